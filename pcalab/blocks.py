@@ -1,0 +1,86 @@
+"""Operations on one block of rows, dense or sparse."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+Array: TypeAlias = NDArray[Any]
+Block: TypeAlias = Any  # a 2-D NumPy array or a SciPy CSR array
+
+
+def is_sparse(block: Block) -> bool:
+    return not isinstance(block, np.ndarray) and sparse.issparse(block)
+
+
+def as_block(data: Any) -> Block:
+    """An array, or a CSR array without repeated entries. The caller's data is not changed."""
+    if not is_sparse(data):
+        array = np.asarray(data)
+        return array if array.dtype.kind in "fiub" else array.astype(np.float64)
+    block = sparse.csr_array(data, dtype=np.float64)
+    if not block.has_canonical_format:
+        block = block.copy()
+        block.sum_duplicates()
+    return block
+
+
+def as_float(block: Block) -> Block:
+    return block.astype(np.float64, copy=False)
+
+
+def dense(block: Block) -> Array:
+    """The block as a float64 array."""
+    return as_float(block.toarray() if is_sparse(block) else block)
+
+
+def stack(blocks: Sequence[Block]) -> Block:
+    if len(blocks) == 1:
+        return blocks[0]
+    return sparse.vstack(blocks, format="csr") if is_sparse(blocks[0]) else np.concatenate(blocks)
+
+
+def view(block: Block, start: int, stop: int) -> Block:
+    """A range of rows, without a copy."""
+    stop = min(stop, block.shape[0])
+    if start == 0 and stop == block.shape[0]:
+        return block
+    if not is_sparse(block):
+        return block[start:stop]
+    first, last = block.indptr[start], block.indptr[stop]
+    part = sparse.csr_array((stop - start, block.shape[1]))  # the constructor would copy views
+    part.data, part.indices = block.data[first:last], block.indices[first:last]
+    part.indptr = block.indptr[start : stop + 1] - first
+    return part
+
+
+def slices(block: Block, step: int) -> Iterator[Block]:
+    """The block, `step` rows at a time."""
+    for start in range(0, block.shape[0], step):
+        yield view(block, start, start + step)
+
+
+def shifted(block: Block, shift: Array) -> Block:
+    """`block - shift` in float64. A sparse block fills only the columns that do shift."""
+    if not is_sparse(block):
+        return np.subtract(block, shift, dtype=np.float64)
+    if not shift.any():
+        return block
+    ones = sparse.csr_array(np.ones((block.shape[0], 1)))
+    return block - ones @ sparse.csr_array(shift[np.newaxis])
+
+
+def gaps(block: Block) -> tuple[Array, Array]:
+    """The rows and columns of the cells that are NaN."""
+    return cells_where(block, np.isnan)
+
+
+def cells_where(block: Block, test: Any) -> tuple[Array, Array]:
+    """The rows and columns of the stored cells that pass `test`."""
+    if not is_sparse(block):
+        rows, columns = np.nonzero(test(block))
+        return rows, columns
+    found = np.flatnonzero(test(block.data))
+    return np.searchsorted(block.indptr, found, side="right") - 1, block.indices[found]

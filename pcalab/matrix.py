@@ -1,0 +1,192 @@
+"""The centred matrix that solvers see.
+
+Each product is a pass over row blocks, so a solver works unchanged on dense, sparse, streamed
+and distributed data. Blocks are shifted before they are multiplied (see `moments`).
+"""
+
+from collections.abc import Callable, Hashable
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from . import blocks
+from .blocks import Array, Block
+from .errors import UserError
+from .moments import Moments
+from .resources import require
+from .rows import Rows
+
+Memo = Callable[[Hashable, Callable[[], Any]], Any]
+_ITERATE = "Use solver=lanczos with a count for k"
+
+
+class Matrix:
+    """An n × d matrix Z, centred unless `center` is false. Its covariance is ZᵀZ / `divisor`."""
+
+    def __init__(self, rows: Rows, center: bool = True, ddof: int = 1, memo: Memo | None = None):
+        self.rows, self.center, self.memo = rows, center, memo
+        self.shape = n, d = rows.shape
+        self.divisor = n - ddof
+        self.max_rank = min(n - center, d)
+        if n < 2:
+            raise UserError(f"PCA needs at least 2 rows, but the data has n_samples={n}.")
+
+    @cached_property
+    def moments(self) -> Moments:
+        """The columns' statistics, once they are known to be finite and not all constant."""
+        moments = self.rows.moments
+        if moments.count.min() < self.shape[0] or not np.isfinite(moments.scatter.sum()):
+            self._refuse_values()
+        if moments.constant.all() and (self.center or not moments.mean.any()):
+            raise UserError(
+                "The data has no variance: every column is constant, or varies by less than "
+                "1e-150. Check that the right file and columns were read."
+            )
+        return moments
+
+    @cached_property
+    def mean(self) -> Array:
+        """What is subtracted from each row."""
+        return self.moments.mean if self.center else np.zeros(self.shape[1])
+
+    @cached_property
+    def variances(self) -> Array:
+        """The diagonal of the covariance."""
+        offset = self.moments.mean - self.mean
+        return (self.moments.scatter + self.shape[0] * offset**2) / self.divisor
+
+    @cached_property
+    def total_variance(self) -> float:
+        return float(self.variances.sum())
+
+    def times(self, vectors: Array) -> Array:
+        """The covariance times a d × m array, in one pass and without forming the covariance."""
+        shift, rest = self._centre()
+        if self._small is not None:
+            return self._small.T @ (self._small @ vectors) / self.divisor
+        vectors = np.ascontiguousarray(vectors)
+        product = self.rows.reduce(partial(_times, shift=shift, vectors=vectors))
+        return (product - self.shape[0] * np.outer(rest, rest @ vectors)) / self.divisor
+
+    def covariance(self, single: bool = False) -> Array:
+        """The d × d covariance, in one pass.
+
+        With `single`, each block is multiplied in float32: twice as fast, with about 7 digits.
+        """
+        n, d = self.shape
+        require(covariance_bytes(d), f"A {d:,} × {d:,} covariance", _ITERATE)
+        shift = self.rows.shift if self.center else np.zeros(d)
+        step = self.rows.step(8 * d * max(4096, 2**20 // d))
+        sums, product = self.rows.reduce(partial(_product, shift=shift, single=single), step=step)
+        if single and not np.isfinite(product).all():
+            return self.covariance()
+        with np.errstate(invalid="ignore", over="ignore"):
+            if self.center and "moments" not in vars(self.rows):
+                # This pass has seen all that a pass for the statistics would.
+                found = Moments.of(shift, np.full(d, n), sums, product.diagonal(), self.rows.grain)
+                if np.isfinite(found.scatter).all() and not (single and found.constant.all()):
+                    vars(self.rows)["moments"] = found
+        _ = self.moments
+        if self.center:
+            product -= np.outer(sums, sums / n)
+        product /= self.divisor
+        return product
+
+    def gram(self) -> Array:
+        """The n × n matrix ZZᵀ / `divisor`, which has the covariance's non-zero eigenvalues."""
+        n, d = self.shape
+        require(self.gram_bytes(), f"A {n:,} × {n:,} inner-product matrix", _ITERATE)
+        shift, _ = self._centre()
+        z = blocks.shifted(self.rows.load(), shift)
+        product = blocks.dense(z @ z.T)
+        if self.center:
+            product -= product.mean(axis=0)
+            product -= product.mean(axis=1, keepdims=True)
+        return product / self.divisor
+
+    def gram_bytes(self) -> int:
+        n, d = self.shape
+        return covariance_bytes(n) + (0 if self.rows.sparse else 16 * n * d)
+
+    def combine(self, weights: Array) -> Array:
+        """Zᵀ times an n × m array, which turns eigenvectors of `gram` into components."""
+        shift, rest = self._centre()
+        total, start = -np.outer(rest, weights.sum(axis=0)), 0
+        for block in self.rows.stored():
+            stop = start + block.shape[0]
+            total += blocks.shifted(block, shift).T @ weights[start:stop]
+            start = stop
+        return total
+
+    def triangle(self) -> Array:
+        """The R of a QR factorisation of Z, in one pass: RᵀR = ZᵀZ, with nothing squared."""
+        d = self.shape[1]
+        require(self.svd_bytes(), f"A QR factorisation of {d:,} columns", _ITERATE)
+        shift, rest = self._centre()
+        step = max(d, self.rows.step(8 * d * max(8 * d, 4096), dense=True))
+        return self.rows.reduce(partial(_triangle, shift=shift, rest=rest), _merge, step)
+
+    def svd_bytes(self) -> int:
+        return 64 * min(self.shape) * self.shape[1]
+
+    def dense(self) -> Array:
+        """A float64 copy of Z."""
+        n, d = self.shape
+        require(16 * n * d, f"A dense copy of {n:,} × {d:,} values", _ITERATE)
+        return _centred(self.rows.load(), *self._centre())
+
+    @cached_property
+    def _small(self) -> Array | None:
+        """Z itself, if it is so small that centring it on each pass would be most of the work."""
+        n, d = self.shape
+        held = self.rows.array is not None and not self.rows.sparse
+        return self.dense() if held and n <= self.rows.step(2**21) else None
+
+    def _centre(self) -> tuple[Array, Array]:
+        """The shift and the remainder whose sum is the mean."""
+        moments = self.moments
+        return (moments.shift, moments.remainder) if self.center else (self.mean, self.mean)
+
+    def _refuse_values(self) -> None:
+        for name, test in (("NaN", np.isnan), ("infinity", np.isinf)):
+            if found := self.rows.find(test):
+                raise UserError(
+                    f"The data contains {name} at row {found[0]}, column {found[1]} (counted "
+                    "from 0). Remove or fill such cells first."
+                )
+        raise UserError("The data has values past 1e150, whose squares overflow. Rescale it.")
+
+
+def covariance_bytes(size: int) -> int:
+    """The memory to sum a square matrix of this size over blocks and decompose it."""
+    return 40 * size * size
+
+
+def _centred(block: Block, shift: Array, rest: Array) -> Array:
+    z = blocks.shifted(block.toarray() if blocks.is_sparse(block) else block, shift)
+    z -= rest
+    return z
+
+
+def _times(block: Block, shift: Array, vectors: Array) -> Array:
+    z = blocks.shifted(block, shift)
+    return z.T @ (z @ vectors)
+
+
+def _product(block: Block, shift: Array, single: bool) -> tuple[Array, Array]:
+    with np.errstate(invalid="ignore", over="ignore"):
+        if single:
+            z = np.subtract(block, shift.astype(np.float32), dtype=np.float32)
+        else:
+            z = blocks.shifted(block, shift)
+        sums = np.ones(z.shape[0], z.dtype) @ z
+        return blocks.as_float(sums), blocks.dense(z.T @ z)
+
+
+def _triangle(block: Block, shift: Array, rest: Array) -> Any:
+    return np.linalg.qr(_centred(block, shift, rest), mode="r")
+
+
+def _merge(a: Array, b: Array) -> Any:
+    return np.linalg.qr(np.concatenate([a, b]), mode="r")

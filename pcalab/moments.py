@@ -1,0 +1,79 @@
+"""Column means and variances that stay exact far from zero.
+
+Every block is shifted by an estimate of the mean before it is squared or summed. The estimate
+need not be good: what remains of the mean is measured on the shifted values and corrected for.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .blocks import Array, Block, gaps, is_sparse, shifted
+
+
+@dataclass(frozen=True)
+class Moments:
+    """Statistics of each column over its observed (not NaN) cells."""
+
+    count: Array
+    shift: Array
+    remainder: Array  # mean - shift, kept apart because their sum is rounded
+    scatter: Array  # the sum of squares about the mean
+    grain: float  # the relative size of rounding in the stored values
+
+    @classmethod
+    def of(cls, shift: Array, count: Array, sums: Array, squares: Array, grain: float) -> "Moments":
+        remainder = sums / np.maximum(count, 1)
+        return cls(count, shift, remainder, np.maximum(squares - sums * remainder, 0), grain)
+
+    @property
+    def mean(self) -> Array:
+        return self.shift + self.remainder
+
+    @property
+    def constant(self) -> Array:
+        """Which columns vary by no more than rounding."""
+        return np.sqrt(self.scatter / np.maximum(self.count, 1)) <= self.grain * np.abs(self.mean)
+
+    def std(self, ddof: int = 1) -> Array:
+        """Standard deviations; exactly 0 for constant columns."""
+        return np.sqrt(self.scatter / np.maximum(self.count - ddof, 1)) * ~self.constant
+
+
+def grain_of(dtype: np.dtype) -> float:
+    if dtype.kind == "f" and dtype.itemsize < 8:
+        return float(np.finfo(dtype).eps) / 2
+    return 4 * 2.0**-52  # computed columns carry a few roundings
+
+
+def estimate_shift(sample: Block) -> Array:
+    """A shift near the mean, from a few rows."""
+    n, d = sample.shape
+    with np.errstate(invalid="ignore", over="ignore"):
+        count, sums, squares = column_sums(sample, np.zeros(d))
+        mean = sums / np.maximum(count, 1)
+        if is_sparse(sample):
+            # Only a nearly full column can have a mean that dwarfs its spread. The others lose
+            # nothing when centred implicitly, and so stay sparse.
+            mean = mean * (mean**2 > 0.9 * squares / n)
+        elif sample.dtype == np.float32:
+            mean = mean.astype(np.float32).astype(np.float64)  # so that float32 subtracts exactly
+    return np.where(np.isfinite(mean), mean, 0.0)
+
+
+def column_sums(block: Block, shift: Array) -> tuple[Array, Array, Array]:
+    """Per column of `block - shift`: the count of observed cells, their sum and sum of squares."""
+    n, d = block.shape
+    with np.errstate(invalid="ignore", over="ignore"):
+        z = shifted(block, shift)
+        count = np.full(d, n)
+        if is_sparse(z):
+            count -= np.bincount(gaps(z)[1], minlength=d)
+            values = np.where(np.isnan(z.data), 0.0, z.data)
+            return count, np.bincount(z.indices, values, d), np.bincount(z.indices, values**2, d)
+        sums = z.sum(axis=0)
+        if np.isnan(sums).any():
+            missing = np.isnan(z)
+            z[missing] = 0
+            count, sums = count - missing.sum(axis=0), z.sum(axis=0)
+        return count, sums, np.einsum("ij,ij->j", z, z)

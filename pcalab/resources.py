@@ -1,0 +1,95 @@
+"""What a run may use: a memory budget, an engine for streamed blocks, and a progress bar."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+import psutil
+
+from .errors import UserError
+
+T = TypeVar("T")
+Advance = Callable[[int], None]
+_UNITS = {"": 1, "K": 1000, "M": 1000**2, "G": 1000**3, "T": 1000**4}
+
+
+def _no_bar(title: str, total: int) -> AbstractContextManager[Advance]:
+    return nullcontext(lambda done: None)
+
+
+@dataclass(frozen=True)
+class Resources:
+    memory: int | None = None
+    reduce: Callable[..., Any] | None = None  # an engine's; None means this process's threads
+    bar: Callable[[str, int], AbstractContextManager[Advance]] = _no_bar
+
+
+_current: ContextVar[Resources] = ContextVar("resources")
+
+
+def current() -> Resources:
+    return _current.get(None) or Resources()
+
+
+@contextmanager
+def using(**changes: Any) -> Iterator[None]:
+    token = _current.set(replace(current(), **changes))
+    try:
+        yield
+    finally:
+        _current.reset(token)
+
+
+def budget() -> int:
+    """The memory budget in bytes: the `memory` key, or half of what is available."""
+    return current().memory or psutil.virtual_memory().available // 2
+
+
+def fits(size: float) -> bool:
+    """Whether this many bytes are within the budget."""
+    # Asking the system takes as long as a small fit does, and a megabyte is always there.
+    return (size < 1e6 and current().memory is None) or size <= budget()
+
+
+def require(size: float, what: str, fix: str = "") -> None:
+    """Refuse, before allocating, work that needs more bytes than the budget."""
+    if not fits(size):
+        enough = format_bytes(size * 1.1).replace(" ", "")
+        raise UserError(
+            f"{what} needs about {format_bytes(size)}, and the memory budget is "
+            f"{format_bytes(budget())}. {fix + ', or set' if fix else 'Set'} memory={enough} "
+            "if the machine has that much."
+        )
+
+
+def should_stream(size: float) -> bool:
+    """Whether a source should leave a matrix of this many bytes on disk.
+
+    A run holds a few working copies of data in memory, and remote workers read for themselves.
+    """
+    return current().reduce is not None or not fits(4 * size)
+
+
+def progress(items: Sequence[T], title: str) -> Iterator[T]:
+    """Iterate, with a progress bar if it takes long."""
+    with current().bar(title, len(items)) as advance:
+        for item in items:
+            yield item
+            advance(1)
+
+
+def parse_bytes(value: object) -> int:
+    match = re.fullmatch(r"(\d+(?:\.\d+)?)\s*([KMGT]?)(I?)B?", str(value).strip().upper())
+    if not match or not float(match[1]):
+        raise UserError(f"memory={value} is not a size. Write it like memory=512MB or memory=2GB.")
+    unit = 1024 ** list(_UNITS).index(match[2]) if match[3] else _UNITS[match[2]]
+    return int(float(match[1]) * unit)
+
+
+def format_bytes(size: float) -> str:
+    prefix = next((p for p, unit in reversed(_UNITS.items()) if size >= unit), "")
+    value = size / _UNITS[prefix]
+    return f"{value:.0f} {prefix}B" if value >= 100 else f"{value:.3g} {prefix}B"

@@ -1,0 +1,53 @@
+"""Run block work on this process's cores, within the thread limits that the user has set."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, TypeVar
+
+import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that the controller finds it)
+from threadpoolctl import ThreadpoolController
+
+T = TypeVar("T")
+_limiting = threading.Lock()
+
+
+@cache
+def _blas() -> Any:
+    return ThreadpoolController().select(user_api="blas")
+
+
+def thread_count() -> int:
+    """The threads that BLAS may use now, after environment variables and threadpoolctl."""
+    return min((library.num_threads for library in _blas().lib_controllers), default=1)
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Hold BLAS to one thread, which is faster for small matrices and inside worker threads."""
+    # The limit is global: two callers that restored it in the wrong order would leave it at one.
+    if not _limiting.acquire(blocking=False):
+        yield
+        return
+    try:
+        with _blas().limit(limits=1):
+            yield
+    finally:
+        _limiting.release()
+
+
+def in_threads(tasks: Sequence[Callable[[], T]], stop: threading.Event) -> list[T]:
+    """Run each task in a thread of its own, with one BLAS thread each.
+
+    `stop` is set on an error or Ctrl-C, so that the other tasks can end early.
+    """
+    if len(tasks) == 1:
+        return [tasks[0]()]
+    with one_blas_thread(), ThreadPoolExecutor(len(tasks) - 1) as pool:
+        try:
+            others = [pool.submit(task) for task in tasks[1:]]
+            return [tasks[0](), *(future.result() for future in others)]
+        finally:
+            stop.set()
