@@ -1,0 +1,34 @@
+# The defaults of every run. Each plugin adds a section of its own name; see `pcalab plugins`.
+defaults:
+  - data: digits
+  - _self_
+
+missing: mean
+preprocess: auto
+center: true
+ddof: 1
+solver: auto
+k: 0.95
+whiten: none
+evaluate: [variance, reconstruction, classifier, solver_error]
+
+cv:
+  folds: 5
+  repeats: 1
+  ordered: false
+
+seed: 0
+memory: null # half of what is available
+engine: local
+
+tracking:
+  uri: null # MLFLOW_TRACKING_URI, else mlflow.db in the working folder
+  experiment: null # the data set's name
+  log_model: false
+
+sweep:
+  metric: null # what Optuna optimises
+  max_jobs: 1000
+
+hydra:
+  output_subdir: null # each job writes its own config.yaml

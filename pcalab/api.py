@@ -1,0 +1,75 @@
+"""All that a plugin needs, and all that the built-in ones use. See docs/plugins.md."""
+
+from .blocks import Array, Block, dense, gaps, is_sparse, slices
+from .context import Context
+from .contracts import Evaluation, Skip, Solution, Spectrum, State
+from .dataset import Dataset, as_text
+from .errors import Failure, UserError, listing, plural, unknown, warn
+from .figures import MOST_POINTS, Figure, Heatmap, Plot, Series, picture_strips, scatter
+from .folds import Fold
+from .hookspecs import hookimpl
+from .host import build
+from .intervals import Interval, corrected_interval
+from .matrix import Matrix
+from .model import Model
+from .names import match_names, natural, numbered
+from .options import Count, NonNegative, Positive, Share, Whole
+from .resources import budget, fits, progress, require, should_stream
+from .rows import Part, Rows
+from .solving import solve, trust_floor
+from .threads import one_blas_thread
+
+__all__ = [
+    "Array",
+    "Block",
+    "Context",
+    "Count",
+    "Dataset",
+    "Evaluation",
+    "Failure",
+    "Figure",
+    "Fold",
+    "Heatmap",
+    "Interval",
+    "MOST_POINTS",
+    "Matrix",
+    "Model",
+    "NonNegative",
+    "Part",
+    "Plot",
+    "Positive",
+    "Rows",
+    "Series",
+    "Share",
+    "Skip",
+    "Solution",
+    "Spectrum",
+    "State",
+    "UserError",
+    "Whole",
+    "as_text",
+    "budget",
+    "build",
+    "corrected_interval",
+    "dense",
+    "fits",
+    "gaps",
+    "hookimpl",
+    "is_sparse",
+    "listing",
+    "match_names",
+    "natural",
+    "numbered",
+    "one_blas_thread",
+    "picture_strips",
+    "plural",
+    "progress",
+    "require",
+    "scatter",
+    "should_stream",
+    "slices",
+    "solve",
+    "trust_floor",
+    "unknown",
+    "warn",
+]

@@ -1,0 +1,48 @@
+"""Work that the jobs of a sweep share, within a memory limit."""
+
+from collections import OrderedDict
+from collections.abc import Callable, Hashable, Mapping
+from typing import Any, TypeVar
+
+import numpy as np
+
+from .errors import collect_warnings, warn
+
+T = TypeVar("T")
+
+
+class Cache:
+    """Drops the least recently used values past `limit` bytes, but never the newest."""
+
+    def __init__(self, limit: float = 0):
+        self.limit, self.size = limit, 0
+        self._entries: OrderedDict[Hashable, tuple[Any, list[str], int]] = OrderedDict()
+
+    def get(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """The value, computed if need be. Its warnings are given again on every use."""
+        if key not in self._entries:
+            with collect_warnings() as messages:
+                value = compute()
+            self._entries[key] = value, messages, _size(value, set())
+            self.size += self._entries[key][2]
+        self._entries.move_to_end(key)
+        value, messages, _ = self._entries[key]
+        while self.size > self.limit and len(self._entries) > 1:
+            self.size -= self._entries.popitem(last=False)[1][2]
+        for message in messages:
+            warn(message)
+        return value
+
+
+def _size(value: Any, seen: set[int]) -> int:
+    """The bytes of the arrays that a value holds."""
+    if id(value) in seen or callable(value):
+        return 0
+    seen.add(id(value))
+    if isinstance(value, np.ndarray):
+        return value.nbytes
+    if isinstance(value, Mapping):
+        value = list(value.values())
+    elif not isinstance(value, list | tuple):
+        value = list(getattr(value, "__dict__", {}).values())
+    return 64 + sum(_size(item, seen) for item in value)

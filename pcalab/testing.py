@@ -1,0 +1,146 @@
+"""The contract checks that every built-in plugin passes, for your own plugin's tests.
+
+    from pcalab.testing import check_plugin
+
+    def test_contract():
+        check_plugin(MySolver())
+
+Each check raises `AssertionError`. Expected values come from NumPy, never from another plugin.
+"""
+
+import json
+import operator
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+
+from . import blocks
+from .cache import Cache
+from .context import Context
+from .contracts import Evaluation, Spectrum
+from .dataset import Dataset
+from .figures import to_plain
+from .hookspecs import KINDS
+from .host import installed, shape_fault
+from .matrix import Matrix
+from .rows import Part, Rows
+from .settings import default_config, read_settings
+from .solving import solve
+from .steps import fit_steps, is_imputer
+
+
+def check_plugin(plugin: Any) -> None:
+    """Run the checks for the plugin's kind, which its methods reveal."""
+    kinds = [kind for kind, methods in KINDS.items() if hasattr(plugin, methods[0])]
+    assert len(kinds) == 1, f"a plugin has the methods of exactly one kind: {KINDS}"
+    fault = shape_fault(kinds[0], type(plugin))
+    assert fault is None, fault
+    _CHECKS[kinds[0]](plugin)
+
+
+def _planted(n: int, d: int, rank: int = 3) -> np.ndarray:
+    """Positive, read-only values with `rank` strong directions over a little noise."""
+    random = np.random.default_rng(0)
+    directions = np.linalg.qr(random.standard_normal((d, rank)))[0].T
+    signal = random.standard_normal((n, rank)) * np.linspace(9, 5, rank) @ directions
+    values = signal + 0.1 * random.standard_normal((n, d)) + 50
+    values.flags.writeable = False
+    return values
+
+
+def _streamed(values: np.ndarray) -> Rows:
+    pieces = np.split(values, [3, 3, len(values) // 2])
+    return Rows([Part(partial(blocks.slices, x), len(x)) for x in pieces], values.shape[1])
+
+
+def _check_source(source: Any) -> None:
+    first, second = source.load(), source.load()
+    assert isinstance(first, Dataset), "load() must return a Dataset"
+    assert sum(block.shape[0] for block in first.rows) == len(first), "part sizes must be true"
+    assert first.fingerprint == second.fingerprint, "two loads must give the same data"
+
+
+def _check_preprocessor(plugin: Any) -> None:
+    values = np.array(_planted(60, 20))
+    if is_imputer(plugin):
+        values[::7, 3] = np.nan
+    values.flags.writeable = False
+    (step,), rows = fit_steps([plugin], Rows.of(values), 1)
+    result = rows.load()
+    assert np.isfinite(result).all(), "the result must be finite"
+    assert all(x.dtype.kind in "fiub" for x in step.state.values()), "state must be numeric arrays"
+    assert_allclose(
+        step.apply(values[:1]), result[:1], err_msg="a row must not depend on the others"
+    )
+    assert_allclose(fit_steps([plugin], _streamed(values), 1)[1].load(), result, 1e-7, 1e-9)
+    if getattr(plugin, "sparse", False):
+        assert_allclose(blocks.dense(step.apply(sparse.csr_array(values))), result, 1e-9, 1e-12)
+    if is_imputer(plugin):
+        seen = ~np.isnan(values)
+        assert_array_equal(result[seen], values[seen], "observed cells must not change")
+    elif hasattr(plugin, "invert"):
+        assert_allclose(plugin.invert(result, step.state), values, 1e-9)
+
+
+def _check_solver(solver: Any) -> None:
+    for shape in ((80, 12), (12, 40)):
+        values = _planted(*shape)
+        _, singular, right = np.linalg.svd(values - values.mean(axis=0), full_matrices=False)
+        for rows in (Rows.of(values), Rows.of(sparse.csr_array(values)), _streamed(values)):
+            found, again = (solve(solver, Matrix(rows), 3) for _ in range(2))
+            vectors = found.vectors[:, :3]
+            assert_allclose(found.values[:3], singular[:3] ** 2 / (len(values) - 1), 1e-6)
+            assert_allclose(np.abs(right[:3] @ vectors), np.eye(3), atol=1e-4)
+            assert_allclose(vectors.T @ vectors, np.eye(3), atol=1e-8)
+            assert_allclose(again.vectors, found.vectors, atol=1e-10, err_msg="use a seed")
+
+
+def _check_rule(rule: Any) -> None:
+    values = _planted(300, 12)
+    eigenvalues = np.linalg.eigvalsh(np.cov(values.T))[::-1]
+    spectrum = Spectrum(eigenvalues, True, Matrix(Rows.of(values)))
+    k = rule.choose(spectrum)
+    assert isinstance(k, int | np.integer) and 0 <= k <= 12, "a whole spectrum must give a count"
+    assert rule.choose(spectrum) == k, "use a seed"
+
+
+def _check_evaluator(evaluator: Any) -> None:
+    values = _planted(90, 16)
+    labels = values[:, 0] > np.median(values[:, 0])
+    data = Dataset("planted", Rows.of(values), labels=labels, image_shape=(4, 4))
+    settings = read_settings(default_config() | {"k": 3, "preprocess": "none"}, installed())
+    settings.plugins |= {
+        name: installed().build(name, {}) for name in getattr(evaluator, "uses", ())
+    }
+    found, again = (
+        evaluator.evaluate(Context(data, settings, settings.recipe(data), Cache(1e8)))
+        for _ in range(2)
+    )
+    assert isinstance(found, Evaluation), "evaluate() must return an Evaluation"
+    assert found.metrics or found.findings or found.tables or found.figures, "it found nothing"
+    for name, value in found.metrics.items():
+        assert np.isfinite(value), f"{name} must be a finite number"
+        assert "seconds" in name or np.isclose(value, again.metrics[name]), f"{name} needs a seed"
+    for name, table in found.tables.items():
+        assert len({len(column) for column in table.values()}) == 1, f"{name} has uneven columns"
+    json.dumps(to_plain(found.figures), allow_nan=False)
+
+
+def _check_engine(engine: Any) -> None:
+    with engine.start() as reduce:
+        if reduce is not None:
+            tasks = [partial(pow, i, 2) for i in range(10)]
+            assert reduce(tasks, operator.add, lambda done: None) == 285
+
+
+_CHECKS = {
+    "source": _check_source,
+    "preprocessor": _check_preprocessor,
+    "solver": _check_solver,
+    "rule": _check_rule,
+    "evaluator": _check_evaluator,
+    "engine": _check_engine,
+}
