@@ -1,0 +1,44 @@
+"""The built-in plugins. They register through the same entry point and hooks as anyone's."""
+
+from pcalab.api import hookimpl
+
+from .engines.local import Local
+from .evaluation.classifier import Classifier
+from .evaluation.reconstruction import Reconstruction
+from .evaluation.solver_error import SolverError
+from .evaluation.variance import Variance
+from .preprocessing.mean import Mean
+from .preprocessing.standardize import Standardize
+from .solvers.auto import Auto
+from .solvers.eig import Eig
+from .solvers.randomized import Randomized
+from .solvers.svd import Svd
+from .sources.bundled import BreastCancer, Digits, Iris, Wine
+from .sources.file import File
+from .sources.synthetic import Synthetic
+from .sources.textbook import Cars, Pilots, Stripes
+
+
+@hookimpl
+def pcalab_sources() -> list[type]:
+    return [File, Digits, Iris, Wine, BreastCancer, Cars, Pilots, Stripes, Synthetic]
+
+
+@hookimpl
+def pcalab_preprocessors() -> list[type]:
+    return [Standardize, Mean]
+
+
+@hookimpl
+def pcalab_solvers() -> list[type]:
+    return [Auto, Eig, Svd, Randomized]
+
+
+@hookimpl
+def pcalab_evaluators() -> list[type]:
+    return [Variance, Reconstruction, Classifier, SolverError]
+
+
+@hookimpl
+def pcalab_engines() -> list[type]:
+    return [Local]

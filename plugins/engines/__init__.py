@@ -1,0 +1,1 @@
+"""Engines: where the work on streamed blocks runs."""

@@ -1,0 +1,1 @@
+"""Evaluators: what a fitted PCA is good for, measured."""

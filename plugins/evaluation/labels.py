@@ -1,0 +1,57 @@
+"""Check that a data set's labels are classes."""
+
+import numpy as np
+
+from pcalab.api import Array, Dataset, Skip, UserError, listing
+
+
+def class_numbers(data: Dataset) -> Array:
+    """A number for each row's class, and -1 for a row with no label."""
+    if data.labels is None:
+        raise Skip(f"the data has no labels. {_hint(data)}")
+    labelled = data.labels != ""
+    names, inverse = np.unique(data.labels[labelled], return_inverse=True)
+    if len(names) < 2:
+        holds = f"only one class, {names[0]!r}" if len(names) else "no values"
+        raise UserError(
+            f"The label {data.label_name!r} has {holds}, and a classifier needs two classes. "
+            "Choose another data.label, or leave it out."
+        )
+    if is_continuous(names, len(inverse)):
+        raise UserError(
+            f"The label {data.label_name!r} is continuous ({len(names):,} different numbers in "
+            f"{len(inverse):,} rows), and a classifier needs classes. To keep it out of the "
+            "features, name it in data.drop instead."
+        )
+    if len(names) == len(inverse):
+        raise Skip(
+            f"every row has a label of its own. If {data.label_name!r} is a name, use data.id"
+        )
+    numbers = np.full(len(data), -1)
+    numbers[labelled] = inverse
+    return numbers
+
+
+def is_continuous(distinct: Array, rows: int) -> bool:
+    """Whether these distinct labels are measurements. A few doses or grades are classes."""
+    try:
+        values = np.array([name.replace(",", ".") for name in distinct], float)
+    except ValueError:
+        return False
+    whole = bool(np.all(values == np.round(values)))
+    if len(values) > max(5, rows / 2):
+        return True
+    # Class numbers run without many gaps; whole-number measurements are scattered.
+    return len(values) > 20 and (not whole or len(values) > rows / 5 and np.ptp(values) > 2 * rows)
+
+
+def _hint(data: Dataset) -> str:
+    most = min(50, len(data) // 2)
+    candidates = [n for n, values in data.annotations.items() if 1 < len(set(values)) <= most]
+    if not data.shared_scale and data.rows.width <= 1000:
+        columns = data.rows.head(1000).T
+        few = [1 < len(np.unique(column)) <= min(most, 10) for column in columns]
+        candidates += [name for name, is_few in zip(data.features, few, strict=True) if is_few]
+    if not candidates:
+        return "Name a column of classes with data.label, or a file of them with data.labels"
+    return f"Set data.label to one of: {listing(candidates)}"

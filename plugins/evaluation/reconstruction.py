@@ -1,0 +1,122 @@
+"""What is lost by keeping k components, in the data's own units."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from pcalab.api import (
+    Array,
+    Block,
+    Context,
+    Evaluation,
+    Figure,
+    Model,
+    Plot,
+    Rows,
+    Series,
+    Skip,
+    dense,
+    is_sparse,
+    picture_strips,
+    progress,
+)
+
+MOST_SPARSE_CELLS = 2 * 10**8  # that are made dense, block by block, to undo preprocessing
+
+
+@dataclass(frozen=True)
+class Reconstruction:
+    """Mean squared error per observed cell, on the training rows and on held-out rows."""
+
+    name = "reconstruction"
+
+    def evaluate(self, context: Context) -> Evaluation:
+        model, rows = context.model, context.data.rows
+        # A point on the curve costs one more reconstruction of every row.
+        points = 1 if context.large else 12 if len(rows) * rows.width < 1e6 else 4
+        counts = np.unique(np.geomspace(model.k, 1, points).round().astype(int))
+        squares, cells = squared_errors(model, rows, counts, context.seed)
+        curves = {"training rows": squares / cells}
+        metrics = {"reconstruction/train_mse": curves["training rows"][-1]}
+        text = f"Mean squared error per cell, in {model.units}: {squares[-1] / cells:.4g}"
+        try:
+            curves["held-out rows"] = self._held_out(context, counts)
+        except Skip as reason:
+            text += f" on the training rows. There is no held-out error: {reason}."
+        else:
+            error = metrics["reconstruction/test_mse"] = curves["held-out rows"][-1]
+            text += f" on the training rows and {error:.4g} on held-out rows"
+            text += " (one split, as the data is large)." if context.large else "."
+        if _needs_sample(model, rows):
+            text += f" It is measured on a seeded sample of {_sample_size(rows):,} rows."
+
+        series = [Series(name, counts, errors) for name, errors in curves.items()]
+        caption = "Held-out error also falls with every component, so it cannot choose k."
+        figures: list[Figure] = []
+        if len(counts) > 1:
+            figures.append(Plot("Reconstruction error", "k", "Mean squared error", series, caption))
+        if shape := context.data.image_shape:
+            originals = dense(rows.head(8)[:8])
+            scores = model.project(model.prepare(originals))
+            strips = {
+                "original": model.in_units(originals),
+                f"k = {model.k}": model.restore(scores),
+            }
+            figures.append(picture_strips("Originals and reconstructions", shape, strips))
+        return Evaluation(metrics, figures=figures, findings=[text])
+
+    def _held_out(self, context: Context, counts: Array) -> Array:
+        squares, cells = np.zeros(len(counts)), 0
+        for fold in progress(context.folds, "Reconstructing held-out rows"):
+            model, rows = context.refit(fold), context.data.rows.take(fold.test)
+            # The last point is the fold's own k, which a share or a rule chose without these rows.
+            more = squared_errors(model, rows, np.append(counts[:-1], model.k), context.seed)
+            squares, cells = squares + more[0], cells + more[1]
+        return squares / cells
+
+
+def squared_errors(model: Model, rows: Rows, counts: Array, seed: int) -> tuple[Array, int]:
+    """The summed squared error for each count of components, and the number of cells."""
+    if rows.sparse and _untouched(model, rows):
+        return rows.reduce(partial(_by_pythagoras, model=model, counts=counts))
+    if _needs_sample(model, rows):
+        chosen = np.random.default_rng(seed).choice(len(rows), _sample_size(rows), replace=False)
+        rows = rows.take(np.sort(chosen))
+    return rows.reduce(partial(_by_cell, model=model, counts=counts), step=rows.step(dense=True))
+
+
+def _untouched(model: Model, rows: Rows) -> bool:
+    """Whether sparse rows reach the solver as they are, with no large mean to cancel."""
+    fills_only = all(getattr(step.plugin, "imputer", False) for step in model.steps)
+    return fills_only and rows.moments.count.min() == len(rows) and not rows.shift.any()
+
+
+def _needs_sample(model: Model, rows: Rows) -> bool:
+    return rows.sparse and _sample_size(rows) < len(rows) and not _untouched(model, rows)
+
+
+def _sample_size(rows: Rows) -> int:
+    return max(100, MOST_SPARSE_CELLS // rows.width)
+
+
+def _by_cell(block: Block, model: Model, counts: Array) -> tuple[Array, int]:
+    block = dense(block)
+    truth, scores = model.in_units(block), model.project(model.prepare(block))
+    missing = np.isnan(truth)
+    squares = []
+    for count in counts:
+        error = model.restore(scores[:, :count]) - truth
+        error[missing] = 0
+        squares.append(np.vdot(error, error))
+    return np.array(squares), truth.size - int(np.count_nonzero(missing))
+
+
+def _by_pythagoras(block: Block, model: Model, counts: Array) -> tuple[Array, int]:
+    """The squared length of the centred rows, less that of their scores."""
+    assert is_sparse(block)
+    n, d = block.shape
+    mean = model.mean
+    total = block.data @ block.data - 2 * (block @ mean).sum() + n * (mean @ mean)
+    kept = np.cumsum(np.square(model.project(block)).sum(axis=0))
+    return np.maximum(total - kept[np.minimum(counts, model.k) - 1], 0), n * d

@@ -1,0 +1,43 @@
+"""Check the solver against the data, since no solver should grade itself."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import subspace_angles
+
+from pcalab.api import Context, Evaluation, build, solve, warn
+
+
+@dataclass(frozen=True)
+class SolverError:
+    """The solver's time and residual, and with `reference` its error against an SVD."""
+
+    name = "solver_error"
+    reference: bool = False
+
+    def evaluate(self, context: Context) -> Evaluation:
+        model, matrix = context.model, context.matrix
+        values, vectors = model.explained_variance, model.components.T
+        misfit = (matrix.times(vectors) - vectors * values) / (values[0] or model.total_variance)
+        residual = float(np.linalg.norm(misfit, axis=0).max())
+        metrics = {"solver/seconds": context.solution.seconds, "solver/residual": residual}
+        if residual > 0.01:
+            warn(
+                f"The solver's residual is {residual:.2g} of the largest eigenvalue, so the "
+                "components are rough. Give it more iterations, or use solver=auto."
+            )
+        if not self.reference:
+            return Evaluation(metrics)
+
+        exact = solve(build("svd"), matrix, model.k)
+        true = exact.values[: model.k]
+        real = true > 1e-26 * true[0]  # a relative error needs an eigenvalue that is not zero
+        error = float(np.max(np.abs(values - true)[real] / true[real]))
+        angles = subspace_angles(vectors[:, real], exact.vectors[:, : model.k][:, real])
+        angle = float(np.degrees(angles.max()))
+        finding = (
+            f"Against an SVD, the eigenvalues differ by at most {error:.1e} of their size, and "
+            f"the subspace by {angle:.2g}°."
+        )
+        metrics |= {"solver/eigenvalue_error": error, "solver/angle": angle}
+        return Evaluation(metrics, findings=[finding])

@@ -1,0 +1,1 @@
+"""Preprocessors and imputers. None subtracts column means: that is `center`."""

@@ -1,0 +1,29 @@
+"""Fill each gap with its column's mean. This shrinks variances and correlations a little."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pcalab.api import Block, Rows, State, is_sparse
+
+
+@dataclass(frozen=True)
+class Mean:
+    """Fill gaps with the column's mean in the training rows."""
+
+    name = "mean"
+    imputer = True
+    sparse = True
+
+    def fit(self, rows: Rows, ddof: int) -> State:
+        return {"mean": rows.moments.mean}
+
+    def apply(self, block: Block, state: State) -> Block:
+        missing = np.isnan(block.data if is_sparse(block) else block)
+        if not missing.any():
+            return block
+        if not is_sparse(block):
+            return np.where(missing, state["mean"], block)
+        filled = block.copy()
+        filled.data[missing] = state["mean"][filled.indices[missing]]
+        return filled

@@ -1,0 +1,26 @@
+"""What the column scalers share."""
+
+import numpy as np
+
+from pcalab.api import Array, Block, State, is_sparse
+
+
+class ColumnScaling:
+    """Divides each column by `state["scale"]`."""
+
+    sparse = True
+
+    def apply(self, block: Block, state: State) -> Block:
+        if not is_sparse(block):
+            return block / state["scale"]
+        scaled = block.copy()
+        scaled.data /= state["scale"][scaled.indices]
+        return scaled
+
+    def invert(self, block: Array, state: State) -> Array:
+        return block * state["scale"]
+
+
+def divisors(spread: Array) -> State:
+    """A column with no spread is left as it is: scaling would blow up its rounding noise."""
+    return {"scale": np.where(spread > 0, spread, 1.0)}

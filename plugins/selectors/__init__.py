@@ -1,0 +1,1 @@
+"""Rules that choose how many components to keep."""

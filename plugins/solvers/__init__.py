@@ -1,0 +1,1 @@
+"""Solvers: the leading eigenvalues and eigenvectors of the covariance."""

@@ -1,0 +1,38 @@
+"""Dense linear algebra that several solvers need."""
+
+import numpy as np
+import scipy.linalg
+
+from pcalab.api import Array, Matrix
+
+
+def top_eigenpairs(symmetric: Array, rank: int) -> tuple[Array, Array]:
+    """At least `rank` eigenpairs of a symmetric matrix, largest first."""
+    size = len(symmetric)
+    if size > 200 and rank < size // 6:  # otherwise finding them all is faster
+        values, vectors = scipy.linalg.eigh(
+            symmetric, subset_by_index=(size - rank, size - 1), check_finite=False
+        )
+        if len(values) == rank:  # LAPACK can return too few from a tight cluster
+            return values[::-1], vectors[:, ::-1]
+    values, vectors = np.linalg.eigh(symmetric)
+    return values[::-1], vectors[:, ::-1]
+
+
+def orthonormal(vectors: Array) -> Array:
+    """An orthonormal basis whose first j columns span what the first j given ones do."""
+    lengths = np.linalg.norm(vectors, axis=0)
+    if lengths.min() > 0 and len(vectors) > 8 * len(lengths):
+        # Cholesky QR is all matrix products, and is exact enough for nearly orthogonal columns.
+        basis = vectors / lengths
+        overlap = basis.T @ basis
+        spread = np.linalg.eigvalsh(overlap)
+        if spread[0] > 1e-10 * spread[-1]:
+            basis = basis @ np.linalg.inv(np.linalg.cholesky(overlap)).T
+            return basis if spread[0] > 0.1 * spread[-1] else orthonormal(basis)
+    return np.linalg.qr(vectors)[0]
+
+
+def components_from_gram(matrix: Matrix, vectors: Array) -> Array:
+    """The components that go with eigenvectors of the n × n inner-product matrix."""
+    return orthonormal(matrix.combine(vectors) / np.sqrt(matrix.total_variance))

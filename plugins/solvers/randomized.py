@@ -1,0 +1,46 @@
+"""Randomized subspace iteration (Halko, Martinsson and Tropp, 2011).
+
+Multiply a few more random vectors than are wanted by the covariance, again and again, and solve
+the small problem in their span. It converges fast where the spectrum falls fast.
+Compare with scikit-learn's `randomized_svd`.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pcalab.api import Count, Matrix, Positive, Solution, Whole, require
+
+from .iteration import Operator, shortfall, warn_unconverged
+from .linalg import orthonormal, top_eigenpairs
+
+
+@dataclass(frozen=True)
+class Randomized:
+    """Subspace iteration from random vectors, to a tolerance or for fixed `iterations`."""
+
+    name = "randomized"
+    oversamples: Whole | None = None  # extra vectors; by default k, and at least 10
+    iterations: Whole | None = None  # power iterations; if set, the tolerance is not used
+    tolerance: Positive = 1e-8
+    max_iterations: Count = 500
+    seed: Whole = 0
+
+    def solve(self, matrix: Matrix, rank: int) -> Solution:
+        operator = Operator(matrix)
+        extra = max(10, rank) if self.oversamples is None else self.oversamples
+        width = min(rank + extra, operator.size)
+        require(64 * width * operator.size, f"Iterating on {width:,} vectors", "Lower k")
+        image = operator @ np.random.default_rng(self.seed).standard_normal((operator.size, width))
+        for _ in range(self.max_iterations if self.iterations is None else self.iterations + 1):
+            basis = orthonormal(image)
+            image = operator @ basis
+            values, rotation = top_eigenpairs(basis.T @ image, width)
+            vectors, image = basis @ rotation[:, :rank], image @ rotation
+            residuals = np.linalg.norm(image[:, :rank] - vectors * values[:rank], axis=0)
+            short = shortfall(values, residuals, self.tolerance)
+            if short <= 1 and self.iterations is None:
+                break
+        if short > 1 and self.iterations is None:
+            warn_unconverged(self.name, self.max_iterations, short)
+        return operator.solution(values[:rank], vectors)

@@ -1,0 +1,1 @@
+"""Readers for the `file` source, one format a module."""

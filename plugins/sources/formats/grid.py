@@ -1,0 +1,78 @@
+"""Rows of text cells, from a text file or a sheet: what they hold, and their numbers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from pcalab.api import Array, UserError
+
+from . import cells
+
+Row = list[str]
+
+
+def flat(rows: Sequence[Row], width: int) -> Any:
+    """The cells row by row as one Arrow array, with each row cut or padded to the width."""
+    even = (row if len(row) == width else (row + [""] * width)[:width] for row in rows)
+    return pa.array(list(chain.from_iterable(even)), pa.large_string())
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What each cell of a few rows is."""
+
+    values: Array
+    words: Array
+    number_like: Array  # words such as `12%` and `(3.5)`
+
+    @classmethod
+    def of(cls, rows: Sequence[Row], width: int, decimal: str) -> "Survey":
+        text = flat(rows, width)
+        values, words = cells.parse(text, decimal)
+        like = words & cells.number_like(text) if words.any() else words
+        return cls(*(part.reshape(len(rows), width) for part in (values, words, like)))
+
+    @property
+    def numbers(self) -> Array:
+        return ~np.isnan(self.values)
+
+    @property
+    def numeric(self) -> Array:
+        """The columns that are meant to be numbers, though they may hold stray words."""
+        numbers, like = self.numbers.sum(axis=0), self.number_like.sum(axis=0)
+        return (numbers > 0) & (2 * numbers + 2 * like > numbers + self.words.sum(axis=0))
+
+
+@dataclass(frozen=True)
+class Converter:
+    """Turns the data rows of one table into a matrix and text columns."""
+
+    names: Sequence[str]
+    decimal: str
+    unit: str = "Row"  # what the file calls a row of ours
+
+    def __call__(
+        self, rows: Sequence[Row], lines: Sequence[int], numeric: Sequence[int], text: Sequence[int]
+    ) -> tuple[Array, list[Any]]:
+        width = len(self.names)
+        content, starts = flat(rows, width), np.arange(len(rows)) * width
+        wanted = content.take((starts[:, np.newaxis] + np.asarray(numeric, int)).ravel())
+        values, words = cells.parse(wanted, self.decimal)
+        if words.any():
+            row, at = divmod(int(words.argmax()), len(numeric))
+            place = f"{self.unit} {lines[row]}"
+            raise stray_text(place, self.names[numeric[at]], rows[row][numeric[at]])
+        columns = [content.take(starts + column) for column in text]
+        return values.reshape(len(rows), len(numeric)), columns
+
+
+def stray_text(place: str, column: str, value: str) -> UserError:
+    mark = " If the decimal mark is at fault, set data.decimal." * any(c in value for c in ".,")
+    return UserError(
+        f"{place}, column {column!r}: {value.strip()[:60]!r} is not a number, though most of the "
+        f"column is. Correct or empty the cell, or leave the column out with data.drop.{mark}"
+    )

@@ -1,0 +1,33 @@
+"""The options of the `file` source, which every format's reader is given."""
+
+import codecs
+from dataclasses import dataclass
+from typing import Literal
+
+from pcalab.api import UserError, Whole
+
+from .roles import Roles
+
+ENCODINGS = "The usual values are gbk (Chinese), latin-1 (Western European) and utf-16."
+
+
+@dataclass(frozen=True)
+class Reading(Roles):
+    """None means that the file decides."""
+
+    path: str | None = None
+    labels: str | None = None  # a side file of labels
+    feature_names: str | None = None  # a side file with one name a line
+    transpose: bool | None = None  # whether the file's columns are the samples
+    encoding: str | None = None
+    separator: str | None = None
+    decimal: Literal[".", ","] | None = None
+    skip: Whole | None = None
+    header: bool | None = None
+    sheet: str | None = None  # of a workbook, or an array's name in an npz file
+
+    def __post_init__(self) -> None:
+        try:
+            codecs.encode("", self.encoding or "utf-8").decode(self.encoding or "utf-8")
+        except (LookupError, AttributeError, TypeError):
+            raise UserError(f"Unknown data.encoding {self.encoding!r}. {ENCODINGS}") from None

@@ -1,0 +1,66 @@
+"""Small seeded data sets, each of which makes one point about PCA."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pcalab.api import Count, Dataset, Rows, Whole
+
+from .roles import Roles
+
+KM_PER_MILE = 1.609344
+
+
+@dataclass(frozen=True)
+class Cars(Roles):
+    """Top speed in both km/h and rounded mph, so one dimension is redundant."""
+
+    name = "cars"
+    n_samples: Count = 200
+    seed: Whole = 0
+
+    def load(self) -> Dataset:
+        size, power, *own = np.random.default_rng(self.seed).standard_normal((5, self.n_samples))
+        speed = 190 + 24 * power + 12 * own[0]
+        columns = {
+            "top_speed_kmh": speed,
+            "top_speed_mph": np.round(speed / KM_PER_MILE),
+            "power_kw": 130 + 22 * power + 14 * size,
+            "weight_kg": 1450 + 190 * size + 110 * own[1],
+            "turning_circle_m": 11 + 0.5 * size + 0.5 * own[2],
+        }
+        rows = Rows.of(np.column_stack(list(columns.values())))
+        return self.assign(Dataset(self.name, rows, list(columns)))
+
+
+@dataclass(frozen=True)
+class Pilots(Roles):
+    """Skill and enjoyment of helicopter pilots, which mostly measure one thing."""
+
+    name = "pilots"
+    n_samples: Count = 200
+    seed: Whole = 0
+
+    def load(self) -> Dataset:
+        aptitude, *own = np.random.default_rng(self.seed).standard_normal((3, self.n_samples))
+        skill, enjoyment = 50 + 12 * aptitude + 4 * np.array(own)
+        rows = Rows.of(np.column_stack([skill, enjoyment]))
+        return self.assign(Dataset(self.name, rows, ["skill", "enjoyment"]))
+
+
+@dataclass(frozen=True)
+class Stripes(Roles):
+    """Two parallel stripes: PC1 runs along them and mixes them; LDA separates them."""
+
+    name = "stripes"
+    n_samples: Count = 400
+    seed: Whole = 0
+
+    def load(self) -> Dataset:
+        along, across = np.random.default_rng(self.seed).standard_normal((2, self.n_samples))
+        side = np.arange(self.n_samples) % 2
+        along, across = 5 * along, 0.3 * across + 2 * side - 1
+        # The stripes lie on the diagonal, so that standardizing does not undo the point.
+        rows = Rows.of(np.column_stack([along + across, along - across]) / np.sqrt(2))
+        labels = np.array(["upper", "lower"])[side]
+        return self.assign(Dataset(self.name, rows, ["x", "y"], labels=labels))
