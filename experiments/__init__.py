@@ -1,0 +1,1 @@
+"""The sweeps that `pcalab sweep NAME` runs."""

@@ -1,0 +1,75 @@
+"""The command line. Each command is a module with `arguments(parser)` and `main(arguments)`."""
+
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from ..errors import Failure, UserError, describe, unknown
+from ..request import Parser
+
+COMMANDS = {
+    "run": "run one PCA, or sweep over options with -m",
+    "sweep": "run a shipped sweep or your own YAML file",
+    "ui": "start the MLflow UI on this folder's runs",
+    "plugins": "list the plugins with their options",
+}
+
+USAGE = """usage: pcalab COMMAND [ARGUMENTS]
+
+An experiment lab for principal component analysis.
+
+commands:
+{commands}
+
+examples:
+  pcalab run solver=svd
+  pcalab run measurements.csv data.label=species k=2
+  pcalab run -m solver=eig,svd,randomized k=2,8
+
+`pcalab COMMAND --help` says more, and `pcalab run --cfg job` shows every key."""
+
+
+class Terminated(KeyboardInterrupt):
+    """SIGTERM, handled as Ctrl-C is."""
+
+
+def _terminate(*_: object) -> None:
+    raise Terminated
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    previous = signal.signal(signal.SIGTERM, _terminate)
+    try:
+        return _dispatch(words)
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except (UserError, Failure, OSError, MemoryError) as error:
+        print(f"Error: {describe(error)}", file=sys.stderr)
+        return 2 if isinstance(error, UserError) else 1
+    except KeyboardInterrupt as stop:
+        print("\nStopped. Finished runs are kept; --resume goes on with a sweep.", file=sys.stderr)
+        return 143 if isinstance(stop, Terminated) else 130
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+
+
+def _dispatch(words: list[str]) -> int:
+    if words == ["--version"]:
+        print(f"pcalab {import_module('pcalab').__version__}")
+        return 0
+    name = next((word for word in words if word in COMMANDS), None)
+    if not words or (name is None and words[0] in ("-h", "--help", "help")):
+        lines = [f"  {command:<10} {summary}" for command, summary in COMMANDS.items()]
+        print(USAGE.format(commands="\n".join(lines)))
+        return 0
+    if name is None or not (words[0] == name or words[0].startswith("-")):
+        raise unknown("command", words[0], COMMANDS)
+    words.remove(name)
+    command = import_module(f"pcalab.cli.{name}")
+    parser = Parser(prog=f"pcalab {name}", description=command.__doc__, allow_abbrev=False)
+    command.arguments(parser)
+    return command.main(parser.parse_intermixed_args(words))

@@ -1,0 +1,39 @@
+"""List every plugin with its kind, origin, options and defaults."""
+
+import argparse
+import json
+
+from ..request import add_plugin_flag
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    add_plugin_flag(parser)
+    parser.add_argument("--json", action="store_true", help="print one JSON object per plugin")
+
+
+def main(given: argparse.Namespace) -> int:
+    from ..hookspecs import KINDS
+    from ..host import host_for
+    from ..options import defaults
+    from .terminal import Terminal
+
+    terminal = Terminal()
+    with terminal.working():
+        host = host_for(given.plugin)
+        host.warn_of_problems()
+    for kind in KINDS:
+        blocks = []
+        for name in host.names(kind):
+            _, cls, origin = host.entries[name]
+            options = defaults(cls)
+            if given.json:
+                entry = {"name": name, "kind": kind, "origin": origin, "options": options}
+                terminal.data(json.dumps(entry) + "\n")
+            prefix = "data" if kind == "source" else name
+            keys = [f"{prefix}.{key}={json.dumps(value)}" for key, value in options.items()]
+            summary = f"{(cls.__doc__ or '').strip().partition(chr(10))[0]} [{origin}]".strip()
+            blocks.append((f"  {name}", [summary, *[" ".join(keys).replace('"', "")] * bool(keys)]))
+        if not given.json:
+            terminal.line(f"{kind}s", "bold underline")
+            terminal.labelled(blocks)
+    return 0

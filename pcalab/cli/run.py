@@ -1,0 +1,86 @@
+"""Run a PCA, log it to MLflow and print what it found. DATA is a file or a folder."""
+
+import argparse
+import json
+import os
+from itertools import accumulate
+from typing import TYPE_CHECKING, Any
+
+from ..errors import redact
+from ..request import Request, add_run_flags, request_from
+
+if TYPE_CHECKING:
+    from .terminal import Terminal
+
+MOST_LINES = 8  # of the variance table
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    add_run_flags(parser)
+    parser.add_argument("--json", action="store_true", help="print one JSON object per run")
+    parser.add_argument("-c", "--cfg", choices=["job", "hydra", "all"], help="only show the config")
+    parser.add_argument("--resolve", action="store_true", help="with --cfg, fill in ${…}")
+
+
+def main(given: argparse.Namespace) -> int:
+    return carry_out(request_from(given), given)
+
+
+def carry_out(request: Request, given: argparse.Namespace) -> int:
+    if given.cfg:
+        from ..config.compose import composing
+        from ..host import host_for
+
+        with composing(request, host_for(request.plugins)) as composer:
+            print(redact(composer.show(given.cfg, given.resolve)), end="")
+        return 0
+
+    from ..lab import execute, raise_if_failed
+    from ..record import result_of
+    from .terminal import Terminal
+
+    terminal = Terminal()
+
+    def on_job(record: dict[str, Any]) -> None:
+        terminal.warnings(record["warnings"])
+        if record.get("sweep"):
+            state = "failed" if "error" in record else "done"
+            state = "already finished" if record.get("resumed") else state
+            cached = ", solve from the cache" * (state == "done" and record["cached"])
+            terminal.note(f"{record['name']}: {state}{cached}. {record.get('error', '')}".strip())
+        if given.json:
+            terminal.data(json.dumps(result_of(record)) + "\n")
+
+    with terminal.working():
+        finished = execute(request, on_job)
+    if finished.sweep_dir is None:
+        raise_if_failed(finished.records[0])
+        if not given.json:
+            show_run(terminal, finished.records[0])
+        return 0
+    return int(any("error" in record for record in finished.records))
+
+
+def show_run(terminal: "Terminal", record: dict[str, Any]) -> None:
+    terminal.labelled([("Read", record["read"]), ("Done", record["done"])])
+    ratios = record["explained_variance_ratio"]
+    rows = [
+        [f"PC{i}", f"{variance:#.4g}".rstrip("."), f"{ratio:.1%}", f"{total:.1%}"]
+        for i, (variance, ratio, total) in enumerate(
+            zip(record["explained_variance"], ratios, accumulate(ratios), strict=True), 1
+        )
+    ]
+    if len(rows) > MOST_LINES:
+        rows[MOST_LINES - 2 : -1] = [["…", "", "", ""]]
+    terminal.line()
+    terminal.table(["Component", "Variance", "Share", "Cumulative"], rows)
+    terminal.line()
+    sections = record["sections"]
+    terminal.labelled((s["name"].replace("_", " ").capitalize(), s["findings"]) for s in sections)
+    terminal.line()
+    terminal.line(f"Files: {short_path(record['output_dir'])}")
+    terminal.line(f"Run:   {record['run_id']} (see it with `pcalab ui`)")
+
+
+def short_path(path: os.PathLike[str] | str) -> str:
+    return os.fspath(path).removeprefix(os.getcwd() + os.sep)  # noqa: PTH109

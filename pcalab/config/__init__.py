@@ -1,0 +1,1 @@
+"""The only importer of Hydra: overrides, composition and launchers."""

@@ -1,0 +1,66 @@
+"""Hydra's override grammar, made safe for real paths and column names."""
+
+import os
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override, Quote, QuotedString
+from hydra.errors import HydraException
+
+from ..errors import UserError, redact
+
+ALIASES = {"engine.address": "dask.address"}
+SECRET = "PCALAB_TRACKING_URI"
+
+
+def literal(text: str) -> str:
+    """An override's value that stands for exactly this text."""
+    return QuotedString(uninterpolated(text), Quote.single).with_quotes()
+
+
+def uninterpolated(value: Any) -> Any:
+    """A value with `${` escaped wherever it stands, so that OmegaConf reads it back as text."""
+    if isinstance(value, dict):
+        return {key: uninterpolated(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [uninterpolated(item) for item in value]
+    return re.sub(r"(\\*)\$\{", r"\1\1\\${", value) if isinstance(value, str) else value
+
+
+def parse(words: Iterable[str], known_keys: Iterable[str]) -> list[Override]:
+    """Parse overrides. What Hydra's grammar accepts keeps its meaning; other text is quoted."""
+    parser, known = OverridesParser.create(), "|".join(map(re.escape, known_keys))
+    return [_parse(parser, word, known) for word in words]
+
+
+def _parse(parser: OverridesParser, word: str, known: str) -> Override:
+    key, equals, value = word.partition("=")
+    key = ALIASES.get(key, key)
+    if key.lstrip("+") == "tracking.uri" and redact(value) != value:
+        # Hydra writes overrides into its logs and files, so a password travels beside them.
+        os.environ[SECRET] = value.strip("'\"")
+        value = f"${{oc.env:{SECRET}}}"
+    attempts = [value]
+    if key.startswith(("data.", "tracking.")) and equals:
+        # ${name} is a column's name unless it names a key or a resolver.
+        text = re.compile(rf"(?<!\\)\$\{{(?!(?:{known})[.}}]|[\w.]+:|\.)")
+        if text.search(value):
+            attempts = [text.sub(r"\\${", value)] if value[0] in "'\"" else []
+    if equals and not re.match(r"\w+\(.*\)$", value) or key.startswith("data."):
+        items = value[1:-1] if value[:1] + value[-1:] == "[]" else value
+        if all(parts := [item.strip() for item in items.split(",")]):
+            quoted = ",".join(item if item[0] in "'\"" else literal(item) for item in parts)
+            attempts.append(quoted if items == value else f"[{quoted}]")
+        attempts.append(literal(value))
+    problem = ""
+    for attempt in attempts:
+        try:
+            return parser.parse_overrides([f"{key}{equals}{attempt}"])[0]
+        except HydraException as error:
+            problem = problem or str(error).splitlines()[0]
+    raise UserError(
+        f"Cannot read the override {word!r}: {problem}. Put text with special characters in "
+        "inner quotes, as in \"data.label='a (b)'\"."
+    )

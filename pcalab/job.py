@@ -1,0 +1,178 @@
+"""Run one job: load the data, open an MLflow run, compute, write the files, log them."""
+
+import hashlib
+import json
+import os
+import traceback
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from . import resources
+from .cache import Cache
+from .config.compose import to_yaml
+from .dataset import Dataset
+from .errors import Failure, UserError, collect_warnings, describe, redact
+from .experiment import Outcome, load_data, run_experiment
+from .files import write_table, write_text
+from .host import Host
+from .names import numbered
+from .record import FORMAT, Record, parse_record, record_of, slim, versions
+from .scores import write_rows
+from .settings import Settings
+from .tracking.store import Store, open_store
+
+MOST_CACHED = 2 * 10**9
+
+
+@dataclass(frozen=True)
+class Launch:
+    """What all the jobs of one command have in common."""
+
+    token: str
+    sweep: str | None = None  # the sweep's tag
+    varied: Sequence[str] = ()
+    named: Sequence[str] = ()  # the keys that go into a run's name
+    plugins: Sequence[str] = ()
+    resume: bool = False
+    rerun_of: str | None = None
+    warnings: Sequence[str] = ()
+
+
+class Runner(ExitStack):
+    """Runs jobs one at a time in this process, and keeps what they can share."""
+
+    def __init__(self, launch: Launch, host: Host):
+        super().__init__()
+        self.launch, self.host = launch, host
+        self.stores: dict[str | None, Store] = {}
+        self._datasets, self._cache = Cache(), Cache()
+        self._engines: dict[str, Any] = {}
+        self._default_memory = resources.budget()
+
+    def run(self, settings: Settings, folder: Path) -> Record:
+        """The job's record, which has an `error` if the job failed."""
+        record: Record = {"format": FORMAT, "run_id": None, "output_dir": str(folder)}
+        record |= {"params": settings.params(), "metrics": {}}
+        with collect_warnings() as messages:
+            messages += self.launch.warnings
+            record["warnings"] = messages
+            try:
+                with self.resources(settings):
+                    self._run(settings, folder, record)
+            except Exception as error:
+                self._fail(settings, folder, record, error)
+        return slim(record)
+
+    def resources(self, settings: Settings) -> Any:
+        engine = settings.plugins[settings.config["engine"]]
+        memory = settings.memory or self._default_memory
+        self._datasets.limit, self._cache.limit = memory / 4, min(memory / 4, MOST_CACHED)
+        if repr(engine) not in self._engines:
+            with resources.using(memory=memory):
+                self._engines[repr(engine)] = self.enter_context(engine.start())
+        return resources.using(memory=memory, reduce=self._engines[repr(engine)])
+
+    def data(self, settings: Settings) -> Dataset:
+        config = settings.config
+        key = repr(settings.source), config["missing"], config["memory"], config["engine"]
+        return self._datasets.get(key, lambda: load_data(settings))
+
+    def store(self, settings: Settings) -> Store:
+        uri = settings.tracking.uri
+        if uri not in self.stores:
+            self.stores[uri] = open_store(uri)
+        return self.stores[uri]
+
+    def _run(self, settings: Settings, folder: Path, record: Record) -> None:
+        store = self.store(settings)
+        store.check()
+        data = self.data(settings)
+        record |= {"params": settings.params(data), "fingerprint": data.fingerprint}
+        job = _job_key(settings, record)
+        experiment = settings.tracking.experiment or data.name
+        if self.launch.resume and (done := store.resume(experiment, job, self.launch.sweep)):
+            record |= {**parse_record(store.fetch(done, "result.json")), "resumed": True}
+            return
+        self._start(settings, record, experiment, {"pcalab.job": job})
+        outcome = run_experiment(settings, data, self._cache)
+        record |= record_of(outcome, settings)
+        folder.mkdir(parents=True, exist_ok=True)
+        written = self._write(settings, outcome, folder, record)
+        store.finish(record, written)
+
+    def _start(self, settings: Settings, record: Record, experiment: str, tags: dict) -> None:
+        launch = self.launch
+        values = {key: record["params"].get(key) for key in launch.named}
+        title = " ".join(f"{key}={_short(v)}" for key, v in values.items() if v is not None)
+        record |= {
+            "name": f"{title[:200]} ({launch.token})",
+            "sweep": launch.sweep,
+            "varied": list(launch.varied),
+            "versions": versions(),
+            "plugins": list(launch.plugins),
+            "working_dir": str(Path.cwd()),
+        }
+        tags |= {"pcalab.launch": launch.token, "pcalab.rerun_of": launch.rerun_of}
+        record["experiment_id"], record["run_id"] = self.store(settings).start(
+            experiment, record, tags
+        )
+
+    def _write(
+        self, settings: Settings, outcome: Outcome, folder: Path, record: Record
+    ) -> list[Path]:
+        model, written = outcome.model, []
+
+        def path(name: str) -> Path:
+            written.append(folder / name)
+            return written[-1]
+
+        write_text(path("config.yaml"), to_yaml(settings.config))
+        components = dict(zip(numbered("PC", model.k), model.components, strict=True))
+        write_table(path("components.csv"), {"feature": model.features, **components})
+        for evaluation in outcome.evaluations.values():
+            for name, table in evaluation.tables.items():
+                write_table(path(f"{Path(name).name}.csv"), table)
+        if not self.launch.sweep:
+            scores = path("scores.csv")
+            write_rows(scores, outcome.data, model.score_names, lambda x: model.transform(x).T)
+        write_text(path("result.json"), json.dumps(record, ensure_ascii=False))
+        return written
+
+    def _fail(self, settings: Settings, folder: Path, record: Record, error: Exception) -> None:
+        message = describe(error)
+        record["mistake"] = isinstance(error, UserError)
+        if not isinstance(error, UserError | Failure | OSError | MemoryError):
+            record["traceback"] = redact("".join(traceback.format_exception(error)))
+        if "k" in record or isinstance(error, OSError):  # it was writing or logging that failed
+            safe = sorted(path.name for path in folder.glob("[!.]*"))
+            message += (
+                f" These files are complete and safe on disk in {folder}: {', '.join(safe)}."
+                if safe
+                else f" Nothing of this run could be saved in {folder}; earlier runs are safe."
+            )
+        record["error"] = message
+        if store := self.stores.get(settings.tracking.uri):
+            with suppress(Failure, UserError):  # the store itself may be what failed
+                store.check()
+                if not record["run_id"] and self.launch.sweep:
+                    path = settings.config["data"].get("path")
+                    name = Path(path).stem if path else settings.source.name
+                    self._start(settings, record, settings.tracking.experiment or name, {})
+                if record["run_id"]:
+                    store.fail(record["run_id"], message, record.get("traceback"))
+
+
+def _job_key(settings: Settings, record: Record) -> str:
+    """The same for two jobs that compute the same thing from the same data."""
+    params = {k: v for k, v in record["params"].items() if k not in ("memory", "data.path")}
+    what = [params, record["fingerprint"], settings.tracking.log_model]
+    return hashlib.sha256(json.dumps(what, sort_keys=True).encode()).hexdigest()[:32]
+
+
+def _short(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{','.join(map(_short, value))}]"
+    return str(value).lower() if isinstance(value, bool) else str(value).rpartition(os.sep)[2]
