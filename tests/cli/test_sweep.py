@@ -1,0 +1,47 @@
+import pytest
+
+from helpers import ROOT, normal
+
+SHIPPED = sorted(path.stem for path in (ROOT / "experiments").glob("*.yaml"))
+
+
+def test_alone_it_lists_the_shipped_sweeps(cli):
+    assert [line.split()[0] for line in cli("sweep").out.splitlines()] == SHIPPED
+    assert "solvers" in cli("sweep", "solver", status=2).err
+
+
+def test_solvers_agree(cli):
+    results = cli("sweep", "solvers", "--json").json
+    assert {"eig", "svd", "randomized"} <= {result["solver"] for result in results}
+    assert max(result["metrics"]["solver/eigenvalue_error"] for result in results) < 1e-9
+
+
+def test_dimensions_trade_error_for_size(cli):
+    results = cli("sweep", "dimensions", "data=wine", "--json").json
+    errors = [result["metrics"]["reconstruction/train_mse"] for result in results]
+    assert errors == sorted(errors, reverse=True) and errors[-1] == pytest.approx(0)
+
+
+def test_scaling_matters_for_wine(cli):
+    unscaled, scaled = cli("sweep", "scaling", "--json").json
+    assert scaled["metrics"]["accuracy/pca"] > unscaled["metrics"]["accuracy/pca"] + 0.2
+    assert "proline" in unscaled["warnings"][0]
+
+
+def test_lda_wins_with_one_axis(cli):
+    results = cli("sweep", "pca_vs_lda", "k=1", "--json").json
+    assert [result["params"]["data"] for result in results] == ["stripes", "iris", "wine", "digits"]
+    assert all(result["metrics"]["accuracy/pca_minus_lda"] < 0 for result in results)
+
+
+def test_data_replaces_the_file_s_data_node_and_any_sweep_over_it(cli, folder):
+    (folder / "t.csv").write_text(
+        "a,b,c\n" + "\n".join(",".join(map(str, r)) for r in normal(9, 3))
+    )
+    (folder / "own.yaml").write_text(
+        "data: {name: synthetic, rank: 2}\nevaluate: []\n"
+        "hydra: {sweeper: {params: {data.noise: '0.1,0.2', k: '1,2'}}}\n"
+    )
+    assert len(cli("sweep", "own.yaml", "--json").json) == 4
+    results = cli("sweep", "own.yaml", "t.csv", "--json").json
+    assert [(result["n_samples"], result["k"]) for result in results] == [(9, 1), (9, 2)]

@@ -1,0 +1,81 @@
+import json
+import os
+import shutil
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from helpers import SHARED
+from pcalab.cli import main
+from pcalab.tracking.store import open_store
+
+os.environ.pop("MLFLOW_TRACKING_URI", None)
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    max_examples=25,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def empty_store(tmp_path_factory):
+    path = tmp_path_factory.mktemp("store") / "mlflow.db"
+    open_store(f"sqlite:///{path}")
+    return path
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch, empty_store):
+    """A working folder with a real, empty store, which is copied because creating one is slow."""
+    shutil.copy(empty_store, tmp_path)
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture
+def cli(folder, capsys):
+    """The command line, run in this process."""
+
+    def run(*words, status=0):
+        capsys.readouterr()
+        code = main([str(word) for word in words])
+        out, err = capsys.readouterr()
+        assert code == status, out + err
+        assert "Traceback" not in err or status == 1
+        lines = [json.loads(line) for line in out.splitlines()] if "--json" in words else []
+        return SimpleNamespace(out=out, err=err, json=lines)
+
+    return run
+
+
+@pytest.fixture
+def client(folder):
+    return open_store(None).client
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not SHARED.is_dir():
+        pytest.skip("needs the reference data in ../shared/data")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def browser():
+    chromium = next(
+        filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
+    )
+    if chromium is None:
+        pytest.skip("needs Chromium or Chrome on PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        flags = ["--disable-background-networking", "--enable-unsafe-swiftshader"]
+        started = playwright.chromium.launch(executable_path=chromium, args=flags)
+        yield started
+        started.close()

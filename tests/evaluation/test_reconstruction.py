@@ -1,0 +1,35 @@
+import numpy as np
+import pytest
+from scipy import sparse
+from sklearn.model_selection import KFold
+
+from helpers import experiment, normal, reference
+
+
+def errors(x, **config):
+    return experiment(x, evaluate=["reconstruction"], **config).metrics
+
+
+def test_training_error_is_the_dropped_variance():
+    x = normal(50, 6) * [6, 5, 4, 3, 2, 1]
+    expected = reference(x)[0][2:].sum() * 49 / x.size
+    for whiten in ("none", "pca", "zca"):
+        assert errors(x, k=2, whiten=whiten)["reconstruction/train_mse"] == pytest.approx(expected)
+
+
+def test_held_out_error_is_in_original_units_with_scaling_fitted_in_the_fold():
+    x, total = normal(40, 4) * [1, 10, 100, 1000], 0
+    for train, test in KFold(5, shuffle=True, random_state=0).split(x):
+        mean, scale = x[train].mean(axis=0), x[train].std(axis=0, ddof=1)
+        axes = reference(x[train] / scale)[1][:2]
+        total += np.sum(((x[test] - mean) / scale @ axes.T @ axes * scale + mean - x[test]) ** 2)
+    found = errors(x, k=2, preprocess="standardize")["reconstruction/test_mse"]
+    assert found == pytest.approx(total / x.size)
+
+
+@pytest.mark.parametrize("step", ["none", "standardize"])
+def test_sparse_rows_give_the_dense_errors(step):
+    x = sparse.random_array((60, 30), density=0.2, random_state=0)
+    assert errors(x, k=4, preprocess=step) == pytest.approx(
+        errors(x.toarray(), k=4, preprocess=step)
+    )

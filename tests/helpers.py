@@ -1,0 +1,97 @@
+"""Reference answers and shortcuts that many tests use."""
+
+import json
+import socket
+import subprocess
+import sys
+import time
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from pcalab.api import Dataset, Part, Rows, build, slices
+from pcalab.cache import Cache
+from pcalab.errors import collect_warnings
+from pcalab.experiment import load_data, run_experiment
+from pcalab.host import installed
+from pcalab.settings import default_config, read_settings
+
+ROOT = Path(__file__).resolve().parents[1]
+SHARED = ROOT.parent / "shared" / "data"
+SOLVERS = installed().names("solver")
+
+
+def normal(n, d, seed=0):
+    return np.random.default_rng(seed).standard_normal((n, d))
+
+
+def planted(n, d, spreads, noise=0.0, seed=0):
+    """Rows whose standard deviations along random directions are exactly `spreads`."""
+    random = np.random.default_rng(seed)
+    scores = random.standard_normal((n, len(spreads)))
+    scores = np.linalg.qr(scores - scores.mean(axis=0))[0] * np.sqrt(n - 1)
+    directions = np.linalg.qr(random.standard_normal((d, len(spreads))))[0]
+    return scores * spreads @ directions.T + noise * random.standard_normal((n, d))
+
+
+def reference(values, center=True):
+    """Eigenvalues and components from an SVD of the explicitly centred float64 data."""
+    z = np.array(values, np.float64)
+    for _ in range(2 * center):
+        z -= z.mean(axis=0)
+    _, singular, right = np.linalg.svd(z, full_matrices=False)
+    largest = right[np.arange(len(right)), np.abs(right).argmax(axis=1)]
+    return singular**2 / (len(z) - 1), right * np.sign(largest)[:, None]
+
+
+def streamed(values, cuts):
+    """Rows that are not in memory, in parts cut at these positions."""
+    parts = [Part(partial(slices, piece), len(piece)) for piece in np.split(values, cuts)]
+    return Rows(parts, values.shape[1], values.dtype)
+
+
+def experiment(data=None, labels=None, **config):
+    """One run without Hydra or MLflow. Its `warnings` are returned beside the outcome."""
+    if isinstance(data, dict):
+        config, data = {"data": data, **config}, None
+    elif data is not None and not isinstance(data, Dataset):
+        data = Dataset("test", Rows.of(data), labels=labels, shared_scale=True)
+    settings = read_settings(default_config() | config, installed())
+    with collect_warnings() as warnings:
+        outcome = run_experiment(settings, data or load_data(settings), Cache(1e9))
+    vars(outcome)["warnings"] = "\n".join(warnings)
+    return outcome
+
+
+def load(path, **options):
+    """A file as the `file` source reads it, and the warnings that it gave."""
+    with collect_warnings() as warnings:
+        data = build("file", path=str(path), **options).load()
+    vars(data)["warnings"] = "\n".join(warnings)
+    return data
+
+
+def read_json(path):
+    return json.loads(Path(path).read_text("utf-8"))
+
+
+def start(*words, **options):
+    """The command line in a process of its own."""
+    command = [sys.executable, "-m", "pcalab", *map(str, words)]
+    return subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options
+    )
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.02)
+    return found
