@@ -6,4 +6,4 @@ solver_error:
 hydra:
   sweeper:
     params:
-      solver: eig,svd,randomized
+      solver: eig,svd,randomized,lanczos,power

@@ -1,6 +1,6 @@
 """All that a plugin needs, and all that the built-in ones use. See docs/plugins.md."""
 
-from .blocks import Array, Block, dense, gaps, is_sparse, slices
+from .blocks import Array, Block, dense, gaps, is_sparse, shifted, slices
 from .context import Context
 from .contracts import Evaluation, Skip, Solution, Spectrum, State
 from .dataset import Dataset, as_text
@@ -66,6 +66,7 @@ __all__ = [
     "progress",
     "require",
     "scatter",
+    "shifted",
     "should_stream",
     "slices",
     "solve",

@@ -62,10 +62,16 @@ def slices(block: Block, step: int) -> Iterator[Block]:
         yield view(block, start, start + step)
 
 
-def shifted(block: Block, shift: Array) -> Block:
-    """`block - shift` in float64. A sparse block fills only the columns that do shift."""
+def shifted(block: Block, shift: Array, single: bool = False) -> Block:
+    """`block - shift` in float64, or rounded to float32 after subtracting if `single`.
+
+    A sparse block stays float64, and fills only the columns that do shift.
+    """
     if not is_sparse(block):
-        return np.subtract(block, shift, dtype=np.float64)
+        if single and block.dtype == np.float32:
+            return block - shift.astype(np.float32)  # a shift of float32 rows is such a number
+        result = np.empty_like(block, np.float32 if single else np.float64)
+        return np.subtract(block, shift, out=result, dtype=np.float64)
     if not shift.any():
         return block
     ones = sparse.csr_array(np.ones((block.shape[0], 1)))

@@ -15,7 +15,7 @@ from .blocks import Array, Block
 from .errors import UserError
 from .moments import Moments
 from .resources import require
-from .rows import Rows
+from .rows import Rows, add
 
 Memo = Callable[[Hashable, Callable[[], Any]], Any]
 _ITERATE = "Use solver=lanczos with a count for k"
@@ -60,13 +60,20 @@ class Matrix:
     def total_variance(self) -> float:
         return float(self.variances.sum())
 
-    def times(self, vectors: Array) -> Array:
-        """The covariance times a d × m array, in one pass and without forming the covariance."""
+    def times(self, vectors: Array, single: bool = False) -> Array:
+        """The covariance times a d × m array, in one pass and without forming the covariance.
+
+        With `single`, dense blocks may be multiplied in float32: faster, with 4 to 7 digits.
+        """
         shift, rest = self._centre()
         if self._small is not None:
             return self._small.T @ (self._small @ vectors) / self.divisor
-        vectors = np.ascontiguousarray(vectors)
-        product = self.rows.reduce(partial(_times, shift=shift, vectors=vectors))
+        near_zero = max(1e-20, 1e-6 * np.square(shift).sum()) < self.total_variance < 1e20
+        single = single and near_zero and not self.rows.sparse
+        vectors = np.ascontiguousarray(vectors, np.float32 if single else np.float64)
+        # A dense block is used twice, so it should stay in the cache, yet outweigh the result.
+        step = None if self.rows.sparse else self.rows.step(max(2**21, 64 * vectors.size))
+        product = self.rows.reduce(partial(_times, shift=shift, vectors=vectors), step=step)
         return (product - self.shape[0] * np.outer(rest, rest @ vectors)) / self.divisor
 
     def covariance(self, single: bool = False) -> Array:
@@ -77,7 +84,7 @@ class Matrix:
         n, d = self.shape
         require(covariance_bytes(d), f"A {d:,} × {d:,} covariance", _ITERATE)
         shift = self.rows.shift if self.center else np.zeros(d)
-        step = self.rows.step(8 * d * max(4096, 2**20 // d))
+        step = self.rows.step(8 * d * max(4096 if single else 2048, 2**20 // d))
         sums, product = self.rows.reduce(partial(_product, shift=shift, single=single), step=step)
         if single and not np.isfinite(product).all():
             return self.covariance()
@@ -98,8 +105,11 @@ class Matrix:
         n, d = self.shape
         require(self.gram_bytes(), f"A {n:,} × {n:,} inner-product matrix", _ITERATE)
         shift, _ = self._centre()
-        z = blocks.shifted(self.rows.load(), shift)
-        product = blocks.dense(z @ z.T)
+        if self.rows.sparse:
+            z = blocks.shifted(self.rows.load(), shift)
+            product = blocks.dense(z @ z.T)
+        else:
+            product = self._over_columns(None, add)
         if self.center:
             product -= product.mean(axis=0)
             product -= product.mean(axis=1, keepdims=True)
@@ -107,17 +117,20 @@ class Matrix:
 
     def gram_bytes(self) -> int:
         n, d = self.shape
-        return covariance_bytes(n) + (0 if self.rows.sparse else 16 * n * d)
+        return covariance_bytes(n) + (0 if self.rows.array is not None else 16 * n * d)
+
+    def eig_bytes(self) -> int:
+        """The memory for the cheaper of `covariance` and `gram`."""
+        return min(covariance_bytes(self.shape[1]), self.gram_bytes())
 
     def combine(self, weights: Array) -> Array:
         """Zᵀ times an n × m array, which turns eigenvectors of `gram` into components."""
         shift, rest = self._centre()
-        total, start = -np.outer(rest, weights.sum(axis=0)), 0
-        for block in self.rows.stored():
-            stop = start + block.shape[0]
-            total += blocks.shifted(block, shift).T @ weights[start:stop]
-            start = stop
-        return total
+        if self.rows.sparse:
+            total = blocks.shifted(self.rows.load(), shift).T @ weights
+            return total - np.outer(rest, weights.sum(axis=0))
+        # Weights that sum to zero ignore what rounding left of the mean.
+        return self._over_columns(weights - weights.mean(axis=0) * self.center, _join)
 
     def triangle(self) -> Array:
         """The R of a QR factorisation of Z, in one pass: RᵀR = ZᵀZ, with nothing squared."""
@@ -142,6 +155,11 @@ class Matrix:
         n, d = self.shape
         held = self.rows.array is not None and not self.rows.sparse
         return self.dense() if held and n <= self.rows.step(2**21) else None
+
+    def _over_columns(self, weights: Array | None, combine: Callable) -> Array:
+        columns = Rows.of(self.rows.load().T)
+        work = partial(_on_columns, center=self.center, weights=weights)
+        return columns.reduce(work, combine, columns.step(8 * self.shape[0] * 2048))
 
     def _centre(self) -> tuple[Array, Array]:
         """The shift and the remainder whose sum is the mean."""
@@ -170,18 +188,30 @@ def _centred(block: Block, shift: Array, rest: Array) -> Array:
 
 
 def _times(block: Block, shift: Array, vectors: Array) -> Array:
-    z = blocks.shifted(block, shift)
-    return z.T @ (z @ vectors)
+    if vectors.dtype == np.float32:  # rounding first is faster, and harmless near zero
+        z = block.astype(np.float32)
+        z -= shift.astype(np.float32)
+    else:
+        z = blocks.shifted(block, shift)
+    return z.T @ (z @ vectors) if blocks.is_sparse(z) else blocks.as_float((z @ vectors).T @ z).T
 
 
 def _product(block: Block, shift: Array, single: bool) -> tuple[Array, Array]:
     with np.errstate(invalid="ignore", over="ignore"):
-        if single:
-            z = np.subtract(block, shift.astype(np.float32), dtype=np.float32)
-        else:
-            z = blocks.shifted(block, shift)
+        z = blocks.shifted(block, shift, single)
         sums = np.ones(z.shape[0], z.dtype) @ z
         return blocks.as_float(sums), blocks.dense(z.T @ z)
+
+
+def _on_columns(columns: Array, center: bool, weights: Array | None) -> Array:
+    """Whole columns, given as rows, are centred by their own means and then multiplied."""
+    z = blocks.as_float(columns)
+    z = z - z.mean(axis=1, keepdims=True) if center else z
+    return z.T @ z if weights is None else z @ weights
+
+
+def _join(a: Array, b: Array) -> Array:
+    return np.concatenate([a, b])
 
 
 def _triangle(block: Block, shift: Array, rest: Array) -> Any:
@@ -189,4 +219,4 @@ def _triangle(block: Block, shift: Array, rest: Array) -> Any:
 
 
 def _merge(a: Array, b: Array) -> Any:
-    return np.linalg.qr(np.concatenate([a, b]), mode="r")
+    return np.linalg.qr(_join(a, b), mode="r")

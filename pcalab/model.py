@@ -10,6 +10,7 @@ from . import blocks
 from .blocks import Array, Block
 from .errors import UserError, listing
 from .names import match_names, numbered
+from .rows import Rows
 from .steps import Step, apply_steps, is_imputer, one_way
 
 
@@ -54,7 +55,11 @@ class Model:
 
     def transform(self, data: Any) -> Array:
         """Scores of an array, a sparse matrix, or a DataFrame with columns matched by name."""
-        return self.whitened(self.project(self.prepare(self._checked(data))))
+        block = self.checked(data)
+        if not block.shape[0]:
+            return np.empty((0, len(self.mean) if self.whiten == "zca" else self.k))
+        parts = Rows.of(block).stored()  # in blocks, so that the centred rows are never all held
+        return blocks.stack([self.whitened(self.project(self.prepare(part))) for part in parts])
 
     def inverse_transform(self, scores: Any) -> Array:
         """The rows that these scores stand for, in `units`."""
@@ -113,7 +118,8 @@ class Model:
         inverse[: self.rank] = self.explained_variance[: self.rank] ** -0.5
         return inverse
 
-    def _checked(self, data: Any) -> Block:
+    def checked(self, data: Any) -> Block:
+        """The data as a block with the model's columns, or an error that says what is wrong."""
         if hasattr(data, "columns") and self.features:
             data = self._by_name(data)
         try:

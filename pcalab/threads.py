@@ -12,6 +12,7 @@ from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
 _limiting = threading.Lock()
+_allowed: list[int] = []  # the count from before the limit, while it holds
 
 
 @cache
@@ -20,21 +21,26 @@ def _blas() -> Any:
 
 
 def thread_count() -> int:
-    """The threads that BLAS may use now, after environment variables and threadpoolctl."""
-    return min((library.num_threads for library in _blas().lib_controllers), default=1)
+    """The threads that the user allows BLAS, by environment variables or threadpoolctl."""
+    return min(_allowed[:] or [library.num_threads for library in _blas().lib_controllers] or [1])
 
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    """Hold BLAS to one thread, which is faster for small matrices and inside worker threads."""
+    """Hold BLAS to one thread. Passes over row blocks still use all the threads allowed.
+
+    Small products are faster so, and idle BLAS threads do not spin while a pass needs the cores.
+    """
     # The limit is global: two callers that restored it in the wrong order would leave it at one.
     if not _limiting.acquire(blocking=False):
         yield
         return
     try:
+        _allowed.append(thread_count())
         with _blas().limit(limits=1):
             yield
     finally:
+        _allowed.clear()
         _limiting.release()
 
 

@@ -11,6 +11,8 @@ from .preprocessing.mean import Mean
 from .preprocessing.standardize import Standardize
 from .solvers.auto import Auto
 from .solvers.eig import Eig
+from .solvers.lanczos import Lanczos
+from .solvers.power import Power
 from .solvers.randomized import Randomized
 from .solvers.svd import Svd
 from .sources.bundled import BreastCancer, Digits, Iris, Wine
@@ -31,7 +33,7 @@ def pcalab_preprocessors() -> list[type]:
 
 @hookimpl
 def pcalab_solvers() -> list[type]:
-    return [Auto, Eig, Svd, Randomized]
+    return [Auto, Eig, Svd, Randomized, Lanczos, Power]
 
 
 @hookimpl

@@ -1,8 +1,21 @@
-"""Choose a solver."""
+"""Choose a solver by shape, sparsity, rank, memory and conditioning. docs/solvers.md has the rules.
 
+The promise: every kept eigenvalue down to 1e-18 of the largest is right to 1e-6 (for float32
+input, down to 1e-8 and right to 1e-5), or there is a warning.
+"""
+
+import warnings
 from dataclasses import dataclass, replace
 
-from pcalab.api import Matrix, Solution, build, solve, trust_floor
+import numpy as np
+
+from pcalab.api import Matrix, Solution, Whole, build, fits, solve, trust_floor
+
+from .lanczos import default_block
+
+SMALL = 1000  # up to this many rows or columns, `eig` is never beaten by much
+TOLERANCE = 5e-4  # for `lanczos`: leaves eigenvalues right to 2.5e-7
+TYPICAL_VECTORS = 6  # times k, plus a few blocks: what `lanczos` multiplies before it converges
 
 
 @dataclass(frozen=True)
@@ -11,10 +24,70 @@ class Auto:
 
     name = "auto"
     delegates = True
+    seed: Whole = 0
 
     def solve(self, matrix: Matrix, rank: int) -> Solution:
-        first = solve(build("eig"), matrix, rank)
-        if first.values[min(rank, matrix.max_rank) - 1] >= trust_floor(first) * first.values[0]:
-            return first
-        second = solve(build("svd"), matrix, rank)
-        return replace(second, seconds=first.seconds + second.seconds)
+        found, spent = self._fast(matrix, rank), 0.0
+        smallest = found.values[min(rank, matrix.max_rank) - 1] / found.values[0]
+        if smallest < trust_floor(found) and fits(matrix.svd_bytes()) and _may_densify(matrix):
+            found, spent = solve(build("svd"), matrix, rank), found.seconds
+            found = replace(found, note="an eigenvalue is too small for a faster method")
+        return replace(found, seconds=found.seconds + spent) if spent else found
+
+    def _fast(self, matrix: Matrix, rank: int) -> Solution:
+        n, d = matrix.shape
+        single = matrix.rows.dtype == np.float32 and n >= d and n * d * d > 1e10
+        eig = build("eig", single=single)
+        room = fits(matrix.eig_bytes())
+        if room and min(n, d) <= SMALL:
+            return solve(eig, matrix, rank)
+        block = default_block(matrix, rank)
+        affordable = int(_eig_cost(matrix, single) / _pass_cost(matrix, block))
+        if room and affordable < 1.5 * (TYPICAL_VECTORS * rank / block + 3) / 2:
+            return solve(eig, matrix, rank)
+
+        lanczos = build(
+            "lanczos", tolerance=TOLERANCE, single=not matrix.rows.sparse, seed=self.seed
+        )
+        if not room:
+            return solve(lanczos, matrix, rank)
+        # A flat spectrum converges slowly. Give up once `eig` would have finished twice.
+        with warnings.catch_warnings(record=True) as unconverged:
+            warnings.simplefilter("always")
+            found = solve(replace(lanczos, max_iterations=2 * affordable), matrix, rank)
+        if not unconverged:
+            return found
+        exact = solve(eig, matrix, rank)
+        return replace(exact, seconds=exact.seconds + found.seconds, note="lanczos was too slow")
+
+
+def _may_densify(matrix: Matrix) -> bool:
+    """`svd` makes sparse blocks dense, so its time no longer falls with the sparsity."""
+    n, d = matrix.shape
+    return not matrix.rows.sparse or n * d * min(n, d) < 1e11
+
+
+# Costs are in dense multiply-adds. Only their ratio matters, so they need only be rough.
+def _eig_cost(matrix: Matrix, single: bool) -> float:
+    n, d = matrix.shape
+    size = min(n, d)
+    product = n * d * size / (4 if single else 2)
+    if matrix.rows.sparse:
+        product = 200 * _entries(matrix) ** 2 / max(n, d)
+    return product + 4 * size**3 + _reading_cost(matrix)
+
+
+def _pass_cost(matrix: Matrix, block: int) -> float:
+    per_entry = 40 * block if matrix.rows.sparse else 2.5 * block + 60
+    return _entries(matrix) * per_entry + 2000 * block * matrix.shape[1] + _reading_cost(matrix)
+
+
+def _reading_cost(matrix: Matrix) -> float:
+    return 0 if matrix.rows.array is not None else 200 * _entries(matrix)
+
+
+def _entries(matrix: Matrix) -> float:
+    held = matrix.rows.array
+    return (
+        held.nnz if matrix.rows.sparse and held is not None else np.prod(matrix.shape, dtype=float)
+    )

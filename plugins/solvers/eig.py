@@ -4,11 +4,16 @@ The fastest exact method, but it squares the data: an eigenvalue 1e-8 of the lar
 7 digits, and one of 1e-16 none. Compare with R's `princomp`.
 """
 
+from contextlib import nullcontext
 from dataclasses import dataclass
 
-from pcalab.api import Matrix, Solution
+import numpy as np
+
+from pcalab.api import Array, Matrix, Solution, fits, one_blas_thread, shifted
 
 from .linalg import components_from_gram, top_eigenpairs
+
+SINGLE_ERROR = 2e-6  # the estimated relative error up to which a float32 product is kept
 
 
 @dataclass(frozen=True)
@@ -16,11 +21,41 @@ class Eig:
     """Eigendecomposition of the covariance: exact and fast."""
 
     name = "eig"
-    exact = True
+    single: bool = False  # multiply in float32, if the eigenvalues then keep 5 digits
+
+    @property
+    def exact(self) -> bool:
+        return not self.single
 
     def solve(self, matrix: Matrix, rank: int) -> Solution:
+        # Small decompositions gain nothing from BLAS's threads, which then spin through our passes.
+        with one_blas_thread() if 200 < min(matrix.shape) <= 1200 else nullcontext():
+            return self._solve(matrix, rank)
+
+    def _solve(self, matrix: Matrix, rank: int) -> Solution:
         n, d = matrix.shape
-        if n >= d:
-            return Solution(*top_eigenpairs(matrix.covariance(), rank))
-        values, vectors = top_eigenpairs(matrix.gram(), rank)
-        return Solution(values[:rank], components_from_gram(matrix, vectors[:, :rank]))
+        if n < d and (fits(matrix.gram_bytes()) or not fits(matrix.eig_bytes())):
+            values, vectors = top_eigenpairs(matrix.gram(), rank)
+            return Solution(values[:rank], components_from_gram(matrix, vectors[:, :rank]))
+        if self.single and not matrix.rows.sparse:
+            values, vectors = top_eigenpairs(matrix.covariance(single=True), rank)
+            if _single_is_enough(matrix, values[:rank], vectors[:, :rank]):
+                return Solution(values[:rank], vectors[:, :rank], note="float32 products")
+        return Solution(*top_eigenpairs(matrix.covariance(), rank))
+
+
+def _single_is_enough(matrix: Matrix, values: Array, vectors: Array) -> bool:
+    """Estimate the error of float32 products in two ways, and trust neither alone.
+
+    Random rounding moves an eigenvalue by about eps times the variance of the columns that its
+    vector draws on. Repeated values round the same way every time and can do worse, which shows
+    when a sample is multiplied in both precisions.
+    """
+    drawn_on = matrix.variances @ np.square(vectors)
+    if values[-1] < 1e-25 or np.any(2.0**-23 * drawn_on > SINGLE_ERROR * values):
+        return False
+    shift = matrix.rows.shift if matrix.center else matrix.mean
+    sample = shifted(matrix.rows.head(1024), shift, single=True)
+    rough = np.einsum("ij,ij->j", vectors, (sample.T @ sample) @ vectors)
+    exact = np.square((matrix.rows.head(1024) - shift) @ vectors).sum(axis=0)
+    return bool(np.all(np.abs(rough - exact) / len(sample) <= SINGLE_ERROR * values))

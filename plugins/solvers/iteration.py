@@ -22,14 +22,14 @@ class Operator:
         self.matrix, self.scale, self.products = matrix, matrix.total_variance, 0
         self.wide = n < d and n <= 1000 and fits(matrix.gram_bytes())
         self.size = n if self.wide else d
-        self._formed = None
+        self.single, self._formed = False, None
         if self.wide or (d <= formed and fits(40 * d * d)):
             self._formed = matrix.gram() if self.wide else matrix.covariance()
 
     def __matmul__(self, vectors: Array) -> Array:
         self.products += 1
         if self._formed is None:
-            return self.matrix.times(vectors) / self.scale
+            return self.matrix.times(vectors, self.single) / self.scale
         return self._formed @ vectors / self.scale
 
     def solution(self, values: Array, vectors: Array) -> Solution:

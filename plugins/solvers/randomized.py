@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcalab.api import Count, Matrix, Positive, Solution, Whole, require
+from pcalab.api import Array, Count, Matrix, Positive, Solution, Whole, one_blas_thread, require
 
 from .iteration import Operator, shortfall, warn_unconverged
 from .linalg import orthonormal, top_eigenpairs
@@ -28,6 +28,10 @@ class Randomized:
 
     def solve(self, matrix: Matrix, rank: int) -> Solution:
         operator = Operator(matrix)
+        return operator.solution(*self._iterate(operator, rank))
+
+    @one_blas_thread()
+    def _iterate(self, operator: Operator, rank: int) -> tuple[Array, Array]:
         extra = max(10, rank) if self.oversamples is None else self.oversamples
         width = min(rank + extra, operator.size)
         require(64 * width * operator.size, f"Iterating on {width:,} vectors", "Lower k")
@@ -43,4 +47,4 @@ class Randomized:
                 break
         if short > 1 and self.iterations is None:
             warn_unconverged(self.name, self.max_iterations, short)
-        return operator.solution(values[:rank], vectors)
+        return values[:rank], vectors

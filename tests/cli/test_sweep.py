@@ -45,3 +45,18 @@ def test_data_replaces_the_file_s_data_node_and_any_sweep_over_it(cli, folder):
     assert len(cli("sweep", "own.yaml", "--json").json) == 4
     results = cli("sweep", "own.yaml", "t.csv", "--json").json
     assert [(result["n_samples"], result["k"]) for result in results] == [(9, 1), (9, 2)]
+
+
+def test_eig_loses_digits_that_svd_and_auto_keep(cli):
+    eig, _, auto = cli("sweep", "conditioning", "data.smallest=1e-7", "--json").json
+    assert eig["metrics"]["solver/eigenvalue_error"] > 1e-5 and eig["warnings"]
+    assert auto["solver"] == "svd" and auto["explained_variance"][-1] == pytest.approx(
+        1e-14, 1e-6, 0
+    )
+
+
+def test_more_iterations_buy_accuracy(cli):
+    small = ["data.n_samples=600", "data.n_features=300"]
+    results = cli("sweep", "accuracy_vs_time", *small, "--json").json
+    errors = [result["metrics"]["solver/eigenvalue_error"] for result in results]
+    assert errors == sorted(errors, reverse=True) and errors[0] > 1e-2 > 1e-6 > errors[-1]

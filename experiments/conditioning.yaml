@@ -1,0 +1,18 @@
+# Where does eig lose digits that svd keeps?
+# The spreads fall from 1 to data.smallest. eig squares them, and float64 has 16 digits.
+data:
+  name: synthetic
+  n_samples: 2000
+  n_features: 6
+  rank: 6
+  largest: 1
+  noise: 0
+k: 6
+evaluate: [variance, solver_error]
+solver_error:
+  reference: true
+hydra:
+  sweeper:
+    params:
+      data.smallest: 1e-2,1e-4,1e-6,1e-8,1e-10
+      solver: eig,svd,auto

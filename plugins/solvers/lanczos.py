@@ -1,0 +1,119 @@
+"""Block Lanczos with full reorthogonalisation and thick restarts.
+
+Like `randomized`, it multiplies a block of vectors by the covariance again and again, but it keeps
+every block and solves in their joint span, so it needs far fewer passes. A block of b vectors
+sees at most b copies of a repeated eigenvalue; if it finds that many, it starts again with a
+block as large as the rank. Compare with SciPy's `eigsh`, which uses one vector.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pcalab.api import Array, Count, Matrix, Positive, Solution, Whole, one_blas_thread, require
+
+from .iteration import ROUNDING, Operator, shortfall, warn_unconverged
+from .linalg import orthonormal, top_eigenpairs
+
+Found = tuple[Array, Array, float]  # eigenvalues, vectors, and their `shortfall`
+
+
+@dataclass(frozen=True)
+class Lanczos:
+    """A block Krylov method: the fastest way to a few components of large data."""
+
+    name = "lanczos"
+    block: Count | None = None  # vectors in each pass; by default chosen by k and the data
+    tolerance: Positive = 1e-8
+    max_iterations: Count = 1000
+    single: bool = False  # iterate in float32, then check and polish in float64
+    seed: Whole = 0
+
+    def solve(self, matrix: Matrix, rank: int) -> Solution:
+        operator = Operator(matrix)
+        with one_blas_thread():
+            operator.single = self.single
+            values, vectors, short = self._search(operator, rank)
+            operator.single = False
+            if self.single and short <= 1:
+                values, vectors, error = self._polish(operator, values, vectors)
+                if error > 1.5:
+                    values, vectors, short = self._search(operator, rank)
+        if short > 1:
+            warn_unconverged(self.name, self.max_iterations, short)
+        return operator.solution(values[:rank], vectors)
+
+    def _search(self, operator: Operator, rank: int) -> Found:
+        block = min(self.block or default_block(operator.matrix, rank), operator.size)
+        found = self._iterate(operator, rank, block)
+        if block < rank and _may_hide_copies(found[0][:rank], block, self.tolerance):
+            return self._iterate(operator, rank, rank)
+        return found
+
+    def _polish(self, operator: Operator, values: Array, vectors: Array) -> Found:
+        """One exact pass gives the eigenvalues in the span that was found, and true residuals."""
+        rank, image = vectors.shape[1], operator @ vectors
+        exact, rotation = top_eigenpairs(vectors.T @ image, rank)
+        vectors, values = vectors @ rotation, np.append(exact, values[rank:])
+        residuals = np.linalg.norm(image @ rotation - vectors * exact, axis=0)
+        return values, vectors, shortfall(values, residuals, self.tolerance)
+
+    def _iterate(self, operator: Operator, rank: int, block: int) -> Found:
+        size, random = operator.size, np.random.default_rng(self.seed)
+        room = min(size, max(4 * rank + 2 * block, 16 * block, 200))
+        require(24 * room * size, f"Iterating on {room:,} vectors", "Lower k")
+        basis, small = np.empty((size, room), order="F"), np.zeros((room, room))
+        new, used = orthonormal(random.standard_normal((size, block))), 0
+        passes = max(self.max_iterations, -(-rank // block))
+        for done in range(1, passes + 1):
+            last = slice(used, used := used + new.shape[1])
+            basis[:, last] = new
+            image = operator @ new
+            overlap = basis[:, :used].T @ image
+            small[:used, last], small[last, :used] = overlap, overlap.T
+            image -= basis[:, :used] @ overlap  # what is left is every Ritz pair's residual
+            full = room < size and used + block > room
+            if used > rank or used == size or done == passes:
+                keep = min(used, room // 2 if full else rank + 1)
+                values, rotation = top_eigenpairs(small[:used, :used], keep)
+                weights = rotation[last, :rank]
+                squares = np.einsum("ij,ij->j", weights, image.T @ image @ weights)
+                short = shortfall(values, np.sqrt(np.abs(squares)), self.tolerance)
+                if short <= 1 or used == size or done == passes:
+                    break
+            new = _next_block(image, basis[:, :used], np.abs(small).max(), random)
+            if full:
+                basis[:, :keep] = basis[:, :used] @ rotation[:, :keep]
+                small[:keep, :keep], used = np.diag(values[:keep]), keep
+        return values, basis[:, :used] @ rotation[:, :rank], short * (used < size)
+
+
+def default_block(matrix: Matrix, rank: int) -> int:
+    """Small blocks need the least arithmetic, and large ones the fewest passes."""
+    if matrix.rows.array is None:
+        return max(32, rank + 10)
+    return 8 if matrix.rows.sparse else int(np.clip(8 * -(-rank // 16), 16, 64))
+
+
+def _next_block(image: Array, basis: Array, scale: float, random: np.random.Generator) -> Array:
+    """Orthonormal vectors outside the basis that span the image, or random ones where it is nil."""
+    size, used = basis.shape
+    if size - used < image.shape[1]:
+        image = random.standard_normal((size, size - used))
+    nil = np.linalg.norm(image, axis=0) < 0.01 * ROUNDING * scale
+    image[:, nil] = random.standard_normal((size, np.count_nonzero(nil)))
+    for _ in range(5):
+        image = orthonormal(image)
+        overlap = basis.T @ image
+        image -= basis @ overlap
+        if np.abs(overlap).max() < 1e-8:
+            break
+        lost = np.linalg.norm(image, axis=0) < 1e-8
+        image[:, lost] = random.standard_normal((size, np.count_nonzero(lost)))
+    return image
+
+
+def _may_hide_copies(values: Array, block: int, tolerance: float) -> bool:
+    """Whether `block` of the values agree, with smaller ones after them."""
+    first, last = values[: len(values) - block], values[block - 1 : -1]
+    return bool(np.any((first - last <= max(1e-3, 10 * tolerance) * first) & (first > ROUNDING)))

@@ -1,0 +1,48 @@
+"""The power method with deflation: the textbook's account of PCA.
+
+Multiply a vector by the covariance until it stops turning. That is the direction of most
+variance. Remove it, and find the next in what is left. Each step shrinks the error by the ratio
+of neighbouring eigenvalues, so close ones take long: it is here to be read, not to be fast.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pcalab.api import Array, Count, Matrix, Positive, Solution, Whole
+
+from .iteration import ROUNDING, Operator, warn_unconverged
+
+
+@dataclass(frozen=True)
+class Power:
+    """One direction at a time, removing its variance before the next."""
+
+    name = "power"
+    tolerance: Positive = 1e-10  # of the residual, relative to the eigenvalue
+    max_iterations: Count = 10_000  # for each direction
+    seed: Whole = 0
+
+    def solve(self, matrix: Matrix, rank: int) -> Solution:
+        covariance, random = Operator(matrix, formed=2000), np.random.default_rng(self.seed)
+        values, found, worst = np.zeros(rank), np.zeros((rank, covariance.size)), 0.0
+        for j in range(rank):
+            image = _without(found[:j], random.standard_normal(covariance.size))
+            for _ in range(self.max_iterations):
+                vector = image / np.linalg.norm(image)
+                image = _without(found[:j], (covariance @ vector[:, np.newaxis])[:, 0])
+                values[j] = vector @ image
+                residual = float(np.linalg.norm(image - values[j] * vector))
+                short = residual / max(self.tolerance * values[j], ROUNDING * values[0], 1e-300)
+                if short <= 1:
+                    break
+            found[j], worst = vector, max(worst, short)
+        if worst > 1:
+            warn_unconverged(self.name, self.max_iterations, worst)
+        return covariance.solution(values, found.T)
+
+
+def _without(directions: Array, vector: Array) -> Array:
+    for _ in range(2):  # once leaves rounding behind, which the iteration would amplify
+        vector = vector - (directions @ vector) @ directions
+    return vector
