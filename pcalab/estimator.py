@@ -1,0 +1,249 @@
+"""`pcalab.PCA`: the lab's solvers behind scikit-learn's interface."""
+
+import numbers
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+
+from .blocks import Array
+from .cache import Cache
+from .errors import UserError, listing, unknown
+from .fit import Recipe, ShareOfVariance, fit
+from .host import installed
+from .matrix import Matrix
+from .rows import Rows
+
+SVD_SOLVERS = {
+    "auto": "auto",
+    "full": "svd",
+    "covariance_eigh": "eig",
+    "arpack": "lanczos",
+    "randomized": "randomized",
+}
+# We check for NaN ourselves, in the pass that we make anyway, and say where it is.
+_INPUT: dict[str, Any] = {"accept_sparse": "csr", "dtype": "numeric", "ensure_all_finite": False}
+
+
+class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """Principal component analysis, as a drop-in for `sklearn.decomposition.PCA`.
+
+    Parameters
+    ----------
+    n_components : int, float, str or None
+        A count, a share of the variance, the name of a rule such as "parallel", or None for
+        min(n_samples, n_features).
+    whiten : bool, "pca" or "zca"
+        Scale the scores to unit variance; "zca" also rotates them back to the features.
+    solver : str
+        "auto", "eig", "svd", "randomized", "lanczos", "power", or an installed plugin's name.
+    svd_solver : str
+        scikit-learn's names for the same choice.
+    tol, iterated_power, n_oversamples
+        For iterative solvers: the tolerance (0 for the solver's own), and for "randomized" a
+        fixed count of iterations and of extra vectors.
+    center : bool
+        False gives a truncated SVD.
+    ddof : 0 or 1
+        Variances divide by n_samples - ddof.
+    random_state : int, RandomState or None
+        None means seed 0, so every fit is repeatable.
+    copy, power_iteration_normalizer
+        Accepted and not needed: the input is never changed.
+
+    Attributes
+    ----------
+    Those of scikit-learn's PCA, and also `solver_`, the solver that ran, and `rank_`, how many
+    of the components have variance.
+    """
+
+    def __init__(
+        self,
+        n_components: int | float | str | None = None,
+        *,
+        copy: bool = True,
+        whiten: bool | str = False,
+        solver: str = "auto",
+        svd_solver: str = "auto",
+        tol: float = 0.0,
+        iterated_power: int | str = "auto",
+        n_oversamples: int = 10,
+        power_iteration_normalizer: str = "auto",
+        center: bool = True,
+        ddof: int = 1,
+        random_state: Any = None,
+    ):
+        self.n_components = n_components
+        self.copy = copy
+        self.whiten = whiten
+        self.solver = solver
+        self.svd_solver = svd_solver
+        self.tol = tol
+        self.iterated_power = iterated_power
+        self.n_oversamples = n_oversamples
+        self.power_iteration_normalizer = power_iteration_normalizer
+        self.center = center
+        self.ddof = ddof
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any = None) -> "PCA":
+        self._columns = list(X.columns) if hasattr(X, "columns") else None
+        X = validate_data(self, X, **_INPUT)
+        recipe = self._recipe(X.shape)
+        # A rule may ask for more components several times.
+        memo = None if isinstance(recipe.k, int) else Cache(float("inf")).get
+        model, matrix, solution = fit(recipe, Matrix(Rows.of(X), recipe.center, recipe.ddof, memo))
+        self._model, dtype = model, _float_type(X)
+
+        self.n_samples_, self.n_components_ = model.n_samples, model.k
+        self.solver_, self.rank_ = solution.solver, model.rank
+        self.components_ = model.components.astype(dtype, copy=False)
+        self.mean_ = model.mean.astype(dtype, copy=False)
+        self.explained_variance_ = model.explained_variance.astype(dtype, copy=False)
+        self.explained_variance_ratio_ = model.explained_variance_ratio.astype(dtype, copy=False)
+        self.singular_values_ = np.sqrt(model.explained_variance * matrix.divisor).astype(dtype)
+        # The rest of the variance, spread over all the other directions.
+        rest = model.total_variance - model.explained_variance.sum()
+        if len(solution.values) >= matrix.max_rank:
+            rest = solution.values[model.k :].sum()
+        others = X.shape[1] - model.k
+        self.noise_variance_ = dtype(max(rest, 0) / others if others else 0)
+        return self
+
+    def transform(self, X: Any) -> Array:
+        """The scores. The columns of a DataFrame are matched by name."""
+        X = self._validated(X)
+        return self._model.transform(X).astype(_float_type(X), copy=False)
+
+    def inverse_transform(self, X: Any) -> Array:
+        check_is_fitted(self)
+        X = check_array(X, dtype="numeric", ensure_2d=False)
+        rows = self._model.inverse_transform(X).astype(_float_type(X), copy=False)
+        return rows[0] if X.ndim == 1 else rows
+
+    def get_covariance(self) -> Array:
+        """The covariance under probabilistic PCA. Whitening does not change it."""
+        return self._covariance_power(1)
+
+    def get_precision(self) -> Array:
+        """The inverse of `get_covariance`; its pseudo-inverse if some direction has no variance."""
+        return self._covariance_power(-1)
+
+    def score_samples(self, X: Any) -> Array:
+        """Each row's log-likelihood under probabilistic PCA, without a d × d matrix."""
+        X = self._validated(X)
+        model, noise = self._model, self._noise()
+        rows = Rows.of(model.checked(X))
+        t2, q = map(np.concatenate, zip(*map(model.distances, rows.dense_blocks()), strict=True))
+        kept = model.explained_variance[: model.rank]
+        total = t2 + np.log(2 * np.pi * kept).sum()
+        if noise:
+            total += q / noise + (X.shape[1] - model.rank) * np.log(2 * np.pi * noise)
+        return (-0.5 * total).astype(_float_type(X))
+
+    def score(self, X: Any, y: Any = None) -> float:
+        return float(np.mean(self.score_samples(X), dtype=np.float64))
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        names = super().get_feature_names_out(input_features)
+        if self._model.whiten != "zca":
+            return names
+        own = getattr(self, "feature_names_in_", [f"x{i}" for i in range(self.n_features_in_)])
+        return np.asarray(own if input_features is None else input_features, object)
+
+    @property
+    def _n_features_out(self) -> int:
+        return self.n_components_
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+    def _validated(self, X: Any) -> Any:
+        check_is_fitted(self)
+        known = self._columns
+        if known and hasattr(X, "columns") and (given := list(X.columns)) != known:
+            if len(given) == len(known) == len(set(known)) and set(given) == set(known):
+                X = X[known]
+            elif not all(isinstance(name, str) for name in known):  # which scikit-learn ignores
+                raise UserError(f"The columns must be those seen in fit: {listing(known)}.")
+        return validate_data(self, X, reset=False, **_INPUT)
+
+    def _noise(self) -> float:
+        model = self._model
+        real = model.rank == model.k and model.k < min(
+            model.n_samples - self.center, len(model.mean)
+        )
+        return float(self.noise_variance_) * real
+
+    def _covariance_power(self, power: int) -> Array:
+        check_is_fitted(self)
+        model, noise = self._model, self._noise()
+        axes, outside = model.components[: model.rank], noise**power if noise else 0.0
+        result = axes.T * (model.explained_variance[: model.rank] ** power - outside) @ axes
+        result.flat[:: len(result) + 1] += outside
+        return result.astype(self.components_.dtype)
+
+    def _recipe(self, shape: tuple[int, int]) -> Recipe:
+        whitening = {False: "none", True: "pca", "none": "none", "pca": "pca", "zca": "zca"}
+        if self.whiten not in whitening:
+            raise unknown("whiten", self.whiten, ["False", "True", "pca", "zca"])
+        if self.ddof not in (0, 1):
+            raise unknown("ddof", self.ddof, ["0", "1"])
+        if self.svd_solver not in SVD_SOLVERS:
+            raise unknown("svd_solver", self.svd_solver, SVD_SOLVERS)
+        name, other = SVD_SOLVERS.get(self.solver, self.solver), SVD_SOLVERS[self.svd_solver]
+        if "auto" not in (name, other) and name != other:
+            raise UserError(f"solver={name!r} and svd_solver={self.svd_solver!r} disagree.")
+        solver = self._plugin(other if name == "auto" else name, "solver")
+        return Recipe(
+            solver, self._k(shape), (), bool(self.center), self.ddof, whitening[self.whiten]
+        )
+
+    def _k(self, shape: tuple[int, int]) -> Any:
+        k, rules = self.n_components, installed().names("rule")
+        if k is None or k == "all":
+            return min(shape)
+        if isinstance(k, str) and k in rules:
+            return self._plugin(k, "rule")
+        if (
+            isinstance(k, numbers.Integral)
+            and not isinstance(k, bool)
+            and 1 <= int(k) <= min(shape)
+        ):
+            return int(k)
+        if isinstance(k, float | np.floating) and 0 < k < 1:
+            return ShareOfVariance(float(k))
+        raise UserError(
+            f"n_components={k!r} must be a count from 1 to min(n_samples, n_features)="
+            f"{min(shape)}, a share between 0 and 1, None, or a rule: {listing(rules)}."
+        )
+
+    def _plugin(self, name: str, kind: str) -> Any:
+        """The plugin, with those of our parameters that it has an option for."""
+        seed = self.random_state
+        if not (seed is None or isinstance(seed, numbers.Integral)):
+            generator = isinstance(seed, np.random.Generator)
+            seed = seed.integers(2**31) if generator else check_random_state(seed).randint(2**31)
+        wanted = {
+            "seed": seed,
+            "tolerance": self.tol or None,
+            "iterations": None if self.iterated_power == "auto" else self.iterated_power,
+            # Ten is scikit-learn's default; run to a tolerance, the solver's own is faster.
+            "oversamples": None if self.n_oversamples == 10 else self.n_oversamples,
+        }
+        entry = installed().entries.get(name)
+        options = [field.name for field in fields(entry.cls)] if entry else []
+        values = {
+            key: value for key, value in wanted.items() if key in options and value is not None
+        }
+        return installed().build(name, values, kind)
+
+
+def _float_type(X: Any) -> Any:
+    return np.float32 if X.dtype == np.float32 else np.float64
