@@ -15,6 +15,7 @@ from pcalab.api import (
     Rows,
     UserError,
     listing,
+    match_names,
     require,
     should_stream,
     warn,
@@ -38,7 +39,7 @@ def read_table(table: Table, name: str, roles: Roles, side_names: Sequence[str] 
     named = {
         locate(f"data.{role}", [column], names)[0]
         for role, column in roles.named().items()
-        if column not in side_names
+        if match_names([column], side_names) == [None]
     }
     dropped = set(locate("data.drop", roles.drop, names)) - named
     chosen = locate("data.columns", roles.columns, names)

@@ -1,25 +1,19 @@
-"""The user's own file."""
+"""The user's own file or folder."""
 
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import dataclass
 
-from pcalab.api import Dataset, UserError
+from pcalab.api import Dataset
 
 from .options import Reading
 
 
 @dataclass(frozen=True)
 class File(Reading):
-    """A file of your own."""
+    """CSV, TSV, xlsx, xls, Parquet, npy, npz, Matrix Market, 10x, idx, or a folder of images."""
 
     name = "file"
 
     def load(self) -> Dataset:
-        from .columns import read_table
-        from .formats import text
+        from .reading import read_dataset  # Arrow is slow to import, and `pcalab.PCA` needs none
 
-        path = Path(self.path or "").expanduser()
-        if not path.is_file():
-            raise UserError(f"There is no file {self.path}.")
-        data = read_table(text.read(path, self), path.stem, self)
-        return replace(self, columns=(), drop=()).assign(data)
+        return read_dataset(self)

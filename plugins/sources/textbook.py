@@ -64,3 +64,27 @@ class Stripes(Roles):
         rows = Rows.of(np.column_stack([along + across, along - across]) / np.sqrt(2))
         labels = np.array(["upper", "lower"])[side]
         return self.assign(Dataset(self.name, rows, ["x", "y"], labels=labels))
+
+
+@dataclass(frozen=True)
+class Spectra(Roles):
+    """Spectra of two mixtures, under the random gain and baseline that scattering adds."""
+
+    name = "spectra"
+    n_samples: Count = 120
+    seed: Whole = 0
+
+    def load(self) -> Dataset:
+        random, n = np.random.default_rng(self.seed), self.n_samples
+        wavelengths = np.arange(1000, 1400, 2)
+        peaks = np.exp(-(((wavelengths - np.array([[1090], [1200], [1240]])) / 25) ** 2))
+        kind = np.arange(n) % 2
+        amounts = 1 + 0.02 * random.standard_normal((n, 3)) + np.outer(kind, [0, 0.06, -0.06])
+        gain, offset, slope = 0.2 * random.standard_normal((3, n, 1))
+        values = np.exp(gain) * (amounts @ peaks) + 1.5 + offset
+        values += 0.05 * slope * np.linspace(-1, 1, len(wavelengths))
+        values += 0.005 * random.standard_normal(values.shape)
+        names, labels = [f"{nm} nm" for nm in wavelengths], np.array(["A", "B"])[kind]
+        return self.assign(
+            Dataset(self.name, Rows.of(values), names, labels=labels, shared_scale=True)
+        )

@@ -49,6 +49,8 @@ class Layout:
 
     def _is_footnote(self, row: Row) -> bool:
         first = _first(row)
+        if not self.numeric.any():
+            return False
         if first.casefold().rstrip(":") in _TOTALS:
             return True
         if first.casefold() in MISSING:

@@ -159,7 +159,9 @@ class _Text:
             table = pyarrow.csv.read_csv(
                 pa.BufferReader(content.encode()),
                 pyarrow.csv.ReadOptions(column_names=names),
-                pyarrow.csv.ParseOptions(self.separator, newlines_in_values='"' in content),
+                pyarrow.csv.ParseOptions(
+                    delimiter=self.separator, newlines_in_values='"' in content
+                ),
                 pyarrow.csv.ConvertOptions(
                     column_types=types,
                     include_columns=list(types),

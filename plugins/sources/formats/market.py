@@ -1,0 +1,57 @@
+"""Matrix Market files, alone or in a 10x Genomics folder."""
+
+import gzip
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from scipy import io
+
+from pcalab.api import Dataset, Rows, UserError, require
+
+from ..options import Reading
+from .table import distinct
+
+
+def read(path: Path, name: str, options: Reading) -> Dataset:
+    n, d, entries, _, field, _ = io.mminfo(path)
+    if field == "complex":
+        raise UserError("It holds complex numbers.")
+    require(
+        40 * entries + 100 * (n + d), f"Its declared {n:,} × {d:,} matrix of {entries:,} entries"
+    )
+    matrix = io.mmread(path)
+    cells, genes = _beside(path, "barcodes"), _beside(path, "features") or _beside(path, "genes")
+    if not (cells and genes):
+        return sparse_dataset(name, matrix.T if options.transpose else matrix)
+
+    ids = [line.split("\t")[0] for line in read_lines(cells, options.encoding)]
+    # A gene's symbol stands in the second column, where there is one.
+    symbols = [line.split("\t")[:2][-1] for line in read_lines(genes, options.encoding)]
+    name = path.resolve().parent.name if name == "matrix" else name
+    if options.transpose is False:
+        return replace(sparse_dataset(name, matrix), ids=symbols, features=distinct(ids))
+    data = sparse_dataset(name, matrix.T)
+    notes = ["10x layout: the file's columns (cells) are the samples"]
+    return replace(data, ids=ids, id_name="barcode", features=distinct(symbols), notes=notes)
+
+
+def sparse_dataset(name: str, matrix: Any) -> Dataset:
+    if matrix.dtype.kind not in "fiub":
+        raise UserError(f"It holds values of type {matrix.dtype}, not real numbers.")
+    return Dataset(name, Rows.of(matrix), shared_scale=True)
+
+
+def read_lines(path: Path, encoding: str | None) -> list[str]:
+    opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
+    with opener(path, "rt", encoding=encoding or "utf-8-sig") as file:
+        text = file.read(10**8)
+        if file.read(1):
+            raise UserError(f"{path.name} is longer than the limit of 100 MB for a list of names.")
+    return [line.strip() for line in text.rstrip().split("\n")]
+
+
+def _beside(matrix: Path, kind: str) -> Path | None:
+    prefix = matrix.name.partition("matrix.mtx")[0]  # archives often put the sample's name first
+    paths = (matrix.with_name(f"{prefix}{kind}.tsv{zipped}") for zipped in ("", ".gz"))
+    return next(filter(Path.exists, paths), None)
