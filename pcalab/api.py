@@ -15,7 +15,7 @@ from .model import Model
 from .names import match_names, natural, numbered
 from .options import Count, NonNegative, Positive, Share, Whole
 from .resources import budget, fits, progress, require, should_stream
-from .rows import Part, Rows
+from .rows import Part, Rows, seeded_choice
 from .solving import solve, trust_floor
 from .threads import one_blas_thread
 
@@ -66,6 +66,7 @@ __all__ = [
     "progress",
     "require",
     "scatter",
+    "seeded_choice",
     "shifted",
     "should_stream",
     "slices",

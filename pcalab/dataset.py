@@ -13,7 +13,7 @@ from .blocks import Array
 from .errors import UserError
 from .names import numbered
 from .resources import current
-from .rows import Rows
+from .rows import Rows, seeded_choice
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +71,7 @@ class Dataset:
         """At most `size` rows, drawn with a seed, in their order and in memory."""
         data = self
         if size < len(self):
-            data = self.take(np.sort(np.random.default_rng(seed).choice(len(self), size, False)))
+            data = self.take(seeded_choice(len(self), size, seed))
         if data.rows.array is None:
             data = replace(data, rows=Rows.of(data.rows.load(), data.rows.grain))
         return data

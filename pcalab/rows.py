@@ -10,6 +10,7 @@ import numpy as np
 
 from . import blocks, resources
 from .blocks import Array, Block
+from .errors import warn
 from .moments import Moments, column_sums, estimate_shift, grain_of
 from .threads import in_threads, thread_count
 
@@ -150,6 +151,14 @@ class Rows:
             return next(self.stored(min(size, self.step())))
         return self.array[:: max(1, len(self) // size)]
 
+    def sample(self, seed: int, user: str) -> Block:
+        """As many seeded rows as fit in memory with room to work on them. Says so if not all."""
+        size = max(10, min(100_000, resources.budget() // (64 * self.width)))
+        if size >= len(self):
+            return self.load()
+        warn(f"{user} was fitted on a seeded sample of {size:,} of the {len(self):,} rows.")
+        return self.take(seeded_choice(len(self), size, seed)).load()
+
     def find(self, test: Callable[[Array], Array]) -> tuple[int, int] | None:
         """The row and column of the first cell that passes `test`."""
         start = 0
@@ -170,6 +179,11 @@ class Rows:
         count, sums, squares = self.reduce(partial(column_sums, shift=self.shift))
         with np.errstate(invalid="ignore", over="ignore"):
             return Moments.of(self.shift, count, sums, squares, self.grain)
+
+
+def seeded_choice(count: int, size: int, seed: int) -> Array:
+    """`size` of the positions below `count`, in order."""
+    return np.sort(np.random.default_rng(seed).choice(count, size, replace=False))
 
 
 def _whole(array: Block) -> Part:

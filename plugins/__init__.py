@@ -7,7 +7,14 @@ from .evaluation.classifier import Classifier
 from .evaluation.reconstruction import Reconstruction
 from .evaluation.solver_error import SolverError
 from .evaluation.variance import Variance
+from .preprocessing.iterative import Iterative
+from .preprocessing.log import Log
 from .preprocessing.mean import Mean
+from .preprocessing.normalize import Normalize
+from .preprocessing.pareto import Pareto
+from .preprocessing.robust import Robust
+from .preprocessing.savgol import Savgol
+from .preprocessing.snv import Snv
 from .preprocessing.standardize import Standardize
 from .solvers.auto import Auto
 from .solvers.eig import Eig
@@ -18,17 +25,17 @@ from .solvers.svd import Svd
 from .sources.bundled import BreastCancer, Digits, Iris, Wine
 from .sources.file import File
 from .sources.synthetic import Synthetic
-from .sources.textbook import Cars, Pilots, Stripes
+from .sources.textbook import Cars, Pilots, Spectra, Stripes
 
 
 @hookimpl
 def pcalab_sources() -> list[type]:
-    return [File, Digits, Iris, Wine, BreastCancer, Cars, Pilots, Stripes, Synthetic]
+    return [File, Digits, Iris, Wine, BreastCancer, Cars, Pilots, Spectra, Stripes, Synthetic]
 
 
 @hookimpl
 def pcalab_preprocessors() -> list[type]:
-    return [Standardize, Mean]
+    return [Standardize, Pareto, Robust, Log, Normalize, Snv, Savgol, Mean, Iterative]
 
 
 @hookimpl

@@ -20,6 +20,7 @@ from pcalab.api import (
     is_sparse,
     picture_strips,
     progress,
+    seeded_choice,
 )
 
 MOST_SPARSE_CELLS = 2 * 10**8  # that are made dense, block by block, to undo preprocessing
@@ -81,8 +82,7 @@ def squared_errors(model: Model, rows: Rows, counts: Array, seed: int) -> tuple[
     if rows.sparse and _untouched(model, rows):
         return rows.reduce(partial(_by_pythagoras, model=model, counts=counts))
     if _needs_sample(model, rows):
-        chosen = np.random.default_rng(seed).choice(len(rows), _sample_size(rows), replace=False)
-        rows = rows.take(np.sort(chosen))
+        rows = rows.take(seeded_choice(len(rows), _sample_size(rows), seed))
     return rows.reduce(partial(_by_cell, model=model, counts=counts), step=rows.step(dense=True))
 
 

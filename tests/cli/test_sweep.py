@@ -60,3 +60,9 @@ def test_more_iterations_buy_accuracy(cli):
     results = cli("sweep", "accuracy_vs_time", *small, "--json").json
     errors = [result["metrics"]["solver/eigenvalue_error"] for result in results]
     assert errors == sorted(errors, reverse=True) and errors[0] > 1e-2 > 1e-6 > errors[-1]
+
+
+def test_row_wise_steps_remove_scatter_from_spectra(cli):
+    results = cli("sweep", "spectra", "--json").json
+    accuracy = {str(r["params"]["preprocess"]): r["metrics"]["accuracy/pca"] for r in results}
+    assert len(accuracy) == 9 and accuracy["snv"] > 0.95 > 0.7 > accuracy["none"]

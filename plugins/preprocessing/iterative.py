@@ -1,0 +1,108 @@
+"""Regularised iterative PCA (Josse and Husson, 2012; R's missMDA).
+
+Fill the gaps, fit a PCA to the standardized columns, shrink each component by the share of it
+that is noise, refill from the shrunken fit, and repeat. For a given fit, the refilling converges
+to a small ridge regression on each row's observed cells. That is solved directly, for training
+rows and new rows alike.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pcalab.api import (
+    Array,
+    Count,
+    Matrix,
+    Positive,
+    Rows,
+    State,
+    Whole,
+    build,
+    fits,
+    seeded_choice,
+    solve,
+    warn,
+)
+
+RANKS = (1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 25, 32)
+
+
+@dataclass(frozen=True)
+class Iterative:
+    """Fill gaps from a low-rank fit. The rank is chosen on hidden cells, unless it is given."""
+
+    name = "iterative"
+    imputer = True
+    rank: Count | None = None
+    tolerance: Positive = 1e-3  # the change of the filled cells, in standard deviations
+    max_iterations: Count = 500
+    seed: Whole = 0
+
+    def fit(self, rows: Rows, ddof: int) -> State:
+        held = rows.array is not None and fits(64 * len(rows) * rows.width)
+        x = rows.array if held else rows.sample(self.seed, "iterative")
+        moments = rows.moments
+        scale = np.where(moments.std() > 0, moments.std(), 1.0)
+        z = (x - moments.mean) / scale
+        most = min(len(z) - 2, int(np.count_nonzero(moments.std())) - 1)
+        if most < 1:  # nothing to learn from: the mean
+            return {"mean": moments.mean, "scale": scale, "axes": np.zeros((rows.width, 1))}
+        rank = min(self.rank, most) if self.rank else self._choose_rank(z, most)
+        mean, axes, change = self._fit(z, rank, self.tolerance)
+        if change > self.tolerance:
+            warn("missing=iterative did not converge. Raise iterative.max_iterations.")
+        return {"mean": moments.mean + mean * scale, "scale": scale, "axes": axes}
+
+    def apply(self, block: Array, state: State) -> Array:
+        missing = np.isnan(block)
+        if not missing.any():
+            return block
+        filled = _fill((block - state["mean"]) / state["scale"], missing, state["axes"])
+        return np.where(missing, filled * state["scale"] + state["mean"], block)
+
+    def _fit(self, z: Array, rank: int, tolerance: float) -> tuple[Array, Array, float]:
+        """The mean, and axes whose length is their signal's deviation over the noise's."""
+        missing = np.isnan(z)
+        (n, d), filled = z.shape, np.where(missing, 0, z)
+        for _ in range(self.max_iterations):
+            matrix = Matrix(Rows.of(filled))
+            found = solve(build("eig" if min(n, d) < 1000 else "auto"), matrix, rank)
+            values = found.values[:rank]
+            rest = (matrix.total_variance - values.sum()) / (min(n - 1, d) - rank)
+            noise = max(rest / (1 - missing.mean()), 1e-12 * values[0])  # filled cells have none
+            axes = found.vectors[:, :rank] * np.sqrt(np.maximum(values / noise - 1, 0))
+            before, filled = filled, _fill(z - matrix.mean, missing, axes) + matrix.mean
+            change = float(np.sqrt(np.sum((filled - before) ** 2) / max(missing.sum(), 1)))
+            if change <= tolerance:
+                break
+        return matrix.mean, axes, change
+
+    def _choose_rank(self, z: Array, most: int) -> int:
+        """Hide a tenth of the observed cells, and raise the rank while it predicts them better."""
+        observed, hidden = np.flatnonzero(~np.isnan(z)), np.zeros(z.shape, bool)
+        hidden.flat[observed[seeded_choice(len(observed), len(observed) // 10 + 1, self.seed)]] = (
+            True
+        )
+        rest, errors = np.where(hidden, np.nan, z), {}
+        for rank in [rank for rank in RANKS if rank <= most]:
+            mean, axes, _ = self._fit(rest, rank, 5 * self.tolerance)
+            errors[rank] = np.sum(
+                (_fill(rest - mean, np.isnan(rest), axes) + mean - z)[hidden] ** 2
+            )
+            best = min(r for r, error in errors.items() if error <= 1.01 * min(errors.values()))
+            if sum(r > best for r in errors) == 2:
+                break
+        return best
+
+
+def _fill(z: Array, missing: Array, axes: Array) -> Array:
+    """Centred rows, with each gap at its expected value given the row's other cells."""
+    filled, rank = np.where(missing, 0, z), axes.shape[1]
+    pairs = (axes[:, :, np.newaxis] * axes[:, np.newaxis]).reshape(len(axes), -1)
+    incomplete = np.flatnonzero(missing.any(axis=1))
+    for rows in np.array_split(incomplete, len(incomplete) // 2000 + 1):
+        precision = (~missing[rows] @ pairs).reshape(-1, rank, rank) + np.eye(rank)
+        scores = np.linalg.solve(precision, (filled[rows] @ axes)[..., np.newaxis])[..., 0]
+        filled[rows] += missing[rows] * (scores @ axes.T)
+    return filled

@@ -1,0 +1,30 @@
+"""The logarithm of 1 + x, for counts and other skewed amounts. Zeros stay zeros."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pcalab.api import Array, Block, Rows, State, UserError, is_sparse
+
+
+@dataclass(frozen=True)
+class Log:
+    """log(1 + x)."""
+
+    name = "log"
+    sparse = True
+
+    def fit(self, rows: Rows, ddof: int) -> State:
+        return {}
+
+    def apply(self, block: Block, state: State) -> Block:
+        if block.min() <= -1:
+            row, column = divmod(int(block.argmin()), block.shape[1])
+            raise UserError(
+                f"log takes log(1 + x), which needs values above -1, but feature {column + 1} has "
+                f"the value {block[row, column]:g}. Put log before other steps, or leave it out."
+            )
+        return block.log1p() if is_sparse(block) else np.log1p(block)
+
+    def invert(self, block: Array, state: State) -> Array:
+        return np.expm1(block)

@@ -1,0 +1,30 @@
+"""Give every row the same size, as for documents or cells. The sizes are lost: no inverse."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from pcalab.api import Block, Positive, Rows, State, is_sparse
+
+
+@dataclass(frozen=True)
+class Normalize:
+    """Scale each row to a Euclidean `length`, or a `total` of absolute values, of `to`."""
+
+    name = "normalize"
+    sparse = True
+    by: Literal["length", "total"] = "length"
+    to: Positive = 1.0
+
+    def fit(self, rows: Rows, ddof: int) -> State:
+        return {}
+
+    def apply(self, block: Block, state: State) -> Block:
+        sizes = abs(block).sum(axis=1) if self.by == "total" else np.sqrt((block**2).sum(axis=1))
+        factors = self.to / np.where(sizes > 0, sizes, 1)
+        if not is_sparse(block):
+            return block * factors[:, np.newaxis]
+        scaled = block.copy()
+        scaled.data *= np.repeat(factors, np.diff(scaled.indptr))
+        return scaled

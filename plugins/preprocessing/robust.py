@@ -1,0 +1,28 @@
+"""Scaling that a few wild values cannot change. The PCA after it is still the ordinary one."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pcalab.api import Rows, State, Whole, dense
+
+from .scaling import ColumnScaling, divisors
+
+
+@dataclass(frozen=True)
+class Robust(ColumnScaling):
+    """Divide each column by its interquartile range, or where that is 0, its deviation."""
+
+    name = "robust"
+    seed: Whole = 0  # for the sample of rows that stands in for data beyond memory
+
+    def fit(self, rows: Rows, ddof: int) -> State:
+        held = rows.array if rows.array is not None else rows.sample(self.seed, "robust")
+        step = max(1, 2**22 // held.shape[0])
+        ranges = [
+            np.subtract(*np.percentile(dense(held[:, start : start + step]), [75, 25], axis=0))
+            for start in range(0, rows.width, step)
+        ]
+        spread, deviation = np.concatenate(ranges), rows.moments.std(ddof)
+        real = spread > 4 * rows.grain * np.abs(rows.moments.mean)
+        return divisors(np.where(real & (deviation > 0), spread, deviation))

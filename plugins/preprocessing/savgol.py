@@ -1,0 +1,32 @@
+"""Savitzky-Golay smoothing or derivatives along each row. No inverse."""
+
+from dataclasses import dataclass
+
+from pcalab.api import Array, Count, Rows, State, UserError, Whole
+
+
+@dataclass(frozen=True)
+class Savgol:
+    """Fit a polynomial of `order` in a sliding `window` of evenly spaced features."""
+
+    name = "savgol"
+    window: Count = 11
+    order: Whole = 2
+    derivative: Whole = 0
+
+    def __post_init__(self) -> None:
+        if self.window % 2 == 0 or not self.derivative <= self.order < self.window:
+            raise UserError(
+                "savgol needs an odd savgol.window, and savgol.derivative <= savgol.order < "
+                f"savgol.window; they are {self.derivative}, {self.order} and {self.window}."
+            )
+
+    def fit(self, rows: Rows, ddof: int) -> State:
+        if self.window > rows.width:
+            raise UserError(f"savgol.window={self.window} exceeds the {rows.width} features.")
+        return {}
+
+    def apply(self, block: Array, state: State) -> Array:
+        from scipy.signal import savgol_filter
+
+        return savgol_filter(block, self.window, self.order, self.derivative, axis=1)

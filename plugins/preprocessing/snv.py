@@ -1,0 +1,24 @@
+"""The standard normal variate, which removes each spectrum's offset and gain. No inverse."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pcalab.api import Array, Rows, State, UserError
+
+
+@dataclass(frozen=True)
+class Snv:
+    """Give each row a mean of 0 and a standard deviation of 1."""
+
+    name = "snv"
+
+    def fit(self, rows: Rows, ddof: int) -> State:
+        if rows.width < 2:
+            raise UserError("snv scales each row by its own spread, and needs at least 2 features.")
+        return {"ddof": np.array(ddof)}
+
+    def apply(self, block: Array, state: State) -> Array:
+        mean = block.mean(axis=1, keepdims=True)
+        spread = block.std(axis=1, ddof=int(state["ddof"]), keepdims=True)
+        return (block - mean) / np.where(spread > 1e-15 * np.abs(mean), spread, np.inf)
