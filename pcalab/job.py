@@ -12,12 +12,14 @@ from typing import Any
 
 from . import resources
 from .cache import Cache
+from .comparison import as_override
 from .config.compose import to_yaml
 from .dataset import Dataset
 from .errors import Failure, UserError, collect_warnings, describe, redact
 from .experiment import Outcome, load_data, run_experiment
 from .files import write_table, write_text
 from .host import Host
+from .modelfile import write_model
 from .names import numbered
 from .record import FORMAT, Record, parse_record, record_of, slim, versions
 from .scores import write_rows
@@ -75,6 +77,10 @@ class Runner(ExitStack):
                 self._engines[repr(engine)] = self.enter_context(engine.start())
         return resources.using(memory=memory, reduce=self._engines[repr(engine)])
 
+    def mark_killed(self) -> None:
+        for store in self.stores.values():
+            store.mark_killed(self.launch.token)
+
     def data(self, settings: Settings) -> Dataset:
         config = settings.config
         key = repr(settings.source), config["missing"], config["memory"], config["engine"]
@@ -94,7 +100,8 @@ class Runner(ExitStack):
         job = _job_key(settings, record)
         experiment = settings.tracking.experiment or data.name
         if self.launch.resume and (done := store.resume(experiment, job, self.launch.sweep)):
-            record |= {**parse_record(store.fetch(done, "result.json")), "resumed": True}
+            record |= parse_record(store.fetch(done, "result.json"))
+            record |= {"resumed": True, "sweep": self.launch.sweep, "varied": self.launch.varied}
             return
         self._start(settings, record, experiment, {"pcalab.job": job})
         outcome = run_experiment(settings, data, self._cache)
@@ -106,7 +113,11 @@ class Runner(ExitStack):
     def _start(self, settings: Settings, record: Record, experiment: str, tags: dict) -> None:
         launch = self.launch
         values = {key: record["params"].get(key) for key in launch.named}
-        title = " ".join(f"{key}={_short(v)}" for key, v in values.items() if v is not None)
+        title = " ".join(
+            f"{key}={as_override(v).rpartition(os.sep)[2]}"
+            for key, v in values.items()
+            if v is not None
+        )
         record |= {
             "name": f"{title[:200]} ({launch.token})",
             "sweep": launch.sweep,
@@ -116,6 +127,7 @@ class Runner(ExitStack):
             "working_dir": str(Path.cwd()),
         }
         tags |= {"pcalab.launch": launch.token, "pcalab.rerun_of": launch.rerun_of}
+        tags["pcalab.varied"] = json.dumps(record["varied"])
         record["experiment_id"], record["run_id"] = self.store(settings).start(
             experiment, record, tags
         )
@@ -130,6 +142,7 @@ class Runner(ExitStack):
             return written[-1]
 
         write_text(path("config.yaml"), to_yaml(settings.config))
+        write_model(model, path("model.npz"))
         components = dict(zip(numbered("PC", model.k), model.components, strict=True))
         write_table(path("components.csv"), {"feature": model.features, **components})
         for evaluation in outcome.evaluations.values():
@@ -170,9 +183,3 @@ def _job_key(settings: Settings, record: Record) -> str:
     params = {k: v for k, v in record["params"].items() if k not in ("memory", "data.path")}
     what = [params, record["fingerprint"], settings.tracking.log_model]
     return hashlib.sha256(json.dumps(what, sort_keys=True).encode()).hexdigest()[:32]
-
-
-def _short(value: Any) -> str:
-    if isinstance(value, list):
-        return f"[{','.join(map(_short, value))}]"
-    return str(value).lower() if isinstance(value, bool) else str(value).rpartition(os.sep)[2]

@@ -1,28 +1,37 @@
 """From a request to finished jobs: check every config first, then run them."""
 
 import os
+import re
+import shutil
+import threading
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .config.compose import Composer, composing
-from .errors import Failure, UserError, collect_warnings, warn
+from .config.launch import jobs_at_once, maximises, multirun
+from .errors import Failure, UserError, collect_warnings, describe, warn
 from .host import Host, host_for
 from .job import Launch, Runner
+from .names import natural
 from .record import Record, Result, result_of
 from .request import Parser, Request, add_run_flags, request_from
 from .resources import progress
 from .settings import Settings, flatten, read_settings
-from .tracking.store import Store, check_server
+from .tracking.store import check_server, resolve_uri
+from .workers import Worker, release
+
+OnJob = Callable[[Record], None]
 
 
 @dataclass(frozen=True)
 class Finished:
     records: list[Record]
-    store: Store | None
+    uri: str
     sweep_dir: Path | None  # None for a single run
-    metric: str | None = None
+    metric: str | None
+    maximise: bool | None = None  # the direction of a search; None for a grid
 
 
 def run(*overrides: str | os.PathLike[str]) -> Result | list[Result]:
@@ -49,32 +58,75 @@ def raise_if_failed(record: Record) -> None:
         raise kind(record.get("traceback", "") + record["error"] * ("traceback" not in record))
 
 
-def execute(request: Request, on_job: Callable[[Record], None] = lambda record: None) -> Finished:
+def execute(request: Request, on_job: OnJob = lambda record: None) -> Finished:
     host = host_for(request.plugins)
     with composing(request, host) as composer:
-        jobs = composer.jobs()
-        planned = [(read_settings(job.config, host), job.output_dir) for job in jobs]
+        planned = [(read_settings(job.config, host), job.output_dir) for job in composer.jobs()]
         every = [settings for settings, _ in planned]
+        if not composer.is_grid and every[0].sweep.metric is None:
+            raise UserError(
+                "A search needs a metric: add sweep.metric=accuracy/pca and "
+                "hydra.sweeper.direction=maximize, for example."
+            )
         for uri in {settings.tracking.uri for settings in every}:
             check_server(uri)
-        records: list[Record] = []
         with Runner(_launch(request, composer, host, every), host) as runner:
             try:
-                if len({(repr(s.source), s.config["missing"], s.memory) for s in every}) == 1:
-                    # A mistake in the one data set is the command's, not that of each job.
-                    with runner.resources(every[0]), collect_warnings():
-                        runner.data(every[0])
-                for settings, folder in progress(planned, "Jobs") if composer.multirun else planned:
-                    records.append(runner.run(settings, folder))
-                    on_job(records[-1])
-            except KeyboardInterrupt:
-                for store in runner.stores.values():
-                    store.mark_killed(runner.launch.token)
+                if composer.is_local:
+                    records = _run_here(runner, planned, on_job)
+                else:
+                    runner.store(every[0])  # created once, before the workers race for it
+                    records = _run_by_launcher(runner.launch, composer, len(planned), on_job)
+            except BaseException:
+                runner.mark_killed()
                 raise
+        first = every[0]
         sweep_dir = composer.sweep_dir if composer.multirun else None
-        return Finished(
-            records, runner.stores.get(every[0].tracking.uri), sweep_dir, every[0].sweep.metric
-        )
+        finished = Finished(records, resolve_uri(first.tracking.uri), sweep_dir, first.sweep.metric)
+        return finished if composer.is_grid else replace(finished, maximise=maximises(composer))
+
+
+def _run_here(runner: Runner, planned: list[tuple[Settings, Path]], on_job: OnJob) -> list[Record]:
+    if len({(repr(s.source), s.config["missing"], s.memory) for s, _ in planned}) == 1:
+        # A mistake in the one data set is the command's, not that of each job.
+        with runner.resources(planned[0][0]), collect_warnings():
+            runner.data(planned[0][0])
+    records = []
+    for settings, folder in progress(planned, "Jobs") if planned[1:] else planned:
+        records.append(runner.run(settings, folder))
+        on_job(records[-1])
+    return records
+
+
+def _run_by_launcher(launch: Launch, composer: Composer, count: int, on_job: OnJob) -> list[Record]:
+    mailbox = composer.sweep_dir / f".records-{launch.token}"
+    worker = Worker(launch, mailbox, jobs_at_once(composer, count), not composer.is_grid)
+    records: list[Record] = []
+    seen: set[Path] = set()
+    done = threading.Event()
+
+    def collect() -> None:
+        for record in worker.collect(seen):
+            records.append(record)
+            on_job(record)
+
+    def watch() -> None:
+        while not done.wait(0.3):
+            collect()
+
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    try:
+        multirun(composer, worker)
+    except Exception as error:
+        raise Failure(f"The launcher failed; --resume goes on. {describe(error)}") from None
+    finally:
+        done.set()
+        watcher.join()
+        release()
+    collect()
+    shutil.rmtree(mailbox, ignore_errors=True)
+    return sorted(records, key=lambda record: natural(record["output_dir"]))
 
 
 def _launch(request: Request, composer: Composer, host: Host, every: Sequence[Settings]) -> Launch:
@@ -84,7 +136,7 @@ def _launch(request: Request, composer: Composer, host: Host, every: Sequence[Se
         for key in dict.fromkeys(composer.set_keys):
             if key not in used and key.partition(".")[0] in host.entries:
                 warn(f"{key} is set, but no job uses {key.partition('.')[0]}, so it has no effect.")
-    title = request.config_file.stem if request.config_file else "sweep"
+    title = re.sub(r"[^\w.-]", "_", request.config_file.stem) if request.config_file else "sweep"
     sweep = f"{title}-{time.strftime('%Y%m%d-%H%M%S')}-{composer.token}"
     plain = ("tracking", "sweep", "data.path", "data.label", "data.id", "evaluate", "memory")
     others = [k for k in composer.set_keys if k != "data" and not k.startswith(plain)]
@@ -93,7 +145,14 @@ def _launch(request: Request, composer: Composer, host: Host, every: Sequence[Se
         sweep=sweep if composer.multirun else None,
         varied=composer.varied,
         named=list(
-            dict.fromkeys([*composer.varied, "solver", "k", *others * (not composer.varied)])
+            dict.fromkeys(
+                [
+                    *composer.varied,
+                    "solver",
+                    "k",
+                    *others * (not composer.varied and not request.rerun_of),
+                ]
+            )
         ),
         plugins=[str(Path(file).resolve()) for file in request.plugins],
         resume=request.resume,

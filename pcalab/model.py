@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -32,6 +34,16 @@ class Model:
 
     def __repr__(self) -> str:
         return f"Model(k={self.k}, n_features={len(self.mean)}, whiten={self.whiten!r})"
+
+    @classmethod
+    def load(cls, path: str | PathLike[str], plugins: Sequence[str] = ()) -> "Model":
+        """Read a run's model.npz. `plugins` names the files of preprocessors not installed."""
+        from .modelfile import read_model
+
+        if not Path(path).is_file():
+            raise UserError(f"There is no model file {path}.")
+        with Path(path).open("rb") as file:
+            return read_model(file, str(path), plugins)
 
     @property
     def k(self) -> int:

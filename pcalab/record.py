@@ -46,6 +46,7 @@ def versions() -> dict[str, str]:
 def record_of(outcome: Outcome, settings: Settings) -> Record:
     data, model, solution = outcome.data, outcome.model, outcome.solution
     return {
+        "data_name": data.name,
         "n_samples": len(data),
         "n_features": data.rows.width,
         "features": list(data.features),

@@ -79,3 +79,37 @@ def browser():
         started = playwright.chromium.launch(executable_path=chromium, args=flags)
         yield started
         started.close()
+
+
+@pytest.fixture
+def fault(folder):
+    """Arguments for an evaluator that, at k=2, stalls or fails while a file of that name exists."""
+    (folder / "fault.py").write_text(FAULT)
+    return ["--plugin", "fault.py", "data=iris", "evaluate=[fault]"]
+
+
+FAULT = """
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from threadpoolctl import threadpool_info
+from pcalab.api import Evaluation, hookimpl
+
+@dataclass(frozen=True)
+class Fault:
+    name = "fault"
+
+    def evaluate(self, context):
+        k = context.model.k
+        if k == 2 and Path("fail").exists():
+            raise RuntimeError("planted")
+        while k == 2 and Path("stall").exists():
+            Path("stalled").touch()
+            time.sleep(0.02)
+        threads = max(pool["num_threads"] for pool in threadpool_info())
+        return Evaluation({"threads": threads, "distance": abs(k - 3)})
+
+@hookimpl
+def pcalab_evaluators():
+    return [Fault]
+"""

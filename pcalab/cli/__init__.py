@@ -12,6 +12,8 @@ from ..request import Parser
 COMMANDS = {
     "run": "run one PCA, or sweep over options with -m",
     "sweep": "run a shipped sweep or your own YAML file",
+    "compare": "show logged runs side by side",
+    "rerun": "repeat a logged run, and say what changed",
     "ui": "start the MLflow UI on this folder's runs",
     "plugins": "list the plugins with their options",
 }

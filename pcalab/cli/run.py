@@ -10,6 +10,7 @@ from ..errors import redact
 from ..request import Request, add_run_flags, request_from
 
 if TYPE_CHECKING:
+    from ..lab import Finished
     from .terminal import Terminal
 
 MOST_LINES = 8  # of the variance table
@@ -43,7 +44,7 @@ def carry_out(request: Request, given: argparse.Namespace) -> int:
 
     def on_job(record: dict[str, Any]) -> None:
         terminal.warnings(record["warnings"])
-        if record.get("sweep"):
+        if record.get("sweep") or record.get("resumed"):
             state = "failed" if "error" in record else "done"
             state = "already finished" if record.get("resumed") else state
             cached = ", solve from the cache" * (state == "done" and record["cached"])
@@ -58,6 +59,8 @@ def carry_out(request: Request, given: argparse.Namespace) -> int:
         if not given.json:
             show_run(terminal, finished.records[0])
         return 0
+    if not given.json:
+        show_sweep(terminal, finished)
     return int(any("error" in record for record in finished.records))
 
 
@@ -80,6 +83,25 @@ def show_run(terminal: "Terminal", record: dict[str, Any]) -> None:
     terminal.line()
     terminal.line(f"Files: {short_path(record['output_dir'])}")
     terminal.line(f"Run:   {record['run_id']} (see it with `pcalab ui`)")
+
+
+def show_sweep(terminal: "Terminal", finished: "Finished") -> None:
+    from .. import comparison
+    from .tables import show_link, show_table
+
+    records, metric = finished.records, finished.metric or ""
+    show_table(terminal, records, comparison.table(records, metric))
+    scored = [record for record in records if metric in record["metrics"]]
+    if finished.maximise is not None and scored:
+        best = (max if finished.maximise else min)(scored, key=lambda r: r["metrics"][metric])
+        terminal.line(
+            f"The search's {'highest' if finished.maximise else 'lowest'} {metric} is "
+            f"{best['metrics'][metric]:.4g}, with "
+            f"{comparison.describe_run(best, comparison.varied_keys(records))}."
+        )
+    terminal.line()
+    terminal.line(f"Files: {short_path(finished.sweep_dir or '')}")
+    show_link(terminal, records, finished.uri)
 
 
 def short_path(path: os.PathLike[str] | str) -> str:

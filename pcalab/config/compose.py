@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -108,6 +109,7 @@ class Composer:
         folder = request.config_dir or (request.config_file and request.config_file.parent)
         search = create_config_search_path(f"file://{Path(folder).resolve()}" if folder else None)
         self.hydra = Hydra("pcalab", ConfigLoaderImpl(search))
+        self._options = cache(self.hydra.config_loader.get_group_options)
         self._composed: dict[tuple[str, ...], Any] = {}
         if empty := [o.input_line for o in self.overrides if _count(o) < 1]:
             raise UserError(f"{empty[0]} has no values to sweep over.")
@@ -178,10 +180,10 @@ class Composer:
         """Compose once for each choice of groups; a job then only sets its own values."""
         loader = self.hydra.config_loader
         overrides = parse(lines, [r"[\w.]*"])
-        is_group = [bool(loader.get_group_options(o.key_or_group)) for o in overrides]
+        is_group = [bool(self._options(o.key_or_group)) for o in overrides]
         groups = tuple(itertools.compress(lines, is_group))
         for override in itertools.compress(overrides, is_group):
-            choices = loader.get_group_options(override.key_or_group)
+            choices = self._options(override.key_or_group)
             if override.value() not in choices and not override.is_delete():
                 raise _unknown_choice(override, choices)
         if groups not in self._composed:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pcalab.api import Array, Context, Fold, Skip, dense, warn
+from pcalab.api import Array, Block, Context, Fold, Model, Skip, dense, warn
 
 from .lda import Lda, row_span
 
@@ -73,7 +73,7 @@ class Arms:
     def _features(self) -> Array:
         return dense(self._prepared(self.context.refit(self.fold)))
 
-    def _prepared(self, pca: Any) -> Any:
+    def _prepared(self, pca: Model) -> Block:
         return pca.prepare(self.context.data.rows.load())
 
     def _shared(self, what: object, compute: Callable[[], Any]) -> Any:

@@ -18,6 +18,7 @@ from pcalab.api import (
     Count,
     Evaluation,
     Figure,
+    Fold,
     Interval,
     Plot,
     Series,
@@ -123,7 +124,7 @@ class Classifier:
         data, classes = context.data, class_numbers(context.data)
         fold = context.folds[-1]
         if np.count_nonzero(fold.test) < len(data) / 10:  # too few to see: use every third row
-            fold = type(fold)(np.arange(len(data)) % 3 > 0, np.arange(len(data)) % 3 == 0)
+            fold = Fold(np.arange(len(data)) % 3 > 0, np.arange(len(data)) % 3 == 0)
         try:
             with _threads(context):
                 arms = Arms(context, fold, classes, self.model, self.shrinkage)

@@ -17,7 +17,6 @@ from pcalab.api import (
     Series,
     Skip,
     dense,
-    is_sparse,
     picture_strips,
     progress,
     seeded_choice,
@@ -34,8 +33,9 @@ class Reconstruction:
 
     def evaluate(self, context: Context) -> Evaluation:
         model, rows = context.model, context.data.rows
-        # A point on the curve costs one more reconstruction of every row.
-        points = 1 if context.large else 12 if len(rows) * rows.width < 1e6 else 4
+        # After preprocessing, a point on the curve costs one more reconstruction of every row.
+        cheap = _only_fills(model) or len(rows) * rows.width < 1e6
+        points = 12 if cheap else 1 if context.large else 4
         counts = np.unique(np.geomspace(model.k, 1, points).round().astype(int))
         squares, cells = squared_errors(model, rows, counts, context.seed)
         curves = {"training rows": squares / cells}
@@ -88,8 +88,7 @@ def squared_errors(model: Model, rows: Rows, counts: Array, seed: int) -> tuple[
 
 def _untouched(model: Model, rows: Rows) -> bool:
     """Whether sparse rows reach the solver as they are, with no large mean to cancel."""
-    fills_only = all(getattr(step.plugin, "imputer", False) for step in model.steps)
-    return fills_only and rows.moments.count.min() == len(rows) and not rows.shift.any()
+    return _only_fills(model) and rows.moments.count.min() == len(rows) and not rows.shift.any()
 
 
 def _needs_sample(model: Model, rows: Rows) -> bool:
@@ -104,17 +103,26 @@ def _by_cell(block: Block, model: Model, counts: Array) -> tuple[Array, int]:
     block = dense(block)
     truth, scores = model.in_units(block), model.project(model.prepare(block))
     missing = np.isnan(truth)
-    squares = []
-    for count in counts:
-        error = model.restore(scores[:, :count]) - truth
+    cells = truth.size - int(np.count_nonzero(missing))
+
+    def squares(count: int) -> float:
+        error = model.restore(scores[:, :count])
+        error -= truth
         error[missing] = 0
-        squares.append(np.vdot(error, error))
-    return np.array(squares), truth.size - int(np.count_nonzero(missing))
+        return float(np.vdot(error, error))
+
+    if cells == truth.size and _only_fills(model):  # each dropped score adds its own square
+        each = np.square(scores).sum(axis=0)
+        return squares(model.k) + np.array([each[count:].sum() for count in counts]), cells
+    return np.array([squares(count) for count in counts]), cells
+
+
+def _only_fills(model: Model) -> bool:
+    return all(getattr(step.plugin, "imputer", False) for step in model.steps)
 
 
 def _by_pythagoras(block: Block, model: Model, counts: Array) -> tuple[Array, int]:
     """The squared length of the centred rows, less that of their scores."""
-    assert is_sparse(block)
     n, d = block.shape
     mean = model.mean
     total = block.data @ block.data - 2 * (block @ mean).sum() + n * (mean @ mean)

@@ -1,0 +1,59 @@
+"""Whole commands beside plain_script.py, at whichever BLAS thread count suits that script best.
+
+python benchmarks/runs.py [single] [sweep] [faces] [growth] [--faces FOLDER]
+"""
+
+import argparse
+import sys
+import tempfile
+from pathlib import Path
+
+from measure import header, row, whole_process
+
+PCALAB = [Path(sys.executable).with_name("pcalab"), "run"]
+PLAIN = [sys.executable, Path(__file__).resolve().with_name("plain_script.py")]
+ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+COUNTS = "k=2,4,8,12,16,24,32,48"
+
+
+def against_the_script(title, ours, theirs, folder, repeats):
+    seconds = {"ours": [], "theirs": []}
+    for _ in range(repeats):
+        seconds["ours"].append(whole_process(PCALAB + ours, folder)[0])
+        seconds["theirs"] += [
+            whole_process(PLAIN + theirs, folder, **x)[0] for x in ({}, ONE_THREAD)
+        ]
+    a, b = min(seconds["ours"]), min(seconds["theirs"])
+    row(title, f"{a:.1f}", f"{b:.1f}", f"{b / a:.2f}")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=["single", "sweep", "faces", "growth"])
+    parser.add_argument("--faces", type=lambda path: Path(path).resolve(), help="the ORL faces")
+    given = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        whole_process([*PCALAB, "data=iris"], folder)  # both then find a store
+        header("Command", "pcalab, s", "Script, s", "Script ÷ pcalab")
+        if "single" in given.parts:
+            against_the_script("A default run, with its report", [], [], folder, 3)
+        if "sweep" in given.parts:
+            ours = ["-m", "solver=svd,eig,randomized", COUNTS]
+            theirs = ["-m", "solver=full,covariance_eigh,randomized", COUNTS]
+            against_the_script("3 solvers × 8 k, digits", ours, theirs, folder, 1)
+        if "faces" in given.parts and given.faces:
+            ours = ["-m", given.faces, "solver=svd,randomized", COUNTS]
+            theirs = ["-m", f"images='{given.faces}'", "solver=full,randomized", COUNTS]
+            against_the_script("2 solvers × 8 k, faces", ours, theirs, folder, 1)
+        if "growth" in given.parts:
+            print()
+            header("Jobs", "Seconds a job", "Peak MB")
+            for counts in (8, 80):
+                sweep = ["-m", "solver=svd,eig,randomized", COUNTS, f"seed=range({counts // 8})"]
+                seconds, memory, _ = whole_process(PCALAB + sweep, folder)
+                row(3 * counts, f"{seconds / (3 * counts):.2f}", f"{memory / 1e6:.0f}")
+
+
+if __name__ == "__main__":
+    main()

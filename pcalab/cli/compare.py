@@ -1,0 +1,53 @@
+"""Compare logged runs: by default the last sweep's. RUN is a run's id or a sweep's tag."""
+
+import argparse
+import json
+from typing import Any
+
+from .logged import add_words, store_and_names
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    add_words(parser, "RUN")
+    form = parser.add_mutually_exclusive_group()
+    form.add_argument("--json", action="store_true", help="print one JSON object per run")
+    form.add_argument("--csv", action="store_true", help="print CSV")
+    parser.add_argument("--port", type=int, default=5000, help="of `pcalab ui`, for the link")
+
+
+def main(given: argparse.Namespace) -> int:
+    from .. import comparison
+    from ..files import csv_line
+    from ..record import result_of
+    from ..tracking import history
+    from . import tables
+    from .terminal import Terminal
+
+    terminal = Terminal()
+    store, names = store_and_names(given.words)
+    records = history.records(store, names)
+    rows = comparison.table(records)
+    first: Any = None
+    for row in rows:
+        row["angle"] = None
+        if not row["error"]:
+            model = history.model(store, row["run_id"])
+            first = first or model
+            row["angle"] = comparison.angle_between(first, model)
+
+    if given.json:
+        for record, row in zip(records, rows, strict=True):
+            terminal.data(json.dumps({**result_of(record), "angle": row["angle"]}) + "\n")
+    elif given.csv:
+        cells = [
+            [comparison.as_override(v) if isinstance(v, list) else v for v in r.values()]
+            for r in rows
+        ]
+        terminal.data("".join(map(csv_line, [list(rows[0]), *cells])))
+    else:
+        tables.show_table(terminal, records, rows)
+        terminal.line("The angle is the largest between a run's subspace and the first run's.")
+        tables.show_link(terminal, records, store.uri, given.port)
+        return 0
+    terminal.note(f"Compare in MLflow: {tables.compare_link(records, store.uri, given.port)}")
+    return 0

@@ -1,0 +1,59 @@
+"""Read logged runs back."""
+
+import io
+import json
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from ..errors import UserError
+from ..model import Model
+from ..modelfile import read_model
+from ..record import Record, parse_record, slim
+from .store import Store
+
+_SWEEP_TAG = re.compile(r"[\w.-]*-\d{8}-\d{6}-[0-9a-f]{6}")
+
+
+def records(store: Store, names: Sequence[str]) -> list[Record]:
+    """The named runs and sweeps, in order and without figures; with no names, the last sweep."""
+    if not names:
+        if not (last := store.search("tags.sweep LIKE '%'", most=1)):
+            raise UserError(
+                "No sweep is logged here. Name the runs, or sweep with `pcalab run -m`."
+            )
+        names = [last[0].data.tags["sweep"]]
+    runs = [run for name in names for run in sweep_runs(store, name) or [store.find(name)]]
+    return [slim(record(store, run)) for run in runs]
+
+
+def sweep_runs(store: Store, name: str) -> list[Any]:
+    """The runs of the sweep with this tag, oldest first."""
+    return store.search(f"tags.sweep = '{name}'")[::-1] if _SWEEP_TAG.fullmatch(name) else []
+
+
+def record(store: Store, run: Any) -> Record:
+    """A finished run's result.json, or for any other run what MLflow knows of it."""
+    info, tags = run.info, run.data.tags
+    ids = {"run_id": info.run_id, "experiment_id": info.experiment_id}
+    if info.status == "FINISHED":
+        return parse_record(store.fetch(info.run_id, "result.json")) | ids
+    params = dict(run.data.params)
+    for key, text in params.items():
+        with suppress(ValueError):
+            params[key] = text if key.startswith("data") else json.loads(text)
+    varied = json.loads(tags.get("pcalab.varied", "[]"))
+    return {
+        **ids,
+        "params": params,
+        "metrics": {},
+        "varied": varied,
+        "error": tags.get("error", info.status),
+    }
+
+
+def model(store: Store, run_id: str, plugins: Sequence[str] | None = None) -> Model:
+    return read_model(
+        io.BytesIO(store.fetch(run_id, "model.npz")), f"The model of run {run_id}", plugins
+    )
