@@ -15,7 +15,8 @@ from .model import Model
 from .names import match_names, natural, numbered
 from .options import Count, NonNegative, Positive, Share, Whole
 from .resources import budget, fits, progress, require, should_stream
-from .rows import Part, Rows, seeded_choice
+from .rows import Part, Rows
+from .seeds import random_stream, seeded_choice
 from .solving import solve, trust_floor
 from .threads import one_blas_thread
 
@@ -64,6 +65,7 @@ __all__ = [
     "picture_strips",
     "plural",
     "progress",
+    "random_stream",
     "require",
     "scatter",
     "seeded_choice",

@@ -10,7 +10,7 @@ from .cache import Cache
 from .contracts import Skip
 from .dataset import Dataset
 from .errors import UserError, collect_warnings, warn
-from .fit import Fit, Recipe, apply_rule, check_count, fit, prepare
+from .fit import Fit, Recipe, ShareOfVariance, apply_rule, check_count, fit, prepare
 from .folds import Fold, cut_folds, cut_once
 from .matrix import Matrix
 from .model import Model
@@ -103,7 +103,8 @@ class Context:
         return self._settings.plugins[name]
 
     def choose(self, rule: Any) -> int:
-        """The k that a rule picks for this run's matrix."""
+        """The k that a rule, or a share of the variance, picks for this run's matrix."""
+        rule = ShareOfVariance(rule) if isinstance(rule, float) else rule
         return apply_rule(rule, self._recipe.solver, self.matrix)[0]
 
     def _fit_all(self) -> Fit:

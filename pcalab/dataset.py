@@ -13,7 +13,8 @@ from .blocks import Array
 from .errors import UserError
 from .names import numbered
 from .resources import current
-from .rows import Rows, seeded_choice
+from .rows import Rows
+from .seeds import seeded_choice
 
 
 @dataclass(frozen=True, eq=False)

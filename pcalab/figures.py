@@ -10,7 +10,7 @@ from typing import Any, Literal
 import numpy as np
 
 from .blocks import Array
-from .names import natural
+from .names import natural, numbered
 
 MOST_POINTS = 3000  # in one scatter plot: more are slow to draw and no easier to read
 
@@ -52,6 +52,22 @@ class Heatmap:
     columns: Sequence[str]
     values: Any
     caption: str = ""
+
+    @classmethod
+    def of_largest(
+        cls, title: str, names: Sequence[str], prefix: str, values: Array, caption: str = ""
+    ) -> "Heatmap":
+        """The first ten columns, and the 30 rows that rank highest in any of them."""
+        values = values[:, :10]
+        ranks = np.argsort(np.argsort(-np.abs(values), axis=0), axis=0)
+        shown = np.argsort(ranks.min(axis=1), kind="stable")[:30]
+        if len(shown) < len(names):
+            shown = shown[np.argsort(ranks[shown].argmin(axis=1), kind="stable")]
+            caption += f" The {len(shown)} most prominent of {len(names):,} features."
+        else:
+            shown = np.sort(shown)
+        rows, columns = [names[i] for i in shown], numbered(prefix, values.shape[1])
+        return cls(title, rows, columns, values[shown], caption.strip())
 
 
 @dataclass(frozen=True)

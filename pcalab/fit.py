@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -101,14 +102,16 @@ def apply_rule(rule: Any, solver: Any, matrix: Matrix) -> tuple[int, Solution]:
         solution = solve(solver, matrix, wanted)
         rank = rank_of(solution, matrix)
         complete = rank < len(solution.values) or rank == matrix.max_rank
-        k = rule.choose(Spectrum(solution.values[:rank], complete, matrix))
+        choose = partial(rule.choose, Spectrum(solution.values[:rank], complete, matrix))
+        k = matrix.memo((repr(rule), repr(solver), wanted), choose) if matrix.memo else choose()
         if k is None and not complete:
             wanted = min(2 * len(solution.values), matrix.max_rank)
             continue
-        k = rank if k is None else min(int(k), rank)
-        if k <= wanted or not getattr(solver, "delegates", False):
-            return k, solution
-        wanted = k  # a delegating solver vouches only for the components that it was asked for
+        k = rank if k is None else min(int(k), rank if complete else matrix.max_rank)
+        # A delegating solver vouches only for the components that it was asked for.
+        if k > len(solution.values) or (k > wanted and getattr(solver, "delegates", False)):
+            solution = solve(solver, matrix, k)
+        return k, solution
 
 
 def _warn_of_weak_components(

@@ -13,6 +13,7 @@ from .contracts import Skip
 from .dataset import Dataset
 from .errors import UserError
 from .options import Check, Count
+from .seeds import random_stream
 
 MOST_FOLDS = 5000
 
@@ -75,7 +76,7 @@ def cut_once(data: Dataset, cv: CrossValidation, seed: int) -> Fold:
     test = np.zeros(size, bool)
     test[-max(1, size // count) :] = True
     if not cv.ordered:
-        np.random.default_rng(seed).shuffle(test)
+        random_stream(seed, "split").shuffle(test)
     test = test if units is None else test[units]
     return Fold(~test, test)
 

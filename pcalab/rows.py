@@ -12,6 +12,7 @@ from . import blocks, resources
 from .blocks import Array, Block
 from .errors import warn
 from .moments import Moments, column_sums, estimate_shift, grain_of
+from .seeds import seeded_choice
 from .threads import in_threads, thread_count
 
 BLOCK_BYTES = 8 * 2**20
@@ -179,11 +180,6 @@ class Rows:
         count, sums, squares = self.reduce(partial(column_sums, shift=self.shift))
         with np.errstate(invalid="ignore", over="ignore"):
             return Moments.of(self.shift, count, sums, squares, self.grain)
-
-
-def seeded_choice(count: int, size: int, seed: int) -> Array:
-    """`size` of the positions below `count`, in order."""
-    return np.sort(np.random.default_rng(seed).choice(count, size, replace=False))
 
 
 def _whole(array: Block) -> Part:

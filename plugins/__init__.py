@@ -3,7 +3,10 @@
 from pcalab.api import hookimpl
 
 from .engines.local import Local
+from .evaluation.choose_k import ChooseK
 from .evaluation.classifier import Classifier
+from .evaluation.loadings import Loadings
+from .evaluation.outliers import Outliers
 from .evaluation.reconstruction import Reconstruction
 from .evaluation.solver_error import SolverError
 from .evaluation.variance import Variance
@@ -16,6 +19,11 @@ from .preprocessing.robust import Robust
 from .preprocessing.savgol import Savgol
 from .preprocessing.snv import Snv
 from .preprocessing.standardize import Standardize
+from .selectors.elbow import Elbow
+from .selectors.gavish_donoho import GavishDonoho
+from .selectors.holdout import Holdout
+from .selectors.kaiser import Kaiser
+from .selectors.parallel import Parallel
 from .solvers.auto import Auto
 from .solvers.eig import Eig
 from .solvers.lanczos import Lanczos
@@ -44,8 +52,13 @@ def pcalab_solvers() -> list[type]:
 
 
 @hookimpl
+def pcalab_rules() -> list[type]:
+    return [Elbow, Kaiser, Parallel, GavishDonoho, Holdout]
+
+
+@hookimpl
 def pcalab_evaluators() -> list[type]:
-    return [Variance, Reconstruction, Classifier, SolverError]
+    return [Variance, Reconstruction, Classifier, SolverError, ChooseK, Loadings, Outliers]
 
 
 @hookimpl

@@ -1,5 +1,6 @@
 """How much of the total variance each component holds."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,7 +36,7 @@ class Variance:
         )
 
 
-def scree_plot(context: Context, title: str, marks: dict[str, float]) -> Plot:
+def scree_plot(context: Context, title: str, marks: Mapping[str, float]) -> Plot:
     """The shares of variance, to somewhat past the last mark."""
     shown = min(2000, max(20, int(1.5 * max(marks.values(), default=0))))
     share = 100 * context.solution.values[:shown] / context.model.total_variance

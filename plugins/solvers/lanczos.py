@@ -10,7 +10,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcalab.api import Array, Count, Matrix, Positive, Solution, Whole, one_blas_thread, require
+from pcalab.api import (
+    Array,
+    Count,
+    Matrix,
+    Positive,
+    Solution,
+    Whole,
+    one_blas_thread,
+    random_stream,
+    require,
+)
 
 from .iteration import ROUNDING, Operator, shortfall, warn_unconverged
 from .linalg import orthonormal, top_eigenpairs
@@ -59,7 +69,7 @@ class Lanczos:
         return values, vectors, shortfall(values, residuals, self.tolerance)
 
     def _iterate(self, operator: Operator, rank: int, block: int) -> Found:
-        size, random = operator.size, np.random.default_rng(self.seed)
+        size, random = operator.size, random_stream(self.seed, self.name)
         room = min(size, max(4 * rank + 2 * block, 16 * block, 200))
         require(24 * room * size, f"Iterating on {room:,} vectors", "Lower k")
         basis, small = np.empty((size, room), order="F"), np.zeros((room, room))

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcalab.api import Array, Count, Matrix, Positive, Solution, Whole
+from pcalab.api import Array, Count, Matrix, Positive, Solution, Whole, random_stream
 
 from .iteration import ROUNDING, Operator, warn_unconverged
 
@@ -24,7 +24,7 @@ class Power:
     seed: Whole = 0
 
     def solve(self, matrix: Matrix, rank: int) -> Solution:
-        covariance, random = Operator(matrix, formed=2000), np.random.default_rng(self.seed)
+        covariance, random = Operator(matrix, formed=2000), random_stream(self.seed, self.name)
         values, found, worst = np.zeros(rank), np.zeros((rank, covariance.size)), 0.0
         for j in range(rank):
             image = _without(found[:j], random.standard_normal(covariance.size))

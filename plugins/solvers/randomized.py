@@ -9,7 +9,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcalab.api import Array, Count, Matrix, Positive, Solution, Whole, one_blas_thread, require
+from pcalab.api import (
+    Array,
+    Count,
+    Matrix,
+    Positive,
+    Solution,
+    Whole,
+    one_blas_thread,
+    random_stream,
+    require,
+)
 
 from .iteration import Operator, shortfall, warn_unconverged
 from .linalg import orthonormal, top_eigenpairs
@@ -35,7 +45,9 @@ class Randomized:
         extra = max(10, rank) if self.oversamples is None else self.oversamples
         width = min(rank + extra, operator.size)
         require(64 * width * operator.size, f"Iterating on {width:,} vectors", "Lower k")
-        image = operator @ np.random.default_rng(self.seed).standard_normal((operator.size, width))
+        image = operator @ random_stream(self.seed, self.name).standard_normal(
+            (operator.size, width)
+        )
         for _ in range(self.max_iterations if self.iterations is None else self.iterations + 1):
             basis = orthonormal(image)
             image = operator @ basis

@@ -59,6 +59,8 @@ def read(paths: Sequence[Path], root: Path, name: str) -> Dataset:
         Rows.of(pixels),
         ids=ids,
         labels=folders if len(set(folders)) > 1 else None,
+        id_name="file",
+        label_name="folder",
         image_shape=shape,
         shared_scale=True,
         notes=[f"{plural(len(paths), f'{kind} image')} of {size[1]} × {size[0]} pixels"],

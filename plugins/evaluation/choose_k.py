@@ -1,0 +1,91 @@
+"""How many components? Every rule side by side, since they often disagree."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from pcalab.api import Context, Evaluation, Figure, Plot, Series, Skip, listing, plural
+
+from .variance import scree_plot
+
+RULES = ("elbow", "kaiser", "parallel", "gavish_donoho", "holdout")
+SHARES = (90, 95, 99)
+
+
+@dataclass(frozen=True)
+class ChooseK:
+    """The k of each rule and of 90%, 95% and 99% of the variance, and accuracy against k."""
+
+    name = "choose_k"
+    uses = (*RULES, "classifier")
+
+    def evaluate(self, context: Context) -> Evaluation:
+        rules = {name: context.choose(context.plugin(name)) for name in RULES}
+        shares = {f"{share}%": context.choose(share / 100) for share in SHARES}
+        metrics: dict[str, float] = {
+            f"choose_k/{name.replace('%', '_percent')}": k for name, k in (rules | shares).items()
+        }
+        findings = [
+            "Rules: " + ", ".join(f"{name} {k}" for name, k in rules.items()) + ".",
+            "Variance: " + ", ".join(f"{name} needs {k}" for name, k in shares.items()) + ".",
+            _verdict(rules),
+        ]
+        marks: dict[int, list[str]] = {}
+        for name, k in (rules | shares).items():
+            marks.setdefault(k, []).append(name)
+        labelled = {", ".join(names): k for k, names in marks.items() if k}
+        figures: list[Figure] = [scree_plot(context, "Scree plot with the rules' marks", labelled)]
+        tables: dict[str, Any] = {
+            "choose_k": {"rule": [*rules, *shares], "k": [*rules.values(), *shares.values()]}
+        }
+        if context.data.labels is not None:
+            try:
+                curve = self._accuracy(context, [k for k in marks if k], shares["99%"])
+            except Skip as reason:
+                findings.append(f"There is no accuracy against k: {reason}.")
+            else:
+                tables["accuracy_by_k"] = curve
+                best = int(np.argmax(curve["pca"]))
+                metrics["choose_k/accuracy"] = curve["k"][best]
+                findings.append(
+                    f"Accuracy is highest at k={curve['k'][best]} ({curve['pca'][best]:.1%}), an "
+                    "optimistic figure, as it is the best of many."
+                )
+                series = [
+                    Series("PCA", curve["k"], 100 * curve["pca"]),
+                    Series("LDA", curve["k"], 100 * curve["lda"], "dashes"),
+                ]
+                figures.append(Plot("Accuracy against k", "k", "Held-out accuracy (%)", series))
+        return Evaluation(metrics, tables=tables, figures=figures, findings=findings)
+
+    def _accuracy(self, context: Context, marked: list[int], most: int) -> dict[str, Any]:
+        classifier, most = (
+            context.plugin("classifier"),
+            max(most, *marked, min(8, context.matrix.max_rank)),
+        )
+        counts = sorted({*marked, *np.geomspace(1, most, 10).round().astype(int).tolist()})
+        right, rows = np.zeros((2, len(counts))), 0
+        for arms in classifier.folds(classifier.sample(context)):
+            truth = arms.classes[arms.test]
+            rows += len(truth)
+            for i, k in enumerate(counts):
+                right[:, i] += [
+                    np.sum(arm.predicted == truth) for arm in (arms.pca(k, most), arms.lda(k))
+                ]
+        return {"k": counts, "pca": right[0] / rows, "lda": right[1] / rows}
+
+
+def _verdict(rules: dict[str, int]) -> str:
+    low, high = min(rules.values()), max(rules.values())
+    if not high:
+        return "No rule finds any structure above noise."
+    if low == high:
+        return f"The rules agree on {plural(low, 'component')}."
+    none = [name for name, k in rules.items() if not k]
+    return (
+        f"The rules disagree, from {low} to {high}. "
+        + f"No structure is found by {listing(none)}. " * bool(none)
+        + "parallel counts the components that stand above noise, and holdout all that help to "
+        "predict the data."
+    )

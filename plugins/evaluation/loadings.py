@@ -1,0 +1,140 @@
+"""What the axes mean: correlations, contributions and cos², named as FactoMineR names them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from pcalab.api import (
+    Array,
+    Context,
+    Count,
+    Evaluation,
+    Heatmap,
+    Matrix,
+    Rows,
+    Whole,
+    build,
+    dense,
+    listing,
+    numbered,
+    progress,
+    random_stream,
+    solve,
+    warn,
+)
+
+from .associations import associations
+from .varimax import varimax
+
+STABLE = 0.8  # the cosine with its own axis that a component keeps in nine resamples of ten
+MOST_LINES = 6
+
+
+@dataclass(frozen=True)
+class Loadings:
+    """What each component means, how stable it is, and which other columns go with it."""
+
+    name = "loadings"
+    components: Count = 20  # at most this many are described and rotated
+    kaiser: bool = True  # give every feature equal weight in varimax, as R does
+    bootstraps: Whole = 50
+    max_rows: Count = 100_000
+
+    def evaluate(self, context: Context) -> Evaluation:
+        model, matrix = context.model, context.matrix
+        k = min(self.components, model.rank)
+        values, axes = model.explained_variance[:k], model.components[:k].T
+        loadings = axes * np.sqrt(values)
+        varies = ~matrix.moments.constant | (not matrix.center) & (matrix.variances > 0)
+        correlation = loadings / np.where(varies, np.sqrt(matrix.variances), np.inf)[:, np.newaxis]
+        rotated = varimax(loadings, self.kaiser)
+
+        context = context.sample(self.max_rows)
+        data = context.data
+        z = dense(model.prepare(data.rows.load())) - model.mean
+        scores, lengths = z @ axes, np.square(z).sum(axis=1, keepdims=True)
+        stability = self._stability(z, axes, matrix.center, context.seed)
+        links, linked = associations(data, scores)
+        rows = _columns(
+            coordinate=scores,
+            contribution=100 * scores**2 / (matrix.divisor * values),
+            cos2=scores**2 / np.where(lengths > 0, lengths, np.inf),
+        )
+        features = _columns(
+            correlation=correlation, contribution=100 * axes**2, cos2=correlation**2
+        )
+        tables = {
+            "loadings": {"feature": model.features, **features},
+            "row_contributions": {"id": data.row_names(np.arange(len(data))), **rows},
+            "varimax": {
+                "feature": model.features,
+                **dict(zip(numbered("RC", k), rotated.T, strict=True)),
+            },
+            "associations": links,
+        }
+        shares = model.explained_variance_ratio
+        lines = [
+            f"PC{j + 1}, {shares[j]:.0%}: {_meaning(axes[:, j], model.features)}"
+            for j in range(min(k, MOST_LINES))
+        ]
+        figures = [
+            Heatmap.of_largest(
+                "Correlation of each feature with each component", model.features, "PC", correlation
+            )
+        ]
+        if k > 1:
+            caption = "The same subspace, turned so that each feature loads on few factors."
+            figures.append(
+                Heatmap.of_largest("Varimax loadings", model.features, "RC", rotated, caption)
+            )
+        curves = {} if stability is None else {"loadings/stability": stability}
+        return Evaluation({}, curves, tables, figures, [*lines, *linked, *context.sample_note()])
+
+    def _stability(self, z: Array, axes: Array, center: bool, seed: int) -> Array | None:
+        """Each axis's cosine with the same axis of resampled rows: the tenth percentile."""
+        if not self.bootstraps or len(z) < 5:
+            return None
+        k = axes.shape[1]
+        # A resample's leading axes lie almost wholly within a few times as many of the data's own.
+        whole = Matrix(Rows.of(z), center)
+        width = min(whole.max_rank, 3 * k + 60)
+        basis = solve(build("auto"), whole, width).vectors[:, :width]
+        scores, ours = z @ basis, basis.T @ axes
+        random, cosines = random_stream(seed, self.name), []
+        for _ in progress(range(self.bootstraps), "Resampling"):
+            drawn = scores[random.integers(len(z), size=len(z))]
+            drawn -= drawn.mean(axis=0) * center
+            theirs = np.linalg.eigh(drawn.T @ drawn)[1][:, ::-1]
+            cosines.append(np.abs(ours.T @ theirs))
+        every = np.array(cosines)
+        stability = np.quantile(every[:, np.arange(k), np.arange(k)], 0.1, axis=0)
+        mixing = np.square(every).mean(axis=0) * (1 - np.eye(k, width))
+        shaky = np.flatnonzero(stability[:MOST_LINES] < STABLE).tolist()
+        if pairs := sorted({tuple(sorted((j + 1, int(mixing[j].argmax()) + 1))) for j in shaky}):
+            warn(
+                f"{listing((f'PC{a} and PC{b}' for a, b in pairs), 4)} are too close to be read "
+                "separately: resampling the rows mixes them. Read each pair as one plane."
+            )
+        return stability
+
+
+def _columns(**measures: Array) -> dict[str, Any]:
+    return {
+        f"{measure}_PC{j}": column
+        for measure, values in measures.items()
+        for j, column in enumerate(values.T, 1)
+    }
+
+
+def _meaning(axis: Array, features: Any) -> str:
+    """The features that weigh more than their equal share would, by sign."""
+    order = np.argsort(-np.abs(axis), kind="stable")
+    least = max(0.8 / np.sqrt(len(axis)), 0.4 * abs(axis[order[0]]))
+    strong = order[np.abs(axis[order]) >= least]
+    sides = {"high": strong[axis[strong] > 0], "low": strong[axis[strong] < 0]}
+    return "; ".join(
+        f"{side} {listing((features[i] for i in found), 5)}"
+        for side, found in sides.items()
+        if len(found)
+    )

@@ -1,0 +1,25 @@
+"""Cattell's scree test, made exact: the point furthest below the chord of the scree plot."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pcalab.api import Count, Spectrum
+
+
+@dataclass(frozen=True)
+class Elbow:
+    """Keep the components before the bend of the scree plot."""
+
+    name = "elbow"
+    window: Count = 50  # the eigenvalues looked at; a longer tail would move the bend
+
+    def choose(self, spectrum: Spectrum) -> int | None:
+        values = spectrum.values[: self.window]
+        if len(values) < self.window and not spectrum.complete:
+            return None
+        if len(values) < 3:
+            return 1
+        below = np.linspace(values[0], values[-1], len(values)) - values
+        # Noise alone also sags a little below its chord.
+        return int(below.argmax()) if below.max() > 0.25 * values[0] else 0

@@ -1,0 +1,67 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+from helpers import experiment, normal, reference
+from pcalab.api import Dataset, Rows
+
+
+def outliers(data, **config):
+    run = experiment(data, evaluate=["outliers"], **{"k": 3, **config})
+    return run, pd.DataFrame(run.evaluations["outliers"].tables["outliers"])
+
+
+def share_flagged(model, x):
+    t2, q = model.distances(model.prepare(x))
+    return np.mean((t2 > model.limits["t2"]) | (q > model.limits.get("q", np.inf)))
+
+
+def clean(n, d, seed, draw="standard_normal", *parameters):
+    sample = getattr(np.random.default_rng(seed), draw)
+    return sample(*parameters, size=(n, 3)) @ normal(3, d, 99) + 0.3 * sample(
+        *parameters, size=(n, d)
+    )
+
+
+@pytest.mark.parametrize("law", [("standard_normal",), ("laplace",), ("standard_t", 8)])
+@pytest.mark.parametrize(("d", "k"), [(12, 3), (12, 12), (300, 3), (40, 10)])
+def test_limits_hold_on_fresh_rows(law, d, k):
+    for seed in range(3):
+        run, _ = outliers(clean(1000, d, seed, *law), k=k)
+        assert 0.005 <= share_flagged(run.model, clean(20_000, d, 50, *law)) <= 0.02
+        assert ("q" in run.model.limits) == (k < d) and "too few" not in run.warnings
+
+
+def test_distances_are_the_textbook_s():
+    x = clean(80, 6, 0)
+    values, axes = reference(x)
+    scores = (x - x.mean(axis=0)) @ axes.T
+    run, table = outliers(x)
+    assert_allclose(table["t2"], (scores[:, :3] ** 2 / values[:3]).sum(axis=1))
+    assert_allclose(table["q"], (scores[:, 3:] ** 2).sum(axis=1))
+    assert "too few" in run.warnings
+
+
+def test_outliers_do_not_hide_each_other_and_their_drivers_are_named():
+    x = clean(1000, 12, 0)
+    x[:30, 4] -= 6
+    run, table = outliers(x)
+    assert table["flagged"][:30].all() and run.metrics["outliers/flagged"] < 50
+    assert table["drivers"][:30].str.startswith("low x5").all()
+
+
+def test_limits_from_held_out_groups_hold_for_new_groups():
+    def people(seed):
+        return np.repeat(normal(30, 200, seed), 10, axis=0) + 0.3 * normal(300, 200, seed + 9)
+
+    shares = [
+        share_flagged(
+            outliers(Dataset("t", Rows.of(people(0)), groups=groups, shared_scale=True), k=20)[
+                0
+            ].model,
+            people(1),
+        )
+        for groups in (None, np.arange(300) // 10)
+    ]
+    assert shares[0] > 0.3 and shares[1] < 0.05
