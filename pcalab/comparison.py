@@ -11,18 +11,22 @@ from .intervals import corrected_interval
 from .model import Model
 from .record import Record
 
-MAIN_METRICS = (
-    "variance/retained",
-    "reconstruction/test_mse",
-    "accuracy/pca",
-    "accuracy/lda",
-    "solver/seconds",
-    "solver/eigenvalue_error",
-    "retrieval/recall",
-    "denoise/gain_db",
-    "outliers/flagged",
-    "compression/ratio",
-)
+HEADINGS = {
+    "run_id": "run",
+    "components": "kept",
+    "variance/retained": "variance",
+    "reconstruction/test_mse": "test MSE",
+    "accuracy/pca": "PCA acc.",
+    "accuracy/lda": "LDA acc.",
+    "solver/seconds": "solve s",
+    "solver/eigenvalue_error": "eig. error",
+    "retrieval/recall": "recall",
+    "denoise/gain_db": "gain dB",
+    "outliers/flagged": "flagged",
+    "compression/ratio": "compression",
+    "angle": "angle °",
+}
+SHARES = ("variance/retained", "accuracy/", "retrieval/recall")
 
 
 def varied_keys(records: Sequence[Record]) -> list[str]:
@@ -44,7 +48,7 @@ def _differs(records: Sequence[Record], key: str, swept: bool) -> bool:
 
 
 def main_metrics(records: Sequence[Record], extra: str | None = None) -> list[str]:
-    wanted = dict.fromkeys([*MAIN_METRICS, *filter(None, [extra])])
+    wanted = dict.fromkeys([*(name for name in HEADINGS if "/" in name), *filter(None, [extra])])
     return [name for name in wanted if any(name in record["metrics"] for record in records)]
 
 
@@ -62,6 +66,30 @@ def table(records: Sequence[Record], extra: str | None = None) -> list[dict[str,
         }
         for record in records
     ]
+
+
+def as_text(rows: Sequence[dict[str, Any]], keys: Sequence[str]) -> list[list[str]]:
+    """The table for people: headings, then rounded cells."""
+    columns = [name for name in rows[0] if name not in ("cached", "error")]
+    if "k" in keys and all(row["components"] in (row["k"], None) for row in rows):
+        columns.remove("components")
+    cells = [[_cell(name, row, name in keys) for name in columns] for row in rows]
+    return [[HEADINGS.get(name, name) for name in columns], *cells]
+
+
+def _cell(name: str, row: dict[str, Any], is_param: bool) -> str:
+    value = row[name]
+    if value is None:
+        return "failed" if row["error"] and not is_param and name != "run_id" else "-"
+    if name == "run_id":
+        return value[:8]
+    if is_param or isinstance(value, int):
+        return as_override(value)
+    if name == "angle":
+        return f"{value:.2f}"
+    if name.startswith(SHARES):
+        return f"{value:.1%}"
+    return f"{value:.2g}{'*' * row['cached']}" if name == "solver/seconds" else f"{value:.4g}"
 
 
 def angle_between(first: Model, second: Model) -> float | None:

@@ -22,6 +22,7 @@ from .host import Host
 from .modelfile import write_model
 from .names import numbered
 from .record import FORMAT, Record, parse_record, record_of, slim, versions
+from .report.page import run_page
 from .scores import write_rows
 from .settings import Settings
 from .tracking.store import Store, open_store
@@ -151,6 +152,7 @@ class Runner(ExitStack):
         if not self.launch.sweep:
             scores = path("scores.csv")
             write_rows(scores, outcome.data, model.score_names, lambda x: model.transform(x).T)
+            write_text(path("report.html"), run_page(record))
         write_text(path("result.json"), json.dumps(record, ensure_ascii=False))
         return written
 

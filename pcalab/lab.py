@@ -12,10 +12,12 @@ from pathlib import Path
 from .config.compose import Composer, composing
 from .config.launch import jobs_at_once, maximises, multirun
 from .errors import Failure, UserError, collect_warnings, describe, warn
+from .files import write_text
 from .host import Host, host_for
 from .job import Launch, Runner
 from .names import natural
 from .record import Record, Result, result_of
+from .report.sweep import sweep_page
 from .request import Parser, Request, add_run_flags, request_from
 from .resources import progress
 from .settings import Settings, flatten, read_settings
@@ -82,6 +84,9 @@ def execute(request: Request, on_job: OnJob = lambda record: None) -> Finished:
                 raise
         first = every[0]
         sweep_dir = composer.sweep_dir if composer.multirun else None
+        if sweep_dir and records:
+            sweep_dir.mkdir(parents=True, exist_ok=True)
+            write_text(sweep_dir / "report.html", sweep_page(records, first.sweep.metric))
         finished = Finished(records, resolve_uri(first.tracking.uri), sweep_dir, first.sweep.metric)
         return finished if composer.is_grid else replace(finished, maximise=maximises(composer))
 

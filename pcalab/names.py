@@ -30,3 +30,8 @@ def _loose(name: str) -> str:
 def natural(name: str) -> list[Any]:
     """A sort key that puts s2 before s10."""
     return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"(\d+)", name))]
+
+
+def title(name: str) -> str:
+    """A plugin's name as a heading."""
+    return name.replace("_", " ").capitalize()

@@ -12,6 +12,7 @@ import numpy as np
 from .errors import UserError, listing, plural
 from .experiment import Outcome
 from .figures import to_plain
+from .report.overview import overview
 from .settings import Settings
 
 FORMAT = 1
@@ -63,6 +64,7 @@ def record_of(outcome: Outcome, settings: Settings) -> Record:
         },
         "read": _what_was_read(outcome),
         "done": _what_was_done(outcome, settings),
+        "overview": to_plain(overview(data, model, settings.seed)),
         "sections": [
             {"name": name, "findings": list(found.findings), "figures": to_plain(found.figures)}
             for name, found in outcome.evaluations.items()

@@ -14,6 +14,7 @@ COMMANDS = {
     "sweep": "run a shipped sweep or your own YAML file",
     "compare": "show logged runs side by side",
     "rerun": "repeat a logged run, and say what changed",
+    "report": "write the HTML report of a logged run",
     "ui": "start the MLflow UI on this folder's runs",
     "plugins": "list the plugins with their options",
 }

@@ -7,6 +7,7 @@ from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
 from ..errors import redact
+from ..names import title
 from ..request import Request, add_run_flags, request_from
 
 if TYPE_CHECKING:
@@ -79,10 +80,12 @@ def show_run(terminal: "Terminal", record: dict[str, Any]) -> None:
     terminal.table(["Component", "Variance", "Share", "Cumulative"], rows)
     terminal.line()
     sections = record["sections"]
-    terminal.labelled((s["name"].replace("_", " ").capitalize(), s["findings"]) for s in sections)
+    terminal.labelled((title(section["name"]), section["findings"]) for section in sections)
     terminal.line()
-    terminal.line(f"Files: {short_path(record['output_dir'])}")
-    terminal.line(f"Run:   {record['run_id']} (see it with `pcalab ui`)")
+    terminal.line(
+        f"Report: {short_path(record['output_dir'])}{os.sep}report.html, beside the scores"
+    )
+    terminal.line(f"Run:    {record['run_id']} (see it with `pcalab ui`)")
 
 
 def show_sweep(terminal: "Terminal", finished: "Finished") -> None:
@@ -100,7 +103,7 @@ def show_sweep(terminal: "Terminal", finished: "Finished") -> None:
             f"{comparison.describe_run(best, comparison.varied_keys(records))}."
         )
     terminal.line()
-    terminal.line(f"Files: {short_path(finished.sweep_dir or '')}")
+    terminal.line(f"Report: {short_path(finished.sweep_dir or '')}{os.sep}report.html")
     show_link(terminal, records, finished.uri)
 
 

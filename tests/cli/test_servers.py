@@ -82,14 +82,15 @@ def test_the_printed_links_show_the_runs_and_their_metrics(cli, client, browser)
     try:
         table = re.search(r"http://\S+", ui.stdout.readline())[0]
         page = browser.new_page(viewport={"width": 1600, "height": 1200})
-        page.set_default_timeout(90_000)
+        page.set_default_timeout(60_000)
         page.goto(table)
         for result in results:
             page.get_by_text(client.get_run(result["run_id"]).info.run_name).first.wait_for()
         page.goto(compare)
         page.get_by_text("Comparing 3 Runs").wait_for()
-        row = page.locator("tr", has=page.get_by_text("variance/retained", exact=True)).first
-        assert row.inner_text().count("0.554") == 3
+        page.get_by_text("accuracy/pca", exact=True).last.wait_for()
+        accuracy = f"{results[0]['metrics']['accuracy/pca']:.3f}".rstrip("0")
+        assert page.get_by_text(accuracy, exact=True).count() >= 3
         check_report_in_mlflow(page, port, client.get_run(single["run_id"]).info)
     finally:
         ui.send_signal(signal.SIGTERM)

@@ -1,0 +1,38 @@
+"""Write the HTML report of a logged run, or of a sweep, given its tag."""
+
+import argparse
+from pathlib import Path
+
+from ..errors import UserError
+from .logged import add_words, exactly, store_and_names
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    add_words(parser, "RUN")
+    parser.add_argument(
+        "-o", "--output", type=Path, metavar="FILE", help="default: in the run's folder"
+    )
+
+
+def main(given: argparse.Namespace) -> int:
+    from ..files import write_text
+    from ..report.page import run_page
+    from ..report.sweep import sweep_page
+    from ..tracking import history
+
+    store, names = store_and_names(given.words)
+    (name,) = exactly(names, "RUN")
+    if history.sweep_runs(store, name):
+        page, default = sweep_page(history.records(store, [name])), Path(f"report-{name}.html")
+    else:
+        record = history.record(store, store.find(name))
+        if "error" in record:
+            raise UserError(f"Run {name} did not finish, so it has no report: {record['error']}")
+        page, folder = run_page(record), Path(record["output_dir"])
+        ours = store.path and (folder / "result.json").exists()
+        default = folder / "report.html" if ours else Path(f"report-{record['run_id'][:8]}.html")
+    path = given.output or default
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_text(path, page)
+    print(path)
+    return 0
