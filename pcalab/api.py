@@ -5,20 +5,31 @@ from .context import Context
 from .contracts import Evaluation, Skip, Solution, Spectrum, State
 from .dataset import Dataset, as_text
 from .errors import Failure, UserError, listing, plural, unknown, warn
-from .figures import MOST_POINTS, Figure, Heatmap, Plot, Series, picture_strips, scatter
+from .figures import (
+    MOST_POINTS,
+    Figure,
+    Heatmap,
+    Plot,
+    Series,
+    picture_strips,
+    scatter,
+    spread_counts,
+)
 from .folds import Fold
 from .hookspecs import hookimpl
-from .host import build
+from .host import PLUGIN_FILE_MODULE, build
 from .intervals import Interval, corrected_interval
 from .matrix import Matrix
 from .model import Model
 from .names import match_names, natural, numbered
+from .neighbours import Distance, nearest
 from .options import Count, NonNegative, Positive, Share, Whole
 from .resources import budget, fits, progress, require, should_stream
 from .rows import Part, Rows
 from .seeds import random_stream, seeded_choice
 from .solving import solve, trust_floor
-from .threads import one_blas_thread
+from .steps import is_imputer
+from .threads import one_blas_thread, thread_count
 
 __all__ = [
     "Array",
@@ -26,6 +37,7 @@ __all__ = [
     "Context",
     "Count",
     "Dataset",
+    "Distance",
     "Evaluation",
     "Failure",
     "Figure",
@@ -36,6 +48,7 @@ __all__ = [
     "Matrix",
     "Model",
     "NonNegative",
+    "PLUGIN_FILE_MODULE",
     "Part",
     "Plot",
     "Positive",
@@ -56,10 +69,12 @@ __all__ = [
     "fits",
     "gaps",
     "hookimpl",
+    "is_imputer",
     "is_sparse",
     "listing",
     "match_names",
     "natural",
+    "nearest",
     "numbered",
     "one_blas_thread",
     "picture_strips",
@@ -73,6 +88,8 @@ __all__ = [
     "should_stream",
     "slices",
     "solve",
+    "spread_counts",
+    "thread_count",
     "trust_floor",
     "unknown",
     "warn",

@@ -18,12 +18,15 @@ HEADINGS = {
     "reconstruction/test_mse": "test MSE",
     "accuracy/pca": "PCA acc.",
     "accuracy/lda": "LDA acc.",
+    "accuracy/raw": "raw acc.",
     "solver/seconds": "solve s",
     "solver/eigenvalue_error": "eig. error",
     "retrieval/recall": "recall",
     "denoise/gain_db": "gain dB",
+    "denoise/k": "noisy k",
     "outliers/flagged": "flagged",
     "compression/ratio": "compression",
+    "compression/psnr": "PSNR",
     "angle": "angle °",
 }
 SHARES = ("variance/retained", "accuracy/", "retrieval/recall")

@@ -14,7 +14,7 @@ from .fit import Fit, Recipe, ShareOfVariance, apply_rule, check_count, fit, pre
 from .folds import Fold, cut_folds, cut_once
 from .matrix import Matrix
 from .model import Model
-from .resources import budget, fits
+from .resources import budget
 from .rows import Rows
 from .settings import Settings
 from .steps import Step, is_imputer
@@ -46,10 +46,10 @@ class Context:
 
     @property
     def large(self) -> bool:
-        """Whether the data is too large to copy and refit for every fold."""
+        """Whether the data is too large to refit for every fold."""
         rows = self.data.rows
-        held = rows.array.nnz if rows.sparse and rows.array is not None else len(rows) * rows.width
-        return held > 2e7 and (rows.sparse or held > 2e8) or not fits(32 * held)
+        cells = 10 * rows.load().nnz if rows.sparse else len(rows) * rows.width
+        return cells > 2e8 or len(rows) > 1e6
 
     @cached_property
     def folds(self) -> list[Fold]:

@@ -1,5 +1,7 @@
 """Check a data set before it is used, and warn of what would make its PCA mislead."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from . import blocks
@@ -11,8 +13,14 @@ from .model import Model
 MOST_COMPARED = 1000  # columns that are checked, pair by pair, for being copies
 
 
-def settle_gaps(data: Dataset, missing: str) -> Dataset:
-    """Refuse infinities, count the gaps, and drop their rows if `missing` says so."""
+class Gaps(NamedTuple):
+    counts: str
+    first: str
+    complete: blocks.Array  # which rows have none
+
+
+def count_gaps(data: Dataset) -> Gaps | None:
+    """The missing cells, if there are any. Infinite ones are refused."""
     moments, n = data.rows.moments, len(data)
     if not np.isfinite(moments.scatter).all() and (cell := data.rows.find(np.isinf)):
         raise UserError(
@@ -21,20 +29,30 @@ def settle_gaps(data: Dataset, missing: str) -> Dataset:
         )
     lacking = n - moments.count
     if not lacking.any():
-        return data
-    if empty := [data.features[i] for i in np.flatnonzero(moments.count == 0).tolist()]:
-        raise UserError(f"No row has a value for {listing(empty)}. Leave that out with data.drop.")
+        return None
     complete = np.concatenate([complete_rows(block) for block in data.rows.stored()])
     worst = [f"{data.features[i]}: {lacking[i]:,}" for i in np.argsort(-lacking) if lacking[i]]
     counts = (
         f"{plural(int(lacking.sum()), 'missing cell')} in {n - complete.sum():,} of {n:,} rows "
         f"({listing(worst, 4)})"
     )
+    return Gaps(counts, _place(data, data.rows.find(np.isnan) or (0, 0)), complete)
+
+
+def settle_gaps(data: Dataset, missing: str) -> Dataset:
+    """Say how many cells are missing, and drop their rows if `missing` says so."""
+    if not (gaps := count_gaps(data)):
+        return data
+    counts, first, complete = gaps
+    if empty := np.array(data.features)[data.rows.moments.count == 0].tolist():
+        raise UserError(f"No row has a value for {listing(empty)}. Leave that out with data.drop.")
     if missing == "error":
-        place = _place(data, data.rows.find(np.isnan) or (0, 0))
-        raise UserError(f"{counts}. {place} is the first. Set missing=mean, iterative or drop.")
+        raise UserError(f"{counts}. {first} is the first. Set missing=mean, iterative or drop.")
     if missing != "drop":
-        warn(f"{counts} were filled by missing={missing}. See also missing=drop and others.")
+        other = (
+            "iterative keeps correlations better" if missing == "mean" else "drop is another way"
+        )
+        warn(f"{counts}: filled by missing={missing}; missing={other}.")
         return data
     if complete.sum() < 2:
         raise UserError(f"{counts}, so missing=drop leaves too few. Try missing=iterative.")

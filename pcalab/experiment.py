@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, replace
 
 from . import diagnosis
+from .applying import READER
 from .cache import Cache
 from .context import Context
 from .contracts import Evaluation, Skip, Solution
@@ -11,6 +12,7 @@ from .dataset import Dataset
 from .errors import Failure, warn
 from .model import Model
 from .options import values_of
+from .resources import current
 from .settings import Settings
 
 
@@ -27,6 +29,9 @@ def load_data(settings: Settings) -> Dataset:
     data = settings.source.load()
     if not isinstance(data, Dataset):
         raise Failure(f"Source {settings.source.name} must return a pcalab.api.Dataset.")
+    if current().reduce and data.rows.array is not None:
+        engine = settings.config["engine"]
+        warn(f"engine={engine} is for files that stream. This data is in memory, and stays here.")
     data = diagnosis.settle_gaps(data, settings.config["missing"])
     diagnosis.warn_of_columns(data)
     return data
@@ -51,7 +56,7 @@ def run_experiment(settings: Settings, data: Dataset, cache: Cache) -> Outcome:
         "label": None if data.labels is None else data.label_name,
         "missing": settings.config["missing"],
         "image_shape": data.image_shape,
-        "options": values_of(settings.source) if settings.source.name == "file" else {},
+        "options": values_of(settings.source) if settings.source.name == READER else {},
     }
     model = replace(context.model, limits=limits, reading=reading)
     return Outcome(data, model, context.solution, evaluations, metrics)

@@ -118,6 +118,11 @@ def scatter(points: Array, names: Array, labels: Array | None) -> list[Series]:
     ]
 
 
+def spread_counts(most: int, points: int) -> Array:
+    """Up to `points` counts from 1 to `most` for a curve, closer together at the low end."""
+    return np.unique(np.geomspace(most, 1, points).round().astype(int))
+
+
 def to_plain(value: Any) -> Any:
     """A figure as JSON-ready data. Numbers keep what a picture can show, and gaps become None."""
     if isinstance(value, Figure | Series):

@@ -23,6 +23,8 @@ RESERVED = frozenset(
     "none preprocess seed solver sweep tracking whiten".split()
 )
 
+PLUGIN_FILE_MODULE = "pcalab_plugin_"  # how the module name of a --plugin file starts
+
 
 class Entry(NamedTuple):
     kind: str
@@ -115,7 +117,7 @@ def shape_fault(kind: str, cls: Any) -> str | None:
 
 def _import_file(file: str) -> object:
     path = Path(file).resolve()
-    name = "pcalab_plugin_" + hashlib.sha256(bytes(path)).hexdigest()[:12]
+    name = PLUGIN_FILE_MODULE + hashlib.sha256(bytes(path)).hexdigest()[:12]
     spec = importlib.util.spec_from_file_location(name, path)
     if not path.is_file() or spec is None or spec.loader is None:
         raise UserError("There is no such Python file.")

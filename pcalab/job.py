@@ -109,6 +109,8 @@ class Runner(ExitStack):
         record |= record_of(outcome, settings)
         folder.mkdir(parents=True, exist_ok=True)
         written = self._write(settings, outcome, folder, record)
+        if settings.tracking.log_model:
+            store.log_model(record["run_id"], outcome.model, folder / "model.npz")
         store.finish(record, written)
 
     def _start(self, settings: Settings, record: Record, experiment: str, tags: dict) -> None:

@@ -85,7 +85,8 @@ class Matrix:
         require(covariance_bytes(d), f"A {d:,} × {d:,} covariance", _ITERATE)
         shift = self.rows.shift if self.center else np.zeros(d)
         step = self.rows.step(8 * d * max(4096 if single else 2048, 2**20 // d))
-        sums, product = self.rows.reduce(partial(_product, shift=shift, single=single), step=step)
+        work = partial(_product, shift=shift, single=single)
+        sums, product = self.rows.reduce(work, add, step, 8 * d * d)
         if single and not np.isfinite(product).all():
             return self.covariance()
         with np.errstate(invalid="ignore", over="ignore"):
@@ -138,7 +139,7 @@ class Matrix:
         require(self.svd_bytes(), f"A QR factorisation of {d:,} columns", _ITERATE)
         shift, rest = self._centre()
         step = max(d, self.rows.step(8 * d * max(8 * d, 4096), dense=True))
-        return self.rows.reduce(partial(_triangle, shift=shift, rest=rest), _merge, step)
+        return self.rows.reduce(partial(_triangle, shift=shift, rest=rest), _merge, step, 8 * d * d)
 
     def svd_bytes(self) -> int:
         return 64 * min(self.shape) * self.shape[1]
@@ -157,9 +158,9 @@ class Matrix:
         return self.dense() if held and n <= self.rows.step(2**21) else None
 
     def _over_columns(self, weights: Array | None, combine: Callable) -> Array:
-        columns = Rows.of(self.rows.load().T)
+        columns, n = Rows.of(self.rows.load().T), self.shape[0]
         work = partial(_on_columns, center=self.center, weights=weights)
-        return columns.reduce(work, combine, columns.step(8 * self.shape[0] * 2048))
+        return columns.reduce(work, combine, columns.step(8 * n * 2048), 8 * n * n)
 
     def _centre(self) -> tuple[Array, Array]:
         """The shift and the remainder whose sum is the mean."""

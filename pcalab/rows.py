@@ -115,6 +115,7 @@ class Rows:
         work: Callable[[Block], Any],
         combine: Callable[[Any, Any], Any] = add,
         step: int | None = None,
+        result_bytes: int = 0,
     ) -> Any:
         """One pass: `work` on every stored block, in parallel, with the results combined."""
         step = step or self.step()
@@ -128,8 +129,8 @@ class Rows:
                 return run.reduce(tasks, combine, advance)
 
         workers = min(thread_count(), -(-len(self) // step))
-        if not resources.fits(workers * 4 * 8 * step * (1 if self.sparse else self.width)):
-            workers = min(workers, 4)  # a block is a 32nd of the budget, and work copies it
+        each = 3 * result_bytes + 24 * step * (1 if self.sparse else self.width)
+        workers = max(1, min(workers, resources.budget() // each))
         if self.array is not None:
             edges = np.linspace(0, len(self), workers + 1).astype(int)
             parts = [_whole(blocks.view(self.array, *edges[i : i + 2])) for i in range(workers)]

@@ -14,12 +14,17 @@ from .resources import current
 Columns = Callable[[blocks.Block], Iterable[Any]]
 
 
-def write_rows(path: Path, data: Dataset, names: Sequence[str], columns: Columns) -> None:
-    """A CSV of the id, the named columns computed from each block, and the label."""
+def write_rows(
+    path: Path, data: Dataset, names: Sequence[str], columns: Columns, dense: bool = False
+) -> None:
+    """A CSV of the id, the named columns computed from each block, and the label.
+
+    `dense`: computing the columns makes a sparse block dense.
+    """
     header = [_apart(data.id_name, names), *names]
     if data.labels is not None:
         header.append(_apart(data.label_name, header))
-    step = min(data.rows.step(), max(1, 2**21 // len(names)))
+    step = min(data.rows.step(dense=dense), max(1, 2**20 // len(names)))
 
     def computed() -> Iterator[list[Any]]:
         start = 0

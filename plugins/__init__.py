@@ -2,12 +2,16 @@
 
 from pcalab.api import hookimpl
 
+from .engines.dask import Dask
 from .engines.local import Local
 from .evaluation.choose_k import ChooseK
 from .evaluation.classifier import Classifier
+from .evaluation.compression import Compression
+from .evaluation.denoise import Denoise
 from .evaluation.loadings import Loadings
 from .evaluation.outliers import Outliers
 from .evaluation.reconstruction import Reconstruction
+from .evaluation.retrieval import Retrieval
 from .evaluation.solver_error import SolverError
 from .evaluation.variance import Variance
 from .preprocessing.iterative import Iterative
@@ -32,13 +36,26 @@ from .solvers.randomized import Randomized
 from .solvers.svd import Svd
 from .sources.bundled import BreastCancer, Digits, Iris, Wine
 from .sources.file import File
+from .sources.olivetti import Olivetti
 from .sources.synthetic import Synthetic
 from .sources.textbook import Cars, Pilots, Spectra, Stripes
 
 
 @hookimpl
 def pcalab_sources() -> list[type]:
-    return [File, Digits, Iris, Wine, BreastCancer, Cars, Pilots, Spectra, Stripes, Synthetic]
+    return [
+        File,
+        Digits,
+        Iris,
+        Wine,
+        BreastCancer,
+        Olivetti,
+        Cars,
+        Pilots,
+        Spectra,
+        Stripes,
+        Synthetic,
+    ]
 
 
 @hookimpl
@@ -58,9 +75,20 @@ def pcalab_rules() -> list[type]:
 
 @hookimpl
 def pcalab_evaluators() -> list[type]:
-    return [Variance, Reconstruction, Classifier, SolverError, ChooseK, Loadings, Outliers]
+    return [
+        Variance,
+        Reconstruction,
+        Classifier,
+        SolverError,
+        ChooseK,
+        Loadings,
+        Outliers,
+        Compression,
+        Denoise,
+        Retrieval,
+    ]
 
 
 @hookimpl
 def pcalab_engines() -> list[type]:
-    return [Local]
+    return [Local, Dask]

@@ -15,6 +15,8 @@ COMMANDS = {
     "compare": "show logged runs side by side",
     "rerun": "repeat a logged run, and say what changed",
     "report": "write the HTML report of a logged run",
+    "transform": "apply a saved model to new rows",
+    "similar": "find the nearest rows or images to a query",
     "ui": "start the MLflow UI on this folder's runs",
     "plugins": "list the plugins with their options",
 }

@@ -8,6 +8,7 @@ from typing import Any
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override, Quote, QuotedString
 from hydra.errors import HydraException
+from omegaconf import OmegaConf
 
 from ..errors import UserError, redact
 
@@ -33,6 +34,16 @@ def parse(words: Iterable[str], known_keys: Iterable[str]) -> list[Override]:
     """Parse overrides. What Hydra's grammar accepts keeps its meaning; other text is quoted."""
     parser, known = OverridesParser.create(), "|".join(map(re.escape, known_keys))
     return [_parse(parser, word, known) for word in words]
+
+
+def values_of_overrides(words: Iterable[str]) -> dict[str, Any]:
+    """Overrides as plain values, for a command that composes no config."""
+    overrides = parse(words, ["data"])
+    if swept := [override.input_line for override in overrides if override.is_sweep_override()]:
+        raise UserError(f"{swept[0]} has several values. For a list, write KEY=[a,b].")
+    values: Any = OmegaConf.create([override.value() for override in overrides])
+    resolved: Any = OmegaConf.to_container(values, resolve=True)
+    return {o.key_or_group: value for o, value in zip(overrides, resolved, strict=True)}
 
 
 def _parse(parser: OverridesParser, word: str, known: str) -> Override:

@@ -9,11 +9,13 @@ from ..figures import Plot, Series, to_plain
 from ..record import Record
 from .page import render
 
+BASELINES = {"accuracy/lda": "LDA baseline", "accuracy/raw": "all features"}
+
 
 def sweep_page(records: Sequence[Record], extra: str | None = None) -> str:
     done = [record for record in records if "error" not in record]
     keys = comparison.varied_keys(records)
-    metrics = [name for name in comparison.main_metrics(done, extra) if name != "accuracy/lda"]
+    metrics = [name for name in comparison.main_metrics(done, extra) if name not in BASELINES]
     figures = [_plot(done, comparison.varied_keys(done), name) for name in metrics]
     rows = comparison.table(records, extra)
     notes = [warning for record in done for warning in record["warnings"]]
@@ -30,7 +32,7 @@ def sweep_page(records: Sequence[Record], extra: str | None = None) -> str:
 
 
 def _plot(records: Sequence[Record], keys: Sequence[str], metric: str) -> Plot:
-    """One line for each combination of the other keys. The LDA baseline is dashed beside PCA."""
+    """One line for each combination of the other keys. Baselines are dashed beside PCA."""
     numeric = [
         key for key in keys if all(type(r["params"].get(key)) in (int, float) for r in records)
     ]
@@ -56,13 +58,13 @@ def _plot(records: Sequence[Record], keys: Sequence[str], metric: str) -> Plot:
         x, y = [position(run) for run in runs], [scale * run["metrics"][metric] for run in runs]
         style: Any = "line" if ordered and len(runs) > 1 else "points"
         series.append(Series(name or ("PCA" if metric == "accuracy/pca" else metric), x, y, style))
-        if metric == "accuracy/pca":
-            baselines.setdefault(
-                (tuple(x), tuple(100 * run["metrics"]["accuracy/lda"] for run in runs)), name
-            )
-    for (at, lda), name in baselines.items():
-        label = "LDA baseline" + f", {name}" * (len(baselines) > 1)
-        series.append(Series(label, at, lda, "dashes" if len(at) > 1 else "points"))
+        for arm, label in (BASELINES if metric == "accuracy/pca" else {}).items():
+            values = tuple(100 * run["metrics"][arm] for run in runs)
+            baselines.setdefault((label, tuple(x), values), name)
+    for (label, at, values), name in baselines.items():
+        if sum(other[0] == label for other in baselines) > 1:
+            label += f", {name}"
+        series.append(Series(label, at, values, "dashes" if len(at) > 1 else "points"))
 
     xs, ys = ([value for one in series for value in getattr(one, axis)] for axis in "xy")
     return Plot(

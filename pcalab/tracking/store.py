@@ -16,7 +16,8 @@ from urllib.parse import urlsplit
 import psutil
 
 from ..errors import Failure, UserError, redact
-from . import sqlite
+from ..model import Model
+from . import pyfunc, sqlite
 
 _PORTS = {"postgresql": 5432, "mysql": 3306, "mssql": 1433}
 _ID = re.compile(r"[0-9a-f]{6,32}")
@@ -126,6 +127,12 @@ class Store:
             for file in files:
                 self.client.log_artifact(run, str(file))
             self.client.set_terminated(run, "FINISHED")
+
+    def log_model(self, run: str, model: Model, file: Path) -> None:
+        """As a pyfunc model, at runs:/RUN/model."""
+        with self.talking(), tempfile.TemporaryDirectory() as folder:
+            pyfunc.save(model, file, Path(folder, "model"))
+            self.client.log_artifacts(run, str(Path(folder, "model")), "model")
 
     def fail(self, run: str, message: str, trace: str | None) -> None:
         with self.talking():

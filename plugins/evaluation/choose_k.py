@@ -5,7 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from pcalab.api import Context, Evaluation, Figure, Plot, Series, Skip, listing, plural
+from pcalab.api import (
+    Context,
+    Evaluation,
+    Figure,
+    Plot,
+    Series,
+    Skip,
+    listing,
+    plural,
+    spread_counts,
+)
 
 from .variance import scree_plot
 
@@ -64,7 +74,7 @@ class ChooseK:
             context.plugin("classifier"),
             max(most, *marked, min(8, context.matrix.max_rank)),
         )
-        counts = sorted({*marked, *np.geomspace(1, most, 10).round().astype(int).tolist()})
+        counts = sorted({*marked, *spread_counts(most, 10).tolist()})
         right, rows = np.zeros((2, len(counts))), 0
         for arms in classifier.folds(classifier.sample(context)):
             truth = arms.classes[arms.test]

@@ -17,9 +17,11 @@ from pcalab.api import (
     Series,
     Skip,
     dense,
+    is_imputer,
     picture_strips,
     progress,
     seeded_choice,
+    spread_counts,
 )
 
 MOST_SPARSE_CELLS = 2 * 10**8  # that are made dense, block by block, to undo preprocessing
@@ -36,7 +38,7 @@ class Reconstruction:
         # After preprocessing, a point on the curve costs one more reconstruction of every row.
         cheap = _only_fills(model) or len(rows) * rows.width < 1e6
         points = 12 if cheap else 1 if context.large else 4
-        counts = np.unique(np.geomspace(model.k, 1, points).round().astype(int))
+        counts = spread_counts(model.k, points)
         squares, cells = squared_errors(model, rows, counts, context.seed)
         curves = {"training rows": squares / cells}
         metrics = {"reconstruction/train_mse": curves["training rows"][-1]}
@@ -118,7 +120,7 @@ def _by_cell(block: Block, model: Model, counts: Array) -> tuple[Array, int]:
 
 
 def _only_fills(model: Model) -> bool:
-    return all(getattr(step.plugin, "imputer", False) for step in model.steps)
+    return all(is_imputer(step.plugin) for step in model.steps)
 
 
 def _by_pythagoras(block: Block, model: Model, counts: Array) -> tuple[Array, int]:

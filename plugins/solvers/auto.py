@@ -36,7 +36,8 @@ class Auto:
 
     def _fast(self, matrix: Matrix, rank: int) -> Solution:
         n, d = matrix.shape
-        single = matrix.rows.dtype == np.float32 and n >= d and n * d * d > 1e10
+        # Where solves are cached, one exact solve for every k is worth more than a fast one.
+        single = matrix.rows.dtype == np.float32 and n * d * d > 1e10 and matrix.memo is None
         eig = build("eig", single=single)
         room = fits(matrix.eig_bytes())
         if room and min(n, d) <= SMALL:

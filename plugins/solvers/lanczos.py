@@ -17,6 +17,7 @@ from pcalab.api import (
     Positive,
     Solution,
     Whole,
+    budget,
     one_blas_thread,
     random_stream,
     require,
@@ -70,7 +71,8 @@ class Lanczos:
 
     def _iterate(self, operator: Operator, rank: int, block: int) -> Found:
         size, random = operator.size, random_stream(self.seed, self.name)
-        room = min(size, max(4 * rank + 2 * block, 16 * block, 200))
+        roomy = min(max(4 * rank + 2 * block, 16 * block, 200), budget() // (48 * size))
+        room = min(size, max(roomy, 2 * (rank + block)))  # vectors held before a restart
         require(24 * room * size, f"Iterating on {room:,} vectors", "Lower k")
         basis, small = np.empty((size, room), order="F"), np.zeros((room, room))
         new, used = orthonormal(random.standard_normal((size, block))), 0

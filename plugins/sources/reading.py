@@ -52,6 +52,7 @@ def _read(path: Path, options: Reading, side_names: Sequence[str]) -> tuple[Data
     """The data, and the roles that are still to be applied to it."""
     files = _parts(path) if path.is_dir() else [path]
     first = files[0]
+    absolute = [file.absolute() for file in files]  # for workers that start in another folder
     if not path.is_dir() and not path.stat().st_size:
         raise UserError("It is empty.")
     suffix = Path(first.name.lower().removesuffix(".gz")).suffix
@@ -59,7 +60,7 @@ def _read(path: Path, options: Reading, side_names: Sequence[str]) -> tuple[Data
     if suffix in images.SUFFIXES:
         return images.read(files, path if path.is_dir() else path.parent, name), options
     if suffix == ".npy":
-        return arrays.read_npy(files, name, options), options
+        return arrays.read_npy(absolute, name, options), options
     if suffix == ".npz":
         return arrays.read_npz(first, name, options), options
     if suffix == ".mtx":
@@ -67,7 +68,7 @@ def _read(path: Path, options: Reading, side_names: Sequence[str]) -> tuple[Data
     if arrays.IDX_NAME.search(first.name):
         return arrays.read_idx(first, name, options), options
 
-    table = tables.read(files, options)
+    table = tables.read(absolute, options)
     if options.transpose:
         table, options = _transposed(table, options)
     return read_table(table, name, options, side_names), replace(options, columns=(), drop=())

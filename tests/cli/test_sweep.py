@@ -1,6 +1,9 @@
-import pytest
+import urllib.request
 
-from helpers import ROOT, normal
+import pytest
+from PIL import Image
+
+from helpers import ROOT, free_port, normal
 
 SHIPPED = sorted(path.stem for path in (ROOT / "experiments").glob("*.yaml"))
 
@@ -66,3 +69,46 @@ def test_row_wise_steps_remove_scatter_from_spectra(cli):
     results = cli("sweep", "spectra", "--json").json
     accuracy = {str(r["params"]["preprocess"]): r["metrics"]["accuracy/pca"] for r in results}
     assert len(accuracy) == 9 and accuracy["snv"] > 0.95 > 0.7 > accuracy["none"]
+
+
+def metric(cli, name, *words):
+    return [result["metrics"][name] for result in cli("sweep", *words, "--json").json]
+
+
+def test_the_cars_have_one_dimension_too_many(cli):
+    assert metric(cli, "k", "redundant_features") == [2, 4, 5]
+
+
+def test_whitening_hurts_distances_and_zca_is_only_a_rotation(cli):
+    none, pca, zca = metric(cli, "accuracy/pca", "whitening")
+    assert none > pca == pytest.approx(zca, abs=1e-3)
+
+
+def test_compression_denoising_and_retrieval(cli):
+    ratios = metric(cli, "compression/ratio", "compression")
+    assert ratios == sorted(ratios, reverse=True)
+    gains = metric(cli, "denoise/gain_db", "denoising")
+    assert max(gains) == pytest.approx(3.4, abs=0.15) and gains[-1] == pytest.approx(0, abs=1e-9)
+    low, high = metric(cli, "retrieval/recall", "retrieval", "k=0.5,0.99")
+    assert low < 0.6 and high > 0.95
+
+
+def test_eigenfaces_offline_says_to_pass_a_folder(cli, folder, monkeypatch):
+    monkeypatch.setenv("SCIKIT_LEARN_DATA", str(folder))
+    monkeypatch.setattr(urllib.request, "_opener", None)
+    for name in ("https_proxy", "HTTPS_PROXY"):
+        monkeypatch.setenv(name, f"http://127.0.0.1:{free_port()}")
+    assert "pcalab sweep eigenfaces FOLDER" in cli("sweep", "eigenfaces", status=2).err
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["redundant_features", "whitening", "compression", "denoising", "eigenfaces", "retrieval"],
+)
+def test_each_recipe_takes_the_user_s_data(cli, folder, name):
+    for i, noise in enumerate(normal(20, 30)):
+        (person := folder / "faces" / f"p{i % 2}").mkdir(parents=True, exist_ok=True)
+        pixels = 100 + 9 * noise + 30 * normal(1, 30, 5 + i % 2)
+        Image.fromarray(pixels.reshape(6, 5).astype("uint8")).save(person / f"{i}.png")
+    results = cli("sweep", name, "faces", "--json").json
+    assert len(results) > 2 and {result["n_features"] for result in results} == {30}

@@ -57,14 +57,13 @@ def read(path: Path, options: Reading) -> Table:
     layout = replace(layout, notes=notes * (separator != "," or decimal != ".") + layout.notes)
     start = layout.start
     table = grid_table(*layout.data_rows(rows[start:], numbers[start:], complete), layout)
+    source = _Text(path, options.encoding, separator, layout, numbers[start])
+    table = replace(table, split=None if _zipped(path) else source.split)
     if complete:
         return table
-
-    source = _Text(path, options.encoding, separator, layout, numbers[start])
     row_length = sum(map(len, lines[numbers[start] - skipped - 1 :])) / table.rows
     estimate = int(_expanded_size(path) / row_length) + 1
-    split = None if _zipped(path) else source.split
-    return replace(table, rows=max(estimate, table.rows + 1), whole=source.whole, split=split)
+    return replace(table, rows=max(estimate, table.rows + 1), whole=source.whole)
 
 
 class _Chunk(NamedTuple):

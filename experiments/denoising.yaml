@@ -1,0 +1,7 @@
+# How many components remove the most noise?
+# Each share is of the noisy rows' variance. Set the noise with denoise.sigma.
+evaluate: [denoise]
+hydra:
+  sweeper:
+    params:
+      k: 0.2,0.35,0.45,0.55,0.65,0.75,0.9,all

@@ -1,0 +1,68 @@
+"""Apply a saved model to new rows. MODEL is a model.npz, a run's folder or a run's id."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+from ..errors import UserError, plural, warn
+from ..request import add_plugin_flag
+from .logged import add_words
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    add_words(parser, "MODEL DATA [data.KEY=value]")
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="OUT.csv")
+    parser.add_argument("--reconstruct", action="store_true", help="write rows, not scores")
+    parser.add_argument("--distances", action="store_true", help="add t2, q and within_limits")
+    add_plugin_flag(parser)
+
+
+def main(given: argparse.Namespace) -> int:
+    import numpy as np
+
+    from ..applying import on_usable_rows, read_for, scores_of
+    from ..resources import using
+    from ..scores import write_rows
+    from .saved import read_inputs
+    from .terminal import Terminal
+
+    terminal = Terminal()
+    model, (path,), options, memory = read_inputs(given, "DATA")
+    if given.distances and not model.limits:
+        raise UserError(
+            "This model has no limits for --distances. Refit it with evaluate=[outliers], as in "
+            "pcalab run DATA k=5 'evaluate=[variance,outliers]'."
+        )
+    limited = [name for name in ("t2", "q") if name in model.limits and given.distances]
+    names = [*(model.features if given.reconstruct else model.score_names), *limited]
+    outside = []
+
+    def columns(block: Any) -> list[Any]:
+        if given.reconstruct:
+            found = list(on_usable_rows(model, lambda x: model.restore(model.project(x)), block).T)
+        else:
+            found = list(scores_of(model, block).T)
+        if limited:
+            both = on_usable_rows(model, lambda x: np.column_stack(model.distances(x)), block)
+            within = (both[:, : len(limited)] <= [model.limits[name] for name in limited]).all(
+                axis=1
+            )
+            known = ~np.isnan(both[:, 0])
+            outside.append(int(np.sum(known & ~within)))
+            found += [*both.T[: len(limited)], np.where(known, within, np.array(None))]
+        return found
+
+    with using(memory=memory), terminal.working():
+        data = read_for(model, path, options)
+        if given.reconstruct and "original" not in model.units:
+            warn(f"The preprocessing has no inverse, so the rows are in {model.units}.")
+        write_rows(
+            given.output,
+            data,
+            names + ["within_limits"] * bool(limited),
+            columns,
+            dense=bool(limited),
+        )
+    flagged = f"; {sum(outside):,} lie outside the model's limits" * bool(limited)
+    terminal.line(f"Wrote {plural(len(data), 'row')} to {given.output}{flagged}.")
+    return 0
