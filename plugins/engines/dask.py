@@ -1,0 +1,88 @@
+"""Dask distributed. Workers read their own parts, and send back only summaries of them.
+
+Dask does all the scheduling. If a worker dies, it runs that worker's tasks again elsewhere, and
+the results are combined in a fixed order, so the answer does not change.
+"""
+
+import logging
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import partial, reduce
+from typing import Any
+
+from pcalab.api import PLUGIN_FILE_MODULE, Count, Failure, UserError, one_blas_thread, thread_count
+
+PATIENCE = 5  # seconds to connect, and again to see a worker
+TASKS_PER_THREAD = 4  # more would move more summaries; fewer would lose more with a worker
+
+
+@dataclass(frozen=True)
+class Dask:
+    """Work on streamed blocks in a Dask cluster: a local one, or the scheduler at `address`."""
+
+    name = "dask"
+    address: str | None = None
+    workers: Count | None = None  # of a local cluster; by default one for each core
+
+    @contextmanager
+    def start(self) -> Iterator[Callable[..., Any]]:
+        try:
+            from distributed import Client, LocalCluster
+        except ImportError:
+            raise UserError(
+                'engine=dask needs Dask. In the pcalab folder, run: pip install ".[dask]"'
+            ) from None
+        with ExitStack() as stack:
+            cluster = self.address or stack.enter_context(
+                LocalCluster(
+                    n_workers=self.workers or thread_count(),
+                    threads_per_worker=1,
+                    memory_limit=None,
+                    host="127.0.0.1",
+                    dashboard_address="127.0.0.1:0",
+                    scheduler_kwargs={"dashboard": False},
+                    silence_logs=logging.CRITICAL,
+                )
+            )
+            try:
+                client = stack.enter_context(
+                    Client(cluster, timeout=PATIENCE, set_as_default=False)
+                )
+                client.wait_for_workers(1, timeout=PATIENCE)
+            except (OSError, ValueError) as error:
+                raise Failure(
+                    f"The Dask cluster at {self.address} cannot be reached or has no workers "
+                    f"({str(error).rstrip('.')}). Start it, or unset dask.address for a local one."
+                ) from None
+            yield partial(_reduce, client)
+
+
+def _reduce(client: Any, tasks: Sequence[Callable], combine: Callable, advance: Callable) -> Any:
+    import cloudpickle
+    from distributed import as_completed
+
+    for name, module in list(sys.modules.items()):
+        if name.startswith(PLUGIN_FILE_MODULE):  # workers cannot import a --plugin file
+            cloudpickle.register_pickle_by_value(module)
+    size = -(-len(tasks) // (TASKS_PER_THREAD * max(1, sum(client.nthreads().values()))))
+    batches = [tasks[start : start + size] for start in range(0, len(tasks), size)]
+    level = [client.submit(_sent_whole(batch, combine), pure=False) for batch in batches]
+    sizes = {future.key: len(batch) for future, batch in zip(level, batches, strict=True)}
+    finished = as_completed(level, loop=client.loop)
+    while len(level) > 1:
+        level = [client.submit(reduce, combine, level[i : i + 4]) for i in range(0, len(level), 4)]
+    for future in finished:
+        advance(sizes[future.key])
+    return level[0].result()
+
+
+def _sent_whole(batch: Sequence[Callable], combine: Callable) -> Callable[[], Any]:
+    """A closure, which Dask sends with cloudpickle, and so with a plugin file's code in it."""
+    return lambda: _run(batch, combine)
+
+
+def _run(tasks: Sequence[Callable], combine: Callable) -> Any:
+    with one_blas_thread():  # the worker's own threads already fill its cores
+        return reduce(combine, (task() for task in tasks))
