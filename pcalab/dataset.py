@@ -98,6 +98,8 @@ class Dataset:
 
 def as_text(values: Any) -> Array:
     """An object array of strings, with "" for None and NaN and no `.0` on whole numbers."""
+    if getattr(values, "dtype", None) == np.dtype(object) and set(map(type, values)) == {str}:
+        return np.asarray(values)
     cells = values.tolist() if hasattr(values, "tolist") else values
     return np.array([cell if type(cell) is str else _text(cell) for cell in cells], dtype=object)
 

@@ -1,5 +1,6 @@
 """The command line. Each command is a module with `arguments(parser)` and `main(arguments)`."""
 
+import gc
 import os
 import signal
 import sys
@@ -60,6 +61,16 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 143 if isinstance(stop, Terminated) else 130
     finally:
         signal.signal(signal.SIGTERM, previous)
+
+
+def console() -> int:
+    """The `pcalab` program."""
+    # Importing MLflow and scikit-learn makes a million lasting objects. Looking through them
+    # for garbage again and again, and once more on exit, is a fifth of a short run.
+    gc.set_threshold(50_000, 2, 10)
+    status = main()
+    gc.freeze()
+    return status
 
 
 def _dispatch(words: list[str]) -> int:

@@ -133,8 +133,12 @@ def _warn_of_lookalikes(table: Table, features: list[int]) -> None:
 
 def _check_text(table: Table, at: int, column: Any) -> None:
     """A column that was taken for text must not be mostly numbers after all."""
-    name = table.names[at]
-    values, words = cells.parse(column.combine_chunks(), table.decimal)
+    name, column = table.names[at], column.combine_chunks()
+    if len(column) > 20_000:  # every row of a long column need not be looked at
+        spread = cells.parse(column[:: len(column) // 10_000], table.decimal)
+        if np.isnan(spread.values).all() and not table.survey.number_like[:, at].any():
+            return
+    values, words = cells.parse(column, table.decimal)
     if np.count_nonzero(~np.isnan(values)) > words.sum() > 0:
         row = int(words.argmax())
         raise stray_text(f"Data row {row + 1}", name, column[row].as_py())
@@ -163,13 +167,18 @@ def _read(
         rows = Rows(parts, len(features), np.dtype(table.dtype))
     else:
         require(16 * table.rows * len(features), "Loading it", "Save it as CSV, Parquet or npy")
-        blocks, pieces = map(list, zip(*table.whole(features, text, step), strict=True))
-        matrix = np.empty((sum(map(len, blocks)), len(features)), table.dtype)
-        stop = len(matrix)
-        while blocks:  # each block is freed as soon as it is copied
-            block = blocks.pop()
-            matrix[stop - len(block) : stop] = block
-            stop -= len(block)
+        # The count of rows may be an estimate. Rows to spare cost nothing until they are touched.
+        matrix, size = np.empty((int(1.1 * table.rows), len(features)), table.dtype), 0
+        pieces = []
+        pa.default_memory_pool().release_unused()
+        for block, piece in table.whole(features, text, step):
+            if size + len(block) > len(matrix):
+                room = int(1.2 * (size + len(block)))
+                require(8 * room * len(features), "Loading it")
+                matrix.resize((room, len(features)), refcheck=False)
+            matrix[size : (size := size + len(block))] = block
+            pieces.append(piece)
+        matrix.resize((size, len(features)), refcheck=False)
         rows = Rows.of(matrix)
     return rows, [pa.chunked_array(column) for column in zip(*pieces, strict=True)]
 
@@ -181,7 +190,7 @@ def _numbers(reader: Reader, features: list[int], step: int) -> Iterator[Array]:
 def _strings(column: Any) -> Array:
     """Trimmed text, with equal cells sharing one string."""
     encoded = cells.trimmed(column).combine_chunks().dictionary_encode()
-    return np.array(encoded.dictionary.to_pylist(), object)[encoded.indices.to_numpy()]
+    return encoded.dictionary.to_numpy(zero_copy_only=False)[encoded.indices.to_numpy()]
 
 
 def _all_differ(values: Array) -> bool:

@@ -56,7 +56,7 @@ class Roles:
 
 def locate(key: str, wanted: Sequence[str], names: Sequence[str]) -> list[int]:
     """The distinct positions of the wanted names, or an error that lists the choices."""
-    found = match_names(wanted, names)
+    found = match_names(wanted, names) if wanted else []
     lacking = [name for name, at in zip(wanted, found, strict=True) if at is None]
     if lacking:
         error = unknown(f"column for {key}:", lacking[0], names)

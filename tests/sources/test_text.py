@@ -79,7 +79,7 @@ FORMS = {
 
 
 @pytest.mark.parametrize("form", FORMS)
-@pytest.mark.parametrize(("n", "memory"), [(12, None), (19_000, None), (19_000, 1_500_000)])
+@pytest.mark.parametrize(("n", "memory"), [(12, None), (12_000, None), (12_000, 1_000_000)])
 def test_ordinary_forms(tmp_path, form, n, memory):
     values, rows = table(n)
     (path := tmp_path / "t.csv").write_bytes(FORMS[form](rows).encode())

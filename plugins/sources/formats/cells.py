@@ -1,5 +1,6 @@
 """Tell numbers from missing values and words, many cells at a time."""
 
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -39,11 +40,10 @@ class Parsed(NamedTuple):
 def parse(cells: Any, decimal: str) -> Parsed:
     """Read an Arrow array of text as numbers, with or without thousands separators."""
     if decimal == ".":
-        try:
+        with suppress(pa.ArrowInvalid):
+            pc.cast(cells[:500], pa.float64())  # failing is slow, so fail early
             values = pc.cast(cells, pa.float64()).to_numpy(zero_copy_only=False)
             return Parsed(values, np.zeros(len(values), bool))
-        except pa.ArrowInvalid:
-            pass
     cells = pc.replace_substring(trimmed(cells), "−", "-")
     missing = pc.is_in(pc.utf8_lower(cells), pa.array(MISSING))
     marks = f"[{',' if decimal == '.' else '.'}{_SPACES}]"

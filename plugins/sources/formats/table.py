@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,8 @@ from .layout import Layout
 
 # reader(numeric, text, step) yields a matrix of the numeric columns and a list of Arrow arrays
 # for the text ones, about `step` rows at a time.
-Reader = Callable[[Sequence[int], Sequence[int], int], Iterator[tuple[Array, list[Any]]]]
+Piece = tuple[Array, list[Any]]
+Reader = Callable[[Sequence[int], Sequence[int], int], Iterator[Piece]]
 SAMPLE_CELLS = 200_000
 
 
@@ -31,7 +33,7 @@ class Table:
     dtype: Any = np.float64
     notes: Sequence[str] = field(default_factory=list)
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         return distinct(self.header)
 

@@ -1,0 +1,207 @@
+"""The data rows of a text file, a chunk at a time.
+
+Python's csv module defines what a chunk means. Arrow reads regular chunks several times faster,
+and any chunk that it rejects goes back to the csv module.
+"""
+
+import csv
+import gzip
+import io
+from collections import deque
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from pcalab.api import UserError, budget, require, thread_count
+
+from .grid import Converter, Row
+from .layout import Layout
+from .table import Piece, Reader, distinct
+
+LONGEST_LINE = 50_000_000
+FOOTNOTE_BYTES = 20_000
+WIDE = 2000  # columns, past which Arrow's cost per column outweighs its speed
+
+
+def is_zipped(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"
+
+
+def open_text(path: Path, encoding: str | None) -> IO[str]:
+    opener: Any = gzip.open if is_zipped(path) else open
+    return opener(path, "rt", encoding=encoding or "utf-8")
+
+
+def read_line(file: IO[Any]) -> Any:
+    line = file.readline(LONGEST_LINE)
+    if len(line) == LONGEST_LINE:
+        raise UserError(f"A line is longer than the limit of {LONGEST_LINE:,} characters.")
+    return line
+
+
+def split_rows(
+    text: str, separator: str, line: int, whole: bool = True
+) -> tuple[list[Row], list[int]]:
+    """The rows, and the line on which each starts."""
+    reader = csv.reader(io.StringIO(text, None), delimiter=separator, skipinitialspace=True)
+    rows, lines = [], [line]
+    try:
+        for row in reader:
+            rows.append(row)
+            lines.append(line + reader.line_num)
+    except csv.Error as error:
+        raise UserError(
+            f"Row {lines[-1]} cannot be read ({error}). Is a quote left open?"
+        ) from None
+    if whole and rows and lines[-1] - lines[-2] > 1 and text.count('"') % 2:
+        raise UserError(f"Row {lines[-2]} opens a quote that is never closed. Mend that cell.")
+    return rows, lines[:-1]
+
+
+class _Chunk(NamedTuple):
+    content: bytes  # whole lines, in UTF-8
+    line: int
+    last: bool
+
+
+@dataclass(frozen=True)
+class Chunks:
+    path: Path
+    encoding: str | None
+    plain: bool  # the file's own bytes are UTF-8 lines that end in LF, so parts can seek
+    separator: str
+    layout: Layout
+    first_line: int
+
+    def whole(self, numeric: Sequence[int], text: Sequence[int], step: int) -> Iterator[Piece]:
+        workers, seen = 1 if len(self.layout.names) > WIDE else min(thread_count(), 8), 0
+        with ThreadPoolExecutor(workers) as pool:
+            waiting: deque[Future[list[Piece]]] = deque()
+            for _, chunk in self._chunks():
+                if is_zipped(self.path):
+                    seen += len(chunk.content)
+                    require(seen, "Unpacking it", "Unpack it, so that it streams")
+                waiting.append(pool.submit(self._convert, chunk, numeric, text))
+                if len(waiting) > workers:
+                    yield from waiting.popleft().result()
+            for future in waiting:
+                yield from future.result()
+
+    def split(self) -> list[Reader]:
+        if not self.plain:
+            return [self.whole]
+        return [
+            partial(self._part, position, len(chunk.content), chunk._replace(content=b""))
+            for position, chunk in self._chunks()
+        ]
+
+    def _part(
+        self, position: int, length: int, chunk: _Chunk, numeric: Any, text: Any, step: int
+    ) -> Iterator[Piece]:
+        with self.path.open("rb") as file:
+            file.seek(position)
+            chunk = chunk._replace(content=file.read(length))
+        # Only the first pass asks for no numbers, and only it should warn.
+        return iter(self._convert(chunk, numeric, text, quiet=bool(numeric)))
+
+    def _chunks(self) -> Iterator[tuple[int, _Chunk]]:
+        size = int(
+            np.clip(
+                budget() // 200, FOOTNOTE_BYTES, 2**19 if len(self.layout.names) > WIDE else 2**22
+            )
+        )
+        line = self.first_line
+        with self.path.open("rb") if self.plain else open_text(self.path, self.encoding) as file:
+            position = sum(len(file.readline()) for _ in range(line - 1))
+            content = _whole_lines(file, size)
+            while content:
+                if len(more := _whole_lines(file, size)) < size:  # all footnotes go in one chunk
+                    content, more = content + more, b""
+                yield position, _Chunk(content, line, not more)
+                position, line, content = (
+                    position + len(content),
+                    line + _count(content, "\n"),
+                    more,
+                )
+
+    @cached_property
+    def _converter(self) -> Converter:
+        return Converter(distinct(self.layout.names), self.layout.decimal)
+
+    def _convert(
+        self, chunk: _Chunk, numeric: Sequence[int], text: Sequence[int], quiet: bool = False
+    ) -> list[Piece]:
+        content, line, pieces = chunk.content, chunk.line, []
+        if len(self.layout.names) <= WIDE:
+            # The last lines may be footnotes, which only the slow way can tell.
+            end = max(len(content) - FOOTNOTE_BYTES, 0)
+            head = content[: content.rfind(b"\n", 0, end) + 1] if chunk.last else content
+            if pieces := self._regular(head, numeric, text):
+                content, line = content[len(head) :], line + _count(head, "\n") * chunk.last
+        if content:
+            rows, lines = split_rows(content.decode().removeprefix("\ufeff"), self.separator, line)
+            rows, lines = self.layout.data_rows(rows, lines, chunk.last, quiet)
+            pieces.append(self._converter(rows, lines, numeric, text))
+        return pieces
+
+    def _regular(self, content: bytes, numeric: Sequence[int], text: Sequence[int]) -> list[Piece]:
+        """The chunk as Arrow reads it, or nothing if it holds anything irregular."""
+        names = [str(i) for i in range(len(self.layout.names))]
+        numbers = numeric or [
+            i for i in np.flatnonzero(self.layout.numeric).tolist() if i not in text
+        ]
+        types = {names[i]: pa.float64() for i in numbers} | {
+            names[i]: pa.large_string() for i in text
+        }
+        quoted = b'"' in content
+        if (
+            not numbers
+            or quoted
+            and (_count(content, '"') % 2 or f'{self.separator} "'.encode() in content)
+        ):
+            return []
+        try:
+            table = pyarrow.csv.read_csv(
+                pa.BufferReader(content),
+                pyarrow.csv.ReadOptions(column_names=names, use_threads=False),
+                pyarrow.csv.ParseOptions(delimiter=self.separator, newlines_in_values=quoted),
+                pyarrow.csv.ConvertOptions(
+                    column_types=types,
+                    include_columns=list(types),
+                    null_values=["", "NA", "N/A", "?", "null", "NULL"],
+                    decimal_point=self.layout.decimal,
+                ),
+            )
+        except ValueError:
+            return []
+        pieces = []
+        for batch in table.to_batches():
+            values = batch.select(range(len(numbers))).to_tensor(null_to_nan=True).to_numpy()
+            if np.isnan(values[np.isnan(values[:, 0])]).all(axis=1).any():  # empty, or a comment
+                return []
+            pieces.append((values[:, : len(numeric)], [batch[names[i]] for i in text]))
+        return pieces
+
+
+def _count(content: bytes, character: str) -> int:
+    return int(np.count_nonzero(np.frombuffer(content, np.uint8) == ord(character)))
+
+
+def _whole_lines(file: IO[Any], size: int) -> bytes:
+    def encoded(piece: str | bytes) -> bytes:
+        return piece.encode() if isinstance(piece, str) else piece
+
+    pieces = [encoded(file.read(size) + read_line(file))]
+    if b'"' in pieces[0] and _count(pieces[0], '"') % 2:  # try to stop outside a quoted cell
+        for _ in range(1000):
+            pieces.append(encoded(read_line(file)))
+            if pieces[-1].count(b'"') % 2:
+                break
+    return b"".join(pieces)
