@@ -16,14 +16,10 @@ from .comparison import as_override
 from .config.compose import to_yaml
 from .dataset import Dataset
 from .errors import Failure, UserError, collect_warnings, describe, redact
-from .experiment import Outcome, load_data, run_experiment
-from .files import write_table, write_text
+from .experiment import load_data, run_experiment
 from .host import Host
-from .modelfile import write_model
-from .names import numbered
+from .outputs import write_run
 from .record import FORMAT, Record, parse_record, record_of, slim, versions
-from .report.page import run_page
-from .scores import write_rows
 from .settings import Settings
 from .tracking.store import Store, open_store
 
@@ -107,8 +103,9 @@ class Runner(ExitStack):
         self._start(settings, record, experiment, {"pcalab.job": job})
         outcome = run_experiment(settings, data, self._cache)
         record |= record_of(outcome, settings)
-        folder.mkdir(parents=True, exist_ok=True)
-        written = self._write(settings, outcome, folder, record)
+        written = write_run(
+            folder, outcome, record, to_yaml(settings.config), bool(self.launch.sweep)
+        )
         if settings.tracking.log_model:
             store.log_model(record["run_id"], outcome.model, folder / "model.npz")
         store.finish(record, written)
@@ -134,29 +131,6 @@ class Runner(ExitStack):
         record["experiment_id"], record["run_id"] = self.store(settings).start(
             experiment, record, tags
         )
-
-    def _write(
-        self, settings: Settings, outcome: Outcome, folder: Path, record: Record
-    ) -> list[Path]:
-        model, written = outcome.model, []
-
-        def path(name: str) -> Path:
-            written.append(folder / name)
-            return written[-1]
-
-        write_text(path("config.yaml"), to_yaml(settings.config))
-        write_model(model, path("model.npz"))
-        components = dict(zip(numbered("PC", model.k), model.components, strict=True))
-        write_table(path("components.csv"), {"feature": model.features, **components})
-        for evaluation in outcome.evaluations.values():
-            for name, table in evaluation.tables.items():
-                write_table(path(f"{Path(name).name}.csv"), table)
-        if not self.launch.sweep:
-            scores = path("scores.csv")
-            write_rows(scores, outcome.data, model.score_names, lambda x: model.transform(x).T)
-            write_text(path("report.html"), run_page(record))
-        write_text(path("result.json"), json.dumps(record, ensure_ascii=False))
-        return written
 
     def _fail(self, settings: Settings, folder: Path, record: Record, error: Exception) -> None:
         message = describe(error)

@@ -21,8 +21,8 @@ def main(given: argparse.Namespace) -> int:
     import numpy as np
 
     from ..applying import on_usable_rows, read_for, scores_of
+    from ..outputs import write_rows
     from ..resources import using
-    from ..scores import write_rows
     from .saved import read_inputs
     from .terminal import Terminal
 
