@@ -1,5 +1,6 @@
 """Read a file for a saved model, and apply the model to its rows."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -41,8 +42,10 @@ def _attempts(model: Model, path: str) -> Iterator[dict[str, Any]]:
     stored = {key: x for key, x in model.reading.get("options", {}).items() if x not in (None, [])}
     if stored and Path(stored["path"]).resolve() == Path(path).resolve():
         yield stored
+    if stored and not stored.get("transpose"):  # so that a header of numbers is not guessed anew
+        stored.setdefault("header", not all(re.fullmatch(r"x\d+", x) for x in model.features))
     tried = []
-    for keys in (_LAYOUT, _FORM, ()):
+    for keys in (_LAYOUT, _FORM, ("transpose",), ()):
         if (attempt := {key: stored[key] for key in keys if key in stored}) not in tried:
             tried.append(attempt)
             yield attempt

@@ -76,7 +76,8 @@ class Classifier:
         rows = min(len(truth), int(sizes[-1] + trained[-1]))  # repeats test no new rows
 
         def interval(per_fold: Array, per_row: Array) -> Interval:
-            return corrected_interval(per_fold, sizes, ratio, float(per_row.var() / rows))
+            variance = per_row.var() + 1 / rows  # one more row might differ, though none yet has
+            return corrected_interval(per_fold, sizes, ratio, float(variance / rows))
 
         gap = interval(by_fold["pca"] - by_fold["lda"], 1.0 * right["pca"] - right["lda"])
         metrics["accuracy/pca_minus_lda"] = gap.mean
@@ -123,8 +124,11 @@ class Classifier:
         """Held-out rows only: on its own training rows, LDA separates even pure noise."""
         data, classes = context.data, class_numbers(context.data)
         fold = context.folds[-1]
-        if np.count_nonzero(fold.test) < len(data) / 10:  # too few to see: use every third row
-            fold = Fold(np.arange(len(data)) % 3 > 0, np.arange(len(data)) % 3 == 0)
+        if np.count_nonzero(fold.test) < 50:  # too few to see: hold out half of each class
+            unit = np.argsort(np.argsort(classes, kind="stable"))
+            if data.groups is not None:
+                unit = np.unique(data.groups, return_inverse=True)[1]
+            fold = Fold(unit % 2 == 0, unit % 2 == 1)
         try:
             with _threads(context):
                 arms = Arms(context, fold, classes, self.model, self.shrinkage)

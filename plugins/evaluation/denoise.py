@@ -13,6 +13,8 @@ from pcalab.api import (
     Positive,
     Rows,
     Series,
+    Skip,
+    UserError,
     dense,
     picture_strips,
     progress,
@@ -30,7 +32,12 @@ class Denoise:
     max_rows: Count = 20_000
 
     def evaluate(self, context: Context) -> Evaluation:
-        context = context.sample(self.max_rows)
+        try:
+            return self._evaluate(context.sample(self.max_rows))
+        except UserError as error:  # such as `log` of a value that the noise made negative
+            raise Skip(f"the noisy rows could not be fitted. {error}") from None
+
+    def _evaluate(self, context: Context) -> Evaluation:
         rows = context.data.rows
         sigma = self.sigma or float(f"{np.sqrt(np.mean(rows.moments.std() ** 2)):.1g}")
         clean = dense(rows.load())

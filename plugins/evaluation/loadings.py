@@ -111,10 +111,16 @@ class Loadings:
         stability = np.quantile(every[:, np.arange(k), np.arange(k)], 0.1, axis=0)
         mixing = np.square(every).mean(axis=0) * (1 - np.eye(k, width))
         shaky = np.flatnonzero(stability[:MOST_LINES] < STABLE).tolist()
-        if pairs := sorted({tuple(sorted((j + 1, int(mixing[j].argmax()) + 1))) for j in shaky}):
+        spans: list[list[int]] = []
+        for low, high in sorted(sorted((j + 1, int(mixing[j].argmax()) + 1)) for j in shaky):
+            if spans and low <= spans[-1][1]:
+                spans[-1][1] = max(high, spans[-1][1])
+            else:
+                spans.append([low, high])
+        for low, high in spans:
             warn(
-                f"{listing((f'PC{a} and PC{b}' for a, b in pairs), 4)} are too close to be read "
-                "separately: resampling the rows mixes them. Read each pair as one plane."
+                f"PC{low} {'and' if high == low + 1 else 'to'} PC{high} are too close to be read "
+                "separately: resampling the rows mixes them. Read them together."
             )
         return stability
 

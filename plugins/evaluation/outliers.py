@@ -66,10 +66,7 @@ class Outliers:
         )
         names = ["t2", "q"] if has_q and model.rank < len(model.mean) else ["t2"]
         units = tested.sum() if data.groups is None else len(set(data.groups))
-        limits = {
-            name: tail_limit(held_out[i, tested], self.rate / len(names), units)
-            for i, name in enumerate(names)
-        }
+        limits = self._limits(own[0], held_out[: len(names), tested], units)
         if units < 2 / self.rate:
             count = plural(units, "row" if data.groups is None else "group")
             warn(
@@ -106,6 +103,17 @@ class Outliers:
         }
         figure = _plot(worst, flagged, ids, context.seed)
         return Evaluation(metrics, {}, {"outliers": table}, [figure], findings, limits)
+
+    def _limits(self, own_t2: Array, held_out: Array, units: int) -> dict[str, float]:
+        rate = self.rate / len(held_out)
+        t2 = tail_limit(held_out[0], rate, units)
+        # With many components for few rows, training rows lie further out along them than new
+        # rows do. They are not outliers, so the limit rises, and Q gets the share that T² frees.
+        if (trained := tail_limit(own_t2, rate, len(own_t2))) > 1.1 * t2:
+            t2, rate = trained, min(rate, float(np.mean(held_out[0] > trained)))
+        if len(held_out) == 1:
+            return {"t2": t2}
+        return {"t2": t2, "q": tail_limit(held_out[1], self.rate - rate, units)}
 
 
 def tail_limit(values: Array, rate: float, units: int) -> float:

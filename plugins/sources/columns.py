@@ -95,6 +95,8 @@ def read_table(table: Table, name: str, roles: Roles, side_names: Sequence[str] 
 
 def is_identifier(table: Table, column: int) -> bool:
     """Whether a column of numbers evidently names the rows."""
+    if column in table.index:
+        return True
     name = table.header[column]
     leading = column < 3 and not table.survey.numeric[:column].any()
     by_name, counter = _ID_NAME.search(name), _COUNTER_NAME.fullmatch(name)

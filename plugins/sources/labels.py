@@ -9,8 +9,10 @@ import numpy as np
 from pcalab.api import Array, Dataset, UserError, as_text, listing, match_names, plural, warn
 
 from .formats import arrays, tables
+from .formats.market import read_lines
 from .formats.table import text_columns
 from .options import Reading
+from .roles import Roles
 
 Columns = dict[str, Array]
 
@@ -25,6 +27,9 @@ def read_columns(path: Path, encoding: str | None) -> list[Array]:
         values = np.load(path).ravel()
         return [as_text(values.astype(str) if values.dtype.kind == "S" else values)]
     table = tables.read([path], Reading(encoding=encoding, header=False, decimal="."))
+    if len(table.header) == 1 and path.suffix.lower() not in tables.PARQUET + tables.WORKBOOKS:
+        # Here every line counts: an empty one is a row with no label, and none is a footnote.
+        return [as_text([line.strip('"') for line in read_lines(path, encoding)])]
     found = text_columns(table, range(len(table.header)))
     top = [[name] * table.named for name in table.header]
     return [
@@ -33,9 +38,11 @@ def read_columns(path: Path, encoding: str | None) -> list[Array]:
     ]
 
 
-def join(data: Dataset, columns: list[Array], file: str, wanted: str | None) -> Dataset:
+def join(
+    data: Dataset, columns: list[Array], file: str, wanted: str | None, fixed_id: bool
+) -> Dataset:
     """The data with the file's columns as annotations, and its only one as the label."""
-    key = _key_column(data, columns)
+    data, key = _names_to_join(data, columns, fixed_id)
     if key is None:
         joined, how = _by_position(data, columns, file), "position"
     else:
@@ -53,16 +60,36 @@ def join(data: Dataset, columns: list[Array], file: str, wanted: str | None) -> 
     return replace(data, annotations={**data.annotations, **joined})
 
 
-def _key_column(data: Dataset, columns: list[Array]) -> int | None:
+def _names_to_join(
+    data: Dataset, columns: list[Array], fixed_id: bool
+) -> tuple[Dataset, int | None]:
+    """The data, with ids that the file also has, and the file's column of them.
+
+    Two files can each carry a row counter that has nothing to do with the other's, so real names
+    that match are preferred to it.
+    """
     if data.ids is None or len(columns) == 1:
-        return None
-    hits = [len(set(match_names(column, data.ids)) - {None}) for column in columns]
-    if not max(hits):
+        return data, None
+    others = {} if fixed_id else data.annotations
+    named = [(name, x) for name, x in others.items() if len(set(x)) == len(x)]
+    scores = {
+        (name, at): (bool(hits) and not _is_counter(ids), hits)
+        for name, ids in [(None, data.ids), *named]
+        for at, column in enumerate(columns)
+        for hits in [len(set(match_names(column, list(ids))) - {None})]
+        if name is None or 2 * hits > len(ids)
+    }
+    name, at = max(scores, key=scores.__getitem__)
+    if not scores[name, at][1]:
         raise UserError(
             f"No name in the labels file matches a sample of the data ({listing(data.ids, 3)}). "
             "If the samples are columns, set data.transpose=true."
         )
-    return int(np.argmax(hits))
+    return (data if name is None else Roles(id=name).assign(data)), at
+
+
+def _is_counter(ids: Array) -> bool:
+    return ids[0] in ("0", "1") and list(ids) == [str(i + int(ids[0])) for i in range(len(ids))]
 
 
 def _named(columns: list[Array], header: bool) -> Columns:
@@ -79,7 +106,7 @@ def _by_position(data: Dataset, columns: list[Array], file: str) -> Columns:
             "and no names to join by. If the samples are columns, set data.transpose=true."
         )
     labels = columns[-1]
-    if not extra and labels[0] not in labels[1:] and len(set(labels)) < len(labels) / 4:
+    if not extra and labels[0] not in labels[1:] and len(set(labels[1:])) <= len(labels) / 2:
         warn(f"{labels[0]!r} in {file} was read as a label. If it is a header, a row is missing.")
     return _named(columns, header=bool(extra))
 

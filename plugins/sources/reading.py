@@ -10,14 +10,16 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from pcalab.api import Dataset, UserError, listing, match_names, natural
+from pcalab.api import Dataset, UserError, listing, match_names, natural, warn
 
 from . import labels
 from .columns import is_identifier, read_table
 from .formats import arrays, images, market, tables
 from .formats.cells import NO_LABEL
+from .formats.header import is_scale
 from .formats.table import Table, distinct, transposed
 from .options import ENCODINGS, Reading
+from .roles import Roles
 
 
 def read_dataset(options: Reading) -> Dataset:
@@ -34,13 +36,11 @@ def read_dataset(options: Reading) -> Dataset:
         with _reading(_existing(options.feature_names)) as file:
             data = replace(data, features=distinct(market.read_lines(file, options.encoding)))
     if side:
-        if (
-            roles.id
-            and data.ids is None
-            and match_names([roles.id], list(data.annotations)) != [None]
-        ):
-            data = Reading(id=roles.id).assign(data)
-        data = labels.join(data, side, Path(str(options.labels)).name, options.label)
+        if roles.id and match_names([roles.id], list(data.annotations)) != [None]:
+            data = Roles(id=roles.id).assign(data)
+        data = labels.join(
+            data, side, Path(str(options.labels)).name, options.label, bool(roles.id)
+        )
     data = roles.assign(data)
     if data.labels is None or data.image_shape:
         return data
@@ -80,11 +80,30 @@ def _transposed(table: Table, options: Reading) -> tuple[Table, Reading]:
     (names_at,) = match_names([options.id], names) if options.id else [None]
     if names_at is not None:
         options = replace(options, id=None)
-    elif not table.survey.numeric[0] or is_identifier(table, 0):
+    elif not table.survey.numeric[0] or is_identifier(table, 0) or _is_axis(table):
         names_at = int((table.survey.words.any(axis=0) | table.survey.numeric).argmax())
     dropped = dict(zip(options.drop, match_names(options.drop, names), strict=True))
     options = replace(options, drop=tuple(name for name, at in dropped.items() if at is None))
     return transposed(table, names_at, [at for at in dropped.values() if at is not None]), options
+
+
+def _is_axis(table: Table) -> bool:
+    """Whether a first column of numbers evidently names the rows, as wavelengths do."""
+    first, others = table.survey.values[:, 0], table.survey.values[:, 1:4].T
+    in_order = is_scale(first) and not any(map(is_scale, others))
+    if in_order and np.ptp(np.diff(first)) < 0.2 * np.abs(np.diff(first)).mean():
+        return True
+    codes = not np.any(first % 1) and len(np.unique(first)) == len(first) > 4
+    if (
+        in_order
+        or codes
+        and (np.any(others % 1 > 0) or np.median(first) > 10 * np.nanmedian(others))
+    ):
+        name = table.names[0]
+        warn(
+            f"The column {name} was used as a sample. If it names the features, set data.id={name}."
+        )
+    return False
 
 
 def _parts(folder: Path) -> list[Path]:

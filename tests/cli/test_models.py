@@ -244,3 +244,19 @@ def test_distances_tell_faces_from_other_pictures(cli, shared):
         >= 0.98
     )
     assert found["within_limits"][~is_crop].mean() >= 0.95
+
+
+@pytest.mark.parametrize(
+    ("head", "new"),
+    [
+        ("", "4,5,6\n5.5,4.1,6\n5,5.2,5.1\n"),
+        ("400,402,404\n", "404,400,402\n6,4,5\n1,2,3\n3,2,1\n"),
+    ],
+)
+def test_whether_there_is_a_header_is_not_guessed_anew(cli, head, new):
+    np.savetxt("t.csv", normal(9, 3), delimiter=",", header=head.strip(), comments="")
+    fit(cli, data=["t.csv"])
+    Path("u.csv").write_text(new)
+    found = transform(cli, data="u.csv").filter(like="PC")
+    assert len(found) == 3
+    assert_allclose(found[:1], Model.load("out/model.npz").transform([[4, 5, 6]]))

@@ -65,3 +65,7 @@ def test_limits_from_held_out_groups_hold_for_new_groups():
         for groups in (None, np.arange(300) // 10)
     ]
     assert shares[0] > 0.3 and shares[1] < 0.05
+
+
+def test_clean_wide_rows_are_not_flagged_for_having_made_the_components():
+    assert outliers(normal(100, 400), k=0.95)[0].metrics["outliers/flagged"] <= 4

@@ -84,3 +84,10 @@ def test_retrieval_builds_no_square_matrix():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 12_000**2 * 8 / 4
+
+
+def test_noise_that_a_step_cannot_take_is_a_skip():
+    assert (
+        "denoise was skipped"
+        in experiment({"name": "digits"}, preprocess="log", evaluate=["denoise"]).warnings
+    )

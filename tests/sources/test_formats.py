@@ -56,7 +56,9 @@ def test_a_workbook_with_one_far_cell_is_refused():
 
 
 def test_parquet_with_an_index_and_lists():
-    FRAME.set_index(np.arange(12) ** 2).to_parquet("t.parquet", row_group_size=5)
+    FRAME.set_index(pd.Index(np.arange(12) ** 2, name="patient")).to_parquet(
+        "t.parquet", row_group_size=5
+    )
     data = load("t.parquet", label="kind")
     assert_array_equal(data.rows.load(), X)
     assert data.ids[3] == "9" and data.labels[1] == "v"

@@ -228,3 +228,56 @@ def test_samples_in_columns_with_labels_joined_by_name(read, tmp_path):
 def test_a_label_row_of_a_transposed_table(read):
     text = ",A,B,C\ng1,1,2,3\ng2,4,5,7\ng3,1,0,1\nkind,x,y,x\n"
     assert list(read(text, transpose=True, label="kind").labels) == ["x", "y", "x"]
+
+
+def test_labels_join_by_real_names_and_not_by_two_row_counters(read, tmp_path):
+    (tmp_path / "y.csv").write_text(",sample,y\n0,s3,c\n1,s2,b\n2,s1,a\n")
+    text = ",a,b,sample\n0,1.5,2,s1\n1,4,2.5,s2\n2,3,9,s3\n"
+    assert list(read(text, labels=str(tmp_path / "y.csv"), label="y").labels) == list("abc")
+
+
+@pytest.mark.parametrize(
+    ("lines", "expected"),
+    [('y\nA\n""\nB\nB\n', ["A", "", "B", "B"]), ("y\n0\n0\n1\nother\n", ["0", "0", "1", "other"])],
+)
+def test_every_line_of_a_list_of_labels_counts(read, tmp_path, lines, expected):
+    (tmp_path / "y.csv").write_text(lines)
+    text = dump([["a", "b"], *normal(4, 2).tolist()])
+    assert list(read(text, labels=str(tmp_path / "y.csv")).labels) == expected
+
+
+def test_a_numeric_first_column_of_a_transposed_table(read):
+    def transposed(firsts):
+        rows = ([first, *row] for first, row in zip(firsts, normal(6, 3).tolist(), strict=True))
+        return read(dump([["w", "A", "B", "C"], *rows]), transpose=True)
+
+    assert transposed(range(400, 412, 2)).features[:2] == ["400", "402"]
+    assert "data.id=w" in transposed([7157, 672, 1956, 4609, 3845, 5290]).warnings
+
+
+def test_an_early_row_of_words_does_not_replace_the_header(read):
+    _, rows = table(12)
+    rows[3][1:4] = ["ND"] * 3
+    with pytest.raises(UserError, match="Row 4, column 'body mass'"):
+        read(dump(rows))
+
+
+def test_a_header_of_uneven_numbers_is_found_or_doubted(read):
+    rows = [[f"g{i}", *row] for i, row in enumerate(5 + normal(12, 4))]
+    assert read(dump([["gene", 0, 1, 4, 24], *rows])).features == ["0", "1", "4", "24"]
+    counts = [[f"g{i}", *row] for i, row in enumerate((600 + 200 * normal(12, 4)).astype(int))]
+    assert "data.header=true" in read(dump([["sample", 470, 530, 660, 850], *counts])).warnings
+
+
+def test_totals_go_but_a_class_called_average_stays(read):
+    rows = [
+        ["grade", "a", "b"],
+        *([("good", "average")[i // 3], *x] for i, x in enumerate(normal(6, 2))),
+    ]
+    assert len(read(dump(rows))) == 6
+    data = read(dump([*rows, ["Total", 6, 6], ["SD", 1, 1], ["s99", "", ""]]))
+    assert len(data) == 6 and all(name in data.warnings for name in ("Total", "SD", "s99"))
+
+
+def test_one_column_of_decimal_commas_gets_a_warning(read):
+    assert "data.decimal" in read("x\n1,5\n2,5\n3,1\n4,2\n").warnings

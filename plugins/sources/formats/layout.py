@@ -1,5 +1,6 @@
-"""Find the table among rows of cells: its header, its width, and the notes around it."""
+"""Find the table among rows of cells: its width, its data rows, and the notes around it."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,9 +11,10 @@ from pcalab.api import Array, UserError, numbered, plural, warn
 
 from .cells import MISSING
 from .grid import Row, Survey
+from .header import header_rows, is_header
 
-MOST_TITLE_ROWS = 100
 _TOTALS = {"total", "totals", "grand total", "sum", "mean", "average", "合计", "总计"}
+_STATISTICS = _TOTALS | set("median sd std stdev se sem variance min max n count".split())
 
 
 @dataclass(frozen=True)
@@ -29,10 +31,25 @@ class Layout:
     ) -> tuple[list[Row], list[int]]:
         """The rows that hold data, with their line numbers. `last`: the file ends with them."""
         kept = [(row, line) for row, line in zip(rows, lines, strict=True) if not self._skip(row)]
-        while last and kept and self._is_footnote(kept[-1][0]):
-            row, line = kept.pop()
-            if not quiet and (any(map(str.strip, row[1:])) or _first(row).casefold() in _TOTALS):
-                warn(f"Row {line} ({_first(row)[:40]!r}) was left out as a footnote or a total.")
+        end = self._end_of_data([row for row, _ in kept]) if last else len(kept)
+        for row, line in kept[end:] if not quiet else ():
+            # Prose on its own is plainly a note. Anything else might have been a sample.
+            if _filled(row) > 1 or (
+                len(row) > 1 and not any(mark in _first(row) for mark in " :：")
+            ):
+                warn(
+                    f"Row {line} ({_first(row)[:40]!r}) was left out as a footnote or a total. If "
+                    "it is a sample, rename it or move it up."
+                )
+        del kept[end:]
+        if kept and not quiet:
+            inside = (
+                line
+                for row, line in zip(rows, lines, strict=True)
+                if len(row) > 1 and not _first(row)
+            )
+            if (line := next(inside, kept[-1][1])) < kept[-1][1]:
+                warn(f"Rows with only empty cells were skipped, such as row {line}.")
         width = len(self.names)
         for row, line in kept:
             if len(row) < width or any(map(str.strip, row[width:])):
@@ -47,13 +64,20 @@ class Layout:
         first = _first(row)
         return not first or first[0] == "#" and self._is_footnote(row)
 
+    def _end_of_data(self, rows: Sequence[Row]) -> int:
+        """Where the footnotes start, and before them any rows of totals."""
+        end = len(rows)
+        while end and self._is_footnote(rows[end - 1]):
+            end -= 1
+        names = [_first(row).casefold().rstrip(":") for row in rows[:end]]
+        once, start = {name for name, count in Counter(names).items() if count == 1}, end
+        while start and names[start - 1] in _STATISTICS & once:  # a repeated word is a class
+            start -= 1
+        return start if start and _TOTALS & set(names[start:]) else end
+
     def _is_footnote(self, row: Row) -> bool:
         first = _first(row)
-        if not self.numeric.any():
-            return False
-        if first.casefold().rstrip(":") in _TOTALS:
-            return True
-        if first.casefold() in MISSING:
+        if not self.numeric.any() or first.casefold() in MISSING:
             return False
         survey = Survey.of([row], len(self.names), self.decimal)
         if len(row) < len(self.names) and (":" in first or first[0] == "#"):
@@ -80,22 +104,29 @@ def find_layout(rows: Sequence[Row], decimal: str, header: bool | None, exact: b
     top = int((filled > 0).argmax() if exact else full.argmax())
     heads = [top]
     if not exact and header is not False:
-        heads = _header_rows(full & (words > numbers), full & (numbers > 0), filled > 0) or heads
+        heads = header_rows(full & (words > numbers), full & (numbers > words)) or heads
         top = max(heads, key=lambda i: len({cell.strip() for cell in rows[i]} - {""}))
     below = [i for i in body if i > heads[-1] and (has_number[i] or not has_number.any())]
     length = int(np.median([len(rows[i]) for i in below] or [len(rows[top])]))
     width = max([_extent(rows[i]) for i in below if len(rows[i]) <= length], default=0)
     short = len(rows[top]) == length - 1 and _extent(rows[top]) == width - 1  # R's row names
     if header is None:
-        header = short or _is_header(survey, top, below, numeric)
-
-    notes = [f"{plural(top, 'line')} above the table skipped"] * bool(filled[:top].any())
+        header = short or is_header(survey, top, below, numeric)
     if not header:
         while top and has_number[top - 1] and len(rows[top - 1]) == length:  # mostly gaps
             top -= 1
-        width = max(width, _extent(rows[top]))
+    if top and filled[top - 1] and (not header or filled[top - 1] >= typical and numbers[top - 1]):
+        warn(
+            f"The line {', '.join(rows[top - 1])[:60]!r} was skipped as a title. If it belongs to "
+            "the table, check data.skip, data.header, data.separator and data.decimal."
+        )
+
+    notes = [f"{plural(top, 'line')} above the table skipped"] * bool(filled[:top].any())
+    if not header:
         notes.append("no header row: the columns are called x1, x2, … (data.header=true if wrong)")
-        return Layout(numbered("x", width), False, top, decimal, numeric, notes)
+        return Layout(
+            numbered("x", max(width, _extent(rows[top]))), False, top, decimal, numeric, notes
+        )
     for i in heads[heads.index(top) + 1 :]:
         warn(
             f"The row under the header ({', '.join(rows[i][:4])}…) has no numbers; it was skipped."
@@ -106,50 +137,6 @@ def find_layout(rows: Sequence[Row], decimal: str, header: bool | None, exact: b
     names[0] = names[0].removeprefix("# ")
     width = max(width, _extent(names))
     return Layout((names + [""] * width)[:width], True, heads[-1] + 1, decimal, numeric, notes)
-
-
-def _header_rows(wordy: Array, data: Array, filled: Array) -> list[int]:
-    """The last unbroken run of rows with words over the numeric columns, before the data."""
-    runs = np.flatnonzero(data[:-2] & data[1:-1] & data[2:] & ~wordy[:-2] & ~wordy[1:-1])
-    limit = min(runs[0] if len(runs) else len(data) - 1, MOST_TITLE_ROWS)
-    found = np.flatnonzero(wordy[:limit]).tolist()
-    while len(found) > 1 and found[-1] - found[0] >= len(found):
-        # With data between them, the later row is a stray; else the earlier one is a title.
-        between = slice(found[0] + 1, found[1])
-        del found[-1 if filled[between].all() and data[between].any() and not len(runs) else 0]
-    return found
-
-
-def _is_header(survey: Survey, top: int, below: list[int], numeric: Array) -> bool:
-    """Words over numbers make a header. So can numbers: wavelengths, years, 0 1 2."""
-    first, rest = survey.values[top, numeric], survey.values[below][:, numeric]
-    known = ~np.isnan(first)
-    if not known.any() or not len(rest):
-        return bool(survey.words[top].any())
-    first, rest = first[known], rest[:, known]
-    ordered = _is_scale(first) and not any(map(_is_scale, rest[:3]))
-    worded = survey.words[top, numeric].sum()
-    blank_corner = (
-        not (survey.words[top, 0] or survey.numbers[top, 0]) and survey.words[below, 0].all()
-    )
-    low, high = np.fmin.reduce(rest), np.fmax.reduce(rest)
-    apart = len(rest) > 4 and np.all(np.maximum(low - first, first - high) > 3 * (high - low))
-    if worded >= len(first) or blank_corner or (ordered and (worded or apart)):
-        return True
-    if ordered or worded or apart:
-        warn(
-            "The first row was taken for a header, though it holds numbers. If it is data, set "
-            "data.header=false; if not, data.header=true silences this."
-        )
-    return bool(ordered or worded or apart)
-
-
-def _is_scale(values: Array) -> bool:
-    steps = np.diff(values)
-    if not len(steps) or not (np.all(steps > 0) or np.all(steps < 0)):
-        return False
-    years = np.all((values >= 1800) & (values <= 2100) & (values == np.round(values)))
-    return bool(years or len(steps) > 6 or len(steps) > 1 and np.allclose(steps, steps[0]))
 
 
 def _filled(row: Row) -> int:

@@ -52,7 +52,9 @@ def read(paths: Sequence[Path]) -> Table:
         return chain.from_iterable(reader(numeric, text, step) for reader in split())
 
     count = sum(run.size for run in groups)
-    return Table(columns.names, survey, count, whole, split, dtype=columns.dtype)
+    marked = (schema.pandas_metadata or {}).get("index_columns", [])
+    index = [i for i, name in enumerate(columns.names) if name in marked]
+    return Table(columns.names, survey, count, whole, split, dtype=columns.dtype, index=index)
 
 
 @dataclass(frozen=True)

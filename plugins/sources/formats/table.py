@@ -31,6 +31,7 @@ class Table:
     named: bool = True
     decimal: str = "."
     dtype: Any = np.float64
+    index: Sequence[int] = ()  # columns that the file itself marks as naming the rows
     notes: Sequence[str] = field(default_factory=list)
 
     @cached_property

@@ -1,0 +1,76 @@
+"""Tell a table's header from its titles and from its data."""
+
+from typing import Any
+
+import numpy as np
+
+from pcalab.api import Array, warn
+
+from .grid import Survey
+
+MOST_TITLE_ROWS = 100
+
+
+def header_rows(wordy: Array, data: Array) -> list[int]:
+    """The run of rows with words over the numeric columns that leads into the data."""
+    runs = np.flatnonzero(data[:-2] & data[1:-1] & data[2:])
+    limit = min(runs[0] if len(runs) else len(data) - 1, MOST_TITLE_ROWS)
+    found = np.flatnonzero(wordy[:limit])
+    blocks = [block.tolist() for block in np.split(found, np.flatnonzero(np.diff(found) > 1) + 1)]
+    for block, following in zip(blocks, blocks[1:], strict=False):
+        if data[block[-1] + 1 : following[0]].all():  # so the later words are strays in the data
+            return block
+    return blocks[-1]
+
+
+def is_header(survey: Survey, top: int, below: list[int], numeric: Array) -> bool:
+    """Words over numbers make a header. So can numbers: wavelengths, years, 0 1 2."""
+    first, rest = survey.values[top, numeric], survey.values[below][:, numeric]
+    known = ~np.isnan(first)
+    if not known.any() or not len(rest):
+        return bool(survey.words[top].any())
+    first, rest = first[known], rest[:, known]
+    worded = survey.words[top, numeric].sum()
+    corner = not (survey.words[top, 0] or survey.numbers[top, 0])
+    low, high = np.fmin.reduce(rest), np.fmax.reduce(rest)
+    apart = len(rest) > 4 and np.all(np.maximum(low - first, first - high) > 3 * (high - low))
+    sorted_alone = len(first) > 1 and _is_sorted(first)
+    ordered: Any = is_scale(first) and not any(map(is_scale, rest[:3]))
+    # Whole numbers in order, over columns that hold next to none, are times, doses or positions.
+    ordered |= (
+        sorted_alone and not np.any(first % 1) and len(rest) > 4 and np.mean(rest % 1 > 0) > 0.8
+    )
+    if (
+        worded >= len(first)
+        or corner
+        and survey.words[below, 0].all()
+        or ordered
+        and (worded or apart)
+    ):
+        return True
+    if ordered or worded or apart:
+        warn(
+            "The first row was taken for a header, though it holds numbers. If it is data, set "
+            "data.header=false; if not, data.header=true silences this."
+        )
+        return True
+    if sorted_alone and len(first) > 2 and np.mean([_is_sorted(row) for row in rest[:50]]) < 0.5:
+        warn(
+            "The first row was read as data, though its numbers are in order as a header's would "
+            "be. Say which it is with data.header=true or data.header=false."
+        )
+    return False
+
+
+def is_scale(values: Array) -> bool:
+    """Whether numbers run as an axis does: years, even steps, or many in order."""
+    if len(values) < 2 or not _is_sorted(values):
+        return False
+    steps = np.diff(values)
+    years = np.all((values >= 1800) & (values <= 2100) & (values % 1 == 0))
+    return bool(years or len(steps) > 6 or len(steps) > 1 and np.allclose(steps, steps[0]))
+
+
+def _is_sorted(values: Array) -> bool:
+    steps = np.diff(values)
+    return bool(np.all(steps > 0) or np.all(steps < 0))
