@@ -1,4 +1,5 @@
 # What does each further iteration of the randomized solver cost, and what does it buy?
+# With your own DATA, set k well below the number of features.
 data:
   name: synthetic
   n_samples: 4000

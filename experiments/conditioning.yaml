@@ -1,5 +1,6 @@
 # Where does eig lose digits that svd keeps?
 # The spreads fall from 1 to data.smallest. eig squares them, and float64 has 16 digits.
+# With your own DATA, add k=all.
 data:
   name: synthetic
   n_samples: 2000

@@ -4,7 +4,7 @@ from .blocks import Array, Block, dense, gaps, is_sparse, shifted, slices
 from .context import Context
 from .contracts import Evaluation, Skip, Solution, Spectrum, State
 from .dataset import Dataset, as_text
-from .errors import Failure, UserError, listing, plural, unknown, warn
+from .errors import Failure, MissingColumns, UserError, listing, plural, unknown, warn
 from .figures import (
     MOST_POINTS,
     Figure,
@@ -46,6 +46,7 @@ __all__ = [
     "Interval",
     "MOST_POINTS",
     "Matrix",
+    "MissingColumns",
     "Model",
     "NonNegative",
     "PLUGIN_FILE_MODULE",

@@ -12,7 +12,7 @@ from . import blocks
 from .blocks import Array, Block
 from .dataset import Dataset
 from .diagnosis import complete_rows, count_gaps
-from .errors import UserError, listing, warn
+from .errors import MissingColumns, UserError, listing, warn
 from .host import installed
 from .model import Model
 from .names import match_names, numbered
@@ -71,7 +71,12 @@ def _read(model: Model, options: dict[str, Any]) -> Dataset:
             return data
         if data.shared_scale or not named:
             raise UserError(f"{data.name} has {data.rows.width:,} columns of numbers, not {d:,}.")
-    data = load(columns=list(model.features))
+    try:
+        data = load(columns=list(model.features))
+    except MissingColumns as error:
+        raise UserError(
+            f"{options['path']} lacks columns that the model needs: {listing(map(repr, error.lacking))}."
+        ) from None
     if data.rows.width != d:
         found = match_names(model.features, data.features)
         lacking = [name for name, at in zip(model.features, found, strict=True) if at is None]

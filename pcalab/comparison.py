@@ -29,6 +29,7 @@ HEADINGS = {
     "compression/psnr": "PSNR",
     "angle": "angle °",
 }
+DETAILS = {"k", "balanced_accuracy", "train_accuracy", "fit_seconds", "choose_k"}
 SHARES = ("variance/retained", "accuracy/", "retrieval/recall")
 
 
@@ -51,7 +52,12 @@ def _differs(records: Sequence[Record], key: str, swept: bool) -> bool:
 
 
 def main_metrics(records: Sequence[Record], extra: str | None = None) -> list[str]:
-    wanted = dict.fromkeys([*(name for name in HEADINGS if "/" in name), *filter(None, [extra])])
+    """The usual ones, the first few of other people's evaluators, and `extra`."""
+    usual = [name for name in HEADINGS if "/" in name]
+    known = {name.partition("/")[0] for name in usual} | DETAILS
+    every = dict.fromkeys(name for record in records for name in record["metrics"])
+    others = [name for name in every if name.partition("/")[0] not in known]
+    wanted = dict.fromkeys([*usual, *others[:4], *filter(None, [extra])])
     return [name for name in wanted if any(name in record["metrics"] for record in records)]
 
 

@@ -22,7 +22,7 @@ class Dataset:
     """What a source returns. Ids, labels and groups are kept as text; "" means none."""
 
     name: str
-    rows: Rows
+    rows: Rows  # an array or a sparse matrix will do
     features: Sequence[str] = ()  # x1, x2, … if left out
     ids: Any = None
     labels: Any = None
@@ -35,6 +35,8 @@ class Dataset:
     notes: Sequence[str] = ()  # how the data was read, for the summary
 
     def __post_init__(self) -> None:
+        if not isinstance(self.rows, Rows):
+            object.__setattr__(self, "rows", Rows.of(self.rows))
         n, d = self.rows.shape
         if not n or not d:
             raise UserError(f"{self.name} has {n} rows and {d} numeric columns: nothing to use.")

@@ -3,12 +3,18 @@
 import difflib
 import re
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 
 class UserError(ValueError):
     """A mistake in the config or the input. The message names the cause and the fix."""
+
+
+class MissingColumns(UserError):
+    """Feature columns that were asked for by name, and are not there."""
+
+    lacking: Sequence[str] = ()
 
 
 class Failure(RuntimeError):

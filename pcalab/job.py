@@ -18,7 +18,7 @@ from .dataset import Dataset
 from .errors import Failure, UserError, collect_warnings, describe, redact
 from .experiment import load_data, run_experiment
 from .host import Host
-from .outputs import write_run
+from .outputs import record_in, write_run
 from .record import FORMAT, Record, parse_record, record_of, slim, versions
 from .settings import Settings
 from .tracking.store import Store, open_store
@@ -94,7 +94,7 @@ class Runner(ExitStack):
         store.check()
         data = self.data(settings)
         record |= {"params": settings.params(data), "fingerprint": data.fingerprint}
-        job = _job_key(settings, record)
+        job = _job_key(settings, record, bool(self.launch.sweep))
         experiment = settings.tracking.experiment or data.name
         if self.launch.resume and (done := store.resume(experiment, job, self.launch.sweep)):
             record |= parse_record(store.fetch(done, "result.json"))
@@ -137,8 +137,11 @@ class Runner(ExitStack):
         record["mistake"] = isinstance(error, UserError)
         if not isinstance(error, UserError | Failure | OSError | MemoryError):
             record["traceback"] = redact("".join(traceback.format_exception(error)))
-        if "k" in record or isinstance(error, OSError):  # it was writing or logging that failed
-            safe = sorted(path.name for path in folder.glob("[!.]*"))
+        if "k" in record and not record["mistake"]:  # it was writing or logging that failed
+            ours = record_in(folder).get("run_id") == record["run_id"]
+            safe = sorted(
+                name for name in record.get("files", ()) if ours and (folder / name).exists()
+            )
             message += (
                 f" These files are complete and safe on disk in {folder}: {', '.join(safe)}."
                 if safe
@@ -156,8 +159,8 @@ class Runner(ExitStack):
                     store.fail(record["run_id"], message, record.get("traceback"))
 
 
-def _job_key(settings: Settings, record: Record) -> str:
+def _job_key(settings: Settings, record: Record, in_sweep: bool) -> str:
     """The same for two jobs that compute the same thing from the same data."""
     params = {k: v for k, v in record["params"].items() if k not in ("memory", "data.path")}
-    what = [params, record["fingerprint"], settings.tracking.log_model]
+    what = [params, record["fingerprint"], settings.tracking.log_model, in_sweep]
     return hashlib.sha256(json.dumps(what, sort_keys=True).encode()).hexdigest()[:32]

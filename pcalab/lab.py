@@ -65,6 +65,7 @@ def execute(request: Request, on_job: OnJob = lambda record: None) -> Finished:
     with composing(request, host) as composer:
         planned = [(read_settings(job.config, host), job.output_dir) for job in composer.jobs()]
         every = [settings for settings, _ in planned]
+        _check_folders([folder for _, folder in planned])
         if not composer.is_grid and every[0].sweep.metric is None:
             raise UserError(
                 "A search needs a metric: add sweep.metric=accuracy/pca and "
@@ -89,6 +90,13 @@ def execute(request: Request, on_job: OnJob = lambda record: None) -> Finished:
             write_text(sweep_dir / "report.html", sweep_page(records, first.sweep.metric))
         finished = Finished(records, resolve_uri(first.tracking.uri), sweep_dir, first.sweep.metric)
         return finished if composer.is_grid else replace(finished, maximise=maximises(composer))
+
+
+def _check_folders(folders: Sequence[Path]) -> None:
+    if len(set(folders)) < len(folders):
+        raise UserError("Several jobs would share one output folder. Check hydra.sweep.subdir.")
+    if file := next(filter(Path.is_file, [folders[0], *folders[0].parents]), None):
+        raise UserError(f"The output folder cannot be made, because {file} is a file.")
 
 
 def _run_here(runner: Runner, planned: list[tuple[Settings, Path]], on_job: OnJob) -> list[Record]:
@@ -138,7 +146,7 @@ def _launch(request: Request, composer: Composer, host: Host, every: Sequence[Se
     with collect_warnings() as warnings:
         host.warn_of_problems()
         used = {key for settings in every for key in flatten(settings.config)}
-        for key in dict.fromkeys(composer.set_keys):
+        for key in dict.fromkeys(composer.set_keys) if not request.rerun_of else ():
             if key not in used and key.partition(".")[0] in host.entries:
                 warn(f"{key} is set, but no job uses {key.partition('.')[0]}, so it has no effect.")
     title = re.sub(r"[^\w.-]", "_", request.config_file.stem) if request.config_file else "sweep"

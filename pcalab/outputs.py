@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +11,12 @@ import numpy as np
 
 from .blocks import Block
 from .dataset import Dataset
+from .errors import UserError
 from .experiment import Outcome
 from .files import write_csv, write_table, write_text
 from .modelfile import write_model
 from .names import numbered
-from .record import Record
+from .record import INPUT_KEYS, Record, parse_record
 from .report.page import run_page
 from .resources import current
 
@@ -22,26 +25,48 @@ def write_run(
     folder: Path, outcome: Outcome, record: Record, config: str, brief: bool
 ) -> list[Path]:
     """The files that were written. `brief` leaves out the scores and the report."""
-    model, written = outcome.model, []
-
-    def path(name: str) -> Path:
-        written.append(folder / name)
-        return written[-1]
-
-    folder.mkdir(parents=True, exist_ok=True)
-    write_text(path("config.yaml"), config)
-    write_model(model, path("model.npz"))
-    write_text(path("result.json"), json.dumps(record, ensure_ascii=False))
+    data, model = outcome.data, outcome.model
     components = dict(zip(numbered("PC", model.k), model.components, strict=True))
-    write_table(path("components.csv"), {"feature": model.features, **components})
-    for evaluation in outcome.evaluations.values():
-        for name, table in evaluation.tables.items():
-            write_table(path(f"{Path(name).name}.csv"), table)
+    tables = {name: x for found in outcome.evaluations.values() for name, x in found.tables.items()}
+    tables["components"] = {"feature": model.features, **components}
+    writers: dict[str, Callable[[Path], None]] = {
+        # First, since it lists the others: whatever a killed run leaves is then known as ours.
+        "result.json": lambda path: write_text(path, json.dumps(record, ensure_ascii=False)),
+        "config.yaml": partial(write_text, text=config),
+        "model.npz": partial(write_model, model),
+        **{f"{Path(name).name}.csv": partial(write_table, table=x) for name, x in tables.items()},
+    }
     if not brief:
-        scores = path("scores.csv")
-        write_rows(scores, outcome.data, model.score_names, lambda x: model.transform(x).T)
-        write_text(path("report.html"), run_page(record))
-    return written
+        writers["scores.csv"] = partial(
+            write_rows, data=data, names=model.score_names, columns=lambda x: model.transform(x).T
+        )
+        writers["report.html"] = lambda path: write_text(path, run_page(record))
+    record["files"] = list(writers)
+    _clear(folder, record)
+    for name, write in writers.items():
+        write(folder / name)
+    return [folder / name for name in writers]
+
+
+def record_in(folder: Path) -> Record:
+    """The record of the run that last wrote to this folder; empty if there is none."""
+    with suppress(OSError, ValueError, AttributeError):
+        return parse_record((folder / "result.json").read_bytes())
+    return {}
+
+
+def _clear(folder: Path, record: Record) -> None:
+    """Remove an earlier run's files, but never an input or a file that is not ours."""
+    earlier = record_in(folder).get("files", [])
+    earlier = {Path(name).name for name in earlier} | ({"report.html"} if earlier else set())
+    paths = (Path(str(x)).expanduser() for key, x in record["params"].items() if key in INPUT_KEYS)
+    inputs = [path for path in paths if path.exists()]
+    for path in (folder / name for name in {*earlier, *record["files"]}):
+        if path.exists() and (path.name not in earlier or any(map(path.samefile, inputs))):
+            raise UserError(f"The run would replace {path}. Choose another hydra.run.dir.")
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in earlier - {"result.json"}:
+        (folder / name).unlink(missing_ok=True)
 
 
 def write_rows(

@@ -16,6 +16,7 @@ from .report.overview import overview
 from .settings import Settings
 
 FORMAT = 1
+INPUT_KEYS = ("data.path", "data.labels", "data.feature_names")
 PRINTED = (
     "run_id output_dir params n_samples n_features features k solver explained_variance "
     "explained_variance_ratio metrics warnings cached resumed error"

@@ -55,6 +55,8 @@ def split_words(words: Sequence[str]) -> tuple[list[str], list[str]]:
 
 def request_from(arguments: argparse.Namespace, config_file: Path | None = None) -> Request:
     paths, overrides = split_words(arguments.words)
+    if split := [word for word in overrides if word.count("[") > word.count("]") and paths]:
+        raise UserError(f"The list in {split[0]!r} is cut at a space. Write it without spaces.")
     if len(paths) > 1:
         raise UserError(
             f"Only one DATA path is taken, but there are {paths[0]!r} and {paths[1]!r}. Write "

@@ -53,6 +53,9 @@ class Rows:
         array = blocks.as_block(data)
         if sparse := blocks.is_sparse(array):
             grain = max(grain, grain_of(data.dtype))
+        else:
+            array = array.view()
+            array.flags.writeable = False  # the jobs of a sweep share it
         return cls([_whole(array)], array.shape[1], array.dtype, sparse, array, grain)
 
     @cached_property

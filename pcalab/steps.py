@@ -43,7 +43,7 @@ def fit_steps(plugins: Sequence[Any], rows: Rows, ddof: int) -> tuple[list[Step]
                 "Leave that step out",
             )
             rows = rows.map(blocks.dense)
-        state = {key: np.asarray(value) for key, value in plugin.fit(rows, ddof).items()}
+        state = {key: np.asarray(value) for key, value in (plugin.fit(rows, ddof) or {}).items()}
         steps.append(Step(plugin, state))
         if not is_imputer(plugin) or rows.moments.count.min() < len(rows):
             rows = rows.map(steps[-1].apply)

@@ -16,10 +16,13 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(given: argparse.Namespace) -> int:
     from ..files import write_text
+    from ..outputs import record_in
     from ..report.page import run_page
     from ..report.sweep import sweep_page
     from ..tracking import history
 
+    if given.output and (given.output.is_dir() or given.output.suffix not in (".html", ".htm")):
+        raise UserError(f"Give -o a name like report.html, not {given.output}.")
     store, names = store_and_names(given.words)
     (name,) = exactly(names, "RUN")
     if history.sweep_runs(store, name):
@@ -29,7 +32,7 @@ def main(given: argparse.Namespace) -> int:
         if "error" in record:
             raise UserError(f"Run {name} did not finish, so it has no report: {record['error']}")
         page, folder = run_page(record), Path(record["output_dir"])
-        ours = store.path and (folder / "result.json").exists()
+        ours = record_in(folder).get("run_id") == record["run_id"]
         default = folder / "report.html" if ours else Path(f"report-{record['run_id'][:8]}.html")
     path = given.output or default
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -23,7 +23,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 def main(given: argparse.Namespace) -> int:
     from ..config.overrides import literal
     from ..lab import execute, raise_if_failed
-    from ..record import parse_record, result_of
+    from ..record import INPUT_KEYS, parse_record, result_of
     from ..tracking.store import open_store
     from .terminal import Terminal
 
@@ -33,7 +33,7 @@ def main(given: argparse.Namespace) -> int:
     run_id = store.find(exactly(names, "RUN")[0]).info.run_id
     old = parse_record(store.fetch(run_id, "result.json"))
     # A relative path still counts from the first run's folder, unless the data has moved with it.
-    for key in ("data.path", "data.labels", "data.feature_names"):
+    for key in INPUT_KEYS:
         path = old["params"].get(key)
         if isinstance(path, str) and not Path(path).expanduser().exists():
             overrides.insert(0, f"{key}={literal(str(Path(old['working_dir'], path)))}")

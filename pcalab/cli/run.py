@@ -103,6 +103,7 @@ def show_sweep(terminal: "Terminal", finished: "Finished") -> None:
             f"{comparison.describe_run(best, comparison.varied_keys(records))}."
         )
     terminal.line()
+    terminal.line(f"Sweep:  {next(filter(None, (r.get('sweep') for r in records)), '-')}")
     terminal.line(f"Report: {short_path(finished.sweep_dir or '')}{os.sep}report.html")
     show_link(terminal, records, finished.uri)
 

@@ -83,6 +83,8 @@ class Composer:
         given = _by_key(parse(words, [*base, *own, "data"]))
         if "data.path" in given and "data" not in given and "data" not in own:
             given = _by_key(parse(["data=file"], [])) | given
+        if request.data in host.names("source") and not Path(request.data).exists():
+            raise UserError(f"There is no file {request.data}. Did you mean data={request.data}?")
         if request.data is not None and given["data"].value() != "file":
             raise UserError("Give either a DATA path or data=NAME, not both.")
 
@@ -92,7 +94,12 @@ class Composer:
             own.pop("data", None)
             listed = {k: v for k, v in listed.items() if k.partition(".")[0] != "data"}
         self.overrides = list((listed | given).values())
-        self.multirun = request.multirun or bool(swept)
+        mode = (
+            given["hydra.mode"].value()
+            if "hydra.mode" in given
+            else own.get("hydra", {}).get("mode")
+        )
+        self.multirun = request.multirun or bool(swept) or mode == "MULTIRUN"
         self.varied = [o.key_or_group for o in self.overrides if o.is_sweep_override()]
         self.set_keys = [
             *flatten({k: v for k, v in own.items() if k not in ("hydra", "defaults")}),
@@ -109,12 +116,13 @@ class Composer:
         folder = request.config_dir or (request.config_file and request.config_file.parent)
         search = create_config_search_path(f"file://{Path(folder).resolve()}" if folder else None)
         self.hydra = Hydra("pcalab", ConfigLoaderImpl(search))
+        for override in self.overrides:
+            override.config_loader = self.hydra.config_loader  # for glob()
         self._options = cache(self.hydra.config_loader.get_group_options)
         self._composed: dict[tuple[str, ...], Any] = {}
         if empty := [o.input_line for o in self.overrides if _count(o) < 1]:
-            raise UserError(f"{empty[0]} has no values to sweep over.")
+            raise UserError(f"{empty[0]} has no values. A glob works only on groups, such as data.")
         self.first = self._compose([next(_choices(o)) for o in self.overrides])
-        self.multirun |= self.first.hydra.mode == RunMode.MULTIRUN
 
     @property
     def sweep_dir(self) -> Path:
@@ -289,5 +297,7 @@ def _refuse_unknown_key(key: str, config: dict[str, Any]) -> None:
             )
         if part not in config:
             choices = [prefix + name for name in config if name not in ("hydra", "name")]
+            if not prefix and part in config.get("data", ()):
+                raise UserError(f"Unknown key {part!r}. Did you mean 'data.{part}'?")
             raise unknown("key", prefix + part, choices)
         config, prefix = config[part], f"{prefix}{part}."

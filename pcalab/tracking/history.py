@@ -13,7 +13,7 @@ from ..modelfile import read_model
 from ..record import Record, parse_record, slim
 from .store import Store
 
-_SWEEP_TAG = re.compile(r"[\w.-]*-\d{8}-\d{6}-[0-9a-f]{6}")
+_SWEEP_TAG = re.compile(r"([\w.-]*-\d{8}-\d{6}-)?[0-9a-f]{6}")
 
 
 def records(store: Store, names: Sequence[str]) -> list[Record]:
@@ -29,8 +29,14 @@ def records(store: Store, names: Sequence[str]) -> list[Record]:
 
 
 def sweep_runs(store: Store, name: str) -> list[Any]:
-    """The runs of the sweep with this tag, oldest first."""
-    return store.search(f"tags.sweep = '{name}'")[::-1] if _SWEEP_TAG.fullmatch(name) else []
+    """The runs of the sweep with this tag, or this end of a tag, oldest first."""
+    if not _SWEEP_TAG.fullmatch(name):
+        return []
+    token = name[-6:]  # a run that a resumed sweep took over keeps a note of its earlier one
+    runs = store.search(f"tags.sweep LIKE '%-{token}'") + store.search(
+        f"tags.`pcalab.also_in.{token}` = 'true'"
+    )
+    return sorted(runs, key=lambda run: run.info.start_time)
 
 
 def record(store: Store, run: Any) -> Record:

@@ -161,6 +161,9 @@ class Store:
             query = f"tags.`pcalab.job` = '{job}' and attributes.status = 'FINISHED'"
             for run in self.search(query, experiments, 1):
                 if sweep:
+                    self.client.set_tag(
+                        run.info.run_id, f"pcalab.also_in.{run.data.tags['sweep'][-6:]}", "true"
+                    )
                     self.client.set_tag(run.info.run_id, "sweep", sweep)
                 return run.info.run_id
         return None

@@ -139,7 +139,8 @@ def _reading(path: Path) -> Iterator[Path]:
     try:
         yield path
     except UserError as error:
-        raise UserError(f"{path}: {error}") from None
+        error.args = (f"{path}: {error}",)
+        raise
     except UnicodeError:
         raise UserError(
             f"{path} is not text in the expected encoding (UTF-8, unless you set another). If it "

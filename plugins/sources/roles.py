@@ -7,7 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from pcalab.api import Block, Dataset, UserError, dense, listing, match_names, unknown
+from pcalab.api import (
+    Block,
+    Dataset,
+    MissingColumns,
+    UserError,
+    dense,
+    listing,
+    match_names,
+    unknown,
+)
 
 
 @dataclass(frozen=True)
@@ -61,7 +70,11 @@ def locate(key: str, wanted: Sequence[str], names: Sequence[str]) -> list[int]:
     if lacking:
         error = unknown(f"column for {key}:", lacking[0], names)
         more = f" Also missing: {listing(lacking[1:])}." if lacking[1:] else ""
-        raise UserError(f"{error}{more}")
+        if key != "data.columns":
+            raise UserError(f"{error}{more}")
+        missing = MissingColumns(f"{error}{more}")
+        missing.lacking = lacking
+        raise missing
     return list(dict.fromkeys(at for at in found if at is not None))
 
 

@@ -130,3 +130,14 @@ def test_too_many_jobs_are_refused_with_their_count(cli):
     assert "1,000,000,000 jobs" in cli(*huge, status=2).err
     assert "sweep.max_jobs=2" in cli("run", "-m", *QUICK, "k=1,2", "sweep.max_jobs=1", status=2).err
     cli("run", "-m", *QUICK, "k=1,2", "sweep.max_jobs=2")
+
+
+def test_a_resumed_run_stays_in_its_first_sweep_too(cli):
+    tag = cli("run", "-m", *QUICK, "k=1,2").out.split("Sweep:")[1].split()[0]
+    cli("run", "-m", *QUICK, "k=1,2,3", "--resume")
+    assert [len(cli("compare", *name, "--json").json) for name in ([tag], [tag[-6:]], [])] == [
+        2,
+        2,
+        3,
+    ]
+    assert "resumed" not in cli("run", *QUICK, "k=2", "--resume", "--json").json[0]

@@ -86,3 +86,24 @@ def test_the_tutorial_s_package_installs_and_runs_in_a_sweep(folder):
     assert process.returncode == 0 and err.count("solver=nystrom") == 2, err
     check = [sys.executable, "-c", "import test_nystrom; test_nystrom.test_contract()"]
     subprocess.run(check, cwd=package, check=True)
+
+
+def test_a_step_that_writes_to_its_input_fails_and_harms_no_other_job(cli, folder):
+    (folder / "bad.py").write_text(
+        "from dataclasses import dataclass\nfrom pcalab.api import hookimpl\n"
+        "@dataclass(frozen=True)\nclass Bad:\n    name = 'bad'\n    def fit(self, rows, ddof): pass\n"
+        "    def apply(self, block, state):\n        block *= 2\n        return block\n"
+        "@hookimpl\ndef pcalab_preprocessors():\n    return [Bad]\n"
+    )
+    words = ["data=iris", "preprocess=bad,none", "evaluate=[]", "--plugin", "bad.py", "--json"]
+    bad, good = cli("run", "-m", *words, status=1).json
+    assert "read-only" in bad["error"] and good["explained_variance"][0] == pytest.approx(
+        4.228, 1e-3
+    )
+
+
+def test_the_manual_s_evaluator_shows_in_a_sweep_s_table(cli, folder):
+    code = re.search(r"```python\n(.*?)```", (ROOT / "docs/plugins.md").read_text("utf-8"), re.S)[1]
+    (folder / "tails.py").write_text(code)
+    out = cli("run", "-m", "data=iris", "k=1,2", "evaluate=[tails]", "--plugin", "tails.py").out
+    assert "tails/largest" in out

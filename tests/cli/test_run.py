@@ -93,6 +93,11 @@ def test_without_labels_the_hint_names_the_candidates(cli, table):
         (["table.csv", "data.label=a"], ["continuous"]),
         (["table.csv", "data.label=one"], ["only one class"]),
         (["table.csv", "data=iris"], ["not both"]),
+        (["evaluate=[variance,", "loadings]"], ["without spaces"]),
+        (["table.csv", "label=kind"], ["'data.label'"]),
+        (["wine"], ["data=wine"]),
+        (["hydra.run.dir=table.csv"], ["is a file"]),
+        (["-m", "k=1,2", "hydra.sweep.subdir=same"], ["share one output folder"]),
         (["--frobnicate"], ["--help"]),
     ],
 )
@@ -161,3 +166,18 @@ def test_run_works_inside_a_hydra_app(folder):
     with initialize(version_base=None):
         assert pcalab.run(*QUICK, "k=2").k == 2
         assert compose(overrides=["+a=1"]) == {"a": 1}
+
+
+def test_a_run_replaces_only_an_earlier_run_s_files(cli, folder):
+    cli("run", "data=iris", "evaluate=[outliers]", "hydra.run.dir=out")
+    cli("run", *QUICK, "hydra.run.dir=out")
+    assert not (folder / "out/outliers.csv").exists()
+    assert "scores.csv" in cli("run", "out/scores.csv", "hydra.run.dir=out", status=2).err
+    (folder / "config.yaml").write_text("k: 1")
+    assert "config.yaml" in cli("run", *QUICK, "hydra.run.dir=.", status=2).err
+    assert (folder / "config.yaml").read_text() == "k: 1" and (folder / "out/scores.csv").exists()
+
+
+def test_glob_and_hydra_mode(cli):
+    results = cli("run", "hydra.mode=MULTIRUN", "data=glob([w*,ir*])", "evaluate=[]", "--json").json
+    assert {result["params"]["data"] for result in results} == {"wine", "iris"}
