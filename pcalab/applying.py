@@ -74,9 +74,8 @@ def _read(model: Model, options: dict[str, Any]) -> Dataset:
     try:
         data = load(columns=list(model.features))
     except MissingColumns as error:
-        raise UserError(
-            f"{options['path']} lacks columns that the model needs: {listing(map(repr, error.lacking))}."
-        ) from None
+        names = listing(map(repr, error.lacking))
+        raise UserError(f"{options['path']} lacks columns that the model needs: {names}.") from None
     if data.rows.width != d:
         found = match_names(model.features, data.features)
         lacking = [name for name, at in zip(model.features, found, strict=True) if at is None]

@@ -91,7 +91,8 @@ def test_the_tutorial_s_package_installs_and_runs_in_a_sweep(folder):
 def test_a_step_that_writes_to_its_input_fails_and_harms_no_other_job(cli, folder):
     (folder / "bad.py").write_text(
         "from dataclasses import dataclass\nfrom pcalab.api import hookimpl\n"
-        "@dataclass(frozen=True)\nclass Bad:\n    name = 'bad'\n    def fit(self, rows, ddof): pass\n"
+        "@dataclass(frozen=True)\nclass Bad:\n    name = 'bad'\n"
+        "    def fit(self, rows, ddof): pass\n"
         "    def apply(self, block, state):\n        block *= 2\n        return block\n"
         "@hookimpl\ndef pcalab_preprocessors():\n    return [Bad]\n"
     )
