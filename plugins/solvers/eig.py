@@ -52,7 +52,8 @@ def _single_is_enough(matrix: Matrix, values: Array, vectors: Array) -> bool:
     when a sample is multiplied in both precisions.
     """
     drawn_on = matrix.variances @ np.square(vectors)
-    if values[-1] < 1e-25 or np.any(2.0**-23 * drawn_on > SINGLE_ERROR * values):
+    in_range = values[-1] > 1e-25 and values[0] < 1e25
+    if not in_range or np.any(2.0**-23 * drawn_on > SINGLE_ERROR * values):
         return False
     shift = matrix.rows.shift if matrix.center else matrix.mean
     sample = shifted(matrix.rows.head(1024), shift, single=True)

@@ -74,9 +74,9 @@ def test_inside_folds_a_rule_sees_only_training_rows(cli, folder):
         "        print(spectrum.matrix.shape[0])\n        return 2\n"
         "@hookimpl\ndef pcalab_rules():\n    return [Spy]\n"
     )
-    assert (
-        cli("run", "data=iris", "k=spy", "--plugin", "spy.py").err.split() == ["150"] + ["120"] * 5
-    )
+    seen = cli("run", "data=iris", "k=spy", "--plugin", "spy.py").err.split()
+    # All rows for the model, four fifths in each fold, and half for the held-out picture.
+    assert seen == ["150", *["120"] * 5, "75"]
 
 
 def test_choose_k_shows_the_rules_and_their_disagreement():
