@@ -16,6 +16,7 @@ from .errors import UserError
 from .moments import Moments
 from .resources import require
 from .rows import Rows, add
+from .threads import thread_count
 
 Memo = Callable[[Hashable, Callable[[], Any]], Any]
 _ITERATE = "Use solver=lanczos with a count for k"
@@ -84,8 +85,10 @@ class Matrix:
         n, d = self.shape
         require(covariance_bytes(d), f"A {d:,} × {d:,} covariance", _ITERATE)
         shift = self.rows.shift if self.center else np.zeros(d)
-        step = self.rows.step(8 * d * max(4096 if single else 2048, 2**20 // d))
-        work = partial(_product, shift=shift, single=single)
+        step = self.rows.step(8 * d * max(8192 if single else 4096, 2**20 // d))
+        work = partial(_product, shift=shift, single=single, step=step)
+        if self.rows.array is not None and not self.rows.sparse:  # long views cost no memory
+            step = max(step, min(self.rows.step(2**28), -(-n // thread_count())))
         sums, product = self.rows.reduce(work, add, step, 8 * d * d)
         if single and not np.isfinite(product).all():
             return self.covariance()
@@ -197,11 +200,16 @@ def _times(block: Block, shift: Array, vectors: Array) -> Array:
     return z.T @ (z @ vectors) if blocks.is_sparse(z) else blocks.as_float((z @ vectors).T @ z).T
 
 
-def _product(block: Block, shift: Array, single: bool) -> tuple[Array, Array]:
+def _product(block: Block, shift: Array, single: bool, step: int) -> tuple[Array, Array]:
+    """The column sums and products of the shifted block, added up in float64 and in place."""
+    sums, product = np.zeros(len(shift)), np.zeros((len(shift), len(shift)))
     with np.errstate(invalid="ignore", over="ignore"):
-        z = blocks.shifted(block, shift, single)
-        sums = np.ones(z.shape[0], z.dtype) @ z
-        return blocks.as_float(sums), blocks.dense(z.T @ z)
+        for piece in blocks.slices(block, step):
+            z = blocks.shifted(piece, shift, single)
+            sums += np.ones(z.shape[0], z.dtype) @ z
+            product += blocks.dense(z.T @ z) if blocks.is_sparse(z) else z.T @ z
+            del z  # before the next one is made
+    return sums, product
 
 
 def _on_columns(columns: Array, center: bool, weights: Array | None) -> Array:
