@@ -106,7 +106,7 @@ def main():
         for library, fit in fits.items():
             start = time.perf_counter()
             first[library], times[library] = extra_memory(fit), time.perf_counter() - start
-        for _ in range(3):  # in turns, so that a slow spell of the machine hits all alike
+        for _ in range(6):  # in turns, so that a slow spell of the machine hits all alike
             for library, fit in fits.items():
                 if (
                     times[library] < 1.5 * min(list(times.values())[1:])
