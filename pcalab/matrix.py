@@ -113,7 +113,7 @@ class Matrix:
             z = blocks.shifted(self.rows.load(), shift)
             product = blocks.dense(z @ z.T)
         else:
-            product = self._over_columns(None, add)
+            product = self._over_columns(self.center, None, add)
         if self.center:
             product -= product.mean(axis=0)
             product -= product.mean(axis=1, keepdims=True)
@@ -133,8 +133,9 @@ class Matrix:
         if self.rows.sparse:
             total = blocks.shifted(self.rows.load(), shift).T @ weights
             return total - np.outer(rest, weights.sum(axis=0))
-        # Weights that sum to zero ignore what rounding left of the mean.
-        return self._over_columns(weights - weights.mean(axis=0) * self.center, _join)
+        # Weights that sum to zero ignore the mean, so only a large one is subtracted first.
+        far = np.square(shift).sum() > 1e4 * self.total_variance
+        return self._over_columns(far, weights - weights.mean(axis=0) * self.center, _join)
 
     def triangle(self) -> Array:
         """The R of a QR factorisation of Z, in one pass: RᵀR = ZᵀZ, with nothing squared."""
@@ -160,9 +161,9 @@ class Matrix:
         held = self.rows.array is not None and not self.rows.sparse
         return self.dense() if held and n <= self.rows.step(2**21) else None
 
-    def _over_columns(self, weights: Array | None, combine: Callable) -> Array:
+    def _over_columns(self, center: bool, weights: Array | None, combine: Callable) -> Array:
         columns, n = Rows.of(self.rows.load().T), self.shape[0]
-        work = partial(_on_columns, center=self.center, weights=weights)
+        work = partial(_on_columns, center=center, weights=weights)
         return columns.reduce(work, combine, columns.step(8 * n * 2048), 8 * n * n)
 
     def _centre(self) -> tuple[Array, Array]:
