@@ -13,7 +13,7 @@ from typing import Any
 from . import resources
 from .cache import Cache
 from .comparison import as_override
-from .config.compose import to_yaml
+from .config.layers import to_yaml
 from .dataset import Dataset
 from .errors import Failure, UserError, collect_warnings, describe, redact
 from .experiment import load_data, run_experiment

@@ -5,7 +5,7 @@ import itertools
 import math
 import secrets
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -18,37 +18,27 @@ from hydra._internal.hydra import Hydra
 from hydra._internal.utils import create_config_search_path
 from hydra.core.config_store import ConfigStore
 from hydra.core.hydra_config import HydraConfig
-from hydra.core.override_parser.types import Override
 from hydra.core.plugins import Plugins
 from hydra.errors import HydraException
 from hydra.types import RunMode
 from omegaconf import OmegaConf, open_dict
 from omegaconf.errors import OmegaConfBaseException
-from yaml import YAMLError
 
-from .. import options
-from ..errors import UserError, unknown
+from ..errors import UserError
 from ..host import Host
 from ..request import Request
-from ..settings import default_config, flatten
-from .overrides import literal, parse, uninterpolated
+from ..settings import flatten
+from .layers import over_base, plain, read_file, store_defaults
+from .mistakes import refuse_unknown_key, unknown_choice
+from .overrides import by_key, count_values, each_value, literal, parse
 
-BASE, PRIMARY = "pcalab_base", "pcalab_primary"
+PRIMARY = "pcalab_primary"
 
 
 @dataclass(frozen=True)
 class Job:
     config: dict[str, Any]
     output_dir: Path
-
-
-def to_yaml(config: Mapping[str, Any]) -> str:
-    """A config as a file that composes to the same values."""
-    return OmegaConf.to_yaml(OmegaConf.create(uninterpolated(dict(config))))
-
-
-def plain(node: Any, resolve: bool = True) -> Any:
-    return OmegaConf.to_container(node, resolve=resolve, throw_on_missing=resolve)
 
 
 @contextmanager
@@ -75,21 +65,21 @@ def composing(request: Request, host: Host) -> Iterator["Composer"]:
 class Composer:
     def __init__(self, request: Request, host: Host):
         self.token = secrets.token_hex(3)
-        base = _store_defaults(host, f"{time.strftime('%Y-%m-%d/%H-%M-%S')}-{self.token}")
-        own = _read(request.config_file) if request.config_file else {}
+        base = store_defaults(host, f"{time.strftime('%Y-%m-%d/%H-%M-%S')}-{self.token}")
+        own = read_file(request.config_file) if request.config_file else {}
         words = list(request.overrides)
         if request.data is not None:
             words = ["data=file", f"data.path={literal(request.data)}", *words]
-        given = _by_key(parse(words, [*base, *own, "data"]))
+        given = by_key(parse(words, [*base, *own, "data"]))
         if "data.path" in given and "data" not in given and "data" not in own:
-            given = _by_key(parse(["data=file"], [])) | given
+            given = by_key(parse(["data=file"], [])) | given
         if request.data in host.names("source") and not Path(request.data).exists():
             raise UserError(f"There is no file {request.data}. Did you mean data={request.data}?")
         if request.data is not None and given["data"].value() != "file":
             raise UserError("Give either a DATA path or data=NAME, not both.")
 
         swept = own.get("hydra", {}).get("sweeper", {}).pop("params", None) or {}
-        listed = _by_key(parse([f"{key}={value}" for key, value in swept.items()], base))
+        listed = by_key(parse([f"{key}={value}" for key, value in swept.items()], base))
         if "data" in given:  # the file's data options were meant for other data
             own.pop("data", None)
             listed = {k: v for k, v in listed.items() if k.partition(".")[0] != "data"}
@@ -112,7 +102,7 @@ class Composer:
                 f"{key}=[a,b]; for text with a comma, write \"{key}='a,b'\"."
             )
 
-        ConfigStore.instance().store(PRIMARY, _over_base(own, host))
+        ConfigStore.instance().store(PRIMARY, over_base(own, host))
         folder = request.config_dir or (request.config_file and request.config_file.parent)
         search = create_config_search_path(f"file://{Path(folder).resolve()}" if folder else None)
         self.hydra = Hydra("pcalab", ConfigLoaderImpl(search))
@@ -120,9 +110,9 @@ class Composer:
             override.config_loader = self.hydra.config_loader  # for glob()
         self._options = cache(self.hydra.config_loader.get_group_options)
         self._composed: dict[tuple[str, ...], Any] = {}
-        if empty := [o.input_line for o in self.overrides if _count(o) < 1]:
+        if empty := [o.input_line for o in self.overrides if count_values(o) < 1]:
             raise UserError(f"{empty[0]} has no values. A glob works only on groups, such as data.")
-        self.first = self._compose([next(_choices(o)) for o in self.overrides])
+        self.first = self._compose([next(each_value(o)) for o in self.overrides])
 
     @property
     def sweep_dir(self) -> Path:
@@ -145,7 +135,7 @@ class Composer:
         if self.is_grid:
             if ranges := [o.input_line for o in self.overrides if o.is_interval_sweep()]:
                 raise UserError(f"{ranges[0]} needs a search: add hydra/sweeper=optuna.")
-            count = math.prod(_count(override) for override in self.overrides)
+            count = math.prod(count_values(override) for override in self.overrides)
         else:
             count = self.first.hydra.sweeper.get("n_trials", 1)
         if count > max(limit, 1):
@@ -154,9 +144,9 @@ class Composer:
                 f"To run them all, add sweep.max_jobs={count}."
             )
         if self.is_grid:
-            picks: Any = itertools.product(*map(_choices, self.overrides))
+            picks: Any = itertools.product(*map(each_value, self.overrides))
         else:
-            lists = [list(itertools.islice(_choices(o), 50)) for o in self.overrides]
+            lists = [list(itertools.islice(each_value(o), 50)) for o in self.overrides]
             longest = max(map(len, lists), default=1)
             picks = [[lines[i % len(lines)] for lines in lists] for i in range(longest)]
         return [self._job(number, lines) for number, lines in enumerate(picks)]
@@ -193,7 +183,7 @@ class Composer:
         for override in itertools.compress(overrides, is_group):
             choices = self._options(override.key_or_group)
             if override.value() not in choices and not override.is_delete():
-                raise _unknown_choice(override, choices)
+                raise unknown_choice(override, choices)
         if groups not in self._composed:
             self._composed[groups] = loader.load_configuration(PRIMARY, list(groups), RunMode.RUN)
         config = copy.deepcopy(self._composed[groups])
@@ -202,102 +192,7 @@ class Composer:
             try:
                 ConfigLoaderImpl._apply_overrides_to_config([override], config)
             except HydraException:
-                _refuse_unknown_key(override.key_or_group, plain(self._composed[groups], False))
+                refuse_unknown_key(override.key_or_group, plain(self._composed[groups], False))
                 raise
         config.hydra.job.override_dirname = ",".join(sorted(x for x in lines if x[:5] != "hydra"))
         return config
-
-
-def _store_defaults(host: Host, stamp: str) -> dict[str, Any]:
-    """Give Hydra conf/config.yaml, a section for each plugin and a `data` choice per source."""
-    base = default_config()
-    base["hydra"] |= {"run": {"dir": f"outputs/{stamp}"}, "sweep": {"dir": f"multirun/{stamp}"}}
-    for name, entry in host.entries.items():
-        section = uninterpolated(options.defaults(entry.cls))
-        if "seed" in section:
-            section["seed"] = "${seed}"
-        if entry.kind == "source":
-            ConfigStore.instance().store(name, {"name": name, **section}, group="data")
-        elif section:
-            base[name] = section
-    ConfigStore.instance().store(BASE, base)
-    return base
-
-
-def _read(path: Path) -> dict[str, Any]:
-    try:
-        content = plain(OmegaConf.load(path), resolve=False)
-    except (OSError, YAMLError, UnicodeError) as error:
-        raise UserError(f"Cannot read the config file {path}: {error}") from None
-    if not isinstance(content, dict):
-        raise UserError(f"The config file {path} must hold keys and values, such as `k: 2`.")
-    return content
-
-
-def _over_base(own: dict[str, Any], host: Host) -> dict[str, Any]:
-    """A user's file laid over the defaults, whether or not it lists them."""
-    entries = [entry for entry in own.get("defaults", []) if entry not in ("config", "/config")]
-    entries = [{"override data": e["data"]} if "data" in _as_dict(e) else e for e in entries]
-    chosen = any(key.endswith(("override data", "/data")) for e in entries for key in _as_dict(e))
-    data = own.get("data")
-    if isinstance(data, str):
-        entries.append({"override data": own.pop("data")})
-    elif isinstance(data, dict) and not chosen and ("name" in data or "path" in data):
-        if (name := data.get("name", "file")) not in host.names("source"):
-            raise unknown("data", name, host.names("source"))
-        entries.append({"override data": name})
-    if "_self_" not in entries:
-        entries.append("_self_")
-    return {**own, "defaults": [BASE, *entries]}
-
-
-def _as_dict(entry: Any) -> dict[str, Any]:
-    return entry if isinstance(entry, dict) else {}
-
-
-def _by_key(overrides: Sequence[Override]) -> dict[str, Override]:
-    return {override.key_or_group: override for override in overrides}
-
-
-def _choices(override: Override) -> Iterator[str]:
-    """The override once for each of its values."""
-    key = override.get_key_element()
-    if override.is_interval_sweep():
-        return iter([f"{key}={override.value().start}"])  # type: ignore[union-attr]
-    if override.is_sweep_override():
-        return (f"{key}={value}" for value in override.sweep_string_iterator())
-    return iter([str(override.input_line)])
-
-
-def _count(override: Override) -> int:
-    if override.is_range_sweep():
-        sweep: Any = override.value()
-        return math.ceil((sweep.stop - sweep.start) / sweep.step)
-    return sum(1 for _ in _choices(override))
-
-
-def _unknown_choice(override: Override, choices: list[str]) -> UserError:
-    group, value = override.key_or_group, str(override.value())
-    hint = ""
-    if group == "data":
-        hint = " For a file, give its path alone: pcalab run FILE."
-    elif (extra := value.partition("_")[0]) in ("joblib", "submitit", "optuna"):
-        hint = f' It comes with an extra: in the pcalab folder, run pip install ".[{extra}]".'
-    return UserError(f"{unknown(group, value, choices)}{hint}")
-
-
-def _refuse_unknown_key(key: str, config: dict[str, Any]) -> None:
-    *path, last = key.split(".")
-    prefix = ""
-    for part in [*path, last]:
-        if not isinstance(config, dict):
-            raise UserError(
-                f"Unknown key {key!r}: {prefix[:-1]} is a plain value. A plugin's options stand "
-                "under its own name, as in randomized.oversamples=5; see `pcalab plugins`."
-            )
-        if part not in config:
-            choices = [prefix + name for name in config if name not in ("hydra", "name")]
-            if not prefix and part in config.get("data", ()):
-                raise UserError(f"Unknown key {part!r}. Did you mean 'data.{part}'?")
-            raise unknown("key", prefix + part, choices)
-        config, prefix = config[part], f"{prefix}{part}."

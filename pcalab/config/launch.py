@@ -8,7 +8,8 @@ from typing import Any
 
 from hydra.core.hydra_config import HydraConfig
 
-from .compose import PRIMARY, Composer, Job, plain
+from .compose import PRIMARY, Composer, Job
+from .layers import plain
 
 
 def jobs_at_once(composer: Composer, count: int) -> int:

@@ -1,8 +1,9 @@
 """Hydra's override grammar, made safe for real paths and column names."""
 
+import math
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
@@ -44,6 +45,27 @@ def values_of_overrides(words: Iterable[str]) -> dict[str, Any]:
     values: Any = OmegaConf.create([override.value() for override in overrides])
     resolved: Any = OmegaConf.to_container(values, resolve=True)
     return {o.key_or_group: value for o, value in zip(overrides, resolved, strict=True)}
+
+
+def by_key(overrides: Sequence[Override]) -> dict[str, Override]:
+    return {override.key_or_group: override for override in overrides}
+
+
+def each_value(override: Override) -> Iterator[str]:
+    """The override once for each of its values."""
+    key = override.get_key_element()
+    if override.is_interval_sweep():
+        return iter([f"{key}={override.value().start}"])  # type: ignore[union-attr]
+    if override.is_sweep_override():
+        return (f"{key}={value}" for value in override.sweep_string_iterator())
+    return iter([str(override.input_line)])
+
+
+def count_values(override: Override) -> int:
+    if override.is_range_sweep():
+        sweep: Any = override.value()
+        return math.ceil((sweep.stop - sweep.start) / sweep.step)
+    return sum(1 for _ in each_value(override))
 
 
 def _parse(parser: OverridesParser, word: str, known: str) -> Override:
