@@ -124,8 +124,15 @@ def main():
 
             local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
             with Client(threads_per_worker=1, **local) as client:
-                ours = {"pcalab on Dask": lambda: fit_pcalab(path, client.scheduler.address)}
-                compare(truth, ours | {"dask-ml": lambda: fit_dask_ml(path, rows)})
+                address = client.scheduler.address
+                compare(truth, {"pcalab on Dask": lambda: fit_pcalab(path, address)})
+                # dask-ml gathers all the rows on one worker, which the whole file kills.
+                half = folder / "half.npy"
+                fits = {
+                    "pcalab on Dask, half the rows": lambda: fit_pcalab(half, address),
+                    "dask-ml, half the rows": lambda: fit_dask_ml(half, rows // 2),
+                }
+                compare(write(half, rows // 2), fits)
 
 
 def write_sparse():
