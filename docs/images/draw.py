@@ -18,7 +18,7 @@ from playwright.sync_api import sync_playwright
 from pcalab.cli import main
 
 HERE, FACES = Path(__file__).resolve().parent, str(Path(sys.argv[1]).resolve())
-# Each picture: the command, and the title of a figure in its report (None for the page's top).
+# Each picture: the command, and the title of a figure in its report (None: down to the first).
 PICTURES = {
     "report": (["run", "data=wine", "k=3", "evaluate=[classifier,loadings]"], None),
     "redundant_features": (["run", "data=cars", "k=all"], "Loadings"),
@@ -39,7 +39,12 @@ with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         page.goto(Path(name, "report.html").resolve().as_uri())
         page.wait_for_timeout(3000)
         figure = page.locator("figure", has=page.locator(f"figcaption span:text-is('{title}')"))
-        shot = (figure if title else page).screenshot()
+        if title:
+            shot = figure.screenshot()
+        else:
+            first = page.locator("figure").first.bounding_box()
+            top = {"x": 0, "y": 0, "width": 1150, "height": first["y"] + first["height"] + 10}
+            shot = page.screenshot(clip=top, full_page=True)
         Image.open(io.BytesIO(shot)).convert("RGB").quantize().save(
             HERE / f"{name}.png", optimize=True
         )
