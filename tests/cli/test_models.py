@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
@@ -188,18 +187,8 @@ def test_the_mlflow_model_loads_by_uri_and_serves(cli, client, frame, folder):
     assert not list(folder.rglob("*.pkl"))
 
     port, path = free_port(), f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    command = [
-        "mlflow",
-        "models",
-        "serve",
-        "-m",
-        uri,
-        "--env-manager",
-        "local",
-        "--port",
-        str(port),
-    ]
-    server = psutil.Popen(command, env=os.environ | {"PATH": path}, stderr=subprocess.DEVNULL)
+    command = f"mlflow models serve -m {uri} --env-manager local --host 127.0.0.1 --port {port}"
+    server = psutil.Popen(command.split(), env=os.environ | {"PATH": path})
     try:
         wait_for(lambda: answers(port) or server.poll() is not None)
         body = {"dataframe_split": frame[NAMES].to_dict("split")}
