@@ -104,8 +104,11 @@ class Matrix:
         product /= self.divisor
         return product
 
-    def gram(self) -> Array:
-        """The n × n matrix ZZᵀ / `divisor`, which has the covariance's non-zero eigenvalues."""
+    def gram(self, single: bool = False) -> Array:
+        """The n × n matrix ZZᵀ / `divisor`, which has the covariance's non-zero eigenvalues.
+
+        With `single`, dense blocks may be multiplied in float32: twice as fast, with 7 digits.
+        """
         n, d = self.shape
         require(self.gram_bytes(), f"A {n:,} × {n:,} inner-product matrix", _ITERATE)
         shift, _ = self._centre()
@@ -113,7 +116,8 @@ class Matrix:
             z = blocks.shifted(self.rows.load(), shift)
             product = blocks.dense(z @ z.T)
         else:
-            product = self._over_columns(self.center, None, add)
+            single = single and 1e-20 < self.total_variance < 1e20
+            product = self._over_columns(partial(_inner, center=self.center, single=single), add)
         if self.center:
             product -= product.mean(axis=0)
             product -= product.mean(axis=1, keepdims=True)
@@ -135,7 +139,8 @@ class Matrix:
             return total - np.outer(rest, weights.sum(axis=0))
         # Weights that sum to zero ignore the mean, so only a large one is subtracted first.
         far = np.square(shift).sum() > 1e4 * self.total_variance
-        return self._over_columns(far, weights - weights.mean(axis=0) * self.center, _join)
+        weights = weights - weights.mean(axis=0) * self.center
+        return self._over_columns(partial(_weighted, center=far, weights=weights), _join)
 
     def triangle(self) -> Array:
         """The R of a QR factorisation of Z, in one pass: RᵀR = ZᵀZ, with nothing squared."""
@@ -161,9 +166,9 @@ class Matrix:
         held = self.rows.array is not None and not self.rows.sparse
         return self.dense() if held and n <= self.rows.step(2**21) else None
 
-    def _over_columns(self, center: bool, weights: Array | None, combine: Callable) -> Array:
+    def _over_columns(self, work: Callable, combine: Callable) -> Array:
+        """Reduce over blocks of whole columns, which `work` gets as rows."""
         columns, n = Rows.of(self.rows.load().T), self.shape[0]
-        work = partial(_on_columns, center=center, weights=weights)
         return columns.reduce(work, combine, columns.step(8 * n * 2048), 8 * n * n)
 
     def _centre(self) -> tuple[Array, Array]:
@@ -213,11 +218,15 @@ def _product(block: Block, shift: Array, single: bool, step: int) -> tuple[Array
     return sums, product
 
 
-def _on_columns(columns: Array, center: bool, weights: Array | None) -> Array:
-    """Whole columns, given as rows, are centred by their own means and then multiplied."""
+def _inner(columns: Array, center: bool, single: bool) -> Array:
+    means = columns.mean(axis=1, keepdims=True, dtype=np.float64) if center else np.zeros(1)
+    z = blocks.shifted(columns, means, single)
+    return blocks.as_float(z.T @ z)
+
+
+def _weighted(columns: Array, center: bool, weights: Array) -> Array:
     z = blocks.as_float(columns)
-    z = z - z.mean(axis=1, keepdims=True) if center else z
-    return z.T @ z if weights is None else z @ weights
+    return (z - z.mean(axis=1, keepdims=True) if center else z) @ weights
 
 
 def _join(a: Array, b: Array) -> Array:

@@ -37,7 +37,7 @@ class Auto:
     def _fast(self, matrix: Matrix, rank: int) -> Solution:
         n, d = matrix.shape
         # Where solves are cached, one exact solve for every k is worth more than a fast one.
-        single = matrix.rows.dtype == np.float32 and n * d * d > 1e10 and matrix.memo is None
+        single = matrix.memo is None and n * d * min(n, d) > 1e10 and _may_round(matrix)
         eig = build("eig", single=single)
         room = fits(matrix.eig_bytes())
         if room and min(n, d) <= SMALL:
@@ -60,6 +60,12 @@ class Auto:
             return found
         exact = solve(eig, matrix, rank)
         return replace(exact, seconds=exact.seconds + found.seconds, note="lanczos was too slow")
+
+
+def _may_round(matrix: Matrix) -> bool:
+    """Whether `eig` keeps the promise with float32 products. It refines them on wide data only."""
+    n, d = matrix.shape
+    return matrix.rows.dtype == np.float32 or (n < d and matrix.rows.array is not None)
 
 
 def _may_densify(matrix: Matrix) -> bool:

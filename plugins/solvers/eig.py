@@ -11,9 +11,10 @@ import numpy as np
 
 from pcalab.api import Array, Matrix, Solution, fits, one_blas_thread, shifted
 
-from .linalg import components_from_gram, top_eigenpairs
+from .linalg import components_from_gram, orthonormal, top_eigenpairs
 
 SINGLE_ERROR = 2e-6  # the estimated relative error up to which a float32 product is kept
+EXTRA = 10  # vectors refined beyond those wanted, which opens a gap below the last wanted one
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,8 @@ class Eig:
     def _solve(self, matrix: Matrix, rank: int) -> Solution:
         n, d = matrix.shape
         if n < d and (fits(matrix.gram_bytes()) or not fits(matrix.eig_bytes())):
+            if self.single and (found := _refined_single_gram(matrix, rank)):
+                return found
             values, vectors = top_eigenpairs(matrix.gram(), rank)
             return Solution(values[:rank], components_from_gram(matrix, vectors[:, :rank]))
         if self.single and not matrix.rows.sparse:
@@ -42,6 +45,29 @@ class Eig:
             if _single_is_enough(matrix, values[:rank], vectors[:, :rank]):
                 return Solution(values[:rank], vectors[:, :rank], note="float32 products")
         return Solution(*top_eigenpairs(matrix.covariance(), rank))
+
+
+def _refined_single_gram(matrix: Matrix, rank: int) -> Solution | None:
+    """Find the subspace with float32 products, then solve within it in float64 (Rayleigh-Ritz).
+
+    An error e in the products then moves an eigenvalue by at most e² / gap. The part of e inside
+    the subspace shows as the difference of the two precisions, and is scaled up to all n rows.
+    None if the eigenvalues might not keep 6 digits.
+    """
+    n, size = matrix.shape[0], rank + EXTRA
+    if matrix.rows.sparse or 4 * size > n:
+        return None
+    total = matrix.total_variance
+    rough, weights = top_eigenpairs(matrix.gram(single=True) / total, size)
+    basis = matrix.combine(weights[:, :size]) / np.sqrt(total)
+    small = basis.T @ basis / matrix.divisor
+    values, turn = top_eigenpairs(small, size)
+    seen = float(np.linalg.norm(small - np.diag(rough[:size]), 2))
+    error = max(2.0**-23 * values[0], 4 * np.sqrt(n / size) * seen)
+    if error**2 > 1e-6 * values[rank - 1] * (values[rank - 1] - values[-1] - error):
+        return None
+    components = orthonormal(basis @ turn[:, :rank])
+    return Solution(values[:rank] * total, components, note="float32 products, refined")
 
 
 def _single_is_enough(matrix: Matrix, values: Array, vectors: Array) -> bool:

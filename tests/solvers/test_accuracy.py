@@ -5,6 +5,8 @@ import warnings
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import sparse
 from threadpoolctl import threadpool_info, threadpool_limits
@@ -51,6 +53,40 @@ def test_float32_products_are_used_only_where_they_keep_5_digits(smallest, note,
     found = solve(build("eig", single=True), Matrix(Rows.of(x)), 10)
     assert found.note == note
     assert_allclose(found.values[:10], reference(x)[0][:10], 1e-5)
+
+
+@pytest.mark.parametrize(("decay", "note"), [(0.9, "float32 products, refined"), (0.55, "")])
+def test_wide_float32_products_are_refined_or_given_up(decay, note):
+    x = planted(120, 900, decay ** np.arange(60)) + 1e3
+    found, (values, components) = (
+        solve(build("eig", single=True), Matrix(Rows.of(x)), 15),
+        reference(x)[:2],
+    )
+    assert found.note == note
+    assert_allclose(found.values[:15], values[:15], 1e-8)
+    assert_allclose(np.abs(components[:15] @ found.vectors[:, :15]), np.eye(15), atol=1e-5)
+
+
+def test_auto_refines_float32_products_on_large_wide_data():
+    spreads = 1 / np.arange(1, 31)
+    found = solve(build("auto"), Matrix(Rows.of(planted(1000, 10_100, spreads) + 5)), 10)
+    assert found.note == "float32 products, refined"
+    assert_allclose(found.values, spreads[:10] ** 2, 1e-9)
+
+
+@given(
+    smallest=st.floats(-3.5, 0),
+    noise=st.sampled_from([0, 1e-4, 1e-2]),
+    scale=st.sampled_from([1e-100, 1e-9, 1, 1e9, 1e100]),
+    offset=st.sampled_from([0, 1, 1e4]),
+    copies=st.sampled_from([1, 300]),  # of each column: their rounding errors add up
+)
+def test_refined_float32_products_keep_6_digits(smallest, noise, scale, offset, copies):
+    x = planted(100, 6000 // copies, np.logspace(0, smallest, 10), noise)
+    x = (np.repeat(x, copies, axis=1) + offset) * scale
+    found = solve(build("eig", single=True), Matrix(Rows.of(x)), 10)
+    assert_allclose(found.values[:10], reference(x)[0][:10], 1e-6)
+    assert_allclose(found.vectors[:, :10].T @ found.vectors[:, :10], np.eye(10), atol=1e-12)
 
 
 @pytest.mark.parametrize("scale", [1e-25, 1e25])
