@@ -14,7 +14,7 @@ from . import blocks
 from .blocks import Array, Block
 from .errors import UserError
 from .moments import Moments
-from .resources import require
+from .resources import fits, require
 from .rows import Rows, add
 from .threads import thread_count
 
@@ -61,21 +61,28 @@ class Matrix:
     def total_variance(self) -> float:
         return float(self.variances.sum())
 
-    def times(self, vectors: Array, single: bool = False) -> Array:
-        """The covariance times a d × m array, in one pass and without forming the covariance.
-
-        With `single`, dense blocks may be multiplied in float32: faster, with 4 to 7 digits.
-        """
-        shift, rest = self._centre()
+    def times(self, vectors: Array) -> Array:
+        """The covariance times a d × m array, in one pass and without forming the covariance."""
         if self._small is not None:
             return self._small.T @ (self._small @ vectors) / self.divisor
+        prepare = partial(blocks.shifted, shift=self._centre()[0])
+        return self._multiply(self.rows, prepare, np.float64, vectors)
+
+    def rough_times(self) -> Callable[[Array], Array]:
+        """A faster `times` that may multiply dense blocks in float32, with 4 to 7 digits.
+
+        Rounding the rows takes as long as multiplying them. So unless they are tall or memory
+        is short, the function holds a float32 copy: drop it when the iteration ends.
+        """
+        (n, d), (shift, _) = self.shape, self._centre()
         near_zero = max(1e-20, 1e-6 * np.square(shift).sum()) < self.total_variance < 1e20
-        single = single and near_zero and not self.rows.sparse
-        vectors = np.ascontiguousarray(vectors, np.float32 if single else np.float64)
-        # A dense block is used twice, so it should stay in the cache, yet outweigh the result.
-        step = None if self.rows.sparse else self.rows.step(max(2**21, 64 * vectors.size))
-        product = self.rows.reduce(partial(_times, shift=shift, vectors=vectors), step=step)
-        return (product - self.shape[0] * np.outer(rest, rest @ vectors)) / self.divisor
+        if not near_zero or self.rows.sparse or self._small is not None:
+            return self.times
+        prepare = partial(_rounded, shift=shift)
+        if self.rows.array is not None and n < 10 * d and fits(16 * n * d):
+            copy = Rows.of(prepare(self.rows.array))
+            return partial(self._multiply, copy, np.asarray, np.float32)
+        return partial(self._multiply, self.rows, prepare, np.float32)
 
     def covariance(self, single: bool = False) -> Array:
         """The d × d covariance, in one pass.
@@ -166,6 +173,14 @@ class Matrix:
         held = self.rows.array is not None and not self.rows.sparse
         return self.dense() if held and n <= self.rows.step(2**21) else None
 
+    def _multiply(self, rows: Rows, prepare: Callable, dtype: type, vectors: Array) -> Array:
+        """`times`, over rows whose blocks are shifted once `prepare` has seen them."""
+        vectors, (_, rest) = np.ascontiguousarray(vectors, dtype), self._centre()
+        # A dense block is used twice, so it should stay in the cache, yet outweigh the result.
+        step = None if rows.sparse else rows.step(max(2**21, 64 * vectors.size))
+        product = rows.reduce(partial(_times, prepare=prepare, vectors=vectors), step=step)
+        return (product - self.shape[0] * np.outer(rest, rest @ vectors)) / self.divisor
+
     def _over_columns(self, work: Callable, combine: Callable) -> Array:
         """Reduce over blocks of whole columns, which `work` gets as rows."""
         columns, n = Rows.of(self.rows.load().T), self.shape[0]
@@ -197,12 +212,15 @@ def _centred(block: Block, shift: Array, rest: Array) -> Array:
     return z
 
 
-def _times(block: Block, shift: Array, vectors: Array) -> Array:
-    if vectors.dtype == np.float32:  # rounding first is faster, and harmless near zero
-        z = block.astype(np.float32)
-        z -= shift.astype(np.float32)
-    else:
-        z = blocks.shifted(block, shift)
+def _rounded(block: Array, shift: Array) -> Array:
+    """`block - shift` in float32. Rounding before subtracting is faster, and harmless near zero."""
+    z = block.astype(np.float32)
+    z -= shift.astype(np.float32)
+    return z
+
+
+def _times(block: Block, prepare: Callable, vectors: Array) -> Array:
+    z = prepare(block)
     return z.T @ (z @ vectors) if blocks.is_sparse(z) else blocks.as_float((z @ vectors).T @ z).T
 
 

@@ -1,5 +1,7 @@
 """What the iterative solvers share: the matrix they multiply by, and when to stop."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from pcalab.api import Array, Matrix, Solution, fits, plural, warn
@@ -22,14 +24,19 @@ class Operator:
         self.matrix, self.scale, self.products = matrix, matrix.total_variance, 0
         self.wide = n < d and n <= 1000 and fits(matrix.gram_bytes())
         self.size = n if self.wide else d
-        self.single, self._formed = False, None
+        self._times: Callable[[Array], Array] = matrix.times
+        self._formed = None
         if self.wide or (d <= formed and fits(40 * d * d)):
             self._formed = matrix.gram() if self.wide else matrix.covariance()
+
+    def use_float32(self, single: bool) -> None:
+        rough = single and self._formed is None
+        self._times = self.matrix.rough_times() if rough else self.matrix.times
 
     def __matmul__(self, vectors: Array) -> Array:
         self.products += 1
         if self._formed is None:
-            return self.matrix.times(vectors, self.single) / self.scale
+            return self._times(vectors) / self.scale
         return self._formed @ vectors / self.scale
 
     def solution(self, values: Array, vectors: Array) -> Solution:

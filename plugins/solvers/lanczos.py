@@ -43,9 +43,9 @@ class Lanczos:
     def solve(self, matrix: Matrix, rank: int) -> Solution:
         operator = Operator(matrix)
         with one_blas_thread():
-            operator.single = self.single
+            operator.use_float32(self.single)
             values, vectors, short = self._search(operator, rank)
-            operator.single = False
+            operator.use_float32(False)
             if self.single and short <= 1:
                 values, vectors, error = self._polish(operator, values, vectors)
                 if error > 1.5:

@@ -100,6 +100,25 @@ def test_float32_products_survive_any_scale(scale, name):
     assert_allclose(matrix.total_variance, reference(x)[0].sum(), 1e-6)
 
 
+@pytest.mark.parametrize(
+    ("shape", "memory", "copied"),
+    [((2000, 1500), 10**9, True), ((2000, 1500), 10**7, False), ((20_000, 600), 10**9, False)],
+)
+def test_lanczos_holds_a_float32_copy_only_with_room_and_only_while_it_runs(shape, memory, copied):
+    spreads = np.geomspace(1, 0.1, 5)
+    x = planted(*shape, spreads) + 1
+    x.flags.writeable = False
+    matrix = Matrix(Rows.of(x))
+    with using(memory=memory), threadpool_limits(1):
+        tracemalloc.start()
+        found = solve(build("lanczos", single=True, tolerance=5e-4), matrix, 5)
+        left, peak = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+    assert_allclose(found.values, spreads**2, 1e-6)
+    assert (peak > x.nbytes / 2) == copied
+    assert left < x.nbytes / 20
+
+
 @pytest.mark.parametrize("smallest", [0.5, 3e-4])
 def test_auto_iterates_on_large_data_and_keeps_its_promise(smallest):
     spreads = np.geomspace(1, smallest, 8)
