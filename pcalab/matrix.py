@@ -75,8 +75,8 @@ class Matrix:
         is short, the function holds a float32 copy: drop it when the iteration ends.
         """
         (n, d), (shift, _) = self.shape, self._centre()
-        near_zero = max(1e-20, 1e-6 * np.square(shift).sum()) < self.total_variance < 1e20
-        if not near_zero or self.rows.sparse or self._small is not None:
+        near_zero = 1e-6 * np.square(shift).sum() < self.total_variance
+        if not (near_zero and self._in_single_range) or self.rows.sparse or self._small is not None:
             return self.times
         prepare = partial(_rounded, shift=shift)
         if self.rows.array is not None and n < 10 * d and fits(16 * n * d):
@@ -123,7 +123,7 @@ class Matrix:
             z = blocks.shifted(self.rows.load(), shift)
             product = blocks.dense(z @ z.T)
         else:
-            single = single and 1e-20 < self.total_variance < 1e20
+            single = single and self._in_single_range
             product = self._over_columns(partial(_inner, center=self.center, single=single), add)
         if self.center:
             product -= product.mean(axis=0)
@@ -172,6 +172,11 @@ class Matrix:
         n, d = self.shape
         held = self.rows.array is not None and not self.rows.sparse
         return self.dense() if held and n <= self.rows.step(2**21) else None
+
+    @property
+    def _in_single_range(self) -> bool:
+        """Whether float32 products of Z stay clear of overflow and underflow."""
+        return 1e-20 < self.total_variance < 1e20
 
     def _multiply(self, rows: Rows, prepare: Callable, dtype: type, vectors: Array) -> Array:
         """`times`, over rows whose blocks are shifted once `prepare` has seen them."""
@@ -236,15 +241,20 @@ def _product(block: Block, shift: Array, single: bool, step: int) -> tuple[Array
     return sums, product
 
 
+def _centred_columns(columns: Array, center: bool, single: bool = False) -> Array:
+    """Whole columns, given as rows, less their own means if `center`."""
+    if not center:
+        return columns.astype(np.float32 if single else np.float64, copy=False)
+    return blocks.shifted(columns, columns.mean(axis=1, keepdims=True, dtype=np.float64), single)
+
+
 def _inner(columns: Array, center: bool, single: bool) -> Array:
-    means = columns.mean(axis=1, keepdims=True, dtype=np.float64) if center else np.zeros(1)
-    z = blocks.shifted(columns, means, single)
+    z = _centred_columns(columns, center, single)
     return blocks.as_float(z.T @ z)
 
 
 def _weighted(columns: Array, center: bool, weights: Array) -> Array:
-    z = blocks.as_float(columns)
-    return (z - z.mean(axis=1, keepdims=True) if center else z) @ weights
+    return _centred_columns(columns, center) @ weights
 
 
 def _join(a: Array, b: Array) -> Array:
