@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-import pcalab_plugins.sources.reading  # noqa: F401  (imports are not part of the timing)
+import pcalab_plugins.sources.reading.dataset  # noqa: F401  (imports are not part of the timing)
 from measure import best_time, extra_memory, header, row, whole_process
 from pcalab.api import build
 

@@ -16,10 +16,10 @@ import numpy as np
 from scipy import sparse
 
 from measure import header, row, whole_process
-from pcalab import resources
 from pcalab.api import build
-from pcalab.cache import Cache
-from pcalab.fit import Recipe, fit, prepare
+from pcalab.base import resources
+from pcalab.base.cache import Cache
+from pcalab.fitting.fit import Recipe, fit, prepare
 
 PCALAB = [Path(sys.executable).with_name("pcalab"), "run"]
 WIDTH, K, STEP = 768, 64, 20_000

@@ -8,19 +8,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .errors import PcalabWarning, UserError
+    from .base.errors import PcalabWarning, UserError
     from .estimator import PCA
-    from .lab import run
-    from .model import Model
+    from .fitting.model import Model
+    from .lab.execute import run
 
 __all__ = ["PCA", "Model", "PcalabWarning", "UserError", "run"]
 
 _HOMES = {
     "PCA": "estimator",
     "Model": "model",
-    "PcalabWarning": "errors",
-    "UserError": "errors",
-    "run": "lab",
+    "PcalabWarning": "base.errors",
+    "UserError": "base.errors",
+    "run": "lab.execute",
 }
 
 

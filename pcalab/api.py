@@ -1,11 +1,17 @@
 """All that a plugin needs, and all that the built-in ones use. See docs/plugins.md."""
 
-from .blocks import Array, Block, dense, gaps, is_sparse, shifted, slices
-from .context import Context
-from .contracts import Evaluation, Skip, Solution, Spectrum, State
-from .dataset import Dataset, as_text
-from .errors import Failure, MissingColumns, UserError, listing, plural, unknown, warn
-from .figures import (
+from .base.errors import Failure, MissingColumns, Skip, UserError, listing, plural, unknown, warn
+from .base.names import match_names, natural, numbered
+from .base.resources import budget, fits, progress, require, should_stream
+from .base.seeds import random_stream, seeded_choice
+from .base.threads import one_blas_thread, thread_count
+from .data.blocks import Array, Block, dense, gaps, is_sparse, shifted, slices
+from .data.dataset import Dataset, as_text
+from .data.matrix import Matrix
+from .data.rows import Part, Rows
+from .evaluation.context import Context
+from .evaluation.contracts import Evaluation
+from .evaluation.figures import (
     MOST_POINTS,
     Figure,
     Heatmap,
@@ -15,21 +21,16 @@ from .figures import (
     scatter,
     spread_counts,
 )
-from .folds import Fold
-from .hookspecs import hookimpl
-from .host import PLUGIN_FILE_MODULE, build
-from .intervals import Interval, corrected_interval
-from .matrix import Matrix
-from .model import Model
-from .names import match_names, natural, numbered
-from .neighbours import Distance, nearest
-from .options import Count, NonNegative, Positive, Share, Whole
-from .resources import budget, fits, progress, require, should_stream
-from .rows import Part, Rows
-from .seeds import random_stream, seeded_choice
-from .solving import solve, trust_floor
-from .steps import is_imputer
-from .threads import one_blas_thread, thread_count
+from .evaluation.folds import Fold
+from .evaluation.intervals import Interval, corrected_interval
+from .evaluation.neighbours import Distance, nearest
+from .fitting.contracts import Solution, Spectrum, State
+from .fitting.model import Model
+from .fitting.solving import solve, trust_floor
+from .fitting.steps import is_imputer
+from .registry.hooks import hookimpl
+from .registry.host import PLUGIN_FILE_MODULE, build
+from .registry.options import Count, NonNegative, Positive, Share, Whole
 
 __all__ = [
     "Array",

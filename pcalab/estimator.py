@@ -9,13 +9,13 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
-from .blocks import Array
-from .cache import Cache
-from .errors import UserError, listing, unknown
-from .fit import Recipe, ShareOfVariance, fit
-from .host import installed
-from .matrix import Matrix
-from .rows import Rows
+from .base.cache import Cache
+from .base.errors import UserError, listing, unknown
+from .data.blocks import Array
+from .data.matrix import Matrix
+from .data.rows import Rows
+from .fitting.fit import Recipe, ShareOfVariance, fit
+from .registry.host import installed
 
 SVD_SOLVERS = {
     "auto": "auto",

@@ -17,19 +17,19 @@ import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
-from . import blocks
-from .cache import Cache
-from .context import Context
-from .contracts import Evaluation, Spectrum
-from .dataset import Dataset
-from .figures import to_plain
-from .hookspecs import KINDS
-from .host import installed, shape_fault
-from .matrix import Matrix
-from .rows import Part, Rows
-from .settings import default_config, read_settings
-from .solving import solve
-from .steps import fit_steps, is_imputer
+from .base.cache import Cache
+from .config.settings import default_config, read_settings
+from .data import blocks
+from .data.dataset import Dataset
+from .data.matrix import Matrix
+from .data.rows import Part, Rows
+from .evaluation.contracts import Evaluation
+from .evaluation.figures import to_plain
+from .fitting.contracts import Spectrum
+from .fitting.solving import solve
+from .fitting.steps import fit_steps, is_imputer
+from .registry.hooks import KINDS
+from .registry.host import installed, shape_fault
 
 
 def check_plugin(plugin: Any) -> None:
@@ -115,10 +115,7 @@ def _check_evaluator(evaluator: Any) -> None:
     settings.plugins |= {
         name: installed().build(name, {}) for name in getattr(evaluator, "uses", ())
     }
-    found, again = (
-        evaluator.evaluate(Context(data, settings, settings.recipe(data), Cache(1e8)))
-        for _ in range(2)
-    )
+    found, again = (evaluator.evaluate(settings.context(data, Cache(1e8))) for _ in range(2))
     assert isinstance(found, Evaluation), "evaluate() must return an Evaluation"
     assert found.metrics or found.findings or found.tables or found.figures, "it found nothing"
     for name, value in found.metrics.items():

@@ -11,11 +11,11 @@ from pathlib import Path
 import numpy as np
 
 from pcalab.api import Dataset, Part, Rows, build, slices
-from pcalab.cache import Cache
-from pcalab.errors import collect_warnings
-from pcalab.experiment import load_data, run_experiment
-from pcalab.host import installed
-from pcalab.settings import default_config, read_settings
+from pcalab.base.cache import Cache
+from pcalab.base.errors import collect_warnings
+from pcalab.config.settings import default_config, read_settings
+from pcalab.lab.experiment import load_data, run_experiment
+from pcalab.registry.host import installed
 
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared" / "data"

@@ -8,7 +8,7 @@ import pytest
 
 from helpers import ROOT
 from pcalab.api import Solution, build
-from pcalab.host import installed
+from pcalab.registry.host import installed
 from pcalab.testing import check_plugin
 
 

@@ -7,8 +7,8 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from ..errors import Failure, UserError, describe, unknown
-from ..request import Parser
+from ..base.errors import Failure, UserError, describe, unknown
+from ..config.request import Parser
 
 COMMANDS = {
     "run": "run one PCA, or sweep over options with -m",

@@ -4,7 +4,7 @@ import argparse
 import json
 from typing import Any
 
-from .logged import add_words, store_and_names
+from .helpers.logged import add_words, store_and_names
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,12 +16,12 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(given: argparse.Namespace) -> int:
-    from .. import comparison
-    from ..files import csv_line
-    from ..record import result_of
+    from ..base.files import csv_line
+    from ..results import comparison
+    from ..results.record import result_of
     from ..tracking import history
-    from . import tables
-    from .terminal import Terminal
+    from .helpers import tables
+    from .helpers.terminal import Terminal
 
     terminal = Terminal()
     store, names = store_and_names(given.words)

@@ -3,7 +3,7 @@
 import argparse
 import json
 
-from ..request import add_plugin_flag
+from ..config.request import add_plugin_flag
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -12,10 +12,10 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(given: argparse.Namespace) -> int:
-    from ..hookspecs import KINDS
-    from ..host import host_for
-    from ..options import defaults
-    from .terminal import Terminal
+    from ..registry.hooks import KINDS
+    from ..registry.host import host_for
+    from ..registry.options import defaults
+    from .helpers.terminal import Terminal
 
     terminal = Terminal()
     with terminal.working():

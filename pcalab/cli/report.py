@@ -3,8 +3,8 @@
 import argparse
 from pathlib import Path
 
-from ..errors import UserError
-from .logged import add_words, exactly, store_and_names
+from ..base.errors import UserError
+from .helpers.logged import add_words, exactly, store_and_names
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,8 +15,8 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(given: argparse.Namespace) -> int:
-    from ..files import write_text
-    from ..outputs import record_in
+    from ..base.files import write_text
+    from ..lab.outputs import record_in
     from ..report.page import run_page
     from ..report.sweep import sweep_page
     from ..tracking import history

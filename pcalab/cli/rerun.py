@@ -7,9 +7,9 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from ..errors import listing
-from ..request import Request, add_plugin_flag
-from .logged import add_words, exactly, split_store
+from ..base.errors import listing
+from ..config.request import Request, add_plugin_flag
+from .helpers.logged import add_words, exactly, split_store
 
 TOLERANCE = 1e-9
 
@@ -22,10 +22,10 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(given: argparse.Namespace) -> int:
     from ..config.overrides import literal
-    from ..lab import execute, raise_if_failed
-    from ..record import INPUT_KEYS, parse_record, result_of
+    from ..lab.execute import execute, raise_if_failed
+    from ..results.record import INPUT_KEYS, parse_record, result_of
     from ..tracking.store import open_store
-    from .terminal import Terminal
+    from .helpers.terminal import Terminal
 
     terminal = Terminal()
     names, overrides, uri = split_store(given.words)

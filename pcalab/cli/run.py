@@ -6,13 +6,13 @@ import os
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
-from ..errors import redact
-from ..names import title
-from ..request import Request, add_run_flags, request_from
+from ..base.errors import redact
+from ..base.names import title
+from ..config.request import Request, add_run_flags, request_from
 
 if TYPE_CHECKING:
-    from ..lab import Finished
-    from .terminal import Terminal
+    from ..lab.execute import Finished
+    from .helpers.terminal import Terminal
 
 MOST_LINES = 8  # of the variance table
 
@@ -31,15 +31,15 @@ def main(given: argparse.Namespace) -> int:
 def carry_out(request: Request, given: argparse.Namespace) -> int:
     if given.cfg:
         from ..config.compose import composing
-        from ..host import host_for
+        from ..registry.host import host_for
 
         with composing(request, host_for(request.plugins)) as composer:
             print(redact(composer.show(given.cfg, given.resolve)), end="")
         return 0
 
-    from ..lab import execute, raise_if_failed
-    from ..record import result_of
-    from .terminal import Terminal
+    from ..lab.execute import execute, raise_if_failed
+    from ..results.record import result_of
+    from .helpers.terminal import Terminal
 
     terminal = Terminal()
 
@@ -89,8 +89,8 @@ def show_run(terminal: "Terminal", record: dict[str, Any]) -> None:
 
 
 def show_sweep(terminal: "Terminal", finished: "Finished") -> None:
-    from .. import comparison
-    from .tables import show_link, show_table
+    from ..results import comparison
+    from .helpers.tables import show_link, show_table
 
     records, metric = finished.records, finished.metric or ""
     show_table(terminal, records, comparison.table(records, metric))

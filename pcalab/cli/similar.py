@@ -5,9 +5,9 @@ import json
 from pathlib import Path
 from typing import Any
 
-from ..errors import UserError
-from ..request import add_plugin_flag
-from .logged import add_words
+from ..base.errors import UserError
+from ..config.request import add_plugin_flag
+from .helpers.logged import add_words
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,12 +25,12 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 def main(given: argparse.Namespace) -> int:
     import numpy as np
 
-    from ..applying import read_for, scores_of
-    from ..files import write_csv
-    from ..neighbours import nearest
-    from ..resources import require, using
-    from .saved import read_inputs
-    from .terminal import Terminal
+    from ..base.files import write_csv
+    from ..base.resources import require, using
+    from ..evaluation.neighbours import nearest
+    from ..lab.applying import read_for, scores_of
+    from .helpers.saved import read_inputs
+    from .helpers.terminal import Terminal
 
     terminal = Terminal()
     if given.top < 1:

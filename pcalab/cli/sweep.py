@@ -5,8 +5,8 @@ from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
 
-from ..errors import unknown
-from ..request import request_from
+from ..base.errors import unknown
+from ..config.request import request_from
 from . import run
 
 

@@ -4,9 +4,9 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from ..errors import UserError, plural, warn
-from ..request import add_plugin_flag
-from .logged import add_words
+from ..base.errors import UserError, plural, warn
+from ..config.request import add_plugin_flag
+from .helpers.logged import add_words
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,11 +20,11 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 def main(given: argparse.Namespace) -> int:
     import numpy as np
 
-    from ..applying import on_usable_rows, read_for, scores_of
-    from ..outputs import write_rows
-    from ..resources import using
-    from .saved import read_inputs
-    from .terminal import Terminal
+    from ..base.resources import using
+    from ..lab.applying import on_usable_rows, read_for, scores_of
+    from ..lab.outputs import write_rows
+    from .helpers.saved import read_inputs
+    from .helpers.terminal import Terminal
 
     terminal = Terminal()
     model, (path,), options, memory = read_inputs(given, "DATA")

@@ -9,8 +9,8 @@ import tempfile
 import time
 import webbrowser
 
-from ..errors import Failure, UserError, redact
-from .logged import add_words, exactly, store_and_names
+from ..base.errors import Failure, UserError, redact
+from .helpers.logged import add_words, exactly, store_and_names
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:

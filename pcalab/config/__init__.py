@@ -1,1 +1,1 @@
-"""The only importer of Hydra: overrides, composition and launchers."""
+"""From what the user asked to checked settings. The only importer of Hydra."""

@@ -24,13 +24,13 @@ from hydra.types import RunMode
 from omegaconf import OmegaConf, open_dict
 from omegaconf.errors import OmegaConfBaseException
 
-from ..errors import UserError
-from ..host import Host
-from ..request import Request
-from ..settings import flatten
+from ..base.errors import UserError
+from ..registry.host import Host
 from .layers import over_base, plain, read_file, store_defaults
 from .mistakes import refuse_unknown_key, unknown_choice
 from .overrides import by_key, count_values, each_value, literal, parse
+from .request import Request
+from .settings import flatten
 
 PRIMARY = "pcalab_primary"
 

@@ -8,11 +8,11 @@ from hydra.core.config_store import ConfigStore
 from omegaconf import OmegaConf
 from yaml import YAMLError
 
-from .. import options
-from ..errors import UserError, unknown
-from ..host import Host
-from ..settings import default_config
+from ..base.errors import UserError, unknown
+from ..registry import options
+from ..registry.host import Host
 from .overrides import uninterpolated
+from .settings import default_config
 
 BASE = "pcalab_base"
 

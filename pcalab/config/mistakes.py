@@ -4,7 +4,7 @@ from typing import Any
 
 from hydra.core.override_parser.types import Override
 
-from ..errors import UserError, unknown
+from ..base.errors import UserError, unknown
 
 
 def unknown_choice(override: Override, choices: list[str]) -> UserError:

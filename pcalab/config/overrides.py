@@ -11,7 +11,7 @@ from hydra.core.override_parser.types import Override, Quote, QuotedString
 from hydra.errors import HydraException
 from omegaconf import OmegaConf
 
-from ..errors import UserError, redact
+from ..base.errors import UserError, redact
 
 ALIASES = {"engine.address": "dask.address"}
 SECRET = "PCALAB_TRACKING_URI"

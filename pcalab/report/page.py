@@ -9,9 +9,9 @@ from typing import Any
 
 from jinja2 import Environment
 
-from ..comparison import as_override
-from ..names import title
-from ..record import Record
+from ..base.names import title
+from ..results.comparison import as_override
+from ..results.record import Record
 from .plotly import to_plotly
 
 Section = Mapping[str, Any]  # a name, findings, and figures as plain data

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from .. import comparison
-from ..comparison import as_override
-from ..figures import Plot, Series, to_plain
-from ..record import Record
+from ..evaluation.figures import Plot, Series, to_plain
+from ..results import comparison
+from ..results.comparison import as_override
+from ..results.record import Record
 from .page import render
 
 BASELINES = {"accuracy/lda": "LDA baseline", "accuracy/raw": "all features"}

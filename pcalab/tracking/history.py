@@ -7,10 +7,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from ..errors import UserError
-from ..model import Model
-from ..modelfile import read_model
-from ..record import Record, parse_record, slim
+from ..base.errors import UserError
+from ..fitting.model import Model, read_model
+from ..results.record import Record, parse_record, slim
 from .store import Store
 
 _SWEEP_TAG = re.compile(r"([\w.-]*-\d{8}-\d{6}-)?[0-9a-f]{6}")

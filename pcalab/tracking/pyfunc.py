@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from ..model import Model
-from ..record import versions
+from ..base.versions import versions
+from ..fitting.model import Model
 
 
 def save(model: Model, file: Path, folder: Path) -> None:

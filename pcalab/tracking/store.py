@@ -15,8 +15,8 @@ from urllib.parse import urlsplit
 
 import psutil
 
-from ..errors import Failure, UserError, redact
-from ..model import Model
+from ..base.errors import Failure, UserError, redact
+from ..fitting.model import Model
 from . import pyfunc, sqlite
 
 _PORTS = {"postgresql": 5432, "mysql": 3306, "mssql": 1433}

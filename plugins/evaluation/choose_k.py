@@ -17,7 +17,7 @@ from pcalab.api import (
     spread_counts,
 )
 
-from .variance import scree_plot
+from .helpers.scree import scree_plot
 
 RULES = ("elbow", "kaiser", "parallel", "gavish_donoho", "holdout")
 SHARES = (90, 95, 99)

@@ -31,8 +31,8 @@ from pcalab.api import (
     scatter,
 )
 
-from .arms import Arms, Outcome
-from .labels import class_numbers
+from .helpers.arms import Arms, Outcome
+from .helpers.labels import class_numbers
 
 ARMS = ("pca", "lda", "raw", "chance", "lda_classifier")
 

@@ -24,8 +24,8 @@ from pcalab.api import (
     warn,
 )
 
-from .associations import associations
-from .varimax import varimax
+from .helpers.associations import associations
+from .helpers.varimax import varimax
 
 STABLE = 0.8  # the cosine with its own axis that a component keeps in nine resamples of ten
 MOST_LINES = 6

@@ -1,11 +1,12 @@
 """How much of the total variance each component holds."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from pcalab.api import Context, Evaluation, Plot, Series, numbered, plural
+from pcalab.api import Context, Evaluation, numbered, plural
+
+from .helpers.scree import scree_plot
 
 
 @dataclass(frozen=True)
@@ -34,12 +35,3 @@ class Variance:
                 f"{retained:.1%} of the variance is kept."
             ],
         )
-
-
-def scree_plot(context: Context, title: str, marks: Mapping[str, float]) -> Plot:
-    """The shares of variance, to somewhat past the last mark."""
-    shown = min(2000, max(20, int(1.5 * max(marks.values(), default=0))))
-    share = 100 * context.solution.values[:shown] / context.model.total_variance
-    index = np.arange(1, len(share) + 1)
-    series = [Series("each", index, share, "bars"), Series("cumulative", index, np.cumsum(share))]
-    return Plot(title, "Component", "Share of the variance (%)", series, marks=marks)

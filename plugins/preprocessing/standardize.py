@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from pcalab.api import Rows, State
 
-from .scaling import ColumnScaling, divisors
+from .helpers.scaling import ColumnScaling, divisors
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import numpy as np
 
 from pcalab.api import Array, Spectrum, warn
 
-from .sample import centred_rows
+from .helpers.sample import centred_rows
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ import numpy as np
 
 from pcalab.api import Array, Count, Spectrum, Whole, progress, random_stream, warn
 
-from .sample import centred_rows
+from .helpers.sample import centred_rows
 
 FOLDS = 7
 

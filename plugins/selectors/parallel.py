@@ -13,7 +13,7 @@ import numpy as np
 
 from pcalab.api import Array, Count, Share, Spectrum, Whole, progress, random_stream
 
-from .sample import centred_rows, squared_singular_values
+from .helpers.sample import centred_rows, squared_singular_values
 
 CLIFF = 2.5  # times the next eigenvalue, with a level tail of at least ten after it
 

@@ -23,8 +23,8 @@ from pcalab.api import (
     require,
 )
 
-from .iteration import ROUNDING, Operator, shortfall, warn_unconverged
-from .linalg import orthonormal, top_eigenpairs
+from .helpers.iteration import ROUNDING, Operator, shortfall, warn_unconverged
+from .helpers.linalg import orthonormal, top_eigenpairs
 
 Found = tuple[Array, Array, float]  # eigenvalues, vectors, and their `shortfall`
 

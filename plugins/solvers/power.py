@@ -11,7 +11,7 @@ import numpy as np
 
 from pcalab.api import Array, Count, Matrix, Positive, Solution, Whole, random_stream
 
-from .iteration import ROUNDING, Operator, warn_unconverged
+from .helpers.iteration import ROUNDING, Operator, warn_unconverged
 
 
 @dataclass(frozen=True)

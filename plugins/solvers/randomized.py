@@ -21,8 +21,8 @@ from pcalab.api import (
     require,
 )
 
-from .iteration import Operator, shortfall, warn_unconverged
-from .linalg import orthonormal, top_eigenpairs
+from .helpers.iteration import Operator, shortfall, warn_unconverged
+from .helpers.linalg import orthonormal, top_eigenpairs
 
 
 @dataclass(frozen=True)

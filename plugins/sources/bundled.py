@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from pcalab.api import Dataset, Rows
 
-from .roles import Roles
+from .helpers.roles import Roles
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from pcalab.api import Dataset
 
-from .options import Reading
+from .helpers.options import Reading
 
 
 @dataclass(frozen=True)
@@ -14,6 +14,6 @@ class File(Reading):
     name = "file"
 
     def load(self) -> Dataset:
-        from .reading import read_dataset  # Arrow is slow to import, and `pcalab.PCA` needs none
+        from .reading.dataset import read_dataset
 
         return read_dataset(self)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from pcalab.api import Dataset, Rows, UserError
 
-from .roles import Roles
+from .helpers.roles import Roles
 
 
 @dataclass(frozen=True)

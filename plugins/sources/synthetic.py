@@ -7,7 +7,7 @@ import numpy as np
 
 from pcalab.api import Count, Dataset, NonNegative, Positive, Rows, UserError, Whole, require
 
-from .roles import Roles
+from .helpers.roles import Roles
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import pytest
 
 import pcalab
 from helpers import normal, read_json
-from pcalab.cache import Cache
+from pcalab.base.cache import Cache
 
 
 def numbers(result):

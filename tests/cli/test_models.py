@@ -106,8 +106,8 @@ def test_an_output_never_replaces_its_input(cli, frame, folder):
 
 
 def test_format_1_opens():
-    model = Model.load(ROOT / "tests/data/format1.npz")
-    table = pd.read_csv(ROOT / "tests/data/format1.csv")
+    model = Model.load(ROOT / "tests/fixtures/format1.npz")
+    table = pd.read_csv(ROOT / "tests/fixtures/format1.csv")
     x = np.log1p(table[list("abc")].fillna({"b": table["b"].mean()}).to_numpy())
     z = (x - x.mean(axis=0)) / x.std(axis=0, ddof=1)
     values, axes = reference(z)
@@ -129,7 +129,7 @@ def test_format_1_opens():
     ],
 )
 def test_a_model_that_cannot_be_used_says_why(tmp_path, change, said):
-    with np.load(ROOT / "tests/data/format1.npz") as stored:
+    with np.load(ROOT / "tests/fixtures/format1.npz") as stored:
         arrays = dict(stored)
     meta = json.loads(arrays.pop("meta").tobytes())
     change(meta, arrays)
@@ -139,7 +139,7 @@ def test_a_model_that_cannot_be_used_says_why(tmp_path, change, said):
 
 
 def test_a_truncated_model_is_refused(cli, frame):
-    Path("m.npz").write_bytes((ROOT / "tests/data/format1.npz").read_bytes()[:900])
+    Path("m.npz").write_bytes((ROOT / "tests/fixtures/format1.npz").read_bytes()[:900])
     assert "damaged" in cli("transform", "m.npz", "t.csv", "-o", "x.csv", status=2).err
 
 

@@ -25,7 +25,7 @@ from pcalab.api import (
     unknown,
 )
 
-from ..options import Reading
+from ..helpers.options import Reading
 from .market import sparse_dataset
 
 PART_BYTES = 2**27

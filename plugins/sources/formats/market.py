@@ -9,7 +9,7 @@ from scipy import io
 
 from pcalab.api import Dataset, Rows, UserError, require
 
-from ..options import Reading
+from ..helpers.options import Reading
 from .table import distinct
 
 

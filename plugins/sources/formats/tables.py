@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pcalab.api import UserError
 
-from ..options import Reading
+from ..helpers.options import Reading
 from .table import Table
 
 PARQUET = (".parquet", ".pq")

@@ -10,7 +10,7 @@ from typing import IO
 
 from pcalab.api import UserError, require
 
-from ..options import Reading
+from ..helpers.options import Reading
 from .cells import find_decimal
 from .chunks import Chunks, is_zipped, open_text, read_line, split_rows
 from .grid import flat

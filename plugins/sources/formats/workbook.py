@@ -11,7 +11,7 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from pcalab.api import UserError, listing, match_names, require, unknown, warn
 
-from ..options import Reading
+from ..helpers.options import Reading
 from .cells import find_decimal
 from .layout import find_layout
 from .table import Table, grid_table

@@ -1,0 +1,1 @@
+"""What every layer needs: errors, names, seeds, threads, the memory budget, atomic files."""

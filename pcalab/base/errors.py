@@ -1,0 +1,80 @@
+"""Errors and warnings, and the wording that they share."""
+
+import difflib
+import re
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+
+class UserError(ValueError):
+    """A mistake in the config or the input. The message names the cause and the fix."""
+
+
+class MissingColumns(UserError):
+    """Feature columns that were asked for by name, and are not there."""
+
+    lacking: Sequence[str] = ()
+
+
+class Failure(RuntimeError):
+    """A fault that is not the user's mistake, and whose message is all there is to say."""
+
+
+class Skip(Exception):
+    """Raised by an evaluator that does not apply to this data. The message says why."""
+
+
+class PcalabWarning(UserWarning):
+    """A result that stands, with something the user should know about it."""
+
+
+def warn(message: str) -> None:
+    """Warn the user. In a run, the message is printed, logged and put in the report."""
+    warnings.warn(message, PcalabWarning, stacklevel=3)
+
+
+@contextmanager
+def collect_warnings() -> Iterator[list[str]]:
+    """Fill a list with the distinct warnings meant for users, in place of showing them."""
+    messages: list[str] = []
+
+    def keep(message: Warning | str, category: type[Warning], *_: object) -> None:
+        if issubclass(category, UserWarning | RuntimeWarning) and str(message) not in messages:
+            messages.append(str(message))
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("always")
+        warnings.showwarning = keep  # type: ignore[assignment]
+        yield messages
+
+
+def listing(names: Iterable[object], most: int = 8) -> str:
+    """The first few names, and a count of the rest."""
+    items = [str(name) for name in names]
+    rest = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(items[:most]) + rest
+
+
+def plural(count: int, noun: str) -> str:
+    """`1 row`, `2,000 rows`."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def unknown(what: str, name: object, choices: Iterable[str]) -> UserError:
+    """The error for a name that is not one of the choices."""
+    valid = list(choices)
+    close = difflib.get_close_matches(str(name), valid[:5000], n=1)
+    guess = f" Did you mean {close[0]!r}?" if close else ""
+    return UserError(f"Unknown {what} {name!r}.{guess} Choices: {listing(valid, 40) or 'none'}.")
+
+
+def redact(text: str) -> str:
+    """Hide the password of every URI in the text."""
+    return re.sub(r"(://[^\s:/@]*:)\S*@", r"\1***@", text)
+
+
+def describe(error: BaseException) -> str:
+    """One message for any exception, safe to print and to log."""
+    plain = isinstance(error, UserError | Failure)
+    return redact(str(error) if plain else f"{type(error).__name__}: {error}")

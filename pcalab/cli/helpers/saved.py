@@ -1,0 +1,63 @@
+"""What the commands that apply a saved model have in common."""
+
+import argparse
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from ...base.errors import UserError, unknown
+from .logged import exactly, split_store
+
+if TYPE_CHECKING:
+    from ...fitting.model import Model
+
+
+class Inputs(NamedTuple):
+    model: "Model"
+    paths: Sequence[str]
+    options: dict[str, Any]  # for the `file` source
+    memory: int | None
+
+
+def read_inputs(given: argparse.Namespace, *files: str) -> Inputs:
+    from ...base.resources import parse_bytes
+    from ...config.overrides import values_of_overrides
+
+    names, overrides, uri = split_store(given.words)
+    reference, *paths = exactly(names, "MODEL", *files)
+    values = values_of_overrides(overrides)
+    memory = values.pop("memory", None)
+    if others := [key for key in values if not key.startswith("data.")]:
+        raise unknown("key", others[0], ["data.KEY", "memory", "tracking.uri"])
+    options = {key.removeprefix("data."): value for key, value in values.items()}
+    if given.output:
+        sides = [str(options[key]) for key in ("labels", "feature_names") if key in options]
+        _check_output(given.output, [*names, *sides, *given.plugin])
+    return Inputs(
+        _model(reference, uri, given.plugin), paths, options, memory and parse_bytes(memory)
+    )
+
+
+def _model(reference: str, uri: str | None, plugins: Sequence[str]) -> "Model":
+    from ...fitting.model import Model
+
+    path = Path(reference).expanduser()
+    if path.exists() or not re.fullmatch("[0-9a-f]{6,32}", reference):
+        return Model.load(path / "model.npz" if path.is_dir() else path, plugins)
+    from ...tracking import history
+    from ...tracking.store import open_store
+
+    store = open_store(uri, create=False)
+    return history.model(store, store.find(reference).info.run_id, plugins)
+
+
+def _check_output(output: Path, inputs: Sequence[str]) -> None:
+    for source in (Path(name).expanduser() for name in inputs):
+        if output.exists() and source.exists():
+            inside = source.resolve() in output.resolve().parents and output.suffix != ".csv"
+            if output.samefile(source) or inside:
+                raise UserError(f"-o {output} would replace an input. Choose another file.")
+    if output.is_dir() or output.suffix.lower() not in (".csv", ".txt", ""):
+        raise UserError(f"The output is a CSV file: give -o a name like out.csv, not {output}.")
+    output.parent.mkdir(parents=True, exist_ok=True)

@@ -1,0 +1,80 @@
+"""What the user asked to run, from the command line or from `pcalab.run`."""
+
+import argparse
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NoReturn
+
+from ..base.errors import UserError
+
+
+@dataclass(frozen=True)
+class Request:
+    overrides: Sequence[str] = ()
+    data: str | None = None
+    multirun: bool = False
+    plugins: Sequence[str] = ()
+    config_dir: str | None = None
+    config_file: Path | None = None
+    resume: bool = False
+    rerun_of: str | None = None
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UserError(f"{message}. See `{self.prog} --help`.")
+
+
+def add_plugin_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--plugin", action="append", default=[], metavar="FILE.py", help="load a plugin file"
+    )
+
+
+def add_run_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("words", nargs="*", metavar="[DATA] key=value", help="Hydra overrides")
+    parser.add_argument("-m", "--multirun", action="store_true", help="sweep, as in k=2,4,8")
+    parser.add_argument("--resume", action="store_true", help="skip jobs that already finished")
+    parser.add_argument("-cd", "--config-dir", metavar="DIR", help="a config folder of your own")
+    parser.add_argument("-cn", "--config-name", metavar="NAME", help="a config file in that folder")
+    add_plugin_flag(parser)
+
+
+def split_words(words: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Tell paths and names from overrides. A file may be called `a=b.csv`."""
+    plain: list[str] = []
+    overrides: list[str] = []
+    for word in words:
+        is_override = re.match(r"[+~]{0,2}[A-Za-z_][\w./@-]*=|~[A-Za-z_][\w.]*$", word)
+        (overrides if is_override and not os.path.exists(word) else plain).append(word)  # noqa: PTH110
+    return plain, overrides
+
+
+def request_from(arguments: argparse.Namespace, config_file: Path | None = None) -> Request:
+    paths, overrides = split_words(arguments.words)
+    if split := [word for word in overrides if word.count("[") > word.count("]") and paths]:
+        raise UserError(f"The list in {split[0]!r} is cut at a space. Write it without spaces.")
+    if len(paths) > 1:
+        raise UserError(
+            f"Only one DATA path is taken, but there are {paths[0]!r} and {paths[1]!r}. Write "
+            "options as key=value, and put quotes around a path with spaces."
+        )
+    folder, name = arguments.config_dir, arguments.config_name
+    if folder and not Path(folder).is_dir():
+        raise UserError(f"--config-dir {folder}: there is no such folder.")
+    if config_file is None and (folder or name):
+        config_file = Path(folder or ".", (name or "config").removesuffix(".yaml") + ".yaml")
+        if not name and not config_file.exists():
+            config_file = None
+    return Request(
+        overrides,
+        paths[0] if paths else None,
+        arguments.multirun,
+        arguments.plugin,
+        folder,
+        config_file,
+        arguments.resume,
+    )

@@ -1,0 +1,185 @@
+"""One job's config, checked and turned into plugins, before anything is computed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from importlib.resources import files
+from typing import Any, Literal
+
+import yaml
+
+from ..base.cache import Cache
+from ..base.errors import UserError, redact, unknown
+from ..base.resources import parse_bytes
+from ..data.dataset import Dataset
+from ..evaluation.context import Context
+from ..evaluation.folds import CrossValidation
+from ..fitting.fit import Recipe, ShareOfVariance
+from ..fitting.steps import is_imputer
+from ..registry.host import Host
+from ..registry.options import Count, Whole, construct, hints, values_of
+
+FOR_MIXED_UNITS = "standardize"  # what preprocess=auto does to features without a shared scale
+
+
+@dataclass(frozen=True)
+class Tracking:
+    uri: str | None = None
+    experiment: str | None = None
+    log_model: bool = False
+
+
+@dataclass(frozen=True)
+class Sweeping:
+    metric: str | None = None
+    max_jobs: Count = 1000
+
+
+@dataclass(frozen=True)
+class _Keys:
+    missing: str
+    preprocess: tuple[str, ...]
+    center: bool
+    ddof: Literal[0, 1]
+    solver: str
+    k: Any
+    whiten: Literal["none", "pca", "zca", False, True]
+    evaluate: tuple[str, ...]
+    seed: Whole
+    memory: str | None
+    engine: str
+
+
+_SECTIONS = ("data", "cv", "tracking", "sweep")
+
+
+@dataclass
+class Settings:
+    """`config` holds the keys in use; `plugins` holds the plugins in use, by name."""
+
+    config: dict[str, Any]
+    source: Any
+    cv: CrossValidation
+    tracking: Tracking
+    sweep: Sweeping
+    seed: int
+    memory: int | None
+    plugins: dict[str, Any] = field(default_factory=dict)
+
+    def steps(self, data: Dataset | None) -> list[str]:
+        """The names of the preprocessing steps, with `auto` decided by the data."""
+        names = self.config["preprocess"]
+        names = [names] if isinstance(names, str) else names
+        if names == ["auto"] and data is not None:
+            return [] if data.shared_scale else [FOR_MIXED_UNITS]
+        return [name for name in names if name != "none"]
+
+    def recipe(self, data: Dataset) -> Recipe:
+        config, plugins = self.config, self.plugins
+        imputer = [config["missing"]] if config["missing"] in plugins else []
+        k = 1.0 if config["k"] == "all" else config["k"]
+        return Recipe(
+            solver=plugins[config["solver"]],
+            k=ShareOfVariance(k) if isinstance(k, float) else plugins.get(k, k),
+            steps=tuple(plugins[name] for name in imputer + self.steps(data)),
+            center=config["center"],
+            ddof=config["ddof"],
+            whiten=config["whiten"],
+        )
+
+    def context(self, data: Dataset, cache: Cache) -> Context:
+        """Fit the data, for evaluators to measure."""
+        return Context(data, self.recipe(data), self.cv, self.seed, self.plugins, cache)
+
+    def params(self, data: Dataset | None = None) -> dict[str, Any]:
+        """The config as flat, dotted keys, without what is unset or says only where to log."""
+        config = {k: v for k, v in self.config.items() if k not in ("tracking", "sweep")}
+        config["preprocess"] = _one_or_list(self.steps(data))
+        flat = {"data" if k == "data.name" else k: v for k, v in flatten(config).items()}
+        return {k: v for k, v in flat.items() if v is not None and (v != [] or k == "evaluate")}
+
+
+def default_config() -> dict[str, Any]:
+    """conf/config.yaml as it is written."""
+    return yaml.safe_load(files("pcalab_conf").joinpath("config.yaml").read_text("utf-8"))
+
+
+def flatten(config: Mapping[str, Any]) -> dict[str, Any]:
+    flat = {}
+    for key, value in config.items():
+        if isinstance(value, Mapping):
+            flat.update({f"{key}.{inner}": item for inner, item in flatten(value).items()})
+        else:
+            flat[key] = value
+    return flat
+
+
+def read_settings(config: Mapping[str, Any], host: Host) -> Settings:
+    """Check a composed config. Raises `UserError` for the first mistake."""
+    for key, value in config.items():
+        if key in _SECTIONS or key in host.entries:
+            if not isinstance(value, Mapping):
+                raise UserError(f"{key} is a section: set its keys, as in {key}.KEY=VALUE.")
+        elif key not in (*hints(_Keys), "defaults", "hydra"):
+            raise unknown("key", key, [*hints(_Keys), *_SECTIONS])
+    keys = construct(_Keys, {key: config.get(key) for key in hints(_Keys)})
+    data = dict(config.get("data", {}))
+    source = host.build(data.pop("name", "file"), data, "source")
+    cv = construct(CrossValidation, config.get("cv", {}), "cv")
+    tracking = construct(Tracking, config.get("tracking", {}), "tracking")
+    sweep = construct(Sweeping, config.get("sweep", {}), "sweep")
+    steps = [name for name in keys.preprocess if name != "none"]
+    evaluators = [name for name in dict.fromkeys(keys.evaluate) if name != "none"]
+    used = {
+        "data": {"name": source.name, **values_of(source)},
+        **values_of(keys),
+        "preprocess": _one_or_list(steps),
+        "k": _check_k(keys.k, host),
+        "whiten": keys.whiten if isinstance(keys.whiten, str) else ("none", "pca")[keys.whiten],
+        "evaluate": evaluators,
+        "cv": values_of(cv),
+        "tracking": {**values_of(tracking), "uri": tracking.uri and redact(tracking.uri)},
+        "sweep": values_of(sweep),
+    }
+    memory = None if keys.memory is None else parse_bytes(keys.memory)
+    settings = Settings(used, source, cv, tracking, sweep, keys.seed, memory)
+
+    def use(name: str, kind: str | None) -> None:
+        plugin = settings.plugins[name] = host.build(name, config.get(name, {}), kind)
+        if values := values_of(plugin):
+            used[name] = values
+        for other in getattr(plugin, "uses", ()):
+            use(other, None)
+
+    imputers = [name for name in host.names("preprocessor") if is_imputer(host.entries[name].cls)]
+    others = [name for name in host.names("preprocessor") if name not in imputers]
+    if keys.missing in imputers:
+        use(keys.missing, "preprocessor")
+    elif keys.missing not in ("drop", "error"):
+        raise unknown("value of missing", keys.missing, [*imputers, "drop", "error"])
+    for name in [FOR_MIXED_UNITS] if steps == ["auto"] else steps:
+        if name not in others:
+            raise unknown("preprocessor", name, [*["auto"] * (len(steps) == 1), "none", *others])
+        use(name, "preprocessor")
+    use(keys.solver, "solver")
+    if used["k"] in host.names("rule"):
+        use(keys.k, "rule")
+    for name in evaluators:
+        use(name, "evaluator")
+    use(keys.engine, "engine")
+    return settings
+
+
+def _one_or_list(names: list[str]) -> str | list[str]:
+    return names if len(names) > 1 else names[0] if names else "none"
+
+
+def _check_k(k: Any, host: Host) -> int | float | str:
+    if type(k) is float and k > 1 and k.is_integer():
+        k = int(k)
+    names = ["all", *host.names("rule")]
+    if type(k) is int and k >= 1 or type(k) is float and 0 < k <= 1 or k in names:
+        return k
+    raise UserError(
+        f"k={k} is not valid. Give a count from 1, a share of variance between 0 and 1 such as "
+        f"0.95, or one of: {', '.join(names)}."
+    )

@@ -1,0 +1,1 @@
+"""Rows of numbers, in memory or on disk, and the products that solvers take of them."""

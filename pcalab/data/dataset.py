@@ -1,0 +1,112 @@
+"""Rows of numbers, with the names and labels that go with them."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ..base.errors import UserError
+from ..base.names import numbered
+from ..base.resources import current
+from ..base.seeds import seeded_choice
+from . import blocks
+from .blocks import Array
+from .rows import Rows
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """What a source returns. Ids, labels and groups are kept as text; "" means none."""
+
+    name: str
+    rows: Rows  # an array or a sparse matrix will do
+    features: Sequence[str] = ()  # x1, x2, … if left out
+    ids: Any = None
+    labels: Any = None
+    groups: Any = None  # rows of one group are never split between training and test
+    id_name: str = "id"
+    label_name: str = "label"
+    annotations: Mapping[str, Any] = field(default_factory=dict)  # other columns, by name
+    image_shape: tuple[int, ...] | None = None
+    shared_scale: bool = False  # if so, preprocess=auto leaves the features unscaled
+    notes: Sequence[str] = ()  # how the data was read, for the summary
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.rows, Rows):
+            object.__setattr__(self, "rows", Rows.of(self.rows))
+        n, d = self.rows.shape
+        if not n or not d:
+            raise UserError(f"{self.name} has {n} rows and {d} numeric columns: nothing to use.")
+        names = [str(name) for name in self.features] or numbered("x", d)
+        if len(names) != d:
+            raise UserError(f"{self.name} has {d} columns, but {len(names)} feature names.")
+        object.__setattr__(self, "features", names)
+        for role in ("ids", "labels", "groups"):
+            if (values := getattr(self, role)) is not None:
+                if len(values) != n:
+                    raise UserError(f"{self.name} has {n} rows, but {len(values)} {role}.")
+                object.__setattr__(self, role, as_text(values))
+        others = {name: as_text(values) for name, values in self.annotations.items()}
+        object.__setattr__(self, "annotations", others)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def row_names(self, which: Array) -> Array:
+        """The ids at these positions, or row numbers from 1."""
+        return as_text(which + 1) if self.ids is None else self.ids[which]
+
+    def take(self, which: Array) -> "Dataset":
+        """The rows at increasing positions. They keep their names."""
+        return replace(
+            self,
+            rows=self.rows.take(which),
+            ids=self.row_names(which),
+            labels=None if self.labels is None else self.labels[which],
+            groups=None if self.groups is None else self.groups[which],
+            annotations={name: values[which] for name, values in self.annotations.items()},
+        )
+
+    def sample(self, size: int, seed: int = 0) -> "Dataset":
+        """At most `size` rows, drawn with a seed, in their order and in memory."""
+        data = self
+        if size < len(self):
+            data = self.take(seeded_choice(len(self), size, seed))
+        if data.rows.array is None:
+            data = replace(data, rows=Rows.of(data.rows.load(), data.rows.grain))
+        return data
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A digest of the values, feature names, labels and groups, whatever the block sizes."""
+        values, columns, lengths = (hashlib.sha256() for _ in range(3))
+        with current().bar("Fingerprinting", len(self)) as advance:
+            for block in self.rows.stored():
+                if blocks.is_sparse(block):
+                    columns.update(block.indices.astype(np.int64).data)
+                    lengths.update(np.diff(block.indptr).astype(np.int64).data)
+                    values.update(np.ascontiguousarray(block.data).data)
+                else:
+                    values.update(np.ascontiguousarray(block).data)
+                advance(block.shape[0])
+        values.update(columns.digest() + lengths.digest())
+        for text in (self.features, self.labels, self.groups):
+            values.update("\0".join(() if text is None else text).encode(errors="replace") + b"\1")
+        return values.hexdigest()[:32]
+
+
+def as_text(values: Any) -> Array:
+    """An object array of strings, with "" for None and NaN and no `.0` on whole numbers."""
+    if getattr(values, "dtype", None) == np.dtype(object) and set(map(type, values)) == {str}:
+        return np.asarray(values)
+    cells = values.tolist() if hasattr(values, "tolist") else values
+    return np.array([cell if type(cell) is str else _text(cell) for cell in cells], dtype=object)
+
+
+def _text(cell: Any) -> str:
+    if cell is None or cell != cell:
+        return ""
+    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)

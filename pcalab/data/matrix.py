@@ -1,0 +1,269 @@
+"""The centred matrix that solvers see.
+
+Each product is a pass over row blocks, so a solver works unchanged on dense, sparse, streamed
+and distributed data. Blocks are shifted before they are multiplied (see `moments`).
+"""
+
+from collections.abc import Callable, Hashable
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from ..base.errors import UserError
+from ..base.resources import fits, require
+from ..base.threads import thread_count
+from . import blocks
+from .blocks import Array, Block
+from .moments import Moments
+from .rows import Rows, add
+
+Memo = Callable[[Hashable, Callable[[], Any]], Any]
+_ITERATE = "Use solver=lanczos with a count for k"
+
+
+class Matrix:
+    """An n × d matrix Z, centred unless `center` is false. Its covariance is ZᵀZ / `divisor`."""
+
+    def __init__(self, rows: Rows, center: bool = True, ddof: int = 1, memo: Memo | None = None):
+        self.rows, self.center, self.memo = rows, center, memo
+        self.shape = n, d = rows.shape
+        self.divisor = n - ddof
+        self.max_rank = min(n - center, d)
+        if n < 2:
+            raise UserError(f"PCA needs at least 2 rows, but the data has n_samples={n}.")
+
+    @cached_property
+    def moments(self) -> Moments:
+        """The columns' statistics, once they are known to be finite and not all constant."""
+        moments = self.rows.moments
+        if moments.count.min() < self.shape[0] or not np.isfinite(moments.scatter.sum()):
+            self._refuse_values()
+        if moments.constant.all() and (self.center or not moments.mean.any()):
+            raise UserError(
+                "The data has no variance: every column is constant, or varies by less than "
+                "1e-150. Check that the right file and columns were read."
+            )
+        return moments
+
+    @cached_property
+    def mean(self) -> Array:
+        """What is subtracted from each row."""
+        return self.moments.mean if self.center else np.zeros(self.shape[1])
+
+    @cached_property
+    def variances(self) -> Array:
+        """The diagonal of the covariance."""
+        offset = self.moments.mean - self.mean
+        return (self.moments.scatter + self.shape[0] * offset**2) / self.divisor
+
+    @cached_property
+    def total_variance(self) -> float:
+        return float(self.variances.sum())
+
+    def times(self, vectors: Array) -> Array:
+        """The covariance times a d × m array, in one pass and without forming the covariance."""
+        if self._small is not None:
+            return self._small.T @ (self._small @ vectors) / self.divisor
+        prepare = partial(blocks.shifted, shift=self._centre()[0])
+        return self._multiply(self.rows, prepare, np.float64, vectors)
+
+    def rough_times(self) -> Callable[[Array], Array]:
+        """A faster `times` that may multiply dense blocks in float32, with 4 to 7 digits.
+
+        Rounding the rows takes as long as multiplying them. So unless they are tall or memory
+        is short, the function holds a float32 copy: drop it when the iteration ends.
+        """
+        (n, d), (shift, _) = self.shape, self._centre()
+        near_zero = 1e-6 * np.square(shift).sum() < self.total_variance
+        if not (near_zero and self._in_single_range) or self.rows.sparse or self._small is not None:
+            return self.times
+        prepare = partial(_rounded, shift=shift)
+        if self.rows.array is not None and n < 10 * d and fits(16 * n * d):
+            copy = Rows.of(prepare(self.rows.array))
+            return partial(self._multiply, copy, np.asarray, np.float32)
+        return partial(self._multiply, self.rows, prepare, np.float32)
+
+    def covariance(self, single: bool = False) -> Array:
+        """The d × d covariance, in one pass.
+
+        With `single`, each block is multiplied in float32: twice as fast, with about 7 digits.
+        """
+        n, d = self.shape
+        require(covariance_bytes(d), f"A {d:,} × {d:,} covariance", _ITERATE)
+        shift = self.rows.shift if self.center else np.zeros(d)
+        step = self.rows.step(8 * d * max(8192 if single else 4096, 2**20 // d))
+        work = partial(_product, shift=shift, single=single, step=step)
+        if self.rows.array is not None and not self.rows.sparse:  # long views cost no memory
+            step = max(step, min(self.rows.step(2**28), -(-n // thread_count())))
+        sums, product = self.rows.reduce(work, add, step, 8 * d * d)
+        if single and not np.isfinite(product).all():
+            return self.covariance()
+        with np.errstate(invalid="ignore", over="ignore"):
+            if self.center and "moments" not in vars(self.rows):
+                # This pass has seen all that a pass for the statistics would.
+                found = Moments.of(shift, np.full(d, n), sums, product.diagonal(), self.rows.grain)
+                if np.isfinite(found.scatter).all() and not (single and found.constant.all()):
+                    vars(self.rows)["moments"] = found
+        _ = self.moments
+        if self.center:
+            product -= np.outer(sums, sums / n)
+        product /= self.divisor
+        return product
+
+    def gram(self, single: bool = False) -> Array:
+        """The n × n matrix ZZᵀ / `divisor`, which has the covariance's non-zero eigenvalues.
+
+        With `single`, dense blocks may be multiplied in float32: twice as fast, with 7 digits.
+        """
+        n, d = self.shape
+        require(self.gram_bytes(), f"A {n:,} × {n:,} inner-product matrix", _ITERATE)
+        shift, _ = self._centre()
+        if self.rows.sparse:
+            z = blocks.shifted(self.rows.load(), shift)
+            product = blocks.dense(z @ z.T)
+        else:
+            single = single and self._in_single_range
+            product = self._over_columns(partial(_inner, center=self.center, single=single), add)
+        if self.center:
+            product -= product.mean(axis=0)
+            product -= product.mean(axis=1, keepdims=True)
+        return product / self.divisor
+
+    def gram_bytes(self) -> int:
+        n, d = self.shape
+        return covariance_bytes(n) + (0 if self.rows.array is not None else 16 * n * d)
+
+    def eig_bytes(self) -> int:
+        """The memory for the cheaper of `covariance` and `gram`."""
+        return min(covariance_bytes(self.shape[1]), self.gram_bytes())
+
+    def combine(self, weights: Array) -> Array:
+        """Zᵀ times an n × m array, which turns eigenvectors of `gram` into components."""
+        shift, rest = self._centre()
+        if self.rows.sparse:
+            total = blocks.shifted(self.rows.load(), shift).T @ weights
+            return total - np.outer(rest, weights.sum(axis=0))
+        # Weights that sum to zero ignore the mean, so only a large one is subtracted first.
+        far = np.square(shift).sum() > 1e4 * self.total_variance
+        weights = weights - weights.mean(axis=0) * self.center
+        return self._over_columns(partial(_weighted, center=far, weights=weights), _join)
+
+    def triangle(self) -> Array:
+        """The R of a QR factorisation of Z, in one pass: RᵀR = ZᵀZ, with nothing squared."""
+        d = self.shape[1]
+        require(self.svd_bytes(), f"A QR factorisation of {d:,} columns", _ITERATE)
+        shift, rest = self._centre()
+        step = max(d, self.rows.step(8 * d * max(8 * d, 4096), dense=True))
+        return self.rows.reduce(partial(_triangle, shift=shift, rest=rest), _merge, step, 8 * d * d)
+
+    def svd_bytes(self) -> int:
+        return 64 * min(self.shape) * self.shape[1]
+
+    def dense(self) -> Array:
+        """A float64 copy of Z."""
+        n, d = self.shape
+        require(16 * n * d, f"A dense copy of {n:,} × {d:,} values", _ITERATE)
+        return _centred(self.rows.load(), *self._centre())
+
+    @cached_property
+    def _small(self) -> Array | None:
+        """Z itself, if it is so small that centring it on each pass would be most of the work."""
+        n, d = self.shape
+        held = self.rows.array is not None and not self.rows.sparse
+        return self.dense() if held and n <= self.rows.step(2**21) else None
+
+    @property
+    def _in_single_range(self) -> bool:
+        """Whether float32 products of Z stay clear of overflow and underflow."""
+        return 1e-20 < self.total_variance < 1e20
+
+    def _multiply(self, rows: Rows, prepare: Callable, dtype: type, vectors: Array) -> Array:
+        """`times`, over rows whose blocks are shifted once `prepare` has seen them."""
+        vectors, (_, rest) = np.ascontiguousarray(vectors, dtype), self._centre()
+        # A dense block is used twice, so it should stay in the cache, yet outweigh the result.
+        step = None if rows.sparse else rows.step(max(2**21, 64 * vectors.size))
+        product = rows.reduce(partial(_times, prepare=prepare, vectors=vectors), step=step)
+        return (product - self.shape[0] * np.outer(rest, rest @ vectors)) / self.divisor
+
+    def _over_columns(self, work: Callable, combine: Callable) -> Array:
+        """Reduce over blocks of whole columns, which `work` gets as rows."""
+        columns, n = Rows.of(self.rows.load().T), self.shape[0]
+        return columns.reduce(work, combine, columns.step(8 * n * 2048), 8 * n * n)
+
+    def _centre(self) -> tuple[Array, Array]:
+        """The shift and the remainder whose sum is the mean."""
+        moments = self.moments
+        return (moments.shift, moments.remainder) if self.center else (self.mean, self.mean)
+
+    def _refuse_values(self) -> None:
+        for name, test in (("NaN", np.isnan), ("infinity", np.isinf)):
+            if found := self.rows.find(test):
+                raise UserError(
+                    f"The data contains {name} at row {found[0]}, column {found[1]} (counted "
+                    "from 0). Remove or fill such cells first."
+                )
+        raise UserError("The data has values past 1e150, whose squares overflow. Rescale it.")
+
+
+def covariance_bytes(size: int) -> int:
+    """The memory to sum a square matrix of this size over blocks and decompose it."""
+    return 40 * size * size
+
+
+def _centred(block: Block, shift: Array, rest: Array) -> Array:
+    z = blocks.shifted(block.toarray() if blocks.is_sparse(block) else block, shift)
+    z -= rest
+    return z
+
+
+def _rounded(block: Array, shift: Array) -> Array:
+    """`block - shift` in float32. Rounding before subtracting is faster, and harmless near zero."""
+    z = block.astype(np.float32)
+    z -= shift.astype(np.float32)
+    return z
+
+
+def _times(block: Block, prepare: Callable, vectors: Array) -> Array:
+    z = prepare(block)
+    return z.T @ (z @ vectors) if blocks.is_sparse(z) else blocks.as_float((z @ vectors).T @ z).T
+
+
+def _product(block: Block, shift: Array, single: bool, step: int) -> tuple[Array, Array]:
+    """The column sums and products of the shifted block, added up in float64 and in place."""
+    sums, product = np.zeros(len(shift)), np.zeros((len(shift), len(shift)))
+    with np.errstate(invalid="ignore", over="ignore"):
+        for piece in blocks.slices(block, step):
+            z = blocks.shifted(piece, shift, single)
+            sums += np.ones(z.shape[0], z.dtype) @ z
+            product += blocks.dense(z.T @ z) if blocks.is_sparse(z) else z.T @ z
+            del z  # before the next one is made
+    return sums, product
+
+
+def _centred_columns(columns: Array, center: bool, single: bool = False) -> Array:
+    """Whole columns, given as rows, less their own means if `center`."""
+    if not center:
+        return columns.astype(np.float32 if single else np.float64, copy=False)
+    return blocks.shifted(columns, columns.mean(axis=1, keepdims=True, dtype=np.float64), single)
+
+
+def _inner(columns: Array, center: bool, single: bool) -> Array:
+    z = _centred_columns(columns, center, single)
+    return blocks.as_float(z.T @ z)
+
+
+def _weighted(columns: Array, center: bool, weights: Array) -> Array:
+    return _centred_columns(columns, center) @ weights
+
+
+def _join(a: Array, b: Array) -> Array:
+    return np.concatenate([a, b])
+
+
+def _triangle(block: Block, shift: Array, rest: Array) -> Any:
+    return np.linalg.qr(_centred(block, shift, rest), mode="r")
+
+
+def _merge(a: Array, b: Array) -> Any:
+    return np.linalg.qr(_join(a, b), mode="r")

@@ -1,0 +1,1 @@
+"""What evaluators are given, and the plain data that they return."""

@@ -1,0 +1,140 @@
+"""What an evaluator gets: the data, the model, the folds, and a way to refit."""
+
+import copy
+import re
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from ..base.cache import Cache
+from ..base.errors import Skip, UserError, collect_warnings, warn
+from ..base.resources import budget
+from ..data.dataset import Dataset
+from ..data.matrix import Matrix
+from ..data.rows import Rows
+from ..fitting.fit import Fit, Recipe, ShareOfVariance, apply_rule, check_count, fit, prepare
+from ..fitting.model import Model
+from ..fitting.steps import Step, is_imputer
+from .folds import CrossValidation, Fold, cut_folds, cut_once
+
+T = TypeVar("T")
+
+
+class Context:
+    """One fitted run.
+
+    `data` holds the rows in their original units, `model` was fitted on all of them, and
+    `matrix` and `solution` are what its solver saw and found.
+    """
+
+    def __init__(
+        self,
+        data: Dataset,
+        recipe: Recipe,
+        cv: CrossValidation,
+        seed: int,
+        plugins: Mapping[str, Any],
+        cache: Cache,
+    ):
+        self.data, self.seed = data, seed
+        self._recipe, self._cv, self._plugins, self._cache = recipe, cv, plugins, cache
+        self._said: set[str] = set()
+        fitted = self._fit_all()
+        self.model = replace(fitted.model, features=data.features)
+        self.matrix, self.solution = fitted.matrix, fitted.solution
+
+    @property
+    def large(self) -> bool:
+        """Whether the data is too large to refit for every fold."""
+        rows = self.data.rows
+        cells = 10 * rows.load().nnz if rows.sparse else len(rows) * rows.width
+        return cells > 2e8 or len(rows) > 1e6
+
+    @property
+    def folds(self) -> list[Fold]:
+        """The folds that every evaluator shares. Large data has a single one."""
+        cv = self._cv
+        key = self.data.fingerprint, cv, self.seed
+        if self.large:
+            return self._cache.get(key, lambda: [cut_once(self.data, cv, self.seed)])
+        return self._cache.get(key, lambda: cut_folds(self.data, cv, self.seed))
+
+    def refit(self, fold: Fold, k: int | None = None) -> Model:
+        """The same recipe, or one with another k, fitted on the fold's training rows alone."""
+        with collect_warnings() as messages:
+            try:
+                model = self._fit_at_most(k or self._recipe.k, *self._prepared(fold))
+            except UserError as error:
+                raise Skip(f"a training fold could not be fitted. {error}") from None
+        for message in messages:
+            if self._is_new(message):
+                warn(f"In cross-validation: {message}")
+        return model
+
+    def fit(self, rows: Rows, k: int | None = None) -> Model:
+        """The same recipe, fitted on other rows."""
+        steps, matrix = prepare(self._recipe, rows, Cache(), None)
+        return self._fit_at_most(k or self._recipe.k, steps, matrix)
+
+    def shared(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """`compute()`, done once in a sweep for this data, preprocessing and key.
+
+        The key must hold everything else that the value depends on, such as a fold's `key`.
+        """
+        return self._cache.get((self.data.fingerprint, self._recipe.preparation, key), compute)
+
+    def sample(self, most_rows: int) -> "Context":
+        """This run with its data in memory, cut to a seeded sample if a dense copy is too large."""
+        size = min(most_rows, max(10, budget() // (64 * self.data.rows.width)))
+        if size >= len(self.data) and self.data.rows.array is not None:
+            return self
+        key = self.data.fingerprint, "sample", size, self.seed
+        sampled = copy.copy(self)
+        sampled.data = self._cache.get(key, lambda: self.data.sample(size, self.seed))
+        return sampled
+
+    def sample_note(self) -> list[str]:
+        """A finding that says so, if `data` is a sample."""
+        n, total = len(self.data), self.model.n_samples
+        return [f"This used a seeded sample of {n:,} of the {total:,} rows."] * (n < total)
+
+    def plugin(self, name: str) -> Any:
+        """A plugin that the evaluator names in `uses`, with the user's options."""
+        return self._plugins[name]
+
+    def choose(self, rule: Any) -> int:
+        """The k that a rule, or a share of the variance, picks for this run's matrix."""
+        rule = ShareOfVariance(rule) if isinstance(rule, float) else rule
+        return apply_rule(rule, self._recipe.solver, self.matrix)[0]
+
+    def _fit_all(self) -> Fit:
+        with collect_warnings() as messages:
+            steps, matrix = self._prepared(None)
+            if isinstance(self._recipe.k, int):
+                check_count(self._recipe.k, matrix)
+            fitted = fit(self._recipe, matrix, steps)
+        for message in messages:
+            self._is_new(message)
+            warn(message)
+        return fitted
+
+    def _fit_at_most(self, k: Any, steps: list[Step], matrix: Matrix) -> Model:
+        k = min(k, matrix.max_rank) if isinstance(k, int) else k
+        model = fit(replace(self._recipe, k=k), matrix, steps).model
+        return replace(model, features=self.data.features)
+
+    def _prepared(self, fold: Fold | None) -> tuple[list[Step], Matrix]:
+        recipe, rows = self._recipe, self.data.rows
+        if fold and rows.moments.count.min() == len(rows):  # no held-out row has a gap to fill
+            recipe = replace(recipe, steps=tuple(p for p in recipe.steps if not is_imputer(p)))
+        key = self.data.fingerprint, recipe.preparation, fold and fold.key, "prepared"
+        return self._cache.get(
+            key, lambda: prepare(recipe, rows.take(fold.train) if fold else rows, self._cache, key)
+        )
+
+    def _is_new(self, message: str) -> bool:
+        """Folds repeat the warnings of the whole fit, and each other's, with other numbers."""
+        gist = re.sub(r"[\d.,e+-]", "", message)
+        new = gist not in self._said
+        self._said.add(gist)
+        return new

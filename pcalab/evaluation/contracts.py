@@ -1,0 +1,31 @@
+"""What an evaluator must do, and what it returns."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol, TypeAlias
+
+from .context import Context
+from .figures import Figure
+
+Table: TypeAlias = Mapping[str, Any]  # column name to values
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """What an evaluator found."""
+
+    metrics: Mapping[str, float] = field(default_factory=dict)
+    curves: Mapping[str, Any] = field(default_factory=dict)  # metrics stepped from 1
+    tables: Mapping[str, Table] = field(default_factory=dict)  # each is written as NAME.csv
+    figures: Sequence[Figure] = ()
+    findings: Sequence[str] = ()  # plain sentences, for the terminal and the report
+    limits: Mapping[str, float] = field(default_factory=dict)  # saved with the model
+
+
+class Evaluator(Protocol):
+    """Measures a fitted PCA.
+
+    Optional: `uses`, the names of plugins that it gets from `Context.plugin`.
+    """
+
+    def evaluate(self, context: Context) -> Evaluation: ...

@@ -1,0 +1,138 @@
+"""Figures as plain data. They are kept in result.json, and drawn only when a report is."""
+
+import base64
+import io
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+
+from ..base.names import natural, numbered
+from ..data.blocks import Array
+
+MOST_POINTS = 3000  # in one scatter plot: more are slow to draw and no easier to read
+
+
+@dataclass(frozen=True)
+class Series:
+    name: str
+    x: Any
+    y: Any
+    style: Literal["line", "points", "bars", "arrows", "dashes"] = "line"
+    z: Any = None
+    text: Any = None  # a name for each point, shown on hover or at an arrow's tip
+    low: Any = None  # an interval around y
+    high: Any = None
+
+
+@dataclass(frozen=True)
+class Plot:
+    """Series on shared axes; 3-D if `z_title` is given."""
+
+    title: str
+    x_title: str
+    y_title: str
+    series: Sequence[Series]
+    caption: str = ""
+    z_title: str = ""
+    marks: Mapping[str, float] = field(default_factory=dict)  # labelled vertical lines
+    log_x: bool = False
+    log_y: bool = False
+    equal: bool = False  # one unit has the same length on both axes
+
+
+@dataclass(frozen=True)
+class Heatmap:
+    """Signed values, one row of `values` for each name in `rows`."""
+
+    title: str
+    rows: Sequence[str]
+    columns: Sequence[str]
+    values: Any
+    caption: str = ""
+
+    @classmethod
+    def of_largest(
+        cls, title: str, names: Sequence[str], prefix: str, values: Array, caption: str = ""
+    ) -> "Heatmap":
+        """The first ten columns, and the 30 rows that rank highest in any of them."""
+        values = values[:, :10]
+        ranks = np.argsort(np.argsort(-np.abs(values), axis=0), axis=0)
+        shown = np.argsort(ranks.min(axis=1), kind="stable")[:30]
+        if len(shown) < len(names):
+            shown = shown[np.argsort(ranks[shown].argmin(axis=1), kind="stable")]
+            caption += f" The {len(shown)} most prominent of {len(names):,} features."
+        else:
+            shown = np.sort(shown)
+        rows, columns = [names[i] for i in shown], numbered(prefix, values.shape[1])
+        return cls(title, rows, columns, values[shown], caption.strip())
+
+
+@dataclass(frozen=True)
+class Pictures:
+    """Named strips of images, each a base64 PNG from `picture`."""
+
+    title: str
+    strips: Mapping[str, Sequence[str]]
+    caption: str = ""
+
+
+Figure = Plot | Heatmap | Pictures
+
+
+def picture(values: Array, shape: Sequence[int], low: float, high: float) -> str:
+    """One row as an image, with `low` black and `high` white."""
+    from PIL import Image
+
+    levels = np.clip((np.nan_to_num(values) - low) / ((high - low) or 1), 0, 1)
+    image = Image.fromarray(np.round(255 * levels).astype(np.uint8).reshape(shape))
+    image.thumbnail((160, 160))
+    buffer = io.BytesIO()
+    image.save(buffer, "png", compress_level=1)
+    return base64.b64encode(buffer.getvalue()).decode()
+
+
+def picture_strips(title: str, shape: Sequence[int], strips: Mapping[str, Array]) -> Pictures:
+    """Strips of rows as images, all on the grey scale of the first strip."""
+    first = next(iter(strips.values()))
+    low, high = float(np.nanmin(first)), float(np.nanmax(first))
+    drawn = {name: [picture(row, shape, low, high) for row in x] for name, x in strips.items()}
+    return Pictures(title, drawn)
+
+
+def scatter(points: Array, names: Array, labels: Array | None) -> list[Series]:
+    """Points with two or three columns, as one series for each of the 60 largest classes."""
+    groups = {"rows": np.ones(len(points), bool)}
+    if labels is not None:
+        classes, counts = np.unique(labels, return_counts=True)
+        shown = classes[np.sort(np.argsort(-counts, kind="stable")[:60])]
+        groups = {label or "no label": labels == label for label in sorted(shown, key=natural)}
+        if len(shown) < len(classes):
+            groups["other classes"] = ~np.any(list(groups.values()), axis=0)
+    return [
+        Series(name, x, y, "points", z[0] if z else None, names[mask])
+        for name, mask in groups.items()
+        for x, y, *z in [points[mask].T]
+    ]
+
+
+def spread_counts(most: int, points: int) -> Array:
+    """Up to `points` counts from 1 to `most` for a curve, closer together at the low end."""
+    return np.unique(np.geomspace(most, 1, points).round().astype(int))
+
+
+def to_plain(value: Any) -> Any:
+    """A figure as JSON-ready data. Numbers keep what a picture can show, and gaps become None."""
+    if isinstance(value, Figure | Series):
+        return {"kind": type(value).__name__.lower(), **to_plain(vars(value))}
+    if isinstance(value, Mapping):
+        return {str(key): to_plain(item) for key, item in value.items()}
+    if isinstance(value, np.ndarray | np.generic):
+        return to_plain(value.tolist())
+    if isinstance(value, list | tuple | range):
+        return [item if type(item) is str else to_plain(item) for item in value]
+    if isinstance(value, float):
+        return float(f"{value:.9g}") if math.isfinite(value) else None
+    return value

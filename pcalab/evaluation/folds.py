@@ -1,0 +1,114 @@
+"""Cut rows into training and held-out sets."""
+
+import hashlib
+import warnings
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated, Literal
+
+import numpy as np
+
+from ..base.errors import Skip, UserError
+from ..base.seeds import random_stream
+from ..data.blocks import Array
+from ..data.dataset import Dataset
+from ..registry.options import Check, Count
+
+MOST_FOLDS = 5000
+
+
+@dataclass(frozen=True)
+class CrossValidation:
+    folds: Annotated[int, Check("a whole number from 2", lambda n: n >= 2)] | Literal["loo"] = 5
+    repeats: Count = 1
+    ordered: bool = False
+
+    def __post_init__(self) -> None:
+        if self.repeats > 1 and (self.ordered or self.folds == "loo"):
+            raise UserError("cv.repeats needs random folds: not cv.folds=loo or cv.ordered=true.")
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    """Boolean masks of the training rows and of the held-out rows."""
+
+    train: Array
+    test: Array
+
+    @cached_property
+    def key(self) -> bytes:
+        return hashlib.sha256(self.train.tobytes() + self.test.tobytes()).digest()
+
+
+def cut_folds(data: Dataset, cv: CrossValidation, seed: int) -> list[Fold]:
+    """Stratified if there are labels, grouped if there are groups, in time order if asked."""
+    units = _units(data)
+    size = int(units.max()) + 1
+    if size < (2 if data.groups is not None else 3):
+        raise Skip("there are too few rows or groups to hold any out")
+    most = size - 2 * cv.ordered  # in time order, the first two units are only trained on
+    count = most if cv.folds == "loo" else min(cv.folds, most)
+    if count < 1:
+        raise Skip("there are too few groups to hold any out in time order")
+    if count * cv.repeats > MOST_FOLDS:
+        raise UserError(
+            f"Cross-validation would fit {count * cv.repeats:,} models; the limit is "
+            f"{MOST_FOLDS:,}. Use fewer cv.folds or cv.repeats."
+        )
+    if cv.ordered:
+        edges = size - max(1, most // count if most < 2 * count else size // (count + 1)) * (
+            np.arange(count, -1, -1)
+        )
+        return [_in_order(units, *edges[i : i + 2]) for i in range(count)]
+    if count == size:
+        return [Fold(units != unit, units == unit) for unit in range(size)]
+    return [fold for r in range(cv.repeats) for fold in _random(data, units, count, seed + r)]
+
+
+def cut_once(data: Dataset, cv: CrossValidation, seed: int) -> Fold:
+    """One split, at one byte a row, for data that is too large to fit many times."""
+    count = 5 if cv.folds == "loo" else min(cv.folds, 255)
+    units = None if data.groups is None else _units(data)
+    size = len(data) if units is None else int(units.max()) + 1
+    if size < 2:
+        raise Skip("there are too few groups to hold any out")
+    test = np.zeros(size, bool)
+    test[-max(1, size // count) :] = True
+    if not cv.ordered:
+        random_stream(seed, "split").shuffle(test)
+    test = test if units is None else test[units]
+    return Fold(~test, test)
+
+
+def _units(data: Dataset) -> Array:
+    """For each row, its group's number in order of first appearance, or its own number."""
+    if data.groups is None:
+        return np.arange(len(data))
+    seen: dict[object, int] = {}
+    return np.array([seen.setdefault(group or i, len(seen)) for i, group in enumerate(data.groups)])
+
+
+def _in_order(units: Array, start: int, stop: int) -> Fold:
+    test = (units >= start) & (units < stop)
+    before = np.arange(len(units)) < test.argmax()  # an earlier group may have later rows
+    return Fold((units < start) & before, test)
+
+
+def _random(data: Dataset, units: Array, count: int, seed: int) -> list[Fold]:
+    from sklearn.model_selection import GroupKFold, KFold, StratifiedGroupKFold, StratifiedKFold
+
+    classes, stratify = None, False
+    if data.labels is not None:
+        _, classes, sizes = np.unique(data.labels, return_inverse=True, return_counts=True)
+        stratify = sizes.max() >= count
+    grouped = data.groups is not None
+    plain, stratified = (GroupKFold, StratifiedGroupKFold) if grouped else (KFold, StratifiedKFold)
+    splitter = (stratified if stratify else plain)(count, shuffle=True, random_state=seed % 2**32)
+    folds = []
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # about classes smaller than the count of folds
+        for _, held_out in splitter.split(units, classes, units if grouped else None):
+            test = np.zeros(len(units), bool)
+            test[held_out] = True
+            folds.append(Fold(~test, test))
+    return [fold for fold in folds if fold.test.any()]

@@ -1,0 +1,1 @@
+"""From rows to a model: preprocess, solve, choose k."""

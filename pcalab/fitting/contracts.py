@@ -1,0 +1,62 @@
+"""What the plugins that fit a model must do, and the records that they exchange."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Protocol, TypeAlias
+
+from ..data.blocks import Array, Block
+from ..data.matrix import Matrix
+from ..data.rows import Rows
+
+State: TypeAlias = Mapping[str, Array]
+
+
+class Preprocessor(Protocol):
+    """Changes each row alone, by a state learned from the training rows. It keeps the width.
+
+    Optional: `invert(block, state)`; `sparse = True` if it takes CSR blocks as well as dense
+    ones; `imputer = True` if it fills NaN cells, which makes it a value of `missing`.
+    """
+
+    def fit(self, rows: Rows, ddof: int) -> State: ...
+
+    def apply(self, block: Block, state: State) -> Block: ...
+
+
+@dataclass(frozen=True)
+class Solution:
+    """Eigenvalues of the covariance, and unit eigenvectors as the columns of a d × m array."""
+
+    values: Array
+    vectors: Array
+    squared: bool = True  # the method multiplied the data by itself, and so keeps half the digits
+    note: str = ""  # for the summary: why this method, or how many iterations
+    # Set by `solve`:
+    solver: str = ""
+    seconds: float = 0.0
+    cached: bool = False
+
+
+class Solver(Protocol):
+    """Finds at least the `rank` largest eigenvalues, in any order and with any signs.
+
+    Optional: `exact = True` if asking for more never changes the leading ones, so that one solve
+    can serve a whole sweep; `delegates = True` if it only calls `solve` on other solvers.
+    """
+
+    def solve(self, matrix: Matrix, rank: int) -> Solution: ...
+
+
+@dataclass(frozen=True)
+class Spectrum:
+    """The leading eigenvalues that carry variance, largest first. `complete`: there are no more."""
+
+    values: Array
+    complete: bool
+    matrix: Matrix
+
+
+class Rule(Protocol):
+    """Chooses k: 0 if it finds no structure, or None to be asked again with more eigenvalues."""
+
+    def choose(self, spectrum: Spectrum) -> int | None: ...

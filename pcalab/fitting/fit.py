@@ -1,0 +1,134 @@
+"""From rows to a model: preprocess, solve, choose k."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..base.cache import Cache
+from ..base.errors import UserError, plural, warn
+from ..data.matrix import Matrix
+from ..data.rows import Rows
+from .contracts import Solution, Spectrum
+from .model import Model
+from .solving import rank_of, solve, trust_floor
+from .steps import Step, fit_steps
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Everything that decides a model, apart from the data."""
+
+    solver: Any
+    k: Any  # a count, or a rule
+    steps: tuple[Any, ...] = ()
+    center: bool = True
+    ddof: int = 1
+    whiten: str = "none"
+
+    @property
+    def preparation(self) -> Hashable:
+        """A cache key for all that comes before the solve."""
+        return repr(self.steps), self.center, self.ddof
+
+
+class Fit(NamedTuple):
+    model: Model
+    matrix: Matrix
+    solution: Solution
+
+
+@dataclass(frozen=True)
+class ShareOfVariance:
+    """The rule behind `k=0.95`. A share of 1 keeps every direction that has variance."""
+
+    share: float
+
+    def choose(self, spectrum: Spectrum) -> int | None:
+        shares = np.cumsum(spectrum.values) / spectrum.matrix.total_variance
+        if self.share < 1 and shares[-1] >= self.share - 1e-12:
+            return int(np.searchsorted(shares, self.share - 1e-12)) + 1
+        return len(shares) if spectrum.complete else None
+
+
+def prepare(recipe: Recipe, rows: Rows, cache: Cache, key: Hashable) -> tuple[list[Step], Matrix]:
+    """The fitted steps and their output, whose solves are cached under `key`."""
+    steps, rows = fit_steps(recipe.steps, rows, recipe.ddof)
+    matrix = Matrix(rows, recipe.center, recipe.ddof, lambda k, f: cache.get((key, k), f))
+    _ = matrix.moments  # checks the values, and keeps this pass out of the solver's time
+    return steps, matrix
+
+
+def fit(recipe: Recipe, matrix: Matrix, steps: Sequence[Step] = ()) -> Fit:
+    if isinstance(recipe.k, int):
+        k, solution = recipe.k, solve(recipe.solver, matrix, recipe.k)
+    else:
+        k, solution = apply_rule(recipe.k, recipe.solver, matrix)
+        if k == 0:
+            warn(f"k={recipe.k.name} finds no structure above noise. One component is kept.")
+            k = 1
+    rank = rank_of(solution, matrix)
+    _warn_of_weak_components(solution, matrix, k, rank, recipe)
+    model = Model(
+        components=solution.vectors[:, :k].T.copy(),
+        explained_variance=solution.values[:k].copy(),
+        mean=matrix.mean,
+        total_variance=matrix.total_variance,
+        n_samples=matrix.shape[0],
+        rank=min(rank, k),
+        whiten=recipe.whiten,
+        steps=tuple(steps),
+    )
+    return Fit(model, matrix, solution)
+
+
+def check_count(k: int, matrix: Matrix) -> None:
+    if k > matrix.max_rank:
+        n, d = matrix.shape
+        raise UserError(
+            f"k={k} is too large: {n:,} rows of {plural(d, 'feature')} have at most "
+            f"{plural(matrix.max_rank, 'component')}. Choose k from 1 to {matrix.max_rank}, "
+            "a share of variance such as 0.95, or all."
+        )
+
+
+def apply_rule(rule: Any, solver: Any, matrix: Matrix) -> tuple[int, Solution]:
+    """Ask the rule for k, solving for more components until it can tell."""
+    everything = rule == ShareOfVariance(1.0)
+    wanted = matrix.max_rank if everything else min(16, matrix.max_rank)
+    while True:
+        solution = solve(solver, matrix, wanted)
+        rank = rank_of(solution, matrix)
+        complete = rank < len(solution.values) or rank == matrix.max_rank
+        choose = partial(rule.choose, Spectrum(solution.values[:rank], complete, matrix))
+        k = matrix.memo((repr(rule), repr(solver), wanted), choose) if matrix.memo else choose()
+        if k is None and not complete:
+            wanted = min(2 * len(solution.values), matrix.max_rank)
+            continue
+        k = rank if k is None else min(int(k), rank if complete else matrix.max_rank)
+        # A delegating solver vouches only for the components that it was asked for.
+        if k > len(solution.values) or (k > wanted and getattr(solver, "delegates", False)):
+            solution = solve(solver, matrix, k)
+        return k, solution
+
+
+def _warn_of_weak_components(
+    solution: Solution, matrix: Matrix, k: int, rank: int, recipe: Recipe
+) -> None:
+    real, floor = min(k, rank), trust_floor(solution)
+    better = (
+        f" {solution.solver} squares the data; solver=svd keeps more digits." * solution.squared
+    )
+    if solution.values[real - 1] < floor * solution.values[0]:
+        first = int(np.argmax(solution.values < floor * solution.values[0])) + 1
+        warn(
+            f"From PC{first} on, the eigenvalues are below {floor:.0e} of the largest and may "
+            f"have fewer than 6 right digits.{better}"
+        )
+    if rank < (matrix.max_rank if recipe.k == ShareOfVariance(1.0) else min(k, matrix.max_rank)):
+        warn(
+            f"The data has rank {rank}: further directions hold no variance that can be told "
+            f"from rounding, and are never whitened.{better}"
+        )

@@ -1,0 +1,101 @@
+"""model.npz: arrays and JSON, never a pickle. docs/models.md describes the format."""
+
+import json
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from ..base.errors import UserError
+from ..base.files import atomic
+from ..base.resources import require
+from ..registry.host import host_for
+from ..registry.options import values_of
+from .steps import Step
+
+FORMAT = 1
+_ARRAYS = ("components", "explained_variance", "mean")
+_PLAIN = ("total_variance", "n_samples", "rank", "whiten", "features", "limits", "reading")
+_DAMAGE = (
+    ValueError, LookupError, TypeError, EOFError, OSError, MemoryError,
+    NotImplementedError, zipfile.BadZipFile, zlib.error,
+)  # fmt: skip
+
+
+def write_fields(fields: Mapping[str, Any], path: Path) -> None:
+    """Save a model, given as its fields by name."""
+    meta = {"format": FORMAT, **{key: fields[key] for key in _PLAIN}, "steps": []}
+    arrays = {key: fields[key] for key in _ARRAYS}
+    for i, step in enumerate(fields["steps"]):
+        meta["steps"].append({"name": step.plugin.name, "options": values_of(step.plugin)})
+        arrays |= {f"step{i}.{key}": value for key, value in step.state.items()}
+    with atomic(path) as file:
+        np.savez(file, meta=np.frombuffer(json.dumps(meta).encode(), np.uint8), **arrays)
+
+
+def read_fields(file: IO[bytes], name: str, plugins: Sequence[str] | None) -> dict[str, Any]:
+    """`plugins`: files with preprocessors that are not installed; None leaves the steps out."""
+    with zipfile.ZipFile(file) as archive:
+        require(sum(member.file_size for member in archive.infolist()), name)
+    file.seek(0)
+    with np.load(file, allow_pickle=False) as stored:
+        meta = json.loads(stored["meta"].tobytes())
+        if meta["format"] > FORMAT:
+            raise UserError(
+                f"{name} has format {meta['format']}, and this pcalab reads formats up to "
+                f"{FORMAT}. Upgrade pcalab."
+            )
+        arrays = dict(stored)
+    fields = {key: arrays[key] for key in _ARRAYS} | {key: meta[key] for key in _PLAIN}
+    _check(fields)
+    if plugins is not None:
+        fields["steps"] = tuple(
+            Step(_plugin(step, name, plugins), _under(f"step{i}.", arrays))
+            for i, step in enumerate(meta["steps"])
+        )
+    return fields
+
+
+@contextmanager
+def reporting_damage(name: str) -> Iterator[None]:
+    """Turn whatever a broken file raises into one plain message."""
+    try:
+        yield
+    except UserError:
+        raise
+    except _DAMAGE as error:
+        raise UserError(
+            f"{name} is damaged, or is not a pcalab model ({type(error).__name__}: {error}). Copy "
+            "it again from its run, or refit it."
+        ) from None
+
+
+def _plugin(step: Mapping[str, Any], name: str, files: Sequence[str]) -> Any:
+    host = host_for(files)
+    if step["name"] not in host.names("preprocessor"):
+        raise UserError(
+            f"{name} needs the preprocessor plugin {step['name']!r}, which is not installed. "
+            "Install its package, or name its file with --plugin."
+        )
+    return host.build(step["name"], step["options"], "preprocessor")
+
+
+def _under(prefix: str, arrays: Mapping[str, Any]) -> dict[str, Any]:
+    return {key.removeprefix(prefix): x for key, x in arrays.items() if key.startswith(prefix)}
+
+
+def _check(fields: Mapping[str, Any]) -> None:
+    k, d = fields["components"].shape
+    shapes = fields["explained_variance"].shape, fields["mean"].shape, len(fields["features"])
+    if (
+        shapes != ((k,), (d,), d)
+        or not 1 <= fields["rank"] <= k
+        or fields["whiten"] not in ("none", "pca", "zca")
+    ):
+        raise ValueError("its parts do not fit together")
+    if not all(np.isfinite(fields[key]).all() for key in _ARRAYS):
+        raise ValueError("it holds NaN or infinity")

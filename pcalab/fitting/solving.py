@@ -1,0 +1,81 @@
+"""Run a solver, and settle once for all of them: order, signs, rank and how far to trust."""
+
+import math
+import time
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ..base.errors import Failure
+from ..base.resources import fits
+from ..data.blocks import Array
+from ..data.matrix import Matrix
+from .contracts import Solution
+
+EPS = 2.0**-52
+
+
+def solve(solver: Any, matrix: Matrix, rank: int) -> Solution:
+    """At least `rank` eigenpairs, largest first, with the standard signs."""
+    if getattr(solver, "delegates", False):
+        return solver.solve(matrix, rank)
+    if matrix.memo is None:
+        return _run(solver, matrix, rank)
+    if getattr(solver, "exact", False) and fits(64 * matrix.max_rank * matrix.shape[1]):
+        rank = max(rank, matrix.max_rank)  # the same call for every k, alone or in a sweep
+    ran = []
+
+    def compute() -> Solution:
+        ran.append(True)
+        return _run(solver, matrix, rank)
+
+    solution = matrix.memo((repr(solver), rank), compute)
+    return replace(solution, cached=not ran)
+
+
+def _run(solver: Any, matrix: Matrix, rank: int) -> Solution:
+    start = time.perf_counter()
+    found = solver.solve(matrix, rank)
+    seconds = time.perf_counter() - start
+    if not isinstance(found, Solution):
+        raise Failure(f"Solver {solver.name} must return a pcalab.api.Solution.")
+    values, vectors = np.asarray(found.values, float), np.asarray(found.vectors, float)
+    if values.ndim != 1 or len(values) < rank or vectors.shape != (matrix.shape[1], len(values)):
+        raise Failure(
+            f"Solver {solver.name} returned values of shape {values.shape} and vectors of shape "
+            f"{vectors.shape}; {(rank,)} and {(matrix.shape[1], rank)} were asked for."
+        )
+    lengths = np.einsum("ij,ij->j", vectors, vectors)
+    if not (math.isfinite(values.sum()) and np.abs(lengths - 1).max() < 1e-4):
+        raise Failure(f"Solver {solver.name} returned NaN, infinity or vectors not of length 1.")
+    order = np.argsort(-values, kind="stable")[: max(rank, matrix.max_rank)]
+    components = vectors.T[order]
+    components *= _signs(components)[:, np.newaxis]
+    values = np.maximum(values[order], 0)
+    return Solution(values, components.T, found.squared, found.note, solver.name, seconds)
+
+
+def _signs(components: Array) -> Array:
+    """Make each row's largest entry positive. The first wins a near tie, or rounding would."""
+    sizes = np.abs(components)
+    first = (sizes >= (1 - 1e-5) * sizes.max(axis=1, keepdims=True)).argmax(axis=1)
+    return np.sign(components[np.arange(len(components)), first])
+
+
+def trust_floor(solution: Solution) -> float:
+    """The share of the largest eigenvalue above which the method gets 6 digits right."""
+    return 1e-8 if solution.squared else 1e-18
+
+
+def rank_of(solution: Solution, matrix: Matrix) -> int:
+    """How many of the directions found hold more than rounding, the solver's or the data's."""
+    values, vectors = solution.values[: matrix.max_rank], solution.vectors[:, : matrix.max_rank]
+    noise = 4 * EPS * math.sqrt(max(matrix.shape))
+    solver_noise = values[0] * (noise if solution.squared else noise**2)
+    rounding = matrix.rows.grain**2 * matrix.variances + (matrix.rows.grain * matrix.mean) ** 2
+    if values[-1] > max(solver_noise, rounding.max()):
+        return len(values)
+    data_noise = np.einsum("i,ij,ij->j", rounding, vectors, vectors)
+    real = np.flatnonzero(values > np.maximum(solver_noise, data_noise))
+    return int(real[-1]) + 1 if len(real) else 1

@@ -1,0 +1,75 @@
+"""One run, from settings and data to a result. It knows neither Hydra nor MLflow."""
+
+import math
+from dataclasses import dataclass, replace
+
+from ..base.cache import Cache
+from ..base.errors import Failure, Skip, warn
+from ..base.resources import current
+from ..config.settings import Settings
+from ..data.dataset import Dataset
+from ..evaluation.context import Context
+from ..evaluation.contracts import Evaluation
+from ..fitting.contracts import Solution
+from ..fitting.model import Model
+from ..registry.options import values_of
+from . import diagnosis
+from .applying import READER
+
+
+@dataclass(frozen=True)
+class Outcome:
+    data: Dataset
+    model: Model
+    solution: Solution
+    evaluations: dict[str, Evaluation]
+    metrics: dict[str, float]
+
+
+def load_data(settings: Settings) -> Dataset:
+    data = settings.source.load()
+    if not isinstance(data, Dataset):
+        raise Failure(f"Source {settings.source.name} must return a pcalab.api.Dataset.")
+    if current().reduce and data.rows.array is not None:
+        engine = settings.config["engine"]
+        warn(f"engine={engine} is for files that stream. This data is in memory, and stays here.")
+    data = diagnosis.settle_gaps(data, settings.config["missing"])
+    diagnosis.warn_of_columns(data)
+    return data
+
+
+def run_experiment(settings: Settings, data: Dataset, cache: Cache) -> Outcome:
+    context = settings.context(data, cache)
+    diagnosis.warn_of_units(data, context.model, context.matrix)
+    evaluations = {name: _evaluate(name, settings, context) for name in settings.config["evaluate"]}
+
+    metrics: dict[str, float] = {"k": context.model.k}
+    limits: dict[str, float] = {}
+    for evaluation in evaluations.values():
+        limits |= evaluation.limits
+        for name, value in evaluation.metrics.items():
+            if math.isfinite(value):
+                metrics[name] = float(value)
+            else:
+                warn(f"The metric {name} is {value}, and was not logged.")
+    reading = {
+        "id": None if data.ids is None else data.id_name,
+        "label": None if data.labels is None else data.label_name,
+        "missing": settings.config["missing"],
+        "image_shape": data.image_shape,
+        "options": values_of(settings.source) if settings.source.name == READER else {},
+    }
+    model = replace(context.model, limits=limits, reading=reading)
+    return Outcome(data, model, context.solution, evaluations, metrics)
+
+
+def _evaluate(name: str, settings: Settings, context: Context) -> Evaluation:
+    try:
+        evaluation = settings.plugins[name].evaluate(context)
+    except Skip as reason:
+        message = f"{name} was skipped: {str(reason).rstrip('.')}."
+        warn(message)
+        return Evaluation()
+    if not isinstance(evaluation, Evaluation):
+        raise Failure(f"Evaluator {name} must return a pcalab.api.Evaluation.")
+    return evaluation

@@ -1,0 +1,85 @@
+"""Jobs that a launcher runs, perhaps in another process or on another machine.
+
+Each leaves its record in a folder that the parent reads, since a launcher returns only a number.
+"""
+
+import json
+import os
+import sys
+import time
+from contextlib import redirect_stdout
+from dataclasses import dataclass
+from pathlib import Path
+
+from threadpoolctl import threadpool_limits
+
+from ..base.errors import Failure, UserError, listing
+from ..base.files import write_text
+from ..base.resources import budget, using
+from ..base.threads import thread_count
+from ..config.compose import Job
+from ..config.settings import read_settings
+from ..registry.host import host_for
+from ..results.record import Record, parse_record
+from .job import Launch, Runner
+
+_runners: dict[str, Runner] = {}  # this process's, so that its jobs share work
+
+
+@dataclass(frozen=True)
+class Worker:
+    launch: Launch
+    mailbox: Path
+    sharing: int  # jobs that run on this machine at once
+    search: bool
+
+    def __call__(self, job: Job) -> float | None:
+        if self.launch.token not in _runners:
+            _runners.clear()
+            with using(memory=budget() // self.sharing):
+                _runners[self.launch.token] = Runner(self.launch, host_for(self.launch.plugins))
+        runner = _runners[self.launch.token]
+        threads = max(1, min(thread_count(), _cores() // self.sharing))
+        try:
+            settings = read_settings(job.config, runner.host)
+        except UserError as error:  # a search may draw a value that the checks did not try
+            self._post({"error": str(error), "output_dir": str(job.output_dir), "run_id": None})
+            raise
+        import sklearn  # noqa: F401  (loads its OpenMP library, so that the limit reaches it)
+
+        with threadpool_limits(threads), redirect_stdout(sys.stderr):
+            try:
+                record = runner.run(settings, job.output_dir)
+            except KeyboardInterrupt:
+                runner.mark_killed()
+                raise
+        metric = settings.sweep.metric
+        if self.search and "error" not in record and metric not in record["metrics"]:
+            record["error"] = (
+                f"There is no metric {metric!r}; choose from {listing(record['metrics'], 50)}."
+            )
+        self._post(record)
+        if self.search and "error" in record:
+            raise Failure(record["error"])
+        return record["metrics"].get(metric)
+
+    def _post(self, record: Record) -> None:
+        self.mailbox.mkdir(parents=True, exist_ok=True)
+        whole = {"params": {}, "metrics": {}, "warnings": [], **record}
+        write_text(self.mailbox / f"{time.time_ns()}-{os.getpid()}.json", json.dumps(whole))
+
+    def collect(self, seen: set[Path]) -> list[Record]:
+        """The records that have arrived since the last call."""
+        new = sorted(set(self.mailbox.glob("*.json")) - seen)
+        seen.update(new)
+        return [parse_record(path.read_bytes()) for path in new]
+
+
+def release() -> None:
+    """Close what jobs that ran in this very process left open."""
+    while _runners:
+        _runners.popitem()[1].close()
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,0 +1,1 @@
+"""Find plugins through their hooks, and check their options."""

@@ -1,0 +1,140 @@
+"""Find plugins, and build them by name."""
+
+import dataclasses
+import hashlib
+import importlib.util
+import json
+import re
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, partial
+from importlib.metadata import entry_points
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pluggy
+
+from ..base.errors import UserError, describe, unknown, warn
+from . import hooks, options
+
+# A plugin's name is also a config key and a config value, so these are taken.
+RESERVED = frozenset(
+    "all center cv data ddof defaults drop engine error evaluate hydra k memory missing "
+    "none preprocess seed solver sweep tracking whiten".split()
+)
+
+PLUGIN_FILE_MODULE = "pcalab_plugin_"  # how the module name of a --plugin file starts
+
+
+class Entry(NamedTuple):
+    kind: str
+    cls: Any
+    origin: str
+
+
+class Host:
+    """The installed plugins, and those of the given files."""
+
+    def __init__(self, files: Sequence[str] = ()):
+        self.entries: dict[str, Entry] = {}
+        self.problems: list[str] = []
+        points = {
+            (getattr(p.dist, "name", p.name), p.name): p for p in entry_points(group="pcalab")
+        }
+        # Ours come first, so that no installed package can change what a built-in name means.
+        for (package, _), point in sorted(
+            points.items(), key=lambda p: (p[0][0] != "pcalab", p[0])
+        ):
+            for problem in self._add(point.load, package):
+                self.problems.append(f"Plugin package {package} ({point.value}): {problem}")
+        for file in files:
+            if problems := self._add(partial(_import_file, file), file):
+                raise UserError(f"Plugin file {file}: {' '.join(problems)}")
+
+    def names(self, kind: str) -> list[str]:
+        return [name for name, entry in self.entries.items() if entry.kind == kind]
+
+    def build(self, name: str, values: Mapping[str, Any], kind: str | None = None) -> Any:
+        """A plugin with its options checked."""
+        entry = self.entries.get(name)
+        if entry is None or kind not in (None, entry.kind):
+            raise unknown(kind or "plugin", name, self.names(kind) if kind else self.entries)
+        return options.construct(entry.cls, values, "data" if entry.kind == "source" else name)
+
+    def warn_of_problems(self) -> None:
+        for problem in self.problems:
+            warn(problem)
+
+    def _add(self, load: Callable[[], object], origin: str) -> list[str]:
+        """Register what one module offers, and return what was wrong with it."""
+        # A manager for each module keeps one module's fault from reaching the others.
+        manager = pluggy.PluginManager("pcalab")
+        manager.add_hookspecs(hooks)
+        try:
+            manager.register(load())
+            manager.check_pending()
+            offered = [
+                (kind, cls)
+                for kind in hooks.KINDS
+                for classes in getattr(manager.hook, f"pcalab_{kind}s")()
+                for cls in classes
+            ]
+        except (Exception, SystemExit) as error:
+            return [f"it could not be loaded. {describe(error)}"]
+        if not offered:
+            return ["it offers no plugin. Add a hook such as @hookimpl def pcalab_solvers()."]
+        problems = []
+        for kind, cls in offered:
+            fault = shape_fault(kind, cls)
+            if not fault and (first := self.entries.get(cls.name)):
+                fault = f"the name {cls.name!r} is a duplicate of a plugin from {first.origin}"
+            if fault:
+                problems.append(f"{getattr(cls, '__name__', cls)} was left out: {fault}.")
+            else:
+                self.entries[cls.name] = Entry(kind, cls, origin)
+        return problems
+
+
+def shape_fault(kind: str, cls: Any) -> str | None:
+    """What keeps a class from being a plugin of this kind, if anything."""
+    name = getattr(cls, "name", None)
+    if not (isinstance(cls, type) and dataclasses.is_dataclass(cls)):
+        return "a plugin must be a class with @dataclass(frozen=True)"
+    if not isinstance(name, str) or not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]*", name):
+        return "it needs a `name` of letters, digits and underscores"
+    if name in RESERVED:
+        return f"the name {name!r} is a word of the config; choose another"
+    if lacking := [m for m in hooks.KINDS[kind] if not callable(getattr(cls, m, None))]:
+        return f"a {kind} needs the method {lacking[0]}"
+    try:
+        values = options.defaults(cls)
+        json.dumps(values)
+        options.construct(cls, values, name)
+    except Exception as error:
+        return f"each option needs a plain default of its type ({describe(error)})"
+    return None
+
+
+def _import_file(file: str) -> object:
+    path = Path(file).resolve()
+    name = PLUGIN_FILE_MODULE + hashlib.sha256(bytes(path)).hexdigest()[:12]
+    spec = importlib.util.spec_from_file_location(name, path)
+    if not path.is_file() or spec is None or spec.loader is None:
+        raise UserError("There is no such Python file.")
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+@cache
+def installed() -> Host:
+    return Host()
+
+
+def host_for(files: Sequence[str] = ()) -> Host:
+    return Host(list(dict.fromkeys(files))) if files else installed()
+
+
+def build(name: str, **values: Any) -> Any:
+    """An installed plugin, by name, with default options apart from those given."""
+    return installed().build(name, values)

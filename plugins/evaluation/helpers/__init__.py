@@ -1,0 +1,1 @@
+"""What the evaluators are made of. Nothing here is a plugin."""

@@ -1,0 +1,16 @@
+"""The scree plot."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from pcalab.api import Context, Plot, Series
+
+
+def scree_plot(context: Context, title: str, marks: Mapping[str, float]) -> Plot:
+    """The shares of variance, to somewhat past the last mark."""
+    shown = min(2000, max(20, int(1.5 * max(marks.values(), default=0))))
+    share = 100 * context.solution.values[:shown] / context.model.total_variance
+    index = np.arange(1, len(share) + 1)
+    series = [Series("each", index, share, "bars"), Series("cumulative", index, np.cumsum(share))]
+    return Plot(title, "Component", "Share of the variance (%)", series, marks=marks)

@@ -1,0 +1,1 @@
+"""What the rules share. Nothing here is a plugin."""

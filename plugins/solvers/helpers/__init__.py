@@ -1,0 +1,1 @@
+"""What the solvers share. Nothing here is a plugin."""

@@ -1,0 +1,1 @@
+"""The options that the sources share. Nothing here is a plugin."""

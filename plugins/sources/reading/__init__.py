@@ -1,0 +1,1 @@
+"""How the `file` source makes a data set of what a format's reader gives."""

@@ -1,0 +1,175 @@
+import gzip
+import struct
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+import xlwt
+from numpy.testing import assert_array_equal
+from PIL import Image
+from scipy import io, sparse
+
+from helpers import load, normal
+from pcalab import UserError
+from pcalab.api import dense
+from pcalab.base.resources import using
+
+X = normal(12, 3)
+FRAME = pd.DataFrame(X, columns=list("abc")).assign(kind=["u", "v"] * 6)
+PIXELS = np.random.default_rng(0).integers(0, 256, (12, 5, 4), np.uint8)
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def test_xlsx_with_a_cover_sheet_a_title_and_a_note():
+    with pd.ExcelWriter("t.xlsx") as book:
+        pd.DataFrame({"About": ["A survey"]}).to_excel(book, sheet_name="cover", index=False)
+        FRAME.to_excel(book, sheet_name="data", startrow=2, startcol=1)
+        book.sheets["data"]["A1"], book.sheets["data"]["A18"] = "Title", "Source: us"
+    data = load("t.xlsx", label="kind")
+    np.testing.assert_allclose(data.rows.load(), X, 1e-14)
+    assert data.features == list("abc") and "sheet data" in data.notes
+    with pytest.raises(UserError, match="cover, data"):
+        load("t.xlsx", sheet="nope")
+
+
+def test_xls():
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("one")
+    for i, row in enumerate([list("abc"), *X.tolist()]):
+        for j, cell in enumerate(row):
+            sheet.write(i, j, cell)
+    book.save("t.xls")
+    assert_array_equal(load("t.xls").rows.load(), X)
+
+
+def test_a_workbook_with_one_far_cell_is_refused():
+    book = openpyxl.Workbook()
+    book.active["A1"] = book.active["XFD1000000"] = 1
+    book.save("t.xlsx")
+    with pytest.raises(UserError, match="needs about.*GB"):
+        load("t.xlsx")
+
+
+def test_parquet_with_an_index_and_lists():
+    FRAME.set_index(pd.Index(np.arange(12) ** 2, name="patient")).to_parquet(
+        "t.parquet", row_group_size=5
+    )
+    data = load("t.parquet", label="kind")
+    assert_array_equal(data.rows.load(), X)
+    assert data.ids[3] == "9" and data.labels[1] == "v"
+    pd.DataFrame({"embedding": list(X.astype(np.float32))}).to_parquet("lists.parquet")
+    assert_array_equal(load("lists.parquet").rows.load(), X.astype(np.float32))
+
+
+def test_parquet_with_a_stray_word():
+    FRAME.assign(b=[*map(str, X[:-1, 1]), "oops"]).to_parquet("t.parquet")
+    with pytest.raises(UserError, match="Row 12.*'b'.*oops"):
+        load("t.parquet")
+
+
+@pytest.mark.parametrize("array", [X, np.asfortranarray(X), X.astype(">f8")])
+def test_npy(array):
+    np.save("t.npy", array)
+    np.save("y.npy", np.arange(12) % 2)
+    assert_array_equal(load("t.npy").rows.load(), X)
+    assert_array_equal(load("t.npy", transpose=True, drop=["x1"]).rows.load(), X.T[:, 1:])
+    assert list(load("t.npy", labels="y.npy").labels[:3]) == ["0", "1", "0"]
+
+
+def test_npz_dense_and_sparse():
+    np.savez("t.npz", images=PIXELS, y=np.arange(12) % 3)
+    data = load("t.npz", label="y")
+    assert data.image_shape == (5, 4) and data.labels[2] == "2"
+    sparse.save_npz("s.npz", sparse.csc_array(X * (X > 0)))
+    assert load("s.npz").rows.sparse
+    assert_array_equal(dense(load("s.npz").rows.load()), X * (X > 0))
+
+
+def test_a_10x_folder(tmp_path):
+    (folder := tmp_path / "cells").mkdir()
+    with gzip.open(folder / "matrix.mtx.gz", "wb") as file:
+        io.mmwrite(file, sparse.coo_array(np.array([[1, 0, 2], [0, 3, 0]])))
+    (folder / "barcodes.tsv.gz").write_bytes(gzip.compress(b"A-1\nC-1\nG-1\n"))
+    (folder / "features.tsv.gz").write_bytes(gzip.compress(b"E1\tCD4\tGene\nE2\tCD4\tGene\n"))
+    for path in (folder, folder / "matrix.mtx.gz"):
+        data = load(path)
+        assert dense(data.rows.load()).tolist() == [[1, 0], [0, 3], [2, 0]]
+        assert (data.name, data.features, data.ids[2]) == ("cells", ["CD4", "CD4.1"], "G-1")
+
+
+def idx(array):
+    return struct.pack(f">4B{array.ndim}I", 0, 0, 8, array.ndim, *array.shape) + array.tobytes()
+
+
+def test_idx_finds_its_labels(tmp_path):
+    (tmp_path / "t-images-idx3-ubyte.gz").write_bytes(gzip.compress(idx(PIXELS)))
+    (tmp_path / "t-labels-idx1-ubyte.gz").write_bytes(gzip.compress(idx(PIXELS[:, 0, 0])))
+    data = load("t-images-idx3-ubyte.gz")
+    assert_array_equal(data.rows.load(), PIXELS.reshape(12, -1))
+    assert data.image_shape == (5, 4) and data.labels[0] == str(PIXELS[0, 0, 0])
+
+
+def test_a_folder_of_images(tmp_path):
+    for i, pixels in enumerate(PIXELS):
+        (folder := tmp_path / "faces" / ("p2" if i < 11 else "p10")).mkdir(
+            parents=True, exist_ok=True
+        )
+        Image.fromarray(pixels).convert("RGB" if i % 2 else "L").save(folder / f"{i}.png")
+    (folder / "notes.txt").write_text("no image")
+    (folder / "._11.png").write_text("a Mac's leftover")
+    data = load("faces")
+    assert_array_equal(data.rows.load(), PIXELS.reshape(12, -1))
+    assert (data.image_shape, data.ids[10], data.labels[11]) == ((5, 4), "p2/10.png", "p10")
+    Image.new("L", (9, 9)).save(folder / "0.png")
+    with pytest.raises(UserError, match="p10/0.png is 9 × 9"):
+        load("faces")
+
+
+@pytest.mark.parametrize("suffix", ["npy", "npz", "parquet", "xlsx", "mtx", "csv.gz", "idx", "png"])
+@pytest.mark.parametrize("damage", ["empty", "truncated", "wrong format"])
+def test_damaged_files_are_the_user_s_to_mend(tmp_path, suffix, damage):
+    path = tmp_path / f"t.{suffix}"
+    {
+        "npy": lambda: np.save(path, X),
+        "npz": lambda: np.savez(path, X),
+        "parquet": lambda: FRAME.to_parquet(path),
+        "xlsx": lambda: FRAME.to_excel(path),
+        "mtx": lambda: io.mmwrite(path, sparse.coo_array(X)),
+        "csv.gz": lambda: FRAME.to_csv(path),
+        "idx": lambda: path.write_bytes(idx(PIXELS)),
+        "png": lambda: Image.fromarray(PIXELS[0]).save(path),
+    }[suffix]()
+    whole = path.read_bytes()
+    path.write_bytes(
+        {"empty": b"", "truncated": whole[: len(whole) // 2]}.get(damage, b"hello\n" * 9)
+    )
+    with pytest.raises(UserError, match=f"t.{suffix}"):
+        load(path)
+
+
+def test_objects_are_never_unpickled():
+    np.save("t.npy", np.array([{"a": 1}]))
+    np.savez("t.npz", x=np.array([[{"a": 1}]]))
+    for name in ("t.npy", "t.npz"):
+        with pytest.raises(UserError, match="pickle"):
+            load(name)
+
+
+def test_absurd_shapes_are_refused_with_an_estimate(tmp_path):
+    with (tmp_path / "t.npy").open("wb") as file:
+        header = {"descr": "<f8", "fortran_order": False, "shape": (10**9, 10**6)}
+        np.lib.format.write_array_header_1_0(file, header)
+    (tmp_path / "t.idx").write_bytes(struct.pack(">4B3I", 0, 0, 8, 3, 10**9, 1000, 1000))
+    banner = "%%MatrixMarket matrix coordinate real general\n"
+    (tmp_path / "t.mtx").write_text(f"{banner}{10**12} {10**12} 1\n1 1 1\n")
+    for name in ("t.npy", "t.idx", "t.mtx"):
+        with pytest.raises(UserError, match="[GT]B"):
+            load(name)
+    np.savez_compressed("t.npz", np.zeros((1000, 1000)))
+    with using(memory=10**6), pytest.raises(UserError, match="needs about 16 MB"):
+        load("t.npz")
