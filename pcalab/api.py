@@ -6,7 +6,8 @@ from .base.resources import budget, fits, progress, require, should_stream
 from .base.seeds import random_stream, seeded_choice
 from .base.threads import one_blas_thread, thread_count
 from .data.blocks import Array, Block, dense, gaps, is_sparse, shifted, slices
-from .data.dataset import Dataset, as_text
+from .data.dataset import Dataset
+from .data.inputs import as_text
 from .data.matrix import Matrix
 from .data.rows import Part, Rows
 from .evaluation.context import Context

@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 from .base.cache import Cache
 from .base.errors import UserError, listing, unknown
 from .data.blocks import Array
+from .data.inputs import is_frame, with_plain_gaps
 from .data.matrix import Matrix
 from .data.rows import Rows
 from .fitting.fit import Recipe, ShareOfVariance, fit
@@ -90,7 +91,8 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any = None) -> "PCA":
-        self._columns = list(X.columns) if hasattr(X, "columns") else None
+        X = with_plain_gaps(X)
+        self._columns = list(X.columns) if is_frame(X) else None
         X = validate_data(self, X, **_INPUT)
         recipe = self._recipe(X.shape)
         # A rule may ask for more components several times.
@@ -120,6 +122,9 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def inverse_transform(self, X: Any) -> Array:
         check_is_fitted(self)
+        X, names = with_plain_gaps(X), list(self.get_feature_names_out())
+        if is_frame(X) and set(X.columns) == set(names):
+            X = X[names]
         X = check_array(X, dtype="numeric", ensure_2d=False)
         rows = self._model.inverse_transform(X).astype(_float_type(X), copy=False)
         return rows[0] if X.ndim == 1 else rows
@@ -166,8 +171,8 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def _validated(self, X: Any) -> Any:
         check_is_fitted(self)
-        known = self._columns
-        if known and hasattr(X, "columns") and (given := list(X.columns)) != known:
+        X, known = with_plain_gaps(X), self._columns
+        if known and is_frame(X) and (given := list(X.columns)) != known:
             if len(given) == len(known) == len(set(known)) and set(given) == set(known):
                 X = X[known]
             elif not all(isinstance(name, str) for name in known):  # which scikit-learn ignores
@@ -179,7 +184,7 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         real = model.rank == model.k and model.k < min(
             model.n_samples - self.center, len(model.mean)
         )
-        return float(self.noise_variance_) * real
+        return float(self.noise_variance_) if real else 0.0
 
     def _covariance_power(self, power: int) -> Array:
         check_is_fitted(self)

@@ -10,6 +10,7 @@ Each check raises `AssertionError`. Expected values come from NumPy, never from 
 
 import json
 import operator
+import sys
 from functools import partial
 from typing import Any
 
@@ -32,13 +33,32 @@ from .registry.hooks import KINDS
 from .registry.host import installed, shape_fault
 
 
-def check_plugin(plugin: Any) -> None:
-    """Run the checks for the plugin's kind, which its methods reveal."""
-    kinds = [kind for kind, methods in KINDS.items() if hasattr(plugin, methods[0])]
-    assert len(kinds) == 1, f"a plugin has the methods of exactly one kind: {KINDS}"
+def check_plugin(plugin: Any, kind: str | None = None) -> None:
+    """Run the checks for the plugin's kind, such as "solver" or "evaluator".
+
+    Without `kind`, it is that of the hook that offers the class, or else the one that its
+    methods fit.
+    """
+    kinds = [kind] if kind else _offered_as(type(plugin)) or _fitting_kinds(plugin)
+    assert len(kinds) == 1 and kinds[0] in KINDS, (
+        f"say which kind of plugin this is with kind=. The kinds and their methods are {KINDS}"
+    )
     fault = shape_fault(kinds[0], type(plugin))
     assert fault is None, fault
     _CHECKS[kinds[0]](plugin)
+
+
+def _offered_as(cls: type) -> list[str]:
+    module = sys.modules.get(cls.__module__)
+    hooks = {kind: getattr(module, f"pcalab_{kind}s", list) for kind in KINDS}
+    known = [entry.kind for entry in installed().entries.values() if entry.cls is cls]
+    return known or [kind for kind, hook in hooks.items() if cls in hook()]
+
+
+def _fitting_kinds(plugin: Any) -> list[str]:
+    """The kinds whose methods it has: all of them, or failing that, some."""
+    has = {kind: [hasattr(plugin, name) for name in methods] for kind, methods in KINDS.items()}
+    return [kind for kind in KINDS if all(has[kind])] or [kind for kind in KINDS if any(has[kind])]
 
 
 def _planted(n: int, d: int, rank: int = 3) -> np.ndarray:

@@ -7,6 +7,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from .errors import collect_warnings, warn
+from .identity import identity
+from .resources import current
 
 T = TypeVar("T")
 
@@ -18,8 +20,13 @@ class Cache:
         self.limit, self.size = limit, 0
         self._entries: OrderedDict[Hashable, tuple[Any, list[str], int]] = OrderedDict()
 
-    def get(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """The value, computed if need be. Its warnings are given again on every use."""
+    def get(self, key: Any, compute: Callable[[], T]) -> T:
+        """The value, computed if need be. Its warnings are given again on every use.
+
+        The memory budget and the engine are part of every key: they decide what is sampled and
+        what is streamed.
+        """
+        key = identity(key), current().memory, id(current().reduce)
         if key not in self._entries:
             with collect_warnings() as messages:
                 value = compute()

@@ -12,6 +12,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(given: argparse.Namespace) -> int:
+    from ..config.settings import warn_of_plugins
     from ..registry.hooks import KINDS
     from ..registry.host import host_for
     from ..registry.options import defaults
@@ -20,7 +21,7 @@ def main(given: argparse.Namespace) -> int:
     terminal = Terminal()
     with terminal.working():
         host = host_for(given.plugin)
-        host.warn_of_problems()
+        warn_of_plugins(host)
     for kind in KINDS:
         blocks = []
         for name in host.names(kind):
@@ -32,7 +33,8 @@ def main(given: argparse.Namespace) -> int:
             prefix = "data" if kind == "source" else name
             keys = [f"{prefix}.{key}={json.dumps(value)}" for key, value in options.items()]
             summary = f"{(cls.__doc__ or '').strip().partition(chr(10))[0]} [{origin}]".strip()
-            blocks.append((f"  {name}", [summary, *[" ".join(keys).replace('"', "")] * bool(keys)]))
+            lines = [summary, " ".join(keys).replace('"', "")] if keys else [summary]
+            blocks.append((f"  {name}", lines))
         if not given.json:
             terminal.line(f"{kind}s", "bold underline")
             terminal.labelled(blocks)

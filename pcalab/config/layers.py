@@ -28,7 +28,7 @@ def to_yaml(config: Mapping[str, Any]) -> str:
 
 def store_defaults(host: Host, stamp: str) -> dict[str, Any]:
     """Give Hydra conf/config.yaml, a section for each plugin and a `data` choice per source."""
-    base = default_config()
+    base = default_config(host)
     base["hydra"] |= {"run": {"dir": f"outputs/{stamp}"}, "sweep": {"dir": f"multirun/{stamp}"}}
     for name, entry in host.entries.items():
         section = uninterpolated(options.defaults(entry.cls))

@@ -1,6 +1,6 @@
 """One job's config, checked and turned into plugins, before anything is computed."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field
 from importlib.resources import files
 from typing import Any, Literal
@@ -8,7 +8,7 @@ from typing import Any, Literal
 import yaml
 
 from ..base.cache import Cache
-from ..base.errors import UserError, redact, unknown
+from ..base.errors import UserError, redact, unknown, warn
 from ..base.resources import parse_bytes
 from ..data.dataset import Dataset
 from ..evaluation.context import Context
@@ -65,6 +65,11 @@ class Settings:
     memory: int | None
     plugins: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def loading(self) -> tuple[Any, ...]:
+        """All that decides what is loaded."""
+        return self.source, self.config["missing"], self.memory
+
     def steps(self, data: Dataset | None) -> list[str]:
         """The names of the preprocessing steps, with `auto` decided by the data."""
         names = self.config["preprocess"]
@@ -98,9 +103,13 @@ class Settings:
         return {k: v for k, v in flat.items() if v is not None and (v != [] or k == "evaluate")}
 
 
-def default_config() -> dict[str, Any]:
-    """conf/config.yaml as it is written."""
-    return yaml.safe_load(files("pcalab_conf").joinpath("config.yaml").read_text("utf-8"))
+def default_config(host: Host | None = None) -> dict[str, Any]:
+    """conf/config.yaml, without the keys and evaluators whose names the host's plugins took."""
+    config = yaml.safe_load(files("pcalab_conf").joinpath("config.yaml").read_text("utf-8"))
+    if host is None:
+        return config
+    config["evaluate"] = [name for name in config["evaluate"] if name not in host.displaced()]
+    return {key: value for key, value in config.items() if key not in host.entries}
 
 
 def flatten(config: Mapping[str, Any]) -> dict[str, Any]:
@@ -121,9 +130,17 @@ def read_settings(config: Mapping[str, Any], host: Host) -> Settings:
                 raise UserError(f"{key} is a section: set its keys, as in {key}.KEY=VALUE.")
         elif key not in (*hints(_Keys), "defaults", "hydra"):
             raise unknown("key", key, [*hints(_Keys), *_SECTIONS])
-    keys = construct(_Keys, {key: config.get(key) for key in hints(_Keys)})
+    values = {key: config.get(key) for key in hints(_Keys)}
+    taken = [key for key in values if key in host.entries]  # such a key keeps its default
+    keys = construct(_Keys, values | {key: default_config()[key] for key in taken})
+
+    def build(name: str, options: Mapping[str, Any], kind: str | None) -> Any:
+        if name in host.entries and "seed" in hints(host.entries[name].cls):
+            options = {"seed": keys.seed, **options}
+        return host.build(name, options, kind)
+
     data = dict(config.get("data", {}))
-    source = host.build(data.pop("name", "file"), data, "source")
+    source = build(data.pop("name", "file"), data, "source")
     cv = construct(CrossValidation, config.get("cv", {}), "cv")
     tracking = construct(Tracking, config.get("tracking", {}), "tracking")
     sweep = construct(Sweeping, config.get("sweep", {}), "sweep")
@@ -131,7 +148,7 @@ def read_settings(config: Mapping[str, Any], host: Host) -> Settings:
     evaluators = [name for name in dict.fromkeys(keys.evaluate) if name != "none"]
     used = {
         "data": {"name": source.name, **values_of(source)},
-        **values_of(keys),
+        **{key: value for key, value in values_of(keys).items() if key not in taken},
         "preprocess": _one_or_list(steps),
         "k": _check_k(keys.k, host),
         "whiten": keys.whiten if isinstance(keys.whiten, str) else ("none", "pca")[keys.whiten],
@@ -144,7 +161,7 @@ def read_settings(config: Mapping[str, Any], host: Host) -> Settings:
     settings = Settings(used, source, cv, tracking, sweep, keys.seed, memory)
 
     def use(name: str, kind: str | None) -> None:
-        plugin = settings.plugins[name] = host.build(name, config.get(name, {}), kind)
+        plugin = settings.plugins[name] = build(name, config.get(name, {}), kind)
         if values := values_of(plugin):
             used[name] = values
         for other in getattr(plugin, "uses", ()):
@@ -158,7 +175,8 @@ def read_settings(config: Mapping[str, Any], host: Host) -> Settings:
         raise unknown("value of missing", keys.missing, [*imputers, "drop", "error"])
     for name in [FOR_MIXED_UNITS] if steps == ["auto"] else steps:
         if name not in others:
-            raise unknown("preprocessor", name, [*["auto"] * (len(steps) == 1), "none", *others])
+            alone = ["auto"] if len(steps) == 1 else []
+            raise unknown("preprocessor", name, [*alone, "none", *others])
         use(name, "preprocessor")
     use(keys.solver, "solver")
     if used["k"] in host.names("rule"):
@@ -167,6 +185,15 @@ def read_settings(config: Mapping[str, Any], host: Host) -> Settings:
         use(name, "evaluator")
     use(keys.engine, "engine")
     return settings
+
+
+def warn_of_plugins(host: Host, set_keys: Iterable[str] = (), used: Container[str] = ()) -> None:
+    """Of faulty plugins, names that we gave up, and options that were set and are not `used`."""
+    host.warn_of_problems(hints(_Keys))
+    for key in dict.fromkeys(set_keys):
+        plugin = key.partition(".")[0]
+        if key not in used and plugin in host.entries:
+            warn(f"{key} is set, but no job uses {plugin}, so it has no effect.")
 
 
 def _one_or_list(names: list[str]) -> str | list[str]:

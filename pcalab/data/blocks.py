@@ -15,18 +15,6 @@ def is_sparse(block: Block) -> bool:
     return not isinstance(block, np.ndarray) and sparse.issparse(block)
 
 
-def as_block(data: Any) -> Block:
-    """An array, or a CSR array without repeated entries. The caller's data is not changed."""
-    if not is_sparse(data):
-        array = np.asarray(data)
-        return array if array.dtype.kind in "fiub" else array.astype(np.float64)
-    block = sparse.csr_array(data, dtype=np.float64)
-    if not block.has_canonical_format:
-        block = block.copy()
-        block.sum_duplicates()
-    return block
-
-
 def as_float(block: Block) -> Block:
     return block.astype(np.float64, copy=False)
 

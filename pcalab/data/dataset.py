@@ -1,19 +1,17 @@
 """Rows of numbers, with the names and labels that go with them."""
 
-import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
 from ..base.errors import UserError
+from ..base.identity import digest
 from ..base.names import numbered
-from ..base.resources import current
 from ..base.seeds import seeded_choice
-from . import blocks
 from .blocks import Array
+from .fingerprint import digest_of_rows
+from .inputs import as_text
 from .rows import Rows
 
 
@@ -33,6 +31,7 @@ class Dataset:
     image_shape: tuple[int, ...] | None = None
     shared_scale: bool = False  # if so, preprocess=auto leaves the features unscaled
     notes: Sequence[str] = ()  # how the data was read, for the summary
+    origin: Array | None = None  # set by `take`: where each row stood when the data was read
 
     def __post_init__(self) -> None:
         if not isinstance(self.rows, Rows):
@@ -65,6 +64,7 @@ class Dataset:
             self,
             rows=self.rows.take(which),
             ids=self.row_names(which),
+            origin=which if self.origin is None else self.origin[which],
             labels=None if self.labels is None else self.labels[which],
             groups=None if self.groups is None else self.groups[which],
             annotations={name: values[which] for name, values in self.annotations.items()},
@@ -80,33 +80,16 @@ class Dataset:
         return data
 
     @cached_property
+    def digests(self) -> dict[str, str]:
+        """A digest of each field and annotation. Where the data came from is no part of it."""
+        parts = {field.name: getattr(self, field.name) for field in fields(self)}
+        for name in ("name", "notes", "origin", "rows", "annotations"):
+            del parts[name]
+        parts |= {f"column {name}": values for name, values in self.annotations.items()}
+        found = {name: digest(value) for name, value in parts.items()}
+        return {"values": digest_of_rows(self.rows), **found}
+
+    @cached_property
     def fingerprint(self) -> str:
-        """A digest of the values, feature names, labels and groups, whatever the block sizes."""
-        values, columns, lengths = (hashlib.sha256() for _ in range(3))
-        with current().bar("Fingerprinting", len(self)) as advance:
-            for block in self.rows.stored():
-                if blocks.is_sparse(block):
-                    columns.update(block.indices.astype(np.int64).data)
-                    lengths.update(np.diff(block.indptr).astype(np.int64).data)
-                    values.update(np.ascontiguousarray(block.data).data)
-                else:
-                    values.update(np.ascontiguousarray(block).data)
-                advance(block.shape[0])
-        values.update(columns.digest() + lengths.digest())
-        for text in (self.features, self.labels, self.groups):
-            values.update("\0".join(() if text is None else text).encode(errors="replace") + b"\1")
-        return values.hexdigest()[:32]
-
-
-def as_text(values: Any) -> Array:
-    """An object array of strings, with "" for None and NaN and no `.0` on whole numbers."""
-    if getattr(values, "dtype", None) == np.dtype(object) and set(map(type, values)) == {str}:
-        return np.asarray(values)
-    cells = values.tolist() if hasattr(values, "tolist") else values
-    return np.array([cell if type(cell) is str else _text(cell) for cell in cells], dtype=object)
-
-
-def _text(cell: Any) -> str:
-    if cell is None or cell != cell:
-        return ""
-    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
+        """The same for two data sets only if a run on each would give the same output."""
+        return digest(self.digests)

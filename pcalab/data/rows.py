@@ -14,6 +14,7 @@ from ..base.seeds import seeded_choice
 from ..base.threads import in_threads, thread_count
 from . import blocks
 from .blocks import Array, Block
+from .inputs import as_block
 from .moments import Moments, column_sums, estimate_shift, grain_of
 
 BLOCK_BYTES = 8 * 2**20
@@ -50,8 +51,8 @@ class Rows:
 
     @classmethod
     def of(cls, data: Any, grain: float = 0.0) -> "Rows":
-        """Wrap an array or a sparse matrix."""
-        array = blocks.as_block(data)
+        """Wrap an array, a sparse matrix or a frame of numbers."""
+        array = as_block(data)
         if sparse := blocks.is_sparse(array):
             grain = max(grain, grain_of(data.dtype))
         else:

@@ -39,6 +39,7 @@ class Context:
         self.data, self.seed = data, seed
         self._recipe, self._cv, self._plugins, self._cache = recipe, cv, plugins, cache
         self._said: set[str] = set()
+        self._evaluator: Any = None
         fitted = self._fit_all()
         self.model = replace(fitted.model, features=data.features)
         self.matrix, self.solution = fitted.matrix, fitted.solution
@@ -76,12 +77,16 @@ class Context:
         steps, matrix = prepare(self._recipe, rows, Cache(), None)
         return self._fit_at_most(k or self._recipe.k, steps, matrix)
 
-    def shared(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """`compute()`, done once in a sweep for this data, preprocessing and key.
+    def shared(self, key: Hashable, compute: Callable[[], T], by: Hashable = None) -> T:
+        """`compute()`, done once in a sweep for this evaluator, data, preprocessing and seed.
 
         The key must hold everything else that the value depends on, such as a fold's `key`.
+        `by` takes the place of the evaluator and its options: all that name the same class or
+        function there share the value.
         """
-        return self._cache.get((self.data.fingerprint, self._recipe.preparation, key), compute)
+        owner = self._evaluator if by is None else by
+        run = self.data.fingerprint, self._recipe.preparation, self.seed
+        return self._cache.get((owner, run, key), compute)
 
     def sample(self, most_rows: int) -> "Context":
         """This run with its data in memory, cut to a seeded sample if a dense copy is too large."""
@@ -96,7 +101,7 @@ class Context:
     def sample_note(self) -> list[str]:
         """A finding that says so, if `data` is a sample."""
         n, total = len(self.data), self.model.n_samples
-        return [f"This used a seeded sample of {n:,} of the {total:,} rows."] * (n < total)
+        return [f"This used a seeded sample of {n:,} of the {total:,} rows."] if n < total else []
 
     def plugin(self, name: str) -> Any:
         """A plugin that the evaluator names in `uses`, with the user's options."""
@@ -138,3 +143,10 @@ class Context:
         new = gist not in self._said
         self._said.add(gist)
         return new
+
+
+def context_for(evaluator: Any, context: Context) -> Context:
+    """The context as one evaluator gets it, so that what it shares is its own."""
+    own = copy.copy(context)
+    own._evaluator = evaluator
+    return own

@@ -1,7 +1,7 @@
 """From rows to a model: preprocess, solve, choose k."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -29,9 +29,9 @@ class Recipe:
     whiten: str = "none"
 
     @property
-    def preparation(self) -> Hashable:
-        """A cache key for all that comes before the solve."""
-        return repr(self.steps), self.center, self.ddof
+    def preparation(self) -> "Recipe":
+        """A cache key: the recipe without what comes after the preprocessing."""
+        return replace(self, solver=None, k=None, whiten="none")
 
 
 class Fit(NamedTuple):
@@ -103,7 +103,7 @@ def apply_rule(rule: Any, solver: Any, matrix: Matrix) -> tuple[int, Solution]:
         rank = rank_of(solution, matrix)
         complete = rank < len(solution.values) or rank == matrix.max_rank
         choose = partial(rule.choose, Spectrum(solution.values[:rank], complete, matrix))
-        k = matrix.memo((repr(rule), repr(solver), wanted), choose) if matrix.memo else choose()
+        k = matrix.memo((rule, solver, wanted), choose) if matrix.memo else choose()
         if k is None and not complete:
             wanted = min(2 * len(solution.values), matrix.max_rank)
             continue
@@ -118,9 +118,9 @@ def _warn_of_weak_components(
     solution: Solution, matrix: Matrix, k: int, rank: int, recipe: Recipe
 ) -> None:
     real, floor = min(k, rank), trust_floor(solution)
-    better = (
-        f" {solution.solver} squares the data; solver=svd keeps more digits." * solution.squared
-    )
+    better = ""
+    if solution.squared:
+        better = f" {solution.solver} squares the data; solver=svd keeps more digits."
     if solution.values[real - 1] < floor * solution.values[0]:
         first = int(np.argmax(solution.values < floor * solution.values[0])) + 1
         warn(

@@ -12,6 +12,7 @@ from ..base.errors import UserError, listing
 from ..base.names import match_names, numbered
 from ..data import blocks
 from ..data.blocks import Array, Block
+from ..data.inputs import as_block, as_pandas, is_frame
 from ..data.rows import Rows
 from .modelfile import read_fields, reporting_damage, write_fields
 from .steps import Step, apply_steps, is_imputer, one_way
@@ -73,8 +74,13 @@ class Model:
         return blocks.stack([self.whitened(self.project(self.prepare(part))) for part in parts])
 
     def inverse_transform(self, scores: Any) -> Array:
-        """The rows that these scores stand for, in `units`."""
-        scores = np.atleast_2d(np.asarray(scores, float))
+        """The rows that these scores stand for, in `units`. A frame is matched by name."""
+        scores = as_pandas(scores)
+        if is_frame(scores):
+            known = match_names(map(str, scores.columns), self.score_names)
+            if set(known) != {None}:  # other names say nothing of the order
+                scores = _by_name(scores, self.score_names)
+        scores = np.atleast_2d(blocks.dense(as_block(scores)))
         width = len(self.mean) if self.whiten == "zca" else self.k
         if scores.shape[1] != width:
             raise UserError(f"The model's scores have {width} columns, not {scores.shape[1]}.")
@@ -131,12 +137,17 @@ class Model:
 
     def checked(self, data: Any) -> Block:
         """The data as a block with the model's columns, or an error that says what is wrong."""
-        if hasattr(data, "columns") and self.features:
-            data = self._by_name(data)
+        data = as_pandas(data)
+        if is_frame(data) and self.features:
+            named = list(self.features) != numbered("x", len(self.features))
+            if named or set(map(str, data.columns)) & set(self.features):
+                data = _by_name(data, self.features)
         try:
-            block = blocks.as_block(data)
-        except (TypeError, ValueError) as error:
-            raise UserError(f"The data must hold only numbers: {error}") from None
+            block = as_block(data)
+        except UserError:
+            raise
+        except ValueError as error:
+            raise UserError(f"The rows must have one length: {error}") from None
         if block.ndim != 2 or block.shape[1] != len(self.mean):
             raise UserError(f"The model takes rows of {len(self.mean)} values, not {block.shape}.")
         fills = any(is_imputer(step.plugin) for step in self.steps)
@@ -148,15 +159,14 @@ class Model:
             )
         return block
 
-    def _by_name(self, frame: Any) -> Any:
-        names = [str(name) for name in frame.columns]
-        unnamed = list(self.features) == numbered("x", len(self.features))
-        if unnamed and not set(names) & set(self.features):
-            return frame
-        found = match_names(self.features, names)
-        if lacking := [name for name, at in zip(self.features, found, strict=True) if at is None]:
-            raise UserError(f"The data lacks columns that the model needs: {listing(lacking)}.")
-        return frame.iloc[:, found].astype(float)
+
+def _by_name(frame: Any, wanted: Sequence[str]) -> Any:
+    names = [str(name) for name in frame.columns]
+    found = match_names(wanted, names)
+    lacking = [name for name, at in zip(wanted, found, strict=True) if at is None]
+    if lacking:
+        raise UserError(f"The data lacks columns that the model needs: {listing(lacking)}.")
+    return frame.iloc[:, found]
 
 
 def write_model(model: Model, path: Path) -> None:

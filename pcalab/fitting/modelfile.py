@@ -13,8 +13,8 @@ import numpy as np
 from ..base.errors import UserError
 from ..base.files import atomic
 from ..base.resources import require
-from ..registry.host import host_for
-from ..registry.options import values_of
+from ..registry.host import FIRST_NAMES, OURS, host_for, installed
+from ..registry.options import construct, values_of
 from .steps import Step
 
 FORMAT = 1
@@ -31,7 +31,9 @@ def write_fields(fields: Mapping[str, Any], path: Path) -> None:
     meta = {"format": FORMAT, **{key: fields[key] for key in _PLAIN}, "steps": []}
     arrays = {key: fields[key] for key in _ARRAYS}
     for i, step in enumerate(fields["steps"]):
-        meta["steps"].append({"name": step.plugin.name, "options": values_of(step.plugin)})
+        plugin = step.plugin
+        ours = any(entry.cls is type(plugin) for entry in installed().built_in.values())
+        meta["steps"].append({"name": plugin.name, "options": values_of(plugin), "built_in": ours})
         arrays |= {f"step{i}.{key}": value for key, value in step.state.items()}
     with atomic(path) as file:
         np.savez(file, meta=np.frombuffer(json.dumps(meta).encode(), np.uint8), **arrays)
@@ -75,13 +77,18 @@ def reporting_damage(name: str) -> Iterator[None]:
 
 
 def _plugin(step: Mapping[str, Any], name: str, files: Sequence[str]) -> Any:
-    host = host_for(files)
-    if step["name"] not in host.names("preprocessor"):
+    """Ours or someone else's, as it was in training, whoever has the name now."""
+    host, wanted = host_for(files), step["name"]
+    ours = step.get("built_in", wanted in FIRST_NAMES)
+    entry = (host.built_in if ours else host.entries).get(wanted)
+    if ours and entry is None:
+        raise UserError(f"{name} has the step {wanted!r} of a newer pcalab. Upgrade pcalab.")
+    if entry is None or entry.kind != "preprocessor" or ours != (entry.origin == OURS):
         raise UserError(
-            f"{name} needs the preprocessor plugin {step['name']!r}, which is not installed. "
+            f"{name} needs the preprocessor plugin {wanted!r}, which is not installed. "
             "Install its package, or name its file with --plugin."
         )
-    return host.build(step["name"], step["options"], "preprocessor")
+    return construct(entry.cls, step["options"], wanted)
 
 
 def _under(prefix: str, arrays: Mapping[str, Any]) -> dict[str, Any]:

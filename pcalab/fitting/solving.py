@@ -30,7 +30,7 @@ def solve(solver: Any, matrix: Matrix, rank: int) -> Solution:
         ran.append(True)
         return _run(solver, matrix, rank)
 
-    solution = matrix.memo((repr(solver), rank), compute)
+    solution = matrix.memo((solver, rank), compute)
     return replace(solution, cached=not ran)
 
 

@@ -9,14 +9,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ..base.errors import Failure, UserError, collect_warnings, describe, warn
+from ..base.errors import Failure, UserError, collect_warnings, describe
 from ..base.files import write_text
+from ..base.identity import identity
 from ..base.names import natural
 from ..base.resources import progress
 from ..config.compose import Composer, composing
 from ..config.launch import jobs_at_once, maximises, multirun
 from ..config.request import Parser, Request, add_run_flags, request_from
-from ..config.settings import Settings, flatten, read_settings
+from ..config.settings import Settings, flatten, read_settings, warn_of_plugins
 from ..registry.host import Host, host_for
 from ..report.sweep import sweep_page
 from ..results.record import Record, Result, result_of
@@ -100,7 +101,7 @@ def _check_folders(folders: Sequence[Path]) -> None:
 
 
 def _run_here(runner: Runner, planned: list[tuple[Settings, Path]], on_job: OnJob) -> list[Record]:
-    if len({(repr(s.source), s.config["missing"], s.memory) for s, _ in planned}) == 1:
+    if len({identity(settings.loading) for settings, _ in planned}) == 1:
         # A mistake in the one data set is the command's, not that of each job.
         with runner.resources(planned[0][0]), collect_warnings():
             runner.data(planned[0][0])
@@ -144,11 +145,8 @@ def _run_by_launcher(launch: Launch, composer: Composer, count: int, on_job: OnJ
 
 def _launch(request: Request, composer: Composer, host: Host, every: Sequence[Settings]) -> Launch:
     with collect_warnings() as warnings:
-        host.warn_of_problems()
         used = {key for settings in every for key in flatten(settings.config)}
-        for key in dict.fromkeys(composer.set_keys) if not request.rerun_of else ():
-            if key not in used and key.partition(".")[0] in host.entries:
-                warn(f"{key} is set, but no job uses {key.partition('.')[0]}, so it has no effect.")
+        warn_of_plugins(host, () if request.rerun_of else composer.set_keys, used)
     title = re.sub(r"[^\w.-]", "_", request.config_file.stem) if request.config_file else "sweep"
     sweep = f"{title}-{time.strftime('%Y%m%d-%H%M%S')}-{composer.token}"
     plain = ("tracking", "sweep", "data.path", "data.label", "data.id", "evaluate", "memory")

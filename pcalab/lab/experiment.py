@@ -8,7 +8,7 @@ from ..base.errors import Failure, Skip, warn
 from ..base.resources import current
 from ..config.settings import Settings
 from ..data.dataset import Dataset
-from ..evaluation.context import Context
+from ..evaluation.context import Context, context_for
 from ..evaluation.contracts import Evaluation
 from ..fitting.contracts import Solution
 from ..fitting.model import Model
@@ -64,8 +64,9 @@ def run_experiment(settings: Settings, data: Dataset, cache: Cache) -> Outcome:
 
 
 def _evaluate(name: str, settings: Settings, context: Context) -> Evaluation:
+    evaluator = settings.plugins[name]
     try:
-        evaluation = settings.plugins[name].evaluate(context)
+        evaluation = evaluator.evaluate(context_for(evaluator, context))
     except Skip as reason:
         message = f"{name} was skipped: {str(reason).rstrip('.')}."
         warn(message)

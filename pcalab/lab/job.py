@@ -1,10 +1,9 @@
 """Run one job: load the data, open an MLflow run, compute, write the files, log them."""
 
-import hashlib
 import json
 import os
 import traceback
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +12,7 @@ from typing import Any
 from ..base import resources
 from ..base.cache import Cache
 from ..base.errors import Failure, UserError, collect_warnings, describe, redact
+from ..base.identity import digest, identity
 from ..base.versions import versions
 from ..config.layers import to_yaml
 from ..config.settings import Settings
@@ -50,7 +50,7 @@ class Runner(ExitStack):
         self.launch, self.host = launch, host
         self.stores: dict[str | None, Store] = {}
         self._datasets, self._cache = Cache(), Cache()
-        self._engines: dict[str, Any] = {}
+        self._engines: dict[Hashable, Any] = {}
         self._default_memory = resources.budget()
 
     def run(self, settings: Settings, folder: Path) -> Record:
@@ -71,19 +71,17 @@ class Runner(ExitStack):
         engine = settings.plugins[settings.config["engine"]]
         memory = settings.memory or self._default_memory
         self._datasets.limit, self._cache.limit = memory / 4, min(memory / 4, MOST_CACHED)
-        if repr(engine) not in self._engines:
+        if (key := identity(engine)) not in self._engines:
             with resources.using(memory=memory):
-                self._engines[repr(engine)] = self.enter_context(engine.start())
-        return resources.using(memory=memory, reduce=self._engines[repr(engine)])
+                self._engines[key] = self.enter_context(engine.start())
+        return resources.using(memory=memory, reduce=self._engines[key])
 
     def mark_killed(self) -> None:
         for store in self.stores.values():
             store.mark_killed(self.launch.token)
 
     def data(self, settings: Settings) -> Dataset:
-        config = settings.config
-        key = repr(settings.source), config["missing"], config["memory"], config["engine"]
-        return self._datasets.get(key, lambda: load_data(settings))
+        return self._datasets.get(settings.loading, lambda: load_data(settings))
 
     def store(self, settings: Settings) -> Store:
         uri = settings.tracking.uri
@@ -163,6 +161,6 @@ class Runner(ExitStack):
 
 def _job_key(settings: Settings, record: Record, in_sweep: bool) -> str:
     """The same for two jobs that compute the same thing from the same data."""
-    params = {k: v for k, v in record["params"].items() if k not in ("memory", "data.path")}
+    params = {k: v for k, v in record["params"].items() if k != "data.path"}
     what = [params, record["fingerprint"], settings.tracking.log_model, in_sweep]
-    return hashlib.sha256(json.dumps(what, sort_keys=True).encode()).hexdigest()[:32]
+    return digest(json.dumps(what, sort_keys=True))

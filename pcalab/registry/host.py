@@ -6,7 +6,7 @@ import importlib.util
 import json
 import re
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, partial
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -17,12 +17,24 @@ import pluggy
 from ..base.errors import UserError, describe, unknown, warn
 from . import hooks, options
 
-# A plugin's name is also a config key and a config value, so these are taken.
+# A plugin's name is also a config key and a config value, so these are taken. The set never
+# grows: a plugin that has the name of a later key keeps it.
 RESERVED = frozenset(
     "all center cv data ddof defaults drop engine error evaluate hydra k memory missing "
     "none preprocess seed solver sweep tracking whiten".split()
 )
 
+# The built-in names that are ours for good. This set never grows either: someone's plugin may
+# have had a later name before we did, and so keeps it.
+FIRST_NAMES = frozenset(
+    "file digits iris wine breast_cancer olivetti cars pilots spectra stripes synthetic "
+    "standardize pareto robust log normalize snv savgol mean iterative "
+    "auto eig svd randomized lanczos power elbow kaiser parallel gavish_donoho holdout "
+    "variance reconstruction classifier solver_error choose_k loadings outliers compression "
+    "denoise retrieval local dask".split()
+)
+
+OURS = "pcalab"  # the origin of a built-in plugin
 PLUGIN_FILE_MODULE = "pcalab_plugin_"  # how the module name of a --plugin file starts
 
 
@@ -37,14 +49,14 @@ class Host:
 
     def __init__(self, files: Sequence[str] = ()):
         self.entries: dict[str, Entry] = {}
+        self.built_in: dict[str, Entry] = {}
         self.problems: list[str] = []
         points = {
             (getattr(p.dist, "name", p.name), p.name): p for p in entry_points(group="pcalab")
         }
-        # Ours come first, so that no installed package can change what a built-in name means.
-        for (package, _), point in sorted(
-            points.items(), key=lambda p: (p[0][0] != "pcalab", p[0])
-        ):
+        # Ours come first, so that no installed package can change what a first name means.
+        for package, name in sorted(points, key=lambda key: (key[0] != OURS, key)):
+            point = points[package, name]
             for problem in self._add(point.load, package):
                 self.problems.append(f"Plugin package {package} ({point.value}): {problem}")
         for file in files:
@@ -61,9 +73,20 @@ class Host:
             raise unknown(kind or "plugin", name, self.names(kind) if kind else self.entries)
         return options.construct(entry.cls, values, "data" if entry.kind == "source" else name)
 
-    def warn_of_problems(self) -> None:
+    def displaced(self) -> list[str]:
+        """The built-in names that someone else's plugin has."""
+        return [name for name in self.built_in if self.entries[name].origin != OURS]
+
+    def warn_of_problems(self, keys: Iterable[str]) -> None:
+        """Say what was left out, and which of our plugins and config `keys` had to give way."""
         for problem in self.problems:
             warn(problem)
+        for name in [*self.displaced(), *(key for key in keys if key in self.entries)]:
+            ours = self.built_in[name].kind if name in self.built_in else "config key"
+            warn(
+                f"The plugin {name!r} from {self.entries[name].origin} is used in place of "
+                f"pcalab's own {ours} of that name. To have both, rename the plugin."
+            )
 
     def _add(self, load: Callable[[], object], origin: str) -> list[str]:
         """Register what one module offers, and return what was wrong with it."""
@@ -86,12 +109,15 @@ class Host:
         problems = []
         for kind, cls in offered:
             fault = shape_fault(kind, cls)
-            if not fault and (first := self.entries.get(cls.name)):
+            first = None if fault else self.entries.get(cls.name)
+            if first and (first.origin != OURS or cls.name in FIRST_NAMES):
                 fault = f"the name {cls.name!r} is a duplicate of a plugin from {first.origin}"
             if fault:
                 problems.append(f"{getattr(cls, '__name__', cls)} was left out: {fault}.")
             else:
                 self.entries[cls.name] = Entry(kind, cls, origin)
+                if origin == OURS:
+                    self.built_in[cls.name] = self.entries[cls.name]
         return problems
 
 

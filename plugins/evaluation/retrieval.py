@@ -45,7 +45,7 @@ class Retrieval:
             warn(f"Centring changes which rows are nearest by {self.distance}. Try center=false.")
         x = dense(model.prepare(data.rows.load()))
         queries = seeded_choice(n, max(200, MOST_PAIRS // n), context.seed)
-        truth = context.shared((repr(self), context.seed), lambda: self._neighbours(x, queries))
+        truth = context.shared("truth", lambda: self._neighbours(x, queries))
         # A row as near as the last true neighbour is as good as that one: pixels and counts tie.
         reach = self._distance(x[queries], x[truth[:, -1]])
         reach += 1e-9 * np.abs(reach)

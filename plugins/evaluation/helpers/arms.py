@@ -77,7 +77,7 @@ class Arms:
         return pca.prepare(self.context.data.rows.load())
 
     def _shared(self, what: object, compute: Callable[[], Any]) -> Any:
-        return self.context.shared((self.fold.key, self.model, self.shrinkage, what), compute)
+        return self.context.shared((self.fold.key, self.model, self.shrinkage, what), compute, Arms)
 
     def _discriminant(self) -> tuple[Array, Outcome]:
         def compute() -> tuple[Array, Outcome]:
@@ -87,7 +87,7 @@ class Arms:
             coordinates = lda.transform(x)
             return coordinates, self._outcome(lda.classify(coordinates), seconds)
 
-        return self.context.shared((self.fold.key, "discriminant", self.shrinkage), compute)
+        return self.context.shared((self.fold.key, "discriminant", self.shrinkage), compute, Arms)
 
     def _train(self, x: Array) -> Outcome:
         from sklearn.exceptions import ConvergenceWarning

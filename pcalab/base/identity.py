@@ -1,0 +1,40 @@
+"""What tells one piece of work from another. Every cache key is derived here."""
+
+import dataclasses
+from collections.abc import Hashable, Mapping
+from typing import Any
+
+import numpy as np
+import xxhash
+
+
+def identity(value: Any) -> Any:
+    """A key that is equal for two values only if they are the same in every part.
+
+    A dataclass counts with its class and all its fields, also those that its `repr` or `==`
+    leaves out. 1, 1.0 and True differ, and an array counts with its content.
+    """
+    if value is None or isinstance(value, str | bytes | type):
+        return value
+    if isinstance(value, tuple | list):
+        return tuple(map(identity, value))
+    if dataclasses.is_dataclass(value):
+        parts = (getattr(value, field.name, None) for field in dataclasses.fields(value))
+        return type(value), *map(identity, parts)
+    if isinstance(value, Mapping):
+        return Mapping, identity(list(value.items()))
+    if isinstance(value, np.ndarray):
+        return np.ndarray, digest(value)
+    return type(value), value if isinstance(value, Hashable) else repr(value)
+
+
+def digest(value: Any) -> str:
+    """A short text for an array or a plain value, the same in every process."""
+    if not isinstance(value, np.ndarray):
+        return xxhash.xxh3_128_hexdigest(repr(value).encode())
+    found = xxhash.xxh3_128(f"{value.dtype.str}{value.shape}".encode())
+    if value.dtype.hasobject:
+        found.update("\0".join(map(str, value.ravel().tolist())).encode(errors="backslashreplace"))
+    else:
+        found.update(value.tobytes())
+    return found.hexdigest()

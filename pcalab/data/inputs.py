@@ -1,0 +1,119 @@
+"""The one door for rows that come from Python: arrays, sparse matrices and any library's frames."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from ..base.errors import UserError
+from .blocks import Array, Block, is_sparse
+
+_FRAME_MARKS = ("columns", "column_names")
+
+
+def is_frame(data: Any) -> bool:
+    # Asked of the class, since a lazy frame would start work to give its columns.
+    return any(hasattr(type(data), mark) for mark in _FRAME_MARKS)
+
+
+def as_pandas(data: Any) -> Any:
+    """A polars frame or an Arrow table as a pandas frame. Anything else stays as it is."""
+    if not is_frame(data):
+        return data
+    import pandas as pd
+
+    if isinstance(data, pd.DataFrame):
+        return data
+    return data.compute() if hasattr(type(data), "dask") else as_arrow(data).to_pandas()
+
+
+def as_arrow(frame: Any) -> Any:
+    """A frame of another library than pandas, as an Arrow table."""
+    import narwhals
+    import pyarrow as pa
+
+    if isinstance(frame, pa.RecordBatch):
+        return pa.table(frame)
+    try:
+        return narwhals.from_native(frame, eager_only=True).to_arrow()
+    except TypeError:
+        raise UserError(
+            f"A {type(frame).__name__} cannot be read. Give a pandas or polars DataFrame, or an "
+            "Arrow table; a lazy frame needs .collect() or .compute() first."
+        ) from None
+
+
+def with_plain_gaps(data: Any) -> Any:
+    """The data with NaN for masked cells, `pd.NA` and `NaT`, and with times in seconds.
+
+    A frame comes back as a pandas frame with the same names.
+    """
+    data = as_pandas(data)
+    if is_frame(data):
+        odd = [i for i, kind in enumerate(data.dtypes) if not _is_plain(kind)]
+        data = data.copy(deep=False) if odd else data
+        for i in odd:
+            data.isetitem(i, _plain(np.asarray(data.iloc[:, i])))
+        return data
+    if isinstance(data, np.ma.MaskedArray):
+        values = _plain(np.asarray(data.data))
+        return np.where(data.mask, np.nan, values) if np.ma.is_masked(data) else values
+    if isinstance(data, np.ndarray) and not _is_plain(data.dtype):
+        return _plain(data)
+    return _plain(np.asarray(data)) if isinstance(data, list | tuple) else data
+
+
+def as_block(data: Any) -> Block:
+    """An array, or a CSR array without repeated entries. The caller's data is not changed."""
+    if not is_sparse(data):
+        data = np.asarray(with_plain_gaps(data))
+    if data.dtype.kind == "c":
+        raise UserError("The data holds complex numbers. Give their real parts or their sizes.")
+    if not is_sparse(data):
+        try:
+            return data if data.dtype.kind in "fiub" else data.astype(np.float64)
+        except (TypeError, ValueError) as error:
+            raise UserError(f"The data must hold only numbers: {error}") from None
+    block = sparse.csr_array(data, dtype=np.float64)
+    if not block.has_canonical_format:
+        block = block.copy()
+        block.sum_duplicates()
+    return block
+
+
+def as_text(values: Any) -> Array:
+    """An object array of strings, with "" for any kind of gap and no `.0` on whole numbers."""
+    if (
+        type(values) is np.ndarray
+        and values.dtype.hasobject
+        and set(map(type, values.ravel())) == {str}
+    ):
+        return values
+    if hasattr(values, "to_pylist"):
+        values = values.to_pylist()
+    cells = values.tolist() if hasattr(values, "tolist") else values
+    return np.array([cell if type(cell) is str else _text(cell) for cell in cells], dtype=object)
+
+
+def _text(cell: Any) -> str:
+    known = cell is not None and cell == cell  # NaN and NaT give False, and `pd.NA` gives itself
+    if not isinstance(known, bool | np.bool_) or not known:
+        return ""
+    whole = isinstance(cell, float | np.floating) and float(cell).is_integer()
+    return str(int(cell)) if whole else str(cell)
+
+
+def _is_plain(kind: Any) -> bool:
+    return isinstance(kind, np.dtype) and kind.kind not in "OmM"
+
+
+def _plain(values: Array) -> Array:
+    if values.dtype.kind == "M":
+        values = values - np.datetime64(0, "s")
+    if values.dtype.kind == "m":
+        return values / np.timedelta64(1, "s")
+    if values.dtype.hasobject:
+        import pandas as pd
+
+        return np.where(pd.isna(values), np.nan, values)
+    return values
