@@ -27,7 +27,7 @@ tracking:
   log_model: false
 
 sweep:
-  metric: null # what Optuna optimises
+  metric: null # names the winner, and is what Optuna optimises
   max_jobs: 1000
 
 hydra:

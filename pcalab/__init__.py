@@ -1,6 +1,7 @@
 """An experiment lab for principal component analysis.
 
-Users need `PCA`, `run` and `Model`; plugin authors need `pcalab.api` and `pcalab.testing`.
+`analyze` runs in memory, `run` and `sweep` also log, and `load` reads a run back. `PCA` is for
+scikit-learn code. Plugin authors need `pcalab.api` and `pcalab.testing`.
 Each name is imported on first use, so that `import pcalab` costs nothing.
 """
 
@@ -11,16 +12,21 @@ if TYPE_CHECKING:
     from .base.errors import PcalabWarning, UserError
     from .estimator import PCA
     from .fitting.model import Model
-    from .lab.execute import run
+    from .lab.analysis import analyze
+    from .lab.calls import run, sweep
+    from .lab.stored import load
 
-__all__ = ["PCA", "Model", "PcalabWarning", "UserError", "run"]
+__all__ = ["PCA", "Model", "PcalabWarning", "UserError", "analyze", "load", "run", "sweep"]
 
 _HOMES = {
     "PCA": "estimator",
     "Model": "model",
     "PcalabWarning": "base.errors",
     "UserError": "base.errors",
-    "run": "lab.execute",
+    "analyze": "lab.analysis",
+    "load": "lab.stored",
+    "run": "lab.calls",
+    "sweep": "lab.calls",
 }
 
 
@@ -30,3 +36,7 @@ def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'pcalab' has no attribute {name!r}")
     return getattr(import_module(f"pcalab.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *_HOMES]

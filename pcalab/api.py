@@ -24,6 +24,7 @@ from .evaluation.figures import (
 )
 from .evaluation.folds import Fold
 from .evaluation.intervals import Interval, corrected_interval
+from .evaluation.metrics import Metric
 from .evaluation.neighbours import Distance, nearest
 from .fitting.contracts import Solution, Spectrum, State
 from .fitting.model import Model
@@ -48,6 +49,7 @@ __all__ = [
     "Interval",
     "MOST_POINTS",
     "Matrix",
+    "Metric",
     "MissingColumns",
     "Model",
     "NonNegative",

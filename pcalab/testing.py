@@ -141,6 +141,8 @@ def _check_evaluator(evaluator: Any) -> None:
     for name, value in found.metrics.items():
         assert np.isfinite(value), f"{name} must be a finite number"
         assert "seconds" in name or np.isclose(value, again.metrics[name]), f"{name} needs a seed"
+    for name in found.declared:
+        assert name in found.metrics, f"{name} is declared, but is not among the metrics"
     for name, table in found.tables.items():
         assert len({len(column) for column in table.values()}) == 1, f"{name} has uneven columns"
     json.dumps(to_plain(found.figures), allow_nan=False)

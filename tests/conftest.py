@@ -1,4 +1,5 @@
 import json
+import logging
 import os
 import shutil
 from types import SimpleNamespace
@@ -43,6 +44,7 @@ def cli(folder, capsys):
 
     def run(*words, status=0):
         capsys.readouterr()
+        logging.getLogger("optuna").handlers.clear()  # they hold an earlier test's stream
         code = main([str(word) for word in words])
         out, err = capsys.readouterr()
         assert code == status, out + err

@@ -2,18 +2,21 @@
 
 import csv
 import io
+import itertools
 import os
 import re
 import secrets
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import IO, Any, BinaryIO
 
 import numpy as np
 
 _FORMULA = re.compile(r"\s*[=+\-@].|[\t\r]", re.DOTALL)
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+_ROW = re.compile(r'(?:"[^"]*"|[^"\n]++)*+\n')
+_CELL = re.compile(r'((?:"[^"]*"|[^",\n]++)*+)[,\n]')
 
 
 @contextmanager
@@ -66,3 +69,27 @@ def write_csv(path: Path, names: Sequence[str], blocks: Iterable[Sequence[Any]])
 
 def write_table(path: Path, table: Mapping[str, Any]) -> None:
     write_csv(path, list(table), [list(table.values())])
+
+
+def read_csv(file: IO[bytes]) -> Any:
+    """What `write_csv` wrote, as a DataFrame. A column in quotes is text, even if it is `007`."""
+    import pyarrow as pa
+    import pyarrow.csv
+
+    def as_written(text: str) -> str:
+        return text[1:] if text[:1] == "'" and as_cell(text[1:]) == text else text
+
+    lines = _ROW.finditer(file.read(2**24).decode(errors="replace"))
+    header, *first = (line[0] for line in itertools.islice(lines, 2))
+    cells = zip(next(csv.reader([header])), _CELL.findall("".join(first)), strict=False)
+    text = {name: pa.string() for name, cell in cells if cell.startswith('"')}
+    file.seek(0)
+    table = pyarrow.csv.read_csv(
+        file,
+        pyarrow.csv.ReadOptions(block_size=2**24),
+        pyarrow.csv.ParseOptions(newlines_in_values=True),
+        pyarrow.csv.ConvertOptions(column_types=text),
+    ).to_pandas()
+    for name in text:
+        table[name] = table[name].map(as_written)
+    return table.rename(columns=as_written)

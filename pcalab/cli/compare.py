@@ -2,13 +2,14 @@
 
 import argparse
 import json
+from dataclasses import replace
 from typing import Any
 
 from .helpers.logged import add_words, store_and_names
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
-    add_words(parser, "RUN")
+    add_words(parser, "RUN [sweep.metric=NAME]")
     form = parser.add_mutually_exclusive_group()
     form.add_argument("--json", action="store_true", help="print one JSON object per run")
     form.add_argument("--csv", action="store_true", help="print CSV")
@@ -18,14 +19,21 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 def main(given: argparse.Namespace) -> int:
     from ..base.files import csv_line
     from ..results import comparison
-    from ..results.record import result_of
+    from ..results.answer import unknown_goal
+    from ..results.record import Goal
     from ..tracking import history
     from .helpers import tables
     from .helpers.terminal import Terminal
 
     terminal = Terminal()
-    store, names = store_and_names(given.words)
+    chosen = [word for word in given.words if word.startswith("sweep.metric=")]
+    store, names = store_and_names([word for word in given.words if word not in chosen])
     records = history.records(store, names)
+    if chosen:
+        goal = Goal(chosen[-1].partition("=")[2].strip("'\""))
+        if error := unknown_goal(records, goal.metric):
+            raise error
+        records = [replace(record, goal=goal) for record in records]
     rows = comparison.table(records)
     first: Any = None
     for row in rows:
@@ -37,7 +45,7 @@ def main(given: argparse.Namespace) -> int:
 
     if given.json:
         for record, row in zip(records, rows, strict=True):
-            terminal.data(json.dumps({**result_of(record), "angle": row["angle"]}) + "\n")
+            terminal.data(json.dumps({**record.printed(), "angle": row["angle"]}) + "\n")
     elif given.csv:
         cells = [
             [comparison.as_override(v) if isinstance(v, list) else v for v in r.values()]

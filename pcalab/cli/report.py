@@ -29,11 +29,11 @@ def main(given: argparse.Namespace) -> int:
         page, default = sweep_page(history.records(store, [name])), Path(f"report-{name}.html")
     else:
         record = history.record(store, store.find(name))
-        if "error" in record:
-            raise UserError(f"Run {name} did not finish, so it has no report: {record['error']}")
-        page, folder = run_page(record), Path(record["output_dir"])
-        ours = record_in(folder).get("run_id") == record["run_id"]
-        default = folder / "report.html" if ours else Path(f"report-{record['run_id'][:8]}.html")
+        if record.failed:
+            raise UserError(f"Run {name} did not finish, so it has no report: {record.error}")
+        page, folder = run_page(record), Path(record.output_dir or "")
+        ours = record_in(folder).run_id == record.run_id
+        default = folder / "report.html" if ours else Path(f"report-{str(record.run_id)[:8]}.html")
     path = given.output or default
     path.parent.mkdir(parents=True, exist_ok=True)
     write_text(path, page)

@@ -1,12 +1,8 @@
 """Run a shipped sweep by NAME, or your own YAML file. Alone, it lists the shipped ones."""
 
 import argparse
-from dataclasses import replace
-from importlib.resources import files
-from pathlib import Path
 
-from ..base.errors import unknown
-from ..config.request import request_from
+from ..config.request import shipped_sweeps, sweep_request
 from . import run
 
 
@@ -16,15 +12,8 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(given: argparse.Namespace) -> int:
-    folder = Path(str(files("pcalab_experiments")))
-    shipped = {path.stem: path for path in sorted(folder.glob("*.yaml"))}
     if given.name is None:
-        for name, path in shipped.items():
+        for name, path in shipped_sweeps().items():
             print(f"{name:<20}{path.read_text('utf-8').splitlines()[0].lstrip('# ')}")
         return 0
-    own = [Path(given.name)] if given.name.endswith((".yaml", ".yml")) else []
-    own += [Path(given.config_dir, f"{given.name}.yaml")] if given.config_dir else []
-    file = next((path for path in own if path.is_file()), shipped.get(given.name))
-    if file is None:
-        raise unknown("sweep or YAML file", given.name, shipped)
-    return run.carry_out(replace(request_from(given, file), multirun=True), given)
+    return run.carry_out(sweep_request(given.name, given), given)

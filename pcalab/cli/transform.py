@@ -59,10 +59,10 @@ def main(given: argparse.Namespace) -> int:
         write_rows(
             given.output,
             data,
-            names + ["within_limits"] * bool(limited),
+            [*names, "within_limits"] if limited else names,
             columns,
             dense=bool(limited),
         )
-    flagged = f"; {sum(outside):,} lie outside the model's limits" * bool(limited)
+    flagged = f"; {sum(outside):,} lie outside the model's limits" if limited else ""
     terminal.line(f"Wrote {plural(len(data), 'row')} to {given.output}{flagged}.")
     return 0

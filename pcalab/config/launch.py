@@ -1,11 +1,11 @@
 """Hand a sweep to one of Hydra's launchers or sweepers."""
 
 import logging
-import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
+import joblib
 from hydra.core.hydra_config import HydraConfig
 
 from .compose import PRIMARY, Composer, Job
@@ -19,7 +19,7 @@ def jobs_at_once(composer: Composer, count: int) -> int:
         count = hydra.sweeper.get("n_jobs", 1)
     if "Joblib" in hydra.launcher._target_:
         asked = hydra.launcher.n_jobs
-        return max(1, min(count, asked if asked > 0 else (os.cpu_count() or 1) + 1 + asked))
+        return max(1, min(count, asked if asked > 0 else joblib.cpu_count() + 1 + asked))
     return count if "LocalLauncher" in hydra.launcher._target_ else 1
 
 
@@ -34,8 +34,12 @@ def multirun(composer: Composer, task: Callable[[Job], Any]) -> None:
     composer.hydra.multirun(PRIMARY, _Task(task), overrides, with_log_configuration=False)
 
 
-def maximises(composer: Composer) -> bool:
-    return "maximize" in str(composer.first.hydra.sweeper.get("direction", ""))
+def sought_end(composer: Composer) -> Literal["higher", "lower"] | None:
+    """Which way a search drives its metric. A grid seeks nothing."""
+    if composer.is_grid:
+        return None
+    direction = str(composer.first.hydra.sweeper.get("direction", ""))
+    return "higher" if "maximize" in direction else "lower"
 
 
 class _Task:

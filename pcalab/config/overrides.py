@@ -22,6 +22,15 @@ def literal(text: str) -> str:
     return QuotedString(uninterpolated(text), Quote.single).with_quotes()
 
 
+def as_value(value: Any) -> str:
+    """An override's value that stands for exactly this plain Python value."""
+    if isinstance(value, list):
+        return f"[{','.join(map(as_value, value))}]"
+    if isinstance(value, str):
+        return literal(value)
+    return "null" if value is None else str(value)
+
+
 def uninterpolated(value: Any) -> Any:
     """A value with `${` escaped wherever it stands, so that OmegaConf reads it back as text."""
     if isinstance(value, dict):

@@ -4,11 +4,11 @@ import argparse
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NoReturn
 
-from ..base.errors import UserError
+from ..base.errors import UserError, unknown
 
 
 @dataclass(frozen=True)
@@ -78,3 +78,21 @@ def request_from(arguments: argparse.Namespace, config_file: Path | None = None)
         config_file,
         arguments.resume,
     )
+
+
+def shipped_sweeps() -> dict[str, Path]:
+    from importlib.resources import files
+
+    folder = Path(str(files("pcalab_experiments")))
+    return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
+
+
+def sweep_request(name: str, arguments: argparse.Namespace) -> Request:
+    """For the user's own YAML file of this name, or else the shipped sweep."""
+    own = [Path(name)] if name.endswith((".yaml", ".yml")) else []
+    if arguments.config_dir:
+        own.append(Path(arguments.config_dir, f"{name}.yaml"))
+    file = next((path for path in own if path.is_file()), shipped_sweeps().get(name))
+    if file is None:
+        raise unknown("sweep or YAML file", name, shipped_sweeps())
+    return replace(request_from(arguments, file), multirun=True)

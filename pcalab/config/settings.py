@@ -1,7 +1,7 @@
 """One job's config, checked and turned into plugins, before anything is computed."""
 
 from collections.abc import Container, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib.resources import files
 from typing import Any, Literal
 
@@ -35,7 +35,7 @@ class Sweeping:
 
 
 @dataclass(frozen=True)
-class _Keys:
+class Keys:
     missing: str
     preprocess: tuple[str, ...]
     center: bool
@@ -54,9 +54,10 @@ _SECTIONS = ("data", "cv", "tracking", "sweep")
 
 @dataclass
 class Settings:
-    """`config` holds the keys in use; `plugins` holds the plugins in use, by name."""
+    """`config` holds what is logged; `plugins` holds the plugins in use, by name."""
 
     config: dict[str, Any]
+    keys: Keys  # read these, since in `config` a plugin may have a key's name
     source: Any
     cv: CrossValidation
     tracking: Tracking
@@ -68,27 +69,30 @@ class Settings:
     @property
     def loading(self) -> tuple[Any, ...]:
         """All that decides what is loaded."""
-        return self.source, self.config["missing"], self.memory
+        return self.source, self.keys.missing, self.memory
+
+    @property
+    def engine(self) -> Any:
+        return self.plugins[self.keys.engine]
 
     def steps(self, data: Dataset | None) -> list[str]:
         """The names of the preprocessing steps, with `auto` decided by the data."""
-        names = self.config["preprocess"]
-        names = [names] if isinstance(names, str) else names
+        names = list(self.keys.preprocess)
         if names == ["auto"] and data is not None:
             return [] if data.shared_scale else [FOR_MIXED_UNITS]
-        return [name for name in names if name != "none"]
+        return names
 
     def recipe(self, data: Dataset) -> Recipe:
-        config, plugins = self.config, self.plugins
-        imputer = [config["missing"]] if config["missing"] in plugins else []
-        k = 1.0 if config["k"] == "all" else config["k"]
+        keys, plugins = self.keys, self.plugins
+        imputer = [keys.missing] if keys.missing in plugins else []
+        k = 1.0 if keys.k == "all" else keys.k
         return Recipe(
-            solver=plugins[config["solver"]],
+            solver=plugins[keys.solver],
             k=ShareOfVariance(k) if isinstance(k, float) else plugins.get(k, k),
             steps=tuple(plugins[name] for name in imputer + self.steps(data)),
-            center=config["center"],
-            ddof=config["ddof"],
-            whiten=config["whiten"],
+            center=keys.center,
+            ddof=keys.ddof,
+            whiten=str(keys.whiten),
         )
 
     def context(self, data: Dataset, cache: Cache) -> Context:
@@ -128,11 +132,11 @@ def read_settings(config: Mapping[str, Any], host: Host) -> Settings:
         if key in _SECTIONS or key in host.entries:
             if not isinstance(value, Mapping):
                 raise UserError(f"{key} is a section: set its keys, as in {key}.KEY=VALUE.")
-        elif key not in (*hints(_Keys), "defaults", "hydra"):
-            raise unknown("key", key, [*hints(_Keys), *_SECTIONS])
-    values = {key: config.get(key) for key in hints(_Keys)}
+        elif key not in (*hints(Keys), "defaults", "hydra"):
+            raise unknown("key", key, [*hints(Keys), *_SECTIONS])
+    values = {key: config.get(key) for key in hints(Keys)}
     taken = [key for key in values if key in host.entries]  # such a key keeps its default
-    keys = construct(_Keys, values | {key: default_config()[key] for key in taken})
+    keys = construct(Keys, values | {key: default_config()[key] for key in taken})
 
     def build(name: str, options: Mapping[str, Any], kind: str | None) -> Any:
         if name in host.entries and "seed" in hints(host.entries[name].cls):
@@ -146,19 +150,23 @@ def read_settings(config: Mapping[str, Any], host: Host) -> Settings:
     sweep = construct(Sweeping, config.get("sweep", {}), "sweep")
     steps = [name for name in keys.preprocess if name != "none"]
     evaluators = [name for name in dict.fromkeys(keys.evaluate) if name != "none"]
+    keys = replace(
+        keys,
+        preprocess=tuple(steps),
+        k=_check_k(keys.k, host),
+        whiten=keys.whiten if isinstance(keys.whiten, str) else "pca" if keys.whiten else "none",
+        evaluate=tuple(evaluators),
+    )
     used = {
         "data": {"name": source.name, **values_of(source)},
         **{key: value for key, value in values_of(keys).items() if key not in taken},
         "preprocess": _one_or_list(steps),
-        "k": _check_k(keys.k, host),
-        "whiten": keys.whiten if isinstance(keys.whiten, str) else ("none", "pca")[keys.whiten],
-        "evaluate": evaluators,
         "cv": values_of(cv),
         "tracking": {**values_of(tracking), "uri": tracking.uri and redact(tracking.uri)},
         "sweep": values_of(sweep),
     }
     memory = None if keys.memory is None else parse_bytes(keys.memory)
-    settings = Settings(used, source, cv, tracking, sweep, keys.seed, memory)
+    settings = Settings(used, keys, source, cv, tracking, sweep, keys.seed, memory)
 
     def use(name: str, kind: str | None) -> None:
         plugin = settings.plugins[name] = build(name, config.get(name, {}), kind)
@@ -179,7 +187,7 @@ def read_settings(config: Mapping[str, Any], host: Host) -> Settings:
             raise unknown("preprocessor", name, [*alone, "none", *others])
         use(name, "preprocessor")
     use(keys.solver, "solver")
-    if used["k"] in host.names("rule"):
+    if keys.k in host.names("rule"):
         use(keys.k, "rule")
     for name in evaluators:
         use(name, "evaluator")
@@ -189,7 +197,7 @@ def read_settings(config: Mapping[str, Any], host: Host) -> Settings:
 
 def warn_of_plugins(host: Host, set_keys: Iterable[str] = (), used: Container[str] = ()) -> None:
     """Of faulty plugins, names that we gave up, and options that were set and are not `used`."""
-    host.warn_of_problems(hints(_Keys))
+    host.warn_of_problems(hints(Keys))
     for key in dict.fromkeys(set_keys):
         plugin = key.partition(".")[0]
         if key not in used and plugin in host.entries:

@@ -60,7 +60,10 @@ def with_plain_gaps(data: Any) -> Any:
         return np.where(data.mask, np.nan, values) if np.ma.is_masked(data) else values
     if isinstance(data, np.ndarray) and not _is_plain(data.dtype):
         return _plain(data)
-    return _plain(np.asarray(data)) if isinstance(data, list | tuple) else data
+    try:
+        return _plain(np.asarray(data)) if isinstance(data, list | tuple) else data
+    except ValueError as error:
+        raise UserError(f"The rows must have one length: {error}") from None
 
 
 def as_block(data: Any) -> Block:

@@ -146,7 +146,8 @@ class Matrix:
             return total - np.outer(rest, weights.sum(axis=0))
         # Weights that sum to zero ignore the mean, so only a large one is subtracted first.
         far = np.square(shift).sum() > 1e4 * self.total_variance
-        weights = weights - weights.mean(axis=0) * self.center
+        if self.center:
+            weights = weights - weights.mean(axis=0)
         return self._over_columns(partial(_weighted, center=far, weights=weights), _join)
 
     def triangle(self) -> Array:

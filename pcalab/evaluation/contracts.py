@@ -6,6 +6,7 @@ from typing import Any, Protocol, TypeAlias
 
 from .context import Context
 from .figures import Figure
+from .metrics import Metric
 
 Table: TypeAlias = Mapping[str, Any]  # column name to values
 
@@ -20,6 +21,7 @@ class Evaluation:
     figures: Sequence[Figure] = ()
     findings: Sequence[str] = ()  # plain sentences, for the terminal and the report
     limits: Mapping[str, float] = field(default_factory=dict)  # saved with the model
+    declared: Mapping[str, Metric] = field(default_factory=dict)  # by the metric's name
 
 
 class Evaluator(Protocol):

@@ -19,9 +19,9 @@ def overview(data: Dataset, model: Model, seed: int) -> list[Figure]:
     scores = np.concatenate([model.project(model.prepare(x))[:, :3] for x in rows.stored(step)])
     names, labels = data.row_names(which), None if data.labels is None else data.labels[which]
     titles = [f"PC{j} ({share:.1%})" for j, share in enumerate(model.explained_variance_ratio, 1)]
-    caption = f"A seeded sample of {len(which):,} of the {len(data):,} rows." * (
-        len(which) < len(data)
-    )
+    caption = ""
+    if len(which) < len(data):
+        caption = f"A seeded sample of {len(which):,} of the {len(data):,} rows."
     loadings = model.components.T * np.sqrt(model.explained_variance)
 
     figures: list[Figure] = []
@@ -60,7 +60,8 @@ def _biplot(model: Model, scores: Array, names: Array, loadings: Array, titles: 
         Series("features", x, y, "arrows", text=[model.features[i] for i in longest]),
     ]
     caption = "A feature grows along its arrow."
-    caption += f" These are the {MOST_ARROWS} longest." * (len(lengths) > MOST_ARROWS)
+    if len(lengths) > MOST_ARROWS:
+        caption += f" These are the {MOST_ARROWS} longest."
     return Plot("Biplot", titles[0], titles[1], series, caption, equal=True)
 
 

@@ -142,12 +142,7 @@ class Model:
             named = list(self.features) != numbered("x", len(self.features))
             if named or set(map(str, data.columns)) & set(self.features):
                 data = _by_name(data, self.features)
-        try:
-            block = as_block(data)
-        except UserError:
-            raise
-        except ValueError as error:
-            raise UserError(f"The rows must have one length: {error}") from None
+        block = as_block(data)
         if block.ndim != 2 or block.shape[1] != len(self.mean):
             raise UserError(f"The model takes rows of {len(self.mean)} values, not {block.shape}.")
         fills = any(is_imputer(step.plugin) for step in self.steps)

@@ -1,12 +1,11 @@
 """From a request to finished jobs: check every config first, then run them."""
 
-import os
 import re
 import shutil
 import threading
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from ..base.errors import Failure, UserError, collect_warnings, describe
@@ -15,13 +14,16 @@ from ..base.identity import identity
 from ..base.names import natural
 from ..base.resources import progress
 from ..config.compose import Composer, composing
-from ..config.launch import jobs_at_once, maximises, multirun
-from ..config.request import Parser, Request, add_run_flags, request_from
+from ..config.launch import jobs_at_once, multirun, sought_end
+from ..config.request import Request
 from ..config.settings import Settings, flatten, read_settings, warn_of_plugins
+from ..data.dataset import Dataset
 from ..registry.host import Host, host_for
 from ..report.sweep import sweep_page
-from ..results.record import Record, Result, result_of
+from ..results.answer import unknown_goal
+from ..results.record import Goal, Record
 from ..tracking.store import check_server, resolve_uri
+from .given import Given
 from .job import Launch, Runner
 from .workers import Worker, release
 
@@ -33,64 +35,60 @@ class Finished:
     records: list[Record]
     uri: str
     sweep_dir: Path | None  # None for a single run
-    metric: str | None
-    maximise: bool | None = None  # the direction of a search; None for a grid
-
-
-def run(*overrides: str | os.PathLike[str]) -> Result | list[Result]:
-    """Do what `pcalab run` does with these arguments, and return what `--json` prints.
-
-    With `-m` that is a list, in which a failed job has an `error`. A single run that fails
-    raises: `UserError` for a mistake in the config or the data, else `RuntimeError`.
-    """
-    parser = Parser(prog="pcalab run", add_help=False)
-    add_run_flags(parser)
-    finished = execute(
-        request_from(parser.parse_intermixed_args([str(word) for word in overrides]))
-    )
-    results = [result_of(record) for record in finished.records]
-    if finished.sweep_dir:
-        return results
-    raise_if_failed(finished.records[0])
-    return results[0]
 
 
 def raise_if_failed(record: Record) -> None:
-    if "error" in record:
-        kind = UserError if record["mistake"] else Failure
-        raise kind(record.get("traceback", "") + record["error"] * ("traceback" not in record))
+    if record.failed:
+        raise (UserError if record.mistake else Failure)(record.traceback or record.error)
 
 
-def execute(request: Request, on_job: OnJob = lambda record: None) -> Finished:
+def execute(
+    request: Request,
+    on_job: OnJob = lambda record: None,
+    given: Given | None = None,
+    on_data: Callable[[Dataset], None] | None = None,
+) -> Finished:
+    """`on_data` is shown the data of a single run that finished."""
     host = host_for(request.plugins)
     with composing(request, host) as composer:
         planned = [(read_settings(job.config, host), job.output_dir) for job in composer.jobs()]
         every = [settings for settings, _ in planned]
+        first = every[0]
         _check_folders([folder for _, folder in planned])
-        if not composer.is_grid and every[0].sweep.metric is None:
+        if not composer.is_grid and first.sweep.metric is None:
             raise UserError(
                 "A search needs a metric: add sweep.metric=accuracy/pca and "
                 "hydra.sweeper.direction=maximize, for example."
             )
         for uri in {settings.tracking.uri for settings in every}:
             check_server(uri)
-        with Runner(_launch(request, composer, host, every), host) as runner:
+        with Runner(_launch(request, composer, host, every, given), host) as runner:
             try:
                 if composer.is_local:
                     records = _run_here(runner, planned, on_job)
                 else:
-                    runner.store(every[0])  # created once, before the workers race for it
+                    runner.store(first)  # created once, before the workers race for it
                     records = _run_by_launcher(runner.launch, composer, len(planned), on_job)
             except BaseException:
                 runner.mark_killed()
                 raise
-        first = every[0]
+            if on_data and not composer.multirun and not records[0].failed:
+                with runner.resources(first), collect_warnings():
+                    on_data(runner.data(first))
         sweep_dir = composer.sweep_dir if composer.multirun else None
         if sweep_dir and records:
             sweep_dir.mkdir(parents=True, exist_ok=True)
-            write_text(sweep_dir / "report.html", sweep_page(records, first.sweep.metric))
-        finished = Finished(records, resolve_uri(first.tracking.uri), sweep_dir, first.sweep.metric)
-        return finished if composer.is_grid else replace(finished, maximise=maximises(composer))
+            write_text(sweep_dir / "report.html", sweep_page(records))
+            _check_goal(records, runner.launch)
+        return Finished(records, resolve_uri(first.tracking.uri), sweep_dir)
+
+
+def _check_goal(records: Sequence[Record], launch: Launch) -> None:
+    """Only now is it certain: a job may lack a metric that another has."""
+    if launch.goal and (error := unknown_goal(records, launch.goal.metric)):
+        raise UserError(
+            f"{error} The runs are logged, and `pcalab compare sweep.metric=NAME` ranks them."
+        )
 
 
 def _check_folders(folders: Sequence[Path]) -> None:
@@ -108,6 +106,14 @@ def _run_here(runner: Runner, planned: list[tuple[Settings, Path]], on_job: OnJo
     records = []
     for settings, folder in progress(planned, "Jobs") if planned[1:] else planned:
         records.append(runner.run(settings, folder))
+        goal = runner.launch.goal
+        if (
+            goal
+            and len(records) == 1
+            and planned[1:]
+            and (error := unknown_goal(records, goal.metric))
+        ):
+            records[0].warnings.append(f"In the first job: {error}")
         on_job(records[-1])
     return records
 
@@ -133,6 +139,7 @@ def _run_by_launcher(launch: Launch, composer: Composer, count: int, on_job: OnJ
     try:
         multirun(composer, worker)
     except Exception as error:
+        _check_goal(worker.collect(set()), launch)  # a search ends so if no trial had its metric
         raise Failure(f"The launcher failed; --resume goes on. {describe(error)}") from None
     finally:
         done.set()
@@ -140,33 +147,33 @@ def _run_by_launcher(launch: Launch, composer: Composer, count: int, on_job: OnJ
         release()
     collect()
     shutil.rmtree(mailbox, ignore_errors=True)
-    return sorted(records, key=lambda record: natural(record["output_dir"]))
+    return sorted(records, key=lambda record: natural(record.output_dir or ""))
 
 
-def _launch(request: Request, composer: Composer, host: Host, every: Sequence[Settings]) -> Launch:
+def _launch(
+    request: Request, composer: Composer, host: Host, every: Sequence[Settings], given: Given | None
+) -> Launch:
+    set_keys = [] if request.rerun_of else composer.set_keys
     with collect_warnings() as warnings:
-        used = {key for settings in every for key in flatten(settings.config)}
-        warn_of_plugins(host, () if request.rerun_of else composer.set_keys, used)
+        warn_of_plugins(host, set_keys, {key for one in every for key in flatten(one.config)})
+    named = [*composer.varied, "solver", "k"]
+    if not composer.varied:
+        plain = ("tracking", "sweep", "data.path", "data.label", "data.id", "evaluate", "memory")
+        named += [key for key in set_keys if key != "data" and not key.startswith(plain)]
     title = re.sub(r"[^\w.-]", "_", request.config_file.stem) if request.config_file else "sweep"
-    sweep = f"{title}-{time.strftime('%Y%m%d-%H%M%S')}-{composer.token}"
-    plain = ("tracking", "sweep", "data.path", "data.label", "data.id", "evaluate", "memory")
-    others = [k for k in composer.set_keys if k != "data" and not k.startswith(plain)]
+    sweep, metric = (
+        f"{title}-{time.strftime('%Y%m%d-%H%M%S')}-{composer.token}",
+        every[0].sweep.metric,
+    )
     return Launch(
         token=composer.token,
         sweep=sweep if composer.multirun else None,
+        goal=Goal(metric, sought_end(composer)) if metric and composer.multirun else None,
         varied=composer.varied,
-        named=list(
-            dict.fromkeys(
-                [
-                    *composer.varied,
-                    "solver",
-                    "k",
-                    *others * (not composer.varied and not request.rerun_of),
-                ]
-            )
-        ),
+        named=list(dict.fromkeys(named)),
         plugins=[str(Path(file).resolve()) for file in request.plugins],
         resume=request.resume,
         rerun_of=request.rerun_of,
         warnings=warnings,
+        given=given,
     )

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from ..base.cache import Cache
 from ..base.errors import Failure, Skip, warn
@@ -9,12 +10,13 @@ from ..base.resources import current
 from ..config.settings import Settings
 from ..data.dataset import Dataset
 from ..evaluation.context import Context, context_for
-from ..evaluation.contracts import Evaluation
+from ..evaluation.contracts import Evaluation, Table
 from ..fitting.contracts import Solution
 from ..fitting.model import Model
 from ..registry.options import values_of
 from . import diagnosis
 from .applying import READER
+from .given import Given
 
 
 @dataclass(frozen=True)
@@ -25,15 +27,25 @@ class Outcome:
     evaluations: dict[str, Evaluation]
     metrics: dict[str, float]
 
+    @property
+    def tables(self) -> dict[str, Table]:
+        """The evaluators' tables, under names that can be file names."""
+        every = (found.tables for found in self.evaluations.values())
+        return {Path(name).name: table for tables in every for name, table in tables.items()}
 
-def load_data(settings: Settings) -> Dataset:
-    data = settings.source.load()
+
+def cache_limit(memory: float) -> float:
+    return min(memory / 4, 2e9)
+
+
+def load_data(settings: Settings, given: Given | None = None) -> Dataset:
+    data = given.read(settings.source) if given else settings.source.load()
     if not isinstance(data, Dataset):
         raise Failure(f"Source {settings.source.name} must return a pcalab.api.Dataset.")
     if current().reduce and data.rows.array is not None:
-        engine = settings.config["engine"]
+        engine = settings.keys.engine
         warn(f"engine={engine} is for files that stream. This data is in memory, and stays here.")
-    data = diagnosis.settle_gaps(data, settings.config["missing"])
+    data = diagnosis.settle_gaps(data, settings.keys.missing)
     diagnosis.warn_of_columns(data)
     return data
 
@@ -41,7 +53,7 @@ def load_data(settings: Settings) -> Dataset:
 def run_experiment(settings: Settings, data: Dataset, cache: Cache) -> Outcome:
     context = settings.context(data, cache)
     diagnosis.warn_of_units(data, context.model, context.matrix)
-    evaluations = {name: _evaluate(name, settings, context) for name in settings.config["evaluate"]}
+    evaluations = {name: _evaluate(name, settings, context) for name in settings.keys.evaluate}
 
     metrics: dict[str, float] = {"k": context.model.k}
     limits: dict[str, float] = {}
@@ -55,7 +67,7 @@ def run_experiment(settings: Settings, data: Dataset, cache: Cache) -> Outcome:
     reading = {
         "id": None if data.ids is None else data.id_name,
         "label": None if data.labels is None else data.label_name,
-        "missing": settings.config["missing"],
+        "missing": settings.keys.missing,
         "image_shape": data.image_shape,
         "options": values_of(settings.source) if settings.source.name == READER else {},
     }

@@ -3,9 +3,9 @@
 import json
 import os
 import traceback
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,13 +19,12 @@ from ..config.settings import Settings
 from ..data.dataset import Dataset
 from ..registry.host import Host
 from ..results.comparison import as_override
-from ..results.record import FORMAT, Record, parse_record, slim
+from ..results.record import Goal, Record
 from ..tracking.store import Store, open_store
-from .experiment import load_data, run_experiment
+from .experiment import cache_limit, load_data, run_experiment
+from .given import Given
 from .outputs import record_in, write_run
-from .recording import record_of
-
-MOST_CACHED = 2 * 10**9
+from .recording import record_data, record_outcome
 
 
 @dataclass(frozen=True)
@@ -33,13 +32,15 @@ class Launch:
     """What all the jobs of one command have in common."""
 
     token: str
-    sweep: str | None = None  # the sweep's tag
-    varied: Sequence[str] = ()
-    named: Sequence[str] = ()  # the keys that go into a run's name
-    plugins: Sequence[str] = ()
-    resume: bool = False
-    rerun_of: str | None = None
-    warnings: Sequence[str] = ()
+    sweep: str | None  # the sweep's tag
+    goal: Goal | None
+    varied: list[str]
+    named: list[str]  # the keys that go into a run's name
+    plugins: list[str]
+    resume: bool
+    rerun_of: str | None
+    warnings: list[str]
+    given: Given | None
 
 
 class Runner(ExitStack):
@@ -55,22 +56,20 @@ class Runner(ExitStack):
 
     def run(self, settings: Settings, folder: Path) -> Record:
         """The job's record, which has an `error` if the job failed."""
-        record: Record = {"format": FORMAT, "run_id": None, "output_dir": str(folder)}
-        record |= {"params": settings.params(), "metrics": {}}
         with collect_warnings() as messages:
             messages += self.launch.warnings
-            record["warnings"] = messages
+            record = Record(settings.params(), output_dir=str(folder), warnings=messages)
             try:
                 with self.resources(settings):
-                    self._run(settings, folder, record)
+                    record = self._run(settings, folder, record)
             except Exception as error:
                 self._fail(settings, folder, record, error)
-        return slim(record)
+        return record.slim()
 
     def resources(self, settings: Settings) -> Any:
-        engine = settings.plugins[settings.config["engine"]]
+        engine = settings.engine
         memory = settings.memory or self._default_memory
-        self._datasets.limit, self._cache.limit = memory / 4, min(memory / 4, MOST_CACHED)
+        self._datasets.limit, self._cache.limit = memory / 4, cache_limit(memory)
         if (key := identity(engine)) not in self._engines:
             with resources.using(memory=memory):
                 self._engines[key] = self.enter_context(engine.start())
@@ -81,7 +80,7 @@ class Runner(ExitStack):
             store.mark_killed(self.launch.token)
 
     def data(self, settings: Settings) -> Dataset:
-        return self._datasets.get(settings.loading, lambda: load_data(settings))
+        return self._datasets.get(settings.loading, lambda: load_data(settings, self.launch.given))
 
     def store(self, settings: Settings) -> Store:
         uri = settings.tracking.uri
@@ -89,78 +88,69 @@ class Runner(ExitStack):
             self.stores[uri] = open_store(uri)
         return self.stores[uri]
 
-    def _run(self, settings: Settings, folder: Path, record: Record) -> None:
-        store = self.store(settings)
+    def _run(self, settings: Settings, folder: Path, record: Record) -> Record:
+        store, launch = self.store(settings), self.launch
         store.check()
         data = self.data(settings)
-        record |= {"params": settings.params(data), "fingerprint": data.fingerprint}
-        job = _job_key(settings, record, bool(self.launch.sweep))
+        record_data(record, data, settings)
+        job = _job_key(settings, record, bool(launch.sweep))
         experiment = settings.tracking.experiment or data.name
-        if self.launch.resume and (done := store.resume(experiment, job, self.launch.sweep)):
-            record |= parse_record(store.fetch(done, "result.json"))
-            record |= {"resumed": True, "sweep": self.launch.sweep, "varied": self.launch.varied}
-            return
-        self._start(settings, record, experiment, {"pcalab.job": job})
+        if launch.resume and (done := store.resume(experiment, job, launch.sweep)):
+            earlier = Record.parse(store.fetch(done, "result.json"))
+            return replace(
+                earlier, resumed=True, sweep=launch.sweep, varied=launch.varied, goal=launch.goal
+            )
+        run_id = self._start(settings, record, experiment, {"pcalab.job": job})
         outcome = run_experiment(settings, data, self._cache)
-        record |= record_of(outcome, settings)
-        written = write_run(
-            folder, outcome, record, to_yaml(settings.config), bool(self.launch.sweep)
-        )
+        record_outcome(record, outcome, settings)
+        written = write_run(folder, outcome, record, to_yaml(settings.config), bool(launch.sweep))
         if settings.tracking.log_model:
-            store.log_model(record["run_id"], outcome.model, folder / "model.npz")
+            store.log_model(run_id, outcome.model, folder / "model.npz")
         store.finish(record, written)
+        return record
 
-    def _start(self, settings: Settings, record: Record, experiment: str, tags: dict) -> None:
+    def _start(self, settings: Settings, record: Record, experiment: str, tags: dict) -> str:
         launch = self.launch
-        values = {key: record["params"].get(key) for key in launch.named}
         title = " ".join(
-            f"{key}={as_override(v).rpartition(os.sep)[2]}"
-            for key, v in values.items()
-            if v is not None
+            f"{key}={as_override(record.params[key]).rpartition(os.sep)[2]}"
+            for key in launch.named
+            if key in record.params
         )
-        record |= {
-            "name": f"{title[:200]} ({launch.token})",
-            "sweep": launch.sweep,
-            "varied": list(launch.varied),
-            "versions": versions(),
-            "plugins": list(launch.plugins),
-            "working_dir": str(Path.cwd()),
-        }
+        record.name = f"{title[:200]} ({launch.token})"
+        record.sweep, record.varied, record.goal = launch.sweep, launch.varied, launch.goal
+        record.versions, record.plugins = versions(), launch.plugins
+        record.working_dir = str(Path.cwd())
         tags |= {"pcalab.launch": launch.token, "pcalab.rerun_of": launch.rerun_of}
-        tags["pcalab.varied"] = json.dumps(record["varied"])
-        record["experiment_id"], record["run_id"] = self.store(settings).start(
-            experiment, record, tags
-        )
+        tags["pcalab.varied"] = json.dumps(record.varied)
+        record.experiment_id, record.run_id = self.store(settings).start(experiment, record, tags)
+        return record.run_id
 
     def _fail(self, settings: Settings, folder: Path, record: Record, error: Exception) -> None:
-        message = describe(error)
-        record["mistake"] = isinstance(error, UserError)
+        record.error, record.mistake = describe(error), isinstance(error, UserError)
         if not isinstance(error, UserError | Failure | OSError | MemoryError):
-            record["traceback"] = redact("".join(traceback.format_exception(error)))
-        if "k" in record and not record["mistake"]:  # it was writing or logging that failed
-            ours = record_in(folder).get("run_id") == record["run_id"]
-            safe = sorted(
-                name for name in record.get("files", ()) if ours and (folder / name).exists()
-            )
-            message += (
-                f" These files are complete and safe on disk in {folder}: {', '.join(safe)}."
-                if safe
-                else f" Nothing of this run could be saved in {folder}; earlier runs are safe."
-            )
-        record["error"] = message
+            record.traceback = redact("".join(traceback.format_exception(error)))
+        if record.k and not record.mistake:  # it was writing or logging that failed
+            record.error += _what_is_safe(folder, record)
         if store := self.stores.get(settings.tracking.uri):
             with suppress(Failure, UserError):  # the store itself may be what failed
                 store.check()
-                if not record["run_id"] and self.launch.sweep:
+                if not record.run_id and self.launch.sweep:
                     path = settings.config["data"].get("path")
                     name = Path(path).stem if path else settings.source.name
                     self._start(settings, record, settings.tracking.experiment or name, {})
-                if record["run_id"]:
-                    store.fail(record["run_id"], message, record.get("traceback"))
+                if record.run_id:
+                    store.fail(record.run_id, record.error, record.traceback)
+
+
+def _what_is_safe(folder: Path, record: Record) -> str:
+    ours = record_in(folder).run_id == record.run_id
+    if ours and (safe := sorted(name for name in record.files if (folder / name).exists())):
+        return f" These files are complete and safe on disk in {folder}: {', '.join(safe)}."
+    return f" Nothing of this run could be saved in {folder}; earlier runs are safe."
 
 
 def _job_key(settings: Settings, record: Record, in_sweep: bool) -> str:
     """The same for two jobs that compute the same thing from the same data."""
-    params = {k: v for k, v in record["params"].items() if k != "data.path"}
-    what = [params, record["fingerprint"], settings.tracking.log_model, in_sweep]
+    params = {key: value for key, value in record.params.items() if key != "data.path"}
+    what = [params, record.fingerprint, settings.tracking.log_model, in_sweep]
     return digest(json.dumps(what, sort_keys=True))

@@ -1,6 +1,5 @@
 """Write a run's files."""
 
-import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
@@ -17,7 +16,7 @@ from ..data.blocks import Block
 from ..data.dataset import Dataset
 from ..fitting.model import write_model
 from ..report.page import run_page
-from ..results.record import INPUT_KEYS, Record, parse_record
+from ..results.record import INPUT_KEYS, Record
 from .experiment import Outcome
 
 
@@ -27,21 +26,21 @@ def write_run(
     """The files that were written. `brief` leaves out the scores and the report."""
     data, model = outcome.data, outcome.model
     components = dict(zip(numbered("PC", model.k), model.components, strict=True))
-    tables = {name: x for found in outcome.evaluations.values() for name, x in found.tables.items()}
+    tables = outcome.tables
     tables["components"] = {"feature": model.features, **components}
     writers: dict[str, Callable[[Path], None]] = {
         # First, since it lists the others: whatever a killed run leaves is then known as ours.
-        "result.json": lambda path: write_text(path, json.dumps(record, ensure_ascii=False)),
+        "result.json": lambda path: write_text(path, record.to_json()),
         "config.yaml": partial(write_text, text=config),
         "model.npz": partial(write_model, model),
-        **{f"{Path(name).name}.csv": partial(write_table, table=x) for name, x in tables.items()},
+        **{f"{name}.csv": partial(write_table, table=x) for name, x in tables.items()},
     }
     if not brief:
         writers["scores.csv"] = partial(
             write_rows, data=data, names=model.score_names, columns=lambda x: model.transform(x).T
         )
         writers["report.html"] = lambda path: write_text(path, run_page(record))
-    record["files"] = list(writers)
+    record.files = list(writers)
     _clear(folder, record)
     for name, write in writers.items():
         write(folder / name)
@@ -50,18 +49,19 @@ def write_run(
 
 def record_in(folder: Path) -> Record:
     """The record of the run that last wrote to this folder; empty if there is none."""
-    with suppress(OSError, ValueError, AttributeError):
-        return parse_record((folder / "result.json").read_bytes())
-    return {}
+    with suppress(OSError, ValueError, AttributeError, TypeError):
+        return Record.parse((folder / "result.json").read_bytes())
+    return Record()
 
 
 def _clear(folder: Path, record: Record) -> None:
     """Remove an earlier run's files, but never an input or a file that is not ours."""
-    earlier = record_in(folder).get("files", [])
-    earlier = {Path(name).name for name in earlier} | ({"report.html"} if earlier else set())
-    paths = (Path(str(x)).expanduser() for key, x in record["params"].items() if key in INPUT_KEYS)
+    earlier = {Path(name).name for name in record_in(folder).files}
+    if earlier:
+        earlier.add("report.html")  # `pcalab report` may have written it later
+    paths = (Path(str(x)).expanduser() for key, x in record.params.items() if key in INPUT_KEYS)
     inputs = [path for path in paths if path.exists()]
-    for path in (folder / name for name in {*earlier, *record["files"]}):
+    for path in (folder / name for name in {*earlier, *record.files}):
         if path.exists() and (path.name not in earlier or any(map(path.samefile, inputs))):
             raise UserError(f"The run would replace {path}. Choose another hydra.run.dir.")
     folder.mkdir(parents=True, exist_ok=True)

@@ -1,75 +1,74 @@
-"""Describe a finished computation for its record."""
+"""Describe a finished computation in its record."""
 
 import numpy as np
 
 from ..base.errors import listing, plural
 from ..config.settings import Settings
+from ..data.dataset import Dataset
 from ..evaluation.figures import to_plain
+from ..evaluation.metrics import Metric
 from ..evaluation.overview import overview
-from ..results.record import Record
+from ..results.record import Record, Section
 from .experiment import Outcome
 
 
-def record_of(outcome: Outcome, settings: Settings) -> Record:
-    data, model, solution = outcome.data, outcome.model, outcome.solution
-    return {
-        "data_name": data.name,
-        "n_samples": len(data),
-        "n_features": data.rows.width,
-        "features": list(data.features),
-        "k": model.k,
-        "solver": solution.solver,
-        "cached": solution.cached,
-        "explained_variance": model.explained_variance.tolist(),
-        "explained_variance_ratio": model.explained_variance_ratio.tolist(),
-        "metrics": outcome.metrics,
-        "curves": {
-            name: np.asarray(values, float).tolist()
-            for evaluation in outcome.evaluations.values()
-            for name, values in evaluation.curves.items()
-        },
-        "read": _what_was_read(outcome),
-        "done": _what_was_done(outcome, settings),
-        "overview": to_plain(overview(data, model, settings.seed)),
-        "sections": [
-            {"name": name, "findings": list(found.findings), "figures": to_plain(found.figures)}
-            for name, found in outcome.evaluations.items()
-        ],
-    }
+def record_data(record: Record, data: Dataset, settings: Settings) -> None:
+    record.params, record.data_name = settings.params(data), data.name
+    record.fingerprint, record.digests = data.fingerprint, data.digests
+    record.n_samples, record.n_features = data.rows.shape
+    record.features, record.read = list(data.features), _what_was_read(data)
 
 
-def _what_was_read(outcome: Outcome) -> list[str]:
-    data = outcome.data
-    form = ", sparse" * data.rows.sparse + ", streamed from disk" * (data.rows.array is None)
-    lines = [
-        f"{data.name}: {plural(len(data), 'row')} × {plural(data.rows.width, 'feature')}{form} "
-        f"({listing(data.features, 6)})"
-    ]
+def record_outcome(record: Record, outcome: Outcome, settings: Settings) -> None:
+    model, solution = outcome.model, outcome.solution
+    record.overview = to_plain(overview(outcome.data, model, settings.seed))
+    record.metrics, record.declared = outcome.metrics, {"k": Metric(column=False)}
+    for name, found in outcome.evaluations.items():
+        record.declared |= {key: x for key, x in found.declared.items() if key in record.metrics}
+        record.curves |= {key: np.asarray(x, float).tolist() for key, x in found.curves.items()}
+        record.sections.append(Section(name, list(found.findings), to_plain(found.figures)))
+    record.explained_variance = model.explained_variance.tolist()
+    record.explained_variance_ratio = model.explained_variance_ratio.tolist()
+    record.done = _what_was_done(outcome, settings)
+    record.k, record.solver, record.cached = model.k, solution.solver, solution.cached
+
+
+def _what_was_read(data: Dataset) -> list[str]:
+    size = f"{plural(len(data), 'row')} × {plural(data.rows.width, 'feature')}"
+    if data.rows.sparse:
+        size += ", sparse"
+    if data.rows.array is None:
+        size += ", streamed from disk"
     roles = [] if data.ids is None else [f"id: {data.id_name}"]
     if data.labels is not None:
-        unlabelled = int(np.sum(data.labels == ""))
-        classes = len(set(data.labels) - {""})
-        without = f", {plural(unlabelled, 'row')} without" * bool(unlabelled)
-        roles.append(f"label: {data.label_name} ({classes:,} classes{without})")
+        counts = f"{len(set(data.labels) - {''}):,} classes"
+        if unlabelled := int(np.sum(data.labels == "")):
+            counts += f", {plural(unlabelled, 'row')} without"
+        roles.append(f"label: {data.label_name} ({counts})")
     if data.groups is not None:
         roles.append(f"groups: {len(set(data.groups)):,}")
-    return [*lines, *["; ".join(roles)] * bool(roles), *data.notes]
+    lines = [f"{data.name}: {size} ({listing(data.features, 6)})", "; ".join(roles), *data.notes]
+    return [line for line in lines if line]
 
 
 def _what_was_done(outcome: Outcome, settings: Settings) -> list[str]:
-    config, solution = settings.config, outcome.solution
+    keys, solution = settings.keys, outcome.solution
     steps = ", ".join(settings.steps(outcome.data)) or "none"
-    if config["preprocess"] == "auto":
+    if keys.preprocess == ("auto",):
         shared = outcome.data.shared_scale
         steps += f" (auto: {'the features share a scale' if shared else 'units may differ'})"
-    parts = [f"preprocess: {steps}", "centred" if config["center"] else "not centred"]
-    parts += [f"ddof={config['ddof']}"] * (config["ddof"] != 1)
-    parts += [f"{config['whiten'].upper()} whitening"] * (config["whiten"] != "none")
-    chosen = "" if solution.solver == config["solver"] else f", chosen by {config['solver']}"
-    details = [solution.note, f"{solution.seconds:.2g} s", "from the cache" * solution.cached]
-    asked = "" if config["k"] == outcome.model.k and type(config["k"]) is int else config["k"]
+    parts = [f"preprocess: {steps}", "centred" if keys.center else "not centred"]
+    if keys.ddof != 1:
+        parts.append(f"ddof={keys.ddof}")
+    if keys.whiten != "none":
+        parts.append(f"{str(keys.whiten).upper()} whitening")
+    chosen = "" if solution.solver == keys.solver else f", chosen by {keys.solver}"
+    details = [solution.note, f"{solution.seconds:.2g} s"]
+    if solution.cached:
+        details.append("from the cache")
+    asked = "" if type(keys.k) is int else f" (from k={keys.k})"
     return [
         "; ".join(parts),
         f"solver: {solution.solver}{chosen} ({'; '.join(filter(None, details))})",
-        f"k = {outcome.model.k}" + f" (from k={asked})" * bool(asked),
+        f"k = {outcome.model.k}{asked}",
     ]

@@ -3,7 +3,6 @@
 Each leaves its record in a folder that the parent reads, since a launcher returns only a number.
 """
 
-import json
 import os
 import sys
 import time
@@ -11,16 +10,17 @@ from contextlib import redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 
+import joblib
 from threadpoolctl import threadpool_limits
 
-from ..base.errors import Failure, UserError, listing
+from ..base.errors import Failure, UserError
 from ..base.files import write_text
 from ..base.resources import budget, using
 from ..base.threads import thread_count
 from ..config.compose import Job
 from ..config.settings import read_settings
 from ..registry.host import host_for
-from ..results.record import Record, parse_record
+from ..results.record import Record
 from .job import Launch, Runner
 
 _runners: dict[str, Runner] = {}  # this process's, so that its jobs share work
@@ -39,11 +39,11 @@ class Worker:
             with using(memory=budget() // self.sharing):
                 _runners[self.launch.token] = Runner(self.launch, host_for(self.launch.plugins))
         runner = _runners[self.launch.token]
-        threads = max(1, min(thread_count(), _cores() // self.sharing))
+        threads = max(1, min(thread_count(), joblib.cpu_count() // self.sharing))
         try:
             settings = read_settings(job.config, runner.host)
         except UserError as error:  # a search may draw a value that the checks did not try
-            self._post({"error": str(error), "output_dir": str(job.output_dir), "run_id": None})
+            self._post(Record(output_dir=str(job.output_dir), error=str(error)))
             raise
         import sklearn  # noqa: F401  (loads its OpenMP library, so that the limit reaches it)
 
@@ -53,33 +53,26 @@ class Worker:
             except KeyboardInterrupt:
                 runner.mark_killed()
                 raise
-        metric = settings.sweep.metric
-        if self.search and "error" not in record and metric not in record["metrics"]:
-            record["error"] = (
-                f"There is no metric {metric!r}; choose from {listing(record['metrics'], 50)}."
-            )
+        metric = settings.sweep.metric or ""
+        if self.search and not record.failed and metric not in record.metrics:
+            record.error = f"The trial has no metric {metric!r}."
         self._post(record)
-        if self.search and "error" in record:
-            raise Failure(record["error"])
-        return record["metrics"].get(metric)
+        if self.search and record.failed:
+            raise Failure(record.error)
+        return record.metrics.get(metric)
 
     def _post(self, record: Record) -> None:
         self.mailbox.mkdir(parents=True, exist_ok=True)
-        whole = {"params": {}, "metrics": {}, "warnings": [], **record}
-        write_text(self.mailbox / f"{time.time_ns()}-{os.getpid()}.json", json.dumps(whole))
+        write_text(self.mailbox / f"{time.time_ns()}-{os.getpid()}.json", record.to_json())
 
     def collect(self, seen: set[Path]) -> list[Record]:
         """The records that have arrived since the last call."""
         new = sorted(set(self.mailbox.glob("*.json")) - seen)
         seen.update(new)
-        return [parse_record(path.read_bytes()) for path in new]
+        return [Record.parse(path.read_bytes()) for path in new]
 
 
 def release() -> None:
     """Close what jobs that ran in this very process left open."""
     while _runners:
         _runners.popitem()[1].close()
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

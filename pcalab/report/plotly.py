@@ -69,7 +69,7 @@ def _plot(figure: Json) -> tuple[list[Json], Json]:
     layout: Json = {
         "showlegend": len(traces) > 1,
         "legend": legend,
-        "height": 420 + 100 * (len(traces) > 16),
+        "height": 520 if len(traces) > 16 else 420,
     }
     if figure["z_title"]:
         scene: Json = {

@@ -1,76 +1,78 @@
 """A sweep's report: the main metrics against what varied."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..evaluation.figures import Plot, Series, to_plain
+from ..evaluation.metrics import Metric
 from ..results import comparison
+from ..results.answer import answer
 from ..results.comparison import as_override
-from ..results.record import Record
+from ..results.record import Record, Section
 from .page import render
 
-BASELINES = {"accuracy/lda": "LDA baseline", "accuracy/raw": "all features"}
 
-
-def sweep_page(records: Sequence[Record], extra: str | None = None) -> str:
-    done = [record for record in records if "error" not in record]
-    keys = comparison.varied_keys(records)
-    metrics = [name for name in comparison.main_metrics(done, extra) if name not in BASELINES]
-    figures = [_plot(done, comparison.varied_keys(done), name) for name in metrics]
-    rows = comparison.table(records, extra)
-    notes = [warning for record in done for warning in record["warnings"]]
-    failures = [f"Failed: {record['error']}" for record in records if "error" in record]
-    tag = records[0].get("sweep") or ""
+def sweep_page(records: Sequence[Record]) -> str:
+    done = [record for record in records if not record.failed]
+    declared, metrics = comparison.declarations(done), comparison.main_metrics(done)
+    beside = [name for name in metrics if declared.get(name, Metric()).baseline_of in metrics]
+    figures = [_plot(done, name, declared) for name in metrics if name not in beside]
+    notes = [warning for record in done for warning in record.warnings]
+    failures = [f"Failed: {record.error}" for record in records if record.failed]
     return render(
-        heading="Sweep over " + (", ".join(keys) or "one setting"),
-        subheading=f"{len(done):,} of {len(records):,} runs finished. {tag}",
-        findings=[("Answer", comparison.answer(records))],
+        heading="Sweep over " + (", ".join(comparison.varied_keys(records)) or "one setting"),
+        subheading=f"{len(done):,} of {len(records):,} runs finished. {records[0].sweep or ''}",
+        findings=[("Answer", answer(records))],
         warnings=list(dict.fromkeys(failures + notes))[:20],
-        sections=[{"name": "metrics", "figures": to_plain(figures)}],
-        table=comparison.as_text(rows, keys),
+        sections=[Section("metrics", [], to_plain(figures))],
+        table=comparison.as_text(comparison.table(records), records),
     )
 
 
-def _plot(records: Sequence[Record], keys: Sequence[str], metric: str) -> Plot:
-    """One line for each combination of the other keys. Baselines are dashed beside PCA."""
-    numeric = [
-        key for key in keys if all(type(r["params"].get(key)) in (int, float) for r in records)
-    ]
+def _plot(records: Sequence[Record], name: str, declared: Mapping[str, Metric]) -> Plot:
+    """One line for each combination of the other keys, with the metric's baselines dashed."""
+    keys, metric = comparison.varied_keys(records), declared.get(name, Metric())
+    numeric = [key for key in keys if all(type(r.params.get(key)) in (int, float) for r in records)]
     across = "k" if "k" in keys else next(iter(numeric or keys), "k")
     ordered = across == "k" or across in numeric
+    scale = 100 if metric.unit == "share" else 1
 
     def position(record: Record) -> Any:
-        value = record["k"] if across == "k" else record["params"].get(across)
+        value = record.k if across == "k" else record.params.get(across)
         return value if ordered else as_override(value)
+
+    def points(runs: Sequence[Record], of: str) -> tuple[tuple[Any, ...], tuple[float, ...]]:
+        runs = [run for run in runs if of in run.metrics]
+        return tuple(map(position, runs)), tuple(scale * run.metrics[of] for run in runs)
 
     lines: dict[str, list[Record]] = {}
     for record in sorted(records, key=position) if ordered else records:
-        if metric in record["metrics"]:
+        if name in record.metrics:
             others = [
-                f"{key}={as_override(record['params'].get(key))}" for key in keys if key != across
+                f"{key}={as_override(record.params.get(key))}" for key in keys if key != across
             ]
             lines.setdefault(" ".join(others), []).append(record)
 
-    scale = 100 if metric.startswith(comparison.SHARES) else 1
     series = []
-    baselines: dict[Any, str] = {}
-    for name, runs in lines.items():
-        x, y = [position(run) for run in runs], [scale * run["metrics"][metric] for run in runs]
+    for label, runs in lines.items():
         style: Any = "line" if ordered and len(runs) > 1 else "points"
-        series.append(Series(name or ("PCA" if metric == "accuracy/pca" else metric), x, y, style))
-        for arm, label in (BASELINES if metric == "accuracy/pca" else {}).items():
-            values = tuple(100 * run["metrics"][arm] for run in runs)
-            baselines.setdefault((label, tuple(x), values), name)
-    for (label, at, values), name in baselines.items():
-        if sum(other[0] == label for other in baselines) > 1:
-            label += f", {name}"
-        series.append(Series(label, at, values, "dashes" if len(at) > 1 else "points"))
+        series.append(Series(label or metric.heading or name, *points(runs, name), style))
+    for baseline in [other for other in declared if declared[other].baseline_of == name]:
+        # Lines that differ only in what the baseline ignores have the same one.
+        distinct = {points(runs, baseline): label for label, runs in reversed(lines.items())}
+        for (x, y), label in reversed(distinct.items()):
+            heading = declared[baseline].heading or baseline
+            heading = f"{heading}, {label}" if len(distinct) > 1 else heading
+            series.append(Series(heading, x, y, "dashes" if len(x) > 1 else "points"))
 
     xs, ys = ([value for one in series for value in getattr(one, axis)] for axis in "xy")
+    units = {record.declared.get(name, metric).unit for record in records if name in record.metrics}
+    unit = "units differ" if len(units) > 1 else "%" if metric.unit == "share" else metric.unit
+    title = metric.title or metric.heading or name
     return Plot(
-        metric,
+        name,
         across,
-        comparison.HEADINGS.get(metric, metric) + " (%)" * (scale == 100),
+        f"{title} ({unit})" if unit else title,
         series,
         log_x=ordered and 0 < 200 * min(xs) < max(xs),
         log_y=0 < 200 * min([y for y in ys if y] or [0]) < max(ys),

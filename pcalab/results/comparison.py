@@ -1,104 +1,106 @@
-"""Many runs as one table, and what the table says."""
+"""Many runs as one table."""
 
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from scipy.linalg import subspace_angles
 
-from ..evaluation.intervals import corrected_interval
+from ..evaluation.metrics import Metric
 from ..fitting.model import Model
-from .record import Record
+from .record import Goal, Record
 
-HEADINGS = {
-    "run_id": "run",
-    "components": "kept",
-    "variance/retained": "variance",
-    "reconstruction/test_mse": "test MSE",
-    "accuracy/pca": "PCA acc.",
-    "accuracy/lda": "LDA acc.",
-    "accuracy/raw": "raw acc.",
-    "solver/seconds": "solve s",
-    "solver/eigenvalue_error": "eig. error",
-    "retrieval/recall": "recall",
-    "denoise/gain_db": "gain dB",
-    "denoise/k": "noisy k",
-    "outliers/flagged": "flagged",
-    "compression/ratio": "compression",
-    "compression/psnr": "PSNR",
-    "angle": "angle °",
-}
-DETAILS = {"k", "balanced_accuracy", "train_accuracy", "fit_seconds", "choose_k"}
-SHARES = ("variance/retained", "accuracy/", "retrieval/recall")
+MOST_UNDECLARED = 4  # columns
+_HEADINGS = {"run_id": "run", "components": "kept", "angle": "angle °"}
 
 
 def varied_keys(records: Sequence[Record]) -> list[str]:
     """The keys that were swept or that differ, apart from options that only some runs have."""
-    swept = [key for record in records for key in record.get("varied", ())]
-    keys = dict.fromkeys([*swept, *(key for record in records for key in record["params"])])
+    swept = [key for record in records for key in record.varied]
+    keys = dict.fromkeys([*swept, *(key for record in records for key in record.params)])
     return [key for key in keys if _differs(records, key, key in swept)]
 
 
 def _differs(records: Sequence[Record], key: str, swept: bool) -> bool:
-    finished = [record for record in records if swept or "error" not in record]
-    always = (
-        swept or key.startswith("data.") and len({r["params"].get("data") for r in finished}) == 1
-    )
-    values = {repr(r["params"].get(key)) for r in finished if always or key in r["params"]}
-    return len(values) > 1 and not (
-        key.endswith(".seed") and not swept and _differs(records, "seed", False)
-    )
+    if swept:
+        return len({repr(record.params.get(key)) for record in records}) > 1
+    if key.endswith(".seed") and _differs(records, "seed", False):
+        return False  # it only follows the run's seed
+    params = [record.params for record in records if not record.failed]
+    one_source = len({one.get("data") for one in params}) == 1
+    if not (one_source and key.startswith("data.")):
+        params = [one for one in params if key in one]
+    return len({repr(one.get(key)) for one in params}) > 1
 
 
-def main_metrics(records: Sequence[Record], extra: str | None = None) -> list[str]:
-    """The usual ones, the first few of other people's evaluators, and `extra`."""
-    usual = [name for name in HEADINGS if "/" in name]
-    known = {name.partition("/")[0] for name in usual} | DETAILS
-    every = dict.fromkeys(name for record in records for name in record["metrics"])
-    others = [name for name in every if name.partition("/")[0] not in known]
-    wanted = dict.fromkeys([*usual, *others[:4], *filter(None, [extra])])
-    return [name for name in wanted if any(name in record["metrics"] for record in records)]
+def declarations(records: Sequence[Record]) -> dict[str, Metric]:
+    """Of every metric that some run declares. The last run's word counts."""
+    return {name: metric for record in records for name, metric in record.declared.items()}
 
 
-def table(records: Sequence[Record], extra: str | None = None) -> list[dict[str, Any]]:
+def metric_names(records: Sequence[Record]) -> list[str]:
+    return list(dict.fromkeys(name for record in records for name in record.metrics))
+
+
+def goal_of(records: Sequence[Record]) -> Goal | None:
+    """The goal that all the finished runs share, if there is one."""
+    goals = {record.goal for record in records if not record.failed}
+    return goals.pop() if len(goals) == 1 else None
+
+
+def main_metrics(records: Sequence[Record]) -> list[str]:
+    """The declared columns, the first few metrics that nobody declared, and the goal."""
+    declared, every, goal = declarations(records), metric_names(records), goal_of(records)
+    wanted = [name for name in every if name in declared and declared[name].column]
+    wanted += [name for name in every if name not in declared][:MOST_UNDECLARED]
+    if goal and goal.metric in every and goal.metric not in wanted:
+        wanted.append(goal.metric)
+    return wanted
+
+
+def table(records: Sequence[Record]) -> list[dict[str, Any]]:
     """One row for each run. `components` is the k that it kept."""
-    keys, metrics = varied_keys(records), main_metrics(records, extra)
+    keys, metrics = varied_keys(records), main_metrics(records)
     return [
         {
-            "run_id": record["run_id"],
-            **{key: record["params"].get(key) for key in keys},
-            "components": record.get("k"),
-            **{name: record["metrics"].get(name) for name in metrics},
-            "cached": record.get("cached", False),
-            "error": record.get("error"),
+            "run_id": record.run_id,
+            **{key: record.params.get(key) for key in keys},
+            "components": record.k or None,
+            **{name: record.metrics.get(name) for name in metrics},
+            "cached": record.cached,
+            "error": record.error,
         }
         for record in records
     ]
 
 
-def as_text(rows: Sequence[dict[str, Any]], keys: Sequence[str]) -> list[list[str]]:
-    """The table for people: headings, then rounded cells."""
+def as_text(rows: Sequence[dict[str, Any]], records: Sequence[Record]) -> list[list[str]]:
+    """The table of these runs for people: headings, then rounded cells."""
+    keys, declared = varied_keys(records), declarations(records)
     columns = [name for name in rows[0] if name not in ("cached", "error")]
     if "k" in keys and all(row["components"] in (row["k"], None) for row in rows):
         columns.remove("components")
-    cells = [[_cell(name, row, name in keys) for name in columns] for row in rows]
-    return [[HEADINGS.get(name, name) for name in columns], *cells]
+    headings = _HEADINGS | {name: x.heading for name, x in declared.items() if name not in keys}
+
+    def cell(name: str, row: dict[str, Any]) -> str:
+        value = row[name]
+        if name == "run_id":
+            return (value or "-")[:8]
+        if value is None:
+            return "failed" if row["error"] and name not in keys else "-"
+        if name in keys or isinstance(value, int):
+            return as_override(value)
+        if name == "angle":
+            return f"{value:.2f}"
+        text = rounded(value, declared.get(name, Metric()))
+        return f"{text}*" if name == "solver/seconds" and row["cached"] else text
+
+    cells = [[cell(name, row) for name in columns] for row in rows]
+    return [[headings.get(name) or name for name in columns], *cells]
 
 
-def _cell(name: str, row: dict[str, Any], is_param: bool) -> str:
-    value = row[name]
-    if value is None:
-        return "failed" if row["error"] and not is_param and name != "run_id" else "-"
-    if name == "run_id":
-        return value[:8]
-    if is_param or isinstance(value, int):
-        return as_override(value)
-    if name == "angle":
-        return f"{value:.2f}"
-    if name.startswith(SHARES):
-        return f"{value:.1%}"
-    return f"{value:.2g}{'*' * row['cached']}" if name == "solver/seconds" else f"{value:.4g}"
+def rounded(value: float, metric: Metric) -> str:
+    return format(value, {"share": ".1%", "s": ".2g"}.get(metric.unit, ".4g"))
 
 
 def angle_between(first: Model, second: Model) -> float | None:
@@ -109,76 +111,8 @@ def angle_between(first: Model, second: Model) -> float | None:
     return float(np.degrees(subspace_angles(a, b).max()))
 
 
-def describe_run(record: Record, keys: Sequence[str]) -> str:
-    shown = [key for key in keys if key != "k" and key in record["params"]]
-    return " ".join(
-        [f"k={record['k']}", *(f"{key}={as_override(record['params'][key])}" for key in shown)]
-    )
-
-
 def as_override(value: Any) -> str:
     """A config value as one would type it."""
     if isinstance(value, list):
         return f"[{','.join(map(as_override, value))}]"
     return str(value).lower() if isinstance(value, bool) else str(value)
-
-
-def answer(records: Sequence[Record]) -> list[str]:
-    """For each data set: the best accuracy, and the smallest k that cannot be told from it."""
-    by_data: dict[str, list[Record]] = {}
-    for record in records:
-        if "accuracy/pca" in record["metrics"] and "error" not in record:
-            by_data.setdefault(record["fingerprint"], []).append(record)
-    lines = []
-    for runs in [runs for runs in by_data.values() if len(runs) > 1]:
-        keys = varied_keys(runs)
-        best = max(runs, key=lambda run: (run["metrics"]["accuracy/pca"], -run["k"]))
-        enough = min(
-            (run for run in runs if _as_good(run, best)),
-            key=lambda run: (run["k"], -run["metrics"]["accuracy/pca"]),
-        )
-        where = f"On {best['data_name']}, the" if len(by_data) > 1 else "The"
-        line = f"{where} best accuracy is {_accuracy(best)}, with {describe_run(best, keys)}."
-        if len({run["k"] for run in runs}) > 1:
-            line += (
-                " The smallest k whose accuracy cannot be told from the best is "
-                f"{describe_run(enough, keys)} ({_accuracy(enough)})."
-            )
-        lines.append(line)
-    if lines:
-        lines.append(
-            "The best of many runs is an optimistic estimate: it was chosen on the same folds "
-            "that score it. Confirm it on new data."
-        )
-    return lines
-
-
-def _accuracy(run: Record) -> str:
-    return f"{run['metrics']['accuracy/pca']:.1%}"
-
-
-def _as_good(run: Record, best: Record) -> bool:
-    """Whether the 95% interval of the difference includes zero."""
-    (ours, sizes), (theirs, best_sizes) = _folds(run), _folds(best)
-    repeats = best["params"].get("cv.repeats", 1)
-    ratio, rows = 1 / max(len(best_sizes) / repeats - 1, 1), best_sizes.sum() / repeats
-    gap = best["metrics"]["accuracy/pca"] - run["metrics"]["accuracy/pca"]
-    # A few noisy folds can hide a plain gap. The rows bound its variance from above, since two
-    # runs can disagree on no more rows than they get wrong; the same correction then applies.
-    wrong = 2 - best["metrics"]["accuracy/pca"] - run["metrics"]["accuracy/pca"]
-    if gap > 1.96 * math.sqrt((2 + ratio) * wrong / rows):
-        return False
-    if _cut(run) == _cut(best) and np.array_equal(sizes, best_sizes):
-        # At least this share of the rows was classified differently.
-        return corrected_interval(theirs - ours, sizes, ratio, gap / rows).low <= 1e-12
-    both = (corrected_interval(*folds, ratio) for folds in ((ours, sizes), (theirs, best_sizes)))
-    return gap <= math.hypot(*(interval.high - interval.mean for interval in both))
-
-
-def _folds(run: Record) -> tuple[Any, Any]:
-    return np.array(run["curves"]["folds/accuracy_pca"]), np.array(run["curves"]["folds/rows"])
-
-
-def _cut(run: Record) -> Mapping[str, Any]:
-    """The params that decide the folds."""
-    return {k: v for k, v in run["params"].items() if k == "seed" or k.startswith("cv.")}

@@ -1,43 +1,119 @@
 """What is kept of a run: the content of result.json."""
 
 import json
-from collections.abc import Mapping
-from typing import Any
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Literal
 
 from ..base.errors import UserError
+from ..evaluation.metrics import Metric
+from .older import declarations_for
 
 FORMAT = 1
 INPUT_KEYS = ("data.path", "data.labels", "data.feature_names")
-PRINTED = (
+_PRINTED = (
     "run_id output_dir params n_samples n_features features k solver explained_variance "
     "explained_variance_ratio metrics warnings cached resumed error"
 ).split()
-
-Record = dict[str, Any]
-
-
-class Result(dict[str, Any]):
-    """What `--json` prints for one run. Each key is also an attribute."""
-
-    def __getattr__(self, name: str) -> Any:
-        try:
-            return self[name]
-        except KeyError:
-            raise AttributeError(name) from None
+_ALWAYS_PRINTED = ("run_id", "output_dir", "params", "metrics", "warnings")
 
 
-def result_of(record: Record) -> Result:
-    return Result({key: record[key] for key in PRINTED if key in record})
+@dataclass(frozen=True)
+class Section:
+    """What one evaluator found, with its figures as plain data."""
+
+    name: str
+    findings: list[str]
+    figures: list[dict[str, Any]]
 
 
-def parse_record(text: str | bytes) -> Record:
-    record = json.loads(text)
-    if record.get("format", 0) > FORMAT:
-        raise UserError("This run was logged by a newer pcalab. Upgrade pcalab to read it.")
-    return record
+@dataclass(frozen=True)
+class Goal:
+    """The metric that a sweep was asked to judge by, and for a search, the end that it sought."""
+
+    metric: str
+    search: Literal["higher", "lower"] | None = None
 
 
-def slim(record: Mapping[str, Any]) -> Record:
-    """A record without its figures, for keeping many in memory."""
-    sections = [{**section, "figures": []} for section in record.get("sections", ())]
-    return {**record, "sections": sections, "overview": []}
+@dataclass
+class Record:
+    """One run, filled in as it goes. Each field is a key of result.json."""
+
+    # What was asked
+    params: dict[str, Any] = field(default_factory=dict)
+    run_id: str | None = None
+    experiment_id: str = ""
+    name: str = ""
+    output_dir: str | None = None
+    working_dir: str = ""
+    plugins: list[str] = field(default_factory=list)
+    versions: dict[str, str] = field(default_factory=dict)
+    sweep: str | None = None
+    varied: list[str] = field(default_factory=list)
+    goal: Goal | None = None
+    # The data
+    data_name: str = ""
+    fingerprint: str | None = None
+    digests: dict[str, str] = field(default_factory=dict)
+    n_samples: int = 0
+    n_features: int = 0
+    features: list[str] = field(default_factory=list)
+    read: list[str] = field(default_factory=list)
+    # The fit; k is 0 until there is one
+    k: int = 0
+    solver: str = ""
+    cached: bool = False
+    explained_variance: list[float] = field(default_factory=list)
+    explained_variance_ratio: list[float] = field(default_factory=list)
+    done: list[str] = field(default_factory=list)
+    # What was found
+    metrics: dict[str, float] = field(default_factory=dict)
+    declared: dict[str, Metric] = field(default_factory=dict)
+    curves: dict[str, list[float]] = field(default_factory=dict)
+    overview: list[dict[str, Any]] = field(default_factory=list)
+    sections: list[Section] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    files: list[str] = field(default_factory=list)
+    # How it ended, if not by computing and finishing
+    resumed: bool | None = None
+    error: str | None = None
+    mistake: bool | None = None  # the error is the user's
+    traceback: str | None = None
+
+    @property
+    def failed(self) -> bool:
+        return self.error is not None
+
+    @classmethod
+    def parse(cls, text: str | bytes) -> "Record":
+        stored = json.loads(text)
+        if stored.get("format", 0) > FORMAT:
+            raise UserError("This run was logged by a newer pcalab. Upgrade pcalab to read it.")
+        record = _from_keys(cls, stored)
+        record.sections = [_from_keys(Section, one) for one in stored.get("sections", ())]
+        record.goal = _from_keys(Goal, stored["goal"]) if "goal" in stored else None
+        if "declared" in stored:
+            record.declared = {key: _from_keys(Metric, x) for key, x in stored["declared"].items()}
+        else:
+            record.declared = declarations_for(record.metrics, record.curves)
+        return record
+
+    def to_json(self) -> str:
+        known = {key: value for key, value in vars(self).items() if value is not None}
+        whole = {"format": FORMAT, "run_id": None, "sweep": None, **known}
+        return json.dumps(whole, ensure_ascii=False, default=vars)
+
+    def printed(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        keys = _PRINTED if self.k else [*_ALWAYS_PRINTED, "error"]
+        values = {key: getattr(self, key) for key in keys}
+        return {key: x for key, x in values.items() if x is not None or key in _ALWAYS_PRINTED}
+
+    def slim(self) -> "Record":
+        """Without its figures, for keeping many in memory."""
+        sections = [replace(section, figures=[]) for section in self.sections]
+        return replace(self, sections=sections, overview=[])
+
+
+def _from_keys(cls: Any, stored: dict[str, Any]) -> Any:
+    """Keys that a later release added are passed over."""
+    return cls(**{one.name: stored[one.name] for one in fields(cls) if one.name in stored})

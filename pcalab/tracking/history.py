@@ -9,7 +9,7 @@ from typing import Any
 
 from ..base.errors import UserError
 from ..fitting.model import Model, read_model
-from ..results.record import Record, parse_record, slim
+from ..results.record import Record
 from .store import Store
 
 _SWEEP_TAG = re.compile(r"([\w.-]*-\d{8}-\d{6}-)?[0-9a-f]{6}")
@@ -24,7 +24,7 @@ def records(store: Store, names: Sequence[str]) -> list[Record]:
             )
         names = [last[0].data.tags["sweep"]]
     runs = [run for name in names for run in sweep_runs(store, name) or [store.find(name)]]
-    return [slim(record(store, run)) for run in runs]
+    return [record(store, run).slim() for run in runs]
 
 
 def sweep_runs(store: Store, name: str) -> list[Any]:
@@ -41,21 +41,16 @@ def sweep_runs(store: Store, name: str) -> list[Any]:
 def record(store: Store, run: Any) -> Record:
     """A finished run's result.json, or for any other run what MLflow knows of it."""
     info, tags = run.info, run.data.tags
-    ids = {"run_id": info.run_id, "experiment_id": info.experiment_id}
     if info.status == "FINISHED":
-        return parse_record(store.fetch(info.run_id, "result.json")) | ids
-    params = dict(run.data.params)
-    for key, text in params.items():
-        with suppress(ValueError):
-            params[key] = text if key.startswith("data") else json.loads(text)
-    varied = json.loads(tags.get("pcalab.varied", "[]"))
-    return {
-        **ids,
-        "params": params,
-        "metrics": {},
-        "varied": varied,
-        "error": tags.get("error", info.status),
-    }
+        found = Record.parse(store.fetch(info.run_id, "result.json"))
+    else:
+        found = Record(dict(run.data.params), error=tags.get("error", info.status))
+        found.varied = json.loads(tags.get("pcalab.varied", "[]"))
+        for key, text in run.data.params.items():
+            with suppress(ValueError):
+                found.params[key] = text if key.startswith("data") else json.loads(text)
+    found.run_id, found.experiment_id = info.run_id, info.experiment_id
+    return found
 
 
 def model(store: Store, run_id: str, plugins: Sequence[str] | None = None) -> Model:

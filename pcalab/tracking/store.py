@@ -17,6 +17,7 @@ import psutil
 
 from ..base.errors import Failure, UserError, redact
 from ..fitting.model import Model
+from ..results.record import Record
 from . import pyfunc, sqlite
 
 _PORTS = {"postgresql": 5432, "mysql": 3306, "mssql": 1433}
@@ -89,41 +90,39 @@ class Store:
     def check(self) -> None:
         check_server(self.uri)
 
-    def start(
-        self, name: str, record: Mapping[str, Any], tags: Mapping[str, Any]
-    ) -> tuple[str, str]:
+    def start(self, name: str, record: Record, tags: Mapping[str, Any]) -> tuple[str, str]:
         """Open a run in the named experiment. Returns the experiment's id and the run's."""
         from mlflow.entities import Param
 
         tags = {
             **tags,
-            "sweep": record["sweep"],
-            "data.fingerprint": record.get("fingerprint"),
-            "pcalab.output_dir": record["output_dir"],
+            "sweep": record.sweep,
+            "data.fingerprint": record.fingerprint,
+            "pcalab.output_dir": record.output_dir,
             "pcalab.process": _process(os.getpid()),
             "mlflow.source.name": "pcalab",
-            **{f"version.{package}": number for package, number in record["versions"].items()},
+            **{f"version.{package}": number for package, number in record.versions.items()},
         }
-        params = [Param(_key(key), _text(value)) for key, value in record["params"].items()]
+        params = [Param(_key(key), _text(value)) for key, value in record.params.items()]
         with self.talking():
             experiment = self.experiment(name)
             present = {key: value for key, value in tags.items() if value is not None}
-            run = self.client.create_run(experiment, tags=present, run_name=record["name"])
+            run = self.client.create_run(experiment, tags=present, run_name=record.name)
             self.client.log_batch(run.info.run_id, params=params)
         return experiment, run.info.run_id
 
-    def finish(self, record: Mapping[str, Any], files: Sequence[Path]) -> None:
+    def finish(self, record: Record, files: Sequence[Path]) -> None:
         from mlflow.entities import Metric, Param, RunTag
 
-        run, now = record["run_id"], int(time.time() * 1000)
-        metrics = [Metric(_key(name), value, now, 0) for name, value in record["metrics"].items()]
-        for name, values in record["curves"].items():
+        run, now = str(record.run_id), int(time.time() * 1000)
+        metrics = [Metric(_key(name), value, now, 0) for name, value in record.metrics.items()]
+        for name, values in record.curves.items():
             metrics += [Metric(_key(name), v, now, step) for step, v in enumerate(values, 1)]
-        tags = [RunTag("solver.cached", _text(record["cached"]))]
-        if record["warnings"]:
-            tags.append(RunTag("warnings", "\n".join(record["warnings"])[:5000]))
+        tags = [RunTag("solver.cached", _text(record.cached))]
+        if record.warnings:
+            tags.append(RunTag("warnings", "\n".join(record.warnings)[:5000]))
         with self.talking():
-            self.client.log_batch(run, metrics, [Param("solver_used", record["solver"])], tags)
+            self.client.log_batch(run, metrics, [Param("solver_used", record.solver)], tags)
             for file in files:
                 self.client.log_artifact(run, str(file))
             self.client.set_terminated(run, "FINISHED")

@@ -9,6 +9,7 @@ from pcalab.api import (
     Context,
     Evaluation,
     Figure,
+    Metric,
     Plot,
     Series,
     Skip,
@@ -67,7 +68,8 @@ class ChooseK:
                     Series("LDA", curve["k"], 100 * curve["lda"], "dashes"),
                 ]
                 figures.append(Plot("Accuracy against k", "k", "Held-out accuracy (%)", series))
-        return Evaluation(metrics, tables=tables, figures=figures, findings=findings)
+        declared = dict.fromkeys(metrics, Metric(column=False))
+        return Evaluation(metrics, {}, tables, figures, findings, declared=declared)
 
     def _accuracy(self, context: Context, marked: list[int], most: int) -> dict[str, Any]:
         classifier, most = (
@@ -92,10 +94,10 @@ def _verdict(rules: dict[str, int]) -> str:
         return "No rule finds any structure above noise."
     if low == high:
         return f"The rules agree on {plural(low, 'component')}."
-    none = [name for name, k in rules.items() if not k]
+    text = f"The rules disagree, from {low} to {high}."
+    if none := [name for name, k in rules.items() if not k]:
+        text += f" No structure is found by {listing(none)}."
     return (
-        f"The rules disagree, from {low} to {high}. "
-        + f"No structure is found by {listing(none)}. " * bool(none)
-        + "parallel counts the components that stand above noise, and holdout all that help to "
-        "predict the data."
+        f"{text} parallel counts the components that stand above noise, and holdout all that help "
+        "to predict the data."
     )

@@ -20,6 +20,7 @@ from pcalab.api import (
     Figure,
     Fold,
     Interval,
+    Metric,
     Plot,
     Series,
     Share,
@@ -90,6 +91,7 @@ class Classifier:
             tables={"classifier": {"fold": np.arange(len(sizes)) + 1, "rows": sizes, **by_fold}},
             figures=[*self._projections(context), _accuracy_plot(intervals)],
             findings=[*self._verdict(metrics, gap, len(sizes)), *context.sample_note()],
+            declared=_declared(metrics, by_fold["pca"], sizes),
         )
 
     def sample(self, context: Context) -> Context:
@@ -145,6 +147,26 @@ class Classifier:
             second = "Row" if flat else f"{axis}2"
             figures.append(Plot(f"Held-out rows under {method}", f"{axis}1", second, series))
         return figures
+
+
+def _declared(metrics: dict[str, Any], by_fold: Array, sizes: Array) -> dict[str, Metric]:
+    share, seconds = Metric("higher", "share", column=False), Metric("lower", "s", column=False)
+    declared = {name: seconds if "seconds" in name else share for name in metrics}
+    declared["accuracy/pca"] = Metric(
+        "higher",
+        "share",
+        True,
+        list(by_fold),
+        list(sizes),
+        "hits",
+        heading="PCA acc.",
+        title="accuracy",
+    )
+    for arm, heading in (("lda", "LDA acc."), ("raw", "raw acc.")):
+        declared[f"accuracy/{arm}"] = Metric(
+            "higher", "share", heading=heading, baseline_of="accuracy/pca"
+        )
+    return declared
 
 
 def _threads(context: Context) -> Any:

@@ -14,6 +14,7 @@ from pcalab.api import (
     Context,
     Count,
     Evaluation,
+    Metric,
     Plot,
     Series,
     build,
@@ -23,6 +24,15 @@ from pcalab.api import (
     solve,
     spread_counts,
 )
+
+DECLARED = {
+    "ratio": Metric("higher", heading="compression"),
+    "psnr": Metric("higher", "dB", heading="PSNR"),
+    "bytes": Metric("lower", "bytes", column=False),
+    "mse": Metric("lower", column=False),
+    "top10_share": Metric("higher", "share", column=False),
+    "top20_share": Metric("higher", "share", column=False),
+}
 
 
 @dataclass(frozen=True)
@@ -37,7 +47,7 @@ class Compression:
         (n, d), size = rows.shape, rows.dtype.itemsize
         original = (size + 4) * rows.load().nnz + 4 * n if rows.sparse else size * n * d
         counts = spread_counts(model.k, 10)
-        ranges = 16 * (2 * counts + 1) * (size < 4)
+        ranges = 16 * (2 * counts + 1) if size < 4 else 0  # the two ends of each rounded row
         stored = size * (counts * (n + d) + d) + ranges
         stored += sum(
             x.nbytes for s in model.steps for x in s.state.values() if not is_imputer(s.plugin)
@@ -78,9 +88,9 @@ class Compression:
             log_x=True,
         )
         named = {f"compression/{name}": value for name, value in metrics.items()}
-        return Evaluation(
-            named, {}, {"compression": table}, [plot], findings + sampled.sample_note()
-        )
+        declared = {f"compression/{name}": DECLARED[name] for name in metrics}
+        findings += sampled.sample_note()
+        return Evaluation(named, {}, {"compression": table}, [plot], findings, declared=declared)
 
 
 def _rounded(rows: Array, size: int) -> Array:

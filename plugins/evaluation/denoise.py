@@ -9,6 +9,7 @@ from pcalab.api import (
     Count,
     Evaluation,
     Figure,
+    Metric,
     Plot,
     Positive,
     Rows,
@@ -21,6 +22,12 @@ from pcalab.api import (
     random_stream,
     spread_counts,
 )
+
+DECLARED = {
+    "denoise/gain_db": Metric("higher", "dB", headline=True, heading="gain dB", title="gain"),
+    "denoise/k": Metric(heading="noisy k"),
+    "denoise/sigma": Metric(column=False),
+}
 
 
 @dataclass(frozen=True)
@@ -70,4 +77,5 @@ class Denoise:
             figures.append(picture_strips("Held-out images", shape, strips))
         metrics = {"denoise/gain_db": gains[-1], "denoise/k": k, "denoise/sigma": sigma}
         table = {"k": counts, "gain_db": gains}
-        return Evaluation(metrics, {}, {"denoise": table}, figures, [text, *context.sample_note()])
+        findings = [text, *context.sample_note()]
+        return Evaluation(metrics, {}, {"denoise": table}, figures, findings, declared=DECLARED)

@@ -104,7 +104,8 @@ class Loadings:
         random, cosines = random_stream(seed, self.name), []
         for _ in progress(range(self.bootstraps), "Resampling"):
             drawn = scores[random.integers(len(z), size=len(z))]
-            drawn -= drawn.mean(axis=0) * center
+            if center:
+                drawn -= drawn.mean(axis=0)
             theirs = np.linalg.eigh(drawn.T @ drawn)[1][:, ::-1]
             cosines.append(np.abs(ours.T @ theirs))
         every = np.array(cosines)

@@ -15,6 +15,7 @@ from pcalab.api import (
     Context,
     Count,
     Evaluation,
+    Metric,
     Model,
     Plot,
     Series,
@@ -92,17 +93,18 @@ class Outliers:
         findings = [
             f"Outside the limits ({text}): {len(flagged):,} of {len(data):,} rows, where chance "
             f"alone gives about {self.rate * len(data):.2g}."
-            + " There is no Q, as the components leave nothing over."
-            * (len(names) == 1),
-            *[f"Furthest out: {listing(shown, 3)}."] * bool(shown),
-            *context.sample_note(),
         ]
-        metrics = {
-            "outliers/flagged": len(flagged),
-            **{f"outliers/{k}_limit": v for k, v in limits.items()},
-        }
+        if len(names) == 1:
+            findings[0] += " There is no Q, as the components leave nothing over."
+        if shown:
+            findings.append(f"Furthest out: {listing(shown, 3)}.")
+        findings += context.sample_note()
+        metrics = {"outliers/flagged": float(len(flagged))}
+        metrics |= {f"outliers/{name}_limit": limit for name, limit in limits.items()}
+        declared = dict.fromkeys(metrics, Metric(column=False))
+        declared["outliers/flagged"] = Metric(heading="flagged")
         figure = _plot(worst, flagged, ids, context.seed)
-        return Evaluation(metrics, {}, {"outliers": table}, [figure], findings, limits)
+        return Evaluation(metrics, {}, {"outliers": table}, [figure], findings, limits, declared)
 
     def _limits(self, own_t2: Array, held_out: Array, units: int) -> dict[str, float]:
         rate = self.rate / len(held_out)

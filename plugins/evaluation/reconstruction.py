@@ -11,6 +11,7 @@ from pcalab.api import (
     Context,
     Evaluation,
     Figure,
+    Metric,
     Model,
     Plot,
     Rows,
@@ -42,6 +43,8 @@ class Reconstruction:
         squares, cells = squared_errors(model, rows, counts, context.seed)
         curves = {"training rows": squares / cells}
         metrics = {"reconstruction/train_mse": curves["training rows"][-1]}
+        unit = f"per cell, in {model.units}"
+        declared = {"reconstruction/train_mse": Metric("lower", unit, column=False)}
         text = f"Mean squared error per cell, in {model.units}: {squares[-1] / cells:.4g}"
         try:
             curves["held-out rows"] = self._held_out(context, counts)
@@ -49,6 +52,7 @@ class Reconstruction:
             text += f" on the training rows. There is no held-out error: {reason}."
         else:
             error = metrics["reconstruction/test_mse"] = curves["held-out rows"][-1]
+            declared["reconstruction/test_mse"] = Metric("lower", unit, heading="test MSE")
             text += f" on the training rows and {error:.4g} on held-out rows"
             text += " (one split, as the data is large)." if context.large else "."
         if _needs_sample(model, rows):
@@ -67,7 +71,7 @@ class Reconstruction:
                 f"k = {model.k}": model.restore(scores),
             }
             figures.append(picture_strips("Originals and reconstructions", shape, strips))
-        return Evaluation(metrics, figures=figures, findings=[text])
+        return Evaluation(metrics, figures=figures, findings=[text], declared=declared)
 
     def _held_out(self, context: Context, counts: Array) -> Array:
         squares, cells = np.zeros(len(counts)), 0

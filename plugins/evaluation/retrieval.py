@@ -10,6 +10,7 @@ from pcalab.api import (
     Count,
     Distance,
     Evaluation,
+    Metric,
     Plot,
     Series,
     Skip,
@@ -92,13 +93,14 @@ class Retrieval:
             ours = f"{found[-1, 0, 1]:.1%}"
             findings.append(f"{ours} of them share the row's label; with all features, {raw:.1%}.")
             figures.append(_plot("Precision by label", table["bytes"], found[:, :, 1], raw))
-        findings += [f"A seeded sample of {len(queries):,} rows served as queries."] * (
-            len(queries) < n
-        )
+        if len(queries) < n:
+            findings.append(f"A seeded sample of {len(queries):,} rows served as queries.")
+        findings += context.sample_note()
         metrics = {f"retrieval/{name}": values[-1] for name, values in table.items() if name != "k"}
-        return Evaluation(
-            metrics, {}, {"retrieval": table}, figures, findings + context.sample_note()
-        )
+        declared = dict.fromkeys(metrics, Metric("higher", "share", column=False))
+        declared["retrieval/bytes"] = Metric("lower", "bytes", column=False)
+        declared["retrieval/recall"] = Metric("higher", "share", heading="recall")
+        return Evaluation(metrics, {}, {"retrieval": table}, figures, findings, declared=declared)
 
     def _neighbours(self, vectors: Array, queries: Array) -> Array:
         """Each query's nearest rows, other than itself."""

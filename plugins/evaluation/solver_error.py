@@ -5,7 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import subspace_angles
 
-from pcalab.api import Context, Evaluation, build, solve, warn
+from pcalab.api import Context, Evaluation, Metric, build, solve, warn
+
+COSTS = {
+    "solver/seconds": Metric("lower", "s", heading="solve s", title="solve time"),
+    "solver/residual": Metric("lower", column=False),
+}
+ERRORS = {
+    "solver/eigenvalue_error": Metric("lower", heading="eig. error", title="eigenvalue error"),
+    "solver/angle": Metric("lower", "degrees", column=False),
+}
 
 
 @dataclass(frozen=True)
@@ -27,7 +36,7 @@ class SolverError:
                 "components are rough. Give it more iterations, or use solver=auto."
             )
         if not self.reference:
-            return Evaluation(metrics)
+            return Evaluation(metrics, declared=COSTS)
 
         exact = solve(build("svd"), matrix, model.k)
         true = exact.values[: model.k]
@@ -40,4 +49,4 @@ class SolverError:
             f"the subspace by {angle:.2g}°."
         )
         metrics |= {"solver/eigenvalue_error": error, "solver/angle": angle}
-        return Evaluation(metrics, findings=[finding])
+        return Evaluation(metrics, findings=[finding], declared=COSTS | ERRORS)

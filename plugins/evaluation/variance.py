@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcalab.api import Context, Evaluation, numbered, plural
+from pcalab.api import Context, Evaluation, Metric, numbered, plural
 
 from .helpers.scree import scree_plot
 
@@ -27,6 +27,7 @@ class Variance:
         }
         return Evaluation(
             metrics={"variance/retained": retained},
+            declared={"variance/retained": Metric("higher", "share", heading="variance")},
             curves={"variance/ratio": ratio, "variance/cumulative": table["cumulative"]},
             tables={"variance": table},
             figures=[scree_plot(context, "Scree plot", {f"k = {model.k}": model.k})],

@@ -97,7 +97,7 @@ class Lanczos:
             if full:
                 basis[:, :keep] = basis[:, :used] @ rotation[:, :keep]
                 small[:keep, :keep], used = np.diag(values[:keep]), keep
-        return values, basis[:, :used] @ rotation[:, :rank], short * (used < size)
+        return values, basis[:, :used] @ rotation[:, :rank], short if used < size else 0
 
 
 def default_block(matrix: Matrix, rank: int) -> int:

@@ -12,6 +12,7 @@ from pcalab.api import Dataset, Rows
 from pcalab.evaluation.figures import to_plain
 from pcalab.evaluation.overview import overview
 from pcalab.report.page import render
+from pcalab.results.record import Section
 
 SCRIPT, LINK = "</script><script>alert(1)</script>", "<a href=//x.test>y</a>"
 EVERYTHING = "evaluate=[variance,reconstruction,classifier,choose_k,loadings,outliers]"
@@ -118,5 +119,5 @@ def test_large_data_gives_a_small_page(shape):
         *overview(data, run.model, 0),
         *(x for e in run.evaluations.values() for x in e.figures),
     ]
-    page = render([{"name": "all", "figures": to_plain(figures)}], findings=[])
+    page = render([Section("all", [], to_plain(figures))], findings=[])
     assert len(page.encode()) < 7 * 10**6

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...results import comparison
+from ...results.answer import answer
 from ...results.record import Record
 from ...tracking import links
 from .terminal import Terminal
@@ -11,21 +12,21 @@ from .terminal import Terminal
 
 def show_table(terminal: Terminal, records: Sequence[Record], rows: list[dict[str, Any]]) -> None:
     keys = comparison.varied_keys(records)
-    header, *cells = comparison.as_text(rows, keys)
+    header, *cells = comparison.as_text(rows, records)
     terminal.table(header, cells, left=1 + len(keys))
     if "solver/seconds" in rows[0] and any(row["cached"] for row in rows):
         terminal.line("* From the cache: the seconds are those of the solve that was reused.")
     for row in rows:
         if row["error"]:
             terminal.line(f"Failed: {(row['run_id'] or '-')[:8]} {row['error']}", "red")
-    if lines := comparison.answer(records):
+    if lines := answer(records):
         terminal.line()
         for line in lines:
             terminal.line(line)
 
 
 def show_link(terminal: Terminal, records: Sequence[Record], uri: str, port: int = 5000) -> None:
-    logged = [record for record in records if record["run_id"]]
+    logged = [record for record in records if record.run_id]
     if logged:
         start = "" if uri.startswith("http") else " (start `pcalab ui` first)"
         terminal.line(f"Compare in MLflow{start}: {compare_link(logged, uri, port)}")
@@ -33,5 +34,5 @@ def show_link(terminal: Terminal, records: Sequence[Record], uri: str, port: int
 
 def compare_link(records: Sequence[Record], uri: str, port: int) -> str:
     address = links.ui_address(uri, f"http://127.0.0.1:{port}")
-    runs, experiments = ([r[key] for r in records] for key in ("run_id", "experiment_id"))
-    return links.compare_page(address, runs, experiments)
+    runs = [str(record.run_id) for record in records]
+    return links.compare_page(address, runs, [record.experiment_id for record in records])

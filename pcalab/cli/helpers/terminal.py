@@ -14,12 +14,13 @@ from rich.text import Text
 
 from ...base.errors import collect_warnings, redact
 from ...base.resources import Advance, using
+from ...report.brief import printable
 
 PATIENCE = 1.0  # seconds before work gets a progress bar
 
 
 def _text(content: object, style: str = "") -> Text:
-    return Text(re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", redact(str(content))), style)
+    return Text(printable(redact(str(content))), style)
 
 
 class Terminal:

@@ -93,7 +93,7 @@ def read_npz(path: Path, name: str, options: Reading) -> Dataset:
     if (key := options.sheet or matrices[0]) not in shapes:
         raise unknown("data.sheet", key, matrices)
     with np.load(path) as arrays:
-        data = _dataset(name, arrays[key], options.transpose)
+        data = dense_dataset(name, arrays[key], options.transpose)
         fitting = [
             other for other, shape in shapes.items() if shape == (len(data),) and other != key
         ]
@@ -102,7 +102,7 @@ def read_npz(path: Path, name: str, options: Reading) -> Dataset:
 
 
 def read_idx(path: Path, name: str, options: Reading) -> Dataset:
-    data = _dataset(name, idx_array(path), options.transpose)
+    data = dense_dataset(name, idx_array(path), options.transpose)
     beside = path.with_name(path.name.replace("images", "labels").replace("idx3", "idx1"))
     if options.labels is None and "labels" in beside.name and beside != path and beside.exists():
         return replace(data, labels=idx_array(beside), notes=[f"labels from {beside.name}"])
@@ -161,7 +161,7 @@ def _mapped(
         yield np.asarray(block, dtype).reshape(len(block), -1)
 
 
-def _dataset(name: str, array: Array, transpose: bool | None) -> Dataset:
+def dense_dataset(name: str, array: Array, transpose: bool | None) -> Dataset:
     if array.dtype.kind not in "fiub":
         raise UserError(f"It holds values of type {array.dtype}, not real numbers.")
     array = _oriented(array, transpose)

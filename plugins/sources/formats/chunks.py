@@ -144,7 +144,8 @@ class Chunks:
             end = max(len(content) - FOOTNOTE_BYTES, 0)
             head = content[: content.rfind(b"\n", 0, end) + 1] if chunk.last else content
             if pieces := self._regular(head, numeric, text):
-                content, line = content[len(head) :], line + _count(head, "\n") * chunk.last
+                content = content[len(head) :]
+                line += _count(head, "\n") if content else 0
         if content:
             rows, lines = split_rows(content.decode().removeprefix("\ufeff"), self.separator, line)
             rows, lines = self.layout.data_rows(rows, lines, chunk.last, quiet)

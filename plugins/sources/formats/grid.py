@@ -71,7 +71,7 @@ class Converter:
 
 
 def stray_text(place: str, column: str, value: str) -> UserError:
-    mark = " If the decimal mark is at fault, set data.decimal." * any(c in value for c in ".,")
+    mark = " If the decimal mark is at fault, set data.decimal." if set(value) & set(".,") else ""
     return UserError(
         f"{place}, column {column!r}: {value.strip()[:60]!r} is not a number, though most of the "
         f"column is. Correct or empty the cell, or leave the column out with data.drop.{mark}"

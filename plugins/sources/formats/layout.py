@@ -121,7 +121,7 @@ def find_layout(rows: Sequence[Row], decimal: str, header: bool | None, exact: b
             "the table, check data.skip, data.header, data.separator and data.decimal."
         )
 
-    notes = [f"{plural(top, 'line')} above the table skipped"] * bool(filled[:top].any())
+    notes = [f"{plural(top, 'line')} above the table skipped"] if filled[:top].any() else []
     if not header:
         notes.append("no header row: the columns are called x1, x2, … (data.header=true if wrong)")
         return Layout(
@@ -131,7 +131,9 @@ def find_layout(rows: Sequence[Row], decimal: str, header: bool | None, exact: b
         warn(
             f"The row under the header ({', '.join(rows[i][:4])}…) has no numbers; it was skipped."
         )
-    names = [""] * short + [cell.strip() for cell in rows[top]]
+    names = [cell.strip() for cell in rows[top]]
+    if short:
+        names.insert(0, "")
     if names[0] == "#" and len(names) > length:  # numpy.savetxt writes its header as a comment
         del names[0]
     names[0] = names[0].removeprefix("# ")

@@ -107,6 +107,7 @@ def transposed(table: Table, names_at: int | None, dropped: Sequence[int]) -> Ta
         header = ["sample" if "sample" not in header else "sample_id", *header]
         rows = [[names[i], *row] for i, row in zip(samples, rows, strict=True)]
     notes = [*table.notes, "transposed: the file's columns are the samples"]
-    notes += [f"left out, as text: {listing(left)}"] * bool(left)
+    if left:
+        notes.append(f"left out, as text: {listing(left)}")
     layout = Layout(header, True, 0, table.decimal, np.ones(len(header), bool), notes)
     return grid_table(rows, [names[i] for i in samples], layout, "Sample")

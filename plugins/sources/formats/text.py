@@ -44,9 +44,9 @@ def read(path: Path, options: Reading) -> Table:
     decimal = options.decimal or find_decimal(flat(rows, width), separator)
     layout = find_layout(rows, decimal, options.header, options.skip is not None)
     if separator != "," or decimal != ".":
-        form = f"separator: {SEPARATORS.get(separator, separator)}" + "; decimal commas" * (
-            decimal == ","
-        )
+        form = f"separator: {SEPARATORS.get(separator, separator)}"
+        if decimal == ",":
+            form += "; decimal commas"
         layout = replace(layout, notes=[form, *layout.notes])
     start = layout.start
     table = grid_table(*layout.data_rows(rows[start:], numbers[start:], complete), layout)
@@ -87,7 +87,9 @@ def _first_lines(file: IO[str]) -> tuple[list[str], bool]:
     # A short rest may be footnotes, which must not be taken for the end of the sample's data.
     rest = file.read(SAMPLE_CHARACTERS)
     complete = len(rest) < SAMPLE_CHARACTERS
-    return lines + re.findall(r".*\n|.+", rest) * complete, complete
+    if complete:
+        lines += re.findall(r".*\n|.+", rest)
+    return lines, complete
 
 
 def _find_separator(lines: Sequence[str]) -> str:

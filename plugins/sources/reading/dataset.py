@@ -2,17 +2,18 @@
 
 import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from pcalab.api import Dataset, UserError, listing, match_names, natural, warn
+from pcalab.api import Array, Dataset, UserError, is_sparse, listing, match_names, natural, warn
 
-from ..formats import arrays, images, market, tables
+from ..formats import arrays, arrow, images, market, tables
 from ..formats.cells import NO_LABEL
 from ..formats.header import is_scale
 from ..formats.table import Table, distinct, transposed
@@ -22,16 +23,26 @@ from . import labels
 from .columns import is_identifier, read_table
 
 
-def read_dataset(options: Reading) -> Dataset:
-    if not options.path:
+def read_dataset(
+    options: Reading, content: Any = None, beside: Mapping[str, Array] | None = None
+) -> Dataset:
+    if content is None and not options.path:
         raise UserError("data=file needs a path: pcalab run FILE.")
-    path = _existing(options.path)
-    side = []
+    side, beside = [], beside or {}
+    side_names = list(beside)
     if options.labels:
         with _reading(_existing(options.labels)) as file:
             side = labels.read_columns(file, options.encoding)
-    with _reading(path):
-        data, roles = _read(path, options, [column[0] for column in side] + ["label"] * bool(side))
+        side_names += ["label", *(column[0] for column in side)]
+    if content is None:
+        with _reading(_existing(str(options.path))) as path:
+            data, roles = _read(path, options, side_names)
+    else:
+        data, roles = _read_content(content, options, side_names)
+    for name, values in beside.items():
+        if len(values) != len(data):
+            raise UserError(f"The data has {len(data):,} rows, but {name} has {len(values):,}.")
+        data = replace(data, annotations={**data.annotations, name: values})
     if options.feature_names:
         with _reading(_existing(options.feature_names)) as file:
             data = replace(data, features=distinct(market.read_lines(file, options.encoding)))
@@ -68,7 +79,22 @@ def _read(path: Path, options: Reading, side_names: Sequence[str]) -> tuple[Data
     if arrays.IDX_NAME.search(first.name):
         return arrays.read_idx(first, name, options), options
 
-    table = tables.read(absolute, options)
+    return _from_table(tables.read(absolute, options), name, options, side_names)
+
+
+def _read_content(
+    content: Any, options: Reading, side_names: Sequence[str]
+) -> tuple[Dataset, Reading]:
+    if isinstance(content, pa.Table):
+        return _from_table(arrow.in_memory(content), "frame", options, side_names)
+    if is_sparse(content):
+        return market.sparse_dataset("array", content.T if options.transpose else content), options
+    return arrays.dense_dataset("array", content, options.transpose), options
+
+
+def _from_table(
+    table: Table, name: str, options: Reading, side_names: Sequence[str]
+) -> tuple[Dataset, Reading]:
     if options.transpose:
         table, options = _transposed(table, options)
     return read_table(table, name, options, side_names), replace(options, columns=(), drop=())
@@ -128,7 +154,7 @@ def _existing(name: str) -> Path:
     path = Path(name).expanduser()
     if not path.exists():
         near = sorted(x.name for x in path.parent.glob("[!.]*.*")) if path.parent.is_dir() else []
-        others = f" That folder has: {listing(near)}." * bool(near)
+        others = f" That folder has: {listing(near)}." if near else ""
         raise UserError(f"There is no file or folder {name}.{others}")
     return path
 

@@ -31,7 +31,7 @@ def read_columns(path: Path, encoding: str | None) -> list[Array]:
         # Here every line counts: an empty one is a row with no label, and none is a footnote.
         return [as_text([line.strip('"') for line in read_lines(path, encoding)])]
     found = text_columns(table, range(len(table.header)))
-    top = [[name] * table.named for name in table.header]
+    top = [[name] if table.named else [] for name in table.header]
     return [
         as_text([cell.strip() for cell in as_text(head + column.to_pylist())])
         for head, column in zip(top, found, strict=True)

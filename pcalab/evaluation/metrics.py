@@ -1,0 +1,32 @@
+"""What an evaluator says about a metric, so that runs can be compared by it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from ..base.errors import Failure
+
+
+@dataclass(frozen=True)
+class Metric:
+    """A declaration. With `by_fold`, a sweep can tell a real difference from luck."""
+
+    better: Literal["higher", "lower"] | None = None
+    unit: str = ""  # "share" is shown as a percentage. Runs in different units are ranked apart.
+    headline: bool = False  # a sweep names its winner
+    by_fold: Sequence[float] = ()  # its value on each held-out fold
+    fold_rows: Sequence[float] = ()  # the rows in each, if they differ
+    # How the folds add up. "hits" is a mean that is the share of rows that were right.
+    pooled: Literal["mean", "hits", "root_mean_square"] = "mean"
+    column: bool = True  # false keeps it out of a sweep's table and report
+    heading: str = ""  # of its column; by default its name
+    title: str = ""  # in a sentence; by default its heading
+    baseline_of: str = ""  # a metric in whose plot this one is a dashed line
+
+    def __post_init__(self) -> None:
+        for name in ("by_fold", "fold_rows"):
+            object.__setattr__(self, name, tuple(map(float, getattr(self, name))))
+        if self.better not in ("higher", "lower", None) or (self.headline and not self.better):
+            raise Failure('A Metric takes better="higher" or "lower", and a headline needs one.')
+        if self.fold_rows and len(self.fold_rows) != len(self.by_fold):
+            raise Failure("A Metric's fold_rows and by_fold must have the same length.")

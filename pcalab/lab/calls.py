@@ -1,0 +1,75 @@
+"""`pcalab.run` and `pcalab.sweep`: the commands of those names, for Python."""
+
+import argparse
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from ..base.errors import UserError
+from ..config.overrides import as_value
+from ..config.request import Parser, Request, add_run_flags, request_from, sweep_request
+from ..data.dataset import Dataset
+from ..registry.host import host_for
+from ..results.record import Record
+from .applying import READER
+from .execute import execute, raise_if_failed
+from .given import is_path, receive
+from .result import Result, Results
+from .stored import Stored
+
+
+def run(*overrides: Any, plugins: Sequence[str] = (), **keys: Any) -> Any:
+    """Do what `pcalab run` does with these arguments, and return the result.
+
+    The first may be a frame, an array or a sparse matrix, and the keywords are those of
+    `analyze`. With `-m` this returns a list, in which a failed job has an `error`. A single run
+    that fails raises: `UserError` for a mistake in the config or the data, else `RuntimeError`.
+    """
+    return _call(request_from, overrides, plugins, keys)
+
+
+def sweep(
+    name: str | os.PathLike[str], /, *overrides: Any, plugins: Sequence[str] = (), **keys: Any
+) -> Results:
+    """Do what `pcalab sweep` does: run a shipped sweep or a YAML file. The rest is as for `run`."""
+    return _call(partial(sweep_request, os.fspath(name)), overrides, plugins, keys)
+
+
+def _call(
+    to_request: Callable[[argparse.Namespace], Request],
+    overrides: Sequence[Any],
+    plugins: Sequence[str],
+    keywords: dict[str, Any],
+) -> Any:
+    words = [str(one) for one in overrides if is_path(one) or isinstance(one, int)]
+    held = [one for one in overrides if not (is_path(one) or isinstance(one, int))]
+    if not is_path(keywords.get("data", "")) and not isinstance(keywords["data"], dict):
+        held.append(keywords.pop("data"))
+    parser = Parser(prog="pcalab run", add_help=False)
+    add_run_flags(parser)
+    request = to_request(parser.parse_intermixed_args(words))
+    if len(held) + (request.data is not None) > 1:
+        raise UserError("Give one data set. Labels go in a keyword, as in label=y.")
+    files = [*request.plugins, *map(str, plugins)]
+    given, keys = receive(held[0] if held else None, keywords, host_for(files))
+    more = [f"{key}={as_value(value)}" for key, value in keys.items()]
+    first = [f"data={READER}"] if held else []
+    request = replace(request, overrides=[*first, *request.overrides, *more], plugins=files)
+
+    loaded: list[Dataset] = []
+    finished = execute(request, given=given, on_data=loaded.append)
+
+    def result(record: Record) -> Result:
+        parts = Stored(record, Path(record.output_dir or ""), finished.uri, files)
+        if given is None:
+            return Result(record, parts)
+        index = given.index_of(loaded[0], "data.id" in record.params) if loaded else None
+        return Result(record, parts, index, given.columns)
+
+    if finished.sweep_dir:
+        return Results(map(result, finished.records))
+    raise_if_failed(finished.records[0])
+    return result(finished.records[0])

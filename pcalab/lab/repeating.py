@@ -1,0 +1,99 @@
+"""Repeat a logged run from its config, and find what changed."""
+
+import math
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..base.errors import UserError, listing
+from ..config.overrides import literal
+from ..config.request import Request
+from ..data.dataset import Dataset
+from ..data.fingerprint import first_fingerprint
+from ..results.record import INPUT_KEYS, Record
+from ..tracking.store import Store
+from .applying import READER
+from .execute import execute
+
+TOLERANCE = 1e-9
+Changes = dict[str, list[str]]
+
+
+def repeat(
+    store: Store, old: Record, overrides: Sequence[str], plugins: Sequence[str]
+) -> tuple[Record, Changes]:
+    """The new run, and how its data, versions and numbers differ from the old one's."""
+    new_data = any(word.startswith(("data=", "data.path=")) for word in overrides)
+    if old.params.get("data") == READER and "data.path" not in old.params and not new_data:
+        raise UserError(
+            "That run was given its data in Python, and the data was not stored. Call pcalab.run "
+            "again, or save the table and add data.path=FILE."
+        )
+    words = [*_moved_inputs(old), *overrides, f"tracking.uri={literal(store.uri)}"]
+    changes: Changes = {"data": []}
+
+    def compare_data(data: Dataset) -> None:
+        changes["data"] = _data_changes(old, data)
+
+    with tempfile.TemporaryDirectory() as folder:
+        config = Path(folder, "config.yaml")
+        config.write_bytes(store.fetch(str(old.run_id), "config.yaml"))
+        request = Request(words, plugins=plugins, config_file=config, rerun_of=old.run_id)
+        (new,) = execute(request, on_data=compare_data).records
+    if not new.failed:
+        changes |= {"versions": _version_changes(old, new), "numbers": _number_changes(old, new)}
+    return new, changes
+
+
+def _moved_inputs(old: Record) -> list[str]:
+    """A relative path still counts from the first run's folder, unless the data moved with it."""
+    paths = {key: old.params.get(key) for key in INPUT_KEYS}
+    return [
+        f"{key}={literal(str(Path(old.working_dir, path)))}"
+        for key, path in paths.items()
+        if isinstance(path, str) and not Path(path).expanduser().exists()
+    ]
+
+
+def _data_changes(old: Record, data: Dataset) -> list[str]:
+    if old.digests:  # only the parts that both know: a release may add some
+        parts = [name for name, x in old.digests.items() if data.digests.get(name, x) != x]
+    else:
+        found = first_fingerprint(data.rows, (data.features, data.labels, data.groups))
+        parts = [] if found == old.fingerprint else ["values, names or labels"]
+    if not parts:
+        return []
+    before, after = (
+        f"{old.n_samples:,} × {old.n_features:,}",
+        f"{len(data):,} × {data.rows.width:,}",
+    )
+    return [f"its {listing(parts, 4)} (it was {before}, and is {after})"]
+
+
+def _version_changes(old: Record, new: Record) -> list[str]:
+    return [
+        f"{package} {number} → {new.versions.get(package)}"
+        for package, number in old.versions.items()
+        if number != new.versions.get(package)
+    ]
+
+
+def _number_changes(old: Record, new: Record) -> list[str]:
+    was, now = _numbers(old), _numbers(new)
+    found = [
+        f"{name} {was[name]:.10g} → {now.get(name, math.nan):.10g}"
+        for name in was
+        if not math.isclose(was[name], now.get(name, math.nan), rel_tol=TOLERANCE, abs_tol=1e-12)
+    ]
+    return found if len(found) <= 12 else [*found[:12], f"{len(found) - 12} more"]
+
+
+def _numbers(record: Record) -> dict[str, float]:
+    """What should repeat: not times, nor the rounding that a residual measures."""
+    unstable = ("seconds", "solver/")
+    metrics = {k: v for k, v in record.metrics.items() if not any(x in k for x in unstable)}
+    return {
+        **metrics,
+        "log10 of PC1's variance": math.log10(record.explained_variance[0]),
+        **{f"PC{i}'s share": ratio for i, ratio in enumerate(record.explained_variance_ratio, 1)},
+    }

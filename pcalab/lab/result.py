@@ -1,0 +1,123 @@
+"""What a user holds after a run, whichever way it was made."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Any, Protocol
+
+from ..base.errors import UserError
+from ..base.names import numbered
+from ..fitting.model import Model
+from ..report import brief
+from ..results import comparison, summary
+from ..results.answer import answer
+from ..results.record import Record
+
+
+class Parts(Protocol):
+    """Where a result finds what is too large for its record."""
+
+    def model(self) -> Model: ...
+
+    def scores(self, model: Model) -> Any: ...
+
+    def tables(self) -> dict[str, Any]: ...
+
+
+class Result(dict[str, Any]):
+    """One run: the dict that `--json` prints, in which each key is also an attribute."""
+
+    def __init__(
+        self, record: Record, parts: Parts, index: Any = None, columns: Iterable[Any] = ()
+    ):
+        super().__init__(record.printed())
+        self._record, self._parts, self._index = record, parts, index
+        self._columns = {str(name): name for name in columns}
+
+    @cached_property
+    def model(self) -> Model:
+        """The fitted model, for new rows."""
+        return self._finished().model()
+
+    @cached_property
+    def scores(self) -> Any:
+        """A DataFrame with a row for each row of the data, and a column for each component."""
+        scores = self._finished().scores(self.model)
+        return scores if self._index is None else scores.set_axis(self._index)
+
+    @cached_property
+    def components(self) -> Any:
+        """A DataFrame with a row for each feature. Each column is a unit vector."""
+        import pandas as pd
+
+        names = [self._columns.get(name, name) for name in self.model.features]
+        index = pd.Index(names, name="feature", tupleize_cols=False)
+        return pd.DataFrame(self.model.components.T, index, numbered("PC", self.model.k), copy=True)
+
+    @cached_property
+    def tables(self) -> dict[str, Any]:
+        """The evaluators' tables as DataFrames, by name."""
+        return self._finished().tables()
+
+    @property
+    def findings(self) -> list[str]:
+        """What the evaluators found, in sentences."""
+        return [line for section in self._record.sections for line in section.findings]
+
+    def __getattr__(self, name: str) -> Any:
+        try:
+            return self[name]
+        except KeyError:
+            raise AttributeError(f"A result has no {name!r}.") from None
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self]
+
+    def __repr__(self) -> str:
+        return brief.as_text(*self._summary())
+
+    def _repr_html_(self) -> str:
+        return brief.as_html(*self._summary())
+
+    def _finished(self) -> Parts:
+        if self._record.failed:
+            raise UserError(f"This run failed, so it has no results: {self._record.error}")
+        return self._parts
+
+    def _summary(self) -> tuple[brief.Blocks, brief.Cells]:
+        record = self._record
+        if record.failed:
+            return [("Failed", [str(record.error)])], []
+        blocks = [("Read", record.read), ("Done", record.done), *summary.findings_by_title(record)]
+        blocks += [("Warnings", record.warnings), ("Run", [record.run_id or "not logged"])]
+        return blocks, [summary.VARIANCE_HEADER, *summary.variance_rows(record)]
+
+
+class Results(list[Result]):
+    """The jobs of a sweep, in order."""
+
+    @property
+    def table(self) -> Any:
+        """A DataFrame of what varied and the main metrics, with a row for each job."""
+        import pandas as pd
+
+        return pd.DataFrame(comparison.table(self._records()))
+
+    @property
+    def answer(self) -> list[str]:
+        """The sentences that name the winner."""
+        return answer(self._records())
+
+    def __repr__(self) -> str:
+        return brief.as_text(*self._summary())
+
+    def _repr_html_(self) -> str:
+        return brief.as_html(*self._summary())
+
+    def _records(self) -> Sequence[Record]:
+        return [result._record for result in self]
+
+    def _summary(self) -> tuple[brief.Blocks, brief.Cells]:
+        records = self._records()
+        failures = [str(record.error) for record in records if record.failed]
+        cells = comparison.as_text(comparison.table(records), records) if records else []
+        return [("Answer", self.answer), ("Failed", list(dict.fromkeys(failures)))], cells

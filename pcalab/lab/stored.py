@@ -1,0 +1,93 @@
+"""`pcalab.load`: the result of a run that was written to a folder or logged."""
+
+import io
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+from ..base.errors import UserError
+from ..base.files import read_csv
+from ..fitting.model import Model, read_model
+from ..results.record import Record
+from .outputs import record_in
+from .result import Result
+
+_NOT_TABLES = ("scores.csv", "components.csv")
+
+
+def load(
+    run: str | os.PathLike[str], *, uri: str | None = None, plugins: Sequence[str] = ()
+) -> Result:
+    """The result of a run, by its folder or its id (at least the first 6 characters).
+
+    `uri` names another store than MLFLOW_TRACKING_URI or ./mlflow.db. `plugins` names the files
+    of preprocessors that are not installed.
+    """
+    path = Path(run).expanduser()
+    if path.exists() or not re.fullmatch("[0-9a-f]{6,32}", str(run)):
+        return _from_folder(path.resolve(), uri, plugins)
+    from ..tracking import history
+    from ..tracking.store import open_store
+
+    store = open_store(uri, create=False)
+    record = history.record(store, store.find(str(run)))
+    return Result(record, Stored(record, None, store.uri, plugins))
+
+
+def _from_folder(folder: Path, uri: str | None, plugins: Sequence[str]) -> Result:
+    file = folder / "result.json"
+    if not file.is_file():
+        raise UserError(
+            f"There is no {file}. Give a run's id or its folder; each job of a sweep has its own."
+        )
+    try:
+        record = Record.parse(file.read_bytes())
+    except (ValueError, TypeError, AttributeError) as error:
+        raise UserError(f"{file} cannot be read: {error}") from None
+    record.output_dir = str(folder)
+    return Result(record, Stored(record, folder, uri, plugins))
+
+
+@dataclass(frozen=True)
+class Stored:
+    """A run's files: from its folder while they are there, and else from the store."""
+
+    record: Record
+    folder: Path | None
+    uri: str | None
+    plugins: Sequence[str]
+
+    def model(self) -> Model:
+        with self._open("model.npz") as file:
+            return read_model(file, f"The model of run {self.record.run_id}", self.plugins)
+
+    def scores(self, model: Model) -> Any:
+        if "scores.csv" not in self.record.files:
+            raise UserError(
+                "This run stored no scores, as a sweep's jobs do not. Get them with "
+                "result.model.transform(data), or from a file with: pcalab transform "
+                f"{self.record.run_id} DATA -o scores.csv"
+            )
+        with self._open("scores.csv") as file:
+            table = read_csv(file)
+        scores = table.iloc[:, 1 : 1 + len(model.score_names)].astype(float)
+        return scores.set_axis(table.iloc[:, 0])
+
+    def tables(self) -> dict[str, Any]:
+        tables = {}
+        for name in self.record.files:
+            if name.endswith(".csv") and name not in _NOT_TABLES:
+                with self._open(Path(name).name) as file:
+                    tables[Path(name).stem] = read_csv(file)
+        return tables
+
+    def _open(self, name: str) -> IO[bytes]:
+        folder = self.folder
+        if folder and (folder / name).is_file() and record_in(folder).run_id == self.record.run_id:
+            return (folder / name).open("rb")
+        from ..tracking.store import open_store
+
+        return io.BytesIO(open_store(self.uri, create=False).fetch(str(self.record.run_id), name))

@@ -1,0 +1,44 @@
+"""A short summary of labelled lines and one table, as text and as HTML for a notebook."""
+
+import re
+import textwrap
+from collections.abc import Sequence
+from html import escape
+
+Blocks = list[tuple[str, list[str]]]
+Cells = Sequence[Sequence[str]]  # the header first
+
+_LEFT = 'style="text-align:left;vertical-align:top"'
+_PLAIN = 'class="tex2jax_ignore mathjax_ignore"'  # or text between two $ becomes a formula
+
+
+def as_text(blocks: Blocks, cells: Cells) -> str:
+    lines = []
+    for label, sentences in blocks:
+        wrapped = [part for sentence in sentences for part in textwrap.wrap(sentence, 84)]
+        lines += [f"{'' if i else label:<15} {part}" for i, part in enumerate(wrapped)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    if lines and cells:
+        lines.append("")
+    lines += ["  ".join(map(str.rjust, row, widths)).rstrip() for row in cells]
+    return "\n".join(map(printable, lines))
+
+
+def as_html(blocks: Blocks, cells: Cells) -> str:
+    lines = [
+        f"<tr><th {_LEFT}>{escape(label)}</th>"
+        f"<td {_LEFT}>{'<br>'.join(map(escape, texts))}</td></tr>"
+        for label, texts in blocks
+        if texts
+    ]
+    rows = [_row(row, "td" if i else "th") for i, row in enumerate(cells)]
+    return f"<div {_PLAIN}><table>{''.join(lines)}</table><table>{''.join(rows)}</table></div>"
+
+
+def printable(text: str) -> str:
+    """Without the codes that would steer a terminal."""
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)
+
+
+def _row(cells: Sequence[str], tag: str) -> str:
+    return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"

@@ -1,0 +1,141 @@
+"""What many runs say: the winner, and the smallest k that cannot be told from it."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..base.errors import UserError, unknown
+from ..evaluation.intervals import corrected_interval
+from ..evaluation.metrics import Metric
+from .comparison import as_override, declarations, goal_of, metric_names, rounded, varied_keys
+from .record import Record
+
+_ENDS = {"higher": "highest", "lower": "lowest"}
+_OPTIMISTIC = (
+    "The best of many runs is an optimistic estimate: it was chosen on the same folds that score "
+    "it. Confirm it on new data."
+)
+
+
+def unknown_goal(records: Sequence[Record], metric: str | None) -> UserError | None:
+    """The error for a `sweep.metric` that none of these runs has."""
+    names = metric_names(records)
+    if metric is None or metric in names or not names:
+        return None
+    return unknown("sweep.metric", metric, names)
+
+
+def answer(records: Sequence[Record]) -> list[str]:
+    """Sentences on the sweep's goal, or without one, on each headline metric."""
+    finished = [record for record in records if not record.failed]
+    declared, goal = declarations(finished), goal_of(finished)
+    names = [goal.metric] if goal else [name for name, x in declared.items() if x.headline]
+    lines, held_out = [], False
+    for name in names:
+        metric = declared.get(name, Metric())
+        runs = [run for run in finished if name in run.metrics]
+        if goal and goal.search:
+            found = _of_search(runs, name, metric, goal.search) if runs else []
+        else:
+            found = _of_grid(runs, name, metric)
+        lines += found
+        held_out |= bool(found and metric.by_fold)
+    return [*lines, _OPTIMISTIC] if held_out else lines
+
+
+def _of_search(runs: Sequence[Record], name: str, metric: Metric, end: str) -> list[str]:
+    """The trial that the sweeper itself reports: the first to reach the best value."""
+    best = min(runs, key=lambda run: _loss(run, name, end))
+    lines = [f"The search's {_ENDS[end]} {name} is {_value(best, name)}, with {_run(best, runs)}."]
+    if metric.better not in (end, None):
+        fix = "maximize" if metric.better == "higher" else "minimize"
+        lines.append(
+            f"That is the worst, as {metric.better} is better. Set hydra.sweeper.direction={fix}."
+        )
+    return lines
+
+
+def _of_grid(runs: Sequence[Record], name: str, metric: Metric) -> list[str]:
+    """Runs are ranked only against those on the same data, and in the same unit."""
+    groups: dict[Any, list[Record]] = {}
+    for run in runs:
+        groups.setdefault((run.fingerprint, _declared(run, name).unit), []).append(run)
+    several = len({run.fingerprint for run in runs}) > 1
+    title = metric.title or metric.heading or name
+    lines = []
+    for group in [group for group in groups.values() if len(group) > 1]:
+        start = f"On {group[0].data_name}, the" if several else "The"
+        for end in [metric.better] if metric.better else _ENDS:
+            best = min(group, key=lambda run: (_loss(run, name, end), run.k))
+            word = "best" if metric.better else _ENDS[end]
+            line = f"{start} {word} {title} is {_value(best, name)}, with {_run(best, group)}."
+            if metric.better and metric.by_fold and len({run.k for run in group}) > 1:
+                good = [run for run in group if run is best or _as_good(run, best, name)]
+                enough = min(good, key=lambda run: (run.k, _loss(run, name, end)))
+                line += (
+                    f" The smallest k whose {title} cannot be told from the best is "
+                    f"{_run(enough, group)} ({_value(enough, name)})."
+                )
+            lines.append(line)
+    if len({unit for _, unit in groups}) > 1:
+        lines.append(f"Runs that measure {title} in different units are not ranked together.")
+    return lines
+
+
+def _declared(run: Record, name: str) -> Metric:
+    return run.declared.get(name, Metric())
+
+
+def _loss(run: Record, name: str, better: str) -> float:
+    return -run.metrics[name] if better == "higher" else run.metrics[name]
+
+
+def _value(run: Record, name: str) -> str:
+    metric = _declared(run, name)
+    text = rounded(run.metrics[name], metric)
+    return text if metric.unit in ("", "share") else f"{text} {metric.unit}"
+
+
+def _run(run: Record, among: Sequence[Record]) -> str:
+    keys = [key for key in varied_keys(among) if key != "k" and key in run.params]
+    return " ".join([f"k={run.k}", *(f"{key}={as_override(run.params[key])}" for key in keys)])
+
+
+def _as_good(run: Record, best: Record, name: str) -> bool:
+    """Whether the 95% interval of the difference includes zero."""
+    (ours, sizes), (theirs, best_sizes) = _losses(run, name), _losses(best, name)
+    if not len(ours) or not len(theirs):
+        return False
+    repeats = best.params.get("cv.repeats", 1)
+    ratio, rows = 1 / max(len(best_sizes) / repeats - 1, 1), best_sizes.sum() / repeats
+    gap = np.average(ours, weights=sizes) - np.average(theirs, weights=best_sizes)
+    least_variance = 0.0
+    if _declared(best, name).pooled == "hits":
+        # A few noisy folds can hide a plain gap. The rows bound its variance from above, since two
+        # runs can disagree on no more rows than they get wrong; the same correction then applies.
+        wrong = 2 - best.metrics[name] - run.metrics[name]
+        if gap > 1.96 * math.sqrt((2 + ratio) * wrong / rows):
+            return False
+        least_variance = max(gap, 0) / rows  # at least this share of the rows came out differently
+    if _cut(run) == _cut(best) and np.array_equal(sizes, best_sizes):
+        paired = corrected_interval(ours - theirs, sizes, ratio, least_variance)
+        return paired.low <= 1e-12 * np.abs(theirs).max()
+    both = (corrected_interval(*folds, ratio) for folds in ((ours, sizes), (theirs, best_sizes)))
+    return gap <= math.hypot(*(interval.high - interval.mean for interval in both))
+
+
+def _losses(run: Record, name: str) -> tuple[Any, Any]:
+    """For each fold: a value that pools as a mean and is better when lower, and its weight."""
+    metric = _declared(run, name)
+    values = np.array(metric.by_fold)
+    if metric.pooled == "root_mean_square":
+        values = values**2
+    sizes = np.array(metric.fold_rows) if metric.fold_rows else np.ones(len(values))
+    return -values if metric.better == "higher" else values, sizes
+
+
+def _cut(run: Record) -> dict[str, Any]:
+    """The params that decide the folds."""
+    return {key: x for key, x in run.params.items() if key == "seed" or key.startswith("cv.")}

@@ -1,0 +1,102 @@
+"""A later release is played by treating one of today's names as new."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+
+import pcalab
+from pcalab.api import Evaluation
+from pcalab.registry import host
+from pcalab.testing import check_plugin
+
+PLUGIN = """
+from dataclasses import dataclass
+from pcalab.api import Evaluation, hookimpl
+
+@dataclass(frozen=True)
+class Mine:
+    name = "{name}"
+    by: int = 2
+
+    def evaluate(self, context): return Evaluation({{"mine": self.by}})
+    def fit(self, rows, ddof): return {{}}
+    def apply(self, block, state): return block * self.by
+
+@hookimpl
+def pcalab_{kind}s(): return [Mine]
+"""
+
+
+@pytest.fixture
+def theirs(folder, monkeypatch):
+    def write(name, kind):
+        (folder / "mine.py").write_text(PLUGIN.format(name=name, kind=kind))
+        monkeypatch.setattr(host, "FIRST_NAMES", host.FIRST_NAMES - {name})
+        monkeypatch.setattr(host, "RESERVED", host.RESERVED - {name})
+        return ["data=iris", "k=2", "--plugin", "mine.py"]
+
+    return write
+
+
+def test_their_evaluator_wins_and_is_not_run_by_default(theirs):
+    words = theirs("variance", "evaluator")
+    plain = pcalab.run(*words)
+    assert "variance" not in plain.params["evaluate"] and "in place of" in plain.warnings[0]
+    assert pcalab.run(*words, "evaluate=[variance]", "variance.by=5").metrics["mine"] == 5
+
+
+def test_their_plugin_keeps_the_name_of_a_config_key(theirs):
+    result = pcalab.run(*theirs("ddof", "evaluator"), "evaluate=[ddof]", "ddof.by=5")
+    assert result.metrics["mine"] == 5 and "config key" in result.warnings[0]
+
+
+def test_a_model_keeps_the_step_that_it_was_fitted_with(theirs):
+    ours = pcalab.run("data=iris", "preprocess=log", "evaluate=[]")
+    mine = pcalab.run(*theirs("log", "preprocessor"), "preprocess=log", "evaluate=[]")
+    assert pcalab.load(ours.output_dir, plugins=["mine.py"]).model.prepare(np.ones((1, 4)))[
+        0, 0
+    ] == pytest.approx(np.log(2))
+    assert mine.model.prepare(np.ones((1, 4)))[0, 0] == 2
+    with pytest.raises(pcalab.UserError, match="--plugin"):
+        _ = pcalab.load(mine.output_dir).model
+
+
+def test_the_first_names_are_all_still_built_in():
+    assert set(host.installed().built_in) >= host.FIRST_NAMES
+
+
+@dataclass(frozen=True)
+class WithHelper:
+    name = "with_helper"
+
+    def fit(self, rows):
+        return rows.width
+
+    def evaluate(self, context):
+        return Evaluation({"width": self.fit(context.data.rows)})
+
+
+@dataclass(frozen=True)
+class Doubtful(WithHelper):
+    def load(self):
+        return None
+
+
+@dataclass(frozen=True)
+class Offered(Doubtful):
+    pass
+
+
+def pcalab_evaluators():
+    return [Offered]
+
+
+def test_the_kind_comes_from_the_hook_the_methods_or_the_caller():
+    check_plugin(WithHelper())
+    check_plugin(Offered())
+    check_plugin(Doubtful(), kind="evaluator")
+    with pytest.raises(AssertionError, match="kind="):
+        check_plugin(Doubtful())
+    with pytest.raises(AssertionError, match="must return a Dataset"):
+        check_plugin(Doubtful(), kind="source")
