@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from ..base.errors import UserError
+from ..base.names import numbered
 from .blocks import Array, Block, is_sparse
 
 _FRAME_MARKS = ("columns", "column_names")
@@ -41,6 +42,19 @@ def as_arrow(frame: Any) -> Any:
             f"A {type(frame).__name__} cannot be read. Give a pandas or polars DataFrame, or an "
             "Arrow table; a lazy frame needs .collect() or .compute() first."
         ) from None
+
+
+def with_lists_spread(frame: Any) -> Any:
+    """A pandas frame, with `e_1`, `e_2`, … after it for each column `e` of equal lists."""
+    import pandas as pd
+
+    parts = []
+    for i in [i for i, kind in enumerate(frame.dtypes) if kind == np.dtype(object) and len(frame)]:
+        column = frame.iloc[:, i]
+        if np.ndim(column.iloc[0]) == 1 and len(set(map(np.size, column))) == 1:
+            names = numbered(f"{column.name}_", len(column.iloc[0]))
+            parts.append(pd.DataFrame(column.tolist(), frame.index, names))
+    return pd.concat([frame, *parts], axis=1) if parts else frame
 
 
 def with_plain_gaps(data: Any) -> Any:

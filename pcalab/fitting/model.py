@@ -12,7 +12,7 @@ from ..base.errors import UserError, listing
 from ..base.names import match_names, numbered
 from ..data import blocks
 from ..data.blocks import Array, Block
-from ..data.inputs import as_block, as_pandas, is_frame
+from ..data.inputs import as_block, as_pandas, is_frame, with_lists_spread
 from ..data.rows import Rows
 from .modelfile import read_fields, reporting_damage, write_fields
 from .steps import Step, apply_steps, is_imputer, one_way
@@ -141,7 +141,7 @@ class Model:
         if is_frame(data) and self.features:
             named = list(self.features) != numbered("x", len(self.features))
             if named or set(map(str, data.columns)) & set(self.features):
-                data = _by_name(data, self.features)
+                data = _by_name(with_lists_spread(data), self.features)
         block = as_block(data)
         if block.ndim != 2 or block.shape[1] != len(self.mean):
             raise UserError(f"The model takes rows of {len(self.mean)} values, not {block.shape}.")

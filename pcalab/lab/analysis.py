@@ -51,7 +51,7 @@ def analyze(data: Any, *, plugins: Sequence[str] = (), **keys: Any) -> Result:
         warn(message)
     if given is None:
         return Result(record, parts)
-    return Result(record, parts, given.index_of(loaded, bool(settings.source.id)), given.columns)
+    return Result(record, parts, given.index_of(loaded), given.columns)
 
 
 def _config(keys: Mapping[str, Any], host: Host) -> dict[str, Any]:

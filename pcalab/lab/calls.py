@@ -12,7 +12,7 @@ from ..base.errors import UserError
 from ..config.overrides import as_value
 from ..config.request import Parser, Request, add_run_flags, request_from, sweep_request
 from ..data.dataset import Dataset
-from ..registry.host import host_for
+from ..registry.host import as_files, host_for
 from ..results.record import Record
 from .applying import READER
 from .execute import execute, raise_if_failed
@@ -53,7 +53,7 @@ def _call(
     request = to_request(parser.parse_intermixed_args(words))
     if len(held) + (request.data is not None) > 1:
         raise UserError("Give one data set. Labels go in a keyword, as in label=y.")
-    files = [*request.plugins, *map(str, plugins)]
+    files = [*request.plugins, *as_files(plugins)]
     given, keys = receive(held[0] if held else None, keywords, host_for(files))
     more = [f"{key}={as_value(value)}" for key, value in keys.items()]
     first = [f"data={READER}"] if held else []
@@ -66,7 +66,7 @@ def _call(
         parts = Stored(record, Path(record.output_dir or ""), finished.uri, files)
         if given is None:
             return Result(record, parts)
-        index = given.index_of(loaded[0], "data.id" in record.params) if loaded else None
+        index = given.index_of(loaded[0]) if loaded else None
         return Result(record, parts, index, given.columns)
 
     if finished.sweep_dir:

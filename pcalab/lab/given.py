@@ -2,16 +2,18 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from ..base.errors import UserError, listing
+from ..base.names import match_names
 from ..config.settings import default_config, flatten
 from ..data.blocks import Array, is_sparse
 from ..data.dataset import Dataset
-from ..data.inputs import as_arrow, as_block, as_text, is_frame
+from ..data.inputs import as_arrow, as_block, as_pandas, as_text, is_frame
 from ..registry.host import Host
 from ..registry.options import hints
 from .applying import READER
@@ -25,7 +27,7 @@ class Given:
 
     content: Any  # an Arrow table, a block, or None if there is a path
     beside: dict[str, Array]  # more columns, by name
-    index: Any = None  # a pandas index, with an entry for each row
+    index: Any = None  # a pandas index, with an entry for each sample
     columns: Sequence[Any] = ()
 
     def read(self, source: Any) -> Dataset:
@@ -35,18 +37,18 @@ class Given:
         if self.index is None or source.id:
             return data
         # Findings and tables name rows as the caller does: by a column of names, or the index.
-        numbered = self.index.dtype.kind in "iu" and self.index.name is None
-        if numbered and data.ids is not None:
+        if _is_count(self.index) and data.ids is not None and data.origin is None:
             return data
-        name = "id" if self.index.name is None else str(self.index.name)
-        return replace(data, ids=self._of_rows(data), id_name=name)
+        name = "index" if self.index.name is None else str(self.index.name)
+        return replace(data, ids=self.index_of(data), id_name=name)
 
-    def index_of(self, data: Dataset, has_id: bool) -> Any:
-        """The caller's index for the rows that were used; None if the data's ids name them."""
-        return None if self.index is None or has_id else self._of_rows(data)
+    def index_of(self, data: Dataset) -> Any:
+        """The caller's index for the rows that were used."""
+        return self.index if self.index is None or data.origin is None else self.index[data.origin]
 
-    def _of_rows(self, data: Dataset) -> Any:
-        return self.index if data.origin is None else self.index[data.origin]
+
+def _is_count(index: Any) -> bool:
+    return index.dtype.kind in "iu" and index.name is None
 
 
 def is_path(data: Any) -> bool:
@@ -57,34 +59,59 @@ def receive(
     data: Any, keywords: Mapping[str, Any], host: Host
 ) -> tuple[Given | None, dict[str, Any]]:
     """What is not config, if anything; and the keywords as dotted keys with plain values."""
-    import pandas as pd
-
     own, options = default_config(host), hints(host.entries[READER].cls)
     keys = {}
     for key, value in flatten(keywords).items():
         bare = key in options and key not in own and key not in host.entries
         keys[f"data.{key}" if bare else key] = value
+    given = _given(data, keys)
+    return given, {key: _plain(value) for key, value in keys.items()}
+
+
+def _given(data: Any, keys: dict[str, Any]) -> Given | None:
+    """Roles that are arrays become columns, and `keys` then name those."""
+    import pandas as pd
+
     frame = data if isinstance(data, pd.DataFrame) else None
+    transposed = keys.get("data.transpose")
+    if frame is not None and transposed:  # as in its file, the index names the features
+        data, frame = frame if _is_count(frame.index) else frame.reset_index(), None
     content = None if data is None or is_path(data) else _content(data)
-    taken = list(getattr(content, "column_names", ()))
-    beside = {}
+    table = content if is_frame(content) and not transposed else None
+    index = None
+    if content is not None and not transposed:
+        index = pd.RangeIndex(content.shape[0]) if frame is None else frame.index
+    names = [] if table is None else table.column_names
+    beside: dict[str, Array] = {}
+    own_ids = None  # in the caller's own type
     for role in ROLES:
         values = keys.get(f"data.{role}")
-        if values is None or np.isscalar(values):
-            continue
-        values, name = _aligned(values, frame, role), str(getattr(values, "name", None) or role)
-        if name not in taken or not np.array_equal(as_text(data[_column(data, name)]), values):
-            while name in taken:
-                name += "_"
-            beside[name] = values
-            taken.append(name)
-        keys[f"data.{role}"] = name
-    keys = {key: _plain(value) for key, value in keys.items()}
+        if (
+            np.isscalar(values)
+            and str(values) not in names
+            and values in getattr(index, "names", ())
+        ):
+            values = index.get_level_values(values)  # type: ignore[union-attr]
+        if values is not None and not np.isscalar(values):
+            values = _aligned(values, frame, role)
+            name = _same_column(table, as_text(values))
+            if name is None:
+                name = str(getattr(values, "name", None) or role)
+                while name in [*names, *beside]:
+                    name += "_"
+                beside[name] = as_text(values)
+            keys[f"data.{role}"] = name
+            if role == "id":
+                own_ids = pd.Index(np.asarray(values), name=name)
+        elif role == "id" and values is not None and names:
+            (at,) = match_names([str(values)], names)
+            if at is not None:
+                own_ids = pd.Index(as_pandas(data).iloc[:, at])
+    if keys.get("data.id") is not None and index is not None:
+        index = own_ids
     if content is None:
-        return (Given(None, beside) if beside else None), keys
-    if frame is None:
-        return Given(content, beside, pd.RangeIndex(content.shape[0])), keys
-    return Given(content, beside, frame.index, frame.columns), keys
+        return Given(None, beside) if beside else None
+    return Given(content, beside, index, () if frame is None else frame.columns)
 
 
 def _content(data: Any) -> Any:
@@ -116,31 +143,37 @@ def _arrow_column(column: Any) -> Any:
 
     if column.dtype.kind == "c":
         raise UserError(f"The column {column.name!r} holds complex numbers. Leave it out.")
-    try:
-        return pa.array(column, from_pandas=True)
-    except (pa.ArrowException, TypeError, OverflowError):  # such as numbers among words
-        return pa.array(as_text(column), pa.string())
+    with suppress(pa.ArrowException, TypeError, OverflowError):  # such as numbers among words
+        typed = pa.array(column, from_pandas=True)
+        if "pandas." not in str(typed.type):  # periods and intervals are text in a file too
+            return typed
+    return pa.array(as_text(column), pa.string())
 
 
-def _column(frame: Any, name: str) -> Any:
-    names = getattr(frame, "column_names", None) or frame.columns
-    return next(column for column in names if str(column) == name)
+def _same_column(table: Any, values: Array) -> str | None:
+    """The column that holds these very values. Left as a feature, it would give them away."""
+    for name, column in zip(table.column_names, table.columns, strict=True) if table else ():
+        if np.array_equal(as_text(column[:20]), values[:20]) and np.array_equal(
+            as_text(column), values
+        ):
+            return name
+    return None
 
 
-def _aligned(values: Any, frame: Any, role: str) -> Array:
-    """As text. A pandas Series goes by its index, as it does in pandas."""
+def _aligned(values: Any, frame: Any, role: str) -> Any:
+    """A pandas Series goes by its index, as it does in pandas."""
     import pandas as pd
 
     if is_frame(values) or np.ndim(values) != 1:
         raise UserError(f"{role} must be a column's name, or one value for each row.")
     if frame is None or not isinstance(values, pd.Series) or values.index.equals(frame.index):
-        return as_text(values)
+        return values
     if not values.index.is_unique or not frame.index.isin(values.index).all():
         raise UserError(
             f"The index of {role} ({listing(values.index, 3)}) does not match the frame's "
             f"({listing(frame.index, 3)}). To join them by position, give {role}.to_numpy()."
         )
-    return as_text(values.loc[frame.index])
+    return values.loc[frame.index]
 
 
 def _plain(value: Any) -> Any:

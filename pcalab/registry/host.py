@@ -158,7 +158,12 @@ def installed() -> Host:
 
 
 def host_for(files: Sequence[str] = ()) -> Host:
-    return Host(list(dict.fromkeys(files))) if files else installed()
+    return Host(as_files(files)) if files else installed()
+
+
+def as_files(files: Any) -> list[str]:
+    """One path, or several."""
+    return list(dict.fromkeys(map(str, [files] if isinstance(files, str | Path) else files)))
 
 
 def build(name: str, **values: Any) -> Any:

@@ -61,7 +61,7 @@ def _plot(records: Sequence[Record], name: str, declared: Mapping[str, Metric]) 
         # Lines that differ only in what the baseline ignores have the same one.
         distinct = {points(runs, baseline): label for label, runs in reversed(lines.items())}
         for (x, y), label in reversed(distinct.items()):
-            heading = declared[baseline].heading or baseline
+            heading = declared[baseline].title or declared[baseline].heading or baseline
             heading = f"{heading}, {label}" if len(distinct) > 1 else heading
             series.append(Series(heading, x, y, "dashes" if len(x) > 1 else "points"))
 

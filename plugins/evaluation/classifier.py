@@ -6,7 +6,7 @@ features. See docs/evaluation.md.
 
 from collections.abc import Iterator
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -162,10 +162,9 @@ def _declared(metrics: dict[str, Any], by_fold: Array, sizes: Array) -> dict[str
         heading="PCA acc.",
         title="accuracy",
     )
-    for arm, heading in (("lda", "LDA acc."), ("raw", "raw acc.")):
-        declared[f"accuracy/{arm}"] = Metric(
-            "higher", "share", heading=heading, baseline_of="accuracy/pca"
-        )
+    baseline = Metric("higher", "share", baseline_of="accuracy/pca")
+    declared["accuracy/lda"] = replace(baseline, heading="LDA acc.", title="LDA baseline")
+    declared["accuracy/raw"] = replace(baseline, heading="raw acc.", title="all-feature baseline")
     return declared
 
 

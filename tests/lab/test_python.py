@@ -90,6 +90,34 @@ def test_a_series_goes_by_its_index_and_is_never_a_feature():
     assert result.features == ["a", "b"] and result.metrics["accuracy/pca"] == 1
 
 
+def test_an_array_that_is_a_column_is_no_feature_and_ids_keep_their_type():
+    table = pd.DataFrame(normal(30, 2), columns=["a", "b"]).assign(
+        y=np.arange(30) % 2, n=range(100, 130)
+    )
+    result = pcalab.analyze(table, label=table["y"].to_numpy(), id="n", k=1)
+    assert result.features == ["a", "b"] and list(result.scores.index) == list(table["n"])
+    assert pcalab.analyze(table.set_index("y"), label="y", k=1).metrics["accuracy/chance"] == 0.5
+
+
+@pytest.mark.parametrize("n", [6, 20])
+def test_a_transposed_frame_takes_its_features_from_the_index(n):
+    table = pd.DataFrame(normal(n, 6), [f"g{i}" for i in range(n)], list("uvwxyz"))
+    result = pcalab.analyze(table, transpose=True, k=2)
+    assert list(result.scores.index) == list("uvwxyz") and result.features == list(table.index)
+    assert_allclose(result.scores, pcalab.analyze(table.T, k=2).scores)
+
+
+def test_the_model_takes_the_frame_that_it_was_fitted_on():
+    table = pd.DataFrame(
+        {"e": list(normal(30, 3)), "stay": pd.to_timedelta(np.arange(30) % 7, "D")}
+    )
+    table["band"] = pd.qcut(np.arange(30), 3)
+    table["month"] = pd.period_range("2020-01", periods=30, freq="M")
+    result = pcalab.analyze(table, label="band", k=2)
+    assert result.features == ["e_1", "e_2", "e_3", "stay"]
+    assert_allclose(result.model.transform(table), result.scores)
+
+
 def test_masked_cells_are_gaps_and_later_changes_do_not_reach_the_scores():
     x = normal(30, 3)
     x[0, 0] = -9999
