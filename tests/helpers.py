@@ -67,7 +67,8 @@ def experiment(data=None, labels=None, **config):
 def load(path, **options):
     """A file as the `file` source reads it, and the warnings that it gave."""
     with collect_warnings() as warnings:
-        data = build("file", path=str(path), **options).load()
+        source = build("file", path=str(path), **options)
+        source.warn_of_data(data := source.load())
     vars(data)["warnings"] = "\n".join(warnings)
     return data
 

@@ -4,7 +4,8 @@ import math
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from functools import cache
+from typing import Any, get_args
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override, Quote, QuotedString
@@ -12,9 +13,12 @@ from hydra.errors import HydraException
 from omegaconf import OmegaConf
 
 from ..base.errors import UserError, redact
+from ..registry.host import installed
+from ..registry.options import hints
 
 ALIASES = {"engine.address": "dask.address"}
 SECRET = "PCALAB_TRACKING_URI"
+_NOT_TEXT = re.compile(r"(?i)[+-]?([\d_.]+(e[+-]?\d+)?|inf|nan)|true|false")
 
 
 def literal(text: str) -> str:
@@ -77,6 +81,13 @@ def count_values(override: Override) -> int:
     return sum(1 for _ in each_value(override))
 
 
+@cache
+def _text_keys() -> set[str]:
+    """The options of the file source that take text, or lists of it."""
+    options = hints(installed().entries["file"].cls)
+    return {f"data.{name}" for name, hint in options.items() if str in get_args(hint)}
+
+
 def _parse(parser: OverridesParser, word: str, known: str) -> Override:
     key, equals, value = word.partition("=")
     key = ALIASES.get(key, key)
@@ -94,7 +105,11 @@ def _parse(parser: OverridesParser, word: str, known: str) -> Override:
         items = value[1:-1] if value[:1] + value[-1:] == "[]" else value
         if all(parts := [item.strip() for item in items.split(",")]):
             quoted = ",".join(item if item[0] in "'\"" else literal(item) for item in parts)
-            attempts.append(quoted if items == value else f"[{quoted}]")
+            # A column called 1.10 or 007 must not become the number that it looks like.
+            is_name = key in _text_keys() and any(map(_NOT_TEXT.fullmatch, parts))
+            attempts.insert(
+                0 if is_name else len(attempts), quoted if items == value else f"[{quoted}]"
+            )
         attempts.append(literal(value))
     problem = ""
     for attempt in attempts:

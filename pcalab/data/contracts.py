@@ -8,7 +8,10 @@ from .dataset import Dataset
 
 
 class Source(Protocol):
-    """Gives the data. Its options stand under `data.`."""
+    """Gives the data. Its options stand under `data.`.
+
+    Optional: `warn_of_data(data)`, which is called once with what was loaded.
+    """
 
     def load(self) -> Dataset: ...
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..base import resources
-from ..base.errors import warn
+from ..base.errors import Failure, warn
 from ..base.seeds import seeded_choice
 from ..base.threads import in_threads, thread_count
 from . import blocks
@@ -195,8 +195,15 @@ def _whole(array: Block) -> Part:
 def _read(parts: Sequence[Part], step: int) -> Iterator[Block]:
     for part in parts:
         if part.size:
+            count = 0
             for block in part.read(step):
-                yield from blocks.slices(block, step)
+                count += block.shape[0]
+                if count <= part.size:
+                    yield from blocks.slices(block, step)
+            if count != part.size:
+                raise Failure(
+                    f"The data changed during the run: a part of {part.size:,} rows gave {count:,}."
+                )
 
 
 def _fold(parts: Sequence[Part], step: int, work: Callable, combine: Callable) -> Any:

@@ -15,7 +15,8 @@ class Preprocessor(Protocol):
     """Changes each row alone, by a state learned from the training rows. It keeps the width.
 
     Optional: `invert(block, state)`; `sparse = True` if it takes CSR blocks as well as dense
-    ones; `imputer = True` if it fills NaN cells, which makes it a value of `missing`.
+    ones; `imputer = True` if it fills NaN cells, which makes it a value of `missing`;
+    `warn_of_data(data)`, which sees the whole data set, with the rows' names, before any step.
     """
 
     def fit(self, rows: Rows, ddof: int) -> State: ...

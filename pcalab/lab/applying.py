@@ -1,7 +1,7 @@
 """Read a file for a saved model, and apply the model to its rows."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ from ..data.dataset import Dataset
 from ..fitting.model import Model
 from ..fitting.steps import is_imputer
 from ..registry.host import installed
-from .diagnosis import complete_rows, count_gaps
+from .diagnosis import complete_rows, count_gaps, let_warn
 
 READER = "file"
 _LAYOUT = ("transpose", "sheet", "header")
@@ -25,10 +25,12 @@ _FORM = (*_LAYOUT, "encoding", "separator", "decimal", "skip", "feature_names")
 
 def read_for(model: Model, path: str, options: Mapping[str, Any]) -> Dataset:
     """The file with the model's columns in the model's order, and its id and label if present."""
-    errors = []
+    stored, errors = model.reading.get("options", {}), []
+    unwanted = () if "drop_rows" in options else stored.get("drop_rows", ())
     for attempt in _attempts(model, path):
         try:
-            data = _read(model, {**attempt, "path": path, **options})
+            asked = {**_carried(stored, path), **attempt, "path": path, **options}
+            data = _read(model, asked, unwanted)
         except UserError as error:
             errors.append(error)
         else:
@@ -37,10 +39,18 @@ def read_for(model: Model, path: str, options: Mapping[str, Any]) -> Dataset:
     raise errors[0]
 
 
+def _carried(stored: Mapping[str, Any], path: str) -> dict[str, Any]:
+    """The options that say what values mean. A model that has no `legacy` is older than it."""
+    carried = {"gaps": stored.get("gaps", []), "legacy": stored.get("legacy", bool(stored))}
+    if Path(stored.get("path") or "").suffix.lower() == Path(path).suffix.lower():
+        carried["format"] = stored.get("format")
+    return carried
+
+
 def _attempts(model: Model, path: str) -> Iterator[dict[str, Any]]:
     """A new file is probably laid out as the training file was, and may be saved like it too."""
     stored = {key: x for key, x in model.reading.get("options", {}).items() if x not in (None, [])}
-    if stored and Path(stored["path"]).resolve() == Path(path).resolve():
+    if "path" in stored and Path(stored["path"]).resolve() == Path(path).resolve():
         yield stored
     if stored and not stored.get("transpose"):  # so that a header of numbers is not guessed anew
         stored.setdefault("header", not all(re.fullmatch(r"x\d+", x) for x in model.features))
@@ -51,9 +61,12 @@ def _attempts(model: Model, path: str) -> Iterator[dict[str, Any]]:
             yield attempt
 
 
-def _read(model: Model, options: dict[str, Any]) -> Dataset:
+def _read(model: Model, options: dict[str, Any], unwanted: Sequence[str]) -> Dataset:
     def load(**more: Any) -> Dataset:
-        return installed().build(READER, options | more, "source").load()
+        source = installed().build(READER, options | more, "source")
+        data = source.read(unwanted=unwanted)
+        let_warn(source, data)
+        return data
 
     d = len(model.features)
     if list(model.features) == numbered("x", d):

@@ -1,10 +1,11 @@
 """Check a data set before it is used, and warn of what would make its PCA mislead."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..base.errors import UserError, listing, plural, warn
+from ..base.errors import Failure, UserError, listing, plural, warn
+from ..base.identity import digest
 from ..data import blocks
 from ..data.dataset import Dataset
 from ..data.matrix import Matrix
@@ -58,6 +59,21 @@ def settle_gaps(data: Dataset, missing: str) -> Dataset:
         raise UserError(f"{counts}, so missing=drop leaves too few. Try missing=iterative.")
     warn(f"{counts}. Those rows were dropped, which leaves {complete.sum():,}.")
     return data.take(np.flatnonzero(complete))
+
+
+def let_warn(plugin: Any, data: Dataset) -> None:
+    if hasattr(plugin, "warn_of_data"):
+        plugin.warn_of_data(data)
+
+
+def first_rows(data: Dataset) -> str | None:
+    """A digest of the first streamed rows. A file source watches all of its files besides."""
+    return None if data.rows.array is not None else digest(blocks.dense(data.rows.head(64)))
+
+
+def check_unchanged(data: Dataset, before: str | None) -> None:
+    if first_rows(data) != before:
+        raise Failure(f"{data.name} changed during the run: each pass must give the same rows.")
 
 
 def complete_rows(block: blocks.Block) -> blocks.Array:

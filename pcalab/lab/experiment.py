@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from ..base.cache import Cache
@@ -45,15 +46,21 @@ def load_data(settings: Settings, given: Given | None = None) -> Dataset:
     if current().reduce and data.rows.array is not None:
         engine = settings.keys.engine
         warn(f"engine={engine} is for files that stream. This data is in memory, and stays here.")
+    diagnosis.let_warn(settings.source, data)
     data = diagnosis.settle_gaps(data, settings.keys.missing)
     diagnosis.warn_of_columns(data)
     return data
 
 
 def run_experiment(settings: Settings, data: Dataset, cache: Cache) -> Outcome:
+    before = diagnosis.first_rows(data)
+    for step in settings.recipe(data).steps:
+        cache.get((data.fingerprint, step, "warnings"), partial(diagnosis.let_warn, step, data))
     context = settings.context(data, cache)
     diagnosis.warn_of_units(data, context.model, context.matrix)
     evaluations = {name: _evaluate(name, settings, context) for name in settings.keys.evaluate}
+
+    diagnosis.check_unchanged(data, before)
 
     metrics: dict[str, float] = {"k": context.model.k}
     limits: dict[str, float] = {}

@@ -30,6 +30,12 @@ def repeat(
             "again, or save the table and add data.path=FILE."
         )
     words = [*_moved_inputs(old), *overrides, f"tracking.uri={literal(store.uri)}"]
+    if (
+        old.params.get("data") == READER
+        and not old.digests
+        and not any(w.startswith("data=") for w in overrides)
+    ):
+        words.insert(0, "data.legacy=true")  # it was made before the key was
     changes: Changes = {"data": []}
 
     def compare_data(data: Dataset) -> None:

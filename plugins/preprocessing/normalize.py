@@ -5,7 +5,9 @@ from typing import Literal
 
 import numpy as np
 
-from pcalab.api import Block, Positive, Rows, State, is_sparse
+from pcalab.api import Block, Dataset, Positive, Rows, State, is_sparse
+
+from .helpers.flat_rows import warn_of_rows
 
 
 @dataclass(frozen=True)
@@ -16,6 +18,9 @@ class Normalize:
     sparse = True
     by: Literal["length", "total"] = "length"
     to: Positive = 1.0
+
+    def warn_of_data(self, data: Dataset) -> None:
+        warn_of_rows(data, lambda block: abs(block).sum(axis=1) == 0, "only zeros", self.name)
 
     def fit(self, rows: Rows, ddof: int) -> State:
         return {}

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcalab.api import Array, Rows, State, UserError
+from pcalab.api import Array, Dataset, Rows, State, UserError, dense
+
+from .helpers.flat_rows import warn_of_rows
 
 
 @dataclass(frozen=True)
@@ -12,6 +14,9 @@ class Snv:
     """Give each row a mean of 0 and a standard deviation of 1."""
 
     name = "snv"
+
+    def warn_of_data(self, data: Dataset) -> None:
+        warn_of_rows(data, lambda block: np.ptp(dense(block), axis=1) == 0, "one value", self.name)
 
     def fit(self, rows: Rows, ddof: int) -> State:
         if rows.width < 2:

@@ -1,6 +1,6 @@
 """The user's own file or folder."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,17 +11,29 @@ from .helpers.options import Reading
 
 @dataclass(frozen=True)
 class File(Reading):
-    """CSV, TSV, xlsx, xls, Parquet, npy, npz, Matrix Market, 10x, idx, or a folder of images."""
+    """Text, Excel, Parquet, NumPy, SPSS, Stata, ARFF, MATLAB, h5ad, rds, 10x, idx or images."""
 
     name = "file"
 
     def load(self) -> Dataset:
+        return self.read()
+
+    def read(
+        self,
+        content: Any = None,
+        beside: Mapping[str, Array] | None = None,
+        unwanted: Sequence[str] = (),
+    ) -> Dataset:
+        """`load`, with what the host may add.
+
+        `content` is an Arrow table or a matrix in place of the file, `beside` holds more columns,
+        and rows with an `unwanted` name are left out if there are any.
+        """
         from .reading.dataset import read_dataset
 
-        return read_dataset(self)
+        return read_dataset(self, content, beside, unwanted)
 
-    def read(self, content: Any, beside: Mapping[str, Array]) -> Dataset:
-        """An Arrow table or a matrix in place of the file, unless None; and more columns."""
-        from .reading.dataset import read_dataset
+    def warn_of_data(self, data: Dataset) -> None:
+        from .checks.values import check_values
 
-        return read_dataset(self, content, beside)
+        check_values(data, self)

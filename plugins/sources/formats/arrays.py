@@ -4,7 +4,7 @@ import gzip
 import math
 import re
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -19,6 +19,7 @@ from pcalab.api import (
     Part,
     Rows,
     UserError,
+    is_sparse,
     listing,
     require,
     should_stream,
@@ -26,7 +27,7 @@ from pcalab.api import (
 )
 
 from ..helpers.options import Reading
-from .market import sparse_dataset
+from .stamp import Stamp
 
 PART_BYTES = 2**27
 IDX_NAME = re.compile(r"idx\d?([-.]ubyte)?(\.gz)?$", re.I)
@@ -34,8 +35,8 @@ _IDX_TYPES = {8: "u1", 9: "i1", 11: ">i2", 12: ">i4", 13: ">f4", 14: ">f8"}
 
 
 def read_npy(paths: Sequence[Path], name: str, options: Reading) -> Dataset:
-    """Each block is mapped on its own, so that the file's pages do not pile up in memory."""
-    found = []
+    """Each block is read on its own, so that the file's pages do not pile up in memory."""
+    found, stamps = [], {path: Stamp.of(path) for path in paths}
     for path in paths:
         with path.open("rb") as file:
             shape, dtype = checked_header(file, path.stat().st_size, path.name)
@@ -55,14 +56,14 @@ def read_npy(paths: Sequence[Path], name: str, options: Reading) -> Dataset:
     count = sum(shape[0] for _, shape, _ in found)
     step = max(1, min(PART_BYTES // (dtype.itemsize * width), max(count // 8, 256)))
     parts = [
-        Part(partial(_mapped, path, options.transpose, dtype, start, stop), stop - start)
+        Part(partial(_part, stamps[path], options.transpose, dtype, start, stop), stop - start)
         for path, shape, _ in found
         for start in range(0, shape[0], step)
         for stop in [min(start + step, shape[0])]
     ]
     rows = Rows(parts, width, dtype)
     if not should_stream(8 * count * width):
-        rows = Rows.of(np.require(rows.load(), requirements="O"))
+        rows = Rows.of(rows.load())
     return Dataset(name, rows, image_shape=_image_shape(cell), shared_scale=True)
 
 
@@ -80,11 +81,15 @@ def read_npz(path: Path, name: str, options: Reading) -> Dataset:
     if {"format", "shape", "data"} <= shapes.keys():
         with np.load(path) as arrays:
             require(100 * sum(map(int, arrays["shape"])), f"A matrix of shape {arrays['shape']}")
-        matrix = sparse.load_npz(path)
-        if hasattr(matrix, "check_format"):
-            matrix.check_format(full_check=True)  # a wrong index would crash the process
-        return sparse_dataset(name, matrix.T if options.transpose else matrix)
+        return matrix_dataset(name, sparse.load_npz(path), options.transpose)
+    with np.load(path) as arrays:
+        return among_arrays(name, shapes, arrays, options)
 
+
+def among_arrays(
+    name: str, shapes: Mapping[str, tuple[int, ...]], arrays: Mapping[str, Any], options: Reading
+) -> Dataset:
+    """The one matrix of a file, or the one in `data.sheet`. Vectors that fit become columns."""
     matrices = [key for key, shape in shapes.items() if len(shape) > 1] or list(shapes)
     if options.sheet is None and len(matrices) != 1:
         raise UserError(
@@ -92,17 +97,20 @@ def read_npz(path: Path, name: str, options: Reading) -> Dataset:
         )
     if (key := options.sheet or matrices[0]) not in shapes:
         raise unknown("data.sheet", key, matrices)
-    with np.load(path) as arrays:
-        data = dense_dataset(name, arrays[key], options.transpose)
-        fitting = [
-            other for other, shape in shapes.items() if shape == (len(data),) and other != key
-        ]
-        beside = {other: arrays[other].astype(str) for other in fitting}
+    data = matrix_dataset(name, arrays[key], options.transpose)
+    vectors = {
+        other: shape[0] for other, shape in shapes.items() if len(shape) == 1 and other != key
+    }
+    beside = {other: arrays[other].astype(str) for other in vectors if vectors[other] == len(data)}
+    if options.label in vectors and vectors[options.label] == data.rows.width != len(data):
+        raise UserError(
+            f"{options.label} has a value for each column of {key}. Check data.transpose."
+        )
     return replace(data, annotations=beside, notes=[f"array {key}"])
 
 
 def read_idx(path: Path, name: str, options: Reading) -> Dataset:
-    data = dense_dataset(name, idx_array(path), options.transpose)
+    data = matrix_dataset(name, idx_array(path), options.transpose)
     beside = path.with_name(path.name.replace("images", "labels").replace("idx3", "idx1"))
     if options.labels is None and "labels" in beside.name and beside != path and beside.exists():
         return replace(data, labels=idx_array(beside), notes=[f"labels from {beside.name}"])
@@ -153,18 +161,34 @@ def _oriented(array: Array, transpose: bool | None) -> Array:
     return np.moveaxis(array, -1, 0) if transpose else array
 
 
-def _mapped(
-    path: Path, transpose: bool | None, dtype: np.dtype, start: int, stop: int, step: int
+def _part(
+    stamp: Stamp, transpose: bool | None, dtype: np.dtype, start: int, stop: int, step: int
 ) -> Iterator[Array]:
-    for first in range(start, stop, step):
-        block = _oriented(np.load(path, mmap_mode="r"), transpose)[first : min(first + step, stop)]
-        yield np.asarray(block, dtype).reshape(len(block), -1)
+    def blocks() -> Iterator[Array]:
+        for first in range(start, stop, step):
+            whole = np.load(stamp.path, mmap_mode="r")
+            block = _oriented(whole, transpose)[first : min(first + step, stop)]
+            if transpose or not whole.flags.c_contiguous:
+                block = np.array(block, order="C")
+            else:  # touching a mapped page of a file that was cut short would kill the process
+                offset = whole.offset + first * block[0].nbytes
+                block = np.fromfile(stamp.path, whole.dtype, block.size, offset=offset).reshape(
+                    block.shape
+                )
+            yield np.asarray(block, dtype).reshape(len(block), -1)
+
+    return stamp.watch(blocks())
 
 
-def dense_dataset(name: str, array: Array, transpose: bool | None) -> Dataset:
-    if array.dtype.kind not in "fiub":
-        raise UserError(f"It holds values of type {array.dtype}, not real numbers.")
-    array = _oriented(array, transpose)
+def matrix_dataset(name: str, matrix: Any, transpose: bool | None = None) -> Dataset:
+    """From an array or a sparse matrix, whose features share a scale."""
+    if matrix.dtype.kind not in "fiub":
+        raise UserError(f"It holds values of type {matrix.dtype}, not real numbers.")
+    if is_sparse(matrix):
+        if hasattr(matrix, "check_format"):
+            matrix.check_format(full_check=True)  # a wrong index would crash the process
+        return Dataset(name, Rows.of(matrix.T if transpose else matrix), shared_scale=True)
+    array = _oriented(matrix, transpose)
     rows = Rows.of(array.reshape(len(array), math.prod(array.shape[1:])))
     return Dataset(name, rows, image_shape=_image_shape(array.shape[1:]), shared_scale=True)
 

@@ -5,16 +5,21 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from typing import Any, Protocol
+from uuid import UUID
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pcalab.api import Array, UserError, numbered
+from pcalab.api import Array, UserError, listing, numbered
 
+from ..helpers.options import Reading
 from . import cells
+from .cells import Notation
 from .grid import Survey, stray_text
 from .table import SAMPLE_CELLS, Reader, Table, distinct
+
+_SPARK_VECTOR = ["type", "size", "indices", "values"]  # type 0 is sparse
 
 
 class Piece(Protocol):
@@ -45,22 +50,24 @@ class _Held:
             yield from content.slice(start, step).combine_chunks().to_batches()
 
 
-def in_memory(content: Any) -> Table:
+def in_memory(content: Any, options: Reading) -> Table:
     if not content.num_rows or not content.num_columns:
         raise UserError(f"The table has {content.num_rows} rows and {content.num_columns} columns.")
     content = content.rename_columns(distinct(content.column_names))
     sample = max(5, SAMPLE_CELLS // content.num_columns)
-    return replace(table_of([_Held(content, content.num_rows)], content.schema, sample), split=None)
+    table = table_of([_Held(content, content.num_rows)], [content.schema], sample, options)
+    return replace(table, split=None)
 
 
-def table_of(pieces: Sequence[Piece], schema: Any, sample: int) -> Table:
-    """What the columns are is found from the first `sample` rows."""
-    first = next(pieces[0].batches(schema.names, sample))
-    columns = _Columns.of(first)
+def table_of(
+    pieces: Sequence[Piece], schemas: Sequence[Any], sample: int, options: Reading
+) -> Table:
+    """What the columns are is found from the first `sample` rows, and their type from all."""
+    fields = schemas[0].names
+    first = _simplified(next(pieces[0].batches(fields, sample)), options)
+    columns = _Columns.of(first, schemas, options)
     first = first.slice(0, max(5, SAMPLE_CELLS // len(columns.names)))
-    text = [column.to_pylist() for column in columns.text(first, range(len(columns.names)))]
-    rows = [[cell or "" for cell in row] for row in zip(*text, strict=True)]
-    survey = Survey.of(rows, len(columns.names), ".")
+    survey = Survey.of(columns.cells(first), len(columns.names), columns.notation)
 
     def split() -> list[Reader]:
         return [partial(columns.read, piece) for piece in pieces]
@@ -68,14 +75,73 @@ def table_of(pieces: Sequence[Piece], schema: Any, sample: int) -> Table:
     def whole(numeric: Sequence[int], text: Sequence[int], step: int) -> Iterator[Any]:
         return chain.from_iterable(reader(numeric, text, step) for reader in split())
 
-    count = sum(piece.size for piece in pieces)
-    marked = (schema.pandas_metadata or {}).get("index_columns", [])
-    index = [i for i, name in enumerate(columns.names) if name in marked]
-    return Table(columns.names, survey, count, whole, split, dtype=columns.dtype, index=index)
+    marked = (schemas[0].pandas_metadata or {}).get("index_columns", [])
+    vectors: dict[str, list[int]] = {}
+    for i, (name, at) in enumerate(columns.sources):
+        if at is not None:
+            vectors.setdefault(name, []).append(i)
+    read = {name for name, _ in columns.sources}
+    notes = {
+        "left out (nested or binary)": [name for name in fields if name not in read],
+        "durations, in seconds": [
+            one.name for one in schemas[0] if pa.types.is_duration(one.type) and not options.legacy
+        ],
+    }
+    return Table(
+        columns.names,
+        survey,
+        sum(piece.size for piece in pieces),
+        whole,
+        split,
+        notation=columns.notation,
+        dtype=columns.dtype,
+        index=[i for i, name in enumerate(columns.names) if name in marked],
+        notes=[f"{what}: {listing(names)}" for what, names in notes.items() if names],
+        vectors={} if options.legacy else vectors,
+    )
+
+
+def _simplified(batch: Any, options: Reading) -> Any:
+    """With only numbers, text and lists where Arrow has richer types."""
+    if options.legacy:
+        return batch
+    return pa.record_batch([_simple(column) for column in batch.columns], batch.schema.names)
+
+
+def _simple(column: Any) -> Any:
+    kind = column.type
+    if pa.types.is_duration(kind):
+        return pa.array(column.to_numpy(zero_copy_only=False) / np.timedelta64(1, "s"))
+    if pa.types.is_float16(kind):
+        return column.cast(pa.float32())
+    if isinstance(kind, pa.BaseExtensionType):
+        if kind.extension_name == "arrow.uuid":
+            return pa.array(
+                [key and str(UUID(bytes=key)) for key in column.storage.to_pylist()], pa.string()
+            )
+        return column.storage
+    if pa.types.is_struct(kind) and [one.name for one in kind] == _SPARK_VECTOR:
+        return column if pc.min(column.field("type")).as_py() == 0 else column.field("values")
+    return column
 
 
 def _is_number(kind: Any) -> bool:
     return pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
+
+
+def _is_list(kind: Any) -> bool:
+    return "list" in str(kind).partition("<")[0]
+
+
+def _dtype(schemas: Sequence[Any]) -> Any:
+    """float32 only if every number in every part is: whole numbers may need all their digits."""
+    kinds = {getattr(kind, "storage_type", kind) for schema in schemas for kind in schema.types}
+    kinds = {kind.value_type if _is_list(kind) else kind for kind in kinds}
+    wide = [
+        _is_number(kind) or pa.types.is_duration(kind) or pa.types.is_struct(kind)
+        for kind in kinds - {pa.float32()}
+    ]
+    return np.float32 if pa.float32() in kinds and not any(wide) else np.float64
 
 
 @dataclass(frozen=True)
@@ -86,27 +152,29 @@ class _Columns:
     sources: list[tuple[str, int | None]]
     lengths: dict[str, int]
     dtype: Any
+    options: Reading
 
     @classmethod
-    def of(cls, batch: Any) -> "_Columns":
+    def of(cls, batch: Any, schemas: Sequence[Any], options: Reading) -> "_Columns":
         names: list[str] = []
         sources: list[tuple[str, int | None]] = []
-        lengths, floats = {}, set()
+        lengths = {}
         for name, column in zip(batch.schema.names, batch.columns, strict=True):
             kind = column.type
-            if "list" in str(kind).partition("<")[0] and _is_number(kind := kind.value_type):
+            if _is_list(kind) and _is_number(kind.value_type):
                 lengths[name] = pc.max(pc.list_value_length(column)).as_py() or 0
                 names += numbered(f"{name}_", lengths[name])
                 sources += [(name, i) for i in range(lengths[name])]
-            elif not pa.types.is_nested(column.type) and "binary" not in str(kind):
+            elif not pa.types.is_nested(kind) and "binary" not in str(kind):
                 names.append(name)
                 sources.append((name, None))
-            if _is_number(kind):
-                floats.add(str(kind))
         if not names:
             raise UserError("It has no column of numbers.")
-        # Whole numbers beside float32 columns are mostly ids, but may need all their digits.
-        return cls(names, sources, lengths, np.float32 if floats == {"float"} else np.float64)
+        return cls(names, sources, lengths, _dtype(schemas), options)
+
+    @property
+    def notation(self) -> Notation:
+        return Notation(".", self.options.gaps)
 
     def read(
         self, piece: Piece, numeric: Any, text: Any, step: int
@@ -117,37 +185,49 @@ class _Columns:
             return
         start = piece.start
         for batch in piece.batches(list(fields), step):
-            yield self._numbers(batch, numeric, piece.where, start), self.text(batch, text)
+            batch = _simplified(batch, self.options)
+            yield self._numbers(batch, numeric, piece.where, start), self._text(batch, text)
             start += batch.num_rows
 
-    def text(self, batch: Any, columns: Sequence[int]) -> list[Any]:
-        lists = self._lists(batch)
-        found = (self.sources[i] for i in columns)
+    def cells(self, batch: Any) -> list[list[str]]:
+        text = [column.to_pylist() for column in self._text(batch, range(len(self.names)))]
+        return [[cell or "" for cell in row] for row in zip(*text, strict=True)]
+
+    def _text(self, batch: Any, columns: Sequence[int]) -> list[Any]:
+        found = [self.sources[i] for i in columns]
+        lists = self._lists(batch, found)
         return [
             (batch[name] if at is None else pa.array(lists[name][:, at])).cast(pa.large_string())
             for name, at in found
         ]
 
-    def _lists(self, batch: Any) -> dict[str, Array]:
+    def _lists(self, batch: Any, sources: Sequence[tuple[str, int | None]]) -> dict[str, Array]:
+        """Each column of lists as a matrix. A row with no list is a row of gaps."""
         lists = {}
-        for name in self.lengths.keys() & set(batch.schema.names):
-            length = self.lengths[name]
-            if set(pc.unique(pc.list_value_length(batch[name])).to_pylist()) != {length}:
+        for name in {name for name, at in sources if at is not None}:
+            column, length = batch[name], self.lengths[name]
+            if not _is_list(column.type) or set(
+                pc.unique(pc.list_value_length(column)).to_pylist()
+            ) - {length, None}:
                 raise UserError(f"The lists in the column {name!r} are not all of length {length}.")
-            values = batch[name].flatten().to_numpy(zero_copy_only=False)
-            lists[name] = values.reshape(batch.num_rows, length)
+            values = column.flatten().to_numpy(zero_copy_only=False).reshape(-1, length)
+            lists[name] = values.astype(self.dtype, copy=False)
+            if column.null_count:
+                lists[name] = np.full((len(column), length), np.nan, self.dtype)
+                lists[name][cells.as_mask(column.is_valid())] = values
         return lists
 
     def _numbers(self, batch: Any, columns: Sequence[int], where: str, start: int) -> Array:
-        lists = self._lists(batch)
+        found = [self.sources[i] for i in columns]
+        lists = self._lists(batch, found)
         matrix = np.empty((batch.num_rows, len(columns)), self.dtype, order="F")
-        for j, (name, at) in enumerate(self.sources[i] for i in columns):
+        for j, (name, at) in enumerate(found):
             if at is not None:
                 matrix[:, j] = lists[name][:, at]
             elif _is_number((column := batch[name]).type):
                 matrix[:, j] = column.to_numpy(zero_copy_only=False)
             else:
-                matrix[:, j], words = cells.parse(column.cast(pa.large_string()), ".")
+                matrix[:, j], words = cells.parse(column.cast(pa.large_string()), self.notation)
                 if words.any():
                     row = int(words.argmax())
                     raise stray_text(f"Row {start + row + 1}{where}", name, str(column[row]))

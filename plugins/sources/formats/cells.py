@@ -1,6 +1,7 @@
 """Tell numbers from missing values and words, many cells at a time."""
 
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,11 +23,13 @@ MISSING = [
     "--",
     "–",
     "—",
+    "−",
     ".",
     "..",
     "\\n",
 ]
 
+SIGNS = "%$€£¥"  # that a whole column of numbers may carry
 _NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
 _NUMBER_LIKE = r"^[(<>~$€£¥ +-]*\d[\d.,\x{a0} ]*(\)|-|%|\*+|\s?[\pL°€$/²³]{1,5})?$"
 _SPACES = r" '’\x{a0}\x{202f}\x{2009}"
@@ -37,15 +40,28 @@ class Parsed(NamedTuple):
     words: Array
 
 
-def parse(cells: Any, decimal: str) -> Parsed:
+@dataclass(frozen=True)
+class Notation:
+    """How a file writes its numbers."""
+
+    decimal: str = "."
+    gaps: tuple[str, ...] = ()  # the user's own spellings of a missing value
+
+    @property
+    def missing(self) -> list[str]:
+        return [*MISSING, *(gap.strip().lower() for gap in self.gaps)]
+
+
+def parse(cells: Any, notation: Notation) -> Parsed:
     """Read an Arrow array of text as numbers, with or without thousands separators."""
-    if decimal == ".":
+    decimal = notation.decimal
+    if decimal == "." and not notation.gaps:
         with suppress(pa.ArrowInvalid):
             pc.cast(cells[:500], pa.float64())  # failing is slow, so fail early
             values = pc.cast(cells, pa.float64()).to_numpy(zero_copy_only=False)
             return Parsed(values, np.zeros(len(values), bool))
-    cells = pc.replace_substring(trimmed(cells), "−", "-")
-    missing = pc.is_in(pc.utf8_lower(cells), pa.array(MISSING))
+    missing = is_missing(cells, notation)
+    cells = in_ascii(pc.if_else(missing, "", cells))
     marks = f"[{',' if decimal == '.' else '.'}{_SPACES}]"
     grouped = pc.match_substring_regex(
         cells, rf"^[+-]?[1-9]\d{{0,2}}({marks}\d{{3}})+(\{decimal}\d*)?$"
@@ -56,7 +72,24 @@ def parse(cells: Any, decimal: str) -> Parsed:
         cells = pc.replace_substring(pc.replace_substring(cells, ".", "!"), ",", ".")
     number = pc.match_substring_regex(cells, _NUMBER)
     values = pc.cast(pc.if_else(number, cells, None), pa.float64()).to_numpy(zero_copy_only=False)
-    return Parsed(values, ~_mask(pc.or_(number, missing)))
+    return Parsed(values, ~as_mask(pc.or_(number, missing)))
+
+
+def is_missing(cells: Any, notation: Notation) -> Any:
+    cells = pc.utf8_lower(trimmed(cells))
+    return pc.is_in(cells, pa.array(notation.missing))
+
+
+def in_ascii(cells: Any) -> Any:
+    """Trimmed, with a minus sign and full-width digits as a Western keyboard types them."""
+    cells = trimmed(cells)
+    if pc.all(pc.string_is_ascii(cells)).as_py():
+        return cells
+    cells = pc.replace_substring(cells, "−", "-")
+    # Only such cells: the same normalisation would turn 10² into 102.
+    wide = pc.match_substring_regex(cells, "^[ -~！-～。￥￡]+$")
+    narrow = pc.replace_substring(pc.utf8_normalize(cells, "NFKC"), "。", ".")
+    return pc.if_else(wide, narrow, cells)
 
 
 def trimmed(cells: Any) -> Any:
@@ -65,22 +98,20 @@ def trimmed(cells: Any) -> Any:
 
 def number_like(cells: Any) -> Array:
     """Which cells are a number, perhaps with a unit, a currency or brackets."""
-    return _mask(pc.match_substring_regex(trimmed(cells), _NUMBER_LIKE))
+    return as_mask(pc.match_substring_regex(in_ascii(cells), _NUMBER_LIKE))
 
 
 def find_decimal(cells: Any, separator: str | None) -> str:
     """The decimal mark that the cells show. `1,234` alone shows nothing."""
-    cells = trimmed(cells)
+    cells = trimmed(pc.replace_substring_regex(in_ascii(cells), f"[{SIGNS}]", ""))
     votes, unclear = {}, {}
     for mark, other in (".,", ",."):
         fraction = pc.match_substring_regex(
-            cells, rf"^[+−-]?[\d{other}{_SPACES}]*\{mark}\d+([eE][+-]?\d+)?$"
+            cells, rf"^[+-]?[\d{other}{_SPACES}]*\{mark}\d+([eE][+-]?\d+)?$"
         )
-        grouping = pc.match_substring_regex(
-            cells, rf"^[+−-]?[1-9]\d{{0,2}}(\{other}\d{{3}}){{2,}}$"
-        )
-        either = pc.match_substring_regex(cells, rf"^[+−-]?[1-9]\d{{0,2}}\{mark}\d{{3}}$")
-        votes[mark] = np.count_nonzero(_mask(fraction) & ~_mask(either) | _mask(grouping))
+        grouping = pc.match_substring_regex(cells, rf"^[+-]?[1-9]\d{{0,2}}(\{other}\d{{3}}){{2,}}$")
+        either = pc.match_substring_regex(cells, rf"^[+-]?[1-9]\d{{0,2}}\{mark}\d{{3}}$")
+        votes[mark] = np.count_nonzero(as_mask(fraction) & ~as_mask(either) | as_mask(grouping))
         unclear[mark] = cells.filter(either)[:1].to_pylist()
     if any(votes.values()):
         return "," if votes[","] > votes["."] else "."
@@ -94,5 +125,9 @@ def find_decimal(cells: Any, separator: str | None) -> str:
     return "."
 
 
-def _mask(values: Any) -> Array:
+def are_whole(values: Array) -> bool:
+    return bool(np.all(values == np.round(values)))
+
+
+def as_mask(values: Any) -> Array:
     return values.to_numpy(zero_copy_only=False)

@@ -23,6 +23,7 @@ from pcalab.api import UserError, budget, require, thread_count
 
 from .grid import Converter, Row
 from .layout import Layout
+from .stamp import Stamp
 from .table import Piece, Reader, distinct
 
 LONGEST_LINE = 50_000_000
@@ -46,11 +47,19 @@ def read_line(file: IO[Any]) -> Any:
     return line
 
 
+class Dialect(NamedTuple):
+    separator: str
+    quotes: bool = True  # false if a quote is a character like any other
+
+
 def split_rows(
-    text: str, separator: str, line: int, whole: bool = True
+    text: str, dialect: Dialect, line: int, whole: bool = True
 ) -> tuple[list[Row], list[int]]:
     """The rows, and the line on which each starts."""
-    reader = csv.reader(io.StringIO(text, None), delimiter=separator, skipinitialspace=True)
+    quoting: Any = csv.QUOTE_MINIMAL if dialect.quotes else csv.QUOTE_NONE
+    reader = csv.reader(
+        io.StringIO(text, None), delimiter=dialect.separator, skipinitialspace=True, quoting=quoting
+    )
     rows, lines = [], [line]
     try:
         for row in reader:
@@ -73,14 +82,21 @@ class _Chunk(NamedTuple):
 
 @dataclass(frozen=True)
 class Chunks:
-    path: Path
+    stamp: Stamp
     encoding: str | None
     plain: bool  # the file's own bytes are UTF-8 lines that end in LF, so parts can seek
-    separator: str
+    dialect: Dialect
     layout: Layout
     first_line: int
 
+    @property
+    def path(self) -> Path:
+        return self.stamp.path
+
     def whole(self, numeric: Sequence[int], text: Sequence[int], step: int) -> Iterator[Piece]:
+        return self.stamp.watch(self._whole(numeric, text))
+
+    def _whole(self, numeric: Sequence[int], text: Sequence[int]) -> Iterator[Piece]:
         workers, seen = 1 if len(self.layout.names) > WIDE else min(thread_count(), 8), 0
         with ThreadPoolExecutor(workers) as pool:
             waiting: deque[Future[list[Piece]]] = deque()
@@ -105,11 +121,14 @@ class Chunks:
     def _part(
         self, position: int, length: int, chunk: _Chunk, numeric: Any, text: Any, step: int
     ) -> Iterator[Piece]:
-        with self.path.open("rb") as file:
-            file.seek(position)
-            chunk = chunk._replace(content=file.read(length))
-        # Only the first pass asks for no numbers, and only it should warn.
-        return iter(self._convert(chunk, numeric, text, quiet=bool(numeric)))
+        def pieces() -> Iterator[Piece]:
+            with self.path.open("rb") as file:
+                file.seek(position)
+                filled = chunk._replace(content=file.read(length))
+            # Only the first pass asks for no numbers, and only it should warn.
+            yield from self._convert(filled, numeric, text, quiet=bool(numeric))
+
+        return self.stamp.watch(pieces())
 
     def _chunks(self) -> Iterator[tuple[int, _Chunk]]:
         size = int(
@@ -133,7 +152,7 @@ class Chunks:
 
     @cached_property
     def _converter(self) -> Converter:
-        return Converter(distinct(self.layout.names), self.layout.decimal)
+        return Converter(distinct(self.layout.names), self.layout.notation)
 
     def _convert(
         self, chunk: _Chunk, numeric: Sequence[int], text: Sequence[int], quiet: bool = False
@@ -147,7 +166,7 @@ class Chunks:
                 content = content[len(head) :]
                 line += _count(head, "\n") if content else 0
         if content:
-            rows, lines = split_rows(content.decode().removeprefix("\ufeff"), self.separator, line)
+            rows, lines = split_rows(content.decode().removeprefix("\ufeff"), self.dialect, line)
             rows, lines = self.layout.data_rows(rows, lines, chunk.last, quiet)
             pieces.append(self._converter(rows, lines, numeric, text))
         return pieces
@@ -161,23 +180,25 @@ class Chunks:
         types = {names[i]: pa.float64() for i in numbers} | {
             names[i]: pa.large_string() for i in text
         }
-        quoted = b'"' in content
+        separator, quoted = self.dialect.separator, self.dialect.quotes and b'"' in content
         if (
             not numbers
             or quoted
-            and (_count(content, '"') % 2 or f'{self.separator} "'.encode() in content)
+            and (_count(content, '"') % 2 or f'{separator} "'.encode() in content)
         ):
             return []
         try:
             table = pyarrow.csv.read_csv(
                 pa.BufferReader(content),
                 pyarrow.csv.ReadOptions(column_names=names, use_threads=False),
-                pyarrow.csv.ParseOptions(delimiter=self.separator, newlines_in_values=quoted),
+                pyarrow.csv.ParseOptions(
+                    delimiter=separator, quote_char=quoted and '"', newlines_in_values=quoted
+                ),
                 pyarrow.csv.ConvertOptions(
                     column_types=types,
                     include_columns=list(types),
-                    null_values=["", "NA", "N/A", "?", "null", "NULL"],
-                    decimal_point=self.layout.decimal,
+                    null_values=["", "NA", "N/A", "?", "null", "NULL", *self.layout.notation.gaps],
+                    decimal_point=self.layout.notation.decimal,
                 ),
             )
         except ValueError:

@@ -11,6 +11,7 @@ import pyarrow as pa
 from pcalab.api import Array, UserError
 
 from . import cells
+from .cells import Notation
 
 Row = list[str]
 
@@ -28,13 +29,19 @@ class Survey:
     values: Array
     words: Array
     number_like: Array  # words such as `12%` and `(3.5)`
+    content: Any  # the cells as text, row by row
 
     @classmethod
-    def of(cls, rows: Sequence[Row], width: int, decimal: str) -> "Survey":
+    def of(cls, rows: Sequence[Row], width: int, notation: Notation) -> "Survey":
         text = flat(rows, width)
-        values, words = cells.parse(text, decimal)
+        values, words = cells.parse(text, notation)
         like = words & cells.number_like(text) if words.any() else words
-        return cls(*(part.reshape(len(rows), width) for part in (values, words, like)))
+        values, words, like = (part.reshape(len(rows), width) for part in (values, words, like))
+        return cls(values, words, like, text)
+
+    def text(self, column: int) -> Any:
+        rows, width = self.values.shape
+        return self.content.take(np.arange(rows) * width + column)
 
     @property
     def numbers(self) -> Array:
@@ -52,7 +59,7 @@ class Converter:
     """Turns the data rows of one table into a matrix and text columns."""
 
     names: Sequence[str]
-    decimal: str
+    notation: Notation
     unit: str = "Row"  # what the file calls a row of ours
 
     def __call__(
@@ -61,7 +68,7 @@ class Converter:
         width = len(self.names)
         content, starts = flat(rows, width), np.arange(len(rows)) * width
         wanted = content.take((starts[:, np.newaxis] + np.asarray(numeric, int)).ravel())
-        values, words = cells.parse(wanted, self.decimal)
+        values, words = cells.parse(wanted, self.notation)
         if words.any():
             row, at = divmod(int(words.argmax()), len(numeric))
             place = f"{self.unit} {lines[row]}"
@@ -71,8 +78,10 @@ class Converter:
 
 
 def stray_text(place: str, column: str, value: str) -> UserError:
+    shown = value.strip()[:60]
     mark = " If the decimal mark is at fault, set data.decimal." if set(value) & set(".,") else ""
     return UserError(
-        f"{place}, column {column!r}: {value.strip()[:60]!r} is not a number, though most of the "
-        f"column is. Correct or empty the cell, or leave the column out with data.drop.{mark}"
+        f"{place}, column {column!r}: {shown!r} is not a number, though most of the column is. "
+        f'If it means a gap, add "data.gaps=[{shown!r}]". Otherwise correct the cell, or leave '
+        f"the column out with data.drop.{mark}"
     )

@@ -1,12 +1,14 @@
 """Tell a table's header from its titles and from its data."""
 
+from collections.abc import Iterable
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
 
 from pcalab.api import Array, warn
 
-from .grid import Survey
+from .grid import Row, Survey
 
 MOST_TITLE_ROWS = 100
 
@@ -60,6 +62,34 @@ def is_header(survey: Survey, top: int, below: list[int], numeric: Array) -> boo
             "be. Say which it is with data.header=true or data.header=false."
         )
     return False
+
+
+def spread(row: Row) -> Row:
+    """A row of merged cells, with each name repeated over the empty cells to its right."""
+    rest: Iterable[str] = accumulate(row[1:], lambda last, cell: cell or last)
+    return [row[0], *rest]
+
+
+def joined_names(rows: list[Row], main: int, numeric: Array) -> tuple[Row, bool]:
+    """One name for each column, and whether it is made of all the header's rows.
+
+    It is, if the main row alone does not tell the columns of numbers apart.
+    """
+    own = [name for name, number in zip(rows[main][1:], numeric[1:], strict=False) if number]
+    named = [name for name in own if name]
+    lowest = main == len(rows) - 1 or not any(rows[-1][1:]) and main == len(rows) - 2
+    if len(set(named)) == len(named) and (lowest or len(named) == len(own)):
+        fillers = [
+            rows[main],
+            *rows[:main][::-1],
+            *(row for row in rows[main:] if not any(row[1:])),
+        ]
+        return [next(filter(None, column), "") for column in zip(*fillers, strict=True)], False
+    last = max(i for i, row in enumerate(rows) if any(row[1:]))
+    upper = [spread(row) for row in rows[:last]]
+    columns = zip(*upper, *rows[last:], strict=True)
+    names = [" ".join(dict.fromkeys(filter(None, column))) for column in columns]
+    return [rows[-1][0] or names[0], *names[1:]], True
 
 
 def is_scale(values: Array) -> bool:

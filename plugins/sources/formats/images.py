@@ -1,14 +1,17 @@
-"""A folder of images of one size, in which each subfolder is a class; or a single image."""
+"""Images of one size: a folder, in which each subfolder is a class; one image; a TIFF stack."""
 
 import math
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image, ImageOps
 
-from pcalab.api import Array, Dataset, Rows, UserError, listing, plural, progress, require
+from pcalab.api import Array, Dataset, Rows, UserError, listing, plural, progress, require, warn
 
 SUFFIXES = {
     ".png",
@@ -25,15 +28,24 @@ SUFFIXES = {
 }
 
 
-def read(paths: Sequence[Path], root: Path, name: str) -> Dataset:
-    ids = [path.relative_to(root).as_posix() for path in paths]
+def read(paths: Sequence[Path], root: Path, name: str, legacy: bool = False) -> Dataset:
     with _open(paths[0]) as first:
         require(2 * len(paths) * 3 * math.prod(first.size), f"Loading {len(paths):,} images")
-    images, held = [], 0
+    ids, images, held = [], [], 0
+    losses: dict[str, list[str]] = {}
     for path in progress(paths, "Reading images"):
-        images.append(_pixels(path))
-        if images[-1].nbytes > images[0].nbytes:
-            require(2 * (held := held + images[-1].nbytes), "Loading these images")
+        file = path.relative_to(root).as_posix()
+        with _open(path) as image, _decoding(path):
+            if loss := _loss(image):
+                losses.setdefault(loss, []).append(file)
+            count = getattr(image, "n_frames", 1) if image.format == "TIFF" and not legacy else 1
+            for frame in range(count):
+                image.seek(frame)
+                ids.append(f"{file}:{frame + 1}" if count > 1 else file)
+                images.append(_pixels(image, legacy))
+                require(2 * (held := held + images[-1].nbytes), "Loading these images")
+    for loss, files in losses.items():
+        warn(f"{listing(files, 3)}: {loss}. To use all of it, save the pixels as an npy array.")
     size = Counter(image.shape[:2] for image in images).most_common(1)[0][0]
     if odd := [
         f"{file} is {image.shape[1]} × {image.shape[0]}"
@@ -51,7 +63,7 @@ def read(paths: Sequence[Path], root: Path, name: str) -> Dataset:
     colour = any(x.ndim == 3 and (x != x[..., :1]).any() for x in images)
     shape = (*size, 3) if colour else size
     images = [np.atleast_3d(x) if colour else np.atleast_3d(x)[..., 0] for x in images]
-    pixels = np.stack([np.broadcast_to(image, shape) for image in images]).reshape(len(paths), -1)
+    pixels = np.stack([np.broadcast_to(image, shape) for image in images]).reshape(len(ids), -1)
     folders = [file.rpartition("/")[0] for file in ids]
     kind = "colour" if colour else "grey"
     return Dataset(
@@ -63,7 +75,7 @@ def read(paths: Sequence[Path], root: Path, name: str) -> Dataset:
         label_name="folder",
         image_shape=shape,
         shared_scale=True,
-        notes=[f"{plural(len(paths), f'{kind} image')} of {size[1]} × {size[0]} pixels"],
+        notes=[f"{plural(len(ids), f'{kind} image')} of {size[1]} × {size[0]} pixels"],
     )
 
 
@@ -74,12 +86,32 @@ def _open(path: Path) -> Image.Image:
         raise UserError(f"{path} cannot be read as an image: {error}") from None
 
 
-def _pixels(path: Path) -> Array:
-    with _open(path) as image:
-        try:
-            upright = ImageOps.exif_transpose(image) or image
-            if upright.mode[0] in "IF":  # more than 8 bits of grey
-                return np.asarray(upright, np.float32)
-            return np.asarray(upright.convert("L" if upright.mode in ("1", "L", "LA") else "RGB"))
-        except (OSError, ValueError, SyntaxError) as error:
-            raise UserError(f"{path} is damaged or truncated: {error}") from None
+@contextmanager
+def _decoding(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except UserError:
+        raise
+    except (OSError, ValueError, SyntaxError, EOFError, TypeError) as error:
+        raise UserError(f"{path} is damaged or truncated: {error}") from None
+
+
+def _loss(image: Any) -> str:
+    """What Pillow does not give us of an image that is not yet loaded."""
+    stored = str([tile[3] for tile in image.tile])
+    if image.mode[0] not in "IF" and re.search(r";16[BLN]|, 65535\)", stored):
+        return "16-bit colour was cut to 8 bits"
+    if image.format in ("GIF", "PNG", "WEBP") and getattr(image, "is_animated", False):
+        return "only the first frame was read"
+    return ""
+
+
+def _pixels(image: Image.Image, legacy: bool) -> Array:
+    upright = ImageOps.exif_transpose(image) or image
+    if upright.mode[0] in "IF":  # more than 8 bits of grey
+        return np.asarray(upright, np.float32)
+    mode = "L" if upright.mode in ("1", "L", "LA") else "RGB"
+    if upright.has_transparency_data and not legacy:  # as it is seen on a white page
+        page = Image.new("RGBA", upright.size, "white")
+        upright = Image.alpha_composite(page, upright.convert("RGBA"))
+    return np.asarray(upright.convert(mode))

@@ -9,9 +9,10 @@ import numpy as np
 
 from pcalab.api import Array, UserError, numbered, plural, warn
 
-from .cells import MISSING
+from ..helpers.options import Reading
+from .cells import Notation
 from .grid import Row, Survey
-from .header import header_rows, is_header
+from .header import header_rows, is_header, joined_names, spread
 
 _TOTALS = {"total", "totals", "grand total", "sum", "mean", "average", "合计", "总计"}
 _STATISTICS = _TOTALS | set("median sd std stdev se sem variance min max n count".split())
@@ -22,9 +23,10 @@ class Layout:
     names: list[str]  # "" where the header has no name
     named: bool  # whether there is a header at all
     start: int  # the first data row
-    decimal: str
+    notation: Notation
     numeric: Array
     notes: list[str]
+    more_header: Sequence[Row] = ()
 
     def data_rows(
         self, rows: Sequence[Row], lines: Sequence[int], last: bool, quiet: bool = False
@@ -77,23 +79,26 @@ class Layout:
 
     def _is_footnote(self, row: Row) -> bool:
         first = _first(row)
-        if not self.numeric.any() or first.casefold() in MISSING:
+        if not self.numeric.any() or first.casefold() in self.notation.missing:
             return False
-        survey = Survey.of([row], len(self.names), self.decimal)
+        survey = Survey.of([row], len(self.names), self.notation)
         if len(row) < len(self.names) and (":" in first or first[0] == "#"):
             return not survey.numbers[0, 0]
         cells = zip(row, self.numeric, strict=False)
-        gaps = any(cell.strip().casefold() in MISSING[1:] for cell, number in cells if number)
+        gaps = any(
+            cell.strip().casefold() in self.notation.missing[1:] for cell, number in cells if number
+        )
         sparse = 2 * _filled(row) <= max(len(self.names), 2) or len(row) < len(self.names)
         return sparse and not gaps and not survey.numbers.any()
 
 
-def find_layout(rows: Sequence[Row], decimal: str, header: bool | None, exact: bool) -> Layout:
-    """From the first rows of a file. With `exact`, the table starts at the first filled row."""
+def find_layout(rows: Sequence[Row], notation: Notation, options: Reading) -> Layout:
+    """From the first rows of a file. With `data.skip`, the table starts at the first filled row."""
+    header, exact = options.header, options.skip is not None
     filled = np.array([_filled(row) for row in rows], int)
     if not filled.any():
         raise UserError("There is no table in it: it is empty, or data.skip skips everything.")
-    survey = Survey.of(rows, max(map(_extent, rows)), decimal)
+    survey = Survey.of(rows, max(map(_extent, rows)), notation)
     has_number: Any = survey.numbers.any(axis=1)
     typical = np.median(filled[has_number] if has_number.any() else filled[filled > 0])
     full = 2 * filled > typical
@@ -115,30 +120,84 @@ def find_layout(rows: Sequence[Row], decimal: str, header: bool | None, exact: b
     if not header:
         while top and has_number[top - 1] and len(rows[top - 1]) == length:  # mostly gaps
             top -= 1
-    if top and filled[top - 1] and (not header or filled[top - 1] >= typical and numbers[top - 1]):
+    if header and not short and not options.legacy:
+        heads = _whole_header(rows, survey, heads, top, numeric)
+    first = min(heads) if header and not options.legacy else top
+    if (
+        first
+        and filled[first - 1]
+        and (not header or filled[first - 1] >= typical and numbers[first - 1])
+    ):
         warn(
-            f"The line {', '.join(rows[top - 1])[:60]!r} was skipped as a title. If it belongs to "
-            "the table, check data.skip, data.header, data.separator and data.decimal."
+            f"The line {', '.join(rows[first - 1])[:60]!r} was skipped as a title. If it belongs "
+            "to the table, check data.skip, data.header, data.separator and data.decimal."
         )
-
-    notes = [f"{plural(top, 'line')} above the table skipped"] if filled[:top].any() else []
+    notes = [f"{plural(first, 'line')} above the table skipped"] if filled[:first].any() else []
     if not header:
         notes.append("no header row: the columns are called x1, x2, … (data.header=true if wrong)")
-        return Layout(
-            numbered("x", max(width, _extent(rows[top]))), False, top, decimal, numeric, notes
-        )
-    for i in heads[heads.index(top) + 1 :]:
-        warn(
-            f"The row under the header ({', '.join(rows[i][:4])}…) has no numbers; it was skipped."
-        )
-    names = [cell.strip() for cell in rows[top]]
+        names = numbered("x", max(width, _extent(rows[top])))
+        return Layout(names, False, top, notation, numeric, notes)
+
+    names = _names(rows[top], short, length)
+    width = max(width, _extent(names))
+    lines = {i: _padded(names if i == top else rows[i], width) for i in heads}
+    names, others = lines[top], [i for i in heads if i != top]
+    if others and not options.legacy and not short:
+        if options.transpose:  # there they are the samples' classes
+            more = [spread(lines[i]) if i < top else lines[i] for i in others]
+            return Layout(names, True, heads[-1] + 1, notation, numeric, notes, more)
+        names, is_joined = joined_names(list(lines.values()), heads.index(top), numeric)
+        notes.append(f"a header of {len(heads)} rows")
+        others = [] if is_joined else others
+    for i in others:
+        if i > top and filled[i] > 1:
+            start = ", ".join(rows[i][:4])
+            warn(f"The row under the header ({start}…) has no numbers; it was skipped.")
+    return Layout(names, True, heads[-1] + 1, notation, numeric, notes)
+
+
+def _whole_header(
+    rows: Sequence[Row], survey: Survey, heads: list[int], top: int, numeric: Array
+) -> list[int]:
+    """With the rows that merged cells leave too empty, or too numeric, to pass for a header."""
+    written = survey.words | survey.numbers
+    above, below = heads[0] - 1, heads[-1] + 1
+    if above >= 0 and written[above, 1:][numeric[1:]].any():
+        # A title stands in the first cell, or is one key and one number.
+        spans = _extent(rows[above]) > 2 or not survey.numbers[above].any()
+        lacks_names = not written[top].all() or len(set(rows[top])) < len(rows[top])
+        if spans and lacks_names and _filled(rows[above]) > 1:
+            heads = [above, *heads]
+    if (
+        below + 2 < len(rows)
+        and not written[below, 0]
+        and survey.words[below + 1 : below + 3, 0].all()
+    ):
+        groups = [cell.strip() for cell, number in zip(rows[top], numeric, strict=False) if number]
+        if len(set(groups)) < len(groups) - 1 and written[below, 1:].any():  # as over years
+            heads, below = [*heads, below], below + 1
+    if (
+        len(heads) > 1
+        and below < len(rows)
+        and _extent(rows[below]) == 1
+        and survey.words[below, 0]
+    ):
+        heads = [*heads, below]  # pandas gives the index's name a row of its own
+    return heads
+
+
+def _names(row: Row, short: bool, length: int) -> list[str]:
+    names = [cell.strip() for cell in row]
     if short:
         names.insert(0, "")
     if names[0] == "#" and len(names) > length:  # numpy.savetxt writes its header as a comment
         del names[0]
     names[0] = names[0].removeprefix("# ")
-    width = max(width, _extent(names))
-    return Layout((names + [""] * width)[:width], True, heads[-1] + 1, decimal, numeric, notes)
+    return names
+
+
+def _padded(row: Row, width: int) -> Row:
+    return ([cell.strip() for cell in row] + [""] * width)[:width]
 
 
 def _filled(row: Row) -> int:

@@ -7,9 +7,10 @@ from typing import Any
 
 from scipy import io
 
-from pcalab.api import Dataset, Rows, UserError, require
+from pcalab.api import Dataset, UserError, require
 
 from ..helpers.options import Reading
+from .arrays import matrix_dataset
 from .table import distinct
 
 
@@ -23,23 +24,17 @@ def read(path: Path, name: str, options: Reading) -> Dataset:
     matrix = io.mmread(path)
     cells, genes = _beside(path, "barcodes"), _beside(path, "features") or _beside(path, "genes")
     if not (cells and genes):
-        return sparse_dataset(name, matrix.T if options.transpose else matrix)
+        return matrix_dataset(name, matrix, options.transpose)
 
     ids = [line.split("\t")[0] for line in read_lines(cells, options.encoding)]
     # A gene's symbol stands in the second column, where there is one.
     symbols = [line.split("\t")[:2][-1] for line in read_lines(genes, options.encoding)]
     name = path.resolve().parent.name if name == "matrix" else name
     if options.transpose is False:
-        return replace(sparse_dataset(name, matrix), ids=symbols, features=distinct(ids))
-    data = sparse_dataset(name, matrix.T)
+        return replace(matrix_dataset(name, matrix), ids=symbols, features=distinct(ids))
+    data = matrix_dataset(name, matrix, transpose=True)
     notes = ["10x layout: the file's columns (cells) are the samples"]
     return replace(data, ids=ids, id_name="barcode", features=distinct(symbols), notes=notes)
-
-
-def sparse_dataset(name: str, matrix: Any) -> Dataset:
-    if matrix.dtype.kind not in "fiub":
-        raise UserError(f"It holds values of type {matrix.dtype}, not real numbers.")
-    return Dataset(name, Rows.of(matrix), shared_scale=True)
 
 
 def read_lines(path: Path, encoding: str | None) -> list[str]:

@@ -1,62 +1,94 @@
-"""A Parquet file, or a folder of Parquet parts."""
+"""A Parquet file, or a folder of parts. A folder called `key=value` gives its rows that column."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 
 from pcalab.api import UserError, listing
 
+from ..helpers.options import Reading
 from . import arrow
+from .stamp import Stamp
 from .table import Table
 
 PART_BYTES = 2**26
 
 
-def read(paths: Sequence[Path]) -> Table:
+def read(paths: Sequence[Path], options: Reading) -> Table:
+    given = Path(options.path or "").expanduser().absolute()
+    root = given if given.is_dir() and given in paths[0].parents else paths[0].parent
     groups: list[_Groups] = []
-    schema = None
+    schemas: list[Any] = []
     for path in paths:
+        stamp = Stamp.of(path)
         with pq.ParquetFile(path) as file:
             if not file.metadata.num_rows:
                 continue
-            schema = schema or file.schema_arrow
-            if different := set(schema.names) ^ set(file.schema_arrow.names):
+            schema = file.schema_arrow
+            keys = {key: x for key, x in _keys(path.relative_to(root)) if key not in schema.names}
+            for key in keys:
+                schema = schema.append(pa.field(key, pa.string()))
+            schemas.append(schema)
+            if different := set(schemas[0].names) ^ set(schema.names):
                 raise UserError(
                     f"The part {path.name} differs in the columns {listing(different)}."
                 )
-            groups += _runs_of_groups(path, file.metadata)
-    if schema is None:
+            groups += _runs_of_groups(stamp, keys, file.metadata)
+    if not groups:
         raise UserError("It has no rows.")
-    return arrow.table_of(groups, schema, 200)
+    table = arrow.table_of(groups, schemas, 200, options)
+    why = "a partition's key; data.columns takes it"
+    keyed = {i: why for i, name in enumerate(table.names) if name in groups[0].keys}
+    return replace(table, optional=keyed)
+
+
+def _keys(path: Path) -> Iterator[tuple[str, str | None]]:
+    for key, equals, value in (folder.partition("=") for folder in path.parts[:-1]):
+        if equals:
+            yield unquote(key), None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
 
 
 @dataclass(frozen=True)
 class _Groups:
     """Consecutive row groups of one file."""
 
-    path: Path
+    stamp: Stamp
+    keys: Mapping[str, str | None]
     numbers: range
     start: int
     size: int
 
     @property
     def where(self) -> str:
-        return f" of {self.path.name}"
+        return f" of {self.stamp.path.name}"
 
     def batches(self, fields: Sequence[str], step: int) -> Iterator[Any]:
-        with pq.ParquetFile(self.path, buffer_size=2**16, pre_buffer=False) as file:
-            yield from file.iter_batches(step, list(self.numbers), list(fields), use_threads=False)
+        return self.stamp.watch(self._batches(fields, step))
+
+    def _batches(self, fields: Sequence[str], step: int) -> Iterator[Any]:
+        stored = [name for name in fields if name not in self.keys]
+        with pq.ParquetFile(self.stamp.path, buffer_size=2**16, pre_buffer=False) as file:
+            stored = stored or file.schema_arrow.names[:1]  # which tells the count of rows
+            for batch in file.iter_batches(step, list(self.numbers), stored, use_threads=False):
+                for key, value in self.keys.items():
+                    column = pa.repeat(pa.scalar(value, pa.string()), batch.num_rows)
+                    batch = batch.append_column(key, column)
+                yield batch
 
 
-def _runs_of_groups(path: Path, metadata: Any) -> Iterator[_Groups]:
+def _runs_of_groups(
+    stamp: Stamp, keys: Mapping[str, str | None], metadata: Any
+) -> Iterator[_Groups]:
     """Row groups, joined until each run is worth a task."""
     first = start = rows = size = 0
     for i in range(metadata.num_row_groups):
         group = metadata.row_group(i)
         rows, size = rows + group.num_rows, size + group.total_byte_size
         if rows and (size > PART_BYTES or i == metadata.num_row_groups - 1):
-            yield _Groups(path, range(first, i + 1), start, rows)
+            yield _Groups(stamp, keys, range(first, i + 1), start, rows)
             first, start, rows, size = i + 1, start + rows, 0, 0

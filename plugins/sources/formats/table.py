@@ -1,7 +1,7 @@
 """A table of named columns, as each tabular format presents it before it is read in full."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from pcalab.api import Array, UserError, listing, numbered, require, warn
+from pcalab.api import Array, UserError
 
+from .cells import Notation
 from .grid import Converter, Row, Survey
 from .layout import Layout
 
@@ -29,10 +30,15 @@ class Table:
     whole: Reader
     split: Callable[[], list[Reader]] | None = None  # parts that can be read alone
     named: bool = True
-    decimal: str = "."
+    notation: Notation = Notation()
     dtype: Any = np.float64
     index: Sequence[int] = ()  # columns that the file itself marks as naming the rows
-    notes: Sequence[str] = field(default_factory=list)
+    notes: Sequence[str] = ()
+    # Columns of numbers that are features only if the user names them, each with the reason
+    optional: Mapping[int, str] = field(default_factory=dict)
+    vectors: Mapping[str, Sequence[int]] = field(default_factory=dict)  # each is one quantity
+    value_labels: Mapping[int, Mapping[str, str]] = field(default_factory=dict)  # of codes
+    more_header: Sequence[Row] = ()  # its other rows, if the header has several
 
     @cached_property
     def names(self) -> list[str]:
@@ -61,14 +67,14 @@ def grid_table(
     """A table whose data rows are all at hand."""
     if not len(rows):
         raise UserError("It has a header, but no rows of data.")
-    width, convert = len(layout.names), Converter(distinct(layout.names), layout.decimal, unit)
+    width, convert = len(layout.names), Converter(distinct(layout.names), layout.notation, unit)
     chunk = max(5, SAMPLE_CELLS // width)
 
     def whole(numeric: Sequence[int], text: Sequence[int], step: int) -> Iterator[Any]:
         for start in range(0, len(rows), chunk):
             yield convert(rows[start : start + chunk], lines[start : start + chunk], numeric, text)
 
-    survey = Survey.of(rows[:chunk], width, layout.decimal)
+    survey = Survey.of(rows[:chunk], width, layout.notation)
     return Table(
         layout.names,
         survey,
@@ -76,38 +82,12 @@ def grid_table(
         whole,
         None,
         layout.named,
-        layout.decimal,
+        layout.notation,
         notes=layout.notes,
+        more_header=layout.more_header,
     )
 
 
 def text_columns(table: Table, columns: Sequence[int]) -> list[Any]:
     chunks = [text for _, text in table.whole([], columns, 10_000)]
     return [pa.chunked_array(pieces) for pieces in zip(*chunks, strict=True)]
-
-
-def transposed(table: Table, names_at: int | None, dropped: Sequence[int]) -> Table:
-    """Columns become rows, with their names as ids. One column may name the new columns."""
-    width, names = len(table.header), table.names
-    require(120 * table.rows * width, "Transposing this table", "Save it as npy")
-    columns = text_columns(table, range(width))
-    numeric = table.survey.numeric
-    samples = [i for i in range(width) if numeric[i] and i != names_at and i not in dropped]
-    wordy: Any = table.survey.words.any(axis=0)
-    left = [names[i] for i in range(width) if wordy[i] and not numeric[i] and i != names_at]
-    if not samples:
-        raise UserError("No column holds numbers, so data.transpose finds no samples.")
-    header = numbered("x", len(columns[0]))
-    if names_at is not None:
-        header = [(name or "").strip() for name in columns[names_at].to_pylist()]
-    if len(set(header)) < len(header):
-        warn("Some feature names are repeated or empty; the repeats are called NAME.1, NAME.2, …")
-    rows = [[cell or "" for cell in columns[i].to_pylist()] for i in samples]
-    if table.named:
-        header = ["sample" if "sample" not in header else "sample_id", *header]
-        rows = [[names[i], *row] for i, row in zip(samples, rows, strict=True)]
-    notes = [*table.notes, "transposed: the file's columns are the samples"]
-    if left:
-        notes.append(f"left out, as text: {listing(left)}")
-    layout = Layout(header, True, 0, table.decimal, np.ones(len(header), bool), notes)
-    return grid_table(rows, [names[i] for i in samples], layout, "Sample")

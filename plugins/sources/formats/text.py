@@ -4,59 +4,118 @@ import gzip
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import IO
 
-from pcalab.api import UserError, require
+import numpy as np
+
+from pcalab.api import UserError, numbered, require
 
 from ..helpers.options import Reading
-from .cells import find_decimal
-from .chunks import Chunks, is_zipped, open_text, read_line, split_rows
-from .grid import flat
-from .layout import find_layout
+from .cells import Notation, find_decimal
+from .chunks import Chunks, Dialect, is_zipped, open_text, read_line, split_rows
+from .grid import Row, Survey, flat
+from .header import is_scale
+from .layout import Layout, find_layout
+from .stamp import Stamp
 from .table import Table, grid_table
 
 SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "space"}
 SAMPLE_CHARACTERS = 150_000
+_VECTOR = re.compile(r"([^ \t]+)(?=.*\.)((?: -?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?){3,}) ?\n?")
 
 
 def read(path: Path, options: Reading) -> Table:
-    skipped = options.skip or 0
+    stamp, skipped = Stamp.of(path), options.skip or 0
     with open_text(path, options.encoding) as file:
         for _ in islice(file, skipped):
             pass
         lines, complete = _first_lines(file)
         plain = not (options.encoding or is_zipped(path) or "\r" in _endings(file))
+    refuse_markup("".join(lines[:5]))
     by_name = {name: mark for mark, name in SEPARATORS.items()} | {"\\t": "\t"}
     separator = by_name.get(options.separator or "", options.separator)
     if lines and (declared := re.fullmatch(r'"?sep=(.)"?\W*', lines[0].rstrip("\n"), re.I)):
         separator, skipped = separator or declared[1], skipped + 1
         del lines[0]
-    separator = separator or _find_separator(lines)
-    if len(separator) != 1 or separator in '"\n\r':
+    vectors = None if options.header or separator not in (None, " ") else _word_vectors(lines)
+    if vectors:
+        lines, skipped = lines[vectors.start :], skipped + vectors.start
+    dialect = (
+        Dialect(" ", quotes=False) if vectors else Dialect(separator or _find_separator(lines))
+    )
+    if len(dialect.separator) != 1 or dialect.separator in '"\n\r':
         raise UserError("data.separator must be one character, or tab, space, comma or semicolon.")
 
-    rows, numbers = split_rows("".join(lines), separator, skipped + 1, complete)
+    rows, numbers = split_rows("".join(lines), dialect, skipped + 1, complete)
     if not complete:
         del rows[-1], numbers[-1]  # the sample may end inside a quoted cell
-    width = min(max(map(len, rows), default=0), 5000)
-    decimal = options.decimal or find_decimal(flat(rows, width), separator)
-    layout = find_layout(rows, decimal, options.header, options.skip is not None)
-    if separator != "," or decimal != ".":
-        form = f"separator: {SEPARATORS.get(separator, separator)}"
-        if decimal == ",":
-            form += "; decimal commas"
-        layout = replace(layout, notes=[form, *layout.notes])
+    if vectors:
+        layout = replace(vectors, start=0, notation=Notation(".", options.gaps))
+    else:
+        layout = _layout(rows, dialect, options)
     start = layout.start
     table = grid_table(*layout.data_rows(rows[start:], numbers[start:], complete), layout)
-    chunks = Chunks(path, options.encoding, plain, separator, layout, numbers[start])
+    table = replace(table, index=[0]) if vectors else table
+    chunks = Chunks(stamp, options.encoding, plain, dialect, layout, numbers[start])
     table = replace(table, split=None if is_zipped(path) else chunks.split)
     if complete:
         return table
     row_length = sum(map(len, lines[numbers[start] - skipped - 1 : -1])) / table.rows
     estimate = int(_expanded_size(path) / row_length) + 1
     return replace(table, rows=max(estimate, table.rows + 1), whole=chunks.whole)
+
+
+def refuse_markup(start: str) -> None:
+    """Web sites often offer a page for download under the name of a table."""
+    if re.match(r"\W*<(!doctype html|html|table|head|meta|body|style|div|\?xml)\b", start, re.I):
+        raise UserError(
+            "It is an HTML or XML page under another name. Open it in a spreadsheet program, and "
+            "save it as xlsx or CSV."
+        )
+
+
+def _layout(rows: list[Row], dialect: Dialect, options: Reading) -> Layout:
+    width = min(max(map(len, rows), default=0), 5000)
+    decimal = options.decimal or find_decimal(flat(rows, width), dialect.separator)
+    notation = Notation(decimal, options.gaps)
+    if not options.legacy:
+        _unquote_header(rows, dialect, notation)
+    layout = find_layout(rows, notation, options)
+    if dialect.separator == "," and decimal == ".":
+        return layout
+    form = f"separator: {SEPARATORS.get(dialect.separator, dialect.separator)}"
+    if decimal == ",":
+        form += "; decimal commas"
+    return replace(layout, notes=[form, *layout.notes])
+
+
+def _unquote_header(rows: list[Row], dialect: Dialect, notation: Notation) -> None:
+    """Split a header that was saved as one field, if it then fits the numbers under it."""
+    for i, (row, below) in enumerate(pairwise(rows[:20])):
+        if row and dialect.separator in row[0] and not any(row[1:]) and "\n" not in row[0]:
+            (names,), _ = split_rows(row[0], dialect, 0)
+            survey = Survey.of([below], len(below), notation)
+            if len(names) == len(below) and survey.numbers.any():
+                rows[i] = names
+                return
+
+
+def _word_vectors(lines: Sequence[str]) -> Layout | None:
+    """The layout of GloVe's and word2vec's text: any word at all, and then numbers."""
+    start = int(bool(lines and re.fullmatch(r"\d+ \d+\s*", lines[0])))  # the counts
+    found = [_VECTOR.fullmatch(line) for line in lines[start:][:200] if line.strip()]
+    words = [match[1] for match in found if match]
+    widths = {match[2].count(" ") for match in found if match}
+    plain = sum(word[0].isalpha() for word in words)
+    if len(words) < len(found) or len(widths) != 1 or 3 * plain < len(words):
+        return None
+    width = widths.pop() + 1
+    if is_scale(np.array(lines[start].split(" ")[1:width], float)):
+        return None  # perhaps a header of wavelengths
+    notes = ["a word and its numbers on each line: the columns are called x1, x2, …"]
+    return Layout(numbered("x", width), False, start, Notation(), np.arange(width) > 0, notes)
 
 
 def _endings(file: IO[str]) -> tuple[str, ...]:

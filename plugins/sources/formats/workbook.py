@@ -12,9 +12,10 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 from pcalab.api import UserError, listing, match_names, require, unknown, warn
 
 from ..helpers.options import Reading
-from .cells import find_decimal
+from .cells import Notation, find_decimal
 from .layout import find_layout
 from .table import Table, grid_table
+from .text import refuse_markup
 
 
 def read(path: Path, options: Reading) -> Table:
@@ -23,12 +24,14 @@ def read(path: Path, options: Reading) -> Table:
         with path.open("rb") as file:  # by its content, whatever the suffix says
             sheet, content = _choose_sheet(CalamineWorkbook.from_filelike(file), options.sheet)
     except CalamineError as error:
+        with path.open("rb") as file:
+            refuse_markup(file.read(1000).decode(errors="ignore").replace("\0", ""))
         raise ValueError(error) from None
     skipped = options.skip or 0
     typed = [cell for row in content[skipped:][:2000] for cell in row if isinstance(cell, str)]
     decimal = options.decimal or find_decimal(pa.array(typed, pa.string()), None)
     rows = [[_text(cell, decimal) for cell in row] for row in content[skipped:]]
-    layout = find_layout(rows[:2000], decimal, options.header, options.skip is not None)
+    layout = find_layout(rows[:2000], Notation(decimal, options.gaps), options)
     layout = replace(layout, notes=[f"sheet {sheet}", *layout.notes])
     lines = range(skipped + layout.start + 1, len(content) + 1)
     return grid_table(*layout.data_rows(rows[layout.start :], lines, last=True), layout)
@@ -49,10 +52,11 @@ def _choose_sheet(book: Any, wanted: str | None) -> tuple[str, list[list[Any]]]:
         name: sum(bool(re.match(r"-?\d", str(cell))) for row in rows[:2000] for cell in row)
         for name, rows in sheets.items()
     }
-    tables = [name for name in names if 4 * digits[name] >= max(digits.values())]
-    if len(tables) > 1:
-        warn(f"Read the sheet {tables[0]}. For another ({listing(tables[1:])}), set data.sheet.")
-    return tables[0], sheets[tables[0]]
+    chosen = next(name for name in names if 4 * digits[name] >= max(digits.values()))
+    sizes = {name: f"{name} ({len(x):,} × {len(x[0]):,})" for name, x in sheets.items() if x}
+    if others := [sizes[name] for name in names if name != chosen and digits[name] >= 6]:
+        warn(f"Read the sheet {sizes[chosen]}. For another, set data.sheet: {listing(others)}.")
+    return chosen, sheets[chosen]
 
 
 def _text(cell: Any, decimal: str) -> str:

@@ -24,7 +24,11 @@ class Reading(Roles):
     decimal: Literal[".", ","] | None = None
     skip: Whole | None = None
     header: bool | None = None
-    sheet: str | None = None  # of a workbook, or an array's name in an npz file
+    sheet: str | None = None  # of a workbook, or an array's name in a file of several
+    format: str | None = None  # in place of the suffix
+    gaps: tuple[str, ...] = ()  # more values that mean a gap
+    drop_rows: tuple[str, ...] = ()  # by name, or by number if the rows have no names
+    legacy: bool | None = None  # read as the first release did; its runs and models set this
 
     def __post_init__(self) -> None:
         try:

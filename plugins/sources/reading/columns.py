@@ -1,7 +1,7 @@
 """Decide what each column of a table is, in the open, and read the table accordingly."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -18,11 +18,10 @@ from pcalab.api import (
     match_names,
     require,
     should_stream,
-    warn,
 )
 
+from ..checks import tables as checks
 from ..formats import cells
-from ..formats.grid import stray_text
 from ..formats.table import Reader, Table
 from ..helpers.roles import Roles, locate
 
@@ -41,8 +40,8 @@ def read_table(table: Table, name: str, roles: Roles, side_names: Sequence[str] 
         for role, column in roles.named().items()
         if match_names([column], side_names) == [None]
     }
-    dropped = set(locate("data.drop", roles.drop, names)) - named
-    chosen = locate("data.columns", roles.columns, names)
+    dropped = set(locate("data.drop", _expanded(roles.drop, table), names)) - named
+    chosen = locate("data.columns", _expanded(roles.columns, table), names)
     used: Any = survey.numbers.any(axis=0) | survey.words.any(axis=0)
     numeric = survey.numeric
     if len(survey.values) < table.rows:  # its numbers may come after the sample
@@ -51,35 +50,50 @@ def read_table(table: Table, name: str, roles: Roles, side_names: Sequence[str] 
     if wordy := [names[i] for i in chosen if used[i] and not numeric[i] and i not in named]:
         raise UserError(f"data.columns names {listing(wordy)}, which holds text, not numbers.")
 
-    identifiers = [i for i in free if numeric[i] and i not in chosen and is_identifier(table, i)]
-    features = [i for i in chosen if i not in named | dropped]
+    unnamed = sorted(set(free) - set(chosen))
+    optional = [i for i in unnamed if numeric[i] and i in table.optional]
+    candidates = [i for i in unnamed if numeric[i] and i not in table.optional]
+    identifiers = [i for i in candidates if is_identifier(table, i)]
+    spare = [i for i in candidates if i not in identifiers]
+    features = [i for i in chosen if i not in named and i not in dropped]
     if not chosen:
-        features = [i for i in free if numeric[i] and i not in identifiers]
-        _warn_of_lookalikes(table, features)
-    is_feature = set(features)
+        features, spare = spare, []
     words = [i for i in free if used[i] and not numeric[i]]
-    spare = [i for i in free if numeric[i] and i not in is_feature and i not in identifiers]
     if not features:
         raise UserError(
             f"No column of numbers is left; the columns are {listing(n[:30] for n in names)}. If "
-            "they were read wrongly, set data.separator, data.decimal or data.skip."
+            "they were read wrongly, set data.separator, data.decimal or data.skip. Words "
+            "(data.categorical) cannot be analysed yet; data.columns takes True/False as 1/0."
         )
     stream = table.split is not None and should_stream(8 * table.rows * len(features))
-    text = [*named, *(identifiers + words + spare)[: 4 if stream else MOST_ANNOTATIONS]]
+    beside = identifiers + words + optional + spare
+    text = [*named, *beside[: 4 if stream else MOST_ANNOTATIONS]]
     rows, columns = _read(table, features, text, stream)
-    for i in set(words) & set(text) if not chosen else ():
-        _check_text(table, i, columns[text.index(i)])
-    annotations = {names[i]: _strings(column) for i, column in zip(text, columns, strict=True)}
+    annotations = {
+        names[i]: _strings(column, table.value_labels.get(i, {}))
+        for i, column in zip(text, columns, strict=True)
+    }
 
     ids, id_at = None, None
     if roles.id is None:
-        distinct = [i for i in words if i in text and _all_differ(annotations[names[i]])]
+        distinct = [
+            i
+            for i in words
+            if i in text and (i in table.index or _all_differ(annotations[names[i]]))
+        ]
         id_at = min(identifiers + distinct, default=None)
     if id_at in text:
         ids = annotations.pop(names[id_at])
+    if not chosen:
+        kept_text = {i: columns[text.index(i)] for i in words if i in text and i not in table.index}
+        checks.check_table(table, features, [i for i in words if i != id_at], kept_text)
     reasons = {
         "an identifier": identifiers,
         "text": words,
+        **{
+            why: [i for i in optional if table.optional[i] == why]
+            for why in table.optional.values()
+        },
         "empty": [i for i in free if not used[i] and not numeric[i] and table.header[i]],
         "in data.drop": sorted(dropped),
         "not in data.columns": spare,
@@ -88,9 +102,22 @@ def read_table(table: Table, name: str, roles: Roles, side_names: Sequence[str] 
     for reason, found in reasons.items():
         if left := [names[i] for i in found if i != id_at]:
             notes.append(f"left out ({reason}): {listing(left)}")
-    id_name = "id" if id_at is None or not table.header[id_at] else names[id_at]
-    kept = [names[i] for i in features]
-    return Dataset(name, rows, kept, ids, id_name=id_name, annotations=annotations, notes=notes)
+    return Dataset(
+        name,
+        rows,
+        [names[i] for i in features],
+        ids,
+        id_name="id" if id_at is None or not table.header[id_at] else names[id_at],
+        annotations=annotations,
+        shared_scale=any(set(features) <= set(vector) for vector in table.vectors.values()),
+        notes=notes,
+    )
+
+
+def _expanded(wanted: Sequence[str], table: Table) -> list[str]:
+    """A column of lists may be named as a whole."""
+    parts = {name: [table.names[i] for i in vector] for name, vector in table.vectors.items()}
+    return [part for name in wanted for part in parts.get(name, [name])]
 
 
 def is_identifier(table: Table, column: int) -> bool:
@@ -106,51 +133,12 @@ def is_identifier(table: Table, column: int) -> bool:
     values = values[~np.isnan(values)]
     differ = len(np.unique(values)) == len(values)
     if leading and not name:  # pandas and R leave the index's header cell empty
-        return differ or _whole(values)
-    if not _whole(values):
+        return differ or cells.are_whole(values)
+    if not cells.are_whole(values):
         return False
     if by_name or (counter and differ and (leading or np.all(np.diff(values) > 0))):
         return True
     return leading and len(values) >= 5 and values[0] in (0, 1) and set(np.diff(values)) == {1}
-
-
-def _warn_of_lookalikes(table: Table, features: list[int]) -> None:
-    for i in features[:3] + features[3:][-1:]:
-        values = table.survey.values[:, i]
-        if len(values) < 10 or not _whole(values):
-            continue
-        distinct = len(np.unique(values))
-        counts_up = np.all(np.diff(values) > 0) or distinct == len(values) == np.ptp(values) + 1
-        others = np.nanmax(np.abs(table.survey.values[:, features[1:200]]), initial=0)
-        serial = (
-            i == 0 and distinct > 0.8 * len(values) and np.median(values) > max(1000, 3 * others)
-        )
-        if counts_up or serial:
-            name = table.names[i]
-            warn(
-                f"The column {name} looks like an id, but was used as a feature. If it is one, "
-                f"set data.id={name}."
-            )
-
-
-def _check_text(table: Table, at: int, column: Any) -> None:
-    """A column that was taken for text must not be mostly numbers after all."""
-    name, column = table.names[at], column.combine_chunks()
-    if len(column) > 20_000:  # every row of a long column need not be looked at
-        spread = cells.parse(column[:: len(column) // 10_000], table.decimal)
-        if np.isnan(spread.values).all() and not table.survey.number_like[:, at].any():
-            return
-    values, words = cells.parse(column, table.decimal)
-    if np.count_nonzero(~np.isnan(values)) > words.sum() > 0:
-        row = int(words.argmax())
-        raise stray_text(f"Data row {row + 1}", name, column[row].as_py())
-    like = table.survey.number_like[:, at].sum() + table.survey.numbers[:, at].sum()
-    if like >= 0.3 * (table.survey.words[:, at].sum() + table.survey.numbers[:, at].sum()):
-        warn(
-            f"The column {name} was left out as text, though it looks numeric "
-            f"({column[int(words.argmax())].as_py()!r}). To use it, keep only the number in each "
-            "cell; to silence this, name it in data.drop."
-        )
 
 
 def _read(
@@ -165,7 +153,7 @@ def _read(
             for empty, piece in reader([], text, step):
                 size += len(empty)
                 pieces.append(piece)
-            parts.append(Part(partial(_numbers, reader, features), size))
+            parts.append(Part(partial(_numbers, reader, features, table.dtype), size))
         rows = Rows(parts, len(features), np.dtype(table.dtype))
     else:
         require(16 * table.rows * len(features), "Loading it", "Save it as CSV, Parquet or npy")
@@ -185,19 +173,18 @@ def _read(
     return rows, [pa.chunked_array(column) for column in zip(*pieces, strict=True)]
 
 
-def _numbers(reader: Reader, features: list[int], step: int) -> Iterator[Array]:
-    return (block for block, _ in reader(features, [], step))
+def _numbers(reader: Reader, features: list[int], dtype: Any, step: int) -> Iterator[Array]:
+    return (block.astype(dtype, copy=False) for block, _ in reader(features, [], step))
 
 
-def _strings(column: Any) -> Array:
+def _strings(column: Any, spelled: Mapping[str, str]) -> Array:
     """Trimmed text, with equal cells sharing one string."""
     encoded = cells.trimmed(column).combine_chunks().dictionary_encode()
-    return encoded.dictionary.to_numpy(zero_copy_only=False)[encoded.indices.to_numpy()]
+    distinct = encoded.dictionary.to_numpy(zero_copy_only=False)
+    if spelled:
+        distinct = np.array([spelled.get(code, code) for code in distinct], object)
+    return distinct[encoded.indices.to_numpy()]
 
 
 def _all_differ(values: Array) -> bool:
     return len(set(values)) == len(values)
-
-
-def _whole(values: Array) -> bool:
-    return bool(np.all(values == np.round(values)))

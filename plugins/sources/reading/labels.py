@@ -1,95 +1,230 @@
 """A side file of labels, joined by sample name wherever both sides have names."""
 
+import re
 from collections import Counter
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from pcalab.api import Array, Dataset, UserError, as_text, listing, match_names, plural, warn
 
-from ..formats import arrays, tables
+from ..formats import arrays, known
 from ..formats.market import read_lines
-from ..formats.table import text_columns
+from ..formats.table import Table, text_columns
 from ..helpers.options import Reading
 from ..helpers.roles import Roles
+from .values import whole
 
 Columns = dict[str, Array]
 
 
-def read_columns(path: Path, encoding: str | None) -> list[Array]:
-    """The file's columns as text, each with its first row, which may be a header."""
-    if arrays.IDX_NAME.search(path.name):
+def read(path: Path, options: Reading) -> "Side":
+    return Side(path.name, _columns(path, options.encoding), options.label)
+
+
+def _columns(path: Path, encoding: str | None) -> list[Array]:
+    form = known.format_of(path)
+    if form == "idx":
         return [as_text(arrays.idx_array(path).ravel())]
-    if path.suffix.lower() == ".npy":
+    if form == "npy":
         with path.open("rb") as file:
             arrays.checked_header(file, path.stat().st_size, path.name, "fiubUS")
         values = np.load(path).ravel()
         return [as_text(values.astype(str) if values.dtype.kind == "S" else values)]
-    table = tables.read([path], Reading(encoding=encoding, header=False, decimal="."))
-    if len(table.header) == 1 and path.suffix.lower() not in tables.PARQUET + tables.WORKBOOKS:
+    options = Reading(encoding=encoding, header=False, decimal=".")
+    table = known.read(form, [path], path.parent, path.stem, options)
+    if not isinstance(table, Table):
+        raise UserError("A file of labels must be a table, an npy or an idx file.")
+    if len(table.header) == 1 and form == "text":
         # Here every line counts: an empty one is a row with no label, and none is a footnote.
         return [as_text([line.strip('"') for line in read_lines(path, encoding)])]
-    found = text_columns(table, range(len(table.header)))
-    top = [[name] if table.named else [] for name in table.header]
-    return [
-        as_text([cell.strip() for cell in as_text(head + column.to_pylist())])
-        for head, column in zip(top, found, strict=True)
-    ]
+    columns = []
+    for i, column in enumerate(text_columns(table, range(len(table.header)))):
+        top, spelled = [table.header[i]] if table.named else [], table.value_labels.get(i, {})
+        cells = [cell.strip() for cell in as_text(column)]
+        columns.append(as_text(top + [spelled.get(cell, cell) for cell in cells]))
+    return columns
 
 
-def join(
-    data: Dataset, columns: list[Array], file: str, wanted: str | None, fixed_id: bool
-) -> Dataset:
-    """The data with the file's columns as annotations, and its only one as the label."""
-    data, key = _names_to_join(data, columns, fixed_id)
-    if key is None:
-        joined, how = _by_position(data, columns, file), "position"
-    else:
-        joined, how = _by_name(data, columns, key, file), "name"
-    data = replace(data, notes=[*data.notes, f"labels from {file}, joined by {how}"])
-    if data.ids is None and len(joined) > 1:
-        name = next(iter(joined))
-        if len(set(joined[name])) == len(data) and name != wanted:
-            data = replace(data, ids=joined.pop(name), id_name=name)
-    if wanted is None and len(joined) != 1:
-        raise UserError(f"Say which column of {file} is the label: data.label={listing(joined)}.")
-    if wanted is None:
-        name, labels = joined.popitem()
-        data = replace(data, labels=labels, label_name=name)
-    return replace(data, annotations={**data.annotations, **joined})
+@dataclass(frozen=True)
+class Side:
+    file: str
+    columns: list[Array]  # as text, each with its first row, which may be a header
+    wanted: str | None  # the label's column
+
+    def names(self) -> list[str]:
+        """What its columns may be called."""
+        return ["label", *(column[0] for column in self.columns)]
+
+    def mark_key(self, table: Table) -> Table:
+        """A leading column of digits is no measurement if this file names its samples so too."""
+        keys = [self.columns[at] for at in self._keys()]
+        survey = table.survey
+        for i in np.flatnonzero(survey.words.any(axis=0) & ~survey.numeric)[:50]:
+            if any(_shared(as_text(survey.text(i)), key) > 0.5 for key in keys):
+                return table  # there are real names to join by
+        for i in np.flatnonzero(survey.numeric)[:200].tolist():
+            values = as_text(survey.values[:, i])
+            for key in keys if _are_names(values) else ():
+                same_name = match_names([table.header[i]], [key[0]]) == [0]
+                if same_name or not _is_counter(key) and _shared(values, key) > 0.8:
+                    return replace(table, index=[*table.index, i])
+        return table
+
+    def join(self, data: Dataset, fixed_id: bool) -> Dataset:
+        """The data with the file's columns as annotations, and its only one as the label."""
+        data, key = self._find_key(data, fixed_id)
+        joined = self._by_position(data) if key is None else self._by_name(data, key)
+        how = "position" if key is None else "name"
+        data = replace(data, notes=[*data.notes, f"labels from {self.file}, joined by {how}"])
+        if len(joined) > 1 and key is None:
+            name = next(iter(joined))
+            if len(set(joined[name])) == len(data) and name != self.wanted:
+                names = joined.pop(name)
+                data = data if data.ids is not None else replace(data, ids=names, id_name=name)
+        if self.wanted is None:
+            if len(joined) != 1:
+                choices = listing(joined)
+                raise UserError(
+                    f"Say which column of {self.file} is the label: data.label={choices}."
+                )
+            name, labels = joined.popitem()
+            data = replace(data, labels=labels, label_name=name)
+        return replace(data, annotations={**data.annotations, **joined})
+
+    def _keys(self) -> list[int]:
+        """The columns that could name samples."""
+        if len(self.columns) == 1:
+            return []
+        (label,) = match_names([self.wanted or "\0"], [column[0] for column in self.columns])
+        return [at for at, x in enumerate(self.columns) if at != label and _are_names(x[1:])]
+
+    def _find_key(self, data: Dataset, fixed_id: bool) -> tuple[Dataset, int | None]:
+        """The data, with ids that the file also has, and the file's column of them.
+
+        Two files can each carry a row counter that has nothing to do with the other's, so real
+        names come first, and counters are not used where real names fail to match.
+        """
+        ours: dict[str | None, Array] = {} if data.ids is None else {None: data.ids}
+        if not fixed_id:
+            ours |= data.annotations.items()
+        shares = {
+            (name, at): _shared(values, self.columns[at])
+            for name, values in ours.items()
+            for at in self._keys()
+        }
+        real = [name for name, x in ours.items() if _are_names(x) and not _is_counter(x)]
+        theirs = [at for at in self._keys() if not _is_counter(self.columns[at])]
+        usable = [
+            (name, at)
+            for (name, at), share in shares.items()
+            if share > (0 if name is None or name in real else 0.5)
+            # Small codes, such as a batch's, are found in any counter.
+            and (name is None or name in real or at in theirs)
+        ]
+        if real and theirs:
+            usable = [(name, at) for name, at in usable if name in real or at in theirs]
+            if not usable:
+                raise UserError(
+                    f"No name in {self.file} ({listing(self.columns[theirs[0]][1:], 3)}) matches a "
+                    f"sample of the data ({listing(ours[real[0]], 3)}). Spell them alike, or name "
+                    "the data's column with data.id. If the samples are columns, set "
+                    "data.transpose=true."
+                )
+        if not usable:
+            return data, None
+        name, at = max(usable, key=lambda pair: (pair[0] in real, shares[pair]))
+        if _is_counter(ours[name]) and _is_counter(self.columns[at]) and shares[name, at] < 1:
+            counter = [cell for cell in self.columns[at] if cell.isdigit()]
+            if len(counter) == len(data):  # one counts from 0 and the other from 1
+                return data, None
+        return (data if name is None else Roles(id=name).assign(data)), at
+
+    def _by_position(self, data: Dataset) -> Columns:
+        labels, file = self.columns[-1], self.file
+        if (extra := len(labels) - len(data)) not in (0, 1):
+            raise UserError(
+                f"{file} has {plural(len(labels), 'line')}, but the data has {len(data):,} rows, "
+                "and no names to join by. If the samples are columns, set data.transpose=true."
+            )
+        if not extra and labels[0] not in labels[1:] and len(set(labels[1:])) <= len(labels) / 2:
+            warn(
+                f"{labels[0]!r} in {file} was read as a label. If it is a header, a row is missing."
+            )
+        if self._keys() or data.ids is not None:
+            warn(
+                f"{file} was joined to the data by position, as they share no names of samples. "
+                "Check that both have one order, or give both a column of names (data.id)."
+            )
+        return _named(self.columns, header=bool(extra))
+
+    def _by_name(self, data: Dataset, key: int) -> Columns:
+        joined = _named(self.columns, header=_positions(self.columns[key][:1], data.ids) == [None])
+        names = joined.pop(list(joined)[key])
+        examples = f"The data has {listing(data.ids, 3)}; {self.file} has {listing(names, 3)}."
+        first: dict[str, int] = {}
+        for i, name in enumerate(names):
+            at = first.setdefault(name, i)
+            if name and any(values[i] != values[at] for values in joined.values()):
+                raise UserError(
+                    f"{self.file} has different rows for the sample {name!r}. Keep one of them, "
+                    f"or give each its own name. {examples}"
+                )
+        first.pop("", None)
+        if repeated := [name for name, count in Counter(data.ids).items() if count > 1]:
+            warn(
+                f"Some names stand for several rows of the data ({listing(repeated, 5)}), and each "
+                f"of those rows got that name's label. {examples}"
+            )
+        rows = list(first.values())
+        found = [-1 if at is None else rows[at] for at in _positions(data.ids, list(first))]
+        if lacking := [name for name, at in zip(data.ids, found, strict=True) if at < 0]:
+            taken = set(found)
+            spare = [name for name, at in first.items() if at not in taken]
+            unused = f" Its names that match no sample: {listing(spare, 5)}." if spare else ""
+            warn(
+                f"{self.file} has no row for {plural(len(lacking), 'sample')}: "
+                f"{listing(lacking, 5)}.{unused}"
+            )
+        return {
+            name: np.append(values, "")[found].astype(object) for name, values in joined.items()
+        }
 
 
-def _names_to_join(
-    data: Dataset, columns: list[Array], fixed_id: bool
-) -> tuple[Dataset, int | None]:
-    """The data, with ids that the file also has, and the file's column of them.
+def _positions(wanted: Sequence[str] | Array, names: Sequence[str] | Array) -> list[int | None]:
+    """As `match_names`, also where a spreadsheet has made 7 of 007, or pandas 7.0 of 7."""
 
-    Two files can each carry a row counter that has nothing to do with the other's, so real names
-    that match are preferred to it.
-    """
-    if data.ids is None or len(columns) == 1:
-        return data, None
-    others = {} if fixed_id else data.annotations
-    named = [(name, x) for name, x in others.items() if len(set(x)) == len(x)]
-    scores = {
-        (name, at): (bool(hits) and not _is_counter(ids), hits)
-        for name, ids in [(None, data.ids), *named]
-        for at, column in enumerate(columns)
-        for hits in [len(set(match_names(column, list(ids))) - {None})]
-        if name is None or 2 * hits > len(ids)
-    }
-    name, at = max(scores, key=scores.__getitem__)
-    if not scores[name, at][1]:
-        raise UserError(
-            f"No name in the labels file matches a sample of the data ({listing(data.ids, 3)}). "
-            "If the samples are columns, set data.transpose=true."
-        )
-    return (data if name is None else Roles(id=name).assign(data)), at
+    def bare(name: str) -> str:
+        return re.sub(r"^0+(?=\d+$)", "", whole(name))
+
+    distinct = {name: i for i, name in enumerate(names)}
+    rows, found = list(distinct.values()), match_names(wanted, list(distinct))
+    if None in found and any(name[:1].isdigit() for name in distinct):
+        loose = match_names(map(bare, wanted), [bare(name) for name in distinct])
+        found = [other if at is None else at for at, other in zip(found, loose, strict=True)]
+    return [None if at is None else rows[at] for at in found]
 
 
-def _is_counter(ids: Array) -> bool:
-    return ids[0] in ("0", "1") and list(ids) == [str(i + int(ids[0])) for i in range(len(ids))]
+def _shared(values: Array, key: Array) -> float:
+    """The share of the distinct values that the key has too."""
+    distinct = list(set(values) - {""})
+    return sum(at is not None for at in _positions(distinct, key)) / max(len(distinct), 1)
+
+
+def _are_names(values: Array) -> bool:
+    """Few repeats, and no measurements."""
+    distinct = set(values) - {""}
+    measured = sum(bool(re.fullmatch(r"-?\d*[.,]\d+", whole(x))) for x in values[:100])
+    return len(distinct) > max(1, len(values) / 4) and 2 * measured < len(values[:100])
+
+
+def _is_counter(values: Array) -> bool:
+    """0, 1, 2… or 1, 2, 3…, perhaps under a header."""
+    values = values if values[0].isdigit() else values[1:]
+    start = values[0] if len(values) else ""
+    return start in ("0", "1") and list(values) == [str(i + int(start)) for i in range(len(values))]
 
 
 def _named(columns: list[Array], header: bool) -> Columns:
@@ -97,29 +232,3 @@ def _named(columns: list[Array], header: bool) -> Columns:
         return {column[0] or f"column{i}": column[1:] for i, column in enumerate(columns, 1)}
     last = len(columns)
     return {"label" if i == last else f"column{i}": x for i, x in enumerate(columns, 1)}
-
-
-def _by_position(data: Dataset, columns: list[Array], file: str) -> Columns:
-    if (extra := len(columns[0]) - len(data)) not in (0, 1):
-        raise UserError(
-            f"{file} has {plural(len(columns[0]), 'line')}, but the data has {len(data):,} rows, "
-            "and no names to join by. If the samples are columns, set data.transpose=true."
-        )
-    labels = columns[-1]
-    if not extra and labels[0] not in labels[1:] and len(set(labels[1:])) <= len(labels) / 2:
-        warn(f"{labels[0]!r} in {file} was read as a label. If it is a header, a row is missing.")
-    return _named(columns, header=bool(extra))
-
-
-def _by_name(data: Dataset, columns: list[Array], key: int, file: str) -> Columns:
-    joined = _named(columns, header=match_names(columns[key][:1], data.ids) == [None])
-    names = joined.pop(list(joined)[key])
-    first = {name: i for i, name in reversed(list(enumerate(names)))}
-    for name in [name for name, count in Counter(names).items() if count > 1]:
-        if any(len(set(values[names == name])) > 1 for values in joined.values()):
-            raise UserError(f"{file} has different rows for the sample {name!r}. Keep one of them.")
-    positions = list(first.values())
-    found = [-1 if at is None else positions[at] for at in match_names(data.ids, list(first))]
-    if lacking := [name for name, at in zip(data.ids, found, strict=True) if at < 0]:
-        warn(f"{file} has no row for {plural(len(lacking), 'sample')}: {listing(lacking, 5)}.")
-    return {name: np.append(values, "")[found].astype(object) for name, values in joined.items()}

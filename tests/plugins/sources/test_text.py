@@ -159,7 +159,7 @@ def test_a_row_counter_is_an_id_and_a_lookalike_gets_a_warning(read):
 
 
 def test_what_is_left_out_is_said(read):
-    data = read("a,b,c,town,price,none\n1,2,3,x,$4,\n4,6,6,x,$4,\n", drop=["c"])
+    data = read("a,b,c,town,price,none\n1,2,3,x,4 kg,\n4,6,6,x,4 kg,\n", drop=["c"])
     assert list(data.notes) == [
         "left out (text): town, price",
         "left out (empty): none",

@@ -1,0 +1,1 @@
+"""Warnings about what was read. A check changes no number, and names the option that mends it."""

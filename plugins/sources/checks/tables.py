@@ -1,0 +1,97 @@
+"""Checks on a table's columns, and on what became of them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from pcalab.api import as_text, listing, warn
+
+from ..formats import cells
+from ..formats.grid import stray_text
+from ..formats.table import Table
+
+
+def check_table(
+    table: Table, features: list[int], words: list[int], text: Mapping[int, Any]
+) -> None:
+    """For features that the user did not choose. `text` holds whole columns of words."""
+    ids_as_features(table, features)
+    labelled_codes(table, features)
+    vector_among_columns(table, features)
+    mostly_words(table, features, words)
+    for at, column in text.items():
+        numbers_as_text(table, at, column)
+
+
+def ids_as_features(table: Table, features: list[int]) -> None:
+    for i in features[:3] + features[3:][-1:]:
+        values = table.survey.values[:, i]
+        if len(values) < 10 or not cells.are_whole(values):
+            continue
+        distinct = len(np.unique(values))
+        counts_up = np.all(np.diff(values) > 0) or distinct == len(values) == np.ptp(values) + 1
+        others = np.nanmax(np.abs(table.survey.values[:, features[1:200]]), initial=0)
+        serial = (
+            i == 0 and distinct > 0.8 * len(values) and np.median(values) > max(1000, 3 * others)
+        )
+        if counts_up or serial:
+            name = table.names[i]
+            warn(
+                f"The column {name} looks like an id, but was used as a feature. If it is one, "
+                f"set data.id={name}."
+            )
+
+
+def numbers_as_text(table: Table, at: int, column: Any) -> None:
+    """A column that was taken for text must not be mostly numbers after all."""
+    name, column = table.names[at], column.combine_chunks()
+    if len(column) > 20_000:  # every row of a long column need not be looked at
+        spread = cells.parse(column[:: len(column) // 10_000], table.notation)
+        if np.isnan(spread.values).all() and not table.survey.number_like[:, at].any():
+            return
+    values, words = cells.parse(column, table.notation)
+    if np.count_nonzero(~np.isnan(values)) > words.sum() > 0:
+        row = int(words.argmax())
+        raise stray_text(f"Data row {row + 1}", name, column[row].as_py())
+    like = table.survey.number_like[:, at].sum() + table.survey.numbers[:, at].sum()
+    if like >= 0.3 * (table.survey.words[:, at].sum() + table.survey.numbers[:, at].sum()):
+        warn(
+            f"The column {name} was left out as text, though it looks numeric "
+            f"({column[int(words.argmax())].as_py()!r}). To use it, keep only the number in each "
+            "cell, or list what means a gap in data.gaps. data.drop silences this."
+        )
+
+
+def labelled_codes(table: Table, features: list[int]) -> None:
+    coded = [
+        table.names[i]
+        for i in features
+        if i in table.value_labels
+        and set(as_text(table.survey.values[:, i])) - {""} <= set(table.value_labels[i])
+    ]
+    if coded:
+        warn(
+            f"Every value of {listing(coded, 5)} has a value label, and the codes were used as "
+            "numbers. That suits a rating scale. For classes, use data.label or data.drop."
+        )
+
+
+def vector_among_columns(table: Table, features: list[int]) -> None:
+    for name, vector in table.vectors.items():
+        if set(vector) & set(features) and (others := sorted(set(features) - set(vector))):
+            beside = listing((table.names[i] for i in others), 4)
+            warn(
+                f"The vectors in {name} stand beside other features ({beside}), so preprocess=auto "
+                f"standardizes each coordinate. For the vectors alone, set data.columns={name}."
+            )
+
+
+def mostly_words(table: Table, features: list[int], words: list[int]) -> None:
+    if len(words) > max(len(features), 2):
+        left = listing((table.names[i] for i in words), 5)
+        warn(
+            f"Most columns hold words, and were left out ({left}); only {len(features)} hold "
+            "numbers. Categories (data.categorical) cannot be analysed yet. Code ordered answers "
+            "as numbers, or name the features in data.columns."
+        )

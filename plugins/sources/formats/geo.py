@@ -1,0 +1,35 @@
+"""A series matrix of the Gene Expression Omnibus: notes on the samples, and then their table."""
+
+import csv
+from dataclasses import replace
+from pathlib import Path
+
+from pcalab.api import UserError
+
+from ..helpers.options import Reading
+from . import text
+from .chunks import open_text, read_line
+from .table import Table
+
+
+def is_series(path: Path, options: Reading) -> bool:
+    with open_text(path, options.encoding) as file:
+        return file.read(20).lstrip('\ufeff"').startswith("!Series_")
+
+
+def read(path: Path, options: Reading) -> Table:
+    """A sample's title, source and characteristics (`tissue: liver`) can serve as its label."""
+    described: list[list[str]] = []
+    with open_text(path, options.encoding) as file:
+        for count, line in enumerate(iter(lambda: read_line(file), ""), 1):
+            if "!series_matrix_table_begin" in line[:30]:
+                table = text.read(path, replace(options, skip=count, separator="tab", header=True))
+                width = len(table.header)
+                return replace(table, more_header=[row for row in described if len(row) == width])
+            if line.startswith(("!Sample_title", "!Sample_source_name", "!Sample_characteristics")):
+                name, *values = next(csv.reader([line], delimiter="\t"))
+                keys = {value.partition(": ")[0] for value in values if value}
+                if len(keys) == 1 and "characteristics" in name:
+                    name, values = keys.pop(), [value.partition(": ")[2] for value in values]
+                described.append([name.removeprefix("!Sample_"), *values])
+    raise UserError("It starts as a GEO series matrix does, but has no table.")
