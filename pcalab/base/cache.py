@@ -28,17 +28,21 @@ class Cache:
         """
         key = identity(key), current().memory, id(current().reduce)
         if key not in self._entries:
+            self._shrink(0)  # an oversized value must not stay while the next is computed
             with collect_warnings() as messages:
                 value = compute()
             self._entries[key] = value, messages, _size(value, set())
             self.size += self._entries[key][2]
         self._entries.move_to_end(key)
         value, messages, _ = self._entries[key]
-        while self.size > self.limit and len(self._entries) > 1:
-            self.size -= self._entries.popitem(last=False)[1][2]
+        self._shrink(1)
         for message in messages:
             warn(message)
         return value
+
+    def _shrink(self, kept: int) -> None:
+        while self.size > self.limit and len(self._entries) > kept:
+            self.size -= self._entries.popitem(last=False)[1][2]
 
 
 def _size(value: Any, seen: set[int]) -> int:

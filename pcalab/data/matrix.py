@@ -13,7 +13,7 @@ import numpy as np
 from ..base.errors import UserError
 from ..base.resources import fits, require
 from ..base.threads import thread_count
-from . import blocks
+from . import bands, blocks
 from .blocks import Array, Block
 from .moments import Moments
 from .rows import Rows, add
@@ -122,6 +122,8 @@ class Matrix:
         if self.rows.sparse:
             z = blocks.shifted(self.rows.load(), shift)
             product = blocks.dense(z @ z.T)
+        elif self.rows.array is None:
+            product = self._streamed_products.copy()
         else:
             single = single and self._in_single_range
             product = self._over_columns(partial(_inner, center=self.center, single=single), add)
@@ -132,7 +134,12 @@ class Matrix:
 
     def gram_bytes(self) -> int:
         n, d = self.shape
-        return covariance_bytes(n) + (0 if self.rows.array is not None else 16 * n * d)
+        if self.rows.array is not None:
+            return covariance_bytes(n)
+        # Streamed rows are read again for each band, which is worth it for up to 20 bands.
+        return covariance_bytes(n) + (
+            16 * n * d if self.rows.sparse else 3 * self.rows.dtype.itemsize * n * d // 10
+        )
 
     def eig_bytes(self) -> int:
         """The memory for the cheaper of `covariance` and `gram`."""
@@ -148,6 +155,8 @@ class Matrix:
         far = np.square(shift).sum() > 1e4 * self.total_variance
         if self.center:
             weights = weights - weights.mean(axis=0)
+        if self.rows.array is None:
+            return bands.weighted_sums(self.rows, shift, weights)
         return self._over_columns(partial(_weighted, center=far, weights=weights), _join)
 
     def triangle(self) -> Array:
@@ -174,6 +183,10 @@ class Matrix:
         held = self.rows.array is not None and not self.rows.sparse
         return self.dense() if held and n <= self.rows.step(2**21) else None
 
+    @cached_property
+    def _streamed_products(self) -> Array:
+        return bands.inner_products(self.rows, self._centre()[0])
+
     @property
     def _in_single_range(self) -> bool:
         """Whether float32 products of Z stay clear of overflow and underflow."""
@@ -184,7 +197,8 @@ class Matrix:
         vectors, (_, rest) = np.ascontiguousarray(vectors, dtype), self._centre()
         # A dense block is used twice, so it should stay in the cache, yet outweigh the result.
         step = None if rows.sparse else rows.step(max(2**21, 64 * vectors.size))
-        product = rows.reduce(partial(_times, prepare=prepare, vectors=vectors), step=step)
+        work = partial(_times, prepare=prepare, vectors=vectors)
+        product = rows.reduce(work, add, step, 16 * vectors.size)
         return (product - self.shape[0] * np.outer(rest, rest @ vectors)) / self.divisor
 
     def _over_columns(self, work: Callable, combine: Callable) -> Array:

@@ -22,7 +22,7 @@ def overview(data: Dataset, model: Model, seed: int) -> list[Figure]:
     caption = ""
     if len(which) < len(data):
         caption = f"A seeded sample of {len(which):,} of the {len(data):,} rows."
-    loadings = model.components.T * np.sqrt(model.explained_variance)
+    loadings = model.components[:2].T * np.sqrt(model.explained_variance[:2])
 
     figures: list[Figure] = []
     if model.k == 1:

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..base.cache import Cache
 from ..base.errors import UserError, plural, warn
+from ..base.resources import fits
 from ..data.matrix import Matrix
 from ..data.rows import Rows
 from .contracts import Solution, Spectrum
@@ -71,8 +72,9 @@ def fit(recipe: Recipe, matrix: Matrix, steps: Sequence[Step] = ()) -> Fit:
             k = 1
     rank = rank_of(solution, matrix)
     _warn_of_weak_components(solution, matrix, k, rank, recipe)
+    components = solution.vectors[:, :k].T
     model = Model(
-        components=solution.vectors[:, :k].T.copy(),
+        components=components.copy() if fits(64 * components.size) else components,
         explained_variance=solution.values[:k].copy(),
         mean=matrix.mean,
         total_variance=matrix.total_variance,
@@ -106,6 +108,7 @@ def apply_rule(rule: Any, solver: Any, matrix: Matrix) -> tuple[int, Solution]:
         k = matrix.memo((rule, solver, wanted), choose) if matrix.memo else choose()
         if k is None and not complete:
             wanted = min(2 * len(solution.values), matrix.max_rank)
+            del solution, choose  # its vectors may be as large as the data
             continue
         k = rank if k is None else min(int(k), rank if complete else matrix.max_rank)
         # A delegating solver vouches only for the components that it was asked for.

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from ..base.errors import Failure
-from ..base.resources import fits
-from ..data.blocks import Array
+from ..base.resources import fits, require
+from ..data.blocks import Array, slices
 from ..data.matrix import Matrix
 from .contracts import Solution
 
@@ -35,6 +35,9 @@ def solve(solver: Any, matrix: Matrix, rank: int) -> Solution:
 
 
 def _run(solver: Any, matrix: Matrix, rank: int) -> Solution:
+    width = matrix.shape[1]
+    # Twice, as a fold's components are held beside the run's own.
+    require(16 * rank * width, f"Keeping {rank:,} components of {width:,} features", "Lower k")
     start = time.perf_counter()
     found = solver.solve(matrix, rank)
     seconds = time.perf_counter() - start
@@ -50,8 +53,11 @@ def _run(solver: Any, matrix: Matrix, rank: int) -> Solution:
     if not (math.isfinite(values.sum()) and np.abs(lengths - 1).max() < 1e-4):
         raise Failure(f"Solver {solver.name} returned NaN, infinity or vectors not of length 1.")
     order = np.argsort(-values, kind="stable")[: max(rank, matrix.max_rank)]
-    components = vectors.T[order]
-    components *= _signs(components)[:, np.newaxis]
+    in_order = np.array_equal(order, np.arange(len(values)))
+    spare_a_copy = in_order and vectors.flags.writeable and not fits(64 * vectors.size)
+    components = vectors.T if spare_a_copy else vectors.T[order]
+    for some in slices(components, max(1, 2**20 // width)):
+        some *= _signs(some)[:, np.newaxis]
     values = np.maximum(values[order], 0)
     return Solution(values, components.T, found.squared, found.note, solver.name, seconds)
 

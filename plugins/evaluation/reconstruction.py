@@ -80,6 +80,7 @@ class Reconstruction:
             # The last point is the fold's own k, which a share or a rule chose without these rows.
             more = squared_errors(model, rows, np.append(counts[:-1], model.k), context.seed)
             squares, cells = squares + more[0], cells + more[1]
+            del model  # before the next is fitted
         return squares / cells
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import subspace_angles
 
-from pcalab.api import Context, Evaluation, Metric, build, solve, warn
+from pcalab.api import Context, Evaluation, Metric, budget, build, solve, warn
 
 COSTS = {
     "solver/seconds": Metric("lower", "s", heading="solve s", title="solve time"),
@@ -27,8 +27,11 @@ class SolverError:
     def evaluate(self, context: Context) -> Evaluation:
         model, matrix = context.model, context.matrix
         values, vectors = model.explained_variance, model.components.T
-        misfit = (matrix.times(vectors) - vectors * values) / (values[0] or model.total_variance)
-        residual = float(np.linalg.norm(misfit, axis=0).max())
+        residual, step = 0.0, max(1, budget() // (160 * len(vectors)))
+        for some in (slice(start, start + step) for start in range(0, model.k, step)):
+            misfit = matrix.times(vectors[:, some]) - vectors[:, some] * values[some]
+            misfit /= values[0] or model.total_variance
+            residual = max(residual, float(np.linalg.norm(misfit, axis=0).max()))
         metrics = {"solver/seconds": context.solution.seconds, "solver/residual": residual}
         if residual > 0.01:
             warn(

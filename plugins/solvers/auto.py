@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pcalab.api import Matrix, Solution, Whole, build, fits, solve, trust_floor
+from pcalab.api import Matrix, Solution, Whole, budget, build, fits, solve, trust_floor
 
 from .lanczos import default_block
 
@@ -81,7 +81,8 @@ def _eig_cost(matrix: Matrix, single: bool) -> float:
     product = n * d * size / (4 if single else 2)
     if matrix.rows.sparse:
         product = 200 * _entries(matrix) ** 2 / max(n, d)
-    return product + 4 * size**3 + _reading_cost(matrix)
+    passes = 1 + 3 * matrix.rows.dtype.itemsize * n * d / budget() if n < d else 1
+    return product + 4 * size**3 + passes * _reading_cost(matrix)
 
 
 def _pass_cost(matrix: Matrix, block: int) -> float:

@@ -73,7 +73,7 @@ class Lanczos:
         size, random = operator.size, random_stream(self.seed, self.name)
         roomy = min(max(4 * rank + 2 * block, 16 * block, 200), budget() // (48 * size))
         room = min(size, max(roomy, 2 * (rank + block)))  # vectors held before a restart
-        require(24 * room * size, f"Iterating on {room:,} vectors", "Lower k")
+        require((16 * room + 72 * block) * size, f"Iterating on {room:,} vectors", "Lower k")
         basis, small = np.empty((size, room), order="F"), np.zeros((room, room))
         new, used = orthonormal(random.standard_normal((size, block))), 0
         passes = max(self.max_iterations, -(-rank // block))
@@ -103,7 +103,7 @@ class Lanczos:
 def default_block(matrix: Matrix, rank: int) -> int:
     """Small blocks need the least arithmetic, and large ones the fewest passes."""
     if matrix.rows.array is None:
-        return max(32, rank + 10)
+        return min(max(32, rank + 10), max(4, budget() // (200 * matrix.shape[1])))
     return 8 if matrix.rows.sparse else int(np.clip(8 * -(-rank // 16), 16, 64))
 
 

@@ -44,7 +44,7 @@ class Randomized:
     def _iterate(self, operator: Operator, rank: int) -> tuple[Array, Array]:
         extra = max(10, rank) if self.oversamples is None else self.oversamples
         width = min(rank + extra, operator.size)
-        require(64 * width * operator.size, f"Iterating on {width:,} vectors", "Lower k")
+        require(80 * width * operator.size, f"Iterating on {width:,} vectors", "Lower k")
         image = operator @ random_stream(self.seed, self.name).standard_normal(
             (operator.size, width)
         )

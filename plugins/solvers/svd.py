@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.linalg
 
-from pcalab.api import Matrix, Solution
+from pcalab.api import Matrix, Solution, require
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,8 @@ class Svd:
 
     def solve(self, matrix: Matrix, rank: int) -> Solution:
         n, d = matrix.shape
+        if n < d:
+            require(40 * n * d, f"An SVD of {n:,} × {d:,} values", "Use solver=eig")
         z = matrix.triangle() if n >= d else matrix.dense()
         try:
             vectors, singular, _ = np.linalg.svd(z.T, full_matrices=False)

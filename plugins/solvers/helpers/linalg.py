@@ -3,7 +3,7 @@
 import numpy as np
 import scipy.linalg
 
-from pcalab.api import Array, Matrix
+from pcalab.api import Array, Matrix, fits
 
 
 def top_eigenpairs(symmetric: Array, rank: int) -> tuple[Array, Array]:
@@ -35,4 +35,7 @@ def orthonormal(vectors: Array) -> Array:
 
 def components_from_gram(matrix: Matrix, vectors: Array) -> Array:
     """The components that go with eigenvectors of the n × n inner-product matrix."""
-    return orthonormal(matrix.combine(vectors) / np.sqrt(matrix.total_variance))
+    components = matrix.combine(vectors / np.sqrt(matrix.total_variance))
+    if fits(64 * components.size):
+        return orthonormal(components)
+    return scipy.linalg.qr(components, overwrite_a=True, mode="economic", check_finite=False)[0]

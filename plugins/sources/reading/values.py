@@ -47,8 +47,7 @@ def without_rows(data: Dataset, named: Sequence[str], unwanted: Sequence[str]) -
 
 def with_gaps(data: Dataset, gaps: Sequence[str]) -> Dataset:
     """Gaps that are numbers count by value, so that -999 also stands for -999.0."""
-    codes = _numbers(gaps)
-    if not len(codes):
+    if not gaps or not len(codes := _numbers(gaps)):
         return data
     if data.rows.grain > 1e-9:  # the file holds them rounded
         with np.errstate(over="ignore"):

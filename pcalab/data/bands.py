@@ -1,0 +1,57 @@
+"""Products of wide rows that stay on disk, made a band of rows and a tile of columns at a time."""
+
+import numpy as np
+
+from ..base.resources import budget, progress
+from . import blocks
+from .blocks import Array
+from .rows import Rows
+
+TILE = 4096
+
+
+def band_size(rows: Rows) -> int:
+    """Two bands are held at once, and take a third of the budget."""
+    return max(1, budget() // (6 * rows.dtype.itemsize * rows.width))
+
+
+def inner_products(rows: Rows, shift: Array) -> Array:
+    """Of every pair of shifted rows."""
+    n, size = len(rows), band_size(rows)
+    bands = [slice(start, min(start + size, n)) for start in range(0, n, size)]
+    product = np.zeros((n, n))
+    for i, band in enumerate(progress(bands, "Multiplying the rows")):
+        left = _load(rows, band)
+        for other in bands[i:]:
+            right = left if other is band else _load(rows, other)
+            for tile in _tiles(rows):
+                z = blocks.shifted(left[:, tile], shift[tile])
+                w = z if other is band else blocks.shifted(right[:, tile], shift[tile])
+                product[band, other] += z @ w.T
+            product[other, band] = product[band, other].T
+            del right
+        del left
+    return product
+
+
+def weighted_sums(rows: Rows, shift: Array, weights: Array) -> Array:
+    """The shifted rows, transposed, times an n × m array."""
+    total, size = np.zeros((weights.shape[1], rows.width)), max(1, band_size(rows) // 2)
+    for start in range(0, len(rows), size):
+        band = slice(start, min(start + size, len(rows)))
+        held = _load(rows, band)
+        for tile in _tiles(rows):
+            total[:, tile] += weights[band].T @ blocks.shifted(held[:, tile], shift[tile])
+        del held
+    return total.T
+
+
+def _tiles(rows: Rows) -> list[slice]:
+    return [slice(start, start + TILE) for start in range(0, rows.width, TILE)]
+
+
+def _load(rows: Rows, band: slice) -> Array:
+    held, filled = np.empty((band.stop - band.start, rows.width), rows.dtype), 0
+    for block in rows.take(np.arange(band.start, band.stop)).stored():
+        held[filled : (filled := filled + len(block))] = block
+    return held
