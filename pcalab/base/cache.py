@@ -26,7 +26,7 @@ class Cache:
         The memory budget and the engine are part of every key: they decide what is sampled and
         what is streamed.
         """
-        key = identity(key), current().memory, id(current().reduce)
+        key = identity(key), current().memory, current().held, id(current().reduce)
         if key not in self._entries:
             self._shrink(0)  # an oversized value must not stay while the next is computed
             with collect_warnings() as messages:

@@ -23,6 +23,7 @@ def _no_bar(title: str, total: int) -> AbstractContextManager[Advance]:
 @dataclass(frozen=True)
 class Resources:
     memory: int | None = None
+    held: int = 0  # the part of `memory` that is taken for the rest of the run
     reduce: Callable[..., Any] | None = None  # an engine's; None means this process's threads
     bar: Callable[[str, int], AbstractContextManager[Advance]] = _no_bar
 
@@ -45,7 +46,12 @@ def using(**changes: Any) -> Iterator[None]:
 
 def budget() -> int:
     """The memory budget in bytes: the `memory` key, or half of what is available."""
-    return current().memory or psutil.virtual_memory().available // 2
+    return (current().memory or psutil.virtual_memory().available // 2) - current().held
+
+
+def holding(size: int) -> AbstractContextManager[None]:
+    """Take these bytes out of the budget, if they are a large part of it."""
+    return nullcontext() if fits(8 * size) else using(held=current().held + size)
 
 
 def fits(size: float) -> bool:
@@ -57,10 +63,11 @@ def fits(size: float) -> bool:
 def require(size: float, what: str, fix: str = "") -> None:
     """Refuse, before allocating, work that needs more bytes than the budget."""
     if not fits(size):
+        size, total = size + current().held, budget() + current().held
         enough = format_bytes(size * 1.1).replace(" ", "")
         raise UserError(
             f"{what} needs about {format_bytes(size)}, and the memory budget is "
-            f"{format_bytes(budget())}. {fix + ', or set' if fix else 'Set'} memory={enough} "
+            f"{format_bytes(total)}. {fix + ', or set' if fix else 'Set'} memory={enough} "
             "if the machine has that much."
         )
 

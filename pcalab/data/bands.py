@@ -36,7 +36,7 @@ def inner_products(rows: Rows, shift: Array) -> Array:
 
 def weighted_sums(rows: Rows, shift: Array, weights: Array) -> Array:
     """The shifted rows, transposed, times an n × m array."""
-    total, size = np.zeros((weights.shape[1], rows.width)), max(1, band_size(rows) // 2)
+    total, size = np.zeros((weights.shape[1], rows.width)), max(1, band_size(rows) // 4)
     for start in range(0, len(rows), size):
         band = slice(start, min(start + size, len(rows)))
         held = _load(rows, band)

@@ -36,8 +36,7 @@ def solve(solver: Any, matrix: Matrix, rank: int) -> Solution:
 
 def _run(solver: Any, matrix: Matrix, rank: int) -> Solution:
     width = matrix.shape[1]
-    # Twice, as a fold's components are held beside the run's own.
-    require(16 * rank * width, f"Keeping {rank:,} components of {width:,} features", "Lower k")
+    require(10 * rank * width, f"Keeping {rank:,} components of {width:,} features", "Lower k")
     start = time.perf_counter()
     found = solver.solve(matrix, rank)
     seconds = time.perf_counter() - start

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..base.cache import Cache
 from ..base.errors import Failure, Skip, warn
-from ..base.resources import current
+from ..base.resources import current, holding
 from ..config.settings import Settings
 from ..data.dataset import Dataset
 from ..evaluation.context import Context, context_for
@@ -58,8 +58,8 @@ def run_experiment(settings: Settings, data: Dataset, cache: Cache) -> Outcome:
         cache.get((data.fingerprint, step, "warnings"), partial(diagnosis.let_warn, step, data))
     context = settings.context(data, cache)
     diagnosis.warn_of_units(data, context.model, context.matrix)
-    evaluations = {name: _evaluate(name, settings, context) for name in settings.keys.evaluate}
-
+    with holding(context.solution.vectors.nbytes):
+        evaluations = {name: _evaluate(name, settings, context) for name in settings.keys.evaluate}
     diagnosis.check_unchanged(data, before)
 
     metrics: dict[str, float] = {"k": context.model.k}

@@ -249,3 +249,17 @@ def test_whether_there_is_a_header_is_not_guessed_anew(cli, head, new):
     found = transform(cli, data="u.csv").filter(like="PC")
     assert len(found) == 3
     assert_allclose(found[:1], Model.load("out/model.npz").transform([[4, 5, 6]]))
+
+
+def test_gaps_dropped_rows_and_the_format_carry_over(cli):
+    frame = pd.DataFrame(normal(20, 3), [f"r{i}" for i in range(20)], list("abc"))
+    frame = frame.assign(wet=[True, False] * 10)
+    frame.iloc[2, 0] = -999
+    for name in ("train.xls", "new.xls"):
+        frame.to_csv(name)
+    keys = "data.gaps=[-999] data.drop_rows=[r5] data.format=text data.columns=[a,b,c,wet]"
+    cli("run", "train.xls", *keys.split(), "k=2", "hydra.run.dir=fitted")
+    cli("transform", "fitted", "new.xls", "-o", "new.csv")
+    scores = pd.read_csv("new.csv")
+    assert len(scores) == 19 and scores.PC1.abs().max() < 5
+    pd.testing.assert_frame_equal(scores, pd.read_csv("fitted/scores.csv"))

@@ -13,8 +13,8 @@ import pytest
 from distributed import Client, LocalCluster
 from numpy.testing import assert_allclose
 
-from helpers import experiment, free_port, planted, reference
-from pcalab.api import build
+from helpers import experiment, free_port, planted, reference, streamed
+from pcalab.api import Dataset, build
 from pcalab.base.resources import using
 from pcalab.testing import check_plugin
 
@@ -168,3 +168,13 @@ def test_an_unreachable_cluster_is_reported_in_time(cli):
 def test_without_dask_the_error_says_how_to_install_it(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     assert 'pip install ".[dask]"' in cli("run", "engine=dask", status=2).err
+
+
+def test_wide_rows_on_disk_are_multiplied_in_bands():
+    values = 1e6 + planted(40, 9000, [30, 20, 10], noise=0.1)
+    data = Dataset("wide", streamed(values, [13]), shared_scale=True)
+    with using(memory=2 * 10**6):
+        outcome = experiment(data, k=3, solver="eig", evaluate=[])
+    variances, components = reference(values)
+    assert_allclose(outcome.model.explained_variance, variances[:3], rtol=1e-8)
+    assert_allclose(outcome.model.components, components[:3], atol=1e-8)

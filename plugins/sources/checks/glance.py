@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from pcalab.api import Array, Block, Dataset, dense
+from pcalab.api import Array, Block, Dataset, dense, fits
 
 from ..helpers.options import Reading
 
@@ -22,7 +22,8 @@ class Glance:
         """All the rows if they are few, and else some."""
         rows = self.data.rows
         size = max(3, min(2000, MOST_CELLS // rows.width))
-        return dense(rows.load() if len(rows) <= size else rows.head(size))
+        room = fits(16 * len(rows) * rows.width)
+        return dense(rows.load() if len(rows) <= size and room else rows.head(size))
 
     @property
     def is_whole(self) -> bool:

@@ -20,11 +20,6 @@ FRAME = pd.DataFrame(X, columns=list("abc")).assign(kind=["u", "v"] * 6)
 PIXELS = np.random.default_rng(0).integers(0, 256, (12, 5, 4), np.uint8)
 
 
-@pytest.fixture(autouse=True)
-def in_a_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
 def test_xlsx_with_a_cover_sheet_a_title_and_a_note():
     with pd.ExcelWriter("t.xlsx") as book:
         pd.DataFrame({"About": ["A survey"]}).to_excel(book, sheet_name="cover", index=False)
