@@ -41,7 +41,8 @@ class Cache:
         return value
 
     def _shrink(self, kept: int) -> None:
-        while self.size > self.limit and len(self._entries) > kept:
+        limit = max(0, self.limit - current().held)
+        while self.size > limit and len(self._entries) > kept:
             self.size -= self._entries.popitem(last=False)[1][2]
 
 
