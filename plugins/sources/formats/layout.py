@@ -102,6 +102,8 @@ def find_layout(rows: Sequence[Row], notation: Notation, options: Reading) -> La
     has_number: Any = survey.numbers.any(axis=1)
     typical = np.median(filled[has_number] if has_number.any() else filled[filled > 0])
     full = 2 * filled > typical
+    if typical == 2:  # pandas and R leave the first name empty, which here is half of the header
+        full |= [_extent(row) == 2 for row in rows]
     body = np.flatnonzero(full)[1:]
     numeric = survey.numbers[body].sum(axis=0) > survey.words[body].sum(axis=0)
     words, numbers = (part[:, numeric].sum(axis=1) for part in (survey.words, survey.numbers))

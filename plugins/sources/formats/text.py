@@ -23,7 +23,7 @@ from .table import Table, grid_table
 
 SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "space"}
 SAMPLE_CHARACTERS = 150_000
-_VECTOR = re.compile(r"([^ \t]+)(?=.*\.)((?: -?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?){3,}) ?\n?")
+_VECTOR = re.compile(r"([^ \t]++)(?=.*\.)((?: -?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?){3,}) ?\n?")
 
 
 def read(path: Path, options: Reading) -> Table:
