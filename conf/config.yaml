@@ -10,7 +10,7 @@ ddof: 1
 solver: auto
 k: 0.95
 whiten: none
-evaluate: [variance, reconstruction, classifier, solver_error]
+evaluate: [variance, reconstruction, classifier, regression, solver_error]
 
 cv:
   folds: 5

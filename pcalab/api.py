@@ -26,7 +26,7 @@ from .evaluation.folds import Fold
 from .evaluation.intervals import Interval, corrected_interval
 from .evaluation.metrics import Metric
 from .evaluation.neighbours import Distance, nearest
-from .fitting.contracts import Solution, Spectrum, State
+from .fitting.contracts import Predictor, Solution, Spectrum, State
 from .fitting.model import Model
 from .fitting.solving import solve, trust_floor
 from .fitting.steps import is_imputer
@@ -57,6 +57,7 @@ __all__ = [
     "Part",
     "Plot",
     "Positive",
+    "Predictor",
     "Rows",
     "Series",
     "Share",

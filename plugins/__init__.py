@@ -11,12 +11,14 @@ from .evaluation.denoise import Denoise
 from .evaluation.loadings import Loadings
 from .evaluation.outliers import Outliers
 from .evaluation.reconstruction import Reconstruction
+from .evaluation.regression import Regression
 from .evaluation.retrieval import Retrieval
 from .evaluation.solver_error import SolverError
 from .evaluation.variance import Variance
 from .preprocessing.iterative import Iterative
 from .preprocessing.log import Log
 from .preprocessing.mean import Mean
+from .preprocessing.msc import Msc
 from .preprocessing.normalize import Normalize
 from .preprocessing.pareto import Pareto
 from .preprocessing.robust import Robust
@@ -38,7 +40,7 @@ from .sources.bundled import BreastCancer, Digits, Iris, Wine
 from .sources.file import File
 from .sources.olivetti import Olivetti
 from .sources.synthetic import Synthetic
-from .sources.textbook import Cars, Pilots, Spectra, Stripes
+from .sources.textbook import Cars, Mixtures, Pilots, Spectra, Stripes
 
 
 @hookimpl
@@ -53,6 +55,7 @@ def pcalab_sources() -> list[type]:
         Cars,
         Pilots,
         Spectra,
+        Mixtures,
         Stripes,
         Synthetic,
     ]
@@ -60,7 +63,7 @@ def pcalab_sources() -> list[type]:
 
 @hookimpl
 def pcalab_preprocessors() -> list[type]:
-    return [Standardize, Pareto, Robust, Log, Normalize, Snv, Savgol, Mean, Iterative]
+    return [Standardize, Pareto, Robust, Log, Normalize, Snv, Msc, Savgol, Mean, Iterative]
 
 
 @hookimpl
@@ -79,6 +82,7 @@ def pcalab_evaluators() -> list[type]:
         Variance,
         Reconstruction,
         Classifier,
+        Regression,
         SolverError,
         ChooseK,
         Loadings,

@@ -31,6 +31,7 @@ def main(given: argparse.Namespace) -> int:
     records = history.records(store, names)
     if chosen:
         goal = Goal(chosen[-1].partition("=")[2].strip("'\""))
+        goal.check()
         if error := unknown_goal(records, goal.metric):
             raise error
         records = [replace(record, goal=goal) for record in records]

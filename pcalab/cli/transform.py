@@ -1,6 +1,7 @@
 """Apply a saved model to new rows. MODEL is a model.npz, a run's folder or a run's id."""
 
 import argparse
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,8 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="OUT.csv")
     parser.add_argument("--reconstruct", action="store_true", help="write rows, not scores")
     parser.add_argument("--distances", action="store_true", help="add t2, q and within_limits")
+    parser.add_argument("--predict", action="store_true", help="add the predicted target")
+    parser.add_argument("--arm", help="predict by pca (the default), pls or raw")
     add_plugin_flag(parser)
 
 
@@ -34,14 +37,17 @@ def main(given: argparse.Namespace) -> int:
             "pcalab run DATA k=5 'evaluate=[variance,outliers]'."
         )
     limited = [name for name in ("t2", "q") if name in model.limits and given.distances]
-    names = [*(model.features if given.reconstruct else model.score_names), *limited]
-    outside = []
+    names = list(model.features if given.reconstruct else model.score_names)
+    predictor, outside = None, []
 
     def columns(block: Any) -> list[Any]:
         if given.reconstruct:
             found = list(on_usable_rows(model, lambda x: model.restore(model.project(x)), block).T)
         else:
             found = list(scores_of(model, block).T)
+        if predictor:
+            predicted = partial(model.predicted, predictor=predictor)
+            found.append(on_usable_rows(model, lambda x: predicted(x)[:, np.newaxis], block)[:, 0])
         if limited:
             both = on_usable_rows(model, lambda x: np.column_stack(model.distances(x)), block)
             within = (both[:, : len(limited)] <= [model.limits[name] for name in limited]).all(
@@ -53,13 +59,16 @@ def main(given: argparse.Namespace) -> int:
         return found
 
     with using(memory=memory), terminal.working():
+        if given.predict or given.arm:
+            predictor = model.predictor(given.arm or "pca")
+            names.append("predicted")
         data = read_for(model, path, options)
         if given.reconstruct and "original" not in model.units:
             warn(f"The preprocessing has no inverse, so the rows are in {model.units}.")
         write_rows(
             given.output,
             data,
-            [*names, "within_limits"] if limited else names,
+            [*names, *limited, "within_limits"] if limited else names,
             columns,
             dense=bool(limited),
         )

@@ -38,8 +38,18 @@ def store_defaults(host: Host, stamp: str) -> dict[str, Any]:
             ConfigStore.instance().store(name, {"name": name, **section}, group="data")
         elif section:
             base[name] = section
-    ConfigStore.instance().store(BASE, base)
+    ConfigStore.instance().store(BASE, _with_open_mappings(base))
     return base
+
+
+def _with_open_mappings(base: dict[str, Any]) -> Any:
+    """An option that is a mapping takes any key, with no `+` in front."""
+    config = OmegaConf.create(base)
+    for name, section in base.items():
+        for key, value in section.items() if isinstance(section, dict) else ():
+            if value == {}:
+                OmegaConf.set_struct(config[name][key], False)
+    return config
 
 
 def read_file(path: Path) -> dict[str, Any]:

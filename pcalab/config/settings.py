@@ -1,6 +1,6 @@
 """One job's config, checked and turned into plugins, before anything is computed."""
 
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from importlib.resources import files
 from typing import Any, Literal
@@ -17,6 +17,7 @@ from ..fitting.fit import Recipe, ShareOfVariance
 from ..fitting.steps import is_imputer
 from ..registry.host import Host
 from ..registry.options import Count, Whole, construct, hints, values_of
+from ..results.record import Goal
 
 FOR_MIXED_UNITS = "standardize"  # what preprocess=auto does to features without a shared scale
 
@@ -32,6 +33,9 @@ class Tracking:
 class Sweeping:
     metric: str | None = None
     max_jobs: Count = 1000
+
+    def __post_init__(self) -> None:
+        Goal(self.metric or "").check()
 
 
 @dataclass(frozen=True)
@@ -195,12 +199,13 @@ def read_settings(config: Mapping[str, Any], host: Host) -> Settings:
     return settings
 
 
-def warn_of_plugins(host: Host, set_keys: Iterable[str] = (), used: Container[str] = ()) -> None:
+def warn_of_plugins(host: Host, set_keys: Iterable[str] = (), used: Iterable[str] = ()) -> None:
     """Of faulty plugins, names that we gave up, and options that were set and are not `used`."""
     host.warn_of_problems(hints(Keys))
+    in_use = {key.partition(".")[0] for key in used}
     for key in dict.fromkeys(set_keys):
         plugin = key.partition(".")[0]
-        if key not in used and plugin in host.entries:
+        if plugin not in in_use and plugin in host.entries:
             warn(f"{key} is set, but no job uses {plugin}, so it has no effect.")
 
 

@@ -5,7 +5,9 @@ from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
 
-from ..base.errors import UserError
+import numpy as np
+
+from ..base.errors import UserError, listing
 from ..base.identity import digest
 from ..base.names import numbered
 from ..base.seeds import seeded_choice
@@ -13,6 +15,9 @@ from .blocks import Array
 from .fingerprint import digest_of_rows
 from .inputs import as_text
 from .rows import Rows
+
+SPLITS = ("train", "validation", "test")
+_BY_ROW = ("labels", "groups", "targets", "split")
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +37,9 @@ class Dataset:
     shared_scale: bool = False  # if so, preprocess=auto leaves the features unscaled
     notes: Sequence[str] = ()  # how the data was read, for the summary
     origin: Array | None = None  # set by `take`: where each row stood when the data was read
+    targets: Any = None  # a number to predict for each row, or NaN
+    target_name: str = "target"
+    split: Any = None  # for each row, one of SPLITS
 
     def __post_init__(self) -> None:
         if not isinstance(self.rows, Rows):
@@ -43,11 +51,16 @@ class Dataset:
         if len(names) != d:
             raise UserError(f"{self.name} has {d} columns, but {len(names)} feature names.")
         object.__setattr__(self, "features", names)
-        for role in ("ids", "labels", "groups"):
+        for role in ("ids", *_BY_ROW):
             if (values := getattr(self, role)) is not None:
                 if len(values) != n:
                     raise UserError(f"{self.name} has {n} rows, but {len(values)} {role}.")
-                object.__setattr__(self, role, as_text(values))
+                kept = np.asarray(values, float) if role == "targets" else as_text(values)
+                object.__setattr__(self, role, kept)
+        if self.split is not None and (odd := sorted(set(self.split) - set(SPLITS))):
+            raise UserError(
+                f"data.split has the value {odd[0]!r}. Each row needs one of {listing(SPLITS)}."
+            )
         others = {name: as_text(values) for name, values in self.annotations.items()}
         object.__setattr__(self, "annotations", others)
 
@@ -60,15 +73,24 @@ class Dataset:
 
     def take(self, which: Array) -> "Dataset":
         """The rows at increasing positions. They keep their names."""
+        roles = {role: getattr(self, role) for role in _BY_ROW}
         return replace(
             self,
             rows=self.rows.take(which),
             ids=self.row_names(which),
             origin=which if self.origin is None else self.origin[which],
-            labels=None if self.labels is None else self.labels[which],
-            groups=None if self.groups is None else self.groups[which],
             annotations={name: values[which] for name, values in self.annotations.items()},
+            **{role: values[which] for role, values in roles.items() if values is not None},
         )
+
+    def among(self, *splits: str) -> "Dataset":
+        """The rows of these splits. Data without a split is all for training."""
+        if self.split is None or (wanted := np.isin(self.split, splits)).all():
+            return self
+        return self.take(np.flatnonzero(wanted))
+
+    def has(self, split: str) -> bool:
+        return self.split is not None and split in self.split
 
     def sample(self, size: int, seed: int = 0) -> "Dataset":
         """At most `size` rows, drawn with a seed, in their order and in memory."""

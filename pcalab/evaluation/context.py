@@ -6,6 +6,8 @@ from collections.abc import Callable, Hashable, Mapping
 from dataclasses import replace
 from typing import Any, TypeVar
 
+import numpy as np
+
 from ..base.cache import Cache
 from ..base.errors import Skip, UserError, collect_warnings, warn
 from ..base.resources import budget
@@ -16,6 +18,7 @@ from ..fitting.fit import Fit, Recipe, ShareOfVariance, apply_rule, check_count,
 from ..fitting.model import Model
 from ..fitting.steps import Step, is_imputer
 from .folds import CrossValidation, Fold, cut_folds, cut_once
+from .leaks import MATTERS, describe_leak
 
 T = TypeVar("T")
 
@@ -23,8 +26,8 @@ T = TypeVar("T")
 class Context:
     """One fitted run.
 
-    `data` holds the rows in their original units, `model` was fitted on all of them, and
-    `matrix` and `solution` are what its solver saw and found.
+    `data` holds the rows in their original units, and `model` was fitted on all of them, unless
+    some are a validation set. `matrix` and `solution` are what its solver saw and found.
     """
 
     def __init__(
@@ -37,6 +40,9 @@ class Context:
         cache: Cache,
     ):
         self.data, self.seed = data, seed
+        self._unsampled, self._training = data, _among(data, cache, "train")
+        # The split that takes the place of the folds, if there is one
+        self.held_out = "validation" if data.has("validation") else None
         self._recipe, self._cv, self._plugins, self._cache = recipe, cv, plugins, cache
         self._said: set[str] = set()
         self._evaluator: Any = None
@@ -53,12 +59,29 @@ class Context:
 
     @property
     def folds(self) -> list[Fold]:
-        """The folds that every evaluator shares. Large data has a single one."""
+        """The folds that every evaluator shares. Large data, or a fixed split, has a single one."""
+        if self.held_out:
+            fold = Fold(self.data.split == "train", self.data.split == self.held_out)
+            if not (fold.train.any() and fold.test.any()):
+                raise Skip(f"its sample lacks training or {self.held_out} rows; raise max_rows")
+            return [fold]
         cv = self._cv
         key = self.data.fingerprint, cv, self.seed
         if self.large:
             return self._cache.get(key, lambda: [cut_once(self.data, cv, self.seed)])
         return self._cache.get(key, lambda: cut_folds(self.data, cv, self.seed))
+
+    @property
+    def training(self) -> "Context":
+        """This run with only the rows that the model was fitted on."""
+        own = copy.copy(self)
+        own.data, own._unsampled, own.held_out = self._training, self._training, None
+        return own
+
+    def leak(self) -> str | None:
+        """A warning, if so many held-out rows have a copy in training that scores are too good."""
+        key = self.data.fingerprint, self._cv, self.seed, self.held_out, "leak"
+        return self._cache.get(key, lambda: describe_leak(self.data, self.folds, MATTERS))
 
     def refit(self, fold: Fold, k: int | None = None) -> Model:
         """The same recipe, or one with another k, fitted on the fold's training rows alone."""
@@ -77,7 +100,7 @@ class Context:
         steps, matrix = prepare(self._recipe, rows, Cache(), None)
         return self._fit_at_most(k or self._recipe.k, steps, matrix)
 
-    def shared(self, key: Hashable, compute: Callable[[], T], by: Hashable = None) -> T:
+    def shared(self, key: Any, compute: Callable[[], T], by: Hashable = None) -> T:
         """`compute()`, done once in a sweep for this evaluator, data, preprocessing and seed.
 
         The key must hold everything else that the value depends on, such as a fold's `key`.
@@ -100,7 +123,7 @@ class Context:
 
     def sample_note(self) -> list[str]:
         """A finding that says so, if `data` is a sample."""
-        n, total = len(self.data), self.model.n_samples
+        n, total = len(self.data), len(self._unsampled)
         return [f"This used a seeded sample of {n:,} of the {total:,} rows."] if n < total else []
 
     def plugin(self, name: str) -> Any:
@@ -129,10 +152,14 @@ class Context:
         return replace(model, features=self.data.features)
 
     def _prepared(self, fold: Fold | None) -> tuple[list[Step], Matrix]:
-        recipe, rows = self._recipe, self.data.rows
+        whole = self.held_out and self.data is self._unsampled
+        if fold and whole and np.array_equal(fold.train, self.data.split == "train"):
+            fold = None  # that is the run's own fit
+        data = self.data if fold else self._training
+        recipe, rows = self._recipe, data.rows
         if fold and rows.moments.count.min() == len(rows):  # no held-out row has a gap to fill
             recipe = replace(recipe, steps=tuple(p for p in recipe.steps if not is_imputer(p)))
-        key = self.data.fingerprint, recipe.preparation, fold and fold.key, "prepared"
+        key = data.fingerprint, recipe.preparation, fold and fold.key, "prepared"
         return self._cache.get(
             key, lambda: prepare(recipe, rows.take(fold.train) if fold else rows, self._cache, key)
         )
@@ -143,6 +170,23 @@ class Context:
         new = gist not in self._said
         self._said.add(gist)
         return new
+
+
+def _among(data: Dataset, cache: Cache, *splits: str) -> Dataset:
+    if data.split is None:
+        return data
+    return cache.get((data.fingerprint, splits), lambda: data.among(*splits))
+
+
+def without_test_rows(data: Dataset, cache: Cache) -> Dataset:
+    return _among(data, cache, "train", "validation")
+
+
+def on_test_rows(context: Context, data: Dataset) -> Context:
+    """The context with all the data, and one fold that holds out the test rows."""
+    own = copy.copy(context)
+    own.data, own._unsampled, own.held_out = data, data, "test"
+    return own
 
 
 def context_for(evaluator: Any, context: Context) -> Context:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeAlias
 
+from ..fitting.contracts import Predictor
 from .context import Context
 from .figures import Figure
 from .metrics import Metric
@@ -22,12 +23,15 @@ class Evaluation:
     findings: Sequence[str] = ()  # plain sentences, for the terminal and the report
     limits: Mapping[str, float] = field(default_factory=dict)  # saved with the model
     declared: Mapping[str, Metric] = field(default_factory=dict)  # by the metric's name
+    predictors: Mapping[str, Predictor] = field(default_factory=dict)  # saved with the model
 
 
 class Evaluator(Protocol):
     """Measures a fitted PCA.
 
-    Optional: `uses`, the names of plugins that it gets from `Context.plugin`.
+    Optional: `uses`, the names of plugins that it gets from `Context.plugin`;
+    `evaluate_test(context)`, which is called once if there are test rows, with one fold that holds
+    them out.
     """
 
     def evaluate(self, context: Context) -> Evaluation: ...

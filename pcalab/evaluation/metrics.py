@@ -22,6 +22,7 @@ class Metric:
     heading: str = ""  # of its column; by default its name
     title: str = ""  # in a sentence; by default its heading
     baseline_of: str = ""  # a metric in whose plot this one is a dashed line
+    refitted: bool = True  # false if the folds are slices of one held-out set
 
     def __post_init__(self) -> None:
         for name in ("by_fold", "fold_rows"):

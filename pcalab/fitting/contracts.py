@@ -61,3 +61,12 @@ class Rule(Protocol):
     """Chooses k: 0 if it finds no structure, or None to be asked again with more eigenvalues."""
 
     def choose(self, spectrum: Spectrum) -> int | None: ...
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """A linear prediction: (preprocessed rows − the model's `mean`) @ `weights` + `intercept`."""
+
+    weights: Array
+    intercept: float
+    caveat: str = ""  # a warning for whoever uses it

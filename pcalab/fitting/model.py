@@ -8,12 +8,13 @@ from typing import IO, Any
 
 import numpy as np
 
-from ..base.errors import UserError, listing
+from ..base.errors import UserError, listing, unknown, warn
 from ..base.names import match_names, numbered
 from ..data import blocks
 from ..data.blocks import Array, Block
 from ..data.inputs import as_block, as_pandas, is_frame, with_lists_spread
 from ..data.rows import Rows
+from .contracts import Predictor
 from .modelfile import read_fields, reporting_damage, write_fields
 from .steps import Step, apply_steps, is_imputer, one_way
 
@@ -33,6 +34,7 @@ class Model:
     features: Sequence[str] = ()
     limits: Mapping[str, float] = field(default_factory=dict)  # on T² and Q, from `outliers`
     reading: Mapping[str, Any] = field(default_factory=dict)  # how the training data was read
+    predictors: Mapping[str, Predictor] | None = None  # of the target, from `regression`
 
     def __repr__(self) -> str:
         return f"Model(k={self.k}, n_features={len(self.mean)}, whiten={self.whiten!r})"
@@ -73,6 +75,30 @@ class Model:
         parts = Rows.of(block).stored()  # in blocks, so that the centred rows are never all held
         return blocks.stack([self.whitened(self.project(self.prepare(part))) for part in parts])
 
+    def predict(self, data: Any, arm: str = "pca") -> Array:
+        """The target for each row, by the `pca`, `pls` or `raw` arm of the run's regression."""
+        predictor, block = self.predictor(arm), self.checked(data)
+        if not block.shape[0]:
+            return np.empty(0)
+        parts = Rows.of(block).stored()
+        return np.concatenate([self.predicted(self.prepare(part), predictor) for part in parts])
+
+    def predictor(self, arm: str) -> Predictor:
+        if not self.predictors:
+            raise UserError(
+                "This model predicts nothing. Refit it with data.target=COLUMN, and with "
+                "regression among the evaluators."
+            )
+        if arm not in self.predictors:
+            raise unknown("arm", arm, self.predictors)
+        if caveat := self.predictors[arm].caveat:
+            warn(caveat)
+        return self.predictors[arm]
+
+    def predicted(self, prepared: Block, predictor: Predictor) -> Array:
+        """The target of prepared rows."""
+        return self._along(prepared, predictor.weights) + predictor.intercept
+
     def inverse_transform(self, scores: Any) -> Array:
         """The rows that these scores stand for, in `units`. A frame is matched by name."""
         scores = as_pandas(scores)
@@ -96,9 +122,12 @@ class Model:
 
     def project(self, prepared: Block) -> Array:
         """The unwhitened scores of prepared rows."""
+        return self._along(prepared, self.components.T)
+
+    def _along(self, prepared: Block, directions: Array) -> Array:
         if blocks.is_sparse(prepared):
-            return prepared @ self.components.T - self.mean @ self.components.T
-        return (prepared - self.mean) @ self.components.T
+            return prepared @ directions - self.mean @ directions
+        return (prepared - self.mean) @ directions
 
     def whitened(self, scores: Array) -> Array:
         """Unwhitened scores as `transform` gives them."""

@@ -15,6 +15,7 @@ from ..base.files import atomic
 from ..base.resources import require
 from ..registry.host import FIRST_NAMES, OURS, host_for, installed
 from ..registry.options import construct, values_of
+from .contracts import Predictor
 from .steps import Step
 
 FORMAT = 1
@@ -35,6 +36,9 @@ def write_fields(fields: Mapping[str, Any], path: Path) -> None:
         ours = any(entry.cls is type(plugin) for entry in installed().built_in.values())
         meta["steps"].append({"name": plugin.name, "options": values_of(plugin), "built_in": ours})
         arrays |= {f"step{i}.{key}": value for key, value in step.state.items()}
+    for arm, predictor in (fields.get("predictors") or {}).items():
+        meta.setdefault("predictors", {})[arm] = predictor.caveat
+        arrays[f"predictor.{arm}"] = np.append(predictor.weights, predictor.intercept)
     with atomic(path) as file:
         np.savez(file, meta=np.frombuffer(json.dumps(meta).encode(), np.uint8), **arrays)
 
@@ -53,6 +57,10 @@ def read_fields(file: IO[bytes], name: str, plugins: Sequence[str] | None) -> di
             )
         arrays = dict(stored)
     fields = {key: arrays[key] for key in _ARRAYS} | {key: meta[key] for key in _PLAIN}
+    fields["predictors"] = {
+        arm: Predictor(arrays[f"predictor.{arm}"][:-1], float(arrays[f"predictor.{arm}"][-1]), text)
+        for arm, text in meta.get("predictors", {}).items()
+    }
     _check(fields)
     if plugins is not None:
         fields["steps"] = tuple(
@@ -100,6 +108,7 @@ def _check(fields: Mapping[str, Any]) -> None:
     shapes = fields["explained_variance"].shape, fields["mean"].shape, len(fields["features"])
     if (
         shapes != ((k,), (d,), d)
+        or any(one.weights.shape != (d,) for one in fields["predictors"].values())
         or not 1 <= fields["rank"] <= k
         or fields["whiten"] not in ("none", "pca", "zca")
     ):

@@ -25,8 +25,10 @@ def analyze(data: Any, *, plugins: Sequence[str] = (), **keys: Any) -> Result:
     """Run a PCA and its evaluators, and keep the result in memory.
 
     `data` is a pandas or polars frame, an array, a sparse matrix, a path, or the name of a
-    built-in set. `label`, `id` and `groups` are column names, or arrays with a value for each
-    row. Other keywords are config keys: `k=2`, `cv={"folds": 10}`, `drop=["year"]`. `plugins`
+    built-in set. `label`, `target`, `id`, `groups` and `split` are column names, or arrays with a
+    value for each row.
+
+    Other keywords are config keys: `k=2`, `cv={"folds": 10}`, `drop=["year"]`. `plugins`
     names plugin files.
     """
     if data is None:
@@ -57,15 +59,14 @@ def analyze(data: Any, *, plugins: Sequence[str] = (), **keys: Any) -> Result:
 def _config(keys: Mapping[str, Any], host: Host) -> dict[str, Any]:
     config = default_config(host)
     for key, value in keys.items():
-        section, _, option = key.partition(".")
-        if section in ("tracking", "sweep", "hydra"):
+        *path, last = key.split(".")
+        if key.partition(".")[0] in ("tracking", "sweep", "hydra"):
             raise UserError(f"analyze logs nothing and runs once, so {key} needs pcalab.run.")
-        if not option:
-            config[key] = value
-        elif isinstance(config.setdefault(section, {}), dict):
-            config[section][option] = value
-        else:
-            raise UserError(f"Unknown key {key!r}: {section} is a plain value.")
+        section = config
+        for name in path:
+            if not isinstance(section := section.setdefault(name, {}), dict):
+                raise UserError(f"Unknown key {key!r}: {name} is a plain value.")
+        section[last] = value
     return config
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -51,7 +52,7 @@ def _attempts(model: Model, path: str) -> Iterator[dict[str, Any]]:
     """A new file is probably laid out as the training file was, and may be saved like it too."""
     stored = {key: x for key, x in model.reading.get("options", {}).items() if x not in (None, [])}
     if "path" in stored and Path(stored["path"]).resolve() == Path(path).resolve():
-        yield stored
+        yield {key: x for key, x in stored.items() if not key.startswith(("validation", "test"))}
     if stored and not stored.get("transpose"):  # so that a header of numbers is not guessed anew
         stored.setdefault("header", not all(re.fullmatch(r"x\d+", x) for x in model.features))
     tried = []
@@ -103,6 +104,11 @@ def _with_roles(model: Model, data: Dataset, options: Mapping[str, Any]) -> Data
         if at is not None and role not in options:
             found = {f"{role}s": data.annotations[names[at]], f"{role}_name": names[at]}
             data = replace(data, **found)
+    (at,) = match_names([model.reading.get("target") or ""], names)
+    if at is not None and data.targets is None:  # the measured values, beside the predicted ones
+        with suppress(ValueError):
+            values = [float(cell or "nan") for cell in data.annotations[names[at]]]
+            data = replace(data, targets=values, target_name=names[at])
     return data
 
 

@@ -45,8 +45,12 @@ def settle_gaps(data: Dataset, missing: str) -> Dataset:
     if not (gaps := count_gaps(data)):
         return data
     counts, first, complete = gaps
-    if empty := np.array(data.features)[data.rows.moments.count == 0].tolist():
-        raise UserError(f"No row has a value for {listing(empty)}. Leave that out with data.drop.")
+    training = data.among("train") if data.has("train") else data
+    if empty := np.array(data.features)[training.rows.moments.count == 0].tolist():
+        row = "row" if training is data else "training row"
+        raise UserError(
+            f"No {row} has a value for {listing(empty)}. Leave that out with data.drop."
+        )
     if missing == "error":
         raise UserError(f"{counts}. {first} is the first. Set missing=mean, iterative or drop.")
     if missing != "drop":

@@ -10,14 +10,15 @@ from ..base.errors import Failure, Skip, warn
 from ..base.resources import current, holding
 from ..config.settings import Settings
 from ..data.dataset import Dataset
-from ..evaluation.context import Context, context_for
+from ..evaluation.context import Context, context_for, on_test_rows, without_test_rows
 from ..evaluation.contracts import Evaluation, Table
-from ..fitting.contracts import Solution
+from ..fitting.contracts import Predictor, Solution
 from ..fitting.model import Model
 from ..registry.options import values_of
 from . import diagnosis
 from .applying import READER
 from .given import Given
+from .splits import check_split, with_test
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,8 @@ def load_data(settings: Settings, given: Given | None = None) -> Dataset:
         warn(f"engine={engine} is for files that stream. This data is in memory, and stays here.")
     diagnosis.let_warn(settings.source, data)
     data = diagnosis.settle_gaps(data, settings.keys.missing)
-    diagnosis.warn_of_columns(data)
+    check_split(data)
+    diagnosis.warn_of_columns(data.among("train"))
     return data
 
 
@@ -56,16 +58,22 @@ def run_experiment(settings: Settings, data: Dataset, cache: Cache) -> Outcome:
     before = diagnosis.first_rows(data)
     for step in settings.recipe(data).steps:
         cache.get((data.fingerprint, step, "warnings"), partial(diagnosis.let_warn, step, data))
-    context = settings.context(data, cache)
+    context = settings.context(without_test_rows(data, cache), cache)
     diagnosis.warn_of_units(data, context.model, context.matrix)
     with holding(context.solution.vectors.nbytes):
         evaluations = {name: _evaluate(name, settings, context) for name in settings.keys.evaluate}
+        for name, own in evaluations.items():
+            if data.has("test") and hasattr(settings.plugins[name], "evaluate_test"):
+                test = _evaluate(name, settings, on_test_rows(context, data), "evaluate_test")
+                evaluations[name] = with_test(own, test)
     diagnosis.check_unchanged(data, before)
 
     metrics: dict[str, float] = {"k": context.model.k}
     limits: dict[str, float] = {}
+    predictors: dict[str, Predictor] = {}
     for evaluation in evaluations.values():
         limits |= evaluation.limits
+        predictors |= evaluation.predictors
         for name, value in evaluation.metrics.items():
             if math.isfinite(value):
                 metrics[name] = float(value)
@@ -74,21 +82,24 @@ def run_experiment(settings: Settings, data: Dataset, cache: Cache) -> Outcome:
     reading = {
         "id": None if data.ids is None else data.id_name,
         "label": None if data.labels is None else data.label_name,
+        "target": None if data.targets is None else data.target_name,
         "missing": settings.keys.missing,
         "image_shape": data.image_shape,
         "options": values_of(settings.source) if settings.source.name == READER else {},
     }
-    model = replace(context.model, limits=limits, reading=reading)
+    model = replace(context.model, limits=limits, reading=reading, predictors=predictors)
     return Outcome(data, model, context.solution, evaluations, metrics)
 
 
-def _evaluate(name: str, settings: Settings, context: Context) -> Evaluation:
+def _evaluate(
+    name: str, settings: Settings, context: Context, method: str = "evaluate"
+) -> Evaluation:
     evaluator = settings.plugins[name]
     try:
-        evaluation = evaluator.evaluate(context_for(evaluator, context))
+        evaluation = getattr(evaluator, method)(context_for(evaluator, context))
     except Skip as reason:
-        message = f"{name} was skipped: {str(reason).rstrip('.')}."
-        warn(message)
+        where = " on the test rows" if context.held_out == "test" else ""
+        warn(f"{name} was skipped{where}: {str(reason).rstrip('.')}.")
         return Evaluation()
     if not isinstance(evaluation, Evaluation):
         raise Failure(f"Evaluator {name} must return a pcalab.api.Evaluation.")

@@ -18,7 +18,13 @@ from ..registry.host import Host
 from ..registry.options import hints
 from .applying import READER
 
-ROLES = ("label", "id", "groups")  # each a column's name, or a value for each row
+ROLES = (
+    "label",
+    "id",
+    "groups",
+    "target",
+    "split",
+)  # each a column's name, or a value for each row
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,12 +35,13 @@ class Given:
     beside: dict[str, Array]  # more columns, by name
     index: Any = None  # a pandas index, with an entry for each sample
     columns: Sequence[Any] = ()
+    more_rows: bool = False  # files add rows that the index does not name
 
     def read(self, source: Any) -> Dataset:
         if source.name != READER:
             raise UserError(f"Give either your own data or data={source.name}, not both.")
         data = source.read(self.content, self.beside)
-        if self.index is None or source.id:
+        if self.index_of(data) is None or source.id:
             return data
         # Findings and tables name rows as the caller does: by a column of names, or the index.
         if _is_count(self.index) and data.ids is not None and data.origin is None:
@@ -44,7 +51,9 @@ class Given:
 
     def index_of(self, data: Dataset) -> Any:
         """The caller's index for the rows that were used."""
-        return self.index if self.index is None or data.origin is None else self.index[data.origin]
+        if self.index is None or self.more_rows:
+            return None
+        return self.index if data.origin is None else self.index[data.origin]
 
 
 def _is_count(index: Any) -> bool:
@@ -111,7 +120,8 @@ def _given(data: Any, keys: dict[str, Any]) -> Given | None:
         index = own_ids
     if content is None:
         return Given(None, beside) if beside else None
-    return Given(content, beside, index, () if frame is None else frame.columns)
+    more_rows = any(keys.get(f"data.{split}") is not None for split in ("validation", "test"))
+    return Given(content, beside, index, () if frame is None else frame.columns, more_rows)
 
 
 def _content(data: Any) -> Any:

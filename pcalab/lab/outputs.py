@@ -76,13 +76,15 @@ def write_rows(
     columns: Callable[[Block], Iterable[Any]],
     dense: bool = False,
 ) -> None:
-    """A CSV of the id, the named columns computed from each block, and the label.
+    """A CSV of the id, the named columns computed from each block, and the roles.
 
     `dense`: computing the columns makes a sparse block dense.
     """
     header = [_apart(data.id_name, names), *names]
-    if data.labels is not None:
-        header.append(_apart(data.label_name, header))
+    named = (data.label_name, data.labels), (data.target_name, data.targets), ("split", data.split)
+    roles = [(name, values) for name, values in named if values is not None]
+    for name, _ in roles:
+        header.append(_apart(name, header))
     step = min(data.rows.step(dense=dense), max(1, 2**20 // len(names)))
 
     def computed() -> Iterator[list[Any]]:
@@ -90,9 +92,8 @@ def write_rows(
         with current().bar(f"Writing {path.name}", len(data)) as advance:
             for block in data.rows.stored(step):
                 which = np.arange(start, start := start + block.shape[0])
-                labels = [] if data.labels is None else [data.labels[which]]
                 ids = which + 1 if data.ids is None else data.ids[which]
-                yield [ids, *columns(block), *labels]
+                yield [ids, *columns(block), *(values[which] for _, values in roles)]
                 advance(len(which))
 
     write_csv(path, header, computed())

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..base.errors import listing, plural
 from ..config.settings import Settings
-from ..data.dataset import Dataset
+from ..data.dataset import SPLITS, Dataset
 from ..evaluation.figures import to_plain
 from ..evaluation.metrics import Metric
 from ..evaluation.overview import overview
@@ -16,6 +16,8 @@ def record_data(record: Record, data: Dataset, settings: Settings) -> None:
     record.params, record.data_name = settings.params(data), data.name
     record.fingerprint, record.digests = data.fingerprint, data.digests
     record.n_samples, record.n_features = data.rows.shape
+    if data.split is not None:
+        record.n_samples = int(np.sum(data.split == "train"))
     record.features, record.read = list(data.features), _what_was_read(data)
 
 
@@ -26,7 +28,8 @@ def record_outcome(record: Record, outcome: Outcome, settings: Settings) -> None
     for name, found in outcome.evaluations.items():
         record.declared |= {key: x for key, x in found.declared.items() if key in record.metrics}
         record.curves |= {key: np.asarray(x, float).tolist() for key, x in found.curves.items()}
-        record.sections.append(Section(name, list(found.findings), to_plain(found.figures)))
+        if found.findings or found.figures:
+            record.sections.append(Section(name, list(found.findings), to_plain(found.figures)))
     record.explained_variance = model.explained_variance.tolist()
     record.explained_variance_ratio = model.explained_variance_ratio.tolist()
     record.done = _what_was_done(outcome, settings)
@@ -45,6 +48,13 @@ def _what_was_read(data: Dataset) -> list[str]:
         if unlabelled := int(np.sum(data.labels == "")):
             counts += f", {plural(unlabelled, 'row')} without"
         roles.append(f"label: {data.label_name} ({counts})")
+    if data.targets is not None:
+        lacking = int(np.isnan(data.targets).sum())
+        without = f" ({plural(lacking, 'row')} without)" if lacking else ""
+        roles.append(f"target: {data.target_name}{without}")
+    if data.split is not None:
+        sizes = [f"{np.sum(data.split == split):,} {split}" for split in filter(data.has, SPLITS)]
+        roles.append(f"split: {listing(sizes)}")
     if data.groups is not None:
         roles.append(f"groups: {len(set(data.groups)):,}")
     lines = [f"{data.name}: {size} ({listing(data.features, 6)})", "; ".join(roles), *data.notes]

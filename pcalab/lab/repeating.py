@@ -1,15 +1,19 @@
 """Repeat a logged run from its config, and find what changed."""
 
 import math
+import re
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+
+import yaml
 
 from ..base.errors import UserError, listing
 from ..config.overrides import literal
 from ..config.request import Request
 from ..data.dataset import Dataset
 from ..data.fingerprint import first_fingerprint
+from ..registry.host import Host, host_for
 from ..results.record import INPUT_KEYS, Record
 from ..tracking.store import Store
 from .applying import READER
@@ -43,12 +47,31 @@ def repeat(
 
     with tempfile.TemporaryDirectory() as folder:
         config = Path(folder, "config.yaml")
-        config.write_bytes(store.fetch(str(old.run_id), "config.yaml"))
+        text = store.fetch(str(old.run_id), "config.yaml")
+        config.write_bytes(text if store.path else _harmless(text, overrides, host_for(plugins)))
         request = Request(words, plugins=plugins, config_file=config, rerun_of=old.run_id)
         (new,) = execute(request, on_data=compare_data).records
     if not new.failed:
         changes |= {"versions": _version_changes(old, new), "numbers": _number_changes(old, new)}
     return new, changes
+
+
+def _harmless(text: bytes, overrides: Sequence[str], host: Host) -> bytes:
+    """A server's config was perhaps written by someone else, and must not choose code to run."""
+    config = yaml.safe_load(text)
+    typed = {word.partition("=")[0] for word in overrides}
+    for name, entry in host.entries.items():
+        section = config.get(name, {})
+        for option in getattr(entry.cls, "imports", ()):
+            value = section.get(option, "") if isinstance(section, dict) else section
+            if not re.fullmatch(r"\w*", str(value)) and f"{name}.{option}" not in typed:
+                raise UserError(
+                    f"This run comes from a server, and would import {value!r}. If you trust that "
+                    f"code, add {name}.{option}={value} to the command."
+                )
+    if foreign := [key for key in ("hydra", "defaults") if key in config]:
+        raise UserError(f"This run's config has a `{foreign[0]}` section, which pcalab never logs.")
+    return text
 
 
 def _moved_inputs(old: Record) -> list[str]:

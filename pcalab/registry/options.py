@@ -92,6 +92,8 @@ def wanted(hint: Any) -> str:
         return " or ".join(wanted(option) for option in arguments)
     if origin in (tuple, list):
         return f"a list ({wanted(arguments[0])})"
+    if origin is dict:
+        return "keys with values, as in {a:1,b:2}"
     return "null" if hint is type(None) else _WORDS.get(hint, str(hint))
 
 
@@ -113,6 +115,9 @@ def _coerce(hint: Any, value: Any) -> Any:
     elif origin in (tuple, list):
         items = value if isinstance(value, list | tuple) else [] if value is None else [value]
         return origin(_coerce(arguments[0], item) for item in items)
+    elif origin is dict:
+        if isinstance(value, Mapping | None):
+            return {key: _coerce(arguments[1], item) for key, item in (value or {}).items()}
     elif hint in (bool, type(None)):
         if isinstance(value, hint):
             return value

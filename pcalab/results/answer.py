@@ -10,7 +10,7 @@ from ..base.errors import UserError, unknown
 from ..evaluation.intervals import corrected_interval
 from ..evaluation.metrics import Metric
 from .comparison import as_override, declarations, goal_of, metric_names, rounded, varied_keys
-from .record import Record
+from .record import TEST, Record
 
 _ENDS = {"higher": "highest", "lower": "lowest"}
 _OPTIMISTIC = (
@@ -78,6 +78,8 @@ def _of_grid(runs: Sequence[Record], name: str, metric: Metric) -> list[str]:
                     f" The smallest k whose {title} cannot be told from the best is "
                     f"{_run(enough, group)} ({_value(enough, name)})."
                 )
+            if TEST + name in best.metrics:
+                line += f" On the test rows, the best run gets {_value(best, TEST + name)}."
             lines.append(line)
     if len({unit for _, unit in groups}) > 1:
         lines.append(f"Runs that measure {title} in different units are not ranked together.")
@@ -110,6 +112,8 @@ def _as_good(run: Record, best: Record, name: str) -> bool:
         return False
     repeats = best.params.get("cv.repeats", 1)
     ratio, rows = 1 / max(len(best_sizes) / repeats - 1, 1), best_sizes.sum() / repeats
+    if not _declared(best, name).refitted:
+        ratio, rows = 0, best_sizes.sum()
     gap = np.average(ours, weights=sizes) - np.average(theirs, weights=best_sizes)
     least_variance = 0.0
     if _declared(best, name).pooled == "hits":
@@ -131,7 +135,8 @@ def _losses(run: Record, name: str) -> tuple[Any, Any]:
     metric = _declared(run, name)
     values = np.array(metric.by_fold)
     if metric.pooled == "root_mean_square":
-        values = values**2
+        pooled = run.metrics[name] or 1
+        values = (values**2 / pooled + run.metrics[name]) / 2  # its linear part, in its own units
     sizes = np.array(metric.fold_rows) if metric.fold_rows else np.ones(len(values))
     return -values if metric.better == "higher" else values, sizes
 

@@ -8,7 +8,7 @@ from scipy.linalg import subspace_angles
 
 from ..evaluation.metrics import Metric
 from ..fitting.model import Model
-from .record import Goal, Record
+from .record import TEST, Goal, Record
 
 MOST_UNDECLARED = 4  # columns
 _HEADINGS = {"run_id": "run", "components": "kept", "angle": "angle °"}
@@ -52,7 +52,9 @@ def main_metrics(records: Sequence[Record]) -> list[str]:
     """The declared columns, the first few metrics that nobody declared, and the goal."""
     declared, every, goal = declarations(records), metric_names(records), goal_of(records)
     wanted = [name for name in every if name in declared and declared[name].column]
-    wanted += [name for name in every if name not in declared][:MOST_UNDECLARED]
+    wanted += [name for name in every if name not in declared and not name.startswith(TEST)][
+        :MOST_UNDECLARED
+    ]
     if goal and goal.metric in every and goal.metric not in wanted:
         wanted.append(goal.metric)
     return wanted

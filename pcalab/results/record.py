@@ -9,7 +9,11 @@ from ..evaluation.metrics import Metric
 from .older import declarations_for
 
 FORMAT = 1
-INPUT_KEYS = ("data.path", "data.labels", "data.feature_names")
+INPUT_KEYS = tuple(
+    f"data.{key}"
+    for key in "path labels feature_names validation validation_labels test test_labels".split()
+)
+TEST = "test/"  # how the names of the metrics on test rows start
 _PRINTED = (
     "run_id output_dir params n_samples n_features features k solver explained_variance "
     "explained_variance_ratio metrics warnings cached resumed error"
@@ -32,6 +36,13 @@ class Goal:
 
     metric: str
     search: Literal["higher", "lower"] | None = None
+
+    def check(self) -> None:
+        if self.metric.startswith(TEST):
+            raise UserError(
+                f"sweep.metric={self.metric} would let the test rows choose the winner, and its "
+                f"score would be too good. Use sweep.metric={self.metric.removeprefix(TEST)}."
+            )
 
 
 @dataclass

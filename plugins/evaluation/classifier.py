@@ -4,9 +4,8 @@ One classifier is trained on the same folds with k components, with LDA's axes, 
 features. See docs/evaluation.md.
 """
 
-from collections.abc import Iterator
-from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -19,80 +18,57 @@ from pcalab.api import (
     Evaluation,
     Figure,
     Fold,
-    Interval,
     Metric,
     Plot,
-    Series,
     Share,
     Skip,
-    corrected_interval,
-    one_blas_thread,
-    plural,
     progress,
     scatter,
+    warn,
 )
 
-from .helpers.arms import Arms, Outcome
+from .helpers.arms import Arms, Learner, Outcome
+from .helpers.class_verdict import NAMES, accuracy_plot, confusion, has_rare_class, verdict
+from .helpers.comparison import Comparison, balanced, folds_with, how_held_out, leaks, threads_for
+from .helpers.estimators import check_model
 from .helpers.labels import class_numbers
 
-ARMS = ("pca", "lda", "raw", "chance", "lda_classifier")
+PAIRS = ("pca", "lda"), ("pca", "raw")
 
 
 @dataclass(frozen=True)
 class Classifier:
-    """Cross-validated accuracy with PCA, against LDA, all features and chance."""
+    """Held-out accuracy with PCA, against LDA, all features and chance."""
 
     name = "classifier"
-    model: Literal["logistic", "knn", "lda", "svm"] = "logistic"
+    imports = ("model",)
+    model: str = "logistic"
     shrinkage: Literal["auto"] | Share = "auto"
     max_rows: Count = 20_000
+    params: dict[str, Any] = field(default_factory=dict)  # of a model given by its import path
+    scores: tuple[str, ...] = ()  # scikit-learn's scorer names
+
+    def __post_init__(self) -> None:
+        check_model(self.name, self.model, self.params, ("logistic", "knn", "lda", "svm"))
+        if self.scores:
+            from .helpers.scorers import check_names
+
+            check_names(self.scores)
 
     def evaluate(self, context: Context) -> Evaluation:
+        if context.data.labels is None and context.data.targets is not None:
+            return Evaluation()
         context = self.sample(context)
-        outcomes: dict[str, list[Outcome]] = {arm: [] for arm in ARMS}
-        truths, trained = [], []
-        for arms in self.folds(context):
-            truths.append(arms.classes[arms.test])
-            trained.append(len(arms.y))
-            for arm in ARMS:
-                outcomes[arm].append(getattr(arms, arm)())
+        found = self._compare(context)
+        return replace(found, figures=[*self._projections(context), *found.figures])
 
-        truth, sizes = np.concatenate(truths), np.array([len(part) for part in truths])
-        right = {
-            arm: np.concatenate([outcome.predicted for outcome in found]) == truth
-            for arm, found in outcomes.items()
-        }
-        by_fold = {
-            arm: np.add.reduceat(right[arm], np.cumsum(sizes) - sizes) / sizes for arm in ARMS
-        }
-        metrics = {}
-        for arm, found in outcomes.items():
-            recall = [right[arm][truth == value].mean() for value in np.unique(truth)]
-            metrics[f"accuracy/{arm}"] = right[arm].mean()
-            metrics[f"balanced_accuracy/{arm}"] = np.mean(recall)
-            metrics[f"train_accuracy/{arm}"] = np.mean([one.train_accuracy for one in found])
-            metrics[f"fit_seconds/{arm}"] = np.mean([one.seconds for one in found])
-
-        ratio = sizes.mean() / np.mean(trained)
-        rows = min(len(truth), int(sizes[-1] + trained[-1]))  # repeats test no new rows
-
-        def interval(per_fold: Array, per_row: Array) -> Interval:
-            variance = per_row.var() + 1 / rows  # one more row might differ, though none yet has
-            return corrected_interval(per_fold, sizes, ratio, float(variance / rows))
-
-        gap = interval(by_fold["pca"] - by_fold["lda"], 1.0 * right["pca"] - right["lda"])
-        metrics["accuracy/pca_minus_lda"] = gap.mean
-        metrics["accuracy/pca_minus_lda_low"] = gap.low
-        metrics["accuracy/pca_minus_lda_high"] = gap.high
-        intervals = {arm: interval(by_fold[arm], right[arm]) for arm in ARMS}
-        return Evaluation(
-            metrics,
-            curves={"folds/accuracy_pca": by_fold["pca"], "folds/rows": sizes},
-            tables={"classifier": {"fold": np.arange(len(sizes)) + 1, "rows": sizes, **by_fold}},
-            figures=[*self._projections(context), _accuracy_plot(intervals)],
-            findings=[*self._verdict(metrics, gap, len(sizes)), *context.sample_note()],
-            declared=_declared(metrics, by_fold["pca"], sizes),
-        )
+    def evaluate_test(self, context: Context) -> Evaluation:
+        if context.data.labels is None:
+            return Evaluation()
+        found = self._compare(self.sample(context))
+        own = ("train_accuracy", "fit_seconds")
+        metrics = {name: x for name, x in found.metrics.items() if not name.startswith(own)}
+        return replace(found, metrics=metrics, tables={"confusion": found.tables["confusion"]})
 
     def sample(self, context: Context) -> Context:
         """The rows to classify. Raises if the labels are not classes."""
@@ -102,38 +78,94 @@ class Classifier:
 
     def folds(self, context: Context) -> Iterator[Arms]:
         classes = class_numbers(context.data)
-        folds = [fold for fold in context.folds if (classes[fold.test] >= 0).any()]
-        if not folds:
-            raise Skip("no held-out row has a label")
-        with _threads(context):
+        folds = folds_with(context, classes >= 0, "label")
+        rotating = bool(np.any([fold.test for fold in context.folds], axis=0).all())
+        with threads_for(context):
             for fold in progress(folds, "Cross-validating"):
-                yield Arms(context, fold, classes, self.model, self.shrinkage)
+                yield Arms(context, fold, classes, self._learner, rotating)
 
-    def _verdict(self, metrics: dict[str, Any], gap: Interval, folds: int) -> list[str]:
-        pca, lda, raw, chance, _ = (f"{metrics[f'accuracy/{arm}']:.1%}" for arm in ARMS)
-        verdict = "PCA and LDA cannot be told apart"
-        if gap.low > 0 or gap.high < 0:
-            verdict = "PCA does better than LDA" if gap.low > 0 else "LDA does better than PCA"
-        return [
-            f"{verdict}: {pca} accuracy with PCA, {lda} with LDA, a difference of "
-            f"{100 * gap.mean:+.1f} points (95% interval {100 * gap.low:+.1f} to "
-            f"{100 * gap.high:+.1f}).",
-            f"All features give {raw}, and the commonest class {chance} ({self.model}, "
-            f"{plural(folds, 'fold')}).",
+    @property
+    def _learner(self) -> Learner:
+        return Learner(self.model, self.params, self.shrinkage, bool(self.scores))
+
+    def _compare(self, context: Context) -> Evaluation:
+        outcomes: dict[str, list[Outcome]] = {arm: [] for arm in NAMES}
+        truths, trained = [], []
+        for arms in self.folds(context):
+            truths.append(arms.classes[arms.test])
+            trained.append(len(arms.y))
+            for arm in NAMES:
+                outcomes[arm].append(getattr(arms, arm)())
+
+        truth, sizes = np.concatenate(truths), np.array([len(part) for part in truths])
+        said = {arm: np.concatenate([one.predicted for one in x]) for arm, x in outcomes.items()}
+        hits = Comparison({arm: 1.0 * (x == truth) for arm, x in said.items()}, sizes, trained)
+        even, rare = balanced(hits, truth), has_rare_class(truth)
+        metrics = hits.metrics("accuracy", *PAIRS) | even.metrics("balanced_accuracy", *PAIRS)
+        for arm, found in outcomes.items():
+            metrics[f"train_accuracy/{arm}"] = float(np.mean([x.train_accuracy for x in found]))
+            metrics[f"fit_seconds/{arm}"] = float(np.mean([x.seconds for x in found]))
+        declared = _declared(metrics, hits, even if rare else None)
+        for name, scores in self._scores(outcomes, truths).items():
+            metrics[name], by_fold = float(np.mean(scores)), scores if len(scores) > 1 else []
+            declared[name] = Metric("higher", by_fold=by_fold, column=name.endswith("/pca"))
+
+        lead, measure = (even, "balanced accuracy") if rare else (hits, "accuracy")
+        how = how_held_out(context, sizes)
+        findings = [*leaks(context), *verdict(lead, measure, self.model, context.model.k, how)]
+        findings += self._score_lines(metrics, context)
+        by_arm = {arm: hits.by_fold(arm) for arm in NAMES}
+        table, heatmaps = confusion(context.data, truth, said["pca"])
+        return Evaluation(
+            metrics,
+            curves={"folds/accuracy_pca": by_arm["pca"], "folds/rows": sizes},
+            tables={
+                "classifier": {"fold": np.arange(len(sizes)) + 1, "rows": sizes, **by_arm},
+                "confusion": table,
+            },
+            figures=[accuracy_plot(lead, measure), *heatmaps],
+            findings=[*findings, *context.sample_note()],
+            declared=declared,
+        )
+
+    def _scores(
+        self, outcomes: Mapping[str, Sequence[Outcome]], truths: Sequence[Array]
+    ) -> dict[str, list[float]]:
+        found: dict[str, list[float]] = {}
+        for name in [name for name in self.scores if name not in ("accuracy", "balanced_accuracy")]:
+            from .helpers.scorers import by_fold
+
+            try:
+                found |= {f"{name}/{arm}": by_fold(name, x, truths) for arm, x in outcomes.items()}
+            except AttributeError:
+                warn(f"{name} was not scored: it needs probabilities, and {self.model} gives none.")
+            except ValueError as error:
+                warn(f"{name} was not scored: {error}")
+        return found
+
+    def _score_lines(self, metrics: Mapping[str, float], context: Context) -> list[str]:
+        lines = [
+            f"{name}: {metrics[f'{name}/pca']:.3f} with PCA, {metrics[f'{name}/lda']:.3f} with "
+            f"LDA, {metrics[f'{name}/raw']:.3f} with all features."
+            for name in self.scores
+            if f"{name}/pca" in metrics
         ]
+        if lines and len(names := sorted(set(context.data.labels) - {""})) == 2:
+            lines[-1] += f" The positive class is {names[1]}."
+        return lines
 
     def _projections(self, context: Context) -> list[Figure]:
         """Held-out rows only: on its own training rows, LDA separates even pure noise."""
         data, classes = context.data, class_numbers(context.data)
         fold = context.folds[-1]
-        if np.count_nonzero(fold.test) < 50:  # too few to see: hold out half of each class
+        if np.count_nonzero(fold.test) < 50 and not context.held_out:  # too few to see: take half
             unit = np.argsort(np.argsort(classes, kind="stable"))
             if data.groups is not None:
                 unit = np.unique(data.groups, return_inverse=True)[1]
             fold = Fold(unit % 2 == 0, unit % 2 == 1)
         try:
-            with _threads(context):
-                arms = Arms(context, fold, classes, self.model, self.shrinkage)
+            with threads_for(context):
+                arms = Arms(context, fold, classes, self._learner, False)
                 pca, axes = context.refit(fold), arms.lda_coordinates()
         except Skip:
             return []
@@ -149,33 +181,19 @@ class Classifier:
         return figures
 
 
-def _declared(metrics: dict[str, Any], by_fold: Array, sizes: Array) -> dict[str, Metric]:
-    share, seconds = Metric("higher", "share", column=False), Metric("lower", "s", column=False)
-    declared = {name: seconds if "seconds" in name else share for name in metrics}
-    declared["accuracy/pca"] = Metric(
-        "higher",
-        "share",
-        True,
-        list(by_fold),
-        list(sizes),
-        "hits",
-        heading="PCA acc.",
-        title="accuracy",
-    )
+def _declared(
+    metrics: Mapping[str, float], hits: Comparison, even: Comparison | None
+) -> dict[str, Metric]:
+    """`even` is given if balanced accuracy should lead."""
+    declared = {}
+    lead = Metric("higher", "share", True, heading="PCA bal. acc.", title="balanced accuracy")
+    if even:
+        declared["balanced_accuracy/pca"] = even.with_folds(lead, even.values["pca"])
+    lead = replace(lead, pooled="hits", heading="PCA acc.", title="accuracy")
+    declared["accuracy/pca"] = hits.with_folds(lead, hits.values["pca"])
     baseline = Metric("higher", "share", baseline_of="accuracy/pca")
     declared["accuracy/lda"] = replace(baseline, heading="LDA acc.", title="LDA baseline")
     declared["accuracy/raw"] = replace(baseline, heading="raw acc.", title="all-feature baseline")
-    return declared
-
-
-def _threads(context: Context) -> Any:
-    """Small products are several times slower when shared between threads."""
-    return one_blas_thread() if len(context.data) * context.data.rows.width < 2e7 else nullcontext()
-
-
-def _accuracy_plot(intervals: dict[str, Interval]) -> Plot:
-    names = ["PCA", "LDA axes", "All features", "Commonest class", "LDA alone"]
-    mean, low, high = 100 * np.clip(list(intervals.values()), 0, 1).T
-    series = Series("accuracy", names, mean, "points", low=low, high=high)
-    caption = "95% intervals. The paired difference in the text is the sharper comparison."
-    return Plot("Held-out accuracy", "", "Accuracy (%)", [series], caption)
+    share, seconds = Metric("higher", "share", column=False), Metric("lower", "s", column=False)
+    others = [name for name in metrics if name not in declared]
+    return declared | {name: seconds if "seconds" in name else share for name in others}

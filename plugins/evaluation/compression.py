@@ -43,6 +43,7 @@ class Compression:
     max_rows: Count = 20_000
 
     def evaluate(self, context: Context) -> Evaluation:
+        context = context.training
         rows, model = context.data.rows, context.model
         (n, d), size = rows.shape, rows.dtype.itemsize
         original = (size + 4) * rows.load().nnz + 4 * n if rows.sparse else size * n * d

@@ -50,7 +50,7 @@ class Loadings:
         correlation = loadings / np.where(varies, np.sqrt(matrix.variances), np.inf)[:, np.newaxis]
         rotated = varimax(loadings, self.kaiser)
 
-        context = context.sample(self.max_rows)
+        context = context.training.sample(self.max_rows)
         data = context.data
         z = dense(model.prepare(data.rows.load())) - model.mean
         scores, lengths = z @ axes, np.square(z).sum(axis=1, keepdims=True)

@@ -35,7 +35,7 @@ class Reconstruction:
     name = "reconstruction"
 
     def evaluate(self, context: Context) -> Evaluation:
-        model, rows = context.model, context.data.rows
+        model, rows = context.model, context.training.data.rows
         # After preprocessing, a point on the curve costs one more reconstruction of every row.
         cheap = _only_fills(model) or len(rows) * rows.width < 1e6
         points = 12 if cheap else 1 if context.large else 4
@@ -53,8 +53,14 @@ class Reconstruction:
         else:
             error = metrics["reconstruction/test_mse"] = curves["held-out rows"][-1]
             declared["reconstruction/test_mse"] = Metric("lower", unit, heading="test MSE")
-            text += f" on the training rows and {error:.4g} on held-out rows"
-            text += " (one split, as the data is large)." if context.large else "."
+            text += (
+                f" on the training rows and {error:.4g} on {context.held_out or 'held-out'} rows"
+            )
+            text += (
+                " (one split, as the data is large)."
+                if context.large and not context.held_out
+                else "."
+            )
         if _needs_sample(model, rows):
             text += f" It is measured on a seeded sample of {_sample_size(rows):,} rows."
 
@@ -72,6 +78,15 @@ class Reconstruction:
             }
             figures.append(picture_strips("Originals and reconstructions", shape, strips))
         return Evaluation(metrics, figures=figures, findings=[text], declared=declared)
+
+    def evaluate_test(self, context: Context) -> Evaluation:
+        error = self._held_out(context, np.array([context.model.k]))[-1]
+        declared = {
+            "reconstruction/test_mse": Metric("lower", f"per cell, in {context.model.units}")
+        }
+        return Evaluation(
+            dict.fromkeys(declared, error), findings=[f"{error:.4g}."], declared=declared
+        )
 
     def _held_out(self, context: Context, counts: Array) -> Array:
         squares, cells = np.zeros(len(counts)), 0

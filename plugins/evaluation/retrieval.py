@@ -1,6 +1,10 @@
 """How many of each row's true neighbours do its scores still find? This sizes a vector index."""
 
+import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cache, partial
+from typing import Any
 
 import numpy as np
 
@@ -15,21 +19,31 @@ from pcalab.api import (
     Series,
     Skip,
     dense,
-    nearest,
+    plural,
     progress,
     random_stream,
-    seeded_choice,
     spread_counts,
     warn,
 )
 
+from .helpers.comparison import Comparison, in_points, winner
+from .helpers.quantize import most_bits, quantized
+from .helpers.search import Found, Search
+
 BYTES = 4  # a float32, as vector indexes store them
-MOST_PAIRS = 25_000_000  # of a query and a row
+# In the order in which they win a tie: the simplest first
+ARMS = {
+    "recall_quantized": "quantization",
+    "recall_truncated": "truncation",
+    "recall": "PCA",
+    "recall_pca_quantized": "PCA and quantization",
+    "recall_random": "random projection",
+}
 
 
 @dataclass(frozen=True)
 class Retrieval:
-    """Recall of the true nearest neighbours and precision by label, beside a random projection."""
+    """Recall of the true nearest neighbours, beside quantization and truncation."""
 
     name = "retrieval"
     neighbours: Count = 10
@@ -39,88 +53,122 @@ class Retrieval:
     def evaluate(self, context: Context) -> Evaluation:
         context = context.sample(self.max_rows)
         data, model = context.data, context.model
-        (n, d), labels = data.rows.shape, data.labels
-        if n <= self.neighbours + 1:
+        if len(data) <= self.neighbours + 1:
             raise Skip(f"it needs more rows than retrieval.neighbours={self.neighbours}")
         if self.distance != "euclidean" and context.matrix.center:
             warn(f"Centring changes which rows are nearest by {self.distance}. Try center=false.")
         x = dense(model.prepare(data.rows.load()))
-        queries = seeded_choice(n, max(200, MOST_PAIRS // n), context.seed)
-        truth = context.shared("truth", lambda: self._neighbours(x, queries))
-        # A row as near as the last true neighbour is as good as that one: pixels and counts tie.
-        reach = self._distance(x[queries], x[truth[:, -1]])
-        reach += 1e-9 * np.abs(reach)
-
-        def precision(found: Array) -> float:
-            if labels is None or not (known := labels[queries] != "").any():
-                return np.nan
-            return float(np.mean((labels[found] == labels[queries, np.newaxis])[known]))
-
-        def measure(vectors: Array) -> tuple[float, float]:
-            found = self._neighbours(vectors, queries)
-            hits = [self._distance(x[queries], x[column]) <= reach for column in found.T]
-            return float(np.mean(hits)), precision(found)
-
-        counts = spread_counts(model.k, 6)
+        search = Search(context, x, self.neighbours, self.distance)
         scores = model.project(x)
         if model.whiten != "none":  # ZCA's rotation back changes no distance
             scores = replace(model, whiten="pca").whitened(scores)
-        random = (
-            x
-            @ np.linalg.qr(random_stream(context.seed, self.name).standard_normal((d, model.k)))[0]
-        )
-        found = np.array(
-            [
-                [measure(v[:, :k]) for v in (scores, random)]
-                for k in progress(list(counts), "Searching")
-            ]
-        )
-        table = {
-            "k": counts,
-            "bytes": BYTES * counts,
-            "recall": found[:, 0, 0],
-            "recall_random": found[:, 1, 0],
-        }
-        text = (
-            f"At {BYTES * model.k:,} bytes a row in place of {BYTES * d:,}, the scores find "
-            f"{found[-1, 0, 0]:.1%} of the {self.neighbours} nearest neighbours ({self.distance}); "
-            f"a random projection finds {found[-1, 1, 0]:.1%}."
-        )
-        findings, figures = [text], [_plot("Recall", table["bytes"], found[:, :, 0])]
-        if not np.isnan(raw := precision(truth)):
-            table |= {"precision": found[:, 0, 1], "precision_random": found[:, 1, 1]}
-            table["precision_raw"] = np.full(len(counts), raw)
-            ours = f"{found[-1, 0, 1]:.1%}"
-            findings.append(f"{ours} of them share the row's label; with all features, {raw:.1%}.")
-            figures.append(_plot("Precision by label", table["bytes"], found[:, :, 1], raw))
-        if len(queries) < n:
-            findings.append(f"A seeded sample of {len(queries):,} rows served as queries.")
+        noise = random_stream(context.seed, self.name).standard_normal((x.shape[1], model.k))
+        random, more = x @ np.linalg.qr(noise)[0], _more_scores(context)
+
+        @cache
+        def coded(bits: int, count: int = 0) -> Found:
+            """All the features, or `count` scores. Queries are not rounded, as in an index."""
+            vectors = more[:, :count] if count else x
+            key = "coded", bits, count
+            return context.shared(key, lambda: search.among(quantized(vectors, bits), vectors))
+
+        rows: list[dict[str, Any]] = []
+        for k in progress(spread_counts(model.k, 6).tolist(), "Searching"):
+            ours, chance = search.among(scores[:, :k]), search.among(random[:, :k])
+            bits = most_bits(x.shape[1], BYTES * k)
+            mixes = [(depth, min(8 * BYTES * k // depth, more.shape[1])) for depth in (8, 4)]
+            mix = max(mixes, key=lambda mix: coded(*mix).recall)
+            row: dict[str, Any] = {"k": k, "bytes": BYTES * k, "recall": ours.recall}
+            row["recall_random"] = chance.recall
+            if not np.isnan(search.precision):
+                row |= {"precision": ours.precision, "precision_random": chance.precision}
+                row["precision_raw"] = search.precision
+            row["recall_truncated"] = context.shared(k, partial(search.among, x[:, :k])).recall
+            row["recall_quantized"] = coded(bits).recall if bits else np.nan
+            row["recall_pca_quantized"] = coded(*mix).recall
+            row |= {"bits": bits or None, "pca_bits": mix[0], "pca_k": mix[1]}
+            rows.append(row | {"best": _best(row)})
+
+        table, last = {name: [row[name] for row in rows] for name in rows[0]}, rows[-1]
+        measured = [name for name in last if name.startswith(("bytes", "recall", "precision"))]
+        metrics = {f"retrieval/{name}": last[name] for name in measured if last[name] >= 0}
+        findings = self._findings(rows, x.shape[1])
+        if bits:
+            hits = {"recall": ours.hits, "quantized": coded(bits).hits}
+            paired = Comparison(hits, np.array([len(ours.hits)]), [len(x)])
+            gap = paired.difference("recall", "quantized")
+            verdict = winner(gap, "PCA", "quantization")
+            findings.insert(1, f"At that size, {verdict}: {in_points(gap)} for PCA.")
+        figures = [_plot("Recall", table, ARMS)]
+        if "precision" in last:
+            findings.append(
+                f"{last['precision']:.1%} of the neighbours by PCA share the row's label; with "
+                f"all features, {search.precision:.1%}."
+            )
+            names = {"precision": "PCA", "precision_random": "random projection"}
+            figures.append(
+                _plot("Precision by label", table, names | {"precision_raw": "all features"})
+            )
+        if len(search.queries) < len(x):
+            findings.append(f"A seeded sample of {len(search.queries):,} rows served as queries.")
         findings += context.sample_note()
-        metrics = {f"retrieval/{name}": values[-1] for name, values in table.items() if name != "k"}
-        declared = dict.fromkeys(metrics, Metric("higher", "share", column=False))
-        declared["retrieval/bytes"] = Metric("lower", "bytes", column=False)
-        declared["retrieval/recall"] = Metric("higher", "share", heading="recall")
-        return Evaluation(metrics, {}, {"retrieval": table}, figures, findings, declared=declared)
+        return Evaluation(
+            metrics, {}, {"retrieval": table}, figures, findings, declared=_declared(metrics)
+        )
 
-    def _neighbours(self, vectors: Array, queries: Array) -> Array:
-        """Each query's nearest rows, other than itself."""
-        found, _ = nearest(vectors[queries], [vectors], self.neighbours + 1, self.distance)
-        order = np.argsort(found == queries[:, np.newaxis], axis=1, kind="stable")
-        return np.take_along_axis(found, order, 1)[:, :-1]
+    def _findings(self, rows: list[dict[str, Any]], width: int) -> list[str]:
+        last = rows[-1]
+        rival = "Quantizing all the coordinates does not fit in that size"
+        if last["bits"]:
+            depth = plural(last["bits"], "bit")
+            rival = f"All the coordinates at {depth} find {last['recall_quantized']:.1%}"
+        best = [f"{row['bytes']:,}: {row['best']} ({_most(row):.1%})" for row in rows]
+        return [
+            f"At {last['bytes']:,} bytes a row in place of {BYTES * width:,}, the scores find "
+            f"{last['recall']:.1%} of the {self.neighbours} nearest neighbours ({self.distance}). "
+            f"{rival}; the first {last['k']} find {last['recall_truncated']:.1%}, and a random "
+            f"projection {last['recall_random']:.1%}.",
+            f"The best choice, by bytes a row: {'; '.join(reversed(best))}.",
+        ]
 
-    def _distance(self, a: Array, b: Array) -> Array:
-        """Between matching rows, up to a monotone change."""
-        if self.distance == "euclidean":
-            return np.square(a - b).sum(axis=1)
-        lengths = np.linalg.norm(b, axis=1) if self.distance == "cosine" else 1
-        return -np.einsum("ij,ij->i", a, b) / np.maximum(lengths, 1e-300)
+
+def _more_scores(context: Context) -> Array:
+    """As many components as fit in the same bytes at 4 bits each."""
+    training = context.training.sample(len(context.data)).data
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # of weak components, which the user did not ask for
+        model = context.fit(training.rows, 2 * BYTES * context.model.k)
+    return dense(model.project(model.prepare(context.data.rows.load())))[:, : model.rank]
 
 
-def _plot(title: str, sizes: Array, values: Array, raw: float | None = None) -> Plot:
+def _most(row: Mapping[str, Any]) -> float:
+    return np.nanmax([row[arm] for arm in ARMS])
+
+
+def _best(row: Mapping[str, Any]) -> str:
+    arm = next(arm for arm in ARMS if row[arm] == _most(row))
+    return {
+        "recall_quantized": f"all coordinates at {plural(row['bits'] or 0, 'bit')}",
+        "recall_pca_quantized": f"{plural(row['pca_k'], 'component')} at {row['pca_bits']} bits",
+    }.get(arm, ARMS[arm])
+
+
+def _declared(metrics: Mapping[str, float]) -> dict[str, Metric]:
+    declared = dict.fromkeys(metrics, Metric("higher", "share", column=False))
+    declared["retrieval/bytes"] = Metric("lower", "bytes", column=False)
+    declared["retrieval/recall"] = Metric("higher", "share", heading="recall")
+    rival = Metric("higher", "share", baseline_of="retrieval/recall")
+    for arm, heading in (("recall_quantized", "quantized"), ("recall_pca_quantized", "both")):
+        declared[f"retrieval/{arm}"] = replace(rival, heading=heading, title=ARMS[arm])
+    return declared
+
+
+def _plot(title: str, table: Mapping[str, Any], names: Mapping[str, str]) -> Plot:
     series = [
-        Series("PCA", sizes, 100 * values[:, 0]),
-        Series("random projection", sizes, 100 * values[:, 1]),
+        Series(
+            name, table["bytes"], 100 * np.array(table[key]), "dashes" if "raw" in key else "line"
+        )
+        for key, name in sorted(names.items())
+        if not np.isnan(table[key]).all()
     ]
-    if raw is not None:
-        series.append(Series("all features", sizes[[0, -1]], [100 * raw] * 2, "dashes"))
     return Plot(title, "Bytes a row", f"{title} (%)", series)

@@ -30,8 +30,9 @@ class File(Reading):
         and rows with an `unwanted` name are left out if there are any.
         """
         from .reading.dataset import read_dataset
+        from .reading.splits import with_split_files
 
-        return read_dataset(self, content, beside, unwanted)
+        return with_split_files(read_dataset(self, content, beside, unwanted), self)
 
     def warn_of_data(self, data: Dataset) -> None:
         from .checks.values import check_values

@@ -88,3 +88,30 @@ class Spectra(Roles):
         return self.assign(
             Dataset(self.name, Rows.of(values), names, labels=labels, shared_scale=True)
         )
+
+
+@dataclass(frozen=True)
+class Mixtures(Roles):
+    """Spectra with a concentration to predict, beside stronger bands and scattering."""
+
+    name = "mixtures"
+    n_samples: Count = 120
+    seed: Whole = 0
+
+    def load(self) -> Dataset:
+        random, n = np.random.default_rng(self.seed), self.n_samples
+        wavelengths = np.arange(1000, 1400, 2)
+        centres = np.array([[1210], [1080], [1170], [1250], [1330]])
+        amounts = 1 + random.standard_normal((n, 5)) * [0.02, 0.06, 0.05, 0.05, 0.04]
+        gain, offset = 0.2 * random.standard_normal((2, n, 1))
+        values = np.exp(gain) * (amounts @ np.exp(-(((wavelengths - centres) / 25) ** 2)))
+        values += 1.5 + offset + 0.003 * random.standard_normal(values.shape)
+        data = Dataset(
+            self.name,
+            Rows.of(values),
+            [f"{nm} nm" for nm in wavelengths],
+            shared_scale=True,
+            targets=50 * amounts[:, 0],
+            target_name="concentration",
+        )
+        return self.assign(data)

@@ -62,6 +62,11 @@ def test_a_server_takes_runs_and_artifacts_and_may_die(cli, folder, fault, serve
     assert uri.replace("me:hunter2@", "") + "/#/compare-runs" in said.out
     assert all("hunter2" not in x.out + x.err for x in (said, rerun, shown))
 
+    model = "classifier.model=sklearn.naive_bayes.GaussianNB"
+    (own,) = cli("run", "data=iris", model, f"tracking.uri={uri}", "--json").json
+    assert f"add {model}" in cli("rerun", own["run_id"], f"tracking.uri={uri}", status=2).err
+    cli("rerun", own["run_id"], f"tracking.uri={uri}", model)
+
     (folder / "stall").touch()
     process = start("run", *fault, "k=2", f"tracking.uri={uri}", "hydra.run.dir=out")
     wait_for((folder / "stalled").exists)

@@ -9,17 +9,31 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pcalab.api import Array, Block, Context, Fold, Model, Skip, dense, warn
+from pcalab.api import Array, Block, Context, Fold, Model, Skip, dense, unknown, warn
 
+from .estimators import blaming, own_model
 from .lda import Lda, row_span
 
 MOST_STEPS = 1000
+NEIGHBOURS = 5
 
 
 class Outcome(NamedTuple):
     predicted: Array  # for the held-out rows
     train_accuracy: float
     seconds: float
+    classes: int
+    responses: dict[str, Array]  # of predict_proba and decision_function, if scorers need them
+
+
+@dataclass(frozen=True)
+class Learner:
+    """What is trained on each arm's features."""
+
+    model: str
+    params: dict[str, Any]
+    shrinkage: float | str
+    responds: bool
 
 
 @dataclass
@@ -29,8 +43,8 @@ class Arms:
     context: Context
     fold: Fold
     classes: Array  # a number for each row's class, or -1 for a row with no label
-    model: str
-    shrinkage: float | str
+    learner: Learner
+    rotating: bool  # every row is held out in turn
 
     def __post_init__(self) -> None:
         labelled = self.classes >= 0
@@ -60,8 +74,14 @@ class Arms:
 
     def chance(self) -> Outcome:
         start = time.perf_counter()
-        predicted = np.full(len(self.classes), np.bincount(self.y).argmax())
-        return self._outcome(predicted, time.perf_counter() - start)
+        # Holding a row out makes its class rarer in training: with equal classes, always wrong.
+        counted = self.classes[self.classes >= 0] if self.rotating else self.y
+        shares = np.bincount(counted, minlength=self.classes.max() + 1) / len(counted)
+        predicted = np.full(len(self.classes), shares.argmax())
+        outcome = self._outcome(predicted, time.perf_counter() - start)
+        if self.learner.responds:
+            outcome.responses["predict_proba"] = np.tile(shares, (self.test.sum(), 1))
+        return outcome
 
     def lda_classifier(self) -> Outcome:
         return self._discriminant()[1]
@@ -77,49 +97,94 @@ class Arms:
         return pca.prepare(self.context.data.rows.load())
 
     def _shared(self, what: object, compute: Callable[[], Any]) -> Any:
-        return self.context.shared((self.fold.key, self.model, self.shrinkage, what), compute, Arms)
+        return self.context.shared((self.fold.key, self.learner, what), compute, Arms)
 
     def _discriminant(self) -> tuple[Array, Outcome]:
         def compute() -> tuple[Array, Outcome]:
             x, start = self._features, time.perf_counter()
-            lda = Lda(self.shrinkage).fit(x[self.train], self.y, self.groups)
+            lda = Lda(self.learner.shrinkage).fit(x[self.train], self.y, self.groups)
             seconds = time.perf_counter() - start
             coordinates = lda.transform(x)
-            return coordinates, self._outcome(lda.classify(coordinates), seconds)
+            return coordinates, self._outcome(lda.classify(coordinates), seconds, lda, x)
 
-        return self.context.shared((self.fold.key, "discriminant", self.shrinkage), compute, Arms)
+        key = self.fold.key, "discriminant", self.learner.shrinkage, self.learner.responds
+        return self.context.shared(key, compute, Arms)
 
     def _train(self, x: Array) -> Outcome:
+        model, start = self.learner.model, time.perf_counter()
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "The number of unique classes")
+            if "." in model:
+                return self._train_own(x)
+            x = self._scaled(x)
+            if model == "lda":
+                fitted = Lda(self.learner.shrinkage).fit(x[self.train], self.y, self.groups)
+            else:
+                fitted = getattr(self, f"_{model}")(x[self.train])
+        seconds = time.perf_counter() - start
+        return self._outcome(fitted.predict(x), seconds, fitted, x)
+
+    def _scaled(self, x: Array) -> Array:
+        from sklearn.preprocessing import StandardScaler
+
+        if self.learner.model in ("knn", "lda"):
+            return x - x[self.train].mean(axis=0)  # distances by inner products fail far from zero
+        x = StandardScaler().fit(x[self.train]).transform(x)
+        if self.learner.model == "logistic" and x.shape[1] > 2 * len(self.y):
+            return x @ row_span(x[self.train])  # the penalised optimum lies in this span
+        return x
+
+    def _logistic(self, x: Array) -> Any:
         from sklearn.exceptions import ConvergenceWarning
         from sklearn.linear_model import LogisticRegression
-        from sklearn.neighbors import KNeighborsClassifier
-        from sklearn.preprocessing import StandardScaler
+
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        fitted = LogisticRegression(max_iter=MOST_STEPS).fit(x, self.y)
+        if fitted.n_iter_.max() >= MOST_STEPS:
+            warn(f"Logistic regression stopped at {MOST_STEPS} steps; try classifier.model=lda.")
+        return fitted
+
+    def _svm(self, x: Array) -> Any:
         from sklearn.svm import SVC
 
-        start = time.perf_counter()
-        if self.model in ("logistic", "svm"):
-            x = StandardScaler().fit(x[self.train]).transform(x)
-        else:
-            x = x - x[self.train].mean(axis=0)  # distances by inner products fail far from zero
-        if self.model == "logistic" and x.shape[1] > 2 * len(self.y):
-            x = x @ row_span(x[self.train])  # the penalised optimum lies in this span
-        fitted: Any
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", ConvergenceWarning)
-            warnings.filterwarnings("ignore", "The number of unique classes")
-            if self.model == "lda":
-                fitted = Lda(self.shrinkage).fit(x[self.train], self.y, self.groups)
-            else:
-                fitted = {
-                    "logistic": LogisticRegression(max_iter=MOST_STEPS),
-                    "knn": KNeighborsClassifier(min(5, len(self.y))),
-                    "svm": SVC(),
-                }[self.model].fit(x[self.train], self.y)
-        seconds = time.perf_counter() - start
-        if self.model == "logistic" and fitted.n_iter_.max() >= MOST_STEPS:
-            warn(f"Logistic regression stopped at {MOST_STEPS} steps; try classifier.model=lda.")
-        return self._outcome(fitted.predict(x), seconds)
+        return SVC().fit(x, self.y)
 
-    def _outcome(self, predicted: Array, seconds: float) -> Outcome:
+    def _knn(self, x: Array) -> Any:
+        from sklearn.neighbors import KNeighborsClassifier
+
+        sizes, count = np.sort(np.unique(self.y, return_counts=True)[1]), NEIGHBOURS
+        if sizes[0] < 3 and sizes[(len(sizes) - 1) // 2] <= 3:  # small classes are the rule
+            count = 2 * int(sizes[0]) - 1
+            warn(
+                f"knn used fewer than {NEIGHBOURS} neighbours, as small classes would be outvoted."
+            )
+        return KNeighborsClassifier(count).fit(x, self.y)
+
+    def _train_own(self, x: Array) -> Outcome:
+        """On the features as they are. Some libraries need classes numbered without a gap."""
+        path, params = self.learner.model, dict(self.learner.params)
+        present, y = np.unique(self.y, return_inverse=True)
+        if isinstance(weights := params.get("class_weight"), dict):
+            numbers = dict(zip(self.context.data.labels[self.train], y, strict=True))
+            if odd := set(map(str, weights)) - set(self.context.data.labels):
+                raise unknown("class in class_weight:", odd.pop(), numbers)
+            params["class_weight"] = {
+                numbers[str(name)]: w for name, w in weights.items() if str(name) in numbers
+            }
+        model, start = own_model("classifier", path, params, self.context.seed), time.perf_counter()
+        with blaming("classifier", path):
+            model.fit(x[self.train], y)
+            seconds = time.perf_counter() - start
+            return self._outcome(present[np.ravel(model.predict(x))], seconds, model, x)
+
+    def _outcome(
+        self, predicted: Array, seconds: float, fitted: Any = None, x: Any = ()
+    ) -> Outcome:
         right = float(np.mean(predicted[self.train] == self.y))
-        return Outcome(predicted[self.test], right, seconds)
+        count, present, responses = int(self.classes.max()) + 1, np.unique(self.y), {}
+        if self.learner.responds and hasattr(fitted, "predict_proba"):
+            responses["predict_proba"] = np.zeros((self.test.sum(), count))
+            responses["predict_proba"][:, present] = fitted.predict_proba(x[self.test])
+        if self.learner.responds and hasattr(fitted, "decision_function") and len(present) == count:
+            responses["decision_function"] = fitted.decision_function(x[self.test])
+        return Outcome(predicted[self.test], right, seconds, count, responses)

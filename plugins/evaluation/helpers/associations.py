@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.special import fdtrc
 
-from pcalab.api import Array, Dataset, numbered
+from pcalab.api import Array, Dataset, as_text, numbered
 
 from .labels import is_continuous
 
@@ -13,6 +13,8 @@ from .labels import is_continuous
 def associations(data: Dataset, scores: Array) -> tuple[dict[str, Any], list[str]]:
     """A table of R² for each column and component, and a sentence for each column with a link."""
     roles = {data.label_name: data.labels, "groups": data.groups}
+    if data.targets is not None:
+        roles[data.target_name] = as_text(data.targets)
     columns = {name: x for name, x in {**roles, **data.annotations}.items() if x is not None}
     found = {name: fit for name, x in columns.items() if (fit := _explained(x, scores))}
     names, lines = numbered("PC", scores.shape[1]), []

@@ -20,8 +20,8 @@ def class_numbers(data: Dataset) -> Array:
     if is_continuous(names, len(inverse)):
         raise UserError(
             f"The label {data.label_name!r} is continuous ({len(names):,} different numbers in "
-            f"{len(inverse):,} rows), and a classifier needs classes. To keep it out of the "
-            "features, name it in data.drop instead."
+            f"{len(inverse):,} rows), and a classifier needs classes. To predict it as a number, "
+            f"set data.target={data.label_name} in place of data.label."
         )
     if len(names) == len(inverse):
         raise Skip(
@@ -53,5 +53,8 @@ def _hint(data: Dataset) -> str:
         few = [1 < len(np.unique(column)) <= min(most, 10) for column in columns]
         candidates += [name for name, is_few in zip(data.features, few, strict=True) if is_few]
     if not candidates:
-        return "Name a column of classes with data.label, or a file of them with data.labels"
+        return (
+            "Name a column of classes with data.label, a file of them with data.labels, or a "
+            "number to predict with data.target"
+        )
     return f"Set data.label to one of: {listing(candidates)}"

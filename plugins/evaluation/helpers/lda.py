@@ -53,6 +53,12 @@ class Lda:
     def predict(self, x: Array) -> Array:
         return self.classify(self.transform(x))
 
+    def predict_proba(self, x: Array) -> Array:
+        return self.probabilities(self.transform(x))
+
+    def probabilities(self, coordinates: Array) -> Array:
+        return softmax(_log_odds(coordinates, self.centres, self.centres, self.priors), axis=1)
+
     def classify(self, coordinates: Array) -> Array:
         scores = _log_odds(coordinates, self.centres, self.centres, self.priors)
         return self.classes[scores.argmax(axis=1)]

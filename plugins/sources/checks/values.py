@@ -59,6 +59,8 @@ def gap_codes(glance: Glance) -> str | None:
     columns = {"the data": values.ravel()}
     if not data.shared_scale and data.rows.width <= MOST_COLUMNS:
         columns = dict(zip(data.features, values.T, strict=True))
+    if data.targets is not None:
+        columns[data.target_name] = data.targets
     for name, column in columns.items():
         for code in _gap_codes_of(column[np.isfinite(column)]):
             found.setdefault(code, []).append(name)

@@ -28,6 +28,10 @@ class Reading(Roles):
     format: str | None = None  # in place of the suffix
     gaps: tuple[str, ...] = ()  # more values that mean a gap
     drop_rows: tuple[str, ...] = ()  # by name, or by number if the rows have no names
+    validation: str | None = None  # a file of rows that take the place of the folds
+    validation_labels: str | None = None
+    test: str | None = None  # a file of rows that are scored once
+    test_labels: str | None = None
     legacy: bool | None = None  # read as the first release did; its runs and models set this
 
     def __post_init__(self) -> None:

@@ -1,4 +1,4 @@
-"""Give columns the roles that the user names: label, id, groups, features."""
+"""Give columns the roles that the user names: label, target, id, groups, split, features."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,15 +8,30 @@ from typing import Any
 import numpy as np
 
 from pcalab.api import (
+    Array,
     Block,
     Dataset,
     MissingColumns,
     UserError,
+    as_text,
     dense,
     listing,
     match_names,
     unknown,
 )
+
+_FIELDS = {
+    "label": "labels",
+    "id": "ids",
+    "groups": "groups",
+    "target": "targets",
+    "split": "split",
+}
+_SPLITS = {"training": "train", "val": "validation", "valid": "validation", "testing": "test"}
+
+
+class UnknownColumn(UserError):
+    key = ""  # the option that named it
 
 
 @dataclass(frozen=True)
@@ -28,16 +43,22 @@ class Roles:
     groups: str | None = None
     columns: tuple[str, ...] = ()
     drop: tuple[str, ...] = ()
+    target: str | None = None
+    split: str | None = None
 
     def named(self) -> dict[str, str]:
         """The roles that name one column."""
-        roles = {"label": self.label, "id": self.id, "groups": self.groups}
+        roles = {role: getattr(self, role) for role in _FIELDS}
         return {role: name for role, name in roles.items() if name is not None}
 
     def assign(self, data: Dataset) -> Dataset:
         """Apply the roles to a matrix, whose other columns stand in its annotations."""
         others = dict(data.annotations)
-        for name, values in ((data.id_name, data.ids), (data.label_name, data.labels)):
+        for name, values in (
+            (data.id_name, data.ids),
+            (data.label_name, data.labels),
+            (data.target_name, data.targets),
+        ):
             if values is not None:
                 others.setdefault(name, values)
         names = [*others, *data.features]
@@ -47,8 +68,10 @@ class Roles:
             (at,) = locate(f"data.{role}", [name], names)
             taken.add(at)
             values = others[names[at]] if at < len(others) else _column(data, at - len(others))
-            changes[role.removesuffix("s") + "s"] = values
-            if role != "groups":
+            if role == "target":
+                values = _as_targets(values, names[at])
+            changes[_FIELDS[role]] = _as_split(values) if role == "split" else values
+            if role in ("label", "id", "target"):
                 changes[f"{role}_name"] = names[at]
         taken.update(locate("data.drop", self.drop, names))
         wanted = locate("data.columns", self.columns, data.features) or range(len(data.features))
@@ -71,11 +94,32 @@ def locate(key: str, wanted: Sequence[str], names: Sequence[str]) -> list[int]:
         error = unknown(f"column for {key}:", lacking[0], names)
         more = f" Also missing: {listing(lacking[1:])}." if lacking[1:] else ""
         if key != "data.columns":
-            raise UserError(f"{error}{more}")
+            absent = UnknownColumn(f"{error}{more}")
+            absent.key = key
+            raise absent
         missing = MissingColumns(f"{error}{more}")
         missing.lacking = lacking
         raise missing
     return list(dict.fromkeys(at for at in found if at is not None))
+
+
+def _as_targets(values: Array, name: str) -> Array:
+    try:
+        values = np.array([float("nan" if cell == "" else cell) for cell in values])
+    except ValueError as error:
+        cell = str(error).partition(": ")[2]
+        raise UserError(
+            f"The target {name} holds {cell}, which is no number. If it is a gap, add it to "
+            "data.gaps; if these are classes, use data.label."
+        ) from None
+    if np.isinf(values).any():
+        raise UserError(f"The target {name} is infinite in row {np.isinf(values).argmax() + 1:,}.")
+    return values
+
+
+def _as_split(values: Array) -> Array:
+    names = [name.strip().lower() for name in as_text(values)]
+    return np.array([_SPLITS.get(name, name) for name in names], object)
 
 
 def _column(data: Dataset, position: int) -> Any:

@@ -35,11 +35,12 @@ _COUNTER_NAME = re.compile(r"(?i)(index|idx|no\.?|nr\.?|#|row.?(names?|num\w*)?|
 def read_table(table: Table, name: str, roles: Roles, side_names: Sequence[str] = ()) -> Dataset:
     """The features, with every other column as an annotation. `Roles.assign` comes next."""
     names, survey = table.names, table.survey
-    named = {
-        locate(f"data.{role}", [column], names)[0]
+    places = {
+        role: locate(f"data.{role}", [column], names)[0]
         for role, column in roles.named().items()
         if match_names([column], side_names) == [None]
     }
+    named = set(places.values())
     dropped = set(locate("data.drop", _expanded(roles.drop, table), names)) - named
     chosen = locate("data.columns", _expanded(roles.columns, table), names)
     used: Any = survey.numbers.any(axis=0) | survey.words.any(axis=0)
@@ -67,12 +68,15 @@ def read_table(table: Table, name: str, roles: Roles, side_names: Sequence[str] 
         )
     stream = table.split is not None and should_stream(8 * table.rows * len(features))
     beside = identifiers + words + optional + spare
-    text = [*named, *beside[: 4 if stream else MOST_ANNOTATIONS]]
-    rows, columns = _read(table, features, text, stream)
+    target = [i for i in named if i == places.get("target") and (numeric[i] or not used[i])]
+    text = [*named.difference(target), *beside[: 4 if stream else MOST_ANNOTATIONS]]
+    rows, columns = _read(table, features, text, target, stream)
     annotations = {
         names[i]: _strings(column, table.value_labels.get(i, {}))
-        for i, column in zip(text, columns, strict=True)
+        for i, column in zip(text, columns, strict=False)
     }
+    if target:
+        annotations[names[target[0]]] = columns[-1].to_numpy()
 
     ids, id_at = None, None
     if roles.id is None:
@@ -142,17 +146,17 @@ def is_identifier(table: Table, column: int) -> bool:
 
 
 def _read(
-    table: Table, features: list[int], text: list[int], stream: bool
+    table: Table, features: list[int], text: list[int], target: list[int], stream: bool
 ) -> tuple[Rows, list[Any]]:
-    """One pass: all the text, and either the numbers or the size of each part."""
+    """One pass: the text and the target, and either the features or the size of each part."""
     step = max(1, 2**20 // len(table.header))
     if stream and table.split:
         parts, pieces = [], []
         for reader in table.split():
             size = 0
-            for empty, piece in reader([], text, step):
-                size += len(empty)
-                pieces.append(piece)
+            for block, piece in reader(target, text, step):
+                size += len(block)
+                pieces.append([*piece, *map(pa.array, block.T)])
             parts.append(Part(partial(_numbers, reader, features, table.dtype), size))
         rows = Rows(parts, len(features), np.dtype(table.dtype))
     else:
@@ -161,13 +165,13 @@ def _read(
         matrix, size = np.empty((int(1.1 * table.rows), len(features)), table.dtype), 0
         pieces = []
         pa.default_memory_pool().release_unused()
-        for block, piece in table.whole(features, text, step):
+        for block, piece in table.whole(features + target, text, step):
             if size + len(block) > len(matrix):
                 room = int(1.2 * (size + len(block)))
                 require(8 * room * len(features), "Loading it")
                 matrix.resize((room, len(features)), refcheck=False)
-            matrix[size : (size := size + len(block))] = block
-            pieces.append(piece)
+            matrix[size : (size := size + len(block))] = block[:, : len(features)]
+            pieces.append([*piece, *map(pa.array, block.T[len(features) :].copy())])
         matrix.resize((size, len(features)), refcheck=False)
         rows = Rows.of(matrix)
     return rows, [pa.chunked_array(column) for column in zip(*pieces, strict=True)]

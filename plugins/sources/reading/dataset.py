@@ -73,7 +73,8 @@ def read_dataset(
         data = Roles(id=roles.id).assign(data)
     if side:
         data = side.join(data, fixed_id=bool(roles.id))
-    data = values.without_rows(roles.assign(data), roles.drop_rows, unwanted)
+    data = roles.assign(values.with_plain_target(data, roles))
+    data = values.without_rows(data, roles.drop_rows, unwanted)
     return values.with_classes(values.with_gaps(data, options.gaps), options)
 
 

@@ -21,7 +21,11 @@ Columns = dict[str, Array]
 
 
 def read(path: Path, options: Reading) -> "Side":
-    return Side(path.name, _columns(path, options.encoding), options.label)
+    columns = _columns(path, options.encoding)
+    others = [name for name in (options.target, options.split) if name]
+    # A bare column, such as y.npy holds, goes by the file's name too.
+    bare = next((name for name in others if name == path.stem and len(columns) == 1), "label")
+    return Side(path.name, columns, options.label, others, bare)
 
 
 def _columns(path: Path, encoding: str | None) -> list[Array]:
@@ -53,10 +57,12 @@ class Side:
     file: str
     columns: list[Array]  # as text, each with its first row, which may be a header
     wanted: str | None  # the label's column
+    others: Sequence[str]  # the target and the split, which may be among its columns
+    bare: str  # the name of its last column, if it has no header
 
     def names(self) -> list[str]:
         """What its columns may be called."""
-        return ["label", *(column[0] for column in self.columns)]
+        return [self.bare, *(column[0] for column in self.columns)]
 
     def mark_key(self, table: Table) -> Table:
         """A leading column of digits is no measurement if this file names its samples so too."""
@@ -79,12 +85,13 @@ class Side:
         joined = self._by_position(data) if key is None else self._by_name(data, key)
         how = "position" if key is None else "name"
         data = replace(data, notes=[*data.notes, f"labels from {self.file}, joined by {how}"])
+        taken = [name for name in joined if {*match_names(self.others, [name])} - {None}]
         if len(joined) > 1 and key is None:
             name = next(iter(joined))
-            if len(set(joined[name])) == len(data) and name != self.wanted:
+            if len(set(joined[name])) == len(data) and name not in (self.wanted, *taken):
                 names = joined.pop(name)
                 data = data if data.ids is not None else replace(data, ids=names, id_name=name)
-        if self.wanted is None:
+        if self.wanted is None and not taken:
             if len(joined) != 1:
                 choices = listing(joined)
                 raise UserError(
@@ -98,8 +105,8 @@ class Side:
         """The columns that could name samples."""
         if len(self.columns) == 1:
             return []
-        (label,) = match_names([self.wanted or "\0"], [column[0] for column in self.columns])
-        return [at for at, x in enumerate(self.columns) if at != label and _are_names(x[1:])]
+        roles = match_names([self.wanted or "\0", *self.others], [x[0] for x in self.columns])
+        return [at for at, x in enumerate(self.columns) if at not in roles and _are_names(x[1:])]
 
     def _find_key(self, data: Dataset, fixed_id: bool) -> tuple[Dataset, int | None]:
         """The data, with ids that the file also has, and the file's column of them.
@@ -158,7 +165,7 @@ class Side:
                 f"{file} was joined to the data by position, as they share no names of samples. "
                 "Check that both have one order, or give both a column of names (data.id)."
             )
-        return _named(self.columns, header=bool(extra))
+        return _named(self.columns, header=bool(extra), bare=self.bare)
 
     def _by_name(self, data: Dataset, key: int) -> Columns:
         joined = _named(self.columns, header=_positions(self.columns[key][:1], data.ids) == [None])
@@ -227,8 +234,8 @@ def _is_counter(values: Array) -> bool:
     return start in ("0", "1") and list(values) == [str(i + int(start)) for i in range(len(values))]
 
 
-def _named(columns: list[Array], header: bool) -> Columns:
+def _named(columns: list[Array], header: bool, bare: str = "label") -> Columns:
     if header:
         return {column[0] or f"column{i}": column[1:] for i, column in enumerate(columns, 1)}
     last = len(columns)
-    return {"label" if i == last else f"column{i}": x for i, x in enumerate(columns, 1)}
+    return {bare if i == last else f"column{i}": x for i, x in enumerate(columns, 1)}

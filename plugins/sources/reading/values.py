@@ -13,6 +13,7 @@ from pcalab.api import (
     Block,
     Dataset,
     UserError,
+    as_text,
     is_sparse,
     listing,
     match_names,
@@ -52,7 +53,22 @@ def with_gaps(data: Dataset, gaps: Sequence[str]) -> Dataset:
     if data.rows.grain > 1e-9:  # the file holds them rounded
         with np.errstate(over="ignore"):
             codes = np.append(codes, codes.astype(np.float32))
-    return replace(data, rows=data.rows.map(partial(_blanked, codes=codes)))
+    targets = None if data.targets is None else _blanked(data.targets, codes[codes != 0])
+    return replace(data, rows=data.rows.map(partial(_blanked, codes=codes)), targets=targets)
+
+
+def with_plain_target(data: Dataset, options: Reading) -> Dataset:
+    """A target that came as text, as a side file's does, with its numbers as Python writes them."""
+    names = list(data.annotations)
+    if options.target is None or (at := match_names([options.target], names)[0]) is None:
+        return data
+    text = data.annotations[names[at]]
+    # The column is read alone, so only a comma that cannot group thousands is a decimal one.
+    comma = any(re.fullmatch(r"-?(0,\d+|\d+,(\d\d?|\d{4,}))", cell) for cell in text[:10_000])
+    notation = cells.Notation(options.decimal or ("," if comma else "."), options.gaps)
+    numbers, words = cells.parse(pa.array(text, pa.string()), notation)
+    plain = np.where(words, text, as_text(numbers))
+    return replace(data, annotations={**data.annotations, names[at]: plain})
 
 
 def with_classes(data: Dataset, options: Reading) -> Dataset:

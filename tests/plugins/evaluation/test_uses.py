@@ -6,9 +6,11 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
+from sklearn.neighbors import NearestNeighbors
 
 from helpers import experiment, normal, planted, reference
 from pcalab.api import nearest
+from pcalab_plugins.evaluation.helpers.quantize import quantized
 
 
 def test_compression_counts_scores_basis_and_mean():
@@ -91,3 +93,37 @@ def test_noise_that_a_step_cannot_take_is_a_skip():
         "denoise was skipped"
         in experiment({"name": "digits"}, preprocess="log", evaluate=["denoise"]).warnings
     )
+
+
+def test_quantization_is_the_rival_at_the_same_bytes():
+    x = normal(400, 64)
+    run = experiment(x, k=16, evaluate=["retrieval"])
+    table, metrics = run.tables["retrieval"], run.metrics
+
+    def neighbours(rows):
+        return NearestNeighbors(n_neighbors=10).fit(rows).kneighbors()[1]
+
+    shared = [
+        len(set(a) & set(b)) for a, b in zip(neighbours(x), neighbours(x[:, :16]), strict=True)
+    ]
+    assert metrics["retrieval/recall_truncated"] == pytest.approx(np.mean(shared) / 10)
+    assert metrics["retrieval/recall_quantized"] > 0.98 > 0.5 > metrics["retrieval/recall"]
+    assert dict(zip(table["k"], table["bits"], strict=True)) == {
+        1: None,
+        2: 1,
+        3: 1,
+        5: 2,
+        9: 4,
+        16: 8,
+    }
+    assert "quantization does better than PCA" in run.evaluations["retrieval"].findings[1]
+    low_rank = experiment(planted(400, 64, [1] * 8, 0.01), k=2, evaluate=["retrieval"])
+    assert low_rank.tables["retrieval"]["best"][-1] == "8 components at 8 bits"
+
+
+@pytest.mark.parametrize(("bits", "error"), [(1, 0.3634), (2, 0.1188), (4, 0.01154)])
+def test_quantizing_normal_values_has_max_s_error(bits, error):
+    x = normal(50_000, 2)
+    found = quantized(x, bits)
+    assert len(np.unique(found[:, 0])) == 2**bits
+    assert np.mean(np.square(found - x)) == pytest.approx(error, 0.05)

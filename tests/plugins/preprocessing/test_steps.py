@@ -85,3 +85,10 @@ def test_imputation_is_fitted_inside_the_folds():
         total += np.nansum((np.nan_to_num(x[i] - mean) @ axis * axis + mean - x[i]) ** 2)
     found = experiment(x, k=1, cv={"folds": "loo"}, evaluate=["reconstruction"]).metrics
     assert found["reconstruction/test_mse"] == pytest.approx(total / 9)
+
+
+def test_msc_fits_each_row_to_the_training_mean():
+    x = 5 + np.sin(np.arange(30) / 3) * (2 + normal(12, 1)) + 0.1 * normal(12, 30)
+    model, new = experiment(x[:8], preprocess="msc", k=2, evaluate=[]).model, x[8:]
+    gain, offset = np.polyfit(x[:8].mean(axis=0), new.T, 1)
+    assert_allclose(model.prepare(new), (new - offset[:, None]) / gain[:, None])

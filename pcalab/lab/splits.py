@@ -1,0 +1,41 @@
+"""Fixed splits: check them, and mark what was measured on the test rows."""
+
+from dataclasses import replace
+
+from ..base.errors import UserError, plural, warn
+from ..data.dataset import SPLITS, Dataset
+from ..evaluation.contracts import Evaluation
+from ..evaluation.folds import Fold
+from ..evaluation.leaks import describe_leak
+from ..results.record import TEST
+
+
+def check_split(data: Dataset) -> None:
+    if data.split is None:
+        return
+    train = data.split == "train"
+    if train.sum() < 2:
+        raise UserError(
+            f"data.split marks {plural(int(train.sum()), 'row')} as train, and a PCA needs two."
+        )
+    for split in filter(data.has, SPLITS[1:]):
+        known = train | (data.split == "validation") if split == "test" else train
+        if leak := describe_leak(data, [Fold(known, data.split == split)]):
+            warn(f"The {split} rows are not all new. {leak}")
+
+
+def with_test(own: Evaluation, test: Evaluation) -> Evaluation:
+    """Both as one. What the test rows gave stays out of a sweep's table, and names no winner."""
+    declared = {
+        TEST + name: replace(metric, headline=False, column=False, baseline_of="")
+        for name, metric in test.declared.items()
+    }
+    figures = [replace(figure, title=f"Test rows: {figure.title}") for figure in test.figures]
+    return replace(
+        own,
+        metrics={**own.metrics, **{TEST + name: x for name, x in test.metrics.items()}},
+        tables={**own.tables, **{f"test_{name}": table for name, table in test.tables.items()}},
+        figures=[*own.figures, *figures],
+        findings=[*own.findings, *(f"Test rows: {line}" for line in test.findings)],
+        declared={**own.declared, **declared},
+    )

@@ -1,0 +1,140 @@
+"""The one comparison: arms scored on the same held-out rows, and paired intervals between them.
+
+Each score is written as the mean of a value for each row, so one interval serves them all.
+"""
+
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy.special import stdtrit
+
+from pcalab.api import (
+    Array,
+    Context,
+    Fold,
+    Interval,
+    Metric,
+    Skip,
+    corrected_interval,
+    one_blas_thread,
+    plural,
+    warn,
+)
+
+SLICES = 10  # of a single held-out set, by which a sweep tells a difference from luck
+
+
+def folds_with(context: Context, known: Array, what: str) -> list[Fold]:
+    """The folds in which some held-out row has a known outcome."""
+    if not (folds := [fold for fold in context.folds if known[fold.test].any()]):
+        raise Skip(f"no {context.held_out or 'held-out'} row has a {what}")
+    return folds
+
+
+def threads_for(context: Context) -> Any:
+    """Small products are several times slower when shared between threads."""
+    return one_blas_thread() if len(context.data) * context.data.rows.width < 2e7 else nullcontext()
+
+
+def leaks(context: Context) -> list[str]:
+    """The opening of a verdict whose held-out rows are not new."""
+    leak = context.leak()
+    if leak and not context.held_out:  # the host warns of a fixed split
+        warn(leak)
+    return [leak] if leak else []
+
+
+def how_held_out(context: Context, sizes: Array) -> str:
+    if context.held_out:
+        return plural(int(sizes[0]), f"{context.held_out} row")
+    return plural(len(sizes), "fold")
+
+
+@dataclass(frozen=True)
+class Comparison:
+    values: Mapping[str, Array]  # by arm: for each held-out row, fold after fold
+    sizes: Array  # the held-out rows in each fold
+    trained: Sequence[int]  # the training rows in each fold
+    step: float | None = 1  # how far two values can differ; None if only the rows can tell
+
+    def score(self, arm: str) -> float:
+        return float(self.values[arm].mean())
+
+    def by_fold(self, arm: str) -> Array:
+        return _means(self.values[arm], self.sizes)
+
+    def interval(self, arm: str) -> Interval:
+        return self._interval(self.values[arm])
+
+    def difference(self, arm: str, other: str) -> Interval:
+        return self._interval(self.values[arm] - self.values[other])
+
+    def metrics(self, name: str, *pairs: tuple[str, str]) -> dict[str, float]:
+        """NAME/ARM for every arm, and NAME/A_minus_B with its interval for each pair."""
+        found = {f"{name}/{arm}": self.score(arm) for arm in self.values}
+        for arm, other in pairs:
+            key = f"{name}/{arm}_minus_{other}"
+            gap = self.difference(arm, other)
+            found |= {key: gap.mean, f"{key}_low": gap.low, f"{key}_high": gap.high}
+        return found
+
+    def with_folds(self, metric: Metric, values: Array) -> Metric:
+        """The declaration of a metric that pools these values."""
+        sizes, refitted = self.sizes, len(self.sizes) > 1
+        if not refitted:
+            sizes = np.bincount(np.arange(len(values)) % SLICES)
+        means = _means(values, sizes)
+        by_fold: Any = np.sqrt(means) if metric.pooled == "root_mean_square" else means
+        return replace(metric, by_fold=by_fold, fold_rows=list(sizes), refitted=refitted)
+
+    def _interval(self, values: Array) -> Interval:
+        # Repeats test no new rows.
+        rows = min(len(values), int(self.sizes[-1] + self.trained[-1]))
+        step = self.step
+        if step is None:  # squared errors have a long tail, which few rows seldom show
+            step = np.abs(values - values.mean()).max() * stdtrit(max(rows - 1, 1), 0.975) / 1.96
+        variance = values.var() + step**2 / rows  # one more row might differ by that much
+        ratio = self.sizes.mean() / np.mean(self.trained)
+        means = _means(values, self.sizes)
+        return corrected_interval(means, self.sizes, ratio, float(variance / rows))
+
+
+def balanced(hits: Comparison, truth: Array) -> Comparison:
+    """Balanced accuracy. A row varies about its own class's recall, and weighs more if rare."""
+    _, classes, counts = np.unique(truth, return_inverse=True, return_counts=True)
+    weights = (len(truth) / (len(counts) * counts))[classes]
+    values = {}
+    for arm, right in hits.values.items():
+        recall = np.bincount(classes, right) / counts
+        values[arm] = recall.mean() + weights * (right - recall[classes])
+    return replace(hits, values=values, step=weights.max())
+
+
+def root_mean_square(errors: Array) -> Array:
+    """Values whose mean is the RMSE, and which vary as it does (the delta method)."""
+    pooled = np.sqrt(np.mean(np.square(errors)))
+    return (np.square(errors) / (pooled or 1) + pooled) / 2
+
+
+def winner(gap: Interval, first: str, second: str, better: str = "higher") -> str:
+    if gap.low <= 0 <= gap.high:
+        return f"{first} and {second} cannot be told apart"
+    if (gap.low > 0) != (better == "higher"):
+        first, second = second, first
+    return f"{first} does better than {second}"
+
+
+def in_points(gap: Interval) -> str:
+    mean, low, high = (f"{100 * value:+.1f}" for value in gap)
+    return f"{mean} points (95% interval {low} to {high})"
+
+
+def in_units(gap: Interval) -> str:
+    return f"{gap.mean:+.3g} (95% interval {gap.low:+.3g} to {gap.high:+.3g})"
+
+
+def _means(values: Array, sizes: Array) -> Array:
+    return np.add.reduceat(values, np.cumsum(sizes) - sizes) / sizes

@@ -1,0 +1,172 @@
+"""Least squares, PLS and ridge, solved in the principal axes of the rows.
+
+In those axes the cross-products are diagonal, and holding out a few rows only subtracts theirs.
+So one decomposition can serve every fold.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import solve_triangular
+
+from pcalab.api import Array, Matrix, Rows, Skip, UserError, build, solve, trust_floor
+
+PENALTIES = 10.0 ** np.arange(-10, 2.1, 0.5)  # times the training rows' total scatter
+
+
+@dataclass(frozen=True)
+class Axes:
+    """Rows, less their mean, as `scores @ vectors.T`."""
+
+    mean: Array
+    vectors: Array
+    scores: Array
+
+    @classmethod
+    def of(cls, x: Array, grain: float) -> "Axes":
+        try:
+            matrix = Matrix(Rows.of(x, grain))
+            found = solve(build("auto"), matrix, matrix.max_rank)
+        except UserError as error:
+            raise Skip(f"the rows with a target could not be fitted. {error}") from None
+        values, vectors = found.values[: matrix.max_rank], found.vectors[:, : matrix.max_rank]
+        rounding = np.square(matrix.rows.grain * matrix.mean) @ np.square(vectors)
+        rounding += matrix.rows.grain**2 * matrix.variances @ np.square(vectors)
+        vectors = vectors[:, values > np.maximum(1e-4 * trust_floor(found) * values[0], rounding)]
+        return cls(matrix.mean, vectors, (x - matrix.mean) @ vectors)
+
+    @cached_property
+    def squares(self) -> Array:
+        return np.square(self.scores)
+
+    @cached_property
+    def scatter(self) -> Array:
+        return self.squares.sum(axis=0)
+
+
+class Path(NamedTuple):
+    """With 1, 2, … components: the direction that each adds, and the weights so far."""
+
+    directions: Array
+    weights: Array
+
+
+class Problem:
+    """The regression of y on the rows of `axes`, without those at the positions `held`."""
+
+    def __init__(self, axes: Axes, y: Array, held: Array):
+        self.axes, self.held = axes, held
+        self.kept = np.ones(len(y), bool)
+        self.kept[held] = False
+        self.level = float(y[self.kept].mean())
+        self.y = np.where(self.kept, y - self.level, 0)
+        out, count = axes.scores[held], len(y) - len(held)
+        self.centre = -out.sum(axis=0) / count
+        self._lost = np.vstack([out, np.sqrt(count) * self.centre])
+        self._cross = self.y @ axes.scores
+
+    def pls(self, k: int) -> Path:
+        """Conjugate gradients, which is PLS for one target. It stops at the rows' rank."""
+        size = len(self._cross)
+        bases, directions, images = np.zeros((3, min(k, size), size))
+        steps, gradient = np.zeros(len(bases)), self._cross.copy()
+        count = 0
+        for j in range(len(bases)):
+            basis = _without(gradient, bases[:j], bases[:j])
+            if (length := np.sqrt(basis @ basis)) <= 1e-14 * np.sqrt(self._cross @ self._cross):
+                break
+            bases[j] = basis / length
+            direction = _without(bases[j], directions[:j], images[:j])
+            whole = self.axes.scatter * direction
+            image = whole - (self._lost @ direction) @ self._lost
+            if (spread := direction @ image) <= 1e-9 * (direction @ whole):
+                break  # only the held rows vary that way
+            directions[j], images[j] = direction, image / spread
+            steps[j], count = gradient @ direction / spread, j + 1
+            gradient -= steps[j] * image
+        kept = directions[: max(count, 1)].T
+        return Path(kept, np.cumsum(kept * steps[: max(count, 1)], axis=1))
+
+    def ridge(self, groups: Array | None) -> Array:
+        """The weights at the penalty that best predicts each training row from the others."""
+        scatter = self.axes.scatter[:, np.newaxis]
+        penalties = PENALTIES * (scatter.sum() - np.square(self._lost).sum())
+        hat = _Residuals(self.axes, penalties)
+        # Held rows drop out of the fit if their targets are set to what the others predict.
+        residuals, columns = hat.times(self.y), hat.columns(self.held)
+        inverse = np.linalg.inv(columns[:, self.held])
+        change = -(inverse @ residuals[:, self.held, np.newaxis])
+        residuals += (columns @ change)[..., 0]
+        if groups is None:
+            own = hat.diagonal() - np.einsum("pim,pim->pi", columns @ inverse, columns)
+            errors = residuals[:, self.kept] / own[:, self.kept]
+        else:  # a row's replicates would predict it too well
+            errors = np.hstack([hat.without(group, residuals) for group in _members(groups)])
+        losses = np.square(errors).sum(axis=1)
+        best = np.flatnonzero(losses <= (1 + 1e-6) * losses.min())[-1]
+        cross = self._cross + change[best, :, 0] @ self.axes.scores[self.held]
+        return cross / (self.axes.scatter + penalties[best])
+
+
+class _Residuals:
+    """For each penalty, the matrix that turns targets into ridge residuals."""
+
+    def __init__(self, axes: Axes, penalties: Array):
+        self.axes, (self.n, rank) = axes, axes.scores.shape
+        inverse = 1 / (axes.scatter + penalties[:, np.newaxis])
+        # With as many axes as rows, 1 minus the fit would cancel, so the rest is summed itself.
+        self.base = 0 if rank == self.n - 1 else 1
+        self.weights = -inverse if self.base else penalties[:, np.newaxis] * inverse / axes.scatter
+
+    def times(self, y: Array) -> Array:
+        scores = self.axes.scores
+        return self.base * (y - y.mean()) + (self.weights * (y @ scores)) @ scores.T
+
+    def diagonal(self) -> Array:
+        return self.base * (1 - 1 / self.n) + self.weights @ self.axes.squares.T
+
+    def columns(self, which: Array) -> Array:
+        scores = self.axes.scores
+        weighted = (self.weights[:, np.newaxis] * scores[which]).reshape(-1, scores.shape[1])
+        found = (weighted @ scores.T).reshape(len(self.weights), len(which), self.n)
+        found += self.base * ((np.arange(self.n) == which[:, np.newaxis]) - 1 / self.n)
+        return found.transpose(0, 2, 1)
+
+    def without(self, group: Array, residuals: Array) -> Array:
+        """The errors on a group's rows when it is left out."""
+        scores = self.axes.scores[group]
+        block = (self.weights[:, np.newaxis] * scores) @ scores.T
+        block += self.base * (np.eye(len(group)) - 1 / self.n)
+        return np.linalg.solve(block, residuals[:, group, np.newaxis])[..., 0]
+
+
+def nested_least_squares(x: Array, y: Array) -> Array:
+    """Weights on centred columns: in column j, those of a fit on the first j + 1 alone."""
+    count = min(x.shape[1], len(x) - 1)
+    weights = np.zeros((x.shape[1], x.shape[1]))
+    q, r = np.linalg.qr(x[:, :count])
+    if np.all(np.abs(r.diagonal()) > 1e-8 * np.linalg.norm(r, axis=0)):
+        weights[:count, :count] = np.cumsum(solve_triangular(r, np.diag(y @ q)), axis=1)
+    else:  # among the rows with a target, a score repeats the earlier ones
+        for j in range(count):
+            weights[: j + 1, j] = np.linalg.lstsq(x[:, : j + 1], y, 1e-10)[0]
+    weights[:, count:] = weights[:, [count - 1]]
+    return weights
+
+
+def _without(vector: Array, known: Array, duals: Array) -> Array:
+    for _ in range(2):  # the second pass removes the first one's rounding
+        vector = vector - (duals @ vector) @ known
+    return vector
+
+
+def _members(groups: Array, most: int = 200) -> list[Array]:
+    """The positions of each group's rows. A large one is cut into runs of `most` rows."""
+    members: dict[object, list[int]] = {}
+    for i, group in enumerate(groups):
+        members.setdefault(group or i, []).append(i)
+    if len(members) == 1:
+        return list(np.arange(len(groups))[:, np.newaxis])
+    return [np.array(x[i : i + most]) for x in members.values() for i in range(0, len(x), most)]

@@ -1,0 +1,70 @@
+"""The figures of a regression, and its table of coefficients."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from pcalab.api import MOST_POINTS, Array, Model, Plot, Predictor, Series, is_imputer, seeded_choice
+
+from ...preprocessing.helpers.scaling import ColumnScaling
+
+ARMS = {"pca": "PCA", "pls": "PLS"}
+MOST_BARS = 30
+
+
+def curve(table: Mapping[str, Array], raw: float, target: str) -> Plot:
+    series = [Series(name, table["k"], table[arm]) for arm, name in ARMS.items()]
+    series.append(Series("all features", table["k"][[0, -1]], [raw, raw], "dashes"))
+    return Plot("Held-out error against k", "k", f"RMSE ({target})", series)
+
+
+def fits(
+    truth: Array, predicted: Mapping[str, Array], names: Array, target: str, seed: int
+) -> list[Plot]:
+    shown = seeded_choice(len(truth), MOST_POINTS // 2, seed)
+    truth, names, ends = truth[shown], names[shown], [truth.min(), truth.max()]
+    against, residuals = [], []
+    for arm, name in ARMS.items():
+        values = predicted[arm][shown]
+        against.append(Series(name, truth, values, "points", text=names))
+        residuals.append(Series(name, values, truth - values, "points", text=names))
+    against.append(Series("exact", ends, ends, "dashes"))
+    caption = "Each row is predicted by a model that did not see it."
+    advice = "A curve or a funnel means that a straight line does not suit the target."
+    return [
+        Plot("Predicted against measured", f"Measured {target}", "Predicted", against, caption),
+        Plot("Residuals", f"Predicted {target}", "Measured − predicted", residuals, advice),
+    ]
+
+
+def coefficients(model: Model, predictors: Mapping[str, Predictor]) -> tuple[dict[str, Any], Plot]:
+    """Rows times these, plus the intercept, are the predictions.
+
+    They are for the original units, or else those after the last step that is not a scaling.
+    """
+    steps = [step for step in model.steps if not is_imputer(step.plugin)]
+    scale = np.ones(len(model.mean))
+    while steps and isinstance(steps[-1].plugin, ColumnScaling):
+        scale = scale * steps.pop().state["scale"]
+    after = " and ".join(step.plugin.name for step in steps)
+    table: dict[str, Any] = {"feature": ["(intercept)", *model.features]}
+    if after:
+        table["feature"][0] = f"(intercept, for rows after {after})"
+    for arm, one in predictors.items():
+        table[arm] = np.append(one.intercept - model.mean @ one.weights, one.weights / scale)
+
+    caption = "On the preprocessed features. coefficients.csv has them for the "
+    caption += f"units after {after}." if after else "original units."
+    if len(scale) <= MOST_BARS:
+        x = list(model.features)
+        series = [Series(name, x, predictors[arm].weights, "bars") for arm, name in ARMS.items()]
+        return table, Plot("Coefficients", "", "Coefficient", series, caption)
+    weights = np.array([predictors[arm].weights for arm in ARMS])
+    shown = np.sort(np.argsort(-np.abs(weights).max(axis=0))[:MOST_POINTS])
+    names = [model.features[i] for i in shown]
+    series = [
+        Series(name, shown + 1, values[shown], text=names)
+        for name, values in zip(ARMS.values(), weights, strict=True)
+    ]
+    return table, Plot("Coefficients", "Feature, by its position", "Coefficient", series, caption)

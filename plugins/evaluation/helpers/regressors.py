@@ -1,0 +1,132 @@
+"""One fold of the regression comparison: each arm, fitted on the training rows alone."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pcalab.api import Array, Context, Fold, Model, Predictor, Skip, dense, is_imputer
+
+from .estimators import blaming, own_model
+from .linear import Axes, Path, Problem, nested_least_squares
+
+MANY_FOLDS = 12  # from which one decomposition of all the rows serves every fold
+
+
+class Predictions(NamedTuple):
+    """For the held-out rows. `pca` and `pls` have a column for each count of components."""
+
+    pca: Array
+    pls: Array
+    raw: Array
+    chance: Array
+
+
+@dataclass
+class Regressors:
+    context: Context
+    fold: Fold
+    pca: Model  # fitted on the fold's training rows, also those without a target
+
+    def __post_init__(self) -> None:
+        self.known = ~np.isnan(self.context.data.targets)
+        self.train, self.test = self.fold.train & self.known, self.fold.test & self.known
+        self.y = self.context.data.targets[self.train]
+        if len(self.y) < 3:
+            raise Skip("a training fold has fewer than 3 rows with a target")
+
+    def linear(self, counts: Array) -> Predictions:
+        scores = self._scores[self.test] - self._scores[self.train].mean(axis=0)
+        held = self._coordinates(self.test)
+        chance = np.full(len(held), self.y.mean())
+        return Predictions(
+            chance[:, np.newaxis] + scores @ _at(self._pca_weights, counts),
+            chance[:, np.newaxis] + held @ _at(self._pls.weights, counts),
+            chance + held @ self._ridge,
+            chance,
+        )
+
+    def own(self, counts: Array, path: str, params: dict[str, Any]) -> Predictions:
+        """The user's model on PCA's scores, on PLS's, and on all the features."""
+
+        def predict(x: Array) -> Array:
+            model = own_model("regression", path, params, self.context.seed)
+            with blaming("regression", path):
+                return np.ravel(model.fit(x[self.train], self.y).predict(x[self.test]))
+
+        def by_count(x: Array) -> Array:
+            found = {count: predict(x[:, :count]) for count in set(np.minimum(counts, x.shape[1]))}
+            return np.column_stack([found[min(count, x.shape[1])] for count in counts])
+
+        pca, pls = self._scores, self._coordinates(slice(None)) @ self._pls.directions
+        if self.pca.whiten != "none":
+            pca = pca / np.sqrt(self.pca.explained_variance[: pca.shape[1]])
+        key = self.fold.key, "raw", path, params
+        raw = self.context.shared(key, lambda: predict(self._x), Regressors)
+        return Predictions(by_count(pca), by_count(pls), raw, np.full(len(raw), self.y.mean()))
+
+    def predictors(self, caveat: str) -> dict[str, Predictor]:
+        vectors = self._problem.axes.vectors
+        weights = {
+            "pca": self._pca_weights[:, -1] @ self.pca.components[: self.pca.rank],
+            "pls": vectors @ self._pls.weights[:, -1],
+            "raw": vectors @ self._ridge,
+        }
+        offset = (self._x[self.train] - self.pca.mean).mean(axis=0)
+        return {arm: Predictor(w, self.y.mean() - offset @ w, caveat) for arm, w in weights.items()}
+
+    @cached_property
+    def _x(self) -> Array:
+        rows = self.context.data.rows
+        if self._untouched:
+            return self.context.shared("x", lambda: dense(rows.load()), Regressors)
+        return dense(self.pca.prepare(rows.load()))
+
+    @cached_property
+    def _untouched(self) -> bool:
+        """Whether the rows reach the solver as they are, and so are the same in every fold."""
+        rows = self.context.data.rows
+        fills = all(is_imputer(step.plugin) for step in self.pca.steps)
+        return bool(fills and rows.moments.count.min() == len(rows))
+
+    @cached_property
+    def _scores(self) -> Array:
+        return self.pca.project(self._x)[:, : self.pca.rank]
+
+    @cached_property
+    def _pca_weights(self) -> Array:
+        scores = self._scores[self.train]
+        return nested_least_squares(scores - scores.mean(axis=0), self.y - self.y.mean())
+
+    @cached_property
+    def _problem(self) -> Problem:
+        context, grain = self.context, self.context.data.rows.grain
+        held = np.flatnonzero(~self.train[self.known])
+        few = 0 < MANY_FOLDS * len(held) <= len(self.y) and len(held) <= 30
+        if few and self._untouched and context.data.groups is None and not context.held_out:
+            axes = context.shared("axes", lambda: Axes.of(self._x[self.known], grain), Regressors)
+            if axes.squares[held].sum() < axes.scatter.sum() / 2:  # else subtracting them cancels
+                return Problem(axes, context.data.targets[self.known], held)
+        key = self.fold.key, "axes"
+        axes = context.shared(key, lambda: Axes.of(self._x[self.train], grain), Regressors)
+        return Problem(axes, self.y, held[:0])
+
+    @cached_property
+    def _pls(self) -> Path:
+        return self._problem.pls(self.pca.rank)
+
+    @cached_property
+    def _ridge(self) -> Array:
+        groups = self.context.data.groups
+        groups = None if groups is None else groups[self.train]
+        key = self.fold.key, "ridge"
+        return self.context.shared(key, lambda: self._problem.ridge(groups), Regressors)
+
+    def _coordinates(self, which: Array | slice) -> Array:
+        axes = self._problem.axes
+        return (self._x[which] - axes.mean) @ axes.vectors - self._problem.centre
+
+
+def _at(weights: Array, counts: Array) -> Array:
+    return weights[:, np.minimum(counts, weights.shape[1]) - 1]

@@ -1,0 +1,179 @@
+"""Do k components predict a number as well as PLS, or all the features? See docs/evaluation.md."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from pcalab.api import (
+    Array,
+    Context,
+    Count,
+    Evaluation,
+    Fold,
+    Metric,
+    Skip,
+    UserError,
+    plural,
+    progress,
+    spread_counts,
+    warn,
+)
+
+from .helpers import regression_figures as figures
+from .helpers.comparison import (
+    Comparison,
+    folds_with,
+    how_held_out,
+    in_units,
+    leaks,
+    root_mean_square,
+    threads_for,
+    winner,
+)
+from .helpers.estimators import check_model
+from .helpers.regressors import Predictions, Regressors
+
+MOST_OWN_COUNTS = 20  # points of the curve, when each costs a fit of the user's model
+
+
+@dataclass(frozen=True)
+class Regression:
+    """Held-out error on data.target with PCA, against PLS, ridge and the mean."""
+
+    name = "regression"
+    imports = ("model",)
+    model: str = "linear"
+    params: dict[str, Any] = field(default_factory=dict)  # of a model given by its import path
+    max_rows: Count = 100_000
+
+    def __post_init__(self) -> None:
+        check_model(self.name, self.model, self.params, ["linear"])
+
+    def evaluate(self, context: Context) -> Evaluation:
+        if context.data.targets is None:
+            return Evaluation()
+        _check_targets(context.training.data.targets, context.data.target_name)
+        found = self.evaluate_test(context)
+        caveat = ""
+        if self.model != "linear":
+            warn(
+                caveat := f"{self.model} is not saved, as a model holds no pickle. The saved model "
+                "predicts by the built-in linear arms, which regression.model=linear scores."
+            )
+        training = context.training.sample(self.max_rows)
+        every = np.ones(len(training.data), bool)
+        predictors = Regressors(training, Fold(every, ~every), context.model).predictors(caveat)
+        table, figure = figures.coefficients(context.model, predictors)
+        return replace(
+            found,
+            tables={**found.tables, "coefficients": table},
+            figures=[*found.figures, figure],
+            predictors=predictors,
+        )
+
+    def evaluate_test(self, context: Context) -> Evaluation:
+        """The comparison on whatever rows the context holds out."""
+        if context.data.targets is None:
+            return Evaluation()
+        context = context.sample(self.max_rows)
+        data, k = context.data, context.model.k
+        counts = np.arange(1, k + 1)
+        if self.model != "linear" and k > MOST_OWN_COUNTS:
+            counts = spread_counts(k, MOST_OWN_COUNTS)
+        parts, rows, trained = [], [], []
+        with threads_for(context):
+            folds = folds_with(context, ~np.isnan(data.targets), "target")
+            for fold in progress(folds, "Cross-validating"):
+                # A share or a rule chooses the fold's own k. That is scored, after the curve.
+                own = context.refit(fold)
+                arms = Regressors(context, fold, own if own.k >= k else context.refit(fold, k))
+                wanted = np.append(counts, own.k)
+                if self.model == "linear":
+                    parts.append(arms.linear(wanted))
+                else:
+                    parts.append(arms.own(wanted, self.model, self.params))
+                rows.append(np.flatnonzero(arms.test))
+                trained.append(len(arms.y))
+
+        which, sizes = np.concatenate(rows), np.array([len(part) for part in rows])
+        said, truth = (
+            Predictions(*map(np.concatenate, zip(*parts, strict=True))),
+            data.targets[which],
+        )
+        predicted = said._replace(pca=said.pca[:, -1], pls=said.pls[:, -1])._asdict()
+        errors = {arm: values - truth for arm, values in predicted.items()}
+        values = {arm: root_mean_square(error) for arm, error in errors.items()}
+        rmse = Comparison(values, sizes, trained, step=None)
+        metrics = rmse.metrics("rmse", ("pca", "pls"), ("pca", "raw"))
+        if np.ptp(truth):
+            metrics |= {f"r2/{arm}": 1 - rmse.score(arm) ** 2 / truth.var() for arm in errors}
+        curve = {"k": counts}
+        for arm, by_count in (("pca", said.pca), ("pls", said.pls)):
+            curve[arm] = np.sqrt(np.mean(np.square(by_count[:, :-1].T - truth), axis=1))
+        names, findings = data.row_names(which), self._verdict(context, rmse, metrics)
+        return Evaluation(
+            metrics,
+            tables={
+                "regression": curve,
+                "predictions": {"id": names, "measured": truth, **predicted},
+            },
+            figures=[
+                figures.curve(curve, rmse.score("raw"), data.target_name),
+                *figures.fits(truth, predicted, names, data.target_name, context.seed),
+            ],
+            findings=[*leaks(context), *findings, *context.sample_note()],
+            declared=_declared(metrics, rmse, errors, data.target_name),
+        )
+
+    def _verdict(
+        self, context: Context, rmse: Comparison, metrics: Mapping[str, float]
+    ) -> list[str]:
+        def shown(arm: str) -> str:
+            share = f" (R² {metrics[f'r2/{arm}']:.3f})" if f"r2/{arm}" in metrics else ""
+            return f"{rmse.score(arm):.4g}{share}"
+
+        lines, target, k = [], context.data.target_name, context.model.k
+        if all(rmse.difference(arm, "chance").high >= 0 for arm in ("pca", "pls", "raw")):
+            best = min(("pca", "pls", "raw"), key=rmse.score)
+            lines.append(
+                f"Nothing beats chance by a clear margin: the best RMSE for {target} is "
+                f"{shown(best)}, and its mean alone gives {rmse.score('chance'):.4g}."
+            )
+        gap, cost = rmse.difference("pca", "pls"), rmse.difference("pca", "raw")
+        model = "ridge" if self.model == "linear" else self.model
+        lines += [
+            f"{winner(gap, 'PCA', 'PLS', 'lower')}: the RMSE for {target} is {shown('pca')} with "
+            f"PCA and {shown('pls')} with PLS, a difference of {in_units(gap)}.",
+            f"All features give {shown('raw')}, and the mean {rmse.score('chance'):.4g} ({model}, "
+            f"{how_held_out(context, rmse.sizes)}). Against all features, keeping "
+            f"{plural(k, 'component')} changes it by {in_units(cost)}.",
+        ]
+        if cost.low > 0 and k < context.matrix.max_rank and context.held_out != "test":
+            lines[-1] += " A larger k may help: regression.csv shows every k up to the run's."
+        return lines
+
+
+def _check_targets(targets: Array, name: str) -> None:
+    known = targets[~np.isnan(targets)]
+    if len(known) < 4:
+        raise Skip(f"{plural(len(known), 'training row')} with a value for {name} is too few")
+    if not np.ptp(known):
+        raise UserError(f"The target {name} is always {known[0]:g}. Choose another data.target.")
+
+
+def _declared(
+    metrics: Mapping[str, float], rmse: Comparison, errors: Mapping[str, Array], target: str
+) -> dict[str, Metric]:
+    error, share = Metric("lower", f"in {target}", column=False), Metric("higher", column=False)
+    declared = {name: share if name.startswith("r2/") else error for name in metrics}
+    shown = replace(error, column=True)
+    for arm in ("pca", "pls"):
+        title = f"{arm.upper()} RMSE"
+        lead = replace(shown, headline=True, pooled="root_mean_square", heading=title)
+        declared[f"rmse/{arm}"] = rmse.with_folds(lead, np.square(errors[arm]))
+    declared["rmse/raw"] = replace(
+        shown, heading="raw RMSE", title="all-feature baseline", baseline_of="rmse/pca"
+    )
+    return declared

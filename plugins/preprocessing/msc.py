@@ -1,0 +1,37 @@
+"""Multiplicative scatter correction (Geladi, MacDougall and Martens). No inverse."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pcalab.api import Array, Dataset, Rows, State, UserError, dense
+
+from .helpers.flat_rows import warn_of_rows
+
+
+@dataclass(frozen=True)
+class Msc:
+    """Give each spectrum the offset and gain of the training rows' mean spectrum."""
+
+    name = "msc"
+
+    def warn_of_data(self, data: Dataset) -> None:
+        warn_of_rows(data, lambda block: np.ptp(dense(block), axis=1) == 0, "one value", self.name)
+
+    def fit(self, rows: Rows, ddof: int) -> State:
+        reference = rows.moments.mean
+        size = max(np.abs(reference).max(), rows.moments.std().max())
+        if np.ptp(reference) <= 1e-9 * size:
+            raise UserError(
+                "msc fits each row to the mean spectrum, which is flat here. Give it spectra that "
+                "were not centred, or use preprocess=snv."
+            )
+        return {"reference": reference}
+
+    def apply(self, block: Array, state: State) -> Array:
+        level = state["reference"].mean()
+        shape, mean = state["reference"] - level, block.mean(axis=1, keepdims=True)
+        centred = block - mean
+        gain = (centred @ shape / (shape @ shape))[:, np.newaxis]
+        scalable = np.abs(gain) * np.abs(shape).max() > 1e-14 * np.abs(mean)
+        return np.where(scalable, centred / np.where(scalable, gain, 1) + level, 0)
