@@ -106,7 +106,8 @@ def warn_of_columns(data: Dataset) -> None:
     sample /= np.linalg.norm(sample, axis=0) + 1e-300
     copies = np.argwhere(np.triu(np.abs(sample.T @ sample) > 0.999, 1)).tolist()
     # In spectra and time series, most columns resemble a neighbour, and that is no mistake.
-    if 0 < len(copies) <= max(6, data.rows.width // 4):
+    in_a_run = len(copies) > 10 and np.median([j - i for i, j in copies]) <= 2
+    if 0 < len(copies) <= max(6, data.rows.width // 4) and not in_a_run:
         pairs = [f"{data.features[i]} and {data.features[j]}" for i, j in copies]
         warn(
             f"Nearly duplicate columns (correlation above 0.999): {listing(pairs, 3)}. What they "

@@ -123,6 +123,11 @@ def _as_good(run: Record, best: Record, name: str) -> bool:
         if gap > 1.96 * math.sqrt((2 + ratio) * wrong / rows):
             return False
         least_variance = max(gap, 0) / rows  # at least this share of the rows came out differently
+    if _declared(best, name).pooled == "root_mean_square":
+        # Likewise: two runs' errors vary no more than if they had nothing in common.
+        spread = math.hypot(best.metrics[name], run.metrics[name]) / math.sqrt(2 * rows)
+        if gap > 1.96 * math.sqrt(1 + ratio) * spread:
+            return False
     if _cut(run) == _cut(best) and np.array_equal(sizes, best_sizes):
         paired = corrected_interval(ours - theirs, sizes, ratio, least_variance)
         return paired.low <= 1e-12 * np.abs(theirs).max()

@@ -104,7 +104,9 @@ class Mixtures(Roles):
         centres = np.array([[1210], [1080], [1170], [1250], [1330]])
         amounts = 1 + random.standard_normal((n, 5)) * [0.02, 0.06, 0.05, 0.05, 0.04]
         gain, offset = 0.2 * random.standard_normal((2, n, 1))
-        values = np.exp(gain) * (amounts @ np.exp(-(((wavelengths - centres) / 25) ** 2)))
+        solvent = 10 * np.exp(-(((wavelengths - 1400) / 150) ** 2))
+        bands = amounts @ np.exp(-(((wavelengths - centres) / 25) ** 2))
+        values = np.exp(gain) * (solvent + bands)
         values += 1.5 + offset + 0.003 * random.standard_normal(values.shape)
         data = Dataset(
             self.name,

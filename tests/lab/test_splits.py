@@ -142,8 +142,8 @@ def test_test_rows_choose_no_winner(cli):
 
 
 def test_the_calibration_sweep_finds_the_bands(folder):
-    found = pcalab.sweep("calibration", "preprocess=msc", "k=1,2,3,4,6,10")
-    assert "PCA RMSE cannot be told from the best is k=4 " in found.answer[0]
+    found = pcalab.sweep("calibration", "preprocess=msc", "k=1,4,5,6,10")
+    assert "PCA RMSE cannot be told from the best is k=5 " in found.answer[0]
     assert "Predicted against measured" in Path(found[0].output_dir, "result.json").read_text()
 
 
