@@ -19,17 +19,23 @@ from .moments import Moments
 from .rows import Rows, add
 
 Memo = Callable[[Hashable, Callable[[], Any]], Any]
+Products = tuple[Array, Array]
 _ITERATE = "Use solver=lanczos with a count for k"
 
 
 class Matrix:
     """An n × d matrix Z, centred unless `center` is false. Its covariance is ZᵀZ / `divisor`."""
 
+    summed = False  # its products follow from those of a larger matrix, at next to no cost
+    shared = True  # one solve for every k is worth keeping for other jobs
+
     def __init__(self, rows: Rows, center: bool = True, ddof: int = 1, memo: Memo | None = None):
         self.rows, self.center, self.memo = rows, center, memo
         self.shape = n, d = rows.shape
         self.divisor = n - ddof
         self.max_rank = min(n - center, d)
+        self.products: Products | None = None  # kept by `covariance`, for the folds
+        self.by_folds: Callable[[], Products] | None = None  # makes them, and the folds' own too
         if n < 2:
             raise UserError(f"PCA needs at least 2 rows, but the data has n_samples={n}.")
 
@@ -68,6 +74,17 @@ class Matrix:
         prepare = partial(blocks.shifted, shift=self._centre()[0])
         return self._multiply(self.rows, prepare, np.float64, vectors)
 
+    def checked_times(self, vectors: Array) -> Array:
+        """`times` to check a result by, from the float64 covariance if that was formed."""
+        if self.products is None:
+            return self.times(vectors)
+        sums, product = self.products
+        return (product @ vectors - np.outer(sums, sums @ vectors / self.shape[0])) / self.divisor
+
+    def known_eigenpairs(self, rank: int) -> tuple[Array, Array] | None:
+        """The leading ones, if they follow from a decomposition that is at hand."""
+        return None
+
     def rough_times(self) -> Callable[[Array], Array]:
         """A faster `times` that may multiply dense blocks in float32, with 4 to 7 digits.
 
@@ -92,11 +109,10 @@ class Matrix:
         n, d = self.shape
         require(covariance_bytes(d), f"A {d:,} × {d:,} covariance", _ITERATE)
         shift = self.rows.shift if self.center else np.zeros(d)
-        step = self.rows.step(8 * d * max(8192 if single else 4096, 2**20 // d))
-        work = partial(_product, shift=shift, single=single, step=step)
-        if self.rows.array is not None and not self.rows.sparse:  # long views cost no memory
-            step = max(step, min(self.rows.step(2**28), -(-n // thread_count())))
-        sums, product = self.rows.reduce(work, add, step, 8 * d * d)
+        by_folds, self.by_folds = self.by_folds, None
+        sums, product = by_folds() if by_folds else cross_products(self.rows, shift, single)
+        if self.memo and self.center and not single and fits(4 * covariance_bytes(d)):
+            self.products = sums, product.copy()
         if single and not np.isfinite(product).all():
             return self.covariance()
         with np.errstate(invalid="ignore", over="ignore"):
@@ -219,6 +235,16 @@ class Matrix:
                     "from 0). Remove or fill such cells first."
                 )
         raise UserError("The data has values past 1e150, whose squares overflow. Rescale it.")
+
+
+def cross_products(rows: Rows, shift: Array, single: bool = False) -> Products:
+    """The column sums and the d × d products of the shifted rows, in one pass."""
+    n, d = rows.shape
+    step = rows.step(8 * d * max(8192 if single else 4096, 2**20 // d))
+    work = partial(_product, shift=shift, single=single, step=step)
+    if rows.array is not None and not rows.sparse:  # long views cost no memory
+        step = max(step, min(rows.step(2**28), -(-n // thread_count())))
+    return rows.reduce(work, add, step, 8 * d * d)
 
 
 def covariance_bytes(size: int) -> int:

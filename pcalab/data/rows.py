@@ -101,19 +101,32 @@ class Rows:
             return Rows.of(self.array[which], self.grain)
         mask = np.zeros(len(self), bool)
         mask[which] = True
-        masks = np.split(mask, np.cumsum([part.size for part in self.parts])[:-1])
-        parts = [
-            Part(partial(_masked, part.read, keep), int(keep.sum()))
-            for part, keep in zip(self.parts, masks, strict=True)
-        ]
-        return replace(self, parts=parts)
+        return self.under(mask)
+
+    def under(self, mask: Array) -> "Rows":
+        """The rows under a mask, with no copy: they are picked anew on each pass."""
+        if self.array is not None:
+            shares = np.array_split(np.flatnonzero(mask), 1 if mask.sum() < 2000 else 8)
+            parts = [Part(partial(_picked, self.array, x), len(x)) for x in shares]
+        else:
+            masks = np.split(mask, np.cumsum([part.size for part in self.parts])[:-1])
+            parts = [
+                Part(partial(_masked, part.read, keep), int(keep.sum()))
+                for part, keep in zip(self.parts, masks, strict=True)
+            ]
+        return replace(self, parts=parts, array=None)
 
     def load(self) -> Block:
         """All the rows as one block, in their stored dtype."""
         if self.array is not None:
             return self.array
         resources.require(2 * self.dtype.itemsize * len(self) * self.width, "Loading the rows")
-        return blocks.stack(list(self.stored()))
+        if self.sparse:
+            return blocks.stack(list(self.stored()))
+        whole, start = np.empty(self.shape, self.dtype), 0
+        for block in self.stored():
+            whole[start : (start := start + len(block))] = block
+        return whole
 
     def reduce(
         self,
@@ -212,6 +225,10 @@ def _fold(parts: Sequence[Part], step: int, work: Callable, combine: Callable) -
 
 def _mapped(read: Callable, function: Callable, step: int) -> Iterator[Block]:
     return (function(blocks.as_float(block)) for block in read(step) if block.shape[0])
+
+
+def _picked(array: Block, which: Array, step: int) -> Iterator[Block]:
+    return (array[which[start : start + step]] for start in range(0, len(which), step))
 
 
 def _masked(read: Callable, keep: Array, step: int) -> Iterator[Block]:

@@ -3,6 +3,7 @@
 import copy
 import re
 from collections.abc import Callable, Hashable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -11,16 +12,17 @@ import numpy as np
 from ..base.cache import Cache
 from ..base.errors import Skip, UserError, collect_warnings, warn
 from ..base.resources import budget
+from ..data.blocks import Array
 from ..data.dataset import Dataset
-from ..data.matrix import Matrix
 from ..data.rows import Rows
 from ..fitting.fit import Fit, Recipe, ShareOfVariance, apply_rule, check_count, fit, prepare
 from ..fitting.model import Model
-from ..fitting.steps import Step, is_imputer
 from .folds import CrossValidation, Fold, cut_folds, cut_once
 from .leaks import MATTERS, describe_leak
+from .refitting import Refitter, fit_at_most
 
 T = TypeVar("T")
+MANY_FOLDS = 25  # past which only their models are cached, and not their rows
 
 
 class Context:
@@ -87,18 +89,28 @@ class Context:
         """The same recipe, or one with another k, fitted on the fold's training rows alone."""
         with collect_warnings() as messages:
             try:
-                model = self._fit_at_most(k or self._recipe.k, *self._prepared(fold))
+                model = self._refit(fold, k or self._recipe.k)
             except UserError as error:
                 raise Skip(f"a training fold could not be fitted. {error}") from None
         for message in messages:
             if self._is_new(message):
                 warn(f"In cross-validation: {message}")
-        return model
+        return replace(model, features=self.data.features)
+
+    def scatter(self, model: Model, mask: Array | None = None) -> Array | None:
+        """The d × d products of the prepared rows under a mask, about the model's mean.
+
+        `model` is the run's own or a refit. None unless they follow from shared sums.
+        """
+        if self.held_out:
+            return None
+        return Refitter(self.data, self._recipe, self._cache).scatter(model, mask)
 
     def fit(self, rows: Rows, k: int | None = None) -> Model:
         """The same recipe, fitted on other rows."""
         steps, matrix = prepare(self._recipe, rows, Cache(), None)
-        return self._fit_at_most(k or self._recipe.k, steps, matrix)
+        model = fit_at_most(self._recipe, k or self._recipe.k, steps, matrix)
+        return replace(model, features=self.data.features)
 
     def shared(self, key: Any, compute: Callable[[], T], by: Hashable = None) -> T:
         """`compute()`, done once in a sweep for this evaluator, data, preprocessing and seed.
@@ -137,32 +149,28 @@ class Context:
 
     def _fit_all(self) -> Fit:
         with collect_warnings() as messages:
-            steps, matrix = self._prepared(None)
+            refitter = Refitter(self._training, self._recipe, self._cache)
+            steps, matrix = refitter.whole()
             if isinstance(self._recipe.k, int):
                 check_count(self._recipe.k, matrix)
+            (n, d), cv = matrix.shape, self._cv
+            in_turn = cv.repeats == 1 and not cv.ordered and cv.folds in range(MANY_FOLDS)
+            if n * d * d > 1e10 and in_turn and not (self.large or self.held_out):
+                with suppress(Skip):
+                    refitter.sum_by(self.folds)
             fitted = fit(self._recipe, matrix, steps)
         for message in messages:
             self._is_new(message)
             warn(message)
         return fitted
 
-    def _fit_at_most(self, k: Any, steps: list[Step], matrix: Matrix) -> Model:
-        k = min(k, matrix.max_rank) if isinstance(k, int) else k
-        model = fit(replace(self._recipe, k=k), matrix, steps).model
-        return replace(model, features=self.data.features)
-
-    def _prepared(self, fold: Fold | None) -> tuple[list[Step], Matrix]:
+    def _refit(self, fold: Fold, k: Any) -> Model:
         whole = self.held_out and self.data is self._unsampled
-        if fold and whole and np.array_equal(fold.train, self.data.split == "train"):
-            fold = None  # that is the run's own fit
-        data = self.data if fold else self._training
-        recipe, rows = self._recipe, data.rows
-        if fold and rows.moments.count.min() == len(rows):  # no held-out row has a gap to fill
-            recipe = replace(recipe, steps=tuple(p for p in recipe.steps if not is_imputer(p)))
-        key = data.fingerprint, recipe.preparation, fold and fold.key, "prepared"
-        return self._cache.get(
-            key, lambda: prepare(recipe, rows.take(fold.train) if fold else rows, self._cache, key)
-        )
+        if whole and np.array_equal(fold.train, self.data.split == "train"):  # the run's own rows
+            prepared = Refitter(self._training, self._recipe, self._cache).whole()
+            return fit_at_most(self._recipe, k, *prepared)
+        few = self._cv.folds != "loo" and self._cv.folds * self._cv.repeats <= MANY_FOLDS
+        return Refitter(self.data, self._recipe, self._cache).model(fold, k, few)
 
     def _is_new(self, message: str) -> bool:
         """Folds repeat the warnings of the whole fit, and each other's, with other numbers."""

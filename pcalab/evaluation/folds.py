@@ -95,6 +95,10 @@ def _in_order(units: Array, start: int, stop: int) -> Fold:
 
 
 def _random(data: Dataset, units: Array, count: int, seed: int) -> list[Fold]:
+    if data.labels is None and data.groups is None:
+        # scikit-learn's KFold, without the second that importing it takes
+        order = np.random.RandomState(seed % 2**32).permutation(len(units))
+        return [_holding_out(held, len(units)) for held in np.array_split(order, count)]
     from sklearn.model_selection import GroupKFold, KFold, StratifiedGroupKFold, StratifiedKFold
 
     classes, stratify = None, False
@@ -104,11 +108,13 @@ def _random(data: Dataset, units: Array, count: int, seed: int) -> list[Fold]:
     grouped = data.groups is not None
     plain, stratified = (GroupKFold, StratifiedGroupKFold) if grouped else (KFold, StratifiedKFold)
     splitter = (stratified if stratify else plain)(count, shuffle=True, random_state=seed % 2**32)
-    folds = []
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about classes smaller than the count of folds
-        for _, held_out in splitter.split(units, classes, units if grouped else None):
-            test = np.zeros(len(units), bool)
-            test[held_out] = True
-            folds.append(Fold(~test, test))
-    return [fold for fold in folds if fold.test.any()]
+        splits = list(splitter.split(units, classes, units if grouped else None))
+    return [_holding_out(held, len(units)) for _, held in splits if len(held)]
+
+
+def _holding_out(which: Array, size: int) -> Fold:
+    test = np.zeros(size, bool)
+    test[which] = True
+    return Fold(~test, test)

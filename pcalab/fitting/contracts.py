@@ -16,7 +16,9 @@ class Preprocessor(Protocol):
 
     Optional: `invert(block, state)`; `sparse = True` if it takes CSR blocks as well as dense
     ones; `imputer = True` if it fills NaN cells, which makes it a value of `missing`;
-    `warn_of_data(data)`, which sees the whole data set, with the rows' names, before any step.
+    `warn_of_data(data)`, which sees the whole data set, with the rows' names, before any step;
+    `learns = False` if its state is the same for any rows; `scales = True` if it only divides by
+    `state["scale"]`, found from `rows.moments`. With these two, folds come from shared sums.
     """
 
     def fit(self, rows: Rows, ddof: int) -> State: ...
@@ -42,7 +44,8 @@ class Solver(Protocol):
     """Finds at least the `rank` largest eigenvalues, in any order and with any signs.
 
     Optional: `exact = True` if asking for more never changes the leading ones, so that one solve
-    can serve a whole sweep; `delegates = True` if it only calls `solve` on other solvers.
+    can serve a whole sweep; `delegates = True` if it only calls `solve` on other solvers;
+    `from_products = True` if it mostly needs just `covariance` or `gram`, which folds can share.
     """
 
     def solve(self, matrix: Matrix, rank: int) -> Solution: ...

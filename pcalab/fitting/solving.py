@@ -22,7 +22,11 @@ def solve(solver: Any, matrix: Matrix, rank: int) -> Solution:
         return solver.solve(matrix, rank)
     if matrix.memo is None:
         return _run(solver, matrix, rank)
-    if getattr(solver, "exact", False) and fits(64 * matrix.max_rank * matrix.shape[1]):
+    if (
+        getattr(solver, "exact", False)
+        and matrix.shared
+        and fits(64 * matrix.max_rank * matrix.shape[1])
+    ):
         rank = max(rank, matrix.max_rank)  # the same call for every k, alone or in a sweep
     ran = []
 

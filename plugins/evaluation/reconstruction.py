@@ -40,7 +40,7 @@ class Reconstruction:
         cheap = _only_fills(model) or len(rows) * rows.width < 1e6
         points = 12 if cheap else 1 if context.large else 4
         counts = spread_counts(model.k, points)
-        squares, cells = squared_errors(model, rows, counts, context.seed)
+        squares, cells = _errors(context.training, model, None, counts)
         curves = {"training rows": squares / cells}
         metrics = {"reconstruction/train_mse": curves["training rows"][-1]}
         unit = f"per cell, in {model.units}"
@@ -91,12 +91,35 @@ class Reconstruction:
     def _held_out(self, context: Context, counts: Array) -> Array:
         squares, cells = np.zeros(len(counts)), 0
         for fold in progress(context.folds, "Reconstructing held-out rows"):
-            model, rows = context.refit(fold), context.data.rows.take(fold.test)
+            model = context.refit(fold)
             # The last point is the fold's own k, which a share or a rule chose without these rows.
-            more = squared_errors(model, rows, np.append(counts[:-1], model.k), context.seed)
+            more = _errors(context, model, fold.test, np.append(counts[:-1], model.k))
             squares, cells = squares + more[0], cells + more[1]
             del model  # before the next is fitted
         return squares / cells
+
+
+def _errors(context: Context, model: Model, mask: Array | None, counts: Array) -> tuple[Array, int]:
+    rows = context.data.rows
+    scaled = all(is_imputer(x.plugin) or hasattr(x.plugin, "scales") for x in model.steps)
+    if scaled and (scatter := context.scatter(model, mask)) is not None:
+        total, squares = _by_scatter(scatter, model, counts)
+        if squares.min() > 1e-5 * total:  # else too few digits are left of the difference
+            return squares, rows.width * (len(rows) if mask is None else int(mask.sum()))
+    return squared_errors(model, rows if mask is None else rows.take(mask), counts, context.seed)
+
+
+def _by_scatter(scatter: Array, model: Model, counts: Array) -> tuple[float, Array]:
+    """The squared length of the rows in their original units, and the errors."""
+    weights = np.ones(len(scatter))
+    for step in model.steps:
+        if not is_imputer(step.plugin):
+            weights = weights * step.state["scale"] ** 2
+    axes, total = model.components, float(weights @ scatter.diagonal())
+    images, weighted = axes @ scatter, axes * weights
+    cross = np.cumsum(np.einsum("ij,ij->i", images, weighted))
+    kept = ((images @ axes.T) * (weighted @ axes.T)).cumsum(axis=0).cumsum(axis=1).diagonal()
+    return total, (total - 2 * cross + kept)[np.minimum(counts, model.k) - 1]
 
 
 def squared_errors(model: Model, rows: Rows, counts: Array, seed: int) -> tuple[Array, int]:

@@ -29,7 +29,7 @@ class SolverError:
         values, vectors = model.explained_variance, model.components.T
         residual, step = 0.0, max(1, budget() // (160 * len(vectors)))
         for some in (slice(start, start + step) for start in range(0, model.k, step)):
-            misfit = matrix.times(vectors[:, some]) - vectors[:, some] * values[some]
+            misfit = matrix.checked_times(vectors[:, some]) - vectors[:, some] * values[some]
             misfit /= values[0] or model.total_variance
             residual = max(residual, float(np.linalg.norm(misfit, axis=0).max()))
         metrics = {"solver/seconds": context.solution.seconds, "solver/residual": residual}

@@ -13,6 +13,7 @@ class Log:
 
     name = "log"
     sparse = True
+    learns = False
 
     def fit(self, rows: Rows, ddof: int) -> State:
         return {}

@@ -16,6 +16,7 @@ class Normalize:
 
     name = "normalize"
     sparse = True
+    learns = False
     by: Literal["length", "total"] = "length"
     to: Positive = 1.0
 

@@ -14,6 +14,7 @@ class Pareto(ColumnScaling):
     """Divide each column by the square root of its standard deviation."""
 
     name = "pareto"
+    scales = True
 
     def fit(self, rows: Rows, ddof: int) -> State:
         return divisors(np.sqrt(rows.moments.std(ddof)))

@@ -10,6 +10,7 @@ class Savgol:
     """Fit a polynomial of `order` in a sliding `window` of evenly spaced features."""
 
     name = "savgol"
+    learns = False
     window: Count = 11
     order: Whole = 2
     derivative: Whole = 0

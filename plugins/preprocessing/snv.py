@@ -14,6 +14,7 @@ class Snv:
     """Give each row a mean of 0 and a standard deviation of 1."""
 
     name = "snv"
+    learns = False
 
     def warn_of_data(self, data: Dataset) -> None:
         warn_of_rows(data, lambda block: np.ptp(dense(block), axis=1) == 0, "one value", self.name)

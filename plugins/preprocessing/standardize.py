@@ -12,6 +12,7 @@ class Standardize(ColumnScaling):
     """Scale each column to unit variance (R's `scale.=TRUE`)."""
 
     name = "standardize"
+    scales = True
 
     def fit(self, rows: Rows, ddof: int) -> State:
         return divisors(rows.moments.std(ddof))

@@ -24,6 +24,7 @@ class Auto:
 
     name = "auto"
     delegates = True
+    from_products = True
     seed: Whole = 0
 
     def solve(self, matrix: Matrix, rank: int) -> Solution:
@@ -37,10 +38,15 @@ class Auto:
     def _fast(self, matrix: Matrix, rank: int) -> Solution:
         n, d = matrix.shape
         # Where solves are cached, one exact solve for every k is worth more than a fast one.
-        single = matrix.memo is None and n * d * min(n, d) > 1e10 and _may_round(matrix)
+        single = (
+            matrix.memo is None
+            and not matrix.summed
+            and n * d * min(n, d) > 1e10
+            and _may_round(matrix)
+        )
         eig = build("eig", single=single)
         room = fits(matrix.eig_bytes())
-        if room and min(n, d) <= SMALL:
+        if room and (min(n, d) <= SMALL or matrix.summed):
             return solve(eig, matrix, rank)
         block = default_block(matrix, rank)
         affordable = int(_eig_cost(matrix, single) / _pass_cost(matrix, block))

@@ -22,6 +22,7 @@ class Eig:
     """Eigendecomposition of the covariance: exact and fast."""
 
     name = "eig"
+    from_products = True
     single: bool = False  # multiply in float32, if the eigenvalues then keep 5 digits
 
     @property
@@ -29,6 +30,8 @@ class Eig:
         return not self.single
 
     def solve(self, matrix: Matrix, rank: int) -> Solution:
+        if known := matrix.known_eigenpairs(rank):
+            return Solution(*known)
         # Small decompositions gain nothing from BLAS's threads, which then spin through our passes.
         with one_blas_thread() if 200 < min(matrix.shape) <= 1200 else nullcontext():
             return self._solve(matrix, rank)

@@ -11,10 +11,11 @@ import numpy as np
 
 from pcalab.api import Array, Block, Context, Fold, Model, Skip, dense, unknown, warn
 
+from .comparison import for_fold
 from .estimators import blaming, own_model
 from .lda import Lda, row_span
+from .logistic import MOST_STEPS, Logistic
 
-MOST_STEPS = 1000
 NEIGHBOURS = 5
 
 
@@ -57,7 +58,7 @@ class Arms:
 
     def pca(self, k: int | None = None, most: int | None = None) -> Outcome:
         """With the run's k, or with the first k of `most` components."""
-        pca = self.context.refit(self.fold, most)
+        pca = self.context.refit(self.fold, most) if most else self._pca
         scores = pca.project(self._prepared(pca))
         # Directions without variance are rounding noise, which standardizing would blow up.
         kept = min(k or pca.k, pca.rank)
@@ -66,7 +67,7 @@ class Arms:
         return self._train(scores if pca.whiten == "zca" else scores[:, :kept])
 
     def lda(self, k: int | None = None) -> Outcome:
-        coordinates = self._discriminant()[0][:, : k or self.context.refit(self.fold).k]
+        coordinates = self._discriminant[0][:, : k or self._pca.k]
         return self._shared(("lda", coordinates.shape[1]), lambda: self._train(coordinates))
 
     def raw(self) -> Outcome:
@@ -84,14 +85,18 @@ class Arms:
         return outcome
 
     def lda_classifier(self) -> Outcome:
-        return self._discriminant()[1]
+        return self._discriminant[1]
 
     def lda_coordinates(self) -> Array:
-        return self._discriminant()[0]
+        return self._discriminant[0]
 
     @cached_property
     def _features(self) -> Array:
-        return dense(self._prepared(self.context.refit(self.fold)))
+        return dense(self._prepared(self._pca))
+
+    @cached_property
+    def _pca(self) -> Model:
+        return self.context.refit(self.fold)
 
     def _prepared(self, pca: Model) -> Block:
         return pca.prepare(self.context.data.rows.load())
@@ -99,6 +104,7 @@ class Arms:
     def _shared(self, what: object, compute: Callable[[], Any]) -> Any:
         return self.context.shared((self.fold.key, self.learner, what), compute, Arms)
 
+    @cached_property
     def _discriminant(self) -> tuple[Array, Outcome]:
         def compute() -> tuple[Array, Outcome]:
             x, start = self._features, time.perf_counter()
@@ -108,7 +114,7 @@ class Arms:
             return coordinates, self._outcome(lda.classify(coordinates), seconds, lda, x)
 
         key = self.fold.key, "discriminant", self.learner.shrinkage, self.learner.responds
-        return self.context.shared(key, compute, Arms)
+        return for_fold(self.context, key, compute, Arms)
 
     def _train(self, x: Array) -> Outcome:
         model, start = self.learner.model, time.perf_counter()
@@ -125,22 +131,20 @@ class Arms:
         return self._outcome(fitted.predict(x), seconds, fitted, x)
 
     def _scaled(self, x: Array) -> Array:
-        from sklearn.preprocessing import StandardScaler
-
+        weights = self.train / len(self.y)
+        mean = x[self.train].mean(axis=0)
+        x = x - mean  # distances by inner products fail far from zero
         if self.learner.model in ("knn", "lda"):
-            return x - x[self.train].mean(axis=0)  # distances by inner products fail far from zero
-        x = StandardScaler().fit(x[self.train]).transform(x)
+            return x
+        spread = np.sqrt(np.einsum("i,ij,ij->j", weights, x, x))
+        x /= np.where(spread > len(self.y) * 2e-16 * np.abs(mean), spread, 1)
         if self.learner.model == "logistic" and x.shape[1] > 2 * len(self.y):
             return x @ row_span(x[self.train])  # the penalised optimum lies in this span
         return x
 
     def _logistic(self, x: Array) -> Any:
-        from sklearn.exceptions import ConvergenceWarning
-        from sklearn.linear_model import LogisticRegression
-
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        fitted = LogisticRegression(max_iter=MOST_STEPS).fit(x, self.y)
-        if fitted.n_iter_.max() >= MOST_STEPS:
+        fitted = Logistic().fit(x, self.y)
+        if not fitted.converged:
             warn(f"Logistic regression stopped at {MOST_STEPS} steps; try classifier.model=lda.")
         return fitted
 

@@ -3,10 +3,10 @@
 Each score is written as the mean of a value for each row, so one interval serves them all.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from scipy.special import stdtrit
@@ -24,6 +24,7 @@ from pcalab.api import (
     warn,
 )
 
+T = TypeVar("T")
 SLICES = 10  # of a single held-out set, by which a sweep tells a difference from luck
 
 
@@ -32,6 +33,11 @@ def folds_with(context: Context, known: Array, what: str) -> list[Fold]:
     if not (folds := [fold for fold in context.folds if known[fold.test].any()]):
         raise Skip(f"no {context.held_out or 'held-out'} row has a {what}")
     return folds
+
+
+def for_fold(context: Context, key: Any, compute: Callable[[], T], by: Any) -> T:
+    """Something as large as a fold's rows: shared across a sweep, unless the folds are many."""
+    return context.shared(key, compute, by) if len(context.folds) <= 25 else compute()
 
 
 def threads_for(context: Context) -> Any:

@@ -7,12 +7,14 @@ the span of its rows, so no d × d matrix is formed. With shrinkage 0 this is R'
 """
 
 import numpy as np
+from scipy import sparse
 from scipy.special import softmax
 
-from pcalab.api import Array
+from pcalab.api import Array, slices
 
 CANDIDATES = (0.0, 1e-4, 1e-3, 0.01, 0.03, 0.1, 0.3, 0.6, 0.9, 1.0)
 INNER_FOLDS = 5
+BLOCK = 2**17  # log-odds that are held at once
 RIDGE = 1e-10  # lets a direction with no spread inside the classes be the best, not an error
 
 
@@ -26,17 +28,24 @@ class Lda:
         self.classes, y = np.unique(y, return_inverse=True)
         self.mean = x.mean(axis=0)
         z = x - self.mean
-        total = z.std(axis=0)
-        within = (z - _class_means(z, y)[y]).std(axis=0)
+        counts = np.bincount(y)
+        means = _class_sums(z, y, len(counts)) / counts[:, np.newaxis]
+        residual = z - means[y]
+        total, within = (np.sqrt(np.einsum("ij,ij->j", v, v) / len(z)) for v in (z, residual))
         varies = total > 1e-15 * np.abs(self.mean)
         weight = varies / np.where(varies, np.maximum(within, 1e-3 * total), 1)
-        z *= weight
-        span = row_span(z) if z.shape[1] > len(z) else None
-        z = z if span is None else z @ span
+        residual *= weight
+        means, span = means * weight, None
+        if z.shape[1] > len(z):
+            span = row_span(z * weight)
+            residual, means = residual @ span, means @ span
+        del z
+        folds = _inner_folds(y, groups)
+        products = [part.T @ part for part in (residual[held] for held in folds)]
         if isinstance(self.shrinkage, str):
-            self.shrinkage = _choose(z, y, groups)
+            self.shrinkage = _choose(residual, y, means, folds, products)
 
-        fitted = _Scatter(z, y)
+        fitted = _Scatter(np.sum(products, axis=0), means, counts)
         root = fitted.inverse_variances(self.shrinkage) ** 0.5
         means = fitted.means * root
         between = (means - fitted.priors @ means) * np.sqrt(fitted.priors)[:, np.newaxis]
@@ -60,8 +69,9 @@ class Lda:
         return softmax(_log_odds(coordinates, self.centres, self.centres, self.priors), axis=1)
 
     def classify(self, coordinates: Array) -> Array:
-        scores = _log_odds(coordinates, self.centres, self.centres, self.priors)
-        return self.classes[scores.argmax(axis=1)]
+        parts = slices(coordinates, max(32, 8 * BLOCK // len(self.classes)))
+        odds = (_log_odds(part, self.centres, self.centres, self.priors) for part in parts)
+        return self.classes[np.concatenate([part.argmax(axis=1) for part in odds])]
 
 
 def row_span(z: Array) -> Array:
@@ -76,43 +86,66 @@ def row_span(z: Array) -> Array:
 class _Scatter:
     """The pooled within-class covariance, diagonalised once for every shrinkage."""
 
-    def __init__(self, z: Array, y: Array):
-        means = _class_means(z, y)
-        residual = z - means[y]
-        covariance = residual.T @ residual / max(len(z) - len(means), 1)
-        self.values, self.vectors = np.linalg.eigh(covariance)
-        self.means, self.priors = means @ self.vectors, np.bincount(y) / len(y)
+    def __init__(self, products: Array, means: Array, counts: Array):
+        self.values, self.vectors = np.linalg.eigh(products / max(counts.sum() - len(means), 1))
+        self.means, self.priors = means @ self.vectors, counts / counts.sum()
 
     def inverse_variances(self, shrinkage: float) -> Array:
         return 1 / ((1 - shrinkage) * np.maximum(self.values, 0) + shrinkage + RIDGE)
 
 
-def _class_means(z: Array, y: Array) -> Array:
-    members = y == np.arange(y.max() + 1)[:, np.newaxis]
-    return members @ z / members.sum(axis=1, keepdims=True)
+def _class_sums(z: Array, y: Array, classes: int) -> Array:
+    return sparse.csc_array((np.ones(len(y)), y, np.arange(len(y) + 1)), (classes, len(y))) @ z
 
 
 def _log_odds(points: Array, means: Array, weighted_means: Array, priors: Array) -> Array:
-    return points @ weighted_means.T - 0.5 * (means * weighted_means).sum(axis=1) + np.log(priors)
+    odds = points @ weighted_means.T
+    odds += np.log(priors) - 0.5 * (means * weighted_means).sum(axis=1)
+    return odds
 
 
-def _choose(z: Array, y: Array, groups: Array | None) -> float:
-    """The candidate with the best Brier score, which is less noisy than accuracy."""
+def _inner_folds(y: Array, groups: Array | None) -> list[Array]:
     fold = np.empty(len(y), int)
     fold[np.argsort(y, kind="stable")] = np.arange(len(y)) % INNER_FOLDS
     if groups is not None and len(set(groups)) > 1:
         fold = np.unique(groups, return_inverse=True)[1] % INNER_FOLDS
-    losses = np.zeros(len(CANDIDATES))
-    for held_out in (fold == i for i in np.unique(fold)):
-        classes, inner = np.unique(y[~held_out], return_inverse=True)
-        if len(classes) < 2:
+    return [np.flatnonzero(fold == i) for i in np.unique(fold)]
+
+
+def _choose(
+    residual: Array, y: Array, means: Array, folds: list[Array], products: list[Array]
+) -> float:
+    """The candidate with the best Brier score, which is less noisy than accuracy."""
+    losses, every = np.zeros(len(CANDIDATES)), np.bincount(y)
+    for i, held in enumerate(folds):
+        counts = every - np.bincount(y[held], minlength=len(every))
+        if np.count_nonzero(present := counts > 0) < 2:
             continue
-        fitted = _Scatter(z[~held_out], inner)
-        points, truth = z[held_out] @ fitted.vectors, y[held_out, np.newaxis] == classes
-        for i, shrinkage in enumerate(CANDIDATES):
-            weighted = fitted.means * fitted.inverse_variances(shrinkage)
-            odds = _log_odds(points, fitted.means, weighted, fitted.priors)
-            losses[i] += np.square(softmax(odds, axis=1) - truth).sum()
+        # Each class's residuals sum to zero, so the training rows' sum to minus the others'.
+        sums, counts = -_class_sums(residual[held], y[held], len(every))[present], counts[present]
+        moves = sums / counts[:, np.newaxis]
+        within = sum(products[:i] + products[i + 1 :]) - sums.T @ moves
+        fitted = _Scatter(within, means[present] + moves, counts)
+        truths = np.where(present, np.cumsum(present) - 1, -1)[y[held]]
+        points = (residual[held] + means[y[held]]) @ fitted.vectors
+        for j, shrinkage in enumerate(CANDIDATES):
+            losses[j] += _brier(points, truths, fitted, shrinkage)
     # Where several classify perfectly, the middle one is the furthest from either failure.
     best = np.flatnonzero(losses <= losses.min() + 1e-3)
     return CANDIDATES[best[len(best) // 2]]
+
+
+def _brier(points: Array, truths: Array, fitted: _Scatter, shrinkage: float) -> float:
+    weighted = fitted.means * fitted.inverse_variances(shrinkage)
+    base = np.log(fitted.priors) - 0.5 * (fitted.means * weighted).sum(axis=1)
+    loss, size = 0.0, max(32, BLOCK // len(base))
+    for some, truth in zip(slices(points, size), slices(truths, size), strict=True):
+        odds = some @ weighted.T
+        odds += base
+        odds -= odds.max(axis=1, keepdims=True)
+        shares = np.exp(np.maximum(odds, -40, dtype=np.float32))
+        totals = shares.sum(axis=1)
+        right = shares[np.arange(len(truth)), truth] / totals
+        loss += np.sum(np.einsum("ij,ij->i", shares, shares) / totals**2, dtype=float)
+        loss += np.sum(1 - 2 * right[truth >= 0], dtype=float)
+    return loss

@@ -8,6 +8,7 @@ import numpy as np
 
 from pcalab.api import Array, Context, Fold, Model, Predictor, Skip, dense, is_imputer
 
+from .comparison import for_fold
 from .estimators import blaming, own_model
 from .linear import Axes, Path, Problem, nested_least_squares
 
@@ -78,21 +79,24 @@ class Regressors:
 
     @cached_property
     def _x(self) -> Array:
-        rows = self.context.data.rows
-        if self._untouched:
-            return self.context.shared("x", lambda: dense(rows.load()), Regressors)
-        return dense(self.pca.prepare(rows.load()))
+        def prepare() -> Array:
+            return dense(self.pca.prepare(self.context.data.rows.load()))
+
+        return self.context.shared("x", prepare, Regressors) if self._untouched else prepare()
 
     @cached_property
     def _untouched(self) -> bool:
-        """Whether the rows reach the solver as they are, and so are the same in every fold."""
-        rows = self.context.data.rows
-        fills = all(is_imputer(step.plugin) for step in self.pca.steps)
-        return bool(fills and rows.moments.count.min() == len(rows))
+        """Whether the rows are the same in every fold, as no step learns from them."""
+        rows, steps = self.context.data.rows, [step.plugin for step in self.pca.steps]
+        fixed = all(is_imputer(step) or not getattr(step, "learns", True) for step in steps)
+        return bool(fixed and rows.moments.count.min() == len(rows))
 
     @cached_property
     def _scores(self) -> Array:
-        return self.pca.project(self._x)[:, : self.pca.rank]
+        axes, mean = self.pca.components[: self.pca.rank].T, self.pca.mean
+        if np.square(mean).sum() > 1e4 * self.pca.total_variance:
+            return (self._x - mean) @ axes
+        return self._x @ axes - mean @ axes  # near zero, centring first would gain no digit
 
     @cached_property
     def _pca_weights(self) -> Array:
@@ -109,7 +113,7 @@ class Regressors:
             if axes.squares[held].sum() < axes.scatter.sum() / 2:  # else subtracting them cancels
                 return Problem(axes, context.data.targets[self.known], held)
         key = self.fold.key, "axes"
-        axes = context.shared(key, lambda: Axes.of(self._x[self.train], grain), Regressors)
+        axes = for_fold(context, key, lambda: Axes.of(self._x[self.train], grain), Regressors)
         return Problem(axes, self.y, held[:0])
 
     @cached_property

@@ -13,7 +13,8 @@ def varimax(loadings: Array, normalize: bool) -> Array:
     rotation = np.eye(x.shape[1])
     for _ in range(5000):
         z = x @ rotation
-        gradient = x.T @ (z**3 - z * np.mean(z**2, axis=0))
+        squares = z * z
+        gradient = x.T @ (z * (squares - squares.mean(axis=0)))
         # Leaning on the present rotation stops the plain step from jumping to and fro.
         left, _, right = np.linalg.svd(gradient + 0.5 * np.linalg.norm(gradient, 2) * rotation)
         before, rotation = rotation, left @ right

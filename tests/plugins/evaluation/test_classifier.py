@@ -18,6 +18,7 @@ from helpers import experiment, load, normal
 from pcalab import UserError
 from pcalab.api import corrected_interval
 from pcalab_plugins.evaluation.helpers.lda import Lda
+from pcalab_plugins.evaluation.helpers.logistic import Logistic
 
 
 def classify(x, y, **config):
@@ -155,3 +156,13 @@ def test_labels_that_are_not_classes_are_refused(labels, cause):
 def test_many_rows_are_sampled_and_it_says_so():
     run = classify(normal(300, 3), alternating(300), classifier={"max_rows": 100})
     assert "sample of 100 of the 300" in run.evaluations["classifier"].findings[-1]
+
+
+@pytest.mark.parametrize("classes", [2, 3, 12])
+@pytest.mark.parametrize("shape", [(150, 8), (3000, 50)])
+def test_logistic_regression_reaches_scikit_learn_s_optimum(classes, shape):
+    y = np.arange(shape[0]) ** 2 % 97 % classes
+    x = normal(*shape) @ normal(shape[1], shape[1], 1) + normal(classes, shape[1], 2)[y]
+    x = StandardScaler().fit_transform(x)
+    exact = LogisticRegression(solver="newton-cg", tol=1e-9, max_iter=500).fit(x, y)
+    assert_allclose(Logistic().fit(x, y).predict_proba(x), exact.predict_proba(x), atol=0.02)

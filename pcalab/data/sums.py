@@ -1,0 +1,136 @@
+"""A training fold's statistics as those of all the rows, less those of the rows left out.
+
+This is Engstrøm and Jensen's fast cross-validation. Subtraction cancels where the rows left out
+hold most of the scatter, as a gross outlier does, so `without` then declines.
+"""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from ..base.identity import digest
+from ..base.resources import fits
+from .blocks import Array
+from .downdate import without_one
+from .matrix import Matrix, Memo, Products, covariance_bytes, cross_products
+from .moments import Moments, column_sums
+from .rows import Rows
+
+MOST_LOSS = 4  # the scatter before subtracting over that after: two bits
+MOST_COLUMN_LOSS = 1000  # the same for one column, which matters once it is scaled
+
+
+def worth_sharing(rows: Rows) -> bool:
+    """Whether decomposing a fold's products beats iterating on its rows, and they fit."""
+    n, d = rows.shape
+    size = min(n, d)
+    cheap = size <= 1000 or (size <= 4000 and n >= 20 * d)
+    held = n >= d or (rows.array is not None and fits(64 * n * d))
+    return cheap and held and not rows.sparse and fits(4 * covariance_bytes(size))
+
+
+class Sums:
+    """The shared products of a centred matrix without gaps."""
+
+    def __init__(self, whole: Matrix, memo: Memo):
+        self.whole, self._memo = whole, memo
+        self.rows, self.wide = whole.rows, whole.shape[0] < whole.shape[1]
+
+    @property
+    def total(self) -> Products:
+        if self.whole.products is None:
+            self.whole.products = cross_products(self.rows, self.rows.shift)
+        return self.whole.products
+
+    @property
+    def gram(self) -> Array:
+        return self._memo("gram", lambda: self.whole.gram() * self.whole.divisor)
+
+    @property
+    def axes(self) -> tuple[Array, Array]:
+        """The eigenvalues of the scatter, largest first, and the axes as rows."""
+
+        def compute() -> tuple[Array, Array]:
+            _, roots, axes = np.linalg.svd(self.whole.dense(), full_matrices=False)
+            return np.square(roots), axes
+
+        return self._memo("axes", compute)
+
+    def of(self, mask: Array) -> Products:
+        """The products of the rows under the mask."""
+        compute = partial(cross_products, self.rows.under(mask), self.rows.shift)
+        return self._memo(digest(mask), compute) if self.is_many(mask) else compute()
+
+    def is_many(self, mask: Array) -> bool:
+        """Whether these rows take more room than their products."""
+        return bool(np.count_nonzero(mask) >= self.rows.width)
+
+    def without(self, left_out: Array) -> tuple[Moments, Array] | None:
+        """The moments of the other rows, and each column's scatter before the subtraction."""
+        (n, d), every = self.rows.shape, self.whole.moments
+        if self.is_many(left_out) and not self.wide:
+            sums, product = self.of(left_out)
+            squares = product.diagonal()
+        else:
+            _, sums, squares = column_sums(self.rows.under(left_out).load(), every.shift)
+        before = every.scatter + n * np.square(every.remainder)
+        count = np.full(d, n - np.count_nonzero(left_out))
+        found = Moments.of(
+            every.shift, count, n * every.remainder - sums, before - squares, every.grain
+        )
+        if before.sum() > MOST_LOSS * found.scatter.sum():
+            return None
+        return replace(found, scatter=found.scatter * (found.scatter > 1e-13 * before)), before
+
+
+class FoldMatrix(Matrix):
+    """The training rows of a fold, perhaps with scaled columns. Its products need no pass."""
+
+    summed = True
+
+    def __init__(self, sums: Sums, left_out: Array, rows: Rows, scale: Array | None):
+        super().__init__(rows, True, sums.whole.shape[0] - sums.whole.divisor)
+        self._sums, self._left_out, self._scale = sums, left_out, scale
+        self.shared = not sums.wide
+
+    def covariance(self, single: bool = False) -> Array:
+        if self._sums.wide:
+            return super().covariance(single)
+        (total_sums, total), (lost_sums, lost) = self._sums.total, self._sums.of(self._left_out)
+        sums = total_sums - lost_sums
+        product = total - lost - np.outer(sums, sums / self.shape[0])
+        if self._scale is not None:
+            product /= np.outer(self._scale, self._scale)
+        return product / self.divisor
+
+    def gram(self, single: bool = False) -> Array:
+        if not self._sums.wide:
+            return Matrix(self.rows, True, self.shape[0] - self.divisor).gram(single)
+        product = self._sums.gram[np.ix_(~self._left_out, ~self._left_out)]
+        product -= product.mean(axis=0)
+        product -= product.mean(axis=1, keepdims=True)
+        return product / self.divisor
+
+    def gram_bytes(self) -> int:
+        # Just under square, the covariance is at hand and the inner products are not.
+        return covariance_bytes(self.shape[0]) if self._sums.wide else 2**62
+
+    def combine(self, weights: Array) -> Array:
+        if self._scale is not None:
+            return super().combine(weights)
+        padded = np.zeros((len(self._left_out), weights.shape[1]))
+        padded[~self._left_out] = weights - weights.mean(axis=0)
+        return self._sums.whole.combine(padded)
+
+    def known_eigenpairs(self, rank: int) -> tuple[Array, Array] | None:
+        whole = self._sums.whole
+        one = self.shape[0] == whole.shape[0] - 1 and self._scale is None
+        if not (one and whole.max_rank > max(60, 3 * rank) and whole.rows.array is not None):
+            return None
+        values, axes = self._sums.axes
+        n, row = whole.shape[0], whole.rows.array[int(self._left_out.argmax())]
+        lost = axes @ (row - whole.moments.shift - whole.moments.remainder) * np.sqrt(n / (n - 1))
+        if (found := without_one(values, lost, rank)) is None:
+            return None
+        return found[0] / self.divisor, (found[1] @ axes).T

@@ -1,0 +1,104 @@
+"""One recipe, fitted on all the rows or on a fold's, with all the sharing that is safe."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial, reduce
+from typing import Any
+
+import numpy as np
+
+from ..base.cache import Cache
+from ..base.resources import current
+from ..data.blocks import Array
+from ..data.dataset import Dataset
+from ..data.matrix import Matrix
+from ..data.rows import add
+from ..data.sums import Sums
+from ..fitting.fit import Recipe, fit, prepare
+from ..fitting.folding import common_steps, prepare_from_sums
+from ..fitting.model import Model
+from ..fitting.steps import Step, is_imputer
+from .folds import Fold
+
+Prepared = tuple[list[Step], Matrix]
+
+
+def fit_at_most(recipe: Recipe, k: Any, steps: Sequence[Step], matrix: Matrix) -> Model:
+    k = min(k, matrix.max_rank) if isinstance(k, int) else k
+    return fit(replace(recipe, k=k), matrix, steps).model
+
+
+@dataclass(frozen=True)
+class Refitter:
+    data: Dataset
+    recipe: Recipe
+    cache: Cache
+
+    def whole(self, steps: int | None = None) -> Prepared:
+        """All the rows, after all the steps or the first few."""
+        recipe = replace(self.recipe.preparation, steps=self.recipe.steps[:steps])
+        key = self.data.fingerprint, recipe, "prepared"
+        return self.cache.get(key, lambda: prepare(recipe, self.data.rows, self.cache, key))
+
+    def model(self, fold: Fold, k: Any, keep_rows: bool) -> Model:
+        """With `keep_rows`, the prepared fold is cached for any k. Else only this model is."""
+        key = self.data.fingerprint, self.recipe.preparation, self._common, fold.key
+        if keep_rows:
+            prepared = self.cache.get(key, partial(self._prepare, fold, self.cache, key))
+            return fit_at_most(self.recipe, k, *prepared)
+
+        def compute() -> Model:
+            steps, matrix = self._prepare(fold, Cache(), None)
+            matrix.shared = False
+            return fit_at_most(self.recipe, k, steps, matrix)
+
+        return self.cache.get((key, self.recipe, k), compute)
+
+    def scatter(self, model: Model, mask: Array | None) -> Array | None:
+        """The products of some or all prepared rows about the model's mean, if they are at hand."""
+        sums = self._sums()
+        if sums is None or sums.wide or (mask is not None and not sums.is_many(mask)):
+            return None
+        (totals, product), count = (
+            (sums.total, len(self.data)) if mask is None else (sums.of(mask), mask.sum())
+        )
+        scale = np.ones(len(totals))
+        for step in model.steps:
+            if getattr(step.plugin, "scales", False):
+                scale = scale * step.state["scale"]
+        offset = model.mean * scale - sums.rows.shift
+        cross = np.outer(totals - count * offset / 2, offset)
+        return (product - cross - cross.T) / np.outer(scale, scale)
+
+    def sum_by(self, folds: Sequence[Fold]) -> None:
+        """Let the whole covariance be summed fold by fold, which gives the folds' for free."""
+        sums = self._sums()
+        plain = self._common == len(self.recipe.steps)
+        if sums and plain and not sums.wide and sums.whole.products is None:
+            sums.whole.by_folds = lambda: reduce(add, (sums.of(fold.test) for fold in folds))
+
+    @property
+    def _common(self) -> int | None:
+        if current().reduce and self.data.rows.array is not None:
+            return None  # an engine would be sent the rows, as they look streamed under a mask
+        return common_steps(self.recipe, self.data.rows)
+
+    def _sums(self) -> Sums | None:
+        if (common := self._common) is None:
+            return None
+        whole = self.whole(common)[1]
+        assert whole.memo is not None
+        return Sums(whole, whole.memo)
+
+    def _prepare(self, fold: Fold, cache: Cache, key: Any) -> Prepared:
+        recipe, rows = self.recipe, self.data.rows
+        if sums := self._sums():
+            common = self.whole(self._common)[0]
+            found = prepare_from_sums(sums, fold.train, recipe.steps[len(common) :], recipe.ddof)
+            if found:
+                steps, matrix = found
+                matrix.memo = lambda name, compute: cache.get((key, name), compute)
+                return [*(x for x in common if not is_imputer(x.plugin)), *steps], matrix
+        if rows.moments.count.min() == len(rows):  # no held-out row has a gap to fill
+            recipe = replace(recipe, steps=tuple(x for x in recipe.steps if not is_imputer(x)))
+        return prepare(recipe, rows.take(fold.train), cache, key)
