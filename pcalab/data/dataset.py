@@ -58,8 +58,10 @@ class Dataset:
                 kept = np.asarray(values, float) if role == "targets" else as_text(values)
                 object.__setattr__(self, role, kept)
         if self.split is not None and (odd := sorted(set(self.split) - set(SPLITS))):
+            row = list(self.split).index(odd[0]) + 1
             raise UserError(
-                f"data.split has the value {odd[0]!r}. Each row needs one of {listing(SPLITS)}."
+                f"data.split has the value {odd[0]!r} in row {row:,}. "
+                f"Each row needs one of {listing(SPLITS)}."
             )
         others = {name: as_text(values) for name, values in self.annotations.items()}
         object.__setattr__(self, "annotations", others)

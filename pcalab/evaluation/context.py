@@ -12,6 +12,7 @@ import numpy as np
 from ..base.cache import Cache
 from ..base.errors import Skip, UserError, collect_warnings, warn
 from ..base.resources import budget
+from ..base.seeds import seeded_choice
 from ..data.blocks import Array
 from ..data.dataset import Dataset
 from ..data.rows import Rows
@@ -63,10 +64,7 @@ class Context:
     def folds(self) -> list[Fold]:
         """The folds that every evaluator shares. Large data, or a fixed split, has a single one."""
         if self.held_out:
-            fold = Fold(self.data.split == "train", self.data.split == self.held_out)
-            if not (fold.train.any() and fold.test.any()):
-                raise Skip(f"its sample lacks training or {self.held_out} rows; raise max_rows")
-            return [fold]
+            return [Fold(self.data.split == "train", self.data.split == self.held_out)]
         cv = self._cv
         key = self.data.fingerprint, cv, self.seed
         if self.large:
@@ -128,14 +126,25 @@ class Context:
         size = min(most_rows, max(10, budget() // (64 * self.data.rows.width)))
         if size >= len(self.data) and self.data.rows.array is not None:
             return self
-        key = self.data.fingerprint, "sample", size, self.seed
+        key = self.data.fingerprint, "sample", size, self.seed, self.held_out
         sampled = copy.copy(self)
-        sampled.data = self._cache.get(key, lambda: self.data.sample(size, self.seed))
+        sampled.data = self._cache.get(key, lambda: self._sample(size))
         return sampled
+
+    def _sample(self, size: int) -> Dataset:
+        """Of a fixed split, up to `size` rows of each side."""
+        if not self.held_out:
+            return self.data.sample(size, self.seed)
+        sides = [np.flatnonzero(self.data.split == side) for side in ("train", self.held_out)]
+        which = np.concatenate([side[seeded_choice(len(side), size, self.seed)] for side in sides])
+        return self.data.take(np.sort(which)).sample(len(which))
 
     def sample_note(self) -> list[str]:
         """A finding that says so, if `data` is a sample."""
-        n, total = len(self.data), len(self._unsampled)
+        n, total = (
+            np.isin(data.split, ["train", self.held_out]).sum() if self.held_out else len(data)
+            for data in (self.data, self._unsampled)
+        )
         return [f"This used a seeded sample of {n:,} of the {total:,} rows."] if n < total else []
 
     def plugin(self, name: str) -> Any:
@@ -165,8 +174,9 @@ class Context:
         return fitted
 
     def _refit(self, fold: Fold, k: Any) -> Model:
-        whole = self.held_out and self.data is self._unsampled
-        if whole and np.array_equal(fold.train, self.data.split == "train"):  # the run's own rows
+        if self.held_out and np.array_equal(
+            fold.train, self.data.split == "train"
+        ):  # the run's own rows
             prepared = Refitter(self._training, self._recipe, self._cache).whole()
             return fit_at_most(self._recipe, k, *prepared)
         few = self._cv.folds != "loo" and self._cv.folds * self._cv.repeats <= MANY_FOLDS

@@ -40,17 +40,17 @@ def describe_leak(data: Dataset, folds: Sequence[Fold], least_share: float = 0) 
 def _keys(data: Dataset) -> Iterator[tuple[str, Array]]:
     if data.groups is not None:
         yield "their group", data.groups
-    if data.ids is not None and not _counts_each_split(data):
+    if data.ids is not None and not _named_by_side(data):
         yield f"replicates with their {data.id_name}", data.ids
     yield "identical copies", np.fromiter(_digests(data), np.uint64, len(data))
 
 
-def _counts_each_split(data: Dataset) -> bool:
-    """Files that each number their rows share numbers, and no samples."""
-    if data.split is None or not all(map(str.isdigit, data.ids)):
+def _named_by_side(data: Dataset) -> bool:
+    """Separate files each name their rows in their own way, and may so share names."""
+    if data.split is None:
         return False
-    numbers = [sorted(map(int, data.ids[data.split == split])) for split in set(data.split)]
-    return all(x[0] <= 1 and x == list(range(x[0], x[0] + len(x))) for x in numbers)
+    sides = (data.ids[data.split == split] for split in set(data.split))
+    return all(len(set(names)) == len(names) for names in sides)
 
 
 def _digests(data: Dataset) -> Iterator[int]:

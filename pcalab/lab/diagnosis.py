@@ -62,6 +62,8 @@ def settle_gaps(data: Dataset, missing: str) -> Dataset:
     if complete.sum() < 2:
         raise UserError(f"{counts}, so missing=drop leaves too few. Try missing=iterative.")
     warn(f"{counts}. Those rows were dropped, which leaves {complete.sum():,}.")
+    if data.split is not None and (lost := set(data.split) - set(data.split[complete])):
+        raise UserError(f"Every {lost.pop()} row has a gap. Set missing=mean or iterative.")
     return data.take(np.flatnonzero(complete))
 
 

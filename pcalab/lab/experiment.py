@@ -12,6 +12,7 @@ from ..config.settings import Settings
 from ..data.dataset import Dataset
 from ..evaluation.context import Context, context_for, on_test_rows, without_test_rows
 from ..evaluation.contracts import Evaluation, Table
+from ..evaluation.folds import CrossValidation
 from ..fitting.contracts import Predictor, Solution
 from ..fitting.model import Model
 from ..registry.options import values_of
@@ -56,6 +57,8 @@ def load_data(settings: Settings, given: Given | None = None) -> Dataset:
 
 def run_experiment(settings: Settings, data: Dataset, cache: Cache) -> Outcome:
     before = diagnosis.first_rows(data)
+    if data.has("validation") and settings.cv != CrossValidation():
+        warn("The validation rows replace the folds, so the keys under cv have no effect.")
     for step in settings.recipe(data).steps:
         cache.get((data.fingerprint, step, "warnings"), partial(diagnosis.let_warn, step, data))
     context = settings.context(without_test_rows(data, cache), cache)

@@ -120,6 +120,12 @@ def _given(data: Any, keys: dict[str, Any]) -> Given | None:
         index = own_ids
     if content is None:
         return Given(None, beside) if beside else None
+    for split in ("validation", "test"):
+        if not is_path(keys.get(f"data.{split}", "")) and keys[f"data.{split}"] is not None:
+            raise UserError(
+                f"{split} takes a file's path. For rows in memory, give them all as the data, and "
+                'mark them with split=["train", …, "test"].'
+            )
     more_rows = any(keys.get(f"data.{split}") is not None for split in ("validation", "test"))
     return Given(content, beside, index, () if frame is None else frame.columns, more_rows)
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ..base.errors import UserError, plural, warn
+from ..base.errors import UserError, listing, plural, warn
 from ..data.dataset import SPLITS, Dataset
 from ..evaluation.contracts import Evaluation
 from ..evaluation.folds import Fold
@@ -22,6 +22,14 @@ def check_split(data: Dataset) -> None:
         known = train | (data.split == "validation") if split == "test" else train
         if leak := describe_leak(data, [Fold(known, data.split == split)]):
             warn(f"The {split} rows are not all new. {leak}")
+        if data.labels is not None:
+            theirs, taught = data.labels[data.split == split], {"", *data.labels[train]}
+            if unseen := [label for label in theirs if label not in taught]:
+                warn(
+                    f"No training row has the class of {plural(len(unseen), f'{split} row')} "
+                    f"({listing(dict.fromkeys(unseen), 5)}), so those count as wrong. The training "
+                    f"classes are {listing(sorted(taught)[1:], 5)}."
+                )
 
 
 def with_test(own: Evaluation, test: Evaluation) -> Evaluation:

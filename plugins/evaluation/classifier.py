@@ -111,8 +111,11 @@ class Classifier:
             declared[name] = Metric("higher", by_fold=by_fold, column=name.endswith("/pca"))
 
         lead, measure = (even, "balanced accuracy") if rare else (hits, "accuracy")
-        how = how_held_out(context, sizes)
-        findings = [*leaks(context), *verdict(lead, measure, self.model, context.model.k, how)]
+        how, advise = how_held_out(context, sizes), context.held_out != "test"
+        findings = [
+            *leaks(context),
+            *verdict(lead, measure, self.model, context.model.k, how, advise),
+        ]
         findings += self._score_lines(metrics, context)
         by_arm = {arm: hits.by_fold(arm) for arm in NAMES}
         table, heatmaps = confusion(context.data, truth, said["pca"])
@@ -148,7 +151,7 @@ class Classifier:
             f"{name}: {metrics[f'{name}/pca']:.3f} with PCA, {metrics[f'{name}/lda']:.3f} with "
             f"LDA, {metrics[f'{name}/raw']:.3f} with all features."
             for name in self.scores
-            if f"{name}/pca" in metrics
+            if np.isfinite(metrics.get(f"{name}/pca", np.nan))
         ]
         if lines and len(names := sorted(set(context.data.labels) - {""})) == 2:
             lines[-1] += f" The positive class is {names[1]}."

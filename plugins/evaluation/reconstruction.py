@@ -52,7 +52,8 @@ class Reconstruction:
             text += f" on the training rows. There is no held-out error: {reason}."
         else:
             error = metrics["reconstruction/test_mse"] = curves["held-out rows"][-1]
-            declared["reconstruction/test_mse"] = Metric("lower", unit, heading="test MSE")
+            heading = "test MSE" if context.data.split is None else "held-out MSE"
+            declared["reconstruction/test_mse"] = Metric("lower", unit, heading=heading)
             text += (
                 f" on the training rows and {error:.4g} on {context.held_out or 'held-out'} rows"
             )

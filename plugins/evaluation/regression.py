@@ -24,6 +24,7 @@ from pcalab.api import (
 from .helpers import regression_figures as figures
 from .helpers.comparison import (
     Comparison,
+    amount,
     folds_with,
     how_held_out,
     in_units,
@@ -132,21 +133,22 @@ class Regression:
     ) -> list[str]:
         def shown(arm: str) -> str:
             share = f" (R² {metrics[f'r2/{arm}']:.3f})" if f"r2/{arm}" in metrics else ""
-            return f"{rmse.score(arm):.4g}{share}"
+            return amount(rmse.score(arm)) + share
 
         lines, target, k = [], context.data.target_name, context.model.k
+        chance = amount(rmse.score("chance"))
         if all(rmse.difference(arm, "chance").high >= 0 for arm in ("pca", "pls", "raw")):
             best = min(("pca", "pls", "raw"), key=rmse.score)
             lines.append(
-                f"Nothing beats chance by a clear margin: the best RMSE for {target} is "
-                f"{shown(best)}, and its mean alone gives {rmse.score('chance'):.4g}."
+                f"{rmse.opening_on_chance()}: the best RMSE for {target} is "
+                f"{shown(best)}, and always predicting the mean gives {chance}."
             )
         gap, cost = rmse.difference("pca", "pls"), rmse.difference("pca", "raw")
         model = "ridge" if self.model == "linear" else self.model
         lines += [
             f"{winner(gap, 'PCA', 'PLS', 'lower')}: the RMSE for {target} is {shown('pca')} with "
             f"PCA and {shown('pls')} with PLS, a difference of {in_units(gap)}.",
-            f"All features give {shown('raw')}, and the mean {rmse.score('chance'):.4g} ({model}, "
+            f"All features give {shown('raw')}, and predicting the mean {chance} ({model}, "
             f"{how_held_out(context, rmse.sizes)}). Against all features, keeping "
             f"{plural(k, 'component')} changes it by {in_units(cost)}.",
         ]

@@ -126,9 +126,9 @@ class Retrieval:
         return [
             f"At {last['bytes']:,} bytes a row in place of {BYTES * width:,}, the scores find "
             f"{last['recall']:.1%} of the {self.neighbours} nearest neighbours ({self.distance}). "
-            f"{rival}; the first {last['k']} find {last['recall_truncated']:.1%}, and a random "
+            f"{rival}; truncation finds {last['recall_truncated']:.1%}, and a random "
             f"projection {last['recall_random']:.1%}.",
-            f"The best choice, by bytes a row: {'; '.join(reversed(best))}.",
+            f"The best choice, by the most bytes a row: {'; '.join(reversed(best))}.",
         ]
 
 

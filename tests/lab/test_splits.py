@@ -155,3 +155,37 @@ def test_params_are_swept_and_logged(cli):
     assert stump["metrics"]["accuracy/pca"] < 0.7 < tree["metrics"]["accuracy/pca"]
     assert tree["params"]["classifier.params.min_samples_leaf"] == 2 and "no effect" not in said.err
     assert not any(cli("rerun", tree["run_id"], "--json").json[0]["changes"].values())
+
+
+def test_a_sample_keeps_the_test_rows_and_scores_the_saved_model():
+    result = pcalab.analyze(FRAME, target="y", split=SPLIT, k=3, regression={"max_rows": 30})
+    assert_allclose(result.tables["test_predictions"].pca, result.model.predict(FRAME[70:]))
+
+
+def test_labels_of_test_files(folder):
+    frame = FRAME.iloc[:, :5].set_axis([f"x{i}" for i in range(1, 6)], axis=1).assign(up=Y > 0)
+    frame[:70].to_csv("train.csv", index=False)
+    frame[70:].iloc[:, ::-1].reset_index(drop=True).to_parquet("test.parquet")
+    data = load("train.csv", label="up", test="test.parquet")
+    assert list(data.labels) == list(map(str, Y > 0))
+    assert_allclose(data.rows.load(), X)
+    frame[70:].assign(up="maybe").to_csv("test.csv", index=False)
+    with pytest.warns(pcalab.PcalabWarning) as said:
+        pcalab.analyze("train.csv", label="up", test="test.csv")
+    assert [str(one.message)[:45] for one in said] == [
+        "No training row has the class of 20 test rows"
+    ]
+
+
+def test_targets_of_test_arrays_and_with_a_sign(folder):
+    for name, values in {"a": X[:70], "b": X[70:], "y_train": Y[:70]}.items():
+        np.save(name, values)
+    Path("y_test.csv").write_text("price\n" + "".join(f"${y + 50}\n" for y in Y[70:]))
+    data = load("a.npy", labels="y_train.npy", target="y", test="b.npy", test_labels="y_test.csv")
+    assert_allclose(data.targets, Y + 50 * (SPLIT == "test"))
+
+
+def test_one_test_row_names_no_winner():
+    result = pcalab.analyze(FRAME, target="y", split=["train"] * 89 + ["test"], k=1)
+    assert result.metrics["test/rmse/pca_minus_pls_low"] < 0
+    assert any(line.startswith("Test rows: With 1 held-out row") for line in result.findings)

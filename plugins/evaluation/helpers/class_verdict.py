@@ -24,16 +24,18 @@ def has_rare_class(truth: Array) -> bool:
     return bool(counts.max() >= RARE * counts.min())
 
 
-def verdict(lead: Comparison, measure: str, model: str, k: int, how: str) -> list[str]:
+def verdict(
+    lead: Comparison, measure: str, model: str, k: int, how: str, advise: bool
+) -> list[str]:
     pca, lda, raw, chance, _ = (f"{lead.score(arm):.1%}" for arm in NAMES)
     lines = []
     if all(lead.difference(arm, "chance").low <= 0 for arm in ("pca", "lda", "raw")):
         best = max(lead.score(arm) for arm in ("pca", "lda", "raw"))
         lines.append(
-            f"Nothing beats chance by a clear margin: the best {measure} is {best:.1%}, and the "
+            f"{lead.opening_on_chance()}: the best {measure} is {best:.1%}, and the "
             f"commonest class alone gives {chance}."
         )
-        if model in ("logistic", "lda"):
+        if model in ("logistic", "lda") and advise:
             lines[0] += " If no straight line parts the classes, try classifier.model=svm."
     gap = lead.difference("pca", "lda")
     return [

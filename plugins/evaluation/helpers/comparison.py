@@ -101,11 +101,18 @@ class Comparison:
         rows = min(len(values), int(self.sizes[-1] + self.trained[-1]))
         step = self.step
         if step is None:  # squared errors have a long tail, which few rows seldom show
-            step = np.abs(values - values.mean()).max() * stdtrit(max(rows - 1, 1), 0.975) / 1.96
+            furthest = np.abs(values - (values.mean() if rows > 3 else 0)).max()
+            step = furthest * stdtrit(max(rows - 1, 1), 0.975) / 1.96
         variance = values.var() + step**2 / rows  # one more row might differ by that much
         ratio = self.sizes.mean() / np.mean(self.trained)
         means = _means(values, self.sizes)
-        return corrected_interval(means, self.sizes, ratio, float(variance / rows))
+        found = corrected_interval(means, self.sizes, ratio, float(variance / rows))
+        return found if self.step is None else Interval(*np.clip(found, -1, 1).tolist())
+
+    def opening_on_chance(self) -> str:
+        if (rows := len(self.values["chance"])) < 15:
+            return f"With {plural(rows, 'held-out row')}, nothing can be told from chance"
+        return "Nothing beats chance by a clear margin"
 
 
 def balanced(hits: Comparison, truth: Array) -> Comparison:
@@ -139,7 +146,12 @@ def in_points(gap: Interval) -> str:
 
 
 def in_units(gap: Interval) -> str:
-    return f"{gap.mean:+.3g} (95% interval {gap.low:+.3g} to {gap.high:+.3g})"
+    mean, low, high = (f"{x:+,.0f}" if abs(x) >= 999 else f"{x:+.3g}" for x in gap)
+    return f"{mean} (95% interval {low} to {high})"
+
+
+def amount(value: float) -> str:
+    return f"{value:,.0f}" if value >= 9999 else f"{value:.4g}"
 
 
 def _means(values: Array, sizes: Array) -> Array:

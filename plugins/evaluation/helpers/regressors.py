@@ -1,12 +1,13 @@
 """One fold of the regression comparison: each arm, fitted on the training rows alone."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from pcalab.api import Array, Context, Fold, Model, Predictor, Skip, dense, is_imputer
+from pcalab.api import Array, Context, Fold, Model, Predictor, Skip, UserError, dense, is_imputer
 
 from .comparison import for_fold
 from .estimators import blaming, own_model
@@ -57,8 +58,13 @@ class Regressors:
                 return np.ravel(model.fit(x[self.train], self.y).predict(x[self.test]))
 
         def by_count(x: Array) -> Array:
-            found = {count: predict(x[:, :count]) for count in set(np.minimum(counts, x.shape[1]))}
-            return np.column_stack([found[min(count, x.shape[1])] for count in counts])
+            *curve, own = np.minimum(counts, x.shape[1])
+            found = {own: predict(x[:, :own])}
+            for count in set(curve) - {own}:
+                found[count] = np.full_like(found[own], np.nan)
+                with suppress(UserError):  # the model may need more columns than that
+                    found[count] = predict(x[:, :count])
+            return np.column_stack([found[count] for count in (*curve, own)])
 
         pca, pls = self._scores, self._coordinates(slice(None)) @ self._pls.directions
         if self.pca.whiten != "none":

@@ -1,5 +1,6 @@
 """scikit-learn's scorers, applied to what a classifier said of the held-out rows."""
 
+import re
 import warnings
 from collections.abc import Sequence
 
@@ -7,7 +8,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import get_scorer, get_scorer_names
 
-from pcalab.api import Array, unknown
+from pcalab.api import Array, UserError, unknown, warn
 
 from .arms import Outcome
 
@@ -16,6 +17,8 @@ def check_names(names: Sequence[str]) -> None:
     for name in names:
         if name not in get_scorer_names():
             raise unknown("classifier.scores", name, get_scorer_names())
+        if re.search("r2|error|deviance|explained_variance", name):
+            raise UserError(f"classifier.scores has {name}, which is for numbers: see data.target.")
 
 
 def by_fold(name: str, outcomes: Sequence[Outcome], truths: Sequence[Array]) -> list[float]:
@@ -23,6 +26,11 @@ def by_fold(name: str, outcomes: Sequence[Outcome], truths: Sequence[Array]) -> 
     classes = len(np.unique(np.concatenate(truths)))
     if all(len(np.unique(truth)) == classes for truth in truths):
         return [_score(name, [one], truth) for one, truth in zip(outcomes, truths, strict=True)]
+    if len(outcomes) > 1 and re.search("auc|average_precision", name):
+        warn(
+            f"A fold lacks a class, so {name} ranks rows that different models scored, and comes "
+            "out too low. Use fewer cv.folds."
+        )
     return [_score(name, outcomes, np.concatenate(truths))]
 
 

@@ -17,6 +17,8 @@ from .header import header_rows, is_header, joined_names, spread
 _TOTALS = {"total", "totals", "grand total", "sum", "mean", "average", "合计", "总计"}
 _STATISTICS = _TOTALS | set("median sd std stdev se sem variance min max n count".split())
 
+NO_HEADER = "no header row"
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -136,7 +138,7 @@ def find_layout(rows: Sequence[Row], notation: Notation, options: Reading) -> La
         )
     notes = [f"{plural(first, 'line')} above the table skipped"] if filled[:first].any() else []
     if not header:
-        notes.append("no header row: the columns are called x1, x2, … (data.header=true if wrong)")
+        notes.append(f"{NO_HEADER}: the columns are called x1, x2, … (data.header=true if wrong)")
         names = numbered("x", max(width, _extent(rows[top])))
         return Layout(names, False, top, notation, numeric, notes)
 

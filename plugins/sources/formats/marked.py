@@ -51,6 +51,17 @@ def with_marked_numbers(table: Table) -> Table:
     )
 
 
+def parse_alone(column: Any, notation: Notation) -> Parsed:
+    """One column of numbers, with one sign on all of them or with none."""
+    plain = cells.parse(column, notation)
+    if plain.words.any():
+        first = cells.in_ascii(column[int(plain.words.argmax()) :][:1])[0].as_py()
+        for sign in [sign for sign in cells.SIGNS if sign in first]:
+            if not (found := _parse(column, sign, notation)).words.any():
+                return found
+    return plain
+
+
 def _parse(column: Any, form: str, notation: Notation) -> Parsed:
     missing = cells.as_mask(cells.is_missing(column, notation))
     text = cells.in_ascii(column)

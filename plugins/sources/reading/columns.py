@@ -38,7 +38,7 @@ def read_table(table: Table, name: str, roles: Roles, side_names: Sequence[str] 
     places = {
         role: locate(f"data.{role}", [column], names)[0]
         for role, column in roles.named().items()
-        if match_names([column], side_names) == [None]
+        if match_names([column], side_names) == [None] or column in names
     }
     named = set(places.values())
     dropped = set(locate("data.drop", _expanded(roles.drop, table), names)) - named

@@ -23,8 +23,10 @@ Columns = dict[str, Array]
 def read(path: Path, options: Reading) -> "Side":
     columns = _columns(path, options.encoding)
     others = [name for name in (options.target, options.split) if name]
-    # A bare column, such as y.npy holds, goes by the file's name too.
-    bare = next((name for name in others if name == path.stem and len(columns) == 1), "label")
+    # A bare column, such as y.npy holds, goes by the file's name; or by any, beside an array.
+    any_name = options.path is not None and known.by_name(Path(options.path)) == "npy"
+    fitting = [name for name in others if name == path.stem or any_name and name == options.target]
+    bare = fitting[0] if fitting and len(columns) == 1 else "label"
     return Side(path.name, columns, options.label, others, bare)
 
 

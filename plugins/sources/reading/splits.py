@@ -7,8 +7,20 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from pcalab.api import Array, Dataset, Rows, UserError, dense, numbered, warn
+from pcalab.api import (
+    Array,
+    Dataset,
+    MissingColumns,
+    Rows,
+    UserError,
+    dense,
+    listing,
+    match_names,
+    numbered,
+    warn,
+)
 
+from ..formats.layout import NO_HEADER
 from ..helpers.options import Reading
 from ..helpers.roles import UnknownColumn
 from .dataset import read_dataset
@@ -23,28 +35,23 @@ def with_split_files(data: Dataset, options: Reading) -> Dataset:
             if data.has(split):
                 raise UserError(f"data.split has {split} rows already. Leave out data.{split}.")
             more = _read_like(data, replace(options, path=path, labels=labels, split=None))
-            _warn_of_no_outcome(data, more, split)
+            _warn_of_lacking_roles(data, more, split)
             data = _joined(data, more, split)
     return data
 
 
 def _read_like(data: Dataset, options: Reading) -> Dataset:
     """The file with the features of `data`, in their order, and the roles that it has."""
-    positional = list(data.features) == numbered("x", data.rows.width)
+    headed = not data.shared_scale and not any(note.startswith(NO_HEADER) for note in data.notes)
+    positional = not headed and list(data.features) == numbered("x", data.rows.width)
     unwanted = options.drop_rows + (options.drop if options.transpose else ())
     options = replace(options, drop_rows=())
     if not positional:
         options = replace(options, columns=tuple(data.features), drop=())
-    while True:
-        try:
-            more = read_dataset(options, unwanted=unwanted)
-        except UnknownColumn as error:
-            if (role := error.key.removeprefix("data.")) not in options.named():
-                raise
-            without: dict[str, Any] = {role: None}
-            options = replace(options, **without)
-        else:
-            break
+    more = _read_with_roles_present(options, unwanted)
+    if options.target and more.targets is None and options.labels and data.labels is None:
+        # Its one column has another name than the training file's.
+        more = _read_with_roles_present(replace(options, target=more.label_name), unwanted)
     if more.rows.width != data.rows.width or positional and more.features != data.features:
         raise UserError(
             f"{options.path} has {more.rows.width:,} features from {more.features[0]} on, and the "
@@ -53,13 +60,38 @@ def _read_like(data: Dataset, options: Reading) -> Dataset:
     return more
 
 
-def _warn_of_no_outcome(data: Dataset, more: Dataset, split: str) -> None:
+def _read_with_roles_present(options: Reading, unwanted: tuple[str, ...]) -> Dataset:
+    try:
+        return read_dataset(options, unwanted=unwanted)
+    except MissingColumns as error:
+        names = listing(map(repr, error.lacking))
+        raise UserError(f"{options.path} lacks features of the training data: {names}.") from None
+    except UnknownColumn as error:
+        if (role := error.key.removeprefix("data.")) not in options.named():
+            raise
+        without: dict[str, Any] = {role: None}
+        return _read_with_roles_present(replace(options, **without), unwanted)
+
+
+def _warn_of_lacking_roles(data: Dataset, more: Dataset, split: str) -> None:
     for role, name in (("labels", data.label_name), ("targets", data.target_name)):
         if getattr(data, role) is not None and getattr(more, role) is None:
             warn(
                 f"The {split} rows have no {name}, so it cannot be scored on them. If it stands "
                 f"in another file, set data.{split}_labels=FILE."
             )
+    if data.groups is not None and more.groups is None:
+        warn(f"The {split} rows have no data.groups, so a group on both sides would go unseen.")
+
+
+def _spelled_like(known: Array | None, labels: Array | None) -> Array | None:
+    """One format writes True, and another true."""
+    if known is None or labels is None:
+        return labels
+    ours, theirs = sorted(set(known)), sorted(set(labels))
+    found = zip(theirs, match_names(theirs, ours), strict=True)
+    spelled = {name: name if at is None else ours[at] for name, at in found}
+    return np.array([spelled[name] for name in labels], object)
 
 
 def _joined(data: Dataset, more: Dataset, split: str) -> Dataset:
@@ -77,7 +109,7 @@ def _joined(data: Dataset, more: Dataset, split: str) -> Dataset:
         data,
         rows=_stacked(data.rows, more.rows),
         ids=ids,
-        labels=both(data.labels, more.labels),
+        labels=both(data.labels, _spelled_like(data.labels, more.labels)),
         groups=both(data.groups, more.groups),
         targets=both(data.targets, more.targets, np.nan),
         split=both(splits, None, split),

@@ -22,6 +22,7 @@ from pcalab.api import (
 )
 
 from ..formats import cells
+from ..formats.marked import parse_alone
 from ..helpers.options import Reading
 
 
@@ -66,7 +67,7 @@ def with_plain_target(data: Dataset, options: Reading) -> Dataset:
     # The column is read alone, so only a comma that cannot group thousands is a decimal one.
     comma = any(re.fullmatch(r"-?(0,\d+|\d+,(\d\d?|\d{4,}))", cell) for cell in text[:10_000])
     notation = cells.Notation(options.decimal or ("," if comma else "."), options.gaps)
-    numbers, words = cells.parse(pa.array(text, pa.string()), notation)
+    numbers, words = parse_alone(pa.array(text, pa.string()), notation)
     plain = np.where(words, text, as_text(numbers))
     return replace(data, annotations={**data.annotations, names[at]: plain})
 
