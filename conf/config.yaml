@@ -11,6 +11,7 @@ solver: auto
 k: 0.95
 whiten: none
 evaluate: [variance, reconstruction, classifier, regression, solver_error]
+scores: csv
 
 cv:
   folds: 5

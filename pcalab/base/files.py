@@ -1,4 +1,4 @@
-"""Write files whole or not at all, and CSVs in which text stays text."""
+"""Write files whole or not at all, and tables in which text stays text."""
 
 import csv
 import io
@@ -6,12 +6,14 @@ import itertools
 import os
 import re
 import secrets
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, BinaryIO
 
 import numpy as np
+
+from .threads import in_order
 
 _FORMULA = re.compile(r"\s*[=+\-@].|[\t\r]", re.DOTALL)
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
@@ -52,19 +54,65 @@ def write_csv(path: Path, names: Sequence[str], blocks: Iterable[Sequence[Any]])
     import pyarrow as pa
     import pyarrow.csv
 
+    def formatted(block: Sequence[Any]) -> Any:
+        text = pa.BufferOutputStream()
+        options = pyarrow.csv.WriteOptions(include_header=False)
+        pyarrow.csv.write_csv(_as_table(names, block, as_cell), text, options)
+        return text.getvalue()
+
+    with atomic(path) as file:
+        file.write(csv_line(names).encode())
+        for text in in_order(formatted, blocks):
+            file.write(text)
+
+
+def write_parquet(path: Path, names: Sequence[str], blocks: Iterable[Sequence[Any]]) -> None:
+    import pyarrow.parquet
+
+    tables = _joined(_as_table(names, block, str) for block in blocks)
+    first = next(tables)
+    with (
+        atomic(path) as file,
+        pyarrow.parquet.ParquetWriter(file, first.schema, use_dictionary=False) as writer,
+    ):
+        for table in itertools.chain([first], tables):
+            writer.write_table(table.cast(first.schema))
+
+
+def _joined(tables: Iterator[Any]) -> Iterator[Any]:
+    """In larger pieces, since each becomes a row group."""
+    import pyarrow as pa
+
+    held = []
+    for table in tables:
+        held.append(table)
+        if sum(one.nbytes for one in held) > 2**24:
+            yield pa.concat_tables(held, promote_options="default")
+            held = []
+    if held:
+        yield pa.concat_tables(held, promote_options="default")
+
+
+def write_npy(path: Path, shape: tuple[int, int], dtype: Any, blocks: Iterable[Any]) -> None:
+    """Write blocks of rows."""
+    with atomic(path) as file:
+        form = {"descr": np.dtype(dtype).str, "fortran_order": False, "shape": shape}
+        np.lib.format.write_array_header_1_0(file, form)
+        for block in blocks:
+            file.write(np.ascontiguousarray(block, dtype).data)
+
+
+def _as_table(names: Sequence[str], block: Sequence[Any], text: Callable[[str], str]) -> Any:
+    import pyarrow as pa
+
     def column(values: Any) -> Any:
         if isinstance(values, np.ndarray) and values.dtype.kind in "fiub":
             return pa.array(values, from_pandas=True)
         if any(isinstance(cell, str) for cell in values):
-            return pa.array([None if cell is None else as_cell(str(cell)) for cell in values])
+            return pa.array([None if cell is None else text(str(cell)) for cell in values])
         return pa.array(list(values), from_pandas=True)
 
-    options = pyarrow.csv.WriteOptions(include_header=False)
-    with atomic(path) as file:
-        file.write(csv_line(names).encode())
-        for block in blocks:
-            table = pa.table([column(values) for values in block], names=list(names))
-            pyarrow.csv.write_csv(table, file, options)
+    return pa.table([column(values) for values in block], names=list(names))
 
 
 def write_table(path: Path, table: Mapping[str, Any]) -> None:

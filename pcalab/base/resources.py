@@ -80,6 +80,11 @@ def should_stream(size: float) -> bool:
     return current().reduce is not None or not fits(4 * size)
 
 
+def waiting(title: str) -> AbstractContextManager[Advance]:
+    """Work of unknown length, which is named if it takes long."""
+    return current().bar(title, 0)
+
+
 def progress(items: Sequence[T], title: str) -> Iterator[T]:
     """Iterate, with a progress bar if it takes long."""
     with current().bar(title, len(items)) as advance:

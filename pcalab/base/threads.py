@@ -1,8 +1,9 @@
 """Run block work on this process's cores, within the thread limits that the user has set."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
@@ -57,3 +58,14 @@ def in_threads(tasks: Sequence[Callable[[], T]], stop: threading.Event) -> list[
             return [tasks[0](), *(future.result() for future in others)]
         finally:
             stop.set()
+
+
+def in_order(work: Callable[[Any], T], items: Iterable[Any]) -> Iterator[T]:
+    """`map`, in threads that work on the next few items meanwhile."""
+    waiting: deque[Future[T]] = deque()
+    with ThreadPoolExecutor(count := thread_count()) as pool:
+        for item in items:
+            waiting.append(pool.submit(work, item))
+            if len(waiting) > count:
+                yield waiting.popleft().result()
+        yield from (future.result() for future in waiting)

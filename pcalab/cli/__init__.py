@@ -68,7 +68,15 @@ def console() -> int:
     # Importing MLflow and scikit-learn makes a million lasting objects. Looking through them
     # for garbage again and again, and once more on exit, is a fifth of a short run.
     gc.set_threshold(50_000, 2, 10)
-    status = main()
+    words = sys.argv[1:]
+    logs = len(words) > (words[:1] == ["sweep"]) and words[0] in ("run", "sweep")
+    if logs and not {"-h", "--help", "-c", "--cfg"} & set(words):
+        from ..tracking.aside import helper_process
+
+        with helper_process():
+            status = main()
+    else:
+        status = main()
     gc.freeze()
     return status
 

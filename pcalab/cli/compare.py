@@ -28,7 +28,8 @@ def main(given: argparse.Namespace) -> int:
     terminal = Terminal()
     chosen = [word for word in given.words if word.startswith("sweep.metric=")]
     store, names = store_and_names([word for word in given.words if word not in chosen])
-    records = history.records(store, names)
+    with terminal.working():
+        records = history.records(store, names)
     if chosen:
         goal = Goal(chosen[-1].partition("=")[2].strip("'\""))
         goal.check()

@@ -34,7 +34,6 @@ def carry_out(request: Request, given: argparse.Namespace) -> int:
             print(redact(composer.show(given.cfg, given.resolve)), end="")
         return 0
 
-    from ..lab.execute import execute, raise_if_failed
     from .helpers.terminal import Terminal
 
     terminal = Terminal()
@@ -46,12 +45,18 @@ def carry_out(request: Request, given: argparse.Namespace) -> int:
         if given.json:
             terminal.data(json.dumps(record.printed()) + "\n")
 
+    def on_answer(record: "Record") -> None:
+        terminal.warnings(record.warnings)
+        show_answer(terminal, record)
+
     with terminal.working():
-        finished = execute(request, on_job)
+        from ..lab.execute import execute, raise_if_failed
+
+        finished = execute(request, on_job, on_answer=None if given.json else on_answer)
     if finished.sweep_dir is None:
         raise_if_failed(finished.records[0])
         if not given.json:
-            show_run(terminal, finished.records[0])
+            show_files(terminal, finished.records[0])
         return 0
     if not given.json:
         show_sweep(terminal, finished)
@@ -66,7 +71,7 @@ def _state(record: "Record") -> str:
     return "done, solve from the cache." if record.cached else "done."
 
 
-def show_run(terminal: "Terminal", record: "Record") -> None:
+def show_answer(terminal: "Terminal", record: "Record") -> None:
     from ..results import summary
 
     terminal.labelled([("Read", record.read), ("Done", record.done)])
@@ -75,8 +80,14 @@ def show_run(terminal: "Terminal", record: "Record") -> None:
     terminal.line()
     terminal.labelled(summary.findings_by_title(record))
     terminal.line()
+
+
+def show_files(terminal: "Terminal", record: "Record") -> None:
+    if record.resumed:
+        show_answer(terminal, record)
     folder = short_path(record.output_dir or "")
-    terminal.line(f"Report: {folder}{os.sep}report.html, beside the scores")
+    beside = ", beside the scores" if any(x.startswith("scores.") for x in record.files) else ""
+    terminal.line(f"Report: {folder}{os.sep}report.html{beside}")
     terminal.line(f"Run:    {record.run_id} (see it with `pcalab ui`)")
 
 

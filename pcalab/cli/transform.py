@@ -9,10 +9,14 @@ from ..base.errors import UserError, plural, warn
 from ..config.request import add_plugin_flag
 from .helpers.logged import add_words
 
+SUFFIXES = (".csv", ".parquet", ".npy")
+
 
 def arguments(parser: argparse.ArgumentParser) -> None:
     add_words(parser, "MODEL DATA [data.KEY=value]")
-    parser.add_argument("-o", "--output", type=Path, required=True, metavar="OUT.csv")
+    parser.add_argument(
+        "-o", "--output", type=Path, required=True, metavar="OUT", help="csv, parquet or npy"
+    )
     parser.add_argument("--reconstruct", action="store_true", help="write rows, not scores")
     parser.add_argument("--distances", action="store_true", help="add t2, q and within_limits")
     parser.add_argument("--predict", action="store_true", help="add the predicted target")
@@ -25,12 +29,12 @@ def main(given: argparse.Namespace) -> int:
 
     from ..base.resources import using
     from ..lab.applying import on_usable_rows, read_for, scores_of
-    from ..lab.outputs import write_rows
+    from ..lab.outputs import suggest_format, write_rows
     from .helpers.saved import read_inputs
     from .helpers.terminal import Terminal
 
     terminal = Terminal()
-    model, (path,), options, memory = read_inputs(given, "DATA")
+    model, (path,), options, memory = read_inputs(given, "DATA", suffixes=SUFFIXES)
     if given.distances and not model.limits:
         raise UserError(
             "This model has no limits for --distances. Refit it with evaluate=[outliers], as in "
@@ -65,6 +69,7 @@ def main(given: argparse.Namespace) -> int:
         data = read_for(model, path, options)
         if given.reconstruct and "original" not in model.units:
             warn(f"The preprocessing has no inverse, so the rows are in {model.units}.")
+        suggest_format(given.output.suffix, len(data) * len(names), "give -o such a suffix")
         write_rows(
             given.output,
             data,

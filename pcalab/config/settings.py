@@ -51,6 +51,7 @@ class Keys:
     seed: Whole
     memory: str | None
     engine: str
+    scores: Literal["csv", "parquet", "npy", "none"]
 
 
 _SECTIONS = ("data", "cv", "tracking", "sweep")

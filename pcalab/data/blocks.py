@@ -66,6 +66,10 @@ def shifted(block: Block, shift: Array, single: bool = False) -> Block:
     return block - ones @ sparse.csr_array(shift[np.newaxis])
 
 
+def is_finite(block: Block) -> bool:
+    return bool(np.isfinite(block.data if is_sparse(block) else block).all())
+
+
 def gaps(block: Block) -> tuple[Array, Array]:
     """The rows and columns of the cells that are NaN."""
     return cells_where(block, np.isnan)

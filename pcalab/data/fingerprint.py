@@ -1,7 +1,8 @@
 """Digests of rows, whatever the sizes of their blocks."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,28 +11,36 @@ import xxhash
 from ..base.identity import digest
 from ..base.resources import current
 from . import blocks
+from .blocks import Block
 from .rows import Rows
 
 
 def digest_of_rows(rows: Rows) -> str:
-    streams = [xxhash.xxh3_128() for _ in range(3)]
-    _feed(rows, *streams)
-    form = rows.shape, rows.dtype.str, rows.sparse, rows.grain
-    return digest([form, *(stream.hexdigest() for stream in streams)])
+    """For rows on disk, this pass finds their moments too."""
+    if "digest" not in vars(rows):
+        streams = [xxhash.xxh3_128() for _ in range(3)]
+        passing = _feed(rows, *streams)
+        if rows.array is None and "moments" not in vars(rows):
+            rows.find_moments(passing)
+        deque(passing, 0)
+        form = rows.shape, rows.dtype.str, rows.sparse, rows.grain
+        vars(rows)["digest"] = digest([form, *(stream.hexdigest() for stream in streams)])
+    return vars(rows)["digest"]
 
 
 def first_fingerprint(rows: Rows, texts: Iterable[Sequence[str] | None]) -> str:
     """The fingerprint in records that have no digests: of values, features, labels and groups."""
     values, columns, lengths = (hashlib.sha256() for _ in range(3))
-    _feed(rows, values, columns, lengths)
+    deque(_feed(rows, values, columns, lengths), 0)
     values.update(columns.digest() + lengths.digest())
     for text in texts:
         values.update("\0".join(() if text is None else text).encode(errors="replace") + b"\1")
     return values.hexdigest()[:32]
 
 
-def _feed(rows: Rows, values: Any, columns: Any, lengths: Any) -> None:
-    with current().bar("Fingerprinting", len(rows)) as advance:
+def _feed(rows: Rows, values: Any, columns: Any, lengths: Any) -> Iterator[Block]:
+    """The blocks, each passed on once it is hashed."""
+    with current().bar("Reading the rows", len(rows)) as advance:
         for block in rows.stored():
             if blocks.is_sparse(block):
                 columns.update(block.indices.astype(np.int64).data)
@@ -40,3 +49,4 @@ def _feed(rows: Rows, values: Any, columns: Any, lengths: Any) -> None:
             else:
                 values.update(np.ascontiguousarray(block).data)
             advance(block.shape[0])
+            yield block

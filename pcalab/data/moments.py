@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .blocks import Array, Block, gaps, is_sparse, shifted
+from .blocks import Array, Block, gaps, is_sparse, shifted, slices
 
 
 @dataclass(frozen=True)
@@ -64,6 +64,10 @@ def estimate_shift(sample: Block) -> Array:
 def column_sums(block: Block, shift: Array) -> tuple[Array, Array, Array]:
     """Per column of `block - shift`: the count of observed cells, their sum and sum of squares."""
     n, d = block.shape
+    if not is_sparse(block) and n > (step := max(16, 2**16 // d)):  # pieces that stay in the cache
+        pieces = [column_sums(piece, shift) for piece in slices(block, step)]
+        count, sums, squares = (np.sum(each, axis=0) for each in zip(*pieces, strict=True))
+        return count, sums, squares
     with np.errstate(invalid="ignore", over="ignore"):
         z = shifted(block, shift)
         count = np.full(d, n)

@@ -11,7 +11,7 @@ import numpy as np
 from ..base import resources
 from ..base.errors import Failure, warn
 from ..base.seeds import seeded_choice
-from ..base.threads import in_threads, thread_count
+from ..base.threads import in_order, in_threads, thread_count
 from . import blocks
 from .blocks import Array, Block
 from .inputs import as_block
@@ -196,7 +196,14 @@ class Rows:
     @cached_property
     def moments(self) -> Moments:
         """Column counts, means and spreads. The first use takes one pass."""
-        count, sums, squares = self.reduce(partial(column_sums, shift=self.shift))
+        return self._moments(*self.reduce(partial(column_sums, shift=self.shift)))
+
+    def find_moments(self, passing: Iterable[Block]) -> None:
+        """Take the moments from a pass over the stored blocks that is made anyway."""
+        found = reduce(add, in_order(partial(column_sums, shift=self.shift), passing))
+        vars(self)["moments"] = self._moments(*found)
+
+    def _moments(self, count: Array, sums: Array, squares: Array) -> Moments:
         with np.errstate(invalid="ignore", over="ignore"):
             return Moments.of(self.shift, count, sums, squares, self.grain)
 

@@ -174,6 +174,8 @@ class Model:
         block = as_block(data)
         if block.ndim != 2 or block.shape[1] != len(self.mean):
             raise UserError(f"The model takes rows of {len(self.mean)} values, not {block.shape}.")
+        if blocks.is_finite(block):
+            return block
         fills = any(is_imputer(step.plugin) for step in self.steps)
         rows, columns = blocks.cells_where(block, np.isinf if fills else lambda x: ~np.isfinite(x))
         if len(rows):

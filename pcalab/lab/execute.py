@@ -47,8 +47,11 @@ def execute(
     on_job: OnJob = lambda record: None,
     given: Given | None = None,
     on_data: Callable[[Dataset], None] | None = None,
+    on_answer: OnJob | None = None,
 ) -> Finished:
-    """`on_data` is shown the data of a single run that finished."""
+    """`on_data` is shown the data of a single run that finished, and `on_answer` its record as
+    soon as it is computed.
+    """
     host = host_for(request.plugins)
     with composing(request, host) as composer:
         planned = [(read_settings(job.config, host), job.output_dir) for job in composer.jobs()]
@@ -63,11 +66,13 @@ def execute(
         for uri in {settings.tracking.uri for settings in every}:
             check_server(uri)
         with Runner(_launch(request, composer, host, every, given), host) as runner:
+            if on_answer and not composer.multirun:
+                runner.on_answer = on_answer
             try:
                 if composer.is_local:
                     records = _run_here(runner, planned, on_job)
                 else:
-                    runner.store(first)  # created once, before the workers race for it
+                    runner.store(first).now("check")  # created once, before the workers race for it
                     records = _run_by_launcher(runner.launch, composer, len(planned), on_job)
             except BaseException:
                 runner.mark_killed()

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from ..base.cache import Cache
 from ..base.errors import Failure, Skip, warn
-from ..base.resources import current, holding
+from ..base.resources import current, holding, waiting
 from ..config.settings import Settings
 from ..data.dataset import Dataset
+from ..data.fingerprint import digest_of_rows
 from ..evaluation.context import Context, context_for, on_test_rows, without_test_rows
 from ..evaluation.contracts import Evaluation, Table
 from ..evaluation.folds import CrossValidation
@@ -42,12 +43,14 @@ def cache_limit(memory: float) -> float:
 
 
 def load_data(settings: Settings, given: Given | None = None) -> Dataset:
-    data = given.read(settings.source) if given else settings.source.load()
+    with waiting("Reading"):
+        data = given.read(settings.source) if given else settings.source.load()
     if not isinstance(data, Dataset):
         raise Failure(f"Source {settings.source.name} must return a pcalab.api.Dataset.")
     if current().reduce and data.rows.array is not None:
         engine = settings.keys.engine
         warn(f"engine={engine} is for files that stream. This data is in memory, and stays here.")
+    digest_of_rows(data.rows)  # first, since the checks then need no pass of their own
     diagnosis.let_warn(settings.source, data)
     data = diagnosis.settle_gaps(data, settings.keys.missing)
     check_split(data)
@@ -61,7 +64,8 @@ def run_experiment(settings: Settings, data: Dataset, cache: Cache) -> Outcome:
         warn("The validation rows replace the folds, so the keys under cv have no effect.")
     for step in settings.recipe(data).steps:
         cache.get((data.fingerprint, step, "warnings"), partial(diagnosis.let_warn, step, data))
-    context = settings.context(without_test_rows(data, cache), cache)
+    with waiting("Fitting"):
+        context = settings.context(without_test_rows(data, cache), cache)
     diagnosis.warn_of_units(data, context.model, context.matrix)
     with holding(context.solution.vectors.nbytes):
         evaluations = {name: _evaluate(name, settings, context) for name in settings.keys.evaluate}
@@ -99,7 +103,8 @@ def _evaluate(
 ) -> Evaluation:
     evaluator = settings.plugins[name]
     try:
-        evaluation = getattr(evaluator, method)(context_for(evaluator, context))
+        with waiting(f"Evaluating: {name}"):
+            evaluation = getattr(evaluator, method)(context_for(evaluator, context))
     except Skip as reason:
         where = " on the test rows" if context.held_out == "test" else ""
         warn(f"{name} was skipped{where}: {str(reason).rstrip('.')}.")

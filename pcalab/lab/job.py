@@ -3,7 +3,8 @@
 import json
 import os
 import traceback
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
+from concurrent.futures import Future
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -20,7 +21,8 @@ from ..data.dataset import Dataset
 from ..registry.host import Host
 from ..results.comparison import as_override
 from ..results.record import Goal, Record
-from ..tracking.store import Store, open_store
+from ..tracking.aside import StoreAside
+from ..tracking.store import check_server, resolve_uri
 from .experiment import cache_limit, load_data, run_experiment
 from .given import Given
 from .outputs import record_in, write_run
@@ -49,7 +51,8 @@ class Runner(ExitStack):
     def __init__(self, launch: Launch, host: Host):
         super().__init__()
         self.launch, self.host = launch, host
-        self.stores: dict[str | None, Store] = {}
+        self.on_answer: Callable[[Record], None] = lambda record: None  # before it is logged
+        self.stores: dict[str | None, StoreAside] = {}
         self._datasets, self._cache = Cache(), Cache()
         self._engines: dict[Hashable, Any] = {}
         self._default_memory = resources.budget()
@@ -77,39 +80,50 @@ class Runner(ExitStack):
 
     def mark_killed(self) -> None:
         for store in self.stores.values():
-            store.mark_killed(self.launch.token)
+            with suppress(Failure, UserError):  # it may never have opened
+                store.now("mark_killed", self.launch.token)
 
     def data(self, settings: Settings) -> Dataset:
         return self._datasets.get(settings.loading, lambda: load_data(settings, self.launch.given))
 
-    def store(self, settings: Settings) -> Store:
+    def store(self, settings: Settings) -> StoreAside:
         uri = settings.tracking.uri
         if uri not in self.stores:
-            self.stores[uri] = open_store(uri)
+            self.stores[uri] = StoreAside(resolve_uri(uri))
         return self.stores[uri]
 
     def _run(self, settings: Settings, folder: Path, record: Record) -> Record:
+        check_server(settings.tracking.uri)
         store, launch = self.store(settings), self.launch
-        store.check()
         data = self.data(settings)
         record_data(record, data, settings)
         job = _job_key(settings, record, bool(launch.sweep))
         experiment = settings.tracking.experiment or data.name
-        if launch.resume and (done := store.resume(experiment, job, launch.sweep)):
-            earlier = Record.parse(store.fetch(done, "result.json"))
+        if launch.resume and (done := store.now("resume", experiment, job, launch.sweep)):
+            earlier = Record.parse(store.now("fetch", done, "result.json"))
             return replace(
                 earlier, resumed=True, sweep=launch.sweep, varied=launch.varied, goal=launch.goal
             )
-        run_id = self._start(settings, record, experiment, {"pcalab.job": job})
-        outcome = run_experiment(settings, data, self._cache)
-        record_outcome(record, outcome, settings)
-        written = write_run(folder, outcome, record, to_yaml(settings.config), bool(launch.sweep))
-        if settings.tracking.log_model:
-            store.log_model(run_id, outcome.model, folder / "model.npz")
-        store.finish(record, written)
+        started = self._start(settings, record, experiment, {"pcalab.job": job})
+        try:
+            with resources.using(bar=_failing_with(started)):
+                outcome = run_experiment(settings, data, self._cache)
+                record_outcome(record, outcome, settings)
+            self.on_answer(record)
+        except Exception:
+            _wait_for(started, record)  # so that the run can be marked as failed
+            raise
+        _wait_for(started, record)
+        with resources.waiting("Writing and logging"):
+            config, brief = to_yaml(settings.config), bool(launch.sweep)
+            written = write_run(folder, outcome, record, config, settings.keys.scores, brief)
+            if settings.tracking.log_model:  # without its steps, whose plugins only we may have
+                bare = replace(outcome.model, steps=())
+                store.now("log_model", record.run_id, bare, folder / "model.npz")
+            store.now("finish", record.slim(), written)
         return record
 
-    def _start(self, settings: Settings, record: Record, experiment: str, tags: dict) -> str:
+    def _start(self, settings: Settings, record: Record, experiment: str, tags: dict) -> Future:
         launch = self.launch
         title = " ".join(
             f"{key}={as_override(record.params[key]).rpartition(os.sep)[2]}"
@@ -122,8 +136,7 @@ class Runner(ExitStack):
         record.working_dir = str(Path.cwd())
         tags |= {"pcalab.launch": launch.token, "pcalab.rerun_of": launch.rerun_of}
         tags["pcalab.varied"] = json.dumps(record.varied)
-        record.experiment_id, record.run_id = self.store(settings).start(experiment, record, tags)
-        return record.run_id
+        return self.store(settings).later("start", experiment, record.slim(), tags)
 
     def _fail(self, settings: Settings, folder: Path, record: Record, error: Exception) -> None:
         record.error, record.mistake = describe(error), isinstance(error, UserError)
@@ -133,13 +146,31 @@ class Runner(ExitStack):
             record.error += _what_is_safe(folder, record)
         if store := self.stores.get(settings.tracking.uri):
             with suppress(Failure, UserError):  # the store itself may be what failed
-                store.check()
+                check_server(settings.tracking.uri)
                 if not record.run_id and self.launch.sweep:
                     path = settings.config["data"].get("path")
                     name = Path(path).stem if path else settings.source.name
-                    self._start(settings, record, settings.tracking.experiment or name, {})
+                    experiment = settings.tracking.experiment or name
+                    _wait_for(self._start(settings, record, experiment, {}), record)
                 if record.run_id:
-                    store.fail(record.run_id, record.error, record.traceback)
+                    store.now("fail", record.run_id, record.error, record.traceback)
+
+
+def _wait_for(started: Future, record: Record) -> None:
+    with resources.waiting("Opening the MLflow store"):
+        record.experiment_id, record.run_id = started.result()
+
+
+def _failing_with(started: Future) -> Callable[[str, int], Any]:
+    """The progress bar, which now also ends the work early if its run could not be opened."""
+    bar = resources.current().bar
+
+    def checked(title: str, total: int) -> Any:
+        if started.done():
+            started.result()
+        return bar(title, total)
+
+    return checked
 
 
 def _what_is_safe(folder: Path, record: Record) -> str:

@@ -8,22 +8,25 @@ from typing import Any
 
 import numpy as np
 
-from ..base.errors import UserError
-from ..base.files import write_csv, write_table, write_text
+from ..base.errors import UserError, warn
+from ..base.files import write_csv, write_npy, write_parquet, write_table, write_text
 from ..base.names import numbered
-from ..base.resources import current
+from ..base.resources import current, format_bytes
+from ..base.threads import in_order, one_blas_thread
 from ..data.blocks import Block
 from ..data.dataset import Dataset
-from ..fitting.model import write_model
+from ..fitting.model import Model, write_model
 from ..report.page import run_page
 from ..results.record import INPUT_KEYS, Record
 from .experiment import Outcome
 
+LARGE_CSV = 5 * 10**6  # cells
+
 
 def write_run(
-    folder: Path, outcome: Outcome, record: Record, config: str, brief: bool
+    folder: Path, outcome: Outcome, record: Record, config: str, scores: str, brief: bool
 ) -> list[Path]:
-    """The files that were written. `brief` leaves out the scores and the report."""
+    """The files that were written. `brief` leaves out the report, and scores as CSV."""
     data, model = outcome.data, outcome.model
     components = dict(zip(numbered("PC", model.k), model.components, strict=True))
     tables = outcome.tables
@@ -35,10 +38,11 @@ def write_run(
         "model.npz": partial(write_model, model),
         **{f"{name}.csv": partial(write_table, table=x) for name, x in tables.items()},
     }
+    if scores != "none" and not (brief and scores == "csv"):
+        writers[f"scores.{scores}"] = partial(_write_scores, data=data, model=model)
+        cells = len(data) * len(model.score_names)
+        suggest_format(f".{scores}", cells, "set scores=parquet, npy or none")
     if not brief:
-        writers["scores.csv"] = partial(
-            write_rows, data=data, names=model.score_names, columns=lambda x: model.transform(x).T
-        )
         writers["report.html"] = lambda path: write_text(path, run_page(record))
     record.files = list(writers)
     _clear(folder, record)
@@ -69,16 +73,29 @@ def _clear(folder: Path, record: Record) -> None:
         (folder / name).unlink(missing_ok=True)
 
 
+def _write_scores(path: Path, data: Dataset, model: Model) -> None:
+    write_rows(path, data, model.score_names, lambda block: model.transform(block).T)
+
+
+def suggest_format(suffix: str, cells: int, how: str) -> None:
+    if suffix not in (".parquet", ".npy") and cells > LARGE_CSV:
+        warn(
+            f"As CSV, this takes about {format_bytes(20 * cells)}. Parquet and npy are smaller and "
+            f"faster: {how}."
+        )
+
+
 def write_rows(
     path: Path,
     data: Dataset,
     names: Sequence[str],
-    columns: Callable[[Block], Iterable[Any]],
+    columns: Callable[[Block], Any],
     dense: bool = False,
 ) -> None:
-    """A CSV of the id, the named columns computed from each block, and the roles.
+    """A table of the id, the named columns computed from each block, and the roles.
 
-    `dense`: computing the columns makes a sparse block dense.
+    The suffix gives the format, and npy holds the named columns alone. Float32 rows give float32,
+    except in CSV. `dense`: computing the columns makes a sparse block dense.
     """
     header = [_apart(data.id_name, names), *names]
     named = (data.label_name, data.labels), (data.target_name, data.targets), ("split", data.split)
@@ -86,17 +103,31 @@ def write_rows(
     for name, _ in roles:
         header.append(_apart(name, header))
     step = min(data.rows.step(dense=dense), max(1, 2**20 // len(names)))
+    suffix, dtype = path.suffix.lower(), np.float32 if data.rows.dtype == np.float32 else np.float64
 
-    def computed() -> Iterator[list[Any]]:
+    def computed() -> Iterator[Any]:
+        with current().bar(f"Writing {path.name}", len(data)) as advance, one_blas_thread():
+            for found in in_order(columns, data.rows.stored(step)):
+                yield found
+                advance(len(found[0]))
+
+    def with_roles(blocks: Iterable[Any]) -> Iterator[list[Any]]:
         start = 0
-        with current().bar(f"Writing {path.name}", len(data)) as advance:
-            for block in data.rows.stored(step):
-                which = np.arange(start, start := start + block.shape[0])
-                ids = which + 1 if data.ids is None else data.ids[which]
-                yield [ids, *columns(block), *(values[which] for _, values in roles)]
-                advance(len(which))
+        for found in blocks:
+            which = np.arange(start, start := start + len(found[0]))
+            ids = which + 1 if data.ids is None else data.ids[which]
+            yield [ids, *found, *(values[which] for _, values in roles)]
 
-    write_csv(path, header, computed())
+    if suffix == ".npy":
+        rows = (np.asarray(found, dtype).T for found in computed())
+        write_npy(path, (len(data), len(names)), dtype, rows)
+    elif suffix == ".parquet":
+        narrow = (
+            [x.astype(dtype) if x.dtype == float else x for x in found] for found in computed()
+        )
+        write_parquet(path, header, with_roles(narrow))
+    else:
+        write_csv(path, header, with_roles(computed()))
 
 
 def _apart(name: str, taken: Sequence[str]) -> str:

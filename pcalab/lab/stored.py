@@ -15,6 +15,7 @@ from ..results.record import Record
 from .outputs import record_in
 from .result import Result
 
+_SCORES = ("scores.csv", "scores.parquet", "scores.npy")
 _NOT_TABLES = ("scores.csv", "components.csv")
 
 
@@ -65,14 +66,20 @@ class Stored:
             return read_model(file, f"The model of run {self.record.run_id}", self.plugins)
 
     def scores(self, model: Model) -> Any:
-        if "scores.csv" not in self.record.files:
+        import numpy as np
+        import pandas as pd
+
+        if not (name := next((name for name in _SCORES if name in self.record.files), None)):
             raise UserError(
-                "This run stored no scores, as a sweep's jobs do not. Get them with "
-                "result.model.transform(data), or from a file with: pcalab transform "
+                "This run stored no scores, as a sweep's jobs and scores=none do not. Get them "
+                "with result.model.transform(data), or from a file with: pcalab transform "
                 f"{self.record.run_id} DATA -o scores.csv"
             )
-        with self._open("scores.csv") as file:
-            table = read_csv(file)
+        with self._open(name) as file:
+            if name.endswith(".npy"):  # it holds no ids
+                values = np.load(file, allow_pickle=False)
+                return pd.DataFrame(values, range(1, len(values) + 1), model.score_names)
+            table = read_csv(file) if name.endswith(".csv") else pd.read_parquet(file)
         scores = table.iloc[:, 1 : 1 + len(model.score_names)].astype(float)
         return scores.set_axis(table.iloc[:, 0])
 

@@ -12,6 +12,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
 import psutil
 
@@ -21,6 +22,7 @@ from ..results.record import Record
 from . import pyfunc, sqlite
 
 _PORTS = {"postgresql": 5432, "mysql": 3306, "mssql": 1433}
+LARGE_FILE = 10**7
 _ID = re.compile(r"[0-9a-f]{6,32}")
 
 
@@ -68,6 +70,8 @@ class Store:
         from mlflow import MlflowClient
 
         self.uri, self.path = uri, path
+        self.owner = os.getpid()  # the process that does the runs
+        self._folders: dict[str, Path | None] = {}  # of the runs that were found
         with self.talking():
             if path:
                 sqlite.create_if_absent(path)
@@ -99,7 +103,7 @@ class Store:
             "sweep": record.sweep,
             "data.fingerprint": record.fingerprint,
             "pcalab.output_dir": record.output_dir,
-            "pcalab.process": _process(os.getpid()),
+            "pcalab.process": _process(self.owner),
             "mlflow.source.name": "pcalab",
             **{f"version.{package}": number for package, number in record.versions.items()},
         }
@@ -124,8 +128,18 @@ class Store:
         with self.talking():
             self.client.log_batch(run, metrics, [Param("solver_used", record.solver)], tags)
             for file in files:
-                self.client.log_artifact(run, str(file))
+                if not self._link(run, file):
+                    self.client.log_artifact(run, str(file))
             self.client.set_terminated(run, "FINISHED")
+
+    def _link(self, run: str, file: Path) -> bool:
+        """A large file gets a second name in a store on the same disk, and not a second copy."""
+        if file.stat().st_size > LARGE_FILE and (folder := _folder(self.client.get_run(run))):
+            with suppress(OSError):
+                folder.mkdir(parents=True, exist_ok=True)
+                (folder / file.name).hardlink_to(file)
+                return True
+        return False
 
     def log_model(self, run: str, model: Model, file: Path) -> None:
         """As a pyfunc model, at runs:/RUN/model."""
@@ -146,7 +160,7 @@ class Store:
             self.check()
             query = f"tags.`pcalab.launch` = '{launch}' and attributes.status = 'RUNNING'"
             for run in self.search(query):
-                if run.data.tags["pcalab.process"] == _process(os.getpid()) or _has_ended(run):
+                if run.data.tags["pcalab.process"] == _process(self.owner) or _has_ended(run):
                     self.client.set_terminated(run.info.run_id, "KILLED")
 
     def resume(self, name: str, job: str, sweep: str | None) -> str | None:
@@ -196,7 +210,10 @@ class Store:
         """Runs, newest first."""
         with self.talking():
             ids = experiments or [e.experiment_id for e in self.client.search_experiments()]
-            return list(self.client.search_runs(list(ids), query, max_results=most))
+            runs = list(self.client.search_runs(list(ids), query, max_results=most))
+        if self.path:
+            self._folders |= {run.info.run_id: _folder(run) for run in runs}
+        return runs
 
     def find(self, reference: str) -> Any:
         """The run with this id, or with the only id that starts so."""
@@ -213,6 +230,8 @@ class Store:
         return found[0]
 
     def fetch(self, run: str, name: str) -> bytes:
+        if (near := self._folders.get(run)) and (near / name).is_file():
+            return (near / name).read_bytes()
         with self.talking(), tempfile.TemporaryDirectory() as folder:
             if name not in [artifact.path for artifact in self.client.list_artifacts(run)]:
                 status = self.client.get_run(run).info.status
@@ -224,6 +243,12 @@ class Store:
 
     def _lock(self) -> Any:
         return sqlite.lock_for(self.path) if self.path else nullcontext()
+
+
+def _folder(run: Any) -> Path | None:
+    """Where the run's artifacts are, if that is on this machine."""
+    place = urlsplit(run.info.artifact_uri)
+    return Path(url2pathname(place.path)) if place.scheme in ("file", "") else None
 
 
 def _key(name: str) -> str:

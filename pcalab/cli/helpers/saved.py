@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ...base.errors import UserError, unknown
+from ...base.errors import UserError, listing, unknown
 from .logged import exactly, split_store
 
 if TYPE_CHECKING:
@@ -20,7 +20,9 @@ class Inputs(NamedTuple):
     memory: int | None
 
 
-def read_inputs(given: argparse.Namespace, *files: str) -> Inputs:
+def read_inputs(
+    given: argparse.Namespace, *files: str, suffixes: Sequence[str] = (".csv",)
+) -> Inputs:
     from ...base.resources import parse_bytes
     from ...config.overrides import values_of_overrides
 
@@ -33,7 +35,7 @@ def read_inputs(given: argparse.Namespace, *files: str) -> Inputs:
     options = {key.removeprefix("data."): value for key, value in values.items()}
     if given.output:
         sides = [str(options[key]) for key in ("labels", "feature_names") if key in options]
-        _check_output(given.output, [*names, *sides, *given.plugin])
+        _check_output(given.output, [*names, *sides, *given.plugin], suffixes)
     return Inputs(
         _model(reference, uri, given.plugin), paths, options, memory and parse_bytes(memory)
     )
@@ -52,12 +54,13 @@ def _model(reference: str, uri: str | None, plugins: Sequence[str]) -> "Model":
     return history.model(store, store.find(reference).info.run_id, plugins)
 
 
-def _check_output(output: Path, inputs: Sequence[str]) -> None:
+def _check_output(output: Path, inputs: Sequence[str], suffixes: Sequence[str]) -> None:
     for source in (Path(name).expanduser() for name in inputs):
         if output.exists() and source.exists():
             inside = source.resolve() in output.resolve().parents and output.suffix != ".csv"
-            if output.samefile(source) or inside:
+            if output.samefile(source) or inside and not (source / "model.npz").exists():
                 raise UserError(f"-o {output} would replace an input. Choose another file.")
-    if output.is_dir() or output.suffix.lower() not in (".csv", ".txt", ""):
-        raise UserError(f"The output is a CSV file: give -o a name like out.csv, not {output}.")
+    if output.is_dir() or output.suffix.lower() not in (*suffixes, ".txt", ""):
+        names = listing(f"out{suffix}" for suffix in suffixes)
+        raise UserError(f"Give -o a name like {names}; not {output}.")
     output.parent.mkdir(parents=True, exist_ok=True)

@@ -1,22 +1,18 @@
 """Print to the terminal. Users' text is never read as markup or as control codes."""
 
-import re
 import sys
-import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from typing import IO
 
 from rich.console import Console
-from rich.progress import Progress
 from rich.table import Table
 from rich.text import Text
 
 from ...base.errors import collect_warnings, redact
-from ...base.resources import Advance, using
+from ...base.resources import using
 from ...report.brief import printable
-
-PATIENCE = 1.0  # seconds before work gets a progress bar
+from .bars import Bars
 
 
 def _text(content: object, style: str = "") -> Text:
@@ -31,19 +27,19 @@ class Terminal:
         wide = None if sys.stdout.isatty() else 10_000  # a pipe gets whole lines
         self._out = Console(file=sys.stdout, highlight=False, width=wide)
         self._err = Console(file=sys.stderr, highlight=False, soft_wrap=True)
-        self._progress = Progress(
-            console=self._err, transient=True, redirect_stdout=False, redirect_stderr=False
-        )
+        self._bars = Bars(self._err)
         self._warned: set[str] = set()
 
     def line(self, content: object = "", style: str = "") -> None:
         """One line, never broken, so that a link or a path can be copied."""
-        self._out.print(_text(content, style), soft_wrap=True)
+        with self._bars.aside():
+            self._out.print(_text(content, style), soft_wrap=True)
 
     def data(self, content: str) -> None:
         """Output for another program, exactly as given."""
-        self.stdout.write(content)
-        self.stdout.flush()
+        with self._bars.aside():
+            self.stdout.write(content)
+            self.stdout.flush()
 
     def labelled(self, blocks: Iterable[tuple[str, Sequence[str]]]) -> None:
         grid = Table.grid(padding=(0, 2))
@@ -74,36 +70,14 @@ class Terminal:
     @contextmanager
     def working(self) -> Iterator[None]:
         """Show progress bars and warnings for the work inside."""
-        with using(bar=self._bar), redirect_stdout(sys.stderr), collect_warnings() as messages:
+        with using(bar=self._bars.bar), redirect_stdout(sys.stderr), collect_warnings() as messages:
             try:
-                yield
+                with self._bars.watching():
+                    yield
             finally:
-                self._stop_bars()
                 self.warnings(messages)
 
     def _print(self, table: Table) -> None:
         with self._out.capture() as captured:
             self._out.print(table)
         self.data("".join(f"{line.rstrip()}\n" for line in captured.get().splitlines()))
-
-    def _stop_bars(self) -> None:
-        if self._progress.live.is_started:
-            self._progress.stop()
-
-    @contextmanager
-    def _bar(self, title: str, total: int) -> Iterator[Advance]:
-        bars, start = self._progress, time.monotonic()
-        task = bars.add_task(re.sub(r"[\[\]\\]", "", title), total=total, visible=False)
-
-        def advance(done: int) -> None:
-            slow = time.monotonic() - start > PATIENCE and self._err.is_terminal
-            bars.update(task, advance=done, visible=slow)
-            if slow:
-                bars.start()
-
-        try:
-            yield advance
-        finally:
-            bars.remove_task(task)
-            if not bars.tasks:
-                self._stop_bars()

@@ -99,11 +99,10 @@ class Comparison:
     def _interval(self, values: Array) -> Interval:
         # Repeats test no new rows.
         rows = min(len(values), int(self.sizes[-1] + self.trained[-1]))
-        step = self.step
-        if step is None:  # squared errors have a long tail, which few rows seldom show
-            furthest = np.abs(values - (values.mean() if rows > 3 else 0)).max()
-            step = furthest * stdtrit(max(rows - 1, 1), 0.975) / 1.96
+        step = self.step or np.abs(values - (values.mean() if rows > 3 else 0)).max()
         variance = values.var() + step**2 / rows  # one more row might differ by that much
+        if self.step is None:  # squared errors have a long tail, which few rows seldom show
+            variance *= (stdtrit(max(rows // 2, 1), 0.975) / 1.96) ** 2
         ratio = self.sizes.mean() / np.mean(self.trained)
         means = _means(values, self.sizes)
         found = corrected_interval(means, self.sizes, ratio, float(variance / rows))

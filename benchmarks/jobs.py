@@ -1,0 +1,77 @@
+"""Whole jobs as whole processes, beside scripts that do the same with scikit-learn and ikpls.
+
+python benchmarks/jobs.py PEERS.py [labelled] [embeddings] [calibration]
+
+PEERS.py is called as `PEERS.py JOB FILE…`, and prints its metrics. Needs `pip install ikpls`, and
+Debian's dataset-fashion-mnist.
+"""
+
+import argparse
+import json
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from measure import header, row, whole_process
+from pcalab.api import build
+from scale import PCALAB, write
+
+FASHION = Path("/usr/share/datasets/fashion-mnist")
+JOBS = {
+    "labelled": (["x.npy", "y.npy"], "x.npy data.labels=y.npy k=50 scores=npy"),
+    "embeddings": (["x.npy"], "x.npy k=64 scores=npy"),
+    "calibration": (["t.csv"], "t.csv data.target=y preprocess=none k=15 cv.folds=loo"),
+}
+
+
+def write_labelled():
+    parts = [build("file", path=str(path)).load() for path in sorted(FASHION.glob("*images*"))]
+    np.save("x.npy", np.concatenate([part.rows.load() for part in parts]))
+    np.save("y.npy", np.concatenate([part.labels for part in parts]).astype(int))
+
+
+def write_embeddings():
+    write(Path("x.npy"), 200_000)
+
+
+def write_calibration():
+    random = np.random.default_rng(0)
+    bands = np.exp(-(((np.arange(1000) - random.uniform(0, 1000, (20, 1))) / 40) ** 2))
+    amounts = random.random((500, 20))
+    table = pd.DataFrame(amounts @ bands + 0.01 * random.standard_normal((500, 1000)))
+    table = table.add_prefix("w").assign(y=amounts[:, 0] + 0.01 * random.standard_normal(500))
+    table.to_csv("t.csv", index=False)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("peers", type=lambda path: Path(path).resolve())
+    parser.add_argument("jobs", nargs="*", default=list(JOBS))
+    given = parser.parse_args()
+    header("Job", "pcalab, s", "Script, s", "Script ÷ pcalab", "pcalab's peak, MB", "Metrics")
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        whole_process([*PCALAB, "data=iris"], folder)  # both then find a store
+        for job in given.jobs:
+            files, words = JOBS[job]
+            # In a process of its own: a child's peak memory starts from its parent's.
+            whole_process([sys.executable, Path(__file__).resolve(), f"--{job}"], folder)
+            ours, theirs = [], []
+            for _ in range(1 if job == "labelled" else 3):
+                ours.append(whole_process([*PCALAB, *words.split(), "--json"], folder))
+                theirs.append(whole_process([sys.executable, given.peers, job, *files], folder))
+            (seconds, peak, out), (other, _, said) = min(ours), min(theirs)
+            found = json.loads(out)["metrics"]
+            peer = json.loads(said.splitlines()[-1].replace("'", '"'))
+            both = "; ".join(f"{key} {found[key]:.4g} ({peer[key]:.4g})" for key in peer)
+            row(
+                job, f"{seconds:.1f}", f"{other:.1f}", f"{other / seconds:.2f}", peak // 10**6, both
+            )
+
+
+if __name__ == "__main__":
+    writer = globals().get(f"write_{sys.argv[-1].removeprefix('--')}")
+    writer() if writer and sys.argv[-1].startswith("--") else main()
