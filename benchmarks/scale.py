@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from measure import header, row, whole_process
+from measure import best_time, header, row, whole_process
 from pcalab.api import build
 from pcalab.base import resources
 from pcalab.base.cache import Cache
@@ -90,6 +90,7 @@ def whole_run(title, words, folder):
     row(title, json.loads(out)["solver"], f"{seconds:.0f}", f"{memory / 1e6:.0f}")
     for copy in folder.rglob("scores.csv"):
         copy.unlink()
+    return seconds
 
 
 def main():
@@ -106,6 +107,11 @@ def main():
             write(folder / "tenth.npy", rows // 10)
             for count, file in ((rows // 10, "tenth.npy"), (rows, "x.npy")):
                 whole_run(f"{count:,} × {WIDTH}", [file, f"k={K}", "memory=512MB"], folder)
+            words = ["x.npy", f"k={K}", "memory=512MB", "scores=none"]
+            whole = whole_run(f"{rows:,} × {WIDTH}, scores=none", words, folder)
+            print(
+                f"\nThat is {whole / best_time(lambda: fit_pcalab(path), 1):.2f} times the fit.\n"
+            )
         if "sparse" in given.parts:
             whole_process([sys.executable, Path(__file__).resolve(), "write-sparse"], folder)
             whole_run("sparse, 1,000,000 × 20,000", ["s.npz", "k=50"], folder)

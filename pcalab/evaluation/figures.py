@@ -129,6 +129,11 @@ def to_plain(value: Any) -> Any:
         return {"kind": type(value).__name__.lower(), **to_plain(vars(value))}
     if isinstance(value, Mapping):
         return {str(key): to_plain(item) for key, item in value.items()}
+    if isinstance(value, np.ndarray) and value.ndim == 1 and value.dtype.kind in "iuf":
+        numbers = value.tolist()  # thousands of them, so without a call for each
+        if value.dtype.kind == "f":
+            return [float(f"{x:.9g}") if x - x == 0 else None for x in numbers]
+        return numbers
     if isinstance(value, np.ndarray | np.generic):
         return to_plain(value.tolist())
     if isinstance(value, list | tuple | range):

@@ -42,7 +42,8 @@ def for_fold(context: Context, key: Any, compute: Callable[[], T], by: Any) -> T
 
 def threads_for(context: Context) -> Any:
     """Small products are several times slower when shared between threads."""
-    return one_blas_thread() if len(context.data) * context.data.rows.width < 2e7 else nullcontext()
+    n, d = context.data.rows.shape
+    return one_blas_thread() if n * d * min(n, d) < 3e9 else nullcontext()
 
 
 def leaks(context: Context) -> list[str]:

@@ -1,20 +1,23 @@
 """scikit-learn's default logistic regression (L2, C = 1), solved in fewer steps.
 
-It is L-BFGS that starts each step from a guess at the Hessian: the features' own products, times
-how unsure the model still is of each class. Correlated features then cost nothing.
+It is L-BFGS that starts each step from a guess at the Hessian: the features' products times the
+classes' confusion. Correlated features and classes that are alike then cost few steps.
 """
 
 from collections import deque
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 
 from pcalab.api import Array, slices
 
 MOST_STEPS = 1000
-TOLERANCE = 1e-5  # the share of the loss that one more step might gain
+# It ends when a step can gain less than the first share of the loss, or ten gained less than the
+# second. The second ends only hard fits, which scikit-learn leaves further from the optimum.
+TOLERANCE, SLOW = 1e-5, 1e-3
 BLOCK = 2**17  # log-odds that are held at once
+MOST_PAIRED = 50  # classes, for which the guess holds the confusion of each pair
+Guess = Callable[[Array], Array]
 
 
 class Logistic:
@@ -23,25 +26,22 @@ class Logistic:
     def fit(self, x: Array, y: Array) -> "Logistic":
         self.classes, self._y = np.unique(y, return_inverse=True)
         self._binary = len(self.classes) == 2
-        self._x = np.empty((x.shape[1] + 1, len(x)), np.float32 if x.size > 1e5 else float)
-        self._x[0], self._x[1:] = 1, x.T
-        scatter, axes = np.linalg.eigh((self._x[1:] @ self._x[1:].T).astype(float))
-        scatter = np.maximum(scatter, 0)
-
-        def guess(gradient: Array, unsure: Array) -> Array:
-            slopes = (gradient[:, 1:] @ axes) / (1 + unsure * scatter) @ axes.T
-            return np.hstack([gradient[:, :1] / (unsure * len(x)), slopes])
-
+        self._x = np.empty((len(x), x.shape[1] + 1), np.float32 if x.size > 1e4 else float)
+        self._x[:, 0], self._x[:, 1:] = 1, x
         odds = np.log(np.bincount(self._y))
-        weights = np.zeros((len(odds) - self._binary, len(self._x)))
+        weights = np.zeros((len(odds) - self._binary, self._x.shape[1]))
         weights[:, 0] = odds[1] - odds[0] if self._binary else odds - odds.mean()
-        loss, gradient, unsure = self._measure(weights)
-        history: deque[tuple[Array, Array, float]] = deque(maxlen=20)
-        self.converged = False
+        scatter, self._axes = np.linalg.eigh((self._x.T @ self._x).astype(float))
+        self._scatter = np.maximum(scatter, 0) / len(x)
+
+        loss, gradient, confusion = self._measure(weights)
+        history: deque[tuple[Array, Array, float]] = deque(maxlen=10)
+        self.converged, losses = False, [np.inf] * 10
         for _ in range(MOST_STEPS):
-            step = _two_loops(gradient, history, partial(guess, unsure=unsure))
-            gain = np.vdot(step, gradient)
-            if gain < TOLERANCE * loss:
+            step = _two_loops(gradient, history, self._guess(confusion))
+            if not self._binary:
+                step -= step.mean(axis=0)  # what all the classes share changes no probability
+            if np.vdot(step, gradient) < TOLERANCE * loss or losses[-10] - loss < SLOW * loss:
                 self.converged = True
                 break
             for _ in range(30):
@@ -51,9 +51,10 @@ class Logistic:
                 step = step / 3
             if (curvature := np.vdot(step, gradient - new[1])) > 0:
                 history.append((step, gradient - new[1], curvature))
-            weights, (loss, gradient, unsure) = weights - step, new
+            losses.append(loss)
+            weights, (loss, gradient, confusion) = weights - step, new
         self.weights = weights
-        del self._x
+        del self._x, self._axes
         return self
 
     def decision_function(self, x: Array) -> Array:
@@ -73,32 +74,44 @@ class Logistic:
         odds = self.decision_function(x)
         return np.column_stack([0 * odds, odds]) if self._binary else odds
 
+    def _guess(self, confusion: Array) -> Guess:
+        axes = self._axes
+        if confusion.ndim == 1:
+            curvature = 1 + np.outer(np.maximum(confusion, 0), self._scatter)
+            return lambda gradient: (gradient @ axes / curvature) @ axes.T
+        spreads, contrasts = np.linalg.eigh(confusion)
+        curvature = 1 + np.outer(np.maximum(spreads, 0), self._scatter)
+        return lambda gradient: contrasts @ (contrasts.T @ gradient @ axes / curvature) @ axes.T
+
     def _measure(self, weights: Array) -> tuple[float, Array, Array]:
-        """The loss, its gradient, and each class's mean of p(1 − p)."""
-        gradient, unsure = weights.copy(), np.zeros(len(weights))
+        """The loss, its gradient, and the sum of diag(p) − ppᵀ: with many classes, its diagonal."""
+        count, gradient, rough = len(weights), weights.copy(), weights.astype(self._x.dtype)
         gradient[:, 0] = 0
-        loss, rough = np.vdot(gradient, gradient) / 2, weights.astype(self._x.dtype)
-        size = max(128, BLOCK // max(len(weights), len(self._x) // 2))
-        for start in range(0, len(self._y), size):
-            x, y = self._x[:, start : start + size], self._y[start : start + size]
-            odds, at = rough @ x, (y, np.arange(len(y)))
+        loss, paired = np.vdot(gradient, gradient) / 2, count <= MOST_PAIRED
+        confusion = np.zeros((count, count) if paired else count)
+        size = max(128, BLOCK // max(count, self._x.shape[1] // 3))
+        for x, y in zip(slices(self._x, size), slices(self._y, size), strict=True):
+            odds = np.ascontiguousarray((x @ rough.T).T) if paired else rough @ x.T
             if self._binary:
                 odds = np.vstack([0 * odds, odds])
             odds -= odds.max(axis=0)
-            loss -= odds[at].sum(dtype=float)
+            loss -= odds[y, np.arange(len(y))].sum(dtype=float)
             # Shares below the floor count for nothing, and would be slow as subnormal numbers.
             shares = np.exp(np.maximum(odds, -40, out=odds), out=odds)
             totals = shares.sum(axis=0)
             loss += np.log(totals).sum(dtype=float)
             shares /= totals
-            free = shares[int(self._binary) :]
-            unsure += free.sum(axis=1) - np.einsum("ij,ij->i", free, free)
-            shares[at] -= 1
-            gradient += free @ x.T
-        return float(loss), gradient, np.maximum(unsure, 1e-6)[:, np.newaxis] / len(self._y)
+            free = shares[-count:]
+            if paired:
+                confusion += np.diag(free.sum(axis=1)) - free @ free.T
+            else:
+                confusion += free.sum(axis=1) - np.einsum("ij,ij->i", free, free)
+            shares[y, np.arange(len(y))] -= 1
+            gradient += free @ x
+        return float(loss), gradient, confusion
 
 
-def _two_loops(gradient: Array, history: deque, guess: Callable[[Array], Array]) -> Array:
+def _two_loops(gradient: Array, history: deque, guess: Guess) -> Array:
     """The inverse Hessian times the gradient, by Nocedal's recursion."""
     step, shares = gradient.copy(), []
     for moved, changed, curvature in reversed(history):
