@@ -71,6 +71,8 @@ class Arms:
         return self._shared(("lda", coordinates.shape[1]), lambda: self._train(coordinates))
 
     def raw(self) -> Outcome:
+        if self.learner.model == "lda":
+            return self.lda_classifier()
         return self._shared("raw", lambda: self._train(self._features))
 
     def chance(self) -> Outcome:

@@ -138,12 +138,17 @@ def _choose(
 def _brier(points: Array, truths: Array, fitted: _Scatter, shrinkage: float) -> float:
     weighted = fitted.means * fitted.inverse_variances(shrinkage)
     base = np.log(fitted.priors) - 0.5 * (fitted.means * weighted).sum(axis=1)
+    weighted, points = (
+        np.vstack([weighted.T, base]),
+        np.column_stack([points, np.ones(len(points))]),
+    )
+    if len(base) > 100 and np.abs(base).max() < 1e3:  # float32 then holds the odds to 1e-4
+        weighted, points = weighted.astype(np.float32), points.astype(np.float32)
     loss, size = 0.0, max(32, BLOCK // len(base))
     for some, truth in zip(slices(points, size), slices(truths, size), strict=True):
-        odds = some @ weighted.T
-        odds += base
+        odds = some @ weighted
         odds -= odds.max(axis=1, keepdims=True)
-        shares = np.exp(np.maximum(odds, -40, dtype=np.float32))
+        shares = np.exp(np.maximum(odds, -40, out=odds), dtype=np.float32)
         totals = shares.sum(axis=1)
         right = shares[np.arange(len(truth)), truth] / totals
         loss += np.sum(np.einsum("ij,ij->i", shares, shares) / totals**2, dtype=float)
