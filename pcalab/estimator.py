@@ -1,7 +1,7 @@
 """`pcalab.PCA`: the lab's solvers behind scikit-learn's interface."""
 
 import numbers
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
@@ -10,12 +10,14 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from .base.cache import Cache
-from .base.errors import UserError, listing, unknown
+from .base.errors import UserError, listing, unknown, warn
 from .data.blocks import Array
 from .data.inputs import is_frame, with_plain_gaps
 from .data.matrix import Matrix
 from .data.rows import Rows
-from .fitting.fit import Recipe, ShareOfVariance, fit
+from .fitting.batches import Batches
+from .fitting.fit import Fit, Recipe, ShareOfVariance, fit
+from .fitting.model import Model
 from .registry.host import installed
 
 SVD_SOLVERS = {
@@ -97,9 +99,54 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         recipe = self._recipe(X.shape)
         # A rule may ask for more components several times.
         memo = None if isinstance(recipe.k, int) else Cache(float("inf")).get
-        model, matrix, solution = fit(recipe, Matrix(Rows.of(X), recipe.center, recipe.ddof, memo))
-        self._model, dtype = model, _float_type(X)
+        self._batches: Batches | None = None
+        return self._keep(fit(recipe, Matrix(Rows.of(X), recipe.center, recipe.ddof, memo)), X)
 
+    def partial_fit(self, X: Any, y: Any = None) -> "PCA":
+        """Add rows. The result is that of one `fit` on all the rows so far, once they are enough.
+
+        It holds at most d × d numbers, and each call solves anew.
+        """
+        X, batches = with_plain_gaps(X), getattr(self, "_batches", None)
+        if batches or hasattr(self, "_model"):
+            X = self._in_order(X)
+        else:
+            self._columns = list(X.columns) if is_frame(X) else None
+            X = validate_data(self, X, **_INPUT)
+        rows, center = Rows.of(X), bool(self.center)
+        if cell := rows.find(lambda values: ~np.isfinite(values)):
+            raise UserError(
+                f"The data contains NaN or infinity at row {cell[0]}, column {cell[1]}."
+            )
+        if isinstance(self.n_components, str) and self.n_components != "all":
+            raise UserError(
+                "A rule needs the rows themselves. Give partial_fit a count or a share."
+            )
+        if not batches:
+            if hasattr(self, "_model"):
+                warn("fit keeps too little to go on from, so partial_fit starts anew.")
+                del self._model
+            batches = Batches.empty(rows.shift if center else np.zeros(rows.width))
+        self._recipe((rows.width, rows.width))  # checks the params before rows are added
+        for block in rows.stored(max(rows.width, rows.step(dense=True))):
+            batches = batches.with_rows(block, center)
+        self._batches, self.n_samples_seen_ = batches, batches.count
+        wanted = self.n_components if isinstance(self.n_components, numbers.Integral) else 0
+        if batches.count < max(2, int(wanted)) or not batches.root.any():
+            return self
+        recipe = self._recipe((batches.count, rows.width))
+        found = fit(recipe, batches.matrix(center, recipe.ddof, rows.grain))
+        model = replace(
+            found.model, mean=batches.shift + batches.remainder, n_samples=batches.count
+        )
+        return self._keep(found._replace(model=model), X)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_model")
+
+    def _keep(self, found: Fit, X: Any) -> "PCA":
+        (model, matrix, solution), dtype = found, _float_type(X)
+        self._model = model
         self.n_samples_, self.n_components_ = model.n_samples, model.k
         self.solver_, self.rank_ = solution.solver, model.rank
         self.components_ = model.components.astype(dtype, copy=False)
@@ -118,7 +165,7 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def transform(self, X: Any) -> Array:
         """The scores. The columns of a DataFrame are matched by name."""
         X = self._validated(X)
-        return self._model.transform(X).astype(_float_type(X), copy=False)
+        return self._current().transform(X).astype(_float_type(X), copy=False)
 
     def inverse_transform(self, X: Any) -> Array:
         check_is_fitted(self)
@@ -126,7 +173,7 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         if is_frame(X) and set(X.columns) == set(names):
             X = X[names]
         X = check_array(X, dtype="numeric", ensure_2d=False)
-        rows = self._model.inverse_transform(X).astype(_float_type(X), copy=False)
+        rows = self._current().inverse_transform(X).astype(_float_type(X), copy=False)
         return rows[0] if X.ndim == 1 else rows
 
     def get_covariance(self) -> Array:
@@ -140,13 +187,16 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def score_samples(self, X: Any) -> Array:
         """Each row's log-likelihood under probabilistic PCA, without a d × d matrix."""
         X = self._validated(X)
-        model, noise = self._model, self._noise()
+        model, noise = self._current(), self._noise()
         rows = Rows.of(model.checked(X))
         t2, q = map(np.concatenate, zip(*map(model.distances, rows.dense_blocks()), strict=True))
         kept = model.explained_variance[: model.rank]
         total = t2 + np.log(2 * np.pi * kept).sum()
         if noise:
             total += q / noise + (X.shape[1] - model.rank) * np.log(2 * np.pi * noise)
+        else:  # a row outside the components' span is then as good as impossible
+            rounding = 1e-10 * model.total_variance + np.square(8 * rows.grain * model.mean).sum()
+            total += np.where(q > rounding, q / rounding, 0)
         return (-0.5 * total).astype(_float_type(X))
 
     def score(self, X: Any, y: Any = None) -> float:
@@ -154,14 +204,14 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         names = super().get_feature_names_out(input_features)
-        if self._model.whiten != "zca":
+        if self._whitening() != "zca":
             return names
         own = getattr(self, "feature_names_in_", [f"x{i}" for i in range(self.n_features_in_)])
         return np.asarray(own if input_features is None else input_features, object)
 
     @property
     def _n_features_out(self) -> int:
-        return self.n_components_
+        return len(self.components_)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -171,6 +221,28 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def _validated(self, X: Any) -> Any:
         check_is_fitted(self)
+        return self._in_order(X)
+
+    def _current(self) -> Model:
+        """The fitted model, with whatever was assigned or set since."""
+        model, changes = self._model, {}
+        for name in ("components", "mean", "explained_variance"):
+            public = np.asarray(getattr(self, f"{name}_"))
+            own = getattr(model, name)
+            if public is not own and not np.array_equal(public, own.astype(public.dtype)):
+                changes[name] = public.astype(np.float64)
+        model = replace(model, whiten=self._whitening(), **changes)  # type: ignore[arg-type]
+        variances = model.explained_variance[: model.k]
+        rank = np.count_nonzero(variances) if "explained_variance" in changes else model.rank
+        return replace(model, explained_variance=variances, rank=min(int(rank), model.k))
+
+    def _whitening(self) -> str:
+        whitening = {False: "none", True: "pca", "none": "none", "pca": "pca", "zca": "zca"}
+        if self.whiten not in whitening:
+            raise unknown("whiten", self.whiten, ["False", "True", "pca", "zca"])
+        return whitening[self.whiten]
+
+    def _in_order(self, X: Any) -> Any:
         X, known = with_plain_gaps(X), self._columns
         if known and is_frame(X) and (given := list(X.columns)) != known:
             if len(given) == len(known) == len(set(known)) and set(given) == set(known):
@@ -188,16 +260,13 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def _covariance_power(self, power: int) -> Array:
         check_is_fitted(self)
-        model, noise = self._model, self._noise()
+        model, noise = self._current(), self._noise()
         axes, outside = model.components[: model.rank], noise**power if noise else 0.0
         result = axes.T * (model.explained_variance[: model.rank] ** power - outside) @ axes
         result.flat[:: len(result) + 1] += outside
         return result.astype(self.components_.dtype)
 
     def _recipe(self, shape: tuple[int, int]) -> Recipe:
-        whitening = {False: "none", True: "pca", "none": "none", "pca": "pca", "zca": "zca"}
-        if self.whiten not in whitening:
-            raise unknown("whiten", self.whiten, ["False", "True", "pca", "zca"])
         if self.ddof not in (0, 1):
             raise unknown("ddof", self.ddof, ["0", "1"])
         if self.svd_solver not in SVD_SOLVERS:
@@ -206,9 +275,7 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         if "auto" not in (name, other) and name != other:
             raise UserError(f"solver={name!r} and svd_solver={self.svd_solver!r} disagree.")
         solver = self._plugin(other if name == "auto" else name, "solver")
-        return Recipe(
-            solver, self._k(shape), (), bool(self.center), self.ddof, whitening[self.whiten]
-        )
+        return Recipe(solver, self._k(shape), (), bool(self.center), self.ddof, self._whitening())
 
     def _k(self, shape: tuple[int, int]) -> Any:
         k, rules = self.n_components, installed().names("rule")
