@@ -24,7 +24,10 @@ engine: local
 
 tracking:
   uri: null # MLFLOW_TRACKING_URI, else mlflow.db in the working folder
-  experiment: null # the data set's name
+  experiment: null # MLflow's own choice, else the data set's name
+  name: null # of the run
+  description: null
+  tags: {}
   log_model: false
 
 sweep:

@@ -28,6 +28,7 @@ from .evaluation.metrics import Metric
 from .evaluation.neighbours import Distance, nearest
 from .fitting.contracts import Predictor, Solution, Spectrum, State
 from .fitting.model import Model
+from .fitting.program import Symbol
 from .fitting.solving import solve, trust_floor
 from .fitting.steps import is_imputer
 from .registry.hooks import hookimpl
@@ -65,6 +66,7 @@ __all__ = [
     "Solution",
     "Spectrum",
     "State",
+    "Symbol",
     "UserError",
     "Whole",
     "as_text",

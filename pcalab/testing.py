@@ -130,7 +130,9 @@ def _check_rule(rule: Any) -> None:
 def _check_evaluator(evaluator: Any) -> None:
     values = _planted(90, 16)
     labels = values[:, 0] > np.median(values[:, 0])
-    data = Dataset("planted", Rows.of(values), labels=labels, image_shape=(4, 4))
+    data = Dataset(
+        "planted", Rows.of(values), labels=labels, image_shape=(4, 4), targets=values[:, 0]
+    )
     settings = read_settings(default_config() | {"k": 3, "preprocess": "none"}, installed())
     settings.plugins |= {
         name: installed().build(name, {}) for name in getattr(evaluator, "uses", ())

@@ -17,6 +17,7 @@ COMMANDS = {
     "rerun": "repeat a logged run, and say what changed",
     "report": "write the HTML report of a logged run",
     "transform": "apply a saved model to new rows",
+    "export": "write a saved model as ONNX",
     "similar": "find the nearest rows or images to a query",
     "ui": "start the MLflow UI on this folder's runs",
     "plugins": "list the plugins with their options",

@@ -36,7 +36,7 @@ def carry_out(request: Request, given: argparse.Namespace) -> int:
 
     from .helpers.terminal import Terminal
 
-    terminal = Terminal()
+    terminal, answered = Terminal(), []
 
     def on_job(record: "Record") -> None:
         terminal.warnings(record.warnings)
@@ -48,6 +48,7 @@ def carry_out(request: Request, given: argparse.Namespace) -> int:
     def on_answer(record: "Record") -> None:
         terminal.warnings(record.warnings)
         show_answer(terminal, record)
+        answered.append(record)
 
     with terminal.working():
         from ..lab.execute import execute, raise_if_failed
@@ -56,6 +57,8 @@ def carry_out(request: Request, given: argparse.Namespace) -> int:
     if finished.sweep_dir is None:
         raise_if_failed(finished.records[0])
         if not given.json:
+            if not answered and finished.records[0].k:
+                show_answer(terminal, finished.records[0])
             show_files(terminal, finished.records[0])
         return 0
     if not given.json:
@@ -67,7 +70,7 @@ def _state(record: "Record") -> str:
     if record.failed:
         return f"failed. {record.error}"
     if record.resumed:
-        return "already finished."
+        return "already finished." if record.k else "running elsewhere."
     return "done, solve from the cache." if record.cached else "done."
 
 
@@ -83,8 +86,8 @@ def show_answer(terminal: "Terminal", record: "Record") -> None:
 
 
 def show_files(terminal: "Terminal", record: "Record") -> None:
-    if record.resumed:
-        show_answer(terminal, record)
+    if not record.files:
+        return
     folder = short_path(record.output_dir or "")
     beside = ", beside the scores" if any(x.startswith("scores.") for x in record.files) else ""
     terminal.line(f"Report: {folder}{os.sep}report.html{beside}")

@@ -1,4 +1,4 @@
-"""Apply a saved model to new rows. MODEL is a model.npz, a run's folder or a run's id."""
+"""Apply a saved model to new rows. MODEL is a model.npz, a run's folder or id, or a URI."""
 
 import argparse
 from functools import partial
@@ -28,6 +28,7 @@ def main(given: argparse.Namespace) -> int:
     import numpy as np
 
     from ..base.resources import using
+    from ..evaluation import drift
     from ..lab.applying import on_usable_rows, read_for, scores_of
     from ..lab.outputs import suggest_format, write_rows
     from .helpers.saved import read_inputs
@@ -42,7 +43,7 @@ def main(given: argparse.Namespace) -> int:
         )
     limited = [name for name in ("t2", "q") if name in model.limits and given.distances]
     names = list(model.features if given.reconstruct else model.score_names)
-    predictor, outside = None, []
+    predictor, outside, sums = None, [], []
 
     def columns(block: Any) -> list[Any]:
         if given.reconstruct:
@@ -54,10 +55,10 @@ def main(given: argparse.Namespace) -> int:
             found.append(on_usable_rows(model, lambda x: predicted(x)[:, np.newaxis], block)[:, 0])
         if limited:
             both = on_usable_rows(model, lambda x: np.column_stack(model.distances(x)), block)
-            within = (both[:, : len(limited)] <= [model.limits[name] for name in limited]).all(
-                axis=1
-            )
+            within = drift.within_limits(model, both)
             known = ~np.isnan(both[:, 0])
+            if known.any():
+                sums.append(drift.power_sums(model, model.prepare(block[known])))
             outside.append(int(np.sum(known & ~within)))
             found += [*both.T[: len(limited)], np.where(known, within, np.array(None))]
         return found
@@ -79,4 +80,6 @@ def main(given: argparse.Namespace) -> int:
         )
     flagged = f"; {sum(outside):,} lie outside the model's limits" if limited else ""
     terminal.line(f"Wrote {plural(len(data), 'row')} to {given.output}{flagged}.")
+    if sums:
+        terminal.line(drift.verdict(model, np.sum(sums, axis=0), sum(outside)))
     return 0

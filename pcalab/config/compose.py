@@ -3,22 +3,24 @@
 import copy
 import itertools
 import math
+import re
 import secrets
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 from hydra import version
-from hydra._internal.config_loader_impl import ConfigLoaderImpl
-from hydra._internal.hydra import Hydra
-from hydra._internal.utils import create_config_search_path
+from hydra._internal.config_loader_impl import ConfigLoaderImpl, get_overrides_dirname
 from hydra.core.config_store import ConfigStore
 from hydra.core.hydra_config import HydraConfig
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override
 from hydra.core.plugins import Plugins
+from hydra.core.utils import JobRuntime, env_override
 from hydra.errors import HydraException
 from hydra.types import RunMode
 from omegaconf import OmegaConf, open_dict
@@ -26,13 +28,12 @@ from omegaconf.errors import OmegaConfBaseException
 
 from ..base.errors import UserError
 from ..registry.host import Host
-from .layers import over_base, plain, read_file, store_defaults
-from .mistakes import refuse_unknown_key, unknown_choice
-from .overrides import by_key, count_values, each_value, literal, parse
+from .layers import plain, read_file, store_defaults
+from .mistakes import refuse_unknown_key, unhonoured, unknown_choice
+from .overrides import by_key, count_values, each_value, parse
 from .request import Request
 from .settings import flatten
-
-PRIMARY = "pcalab_primary"
+from .sources import PRIMARY, given_overrides, hydra_for
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,8 @@ def composing(request: Request, host: Host) -> Iterator["Composer"]:
         version.VersionBase.instance(),
         HydraConfig.instance(),
     )
-    saved = store.repo, base.version_base, config.cfg
+    job = JobRuntime()
+    saved = store.repo, base.version_base, config.cfg, copy.deepcopy(job.conf)
     store.repo = {name: node for name, node in store.repo.items() if name != "data"}
     version.setbase("1.3")
     try:
@@ -59,7 +61,7 @@ def composing(request: Request, host: Host) -> Iterator["Composer"]:
         lines = [line.strip() for line in str(error).split("Config search path")[0].splitlines()]
         raise UserError(f"The config is not valid. {' '.join(filter(None, lines))}") from None
     finally:
-        store.repo, base.version_base, config.cfg = saved
+        store.repo, base.version_base, config.cfg, job.conf = saved
 
 
 class Composer:
@@ -67,56 +69,68 @@ class Composer:
         self.token = secrets.token_hex(3)
         base = store_defaults(host, f"{time.strftime('%Y-%m-%d/%H-%M-%S')}-{self.token}")
         own = read_file(request.config_file) if request.config_file else {}
-        words = list(request.overrides)
-        if request.data is not None:
-            words = ["data=file", f"data.path={literal(request.data)}", *words]
-        given = by_key(parse(words, [*base, *own, "data"]))
-        if "data.path" in given and "data" not in given and "data" not in own:
-            given = by_key(parse(["data=file"], [])) | given
-        if request.data in host.names("source") and not Path(request.data).exists():
-            raise UserError(f"There is no file {request.data}. Did you mean data={request.data}?")
-        if request.data is not None and given["data"].value() != "file":
-            raise UserError("Give either a DATA path or data=NAME, not both.")
+        given = given_overrides(request, host, [*base, *own], own)
+        self.hydra, replaced = hydra_for(request, host, own, "data" in given)
+        self._composed: dict[tuple[str, ...], Any] = {}
+        self._is_plain = not (request.config_file or request.config_dir)
+        self._hydra_lines = [str(o.input_line) for o in given.values() if o.is_hydra_override()]
+        self._options = cache(
+            partial(
+                self.hydra.config_loader.get_group_options,
+                results_filter=None,
+                config_name=PRIMARY,
+                overrides=self._hydra_lines,
+            )
+        )
 
-        swept = own.get("hydra", {}).get("sweeper", {}).pop("params", None) or {}
-        listed = by_key(parse([f"{key}={value}" for key, value in swept.items()], base))
-        if "data" in given:  # the file's data options were meant for other data
-            own.pop("data", None)
+        # As in Hydra, the config without the swept values says what else to sweep.
+        fixed = [o for o in given.values() if not o.is_sweep_override()]
+        self._master = self._compose(fixed, RunMode.MULTIRUN)
+        given = given_overrides(
+            request, host, list(self._master), own
+        )  # now that all keys are known
+        HydraConfig.instance().cfg = self._master
+        mode, swept = self._master.hydra.mode, self._master.hydra.sweeper.get("params") or {}
+        self.multirun = request.multirun or mode == RunMode.MULTIRUN or bool(swept and not mode)
+        self.warnings = unhonoured(self._master.hydra, request.multirun)
+        words = [f"{key}={value}" for key, value in swept.items()] if self.multirun else []
+        listed = by_key(parse(words, self._master))
+        if replaced:  # the file's data options were meant for other data
             listed = {k: v for k, v in listed.items() if k.partition(".")[0] != "data"}
         self.overrides = list((listed | given).values())
-        mode = (
-            given["hydra.mode"].value()
-            if "hydra.mode" in given
-            else own.get("hydra", {}).get("mode")
-        )
-        self.multirun = request.multirun or bool(swept) or mode == "MULTIRUN"
         self.varied = [o.key_or_group for o in self.overrides if o.is_sweep_override()]
         self.set_keys = [
             *flatten({k: v for k, v in own.items() if k not in ("hydra", "defaults")}),
             *(o.key_or_group for o in self.overrides if not o.is_hydra_override()),
         ]
+        self._check_sweeps()
+        self.ours, self.variables = {*base, "data"}, set[str]()
+        self._sweep_dirs: list[Path] = []
+        self.first = self._for_job([next(each_value(o)) for o in self.overrides])
+
+    def _check_sweeps(self) -> None:
         if self.varied and not self.multirun:
             key = self.varied[0]
             raise UserError(
                 f"{key} is given several values. To sweep over them, add -m. For a list, write "
                 f"{key}=[a,b]; for text with a comma, write \"{key}='a,b'\"."
             )
-
-        ConfigStore.instance().store(PRIMARY, over_base(own, host))
-        folder = request.config_dir or (request.config_file and request.config_file.parent)
-        search = create_config_search_path(f"file://{Path(folder).resolve()}" if folder else None)
-        self.hydra = Hydra("pcalab", ConfigLoaderImpl(search))
         for override in self.overrides:
             override.config_loader = self.hydra.config_loader  # for glob()
-        self._options = cache(self.hydra.config_loader.get_group_options)
-        self._composed: dict[tuple[str, ...], Any] = {}
-        if empty := [o.input_line for o in self.overrides if count_values(o) < 1]:
-            raise UserError(f"{empty[0]} has no values. A glob works only on groups, such as data.")
-        self.first = self._compose([next(each_value(o)) for o in self.overrides])
+            if override.is_sweep_override() and override.is_hydra_override():
+                raise UserError(f"Hydra cannot sweep over its own keys: {override.input_line}.")
+            if count_values(override) < 1:
+                raise UserError(
+                    f"{override.input_line} has no values. A glob needs a group, such as data."
+                )
 
     @property
     def sweep_dir(self) -> Path:
-        return Path(self.first.hydra.sweep.dir).resolve()
+        return self._sweep_dirs[0]
+
+    @property
+    def has_one_sweep_dir(self) -> bool:
+        return len(set(self._sweep_dirs)) == 1
 
     @property
     def is_grid(self) -> bool:
@@ -124,9 +138,10 @@ class Composer:
 
     @property
     def is_local(self) -> bool:
-        """Whether the jobs just run here, one after another."""
-        basic = "BasicLauncher" in self.first.hydra.launcher._target_
-        return not self.multirun or (basic and self.is_grid and not self.first.hydra.callbacks)
+        """Whether the jobs just run here, one after another, with nothing for Hydra to do."""
+        hydra = self.first.hydra
+        basic = not self.multirun or ("BasicLauncher" in hydra.launcher._target_ and self.is_grid)
+        return basic and not (hydra.callbacks or hydra.job.env_set or hydra.output_subdir)
 
     def jobs(self) -> list[Job]:
         """Every job of a grid. For a search, enough samples to try each choice once."""
@@ -163,36 +178,64 @@ class Composer:
         return OmegaConf.to_yaml(config, resolve=resolve and part == "job")
 
     def _job(self, number: int, lines: Sequence[str]) -> Job:
-        config = self._compose(lines)
+        config = self._for_job(lines)
         with open_dict(config):
             config.hydra.job.num = config.hydra.job.id = number
-        HydraConfig.instance().cfg = config  # for ${hydra:…}
-        hydra = config.hydra
-        folder = Path(hydra.sweep.dir, str(hydra.sweep.subdir)) if self.multirun else hydra.run.dir
-        values = {
-            k: plain(v) if OmegaConf.is_config(v) else v for k, v in config.items() if k != "hydra"
-        }
-        return Job(values, Path(folder).resolve())
+        HydraConfig.instance().cfg, hydra = config, config.hydra  # for ${hydra:…}
+        if self.multirun:
+            self._sweep_dirs.append(Path(str(hydra.sweep.dir)).resolve())
+        folder = self._sweep_dirs[-1] / str(hydra.sweep.subdir) if self.multirun else hydra.run.dir
+        hydra.runtime.output_dir = str(Path(str(folder)).resolve())
+        OmegaConf.copy_cache(config, self._master)  # so that ${now:…} is one time for all
+        if extra := set(config) - self.ours - {"hydra"}:
+            self.variables |= extra & set(re.findall(r"\$\{\.*(\w+)", str(config)))
+        with env_override(hydra.job.env_set):
+            return Job(values_of_job(config, self.variables), Path(hydra.runtime.output_dir))
 
-    def _compose(self, lines: Sequence[str]) -> Any:
-        """Compose once for each choice of groups; a job then only sets its own values."""
-        loader = self.hydra.config_loader
-        overrides = parse(lines, [r"[\w.]*"])
-        is_group = [bool(self._options(o.key_or_group)) for o in overrides]
-        groups = tuple(itertools.compress(lines, is_group))
-        for override in itertools.compress(overrides, is_group):
-            choices = self._options(override.key_or_group)
-            if override.value() not in choices and not override.is_delete():
-                raise unknown_choice(override, choices)
-        if groups not in self._composed:
-            self._composed[groups] = loader.load_configuration(PRIMARY, list(groups), RunMode.RUN)
-        config = copy.deepcopy(self._composed[groups])
-        values = [o for o, group in zip(overrides, is_group, strict=True) if not group]
+    def _for_job(self, lines: Sequence[str]) -> Any:
+        config = self._compose(OverridesParser.create().parse_overrides(list(lines)), RunMode.RUN)
+        OmegaConf.copy_cache(self._master, config)
+        return config
+
+    def _compose(self, overrides: Sequence[Override], mode: RunMode) -> Any:
+        """Hydra composes once for each choice of groups; a job then only sets its own values."""
+        values = [o for o in overrides if not (o.is_hydra_override() or self._is_group(o))]
+        others = [o for o in overrides if not any(o is value for value in values)]
+        config = copy.deepcopy(composed := self._with_groups(others, mode))
         for override in values:
             try:
                 ConfigLoaderImpl._apply_overrides_to_config([override], config)
             except HydraException:
-                refuse_unknown_key(override.key_or_group, plain(self._composed[groups], False))
-                raise
-        config.hydra.job.override_dirname = ",".join(sorted(x for x in lines if x[:5] != "hydra"))
+                if mode == RunMode.RUN:  # before that, a swept group may yet bring the key
+                    refuse_unknown_key(override.key_or_group, plain(composed, False))
+                    raise
+        task, job = [o for o in overrides if not o.is_hydra_override()], config.hydra.job
+        config.hydra.overrides.task = [override.input_line for override in task]
+        job.override_dirname = get_overrides_dirname(task, **job.config.override_dirname)
         return config
+
+    def _is_group(self, override: Override) -> bool:
+        return bool(self._options(override.key_or_group)) and not isinstance(override.value(), dict)
+
+    def _with_groups(self, overrides: Sequence[Override], mode: RunMode) -> Any:
+        lines = [str(override.input_line) for override in overrides]
+        if (key := tuple(lines)) in self._composed:
+            return self._composed[key]
+        try:
+            config = self.hydra.config_loader.load_configuration(PRIMARY, lines, mode)
+        except HydraException:
+            for override in filter(self._is_group, overrides):
+                choices, value = self._options(override.key_or_group), override.value()
+                if isinstance(value, str) and value.partition("/")[0] not in choices:
+                    raise unknown_choice(override, choices) from None
+            raise
+        if mode == RunMode.RUN or self._is_plain:  # a sweep's own config may lack a group
+            self._composed[key] = config
+        return config
+
+
+def values_of_job(config: Any, variables: Container[str]) -> dict[str, Any]:
+    """Resolved, and without the user's own keys that are there to be interpolated."""
+    kept = (key for key in config if key != "hydra" and key not in variables)
+    values = {key: config[key] for key in kept}
+    return {key: plain(x) if OmegaConf.is_config(x) else x for key, x in values.items()}

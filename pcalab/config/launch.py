@@ -1,4 +1,4 @@
-"""Hand a sweep to one of Hydra's launchers or sweepers."""
+"""Hand the jobs to Hydra: for a launcher, a sweeper, a callback or a job's environment."""
 
 import logging
 from collections.abc import Callable
@@ -8,13 +8,16 @@ from typing import Any, Literal
 import joblib
 from hydra.core.hydra_config import HydraConfig
 
-from .compose import PRIMARY, Composer, Job
-from .layers import plain
+from .compose import Composer, Job, values_of_job
+from .overrides import literal
+from .sources import PRIMARY
 
 
 def jobs_at_once(composer: Composer, count: int) -> int:
     """How many jobs share this machine's cores and memory. A cluster gives each job its own."""
     hydra = composer.first.hydra
+    if not composer.multirun:
+        return 1
     if not composer.is_grid:
         count = hydra.sweeper.get("n_jobs", 1)
     if "Joblib" in hydra.launcher._target_:
@@ -23,15 +26,22 @@ def jobs_at_once(composer: Composer, count: int) -> int:
     return count if "LocalLauncher" in hydra.launcher._target_ else 1
 
 
-def multirun(composer: Composer, task: Callable[[Job], Any]) -> None:
-    """Run every job through `task`, which must be picklable. It returns the job's objective."""
+def hand_over(composer: Composer, task: Callable[[Job], Any]) -> None:
+    """Let Hydra run every job through `task`, which must be picklable and gives the objective."""
     overrides = [str(override.input_line) for override in composer.overrides]
     # Hydra logs to stdout, which is ours. Only the sweeper's own summary is worth showing.
     overrides += ["hydra/hydra_logging=none", "hydra/job_logging=none", "hydra.job.chdir=false"]
+    call = _Task(task, composer.variables)
+    if not composer.multirun:
+        composer.hydra.run(PRIMARY, call, overrides, with_log_configuration=False)
+        return
+    overrides.append("++hydra.sweeper.params=null")  # they are among the overrides by now
+    if composer.has_one_sweep_dir:  # else ${now:…} would be another time
+        overrides.append(f"hydra.sweep.dir={literal(str(composer.sweep_dir))}")
     if "max_failure_rate" in composer.first.hydra.sweeper and "failure_rate" not in str(overrides):
         overrides.append("hydra.sweeper.max_failure_rate=1.0")  # the other trials go on
     logging.getLogger("hydra_plugins").addHandler(logging.NullHandler())
-    composer.hydra.multirun(PRIMARY, _Task(task), overrides, with_log_configuration=False)
+    composer.hydra.multirun(PRIMARY, call, overrides, with_log_configuration=False)
 
 
 def sought_end(composer: Composer) -> Literal["higher", "lower"] | None:
@@ -43,8 +53,10 @@ def sought_end(composer: Composer) -> Literal["higher", "lower"] | None:
 
 
 class _Task:
-    def __init__(self, task: Callable[[Job], Any]):
-        self.task = task
+    def __init__(self, task: Callable[[Job], Any], variables: set[str]):
+        self.task, self.variables = task, variables
 
     def __call__(self, config: Any) -> Any:
-        return self.task(Job(plain(config), Path(HydraConfig.get().runtime.output_dir)))
+        return self.task(
+            Job(values_of_job(config, self.variables), Path(HydraConfig.get().runtime.output_dir))
+        )

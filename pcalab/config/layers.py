@@ -1,10 +1,14 @@
 """The configs under the overrides: the defaults, the plugins' sections and a user's file."""
 
+import copy
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from hydra._internal.config_repository import ConfigRepository
 from hydra.core.config_store import ConfigStore
+from hydra.core.object_type import ObjectType
 from omegaconf import OmegaConf
 from yaml import YAMLError
 
@@ -29,6 +33,7 @@ def to_yaml(config: Mapping[str, Any]) -> str:
 def store_defaults(host: Host, stamp: str) -> dict[str, Any]:
     """Give Hydra conf/config.yaml, a section for each plugin and a `data` choice per source."""
     base = default_config(host)
+    del base["defaults"]  # the primary config chooses the data, as in any Hydra app
     base["hydra"] |= {"run": {"dir": f"outputs/{stamp}"}, "sweep": {"dir": f"multirun/{stamp}"}}
     for name, entry in host.entries.items():
         section = uninterpolated(options.defaults(entry.cls))
@@ -62,22 +67,79 @@ def read_file(path: Path) -> dict[str, Any]:
     return content
 
 
-def over_base(own: dict[str, Any], host: Host) -> dict[str, Any]:
-    """A user's file laid over the defaults, whether or not it lists them."""
-    entries = [entry for entry in own.get("defaults", []) if entry not in ("config", "/config")]
-    entries = [{"override data": e["data"]} if "data" in _as_dict(e) else e for e in entries]
-    chosen = any(key.endswith(("override data", "/data")) for e in entries for key in _as_dict(e))
+def over_base(own: dict[str, Any], host: Host, has_config: bool) -> dict[str, Any]:
+    """A user's primary file laid over the defaults, whether or not it lists them."""
+    entries, choice = _entries(own, host.names("source"), has_config)
+    first = {"data": default_config()["defaults"][0]["data"]}
+    if choice and any(isinstance(entry, str) and entry != "_self_" for entry in entries):
+        entries.append({"override data": choice})  # over that of the files which it inherits
+    elif choice:
+        first["data"] = choice
+    return {**own, "defaults": [first, BASE, *entries]}
+
+
+def chooses_data(own: Mapping[str, Any]) -> bool:
     data = own.get("data")
+    listed = any(_is_data(entry) for entry in own.get("defaults", []))
+    return listed or isinstance(data, str) or bool({"name", "path"} & set(data or ()))
+
+
+def _entries(
+    own: dict[str, Any], sources: list[str], has_config: bool
+) -> tuple[list[Any], str | None]:
+    """A file's defaults list without its choice of data, and that choice.
+
+    A file may choose by `data: NAME`, `data.name` or `data.path` too. `config` is the user's own
+    config.yaml if there is one, and else ours, which lies under everything anyway.
+    """
+    entries, data = own.pop("defaults", []), own.get("data")
+    choice = next((next(iter(e.values())) for e in entries if _is_data(e)), None)
     if isinstance(data, str):
-        entries.append({"override data": own.pop("data")})
-    elif isinstance(data, dict) and not chosen and ("name" in data or "path" in data):
-        if (name := data.get("name", "file")) not in host.names("source"):
-            raise unknown("data", name, host.names("source"))
-        entries.append({"override data": name})
-    if "_self_" not in entries:
-        entries.append("_self_")
-    return {**own, "defaults": [BASE, *entries]}
+        choice = own.pop("data")
+    elif not choice and chooses_data(own):
+        choice = own["data"].get("name", "file")
+        if choice not in sources:
+            raise unknown("data", choice, sources)
+    ours = () if has_config else ("config", "/config")
+    entries = [entry for entry in entries if not _is_data(entry) and entry not in ours]
+    return entries if "_self_" in entries else [*entries, "_self_"], choice
 
 
-def _as_dict(entry: Any) -> dict[str, Any]:
-    return entry if isinstance(entry, dict) else {}
+def _is_data(entry: Any) -> bool:
+    return isinstance(entry, dict) and any(key.split()[-1].lstrip("/") == "data" for key in entry)
+
+
+class Repository(ConfigRepository):
+    """Hydra's, in which any global file of the user's may choose the data as a primary one may."""
+
+    def __init__(self, search: Any, host: Host, has_config: bool, data_is_chosen: bool):
+        super().__init__(search)
+        self.adapt = partial(_adapt, host.names("source"), has_config, data_is_chosen)
+
+    def load_config(self, config_path: str) -> Any:
+        source = self._find_object_source(config_path, ObjectType.CONFIG)
+        if source is None or source.scheme() != "file":
+            return super().load_config(config_path)
+        found = source.load_config(config_path)
+        is_global = found.header.get("package") in ("_global_", "" if "/" in config_path else None)
+        if is_global and OmegaConf.is_dict(found.config):
+            found.config = OmegaConf.create(self.adapt(config_path, plain(found.config, False)))
+        listed = self._extract_defaults_list(config_path, found.config)
+        found.defaults_list = self._create_defaults_list(config_path, listed)
+        return found
+
+    def __deepcopy__(self, memo: Any) -> "Repository":
+        return copy.copy(self)  # Hydra's copy only gets other sources
+
+
+def _adapt(
+    sources: list[str], has_config: bool, data_is_chosen: bool, path: str, own: dict
+) -> dict:
+    is_config = path.removesuffix(".yaml") == "config"
+    overruled = data_is_chosen and "/" not in path and chooses_data(own)
+    entries, choice = _entries(own, sources, has_config and not is_config)
+    if overruled:  # its options were meant for other data
+        own.pop("data", None)
+    elif choice:
+        entries.append({"override /data": choice})
+    return {**own, "defaults": entries}

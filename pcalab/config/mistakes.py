@@ -1,5 +1,6 @@
 """Errors that name the valid choices, in place of Hydra's own."""
 
+import re
 from typing import Any
 
 from hydra.core.override_parser.types import Override
@@ -32,3 +33,20 @@ def refuse_unknown_key(key: str, config: dict[str, Any]) -> None:
                 raise UserError(f"Unknown key {part!r}. Did you mean 'data.{part}'?")
             raise unknown("key", prefix + part, choices)
         config, prefix = config[part], f"{prefix}{part}."
+
+
+def unhonoured(hydra: Any, multirun_flag: bool) -> list[str]:
+    """A warning for each of Hydra's settings that will have no effect."""
+    choices, found = hydra.runtime.choices, []
+    if hydra.job.chdir:
+        found.append("hydra.job.chdir is ignored: paths and mlflow.db count from where you stand.")
+    if multirun_flag and str(hydra.mode) == "RunMode.RUN":
+        found.append("hydra.mode=RUN is ignored, as a sweep was asked for.")
+    keys = [f"hydra/{log}" for log in ("job_logging", "hydra_logging")]
+    asked = [key for key in keys if choices.get(key) not in ("default", "none", "disabled")]
+    asked += [
+        x.partition("=")[0] for x in hydra.overrides.hydra if re.match(r"\+*hydra.\w+_logging\.", x)
+    ]
+    if hydra.verbose:
+        asked.append("hydra.verbose")
+    return found + [f"{key} is ignored: pcalab writes no log but its result." for key in asked]

@@ -21,6 +21,7 @@ class Request:
     config_file: Path | None = None
     resume: bool = False
     rerun_of: str | None = None
+    over_config: bool = False  # the file lies over the user's config.yaml, unasked
 
 
 class Parser(argparse.ArgumentParser):
@@ -95,4 +96,6 @@ def sweep_request(name: str, arguments: argparse.Namespace) -> Request:
     file = next((path for path in own if path.is_file()), shipped_sweeps().get(name))
     if file is None:
         raise unknown("sweep or YAML file", name, shipped_sweeps())
-    return replace(request_from(arguments, file), multirun=True)
+    return replace(
+        request_from(arguments, file), multirun=True, over_config=bool(arguments.config_dir)
+    )

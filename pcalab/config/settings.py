@@ -27,6 +27,14 @@ class Tracking:
     uri: str | None = None
     experiment: str | None = None
     log_model: bool = False
+    name: str | None = None
+    description: str | None = None
+    tags: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for key in flatten(self.tags):
+            if str(key) == "sweep" or str(key).startswith("pcalab."):
+                raise UserError(f"pcalab finds its runs by the tag {key}. Choose another name.")
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ class Preprocessor(Protocol):
     `warn_of_data(data)`, which sees the whole data set, with the rows' names, before any step;
     `learns = False` if its state is the same for any rows; `scales = True` if it only divides by
     `state["scale"]`, found from `rows.moments`. With these two, folds come from shared sums.
+    `express(x, state, width)` does `apply` to a `Symbol`, so that the model can be exported.
     """
 
     def fit(self, rows: Rows, ddof: int) -> State: ...

@@ -35,6 +35,7 @@ class Model:
     limits: Mapping[str, float] = field(default_factory=dict)  # on T² and Q, from `outliers`
     reading: Mapping[str, Any] = field(default_factory=dict)  # how the training data was read
     predictors: Mapping[str, Predictor] | None = None  # of the target, from `regression`
+    baseline: Mapping[str, Array] | None = None  # for drift, if it has limits
 
     def __repr__(self) -> str:
         return f"Model(k={self.k}, n_features={len(self.mean)}, whiten={self.whiten!r})"

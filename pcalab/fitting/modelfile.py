@@ -39,6 +39,7 @@ def write_fields(fields: Mapping[str, Any], path: Path) -> None:
     for arm, predictor in (fields.get("predictors") or {}).items():
         meta.setdefault("predictors", {})[arm] = predictor.caveat
         arrays[f"predictor.{arm}"] = np.append(predictor.weights, predictor.intercept)
+    arrays |= {f"baseline.{key}": x for key, x in (fields.get("baseline") or {}).items()}
     with atomic(path) as file:
         np.savez(file, meta=np.frombuffer(json.dumps(meta).encode(), np.uint8), **arrays)
 
@@ -61,6 +62,7 @@ def read_fields(file: IO[bytes], name: str, plugins: Sequence[str] | None) -> di
         arm: Predictor(arrays[f"predictor.{arm}"][:-1], float(arrays[f"predictor.{arm}"][-1]), text)
         for arm, text in meta.get("predictors", {}).items()
     }
+    fields["baseline"] = _under("baseline.", arrays)
     _check(fields)
     if plugins is not None:
         fields["steps"] = tuple(

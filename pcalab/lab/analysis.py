@@ -15,6 +15,7 @@ from ..data.rows import Rows
 from ..fitting.model import Model
 from ..registry.host import Host, host_for
 from ..results.record import Record
+from ..tracking.guest import without_autologging
 from .experiment import Outcome, cache_limit, load_data, run_experiment
 from .given import is_path, receive
 from .recording import record_data, record_outcome
@@ -40,7 +41,7 @@ def analyze(data: Any, *, plugins: Sequence[str] = (), **keys: Any) -> Result:
         keys["data.name" if built_in else "data.path"] = os.fspath(data)
     settings = read_settings(_config(keys, host), host)
     memory = settings.memory or resources.budget()
-    with collect_warnings() as messages, resources.using(memory=memory):
+    with collect_warnings() as messages, resources.using(memory=memory), without_autologging():
         warn_of_plugins(host, keys, flatten(settings.config))
         record = Record(warnings=messages)
         with settings.engine.start() as reduce, resources.using(reduce=reduce):

@@ -14,7 +14,7 @@ from ..base.identity import identity
 from ..base.names import natural
 from ..base.resources import progress
 from ..config.compose import Composer, composing
-from ..config.launch import jobs_at_once, multirun, sought_end
+from ..config.launch import hand_over, jobs_at_once, sought_end
 from ..config.request import Request
 from ..config.settings import Settings, flatten, read_settings, warn_of_plugins
 from ..data.dataset import Dataset
@@ -22,7 +22,8 @@ from ..registry.host import Host, host_for
 from ..report.sweep import sweep_page
 from ..results.answer import unknown_goal
 from ..results.record import Goal, Record
-from ..tracking.store import check_server, resolve_uri
+from ..tracking.address import check_server, resolve_uri
+from ..tracking.guest import without_autologging
 from .given import Given
 from .job import Launch, Runner
 from .workers import Worker, release
@@ -53,7 +54,7 @@ def execute(
     soon as it is computed.
     """
     host = host_for(request.plugins)
-    with composing(request, host) as composer:
+    with composing(request, host) as composer, without_autologging():
         planned = [(read_settings(job.config, host), job.output_dir) for job in composer.jobs()]
         every = [settings for settings, _ in planned]
         first = every[0]
@@ -66,7 +67,7 @@ def execute(
         for uri in {settings.tracking.uri for settings in every}:
             check_server(uri)
         with Runner(_launch(request, composer, host, every, given), host) as runner:
-            if on_answer and not composer.multirun:
+            if on_answer and composer.is_local and not composer.multirun:
                 runner.on_answer = on_answer
             try:
                 if composer.is_local:
@@ -124,7 +125,7 @@ def _run_here(runner: Runner, planned: list[tuple[Settings, Path]], on_job: OnJo
 
 
 def _run_by_launcher(launch: Launch, composer: Composer, count: int, on_job: OnJob) -> list[Record]:
-    mailbox = composer.sweep_dir / f".records-{launch.token}"
+    mailbox = (composer.sweep_dir if composer.multirun else Path.cwd()) / f".records-{launch.token}"
     worker = Worker(launch, mailbox, jobs_at_once(composer, count), not composer.is_grid)
     records: list[Record] = []
     seen: set[Path] = set()
@@ -142,7 +143,7 @@ def _run_by_launcher(launch: Launch, composer: Composer, count: int, on_job: OnJ
     watcher = threading.Thread(target=watch)
     watcher.start()
     try:
-        multirun(composer, worker)
+        hand_over(composer, worker)
     except Exception as error:
         _check_goal(worker.collect(set()), launch)  # a search ends so if no trial had its metric
         raise Failure(f"The launcher failed; --resume goes on. {describe(error)}") from None
@@ -179,6 +180,6 @@ def _launch(
         plugins=[str(Path(file).resolve()) for file in request.plugins],
         resume=request.resume,
         rerun_of=request.rerun_of,
-        warnings=warnings,
+        warnings=[*warnings, *composer.warnings],
         given=given,
     )

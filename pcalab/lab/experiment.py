@@ -13,6 +13,7 @@ from ..data.dataset import Dataset
 from ..data.fingerprint import digest_of_rows
 from ..evaluation.context import Context, context_for, on_test_rows, without_test_rows
 from ..evaluation.contracts import Evaluation, Table
+from ..evaluation.drift import baseline_of
 from ..evaluation.folds import CrossValidation
 from ..fitting.contracts import Predictor, Solution
 from ..fitting.model import Model
@@ -95,6 +96,8 @@ def run_experiment(settings: Settings, data: Dataset, cache: Cache) -> Outcome:
         "options": values_of(settings.source) if settings.source.name == READER else {},
     }
     model = replace(context.model, limits=limits, reading=reading, predictors=predictors)
+    if limits:
+        model = replace(model, baseline=baseline_of(model, context.training.data))
     return Outcome(data, model, context.solution, evaluations, metrics)
 
 

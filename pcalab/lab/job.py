@@ -6,7 +6,7 @@ import traceback
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -16,17 +16,20 @@ from ..base.errors import Failure, UserError, collect_warnings, describe, redact
 from ..base.identity import digest, identity
 from ..base.versions import versions
 from ..config.layers import to_yaml
-from ..config.settings import Settings
+from ..config.settings import Settings, flatten
 from ..data.dataset import Dataset
 from ..registry.host import Host
 from ..results.comparison import as_override
 from ..results.record import Goal, Record
+from ..tracking.address import check_server, resolve_uri
 from ..tracking.aside import StoreAside
-from ..tracking.store import check_server, resolve_uri
+from ..tracking.store import Place
 from .experiment import cache_limit, load_data, run_experiment
+from .exporting import log_model
 from .given import Given
 from .outputs import record_in, write_run
 from .recording import record_data, record_outcome
+from .resuming import claim_or_wait, taken_over
 
 
 @dataclass(frozen=True)
@@ -97,14 +100,17 @@ class Runner(ExitStack):
         store, launch = self.store(settings), self.launch
         data = self.data(settings)
         record_data(record, data, settings)
-        job = _job_key(settings, record, bool(launch.sweep))
-        experiment = settings.tracking.experiment or data.name
-        if launch.resume and (done := store.now("resume", experiment, job, launch.sweep)):
-            earlier = Record.parse(store.now("fetch", done, "result.json"))
-            return replace(
-                earlier, resumed=True, sweep=launch.sweep, varied=launch.varied, goal=launch.goal
-            )
-        started = self._start(settings, record, experiment, {"pcalab.job": job})
+        place = Place(settings.tracking.experiment, data.name)
+        tags = self._describe(settings, record)
+        tags["pcalab.job"] = _job_key(settings, record, bool(launch.sweep))
+        if launch.resume:
+            claim = claim_or_wait(store, place, record, tags)
+            if claim.state != "started":
+                return taken_over(store, claim, record, folder)
+            started: Future = Future()
+            started.set_result((claim.experiment, claim.run))
+        else:
+            started = store.later("start", place, record.slim(), tags)
         try:
             with resources.using(bar=_failing_with(started)):
                 outcome = run_experiment(settings, data, self._cache)
@@ -113,30 +119,36 @@ class Runner(ExitStack):
         except Exception:
             _wait_for(started, record)  # so that the run can be marked as failed
             raise
-        _wait_for(started, record)
+        with suppress(Failure):  # if the store is gone, the files are still written
+            _wait_for(started, record)
         with resources.waiting("Writing and logging"):
             config, brief = to_yaml(settings.config), bool(launch.sweep)
             written = write_run(folder, outcome, record, config, settings.keys.scores, brief)
-            if settings.tracking.log_model:  # without its steps, whose plugins only we may have
-                bare = replace(outcome.model, steps=())
-                store.now("log_model", record.run_id, bare, folder / "model.npz")
+            started.result()
+            if settings.tracking.log_model:
+                log_model(store, str(record.run_id), outcome.model, folder / "model.npz")
             store.now("finish", record.slim(), written)
         return record
 
-    def _start(self, settings: Settings, record: Record, experiment: str, tags: dict) -> Future:
-        launch = self.launch
+    def _describe(self, settings: Settings, record: Record) -> dict[str, Any]:
+        """Fill in what the record needs to start its run, and give the run's tags."""
+        launch, tracking = self.launch, settings.tracking
         title = " ".join(
             f"{key}={as_override(record.params[key]).rpartition(os.sep)[2]}"
             for key in launch.named
             if key in record.params
         )
-        record.name = f"{title[:200]} ({launch.token})"
+        record.name = tracking.name or f"{title[:200]} ({launch.token})"
         record.sweep, record.varied, record.goal = launch.sweep, launch.varied, launch.goal
         record.versions, record.plugins = versions(), launch.plugins
         record.working_dir = str(Path.cwd())
-        tags |= {"pcalab.launch": launch.token, "pcalab.rerun_of": launch.rerun_of}
-        tags["pcalab.varied"] = json.dumps(record.varied)
-        return self.store(settings).later("start", experiment, record.slim(), tags)
+        return {
+            "mlflow.note.content": tracking.description,
+            **{str(key): value for key, value in flatten(tracking.tags).items()},
+            "pcalab.launch": launch.token,
+            "pcalab.rerun_of": launch.rerun_of,
+            "pcalab.varied": json.dumps(record.varied),
+        }
 
     def _fail(self, settings: Settings, folder: Path, record: Record, error: Exception) -> None:
         record.error, record.mistake = describe(error), isinstance(error, UserError)
@@ -150,8 +162,11 @@ class Runner(ExitStack):
                 if not record.run_id and self.launch.sweep:
                     path = settings.config["data"].get("path")
                     name = Path(path).stem if path else settings.source.name
-                    experiment = settings.tracking.experiment or name
-                    _wait_for(self._start(settings, record, experiment, {}), record)
+                    tags, place = (
+                        self._describe(settings, record),
+                        Place(settings.tracking.experiment, name),
+                    )
+                    _wait_for(store.later("start", place, record.slim(), tags), record)
                 if record.run_id:
                     store.now("fail", record.run_id, record.error, record.traceback)
 
@@ -162,11 +177,11 @@ def _wait_for(started: Future, record: Record) -> None:
 
 
 def _failing_with(started: Future) -> Callable[[str, int], Any]:
-    """The progress bar, which now also ends the work early if its run could not be opened."""
+    """The progress bar, which now also ends the work early if the store refuses its run."""
     bar = resources.current().bar
 
     def checked(title: str, total: int) -> Any:
-        if started.done():
+        if started.done() and isinstance(started.exception(), UserError):
             started.result()
         return bar(title, total)
 

@@ -45,7 +45,7 @@ def write_run(
     if not brief:
         writers["report.html"] = lambda path: write_text(path, run_page(record))
     record.files = list(writers)
-    _clear(folder, record)
+    clear(folder, record)
     for name, write in writers.items():
         write(folder / name)
     return [folder / name for name in writers]
@@ -58,7 +58,7 @@ def record_in(folder: Path) -> Record:
     return Record()
 
 
-def _clear(folder: Path, record: Record) -> None:
+def clear(folder: Path, record: Record) -> None:
     """Remove an earlier run's files, but never an input or a file that is not ours."""
     earlier = {Path(name).name for name in record_in(folder).files}
     if earlier:

@@ -2,7 +2,6 @@
 
 import io
 import os
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +11,8 @@ from ..base.errors import UserError
 from ..base.files import read_csv
 from ..fitting.model import Model, read_model
 from ..results.record import Record
+from ..tracking import history
+from ..tracking.store import names_a_run, open_store
 from .outputs import record_in
 from .result import Result
 
@@ -22,17 +23,14 @@ _NOT_TABLES = ("scores.csv", "components.csv")
 def load(
     run: str | os.PathLike[str], *, uri: str | None = None, plugins: Sequence[str] = ()
 ) -> Result:
-    """The result of a run, by its folder or its id (at least the first 6 characters).
+    """The result of a run, by its folder, its id (or the first 6 characters) or a model's URI.
 
     `uri` names another store than MLFLOW_TRACKING_URI or ./mlflow.db. `plugins` names the files
     of preprocessors that are not installed.
     """
     path = Path(run).expanduser()
-    if path.exists() or not re.fullmatch("[0-9a-f]{6,32}", str(run)):
+    if path.exists() or not names_a_run(str(run)):
         return _from_folder(path.resolve(), uri, plugins)
-    from ..tracking import history
-    from ..tracking.store import open_store
-
     store = open_store(uri, create=False)
     record = history.record(store, store.find(str(run)))
     return Result(record, Stored(record, None, store.uri, plugins))
@@ -95,6 +93,4 @@ class Stored:
         folder = self.folder
         if folder and (folder / name).is_file() and record_in(folder).run_id == self.record.run_id:
             return (folder / name).open("rb")
-        from ..tracking.store import open_store
-
         return io.BytesIO(open_store(self.uri, create=False).fetch(str(self.record.run_id), name))

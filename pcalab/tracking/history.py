@@ -10,7 +10,7 @@ from typing import Any
 from ..base.errors import UserError
 from ..fitting.model import Model, read_model
 from ..results.record import Record
-from .store import Store
+from .store import SWEPT_AT, Store
 
 _SWEEP_TAG = re.compile(r"([\w.-]*-\d{8}-\d{6}-)?[0-9a-f]{6}")
 
@@ -18,7 +18,8 @@ _SWEEP_TAG = re.compile(r"([\w.-]*-\d{8}-\d{6}-)?[0-9a-f]{6}")
 def records(store: Store, names: Sequence[str]) -> list[Record]:
     """The named runs and sweeps, in order and without figures; with no names, the last sweep."""
     if not names:
-        if not (last := store.search("tags.sweep LIKE '%'", most=1)):
+        last = store.search(f"tags.`{SWEPT_AT}` LIKE '%'", most=1, by=SWEPT_AT)
+        if not (last := last or store.search("tags.sweep LIKE '%'", most=1)):
             raise UserError(
                 "No sweep is logged here. Name the runs, or sweep with `pcalab run -m`."
             )

@@ -4,23 +4,39 @@ import glob
 import secrets
 import sqlite3
 from contextlib import closing
+from functools import cache
+from importlib.metadata import version
 from pathlib import Path
-from urllib.parse import quote, unquote
+from urllib.parse import unquote
 
 from filelock import FileLock
+
+from ..base.errors import UserError
 
 PREFIX = "sqlite:///"
 BESIDE = "pcalab.artifacts_beside_store"  # the tag of an experiment whose files move with it
 
 
+@cache
+def _decodes() -> bool:
+    """SQLAlchemy reads %20 in a path as a space from 2.1 on, and before that as it stands."""
+    return not version("sqlalchemy").startswith(("1.", "2.0."))
+
+
 def uri_of(path: Path) -> str:
-    return PREFIX + quote(path.as_posix(), safe="/:")
+    text = path.as_posix()
+    if _decodes():
+        return PREFIX + text.replace("%", "%25").replace("?", "%3F")
+    if "?" in text:
+        raise UserError(f'The path {path} has a "?". Run: pip install "sqlalchemy>=2.1"')
+    return PREFIX + text
 
 
 def path_of(uri: str) -> Path | None:
     """The database file, for a plain SQLite URI."""
     if uri.startswith(PREFIX) and "?" not in uri and ":memory:" not in uri:
-        return Path(unquote(uri.removeprefix(PREFIX))).resolve()
+        text = uri.removeprefix(PREFIX)
+        return Path(unquote(text) if _decodes() else text).resolve()
     return None
 
 

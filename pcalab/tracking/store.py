@@ -1,59 +1,45 @@
 """Log runs to an MLflow store, and find them again."""
 
 import json
+import math
 import os
 import re
 import secrets
-import socket
 import tempfile
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext, suppress
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, NamedTuple
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-import psutil
-
 from ..base.errors import Failure, UserError, redact
-from ..fitting.model import Model
 from ..results.record import Record
-from . import pyfunc, sqlite
+from . import guest, liveness, pyfunc, sqlite
+from .address import check_server, resolve_uri
 
-_PORTS = {"postgresql": 5432, "mysql": 3306, "mssql": 1433}
 LARGE_FILE = 10**7
 _ID = re.compile(r"[0-9a-f]{6,32}")
+SWEPT_AT = "pcalab.swept_at"  # when the run joined its sweep
 
 
-def resolve_uri(uri: str | None) -> str:
-    uri = uri or os.environ.get("MLFLOW_TRACKING_URI")
-    path = sqlite.path_of(uri) if uri else Path.cwd() / "mlflow.db"
-    return sqlite.uri_of(path) if path else str(uri)
+class Place(NamedTuple):
+    """The experiment that was asked for, and the one to use if MLflow has no choice of its own."""
+
+    asked: str | None
+    default: str
 
 
-def check_server(uri: str | None) -> None:
-    """Fail within seconds if the store is a server that does not answer."""
-    uri = resolve_uri(uri)
-    try:
-        parts = urlsplit(uri)
-        port = parts.port or _PORTS.get(parts.scheme.partition("+")[0])
-    except ValueError as error:
-        raise UserError(f"The tracking URI {redact(uri)} is not valid.") from error
-    try:
-        if parts.scheme in ("http", "https"):
-            import requests
+class Claim(NamedTuple):
+    state: Literal["started", "finished", "here", "elsewhere"]  # the last two are under way
+    run: str
+    experiment: str = ""
 
-            with suppress(requests.exceptions.SSLError):  # it is up; MLflow has its own TLS keys
-                if requests.get(f"{uri.rstrip('/')}/health", timeout=(2, 3)).status_code > 501:
-                    raise ConnectionError
-        elif parts.hostname and port:
-            socket.create_connection((parts.hostname, port), timeout=4).close()
-    except OSError:
-        raise Failure(
-            f"The tracking server at {redact(uri)} does not answer. Start it, or unset "
-            "tracking.uri and MLFLOW_TRACKING_URI to log to mlflow.db in this folder."
-        ) from None
+
+def names_a_run(reference: str) -> bool:
+    return bool(_ID.fullmatch(reference)) or reference.startswith(("runs:/", "models:/"))
 
 
 def open_store(uri: str | None, create: bool = True) -> "Store":
@@ -71,12 +57,13 @@ class Store:
 
         self.uri, self.path = uri, path
         self.owner = os.getpid()  # the process that does the runs
+        self._beating: dict[str, Any] = {}
         self._folders: dict[str, Path | None] = {}  # of the runs that were found
         with self.talking():
             if path:
                 sqlite.create_if_absent(path)
             with self._lock():
-                self.client = MlflowClient(uri)
+                self.client = MlflowClient(uri, os.environ.get("MLFLOW_REGISTRY_URI") or uri)
                 if path:
                     sqlite.follow_move(path)
 
@@ -94,26 +81,30 @@ class Store:
     def check(self) -> None:
         check_server(self.uri)
 
-    def start(self, name: str, record: Record, tags: Mapping[str, Any]) -> tuple[str, str]:
-        """Open a run in the named experiment. Returns the experiment's id and the run's."""
+    def start(self, place: Place, record: Record, tags: Mapping[str, Any]) -> tuple[str, str]:
+        """Open a run. Returns the experiment's id and the run's."""
         from mlflow.entities import Param
 
         tags = {
+            **guest.origin_tags(record.working_dir),
             **tags,
-            "sweep": record.sweep,
+            **({"sweep": record.sweep, SWEPT_AT: time.time_ns()} if record.sweep else {}),
             "data.fingerprint": record.fingerprint,
             "pcalab.output_dir": record.output_dir,
-            "pcalab.process": _process(self.owner),
+            liveness.PROCESS: liveness.process_name(self.owner),
             "mlflow.source.name": "pcalab",
             **{f"version.{package}": number for package, number in record.versions.items()},
         }
         params = [Param(_key(key), _text(value)) for key, value in record.params.items()]
         with self.talking():
-            experiment = self.experiment(name)
-            present = {key: value for key, value in tags.items() if value is not None}
-            run = self.client.create_run(experiment, tags=present, run_name=record.name)
-            self.client.log_batch(run.info.run_id, params=params)
-        return experiment, run.info.run_id
+            experiment = self.experiment(place)
+            present = {_key(key): _text(x) for key, x in tags.items() if x is not None}
+            run = self.client.create_run(experiment, tags=present, run_name=record.name).info.run_id
+            self.client.log_batch(run, params=params)
+            if record.fingerprint:
+                self.client.log_inputs(run, [guest.dataset_input(record)])
+        self._beating[run] = liveness.heartbeat(self.client, run)
+        return experiment, run
 
     def finish(self, record: Record, files: Sequence[Path]) -> None:
         from mlflow.entities import Metric, Param, RunTag
@@ -130,7 +121,7 @@ class Store:
             for file in files:
                 if not self._link(run, file):
                     self.client.log_artifact(run, str(file))
-            self.client.set_terminated(run, "FINISHED")
+            self._end(run, "FINISHED")
 
     def _link(self, run: str, file: Path) -> bool:
         """A large file gets a second name in a store on the same disk, and not a second copy."""
@@ -141,15 +132,15 @@ class Store:
                 return True
         return False
 
-    def log_model(self, run: str, model: Model, file: Path) -> None:
+    def log_model(self, run: str, file: Path, program: Path | None, names: Sequence[str]) -> None:
         """As a pyfunc model, at runs:/RUN/model."""
         with self.talking(), tempfile.TemporaryDirectory() as folder:
-            pyfunc.save(model, file, Path(folder, "model"))
+            pyfunc.save(file, program, names, Path(folder, "model"), run)
             self.client.log_artifacts(run, str(Path(folder, "model")), "model")
 
     def fail(self, run: str, message: str, trace: str | None) -> None:
         with self.talking():
-            self.client.set_terminated(run, "FAILED")
+            self._end(run, "FAILED")
             self.client.set_tag(run, "error", message[:5000])
             if trace:
                 self.client.log_text(run, trace, "traceback.txt")
@@ -160,32 +151,57 @@ class Store:
             self.check()
             query = f"tags.`pcalab.launch` = '{launch}' and attributes.status = 'RUNNING'"
             for run in self.search(query):
-                if run.data.tags["pcalab.process"] == _process(self.owner) or _has_ended(run):
-                    self.client.set_terminated(run.info.run_id, "KILLED")
+                ours = run.data.tags[liveness.PROCESS] == liveness.process_name(self.owner)
+                if ours or liveness.has_ended(run):
+                    self._end(run.info.run_id, "KILLED")
 
-    def resume(self, name: str, job: str, sweep: str | None) -> str | None:
-        """A finished run of this job, which joins the sweep. Abandoned runs are marked KILLED."""
+    def _end(self, run: str, status: str) -> None:
+        if run in self._beating:
+            self._beating.pop(run).set()
+        self.client.set_terminated(run, status)
+
+    def claim(self, place: Place, record: Record, tags: Mapping[str, Any]) -> Claim:
+        """Find this job finished or under way, or else start it. Dead runs are marked KILLED."""
         with self.talking():
-            experiments = [self.experiment(name)]
-            for run in self.search("attributes.status = 'RUNNING'", experiments):
-                same = run.data.tags.get("pcalab.job") == job
-                if _has_ended(run, if_elsewhere=same):
-                    self.client.set_terminated(run.info.run_id, "KILLED")
-            query = f"tags.`pcalab.job` = '{job}' and attributes.status = 'FINISHED'"
-            for run in self.search(query, experiments, 1):
-                if sweep:
-                    self.client.set_tag(
-                        run.info.run_id, f"pcalab.also_in.{run.data.tags['sweep'][-6:]}", "true"
-                    )
-                    self.client.set_tag(run.info.run_id, "sweep", sweep)
-                return run.info.run_id
-        return None
+            experiments, job = [self.experiment(place)], tags["pcalab.job"]
+            with self._lock():
+                live = None
+                for run in self.search("attributes.status = 'RUNNING'", experiments):
+                    if liveness.has_ended(run):
+                        self._end(run.info.run_id, "KILLED")
+                    elif run.data.tags.get("pcalab.job") == job:
+                        live = run
+                query = f"tags.`pcalab.job` = '{job}' and attributes.status = 'FINISHED'"
+                for run in filter(self._has_files, self.search(query, experiments)):
+                    self._join(run, record.sweep)
+                    return Claim("finished", run.info.run_id)
+                if live:
+                    state: Any = "here" if liveness.is_here(live) else "elsewhere"
+                    return Claim(state, live.info.run_id)
+                return Claim("started", *self.start(place, record, tags)[::-1])
 
-    def experiment(self, name: str) -> str:
-        """The id of the experiment, which is created or restored if need be."""
+    def _has_files(self, run: Any) -> bool:
+        names = {artifact.path for artifact in self.client.list_artifacts(run.info.run_id)}
+        if "result.json" not in names:
+            return False
+        return names >= set(Record.parse(self.fetch(run.info.run_id, "result.json")).files)
+
+    def _join(self, run: Any, sweep: str | None) -> None:
+        if sweep:
+            earlier = f"pcalab.also_in.{run.data.tags['sweep'][-6:]}"
+            for key, value in {earlier: "true", "sweep": sweep, SWEPT_AT: time.time_ns()}.items():
+                self.client.set_tag(run.info.run_id, key, value)
+
+    def experiment(self, place: Place) -> str:
+        """The id of the experiment, which is created if need be."""
         from mlflow.exceptions import MlflowException
 
-        name = name[:250]
+        name = place.asked
+        if name is None:
+            by_id, name = guest.chosen_experiment()
+            if by_id and self.uri == resolve_uri(None):  # an id means nothing in another store
+                name = self.client.get_experiment(by_id).name
+        name = (name or place.default)[: 500 if name else 250]
         found = self.client.get_experiment_by_name(name)
         if found is None:
             location, tags = None, {"mlflow.experimentKind": "custom_model_development"}
@@ -206,20 +222,31 @@ class Store:
             )
         return found.experiment_id
 
-    def search(self, query: str, experiments: Sequence[str] = (), most: int = 50_000) -> list[Any]:
-        """Runs, newest first."""
+    def search(
+        self, query: str, experiments: Sequence[str] = (), most: float = math.inf, by: str = ""
+    ) -> list[Any]:
+        """Our runs, newest first; or those with the largest tag `by`."""
+        query = f"{query} and tags.`mlflow.source.name` = 'pcalab'"
+        order, runs = [f"tags.`{by}` DESC"] if by else None, []
         with self.talking():
-            ids = experiments or [e.experiment_id for e in self.client.search_experiments()]
-            runs = list(self.client.search_runs(list(ids), query, max_results=most))
+            every = experiments or [
+                e.experiment_id for e in _all_pages(self.client.search_experiments)
+            ]
+            for start in range(0, len(every), 500):
+                some = list(every[start : start + 500])
+                runs += _all_pages(
+                    partial(self.client.search_runs, some, query, order_by=order), most
+                )
+        runs.sort(key=lambda run: (run.data.tags.get(by, ""), run.info.start_time), reverse=True)
         if self.path:
             self._folders |= {run.info.run_id: _folder(run) for run in runs}
         return runs
 
     def find(self, reference: str) -> Any:
-        """The run with this id, or with the only id that starts so."""
+        """The run with this id, or with the only id that starts so; or that of a model's URI."""
         found = []
-        if _ID.fullmatch(reference):
-            query = f"= '{reference}'" if len(reference) == 32 else f"LIKE '{reference}%'"
+        if _ID.fullmatch(prefix := self._run_of(reference)):
+            query = f"= '{prefix}'" if len(prefix) == 32 else f"LIKE '{prefix}%'"
             found = self.search(f"attributes.run_id {query}", most=2)
         if len(found) != 1:
             raise UserError(
@@ -228,6 +255,24 @@ class Store:
                 "`pcalab compare` lists the last sweep's."
             )
         return found[0]
+
+    def _run_of(self, reference: str) -> str:
+        scheme, _, rest = reference.partition(":/")
+        if scheme == "runs":
+            return rest.strip("/").partition("/")[0]
+        if scheme != "models":
+            return reference
+        from mlflow.exceptions import MlflowException
+        from mlflow.store.artifact.utils.models import get_model_name_and_version
+
+        try:
+            found = get_model_name_and_version(self.client, reference)
+            if len(found) == 1:
+                return self.client.get_logged_model(*found).source_run_id or ""
+            version = self.client.get_model_version(*found)
+        except MlflowException as error:
+            raise UserError(redact(f"{reference} is not in {self.uri}: {error.message}")) from None
+        return version.run_id or self._run_of(str(version.source))
 
     def fetch(self, run: str, name: str) -> bytes:
         if (near := self._folders.get(run)) and (near / name).is_file():
@@ -260,18 +305,11 @@ def _text(value: Any) -> str:
     return (value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))[:6000]
 
 
-def _process(pid: int) -> str:
-    return f"{socket.gethostname()} {pid}"
-
-
-def _has_ended(run: Any, if_elsewhere: bool = False) -> bool:
-    """Whether the process behind a run is gone. On another machine that cannot be seen."""
-    host, _, pid = run.data.tags.get("pcalab.process", "").rpartition(" ")
-    if host != socket.gethostname():
-        return if_elsewhere
-    try:
-        process = psutil.Process(int(pid))
-        reused = process.create_time() > run.info.start_time / 1000 + 2
-        return reused or process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
+def _all_pages(search: Callable[..., Any], most: float = math.inf) -> list[Any]:
+    found: list[Any] = []
+    token = None
+    while len(found) < most:
+        found += (page := search(max_results=int(min(most, 1000)), page_token=token))
+        if not (token := page.token):
+            break
+    return found

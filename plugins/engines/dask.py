@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial, reduce
+from multiprocessing import parent_process
 from typing import Any
 
 from pcalab.api import PLUGIN_FILE_MODULE, Count, Failure, UserError, one_blas_thread, thread_count
@@ -34,10 +35,14 @@ class Dask:
             raise UserError(
                 'engine=dask needs Dask. In the pcalab folder, run: pip install ".[dask]"'
             ) from None
+        # A launcher's worker process may not start processes of its own, and gets threads.
+        count, nested = self.workers or thread_count(), parent_process() is not None
         with ExitStack() as stack:
             cluster = self.address or stack.enter_context(
                 LocalCluster(
-                    n_workers=self.workers or thread_count(),
+                    n_workers=count,
+                    processes=not nested,
+                    protocol="tcp://",
                     threads_per_worker=1,
                     memory_limit=None,
                     host="127.0.0.1",

@@ -17,6 +17,7 @@ from pcalab.api import (
     Positive,
     Rows,
     State,
+    Symbol,
     Whole,
     build,
     fits,
@@ -61,6 +62,13 @@ class Iterative:
         filled = _fill((block - state["mean"]) / state["scale"], missing, state["axes"])
         return np.where(missing, filled * state["scale"] + state["mean"], block)
 
+    def express(self, x: Symbol, state: State, width: int) -> Symbol:
+        axes, missing = state["axes"], x.isnan()
+        known = missing.where(0, (x - state["mean"]) / state["scale"])
+        precision = missing.where(0, 1) @ _pairs(axes) + np.eye(axes.shape[1]).ravel()
+        filled = precision.solve(known @ axes) @ axes.T
+        return missing.where(filled * state["scale"] + state["mean"], x)
+
     def _fit(self, z: Array, rank: int, tolerance: float) -> tuple[Array, Array, float]:
         """The mean, and axes whose length is their signal's deviation over the noise's."""
         missing = np.isnan(z)
@@ -96,10 +104,14 @@ class Iterative:
         return best
 
 
+def _pairs(axes: Array) -> Array:
+    return (axes[:, :, np.newaxis] * axes[:, np.newaxis]).reshape(len(axes), -1)
+
+
 def _fill(z: Array, missing: Array, axes: Array) -> Array:
     """Centred rows, with each gap at its expected value given the row's other cells."""
     filled, rank = np.where(missing, 0, z), axes.shape[1]
-    pairs = (axes[:, :, np.newaxis] * axes[:, np.newaxis]).reshape(len(axes), -1)
+    pairs = _pairs(axes)
     incomplete = np.flatnonzero(missing.any(axis=1))
     for rows in np.array_split(incomplete, len(incomplete) // 2000 + 1):
         precision = (~missing[rows] @ pairs).reshape(-1, rank, rank) + np.eye(rank)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcalab.api import Array, Block, Rows, State, UserError, is_sparse
+from pcalab.api import Array, Block, Rows, State, Symbol, UserError, is_sparse
 
 
 @dataclass(frozen=True)
@@ -29,3 +29,6 @@ class Log:
 
     def invert(self, block: Array, state: State) -> Array:
         return np.expm1(block)
+
+    def express(self, x: Symbol, state: State, width: int) -> Symbol:
+        return x.log1p()

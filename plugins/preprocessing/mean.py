@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcalab.api import Block, Rows, State, is_sparse
+from pcalab.api import Block, Rows, State, Symbol, is_sparse
 
 
 @dataclass(frozen=True)
@@ -27,3 +27,6 @@ class Mean:
         filled = block.copy()
         filled.data[missing] = state["mean"][filled.indices[missing]]
         return filled
+
+    def express(self, x: Symbol, state: State, width: int) -> Symbol:
+        return x.isnan().where(state["mean"], x)

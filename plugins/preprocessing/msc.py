@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcalab.api import Array, Dataset, Rows, State, UserError, dense
+from pcalab.api import Array, Dataset, Rows, State, Symbol, UserError, dense
 
 from .helpers.flat_rows import warn_of_rows
 
@@ -35,3 +35,11 @@ class Msc:
         gain = (centred @ shape / (shape @ shape))[:, np.newaxis]
         scalable = np.abs(gain) * np.abs(shape).max() > 1e-14 * np.abs(mean)
         return np.where(scalable, centred / np.where(scalable, gain, 1) + level, 0)
+
+    def express(self, x: Symbol, state: State, width: int) -> Symbol:
+        level = state["reference"].mean()
+        shape, mean = state["reference"] - level, x.sum() / width
+        centred = x - mean
+        gain = centred @ (shape / (shape @ shape))[:, np.newaxis]
+        scalable = abs(gain) * np.abs(shape).max() > abs(mean) * 1e-14
+        return scalable.where(centred / gain + level, 0)

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from pcalab.api import Block, Dataset, Positive, Rows, State, is_sparse
+from pcalab.api import Block, Dataset, Positive, Rows, State, Symbol, is_sparse
 
 from .helpers.flat_rows import warn_of_rows
 
@@ -34,3 +34,7 @@ class Normalize:
         scaled = block.copy()
         scaled.data *= np.repeat(factors, np.diff(scaled.indptr))
         return scaled
+
+    def express(self, x: Symbol, state: State, width: int) -> Symbol:
+        sizes = abs(x).sum() if self.by == "total" else (x * x).sum().sqrt()
+        return x / (sizes > 0).where(sizes, 1) * self.to

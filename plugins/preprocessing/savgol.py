@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 
-from pcalab.api import Array, Count, Rows, State, UserError, Whole
+import numpy as np
+
+from pcalab.api import Array, Count, Rows, State, Symbol, UserError, Whole
 
 
 @dataclass(frozen=True)
@@ -31,3 +33,10 @@ class Savgol:
         from scipy.signal import savgol_filter
 
         return savgol_filter(block, self.window, self.order, self.derivative, axis=1)
+
+    def express(self, x: Symbol, state: State, width: int) -> Symbol:
+        # Row j of the filtered identity holds the weight of a window's j-th feature in each result.
+        weights, features = self.apply(np.eye(self.window), state), np.arange(width)
+        starts = np.clip(features - self.window // 2, 0, width - self.window)
+        terms = [x.columns(starts + j) * row[features - starts] for j, row in enumerate(weights)]
+        return sum(terms[1:], terms[0])

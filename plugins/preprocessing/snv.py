@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcalab.api import Array, Dataset, Rows, State, UserError, dense
+from pcalab.api import Array, Dataset, Rows, State, Symbol, UserError, dense
 
 from .helpers.flat_rows import warn_of_rows
 
@@ -28,3 +28,9 @@ class Snv:
         mean = block.mean(axis=1, keepdims=True)
         spread = block.std(axis=1, ddof=int(state["ddof"]), keepdims=True)
         return (block - mean) / np.where(spread > 1e-15 * np.abs(mean), spread, np.inf)
+
+    def express(self, x: Symbol, state: State, width: int) -> Symbol:
+        mean = x.sum() / width
+        centred = x - mean
+        spread = ((centred * centred).sum() / (width - int(state["ddof"]))).sqrt()
+        return centred / (spread > abs(mean) * 1e-15).where(spread, np.inf)

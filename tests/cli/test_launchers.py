@@ -1,9 +1,10 @@
 import json
 import os
 
+import numpy as np
 import pytest
 
-from helpers import all_runs, start
+from helpers import all_runs, normal, start
 
 
 @pytest.mark.parametrize("launcher", [["joblib", "hydra.launcher.n_jobs=2"], ["submitit_local"]])
@@ -36,3 +37,10 @@ def test_optuna_takes_a_data_path_and_an_interval(folder):
     out, _ = start("run", "-m", *words, "sweep.metric=variance/retained", "--json").communicate()
     results = list(map(json.loads, out.splitlines()))
     assert [0.2 <= result["params"]["k"] <= 0.9 for result in results] == [True, True]
+
+
+def test_a_launcher_s_workers_can_each_start_dask(cli):
+    np.save("x.npy", normal(3000, 5))
+    words = "x.npy", "k=1,2", "engine=dask", "evaluate=[]", "hydra/launcher=joblib"
+    jobs = cli("run", "-m", *words, "hydra.launcher.n_jobs=2", "--json").json
+    assert sorted(job["k"] for job in jobs) == [1, 2]

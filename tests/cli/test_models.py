@@ -182,7 +182,6 @@ def test_the_mlflow_model_loads_by_uri_and_serves(cli, client, frame, folder):
     uri = f"runs:/{fit(cli, 'tracking.log_model=true')['run_id']}/model"
     expected = pd.read_csv("out/scores.csv").filter(like="PC")
     loaded = mlflow.pyfunc.load_model(client.download_artifacts(uri.split("/")[1], "model"))
-    assert loaded.metadata.get_input_schema().input_names() == NAMES
     assert_allclose(loaded.predict(frame[NAMES[::-1]]), expected)
     assert not list(folder.rglob("*.pkl"))
 

@@ -1,7 +1,6 @@
 """What the commands that apply a saved model have in common."""
 
 import argparse
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -43,13 +42,12 @@ def read_inputs(
 
 def _model(reference: str, uri: str | None, plugins: Sequence[str]) -> "Model":
     from ...fitting.model import Model
+    from ...tracking import history
+    from ...tracking.store import names_a_run, open_store
 
     path = Path(reference).expanduser()
-    if path.exists() or not re.fullmatch("[0-9a-f]{6,32}", reference):
+    if path.exists() or not names_a_run(reference):
         return Model.load(path / "model.npz" if path.is_dir() else path, plugins)
-    from ...tracking import history
-    from ...tracking.store import open_store
-
     store = open_store(uri, create=False)
     return history.model(store, store.find(reference).info.run_id, plugins)
 

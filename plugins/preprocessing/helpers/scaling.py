@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pcalab.api import Array, Block, State, is_sparse
+from pcalab.api import Array, Block, State, Symbol, is_sparse
 
 
 class ColumnScaling:
@@ -16,6 +16,9 @@ class ColumnScaling:
         scaled = block.copy()
         scaled.data /= state["scale"][scaled.indices]
         return scaled
+
+    def express(self, x: Symbol, state: State, width: int) -> Symbol:
+        return x / state["scale"]
 
     def invert(self, block: Array, state: State) -> Array:
         return block * state["scale"]

@@ -1,0 +1,67 @@
+"""Where a command's config comes from: its overrides, and the folders that Hydra searches."""
+
+import copy
+from pathlib import Path
+
+from hydra._internal.config_loader_impl import ConfigLoaderImpl
+from hydra._internal.hydra import Hydra
+from hydra._internal.utils import create_config_search_path
+from hydra.core.config_search_path import SearchPathQuery
+from hydra.core.config_store import ConfigStore
+from hydra.core.override_parser.types import Override
+
+from ..base.errors import UserError
+from ..registry.host import Host
+from .layers import Repository, chooses_data, over_base, read_file
+from .overrides import by_key, literal, parse
+from .request import Request, shipped_sweeps
+
+PRIMARY = "pcalab_primary"
+
+
+def given_overrides(
+    request: Request, host: Host, keys: list[str], own: dict
+) -> dict[str, Override]:
+    """The overrides of the command, with its DATA among them."""
+    words = list(request.overrides)
+    if request.data is not None:
+        words = ["data=file", f"data.path={literal(request.data)}", *words]
+    added = [word.lstrip("+").partition("=")[0] for word in words if word.startswith("+")]
+    given = by_key(parse(words, [*keys, *added, "data"]))
+    if "data.path" in given and "data" not in given and "data" not in own:
+        given = by_key(parse(["data=file"], [])) | given
+    if request.data in host.names("source") and not Path(request.data).exists():
+        raise UserError(f"There is no file {request.data}. Did you mean data={request.data}?")
+    if request.data is not None and given["data"].value() != "file":
+        raise UserError("Give either a DATA path or data=NAME, not both.")
+    return given
+
+
+def hydra_for(request: Request, host: Host, own: dict, data_given: bool) -> tuple[Hydra, bool]:
+    """Hydra, on the user's folders; and whether other data takes the place of the file's."""
+    own, file = copy.deepcopy(own), request.config_file
+    shipped = file in shipped_sweeps().values()
+    places = [file.parent if file and not shipped else None, request.config_dir]
+    folders = list(dict.fromkeys(Path(place).resolve() for place in places if place))
+    configs = [folder / "config.yaml" for folder in folders if (folder / "config.yaml").is_file()]
+    has_config = bool(configs) and not (file and file.samefile(configs[0]))
+    if request.over_config and has_config and "config" not in own.setdefault("defaults", []):
+        own["defaults"].insert(0, "config")
+    replaced = data_given or (shipped and has_config and _chooses_data(configs[0]))
+    if replaced:
+        own.pop("data", None)
+    search = create_config_search_path(f"file://{folders[0]}" if folders else None)
+    for folder in folders[1:]:
+        search.prepend("command-line", f"file://{folder}", SearchPathQuery(provider="schema"))
+    loader = ConfigLoaderImpl(search)
+    loader.repository = Repository(search, host, has_config, data_given or chooses_data(own))
+    ConfigStore.instance().store(PRIMARY, over_base(own, host, has_config))
+    return Hydra("pcalab", loader), replaced
+
+
+def _chooses_data(file: Path, depth: int = 8) -> bool:
+    """Whether a file does, or one that it inherits."""
+    own = read_file(file) if depth and file.is_file() else {}
+    names = [entry for entry in own.get("defaults", []) if isinstance(entry, str)]
+    parents = (file.parent / f"{name.strip('/').removesuffix('.yaml')}.yaml" for name in names)
+    return chooses_data(own) or any(_chooses_data(parent, depth - 1) for parent in parents)

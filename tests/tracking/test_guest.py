@@ -1,0 +1,110 @@
+"""Runs in a store that others use too."""
+
+import getpass
+import shutil
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from helpers import all_runs, start, wait_for
+from pcalab.tracking.store import open_store
+
+QUICK = "data=iris", "evaluate=[variance]"
+
+
+def test_name_description_tags_user_commit_and_data(cli, client):
+    git = ["git", "-c", "user.name=A", "-c", "user.email=a@example.org"]
+    for words in (["init", "-q"], ["commit", "-q", "--allow-empty", "-m", "first"]):
+        subprocess.run([*git, *words], check=True)
+    words = "tracking.name=k${k}", "tracking.description=第一次", "tracking.tags={team:a}"
+    cli("run", *QUICK, "k=2", *words, "tracking.tags.try=3")
+    (run,) = all_runs(client)
+    tags, head = run.data.tags, subprocess.check_output(["git", "rev-parse", "HEAD"], text=True)
+    assert (run.info.run_name, tags["mlflow.note.content"]) == ("k2", "第一次")
+    assert (tags["team"], tags["try"], tags["mlflow.user"]) == ("a", "3", getpass.getuser())
+    assert tags["mlflow.source.git.commit"] == head.strip()
+    (used,) = run.inputs.dataset_inputs
+    assert (used.dataset.name, used.dataset.digest) == ("iris", tags["data.fingerprint"])
+
+
+def test_mlflow_s_own_choice_of_experiment(cli, client, monkeypatch):
+    def experiment(*words):
+        (run,) = cli("run", *QUICK, *words, "--json").json
+        return client.get_experiment(client.get_run(run["run_id"]).info.experiment_id).name
+
+    monkeypatch.setenv("MLFLOW_EXPERIMENT_ID", client.create_experiment("by id"))
+    assert experiment() == "by id"
+    monkeypatch.setenv("MLFLOW_EXPERIMENT_NAME", "by name")
+    assert experiment() == "by name" and experiment("tracking.experiment=ours") == "ours"
+
+
+def test_set_experiment_and_autolog(client):
+    script = (
+        "import mlflow, pcalab; mlflow.set_experiment('mine'); mlflow.sklearn.autolog();"
+        "pcalab.run('data=iris', 'classifier.model=knn');"
+        "pcalab.analyze('iris', classifier={'model': 'svm'})"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
+    (run,) = all_runs(client)
+    assert client.get_experiment(run.info.experiment_id).name == "mine"
+
+
+@pytest.mark.parametrize("name", ["my data", "数据", "50%20off"])
+def test_any_folder_name(cli, folder, monkeypatch, name):
+    (folder / name).mkdir()
+    shutil.move("mlflow.db", name)
+    monkeypatch.chdir(name)
+    (run,) = cli("run", *QUICK, "--json").json
+    cli("report", run["run_id"])
+    assert [path.name for path in folder.iterdir()] == [name]
+
+
+def test_many_experiments_and_a_stranger_s_sweep(cli, client):
+    jobs = cli("run", "-m", *QUICK, "k=1,2", "--json").json
+    with closing(sqlite3.connect("mlflow.db")) as database, database:
+        database.executemany(
+            "INSERT INTO experiments (name, artifact_location, lifecycle_stage, creation_time)"
+            " VALUES (?, '', 'active', ?)",
+            [(f"e{i}", time.time_ns()) for i in range(1100)],
+        )
+    client.create_run("0", tags={"sweep": "theirs"})
+    assert [x["run_id"] for x in cli("compare", "--json").json] == [x["run_id"] for x in jobs]
+    cli("rerun", jobs[0]["run_id"])
+
+
+def test_resume_restores_files_or_computes_again(cli):
+    first = "run", "-m", *QUICK, "k=1,2", "--resume", "--json"
+    jobs = cli(*first).json
+    cli("run", "-m", *QUICK, "k=3,4")
+    shutil.rmtree("multirun")
+    resumed = cli(*first).json
+    assert all(job["resumed"] and Path(job["output_dir"], "model.npz").exists() for job in resumed)
+    assert [x["run_id"] for x in cli("compare", "--json").json] == [x["run_id"] for x in jobs]
+    shutil.move("mlruns", "elsewhere")
+    assert not any(job.get("resumed") for job in cli(*first).json)
+
+
+@pytest.mark.parametrize(("silent", "status"), [(30, "RUNNING"), (3600, "KILLED")])
+def test_a_run_on_another_machine_is_judged_by_its_heartbeat(cli, client, silent, status):
+    (job,) = cli("run", *QUICK, "--json").json
+    client.update_run(run := job["run_id"], "RUNNING")
+    client.set_tag(run, "pcalab.process", "elsewhere 1")
+    client.set_tag(run, "pcalab.heartbeat", time.time() - silent)
+    assert ("left alone" in cli("run", *QUICK, "--resume").err) == (status == "RUNNING")
+    assert client.get_run(run).info.status == status
+    assert len(all_runs(client)) == 1 + (status == "KILLED")
+
+
+def test_two_resumes_at_once_compute_a_job_once(folder, fault):
+    (folder / "stall").touch()
+    both = [start("run", "-m", *fault, "k=1,2,3", "--resume") for _ in range(2)]
+    wait_for((folder / "stalled").exists)
+    time.sleep(2)
+    (folder / "stall").unlink()
+    assert [(process.communicate(), process.returncode)[1] for process in both] == [0, 0]
+    assert [run.info.status for run in all_runs(open_store(None).client)] == ["FINISHED"] * 3
