@@ -67,7 +67,7 @@ def _require_free(port: int) -> None:
 
 
 def _comes_up(server: subprocess.Popen[bytes], address: str) -> bool:
-    from ..tracking.store import check_server
+    from ..tracking.address import check_server
 
     while server.poll() is None:
         try:
