@@ -3,7 +3,7 @@
 The true difference is that of the two arms on 4,000 new rows. Under cross-validation it is averaged
 over all the trials' training sets; with a test set it is that of the one fitted model.
 
-python benchmarks/intervals.py [TRIALS]
+python benchmarks/intervals.py [TASK...]
 """
 
 import sys
@@ -55,9 +55,10 @@ def trial(task, n, design, seed):
     return [[found[f"{name}_low"], found[f"{name}_high"], true[name]] for name in names]
 
 
-def main(trials=400):
+def main(tasks, trials=400):
     header("Task", "Held out by", "n", "PCA minus", "Covers", "Mean width")
-    for task, pairs in PAIRS.items():
+    for task in tasks:
+        pairs = PAIRS[task]
         cases = [(design, n) for design in ("5 folds", "fixed split") for n in (60, 200, 1000)]
         for design, n in cases + ([("leave-one-out", 60)] if task == "numbers" else []):
             found = Parallel(-1)(delayed(trial)(task, n, design, seed) for seed in range(trials))
@@ -70,4 +71,4 @@ def main(trials=400):
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main(sys.argv[1:] or PAIRS)

@@ -8,6 +8,7 @@ preprocess: auto
 center: true
 ddof: 1
 solver: auto
+method: pca
 k: 0.95
 whiten: none
 evaluate: [variance, reconstruction, classifier, regression, solver_error]

@@ -118,6 +118,28 @@ def _check_solver(solver: Any) -> None:
             assert_allclose(again.vectors, found.vectors, atol=1e-10, err_msg="use a seed")
 
 
+def _check_method(method: Any) -> None:
+    rows = np.abs(_planted(80, 6)) + 1
+    rows.flags.writeable = False
+    state = method.fit(rows, 3)
+    assert all(np.asarray(x).dtype.kind in "fiub" for x in state.values()), (
+        "the state must be arrays"
+    )
+    scores = method.transform(rows, state)
+    assert scores.shape in [(80, k) for k in (1, 2, 3)], (
+        "it must give at most k scores for each row"
+    )
+    assert np.isfinite(scores).all() and scores.std(axis=0).any(), (
+        "its scores must be finite, and vary"
+    )
+    close = partial(np.allclose, atol=1e-6 * np.abs(scores).max())
+    assert close(method.transform(rows[7:8], state), scores[7:8]), "it must treat each row alone"
+    assert close(method.transform(rows, method.fit(rows, 3)), scores), "it needs a seed"
+    if hasattr(method, "invert"):
+        error = np.square(method.invert(scores, state) - rows).mean()
+        assert error < rows.var(axis=0).mean(), "invert must do better than the mean"
+
+
 def _check_rule(rule: Any) -> None:
     values = _planted(300, 12)
     eigenvalues = np.linalg.eigvalsh(np.cov(values.T))[::-1]
@@ -161,6 +183,7 @@ _CHECKS = {
     "source": _check_source,
     "preprocessor": _check_preprocessor,
     "solver": _check_solver,
+    "method": _check_method,
     "rule": _check_rule,
     "evaluator": _check_evaluator,
     "engine": _check_engine,

@@ -15,6 +15,13 @@ from .evaluation.regression import Regression
 from .evaluation.retrieval import Retrieval
 from .evaluation.solver_error import SolverError
 from .evaluation.variance import Variance
+from .methods.factor_analysis import FactorAnalysis
+from .methods.ica import Ica
+from .methods.kernel_pca import KernelPca
+from .methods.nmf import Nmf
+from .methods.random_projection import RandomProjection
+from .methods.robust_pca import RobustPca
+from .methods.sparse_pca import SparsePca
 from .preprocessing.iterative import Iterative
 from .preprocessing.log import Log
 from .preprocessing.mean import Mean
@@ -40,7 +47,7 @@ from .sources.bundled import BreastCancer, Digits, Iris, Wine
 from .sources.file import File
 from .sources.olivetti import Olivetti
 from .sources.synthetic import Synthetic
-from .sources.textbook import Cars, Mixtures, Pilots, Spectra, Stripes
+from .sources.textbook import Cars, Mixtures, Pilots, Rings, Spectra, Stripes
 
 
 @hookimpl
@@ -57,6 +64,7 @@ def pcalab_sources() -> list[type]:
         Spectra,
         Mixtures,
         Stripes,
+        Rings,
         Synthetic,
     ]
 
@@ -69,6 +77,11 @@ def pcalab_preprocessors() -> list[type]:
 @hookimpl
 def pcalab_solvers() -> list[type]:
     return [Auto, Eig, Svd, Randomized, Lanczos, Power]
+
+
+@hookimpl
+def pcalab_methods() -> list[type]:
+    return [KernelPca, SparsePca, Ica, FactorAnalysis, Nmf, RobustPca, RandomProjection]
 
 
 @hookimpl

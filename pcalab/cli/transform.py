@@ -76,7 +76,7 @@ def main(given: argparse.Namespace) -> int:
             data,
             [*names, *limited, "within_limits"] if limited else names,
             columns,
-            dense=bool(limited),
+            dense=bool(limited or model.method),
         )
     flagged = f"; {sum(outside):,} lie outside the model's limits" if limited else ""
     terminal.line(f"Wrote {plural(len(data), 'row')} to {given.output}{flagged}.")

@@ -60,6 +60,7 @@ class Keys:
     memory: str | None
     engine: str
     scores: Literal["csv", "parquet", "npy", "none"]
+    method: str
 
 
 _SECTIONS = ("data", "cv", "tracking", "sweep")
@@ -106,6 +107,7 @@ class Settings:
             center=keys.center,
             ddof=keys.ddof,
             whiten=str(keys.whiten),
+            method=None if keys.method == "pca" else plugins[keys.method],
         )
 
     def context(self, data: Dataset, cache: Cache) -> Context:
@@ -200,6 +202,12 @@ def read_settings(config: Mapping[str, Any], host: Host) -> Settings:
             raise unknown("preprocessor", name, [*alone, "none", *others])
         use(name, "preprocessor")
     use(keys.solver, "solver")
+    if keys.method != "pca":
+        if keys.method not in host.names("method"):
+            raise unknown("method", keys.method, ["pca", *host.names("method")])
+        if keys.whiten != "none":
+            raise UserError(f"whiten is for method=pca. Leave it out with method={keys.method}.")
+        use(keys.method, "method")
     if keys.k in host.names("rule"):
         use(keys.k, "rule")
     for name in evaluators:

@@ -48,12 +48,12 @@ class Sums:
         return self._memo("gram", lambda: self.whole.gram() * self.whole.divisor)
 
     @property
-    def axes(self) -> tuple[Array, Array]:
-        """The eigenvalues of the scatter, largest first, and the axes as rows."""
+    def axes(self) -> tuple[Array, Array, Array]:
+        """The rows' scores, the scatter's falling eigenvalues, and the axes as rows."""
 
-        def compute() -> tuple[Array, Array]:
-            _, roots, axes = np.linalg.svd(self.whole.dense(), full_matrices=False)
-            return np.square(roots), axes
+        def compute() -> tuple[Array, Array, Array]:
+            left, roots, axes = np.linalg.svd(self.whole.dense(), full_matrices=False)
+            return left * roots, np.square(roots), axes
 
         return self._memo("axes", compute)
 
@@ -128,9 +128,8 @@ class FoldMatrix(Matrix):
         one = self.shape[0] == whole.shape[0] - 1 and self._scale is None
         if not (one and whole.max_rank > max(60, 3 * rank) and whole.rows.array is not None):
             return None
-        values, axes = self._sums.axes
-        n, row = whole.shape[0], whole.rows.array[int(self._left_out.argmax())]
-        lost = axes @ (row - whole.moments.shift - whole.moments.remainder) * np.sqrt(n / (n - 1))
+        (scores, values, axes), n = self._sums.axes, whole.shape[0]
+        lost = scores[self._left_out.argmax()] * np.sqrt(n / (n - 1))
         if (found := without_one(values, lost, rank)) is None:
             return None
         return found[0] / self.divisor, (found[1] @ axes).T

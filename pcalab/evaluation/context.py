@@ -2,8 +2,8 @@
 
 import copy
 import re
-from collections.abc import Callable, Hashable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -17,6 +17,7 @@ from ..data.blocks import Array
 from ..data.dataset import Dataset
 from ..data.rows import Rows
 from ..fitting.fit import Fit, Recipe, ShareOfVariance, apply_rule, check_count, fit, prepare
+from ..fitting.methods import fit_method
 from ..fitting.model import Model
 from .folds import CrossValidation, Fold, cut_folds, cut_once
 from .leaks import MATTERS, describe_leak
@@ -29,6 +30,7 @@ MANY_FOLDS = 25  # past which only their models are cached, and not their rows
 class Context:
     """One fitted run.
 
+    `model` is always PCA's, and `method` is the model of the run's other method, if it has one.
     `data` holds the rows in their original units, and `model` was fitted on all of them, unless
     some are a validation set. `matrix` and `solution` are what its solver saw and found.
     """
@@ -52,6 +54,10 @@ class Context:
         fitted = self._fit_all()
         self.model = replace(fitted.model, features=data.features)
         self.matrix, self.solution = fitted.matrix, fitted.solution
+        self.method: Model | None = None
+        if recipe.method:
+            _check_signs(recipe.method, self.matrix.rows, self._training)
+            self.method = self._fit_method(self.model, self.matrix.rows)
 
     @property
     def large(self) -> bool:
@@ -85,15 +91,22 @@ class Context:
 
     def refit(self, fold: Fold, k: int | None = None) -> Model:
         """The same recipe, or one with another k, fitted on the fold's training rows alone."""
-        with collect_warnings() as messages:
-            try:
-                model = self._refit(fold, k or self._recipe.k)
-            except UserError as error:
-                raise Skip(f"a training fold could not be fitted. {error}") from None
-        for message in messages:
-            if self._is_new(message):
-                warn(f"In cross-validation: {message}")
+        with self._in_a_fold():
+            model = self._refit(fold, k or self._recipe.k)
         return replace(model, features=self.data.features)
+
+    def refit_method(self, fold: Fold) -> Model:
+        """The run's method, or else PCA, fitted on the fold's training rows alone."""
+        pca = self.refit(fold)
+        if not self.method or self._is_own(fold):
+            return self.method or pca
+
+        def compute() -> Model:
+            return self._fit_method(pca, self.data.rows.take(fold.train).map(pca.prepare))
+
+        key = self.data.fingerprint, self._recipe, self.seed, fold.key, "method"
+        with self._in_a_fold():
+            return self._cache.get(key, compute)
 
     def scatter(self, model: Model, mask: Array | None = None) -> Array | None:
         """The d × d products of the prepared rows under a mask, about the model's mean.
@@ -160,23 +173,50 @@ class Context:
         with collect_warnings() as messages:
             refitter = Refitter(self._training, self._recipe, self._cache)
             steps, matrix = refitter.whole()
-            if isinstance(self._recipe.k, int):
-                check_count(self._recipe.k, matrix)
+            recipe = self._recipe
+            if isinstance(recipe.k, int) and getattr(recipe.method, "unbounded", False):
+                recipe = replace(recipe, k=min(recipe.k, matrix.max_rank))
+            elif isinstance(recipe.k, int):
+                check_count(recipe.k, matrix)
             (n, d), cv = matrix.shape, self._cv
             in_turn = cv.repeats == 1 and not cv.ordered and cv.folds in range(MANY_FOLDS)
             if n * d * d > 1e10 and in_turn and not (self.large or self.held_out):
                 with suppress(Skip):
                     refitter.sum_by(self.folds)
-            fitted = fit(self._recipe, matrix, steps)
+            fitted = fit(recipe, matrix, steps)
         for message in messages:
             self._is_new(message)
             warn(message)
         return fitted
 
+    def _fit_method(self, pca: Model, rows: Rows) -> Model:
+        recipe = self._recipe
+        k = recipe.k if isinstance(recipe.k, int) else pca.k
+        with collect_warnings() as messages:
+            model = fit_method(recipe.method, rows, pca, k, recipe.center, recipe.ddof, self.seed)
+        for message in messages:
+            if self.method is None:  # the run's own fit, which its folds need not repeat
+                self._is_new(message)
+            warn(message)
+        return model
+
+    @contextmanager
+    def _in_a_fold(self) -> Iterator[None]:
+        with collect_warnings() as messages:
+            try:
+                yield
+            except UserError as error:
+                raise Skip(f"a training fold could not be fitted. {error}") from None
+        for message in messages:
+            if self._is_new(message):
+                warn(f"In cross-validation: {message}")
+
+    def _is_own(self, fold: Fold) -> bool:
+        """Whether the fold trains on the rows of the run's own fit."""
+        return bool(self.held_out) and np.array_equal(fold.train, self.data.split == "train")
+
     def _refit(self, fold: Fold, k: Any) -> Model:
-        if self.held_out and np.array_equal(
-            fold.train, self.data.split == "train"
-        ):  # the run's own rows
+        if self._is_own(fold):
             prepared = Refitter(self._training, self._recipe, self._cache).whole()
             return fit_at_most(self._recipe, k, *prepared)
         few = self._cv.folds != "loo" and self._cv.folds * self._cv.repeats <= MANY_FOLDS
@@ -188,6 +228,15 @@ class Context:
         new = gist not in self._said
         self._said.add(gist)
         return new
+
+
+def _check_signs(method: Any, prepared: Rows, data: Dataset) -> None:
+    if getattr(method, "nonnegative", False) and (cell := prepared.find(lambda x: x < 0)):
+        raise UserError(
+            f"method={method.name} takes no negative value, but row "
+            f"{data.row_names(np.array([cell[0]]))[0]}, column {data.features[cell[1]]!r} has one "
+            "after preprocessing. Correct it, or choose another method."
+        )
 
 
 def _among(data: Dataset, cache: Cache, *splits: str) -> Dataset:

@@ -23,6 +23,7 @@ class Metric:
     title: str = ""  # in a sentence; by default its heading
     baseline_of: str = ""  # a metric in whose plot this one is a dashed line
     refitted: bool = True  # false if the folds are slices of one held-out set
+    stands_for: str = ""  # a metric that takes its place, and its headline, in runs without it
 
     def __post_init__(self) -> None:
         for name in ("by_fold", "fold_rows"):

@@ -15,7 +15,7 @@ MOST_ARROWS = 10
 def overview(data: Dataset, model: Model, seed: int) -> list[Figure]:
     which = seeded_choice(len(data), MOST_POINTS, seed)
     rows = data.rows.take(which) if len(which) < len(data) else data.rows
-    step = rows.step(dense=not rows.sparse or len(model.steps) > 1)
+    step = rows.step(dense=not rows.sparse or len(model.steps) > 1 or bool(model.method))
     scores = np.concatenate([model.project(model.prepare(x))[:, :3] for x in rows.stored(step)])
     names, labels = data.row_names(which), None if data.labels is None else data.labels[which]
     titles = [f"PC{j} ({share:.1%})" for j, share in enumerate(model.explained_variance_ratio, 1)]
@@ -36,7 +36,7 @@ def overview(data: Dataset, model: Model, seed: int) -> list[Figure]:
         figures.append(
             Plot("Scores in 3-D", titles[0], titles[1], series, "Drag to rotate.", titles[2])
         )
-    if len(model.mean) == 2:
+    if len(model.mean) == 2 and not model.method:
         points = blocks.dense(model.prepare(rows.load()))
         figures.append(_directions(model, scatter(points, names, labels), loadings))
     if data.image_shape:

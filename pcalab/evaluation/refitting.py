@@ -52,7 +52,7 @@ class Refitter:
             matrix.shared = False
             return fit_at_most(self.recipe, k, steps, matrix)
 
-        return self.cache.get((key, self.recipe, k), compute)
+        return self.cache.get((key, replace(self.recipe, method=None), k), compute)
 
     def scatter(self, model: Model, mask: Array | None) -> Array | None:
         """The products of some or all prepared rows about the model's mean, if they are at hand."""

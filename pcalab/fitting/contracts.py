@@ -52,6 +52,23 @@ class Solver(Protocol):
     def solve(self, matrix: Matrix, rank: int) -> Solution: ...
 
 
+class Method(Protocol):
+    """A relative of PCA. It gets dense, preprocessed rows, which are not centred.
+
+    `transform` treats each row alone, and gives at most k scores in any order and with any signs.
+    A state's `components`, one row for each score, are shown as its loadings.
+
+    Optional: `invert(scores, state)`; `linear = True` if least squares may stand for that;
+    `distances(rows, state)`, its own T² and Q; `express`, as for a preprocessor; `robust = True` if
+    outliers do not move it; `nonnegative = True` if rows and scores must be; `unbounded = True` if
+    k may pass the data's rank.
+    """
+
+    def fit(self, rows: Array, k: int) -> State: ...
+
+    def transform(self, rows: Array, state: State) -> Array: ...
+
+
 @dataclass(frozen=True)
 class Spectrum:
     """The leading eigenvalues that carry variance, largest first. `complete`: there are no more."""

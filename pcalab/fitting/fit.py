@@ -28,11 +28,12 @@ class Recipe:
     center: bool = True
     ddof: int = 1
     whiten: str = "none"
+    method: Any = None  # fitted beside PCA
 
     @property
     def preparation(self) -> "Recipe":
         """A cache key: the recipe without what comes after the preprocessing."""
-        return replace(self, solver=None, k=None, whiten="none")
+        return replace(self, solver=None, k=None, whiten="none", method=None)
 
 
 class Fit(NamedTuple):

@@ -15,6 +15,7 @@ from ..data.blocks import Array, Block
 from ..data.inputs import as_block, as_pandas, is_frame, with_lists_spread
 from ..data.rows import Rows
 from .contracts import Predictor
+from .embedding import Embedding
 from .modelfile import read_fields, reporting_damage, write_fields
 from .steps import Step, apply_steps, is_imputer, one_way
 
@@ -36,6 +37,9 @@ class Model:
     reading: Mapping[str, Any] = field(default_factory=dict)  # how the training data was read
     predictors: Mapping[str, Predictor] | None = None  # of the target, from `regression`
     baseline: Mapping[str, Array] | None = None  # for drift, if it has limits
+    method: Embedding | None = (
+        None  # gives the scores in PCA's place; `components` are its loadings
+    )
 
     def __repr__(self) -> str:
         return f"Model(k={self.k}, n_features={len(self.mean)}, whiten={self.whiten!r})"
@@ -123,6 +127,8 @@ class Model:
 
     def project(self, prepared: Block) -> Array:
         """The unwhitened scores of prepared rows."""
+        if self.method:
+            return self.method.scores(prepared)
         return self._along(prepared, self.components.T)
 
     def _along(self, prepared: Block, directions: Array) -> Array:
@@ -139,7 +145,14 @@ class Model:
 
     def restore(self, scores: Array) -> Array:
         """Rows in `units`, from unwhitened scores on the first few or all components."""
-        rows = scores @ self.components[: scores.shape[1]] + self.mean
+        if not self.method:
+            rows = scores @ self.components[: scores.shape[1]] + self.mean
+        elif self.method.inverts:
+            rows = self.method.rebuilt(scores, self.mean)
+        else:
+            raise UserError(
+                f"method={self.method.plugin.name} has no inverse, so it cannot reconstruct rows."
+            )
         for step in reversed(self.steps[one_way(self.steps) :]):
             if not is_imputer(step.plugin):
                 rows = step.plugin.invert(rows, step.state)
@@ -154,6 +167,8 @@ class Model:
 
     def distances(self, prepared: Block) -> tuple[Array, Array]:
         """Hotelling's T² within the components, and the squared residual Q outside them."""
+        if self.method:
+            return self.method.distances(prepared, self.mean)
         centred = blocks.dense(prepared) - self.mean
         scores = centred @ self.components[: self.rank].T
         centred -= scores @ self.components[: self.rank]
@@ -204,5 +219,6 @@ def read_model(file: IO[bytes], name: str, plugins: Sequence[str] | None = ()) -
     with reporting_damage(name):
         model = Model(**read_fields(file, name, plugins))
         # A step with a lost array fails here, and not on the user's data.
-        model.prepare(np.ones((1, len(model.mean))))
+        model.prepare(ones := np.ones((1, len(model.mean))))
+        model.project(ones)
     return model

@@ -16,9 +16,10 @@ from ..base.resources import require
 from ..registry.host import FIRST_NAMES, OURS, host_for, installed
 from ..registry.options import construct, values_of
 from .contracts import Predictor
+from .embedding import ARRAYS, Embedding
 from .steps import Step
 
-FORMAT = 1
+FORMAT = 2  # the newest; a model is written in the oldest format that applies it rightly
 _ARRAYS = ("components", "explained_variance", "mean")
 _PLAIN = ("total_variance", "n_samples", "rank", "whiten", "features", "limits", "reading")
 _DAMAGE = (
@@ -29,19 +30,26 @@ _DAMAGE = (
 
 def write_fields(fields: Mapping[str, Any], path: Path) -> None:
     """Save a model, given as its fields by name."""
-    meta = {"format": FORMAT, **{key: fields[key] for key in _PLAIN}, "steps": []}
+    meta = {"format": 1, **{key: fields[key] for key in _PLAIN}, "steps": []}
     arrays = {key: fields[key] for key in _ARRAYS}
     for i, step in enumerate(fields["steps"]):
-        plugin = step.plugin
-        ours = any(entry.cls is type(plugin) for entry in installed().built_in.values())
-        meta["steps"].append({"name": plugin.name, "options": values_of(plugin), "built_in": ours})
+        meta["steps"].append(_described(step.plugin))
         arrays |= {f"step{i}.{key}": value for key, value in step.state.items()}
+    if method := fields.get("method"):
+        meta |= {"format": 2, "method": _described(method.plugin)}
+        arrays |= {f"method.{key}": getattr(method, key) for key in ARRAYS}
+        arrays |= {f"state.{key}": value for key, value in method.state.items()}
     for arm, predictor in (fields.get("predictors") or {}).items():
         meta.setdefault("predictors", {})[arm] = predictor.caveat
         arrays[f"predictor.{arm}"] = np.append(predictor.weights, predictor.intercept)
     arrays |= {f"baseline.{key}": x for key, x in (fields.get("baseline") or {}).items()}
     with atomic(path) as file:
         np.savez(file, meta=np.frombuffer(json.dumps(meta).encode(), np.uint8), **arrays)
+
+
+def _described(plugin: Any) -> dict[str, Any]:
+    ours = any(entry.cls is type(plugin) for entry in installed().built_in.values())
+    return {"name": plugin.name, "options": values_of(plugin), "built_in": ours}
 
 
 def read_fields(file: IO[bytes], name: str, plugins: Sequence[str] | None) -> dict[str, Any]:
@@ -69,6 +77,10 @@ def read_fields(file: IO[bytes], name: str, plugins: Sequence[str] | None) -> di
             Step(_plugin(step, name, plugins), _under(f"step{i}.", arrays))
             for i, step in enumerate(meta["steps"])
         )
+        if "method" in meta:
+            plugin = _plugin(meta["method"], name, plugins, "method")
+            own = (arrays[f"method.{key}"] for key in ARRAYS)
+            fields["method"] = Embedding(plugin, _under("state.", arrays), *own)
     return fields
 
 
@@ -86,16 +98,18 @@ def reporting_damage(name: str) -> Iterator[None]:
         ) from None
 
 
-def _plugin(step: Mapping[str, Any], name: str, files: Sequence[str]) -> Any:
+def _plugin(
+    step: Mapping[str, Any], name: str, files: Sequence[str], kind: str = "preprocessor"
+) -> Any:
     """Ours or someone else's, as it was in training, whoever has the name now."""
     host, wanted = host_for(files), step["name"]
     ours = step.get("built_in", wanted in FIRST_NAMES)
     entry = (host.built_in if ours else host.entries).get(wanted)
     if ours and entry is None:
-        raise UserError(f"{name} has the step {wanted!r} of a newer pcalab. Upgrade pcalab.")
-    if entry is None or entry.kind != "preprocessor" or ours != (entry.origin == OURS):
+        raise UserError(f"{name} has the {kind} {wanted!r} of a newer pcalab. Upgrade pcalab.")
+    if entry is None or entry.kind != kind or ours != (entry.origin == OURS):
         raise UserError(
-            f"{name} needs the preprocessor plugin {wanted!r}, which is not installed. "
+            f"{name} needs the {kind} plugin {wanted!r}, which is not installed. "
             "Install its package, or name its file with --plugin."
         )
     return construct(entry.cls, step["options"], wanted)

@@ -58,6 +58,13 @@ class Symbol:
     def log1p(self) -> "Symbol":
         return self._do("Log1p", self)
 
+    def exp(self) -> "Symbol":
+        return self._do("Exp", self)
+
+    def nonnegative(self, basis: Array) -> "Symbol":
+        """For each row, the weights from 0 up with which `basis @ weights` comes nearest to it."""
+        return self._do("NNLS", self, basis)
+
     def isnan(self) -> "Symbol":
         return self._do("IsNaN", self)
 
@@ -92,15 +99,11 @@ def program_of(model: Model) -> Program:
     program = Program()
     x = Symbol(program, "rows")
     for step in model.steps:
-        if not hasattr(step.plugin, "express"):
-            raise UserError(
-                f"The step {step.plugin.name} cannot run without pcalab: its plugin has no method "
-                "`express`."
-            )
-        x = step.plugin.express(x, step.state, len(model.mean))
-        program.steps += [step.plugin.name] * (len(program.operations) - len(program.steps))
+        x = _expressed(step, x, len(model.mean))
     centred = x - model.mean
-    if model.whiten == "zca":  # as two products, since one would be d × d
+    if model.method:
+        scores = _expressed(model.method, x, len(model.mean)) @ model.method.turn
+    elif model.whiten == "zca":  # as two products, since one would be d × d
         scores = centred @ model.components.T @ model.whitened(np.eye(model.k))
     else:
         scores = centred @ model.whitened(model.components.T)
@@ -109,3 +112,13 @@ def program_of(model: Model) -> Program:
         predicted = centred @ predictor.weights[:, np.newaxis] + predictor.intercept
         program.outputs[f"predicted.{arm}"] = predicted.name
     return program
+
+
+def _expressed(part: Any, x: Symbol, width: int) -> Symbol:
+    name, program = part.plugin.name, x.program
+    if not hasattr(part.plugin, "express"):
+        raise UserError(f"The step {name} cannot run without pcalab: its plugin has no `express`.")
+    program.steps += [""] * (len(program.operations) - len(program.steps))
+    x = part.plugin.express(x, part.state, width)
+    program.steps += [name] * (len(program.operations) - len(program.steps))
+    return x

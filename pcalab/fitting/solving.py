@@ -60,12 +60,12 @@ def _run(solver: Any, matrix: Matrix, rank: int) -> Solution:
     spare_a_copy = in_order and vectors.flags.writeable and not fits(64 * vectors.size)
     components = vectors.T if spare_a_copy else vectors.T[order]
     for some in slices(components, max(1, 2**20 // width)):
-        some *= _signs(some)[:, np.newaxis]
+        some *= signs_of(some)[:, np.newaxis]
     values = np.maximum(values[order], 0)
     return Solution(values, components.T, found.squared, found.note, solver.name, seconds)
 
 
-def _signs(components: Array) -> Array:
+def signs_of(components: Array) -> Array:
     """Make each row's largest entry positive. The first wins a near tie, or rounding would."""
     sizes = np.abs(components)
     first = (sizes >= (1 - 1e-5) * sizes.max(axis=1, keepdims=True)).argmax(axis=1)

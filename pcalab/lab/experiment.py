@@ -76,7 +76,8 @@ def run_experiment(settings: Settings, data: Dataset, cache: Cache) -> Outcome:
                 evaluations[name] = with_test(own, test)
     diagnosis.check_unchanged(data, before)
 
-    metrics: dict[str, float] = {"k": context.model.k}
+    model = context.method or context.model
+    metrics: dict[str, float] = {"k": model.k}
     limits: dict[str, float] = {}
     predictors: dict[str, Predictor] = {}
     for evaluation in evaluations.values():
@@ -95,7 +96,7 @@ def run_experiment(settings: Settings, data: Dataset, cache: Cache) -> Outcome:
         "image_shape": data.image_shape,
         "options": values_of(settings.source) if settings.source.name == READER else {},
     }
-    model = replace(context.model, limits=limits, reading=reading, predictors=predictors)
+    model = replace(model, limits=limits, reading=reading, predictors=predictors)
     if limits:
         model = replace(model, baseline=baseline_of(model, context.training.data))
     return Outcome(data, model, context.solution, evaluations, metrics)

@@ -73,10 +73,10 @@ def _nodes(program: Program) -> list[Any]:
     for i, (operation, names) in enumerate(program.operations):
         out = [str(i)]
         match operation:
-            case "Solve":
+            case "Solve" | "NNLS":
                 raise UserError(
                     f"ONNX cannot express the step {program.steps[i]}, which solves equations for "
-                    "each row. Refit with missing=mean, or serve it with tracking.log_model=true."
+                    "each row. Refit without it, or serve it with tracking.log_model=true."
                 )
             case "Log1p":
                 nodes.append(make_node("Add", [*names, "one"], [f"{i}+1"]))

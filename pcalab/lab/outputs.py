@@ -74,7 +74,9 @@ def clear(folder: Path, record: Record) -> None:
 
 
 def _write_scores(path: Path, data: Dataset, model: Model) -> None:
-    write_rows(path, data, model.score_names, lambda block: model.transform(block).T)
+    write_rows(
+        path, data, model.score_names, lambda block: model.transform(block).T, bool(model.method)
+    )
 
 
 def suggest_format(suffix: str, cells: int, how: str) -> None:

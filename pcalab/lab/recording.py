@@ -77,8 +77,9 @@ def _what_was_done(outcome: Outcome, settings: Settings) -> list[str]:
     if solution.cached:
         details.append("from the cache")
     asked = "" if type(keys.k) is int else f" (from k={keys.k})"
+    method = "" if keys.method == "pca" else f", by {keys.method}, with PCA as the baseline"
     return [
         "; ".join(parts),
         f"solver: {solution.solver}{chosen} ({'; '.join(filter(None, details))})",
-        f"k = {outcome.model.k}{asked}",
+        f"k = {outcome.model.k}{asked}{method}",
     ]

@@ -35,7 +35,7 @@ def check_split(data: Dataset) -> None:
 def with_test(own: Evaluation, test: Evaluation) -> Evaluation:
     """Both as one. What the test rows gave stays out of a sweep's table, and names no winner."""
     declared = {
-        TEST + name: replace(metric, headline=False, column=False, baseline_of="")
+        TEST + name: replace(metric, headline=False, column=False, baseline_of="", stands_for="")
         for name, metric in test.declared.items()
     }
     figures = [replace(figure, title=f"Test rows: {figure.title}") for figure in test.figures]

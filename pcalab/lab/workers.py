@@ -4,6 +4,7 @@ Each leaves its record in a folder that the parent reads, since a launcher retur
 """
 
 import os
+import re
 import sys
 import time
 from contextlib import redirect_stdout
@@ -54,6 +55,8 @@ class Worker:
                 runner.mark_killed()
                 raise
         metric = settings.sweep.metric or ""
+        if metric not in record.metrics and settings.keys.method == "pca":
+            metric = re.sub("([/_])method$", r"\1pca", metric)  # PCA is then the method
         if self.search and not record.failed and metric not in record.metrics:
             record.error = f"The trial has no metric {metric!r}."
         self._post(record)

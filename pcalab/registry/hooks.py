@@ -32,6 +32,12 @@ def pcalab_solvers() -> Iterable[type]:
 
 
 @hookspec
+def pcalab_methods() -> Iterable[type]:
+    """Values for `method`."""
+    return ()
+
+
+@hookspec
 def pcalab_rules() -> Iterable[type]:
     """Values for `k`."""
     return ()
@@ -54,6 +60,7 @@ KINDS = {
     "source": ("load",),
     "preprocessor": ("fit", "apply"),
     "solver": ("solve",),
+    "method": ("fit", "transform"),
     "rule": ("choose",),
     "evaluator": ("evaluate",),
     "engine": ("start",),

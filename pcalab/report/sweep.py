@@ -13,7 +13,7 @@ from .page import render
 
 
 def sweep_page(records: Sequence[Record]) -> str:
-    done = [record for record in records if not record.failed]
+    done = comparison.aligned([record for record in records if not record.failed])
     declared, metrics = comparison.declarations(done), comparison.main_metrics(done)
     beside = [name for name in metrics if declared.get(name, Metric()).baseline_of in metrics]
     figures = [_plot(done, name, declared) for name in metrics if name not in beside]

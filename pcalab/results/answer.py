@@ -9,7 +9,15 @@ import numpy as np
 from ..base.errors import UserError, unknown
 from ..evaluation.intervals import corrected_interval
 from ..evaluation.metrics import Metric
-from .comparison import as_override, declarations, goal_of, metric_names, rounded, varied_keys
+from .comparison import (
+    aligned,
+    as_override,
+    declarations,
+    goal_of,
+    metric_names,
+    rounded,
+    varied_keys,
+)
 from .record import TEST, Record
 
 _ENDS = {"higher": "highest", "lower": "lowest"}
@@ -29,7 +37,7 @@ def unknown_goal(records: Sequence[Record], metric: str | None) -> UserError | N
 
 def answer(records: Sequence[Record]) -> list[str]:
     """Sentences on the sweep's goal, or without one, on each headline metric."""
-    finished = [record for record in records if not record.failed]
+    finished = aligned([record for record in records if not record.failed])
     declared, goal = declarations(finished), goal_of(finished)
     names = [goal.metric] if goal else [name for name, x in declared.items() if x.headline]
     lines, held_out = [], False

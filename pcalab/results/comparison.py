@@ -1,6 +1,7 @@
 """Many runs as one table."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -38,6 +39,23 @@ def declarations(records: Sequence[Record]) -> dict[str, Metric]:
     return {name: metric for record in records for name, metric in record.declared.items()}
 
 
+def aligned(records: Sequence[Record]) -> Sequence[Record]:
+    """So that methods can be ranked: a run of plain PCA gets PCA's value as its method's."""
+    for name, metric in declarations(records).items():
+        if metric.stands_for:
+            records = [_with_stand_in(record, name, metric) for record in records]
+    return records
+
+
+def _with_stand_in(record: Record, name: str, metric: Metric) -> Record:
+    if (other := record.declared.get(metric.stands_for)) is None:
+        return record
+    own = replace(metric, by_fold=other.by_fold, fold_rows=other.fold_rows)
+    declared = {name: own, **record.declared, metric.stands_for: replace(other, headline=False)}
+    metrics = {**record.metrics, name: record.metrics.get(name, record.metrics[metric.stands_for])}
+    return replace(record, metrics=metrics, declared=declared)
+
+
 def metric_names(records: Sequence[Record]) -> list[str]:
     return list(dict.fromkeys(name for record in records for name in record.metrics))
 
@@ -62,6 +80,7 @@ def main_metrics(records: Sequence[Record]) -> list[str]:
 
 def table(records: Sequence[Record]) -> list[dict[str, Any]]:
     """One row for each run. `components` is the k that it kept."""
+    records = aligned(records)
     keys, metrics = varied_keys(records), main_metrics(records)
     return [
         {

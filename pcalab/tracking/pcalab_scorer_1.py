@@ -1,4 +1,4 @@
-"""Runs a model's program with NumPy and pandas alone. A copy goes into each logged model.
+"""Runs a model's program with NumPy, SciPy and pandas. A copy goes into each logged model.
 
 Models of many releases may share a process, so any change to the operations needs a new name.
 """
@@ -9,6 +9,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.optimize import nnls
+
+
+def _nonnegative(rows: Any, basis: Any) -> Any:
+    weights = np.full((len(rows), basis.shape[1]), np.nan)
+    for i in np.flatnonzero(np.isfinite(rows).all(axis=1)):
+        weights[i] = nnls(basis, rows[i], maxiter=50 * basis.shape[1])[0]
+    return weights
+
 
 OPERATIONS: dict[str, Any] = {
     "Add": np.add,
@@ -20,6 +29,8 @@ OPERATIONS: dict[str, Any] = {
     "Abs": np.abs,
     "Sqrt": np.sqrt,
     "Log1p": np.log1p,
+    "Exp": np.exp,
+    "NNLS": _nonnegative,
     "IsNaN": np.isnan,
     "Where": np.where,
     "RowSum": lambda x: x.sum(axis=1, keepdims=True),

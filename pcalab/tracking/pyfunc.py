@@ -10,6 +10,7 @@ from typing import Any
 
 from ..fitting.model import Model
 
+NEEDED = ("mlflow", "numpy", "pandas", "scipy")
 SCORER = Path(__file__).with_name("pcalab_scorer_1.py")
 
 
@@ -40,7 +41,7 @@ def save(file: Path, program: Path | None, names: Sequence[str], folder: Path, r
             mlflow_model=Described(run_id=run, artifact_path="model"),
             signature=signature,
             # pcalab itself is never listed: under its name, pip could fetch a stranger's package.
-            pip_requirements=[f"{name}=={version(name)}" for name in ("mlflow", "numpy", "pandas")],
+            pip_requirements=[f"{name}=={version(name)}" for name in NEEDED],
             **how,
         )
 

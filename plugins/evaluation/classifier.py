@@ -32,8 +32,9 @@ from .helpers.class_verdict import NAMES, accuracy_plot, confusion, has_rare_cla
 from .helpers.comparison import Comparison, balanced, folds_with, how_held_out, leaks, threads_for
 from .helpers.estimators import check_model
 from .helpers.labels import class_numbers
+from .helpers.methods import method_name
 
-PAIRS = ("pca", "lda"), ("pca", "raw")
+PAIRS: tuple[tuple[str, str], ...] = ("pca", "lda"), ("pca", "raw")
 
 
 @dataclass(frozen=True)
@@ -90,35 +91,40 @@ class Classifier:
 
     def _compare(self, context: Context) -> Evaluation:
         outcomes: dict[str, list[Outcome]] = {arm: [] for arm in NAMES}
+        pairs = PAIRS
+        if method := method_name(context):
+            outcomes["method"], pairs = [], (*PAIRS, ("method", "pca"))
         truths, trained = [], []
         for arms in self.folds(context):
             truths.append(arms.classes[arms.test])
             trained.append(len(arms.y))
-            for arm in NAMES:
+            for arm in outcomes:
                 outcomes[arm].append(getattr(arms, arm)())
 
         truth, sizes = np.concatenate(truths), np.array([len(part) for part in truths])
         said = {arm: np.concatenate([one.predicted for one in x]) for arm, x in outcomes.items()}
         hits = Comparison({arm: 1.0 * (x == truth) for arm, x in said.items()}, sizes, trained)
         even, rare = balanced(hits, truth), has_rare_class(truth)
-        metrics = hits.metrics("accuracy", *PAIRS) | even.metrics("balanced_accuracy", *PAIRS)
+        metrics = hits.metrics("accuracy", *pairs) | even.metrics("balanced_accuracy", *pairs)
         for arm, found in outcomes.items():
             metrics[f"train_accuracy/{arm}"] = float(np.mean([x.train_accuracy for x in found]))
             metrics[f"fit_seconds/{arm}"] = float(np.mean([x.seconds for x in found]))
         declared = _declared(metrics, hits, even if rare else None)
         for name, scores in self._scores(outcomes, truths).items():
             metrics[name], by_fold = float(np.mean(scores)), scores if len(scores) > 1 else []
-            declared[name] = Metric("higher", by_fold=by_fold, column=name.endswith("/pca"))
+            declared[name] = Metric(
+                "higher", by_fold=by_fold, column=name.endswith(("/pca", "/method"))
+            )
 
         lead, measure = (even, "balanced accuracy") if rare else (hits, "accuracy")
         how, advise = how_held_out(context, sizes), context.held_out != "test"
         findings = [
             *leaks(context),
-            *verdict(lead, measure, self.model, context.model.k, how, advise),
+            *verdict(lead, measure, self.model, context.model.k, how, advise, method),
         ]
         findings += self._score_lines(metrics, context)
-        by_arm = {arm: hits.by_fold(arm) for arm in NAMES}
-        table, heatmaps = confusion(context.data, truth, said["pca"])
+        by_arm = {arm: hits.by_fold(arm) for arm in outcomes}
+        table, heatmaps = confusion(context.data, truth, said.get("method", said["pca"]))
         return Evaluation(
             metrics,
             curves={"folds/accuracy_pca": by_arm["pca"], "folds/rows": sizes},
@@ -126,7 +132,7 @@ class Classifier:
                 "classifier": {"fold": np.arange(len(sizes)) + 1, "rows": sizes, **by_arm},
                 "confusion": table,
             },
-            figures=[accuracy_plot(lead, measure), *heatmaps],
+            figures=[accuracy_plot(lead, measure, method), *heatmaps],
             findings=[*findings, *context.sample_note()],
             declared=declared,
         )
@@ -194,6 +200,13 @@ def _declared(
         declared["balanced_accuracy/pca"] = even.with_folds(lead, even.values["pca"])
     lead = replace(lead, pooled="hits", heading="PCA acc.", title="accuracy")
     declared["accuracy/pca"] = hits.with_folds(lead, hits.values["pca"])
+    for name, scored in (("balanced_accuracy", even), ("accuracy", hits)):
+        if scored and "method" in scored.values:
+            own = declared[f"{name}/pca"]
+            own = replace(
+                own, heading=own.heading.replace("PCA", "method"), stands_for=f"{name}/pca"
+            )
+            declared[f"{name}/method"] = scored.with_folds(own, scored.values["method"])
     baseline = Metric("higher", "share", baseline_of="accuracy/pca")
     declared["accuracy/lda"] = replace(baseline, heading="LDA acc.", title="LDA baseline")
     declared["accuracy/raw"] = replace(baseline, heading="raw acc.", title="all-feature baseline")

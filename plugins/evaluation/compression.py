@@ -25,6 +25,8 @@ from pcalab.api import (
     spread_counts,
 )
 
+from .helpers.methods import only_for_pca
+
 DECLARED = {
     "ratio": Metric("higher", heading="compression"),
     "psnr": Metric("higher", "dB", heading="PSNR"),
@@ -43,6 +45,7 @@ class Compression:
     max_rows: Count = 20_000
 
     def evaluate(self, context: Context) -> Evaluation:
+        only_for_pca(context, "it needs components that can be dropped one by one")
         context = context.training
         rows, model = context.data.rows, context.model
         (n, d), size = rows.shape, rows.dtype.itemsize

@@ -23,6 +23,8 @@ from pcalab.api import (
     spread_counts,
 )
 
+from .helpers.methods import only_for_pca
+
 DECLARED = {
     "denoise/gain_db": Metric("higher", "dB", headline=True, heading="gain dB", title="gain"),
     "denoise/k": Metric(heading="noisy k"),
@@ -39,6 +41,7 @@ class Denoise:
     max_rows: Count = 20_000
 
     def evaluate(self, context: Context) -> Evaluation:
+        only_for_pca(context, "it needs components that can be dropped one by one")
         try:
             return self._evaluate(context.sample(self.max_rows))
         except UserError as error:  # such as `log` of a value that the noise made negative

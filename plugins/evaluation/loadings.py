@@ -25,6 +25,7 @@ from pcalab.api import (
 )
 
 from .helpers.associations import associations
+from .helpers.methods import only_for_pca
 from .helpers.varimax import varimax
 
 STABLE = 0.8  # the cosine with its own axis that a component keeps in nine resamples of ten
@@ -42,6 +43,7 @@ class Loadings:
     max_rows: Count = 100_000
 
     def evaluate(self, context: Context) -> Evaluation:
+        only_for_pca(context, "contributions and rotations need principal components")
         model, matrix = context.model, context.matrix
         k = min(self.components, model.rank)
         values, axes = model.explained_variance[:k], model.components[:k].T

@@ -4,7 +4,9 @@ A model fits its own training rows too well, so both limits come from held-out r
 held-out groups if there are groups. See docs/evaluation.md.
 """
 
+import warnings
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,15 +14,18 @@ import numpy as np
 from pcalab.api import (
     MOST_POINTS,
     Array,
+    Block,
     Context,
     Count,
     Evaluation,
+    Fold,
     Metric,
     Model,
     Plot,
     Series,
     Share,
     Skip,
+    UserError,
     dense,
     listing,
     plural,
@@ -28,6 +33,8 @@ from pcalab.api import (
     seeded_choice,
     warn,
 )
+
+from ..methods.robust_pca import RobustPca
 
 GROSS = 14  # tail scales beyond the 90th percentile: a clean row lies there once in ten million
 
@@ -46,15 +53,13 @@ class Outliers:
 
     def evaluate(self, context: Context) -> Evaluation:
         context = context.sample(self.max_rows)
-        data, model = context.data, context.model
+        data, model = context.data, context.method or context.model
+        robust = bool(model.method and getattr(model.method.plugin, "robust", False))
         x = data.rows.load()
         own = np.array(model.distances(model.prepare(x)))
         held_out = np.full_like(own, np.nan)
         for fold in progress(context.folds, "Measuring held-out rows"):
-            refit = context.refit(fold, model.k)
-            # Fewer rows spread their variance over fewer directions, which would shrink T².
-            spreads = np.minimum(refit.explained_variance, model.explained_variance[: refit.k])
-            refit = replace(refit, explained_variance=spreads, rank=min(refit.rank, model.rank))
+            refit = context.refit_method(fold) if model.method else _refit(context, fold)
             held_out[:, fold.test] = refit.distances(refit.prepare(x[fold.test]))
         tested = ~np.isnan(held_out[0])
         if tested.sum() < 5:
@@ -65,9 +70,10 @@ class Outliers:
             residual > 1e-12 * model.total_variance
             or held_out[1, tested].max() > 1e-12 * model.total_variance
         )
-        names = ["t2", "q"] if has_q and model.rank < len(model.mean) else ["t2"]
+        curved = bool(model.method and not model.method.inverts)
+        names = ["t2", "q"] if has_q and (model.rank < len(model.mean) or curved) else ["t2"]
         units = tested.sum() if data.groups is None else len(set(data.groups))
-        limits = self._limits(own[0], held_out[: len(names), tested], units)
+        limits = self._limits(own[0], held_out[: len(names), tested], units, robust)
         if units < 2 / self.rate:
             count = plural(units, "row" if data.groups is None else "group")
             warn(
@@ -98,6 +104,8 @@ class Outliers:
             findings[0] += " There is no Q, as the components leave nothing over."
         if shown:
             findings.append(f"Furthest out: {listing(shown, 3)}.")
+        if not model.method:
+            findings += _second_opinion(model, x, flagged, ids, context.seed)
         findings += context.sample_note()
         metrics = {"outliers/flagged": float(len(flagged))}
         metrics |= {f"outliers/{name}_limit": limit for name, limit in limits.items()}
@@ -106,28 +114,64 @@ class Outliers:
         figure = _plot(worst, flagged, ids, context.seed)
         return Evaluation(metrics, {}, {"outliers": table}, [figure], findings, limits, declared)
 
-    def _limits(self, own_t2: Array, held_out: Array, units: int) -> dict[str, float]:
+    def _limits(self, own_t2: Array, held_out: Array, units: int, robust: bool) -> dict[str, float]:
+        limit = partial(tail_limit, robust=robust)
         rate = self.rate / len(held_out)
-        t2 = tail_limit(held_out[0], rate, units)
+        t2 = limit(held_out[0], rate, units)
         # With many components for few rows, training rows lie further out along them than new
         # rows do. They are not outliers, so the limit rises, and Q gets the share that T² frees.
-        if (trained := tail_limit(own_t2, rate, len(own_t2))) > 1.1 * t2:
+        if (trained := limit(own_t2, rate, len(own_t2))) > 1.1 * t2:
             t2, rate = trained, min(rate, float(np.mean(held_out[0] > trained)))
         if len(held_out) == 1:
             return {"t2": t2}
-        return {"t2": t2, "q": tail_limit(held_out[1], self.rate - rate, units)}
+        return {"t2": t2, "q": limit(held_out[1], self.rate - rate, units)}
 
 
-def tail_limit(values: Array, rate: float, units: int) -> float:
+def _refit(context: Context, fold: Fold) -> Model:
+    model, refit = context.model, context.refit(fold, context.model.k)
+    # Fewer rows spread their variance over fewer directions, which would shrink T².
+    spreads = np.minimum(refit.explained_variance, model.explained_variance[: refit.k])
+    return replace(refit, explained_variance=spreads, rank=min(refit.rank, model.rank))
+
+
+def _second_opinion(model: Model, x: Block, flagged: Array, ids: Array, seed: int) -> list[str]:
+    """Outliers that pull the axes toward themselves hide each other. A robust fit sees them."""
+    which = seeded_choice(len(ids), min(2000, max(20, 2 * 10**6 // x.shape[1])), seed)
+    rows, method = dense(model.prepare(x[which])), RobustPca(seed=seed)
+    if len(rows) < max(12, 2 * model.rank):
+        return []
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # they are about a fit that the user did not ask for
+            t2, q = method.distances(rows, method.fit(rows, model.rank))
+    except UserError:
+        return []
+    far = t2 > max(_gross(t2, True), 10 * np.median(t2))
+    far |= q > max(_gross(q, True), 10 * np.median(q), 1e-9 * model.total_variance)
+    if len(hidden := np.setdiff1d(which[far], flagged)) < max(2, len(rows) / 50):
+        return []
+    return [
+        f"A robust fit disagrees: it finds {plural(len(hidden), 'more row')} far out "
+        f"({listing(ids[hidden], 6)}). They may be pulling the axes; see method=robust_pca."
+    ]
+
+
+def _gross(values: Array, robust: bool) -> float:
+    """Beyond this, no clean row lies. A robust fit leaves up to a quarter of the rows far out."""
+    shares = np.array([0.5, 0.7] if robust else [0.75, 0.9])
+    middle, upper = np.quantile(values, shares)
+    scale = (upper - middle) / np.log((1 - shares[0]) / (1 - shares[1]))
+    return upper + GROSS * scale if scale > 0 else np.inf
+
+
+def tail_limit(values: Array, rate: float, units: int, robust: bool = False) -> float:
     """The value that a share `rate` of clean rows exceed, from an exponential fit to the tail.
 
     This is steadier than the sample's own quantile, and reaches beyond the sample. Gross outliers
     are set aside first, or they would raise the limit and hide each other. The fewer independent
     `units` (rows or groups) the tail holds, the less sure the fit, and the higher the limit.
     """
-    middle, upper = np.quantile(values, [0.75, 0.9])
-    scale = (upper - middle) / np.log(2.5)
-    values = np.sort(values[values <= upper + GROSS * scale] if scale > 0 else values)
+    values = np.sort(values[values <= _gross(values, robust)])
     share = min(max(0.04, 3 * rate, 25 / units), 0.5)
     count = max(1, int(share * len(values)))
     threshold = values[-count - 1]
@@ -138,10 +182,16 @@ def tail_limit(values: Array, rate: float, units: int) -> float:
 def _drivers(model: Model, row: Array, by_q: bool) -> str:
     """The features with the largest terms in the row's Q or T², high or low."""
     z = (model.prepare(row) - model.mean)[0]
-    axes = model.components[: model.rank]
-    scores = axes @ z
-    direction = z - scores @ axes if by_q else z
-    terms = direction**2 if by_q else z * (scores / model.explained_variance[: model.rank] @ axes)
+    if model.method:
+        rebuilt = model.method.rebuilt(model.transform(row), model.mean)[0] - model.mean
+        direction = z - rebuilt if by_q and model.method.inverts else z
+        terms = direction**2
+    else:
+        axes = model.components[: model.rank]
+        scores = axes @ z
+        direction = z - scores @ axes if by_q else z
+        weights = scores / model.explained_variance[: model.rank] @ axes
+        terms = direction**2 if by_q else z * weights
     top = [i for i in np.argsort(-terms)[:3].tolist() if terms[i] >= 0.3 * terms.max()]
     return "; ".join(f"{'high' if direction[i] > 0 else 'low'} {model.features[i]}" for i in top)
 

@@ -35,10 +35,12 @@ class Reconstruction:
     name = "reconstruction"
 
     def evaluate(self, context: Context) -> Evaluation:
-        model, rows = context.model, context.training.data.rows
+        model, rows = context.method or context.model, context.training.data.rows
+        if model.method and not model.method.inverts:
+            raise Skip(f"{model.method.plugin.name} has no inverse")
         # After preprocessing, a point on the curve costs one more reconstruction of every row.
         cheap = _only_fills(model) or len(rows) * rows.width < 1e6
-        points = 12 if cheap else 1 if context.large else 4
+        points = 1 if model.method else 12 if cheap else 1 if context.large else 4
         counts = spread_counts(model.k, points)
         squares, cells = _errors(context.training, model, None, counts)
         curves = {"training rows": squares / cells}
@@ -81,6 +83,8 @@ class Reconstruction:
         return Evaluation(metrics, figures=figures, findings=[text], declared=declared)
 
     def evaluate_test(self, context: Context) -> Evaluation:
+        if context.method and context.method.method and not context.method.method.inverts:
+            return Evaluation()
         error = self._held_out(context, np.array([context.model.k]))[-1]
         declared = {
             "reconstruction/test_mse": Metric("lower", f"per cell, in {context.model.units}")
@@ -92,7 +96,7 @@ class Reconstruction:
     def _held_out(self, context: Context, counts: Array) -> Array:
         squares, cells = np.zeros(len(counts)), 0
         for fold in progress(context.folds, "Reconstructing held-out rows"):
-            model = context.refit(fold)
+            model = context.refit_method(fold)
             # The last point is the fold's own k, which a share or a rule chose without these rows.
             more = _errors(context, model, fold.test, np.append(counts[:-1], model.k))
             squares, cells = squares + more[0], cells + more[1]
@@ -103,7 +107,7 @@ class Reconstruction:
 def _errors(context: Context, model: Model, mask: Array | None, counts: Array) -> tuple[Array, int]:
     rows = context.data.rows
     scaled = all(is_imputer(x.plugin) or hasattr(x.plugin, "scales") for x in model.steps)
-    if scaled and (scatter := context.scatter(model, mask)) is not None:
+    if scaled and not model.method and (scatter := context.scatter(model, mask)) is not None:
         total, squares = _by_scatter(scatter, model, counts)
         if squares.min() > 1e-5 * total:  # else too few digits are left of the difference
             return squares, rows.width * (len(rows) if mask is None else int(mask.sum()))
@@ -164,7 +168,8 @@ def _by_cell(block: Block, model: Model, counts: Array) -> tuple[Array, int]:
 
 
 def _only_fills(model: Model) -> bool:
-    return all(is_imputer(step.plugin) for step in model.steps)
+    """Whether the model is a projection of the rows as they are."""
+    return not model.method and all(is_imputer(step.plugin) for step in model.steps)
 
 
 def _by_pythagoras(block: Block, model: Model, counts: Array) -> tuple[Array, int]:

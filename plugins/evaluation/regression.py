@@ -34,6 +34,7 @@ from .helpers.comparison import (
     winner,
 )
 from .helpers.estimators import check_model
+from .helpers.methods import method_name
 from .helpers.regressors import Predictions, Regressors
 
 MOST_OWN_COUNTS = 20  # points of the curve, when each costs a fit of the user's model
@@ -83,7 +84,7 @@ class Regression:
         counts = np.arange(1, k + 1)
         if self.model != "linear" and k > MOST_OWN_COUNTS:
             counts = spread_counts(k, MOST_OWN_COUNTS)
-        parts, rows, trained = [], [], []
+        parts, by_method, rows, trained = [], [], [], []
         with threads_for(context):
             folds = folds_with(context, ~np.isnan(data.targets), "target")
             for fold in progress(folds, "Cross-validating"):
@@ -95,6 +96,8 @@ class Regression:
                     parts.append(arms.linear(wanted))
                 else:
                     parts.append(arms.own(wanted, self.model, self.params))
+                if context.method:
+                    by_method.append(arms.method(self.model, self.params))
                 rows.append(np.flatnonzero(arms.test))
                 trained.append(len(arms.y))
 
@@ -104,10 +107,14 @@ class Regression:
             data.targets[which],
         )
         predicted = said._replace(pca=said.pca[:, -1], pls=said.pls[:, -1])._asdict()
+        pairs = [("pca", "pls"), ("pca", "raw")]
+        if by_method:
+            predicted["method"] = np.concatenate(by_method)
+            pairs.append(("method", "pca"))
         errors = {arm: values - truth for arm, values in predicted.items()}
         values = {arm: root_mean_square(error) for arm, error in errors.items()}
         rmse = Comparison(values, sizes, trained, step=None)
-        metrics = rmse.metrics("rmse", ("pca", "pls"), ("pca", "raw"))
+        metrics = rmse.metrics("rmse", *pairs)
         if np.ptp(truth):
             metrics |= {f"r2/{arm}": 1 - rmse.score(arm) ** 2 / truth.var() for arm in errors}
         curve = {"k": counts}
@@ -137,11 +144,18 @@ class Regression:
 
         lines, target, k = [], context.data.target_name, context.model.k
         chance = amount(rmse.score("chance"))
-        if all(rmse.difference(arm, "chance").high >= 0 for arm in ("pca", "pls", "raw")):
-            best = min(("pca", "pls", "raw"), key=rmse.score)
+        arms = [arm for arm in rmse.values if arm != "chance"]
+        if all(rmse.difference(arm, "chance").high >= 0 for arm in arms):
+            best = min(arms, key=rmse.score)
             lines.append(
                 f"{rmse.opening_on_chance()}: the best RMSE for {target} is "
                 f"{shown(best)}, and always predicting the mean gives {chance}."
+            )
+        if method := method_name(context):
+            gap = rmse.difference("method", "pca")
+            lines.append(
+                f"{winner(gap, method, 'PCA', 'lower')}: the RMSE is {shown('method')} with "
+                f"{method} and {shown('pca')} with PCA, a difference of {in_units(gap)}."
             )
         gap, cost = rmse.difference("pca", "pls"), rmse.difference("pca", "raw")
         model = "ridge" if self.model == "linear" else self.model
@@ -175,6 +189,11 @@ def _declared(
         title = f"{arm.upper()} RMSE"
         lead = replace(shown, headline=True, pooled="root_mean_square", heading=title)
         declared[f"rmse/{arm}"] = rmse.with_folds(lead, np.square(errors[arm]))
+    if "method" in errors:
+        lead = replace(
+            declared["rmse/pca"], heading="method RMSE", title="RMSE", stands_for="rmse/pca"
+        )
+        declared["rmse/method"] = rmse.with_folds(lead, np.square(errors["method"]))
     declared["rmse/raw"] = replace(
         shown, heading="raw RMSE", title="all-feature baseline", baseline_of="rmse/pca"
     )

@@ -27,6 +27,7 @@ from pcalab.api import (
 )
 
 from .helpers.comparison import Comparison, in_points, winner
+from .helpers.methods import method_name
 from .helpers.quantize import most_bits, quantized
 from .helpers.search import Found, Search
 
@@ -93,6 +94,13 @@ class Retrieval:
         measured = [name for name in last if name.startswith(("bytes", "recall", "precision"))]
         metrics = {f"retrieval/{name}": last[name] for name in measured if last[name] >= 0}
         findings = self._findings(rows, x.shape[1])
+        if context.method:
+            recall = search.among(context.method.transform(data.rows.load())).recall
+            metrics["retrieval/recall_method"] = recall
+            size = BYTES * context.method.k
+            findings.append(
+                f"The scores of {method_name(context)} find {recall:.1%}, at {size:,} bytes."
+            )
         if bits:
             hits = {"recall": ours.hits, "quantized": coded(bits).hits}
             paired = Comparison(hits, np.array([len(ours.hits)]), [len(x)])
@@ -124,7 +132,7 @@ class Retrieval:
             rival = f"All the coordinates at {depth} find {last['recall_quantized']:.1%}"
         best = [f"{row['bytes']:,}: {row['best']} ({_most(row):.1%})" for row in rows]
         return [
-            f"At {last['bytes']:,} bytes a row in place of {BYTES * width:,}, the scores find "
+            f"At {last['bytes']:,} bytes a row in place of {BYTES * width:,}, PCA's scores find "
             f"{last['recall']:.1%} of the {self.neighbours} nearest neighbours ({self.distance}). "
             f"{rival}; truncation finds {last['recall_truncated']:.1%}, and a random "
             f"projection {last['recall_random']:.1%}.",
@@ -157,6 +165,9 @@ def _declared(metrics: Mapping[str, float]) -> dict[str, Metric]:
     declared = dict.fromkeys(metrics, Metric("higher", "share", column=False))
     declared["retrieval/bytes"] = Metric("lower", "bytes", column=False)
     declared["retrieval/recall"] = Metric("higher", "share", heading="recall")
+    if "retrieval/recall_method" in metrics:
+        own = Metric("higher", "share", heading="method recall", stands_for="retrieval/recall")
+        declared["retrieval/recall_method"] = own
     rival = Metric("higher", "share", baseline_of="retrieval/recall")
     for arm, heading in (("recall_quantized", "quantized"), ("recall_pca_quantized", "both")):
         declared[f"retrieval/{arm}"] = replace(rival, heading=heading, title=ARMS[arm])

@@ -6,6 +6,7 @@ import numpy as np
 
 from pcalab.api import Context, Evaluation, Metric, numbered, plural
 
+from .helpers.methods import method_name
 from .helpers.scree import scree_plot
 
 
@@ -16,7 +17,7 @@ class Variance:
     name = "variance"
 
     def evaluate(self, context: Context) -> Evaluation:
-        model = context.model
+        model = context.method or context.model
         ratio = model.explained_variance_ratio
         retained = min(float(ratio.sum()), 1.0)
         table = {
@@ -25,14 +26,26 @@ class Variance:
             "ratio": ratio,
             "cumulative": np.cumsum(ratio),
         }
+        metrics = {"variance/retained": retained}
+        declared = {"variance/retained": Metric("higher", "share", heading="variance")}
+        text = (
+            f"With {plural(model.k, 'component')} for {plural(len(model.mean), 'feature')}, "
+            f"{retained:.1%} of the variance is kept."
+        )
+        if context.method:
+            metrics["variance/retained_pca"] = min(context.model.explained_variance_ratio.sum(), 1)
+            declared["variance/retained_pca"] = Metric("higher", "share", column=False)
+            text += (
+                f" That is what least squares recovers from the scores of {method_name(context)}; "
+                f"PCA keeps {metrics['variance/retained_pca']:.1%}."
+            )
         return Evaluation(
-            metrics={"variance/retained": retained},
-            declared={"variance/retained": Metric("higher", "share", heading="variance")},
+            metrics,
+            declared=declared,
             curves={"variance/ratio": ratio, "variance/cumulative": table["cumulative"]},
             tables={"variance": table},
-            figures=[scree_plot(context, "Scree plot", {f"k = {model.k}": model.k})],
-            findings=[
-                f"With {plural(model.k, 'component')} for {plural(len(model.mean), 'feature')}, "
-                f"{retained:.1%} of the variance is kept."
+            figures=[
+                scree_plot(context, "Scree plot", {f"k = {model.k}": model.k}, context.method)
             ],
+            findings=[text],
         )

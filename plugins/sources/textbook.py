@@ -117,3 +117,20 @@ class Mixtures(Roles):
             target_name="concentration",
         )
         return self.assign(data)
+
+
+@dataclass(frozen=True)
+class Rings(Roles):
+    """Two concentric rings, which no straight line parts."""
+
+    name = "rings"
+    n_samples: Count = 400
+    seed: Whole = 0
+
+    def load(self) -> Dataset:
+        random, ring = np.random.default_rng(self.seed), np.arange(self.n_samples) % 2
+        angle = random.uniform(0, 2 * np.pi, self.n_samples)
+        radius = 0.4 + 0.6 * ring + 0.06 * random.standard_normal(self.n_samples)
+        rows = Rows.of(np.column_stack([radius * np.cos(angle), radius * np.sin(angle)]))
+        labels = np.array(["inner", "outer"])[ring]
+        return self.assign(Dataset(self.name, rows, ["x", "y"], labels=labels))

@@ -66,6 +66,10 @@ class Arms:
         scores = pca.whitened(scores)
         return self._train(scores if pca.whiten == "zca" else scores[:, :kept])
 
+    def method(self) -> Outcome:
+        model = self.context.refit_method(self.fold)
+        return self._train(model.transform(self.context.data.rows.load())[:, : model.rank])
+
     def lda(self, k: int | None = None) -> Outcome:
         coordinates = self._discriminant[0][:, : k or self._pca.k]
         return self._shared(("lda", coordinates.shape[1]), lambda: self._train(coordinates))

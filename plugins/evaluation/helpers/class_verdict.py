@@ -25,18 +25,26 @@ def has_rare_class(truth: Array) -> bool:
 
 
 def verdict(
-    lead: Comparison, measure: str, model: str, k: int, how: str, advise: bool
+    lead: Comparison, measure: str, model: str, k: int, how: str, advise: bool, method: str
 ) -> list[str]:
     pca, lda, raw, chance, _ = (f"{lead.score(arm):.1%}" for arm in NAMES)
-    lines = []
-    if all(lead.difference(arm, "chance").low <= 0 for arm in ("pca", "lda", "raw")):
-        best = max(lead.score(arm) for arm in ("pca", "lda", "raw"))
+    lines, arms = [], ["pca", "lda", "raw", *(["method"] if method else [])]
+    if all(lead.difference(arm, "chance").low <= 0 for arm in arms):
+        best = max(map(lead.score, arms))
         lines.append(
             f"{lead.opening_on_chance()}: the best {measure} is {best:.1%}, and the "
             f"commonest class alone gives {chance}."
         )
         if model in ("logistic", "lda") and advise:
-            lines[0] += " If no straight line parts the classes, try classifier.model=svm."
+            lines[0] += " For a curved boundary, try classifier.model=svm or method=kernel_pca."
+    if method:
+        gap = lead.difference("method", "pca")
+        lines.append(
+            f"{winner(gap, method, 'PCA')}: {lead.score('method'):.1%} {measure} with {method}, "
+            f"{pca} with PCA, a difference of {in_points(gap)}."
+        )
+        if lead.difference("pca", "chance").low <= 0 < gap.low:
+            lines[-1] += " PCA does not beat chance."
     gap = lead.difference("pca", "lda")
     return [
         *lines,
@@ -48,9 +56,10 @@ def verdict(
     ]
 
 
-def accuracy_plot(lead: Comparison, measure: str) -> Plot:
-    mean, low, high = 100 * np.clip([lead.interval(arm) for arm in NAMES], 0, 1).T
-    series = Series(measure, list(NAMES.values()), mean, "points", low=low, high=high)
+def accuracy_plot(lead: Comparison, measure: str, method: str) -> Plot:
+    names = {"method": method, **NAMES} if method else NAMES
+    mean, low, high = 100 * np.clip([lead.interval(arm) for arm in names], 0, 1).T
+    series = Series(measure, list(names.values()), mean, "points", low=low, high=high)
     caption = "95% intervals. The paired difference in the text is the sharper comparison."
     return Plot(f"Held-out {measure}", "", f"{measure.capitalize()} (%)", [series], caption)
 
@@ -69,6 +78,6 @@ def confusion(
     shown, square = list(names[order]), square[np.ix_(order, order)]
     shares = square / np.maximum(square.sum(axis=1, keepdims=True), 1)
     caption = "Of each true class (a row), the share that was taken for each class (a column)."
-    figure = Heatmap("Confusion with PCA", shown, shown, shares, caption)
+    figure = Heatmap("Confusion", shown, shown, shares, caption)
     table = {"true class": shown, **dict(zip(shown, square.T, strict=True))}
     return table, [figure] if len(names) <= 30 else []

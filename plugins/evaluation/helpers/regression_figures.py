@@ -25,7 +25,7 @@ def fits(
     shown = seeded_choice(len(truth), MOST_POINTS // 2, seed)
     truth, names, ends = truth[shown], names[shown], [truth.min(), truth.max()]
     against, residuals = [], []
-    for arm, name in ARMS.items():
+    for arm, name in (ARMS | {"method": "the method"} if "method" in predicted else ARMS).items():
         values = predicted[arm][shown]
         against.append(Series(name, truth, values, "points", text=names))
         residuals.append(Series(name, values, truth - values, "points", text=names))

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,7 +40,11 @@ class Regressors:
 
     def linear(self, counts: Array) -> Predictions:
         scores = self._scores[self.test] - self._scores[self.train].mean(axis=0)
-        held = self._coordinates(self.test)
+        problem = self._problem
+        if np.array_equal(problem.held, np.flatnonzero(self.test[self.known])):
+            held = problem.axes.scores[problem.held] - problem.centre
+        else:
+            held = self._coordinates(self.test)
         chance = np.full(len(held), self.y.mean())
         return Predictions(
             chance[:, np.newaxis] + scores @ _at(self._pca_weights, counts),
@@ -51,11 +55,7 @@ class Regressors:
 
     def own(self, counts: Array, path: str, params: dict[str, Any]) -> Predictions:
         """The user's model on PCA's scores, on PLS's, and on all the features."""
-
-        def predict(x: Array) -> Array:
-            model = own_model("regression", path, params, self.context.seed)
-            with blaming("regression", path):
-                return np.ravel(model.fit(x[self.train], self.y).predict(x[self.test]))
+        predict = partial(self._by_own, path=path, params=params)
 
         def by_count(x: Array) -> Array:
             *curve, own = np.minimum(counts, x.shape[1])
@@ -72,6 +72,21 @@ class Regressors:
         key = self.fold.key, "raw", path, params
         raw = self.context.shared(key, lambda: predict(self._x), Regressors)
         return Predictions(by_count(pca), by_count(pls), raw, np.full(len(raw), self.y.mean()))
+
+    def method(self, path: str, params: dict[str, Any]) -> Array:
+        """From the scores of the run's other method."""
+        model = self.context.refit_method(self.fold)
+        scores = model.transform(self.context.data.rows.load())[:, : model.rank]
+        if path != "linear":
+            return self._by_own(scores, path, params)
+        scores = scores - scores[self.train].mean(axis=0)
+        weights = nested_least_squares(scores[self.train], self.y - self.y.mean())[:, -1]
+        return self.y.mean() + scores[self.test] @ weights
+
+    def _by_own(self, x: Array, path: str, params: dict[str, Any]) -> Array:
+        model = own_model("regression", path, params, self.context.seed)
+        with blaming("regression", path):
+            return np.ravel(model.fit(x[self.train], self.y).predict(x[self.test]))
 
     def predictors(self, caveat: str) -> dict[str, Predictor]:
         vectors = self._problem.axes.vectors

@@ -4,13 +4,19 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from pcalab.api import Context, Plot, Series
+from pcalab.api import Context, Model, Plot, Series
 
 
-def scree_plot(context: Context, title: str, marks: Mapping[str, float]) -> Plot:
+def scree_plot(
+    context: Context, title: str, marks: Mapping[str, float], method: Model | None = None
+) -> Plot:
     """The shares of variance, to somewhat past the last mark."""
     shown = min(2000, max(20, int(1.5 * max(marks.values(), default=0))))
     share = 100 * context.solution.values[:shown] / context.model.total_variance
     index = np.arange(1, len(share) + 1)
     series = [Series("each", index, share, "bars"), Series("cumulative", index, np.cumsum(share))]
+    if method:
+        theirs = 100 * np.cumsum(method.explained_variance_ratio)
+        series = [Series(f"PCA, {one.name}", one.x, one.y, one.style) for one in series]
+        series.append(Series("the method, cumulative", np.arange(1, method.k + 1), theirs))
     return Plot(title, "Component", "Share of the variance (%)", series, marks=marks)

@@ -1,0 +1,1 @@
+"""Relatives of PCA, each fitted beside it."""

@@ -1,0 +1,28 @@
+"""Independent component analysis, by scikit-learn's FastICA."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pcalab.api import Array, Count, State, Whole
+
+from .helpers.linear import Linear, fitted, principal
+
+
+@dataclass(frozen=True)
+class Ica(Linear):
+    """PCA's subspace, turned so that the scores are as independent as can be."""
+
+    name = "ica"
+    max_iterations: Count = 1000
+    seed: Whole = 0
+
+    def fit(self, rows: Array, k: int) -> State:
+        from sklearn.decomposition import FastICA
+
+        mean, variances, axes = principal(rows, k)
+        whitening = axes / np.sqrt(variances)
+        ica = FastICA(whiten=False, max_iter=self.max_iterations, random_state=self.seed % 2**32)
+        turn = fitted(self.name, ica, (rows - mean) @ whitening).components_
+        patterns = turn @ (axes * np.sqrt(variances)).T
+        return {"mean": mean, "weights": whitening @ turn.T, "components": patterns}

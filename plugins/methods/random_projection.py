@@ -1,0 +1,21 @@
+"""Random directions: the floor that a method should beat."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pcalab.api import Array, State, Whole, random_stream
+
+from .helpers.linear import Linear
+
+
+@dataclass(frozen=True)
+class RandomProjection(Linear):
+    """k orthonormal directions drawn at random."""
+
+    name = "random_projection"
+    seed: Whole = 0
+
+    def fit(self, rows: Array, k: int) -> State:
+        drawn = random_stream(self.seed, self.name).standard_normal((rows.shape[1], k))
+        return {"mean": rows.mean(axis=0), "components": np.linalg.qr(drawn)[0].T}

@@ -1,0 +1,216 @@
+import re
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from sklearn import decomposition
+from sklearn.linear_model import LinearRegression
+
+import pcalab
+from helpers import ROOT, experiment, load, normal, planted, reference
+from pcalab import Model, UserError
+from pcalab.api import build
+from pcalab.base.resources import using
+from pcalab.fitting.model import write_model
+from pcalab.lab.exporting import write_onnx
+from pcalab.registry.host import installed
+
+METHODS = installed().names("method")
+X = np.abs(normal(120, 3)) @ np.abs(normal(3, 8, 1)) + 0.3 * np.abs(normal(120, 8, 2))
+
+
+def run(x, method, labels=None, **config):
+    return experiment(x, labels, **{"method": method, "k": 3, "evaluate": ["variance"], **config})
+
+
+def flagged(outcome):
+    return set(np.flatnonzero(outcome.tables["outliers"]["flagged"]) + 1)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_what_holds_for_every_method(tmp_path, method):
+    every = installed().names("evaluator")
+    outcome = run(X, method, np.arange(120) % 2, preprocess="standardize", evaluate=every)
+    model, z = outcome.model, X / X.std(axis=0, ddof=1)
+    scores, metrics = model.transform(X), outcome.metrics
+    assert_allclose(model.transform(X[5:6]), scores[5:6], atol=1e-10)
+    assert_allclose(run(X, method, preprocess="standardize").model.transform(X), scores, atol=1e-10)
+    write_model(model, tmp_path / "model.npz")
+    assert_allclose(Model.load(tmp_path / "model.npz").transform(X), scores)
+    assert b'"format": 2' in np.load(tmp_path / "model.npz")["meta"].tobytes()
+
+    recovered = LinearRegression().fit(scores, z).predict(scores).var(axis=0, ddof=1).sum()
+    assert metrics["variance/retained"] == pytest.approx(recovered / 8)
+    assert metrics["variance/retained"] <= reference(z)[0][:3].sum() / 8 + 1e-12
+    assert np.all(np.diff(model.explained_variance) <= 0)
+    assert np.all(model.components.max(axis=1) >= -model.components.min(axis=1))
+    assert 0.35 < metrics["accuracy/method"] < 0.65 and "loadings was skipped" in outcome.warnings
+    assert metrics["accuracy/method_minus_pca_low"] < 0 < metrics["accuracy/method_minus_pca_high"]
+    plain = run(X, "pca", np.arange(120) % 2, preprocess="standardize", evaluate=["classifier"])
+    assert metrics["accuracy/pca"] == plain.metrics["accuracy/pca"]
+    assert 0 < metrics["retrieval/recall_method"] <= 1 and len(flagged(outcome)) < 8
+
+    if method == "nmf":
+        with pytest.raises(UserError, match="cannot express the step nmf"):
+            write_onnx(model, tmp_path / "m.onnx", None, False)
+    else:
+        write_onnx(model, tmp_path / "m.onnx", None, False)
+        session = onnxruntime.InferenceSession(tmp_path / "m.onnx")
+        assert_allclose(session.run(None, {"X": X})[0], scores, atol=1e-8)
+
+
+@pytest.mark.parametrize("method", ["kernel_pca", "nmf"])
+def test_commands_and_the_logged_model(cli, client, method):
+    import mlflow
+
+    np.save("x.npy", X)
+    result = pcalab.run(
+        "x.npy", "tracking.log_model=true", method=method, k=3, evaluate=["outliers"]
+    )
+    cli("transform", result.run_id, "x.npy", "-o", "out.csv", "--distances")
+    assert_allclose(pd.read_csv("out.csv").filter(like="PC"), result.scores)
+    assert (
+        cli("similar", result.run_id, "x.npy", "x.npy", "--json").json[4]["matches"][0]["id"] == "5"
+    )
+    served = mlflow.pyfunc.load_model(client.download_artifacts(result.run_id, "model"))
+    assert_allclose(served.predict(X), result.scores, atol=1e-10)
+    cli(
+        "transform",
+        result.run_id,
+        "x.npy",
+        "-o",
+        "o.csv",
+        "--reconstruct",
+        status=0 if method == "nmf" else 2,
+    )
+
+
+def test_plain_pca_is_still_format_1(tmp_path):
+    write_model(run(X, "pca").model, tmp_path / "model.npz")
+    assert b'"format": 1' in np.load(tmp_path / "model.npz")["meta"].tobytes()
+
+
+def test_a_kernel_parts_the_rings_and_a_sweep_says_so(folder):
+    kernel = pcalab.run("data=rings", "method=kernel_pca", "k=4")
+    assert (
+        kernel.k == 4
+        and kernel.metrics["accuracy/method"] > 0.95 > 0.65 > kernel.metrics["accuracy/pca"]
+    )
+    assert any(line.startswith("kernel_pca does better than PCA") for line in kernel.findings)
+    found = pcalab.sweep("methods", "method=random_projection,pca,nmf")
+    assert (
+        re.match(r"The best accuracy is .*method=(pca|nmf)", found.answer[0])
+        and len(found.answer) == 2
+    )
+    assert found.table["accuracy/method"][1] == found.table["accuracy/pca"][1]
+
+
+def test_a_method_predicts_a_number():
+    x = normal(200, 2)
+    result = pcalab.analyze(
+        x,
+        target=np.exp(-np.square(x).sum(axis=1) / 4),
+        method="kernel_pca",
+        k=6,
+        evaluate=["regression"],
+    )
+    assert result.metrics["rmse/method_minus_pca_high"] < 0 and result.metrics["r2/method"] > 0.9
+
+
+@pytest.mark.parametrize("n", [60, 400])
+def test_kernel_pca_equals_scikit_learn_s_and_with_a_linear_kernel_pca(n):
+    x = normal(n, 5) * [5, 4, 3, 2, 1]
+    ours = run(x + 1e6, "kernel_pca", kernel_pca={"gamma": 0.02}).model.transform(x + 1e6)
+    theirs = decomposition.KernelPCA(3, kernel="rbf", gamma=0.02).fit_transform(x)
+    assert_allclose(np.sort(np.abs(ours), axis=1), np.sort(np.abs(theirs), axis=1), atol=1e-7)
+    linear = run(x, "kernel_pca", kernel_pca={"kernel": "linear"}).model
+    assert_allclose(linear.explained_variance, reference(x)[0][:3])
+    assert_allclose(linear.distances(x), run(x, "pca").model.distances(x), atol=1e-8)
+    with pytest.raises(UserError, match="must be rbf or poly or linear"):
+        run(x, "kernel_pca", kernel_pca={"kernel": "sigmoid"})
+
+
+def test_nystrom_past_the_memory():
+    x = normal(600, 2) * [2, 1]
+    with using(memory=2 * 10**6):
+        rough = run(x, "kernel_pca")
+    assert "Nyström" in rough.warnings
+    assert_allclose(rough.model.transform(x), run(x, "kernel_pca").model.transform(x), atol=0.01)
+
+
+def test_ica_unmixes_and_is_capped_at_the_rank():
+    sources = np.random.default_rng(0).uniform(size=(2000, 2))
+    outcome = run(sources @ normal(2, 5), "ica", k=4)
+    matches = np.abs(
+        np.corrcoef(sources.T, outcome.model.transform(sources @ normal(2, 5)).T)[:2, 2:]
+    )
+    assert outcome.model.k == 2 and matches.max(axis=1).min() > 0.99
+    assert "ica did not converge" in run(X, "ica", ica={"max_iterations": 1}).warnings
+
+
+def test_sparse_pca_names_empty_components_and_takes_a_count():
+    x = planted(60, 6, [3], noise=0.2)
+    outcome = run(x, "sparse_pca", sparse_pca={"alpha": 4})
+    assert "PC3 all zero" in outcome.warnings
+    assert outcome.metrics["variance/retained"] <= outcome.metrics["variance/retained_pca"]
+    model = run(X, "sparse_pca", sparse_pca={"features": 2}).model
+    assert list(np.count_nonzero(model.components, axis=1)) == [2, 2, 2]
+
+
+def test_factor_analysis_is_the_same_in_any_units():
+    x, units = planted(300, 6, [3, 2], noise=0.5), np.array([1000, 1, 1, 1, 1, 1])
+    method = build("factor_analysis")
+    assert_allclose(*(method.transform(v, method.fit(v, 2)) for v in (x, x * units)), atol=1e-8)
+
+
+def test_nmf_names_a_negative_cell():
+    x = X.copy()
+    x[6, 2] = -0.5
+    with pytest.raises(UserError, match="row 7, column 'x3'"):
+        run(x, "nmf")
+
+
+def test_octane(shared):
+    data, keys = (
+        load(shared / "methods/octane.csv"),
+        {"k": 2, "preprocess": "none", "evaluate": ["outliers"]},
+    )
+    found, spiked = flagged(run(data, "robust_pca", **keys)), {25, 26, 36, 37, 38, 39}
+    assert spiked <= found and len(found) <= 8
+    assert "A robust fit disagrees" in " ".join(
+        run(data, "pca", **keys).evaluations["outliers"].findings
+    )
+
+
+@pytest.mark.parametrize("d", [10, 300])
+def test_outliers_that_hide_each_other(d):
+    x = planted(60, d, [9, 6], noise=0.3)
+    x[:9] += 40 / np.sqrt(d) * np.sign(normal(1, d, 5))
+    keys = {"k": 2, "evaluate": ["outliers"]}
+    assert set(range(1, 10)) <= (found := flagged(run(x, "robust_pca", **keys))) and len(found) < 12
+    said = [run(v, "pca", **keys).evaluations["outliers"].findings[-1] for v in (x, x[9:])]
+    assert ["robust fit" in line for line in said] == [True, False]
+
+
+def test_robust_pca_flags_few_clean_rows_and_never_collapses_in_silence():
+    assert len(flagged(run(normal(2000, 8), "robust_pca", evaluate=["outliers"]))) < 60
+    small = [
+        flagged(run(normal(32, 8, seed), "robust_pca", evaluate=["outliers"])) for seed in range(10)
+    ]
+    assert np.mean(list(map(len, small))) < 1.5
+    x = np.column_stack([normal(200, 2), np.arange(200) % 4 == 0])
+    outcome = run(x, "robust_pca", preprocess="standardize")
+    assert outcome.model.method.state["variances"].min() > 0.3 or "rarer values" in outcome.warnings
+
+
+def test_the_tutorial_s_method(cli):
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.S)
+    Path("isomap.py").write_text(next(code for code in blocks if "pcalab_methods" in code))
+    (result,) = cli(
+        "run", "--plugin", "isomap.py", "data=wine", "k=2", "method=isomap", "--json"
+    ).json
+    assert result["metrics"]["accuracy/method"] > 0.9
+    assert "method plugin 'isomap'" in cli("export", result["run_id"], "-o", "m.onnx", status=2).err
