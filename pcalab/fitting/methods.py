@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..base.errors import Failure, listing, warn
+from ..base.errors import Failure, UserError, listing, warn
 from ..base.resources import fits, require
 from ..data import blocks
 from ..data.blocks import Array, Block
@@ -37,7 +37,7 @@ def fit_method(
     spread = np.sqrt(np.maximum(covariance.diagonal(), 0))
     alive = spread > 1e-10 * np.maximum(spread.max(), np.abs(shift))
     if not alive.any():
-        raise Failure(f"All the scores of method={plugin.name} are constant. Check its options.")
+        raise UserError(f"All the scores of method={plugin.name} are constant. Check its options.")
     sphering = _sphering(covariance, np.where(alive, spread, np.inf))
     # Correlated scores share the variance that they recover together (Johnson's relative weights).
     sphered = sphering.T @ cross

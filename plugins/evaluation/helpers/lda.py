@@ -12,6 +12,8 @@ from scipy.special import softmax
 
 from pcalab.api import Array, slices
 
+from .threads import side_by_side
+
 CANDIDATES = (0.0, 1e-4, 1e-3, 0.01, 0.03, 0.1, 0.3, 0.6, 0.9, 1.0)
 INNER_FOLDS = 5
 BLOCK = 2**17  # log-odds that are held at once
@@ -116,20 +118,26 @@ def _choose(
     residual: Array, y: Array, means: Array, folds: list[Array], products: list[Array]
 ) -> float:
     """The candidate with the best Brier score, which is less noisy than accuracy."""
-    losses, every = np.zeros(len(CANDIDATES)), np.bincount(y)
-    for i, held in enumerate(folds):
+    every = np.bincount(y)
+
+    def losses_of(i: int) -> Array:
+        held = folds[i]
         counts = every - np.bincount(y[held], minlength=len(every))
         if np.count_nonzero(present := counts > 0) < 2:
-            continue
+            return np.zeros(len(CANDIDATES))
+        points = np.ones((len(held), residual.shape[1] + 1))
+        points[:, :-1] = own = residual[held]
+        points[:, :-1] += means[y[held]]
         # Each class's residuals sum to zero, so the training rows' sum to minus the others'.
-        sums, counts = -_class_sums(residual[held], y[held], len(every))[present], counts[present]
+        sums, counts = -_class_sums(own, y[held], len(every))[present], counts[present]
         moves = sums / counts[:, np.newaxis]
         within = sum(products[:i] + products[i + 1 :]) - sums.T @ moves
         fitted = _Scatter(within, means[present] + moves, counts)
         truths = np.where(present, np.cumsum(present) - 1, -1)[y[held]]
-        points = (residual[held] + means[y[held]]) @ fitted.vectors
-        for j, shrinkage in enumerate(CANDIDATES):
-            losses[j] += _brier(points, truths, fitted, shrinkage)
+        return np.array([_brier(points, truths, fitted, shrinkage) for shrinkage in CANDIDATES])
+
+    size = max(residual.size, min(len(y) * len(every), 16 * BLOCK))
+    losses = np.sum(side_by_side(losses_of, range(len(folds)), size), axis=0)
     # Where several classify perfectly, the middle one is the furthest from either failure.
     best = np.flatnonzero(losses <= losses.min() + 1e-3)
     return CANDIDATES[best[len(best) // 2]]
@@ -138,10 +146,7 @@ def _choose(
 def _brier(points: Array, truths: Array, fitted: _Scatter, shrinkage: float) -> float:
     weighted = fitted.means * fitted.inverse_variances(shrinkage)
     base = np.log(fitted.priors) - 0.5 * (fitted.means * weighted).sum(axis=1)
-    weighted, points = (
-        np.vstack([weighted.T, base]),
-        np.column_stack([points, np.ones(len(points))]),
-    )
+    weighted = np.vstack([fitted.vectors @ weighted.T, base])  # the points end with a 1
     if len(base) > 100 and np.abs(base).max() < 1e3:  # float32 then holds the odds to 1e-4
         weighted, points = weighted.astype(np.float32), points.astype(np.float32)
     loss, size = 0.0, max(32, BLOCK // len(base))

@@ -4,12 +4,16 @@ It is L-BFGS that starts each step from a guess at the Hessian: the features' pr
 classes' confusion. Correlated features and classes that are alike then cost few steps.
 """
 
+import operator
 from collections import deque
 from collections.abc import Callable
+from functools import partial, reduce
 
 import numpy as np
 
-from pcalab.api import Array, slices
+from pcalab.api import Array, one_blas_thread, slices
+
+from .threads import side_by_side
 
 MOST_STEPS = 1000
 # It ends when a step can gain less than the first share of the loss, or ten gained less than the
@@ -34,6 +38,12 @@ class Logistic:
         scatter, self._axes = np.linalg.eigh((self._x.T @ self._x).astype(float))
         self._scatter = np.maximum(scatter, 0) / len(x)
 
+        with one_blas_thread():  # its idle threads would spin beside ours
+            self.weights = self._minimise(weights)
+        del self._x, self._axes
+        return self
+
+    def _minimise(self, weights: Array) -> Array:
         loss, gradient, confusion = self._measure(weights)
         history: deque[tuple[Array, Array, float]] = deque(maxlen=10)
         self.converged, losses = False, [np.inf] * 10
@@ -53,9 +63,7 @@ class Logistic:
                 history.append((step, gradient - new[1], curvature))
             losses.append(loss)
             weights, (loss, gradient, confusion) = weights - step, new
-        self.weights = weights
-        del self._x, self._axes
-        return self
+        return weights
 
     def decision_function(self, x: Array) -> Array:
         odds = x @ self.weights[:, 1:].T + self.weights[:, 0]
@@ -85,12 +93,20 @@ class Logistic:
 
     def _measure(self, weights: Array) -> tuple[float, Array, Array]:
         """The loss, its gradient, and the sum of diag(p) − ppᵀ: with many classes, its diagonal."""
-        count, gradient, rough = len(weights), weights.copy(), weights.astype(self._x.dtype)
-        gradient[:, 0] = 0
-        loss, paired = np.vdot(gradient, gradient) / 2, count <= MOST_PAIRED
+        size = max(self._x.size, min(len(self._y) * len(weights), 16 * BLOCK))
+        step = -(-len(self._y) // (1 if size < 2e6 else 4))
+        shares = [slice(start, start + step) for start in range(0, len(self._y), step)]
+        parts = side_by_side(partial(self._sums, weights.astype(self._x.dtype)), shares, size)
+        loss, gradient, confusion = (reduce(operator.add, x) for x in zip(*parts, strict=True))
+        gradient[:, 1:] += weights[:, 1:]
+        return float(loss + np.square(weights[:, 1:]).sum() / 2), gradient, confusion
+
+    def _sums(self, rough: Array, some: slice) -> tuple[float, Array, Array]:
+        count, gradient, loss = len(rough), np.zeros(rough.shape), 0.0
+        paired = count <= MOST_PAIRED
         confusion = np.zeros((count, count) if paired else count)
         size = max(128, BLOCK // max(count, self._x.shape[1] // 3))
-        for x, y in zip(slices(self._x, size), slices(self._y, size), strict=True):
+        for x, y in zip(slices(self._x[some], size), slices(self._y[some], size), strict=True):
             odds = np.ascontiguousarray((x @ rough.T).T) if paired else rough @ x.T
             if self._binary:
                 odds = np.vstack([0 * odds, odds])

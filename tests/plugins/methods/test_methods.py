@@ -152,8 +152,8 @@ def test_ica_unmixes_and_is_capped_at_the_rank():
 
 
 def test_sparse_pca_names_empty_components_and_takes_a_count():
-    x = planted(60, 6, [3], noise=0.2)
-    outcome = run(x, "sparse_pca", sparse_pca={"alpha": 4})
+    x = np.outer(normal(60, 1), [3, 2, 0, 0, 0, 0]) + 0.2 * normal(60, 6, 1)
+    outcome = run(x, "sparse_pca", sparse_pca={"alpha": 2})
     assert "PC3 all zero" in outcome.warnings
     assert outcome.metrics["variance/retained"] <= outcome.metrics["variance/retained_pca"]
     model = run(X, "sparse_pca", sparse_pca={"features": 2}).model

@@ -1,0 +1,17 @@
+"""Work that BLAS shares badly between cores: thin products, and small decompositions."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+from pcalab.api import fits, one_blas_thread, thread_count
+
+T = TypeVar("T")
+
+
+def side_by_side(work: Callable[[Any], T], items: Sequence[Any], cells: int) -> list[T]:
+    """`map`, in threads if it goes over so many cells that they pay."""
+    if cells < 2e6 or (count := min(thread_count(), len(items))) < 2 or not fits(64 * cells):
+        return list(map(work, items))
+    with one_blas_thread(), ThreadPoolExecutor(count) as pool:
+        return list(pool.map(work, items))
