@@ -18,6 +18,7 @@ from .data.rows import Rows
 from .fitting.batches import Batches
 from .fitting.fit import Fit, Recipe, ShareOfVariance, fit
 from .fitting.model import Model
+from .fitting.solving import rank_of
 from .registry.host import installed
 
 SVD_SOLVERS = {
@@ -139,6 +140,8 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         model = replace(
             found.model, mean=batches.shift + batches.remainder, n_samples=batches.count
         )
+        found.matrix.mean = model.mean  # the rows' own rounding grows with it, and limits the rank
+        model = replace(model, rank=min(model.k, rank_of(found.solution, found.matrix)))
         return self._keep(found._replace(model=model), X)
 
     def __sklearn_is_fitted__(self) -> bool:

@@ -66,3 +66,8 @@ def test_what_is_set_after_fit_counts(dtype):
         pca.set_params(whiten=True)
     assert_allclose(both[0].transform(x), both[1].transform(x), atol=1e-4)
     assert_allclose(*(pca.inverse_transform(x[:, :3]) for pca in both), atol=1e-3)
+
+
+def test_rounding_far_from_zero_is_no_rank_in_batches_either():
+    x = normal(30, 2) @ normal(2, 6, 1) + 1e5
+    assert PCA(whiten=True).partial_fit(x[:9]).partial_fit(x[9:]).rank_ == 2

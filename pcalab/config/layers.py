@@ -136,6 +136,8 @@ def _adapt(
     sources: list[str], has_config: bool, data_is_chosen: bool, path: str, own: dict
 ) -> dict:
     is_config = path.removesuffix(".yaml") == "config"
+    if is_config:
+        own.get("hydra", {}).pop("searchpath", None)  # the primary config has taken it over
     overruled = data_is_chosen and "/" not in path and chooses_data(own)
     entries, choice = _entries(own, sources, has_config and not is_config)
     if overruled:  # its options were meant for other data

@@ -48,8 +48,12 @@ def hydra_for(request: Request, host: Host, own: dict, data_given: bool) -> tupl
     if request.over_config and has_config and "config" not in own.setdefault("defaults", []):
         own["defaults"].insert(0, "config")
     replaced = data_given or (shipped and has_config and _chooses_data(configs[0]))
-    if replaced:
+    again = any(f"data={name}" in request.overrides for name in _listed_data(own))
+    if replaced and not again:
         own.pop("data", None)
+    inherits = has_config and "config" in own.get("defaults", [])
+    if inherits and (paths := read_file(configs[0]).get("hydra", {}).get("searchpath")):
+        own.setdefault("hydra", {}).setdefault("searchpath", paths)  # only a primary's counts
     search = create_config_search_path(f"file://{folders[0]}" if folders else None)
     for folder in folders[1:]:
         search.prepend("command-line", f"file://{folder}", SearchPathQuery(provider="schema"))
@@ -57,6 +61,11 @@ def hydra_for(request: Request, host: Host, own: dict, data_given: bool) -> tupl
     loader.repository = Repository(search, host, has_config, data_given or chooses_data(own))
     ConfigStore.instance().store(PRIMARY, over_base(own, host, has_config))
     return Hydra("pcalab", loader), replaced
+
+
+def _listed_data(own: dict) -> list[str]:
+    entries = [entry for entry in own.get("defaults", []) if isinstance(entry, dict)]
+    return [name for entry in entries for key, name in entry.items() if key.endswith("data")]
 
 
 def _chooses_data(file: Path, depth: int = 8) -> bool:

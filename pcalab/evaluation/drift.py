@@ -48,6 +48,8 @@ def within_limits(model: Model, distances: Array) -> Array:
 def _sums_and_outside(model: Model, block: Block) -> tuple[Array, int]:
     prepared = model.prepare(block)
     within = within_limits(model, np.column_stack(model.distances(prepared)))
+    if model.method and getattr(model.method.plugin, "robust", False):
+        return power_sums(model, prepared[within]), 0  # it stands for the clean rows alone
     return power_sums(model, prepared), int(np.sum(~within))
 
 

@@ -166,7 +166,9 @@ def _declared(metrics: Mapping[str, float]) -> dict[str, Metric]:
     declared["retrieval/bytes"] = Metric("lower", "bytes", column=False)
     declared["retrieval/recall"] = Metric("higher", "share", heading="recall")
     if "retrieval/recall_method" in metrics:
-        own = Metric("higher", "share", heading="method recall", stands_for="retrieval/recall")
+        own = Metric(
+            "higher", "share", True, heading="method recall", stands_for="retrieval/recall"
+        )
         declared["retrieval/recall_method"] = own
     rival = Metric("higher", "share", baseline_of="retrieval/recall")
     for arm, heading in (("recall_quantized", "quantized"), ("recall_pca_quantized", "both")):

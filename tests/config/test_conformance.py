@@ -149,3 +149,11 @@ def test_a_caller_s_own_multirun_is_untouched(conf):
     Path("app.py").write_text(APP.replace("    folder =", f"{call}    folder ="))
     said = subprocess.check_output([sys.executable, "app.py", "-m", "k=1,2"], text=True)
     assert said.splitlines().count("app") == 2
+
+
+def test_naming_the_same_data_again_keeps_its_options_and_a_sweep_the_searchpath(cli, conf):
+    Path("conf/config.yaml").write_text(
+        "defaults: [{data: wine}, _self_]\ndata: {drop: [ash]}\nhydra: {searchpath: [other]}\n"
+    )
+    assert params(cli("run", "-cd", "conf", "data=wine", "--json"), "data.drop") == [[["ash"]]]
+    assert params(cli("sweep", "more", "-cd", "conf", "+extra=x", "--json"), "k") == [[8]]

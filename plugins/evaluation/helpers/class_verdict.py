@@ -35,7 +35,9 @@ def verdict(
             f"{lead.opening_on_chance()}: the best {measure} is {best:.1%}, and the "
             f"commonest class alone gives {chance}."
         )
-        if model in ("logistic", "lda") and advise:
+        if method and advise:
+            lines[0] += " A larger k may help."
+        elif model in ("logistic", "lda") and advise:
             lines[0] += " For a curved boundary, try classifier.model=svm or method=kernel_pca."
     if method:
         gap = lead.difference("method", "pca")
@@ -51,7 +53,7 @@ def verdict(
         f"{winner(gap, 'PCA', 'LDA')}: {pca} {measure} with PCA, {lda} with LDA, a difference of "
         f"{in_points(gap)}.",
         f"All features give {raw}, and the commonest class {chance} ({model}, {how}). Against all "
-        f"features, keeping {plural(k, 'component')} changes it by "
+        f"features, PCA with {plural(k, 'component')} changes it by "
         f"{in_points(lead.difference('pca', 'raw'))}.",
     ]
 
