@@ -11,7 +11,7 @@ solver: auto
 method: pca
 k: 0.95
 whiten: none
-evaluate: [variance, reconstruction, classifier, regression, solver_error]
+evaluate: [variance, reconstruction, classifier, regression, supplementary, solver_error]
 scores: csv
 
 cv:

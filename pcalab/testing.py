@@ -153,7 +153,12 @@ def _check_evaluator(evaluator: Any) -> None:
     values = _planted(90, 16)
     labels = values[:, 0] > np.median(values[:, 0])
     data = Dataset(
-        "planted", Rows.of(values), labels=labels, image_shape=(4, 4), targets=values[:, 0]
+        "planted",
+        Rows.of(values),
+        labels=labels,
+        image_shape=(4, 4),
+        targets=values[:, 0],
+        supplementary={"beside": values[:, 1]},
     )
     settings = read_settings(default_config() | {"k": 3, "preprocess": "none"}, installed())
     settings.plugins |= {

@@ -8,12 +8,14 @@ from .evaluation.choose_k import ChooseK
 from .evaluation.classifier import Classifier
 from .evaluation.compression import Compression
 from .evaluation.denoise import Denoise
+from .evaluation.factors import Factors
 from .evaluation.loadings import Loadings
 from .evaluation.outliers import Outliers
 from .evaluation.reconstruction import Reconstruction
 from .evaluation.regression import Regression
 from .evaluation.retrieval import Retrieval
 from .evaluation.solver_error import SolverError
+from .evaluation.supplementary import Supplementary
 from .evaluation.variance import Variance
 from .methods.factor_analysis import FactorAnalysis
 from .methods.ica import Ica
@@ -22,6 +24,7 @@ from .methods.nmf import Nmf
 from .methods.random_projection import RandomProjection
 from .methods.robust_pca import RobustPca
 from .methods.sparse_pca import SparsePca
+from .preprocessing.indicators import Indicators
 from .preprocessing.iterative import Iterative
 from .preprocessing.log import Log
 from .preprocessing.mean import Mean
@@ -32,6 +35,7 @@ from .preprocessing.robust import Robust
 from .preprocessing.savgol import Savgol
 from .preprocessing.snv import Snv
 from .preprocessing.standardize import Standardize
+from .preprocessing.top_variable import TopVariable
 from .selectors.elbow import Elbow
 from .selectors.gavish_donoho import GavishDonoho
 from .selectors.holdout import Holdout
@@ -71,7 +75,20 @@ def pcalab_sources() -> list[type]:
 
 @hookimpl
 def pcalab_preprocessors() -> list[type]:
-    return [Standardize, Pareto, Robust, Log, Normalize, Snv, Msc, Savgol, Mean, Iterative]
+    return [
+        Standardize,
+        Pareto,
+        Robust,
+        Log,
+        Normalize,
+        Snv,
+        Msc,
+        Savgol,
+        TopVariable,
+        Indicators,
+        Mean,
+        Iterative,
+    ]
 
 
 @hookimpl
@@ -99,6 +116,8 @@ def pcalab_evaluators() -> list[type]:
         SolverError,
         ChooseK,
         Loadings,
+        Supplementary,
+        Factors,
         Outliers,
         Compression,
         Denoise,

@@ -1,4 +1,4 @@
-"""Write the HTML report of a logged run, or of a sweep, given its tag."""
+"""Write the HTML report of a logged run, or of a sweep, given its tag; or a run's tables.xlsx."""
 
 import argparse
 from pathlib import Path
@@ -20,11 +20,25 @@ def main(given: argparse.Namespace) -> int:
     from ..report.page import run_page
     from ..report.sweep import sweep_page
     from ..tracking import history
+    from .helpers.terminal import Terminal
 
-    if given.output and (given.output.is_dir() or given.output.suffix not in (".html", ".htm")):
-        raise UserError(f"Give -o a name like report.html, not {given.output}.")
+    if given.output and (
+        given.output.is_dir() or given.output.suffix not in (".html", ".htm", ".xlsx")
+    ):
+        raise UserError(f"Give -o a name like report.html or tables.xlsx, not {given.output}.")
     store, names = store_and_names(given.words)
     (name,) = exactly(names, "RUN")
+    if given.output and given.output.suffix == ".xlsx":
+        from ..lab.stored import Stored
+        from ..report.workbook import write_workbook
+
+        record = history.record(store, store.find(name))
+        stored = Stored(record, None, store.uri, ())
+        given.output.parent.mkdir(parents=True, exist_ok=True)
+        with Terminal().working():
+            write_workbook(given.output, record, stored.tables(also=["components.csv"]))
+        print(given.output)
+        return 0
     if history.sweep_runs(store, name):
         page, default = sweep_page(history.records(store, [name])), Path(f"report-{name}.html")
     else:

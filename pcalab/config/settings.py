@@ -15,10 +15,11 @@ from ..evaluation.context import Context
 from ..evaluation.folds import CrossValidation
 from ..fitting.fit import Recipe, ShareOfVariance
 from ..fitting.steps import is_imputer
-from ..registry.host import Host
+from ..registry.host import Host, installed
 from ..registry.options import Count, Whole, construct, hints, values_of
 from ..results.record import Goal
 
+FOR_LEVELS = "indicators"  # the step that weighs the levels of categorical columns
 FOR_MIXED_UNITS = "standardize"  # what preprocess=auto does to features without a shared scale
 
 
@@ -99,11 +100,16 @@ class Settings:
     def recipe(self, data: Dataset) -> Recipe:
         keys, plugins = self.keys, self.plugins
         imputer = [keys.missing] if keys.missing in plugins else []
+        steps = tuple(plugins[name] for name in imputer + self.steps(data))
+        _check_steps(steps, data, keys.method)
+        if data.levels:
+            count = sum(map(len, data.levels.values()))
+            steps += (installed().built_in[FOR_LEVELS].cls(count),)
         k = 1.0 if keys.k == "all" else keys.k
         return Recipe(
             solver=plugins[keys.solver],
             k=ShareOfVariance(k) if isinstance(k, float) else plugins.get(k, k),
-            steps=tuple(plugins[name] for name in imputer + self.steps(data)),
+            steps=steps,
             center=keys.center,
             ddof=keys.ddof,
             whiten=str(keys.whiten),
@@ -208,6 +214,8 @@ def read_settings(config: Mapping[str, Any], host: Host) -> Settings:
         if keys.whiten != "none":
             raise UserError(f"whiten is for method=pca. Leave it out with method={keys.method}.")
         use(keys.method, "method")
+        if not (keys.center or getattr(settings.plugins[keys.method], "nonnegative", False)):
+            raise UserError(f"method={keys.method} centres for itself. Leave out center=false.")
     if keys.k in host.names("rule"):
         use(keys.k, "rule")
     for name in evaluators:
@@ -224,6 +232,18 @@ def warn_of_plugins(host: Host, set_keys: Iterable[str] = (), used: Iterable[str
         plugin = key.partition(".")[0]
         if plugin not in in_use and plugin in host.entries:
             warn(f"{key} is set, but no job uses {plugin}, so it has no effect.")
+
+
+def _check_steps(steps: Iterable[Any], data: Dataset, method: str) -> None:
+    for step in (step for step in steps if not is_imputer(step)):
+        if data.levels and not hasattr(step, "invert"):
+            raise UserError(
+                f"{step.name} would mix categories with numbers. Leave one of them out."
+            )
+        if data.rowless and not (hasattr(step, "scales") or hasattr(step, "selects")):
+            raise UserError(f"{step.name} needs the rows, and data.matrix has none.")
+    if data.rowless and method != "pca":
+        raise UserError(f"method={method} needs the rows, and data.matrix has none.")
 
 
 def _one_or_list(names: list[str]) -> str | list[str]:

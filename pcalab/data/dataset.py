@@ -16,7 +16,7 @@ from .fingerprint import digest_of_rows
 from .inputs import as_text
 from .rows import Rows
 
-SPLITS = ("train", "validation", "test")
+SPLITS = ("train", "validation", "test", "supplementary")
 _BY_ROW = ("labels", "groups", "targets", "split")
 
 
@@ -40,6 +40,10 @@ class Dataset:
     targets: Any = None  # a number to predict for each row, or NaN
     target_name: str = "target"
     split: Any = None  # for each row, one of SPLITS
+    # For each categorical feature, the names of its codes 0, 1, … A run turns them into indicators.
+    levels: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    supplementary: Mapping[str, Array] = field(default_factory=dict)  # columns of floats, or text
+    rowless: bool = False  # the rows are made up, to have a covariance that the user gave
 
     def __post_init__(self) -> None:
         if not isinstance(self.rows, Rows):
@@ -61,7 +65,7 @@ class Dataset:
             row = list(self.split).index(odd[0]) + 1
             raise UserError(
                 f"data.split has the value {odd[0]!r} in row {row:,}. "
-                f"Each row needs one of {listing(SPLITS)}."
+                f"Each row needs one of {listing(SPLITS[:3])}."
             )
         others = {name: as_text(values) for name, values in self.annotations.items()}
         object.__setattr__(self, "annotations", others)
@@ -82,6 +86,7 @@ class Dataset:
             ids=self.row_names(which),
             origin=which if self.origin is None else self.origin[which],
             annotations={name: values[which] for name, values in self.annotations.items()},
+            supplementary={name: values[which] for name, values in self.supplementary.items()},
             **{role: values[which] for role, values in roles.items() if values is not None},
         )
 
@@ -107,9 +112,10 @@ class Dataset:
     def digests(self) -> dict[str, str]:
         """A digest of each field and annotation. Where the data came from is no part of it."""
         parts = {field.name: getattr(self, field.name) for field in fields(self)}
-        for name in ("name", "notes", "origin", "rows", "annotations"):
+        for name in ("name", "notes", "origin", "rows", "annotations", "supplementary"):
             del parts[name]
         parts |= {f"column {name}": values for name, values in self.annotations.items()}
+        parts |= {f"supplementary {name}": x for name, x in self.supplementary.items()}
         found = {name: digest(value) for name, value in parts.items()}
         return {"values": digest_of_rows(self.rows), **found}
 

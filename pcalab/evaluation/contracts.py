@@ -24,6 +24,7 @@ class Evaluation:
     limits: Mapping[str, float] = field(default_factory=dict)  # saved with the model
     declared: Mapping[str, Metric] = field(default_factory=dict)  # by the metric's name
     predictors: Mapping[str, Predictor] = field(default_factory=dict)  # saved with the model
+    methods: str = ""  # a sentence for the report's methods paragraph
 
 
 class Evaluator(Protocol):
@@ -31,7 +32,7 @@ class Evaluator(Protocol):
 
     Optional: `uses`, the names of plugins that it gets from `Context.plugin`;
     `evaluate_test(context)`, which is called once if there are test rows, with one fold that holds
-    them out.
+    them out; `rowless = True` if it works from the covariance alone when `data.rowless` is set.
     """
 
     def evaluate(self, context: Context) -> Evaluation: ...

@@ -18,6 +18,12 @@ def overview(data: Dataset, model: Model, seed: int) -> list[Figure]:
     step = rows.step(dense=not rows.sparse or len(model.steps) > 1 or bool(model.method))
     scores = np.concatenate([model.project(model.prepare(x))[:, :3] for x in rows.stored(step)])
     names, labels = data.row_names(which), None if data.labels is None else data.labels[which]
+    if data.has("supplementary"):
+        labels = np.where(
+            data.split[which] == "supplementary",
+            "supplementary rows",
+            "active" if labels is None else labels,
+        )
     titles = [f"PC{j} ({share:.1%})" for j, share in enumerate(model.explained_variance_ratio, 1)]
     caption = ""
     if len(which) < len(data):
@@ -45,10 +51,10 @@ def overview(data: Dataset, model: Model, seed: int) -> list[Figure]:
         figures.append(_biplot(model, scores[:, :2], names, loadings[:, :2], titles))
     if not (data.image_shape and len(model.mean) > 1000):  # single pixels mean nothing
         caption = "Each column is a unit vector."
-        figures.append(
-            Heatmap.of_largest("Loadings", model.features, "PC", model.components.T, caption)
-        )
-    return figures
+        active = [model.features[i] for i in model.active]
+        values = model.components[:10, model.active].T
+        figures.append(Heatmap.of_largest("Loadings", active, "PC", values, caption))
+    return figures[-1:] if data.rowless else figures
 
 
 def _biplot(model: Model, scores: Array, names: Array, loadings: Array, titles: list[str]) -> Plot:

@@ -20,6 +20,7 @@ class Preprocessor(Protocol):
     `learns = False` if its state is the same for any rows; `scales = True` if it only divides by
     `state["scale"]`, found from `rows.moments`. With these two, folds come from shared sums.
     `express(x, state, width)` does `apply` to a `Symbol`, so that the model can be exported.
+    `selects = True` if it sets to zero the features outside its mask `state["kept"]`.
     """
 
     def fit(self, rows: Rows, ddof: int) -> State: ...

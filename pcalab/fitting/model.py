@@ -13,6 +13,7 @@ from ..base.names import match_names, numbered
 from ..data import blocks
 from ..data.blocks import Array, Block
 from ..data.inputs import as_block, as_pandas, is_frame, with_lists_spread
+from ..data.levels import Levels, frame_with_indicators
 from ..data.rows import Rows
 from .contracts import Predictor
 from .embedding import Embedding
@@ -37,9 +38,8 @@ class Model:
     reading: Mapping[str, Any] = field(default_factory=dict)  # how the training data was read
     predictors: Mapping[str, Predictor] | None = None  # of the target, from `regression`
     baseline: Mapping[str, Array] | None = None  # for drift, if it has limits
-    method: Embedding | None = (
-        None  # gives the scores in PCA's place; `components` are its loadings
-    )
+    method: Embedding | None = None  # gives the scores; `components` are then only its loadings
+    levels: Levels | None = None  # of categorical columns, whose indicators are the last features
 
     def __repr__(self) -> str:
         return f"Model(k={self.k}, n_features={len(self.mean)}, whiten={self.whiten!r})"
@@ -63,6 +63,12 @@ class Model:
     @property
     def score_names(self) -> list[str]:
         return list(self.features) if self.whiten == "zca" else numbered("PC", self.k)
+
+    @property
+    def active(self) -> Array:
+        """The positions of the features that no step has left out by a mask `kept`."""
+        masks = [step.state["kept"] for step in self.steps if _selects(step)]
+        return np.flatnonzero(np.all([np.ones(len(self.mean), bool), *masks], axis=0))
 
     @property
     def units(self) -> str:
@@ -182,7 +188,11 @@ class Model:
 
     def checked(self, data: Any) -> Block:
         """The data as a block with the model's columns, or an error that says what is wrong."""
+        if self.reading.get("rowless"):
+            raise UserError("This model scores no rows: its data.matrix gave no means.")
         data = as_pandas(data)
+        if is_frame(data) and self.levels:
+            data = frame_with_indicators(data, self.levels)
         if is_frame(data) and self.features:
             named = list(self.features) != numbered("x", len(self.features))
             if named or set(map(str, data.columns)) & set(self.features):
@@ -200,6 +210,10 @@ class Model:
                 f"column {columns[0]} (counted from 0). Remove or fill such cells first."
             )
         return block
+
+
+def _selects(step: Step) -> bool:
+    return getattr(step.plugin, "selects", False)
 
 
 def _by_name(frame: Any, wanted: Sequence[str]) -> Any:

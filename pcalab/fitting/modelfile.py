@@ -35,6 +35,9 @@ def write_fields(fields: Mapping[str, Any], path: Path) -> None:
     for i, step in enumerate(fields["steps"]):
         meta["steps"].append(_described(step.plugin))
         arrays |= {f"step{i}.{key}": value for key, value in step.state.items()}
+    selects = any(hasattr(step.plugin, "selects") for step in fields["steps"])
+    if fields.get("levels") or selects or fields["reading"].get("rowless"):
+        meta |= {"format": 2, "levels": fields.get("levels")}
     if method := fields.get("method"):
         meta |= {"format": 2, "method": _described(method.plugin)}
         arrays |= {f"method.{key}": getattr(method, key) for key in ARRAYS}
@@ -71,6 +74,7 @@ def read_fields(file: IO[bytes], name: str, plugins: Sequence[str] | None) -> di
         for arm, text in meta.get("predictors", {}).items()
     }
     fields["baseline"] = _under("baseline.", arrays)
+    fields["levels"] = meta.get("levels")
     _check(fields)
     if plugins is not None:
         fields["steps"] = tuple(

@@ -96,6 +96,7 @@ class Symbol:
 
 def program_of(model: Model) -> Program:
     """With the outputs `scores`, and `predicted.ARM` for each arm."""
+    model.checked(np.ones((1, len(model.mean))))  # refuses a model that scores no rows
     program = Program()
     x = Symbol(program, "rows")
     for step in model.steps:

@@ -82,7 +82,7 @@ class Computed:
         # Now if they fit, since the caller may change the array afterwards.
         self._rows: Rows | None = data.rows
         self._scores = None
-        if data.rows.array is not None and resources.fits(self._bytes()):
+        if data.rows.array is not None and not data.rowless and resources.fits(self._bytes()):
             self._scores, self._rows = self._transform(), None
 
     def model(self) -> Model:

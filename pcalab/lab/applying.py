@@ -14,6 +14,7 @@ from ..base.names import match_names, numbered
 from ..data import blocks
 from ..data.blocks import Array, Block
 from ..data.dataset import Dataset
+from ..data.levels import indicator_names, with_indicators
 from ..fitting.model import Model
 from ..fitting.steps import is_imputer
 from ..registry.host import installed
@@ -26,6 +27,7 @@ _FORM = (*_LAYOUT, "encoding", "separator", "decimal", "skip", "feature_names")
 
 def read_for(model: Model, path: str, options: Mapping[str, Any]) -> Dataset:
     """The file with the model's columns in the model's order, and its id and label if present."""
+    model.checked(np.ones((1, len(model.mean))))  # refuses a model that scores no rows
     stored, errors = model.reading.get("options", {}), []
     unwanted = () if "drop_rows" in options else stored.get("drop_rows", ())
     for attempt in _attempts(model, path):
@@ -52,7 +54,11 @@ def _attempts(model: Model, path: str) -> Iterator[dict[str, Any]]:
     """A new file is probably laid out as the training file was, and may be saved like it too."""
     stored = {key: x for key, x in model.reading.get("options", {}).items() if x not in (None, [])}
     if "path" in stored and Path(stored["path"]).resolve() == Path(path).resolve():
-        yield {key: x for key, x in stored.items() if not key.startswith(("validation", "test"))}
+        yield {
+            key: x
+            for key, x in stored.items()
+            if not key.startswith(("validation", "test", "supplementary"))
+        }
     if stored and not stored.get("transpose"):  # so that a header of numbers is not guessed anew
         stored.setdefault("header", not all(re.fullmatch(r"x\d+", x) for x in model.features))
     tried = []
@@ -86,7 +92,9 @@ def _read(model: Model, options: dict[str, Any], unwanted: Sequence[str]) -> Dat
         if data.shared_scale or not named:
             raise UserError(f"{data.name} has {data.rows.width:,} columns of numbers, not {d:,}.")
     try:
-        data = load(columns=list(model.features))
+        levels = model.levels or {}
+        numbers = model.features[: d - len(indicator_names(levels))]
+        data = with_indicators(load(columns=[*numbers, *levels], categorical=list(levels)), levels)
     except MissingColumns as error:
         names = listing(map(repr, error.lacking))
         raise UserError(f"{options['path']} lacks columns that the model needs: {names}.") from None

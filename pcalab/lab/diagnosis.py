@@ -97,7 +97,7 @@ def warn_of_columns(data: Dataset) -> None:
             f"{plural(int(constant.sum()), 'column')} with a constant value: {names}. Such "
             "columns add nothing and are never scaled; data.drop leaves them out."
         )
-    if data.shared_scale or data.rows.width > MOST_COMPARED or len(data) < 8:
+    if data.shared_scale or data.levels or data.rows.width > MOST_COMPARED or len(data) < 8:
         return
     sample = blocks.dense(data.rows.head(2000))
     sample = sample[complete_rows(sample)]

@@ -11,6 +11,7 @@ from ..base.resources import current, holding, waiting
 from ..config.settings import Settings
 from ..data.dataset import Dataset
 from ..data.fingerprint import digest_of_rows
+from ..data.levels import with_indicators
 from ..evaluation.context import Context, context_for, on_test_rows, without_test_rows
 from ..evaluation.contracts import Evaluation, Table
 from ..evaluation.drift import baseline_of
@@ -56,13 +57,16 @@ def load_data(settings: Settings, given: Given | None = None) -> Dataset:
     data = diagnosis.settle_gaps(data, settings.keys.missing)
     check_split(data)
     diagnosis.warn_of_columns(data.among("train"))
-    return data
+    return with_indicators(data)
 
 
 def run_experiment(settings: Settings, data: Dataset, cache: Cache) -> Outcome:
     before = diagnosis.first_rows(data)
     if data.has("validation") and settings.cv != CrossValidation():
         warn("The validation rows replace the folds, so the keys under cv have no effect.")
+    by_rule = settings.keys.k in settings.plugins and settings.keys.k != "elbow"
+    if data.levels and (by_rule or "choose_k" in settings.keys.evaluate):
+        warn("The rules for k take each level for a feature, and may keep too many. Try elbow.")
     for step in settings.recipe(data).steps:
         cache.get((data.fingerprint, step, "warnings"), partial(diagnosis.let_warn, step, data))
     with waiting("Fitting"):
@@ -92,11 +96,14 @@ def run_experiment(settings: Settings, data: Dataset, cache: Cache) -> Outcome:
         "id": None if data.ids is None else data.id_name,
         "label": None if data.labels is None else data.label_name,
         "target": None if data.targets is None else data.target_name,
+        "rowless": data.rowless,
         "missing": settings.keys.missing,
         "image_shape": data.image_shape,
         "options": values_of(settings.source) if settings.source.name == READER else {},
     }
-    model = replace(model, limits=limits, reading=reading, predictors=predictors)
+    model = replace(
+        model, levels=data.levels, limits=limits, reading=reading, predictors=predictors
+    )
     if limits:
         model = replace(model, baseline=baseline_of(model, context.training.data))
     return Outcome(data, model, context.solution, evaluations, metrics)
@@ -107,6 +114,8 @@ def _evaluate(
 ) -> Evaluation:
     evaluator = settings.plugins[name]
     try:
+        if context.data.rowless and not getattr(evaluator, "rowless", False):
+            raise Skip("it needs the rows, and data.matrix has none")
         with waiting(f"Evaluating: {name}"):
             evaluation = getattr(evaluator, method)(context_for(evaluator, context))
     except Skip as reason:

@@ -24,7 +24,11 @@ def log_model(store: StoreAside, run: str, model: Model, file: Path) -> None:
         except UserError as error:
             warn(f"{error} So the logged model needs pcalab and that plugin installed.")
         else:
-            about = {"operations": program.operations, "outputs": program.outputs}
+            about = {
+                "operations": program.operations,
+                "outputs": program.outputs,
+                "levels": model.levels or {},
+            }
             text = json.dumps({**about, "features": model.features, "scores": model.score_names})
             arrays: dict[str, Any] = {"about": np.frombuffer(text.encode(), np.uint8)}
             arrays |= program.constants

@@ -71,7 +71,7 @@ def receive(
     own, options = default_config(host), hints(host.entries[READER].cls)
     keys = {}
     for key, value in flatten(keywords).items():
-        bare = key in options and key not in own and key not in host.entries
+        bare = key in options and key not in own
         keys[f"data.{key}" if bare else key] = value
     given = _given(data, keys)
     return given, {key: _plain(value) for key, value in keys.items()}
@@ -83,6 +83,7 @@ def _given(data: Any, keys: dict[str, Any]) -> Given | None:
 
     frame = data if isinstance(data, pd.DataFrame) else None
     transposed = keys.get("data.transpose")
+    transposed = transposed or keys.get("data.matrix")
     if frame is not None and transposed:  # as in its file, the index names the features
         data, frame = frame if _is_count(frame.index) else frame.reset_index(), None
     content = None if data is None or is_path(data) else _content(data)

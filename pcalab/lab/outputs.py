@@ -17,6 +17,7 @@ from ..data.blocks import Block
 from ..data.dataset import Dataset
 from ..fitting.model import Model, write_model
 from ..report.page import run_page
+from ..report.workbook import write_workbook
 from ..results.record import INPUT_KEYS, Record
 from .experiment import Outcome
 
@@ -28,9 +29,9 @@ def write_run(
 ) -> list[Path]:
     """The files that were written. `brief` leaves out the report, and scores as CSV."""
     data, model = outcome.data, outcome.model
-    components = dict(zip(numbered("PC", model.k), model.components, strict=True))
+    components = dict(zip(numbered("PC", model.k), model.components[:, model.active], strict=True))
     tables = outcome.tables
-    tables["components"] = {"feature": model.features, **components}
+    tables["components"] = {"feature": [model.features[i] for i in model.active], **components}
     writers: dict[str, Callable[[Path], None]] = {
         # First, since it lists the others: whatever a killed run leaves is then known as ours.
         "result.json": lambda path: write_text(path, record.to_json()),
@@ -38,7 +39,9 @@ def write_run(
         "model.npz": partial(write_model, model),
         **{f"{name}.csv": partial(write_table, table=x) for name, x in tables.items()},
     }
-    if scores != "none" and not (brief and scores == "csv"):
+    if {"loadings", "factors"} & set(tables) and not brief:
+        writers["tables.xlsx"] = partial(write_workbook, record=record, tables=tables)
+    if scores != "none" and not data.rowless and not (brief and scores == "csv"):
         writers[f"scores.{scores}"] = partial(_write_scores, data=data, model=model)
         cells = len(data) * len(model.score_names)
         suggest_format(f".{scores}", cells, "set scores=parquet, npy or none")
@@ -121,6 +124,8 @@ def write_rows(
             yield [ids, *found, *(values[which] for _, values in roles)]
 
     if suffix == ".npy":
+        if data.origin is not None:
+            warn(f"Some rows were left out, and {path.name} cannot say which. Parquet keeps ids.")
         rows = (np.asarray(found, dtype).T for found in computed())
         write_npy(path, (len(data), len(names)), dtype, rows)
     elif suffix == ".parquet":

@@ -10,6 +10,7 @@ from ..evaluation.metrics import Metric
 from ..evaluation.overview import overview
 from ..results.record import Record, Section
 from .experiment import Outcome
+from .paragraph import paragraph
 
 
 def record_data(record: Record, data: Dataset, settings: Settings) -> None:
@@ -33,11 +34,14 @@ def record_outcome(record: Record, outcome: Outcome, settings: Settings) -> None
     record.explained_variance = model.explained_variance.tolist()
     record.explained_variance_ratio = model.explained_variance_ratio.tolist()
     record.done = _what_was_done(outcome, settings)
+    record.methods = paragraph(outcome, settings)
     record.k, record.solver, record.cached = model.k, solution.solver, solution.cached
 
 
 def _what_was_read(data: Dataset) -> list[str]:
     size = f"{plural(len(data), 'row')} × {plural(data.rows.width, 'feature')}"
+    if data.rowless:
+        size = f"a matrix of {plural(data.rows.width, 'feature')}, from {len(data):,} rows"
     if data.rows.sparse:
         size += ", sparse"
     if data.rows.array is None:

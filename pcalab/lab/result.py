@@ -50,8 +50,14 @@ class Result(dict[str, Any]):
         import pandas as pd
 
         names = [self._columns.get(name, name) for name in self.model.features]
+        names = [names[i] for i in self.model.active]
         index = pd.Index(names, name="feature", tupleize_cols=False)
-        return pd.DataFrame(self.model.components.T, index, numbered("PC", self.model.k), copy=True)
+        return pd.DataFrame(
+            self.model.components.T[self.model.active],
+            index,
+            numbered("PC", self.model.k),
+            copy=True,
+        )
 
     @cached_property
     def tables(self) -> dict[str, Any]:

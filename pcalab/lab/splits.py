@@ -18,7 +18,7 @@ def check_split(data: Dataset) -> None:
         raise UserError(
             f"data.split marks {plural(int(train.sum()), 'row')} as train, and a PCA needs two."
         )
-    for split in filter(data.has, SPLITS[1:]):
+    for split in filter(data.has, SPLITS[1:3]):
         known = train | (data.split == "validation") if split == "test" else train
         if leak := describe_leak(data, [Fold(known, data.split == split)]):
             warn(f"The {split} rows are not all new. {leak}")

@@ -81,10 +81,12 @@ class Stored:
         scores = table.iloc[:, 1 : 1 + len(model.score_names)].astype(float)
         return scores.set_axis(table.iloc[:, 0])
 
-    def tables(self) -> dict[str, Any]:
+    def tables(self, also: Sequence[str] = ()) -> dict[str, Any]:
+        if self.record.failed:
+            raise UserError(f"That run did not finish, so it has no tables: {self.record.error}")
         tables = {}
         for name in self.record.files:
-            if name.endswith(".csv") and name not in _NOT_TABLES:
+            if name.endswith(".csv") and (name not in _NOT_TABLES or name in also):
                 with self._open(Path(name).name) as file:
                     tables[Path(name).stem] = read_csv(file)
         return tables

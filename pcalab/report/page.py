@@ -22,7 +22,12 @@ def run_page(record: Record) -> str:
     return render(
         heading=f"PCA of {record.data_name}",
         subheading=f"Run {record.run_id}: {record.name}",
-        findings=[*findings_by_title(record), ("Read", record.read), ("Done", record.done)],
+        findings=[
+            *findings_by_title(record),
+            ("Read", record.read),
+            ("Done", record.done),
+            ("Methods", [record.methods] if record.methods else []),
+        ],
         warnings=record.warnings,
         sections=[*sections[:1], scores, *sections[1:]],
         details={name: _rows(values) for name, values in details.items()},

@@ -89,7 +89,7 @@ def _plot(figure: Json) -> tuple[list[Json], Json]:
     for one in [one for one in series if one["style"] == "arrows"]:
         notes += _arrows(one)
         for trace in traces:
-            trace["marker"] |= {"color": "#aaaaaa", "opacity": 0.5}
+            trace["marker"] = trace.get("marker", {}) | {"color": "#aaaaaa", "opacity": 0.5}
         reach = {axis: [1.25 * value for value in one[axis]] for axis in "xy"}  # room for the names
         traces.append(
             {**reach, "mode": "markers", "opacity": 0, "hoverinfo": "skip", "showlegend": False}

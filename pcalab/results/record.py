@@ -76,6 +76,7 @@ class Record:
     explained_variance: list[float] = field(default_factory=list)
     explained_variance_ratio: list[float] = field(default_factory=list)
     done: list[str] = field(default_factory=list)
+    methods: str = ""  # a paragraph for a paper
     # What was found
     metrics: dict[str, float] = field(default_factory=dict)
     declared: dict[str, Metric] = field(default_factory=dict)

@@ -4,6 +4,7 @@ Models of many releases may share a process, so any change to the operations nee
 """
 
 import json
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -77,6 +78,7 @@ class Scorer:
             is_row = isinstance(rows, dict) and all(np.ndim(x) == 0 for x in rows.values())
             rows = pd.DataFrame([rows] if is_row else rows).infer_objects()
         if isinstance(rows, pd.DataFrame):
+            rows = _with_indicators(rows, self.about["levels"])
             rows = _by_name(rows, features).astype("Float64").to_numpy(float, na_value=np.nan)
         values = np.atleast_2d(
             np.asarray(rows.toarray() if hasattr(rows, "toarray") else rows, float)
@@ -84,6 +86,26 @@ class Scorer:
         if np.prod(values.shape[1:]) != len(features):
             raise ValueError(f"The model takes rows of {len(features)} values, not {values.shape}.")
         return values.reshape(len(values), len(features))
+
+
+def _with_indicators(frame: Any, levels: dict[str, list[str]]) -> Any:
+    more: dict[str, Any] = {}
+    for column in set(levels) & set(frame):
+        cells = frame[column].astype(object).where(frame[column].notna(), "").astype(str)
+        cells, known = (
+            cells.str.strip().str.replace(r"^(-?\d+)\.0$", r"\1", regex=True),
+            levels[column],
+        )
+        cells = cells.where(
+            cells.isin(known),
+            cells.str.casefold().map({x.casefold(): x for x in known}).fillna(cells),
+        )
+        if unseen := sorted(set(cells) - set(known)):
+            warnings.warn(
+                f"{column} has a level that no training row had: {unseen[:5]}.", stacklevel=2
+            )
+        more |= {f"{column}={level}": 1.0 * (cells == level) for level in known}
+    return pd.concat([frame, pd.DataFrame(more)], axis=1) if more else frame
 
 
 def _by_name(frame: Any, features: list[str]) -> Any:

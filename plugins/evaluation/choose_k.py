@@ -29,10 +29,12 @@ class ChooseK:
     """The k of each rule and of 90%, 95% and 99% of the variance, and accuracy against k."""
 
     name = "choose_k"
+    rowless = True
     uses = (*RULES, "classifier")
 
     def evaluate(self, context: Context) -> Evaluation:
-        rules = {name: context.choose(context.plugin(name)) for name in RULES}
+        usable = [name for name in RULES if name != "holdout" or not context.data.rowless]
+        rules = {name: context.choose(context.plugin(name)) for name in usable}
         shares = {f"{share}%": context.choose(share / 100) for share in SHARES}
         metrics: dict[str, float] = {
             f"choose_k/{name.replace('%', '_percent')}": k for name, k in (rules | shares).items()
@@ -60,7 +62,7 @@ class ChooseK:
                 best = int(np.argmax(curve["pca"]))
                 metrics["choose_k/accuracy"] = curve["k"][best]
                 findings.append(
-                    f"Accuracy is highest at k={curve['k'][best]} ({curve['pca'][best]:.1%}), an "
+                    f"PCA's accuracy peaks at k={curve['k'][best]} ({curve['pca'][best]:.1%}), an "
                     "optimistic figure, as it is the best of many."
                 )
                 series = [

@@ -9,6 +9,7 @@ from pcalab.api import (
     Array,
     Context,
     Count,
+    Dataset,
     Evaluation,
     Heatmap,
     Matrix,
@@ -37,6 +38,7 @@ class Loadings:
     """What each component means, how stable it is, and which other columns go with it."""
 
     name = "loadings"
+    rowless = True
     components: Count = 20  # at most this many are described and rotated
     kaiser: bool = True  # give every feature equal weight in varimax, as R does
     bootstraps: Whole = 50
@@ -56,7 +58,7 @@ class Loadings:
         data = context.data
         z = dense(model.prepare(data.rows.load())) - model.mean
         scores, lengths = z @ axes, np.square(z).sum(axis=1, keepdims=True)
-        stability = self._stability(z, axes, matrix.center, context.seed)
+        stability = None if data.rowless else self._stability(z, axes, matrix.center, context.seed)
         links, linked = associations(data, scores)
         rows = _columns(
             coordinate=scores,
@@ -66,7 +68,7 @@ class Loadings:
         features = _columns(
             correlation=correlation, contribution=100 * axes**2, cos2=correlation**2
         )
-        tables = {
+        tables: dict[str, Any] = {
             "loadings": {"feature": model.features, **features},
             "row_contributions": {"id": data.row_names(np.arange(len(data))), **rows},
             "varimax": {
@@ -75,6 +77,12 @@ class Loadings:
             },
             "associations": links,
         }
+        for name in ("loadings", "varimax"):
+            tables[name] = {key: np.asarray(x)[model.active] for key, x in tables[name].items()}
+        if data.rowless:
+            del tables["row_contributions"], tables["associations"]
+        if data.levels:
+            tables["column_contributions"] = _by_column(data, 100 * axes**2)
         shares = model.explained_variance_ratio
         lines = [
             f"PC{j + 1}, {shares[j]:.0%}: {_meaning(axes[:, j], model.features)}"
@@ -126,6 +134,15 @@ class Loadings:
                 "separately: resampling the rows mixes them. Read them together."
             )
         return stability
+
+
+def _by_column(data: Dataset, contributions: Array) -> dict[str, Any]:
+    """A categorical column's contribution is the sum of its levels'."""
+    sizes = list(map(len, data.levels.values()))
+    numbers = len(data.features) - sum(sizes)
+    starts = np.cumsum([0, *[1] * numbers, *sizes[:-1]])
+    summed = _columns(contribution=np.add.reduceat(contributions, starts))
+    return {"column": [*data.features[:numbers], *data.levels], **summed}
 
 
 def _columns(**measures: Array) -> dict[str, Any]:

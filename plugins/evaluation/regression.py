@@ -45,6 +45,7 @@ class Regression:
     """Held-out error on data.target with PCA, against PLS, ridge and the mean."""
 
     name = "regression"
+    rowless = True
     imports = ("model",)
     model: str = "linear"
     params: dict[str, Any] = field(default_factory=dict)  # of a model given by its import path
@@ -163,7 +164,7 @@ class Regression:
             f"{winner(gap, 'PCA', 'PLS', 'lower')}: the RMSE for {target} is {shown('pca')} with "
             f"PCA and {shown('pls')} with PLS, a difference of {in_units(gap)}.",
             f"All features give {shown('raw')}, and predicting the mean {chance} ({model}, "
-            f"{how_held_out(context, rmse.sizes)}). Against all features, keeping "
+            f"{how_held_out(context, rmse.sizes)}). Against all features, PCA with "
             f"{plural(k, 'component')} changes it by {in_units(cost)}.",
         ]
         if cost.low > 0 and k < context.matrix.max_rank and context.held_out != "test":

@@ -22,6 +22,7 @@ class SolverError:
     """The solver's time and residual, and with `reference` its error against an SVD."""
 
     name = "solver_error"
+    rowless = True
     reference: bool = False
 
     def evaluate(self, context: Context) -> Evaluation:

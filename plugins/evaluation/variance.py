@@ -15,6 +15,7 @@ class Variance:
     """Each component's share of the total variance."""
 
     name = "variance"
+    rowless = True
 
     def evaluate(self, context: Context) -> Evaluation:
         model = context.method or context.model

@@ -92,6 +92,5 @@ def mostly_words(table: Table, features: list[int], words: list[int]) -> None:
         left = listing((table.names[i] for i in words), 5)
         warn(
             f"Most columns hold words, and were left out ({left}); only {len(features)} hold "
-            "numbers. Categories (data.categorical) cannot be analysed yet. Code ordered answers "
-            "as numbers, or name the features in data.columns."
+            "numbers. To use them, set data.categorical=all; or name the features in data.columns."
         )

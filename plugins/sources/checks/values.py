@@ -1,6 +1,7 @@
 """Checks for what is not a measurement. Each takes a glance, and gives a warning or None."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 
@@ -41,8 +42,12 @@ _ABOUT_FEATURES = re.compile(
 
 
 def check_values(data: Dataset, options: Reading) -> None:
-    if data.rows.sparse or data.rows.dtype == np.uint8:
+    numbers = [i for i, name in enumerate(data.features) if name not in data.levels]
+    if data.rows.sparse or data.rows.dtype == np.uint8 or data.rowless or not numbers:
         return
+    if data.levels:
+        features = [data.features[i] for i in numbers]
+        data = replace(data, rows=data.rows.load()[:, numbers], features=features, levels={})
     glance = Glance(data, options)
     checks = [gap_codes, square_matrix]
     if not data.shared_scale:
@@ -158,7 +163,7 @@ def class_codes(glance: Glance) -> str | None:
         return None
     what = " or ".join(kind for kind, found in (("class codes", named), ("years", years)) if found)
     return (
-        f"{listing(odd, 4)} was used as a feature, but looks like {what}. If it is no "
+        f"Used as a feature, but looks like {what}: {listing(odd, 4)}. If that is no "
         f"measurement, set data.label={odd[0]} or data.drop={odd[0]}."
     )
 
@@ -223,8 +228,8 @@ def square_matrix(glance: Glance) -> str | None:
     kind = "a correlation matrix" if is_correlation else "a matrix of covariances or distances"
     return (
         f"The table is symmetric, like {kind}. Its rows were used as samples, which is not the PCA "
-        "that it stands for. Give the samples themselves: such a matrix (data.matrix) cannot be "
-        "analysed yet."
+        "that it stands for. Set data.matrix=correlation or covariance, and data.n to the count of "
+        "samples behind it."
     )
 
 

@@ -51,6 +51,9 @@ def read(path: Path, options: Reading) -> Table:
     rows, numbers = split_rows("".join(lines), dialect, skipped + 1, complete)
     if not complete:
         del rows[-1], numbers[-1]  # the sample may end inside a quoted cell
+    if options.matrix:  # a triangle's rows are short
+        widest = max(map(len, rows), default=0)
+        rows = [[*row, *[""] * (widest - len(row))] for row in rows]
     if vectors:
         layout = replace(vectors, start=0, notation=Notation(".", options.gaps))
     else:

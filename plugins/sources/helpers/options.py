@@ -4,7 +4,7 @@ import codecs
 from dataclasses import dataclass
 from typing import Literal
 
-from pcalab.api import UserError, Whole
+from pcalab.api import Count, UserError, Whole, match_names
 
 from .roles import Roles
 
@@ -32,7 +32,13 @@ class Reading(Roles):
     validation_labels: str | None = None
     test: str | None = None  # a file of rows that are scored once
     test_labels: str | None = None
+    categorical: tuple[str, ...] = ()  # columns, or `all` for every one of text
+    matrix: Literal["correlation", "covariance"] | None = None  # in place of rows
+    n: Count | None = None  # the rows behind that matrix
     legacy: bool | None = None  # read as the first release did; its runs and models set this
+
+    def is_categorical(self, name: str) -> bool:
+        return any(at is not None for at in match_names(self.categorical, [name]))
 
     def __post_init__(self) -> None:
         try:

@@ -27,6 +27,7 @@ _FIELDS = {
     "target": "targets",
     "split": "split",
 }
+_GAPS = ("", "na", "n/a", "null", "?", "-", ".")
 _SPLITS = {"training": "train", "val": "validation", "valid": "validation", "testing": "test"}
 
 
@@ -45,6 +46,8 @@ class Roles:
     drop: tuple[str, ...] = ()
     target: str | None = None
     split: str | None = None
+    supplementary: tuple[str, ...] = ()
+    supplementary_rows: tuple[str, ...] = ()
 
     def named(self) -> dict[str, str]:
         """The roles that name one column."""
@@ -73,6 +76,14 @@ class Roles:
             changes[_FIELDS[role]] = _as_split(values) if role == "split" else values
             if role in ("label", "id", "target"):
                 changes[f"{role}_name"] = names[at]
+        beside = {}
+        for at in locate("data.supplementary", self.supplementary, names):
+            taken.add(at)
+            values = others[names[at]] if at < len(others) else _column(data, at - len(others))
+            beside[names[at]] = (
+                values if self.is_categorical(names[at]) else _numbers_if_all(values)
+            )
+        changes["supplementary"] = {**data.supplementary, **beside}
         taken.update(locate("data.drop", self.drop, names))
         wanted = locate("data.columns", self.columns, data.features) or range(len(data.features))
         kept = [at for at in wanted if at + len(others) not in taken]
@@ -83,7 +94,10 @@ class Roles:
             changes.update(rows=rows, features=[data.features[i] for i in kept], image_shape=None)
         used = {names[at] for at in taken}
         rest = {name: values for name, values in data.annotations.items() if name not in used}
-        return replace(data, annotations=rest, **changes)
+        return _with_supplementary_rows(replace(data, annotations=rest, **changes), self)
+
+    def is_categorical(self, name: str) -> bool:
+        return False
 
 
 def locate(key: str, wanted: Sequence[str], names: Sequence[str]) -> list[int]:
@@ -115,6 +129,29 @@ def _as_targets(values: Array, name: str) -> Array:
     if np.isinf(values).any():
         raise UserError(f"The target {name} is infinite in row {np.isinf(values).argmax() + 1:,}.")
     return values
+
+
+def _numbers_if_all(values: Array) -> Array:
+    text = [name.replace(",", ".") if name.count(",") == 1 else name for name in as_text(values)]
+    try:
+        return np.array([float("nan" if name.lower() in _GAPS else name) for name in text])
+    except ValueError:
+        return as_text(values)
+
+
+def _with_supplementary_rows(data: Dataset, roles: Roles) -> Dataset:
+    if not roles.supplementary_rows:
+        return data
+    every = data.row_names(np.arange(len(data)))
+    names = list(dict.fromkeys(every))
+    found = match_names(roles.supplementary_rows, names)
+    if None in found:
+        raise unknown(
+            "row for data.supplementary_rows:", roles.supplementary_rows[found.index(None)], names
+        )
+    split = np.full(len(data), "train", object) if data.split is None else data.split.copy()
+    split[np.isin(every, [names[at] for at in found if at is not None])] = "supplementary"
+    return replace(data, split=split)
 
 
 def _as_split(values: Array) -> Array:

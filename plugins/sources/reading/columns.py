@@ -14,6 +14,7 @@ from pcalab.api import (
     Part,
     Rows,
     UserError,
+    as_text,
     listing,
     match_names,
     require,
@@ -23,7 +24,9 @@ from pcalab.api import (
 from ..checks import tables as checks
 from ..formats import cells
 from ..formats.table import Reader, Table
-from ..helpers.roles import Roles, locate
+from ..helpers.options import Reading
+from ..helpers.roles import locate
+from .values import whole
 
 MOST_ANNOTATIONS = 50
 _ID_NAME = re.compile(
@@ -32,7 +35,7 @@ _ID_NAME = re.compile(
 _COUNTER_NAME = re.compile(r"(?i)(index|idx|no\.?|nr\.?|#|row.?(names?|num\w*)?|sample|序号|编号)")
 
 
-def read_table(table: Table, name: str, roles: Roles, side_names: Sequence[str] = ()) -> Dataset:
+def read_table(table: Table, name: str, roles: Reading, side_names: Sequence[str] = ()) -> Dataset:
     """The features, with every other column as an annotation. `Roles.assign` comes next."""
     names, survey = table.names, table.survey
     places = {
@@ -40,7 +43,8 @@ def read_table(table: Table, name: str, roles: Roles, side_names: Sequence[str] 
         for role, column in roles.named().items()
         if match_names([column], side_names) == [None] or column in names
     }
-    named = set(places.values())
+    own = [name for name in roles.supplementary if match_names([name], side_names) == [None]]
+    named = {*places.values(), *locate("data.supplementary", own, names)}
     dropped = set(locate("data.drop", _expanded(roles.drop, table), names)) - named
     chosen = locate("data.columns", _expanded(roles.columns, table), names)
     used: Any = survey.numbers.any(axis=0) | survey.words.any(axis=0)
@@ -48,7 +52,12 @@ def read_table(table: Table, name: str, roles: Roles, side_names: Sequence[str] 
     if len(survey.values) < table.rows:  # its numbers may come after the sample
         numeric = numeric | ~used & np.array(list(map(bool, table.header)))
     free = [i for i in range(len(names)) if i not in named and i not in dropped]
-    if wordy := [names[i] for i in chosen if used[i] and not numeric[i] and i not in named]:
+    categorical = [
+        i for i in _categorical(table, roles, chosen or free, used & ~numeric) if i in free
+    ]
+    free = [i for i in free if i not in categorical]
+    chosen_numbers = [i for i in chosen if i not in categorical]
+    if wordy := [names[i] for i in chosen_numbers if used[i] and not numeric[i] and i not in named]:
         raise UserError(f"data.columns names {listing(wordy)}, which holds text, not numbers.")
 
     unnamed = sorted(set(free) - set(chosen))
@@ -56,20 +65,24 @@ def read_table(table: Table, name: str, roles: Roles, side_names: Sequence[str] 
     candidates = [i for i in unnamed if numeric[i] and i not in table.optional]
     identifiers = [i for i in candidates if is_identifier(table, i)]
     spare = [i for i in candidates if i not in identifiers]
-    features = [i for i in chosen if i not in named and i not in dropped]
+    features = [i for i in chosen_numbers if i not in named and i not in dropped]
     if not chosen:
         features, spare = spare, []
     words = [i for i in free if used[i] and not numeric[i]]
-    if not features:
+    if not features and not categorical:
         raise UserError(
             f"No column of numbers is left; the columns are {listing(n[:30] for n in names)}. If "
-            "they were read wrongly, set data.separator, data.decimal or data.skip. Words "
-            "(data.categorical) cannot be analysed yet; data.columns takes True/False as 1/0."
+            "they were read wrongly, set data.separator, data.decimal or data.skip. For "
+            "words, set data.categorical=all; data.columns takes True/False as 1/0."
         )
-    stream = table.split is not None and should_stream(8 * table.rows * len(features))
+    stream = (
+        table.split is not None
+        and not categorical
+        and should_stream(8 * table.rows * len(features))
+    )
     beside = identifiers + words + optional + spare
     target = [i for i in named if i == places.get("target") and (numeric[i] or not used[i])]
-    text = [*named.difference(target), *beside[: 4 if stream else MOST_ANNOTATIONS]]
+    text = [*named.difference(target), *categorical, *beside[: 4 if stream else MOST_ANNOTATIONS]]
     rows, columns = _read(table, features, text, target, stream)
     annotations = {
         names[i]: _strings(column, table.value_labels.get(i, {}))
@@ -77,6 +90,12 @@ def read_table(table: Table, name: str, roles: Roles, side_names: Sequence[str] 
     }
     if target:
         annotations[names[target[0]]] = columns[-1].to_numpy()
+
+    levels = {}
+    if categorical:
+        coded = [_coded(annotations.pop(names[i]), table.notation) for i in categorical]
+        levels = {names[i]: found for i, (found, _) in zip(categorical, coded, strict=True)}
+        rows = Rows.of(np.column_stack([rows.load(), *(codes for _, codes in coded)]), rows.grain)
 
     ids, id_at = None, None
     if roles.id is None:
@@ -88,7 +107,7 @@ def read_table(table: Table, name: str, roles: Roles, side_names: Sequence[str] 
         id_at = min(identifiers + distinct, default=None)
     if id_at in text:
         ids = annotations.pop(names[id_at])
-    if not chosen:
+    if not chosen and features and not roles.matrix:
         kept_text = {i: columns[text.index(i)] for i in words if i in text and i not in table.index}
         checks.check_table(table, features, [i for i in words if i != id_at], kept_text)
     reasons = {
@@ -109,13 +128,34 @@ def read_table(table: Table, name: str, roles: Roles, side_names: Sequence[str] 
     return Dataset(
         name,
         rows,
-        [names[i] for i in features],
+        [names[i] for i in features + categorical],
         ids,
         id_name="id" if id_at is None or not table.header[id_at] else names[id_at],
         annotations=annotations,
-        shared_scale=any(set(features) <= set(vector) for vector in table.vectors.values()),
+        levels=levels,
+        shared_scale=not levels
+        and any(set(features) <= set(vector) for vector in table.vectors.values()),
         notes=notes,
     )
+
+
+def _categorical(table: Table, roles: Reading, free: Sequence[int], wordy: Array) -> list[int]:
+    """`all` leaves out a column that names the rows."""
+    if roles.categorical != ("all",):
+        return locate("data.categorical", roles.categorical, table.names)
+    marked = [i for i in free if (wordy[i] or i in table.optional) and i not in table.index]
+    if roles.id is None and marked and _all_differ(as_text(table.survey.text(marked[0]))):
+        return marked[1:]
+    return marked
+
+
+def _coded(values: Array, notation: cells.Notation) -> tuple[list[str], Array]:
+    """The levels, with "" for any gap, and each row's number among them."""
+    encoded = pa.array(values, pa.string()).dictionary_encode()
+    gaps = {*cells.NO_LABEL, *(gap.lower() for gap in notation.gaps)}
+    spelled = ["" if x.lower() in gaps else whole(x) for x in encoded.dictionary.to_pylist()]
+    names, codes = np.unique(spelled, return_inverse=True)
+    return names.tolist(), codes[encoded.indices.to_numpy()]
 
 
 def _expanded(wanted: Sequence[str], table: Table) -> list[str]:

@@ -17,6 +17,7 @@ from ..helpers.options import Reading
 from ..helpers.roles import Roles
 from . import labels, values
 from .columns import read_table
+from .matrices import from_matrix
 from .paths import existing, files_of, reading
 from .transposing import transposed
 
@@ -29,6 +30,8 @@ def read_dataset(
 ) -> Dataset:
     if content is None and not options.path:
         raise UserError("data=file needs a path: pcalab run FILE.")
+    if options.matrix and options.header is None and options.skip is None:
+        options = replace(options, skip=0)  # a triangle's first rows are short, as titles are
     side, beside = None, beside or {}
     if options.labels:
         with reading(existing(options.labels)) as file:
@@ -39,6 +42,8 @@ def read_dataset(
         """The data, and the options that are still to be applied to it."""
         if isinstance(found, Dataset):
             return found, roles
+        if roles.matrix:  # its columns are chosen later, together with its rows
+            return read_table(found, name, replace(roles, columns=(), drop=())), roles
         if roles.transpose:
             found, roles = transposed(found, roles, unwanted)
         if not roles.legacy:
@@ -69,6 +74,17 @@ def read_dataset(
         data, roles = arrays.matrix_dataset("array", content, options.transpose), options
 
     data = _with_names(data, options, beside)
+    if (
+        options.categorical
+        and not data.levels
+        and not data.supplementary
+        and not options.supplementary
+    ):
+        raise UserError(
+            "data.categorical finds no column of text. To take codes, name their columns."
+        )
+    if options.matrix:
+        return from_matrix(data, options)
     if roles.id and match_names([roles.id], list(data.annotations)) != [None]:
         data = Roles(id=roles.id).assign(data)
     if side:

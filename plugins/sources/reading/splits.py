@@ -45,9 +45,11 @@ def _read_like(data: Dataset, options: Reading) -> Dataset:
     headed = not data.shared_scale and not any(note.startswith(NO_HEADER) for note in data.notes)
     positional = not headed and list(data.features) == numbered("x", data.rows.width)
     unwanted = options.drop_rows + (options.drop if options.transpose else ())
-    options = replace(options, drop_rows=())
+    options = replace(options, drop_rows=(), supplementary=(), supplementary_rows=())
     if not positional:
-        options = replace(options, columns=tuple(data.features), drop=())
+        options = replace(
+            options, columns=tuple(data.features), drop=(), categorical=tuple(data.levels)
+        )
     more = _read_with_roles_present(options, unwanted)
     if options.target and more.targets is None and options.labels and data.labels is None:
         # Its one column has another name than the training file's.
@@ -100,6 +102,22 @@ def _joined(data: Dataset, more: Dataset, split: str) -> Dataset:
             return None
         return np.append(first, np.full(len(more), gap, first.dtype) if second is None else second)
 
+    levels, rows = {}, more.rows
+    if data.levels:  # each file numbered its own
+        values = np.array(rows.load())
+        for name, known in data.levels.items():
+            levels[name], at = (
+                list(dict.fromkeys([*known, *more.levels[name]])),
+                data.features.index(name),
+            )
+            values[:, at] = np.array([levels[name].index(x) for x in more.levels[name]])[
+                values[:, at].astype(int)
+            ]
+        rows = Rows.of(values)
+    beside = {
+        key: both(x, None, "" if x.dtype.hasobject else np.nan)
+        for key, x in data.supplementary.items()
+    }
     ids = None
     if data.ids is not None:
         numbers = np.array(numbered(f"{split} ", len(more)), object)
@@ -107,7 +125,9 @@ def _joined(data: Dataset, more: Dataset, split: str) -> Dataset:
     splits = np.full(len(data), "train", object) if data.split is None else data.split
     return replace(
         data,
-        rows=_stacked(data.rows, more.rows),
+        rows=_stacked(data.rows, rows),
+        levels=levels,
+        supplementary=beside,  # type: ignore[arg-type]
         ids=ids,
         labels=both(data.labels, _spelled_like(data.labels, more.labels)),
         groups=both(data.groups, more.groups),

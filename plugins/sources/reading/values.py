@@ -54,8 +54,11 @@ def with_gaps(data: Dataset, gaps: Sequence[str]) -> Dataset:
     if data.rows.grain > 1e-9:  # the file holds them rounded
         with np.errstate(over="ignore"):
             codes = np.append(codes, codes.astype(np.float32))
+    spared = np.isin(data.features, list(data.levels))  # their numbers only stand for levels
     targets = None if data.targets is None else _blanked(data.targets, codes[codes != 0])
-    return replace(data, rows=data.rows.map(partial(_blanked, codes=codes)), targets=targets)
+    return replace(
+        data, rows=data.rows.map(partial(_blanked, codes=codes, spared=spared)), targets=targets
+    )
 
 
 def with_plain_target(data: Dataset, options: Reading) -> Dataset:
@@ -102,9 +105,9 @@ def _numbers(gaps: Sequence[str]) -> Array:
     return found[~np.isnan(found)]
 
 
-def _blanked(block: Block, codes: Array) -> Block:
+def _blanked(block: Block, codes: Array, spared: Array | bool = False) -> Block:
     if not is_sparse(block):
-        return np.where(np.isin(block, codes), np.nan, block)
+        return np.where(np.isin(block, codes) & ~np.asarray(spared), np.nan, block)
     block = block.copy()
     block.data[np.isin(block.data, codes)] = np.nan
     return block

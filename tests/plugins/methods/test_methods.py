@@ -214,3 +214,8 @@ def test_the_tutorial_s_method(cli):
     ).json
     assert result["metrics"]["accuracy/method"] > 0.9
     assert "method plugin 'isomap'" in cli("export", result["run_id"], "-o", "m.onnx", status=2).err
+
+
+def test_a_method_that_centres_refuses_center_false():
+    with pytest.raises(UserError, match="center=false"):
+        run(X, "ica", center=False)

@@ -1,0 +1,26 @@
+"""The weights of FAMD (Pagès) for the indicators of categorical columns."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pcalab.api import Rows, State, Whole
+
+from .helpers.scaling import ColumnScaling, divisors
+
+
+@dataclass(frozen=True)
+class Indicators(ColumnScaling):
+    """Divide each indicator by the root of its share. Runs with data.categorical add this step."""
+
+    name = "indicators"
+    scales = True
+    count: Whole = 0  # the last so many features are indicators
+
+    def fit(self, rows: Rows, ddof: int) -> State:
+        moments, n, scale = rows.moments, len(rows), np.ones(rows.width)
+        last = slice(rows.width - self.count, None)
+        # An earlier step may have made each 1 a height h. With a share p, the mean square is h² p.
+        squares = moments.mean[last] ** 2 + moments.scatter[last] / n
+        scale[last] = np.sqrt(squares * n / (n - ddof)) * ~moments.constant[last]
+        return divisors(scale)

@@ -1,0 +1,75 @@
+"""A correlation or covariance matrix, as made-up rows that have exactly that covariance."""
+
+import numpy as np
+
+from pcalab.api import Array, Dataset, UserError, dense, random_stream, require, warn
+
+from ..helpers.options import Reading
+from ..helpers.roles import locate
+
+ROUNDING = 0.005  # of an entry that was printed to two decimals
+
+
+def from_matrix(data: Dataset, options: Reading) -> Dataset:
+    if options.n is None:
+        raise UserError("data.matrix needs the count of rows behind it, as in data.n=120.")
+    names, values = list(data.features), np.array(dense(data.rows.load()))
+    if len(data) != len(names):
+        raise UserError(
+            f"The matrix has {len(data):,} rows and {len(names):,} columns of numbers. It must be "
+            "square, with its diagonal; one triangle may be empty."
+        )
+    if data.ids is not None and list(data.ids) != names and sorted(data.ids) == sorted(names):
+        values = values[[list(data.ids).index(name) for name in names]]
+    dropped = locate("data.drop", options.drop, names)
+    kept = [
+        i
+        for i in locate("data.columns", options.columns, names) or range(len(names))
+        if i not in dropped
+    ]
+    names, values = [names[i] for i in kept], values[np.ix_(kept, kept)]
+    is_correlation = options.matrix == "correlation"
+    correlation, spread = _checked(
+        np.where(np.isnan(values), values.T, values), names, is_correlation
+    )
+
+    variances, axes = np.linalg.eigh(correlation)
+    if variances[0] < -2 * ROUNDING * np.sqrt(len(names)):
+        raise UserError(
+            f"The matrix is not positive semi-definite (an eigenvalue is {variances[0]:.3g}), so "
+            "no rows can have it. Check for a wrong entry, or correlations from different rows."
+        )
+    if variances[0] < -1e-10:
+        warn(f"An eigenvalue of {variances[0]:.2g}, as rounding can leave, was taken as 0.")
+    real = variances > 1e-14 * variances[-1]
+    if options.n <= real.sum():
+        raise UserError(f"A matrix of rank {real.sum()} needs more rows than data.n={options.n}.")
+    require(32 * options.n * len(names), f"A matrix with data.n={options.n}")
+    scores = random_stream(0, "matrix").standard_normal((options.n, int(real.sum())))
+    scores = np.linalg.qr(scores - scores.mean(axis=0))[0] * np.sqrt(
+        (options.n - 1) * variances[real]
+    )
+    rows = scores @ axes[:, real].T * spread
+    return Dataset(data.name, rows, names, shared_scale=not is_correlation, rowless=True)
+
+
+def _checked(values: Array, names: list[str], is_correlation: bool) -> tuple[Array, Array]:
+    def refuse(cells: Array, fault: str) -> None:
+        if cells.any():
+            i, j = np.argwhere(cells)[0]
+            raise UserError(
+                f"The matrix {fault}: see {names[i]} with {names[j]} ({values[i, j]:g})."
+            )
+
+    diagonal = np.eye(len(names), dtype=bool)
+    refuse(~np.isfinite(values), "lacks a number in both triangles")
+    refuse(diagonal & (values <= 0), "has a variance that is not positive")
+    if is_correlation:
+        refuse(
+            diagonal & (np.abs(values - 1) > ROUNDING),
+            "is no correlation matrix, but may be data.matrix=covariance",
+        )
+    spread = np.sqrt(values.diagonal())
+    correlation = values / np.outer(spread, spread)
+    refuse(np.abs(correlation - correlation.T) > 1e-3, "is not symmetric")
+    return (correlation + correlation.T) / 2, spread
