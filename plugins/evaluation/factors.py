@@ -47,7 +47,7 @@ class Factors:
             raise Skip("it works on correlations, which need center=true")
         used = np.intersect1d(model.active, np.flatnonzero(~matrix.moments.constant))
         names, spread = [model.features[i] for i in used], np.sqrt(matrix.variances[used])
-        if np.ptp(spread) > 1e-6 * spread.max() and not model.levels:
+        if np.ptp(spread) > 1e-6 * spread.max() and not context.data.levels:
             warn("The features are not standardized, so factors differs from SPSS's default.")
         roots = np.sqrt(model.explained_variance[: model.rank])
         loadings = model.components[: model.rank, used].T * roots / spread[:, np.newaxis]

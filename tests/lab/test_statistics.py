@@ -12,6 +12,7 @@ from scipy import stats
 import pcalab
 from helpers import normal, planted, read_json, reference
 from pcalab import UserError
+from pcalab_plugins.evaluation.helpers.oblique import promax
 
 pytestmark = pytest.mark.filterwarnings("ignore::pcalab.PcalabWarning")
 X = (
@@ -223,3 +224,21 @@ def test_a_ragged_triangle_as_a_textbook_prints_it(folder):
     found = pcalab.analyze("r.csv", matrix="correlation", n=50, k=3)
     assert found.features == list("abc")
     assert_allclose(found.explained_variance, [2, 0.5, 0.5])
+
+
+def test_promax_equals_r_s():
+    """From R 4.2: promax(unclass(varimax(L, eps = 1e-14)$loadings))."""
+    loadings = np.array([[0.8, 0.7, 0.6, 0.5, 0.4, 0.6], [0.4, 0.3, 0.35, -0.5, -0.6, -0.3]]).T
+    expected = [
+        [0.9025758460, 0.7522705848, 0.7144151650, 0.0018606962, -0.1484445650, 0.2271325185],
+        [-0.024969104, 0.026290706, -0.066865499, 0.706474380, 0.757734190, 0.558937228],
+    ]
+    assert_allclose(promax(loadings, True).T, expected, atol=1e-6)
+
+
+def test_a_supplementary_number_as_people_save_it(folder):
+    points = (1000 + 300 * X[:, 0]).round()
+    FRAME.assign(points=["-999", "NA", *(f"{x:,.0f}" for x in points[2:])]).to_csv("t.csv")
+    result = pcalab.analyze("t.csv", supplementary=["points"], gaps=[-999], k=2)
+    expected = np.corrcoef(points[2:], result.scores.PC1[2:])[0, 1]
+    assert result.tables["supplementary"].PC1[0] == pytest.approx(expected)

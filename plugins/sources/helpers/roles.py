@@ -27,7 +27,6 @@ _FIELDS = {
     "target": "targets",
     "split": "split",
 }
-_GAPS = ("", "na", "n/a", "null", "?", "-", ".")
 _SPLITS = {"training": "train", "val": "validation", "valid": "validation", "testing": "test"}
 
 
@@ -132,9 +131,8 @@ def _as_targets(values: Array, name: str) -> Array:
 
 
 def _numbers_if_all(values: Array) -> Array:
-    text = [name.replace(",", ".") if name.count(",") == 1 else name for name in as_text(values)]
     try:
-        return np.array([float("nan" if name.lower() in _GAPS else name) for name in text])
+        return np.array([float("nan" if cell == "" else cell) for cell in values])
     except ValueError:
         return as_text(values)
 

@@ -81,7 +81,8 @@ def read_dataset(
         and not options.supplementary
     ):
         raise UserError(
-            "data.categorical finds no column of text. To take codes, name their columns."
+            "data.categorical finds no column that has no other role. It needs a table, and a "
+            "column of number codes must be named."
         )
     if options.matrix:
         return from_matrix(data, options)
@@ -89,7 +90,7 @@ def read_dataset(
         data = Roles(id=roles.id).assign(data)
     if side:
         data = side.join(data, fixed_id=bool(roles.id))
-    data = roles.assign(values.with_plain_target(data, roles))
+    data = roles.assign(values.with_plain_numbers(data, roles))
     data = values.without_rows(data, roles.drop_rows, unwanted)
     return values.with_classes(values.with_gaps(data, options.gaps), options)
 

@@ -54,6 +54,11 @@ def with_gaps(data: Dataset, gaps: Sequence[str]) -> Dataset:
     if data.rows.grain > 1e-9:  # the file holds them rounded
         with np.errstate(over="ignore"):
             codes = np.append(codes, codes.astype(np.float32))
+    beside = {
+        name: x if x.dtype.hasobject else _blanked(x, codes)
+        for name, x in data.supplementary.items()
+    }
+    data = replace(data, supplementary=beside)
     spared = np.isin(data.features, list(data.levels))  # their numbers only stand for levels
     targets = None if data.targets is None else _blanked(data.targets, codes[codes != 0])
     return replace(
@@ -61,18 +66,19 @@ def with_gaps(data: Dataset, gaps: Sequence[str]) -> Dataset:
     )
 
 
-def with_plain_target(data: Dataset, options: Reading) -> Dataset:
-    """A target that came as text, as a side file's does, with its numbers as Python writes them."""
-    names = list(data.annotations)
-    if options.target is None or (at := match_names([options.target], names)[0]) is None:
-        return data
-    text = data.annotations[names[at]]
-    # The column is read alone, so only a comma that cannot group thousands is a decimal one.
-    comma = any(re.fullmatch(r"-?(0,\d+|\d+,(\d\d?|\d{4,}))", cell) for cell in text[:10_000])
-    notation = cells.Notation(options.decimal or ("," if comma else "."), options.gaps)
-    numbers, words = parse_alone(pa.array(text, pa.string()), notation)
-    plain = np.where(words, text, as_text(numbers))
-    return replace(data, annotations={**data.annotations, names[at]: plain})
+def with_plain_numbers(data: Dataset, options: Reading) -> Dataset:
+    """A target or a supplementary column that came as text, with numbers as Python writes them."""
+    names, columns = list(data.annotations), dict(data.annotations)
+    numbers = [name for name in options.supplementary if not options.is_categorical(name)]
+    for at in match_names([*filter(None, [options.target]), *numbers], names):
+        if at is not None:
+            text = columns[names[at]]
+            # The column is read alone, so only a comma that cannot group thousands is decimal.
+            comma = any(re.fullmatch(r"-?(0,\d+|\d+,(\d\d?|\d{4,}))", x) for x in text[:10_000])
+            notation = cells.Notation(options.decimal or ("," if comma else "."), options.gaps)
+            values, words = parse_alone(pa.array(text, pa.string()), notation)
+            columns[names[at]] = np.where(words, text, as_text(values))
+    return replace(data, annotations=columns)
 
 
 def with_classes(data: Dataset, options: Reading) -> Dataset:
