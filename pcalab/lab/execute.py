@@ -126,7 +126,9 @@ def _run_here(runner: Runner, planned: list[tuple[Settings, Path]], on_job: OnJo
 
 def _run_by_launcher(launch: Launch, composer: Composer, count: int, on_job: OnJob) -> list[Record]:
     mailbox = (composer.sweep_dir if composer.multirun else Path.cwd()) / f".records-{launch.token}"
-    worker = Worker(launch, mailbox, jobs_at_once(composer, count), not composer.is_grid)
+    worker = Worker(
+        launch, mailbox, jobs_at_once(composer, count), not composer.is_grid, Path.cwd()
+    )
     records: list[Record] = []
     seen: set[Path] = set()
     done = threading.Event()

@@ -7,7 +7,7 @@ import os
 import re
 import sys
 import time
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -33,9 +33,12 @@ class Worker:
     mailbox: Path
     sharing: int  # jobs that run on this machine at once
     search: bool
+    folder: Path  # where the command stands
 
     def __call__(self, job: Job) -> float | None:
         if self.launch.token not in _runners:
+            with suppress(OSError):  # a cluster may not have it
+                os.chdir(self.folder)  # a launcher may reuse the worker of an earlier call
             _runners.clear()
             with using(memory=budget() // self.sharing):
                 _runners[self.launch.token] = Runner(self.launch, host_for(self.launch.plugins))

@@ -118,7 +118,7 @@ def test_format_1_opens():
 @pytest.mark.parametrize(
     ("change", "said"),
     [
-        (lambda meta, arrays: meta.update(format=2), "Upgrade pcalab"),
+        (lambda meta, arrays: meta.update(format=3), "Upgrade pcalab"),
         (
             lambda meta, arrays: meta["steps"][1].update(name="exotic"),
             "'exotic', which is not installed",
