@@ -18,6 +18,7 @@ K = 5
 
 
 def peers(x):
+    """Each with the rows as pcalab hands them over, since scaling changes the count of steps."""
     z, gamma = (x - x.mean(axis=0)) / x.std(axis=0), build("kernel_pca").fit(x, 1)["gamma"]
     shared = {"random_state": 0, "max_iter": 1000}
     found = {
@@ -25,7 +26,7 @@ def peers(x):
         "sparse_pca": (decomposition.SparsePCA(K, **shared), z),
         "ica": (decomposition.FastICA(K, **shared), x),
         "factor_analysis": (decomposition.FactorAnalysis(K, **shared), z),
-        "nmf": (decomposition.NMF(K, init="nndsvda", **shared), x),
+        "nmf": (decomposition.NMF(K, init="nndsvda", **shared), x / x.mean()),
         "random_projection": (random_projection.GaussianRandomProjection(K), x),
     }
     if find_spec("robpy"):

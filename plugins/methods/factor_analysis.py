@@ -31,7 +31,7 @@ class FactorAnalysis(Linear):
             svd_method="lapack" if varies.sum() < 3 * (k + 10) else "randomized",
             random_state=self.seed % 2**32,
         )
-        fitted(self.name, model, (rows - mean)[:, varies] / spread[varies])
+        fitted(self.name, model, (rows - mean).compress(varies, axis=1) / spread[varies])
         loadings, weights = np.zeros((2, k, len(mean)))
         weighted = model.components_ / model.noise_variance_
         regression = np.linalg.solve(np.eye(k) + weighted @ model.components_.T, weighted)

@@ -138,7 +138,7 @@ class Arms:
 
     def _scaled(self, x: Array) -> Array:
         weights = self.train / len(self.y)
-        mean = x[self.train].mean(axis=0)
+        mean = x.mean(axis=0, where=self.train[:, np.newaxis])
         x = x - mean  # distances by inner products fail far from zero
         if self.learner.model in ("knn", "lda"):
             return x

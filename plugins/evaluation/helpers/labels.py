@@ -48,7 +48,8 @@ def is_continuous(distinct: Array, rows: int) -> bool:
 def _hint(data: Dataset) -> str:
     most = min(50, len(data) // 2)
     candidates = [n for n, values in data.annotations.items() if 1 < len(set(values)) <= most]
-    if not data.shared_scale and data.rows.width <= 1000:
+    candidates += data.levels
+    if not (data.shared_scale or data.levels) and data.rows.width <= 1000:
         columns = data.rows.head(1000).T
         few = [1 < len(np.unique(column)) <= min(most, 10) for column in columns]
         candidates += [name for name, is_few in zip(data.features, few, strict=True) if is_few]

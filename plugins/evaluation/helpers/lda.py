@@ -29,19 +29,19 @@ class Lda:
     def fit(self, x: Array, y: Array, groups: Array | None = None) -> "Lda":
         self.classes, y = np.unique(y, return_inverse=True)
         self.mean = x.mean(axis=0)
-        z = x - self.mean
-        counts = np.bincount(y)
-        means = _class_sums(z, y, len(counts)) / counts[:, np.newaxis]
-        residual = z - means[y]
-        total, within = (np.sqrt(np.einsum("ij,ij->j", v, v) / len(z)) for v in (z, residual))
+        residual, counts = x - self.mean, np.bincount(y)
+        means = _class_sums(residual, y, len(counts)) / counts[:, np.newaxis]
+        for rows, classes in zip(slices(residual, 256), slices(y, 256), strict=True):
+            rows -= means[classes]
+        within = np.sqrt(np.einsum("ij,ij->j", residual, residual) / len(x))
+        total = np.sqrt(within**2 + counts @ np.square(means) / len(x))
         varies = total > 1e-15 * np.abs(self.mean)
         weight = varies / np.where(varies, np.maximum(within, 1e-3 * total), 1)
         residual *= weight
         means, span = means * weight, None
-        if z.shape[1] > len(z):
-            span = row_span(z * weight)
+        if x.shape[1] > len(x):
+            span = row_span(residual + means[y])
             residual, means = residual @ span, means @ span
-        del z
         folds = _inner_folds(y, groups)
         products = [part.T @ part for part in (residual[held] for held in folds)]
         if isinstance(self.shrinkage, str):
@@ -59,7 +59,7 @@ class Lda:
 
     def transform(self, x: Array) -> Array:
         """Coordinates on the discriminant axes, best first."""
-        return (x - self.mean) @ self.axes
+        return np.concatenate([(rows - self.mean) @ self.axes for rows in slices(x, 256)])
 
     def predict(self, x: Array) -> Array:
         return self.classify(self.transform(x))

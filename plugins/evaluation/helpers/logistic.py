@@ -20,6 +20,7 @@ MOST_STEPS = 1000
 # second. The second ends only hard fits, which scikit-learn leaves further from the optimum.
 TOLERANCE, SLOW = 1e-5, 1e-3
 BLOCK = 2**17  # log-odds that are held at once
+SMALL_PRODUCT = 950_000  # up to this many multiplications, OpenBLAS does not copy its operands
 MOST_PAIRED = 50  # classes, for which the guess holds the confusion of each pair
 Guess = Callable[[Array], Array]
 
@@ -36,6 +37,7 @@ class Logistic:
         weights = np.zeros((len(odds) - self._binary, self._x.shape[1]))
         weights[:, 0] = odds[1] - odds[0] if self._binary else odds - odds.mean()
         scatter, self._axes = np.linalg.eigh((self._x.T @ self._x).astype(float))
+        self._axes = self._axes.astype(self._x.dtype)
         self._scatter = np.maximum(scatter, 0) / len(x)
 
         with one_blas_thread():  # its idle threads would spin beside ours
@@ -83,13 +85,15 @@ class Logistic:
         return np.column_stack([0 * odds, odds]) if self._binary else odds
 
     def _guess(self, confusion: Array) -> Guess:
-        axes = self._axes
-        if confusion.ndim == 1:
-            curvature = 1 + np.outer(np.maximum(confusion, 0), self._scatter)
-            return lambda gradient: (gradient @ axes / curvature) @ axes.T
-        spreads, contrasts = np.linalg.eigh(confusion)
-        curvature = 1 + np.outer(np.maximum(spreads, 0), self._scatter)
-        return lambda gradient: contrasts @ (contrasts.T @ gradient @ axes / curvature) @ axes.T
+        axes, spreads, contrasts = self._axes, confusion, None
+        if confusion.ndim == 2:
+            spreads, contrasts = np.linalg.eigh(confusion)
+        curvature = (1 + np.outer(np.maximum(spreads, 0), self._scatter)).astype(axes.dtype)
+
+        def by_axes(gradient: Array) -> Array:
+            return ((gradient.astype(axes.dtype) @ axes / curvature) @ axes.T).astype(float)
+
+        return by_axes if contrasts is None else lambda g: contrasts @ by_axes(contrasts.T @ g)
 
     def _measure(self, weights: Array) -> tuple[float, Array, Array]:
         """The loss, its gradient, and the sum of diag(p) − ppᵀ: with many classes, its diagonal."""
@@ -105,9 +109,9 @@ class Logistic:
         count, gradient, loss = len(rough), np.zeros(rough.shape), 0.0
         paired = count <= MOST_PAIRED
         confusion = np.zeros((count, count) if paired else count)
-        size = max(128, BLOCK // max(count, self._x.shape[1] // 3))
+        size, piece = max(128, BLOCK // count), SMALL_PRODUCT // rough.size
         for x, y in zip(slices(self._x[some], size), slices(self._y[some], size), strict=True):
-            odds = np.ascontiguousarray((x @ rough.T).T) if paired else rough @ x.T
+            odds = _forward(rough, x, piece)
             if self._binary:
                 odds = np.vstack([0 * odds, odds])
             odds -= odds.max(axis=0)
@@ -123,8 +127,29 @@ class Logistic:
             else:
                 confusion += free.sum(axis=1) - np.einsum("ij,ij->i", free, free)
             shares[y, np.arange(len(y))] -= 1
-            gradient += free @ x
+            gradient += _backward(free, x, piece)
         return float(loss), gradient, confusion
+
+
+def _forward(weights: Array, x: Array, piece: int) -> Array:
+    """`weights @ x.T`, with `piece` rows in each product if that is worth it."""
+    if not 16 <= piece < len(x):
+        return weights @ x.T
+    head, columns = len(x) // piece * piece, np.ascontiguousarray(weights.T)
+    odds = np.empty((len(weights), len(x)), x.dtype)
+    odds[:, :head] = (x[:head].reshape(-1, piece, x.shape[1]) @ columns).reshape(head, -1).T
+    odds[:, head:] = weights @ x[head:].T
+    return odds
+
+
+def _backward(errors: Array, x: Array, piece: int) -> Array:
+    """`errors @ x`, likewise."""
+    if not 16 <= piece < len(x):
+        return errors @ x
+    head = len(x) // piece * piece
+    left = np.ascontiguousarray(errors[:, :head].reshape(len(errors), -1, piece).transpose(1, 0, 2))
+    pieces = left @ x[:head].reshape(-1, piece, x.shape[1])
+    return pieces.sum(axis=0) + errors[:, head:] @ x[head:]
 
 
 def _two_loops(gradient: Array, history: deque, guess: Guess) -> Array:
