@@ -25,13 +25,18 @@ class FactorAnalysis(Linear):
 
         mean, spread = rows.mean(axis=0), rows.std(axis=0)
         varies = spread > 1e-14 * np.abs(mean)
+        z = (rows - mean).compress(varies, axis=1) / spread[varies]
+        if len(z) > 2 * z.shape[1]:  # fewer rows with the same covariance will do
+            root = np.linalg.qr(z, mode="r") * np.sqrt(z.shape[1] / len(z))
+            z = np.vstack([root, -root])
         model = decomposition.FactorAnalysis(
             k,
+            tol=0.01 * len(z) / len(rows),  # scikit-learn's, which is for the sum over the rows
             max_iter=self.max_iterations,
             svd_method="lapack" if varies.sum() < 3 * (k + 10) else "randomized",
             random_state=self.seed % 2**32,
         )
-        fitted(self.name, model, (rows - mean).compress(varies, axis=1) / spread[varies])
+        fitted(self.name, model, z)
         loadings, weights = np.zeros((2, k, len(mean)))
         weighted = model.components_ / model.noise_variance_
         regression = np.linalg.solve(np.eye(k) + weighted @ model.components_.T, weighted)
