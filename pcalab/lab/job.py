@@ -111,6 +111,8 @@ class Runner(ExitStack):
             started.set_result((claim.experiment, claim.run))
         else:
             started = store.later("start", place, record.slim(), tags)
+        if store.is_open:  # then a job that is killed always has its run
+            _wait_for(started, record)
         try:
             with resources.using(bar=_failing_with(started)):
                 outcome = run_experiment(settings, data, self._cache)

@@ -38,6 +38,7 @@ class StoreAside:
 
     def __init__(self, uri: str):
         self._uri, self._store = uri, None if _pools else _open(uri)
+        self.is_open = False  # once it has answered, no call waits for MLflow's import
 
     def later(self, method: str, *arguments: Any) -> "Future[Any]":
         if self._store is None:
@@ -47,7 +48,9 @@ class StoreAside:
         return done
 
     def now(self, method: str, *arguments: Any) -> Any:
-        return self.later(method, *arguments).result()
+        answer = self.later(method, *arguments).result()
+        self.is_open = True
+        return answer
 
 
 def _start() -> None:
