@@ -102,9 +102,18 @@ class Store:
             run = self.client.create_run(experiment, tags=present, run_name=record.name).info.run_id
             self.client.log_batch(run, params=params)
             if record.fingerprint:
-                self.client.log_inputs(run, [guest.dataset_input(record)])
+                self._log_data(run, guest.dataset_input(record))
         self._beating[run] = liveness.heartbeat(self.client, run)
         return experiment, run
+
+    def _log_data(self, run: str, data: Any) -> None:
+        """MLflow looks for the data set and then inserts it, so of two runs at once, one fails."""
+        from mlflow.exceptions import MlflowException
+
+        try:
+            self.client.log_inputs(run, [data])
+        except MlflowException:
+            self.client.log_inputs(run, [data])  # which now finds the other's
 
     def finish(self, record: Record, files: Sequence[Path]) -> None:
         from mlflow.entities import Metric, Param, RunTag

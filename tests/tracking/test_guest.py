@@ -108,3 +108,23 @@ def test_two_resumes_at_once_compute_a_job_once(folder, fault):
     (folder / "stall").unlink()
     assert [(process.communicate(), process.returncode)[1] for process in both] == [0, 0]
     assert [run.info.status for run in all_runs(open_store(None).client)] == ["FINISHED"] * 3
+
+
+def test_two_runs_that_bring_the_same_new_data_at_once(cli, client):
+    from sqlalchemy import Engine, event
+
+    rivals = []
+
+    def insert_first(connection, cursor, statement, values, *_):
+        if statement.startswith("INSERT INTO datasets") and not rivals:
+            rivals.append("0" * 32)
+            with closing(sqlite3.connect("mlflow.db")) as database, database:
+                database.execute(statement, (*rivals, *values[1:]))
+
+    event.listen(Engine, "before_cursor_execute", insert_first)
+    try:
+        cli("run", *QUICK)
+    finally:
+        event.remove(Engine, "before_cursor_execute", insert_first)
+    (run,) = all_runs(client)
+    assert rivals and [used.dataset.name for used in run.inputs.dataset_inputs] == ["iris"]
