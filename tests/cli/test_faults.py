@@ -141,3 +141,10 @@ def test_a_resumed_run_stays_in_its_first_sweep_too(cli):
         3,
     ]
     assert "resumed" not in cli("run", *QUICK, "k=2", "--resume", "--json").json[0]
+
+
+def test_a_reader_that_leaves_early_loses_no_run(client):
+    process = start("run", *QUICK, "hydra.run.dir=out")
+    process.stdout.close()
+    assert process.wait() == 0 and statuses(client) == ["FINISHED"]
+    assert Path("out/scores.csv").exists()
