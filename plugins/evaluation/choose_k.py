@@ -18,6 +18,7 @@ from pcalab.api import (
     spread_counts,
 )
 
+from ..selectors.helpers.unsuited import choose_and_listen
 from .helpers.scree import scree_plot
 
 RULES = ("elbow", "kaiser", "parallel", "gavish_donoho", "holdout")
@@ -34,7 +35,11 @@ class ChooseK:
 
     def evaluate(self, context: Context) -> Evaluation:
         usable = [name for name in RULES if name != "holdout" or not context.data.rowless]
-        rules = {name: context.choose(context.plugin(name)) for name in usable}
+        heard = {name: choose_and_listen(context, context.plugin(name)) for name in usable}
+        rules = {name: k for name, (k, _) in heard.items()}
+        suited = {name: k for name, (k, suits) in heard.items() if suits}
+        if context.data.levels:  # the others take each level for a feature
+            suited = {"elbow": rules["elbow"]}
         shares = {f"{share}%": context.choose(share / 100) for share in SHARES}
         metrics: dict[str, float] = {
             f"choose_k/{name.replace('%', '_percent')}": k for name, k in (rules | shares).items()
@@ -42,10 +47,12 @@ class ChooseK:
         findings = [
             "Rules: " + ", ".join(f"{name} {k}" for name, k in rules.items()) + ".",
             "Variance: " + ", ".join(f"{name} needs {k}" for name, k in shares.items()) + ".",
-            _verdict(rules),
+            _verdict(suited),
         ]
+        if unsuited := [name for name in rules if name not in suited]:
+            findings[-1] += f" Left out, as unsuited to this data: {listing(unsuited)}."
         marks: dict[int, list[str]] = {}
-        for name, k in (rules | shares).items():
+        for name, k in (suited | shares).items():
             marks.setdefault(k, []).append(name)
         labelled = {", ".join(names): k for k, names in marks.items() if k}
         figures: list[Figure] = [scree_plot(context, "Scree plot with the rules' marks", labelled)]
@@ -53,8 +60,9 @@ class ChooseK:
             "choose_k": {"rule": [*rules, *shares], "k": [*rules.values(), *shares.values()]}
         }
         if context.data.labels is not None:
+            marked = [k for k in (rules | shares).values() if k]
             try:
-                curve = self._accuracy(context, [k for k in marks if k], shares["99%"])
+                curve = self._accuracy(context, marked, shares["99%"])
             except Skip as reason:
                 findings.append(f"There is no accuracy against k: {reason}.")
             else:
@@ -94,6 +102,8 @@ def _verdict(rules: dict[str, int]) -> str:
     low, high = min(rules.values()), max(rules.values())
     if not high:
         return "No rule finds any structure above noise."
+    if len(rules) == 1:
+        return f"{listing(rules)} keeps {plural(low, 'component')}."
     if low == high:
         return f"The rules agree on {plural(low, 'component')}."
     text = f"The rules disagree, from {low} to {high}."

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcalab.api import Array, Spectrum, warn
+from pcalab.api import Array, Spectrum
 
 from .helpers.sample import centred_rows
+from .helpers.unsuited import warn_unsuited
 
 
 @dataclass(frozen=True)
@@ -28,12 +29,13 @@ class GavishDonoho:
         aspect = min(full, len(singular)) / max(z.shape)
         k = int(np.sum(singular > threshold_factor(aspect) * np.median(singular)))
         if full < 8:
-            warn("gavish_donoho needs at least 8 rows and columns to estimate the noise.")
+            warn_unsuited(self.name, "it needs at least 8 rows and columns to estimate the noise.")
         elif (spread := _noise_spread(z, left[:, :k] * singular[:k], right[:k])) > 1:
-            warn(
-                "gavish_donoho assumes equal noise in every column, but here the noisier columns "
+            warn_unsuited(
+                self.name,
+                "it assumes equal noise in every column, but here the noisier columns "
                 f"have {spread:.1f} times the deviation of the quieter ones, so its k is not to be "
-                "trusted. Prefer k=parallel or k=holdout."
+                "trusted. Prefer k=parallel or k=holdout.",
             )
         return k
 

@@ -92,3 +92,13 @@ def test_choose_k_shows_the_rules_and_their_disagreement():
     ]
     curve = found.tables["accuracy_by_k"]
     assert curve["pca"][curve["k"].index(3)] == wine.metrics["accuracy/pca"]
+
+
+def test_a_rule_that_does_not_apply_has_no_say_in_the_verdict():
+    run = experiment(planted(400, 5, [9, 9, 9], 0.3), evaluate=["choose_k"])
+    found = run.evaluations["choose_k"]
+    assert "gavish_donoho does not apply" in run.warnings
+    assert run.metrics["choose_k/gavish_donoho"] < 3
+    assert "gavish_donoho" in found.tables["choose_k"]["rule"]
+    assert found.findings[2].endswith("Left out, as unsuited to this data: gavish_donoho.")
+    assert not any("gavish" in mark for mark in found.figures[0].marks)

@@ -1,0 +1,22 @@
+"""How a rule says that the data does not meet its assumptions, and how `choose_k` hears it."""
+
+import warnings
+from typing import Any
+
+from pcalab.api import Context, warn
+
+_WORDS = "does not apply:"
+
+
+def warn_unsuited(rule: str, why: str) -> None:
+    warn(f"{rule} {_WORDS} {why}")
+
+
+def choose_and_listen(context: Context, rule: Any) -> tuple[int, bool]:
+    """The rule's k, and whether it suits the data. Its warnings go on to the user."""
+    with warnings.catch_warnings(record=True) as heard:
+        warnings.simplefilter("always")
+        k = context.choose(rule)
+    for one in heard:
+        warnings.warn(one.message, stacklevel=2)
+    return k, not any(str(one.message).startswith(f"{rule.name} {_WORDS}") for one in heard)
