@@ -26,6 +26,7 @@ class Resources:
     held: int = 0  # the part of `memory` that is taken for the rest of the run
     reduce: Callable[..., Any] | None = None  # an engine's; None means this process's threads
     bar: Callable[[str, int], AbstractContextManager[Advance]] = _no_bar
+    job: object = None  # stands for the job at work, so that shared work knows its maker
 
 
 _current: ContextVar[Resources] = ContextVar("resources")

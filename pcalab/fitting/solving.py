@@ -1,19 +1,24 @@
 """Run a solver, and settle once for all of them: order, signs, rank and how far to trust."""
 
 import math
+import sys
 import time
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
+import scipy.linalg
 
 from ..base.errors import Failure
-from ..base.resources import fits, require
+from ..base.resources import current, fits, require
+from ..base.threads import thread_count
 from ..data.blocks import Array, slices
 from ..data.matrix import Matrix
 from .contracts import Solution
 
 EPS = 2.0**-52
+SMALL = 10**6  # cells: a solve of these is shorter than an import
 
 
 def solve(solver: Any, matrix: Matrix, rank: int) -> Solution:
@@ -28,14 +33,28 @@ def solve(solver: Any, matrix: Matrix, rank: int) -> Solution:
         and fits(64 * matrix.max_rank * matrix.shape[1])
     ):
         rank = max(rank, matrix.max_rank)  # the same call for every k, alone or in a sweep
-    ran = []
+    job = current().job
+    solution, maker = matrix.memo((solver, rank), lambda: (_run_warm(solver, matrix, rank), job))
+    return replace(solution, cached=maker is not job)
 
-    def compute() -> Solution:
-        ran.append(True)
-        return _run(solver, matrix, rank)
 
-    solution = matrix.memo((solver, rank), compute)
-    return replace(solution, cached=not ran)
+def _run_warm(solver: Any, matrix: Matrix, rank: int) -> Solution:
+    """Runs are compared by their seconds, so none pays for what the process does only once."""
+    _warm_up()
+    modules = len(sys.modules)
+    solution = _run(solver, matrix, rank)
+    if len(sys.modules) > modules and math.prod(matrix.shape) <= SMALL:
+        return replace(solution, seconds=_run(solver, matrix, rank).seconds)
+    return solution
+
+
+@cache
+def _warm_up() -> None:
+    thread_count()
+    square = np.vander(np.linspace(1, 2, 32))
+    for library in (np.linalg, scipy.linalg):
+        for decompose in (library.eigh, library.svd, library.qr):
+            decompose(square @ square.T)
 
 
 def _run(solver: Any, matrix: Matrix, rank: int) -> Solution:

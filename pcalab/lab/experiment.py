@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..base.cache import Cache
 from ..base.errors import Failure, Skip, warn
-from ..base.resources import current, holding, waiting
+from ..base.resources import current, holding, using, waiting
 from ..config.settings import Settings
 from ..data.dataset import Dataset
 from ..data.fingerprint import digest_of_rows
@@ -61,6 +61,11 @@ def load_data(settings: Settings, given: Given | None = None) -> Dataset:
 
 
 def run_experiment(settings: Settings, data: Dataset, cache: Cache) -> Outcome:
+    with using(job=object()):
+        return _run(settings, data, cache)
+
+
+def _run(settings: Settings, data: Dataset, cache: Cache) -> Outcome:
     before = diagnosis.first_rows(data)
     if data.has("validation") and settings.cv != CrossValidation():
         warn("The validation rows replace the folds, so the keys under cv have no effect.")

@@ -1,5 +1,7 @@
 import csv
 import io
+import time
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -102,3 +104,44 @@ def test_rerun_reports_what_changed(cli, client, folder):
     (again,) = cli("rerun", first["run_id"], "--json").json
     assert again["params"] == first["params"] and all(again["changes"].values())
     assert client.get_run(again["run_id"]).data.tags["pcalab.rerun_of"] == first["run_id"]
+
+
+def test_a_solve_is_from_the_cache_only_if_another_job_made_it(folder):
+    np.save("x.npy", normal(40, 300))  # a share is tried with 16 components, and then with more
+    alone = pcalab.run("x.npy", "k=0.95", "evaluate=[]")
+    assert alone.k > 16 and not alone.cached and "cache" not in repr(alone).split("Run")[0]
+    swept = pcalab.run("-m", "x.npy", "k=0.95,0.9", "evaluate=[]")
+    assert [job.cached for job in swept] == [False, True]
+
+
+LATE = """
+import numpy as np
+from dataclasses import dataclass
+from pcalab.api import Solution, hookimpl
+
+@dataclass(frozen=True)
+class Late:
+    name = "late"
+
+    def solve(self, matrix, rank):
+        import slow_to_import
+        return Solution(*np.linalg.eigh(matrix.covariance()))
+
+@hookimpl
+def pcalab_solvers():
+    return [Late]
+"""
+
+
+def test_a_solver_s_seconds_leave_out_its_imports(folder, monkeypatch):
+    """The import moves the clock on by an hour, so nothing here is really timed."""
+    clock = SimpleNamespace(ahead=0)
+    clock.perf_counter = lambda: time.perf_counter() + clock.ahead
+    monkeypatch.setattr("pcalab.fitting.solving.time", clock)
+    monkeypatch.syspath_prepend(folder)
+    (folder / "late.py").write_text(LATE)
+    (folder / "slow_to_import.py").write_text(
+        "from pcalab.fitting import solving\nsolving.time.ahead += 3600\n"
+    )
+    found = pcalab.analyze("iris", solver="late", plugins=["late.py"], evaluate=["solver_error"])
+    assert clock.ahead == 3600 > found.metrics["solver/seconds"]
