@@ -26,6 +26,7 @@ from .evaluation.folds import Fold
 from .evaluation.intervals import Interval, corrected_interval
 from .evaluation.metrics import Metric
 from .evaluation.neighbours import Distance, nearest
+from .evaluation.ordering import feature_order
 from .fitting.contracts import Predictor, Solution, Spectrum, State
 from .fitting.model import Model
 from .fitting.program import Symbol
@@ -74,6 +75,7 @@ __all__ = [
     "build",
     "corrected_interval",
     "dense",
+    "feature_order",
     "fits",
     "gaps",
     "hookimpl",

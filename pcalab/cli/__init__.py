@@ -16,6 +16,7 @@ COMMANDS = {
     "compare": "show logged runs side by side",
     "rerun": "repeat a logged run, and say what changed",
     "report": "write the HTML report of a logged run",
+    "plot": "draw a run's figure as PDF, SVG or PNG",
     "transform": "apply a saved model to new rows",
     "export": "write a saved model as ONNX",
     "similar": "find the nearest rows or images to a query",

@@ -13,7 +13,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     form = parser.add_mutually_exclusive_group()
     form.add_argument("--json", action="store_true", help="print one JSON object per run")
     form.add_argument("--csv", action="store_true", help="print CSV")
-    parser.add_argument("--port", type=int, default=5000, help="of `pcalab ui`, for the link")
+    parser.add_argument("--port", type=int, help="for the link; by default that of `pcalab ui`")
 
 
 def main(given: argparse.Namespace) -> int:

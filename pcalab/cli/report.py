@@ -1,6 +1,7 @@
 """Write the HTML report of a logged run, or of a sweep, given its tag; or a run's tables.xlsx."""
 
 import argparse
+from functools import partial
 from pathlib import Path
 
 from ..base.errors import UserError
@@ -19,7 +20,7 @@ def main(given: argparse.Namespace) -> int:
     from ..lab.outputs import record_in
     from ..report.page import run_page
     from ..report.sweep import sweep_page
-    from ..tracking import history
+    from ..tracking import history, links
     from .helpers.terminal import Terminal
 
     if given.output and (
@@ -40,7 +41,12 @@ def main(given: argparse.Namespace) -> int:
         print(given.output)
         return 0
     if history.sweep_runs(store, name):
-        page, default = sweep_page(history.records(store, [name])), Path(f"report-{name}.html")
+        page = sweep_page(
+            history.records(store, [name]),
+            lambda run: history.record(store, store.find(str(run.run_id))),
+            partial(links.run_page, links.ui_address(store.uri)),
+        )
+        default = Path(f"report-{name}.html")
     else:
         record = history.record(store, store.find(name))
         if record.failed:

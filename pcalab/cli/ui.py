@@ -21,14 +21,15 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(given: argparse.Namespace) -> int:
     from ..tracking import links
+    from ..tracking.view import save_view
 
     store, names = store_and_names(given.words, create=True)
     exactly(names)
-    local = f"http://127.0.0.1:{given.port}"
-    address = links.ui_address(store.uri, local)
+    address = links.ui_address(store.uri, given.port)
     latest = store.search("", most=1)
-    link = links.runs_table(address, latest[0].info.experiment_id if latest else None)
-    if address != local or store.uri.startswith("http"):
+    experiment = latest[0].info.experiment_id if latest else None
+    link = links.runs_table(address, experiment, experiment and save_view(store, experiment))
+    if store.uri.startswith("http"):
         print(f"The tracking server shows the runs: {link}")
         return 0
 
@@ -41,10 +42,10 @@ def main(given: argparse.Namespace) -> int:
         "MLFLOW_BACKEND_STORE_URI": store.uri,  # not an argument, which `ps` would show
     }
     print("Starting MLflow…", file=sys.stderr)
-    with tempfile.TemporaryFile() as log:
+    with tempfile.TemporaryFile() as log, links.announcing(store.uri, given.port):
         server = subprocess.Popen(command, env=environment, stdout=log, stderr=log)
         try:
-            if _comes_up(server, local):
+            if _comes_up(server, address):
                 print(f"Runs: {link}", flush=True)
                 print("Press Ctrl-C to stop.", file=sys.stderr)
                 if sys.stdout.isatty() and not given.no_browser:

@@ -77,6 +77,10 @@ class Dataset:
         """The ids at these positions, or row numbers from 1."""
         return as_text(which + 1) if self.ids is None else self.ids[which]
 
+    def as_read(self, which: Array) -> Array:
+        """Where the rows at these positions stood when the data was read."""
+        return which if self.origin is None else self.origin[which]
+
     def take(self, which: Array) -> "Dataset":
         """The rows at increasing positions. They keep their names."""
         roles = {role: getattr(self, role) for role in _BY_ROW}
@@ -84,7 +88,7 @@ class Dataset:
             self,
             rows=self.rows.take(which),
             ids=self.row_names(which),
-            origin=which if self.origin is None else self.origin[which],
+            origin=self.as_read(which),
             annotations={name: values[which] for name, values in self.annotations.items()},
             supplementary={name: values[which] for name, values in self.supplementary.items()},
             **{role: values[which] for role, values in roles.items() if values is not None},

@@ -25,6 +25,7 @@ class Evaluation:
     declared: Mapping[str, Metric] = field(default_factory=dict)  # by the metric's name
     predictors: Mapping[str, Predictor] = field(default_factory=dict)  # saved with the model
     methods: str = ""  # a sentence for the report's methods paragraph
+    flagged: Any = ()  # `data.as_read` of the rows to mark among the scores, the worst first
 
 
 class Evaluator(Protocol):

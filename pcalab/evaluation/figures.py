@@ -3,6 +3,7 @@
 import base64
 import io
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -13,6 +14,7 @@ from ..base.names import natural, numbered
 from ..data.blocks import Array
 
 MOST_POINTS = 3000  # in one scatter plot: more are slow to draw and no easier to read
+MOST_CLASSES = 60
 
 
 @dataclass(frozen=True)
@@ -20,7 +22,8 @@ class Series:
     name: str
     x: Any
     y: Any
-    style: Literal["line", "points", "bars", "arrows", "dashes"] = "line"
+    # "names" writes the text beside its places, and draws nothing else.
+    style: Literal["line", "points", "bars", "arrows", "dashes", "names"] = "line"
     z: Any = None
     text: Any = None  # a name for each point, shown on hover or at an arrow's tip
     low: Any = None  # an interval around y
@@ -41,6 +44,7 @@ class Plot:
     log_x: bool = False
     log_y: bool = False
     equal: bool = False  # one unit has the same length on both axes
+    from_zero: bool = False  # the y axis takes in zero, so that small differences look small
 
 
 @dataclass(frozen=True)
@@ -59,13 +63,11 @@ class Heatmap:
     ) -> "Heatmap":
         """The first ten columns, and the 30 rows that rank highest in any of them."""
         values = values[:, :10]
-        ranks = np.argsort(np.argsort(-np.abs(values), axis=0), axis=0)
-        shown = np.argsort(ranks.min(axis=1), kind="stable")[:30]
+        shown = prominent(values, 30)
         if len(shown) < len(names):
-            shown = shown[np.argsort(ranks[shown].argmin(axis=1), kind="stable")]
+            ranks = _ranks(values)[shown]
+            shown = shown[np.lexsort((ranks.min(axis=1), ranks.argmin(axis=1)))]
             caption += f" The {len(shown)} most prominent of {len(names):,} features."
-        else:
-            shown = np.sort(shown)
         rows, columns = [names[i] for i in shown], numbered(prefix, values.shape[1])
         return cls(title, rows, columns, values[shown], caption.strip())
 
@@ -76,6 +78,16 @@ class Pictures:
 
     title: str
     strips: Mapping[str, Sequence[str]]
+    caption: str = ""
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """Named bars that lie flat, under a heading for each series: its `text` and its `x`."""
+
+    title: str
+    x_title: str
+    series: Sequence[Series]
     caption: str = ""
 
 
@@ -102,20 +114,34 @@ def picture_strips(title: str, shape: Sequence[int], strips: Mapping[str, Array]
     return Pictures(title, drawn)
 
 
+def classes_of(labels: Array) -> tuple[list[str], Array]:
+    """The largest classes in natural order, then one for any others; and each row's place there."""
+    counts = Counter(labels)
+    names = sorted((name for name, _ in counts.most_common(MOST_CLASSES)), key=natural)
+    places = {name: i for i, name in enumerate(names)}
+    codes = np.array([places.get(label, len(names)) for label in labels], int)
+    return [*names, "other classes"] if len(names) < len(counts) else names, codes
+
+
 def scatter(points: Array, names: Array, labels: Array | None) -> list[Series]:
     """Points with two or three columns, as one series for each of the 60 largest classes."""
-    groups = {"rows": np.ones(len(points), bool)}
-    if labels is not None:
-        classes, counts = np.unique(labels, return_counts=True)
-        shown = classes[np.sort(np.argsort(-counts, kind="stable")[:60])]
-        groups = {label or "no label": labels == label for label in sorted(shown, key=natural)}
-        if len(shown) < len(classes):
-            groups["other classes"] = ~np.any(list(groups.values()), axis=0)
+    classes, codes = classes_of(np.full(len(points), "rows", object) if labels is None else labels)
     return [
-        Series(name, x, y, "points", z[0] if z else None, names[mask])
-        for name, mask in groups.items()
-        for x, y, *z in [points[mask].T]
+        Series(name or "no label", x, y, "points", z[0] if z else None, names[codes == i])
+        for i, name in enumerate(classes)
+        for x, y, *z in [points[codes == i].T]
     ]
+
+
+def prominent(values: Array, most: int) -> Array:
+    """The positions, in order, of the rows that rank highest by size in any column."""
+    if len(values) <= most:
+        return np.arange(len(values))
+    return np.sort(np.argsort(_ranks(values).min(axis=1), kind="stable")[:most])
+
+
+def _ranks(values: Array) -> Array:
+    return np.argsort(np.argsort(-np.abs(values), axis=0), axis=0)
 
 
 def spread_counts(most: int, points: int) -> Array:
@@ -125,7 +151,7 @@ def spread_counts(most: int, points: int) -> Array:
 
 def to_plain(value: Any) -> Any:
     """A figure as JSON-ready data. Numbers keep what a picture can show, and gaps become None."""
-    if isinstance(value, Figure | Series):
+    if isinstance(value, Figure | Ranking | Series):
         return {"kind": type(value).__name__.lower(), **to_plain(vars(value))}
     if isinstance(value, Mapping):
         return {str(key): to_plain(item) for key, item in value.items()}

@@ -24,6 +24,7 @@ class Metric:
     baseline_of: str = ""  # a metric in whose plot this one is a dashed line
     refitted: bool = True  # false if the folds are slices of one held-out set
     stands_for: str = ""  # a metric that takes its place, and its headline, in runs without it
+    k_from: str = ""  # a metric that holds the k it was measured with, if that is not the run's
 
     def __post_init__(self) -> None:
         for name in ("by_fold", "fold_rows"):

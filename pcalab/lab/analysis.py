@@ -85,6 +85,9 @@ class Computed:
         if data.rows.array is not None and not data.rowless and resources.fits(self._bytes()):
             self._scores, self._rows = self._transform(), None
 
+    def with_figures(self, record: Record) -> Record:
+        return record
+
     def model(self) -> Model:
         return self._model
 

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..base.errors import Failure, UserError, collect_warnings, describe
-from ..base.files import write_text
 from ..base.identity import identity
 from ..base.names import natural
 from ..base.resources import progress
@@ -19,13 +18,13 @@ from ..config.request import Request
 from ..config.settings import Settings, flatten, read_settings, warn_of_plugins
 from ..data.dataset import Dataset
 from ..registry.host import Host, host_for
-from ..report.sweep import sweep_page
 from ..results.answer import unknown_goal
 from ..results.record import Goal, Record
 from ..tracking.address import check_server, resolve_uri
 from ..tracking.guest import without_autologging
 from .given import Given
 from .job import Launch, Runner
+from .outputs import write_sweep
 from .workers import Worker, release
 
 OnJob = Callable[[Record], None]
@@ -81,12 +80,14 @@ def execute(
             if on_data and not composer.multirun and not records[0].failed:
                 with runner.resources(first), collect_warnings():
                     on_data(runner.data(first))
-        sweep_dir = composer.sweep_dir if composer.multirun else None
+        sweep_dir, uri = (
+            composer.sweep_dir if composer.multirun else None,
+            resolve_uri(first.tracking.uri),
+        )
         if sweep_dir and records:
-            sweep_dir.mkdir(parents=True, exist_ok=True)
-            write_text(sweep_dir / "report.html", sweep_page(records))
+            write_sweep(sweep_dir, records, uri)
             _check_goal(records, runner.launch)
-        return Finished(records, resolve_uri(first.tracking.uri), sweep_dir)
+        return Finished(records, uri, sweep_dir)
 
 
 def _check_goal(records: Sequence[Record], launch: Launch) -> None:

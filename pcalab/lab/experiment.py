@@ -9,6 +9,7 @@ from ..base.cache import Cache
 from ..base.errors import Failure, Skip, warn
 from ..base.resources import current, holding, using, waiting
 from ..config.settings import Settings
+from ..data.blocks import Array
 from ..data.dataset import Dataset
 from ..data.fingerprint import digest_of_rows
 from ..data.levels import with_indicators
@@ -32,6 +33,7 @@ class Outcome:
     solution: Solution
     evaluations: dict[str, Evaluation]
     metrics: dict[str, float]
+    variances: Array | None  # of the preprocessed features, if the model is a centred PCA
 
     @property
     def tables(self) -> dict[str, Table]:
@@ -111,7 +113,8 @@ def _run(settings: Settings, data: Dataset, cache: Cache) -> Outcome:
     )
     if limits:
         model = replace(model, baseline=baseline_of(model, context.training.data))
-    return Outcome(data, model, context.solution, evaluations, metrics)
+    variances = context.matrix.variances if settings.keys.center and not model.method else None
+    return Outcome(data, model, context.solution, evaluations, metrics, variances)
 
 
 def _evaluate(

@@ -1,4 +1,4 @@
-"""Write a run's files."""
+"""Write a run's files, and a sweep's."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -17,8 +17,11 @@ from ..data.blocks import Block
 from ..data.dataset import Dataset
 from ..fitting.model import Model, write_model
 from ..report.page import run_page
+from ..report.sweep import sweep_page
+from ..report.thumbnail import thumbnail
 from ..report.workbook import write_workbook
-from ..results.record import INPUT_KEYS, Record
+from ..results.record import INPUT_KEYS, PICTURE, Record
+from ..tracking import links
 from .experiment import Outcome
 
 LARGE_CSV = 5 * 10**6  # cells
@@ -39,6 +42,7 @@ def write_run(
         "model.npz": partial(write_model, model),
         **{f"{name}.csv": partial(write_table, table=x) for name, x in tables.items()},
     }
+    writers[PICTURE] = lambda path: write_text(path, thumbnail(record))
     if {"loadings", "factors"} & set(tables) and not brief:
         writers["tables.xlsx"] = partial(write_workbook, record=record, tables=tables)
     if scores != "none" and not data.rowless and not (brief and scores == "csv"):
@@ -52,6 +56,16 @@ def write_run(
     for name, write in writers.items():
         write(folder / name)
     return [folder / name for name in writers]
+
+
+def write_sweep(folder: Path, records: Sequence[Record], uri: str) -> None:
+    def whole(job: Record) -> Record:
+        found = record_in(Path(job.output_dir or ""))  # a cluster's job may have written elsewhere
+        return found if found.run_id == job.run_id else job
+
+    folder.mkdir(parents=True, exist_ok=True)
+    link = partial(links.run_page, links.ui_address(uri))
+    write_text(folder / "report.html", sweep_page(records, whole, link))
 
 
 def record_in(folder: Path) -> Record:

@@ -4,10 +4,11 @@ import numpy as np
 
 from ..base.errors import listing, plural
 from ..config.settings import Settings
+from ..data.blocks import Array
 from ..data.dataset import SPLITS, Dataset
 from ..evaluation.figures import to_plain
 from ..evaluation.metrics import Metric
-from ..evaluation.overview import overview
+from ..evaluation.overview import MOST_CELLS, Subject, overview
 from ..results.record import Record, Section
 from .experiment import Outcome
 from .paragraph import paragraph
@@ -24,7 +25,10 @@ def record_data(record: Record, data: Dataset, settings: Settings) -> None:
 
 def record_outcome(record: Record, outcome: Outcome, settings: Settings) -> None:
     model, solution = outcome.model, outcome.solution
-    record.overview = to_plain(overview(outcome.data, model, settings.seed))
+    subject = Subject(outcome.data, model, outcome.variances, _flagged(outcome), settings.seed)
+    # A sweep may have a thousand jobs, so each keeps less.
+    space, figures = overview(subject, MOST_CELLS // 4 if record.sweep else MOST_CELLS)
+    record.space, record.overview = space.plain(), to_plain(figures)
     record.metrics, record.declared = outcome.metrics, {"k": Metric(column=False)}
     for name, found in outcome.evaluations.items():
         record.declared |= {key: x for key, x in found.declared.items() if key in record.metrics}
@@ -36,6 +40,12 @@ def record_outcome(record: Record, outcome: Outcome, settings: Settings) -> None
     record.done = _what_was_done(outcome, settings)
     record.methods = paragraph(outcome, settings)
     record.k, record.solver, record.cached = model.k, solution.solver, solution.cached
+
+
+def _flagged(outcome: Outcome) -> Array:
+    every = (row for found in outcome.evaluations.values() for row in found.flagged)
+    rows, origin = np.fromiter(dict.fromkeys(every), int), outcome.data.origin
+    return rows if origin is None else np.searchsorted(origin, rows)
 
 
 def _what_was_read(data: Dataset) -> list[str]:

@@ -1,6 +1,7 @@
 """What a user holds after a run, whichever way it was made."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, Protocol
 
@@ -15,6 +16,8 @@ from ..results.record import Record
 
 class Parts(Protocol):
     """Where a result finds what is too large for its record."""
+
+    def with_figures(self, record: Record) -> Record: ...
 
     def model(self) -> Model: ...
 
@@ -69,6 +72,37 @@ class Result(dict[str, Any]):
         """What the evaluators found, in sentences."""
         return [line for section in self._record.sections for line in section.findings]
 
+    @property
+    def figures(self) -> list[str]:
+        """The names that `plot` takes."""
+        return list(self._album.entries)
+
+    def plot(
+        self,
+        figure: str = "scores",
+        *,
+        axes: Sequence[int] | None = None,
+        color: str | None = None,
+        names: bool = False,
+        ellipses: bool = False,
+        size: tuple[float, float] | None = None,
+    ) -> Any:
+        """One of `figures`, as a Matplotlib figure.
+
+        `axes` are components, counted from 1. `color` is a column's name, or "none". `size` is in
+        inches, and by default suits a journal's column.
+        """
+        color = None if color is None else str(color)
+        return self._album.draw(
+            figure, size, axes=axes, color=color, names=names, ellipses=ellipses
+        )
+
+    @cached_property
+    def _album(self) -> Any:
+        from ..report.paper.album import Album  # and with it Matplotlib
+
+        return Album.of(self._finished().with_figures(self._record))
+
     def __getattr__(self, name: str) -> Any:
         try:
             return self[name]
@@ -82,7 +116,10 @@ class Result(dict[str, Any]):
         return brief.as_text(*self._summary())
 
     def _repr_html_(self) -> str:
-        return brief.as_html(*self._summary())
+        figures = []
+        with suppress(UserError):  # it failed, or its files are gone
+            figures = self._album.main_figures()
+        return brief.as_html(*self._summary(), figures)
 
     def _finished(self) -> Parts:
         if self._record.failed:

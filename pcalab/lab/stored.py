@@ -12,6 +12,7 @@ from ..base.files import read_csv
 from ..fitting.model import Model, read_model
 from ..results.record import Record
 from ..tracking import history
+from ..tracking.address import resolve_uri
 from ..tracking.store import names_a_run, open_store
 from .outputs import record_in
 from .result import Result
@@ -28,15 +29,20 @@ def load(
     `uri` names another store than MLFLOW_TRACKING_URI or ./mlflow.db. `plugins` names the files
     of preprocessors that are not installed.
     """
+    record, folder = whole_record(run, uri)
+    return Result(record, Stored(record, folder, uri if folder else resolve_uri(uri), plugins))
+
+
+def whole_record(run: str | os.PathLike[str], uri: str | None) -> tuple[Record, Path | None]:
+    """With the run's folder, if it was read from there."""
     path = Path(run).expanduser()
     if path.exists() or not names_a_run(str(run)):
-        return _from_folder(path.resolve(), uri, plugins)
+        return _from_folder(path.resolve()), path.resolve()
     store = open_store(uri, create=False)
-    record = history.record(store, store.find(str(run)))
-    return Result(record, Stored(record, None, store.uri, plugins))
+    return history.record(store, store.find(str(run))), None
 
 
-def _from_folder(folder: Path, uri: str | None, plugins: Sequence[str]) -> Result:
+def _from_folder(folder: Path) -> Record:
     file = folder / "result.json"
     if not file.is_file():
         raise UserError(
@@ -47,7 +53,7 @@ def _from_folder(folder: Path, uri: str | None, plugins: Sequence[str]) -> Resul
     except (ValueError, TypeError, AttributeError) as error:
         raise UserError(f"{file} cannot be read: {error}") from None
     record.output_dir = str(folder)
-    return Result(record, Stored(record, folder, uri, plugins))
+    return record
 
 
 @dataclass(frozen=True)
@@ -58,6 +64,12 @@ class Stored:
     folder: Path | None
     uri: str | None
     plugins: Sequence[str]
+
+    def with_figures(self, record: Record) -> Record:
+        if record.space or record.overview:
+            return record
+        with self._open("result.json") as file:
+            return Record.parse(file.read())
 
     def model(self) -> Model:
         with self._open("model.npz") as file:

@@ -1,1 +1,1 @@
-"""HTML reports of runs and sweeps."""
+"""Runs and sweeps as pages, figures for print, and workbooks."""

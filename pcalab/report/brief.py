@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from base64 import b64encode
 from collections.abc import Sequence
 from html import escape
 
@@ -9,6 +10,7 @@ Blocks = list[tuple[str, list[str]]]
 Cells = Sequence[Sequence[str]]  # the header first
 
 _LEFT = 'style="text-align:left;vertical-align:top"'
+_IMAGE = 'width="380" style="display:inline-block;vertical-align:top;margin:4px"'
 _PLAIN = 'class="tex2jax_ignore mathjax_ignore"'  # or text between two $ becomes a formula
 
 
@@ -24,7 +26,8 @@ def as_text(blocks: Blocks, cells: Cells) -> str:
     return "\n".join(map(printable, lines))
 
 
-def as_html(blocks: Blocks, cells: Cells) -> str:
+def as_html(blocks: Blocks, cells: Cells, figures: Sequence[tuple[str, bytes]] = ()) -> str:
+    """`figures` are titles and PNGs."""
     lines = [
         f"<tr><th {_LEFT}>{escape(label)}</th>"
         f"<td {_LEFT}>{'<br>'.join(map(escape, texts))}</td></tr>"
@@ -32,7 +35,12 @@ def as_html(blocks: Blocks, cells: Cells) -> str:
         if texts
     ]
     rows = [_row(row, "td" if i else "th") for i, row in enumerate(cells)]
-    return f"<div {_PLAIN}><table>{''.join(lines)}</table><table>{''.join(rows)}</table></div>"
+    images = "".join(
+        f'<img alt="{escape(name)}" {_IMAGE} src="data:image/png;base64,{b64encode(png).decode()}">'
+        for name, png in figures
+    )
+    tables = f"<table>{''.join(lines)}</table><table>{''.join(rows)}</table>"
+    return f"<div {_PLAIN}>{tables}{images}</div>"
 
 
 def printable(text: str) -> str:

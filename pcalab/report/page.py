@@ -2,24 +2,28 @@
 
 import json
 from collections.abc import Sequence
-from importlib.resources import files
 from typing import Any
 
-from jinja2 import Environment
 from plotly.offline import get_plotlyjs
 
 from ..base.names import title
+from ..evaluation.ordering import FEW
 from ..results.comparison import as_override
 from ..results.record import Record, Section
 from ..results.summary import findings_by_title
-from .plotly import to_plotly
+from . import palette
+from .gallery import OVERVIEW, sections_of
+from .plotly import FRAME, SYMBOLS, SYMBOLS_3D, to_plotly
+from .templates import asset, template
+
+SCRIPTS = ("names.js", "charts.js", "views.js", "explorer.js", "features.js")
 
 
 def run_page(record: Record) -> str:
-    sections = [section for section in record.sections if section.figures]
-    scores = Section("scores and loadings", [], record.overview)
     details = {"Metrics": record.metrics, "Settings": record.params, "Versions": record.versions}
     return render(
+        sections_of(record, record.read_space()),
+        record.space,
         heading=f"PCA of {record.data_name}",
         subheading=f"Run {record.run_id}: {record.name}",
         findings=[
@@ -29,7 +33,6 @@ def run_page(record: Record) -> str:
             ("Methods", [record.methods] if record.methods else []),
         ],
         warnings=record.warnings,
-        sections=[*sections[:1], scores, *sections[1:]],
         details={name: _rows(values) for name, values in details.items()},
     )
 
@@ -40,13 +43,34 @@ def _rows(values: Any) -> list[tuple[str, str]]:
     ]
 
 
-def render(sections: Sequence[Section], **content: Any) -> str:
-    drawn = [x for section in sections for x in section.figures if x["kind"] != "pictures"]
+def render(sections: Sequence[Section], space: dict[str, Any] | None, **content: Any) -> str:
+    figures = [figure for section in sections for figure in section.figures]
+    data = {
+        "plots": [to_plotly(x) for x in figures if x["kind"] not in ("pictures", "view")],
+        "space": space,
+        "look": {
+            "colours": palette.COLOURS,
+            "symbols": SYMBOLS,
+            "symbols3d": SYMBOLS_3D,
+            "ink": palette.INK,
+            "faint": palette.FAINT,
+            "frame": FRAME,
+            "mostNames": palette.MOST_NAMES,
+            "mostArrows": palette.MOST_ARROWS,
+        },
+    }
     # `<` is escaped so that no text can close the script element.
-    plots = json.dumps([to_plotly(figure) for figure in drawn], separators=(",", ":"))
-    template = files(__package__).joinpath("page.html").read_text("utf-8")
-    page = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True).from_string(template)
-    shown = [{"title": title(one.name), "figures": one.figures} for one in sections if one.figures]
-    return page.render(
-        sections=shown, plots=plots.replace("<", "\\u003c"), library=get_plotlyjs(), **content
+    text = json.dumps(data, separators=(",", ":"), ensure_ascii=False).replace("<", "\\u003c")
+    weights = space and space["weights"]
+    return template("page.html").render(
+        sections=[
+            {"title": title(one.name), "figures": one.figures, "has_space": one.name == OVERVIEW}
+            for one in sections
+        ],
+        many_features=bool(weights and weights["total"] > FEW),
+        data=text,
+        library=get_plotlyjs(),
+        style=asset("page.css"),
+        script="\n".join(map(asset, SCRIPTS)),
+        **content,
     )

@@ -1,4 +1,7 @@
-"""Turn plain figures into Plotly's JSON. Plotly reads markup in text, so all text is escaped."""
+"""Turn plain figures into Plotly's JSON. Plotly reads markup in text, so all text is escaped.
+
+Arrows and names are left to the page's script, as their places depend on the plot's size.
+"""
 
 import html
 from itertools import cycle, product
@@ -6,36 +9,27 @@ from typing import Any
 
 import numpy as np
 
+from .palette import COLOURS, DIVERGING, INK, cell_format, is_whole, named_series, shortened
+
 Json = dict[str, Any]
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart; symbols multiply them.
-COLOURS = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000", "#999999"]
-SYMBOLS = [
-    "circle",
-    "diamond",
-    "square",
-    "cross",
-    "x",
-    "circle-open",
-    "diamond-open",
-    "square-open",
-]
-INK = "#333333"
+SYMBOLS = "circle diamond square triangle-up triangle-down cross star x".split()
+SYMBOLS_3D = "circle diamond square cross x circle-open diamond-open square-open".split()
+FRAME = {
+    "margin": {"t": 24, "r": 12, "b": 45, "l": 50},
+    "font": {"family": "system-ui, sans-serif", "size": 12, "color": INK},
+    "hovermode": "closest",
+    "height": 400,
+}
 
 
 def text(value: Any, most: int = 60) -> str:
-    shown = str(value) if len(str(value)) <= most else f"{str(value)[: most - 1]}…"
-    return html.escape(shown, quote=False).replace("%{", "%&#123;")
+    return html.escape(shortened(value, most), quote=False).replace("%{", "%&#123;")
 
 
 def to_plotly(figure: Json) -> Json:
-    data, layout = _heatmap(figure) if figure["kind"] == "heatmap" else _plot(figure)
-    frame = {
-        "margin": {"t": 30, "r": 20, "b": 50, "l": 60},
-        "font": {"family": "system-ui, sans-serif", "size": 12, "color": INK},
-        "hovermode": "closest",
-    }
-    return {"data": data, "layout": frame | layout}
+    drawn = {"heatmap": _heatmap, "ranking": _ranking, "plot": _plot}[figure["kind"]](figure)
+    return drawn | {"layout": FRAME | drawn["layout"]}
 
 
 def _axis(title: str, values: list[Any], log: bool = False) -> Json:
@@ -43,7 +37,7 @@ def _axis(title: str, values: list[Any], log: bool = False) -> Json:
     axis |= {"zerolinecolor": "#cccccc", "exponentformat": "e"}
     if any(isinstance(value, str) for value in values):
         return axis | {"type": "category"}
-    if not log and all(type(value) is int for value in values) and 0 < np.ptp(values or [0]) < 8:
+    if not log and is_whole(values) and 0 < np.ptp(values or [0]) < 8:
         axis["dtick"] = 1
     return axis | {"type": "log" if log else "linear"}
 
@@ -52,63 +46,51 @@ def _values(values: list[Any]) -> list[Any]:
     return [text(value) if isinstance(value, str) else value for value in values]
 
 
-def _plot(figure: Json) -> tuple[list[Json], Json]:
+def _plot(figure: Json) -> Json:
     series = figure["series"]
-    drawn = [one for one in series if one["style"] != "arrows"]
+    drawn = [one for one in series if one["style"] not in ("arrows", "names")]
     count = sum(len(one["x"]) for one in drawn)
-    looks = cycle(product(SYMBOLS, COLOURS))
-    traces = [_trace(one, *next(looks), count) for one in drawn]
+    looks = cycle(product(SYMBOLS_3D if figure["z_title"] else SYMBOLS, COLOURS))
+    means, size = named_series(figure), 8 if count < 300 else 5
+    traces = [_trace(one, *next(looks), 12 if one["name"] in means else size) for one in drawn]
     xs, ys = ([value for one in drawn for value in one[axis]] for axis in "xy")
     x, y = (
         _axis(figure["x_title"], xs, figure["log_x"]),
         _axis(figure["y_title"], ys, figure["log_y"]),
     )
-    legend: Json = {"itemsizing": "constant", "font": {"size": 11 if len(traces) < 16 else 10}}
-    if len(traces) < 5 or len(traces) > 16:  # under the plot, where many entries can wrap
-        legend |= {"orientation": "h", "yref": "container", "yanchor": "bottom", "y": 0}
-    layout: Json = {
-        "showlegend": len(traces) > 1,
-        "legend": legend,
-        "height": 520 if len(traces) > 16 else 420,
-    }
+    layout: Json = {"showlegend": len(traces) > 1}
     if figure["z_title"]:
-        scene: Json = {
-            "xaxis": x,
-            "yaxis": y,
-            "zaxis": _axis(figure["z_title"], []),
-            "aspectmode": "cube",
-        }
-        scene["camera"] = {"eye": {"x": 1.6, "y": 1.6, "z": 0.9}, "center": {"z": -0.15}}
-        for axis in ("xaxis", "yaxis", "zaxis"):
-            del scene[axis]["automargin"]
-        return traces, layout | {"scene": scene, "margin": {"t": 0, "r": 0, "b": 0, "l": 0}}
+        scene = {"xaxis": x, "yaxis": y, "zaxis": _axis(figure["z_title"], [])}
+        return {"data": traces, "layout": layout | {"scene": scene}}
 
+    if figure.get("from_zero"):
+        y["rangemode"] = "tozero"
     if figure["equal"]:
         y["scaleanchor"] = "x"
     notes, shapes = [], []
-    for one in [one for one in series if one["style"] == "arrows"]:
-        notes += _arrows(one)
-        for trace in traces:
-            trace["marker"] = trace.get("marker", {}) | {"color": "#aaaaaa", "opacity": 0.5}
-        reach = {axis: [1.25 * value for value in one[axis]] for axis in "xy"}  # room for the names
-        traces.append(
-            {**reach, "mode": "markers", "opacity": 0, "hoverinfo": "skip", "showlegend": False}
-        )
     for name, at in figure["marks"].items():
         line = {"color": INK, "width": 1, "dash": "dot"}
         shapes.append(
             {"type": "line", "x0": at, "x1": at, "yref": "paper", "y0": 0, "y1": 1, "line": line}
         )
-        label = {"text": text(name), "textangle": -90, "showarrow": False, "bgcolor": "white"}
-        place = {"x": float(np.log10(at)) if figure["log_x"] else at, "yref": "paper", "y": 1}
-        notes.append(label | place | {"xanchor": "left", "yanchor": "top"})
-    return traces, layout | {"xaxis": x, "yaxis": y, "annotations": notes, "shapes": shapes}
+        label = {"text": text(name), "textangle": -90, "showarrow": False, "font": {"size": 11}}
+        place = {"x": float(np.log10(at)) if figure["log_x"] else at, "yref": "paper", "y": 0.5}
+        notes.append(label | place | {"xanchor": "right", "bgcolor": "rgba(255,255,255,0.7)"})
+    layout |= {"xaxis": x, "yaxis": y, "annotations": notes, "shapes": shapes}
+    names = [
+        {"x": a, "y": b, "text": name, "arrow": INK if one["style"] == "arrows" else None}
+        for one in series
+        if one["style"] in ("arrows", "names")
+        for a, b, name in zip(one["x"], one["y"], one["text"] or cycle([""]), strict=False)
+        if None not in (a, b)
+    ]
+    return {"data": traces, "layout": layout, "names": names}
 
 
-def _trace(series: Json, symbol: str, colour: str, count: int) -> Json:
+def _trace(series: Json, symbol: str, colour: str, size: float) -> Json:
     style = series["style"]
     trace: Json = {
-        "name": text(series["name"], 40),
+        "name": text(series["name"], 44),
         "x": _values(series["x"]),
         "y": _values(series["y"]),
     }
@@ -121,7 +103,6 @@ def _trace(series: Json, symbol: str, colour: str, count: int) -> Json:
         trace["error_y"] = {"array": up, "arrayminus": down, "symmetric": False, "color": colour}
     if style == "bars":
         return trace | {"type": "bar", "marker": {"color": colour}}
-    size: float = 8 if count < 300 else 5
     if series["z"] is not None:
         trace |= {"type": "scatter3d", "z": series["z"]}
         size = (size // 2 + 1) / (2 if symbol == "x" else 1)
@@ -129,73 +110,41 @@ def _trace(series: Json, symbol: str, colour: str, count: int) -> Json:
     if style == "points":
         return trace | {"mode": "markers"}
     trace["line"] = {"color": colour, "dash": "dash" if style == "dashes" else "solid"}
-    return trace | {
-        "mode": "lines+markers" if style == "line" and 2 < len(series["x"]) < 40 else "lines"
+    dotted = len(series["x"]) == 1 or style == "line" and 2 < len(series["x"]) < 40
+    return trace | {"mode": "lines+markers" if dotted else "lines"}
+
+
+def _ticks(names: list[str]) -> Json:
+    shown = {"tickvals": list(range(len(names))), "ticktext": names}
+    return shown | {"automargin": True, "showgrid": False, "zeroline": False, "ticks": ""}
+
+
+def _ranking(figure: Json) -> Json:
+    traces, names = [], []
+    for one, colour in zip(figure["series"], cycle(COLOURS)):
+        names.append(f"<b>{text(one['name'])}</b>")
+        trace = {"type": "bar", "orientation": "h", "marker": {"color": colour}, "x": one["x"]}
+        trace |= {"y": [len(names) + i for i in range(len(one["x"]))], "hoverinfo": "text+x"}
+        trace |= {"texttemplate": "%{x:.3f}", "textposition": "auto", "textfont": {"size": 10}}
+        traces.append(trace | {"hovertext": [text(name, 200) for name in one["text"]]})
+        names += [text(name, 24) for name in one["text"]]
+    y = _ticks(names) | {"range": [len(names) - 0.5, -0.5], "tickfont": {"size": 11}}
+    layout = {"xaxis": _axis(figure["x_title"], []), "yaxis": y, "barmode": "overlay"}
+    return {
+        "data": traces,
+        "layout": layout | {"showlegend": False, "height": 80 + 17 * len(names)},
     }
 
 
-def _arrows(series: Json) -> list[Json]:
-    """Arrows from the origin, named at their tips. Names that would collide are moved apart."""
-    notes: list[Json] = []
-    reach = max(map(abs, [*series["x"], *series["y"]]), default=1)
-    placed: list[tuple[float, float]] = []
-    names = series["text"] or [""] * len(series["x"])
-    for x, y, name in sorted(
-        zip(series["x"], series["y"], names, strict=True), key=lambda a: abs(a[1])
-    ):
-        tail = {"ax": 0, "ay": 0, "axref": "x", "ayref": "y"}
-        notes.append(
-            {
-                "x": x,
-                "y": y,
-                **tail,
-                "text": "",
-                "arrowhead": 2,
-                "arrowwidth": 1.3,
-                "arrowcolor": COLOURS[5],
-            }
-        )
-        while any(abs(x - a) < 0.5 * reach and abs(y - b) < 0.09 * reach for a, b in placed):
-            y += 0.03 * reach * (1 if y >= 0 else -1)
-        placed.append((x, y))
-        side = "left" if x >= 0 else "right"
-        notes.append(
-            {
-                "x": x,
-                "y": y,
-                "text": text(name, 20),
-                "showarrow": False,
-                "xanchor": side,
-                "font": {"size": 11},
-            }
-        )
-    return notes
-
-
-def _heatmap(figure: Json) -> tuple[list[Json], Json]:
+def _heatmap(figure: Json) -> Json:
     rows, columns, values = figure["rows"], figure["columns"], figure["values"]
     hover = [[f"{text(row, 200)}, {text(column)}" for column in columns] for row in rows]
     trace = {"type": "heatmap", "z": values, "zmid": 0, "hovertext": hover, "hoverinfo": "text+z"}
-    trace |= {
-        "colorscale": [[0, "#2166AC"], [0.5, "#F7F7F7"], [1, "#B35806"]],
-        "xgap": 1,
-        "ygap": 1,
-    }
+    trace |= {"colorscale": list(zip((0, 0.5, 1), DIVERGING, strict=True)), "xgap": 1, "ygap": 1}
     trace["colorbar"] = {"thickness": 12, "outlinewidth": 0}
-    if len(rows) <= 16 and len(columns) <= 8:
-        trace["texttemplate"] = (
-            "%{z:.2f}" if np.nanmax(np.abs(np.array(values, float))) <= 1.001 else "%{z:.3g}"
-        )
-
-    def ticks(names: list[str]) -> Json:
-        shown = {
-            "tickvals": list(range(len(names))),
-            "ticktext": [text(name, 28) for name in names],
-        }
-        return shown | {"automargin": True, "showgrid": False, "zeroline": False, "ticks": ""}
-
-    axes = {
-        "xaxis": ticks(columns) | {"side": "top"},
-        "yaxis": ticks(rows) | {"autorange": "reversed"},
-    }
-    return [trace], axes | {"height": max(420, 80 + 15 * len(rows))}
+    if form := cell_format(values):
+        trace |= {"texttemplate": f"%{{z:{form}}}", "showscale": False}
+    x = _ticks([text(name, 24) for name in columns]) | {"side": "top"}
+    y = _ticks([text(name, 24) for name in rows]) | {"autorange": "reversed"}
+    height = max(min(400, 80 + 45 * len(rows)), 80 + 18 * len(rows))
+    return {"data": [trace], "layout": {"xaxis": x, "yaxis": y, "height": height}}

@@ -1,79 +1,64 @@
-"""A sweep's report: the main metrics against what varied."""
+"""A sweep's report: its answer, its runs, its curves, and the chosen run's own figures."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from ..evaluation.figures import Plot, Series, to_plain
-from ..evaluation.metrics import Metric
+from ..base.errors import listing
 from ..results import comparison
-from ..results.answer import answer
-from ..results.comparison import as_override
-from ..results.record import Record, Section
+from ..results.answer import answer, winners
+from ..results.record import Record
+from .curves import curves
+from .gallery import sections_of
 from .page import render
 
 
-def sweep_page(records: Sequence[Record]) -> str:
-    done = comparison.aligned([record for record in records if not record.failed])
-    declared, metrics = comparison.declarations(done), comparison.main_metrics(done)
-    beside = [name for name in metrics if declared.get(name, Metric()).baseline_of in metrics]
-    figures = [_plot(done, name, declared) for name in metrics if name not in beside]
+def sweep_page(
+    records: Sequence[Record],
+    whole: Callable[[Record], Record],
+    link: Callable[[Record], str],
+) -> str:
+    """`whole` gives a run's record with its figures, and `link` the address of its page."""
+    done, best = [record for record in records if not record.failed], winners(records)
     notes = [warning for record in done for warning in record.warnings]
     failures = [f"Failed: {record.error}" for record in records if record.failed]
+    data = listing(dict.fromkeys(filter(None, (record.data_name for record in records))), 4)
+    varied = ", ".join(comparison.varied_keys(records)) or "one setting"
+    computed = [record for record in done if record.k]
+    chosen = whole(best[0][0] if best else computed[-1]) if computed else None
+    shown = None
+    if chosen:
+        which = "The best run" if best else "The last run"
+        shown = {
+            "title": f"{'One of the tied runs' if best and best[0][1:] else which}: "
+            + comparison.run_in_words(chosen, records),
+            "findings": [line for section in chosen.sections for line in section.findings],
+        }
+    own = sections_of(chosen, chosen.read_space()) if chosen else []
     return render(
-        heading="Sweep over " + (", ".join(comparison.varied_keys(records)) or "one setting"),
+        [curves(records), *own],
+        chosen.space if chosen else None,
+        heading=f"Sweep of {data} over {varied}" if data else f"Sweep over {varied}",
         subheading=f"{len(done):,} of {len(records):,} runs finished. {records[0].sweep or ''}",
-        findings=[("Answer", answer(records))],
+        findings=[
+            ("Answer", answer(records)),
+            ("Read", chosen.read if chosen and len({x.fingerprint for x in done}) == 1 else []),
+        ],
         warnings=list(dict.fromkeys(failures + notes))[:20],
-        sections=[Section("metrics", [], to_plain(figures))],
-        table=comparison.as_text(comparison.table(records), records),
+        runs=_runs(records, best, link),
+        chosen=shown,
     )
 
 
-def _plot(records: Sequence[Record], name: str, declared: Mapping[str, Metric]) -> Plot:
-    """One line for each combination of the other keys, with the metric's baselines dashed."""
-    keys, metric = comparison.varied_keys(records), declared.get(name, Metric())
-    numeric = [key for key in keys if all(type(r.params.get(key)) in (int, float) for r in records)]
-    across = "k" if "k" in keys else next(iter(numeric or keys), "k")
-    ordered = across == "k" or across in numeric
-    scale = 100 if metric.unit == "share" else 1
-
-    def position(record: Record) -> Any:
-        value = record.k if across == "k" else record.params.get(across)
-        return value if ordered else as_override(value)
-
-    def points(runs: Sequence[Record], of: str) -> tuple[tuple[Any, ...], tuple[float, ...]]:
-        runs = [run for run in runs if of in run.metrics]
-        return tuple(map(position, runs)), tuple(scale * run.metrics[of] for run in runs)
-
-    lines: dict[str, list[Record]] = {}
-    for record in sorted(records, key=position) if ordered else records:
-        if name in record.metrics:
-            others = [
-                f"{key}={as_override(record.params.get(key))}" for key in keys if key != across
-            ]
-            lines.setdefault(" ".join(others), []).append(record)
-
-    series = []
-    for label, runs in lines.items():
-        style: Any = "line" if ordered and len(runs) > 1 else "points"
-        series.append(Series(label or metric.heading or name, *points(runs, name), style))
-    for baseline in [other for other in declared if declared[other].baseline_of == name]:
-        # Lines that differ only in what the baseline ignores have the same one.
-        distinct = {points(runs, baseline): label for label, runs in reversed(lines.items())}
-        for (x, y), label in reversed(distinct.items()):
-            heading = declared[baseline].title or declared[baseline].heading or baseline
-            heading = f"{heading}, {label}" if len(distinct) > 1 else heading
-            series.append(Series(heading, x, y, "dashes" if len(x) > 1 else "points"))
-
-    xs, ys = ([value for one in series for value in getattr(one, axis)] for axis in "xy")
-    units = {record.declared.get(name, metric).unit for record in records if name in record.metrics}
-    unit = "units differ" if len(units) > 1 else "%" if metric.unit == "share" else metric.unit
-    title = metric.title or metric.heading or name
-    return Plot(
-        name,
-        across,
-        f"{title} ({unit})" if unit else title,
-        series,
-        log_x=ordered and 0 < 200 * min(xs) < max(xs),
-        log_y=0 < 200 * min([y for y in ys if y] or [0]) < max(ys),
-    )
+def _runs(
+    records: Sequence[Record], best: Sequence[Sequence[Record]], link: Callable[[Record], str]
+) -> dict[str, Any]:
+    header, *cells = comparison.as_text(comparison.table(records), records)
+    marks = {run.run_id: "tied for best" if tied[1:] else "best" for tied in best for run in tied}
+    rows = [
+        {"cells": own, "link": record.run_id and link(record), "mark": marks.get(record.run_id, "")}
+        for record, own in zip(records, cells, strict=True)
+    ]
+    notes = ["A run's id leads to its page in MLflow, which `pcalab ui` starts."]
+    if any(cell.endswith("*") for own in cells for cell in own):
+        notes.append(comparison.CACHED)
+    return {"header": header, "rows": rows, "notes": notes}

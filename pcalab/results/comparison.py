@@ -1,5 +1,6 @@
 """Many runs as one table."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -12,6 +13,7 @@ from ..fitting.model import Model
 from .record import TEST, Goal, Record
 
 MOST_UNDECLARED = 4  # columns
+CACHED = "* From the cache: the seconds are those of the solve that was reused."
 _HEADINGS = {"run_id": "run", "components": "kept", "angle": "angle °"}
 
 
@@ -64,6 +66,35 @@ def goal_of(records: Sequence[Record]) -> Goal | None:
     """The goal that all the finished runs share, if there is one."""
     goals = {record.goal for record in records if not record.failed}
     return goals.pop() if len(goals) == 1 else None
+
+
+def judged_metrics(records: Sequence[Record]) -> list[str]:
+    """The sweep's goal, or without one, the headline metrics."""
+    if goal := goal_of(records):
+        return [goal.metric]
+    return [name for name, metric in declarations(records).items() if metric.headline]
+
+
+def is_tie(a: float, b: float) -> bool:
+    """The same but for rounding, as two exact solvers' results are."""
+    return math.isclose(a, b, rel_tol=1e-7)
+
+
+def k_of(run: Record, name: str) -> float:
+    """The number of components with which this metric was measured."""
+    k = run.metrics.get(run.declared.get(name, Metric()).k_from, run.k)
+    return int(k) if k == int(k) else round(k, 1)
+
+
+def k_in_words(run: Record, name: str = "") -> str:
+    asked = run.params.get("k", run.k)
+    return f"k={k_of(run, name)}" + ("" if type(asked) is int else f" (from k={asked})")
+
+
+def run_in_words(run: Record, among: Sequence[Record], name: str = "") -> str:
+    """What sets it apart from the others. `name` is the metric that is spoken of."""
+    keys = [key for key in varied_keys(among) if key != "k" and key in run.params]
+    return " ".join([k_in_words(run, name), *(f"{x}={as_override(run.params[x])}" for x in keys)])
 
 
 def main_metrics(records: Sequence[Record]) -> list[str]:
@@ -121,6 +152,8 @@ def as_text(rows: Sequence[dict[str, Any]], records: Sequence[Record]) -> list[l
 
 
 def rounded(value: float, metric: Metric) -> str:
+    if metric.unit == "dB":
+        value = round(value, 9) + 0.0  # a ratio of 1 but for rounding
     return format(value, {"share": ".1%", "s": ".2g"}.get(metric.unit, ".4g"))
 
 

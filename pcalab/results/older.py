@@ -16,7 +16,7 @@ _COLUMNS = {
     "solver/seconds": Metric("lower", "s", heading="solve s"),
     "solver/eigenvalue_error": Metric("lower", heading="eig. error"),
     "retrieval/recall": Metric("higher", "share", heading="recall"),
-    "denoise/gain_db": Metric("higher", "dB", heading="gain dB"),
+    "denoise/gain_db": Metric("higher", "dB", heading="gain dB", k_from="denoise/k"),
     "denoise/k": Metric(heading="noisy k"),
     "outliers/flagged": Metric(heading="flagged"),
     "compression/ratio": Metric("higher", heading="compression"),

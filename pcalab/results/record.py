@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from ..base.errors import UserError
 from ..evaluation.metrics import Metric
+from ..evaluation.space import Space
 from .older import declarations_for
 
 FORMAT = 1
@@ -14,6 +15,7 @@ INPUT_KEYS = tuple(
     for key in "path labels feature_names validation validation_labels test test_labels".split()
 )
 TEST = "test/"  # how the names of the metrics on test rows start
+PICTURE = "summary.svg"
 _PRINTED = (
     "run_id output_dir params n_samples n_features features k solver explained_variance "
     "explained_variance_ratio metrics warnings cached resumed error"
@@ -81,6 +83,7 @@ class Record:
     metrics: dict[str, float] = field(default_factory=dict)
     declared: dict[str, Metric] = field(default_factory=dict)
     curves: dict[str, list[float]] = field(default_factory=dict)
+    space: dict[str, Any] | None = None  # a `Space`, from which scores and loadings are drawn
     overview: list[dict[str, Any]] = field(default_factory=list)
     sections: list[Section] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -120,10 +123,13 @@ class Record:
         values = {key: getattr(self, key) for key in keys}
         return {key: x for key, x in values.items() if x is not None or key in _ALWAYS_PRINTED}
 
+    def read_space(self) -> Space | None:
+        return Space.read(self.space) if self.space else None
+
     def slim(self) -> "Record":
         """Without its figures, for keeping many in memory."""
         sections = [replace(section, figures=[]) for section in self.sections]
-        return replace(self, sections=sections, overview=[])
+        return replace(self, sections=sections, overview=[], space=None)
 
 
 def _from_keys(cls: Any, stored: dict[str, Any]) -> Any:

@@ -28,9 +28,13 @@ def records(store: Store, names: Sequence[str]) -> list[Record]:
     return [record(store, run).slim() for run in runs]
 
 
+def may_be_sweep(name: str) -> bool:
+    return bool(_SWEEP_TAG.fullmatch(name))
+
+
 def sweep_runs(store: Store, name: str) -> list[Any]:
     """The runs of the sweep with this tag, or this end of a tag, oldest first."""
-    if not _SWEEP_TAG.fullmatch(name):
+    if not may_be_sweep(name):
         return []
     token = name[-6:]  # a run that a resumed sweep took over keeps a note of its earlier one
     runs = store.search(f"tags.sweep LIKE '%-{token}'") + store.search(

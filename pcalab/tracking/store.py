@@ -16,6 +16,7 @@ from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from ..base.errors import Failure, UserError, redact
+from ..results.comparison import judged_metrics, main_metrics
 from ..results.record import Record
 from . import guest, liveness, pyfunc, sqlite
 from .address import check_server, resolve_uri
@@ -95,10 +96,10 @@ class Store:
             "mlflow.source.name": "pcalab",
             **{f"version.{package}": number for package, number in record.versions.items()},
         }
-        params = [Param(_key(key), _text(value)) for key, value in record.params.items()]
+        params = [Param(as_key(key), _text(value)) for key, value in record.params.items()]
         with self.talking():
             experiment = self.experiment(place)
-            present = {_key(key): _text(x) for key, x in tags.items() if x is not None}
+            present = {as_key(key): _text(x) for key, x in tags.items() if x is not None}
             run = self.client.create_run(experiment, tags=present, run_name=record.name).info.run_id
             self.client.log_batch(run, params=params)
             if record.fingerprint:
@@ -119,9 +120,12 @@ class Store:
         from mlflow.entities import Metric, Param, RunTag
 
         run, now = str(record.run_id), int(time.time() * 1000)
-        metrics = [Metric(_key(name), value, now, 0) for name, value in record.metrics.items()]
+        # MLflow's page for comparing runs opens on the metric that its store got first.
+        lead = [*judged_metrics([record]), *main_metrics([record])]
+        names = dict.fromkeys(x for x in (*lead, *record.metrics) if x in record.metrics)
+        metrics = [Metric(as_key(name), record.metrics[name], now, 0) for name in names]
         for name, values in record.curves.items():
-            metrics += [Metric(_key(name), v, now, step) for step, v in enumerate(values, 1)]
+            metrics += [Metric(as_key(name), v, now, step) for step, v in enumerate(values, 1)]
         tags = [RunTag("solver.cached", _text(record.cached))]
         if record.warnings:
             tags.append(RunTag("warnings", "\n".join(record.warnings)[:5000]))
@@ -305,7 +309,7 @@ def _folder(run: Any) -> Path | None:
     return Path(url2pathname(place.path)) if place.scheme in ("file", "") else None
 
 
-def _key(name: str) -> str:
+def as_key(name: str) -> str:
     """One key that MLflow rejects would lose a whole batch."""
     return re.sub(r"[^\w/.\- ]|\.\.|//|^[/.]|/$", "_", name)[:250]
 

@@ -26,7 +26,9 @@ from pcalab.api import (
 from .helpers.methods import only_for_pca
 
 DECLARED = {
-    "denoise/gain_db": Metric("higher", "dB", headline=True, heading="gain dB", title="gain"),
+    "denoise/gain_db": Metric(
+        "higher", "dB", headline=True, heading="gain dB", title="gain", k_from="denoise/k"
+    ),
     "denoise/k": Metric(heading="noisy k"),
     "denoise/sigma": Metric(column=False),
 }

@@ -1,6 +1,6 @@
 """What the axes mean: correlations, contributions and cos², named as FactoMineR names them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,12 +11,12 @@ from pcalab.api import (
     Count,
     Dataset,
     Evaluation,
-    Heatmap,
     Matrix,
     Rows,
     Whole,
     build,
     dense,
+    feature_order,
     listing,
     numbered,
     progress,
@@ -26,6 +26,7 @@ from pcalab.api import (
 )
 
 from .helpers.associations import associations
+from .helpers.loading_figure import loading_figure
 from .helpers.methods import only_for_pca
 from .helpers.varimax import varimax
 
@@ -83,21 +84,20 @@ class Loadings:
             del tables["row_contributions"], tables["associations"]
         if data.levels:
             tables["column_contributions"] = _by_column(data, 100 * axes**2)
+        order = feature_order(data, model.components)
         shares = model.explained_variance_ratio
         lines = [
-            f"PC{j + 1}, {shares[j]:.0%}: {_meaning(axes[:, j], model.features)}"
+            f"PC{j + 1}, {shares[j]:.0%}: {_meaning(axes[:, j], model.features, order)}"
             for j in range(min(k, MOST_LINES))
         ]
-        figures = [
-            Heatmap.of_largest(
-                "Correlation of each feature with each component", model.features, "PC", correlation
-            )
-        ]
+        title = "Correlation of each feature with each component"
+        figures = [loading_figure(title, "Correlation", "PC", correlation, model.features, order)]
         if k > 1:
             caption = "The same subspace, turned so that each feature loads on few factors."
-            figures.append(
-                Heatmap.of_largest("Varimax loadings", model.features, "RC", rotated, caption)
+            figure = loading_figure(
+                "Varimax loadings", "Loading", "RC", rotated, model.features, order
             )
+            figures.append(replace(figure, caption=f"{caption} {figure.caption}".strip()))
         curves = {} if stability is None else {"loadings/stability": stability}
         return Evaluation({}, curves, tables, figures, [*lines, *linked, *context.sample_note()])
 
@@ -153,14 +153,16 @@ def _columns(**measures: Array) -> dict[str, Any]:
     }
 
 
-def _meaning(axis: Array, features: Any) -> str:
+def _meaning(axis: Array, features: Any, order: Any) -> str:
     """The features that weigh more than their equal share would, by sign."""
-    order = np.argsort(-np.abs(axis), kind="stable")
-    least = max(0.8 / np.sqrt(len(axis)), 0.4 * abs(axis[order[0]]))
-    strong = order[np.abs(axis[order]) >= least]
+    heaviest = np.argsort(-np.abs(axis), kind="stable")
+    least = max(0.8 / np.sqrt(len(axis)), 0.4 * abs(axis[heaviest[0]]))
+    strong = heaviest[np.abs(axis[heaviest]) >= least]
     sides = {"high": strong[axis[strong] > 0], "low": strong[axis[strong] < 0]}
-    return "; ".join(
-        f"{side} {listing((features[i] for i in found), 5)}"
-        for side, found in sides.items()
-        if len(found)
-    )
+
+    def named(found: Array) -> str:
+        if order:
+            return order.bands(features, axis * np.isin(np.arange(len(axis)), found))
+        return listing((features[i] for i in found), 5)
+
+    return "; ".join(f"{side} {named(found)}" for side, found in sides.items() if len(found))

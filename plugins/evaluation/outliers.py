@@ -37,6 +37,7 @@ from pcalab.api import (
 from ..methods.robust_pca import RobustPca
 
 GROSS = 14  # tail scales beyond the 90th percentile: a clean row lies there once in ten million
+MOST_NAMED = 10
 
 
 @dataclass(frozen=True)
@@ -112,7 +113,8 @@ class Outliers:
         declared = dict.fromkeys(metrics, Metric(column=False))
         declared["outliers/flagged"] = Metric(heading="flagged")
         figure = _plot(worst, flagged, ids, context.seed)
-        return Evaluation(metrics, {}, {"outliers": table}, [figure], findings, limits, declared)
+        tables, marked = {"outliers": table}, data.as_read(flagged)
+        return Evaluation(metrics, {}, tables, [figure], findings, limits, declared, flagged=marked)
 
     def _limits(self, own_t2: Array, held_out: Array, units: int, robust: bool) -> dict[str, float]:
         limit = partial(tail_limit, robust=robust)
@@ -204,6 +206,8 @@ def _plot(worst: Array, flagged: Array, ids: Array, seed: int) -> Plot:
         Series(name, worst[0, rows], y[rows], "points", text=ids[rows])
         for name, rows in (("within the limits", ordinary), ("flagged", flagged[:MOST_POINTS]))
     ]
+    worst_few = flagged[:MOST_NAMED]
+    series.append(Series("", worst[0, worst_few], y[worst_few], "names", text=ids[worst_few]))
     if has_q:
         series.append(Series("Q limit", [0, max(1, worst[0].max())], [1, 1], "dashes"))
     y_title = "Q ÷ its limit" if has_q else "Row"

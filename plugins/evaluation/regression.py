@@ -68,7 +68,7 @@ class Regression:
         training = context.training.sample(self.max_rows)
         every = np.ones(len(training.data), bool)
         predictors = Regressors(training, Fold(every, ~every), context.model).predictors(caveat)
-        table, figure = figures.coefficients(context.model, predictors)
+        table, figure = figures.coefficients(context.data, context.model, predictors)
         return replace(
             found,
             tables={**found.tables, "coefficients": table},

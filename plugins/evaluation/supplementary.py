@@ -20,7 +20,7 @@ from pcalab.api import (
     seeded_choice,
 )
 
-MOST_CATEGORIES, MOST_ARROWS = 1000, 15
+MOST_CATEGORIES, MOST_DRAWN = 1000, 30
 
 
 @dataclass(frozen=True)
@@ -35,8 +35,7 @@ class Supplementary:
             return Evaluation()
         context = context.training.sample(1_000_000)
         data, model = context.data, context.method or context.model
-        x = model.prepare(data.rows.load())
-        scores = model.project(x)[:, : model.rank]
+        scores = model.project(model.prepare(data.rows.load()))[:, : model.rank]
         names, none = numbered("PC", model.rank), np.full(model.rank, np.nan)
         rows: list[tuple[str, str | None, Array, Array]] = []
         for name, values in data.supplementary.items():
@@ -52,7 +51,7 @@ class Supplementary:
         table |= {f"v_{name}": x for name, x in zip(names, np.transpose(tests), strict=True)}
         said = [_strongest(*row) for row in rows if np.isfinite(row[2]).all()]
         findings = [f"{listing(said, 6)}.", *context.sample_note()]
-        figures = _figures(context, x, scores, rows) if model.rank > 1 else []
+        figures = _categories_plot(context, scores, rows) if model.rank > 1 else []
         return Evaluation({}, {}, {"supplementary": table}, figures, findings)
 
 
@@ -86,52 +85,16 @@ def _strongest(variable: str, category: str | None, place: Array, test: Array) -
     return f"{variable}={category} v = {values[j]:+.1f} on PC{j + 1}"
 
 
-def _figures(context: Context, x: Any, scores: Array, rows: list[tuple]) -> list[Figure]:
-    figures: list[Figure] = []
-    if numbers := {row[0]: row[2][:2] for row in rows if row[1] is None and np.isfinite(row[2][0])}:
-        unit = (scores[:, :2] - scores[:, :2].mean(axis=0)) / scores[:, :2].std(axis=0)
-        spread = context.matrix.moments.std(0)
-        active = x.T @ unit / len(unit) / np.where(spread > 0, spread, np.inf)[:, np.newaxis]
-        longest, turn = (
-            np.argsort(-np.hypot(*active.T))[:MOST_ARROWS],
-            np.linspace(0, 2 * np.pi, 90),
-        )
-        tips = np.transpose(list(numbers.values()))
-        series = [
-            Series("unit circle", np.cos(turn), np.sin(turn), "dashes"),
-            Series(
-                "active",
-                active[longest, 0],
-                active[longest, 1],
-                "arrows",
-                text=[context.data.features[i] for i in longest],
-            ),
-            Series(
-                "supplementary", tips[0], tips[1], "arrows", text=[f"({name})" for name in numbers]
-            ),
-        ]
-        figures.append(
-            Plot(
-                "Correlation circle",
-                "PC1",
-                "PC2",
-                series,
-                "Supplementary numbers are in brackets.",
-                equal=True,
-            )
-        )
-    if categories := [row for row in rows if row[1] is not None]:
-        shown = seeded_choice(len(scores), MOST_POINTS, context.seed)
-        series = [
-            Series(
-                "rows",
-                scores[shown, 0],
-                scores[shown, 1],
-                "points",
-                text=context.data.row_names(shown),
-            )
-        ]
-        for variable, category, place, _ in categories[:30]:
-            series.append(Series(f"{variable}={category}", place[:1], place[1:2], "points"))
-        figures.append(Plot("Scores, with each category's mean", "PC1", "PC2", series))
-    return figures
+def _categories_plot(context: Context, scores: Array, rows: list[tuple]) -> list[Figure]:
+    """The numbers need no figure here, as every run's correlation circle has them."""
+    categories = [row for row in rows if row[1] is not None][:MOST_DRAWN]
+    if not categories:
+        return []
+    shown = seeded_choice(len(scores), MOST_POINTS, context.seed)
+    names = context.data.row_names(shown)
+    series = [Series("rows", scores[shown, 0], scores[shown, 1], "points", text=names)]
+    for variable in dict.fromkeys(row[0] for row in categories):
+        levels, places = zip(*(row[1:3] for row in categories if row[0] == variable), strict=True)
+        x, y = np.transpose(places)[:2]
+        series += [Series(variable, x, y, style, text=levels) for style in ("points", "names")]
+    return [Plot("Scores, with each category's mean", "PC1", "PC2", series)]

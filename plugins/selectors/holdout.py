@@ -12,6 +12,7 @@ import numpy as np
 from pcalab.api import Array, Count, Spectrum, Whole, progress, random_stream, warn
 
 from .helpers.sample import centred_rows
+from .helpers.unsuited import warn_unsuited
 
 FOLDS = 7
 
@@ -28,7 +29,7 @@ class Holdout:
         z = centred_rows(spectrum.matrix, self.name, self.seed)
         n, d = z.shape
         if n < 5 or d < 2:
-            warn("holdout needs at least 5 rows and 2 varying columns.")
+            warn_unsuited(self.name, "it needs at least 5 rows and 2 varying columns.")
             return 0
         fold = random_stream(self.seed, self.name).permutation(n) % FOLDS
         most = min(self.max_k, d - 1, n - np.bincount(fold).max() - 1)

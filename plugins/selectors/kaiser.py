@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcalab.api import Spectrum, warn
+from pcalab.api import Spectrum
+
+from .helpers.unsuited import warn_unsuited
 
 
 @dataclass(frozen=True)
@@ -20,5 +22,7 @@ class Kaiser:
         if k == len(spectrum.values) and not spectrum.complete:
             return None
         if varying > matrix.shape[0]:
-            warn("kaiser assumes more rows than columns; on wide data it keeps even noise.")
+            warn_unsuited(
+                self.name, "it assumes more rows than columns, and else keeps even noise."
+            )
         return k

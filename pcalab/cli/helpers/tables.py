@@ -15,7 +15,7 @@ def show_table(terminal: Terminal, records: Sequence[Record], rows: list[dict[st
     header, *cells = comparison.as_text(rows, records)
     terminal.table(header, cells, left=1 + len(keys))
     if "solver/seconds" in rows[0] and any(row["cached"] for row in rows):
-        terminal.line("* From the cache: the seconds are those of the solve that was reused.")
+        terminal.line(comparison.CACHED)
     for row in rows:
         if row["error"]:
             terminal.line(f"Failed: {(row['run_id'] or '-')[:8]} {row['error']}", "red")
@@ -25,14 +25,15 @@ def show_table(terminal: Terminal, records: Sequence[Record], rows: list[dict[st
             terminal.line(line)
 
 
-def show_link(terminal: Terminal, records: Sequence[Record], uri: str, port: int = 5000) -> None:
+def show_link(
+    terminal: Terminal, records: Sequence[Record], uri: str, port: int | None = None
+) -> None:
     logged = [record for record in records if record.run_id]
     if logged:
-        start = "" if uri.startswith("http") else " (start `pcalab ui` first)"
+        is_up = uri.startswith("http") or links.port_in_use(uri)
+        start = "" if is_up else " (start `pcalab ui` first)"
         terminal.line(f"Compare in MLflow{start}: {compare_link(logged, uri, port)}")
 
 
-def compare_link(records: Sequence[Record], uri: str, port: int) -> str:
-    address = links.ui_address(uri, f"http://127.0.0.1:{port}")
-    runs = [str(record.run_id) for record in records]
-    return links.compare_page(address, runs, [record.experiment_id for record in records])
+def compare_link(records: Sequence[Record], uri: str, port: int | None) -> str:
+    return links.compare_page(links.ui_address(uri, port), records)

@@ -5,7 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from pcalab.api import MOST_POINTS, Array, Model, Plot, Predictor, Series, is_imputer, seeded_choice
+from pcalab.api import (
+    MOST_POINTS,
+    Array,
+    Dataset,
+    Model,
+    Plot,
+    Predictor,
+    Series,
+    feature_order,
+    is_imputer,
+    seeded_choice,
+)
 
 from ...preprocessing.helpers.scaling import ColumnScaling
 
@@ -38,7 +49,9 @@ def fits(
     ]
 
 
-def coefficients(model: Model, predictors: Mapping[str, Predictor]) -> tuple[dict[str, Any], Plot]:
+def coefficients(
+    data: Dataset, model: Model, predictors: Mapping[str, Predictor]
+) -> tuple[dict[str, Any], Plot]:
     """Rows times these, plus the intercept, are the predictions.
 
     They are for the original units, or else those after the last step that is not a scaling.
@@ -61,6 +74,9 @@ def coefficients(model: Model, predictors: Mapping[str, Predictor]) -> tuple[dic
         series = [Series(name, x, predictors[arm].weights, "bars") for arm, name in ARMS.items()]
         return table, Plot("Coefficients", "", "Coefficient", series, caption)
     weights = np.array([predictors[arm].weights for arm in ARMS])
+    if order := feature_order(data, model.components):
+        curves = dict(zip(ARMS.values(), weights, strict=True))
+        return table, order.plot("Coefficients", "Coefficient", curves, caption)
     shown = np.sort(np.argsort(-np.abs(weights).max(axis=0))[:MOST_POINTS])
     names = [model.features[i] for i in shown]
     series = [

@@ -1,0 +1,89 @@
+"""Draw a figure of a run or a sweep as PDF, SVG or PNG. Without FIGURE, list them."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..base.errors import UserError, unknown
+from .helpers.logged import add_words, exactly, split_store
+
+if TYPE_CHECKING:
+    from ..report.paper.album import Album
+
+FORMATS = (".pdf", ".svg", ".png")
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    add_words(parser, "RUN [FIGURE]")
+    parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="default: FIGURE.pdf")
+    parser.add_argument("--axes", metavar="2,3", help="the components to draw")
+    parser.add_argument("--color", "--colour", metavar="COLUMN", help="of the rows; or none")
+    parser.add_argument("--names", action="store_true", help="write the rows' names")
+    parser.add_argument("--ellipses", action="store_true", help="around 95%% of each class")
+    parser.add_argument("--size", metavar="7,5", help="in inches; by default 3.5 wide")
+
+
+def main(given: argparse.Namespace) -> int:
+    from ..base.files import atomic
+    from .helpers.terminal import Terminal
+
+    words, overrides, uri = split_store(given.words)
+    if overrides:
+        raise unknown("key", overrides[0].partition("=")[0], ["tracking.uri"])
+    run, *wanted = exactly(words, *(["RUN", "FIGURE"] if words[1:] or given.output else ["RUN"]))
+    if given.output and (given.output.is_dir() or given.output.suffix.lower() not in FORMATS):
+        raise UserError(f"Give -o a name like f.pdf, f.svg or f.png, not {given.output}.")
+    asked = {key: getattr(given, key) for key in ("color", "names", "ellipses")}
+    asked |= {
+        "axes": _numbers(given.axes, int, "--axes"),
+        "size": _numbers(given.size, float, "--size"),
+    }
+    terminal = Terminal()
+    with terminal.working():
+        album = _album(run, uri)
+        if wanted:
+            name = album.find(wanted[0])
+            sheet, path = album.draw(name, **asked), given.output or _new_file(name)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with atomic(path) as file:
+                sheet.savefig(file, format=path.suffix[1:].lower())
+    if wanted:
+        terminal.line(path)
+        return 0
+    rows = [[name, x.section, x.figure["title"]] for name, x in album.entries.items()]
+    terminal.table(["Figure", "From", "Title"], rows, left=3)
+    terminal.line()
+    terminal.line(f"Draw one by its name, or a word of it: pcalab plot {run} FIGURE -o f.pdf")
+    for name in filter(album.options, album.entries):
+        terminal.line(f"{name} takes {' '.join(f'--{key}' for key in album.options(name))}")
+    return 0
+
+
+def _album(run: str, uri: str | None) -> "Album":
+    """Of a run's folder or id, or of a sweep's tag."""
+    from ..lab.stored import whole_record
+    from ..report.curves import curves
+    from ..report.paper.album import Album
+    from ..tracking import history
+    from ..tracking.store import open_store
+
+    if history.may_be_sweep(run) and not Path(run).exists():
+        store = open_store(uri, create=False)
+        if history.sweep_runs(store, run):
+            return Album([curves(history.records(store, [run]))], None)
+    return Album.of(whole_record(run, uri)[0])
+
+
+def _new_file(name: str) -> Path:
+    if (path := Path(f"{name}.pdf")).exists():
+        raise UserError(f"{path} exists. Name the file to write with -o.")
+    return path
+
+
+def _numbers(text: str | None, kind: type, flag: str) -> list[Any] | None:
+    try:
+        return (
+            None if text is None else [kind(x.upper().removeprefix("PC")) for x in text.split(",")]
+        )
+    except ValueError:
+        raise UserError(f"{flag} takes numbers with commas, as in 2,3; not {text!r}.") from None

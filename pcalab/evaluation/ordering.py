@@ -1,0 +1,100 @@
+"""Features that follow an axis, such as wavelengths or years, are read as curves and in bands."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..base.names import numbered
+from ..data.blocks import Array
+from ..data.dataset import Dataset
+from .figures import MOST_POINTS, Plot, Series
+
+FEW = 30  # features: up to this many can each be named in a figure
+FEWEST, MOST_CURVES, MOST_BANDS = 10, 4, 3
+_NUMBERED = re.compile(r"(\D*?)(-?\d+(?:[.,]\d+)?)(.*)", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Order:
+    """Where each feature stands on its axis."""
+
+    title: str
+    positions: Array
+
+    def plot(
+        self, title: str, y_title: str, curves: Mapping[str, Array], caption: str = ""
+    ) -> Plot:
+        series = [
+            Series(name, self.positions[kept], values[kept])
+            for name, values in curves.items()
+            for kept in [outline(values, MOST_POINTS // 2)]
+        ]
+        return Plot(title, self.title, y_title, series, caption, from_zero=True)
+
+    def curves(self, title: str, y_title: str, prefix: str, values: Array) -> Plot:
+        """The first few columns, which are named by the prefix."""
+        values = values[:, :MOST_CURVES]
+        names = numbered(prefix, values.shape[1])
+        return self.plot(title, y_title, dict(zip(names, values.T, strict=True)))
+
+    def bands(self, names: Sequence[str], weights: Array) -> str:
+        """The heaviest stretches of neighbours whose weights are not zero, in words."""
+        where = np.flatnonzero(weights)
+        runs = np.split(where, np.flatnonzero(np.diff(where) > 1 + len(names) // 100) + 1)
+        heaviest = sorted(runs, key=lambda run: -np.square(weights[run]).sum())[:MOST_BANDS]
+        ends = [sorted({run[0], run[-1]}, key=self.positions.__getitem__) for run in heaviest]
+        text = ", ".join(" to ".join(names[i] for i in pair) for pair in ends)
+        return text if len(runs) <= MOST_BANDS else f"{text} and weaker bands"
+
+
+def feature_order(data: Dataset, components: Array) -> Order | None:
+    """The axis, if the names are steadily rising or falling numbers, or the loadings are smooth.
+
+    Names that only count the columns, as V1, V2, … do, say nothing of an order.
+    """
+    count = len(data.features)
+    if count < FEWEST or data.image_shape or data.levels:
+        return None
+    smooth = _is_smooth(components[:3])
+    if named := _by_names(data.features):
+        steps = np.abs(np.diff(named.positions))
+        if smooth or np.quantile(steps, 0.9) <= 3 * np.quantile(steps, 0.1):
+            return named
+    if smooth and count > FEW:
+        return Order("Feature, by its position", np.arange(1, count + 1))
+    return None
+
+
+def outline(values: Array, most: int) -> Array:
+    """The positions of at most so many values, among which are the peaks and troughs of a curve."""
+    if len(values) <= most:
+        return np.arange(len(values))
+    parts = np.array_split(np.arange(len(values)), most // 2)
+    return np.unique([part[[values[part].argmin(), values[part].argmax()]] for part in parts])
+
+
+def _by_names(names: Sequence[str]) -> Order | None:
+    numbers = []
+    around: set[tuple[str, str]] = set()
+    for name in names:
+        if not (match := _NUMBERED.fullmatch(name)) or len(around) > 1:
+            return None
+        numbers.append(float(match[2].replace(",", ".")))
+        around.add((match[1], match[3]))
+    steps = np.diff(numbers)
+    counts = numbers[0] in (0, 1) and numbers[-1] - numbers[0] < 1.2 * len(names)
+    if len(around) > 1 or not (np.all(steps > 0) or np.all(steps < 0)):
+        return None
+    if counts and steps.min() == 1:
+        return None
+    before, after = (part.strip(" _.") for part in around.pop())
+    title = " ".join(filter(None, ["" if before.lower() == "x" else before, after]))
+    return Order(title or "Feature", np.array(numbers))
+
+
+def _is_smooth(components: Array) -> bool:
+    """Whether, in some component, neighbours have weights that correlate by more than 0.8."""
+    rough = np.square(np.diff(components)).mean(axis=1)
+    return bool(np.any(rough < 0.4 * components.var(axis=1)))

@@ -1,0 +1,110 @@
+"""Rows and features along the components: what a run keeps so that any two can be drawn later."""
+
+import base64
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..data.blocks import Array
+from .figures import to_plain
+
+
+@dataclass(frozen=True)
+class Points:
+    """The rows that are drawn. Each table has a row for each of them."""
+
+    names: list[str]
+    scores: Array
+    note: str  # says so, if they are a sample
+    # By a column's name: its `levels` and a code for each row, or its `numbers`
+    columns: dict[str, dict[str, list[Any]]]
+    colour: str  # the column that colours them at first, if any
+    marks: dict[str, list[int]]  # the positions of flagged, supplementary, test and validation rows
+    typical: list[bool]  # a training row that was drawn by chance, and so may shape an ellipse
+    features: list[str]  # those that can colour the rows too,
+    values: Array  # in their original units
+    # What places a row: all its centred, preprocessed `cells`, or if those are too many, the
+    # largest `terms` of each of its first scores. `drivers` has their places in `driver_names`,
+    # from 1, and negative where the row is below the mean.
+    cells: Array | None = None
+    terms: Array | None = None
+    drivers: Array | None = None
+    driver_names: list[str] | None = None
+
+
+@dataclass(frozen=True)
+class Weights:
+    """The features' weights, with a column for each component."""
+
+    names: list[str]
+    values: Array
+    total: int  # of features, which may be more than are kept here
+    axis: str = ""  # of ordered features: its title, and where they stand on it
+    positions: list[float] | None = None
+
+
+@dataclass(frozen=True)
+class Circle:
+    """Correlations with each component. Those of supplementary columns come last."""
+
+    names: list[str]
+    values: Array
+    active: int
+    note: str
+
+
+@dataclass(frozen=True)
+class Space:
+    titles: list[str]  # of the components that are kept here
+    spreads: list[float]  # their standard deviations
+    k: int
+    linear: bool  # a score is the sum of the cells times the weights
+    points: Points | None
+    weights: Weights | None
+    circle: Circle | None
+
+    def words(self) -> list[Any]:
+        """Whatever holds a name that a figure may show."""
+        points, others = self.points, (self.weights, self.circle)
+        found = [points.names, points.columns, points.features] if points else []
+        return [*found, *(part.names for part in others if part)]
+
+    def plain(self) -> dict[str, Any]:
+        return _plain(self)
+
+    @classmethod
+    def read(cls, plain: dict[str, Any]) -> "Space":
+        kinds: dict[str, Any] = {"points": Points, "weights": Weights, "circle": Circle}
+        parts = {
+            name: plain[name] and kind(**{key: _unpacked(x) for key, x in plain[name].items()})
+            for name, kind in kinds.items()
+        }
+        return cls(plain["titles"], plain["spreads"], plain["k"], plain["linear"], **parts)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Space | Points | Weights | Circle):
+        return {name: _plain(part) for name, part in vars(value).items()}
+    if isinstance(value, np.ndarray) and value.ndim == 2:
+        return _packed(value)
+    return to_plain(value) if isinstance(value, np.ndarray) else value
+
+
+def _packed(table: Array) -> dict[str, Any]:
+    """As float32 in base64, which is a hundred times faster than decimals, and half their size."""
+    largest = np.abs(table).max(initial=0, where=np.isfinite(table))
+    scale = 2.0 ** int(np.frexp(largest)[1])  # a power of two, so that whole numbers stay whole
+    cells = (table / scale).astype("<f4")
+    return {
+        "shape": table.shape,
+        "scale": scale,
+        "float32": base64.b64encode(cells.tobytes()).decode(),
+    }
+
+
+def _unpacked(value: Any) -> Any:
+    if not (isinstance(value, dict) and isinstance(value.get("float32"), str)):
+        return value
+    cells = np.frombuffer(base64.b64decode(value["float32"]), "<f4")
+    return value["scale"] * cells.astype(float).reshape(value["shape"])

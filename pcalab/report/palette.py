@@ -1,0 +1,33 @@
+"""The look that all figures share."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart; symbols multiply them.
+COLOURS = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000", "#999999"]
+INK, FAINT = "#333333", "#999999"
+DIVERGING = ["#2166AC", "#F7F7F7", "#B35806"]
+MOST_NAMES = 70  # on one plot
+MOST_ARROWS = 10  # in a biplot
+
+
+def shortened(value: object, most: int) -> str:
+    text = str(value)
+    return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
+def is_whole(values: Iterable[Any]) -> bool:
+    """Counts and years get no ticks between them."""
+    return all(isinstance(x, int | float) and x % 1 == 0 for x in values)
+
+
+def named_series(figure: Mapping[str, Any]) -> set[str]:
+    """Points that share their name with a series of names, as means do, get larger marks."""
+    return {one["name"] for one in figure["series"] if one["style"] == "names"} - {""}
+
+
+def cell_format(values: list[list[float | None]]) -> str:
+    """How a heat map writes its numbers; empty if it has no room for them."""
+    if len(values) > 30 or len(values[0]) > 10:
+        return ""
+    return ".2f" if max(abs(x or 0) for row in values for x in row) < 10 else ".3g"

@@ -1,0 +1,120 @@
+"""A run's or a sweep's figures by name: check what is asked of one, and draw it."""
+
+import json
+import operator
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from ...base.errors import UserError, listing, plural
+from ...evaluation.space import Space
+from ...results.record import Record, Section
+from .. import gallery
+from . import plots, views
+from .names import draw_arrows, write_names
+from .sheet import Sheet, sheet_for
+
+_KINDS = {
+    "plot": plots.plot,
+    "heatmap": plots.heatmap,
+    "ranking": plots.ranking,
+    "pictures": plots.pictures,
+}
+_VIEWS: dict[str, Any] = {"biplot": views.biplot, "circle": views.circle}
+_OPTIONS = {
+    "scores": ("axes", "color", "names", "ellipses"),
+    "biplot": ("axes", "color", "names", "ellipses"),
+    "scores_3d": ("axes", "color"),
+    "circle": ("axes",),
+    "loadings": ("axes",),
+}
+LARGEST = 40  # inches
+
+
+class Album:
+    def __init__(self, sections: Iterable[Section], space: Space | None):
+        self.entries, self._space = gallery.by_name(sections), space
+
+    @classmethod
+    def of(cls, record: Record) -> "Album":
+        if record.failed:
+            raise UserError(f"That run did not finish, so it has no figures: {record.error}")
+        space = record.read_space()
+        return cls(gallery.sections_of(record, space), space)
+
+    def find(self, wanted: str) -> str:
+        return gallery.find(self.entries, wanted)
+
+    def main_figures(self) -> list[tuple[str, bytes]]:
+        """Titles and PNGs: the variance, the scores, and the loadings or the components' images."""
+        wanted = ("scree_plot", "scores", "loadings", "the_mean_and_the_components")
+        names = [name for name in wanted if name in self.entries]
+        return [(self.entries[x].figure["title"], self.draw(x)._repr_png_()) for x in names]
+
+    def options(self, name: str) -> Sequence[str]:
+        ours = self._space and self.entries[name].section == gallery.OVERVIEW
+        return _OPTIONS.get(name, ()) if ours else ()
+
+    def draw(self, wanted: str, size: Sequence[float] | None = None, **asked: Any) -> Sheet:
+        """`asked` holds the fields of `Choices`, with the axes counted from 1."""
+        name = self.find(wanted)
+        asked = {key: x for key, x in asked.items() if x is not None and x is not False}
+        self._check(name, asked, size)
+        figure, space = self.entries[name].figure, self._space
+        if space and self.options(name):
+            asked["axes"] = _axes(name, asked.get("axes"), space)
+            if name == "loadings":
+                figure = gallery.loadings(space, asked["axes"])[0]
+        text = json.dumps([figure, space and space.words()], ensure_ascii=False)
+        with sheet_for(text) as sheet:
+            if size:
+                sheet.set_figwidth(size[0])
+            if figure["kind"] == "view":
+                names = _VIEWS.get(name, views.scores)(sheet, space, views.Choices(**asked))
+            else:
+                names = _KINDS[figure["kind"]](sheet, figure)
+            if size:
+                sheet.set_figheight(size[1])
+            if names:
+                draw_arrows(sheet.axes[0], names)
+                write_names(sheet.axes[0], names)
+        return sheet
+
+    def _check(self, name: str, asked: Iterable[str], size: Sequence[float] | None) -> None:
+        if size is not None and (len(size) != 2 or not all(1 <= x <= LARGEST for x in size)):
+            raise UserError(
+                f"The size is a width and a height of 1 to {LARGEST} inches, as in 7,5."
+            )
+        for key in asked:
+            if key not in self.options(name):
+                others = [other for other in self.entries if key in self.options(other)]
+                fix = f"These do: {listing(others)}."
+                if not others:
+                    fix = "Nor does any other here. An older run gains that from `pcalab rerun`."
+                raise UserError(f"The figure {name} does not take {key}. {fix}")
+
+
+def _axes(name: str, asked: Any, space: Space) -> list[int]:
+    """The components counted from 0, if the run has them. Empty for the default loadings."""
+    count = {"loadings": 0, "scores_3d": 3}.get(name, 2)
+    if asked is None:
+        return list(range(count))
+    try:
+        axes = [operator.index(j) - 1 for j in (asked if isinstance(asked, Iterable) else [asked])]
+    except TypeError:
+        axes = []
+    if not axes or len(set(axes)) != (count or len(axes)) or len(set(axes)) < len(axes):
+        example = "1,2,3" if count == 3 else "2,3"
+        raise UserError(
+            f"The axes of {name} are {count or 'some'} different numbers, as in {example}."
+        )
+    kept = len(space.titles)
+    if space.weights and name in ("loadings", "biplot"):
+        kept = space.weights.values.shape[1]
+    if min(axes) < 0 or max(axes) >= space.k:
+        raise UserError(
+            f"This run has {plural(space.k, 'component')}, counted from 1. Choose among those, "
+            "or run again with a larger k."
+        )
+    if max(axes) >= kept:
+        raise UserError(f"To stay small, this run keeps only PC1 to PC{kept} for this figure.")
+    return axes

@@ -1,0 +1,57 @@
+"""A run in one small picture, for MLflow: the shares of variance beside the scores.
+
+It is filled in by hand in a few milliseconds. Matplotlib would double the time of a sweep's job.
+"""
+
+import re
+
+import numpy as np
+
+from ..evaluation.space import Points
+from ..results.comparison import rounded
+from ..results.record import Record
+from .palette import COLOURS, shortened
+from .templates import template
+
+MOST_BARS, MOST_DOTS = 10, 1000
+
+
+def thumbnail(record: Record) -> str:
+    shares, space = np.array(record.explained_variance_ratio), record.read_space()
+    facts = [f"k = {record.k} keeps {shares.sum():.1%} of the variance"]
+    facts += [
+        f"{name} {rounded(record.metrics[name], metric)}"
+        for name, metric in record.declared.items()
+        if metric.headline
+    ]
+    step = 260 // max(5, len(shares := shares[:MOST_BARS]))
+    bars = [
+        {"x": step * i, "width": step - 3, "height": round(240 * share / shares.max(), 1)}
+        | {"share": f"{100 * share:.1f}"}
+        for i, share in enumerate(shares)
+    ]
+    drawn = template("summary.svg").render(
+        heading=shortened(f"{record.data_name}: {record.name}", 75),
+        subheading=shortened("; ".join(facts), 105),
+        bars=bars,
+        colours=COLOURS,
+        groups=_groups(space.points) if space and space.points else [],
+        titles=[*space.titles, "Row"] if space else [],
+        dot=6 if record.n_samples < 300 else 3.5,
+    )
+    return re.sub(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]", " ", drawn)  # XML has no way to write these
+
+
+def _groups(points: Points) -> list[tuple[str, str]]:
+    """Each class's name, and a path of its dots."""
+    places = np.column_stack([points.scores, np.arange(len(points.names))])[:, :2]
+    shares = (places - places.min(axis=0)) / np.maximum(np.ptp(places, axis=0), 1e-300)
+    pixels = np.round([8, 262] + shares * [274, -254]).astype(int)
+    column = points.columns.get(points.colour, {})
+    codes = np.array(column.get("codes", np.zeros(len(places))))
+    shown = np.random.default_rng(0).permutation(len(places))[:MOST_DOTS]
+    return [
+        (shortened(name, 14), "".join(f"M{x} {y}h.1" for x, y in own.tolist()))
+        for i, name in enumerate(column.get("levels", [""]))
+        for own in [pixels[shown[codes[shown] == i]]]
+    ]
