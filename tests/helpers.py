@@ -107,3 +107,38 @@ def all_runs(client):
 def answers(port):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def survey(n=60):
+    """Named rows of four measurements, from three sites, with a depth that is no feature."""
+    import pandas as pd
+
+    frame = pd.DataFrame(planted(n, 4, [4, 3, 2, 1]), columns=["iron", "zinc", "lead", "tin"])
+    frame.insert(0, "name", [f"Station {i}" for i in range(n)])
+    return frame.assign(site=np.resize(["north", "south", "west"], n), depth=np.arange(n) / 4)
+
+
+def survey_scores(frame):
+    """The centred cells, the components and the scores of `survey` with `preprocess=none`."""
+    cells = frame[["iron", "zinc", "lead", "tin"]].to_numpy()
+    cells, components = cells - cells.mean(axis=0), reference(cells)[1]
+    return cells, components, cells @ components.T
+
+
+def overlaps(boxes):
+    """The pairs of boxes (left, top, right, bottom) that share more than a sliver."""
+    return [
+        (i, j)
+        for i, a in enumerate(boxes)
+        for j, b in enumerate(boxes[:i])
+        if min(a[2], b[2]) - max(a[0], b[0]) > 0.5 and min(a[3], b[3]) - max(a[1], b[1]) > 0.5
+    ]
+
+
+def on_ellipse(rim, rows):
+    """Each point's squared distance from the rows, over that of their 95% ellipse."""
+    from scipy.stats import f
+
+    offsets = rim - rows.mean(axis=0)
+    squared = np.einsum("ij,jk,ik->i", offsets, np.linalg.inv(np.cov(rows.T)), offsets)
+    return squared / (2 * f.ppf(0.95, 2, len(rows) - 1))

@@ -30,7 +30,6 @@ def main(given: argparse.Namespace) -> int:
     words, overrides, uri = split_store(given.words)
     if overrides:
         raise unknown("key", overrides[0].partition("=")[0], ["tracking.uri"])
-    run, *wanted = exactly(words, *(["RUN", "FIGURE"] if words[1:] or given.output else ["RUN"]))
     if given.output and (given.output.is_dir() or given.output.suffix.lower() not in FORMATS):
         raise UserError(f"Give -o a name like f.pdf, f.svg or f.png, not {given.output}.")
     asked = {key: getattr(given, key) for key in ("color", "names", "ellipses")}
@@ -38,16 +37,24 @@ def main(given: argparse.Namespace) -> int:
         "axes": _numbers(given.axes, int, "--axes"),
         "size": _numbers(given.size, float, "--size"),
     }
+    draws = words[1:] or given.output or any(asked.values())
+    run, *wanted = exactly(words, *(["RUN", "FIGURE"] if draws else ["RUN"]))
     terminal = Terminal()
     with terminal.working():
         album = _album(run, uri)
+        if not album.entries:
+            raise UserError(f"{run} has no figures, as none of its jobs gave a metric.")
         if wanted:
             name = album.find(wanted[0])
             sheet, path = album.draw(name, **asked), given.output or _new_file(name)
+            if file := next(filter(Path.is_file, path.parents), None):
+                raise UserError(f"The folder of {path} cannot be made, because {file} is a file.")
             path.parent.mkdir(parents=True, exist_ok=True)
-            with atomic(path) as file:
-                sheet.savefig(file, format=path.suffix[1:].lower())
+            with atomic(path) as written:
+                sheet.savefig(written, format=path.suffix[1:].lower())
     if wanted:
+        if caption := album.entries[name].figure["caption"]:
+            terminal.note(f"For its caption: {caption}")
         terminal.line(path)
         return 0
     rows = [[name, x.section, x.figure["title"]] for name, x in album.entries.items()]

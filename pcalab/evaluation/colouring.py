@@ -1,5 +1,8 @@
 """The columns by which drawn rows can be coloured."""
 
+import math
+import re
+from collections.abc import Mapping
 from itertools import islice
 from typing import Any
 
@@ -7,38 +10,44 @@ import numpy as np
 
 from ..data.blocks import Array
 from ..data.dataset import Dataset
-from .figures import classes_of, to_plain
+from ..data.inputs import as_text
+from .figures import classes_of
 
 MOST_COLUMNS = 60
 FEW_NUMBERS = 8  # a column of no more different whole numbers is one of classes
+_NUMBER = re.compile(r"nan|[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
 
 
-def columns_of(data: Dataset) -> dict[str, dict[str, list[Any]]]:
+def columns_of(data: Dataset, roles: Mapping[str, str]) -> dict[str, dict[str, list[Any]]]:
     """The label or the target first, and then every column that is no plain feature."""
     found = {}
     if data.labels is not None:
         found[data.label_name] = _classes(data.labels, "no label")
     if data.targets is not None:
-        found.setdefault(data.target_name, {"numbers": to_plain(data.targets)})
+        found.setdefault(data.target_name, _numbers(data.targets))
     others = {**data.supplementary, **data.annotations, **_categories(data)}
-    others = {"groups": data.groups, "split": data.split} | others
-    present = ((name, x) for name, x in others.items() if x is not None and name not in found)
+    for role, name in roles.items():
+        if (values := getattr(data, role)) is not None:
+            found.setdefault(name, _classes(values, "none"))
+    present = ((name, x) for name, x in others.items() if name not in found)
     return found | {name: _column(x) for name, x in islice(present, MOST_COLUMNS)}
 
 
 def _column(values: Array) -> dict[str, list[Any]]:
-    if not values.dtype.hasobject:
-        return {"numbers": to_plain(values)}
-    try:
-        numbers = np.array(
-            ["nan" if cell in ("", "NA", "?") else cell.replace(",", ".") for cell in values], float
-        )
-    except ValueError:
-        return _classes(values, "none")
+    numbers = values
+    if values.dtype.hasobject:
+        cells = ["nan" if cell in ("", "NA", "?") else cell.replace(",", ".") for cell in values]
+        if not all(map(_NUMBER.fullmatch, set(cells))):
+            return _classes(values, "none")
+        numbers = np.array(cells, float)
     distinct = np.unique(numbers[np.isfinite(numbers)])
     if len(distinct) <= FEW_NUMBERS and not np.any(distinct % 1):
-        return _classes(values, "none")
-    return {"numbers": to_plain(numbers)}
+        return _classes(as_text(values), "none")
+    return _numbers(numbers)
+
+
+def _numbers(values: Array) -> dict[str, list[Any]]:
+    return {"numbers": [x if math.isfinite(x) else None for x in values.tolist()]}
 
 
 def _classes(values: Array, empty: str) -> dict[str, list[Any]]:

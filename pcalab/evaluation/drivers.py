@@ -16,13 +16,14 @@ def drivers_of(rows: Rows, model: Model, most_cells: int, all_weights: bool) -> 
     """The fields of `Points` that say it, in about so many cells. `all_weights` are kept too."""
     n, d = rows.shape
     if n * d <= most_cells and all_weights:
-        return {"cells": _centred(rows.load(), model)[:, model.active]}
+        cells = np.concatenate([_centred(block, model) for block in rows.dense_blocks()])
+        return {"cells": cells[:, model.active]}
     if n * d > MOST_WORK:
         return {}
     count = max(3, min(most_cells // (2 * MOST_TERMS * n), CHEAP // (n * d)))
     parts = [
         _largest(_centred(block, model), model.components[:count], model.total_variance**0.5)
-        for block in rows.stored(rows.step(dense=True))
+        for block in rows.dense_blocks()
     ]
     features, cells, terms = (np.concatenate(part) for part in zip(*parts, strict=True))
     used, places = np.unique(features, return_inverse=True)

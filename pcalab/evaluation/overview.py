@@ -1,5 +1,6 @@
 """What every run keeps for its figures, whatever its evaluators: scores, loadings and pictures."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -28,6 +29,7 @@ class Subject:
     variances: Array | None  # of the preprocessed features, if the model is a centred PCA
     flagged: Array  # positions in the data, the furthest out first
     seed: int
+    roles: Mapping[str, str]  # the names of the columns `groups` and `split`, where they have any
 
 
 def overview(subject: Subject, most_cells: int = MOST_CELLS) -> tuple[Space, list[Figure]]:
@@ -91,18 +93,26 @@ def _points(subject: Subject, count: int, most_cells: int) -> tuple[Dataset, Poi
         note = f"A seeded sample of {len(sample):,} of the {len(data):,} rows"
         more = len(which) - len(sample)
         note += f", and {more:,} more that are marked." if more else "."
-    columns = columns_of(drawn)
+    if model.whiten != "none":
+        note = f"{note} The scores are shown before whitening.".strip()
+    cells = np.concatenate(values)
+    lows = np.nan_to_num(np.fmin.reduce(cells))
+    spans = np.nan_to_num(np.fmax.reduce(cells)) - lows
+    columns = columns_of(drawn, subject.roles)
     has_role = data.labels is not None or data.targets is not None
     return drawn, Points(
         names=[name[:80] for name in data.row_names(which)],
         scores=np.concatenate(scores),
+        total=len(data),
         note=note,
         columns=columns,
         colour=next(iter(columns)) if has_role else "",
         marks={name: x.tolist() for name, x in marks.items() if len(x)},
         typical=typical.tolist(),
         features=[data.features[i] for i in shown.tolist()],
-        values=np.concatenate(values),
+        values=(cells - lows) / np.where(spans, spans, 1),
+        lows=lows.tolist(),
+        spans=spans.tolist(),
         **drivers_of(rows, model, most_cells, _has_weights(data) and rows.width <= MOST_FEATURES),
     )
 
@@ -142,7 +152,7 @@ def _circle(subject: Subject, drawn: Dataset, points: Points, few: bool) -> Circ
     placed = [_correlations(x[typical], scores) for x in beside.values()]
     if beside:
         notes.append("Supplementary numbers are in brackets.")
-    if points.note and (beside or subject.variances is None):
+    if points.total > len(typical) and (beside or subject.variances is None):
         notes.append("Estimated from the rows that are drawn.")
     names = [*(model.features[i] for i in kept), *(f"({name})" for name in beside)]
     return Circle(names, np.array([*active, *placed]), len(kept), " ".join(notes))
@@ -159,7 +169,7 @@ def _correlations(values: Array, scores: Array) -> Array:
 
 
 def _directions(model: Model, data: Dataset) -> Plot:
-    cells = blocks.dense(model.prepare(data.rows.load()))
+    cells = np.concatenate([blocks.dense(model.prepare(x)) for x in data.rows.dense_blocks()])
     series = scatter(cells, data.row_names(np.arange(len(data))), data.labels)
     for j, step in enumerate(model.components * np.sqrt(model.explained_variance)[:, None], 1):
         ends = np.column_stack([model.mean - 2 * step, model.mean + 2 * step])

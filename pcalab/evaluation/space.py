@@ -16,14 +16,17 @@ class Points:
 
     names: list[str]
     scores: Array
-    note: str  # says so, if they are a sample
+    total: int  # of rows, of which these may be a sample
+    note: str
     # By a column's name: its `levels` and a code for each row, or its `numbers`
     columns: dict[str, dict[str, list[Any]]]
     colour: str  # the column that colours them at first, if any
     marks: dict[str, list[int]]  # the positions of flagged, supplementary, test and validation rows
     typical: list[bool]  # a training row that was drawn by chance, and so may shape an ellipse
-    features: list[str]  # those that can colour the rows too,
-    values: Array  # in their original units
+    features: list[str]  # those that can colour the rows too
+    values: Array  # from 0 to 1; in their original units they are lows + spans × values
+    lows: list[float]
+    spans: list[float]
     # What places a row: all its centred, preprocessed `cells`, or if those are too many, the
     # largest `terms` of each of its first scores. `drivers` has their places in `driver_names`,
     # from 1, and negative where the row is below the mean.

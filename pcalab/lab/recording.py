@@ -25,7 +25,9 @@ def record_data(record: Record, data: Dataset, settings: Settings) -> None:
 
 def record_outcome(record: Record, outcome: Outcome, settings: Settings) -> None:
     model, solution = outcome.model, outcome.solution
-    subject = Subject(outcome.data, model, outcome.variances, _flagged(outcome), settings.seed)
+    roles = {role: str(record.params.get(f"data.{role}") or role) for role in ("groups", "split")}
+    flagged = _flagged(outcome)
+    subject = Subject(outcome.data, model, outcome.variances, flagged, settings.seed, roles)
     # A sweep may have a thousand jobs, so each keeps less.
     space, figures = overview(subject, MOST_CELLS // 4 if record.sweep else MOST_CELLS)
     record.space, record.overview = space.plain(), to_plain(figures)

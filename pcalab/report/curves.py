@@ -10,6 +10,7 @@ from ..results import comparison
 from ..results.comparison import as_override
 from ..results.record import Record, Section
 
+MOST_ASKED = 24  # more would crowd the plot, and the table has them all
 Line = tuple[list[Any], list[float]]
 
 
@@ -47,23 +48,24 @@ def _plot(records: Sequence[Record], name: str, declared: Mapping[str, Metric]) 
             ]
             groups.setdefault(" ".join(others), []).append(record)
 
-    series, notes = [], []
+    series, asked, notes = [], [], []
     for labels, (x, y) in _merged({label: line(runs, name) for label, runs in groups.items()}):
         label = _joined(labels) or metric.heading or name
         if labels[1:]:
             notes.append(f"A tie: {label} share one line.")
-        style: Any = "line" if ordered and len(x) > 1 else "points"
+        style: Any = "line" if ordered and len(set(x)) > 1 else "points"
         text = [comparison.k_in_words(run, name) for run in groups[labels[0]]]
         series.append(Series(f"a tie: {label}" if labels[1:] else label, x, y, style, text=text))
-    if across == "k" and len(series) == 1:
-        series += _asked_k(series[0], next(iter(groups.values())))
+        asked += _asked_k(series[-1], groups[labels[0]]) if across == "k" else []
+    if sum(len(one.x) for one in asked) <= MOST_ASKED:
+        series += asked
     for baseline in [other for other in declared if declared[other].baseline_of == name]:
         # Lines that differ only in what the baseline ignores have the same one.
         distinct = _merged({label: line(runs, baseline) for label, runs in groups.items()})
         for labels, (x, y) in distinct:
             heading = declared[baseline].title or declared[baseline].heading or baseline
             heading = f"{heading}, {_joined(labels)}" if distinct[1:] else heading
-            series.append(Series(heading, x, y, "dashes" if len(x) > 1 else "points"))
+            series.append(Series(heading, x, y, "dashes" if len(set(x)) > 1 else "points"))
 
     xs, ys = ([value for one in series for value in getattr(one, axis)] for axis in "xy")
     units = {record.declared.get(name, metric).unit for record in records if name in record.metrics}

@@ -15,6 +15,7 @@ from ..results.record import Record, Section
 
 OVERVIEW = "scores and loadings"
 TOP_FEATURES = 8
+ARROWS = "A feature grows along its arrow; the longest are drawn."
 UNIT = "Each component is a unit vector."
 
 
@@ -32,7 +33,14 @@ def sections_of(record: Record, space: Space | None) -> list[Section]:
 
 
 def _legible(figure: dict[str, Any]) -> dict[str, Any]:
-    """A heat map of one column is often one block of colour, where bars would differ."""
+    """Without marks that have no place. A heat map of one column, a mere block, becomes bars."""
+    if figure["kind"] == "plot":
+        placed = {name: at for name, at in figure["marks"].items() if at is not None}
+        return figure | {
+            "marks": {x: at for x, at in placed.items() if at > 0 or not figure["log_x"]}
+        }
+    if figure["kind"] == "heatmap" and not (figure["rows"] and figure["columns"]):
+        return to_plain(Ranking(figure["title"], "", [], figure["caption"]))
     if figure["kind"] != "heatmap" or len(figure["columns"]) > 1:
         return figure
     values = [row[0] for row in figure["values"]]
@@ -48,11 +56,9 @@ def _views(space: Space) -> list[dict[str, Any]]:
     if space.circle:
         views.append(("circle", "Correlation circle", space.circle.note))
     if points and weights and space.k > 1 and not weights.axis:
-        views.append(
-            ("biplot", "Biplot", "A feature grows along its arrow; the longest are drawn.")
-        )
+        views.append(("biplot", "Biplot", f"{ARROWS} {points.note}".strip()))
     if points and space.k > 2:
-        views.append(("scores_3d", "Scores in 3-D", "Drag with a mouse to rotate."))
+        views.append(("scores_3d", "Scores in 3-D", points.note))
     return [{"kind": "view", "name": x, "title": title, "caption": y} for x, title, y in views]
 
 
@@ -106,7 +112,7 @@ def by_name(sections: Iterable[Section]) -> dict[str, Entry]:
 
 def find(entries: dict[str, Entry], wanted: str) -> str:
     """By its name or title, by its evaluator, or as the shortest name that has these words."""
-    slug = _slug(wanted)
+    slug = _slug(str(wanted))
     found = [name for name, x in entries.items() if slug in (name, _slug(x.figure["title"]))]
     found += [name for name, x in entries.items() if slug == _slug(x.section)]
     found += sorted((name for name in entries if f"_{slug}_" in f"_{name}_"), key=len)

@@ -26,8 +26,13 @@ def named_series(figure: Mapping[str, Any]) -> set[str]:
     return {one["name"] for one in figure["series"] if one["style"] == "names"} - {""}
 
 
+def bar_format(figure: Mapping[str, Any]) -> str:
+    largest = max((abs(x or 0) for one in figure["series"] for x in one["x"]), default=0)
+    return ".3f" if 0.01 <= largest < 10 else ".3g"
+
+
 def cell_format(values: list[list[float | None]]) -> str:
     """How a heat map writes its numbers; empty if it has no room for them."""
     if len(values) > 30 or len(values[0]) > 10:
         return ""
-    return ".2f" if max(abs(x or 0) for row in values for x in row) < 10 else ".3g"
+    return ".2f" if 0.1 <= max(abs(x or 0) for row in values for x in row) < 10 else ".2g"

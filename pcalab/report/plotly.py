@@ -9,7 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from .palette import COLOURS, DIVERGING, INK, cell_format, is_whole, named_series, shortened
+from .palette import (
+    COLOURS,
+    DIVERGING,
+    INK,
+    bar_format,
+    cell_format,
+    is_whole,
+    named_series,
+    shortened,
+)
 
 Json = dict[str, Any]
 
@@ -120,12 +129,16 @@ def _ticks(names: list[str]) -> Json:
 
 
 def _ranking(figure: Json) -> Json:
-    traces, names = [], []
+    traces, names, form = [], [], bar_format(figure)
     for one, colour in zip(figure["series"], cycle(COLOURS)):
         names.append(f"<b>{text(one['name'])}</b>")
         trace = {"type": "bar", "orientation": "h", "marker": {"color": colour}, "x": one["x"]}
         trace |= {"y": [len(names) + i for i in range(len(one["x"]))], "hoverinfo": "text+x"}
-        trace |= {"texttemplate": "%{x:.3f}", "textposition": "auto", "textfont": {"size": 10}}
+        trace |= {
+            "texttemplate": f"%{{x:{form}}}",
+            "textposition": "auto",
+            "textfont": {"size": 10},
+        }
         traces.append(trace | {"hovertext": [text(name, 200) for name in one["text"]]})
         names += [text(name, 24) for name in one["text"]]
     y = _ticks(names) | {"range": [len(names) - 0.5, -0.5], "tickfont": {"size": 11}}

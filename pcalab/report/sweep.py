@@ -28,8 +28,9 @@ def sweep_page(
     shown = None
     if chosen:
         which = "The best run" if best else "The last run"
+        which = "One of the tied runs" if best and best[0][1:] else which
         shown = {
-            "title": f"{'One of the tied runs' if best and best[0][1:] else which}: "
+            "title": f"{which}{f' on {chosen.data_name}' if best[1:] else ''}: "
             + comparison.run_in_words(chosen, records),
             "findings": [line for section in chosen.sections for line in section.findings],
         }

@@ -5,6 +5,7 @@ import re
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import psutil
 import pytest
@@ -78,32 +79,46 @@ def test_a_server_takes_runs_and_artifacts_and_may_die(cli, folder, fault, serve
     assert not any(b"hunter2" in path.read_bytes() for path in folder.rglob("*") if path.is_file())
 
 
-def test_the_printed_links_show_the_runs_and_their_metrics(cli, client, browser):
-    results = cli("run", "data=wine", "-m", "solver=eig,svd,randomized", "k=2", "--json").json
+def test_the_printed_links_open_on_the_answer(cli, client, browser):
     (single,) = cli("run", "data=wine", "--json").json
+    results = cli("run", "data=wine", "-m", "k=1,3,2", "--json").json
+    best = max(results, key=lambda result: result["metrics"]["accuracy/pca"])
+    assert "ui` first): http://127.0.0.1:5000/" in cli("compare").out
     port = free_port()
-    compare = re.search(r"http://\S+", cli("compare", "--port", port).out)[0]
     ui = start("ui", "--port", port)
     try:
         table = re.search(r"http://\S+", ui.stdout.readline())[0]
-        page = browser.new_page(viewport={"width": 1600, "height": 1200})
+        page = browser.new_page(viewport={"width": 1800, "height": 1200})
         page.set_default_timeout(60_000)
         page.goto(table)
         for result in results:
             page.get_by_text(client.get_run(result["run_id"]).info.run_name).first.wait_for()
+        for heading in ("accuracy/pca", "k"):
+            page.get_by_test_id(f"sort-header-{heading}").wait_for()
+        page.get_by_text("Sort: accuracy/pca").wait_for()
+        page.get_by_text(f"{best['metrics']['accuracy/pca']:.10f}"[:6]).first.wait_for()
+
+        compare = re.search(r"MLflow: (http://\S+)", cli("compare").out)[1]
+        assert compare.startswith(f"http://127.0.0.1:{port}/")
         page.goto(compare)
         page.get_by_text("Comparing 3 Runs").wait_for()
-        page.get_by_text("accuracy/pca", exact=True).last.wait_for()
+        page.locator(".parcoords .axis-title").first.wait_for()
+        assert page.locator(".parcoords .axis-title").all_text_contents() == ["k", "accuracy/pca"]
         accuracy = f"{results[0]['metrics']['accuracy/pca']:.3f}".rstrip("0")
-        assert page.get_by_text(accuracy, exact=True).count() >= 3
-        check_report_in_mlflow(page, port, client.get_run(single["run_id"]).info)
+        assert page.get_by_text(accuracy, exact=True).count() >= 1
+
+        tag = client.get_run(best["run_id"]).data.tags["sweep"]
+        page.goto(Path(cli("report", tag).out.strip()).resolve().as_uri())
+        page.locator("tr.best a").click()
+        page.get_by_text(client.get_run(best["run_id"]).info.run_name).first.wait_for()
+        page.wait_for_function("[...document.images].some(image => image.naturalWidth === 720)")
+
+        run = client.get_run(single["run_id"]).info
+        address = f"http://127.0.0.1:{port}/#/experiments/{run.experiment_id}/runs/{run.run_id}"
+        page.goto(f"{address}/artifacts/report.html")
+        page.frame_locator("iframe").first.locator("[data-view=scores] .point").first.wait_for()
+        page.close()
     finally:
         ui.send_signal(signal.SIGTERM)
         ui.communicate()
-    assert not answers(port)
-
-
-def check_report_in_mlflow(page, port, run):
-    address = f"http://127.0.0.1:{port}/#/experiments/{run.experiment_id}/runs/{run.run_id}"
-    page.goto(f"{address}/artifacts/report.html")
-    page.frame_locator("iframe").first.locator(".main-svg").first.wait_for()
+    assert not answers(port) and "127.0.0.1:5000/" in cli("compare").out

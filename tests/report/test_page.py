@@ -7,36 +7,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from helpers import experiment, normal
-from pcalab.api import Dataset, Rows
-from pcalab.evaluation.figures import to_plain
-from pcalab.evaluation.overview import overview
-from pcalab.report.page import render
-from pcalab.results.record import Section
+from helpers import normal
+from pcalab.report.page import run_page
+from pcalab.results.record import Record
 
 SCRIPT, LINK = "</script><script>alert(1)</script>", "<a href=//x.test>y</a>"
 EVERYTHING = "evaluate=[variance,reconstruction,classifier,choose_k,loadings,outliers]"
-
-
-@pytest.fixture
-def visit(browser):
-    """Open a file, and fail on any console error, dialog or request."""
-    page, trouble = browser.new_page(viewport={"width": 1300, "height": 900}), []
-    page.on("console", lambda message: message.type == "error" and trouble.append(message.text))
-    page.on("pageerror", lambda error: trouble.append(error))
-    page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
-    page.on("request", lambda r: r.url.startswith(("http", "ws")) and trouble.append(r.url))
-
-    def open_file(path):
-        page.goto(Path(path).resolve().as_uri())
-        page.wait_for_function(
-            "[...document.querySelectorAll('.plot')].every(p => p.querySelector('.main-svg'))"
-        )
-        return page
-
-    yield open_file
-    page.close()
-    assert not trouble
 
 
 def titles(page):
@@ -102,7 +78,7 @@ def test_a_sweep_s_report_and_its_jobs_reports(cli, folder, visit):
     results = cli("run", "-m", *words, "hydra.sweep.dir=out", "--json", status=1).json
     page = visit("out/report.html")
     assert "LDA baseline" in page.locator(".legendtext").all_text_contents()
-    assert page.locator("table tr").count() == 7 and "too large" in page.inner_text(".warnings")
+    assert page.locator(".runs tr").count() == 7 and "too large" in page.inner_text(".warnings")
 
     assert not (folder / "out/0/report.html").exists()
     assert "My plot" in titles(visit(cli("report", results[0]["run_id"]).out.strip()))
@@ -111,13 +87,29 @@ def test_a_sweep_s_report_and_its_jobs_reports(cli, folder, visit):
     assert "accuracy/pca" in titles(visit(cli("report", tag).out.strip()))
 
 
-@pytest.mark.parametrize("shape", [(1_000_000, 4), (80, 20_000)])
-def test_large_data_gives_a_small_page(shape):
-    data = Dataset("t", Rows.of(normal(*shape)), labels=np.arange(shape[0]) % 40, shared_scale=True)
-    run = experiment(data, k=3, evaluate=["variance", "reconstruction"])
-    figures = [
-        *overview(data, run.model, 0),
-        *(x for e in run.evaluations.values() for x in e.figures),
-    ]
-    page = render([Section("all", [], to_plain(figures))], findings=[])
-    assert len(page.encode()) < 7 * 10**6
+@pytest.mark.parametrize("shape", [(1_000_000, 4), (3500, 20_000), (440, 450)])
+def test_large_data_gives_a_small_page(shape, report, visit):
+    x = np.random.default_rng(0).standard_normal(shape, np.float32)
+    x[:, :3] *= 50
+    k = {4: 3, 20_000: 3, 450: 430}[shape[1]]
+    path = report(x, label=np.arange(shape[0]) % 40, k=k, preprocess="none")
+    assert path.stat().st_size < 10**7
+    page = visit(path)
+    assert page.locator("[data-view=scores] .point").count() == min(shape[0], 3000)
+    if shape[1] > 30:
+        page.fill("#features input", f"x{shape[1]}")
+        assert page.locator("#features td").first.inner_text() == f"x{shape[1]}"
+
+
+def test_a_run_of_the_first_release_still_draws(cli, folder, visit):
+    """Its record has finished plots, and no space."""
+    series = {"name": "rows", "x": [1, 2], "y": [3, 4], "style": "points", "text": ["a", "b"]}
+    plot = {"kind": "plot", "title": "Scores", "x_title": "PC1", "y_title": "PC2", "caption": ""}
+    plot |= {"series": [series | dict.fromkeys(["z", "low", "high"])], "z_title": "", "marks": {}}
+    plot |= dict.fromkeys(["log_x", "log_y", "equal"], False)
+    old = json.dumps({"format": 1, "run_id": "0" * 32, "k": 2, "overview": [plot]})
+    (folder / "result.json").write_text(old)
+    (folder / "old.html").write_text(run_page(Record.parse(old)))
+    assert visit("old.html").locator(".point").count() == 2
+    cli("plot", ".", "scores", "-o", "old.png")
+    assert "pcalab rerun" in cli("plot", ".", "scores", "--axes", "1,2", status=2).err

@@ -1,7 +1,7 @@
 // Plots that follow the width of the screen or the paper.
 
 const PAPER_WIDTH = 660; // of A4 or Letter, within the margins
-const CONFIG = { displaylogo: false, scrollZoom: false, modeBarButtons: [["zoom2d", "pan2d", "resetViews"]] };
+const CONFIG = { displaylogo: false, scrollZoom: false, doubleClick: "autosize" };
 const LEGEND = {
   orientation: "h", yref: "container", yanchor: "bottom", y: 0, x: 0, xref: "container",
   itemsizing: "constant", maxheight: 2000, font: { size: 11 },
@@ -10,39 +10,46 @@ const charts = [];
 let printing = false;
 
 class Chart {
-  // `describe()` gives {data, layout, names}.
+  // `describe(zoom)` gives {data, layout, names}. It is first drawn by `start`.
   constructor(element, describe) {
-    Object.assign(this, { element, describe, legendHeight: 0 });
+    Object.assign(this, { element, describe, legendHeight: 0, zoom: null, listeners: {} });
     charts.push(this);
     // Plotly would take a swipe for a zoom. A tap still reaches it, as a click.
     for (const type of ["touchstart", "touchmove", "touchend"]) {
       element.addEventListener(type, (event) => event.stopPropagation(), { capture: true, passive: true });
     }
-    this.draw();
-    element.on("plotly_relayout", (changes) => changes.annotations || this.placeNames());
-    new ResizeObserver(() => printing || element.clientWidth === this.width || this.draw()).observe(element);
     this.offerDownloads(element.closest("figure").querySelector("figcaption"));
   }
 
+  start() {
+    if (this.started) return;
+    const { element } = this;
+    this.started = true;
+    this.draw();
+    this.listeners.plotly_relayout = (changes) => this.followZoom(changes);
+    Object.entries(this.listeners).forEach(([event, listener]) => element.on(event, listener));
+    new ResizeObserver(() => printing || element.clientWidth === this.width || this.draw()).observe(element);
+  }
+
   draw() {
-    const { data, layout: own, names = [] } = this.describe();
-    const layout = structuredClone(own);
+    if (!this.started) return;
+    const { data, layout: own, names = [] } = this.describe(this.zoom);
     this.element.querySelector(".still")?.remove();
-    if (printing && layout.scene) return this.holdStill();
+    if (printing && own.scene) return this.holdStill();
     this.width = printing ? PAPER_WIDTH : this.element.clientWidth;
-    Object.assign(this, { names, notes: own.annotations ?? [] });
+    const layout = { ...structuredClone(own), width: this.width, dragmode: this.element._fullLayout?.dragmode };
     if (layout.scene) {
       const far = this.width < 450 ? 2.2 : 1.7; // or a phone cuts off an axis's title
       const camera = { eye: { x: far, y: far, z: 0.9 }, center: { z: -0.2 } };
       Object.assign(layout.scene, { aspectmode: "cube", camera, uirevision: far });
       layout.margin = { t: 0, r: 0, b: 0, l: 0 };
     }
+    for (const axis in this.zoom) layout[axis].range = [...this.zoom[axis]];
     const area = names.reduce((sum, name) => sum + nameWidth(name.text) * NAME_HEIGHT, 0);
     const usual = printing && !layout.yaxis.tickvals ? 380 : layout.height; // two to a page
     const height = Math.max(usual, Math.min(820, 70 + (4 * area) / (this.width - 70)));
     const react = () => {
-      const size = { width: this.width, height: height + this.legendHeight, legend: { ...LEGEND } };
-      Plotly.react(this.element, [...data.map((trace) => this.fitted(trace)), ...roomFor(names)], { ...layout, ...size }, CONFIG);
+      this.react(data, names, { ...layout, height: height + this.legendHeight, legend: { ...LEGEND } });
       return layout.showlegend ? Math.ceil(this.element._fullLayout.legend?._height ?? 0) : 0;
     };
     const needed = react();
@@ -50,10 +57,45 @@ class Chart {
       this.legendHeight = needed;
       react();
     }
-    this.placeNames();
+    this.hasNames = names.length > 0;
+    if (this.hasNames) Plotly.relayout(this.element, this.naming(own, names));
     for (const svg of this.element.querySelectorAll(".main-svg")) { // so narrower paper shrinks it
       svg.setAttribute("viewBox", `0 0 ${svg.getAttribute("width")} ${svg.getAttribute("height")}`);
     }
+  }
+
+  // New marks and names on the axes as they stand, in half the time of `draw`.
+  touchUp() {
+    const { data, layout: own, names } = this.describe(this.zoom), { layout } = this.element;
+    const { annotations, "xaxis.range": x, "yaxis.range": y } = this.naming(own, names);
+    const [xaxis, yaxis] = [[layout.xaxis, x], [layout.yaxis, y]].map(([axis, range]) => (
+      { ...axis, range, autorange: false }
+    ));
+    this.hasNames = names.length > 0;
+    this.react(data, names, { ...layout, annotations, xaxis, yaxis });
+  }
+
+  react(data, names, layout) {
+    const modeBarButtons = [layout.scene ? ["resetViews"] : ["zoom2d", "pan2d", "autoScale2d"]];
+    const traces = [...data.map((trace) => this.fitted(trace)), ...roomFor(names)];
+    Plotly.react(this.element, traces, layout, { ...CONFIG, modeBarButtons });
+  }
+
+  naming(layout, names) {
+    const { xaxis, yaxis } = this.element._fullLayout;
+    return {
+      annotations: [...(layout.annotations ?? []), ...annotationsFor(this.element, names)],
+      "xaxis.range": [...xaxis.range], // or the names would move the axes that placed them
+      "yaxis.range": [...yaxis.range],
+    };
+  }
+
+  // The user's zoom outlasts a redraw, and the names are placed anew within it.
+  followZoom(changes) {
+    const keys = Object.keys(changes).join(), { xaxis, yaxis } = this.element._fullLayout;
+    if (changes.annotations || !/^[xy]axis.*range/.test(keys)) return;
+    this.zoom = keys.includes("autorange") ? null : { xaxis: [...xaxis.range], yaxis: [...yaxis.range] };
+    if (!this.zoom || this.hasNames) setTimeout(() => this.draw());
   }
 
   // A heat map whose numbers would be too small to read gets a colour scale instead.
@@ -70,16 +112,6 @@ class Chart {
     const { width, height } = scene.canvas, still = make("canvas", [], { width, height, className: "still" });
     still.getContext("2d").drawImage(scene.canvas, 0, 0);
     scene.canvas.after(still);
-  }
-
-  placeNames() {
-    if (!this.names.length) return;
-    const { xaxis, yaxis } = this.element._fullLayout;
-    Plotly.relayout(this.element, {
-      annotations: [...this.notes, ...annotationsFor(this.element, this.names)],
-      "xaxis.range": [...xaxis.range], // or the names would move the axes that placed them
-      "yaxis.range": [...yaxis.range],
-    });
   }
 
   offerDownloads(caption) {
@@ -99,6 +131,7 @@ function roomFor(names) {
 }
 
 function setPrinting(value) {
+  charts.forEach((chart) => chart.start());
   printing = value;
   charts.forEach((chart) => chart.draw());
   document.querySelectorAll("details").forEach((details) => (details.open = value));
@@ -110,6 +143,16 @@ function make(tag, content = [], properties = {}) {
   return element;
 }
 
+// One at a time, so that the page answers meanwhile: the explorer first, and WebGL last.
+function startCharts() {
+  const rank = ({ element }) => ({ scores: -1, scores_3d: 1 })[element.dataset.view] ?? 0;
+  const next = [...charts].sort((a, b) => rank(a) - rank(b)).find((chart) => !chart.started);
+  if (!next) return;
+  setTimeout(startCharts);
+  next.start();
+}
+
+addEventListener("DOMContentLoaded", startCharts);
 addEventListener("beforeprint", () => setPrinting(true));
 addEventListener("afterprint", () => setPrinting(false));
 document.querySelectorAll(".plot:not([data-view])").forEach((element, i) => new Chart(element, () => plots[i]));

@@ -57,7 +57,7 @@ function showRow() {
 
 function selectRow(row) {
   chosen.row = row;
-  shownViews.scores.draw();
+  shownViews.scores.touchUp();
   showRow();
 }
 
@@ -66,9 +66,15 @@ function search() {
   const found = everyRow.filter((row) => points.names[row].toLowerCase().includes(wanted));
   const exact = found.find((row) => points.names[row].toLowerCase() === wanted);
   chosen.found = wanted ? found : null;
-  const among = points.note ? " of those drawn" : "";
+  const among = points.total > everyRow.length ? " that are drawn" : "";
   byId("found").value = wanted ? `${found.length} of ${everyRow.length} rows${among}` : "";
   selectRow(exact ?? (wanted && found.length === 1 ? found[0] : chosen.row));
+}
+
+function followLegend() {
+  const off = shownViews.scores.element.data.filter((x) => x.visible === "legendonly" && x.legendgroup);
+  chosen.hidden = new Set(off.map((trace) => trace.legendgroup));
+  setTimeout(() => shownViews.scores.draw());
 }
 
 function readControls() {
@@ -77,8 +83,8 @@ function readControls() {
   chosen.column = colour.read();
   chosen.columnName = colour.text;
   chosen.names = byId("names").checked;
-  chosen.ellipses = byId("ellipses").checked;
-  byId("ellipses").disabled = Boolean(chosen.column?.numbers);
+  byId("ellipses").disabled = Boolean(chosen.column?.numbers) || space.titles.length === 1;
+  chosen.ellipses = byId("ellipses").checked && !byId("ellipses").disabled;
 }
 
 function setUpControls() {
@@ -87,7 +93,9 @@ function setUpControls() {
   byId("up").selectedIndex = 1;
 
   const option = (text, read) => Object.assign(new Option(text), { read });
-  const feature = (i) => ({ numbers: (feature.values ??= unpacked(points.values)).map((row) => row[i]) });
+  const feature = (i) => ({
+    numbers: (feature.values ??= unpacked(points.values)).map((row) => points.lows[i] + points.spans[i] * row[i]),
+  });
   byId("colour").append(option("none", () => null));
   for (const [name, column] of Object.entries(points.columns)) {
     byId("colour").append(Object.assign(option(name, () => column), { selected: name === points.colour }));
@@ -102,12 +110,14 @@ function setUpControls() {
   for (const id of ["across", "up", "colour", "names", "ellipses"]) {
     byId(id).onchange = () => {
       readControls();
+      if (id === "colour") chosen.hidden.clear();
+      if (id === "across" || id === "up") Object.values(shownViews).forEach((chart) => (chart.zoom = null));
       shownViews.scores.draw();
       showRow();
-      setTimeout(() => { // the explorer answers first
-        Object.entries(shownViews).forEach(([name, chart]) => name === "scores" || chart.draw());
-        onNewAxes.forEach((follow) => follow());
-      });
+      for (const [name, chart] of Object.entries(shownViews)) { // the explorer answers first
+        if (name !== "scores" && id !== "names") setTimeout(() => chart.draw(), 30);
+      }
+      onNewAxes.forEach((follow) => follow());
     };
   }
   byId("search").oninput = search;
@@ -117,6 +127,7 @@ if (points) setUpControls();
 for (const element of document.querySelectorAll(".plot[data-view]")) {
   shownViews[element.dataset.view] = new Chart(element, views[element.dataset.view]);
 }
-for (const chart of [shownViews.scores, shownViews.biplot]) {
-  chart?.element.on("plotly_click", (event) => selectRow(event.points[0].customdata));
+if (points) shownViews.scores.listeners.plotly_restyle = followLegend;
+for (const chart of [shownViews.scores, shownViews.biplot].filter(Boolean)) {
+  chart.listeners.plotly_click = (event) => selectRow(event.points[0].customdata);
 }

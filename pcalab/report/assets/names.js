@@ -24,16 +24,16 @@ function nameWidth(text) {
 // In pixels. Each label {x, y, width, outward} gets the cheapest free box: near its point, over few
 // of the obstacles and, for an arrow, beyond its tip. A label that finds none gets no `box`.
 function placeLabels(labels, obstacles, width, height) {
-  const near = (a, b, reach) => Math.hypot(a.x - b.x, a.y - b.y) < reach;
+  const near = (a, b, reach) => (a.x - b.x) ** 2 + (a.y - b.y) ** 2 < reach ** 2;
   const crowd = new Map(labels.map((one) => [one, labels.filter((x) => near(x, one, 50)).length]));
   const side = (share) => Math.max(-1, Math.min(1, 1.5 * share));
   const placed = [];
   for (const label of [...labels].sort((a, b) => crowd.get(b) - crowd.get(a))) {
     const w = label.width / 2, h = NAME_HEIGHT / 2;
-    const others = obstacles.filter((point) => !near(point, label, 0.5));
     let least = Infinity;
     for (const ring of RINGS) {
       if (ring >= least) break;
+      const others = obstacles.filter((x) => near(x, label, ring + 2 * w + 25) && !near(x, label, 0.5));
       for (const turn of TURNS) {
         const x = label.x + ring * Math.cos(turn) + w * side(Math.cos(turn));
         const y = label.y + ring * Math.sin(turn) + h * side(Math.sin(turn));
@@ -62,7 +62,7 @@ function annotationsFor(element, names) {
   const { xaxis, yaxis } = element._fullLayout;
   const pixel = (x, y) => ({ x: xaxis.d2p(x), y: yaxis.d2p(y) });
   const inView = ({ x, y }) => x >= 0 && x <= xaxis._length && y >= 0 && y <= yaxis._length;
-  const obstacles = element.data.filter((x) => x.opacity !== 0 && x.meta !== "ellipse").flatMap((trace) => {
+  const obstacles = element.data.filter((x) => x.opacity !== 0 && x.visible !== "legendonly" && x.meta !== "ellipse").flatMap((trace) => {
     const places = trace.x.map((x, i) => pixel(x, trace.y[i]));
     const isLine = trace.mode?.includes("lines");
     return isLine ? places.slice(1).flatMap((end, i) => along(places[i], end)) : places;

@@ -13,16 +13,22 @@ function unpacked(table) {
 const { points, weights, circle } = space ?? {};
 const scores = unpacked(points?.scores), loadings = unpacked(weights?.values);
 const everyRow = points ? points.names.map((_, i) => i) : [];
-const HOLLOW = ["test", "validation"];
+const HOLLOW = { test: "-open", validation: "-open-dot" };
 const RINGED = { flagged: "circle-open", supplementary: "square-open" };
 const marked = (mark) => points.marks[mark] ?? [];
-const hollow = new Set(points ? HOLLOW.flatMap(marked) : []);
+const hollow = new Map(
+  Object.entries(points ? HOLLOW : {}).flatMap(([mark, ending]) => marked(mark).map((row) => [row, ending])),
+);
 // With one component, the second axis is the row's place.
 const score = (row, axis) => (axis < space.titles.length ? scores[row][axis] : row + 1);
 const rounded = (x) => (Number.isFinite(x) ? String(Number(x.toPrecision(4))) : "–");
 
 // `column` is null, {levels, codes} or {numbers}.
-const chosen = { axes: [0, 1], column: null, columnName: "", names: false, ellipses: false, found: null, row: null };
+const chosen = {
+  axes: [0, 1], column: null, columnName: "", names: false, ellipses: false, found: null, row: null,
+  hidden: new Set(), // the classes that were switched off in the legend
+};
+const visibility = (name) => (chosen.hidden.has(name) ? "legendonly" : true);
 
 function axisOf(axis) {
   const title = { text: space.titles[axis] ?? "Row" };
@@ -53,7 +59,7 @@ function at(rows, axes = chosen.axes) {
 function groupTrace({ name, rows, color, symbol }, opacity, axes) {
   const marker = { color, opacity, size: everyRow.length < 300 ? 8 : 5 };
   marker.symbol = rows.some((row) => hollow.has(row))
-    ? rows.map((row) => (hollow.has(row) ? `${symbol}-open` : symbol))
+    ? rows.map((row) => symbol + (hollow.get(row) ?? ""))
     : symbol;
   if (Array.isArray(color)) {
     const title = { text: escaped(chosen.columnName, 40), side: "right" };
@@ -61,7 +67,7 @@ function groupTrace({ name, rows, color, symbol }, opacity, axes) {
   }
   return {
     ...at(rows, axes), mode: "markers", marker, customdata: rows, hoverlabel: { namelength: -1 },
-    name: escaped(name ?? "", 40), legendgroup: name, showlegend: name !== undefined,
+    name: escaped(name ?? "", 40), legendgroup: name, showlegend: name !== undefined, visible: visibility(name),
     hovertext: rows.map((row) => escaped(points.names[row])),
   };
 }
@@ -86,11 +92,11 @@ function ellipseTrace({ name, rows, color }) {
     x: turns.map((turn) => mx + radius * a * Math.cos(turn)),
     y: turns.map((turn) => my + radius * (b * Math.cos(turn) + c * Math.sin(turn))),
     mode: "lines", line: { color, width: 1.2 }, meta: "ellipse", legendgroup: name,
-    showlegend: false, hoverinfo: "skip",
+    showlegend: false, hoverinfo: "skip", visible: visibility(name),
   };
 }
 
-function rowsToName() {
+function rowsToName(zoom) {
   const { found, row, axes } = chosen;
   const reach = (one) => Math.hypot(...axes.map((axis) => score(one, axis)));
   const wanted = new Set([
@@ -99,7 +105,10 @@ function rowsToName() {
     ...Object.keys(RINGED).flatMap((mark) => marked(mark).slice(0, 10)),
     ...(chosen.names ? [...everyRow].sort((a, b) => reach(b) - reach(a)) : []),
   ]);
-  return [...wanted].slice(0, look.mostNames);
+  const off = new Set(groups().filter(({ name }) => chosen.hidden.has(name)).flatMap(({ rows }) => rows));
+  const within = (x, [low, high]) => low <= x && x <= high;
+  const inView = (one) => !zoom || [zoom.xaxis, zoom.yaxis].every((x, i) => within(score(one, axes[i]), x));
+  return [...wanted].filter((one) => !off.has(one) && inView(one)).slice(0, look.mostNames);
 }
 
 function flat(data, names, more = {}) {
@@ -115,20 +124,20 @@ function withEqualUnits(view) {
 
 function rowTraces(opacity) {
   const parts = groups(), data = parts.map((group) => groupTrace(group, opacity));
-  if (chosen.ellipses && !chosen.column?.numbers) data.push(...parts.flatMap(ellipseTrace));
+  if (chosen.ellipses) data.push(...parts.flatMap(ellipseTrace));
   for (const mark of Object.keys(points.marks)) {
-    const entry = { ...ringTrace(`${mark} rows`, [], "circle-open", look.faint, 8), x: [null], y: [null] };
+    const entry = { ...ringTrace(`${mark} rows`, [], `circle${HOLLOW[mark]}`, look.faint, 8), x: [null], y: [null] };
     data.push(mark in RINGED ? ringTrace(mark, marked(mark), RINGED[mark]) : entry);
   }
   return data;
 }
 
 const views = {
-  scores() {
+  scores(zoom) {
     const data = rowTraces(chosen.found ? 0.3 : 0.85);
     const sought = [...(chosen.found ?? []), ...(chosen.row === null ? [] : [chosen.row])];
     data.push({ ...ringTrace("", sought, "diamond-open", "#CC0000", 17), meta: "sought" });
-    const names = rowsToName().map((row) => {
+    const names = rowsToName(zoom).map((row) => {
       const [x, y] = chosen.axes.map((axis) => score(row, axis));
       return { x, y, text: points.names[row] };
     });

@@ -5,7 +5,9 @@ import operator
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from ...base.errors import UserError, listing, plural
+import numpy as np
+
+from ...base.errors import UserError, listing, plural, warn
 from ...evaluation.space import Space
 from ...results.record import Record, Section
 from .. import gallery
@@ -66,21 +68,22 @@ class Album:
                 figure = gallery.loadings(space, asked["axes"])[0]
         text = json.dumps([figure, space and space.words()], ensure_ascii=False)
         with sheet_for(text) as sheet:
-            if size:
+            if size is not None:
                 sheet.set_figwidth(size[0])
             if figure["kind"] == "view":
                 names = _VIEWS.get(name, views.scores)(sheet, space, views.Choices(**asked))
             else:
                 names = _KINDS[figure["kind"]](sheet, figure)
-            if size:
-                sheet.set_figheight(size[1])
+            if size is not None:
+                _set_height(sheet, size[1])
             if names:
                 draw_arrows(sheet.axes[0], names)
                 write_names(sheet.axes[0], names)
         return sheet
 
     def _check(self, name: str, asked: Iterable[str], size: Sequence[float] | None) -> None:
-        if size is not None and (len(size) != 2 or not all(1 <= x <= LARGEST for x in size)):
+        pair = (given := np.asarray(size)).shape == (2,) and given.dtype.kind in "iuf"
+        if size is not None and not (pair and all(1 <= x <= LARGEST for x in size)):
             raise UserError(
                 f"The size is a width and a height of 1 to {LARGEST} inches, as in 7,5."
             )
@@ -89,8 +92,15 @@ class Album:
                 others = [other for other in self.entries if key in self.options(other)]
                 fix = f"These do: {listing(others)}."
                 if not others:
-                    fix = "Nor does any other here. An older run gains that from `pcalab rerun`."
+                    fix = "A run's scores do; a run of an older pcalab needs `pcalab rerun` first."
                 raise UserError(f"The figure {name} does not take {key}. {fix}")
+
+
+def _set_height(sheet: Sheet, height: float) -> None:
+    least = sum(1 + x.get_window_extent().height / sheet.dpi for x in sheet.legends)
+    if height < least:
+        warn(f"The legend leaves no room in {height:g} inches, so the figure is {least:.1f} high.")
+    sheet.set_figheight(max(height, least))
 
 
 def _axes(name: str, asked: Any, space: Space) -> list[int]:

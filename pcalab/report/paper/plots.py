@@ -7,10 +7,19 @@ from typing import Any
 
 import numpy as np
 from matplotlib.colors import CenteredNorm, LinearSegmentedColormap
-from matplotlib.ticker import MaxNLocator, NullFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 from PIL import Image
 
-from ..palette import COLOURS, DIVERGING, INK, cell_format, is_whole, named_series, shortened
+from ..palette import (
+    COLOURS,
+    DIVERGING,
+    INK,
+    bar_format,
+    cell_format,
+    is_whole,
+    named_series,
+    shortened,
+)
 from .names import Name
 from .sheet import COLUMN, Sheet
 
@@ -21,6 +30,11 @@ PICTURES_IN_A_ROW = 8
 
 def dot_size(count: int) -> float:
     return 12 if count < 300 else 4
+
+
+def equal_units(axes: Any) -> None:
+    if min(axes.dataLim.size) > 1e-25:  # Matplotlib takes a smaller range for 1e-30
+        axes.set_aspect("equal", "datalim")
 
 
 def add_legend(sheet: Sheet, entries: list[tuple[Any, str]]) -> None:
@@ -41,12 +55,13 @@ def plot(sheet: Sheet, figure: Json) -> list[Name]:
     axes: Any = sheet.add_subplot(projection="3d" if solid else None)
     drawn = [one for one in figure["series"] if one["style"] not in ("arrows", "names")]
     count, bars = sum(len(one["x"]) for one in drawn), [x for x in drawn if x["style"] == "bars"]
-    words = {axis: _words(drawn, axis) for axis in "xy"}
+    words = {axis: _words(figure["series"], axis) for axis in "xy"}
     means, entries = named_series(figure), []
     for one, (marker, colour) in zip(drawn, cycle(product(MARKERS, COLOURS))):
         places = [_numbers(one[axis], words.get(axis)) for axis in ("xyz" if solid else "xy")]
         if one["style"] == "bars":
-            width = 0.8 * min(np.diff(np.unique(places[0])), default=1) / len(bars)
+            every = _numbers([x for other in bars for x in other["x"]], words["x"])
+            width = 0.8 * min(np.diff(np.unique(every)), default=1) / len(bars)
             places[0] += width * (bars.index(one) - (len(bars) - 1) / 2)
             handle = axes.bar(*places, width, color=colour)
         elif one["style"] == "points":
@@ -70,23 +85,29 @@ def plot(sheet: Sheet, figure: Json) -> list[Name]:
         axes.set_zlabel(figure["z_title"])
         axes.set_box_aspect(None, zoom=0.85)
     elif figure["equal"]:
-        axes.set_aspect("equal", "datalim")
+        equal_units(axes)
     if figure.get("from_zero") and not (solid or figure["log_y"]):
         axes.axhline(0, color="#dddddd", linewidth=0.5, zorder=0)
     for name, at in figure["marks"].items():
         axes.axvline(at, color=INK, linewidth=0.6, linestyle=":")
         place = {"xycoords": ("data", "axes fraction"), "textcoords": "offset points"}
         look = {"rotation": 90, "ha": "right", "va": "center", "fontsize": 6}
-        look |= {"bbox": {"pad": 0.5, "facecolor": "white", "edgecolor": "none", "alpha": 0.8}}
-        axes.annotate(shortened(name, 44), (at, 0.5), (-1, 0), **place, **look)
+        behind = {"pad": 0.5, "facecolor": "white", "edgecolor": "none", "alpha": 0.8}
+        axes.annotate(shortened(name, 44), (at, 0.5), (-1, 0), bbox=behind, **place, **look)
     if len(entries) > 1:
         add_legend(sheet, entries)
+    return [] if solid else [name for one in figure["series"] for name in _names(one, words)]
+
+
+def _names(series: Json, words: Json) -> list[Name]:
+    if series["style"] not in ("arrows", "names"):
+        return []
+    xs, ys = (_numbers(series[axis], words[axis]) for axis in "xy")
+    arrow = INK if series["style"] == "arrows" else None
     return [
-        Name(_numbers([x], words["x"])[0], y, str(text), INK if one["style"] == "arrows" else None)
-        for one in figure["series"]
-        if one["style"] in ("arrows", "names") and not solid
-        for x, y, text in zip(one["x"], one["y"], one["text"] or cycle([""]), strict=False)
-        if None not in (x, y)
+        Name(x, y, str(text), arrow)
+        for x, y, text in zip(xs, ys, series["text"] or cycle([""]), strict=False)
+        if np.isfinite(x + y)
     ]
 
 
@@ -107,6 +128,7 @@ def _set_up(axes: Any, axis: Any, title: str, words: Any, log: bool, whole: bool
         axes.set(**{f"{axis.axis_name}lim": (-0.6, len(words) - 0.4)})
     elif log:
         axes.set(**{f"{axis.axis_name}scale": "log"})
+        axis.set_major_locator(LogLocator(numticks=6))
         axis.set_major_formatter("{x:g}")
         low, high = axis.get_view_interval()
         axis.set_minor_formatter("{x:g}" if high < 8 * low else NullFormatter())
@@ -149,12 +171,15 @@ def heatmap(sheet: Sheet, figure: Json) -> list[Name]:
 def ranking(sheet: Sheet, figure: Json) -> list[Name]:
     axes, headings = sheet.add_subplot(), []
     names: list[str] = []
+    form = bar_format(figure)
     for one, colour in zip(figure["series"], cycle(COLOURS)):
         headings.append(len(names))
         bars = axes.barh(
             len(names) + 1 + np.arange(len(one["x"])), _numbers(one["x"]), color=colour
         )
-        axes.bar_label(bars, fmt=lambda x: f"{x:.3f}".replace("-", "−"), fontsize=5, padding=1.5)
+        axes.bar_label(
+            bars, fmt=lambda x: format(x, form).replace("-", "−"), fontsize=5, padding=1.5
+        )
         names += [one["name"], *one["text"]]
     _name_ticks(axes.yaxis, names)
     axes.set(xlabel=figure["x_title"], ylim=(len(names) - 0.4, -0.5))

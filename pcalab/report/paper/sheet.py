@@ -101,6 +101,8 @@ def _chinese_fonts() -> list[str]:
 def _lacking(text: str, families: list[str]) -> str:
     letters = [x for x in dict.fromkeys(text) if x.isprintable() and not x.isascii()]
     for family in families:
-        font = font_manager.get_font(font_manager.findfont(font_manager.FontProperties([family])))
+        font = font_manager.get_font(
+            font_manager.findfont(font_manager.FontProperties(family=[family]))
+        )
         letters = [x for x in letters if not font.get_char_index(ord(x))]
     return "".join(letters)

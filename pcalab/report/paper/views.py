@@ -17,10 +17,11 @@ from ...data.blocks import Array
 from ...evaluation.space import Points, Space
 from ..palette import COLOURS, FAINT, INK, MOST_ARROWS, MOST_NAMES, shortened
 from .names import Name
-from .plots import MARKERS, add_legend, dot_size
+from .plots import MARKERS, add_legend, dot_size, equal_units
 from .sheet import Sheet
 
-RINGED, HOLLOW = {"flagged": "o", "supplementary": "s"}, ("test", "validation")
+RINGED = {"flagged": "o", "supplementary": "s"}  # the shape around such rows
+HOLLOW = {"test": "white", "validation": "#cccccc"}  # the face of these
 
 
 @dataclass(frozen=True)
@@ -35,17 +36,24 @@ def scores(sheet: Sheet, space: Space, chosen: Choices, opacity: float = 0.85) -
     points = space.points
     assert points
     solid = len(chosen.axes) == 3
+    if chosen.ellipses and space.k == 1:
+        raise UserError("Ellipses need two components, and this run has one. Run with a larger k.")
     sheet.set_figheight(3.4 if chosen.names or solid else 2.9)
     axes = _axes(sheet, space, chosen.axes)
     # With one component, the second axis is the row's place.
     places = np.column_stack([points.scores, np.arange(len(points.names)) + 1])[:, chosen.axes]
     title, column = _column(points, chosen.color)
-    hollow = np.zeros(len(places), bool)
-    hollow[[row for mark in HOLLOW for row in points.marks.get(mark, ())]] = True
+    faces = np.zeros((len(places), 4))
+    for mark, face in HOLLOW.items():
+        faces[points.marks.get(mark, [])] = to_rgba(face)
 
     def dots(rows: Array, colours: Any, marker: str = "o") -> None:
-        colours, empty = np.broadcast_to(colours, (rows.sum(), 4)), hollow[rows, np.newaxis]
-        look = {"facecolors": np.where(empty, 1, colours), "edgecolors": colours, "gid": "rows"}
+        colours, empty = np.broadcast_to(colours, (rows.sum(), 4)), faces[rows, 3:] > 0
+        look = {
+            "facecolors": np.where(empty, faces[rows], colours),
+            "edgecolors": colours,
+            "gid": "rows",
+        }
         look |= {"s": dot_size(len(places)), "linewidths": 0.6 * empty[:, 0], "alpha": opacity}
         axes.scatter(*places[rows].T, marker=marker, **look)
 
@@ -70,7 +78,7 @@ def scores(sheet: Sheet, space: Space, chosen: Choices, opacity: float = 0.85) -
             look = {"s": 42, "facecolors": "none", "edgecolors": "black", "linewidths": 0.6}
             entries.append((axes.scatter(*places[rows].T, marker=RINGED[mark], **look), mark))
         else:
-            entries.append((_key("o", FAINT, "white"), f"{mark} rows"))
+            entries.append((_key("o", FAINT, HOLLOW[mark]), f"{mark} rows"))
     if entries:
         add_legend(sheet, entries)
     if chosen.names:
@@ -82,7 +90,7 @@ def scores(sheet: Sheet, space: Space, chosen: Choices, opacity: float = 0.85) -
 def biplot(sheet: Sheet, space: Space, chosen: Choices) -> list[Name]:
     assert space.points and space.weights
     names, axes = scores(sheet, space, chosen, 0.5), list(chosen.axes)
-    sheet.axes[0].set_aspect("equal", "datalim")
+    equal_units(sheet.axes[0])
     tips = space.weights.values[:, axes] * np.array(space.spreads)[axes]
     lengths, reach = np.hypot(*tips.T), np.hypot(*space.points.scores[:, axes].T)
     tips *= np.quantile(reach, 0.98, method="lower") / (lengths.max() or 1)
@@ -132,10 +140,15 @@ def _column(points: Points, name: str | None) -> tuple[str, dict[str, Any]]:
     if at is None and name in ("", "none"):
         return "", {}
     if at is None:
-        raise unknown("column to colour by:", name, [*names, "none"])
+        error = unknown("column to colour by:", name, [*names, "none"])
+        raise UserError(
+            f"{error} A run keeps no dropped column, and of many features only the most "
+            "prominent; it keeps any that is named in data.supplementary."
+        )
     if (name := list(dict.fromkeys(names))[at]) in points.columns:
         return name, points.columns[name]
-    return name, {"numbers": points.values[:, points.features.index(name)]}
+    at = points.features.index(name)
+    return name, {"numbers": points.lows[at] + points.spans[at] * points.values[:, at]}
 
 
 def _by_number(sheet: Sheet, numbers: Array, title: str, dots: Any) -> list[tuple[Any, str]]:

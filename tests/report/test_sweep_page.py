@@ -1,0 +1,74 @@
+"""A sweep's answer and report."""
+
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+
+from helpers import survey
+
+
+def first_plot(page):
+    return page.evaluate("(({data, layout}) => ({data, layout}))(document.querySelector('.plot'))")
+
+
+def test_a_tie_is_a_tie_in_either_order(cli, visit):
+    answers = []
+    for solvers in ("eig,svd", "svd,eig"):
+        out = cli("run", "-m", "data=wine", "k=1,2", f"solver={solvers}", "hydra.sweep.dir=out").out
+        answers += [line for line in out.splitlines() if line.startswith("The best accuracy")]
+    assert answers[0] == answers[1] and "a tie of k=2 solver=eig and k=2 solver=svd" in answers[0]
+    page = visit("out/report.html")
+    assert page.inner_text("h1") == "Sweep of wine over k, solver"
+    assert page.locator("tr.best td:last-child").all_inner_texts() == ["tied for best"] * 2
+    names = [trace["name"] for trace in first_plot(page)["data"]]
+    assert names == ["a tie: solver=eig,svd", "LDA baseline", "all-feature baseline"]
+    tag = out.partition("Sweep:")[2].split()[0]
+    cli("plot", tag, "accuracy/pca", "-o", "f.svg")
+    assert "a tie: solver=eig,svd" in Path("f.svg").read_text()
+
+
+def test_the_peak_of_denoising_is_at_the_k_that_was_used(cli, visit):
+    words = "sweep", "denoising", "k=0.2,0.55,0.9,all", "hydra.sweep.dir=out", "--json"
+    jobs = cli(*words).json
+    best = max(jobs, key=lambda job: job["metrics"]["denoise/gain_db"])
+    used = best["metrics"]["denoise/k"]
+    page = visit("out/report.html")
+    plot = first_plot(page)
+    assert plot["data"][0]["x"][np.argmax(plot["data"][0]["y"])] == used != best["k"]
+    assert plot["layout"]["yaxis"]["type"] == "linear"
+    assert f"k={used:g} (from k=0.55)" in page.inner_text("dl")
+    assert "k=0.55" in [note["text"] for note in plot["layout"]["annotations"]]
+
+    links = page.locator(".runs a").evaluate_all("all => all.map(a => a.href)")
+    assert all(job["run_id"] in link for job, link in zip(jobs, links, strict=True))
+    assert page.inner_text("tr.best a") == best["run_id"][:8]
+    assert page.locator("img[alt^=denoised]").count() == 8  # the best run's own figures
+    assert page.locator("#across option").count() == best["k"]
+
+
+def test_errors_over_many_decades_keep_their_logarithmic_axis(cli, visit):
+    cli("sweep", "conditioning", "solver=eig", "hydra.sweep.dir=out")
+    page = visit("out/report.html")
+    plot = page.locator("figure", has_text="solver/eigenvalue_error").locator(".plot")
+    assert plot.evaluate("x => x.layout.yaxis.type") == "log"
+    assert "The last run" in page.inner_text(".chosen")
+
+
+def test_a_sweep_in_which_all_failed_has_a_report(cli, visit):
+    cli("run", "-m", "data=iris", "k=8,9", "hydra.sweep.dir=out", status=1)
+    assert visit("out/report.html").locator(".runs a").count() == 2
+
+
+def test_every_job_has_a_picture_in_mlflow(cli, client, folder):
+    survey().assign(site=["<甲>\x01", "b&c"] * 30).to_csv("t.csv", index=False)
+    for job in cli("run", "-m", "t.csv", "data.label=site", "k=1,2", "--json").json:
+        picture = ElementTree.parse(client.download_artifacts(job["run_id"], "summary.svg", folder))
+        text = " ".join(picture.getroot().itertext())
+        assert "<甲>" in text and f"accuracy/pca {job['metrics']['accuracy/pca']:.1%}" in text
+        assert sum(x.get("d").count("M") for x in picture.iterfind(".//{*}path")) == 60
+
+
+def test_two_jobs_that_keep_the_same_k_are_seen(cli, visit):
+    cli("run", "-m", "data=iris", "k=2,0.9", "hydra.sweep.dir=out")
+    assert visit("out/report.html").locator(".plot").first.locator(".point").count() == 6
