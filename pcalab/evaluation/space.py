@@ -10,7 +10,7 @@ from ..data.blocks import Array
 from .figures import to_plain
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Points:
     """The rows that are drawn. Each table has a row for each of them."""
 
@@ -36,7 +36,7 @@ class Points:
     driver_names: list[str] | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Weights:
     """The features' weights, with a column for each component."""
 
@@ -47,7 +47,7 @@ class Weights:
     positions: list[float] | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Circle:
     """Correlations with each component. Those of supplementary columns come last."""
 
@@ -57,7 +57,7 @@ class Circle:
     note: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Space:
     titles: list[str]  # of the components that are kept here
     spreads: list[float]  # their standard deviations

@@ -29,8 +29,8 @@ def record_outcome(record: Record, outcome: Outcome, settings: Settings) -> None
     flagged = _flagged(outcome)
     subject = Subject(outcome.data, model, outcome.variances, flagged, settings.seed, roles)
     # A sweep may have a thousand jobs, so each keeps less.
-    space, figures = overview(subject, MOST_CELLS // 4 if record.sweep else MOST_CELLS)
-    record.space, record.overview = space.plain(), to_plain(figures)
+    record.space, figures = overview(subject, MOST_CELLS // 4 if record.sweep else MOST_CELLS)
+    record.overview = to_plain(figures)
     record.metrics, record.declared = outcome.metrics, {"k": Metric(column=False)}
     for name, found in outcome.evaluations.items():
         record.declared |= {key: x for key, x in found.declared.items() if key in record.metrics}

@@ -25,7 +25,8 @@ class Entry:
     figure: dict[str, Any]
 
 
-def sections_of(record: Record, space: Space | None) -> list[Section]:
+def sections_of(record: Record) -> list[Section]:
+    space = record.space
     own = [section for section in record.sections if section.figures]
     figures = [*_views(space), *loadings(space)] if space else []
     every = [*own[:1], Section(OVERVIEW, [], [*figures, *record.overview]), *own[1:]]

@@ -8,6 +8,7 @@ from plotly.offline import get_plotlyjs
 
 from ..base.names import title
 from ..evaluation.ordering import FEW
+from ..evaluation.space import Space
 from ..results.comparison import as_override
 from ..results.record import Record, Section
 from ..results.summary import findings_by_title
@@ -22,7 +23,7 @@ SCRIPTS = ("names.js", "charts.js", "views.js", "explorer.js", "features.js")
 def run_page(record: Record) -> str:
     details = {"Metrics": record.metrics, "Settings": record.params, "Versions": record.versions}
     return render(
-        sections_of(record, record.read_space()),
+        sections_of(record),
         record.space,
         heading=f"PCA of {record.data_name}",
         subheading=f"Run {record.run_id}: {record.name}",
@@ -43,11 +44,11 @@ def _rows(values: Any) -> list[tuple[str, str]]:
     ]
 
 
-def render(sections: Sequence[Section], space: dict[str, Any] | None, **content: Any) -> str:
+def render(sections: Sequence[Section], space: Space | None, **content: Any) -> str:
     figures = [figure for section in sections for figure in section.figures]
     data = {
         "plots": [to_plotly(x) for x in figures if x["kind"] not in ("pictures", "view")],
-        "space": space,
+        "space": space and space.plain(),
         "look": {
             "colours": palette.COLOURS,
             "symbols": SYMBOLS,
@@ -61,13 +62,13 @@ def render(sections: Sequence[Section], space: dict[str, Any] | None, **content:
     }
     # `<` is escaped so that no text can close the script element.
     text = json.dumps(data, separators=(",", ":"), ensure_ascii=False).replace("<", "\\u003c")
-    weights = space and space["weights"]
+    weights = space and space.weights
     return template("page.html").render(
         sections=[
             {"title": title(one.name), "figures": one.figures, "has_space": one.name == OVERVIEW}
             for one in sections
         ],
-        many_features=bool(weights and weights["total"] > FEW),
+        many_features=bool(weights and weights.total > FEW),
         data=text,
         library=get_plotlyjs(),
         style=asset("page.css"),

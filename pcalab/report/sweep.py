@@ -34,7 +34,7 @@ def sweep_page(
             + comparison.run_in_words(chosen, records),
             "findings": [line for section in chosen.sections for line in section.findings],
         }
-    own = sections_of(chosen, chosen.read_space()) if chosen else []
+    own = sections_of(chosen) if chosen else []
     return render(
         [curves(records), *own],
         chosen.space if chosen else None,

@@ -17,7 +17,7 @@ MOST_BARS, MOST_DOTS = 10, 1000
 
 
 def thumbnail(record: Record) -> str:
-    shares, space = np.array(record.explained_variance_ratio), record.read_space()
+    shares, space = np.array(record.explained_variance_ratio), record.space
     facts = [f"k = {record.k} keeps {shares.sum():.1%} of the variance"]
     facts += [
         f"{name} {rounded(record.metrics[name], metric)}"

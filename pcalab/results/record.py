@@ -83,7 +83,7 @@ class Record:
     metrics: dict[str, float] = field(default_factory=dict)
     declared: dict[str, Metric] = field(default_factory=dict)
     curves: dict[str, list[float]] = field(default_factory=dict)
-    space: dict[str, Any] | None = None  # a `Space`, from which scores and loadings are drawn
+    space: Space | None = None  # from which scores and loadings are drawn
     overview: list[dict[str, Any]] = field(default_factory=list)
     sections: list[Section] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -106,6 +106,7 @@ class Record:
         record = _from_keys(cls, stored)
         record.sections = [_from_keys(Section, one) for one in stored.get("sections", ())]
         record.goal = _from_keys(Goal, stored["goal"]) if "goal" in stored else None
+        record.space = Space.read(stored["space"]) if "space" in stored else None
         if "declared" in stored:
             record.declared = {key: _from_keys(Metric, x) for key, x in stored["declared"].items()}
         else:
@@ -114,6 +115,8 @@ class Record:
 
     def to_json(self) -> str:
         known = {key: value for key, value in vars(self).items() if value is not None}
+        if self.space:
+            known["space"] = self.space.plain()
         whole = {"format": FORMAT, "run_id": None, "sweep": None, **known}
         return json.dumps(whole, ensure_ascii=False, default=vars)
 
@@ -122,9 +125,6 @@ class Record:
         keys = _PRINTED if self.k else [*_ALWAYS_PRINTED, "error"]
         values = {key: getattr(self, key) for key in keys}
         return {key: x for key, x in values.items() if x is not None or key in _ALWAYS_PRINTED}
-
-    def read_space(self) -> Space | None:
-        return Space.read(self.space) if self.space else None
 
     def slim(self) -> "Record":
         """Without its figures, for keeping many in memory."""

@@ -40,8 +40,7 @@ class Album:
     def of(cls, record: Record) -> "Album":
         if record.failed:
             raise UserError(f"That run did not finish, so it has no figures: {record.error}")
-        space = record.read_space()
-        return cls(gallery.sections_of(record, space), space)
+        return cls(gallery.sections_of(record), record.space)
 
     def find(self, wanted: str) -> str:
         return gallery.find(self.entries, wanted)
