@@ -1,7 +1,6 @@
 """Apply a saved model to new rows. MODEL is a model.npz, a run's folder or id, or a URI."""
 
 import argparse
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -29,8 +28,8 @@ def main(given: argparse.Namespace) -> int:
 
     from ..base.resources import using
     from ..evaluation import drift
-    from ..lab.applying import on_usable_rows, read_for, scores_of
-    from ..lab.outputs import suggest_format, write_rows
+    from ..lab.applying import on_usable_rows, read_for
+    from ..lab.rowfile import suggest_format, write_rows
     from .helpers.saved import read_inputs
     from .helpers.terminal import Terminal
 
@@ -45,23 +44,22 @@ def main(given: argparse.Namespace) -> int:
     names = list(model.features if given.reconstruct else model.score_names)
     predictor, outside, sums = None, [], []
 
-    def columns(block: Any) -> list[Any]:
-        if given.reconstruct:
-            found = list(on_usable_rows(model, lambda x: model.restore(model.project(x)), block).T)
-        else:
-            found = list(scores_of(model, block).T)
+    def measured(prepared: Any) -> Any:
+        scores = model.project(prepared)
+        found = [model.restore(scores) if given.reconstruct else model.whitened(scores)]
         if predictor:
-            predicted = partial(model.predicted, predictor=predictor)
-            found.append(on_usable_rows(model, lambda x: predicted(x)[:, np.newaxis], block)[:, 0])
-        if limited:
-            both = on_usable_rows(model, lambda x: np.column_stack(model.distances(x)), block)
-            within = drift.within_limits(model, both)
-            known = ~np.isnan(both[:, 0])
-            if known.any():
-                sums.append(drift.power_sums(model, model.prepare(block[known])))
-            outside.append(int(np.sum(known & ~within)))
-            found += [*both.T[: len(limited)], np.where(known, within, np.array(None))]
-        return found
+            found.append(model.predicted(prepared, predictor))
+        return np.column_stack([*found, *(model.distances(prepared) if limited else ())])
+
+    def columns(block: Any) -> list[Any]:
+        table, prepared = on_usable_rows(model, measured, block)
+        if not limited:
+            return list(table.T)
+        within, known = drift.within_limits(model, table[:, -2:]), ~np.isnan(table[:, -1])
+        if known.any():
+            sums.append(drift.power_sums(model, prepared))
+        outside.append(int(np.sum(known & ~within)))
+        return [*table.T[: len(names) + len(limited)], np.where(known, within, np.array(None))]
 
     with using(memory=memory), terminal.working():
         if given.predict or given.arm:

@@ -132,17 +132,22 @@ def _check_gaps(model: Model, data: Dataset) -> None:
     warn(f"{gaps.counts}. {fate}, as the model has missing={missing}.")
 
 
-def on_usable_rows(model: Model, function: Callable[[Block], Array], block: Block) -> Array:
-    """`function` of the prepared rows, with NaN for those whose gaps the model cannot fill."""
+def on_usable_rows(
+    model: Model, function: Callable[[Block], Array], block: Block
+) -> tuple[Array, Block]:
+    """`function` of the prepared rows, with NaN for those whose gaps the model cannot fill.
+
+    The prepared rows come with it.
+    """
     fills = any(is_imputer(step.plugin) for step in model.steps)
     if fills or (usable := complete_rows(block)).all():
-        return function(model.prepare(block))
+        return function(prepared := model.prepare(block)), prepared
     rows = blocks.dense(block[usable]) if usable.any() else np.ones((1, block.shape[1]))
-    found = function(model.prepare(rows))
+    found = function(prepared := model.prepare(rows))
     result = np.full((block.shape[0], found.shape[1]), np.nan)
     result[usable] = found[: usable.sum()]
-    return result
+    return result, prepared
 
 
 def scores_of(model: Model, block: Block) -> Array:
-    return on_usable_rows(model, lambda rows: model.whitened(model.project(rows)), block)
+    return on_usable_rows(model, lambda rows: model.whitened(model.project(rows)), block)[0]
