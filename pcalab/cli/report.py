@@ -33,7 +33,7 @@ def main(given: argparse.Namespace) -> int:
         from ..lab.stored import Stored
         from ..report.workbook import write_workbook
 
-        record = history.record(store, store.find(name))
+        record = history.record(store, history.find(store, name))
         stored = Stored(record, None, store.uri, ())
         given.output.parent.mkdir(parents=True, exist_ok=True)
         with Terminal().working():
@@ -43,12 +43,12 @@ def main(given: argparse.Namespace) -> int:
     if history.sweep_runs(store, name):
         page = sweep_page(
             history.records(store, [name]),
-            lambda run: history.record(store, store.find(str(run.run_id))),
+            lambda run: history.record(store, history.find(store, str(run.run_id))),
             partial(links.run_page, links.ui_address(store.uri)),
         )
         default = Path(f"report-{name}.html")
     else:
-        record = history.record(store, store.find(name))
+        record = history.record(store, history.find(store, name))
         if record.failed:
             raise UserError(f"Run {name} did not finish, so it has no report: {record.error}")
         page, folder = run_page(record), Path(record.output_dir or "")

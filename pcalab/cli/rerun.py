@@ -20,13 +20,14 @@ def main(given: argparse.Namespace) -> int:
     from ..lab.execute import raise_if_failed
     from ..lab.repeating import repeat
     from ..results.record import Record
+    from ..tracking import history
     from ..tracking.store import open_store
     from .helpers.terminal import Terminal
 
     terminal = Terminal()
     names, overrides, uri = split_store(given.words)
     store = open_store(uri, create=False)
-    run_id = store.find(exactly(names, "RUN")[0]).info.run_id
+    run_id = history.find(store, exactly(names, "RUN")[0]).info.run_id
     old = replace(Record.parse(store.fetch(run_id, "result.json")), run_id=run_id)
     # A server's log was perhaps written by someone else, and must not choose code to run here.
     plugins = given.plugin or [file for file in old.plugins if store.path and Path(file).exists()]

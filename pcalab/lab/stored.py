@@ -13,7 +13,7 @@ from ..fitting.model import Model, read_model
 from ..results.record import Record
 from ..tracking import history
 from ..tracking.address import resolve_uri
-from ..tracking.store import names_a_run, open_store
+from ..tracking.store import open_store
 from .outputs import record_in
 from .result import Result
 
@@ -36,10 +36,10 @@ def load(
 def whole_record(run: str | os.PathLike[str], uri: str | None) -> tuple[Record, Path | None]:
     """With the run's folder, if it was read from there."""
     path = Path(run).expanduser()
-    if path.exists() or not names_a_run(str(run)):
+    if path.exists() or not history.names_a_run(str(run)):
         return _from_folder(path.resolve()), path.resolve()
     store = open_store(uri, create=False)
-    return history.record(store, store.find(str(run))), None
+    return history.record(store, history.find(store, str(run))), None
 
 
 def _from_folder(folder: Path) -> Record:

@@ -1,4 +1,4 @@
-"""Read logged runs back."""
+"""Find logged runs by what users call them, and read them back."""
 
 import io
 import json
@@ -7,12 +7,51 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from ..base.errors import UserError
+from ..base.errors import UserError, redact
 from ..fitting.model import Model, read_model
 from ..results.record import Record
 from .store import SWEPT_AT, Store
 
+_ID = re.compile(r"[0-9a-f]{6,32}")
 _SWEEP_TAG = re.compile(r"([\w.-]*-\d{8}-\d{6}-)?[0-9a-f]{6}")
+
+
+def names_a_run(reference: str) -> bool:
+    return bool(_ID.fullmatch(reference)) or reference.startswith(("runs:/", "models:/"))
+
+
+def find(store: Store, reference: str) -> Any:
+    """The run with this id, or with the only id that starts so; or that of a model's URI."""
+    found = []
+    if _ID.fullmatch(prefix := _run_of(store, reference)):
+        query = f"= '{prefix}'" if len(prefix) == 32 else f"LIKE '{prefix}%'"
+        found = store.search(f"attributes.run_id {query}", most=2)
+    if len(found) != 1:
+        raise UserError(
+            f"{'Several runs match' if found else 'No run matches'} {reference!r} in "
+            f"{redact(store.uri)}. Give a run's id, or at least its first 6 characters; "
+            "`pcalab compare` lists the last sweep's."
+        )
+    return found[0]
+
+
+def _run_of(store: Store, reference: str) -> str:
+    scheme, _, rest = reference.partition(":/")
+    if scheme == "runs":
+        return rest.strip("/").partition("/")[0]
+    if scheme != "models":
+        return reference
+    from mlflow.exceptions import MlflowException
+    from mlflow.store.artifact.utils.models import get_model_name_and_version
+
+    try:
+        found = get_model_name_and_version(store.client, reference)
+        if len(found) == 1:
+            return store.client.get_logged_model(*found).source_run_id or ""
+        version = store.client.get_model_version(*found)
+    except MlflowException as error:
+        raise UserError(redact(f"{reference} is not in {store.uri}: {error.message}")) from None
+    return version.run_id or _run_of(store, str(version.source))
 
 
 def records(store: Store, names: Sequence[str]) -> list[Record]:
@@ -24,7 +63,7 @@ def records(store: Store, names: Sequence[str]) -> list[Record]:
                 "No sweep is logged here. Name the runs, or sweep with `pcalab run -m`."
             )
         names = [last[0].data.tags["sweep"]]
-    runs = [run for name in names for run in sweep_runs(store, name) or [store.find(name)]]
+    runs = [run for name in names for run in sweep_runs(store, name) or [find(store, name)]]
     return [record(store, run).slim() for run in runs]
 
 

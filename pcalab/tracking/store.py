@@ -1,4 +1,4 @@
-"""Log runs to an MLflow store, and find them again."""
+"""Talk to an MLflow store: log runs, search them, and fetch their files."""
 
 import json
 import math
@@ -22,7 +22,6 @@ from . import guest, liveness, pyfunc, sqlite
 from .address import check_server, resolve_uri
 
 LARGE_FILE = 10**7
-_ID = re.compile(r"[0-9a-f]{6,32}")
 SWEPT_AT = "pcalab.swept_at"  # when the run joined its sweep
 
 
@@ -37,10 +36,6 @@ class Claim(NamedTuple):
     state: Literal["started", "finished", "here", "elsewhere"]  # the last two are under way
     run: str
     experiment: str = ""
-
-
-def names_a_run(reference: str) -> bool:
-    return bool(_ID.fullmatch(reference)) or reference.startswith(("runs:/", "models:/"))
 
 
 def open_store(uri: str | None, create: bool = True) -> "Store":
@@ -254,38 +249,6 @@ class Store:
         if self.path:
             self._folders |= {run.info.run_id: _folder(run) for run in runs}
         return runs
-
-    def find(self, reference: str) -> Any:
-        """The run with this id, or with the only id that starts so; or that of a model's URI."""
-        found = []
-        if _ID.fullmatch(prefix := self._run_of(reference)):
-            query = f"= '{prefix}'" if len(prefix) == 32 else f"LIKE '{prefix}%'"
-            found = self.search(f"attributes.run_id {query}", most=2)
-        if len(found) != 1:
-            raise UserError(
-                f"{'Several runs match' if found else 'No run matches'} {reference!r} in "
-                f"{redact(self.uri)}. Give a run's id, or at least its first 6 characters; "
-                "`pcalab compare` lists the last sweep's."
-            )
-        return found[0]
-
-    def _run_of(self, reference: str) -> str:
-        scheme, _, rest = reference.partition(":/")
-        if scheme == "runs":
-            return rest.strip("/").partition("/")[0]
-        if scheme != "models":
-            return reference
-        from mlflow.exceptions import MlflowException
-        from mlflow.store.artifact.utils.models import get_model_name_and_version
-
-        try:
-            found = get_model_name_and_version(self.client, reference)
-            if len(found) == 1:
-                return self.client.get_logged_model(*found).source_run_id or ""
-            version = self.client.get_model_version(*found)
-        except MlflowException as error:
-            raise UserError(redact(f"{reference} is not in {self.uri}: {error.message}")) from None
-        return version.run_id or self._run_of(str(version.source))
 
     def fetch(self, run: str, name: str) -> bytes:
         if (near := self._folders.get(run)) and (near / name).is_file():

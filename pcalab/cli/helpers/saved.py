@@ -43,13 +43,13 @@ def read_inputs(
 def _model(reference: str, uri: str | None, plugins: Sequence[str]) -> "Model":
     from ...fitting.model import Model
     from ...tracking import history
-    from ...tracking.store import names_a_run, open_store
+    from ...tracking.store import open_store
 
     path = Path(reference).expanduser()
-    if path.exists() or not names_a_run(reference):
+    if path.exists() or not history.names_a_run(reference):
         return Model.load(path / "model.npz" if path.is_dir() else path, plugins)
     store = open_store(uri, create=False)
-    return history.model(store, store.find(reference).info.run_id, plugins)
+    return history.model(store, history.find(store, reference).info.run_id, plugins)
 
 
 def _check_output(output: Path, inputs: Sequence[str], suffixes: Sequence[str]) -> None:
