@@ -80,7 +80,7 @@ def over_base(own: dict[str, Any], host: Host, has_config: bool) -> dict[str, An
 
 def chooses_data(own: Mapping[str, Any]) -> bool:
     data = own.get("data")
-    listed = any(_is_data(entry) for entry in own.get("defaults", []))
+    listed = any(is_data_entry(entry) for entry in own.get("defaults", []))
     return listed or isinstance(data, str) or bool({"name", "path"} & set(data or ()))
 
 
@@ -93,7 +93,7 @@ def _entries(
     config.yaml if there is one, and else ours, which lies under everything anyway.
     """
     entries, data = own.pop("defaults", []), own.get("data")
-    choice = next((next(iter(e.values())) for e in entries if _is_data(e)), None)
+    choice = next((next(iter(e.values())) for e in entries if is_data_entry(e)), None)
     if isinstance(data, str):
         choice = own.pop("data")
     elif not choice and chooses_data(own):
@@ -101,11 +101,11 @@ def _entries(
         if choice not in sources:
             raise unknown("data", choice, sources)
     ours = () if has_config else ("config", "/config")
-    entries = [entry for entry in entries if not _is_data(entry) and entry not in ours]
+    entries = [entry for entry in entries if not is_data_entry(entry) and entry not in ours]
     return entries if "_self_" in entries else [*entries, "_self_"], choice
 
 
-def _is_data(entry: Any) -> bool:
+def is_data_entry(entry: Any) -> bool:
     return isinstance(entry, dict) and any(key.split()[-1].lstrip("/") == "data" for key in entry)
 
 

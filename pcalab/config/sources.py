@@ -12,7 +12,7 @@ from hydra.core.override_parser.types import Override
 
 from ..base.errors import UserError
 from ..registry.host import Host
-from .layers import Repository, chooses_data, over_base, read_file
+from .layers import Repository, chooses_data, is_data_entry, over_base, read_file
 from .overrides import by_key, literal, parse
 from .request import Request, shipped_sweeps
 
@@ -64,8 +64,7 @@ def hydra_for(request: Request, host: Host, own: dict, data_given: bool) -> tupl
 
 
 def _listed_data(own: dict) -> list[str]:
-    entries = [entry for entry in own.get("defaults", []) if isinstance(entry, dict)]
-    return [name for entry in entries for key, name in entry.items() if key.endswith("data")]
+    return [name for x in own.get("defaults", []) if is_data_entry(x) for name in x.values()]
 
 
 def _chooses_data(file: Path, depth: int = 8) -> bool:

@@ -51,7 +51,4 @@ def _tiles(rows: Rows) -> list[slice]:
 
 
 def _load(rows: Rows, band: slice) -> Array:
-    held, filled = np.empty((band.stop - band.start, rows.width), rows.dtype), 0
-    for block in rows.take(np.arange(band.start, band.stop)).stored():
-        held[filled : (filled := filled + len(block))] = block
-    return held
+    return rows.take(np.arange(band.start, band.stop)).load()

@@ -65,9 +65,7 @@ class Lda:
         return self.classify(self.transform(x))
 
     def predict_proba(self, x: Array) -> Array:
-        return self.probabilities(self.transform(x))
-
-    def probabilities(self, coordinates: Array) -> Array:
+        coordinates = self.transform(x)
         return softmax(_log_odds(coordinates, self.centres, self.centres, self.priors), axis=1)
 
     def classify(self, coordinates: Array) -> Array:

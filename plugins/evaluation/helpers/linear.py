@@ -60,8 +60,7 @@ class Problem:
         self.axes, self.held = axes, held
         self.kept = np.ones(len(y), bool)
         self.kept[held] = False
-        self.level = float(y[self.kept].mean())
-        self.y = np.where(self.kept, y - self.level, 0)
+        self.y = np.where(self.kept, y - y[self.kept].mean(), 0)
         out, count = axes.scores[held], len(y) - len(held)
         self.centre = -out.sum(axis=0) / count
         self._lost = np.vstack([out, np.sqrt(count) * self.centre])
