@@ -18,9 +18,9 @@ from playwright.sync_api import sync_playwright
 from pcalab.cli import main
 
 HERE, FACES = Path(__file__).resolve().parent, str(Path(sys.argv[1]).resolve())
-# Each picture: the command, and the title of a figure in its report (None: down to the first).
+# Each picture: the command, and the title of a figure in its report (None: the explorer).
 PICTURES = {
-    "report": (["run", "data=wine", "k=3", "evaluate=[classifier,loadings]"], None),
+    "report": (["run", "data=wine", "k=3", "evaluate=[]"], None),
     "redundant_features": (["run", "data=cars", "k=all"], "Loadings"),
     "whitening": (["sweep", "whitening"], "retrieval/recall"),
     "compression": (["sweep", "compression"], "compression/psnr"),
@@ -42,9 +42,11 @@ with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         if title:
             shot = figure.screenshot()
         else:
-            first = page.locator("figure").first.bounding_box()
-            top = {"x": 0, "y": 0, "width": 1150, "height": first["y"] + first["height"] + 10}
-            shot = page.screenshot(clip=top, full_page=True)
+            page.check("#ellipses")
+            page.locator("[data-view=scores] .point").nth(18).click(force=True)
+            page.mouse.move(0, 0)
+            page.wait_for_timeout(2000)
+            shot = page.locator("figure:has(#row)").screenshot()
         Image.open(io.BytesIO(shot)).convert("RGB").quantize().save(
             HERE / f"{name}.png", optimize=True
         )

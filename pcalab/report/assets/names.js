@@ -21,7 +21,7 @@ function nameWidth(text) {
   return ruler.measureText(shortened(text, LONGEST_NAME)).width + 4;
 }
 
-// In pixels. Each label {x, y, width, outward} gets the cheapest free box: near its point, over few
+// In pixels. Each label {x, y, width, outward, name} gets the cheapest free box: near its point, over few
 // of the obstacles and, for an arrow, beyond its tip. A label that finds none gets no `box`.
 function placeLabels(labels, obstacles, width, height) {
   const near = (a, b, reach) => (a.x - b.x) ** 2 + (a.y - b.y) ** 2 < reach ** 2;
@@ -31,7 +31,7 @@ function placeLabels(labels, obstacles, width, height) {
   for (const label of [...labels].sort((a, b) => crowd.get(b) - crowd.get(a))) {
     const w = label.width / 2, h = NAME_HEIGHT / 2;
     let least = Infinity;
-    for (const ring of RINGS) {
+    for (const ring of RINGS.slice(label.name.ringed ? 1 : 0)) {
       if (ring >= least) break;
       const others = obstacles.filter((x) => near(x, label, ring + 2 * w + 25) && !near(x, label, 0.5));
       for (const turn of TURNS) {

@@ -137,9 +137,10 @@ const views = {
     const data = rowTraces(chosen.found ? 0.3 : 0.85);
     const sought = [...(chosen.found ?? []), ...(chosen.row === null ? [] : [chosen.row])];
     data.push({ ...ringTrace("", sought, "diamond-open", "#CC0000", 17), meta: "sought" });
+    const ringed = new Set([...sought, ...Object.keys(RINGED).flatMap(marked)]);
     const names = rowsToName(zoom).map((row) => {
       const [x, y] = chosen.axes.map((axis) => score(row, axis));
-      return { x, y, text: points.names[row] };
+      return { x, y, text: points.names[row], ringed: ringed.has(row) };
     });
     return flat(data, names, { height: 520 });
   },

@@ -20,6 +20,7 @@ from .names import Name
 from .plots import MARKERS, add_legend, dot_size, equal_units
 from .sheet import Sheet
 
+FEW_NAMES = 20  # among more rows than can all be named
 RINGED = {"flagged": "o", "supplementary": "s"}  # the shape around such rows
 HOLLOW = {"test": "white", "validation": "#cccccc"}  # the face of these
 
@@ -172,7 +173,5 @@ def _rows_to_name(points: Points, places: Array) -> list[int]:
     rows = list(dict.fromkeys([*marked, *np.argsort(-np.hypot(*places.T)).tolist()]))
     if len(rows) <= MOST_NAMES:
         return rows
-    warn(
-        f"Of {len(rows):,} rows, {MOST_NAMES // 3} are named: any marked ones, then the outermost."
-    )
-    return rows[: MOST_NAMES // 3]
+    warn(f"Of {len(rows):,} rows, {FEW_NAMES} are named: any marked ones, then the outermost.")
+    return rows[:FEW_NAMES]
