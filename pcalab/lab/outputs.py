@@ -34,8 +34,8 @@ def write_run(
         "config.yaml": partial(write_text, text=config),
         "model.npz": partial(write_model, model),
         **{f"{name}.csv": partial(write_table, table=x) for name, x in tables.items()},
+        PICTURE: lambda path: write_text(path, thumbnail(record)),
     }
-    writers[PICTURE] = lambda path: write_text(path, thumbnail(record))
     if {"loadings", "factors"} & set(tables) and not brief:
         writers["tables.xlsx"] = partial(write_workbook, record=record, tables=tables)
     if scores != "none" and not data.rowless and not (brief and scores == "csv"):

@@ -8,7 +8,8 @@ from ..data.blocks import Array
 from ..data.dataset import SPLITS, Dataset
 from ..evaluation.figures import to_plain
 from ..evaluation.metrics import Metric
-from ..evaluation.overview import MOST_CELLS, Subject, overview
+from ..evaluation.overview import MOST_CELLS, overview
+from ..evaluation.points import Subject
 from ..results.record import Record, Section
 from .experiment import Outcome
 from .paragraph import paragraph

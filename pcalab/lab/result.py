@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any, Protocol
 
-from ..base.errors import UserError
+from ..base.errors import Failure, UserError
 from ..base.names import numbered
 from ..fitting.model import Model
 from ..report import brief
@@ -117,7 +117,7 @@ class Result(dict[str, Any]):
 
     def _repr_html_(self) -> str:
         figures = []
-        with suppress(UserError):  # it failed, or its files are gone
+        with suppress(UserError, Failure):  # it failed, or its files are gone
             figures = self._album.main_figures()
         return brief.as_html(*self._summary(), figures)
 

@@ -25,15 +25,6 @@ def sweep_page(
     varied = ", ".join(comparison.varied_keys(records)) or "one setting"
     computed = [record for record in done if record.k]
     chosen = whole(best[0][0] if best else computed[-1]) if computed else None
-    shown = None
-    if chosen:
-        which = "The best run" if best else "The last run"
-        which = "One of the tied runs" if best and best[0][1:] else which
-        shown = {
-            "title": f"{which}{f' on {chosen.data_name}' if best[1:] else ''}: "
-            + comparison.run_in_words(chosen, records),
-            "findings": [line for section in chosen.sections for line in section.findings],
-        }
     own = sections_of(chosen) if chosen else []
     return render(
         [curves(records), *own],
@@ -46,8 +37,22 @@ def sweep_page(
         ],
         warnings=list(dict.fromkeys(failures + notes))[:20],
         runs=_runs(records, best, link),
-        chosen=shown,
+        chosen=chosen and _introduction(chosen, records, best),
     )
+
+
+def _introduction(
+    chosen: Record, records: Sequence[Record], best: Sequence[Sequence[Record]]
+) -> dict[str, Any]:
+    which = "The last run"
+    if best:
+        which = "One of the tied runs" if best[0][1:] else "The best run"
+    if best[1:]:
+        which += f" on {chosen.data_name}"
+    return {
+        "title": f"{which}: {comparison.run_in_words(chosen, records)}",
+        "findings": [line for section in chosen.sections for line in section.findings],
+    }
 
 
 def _runs(

@@ -13,7 +13,8 @@ from helpers import experiment, normal, reference, streamed
 from pcalab.api import Dataset, Rows, feature_order
 from pcalab.data.levels import with_indicators
 from pcalab.evaluation.ordering import outline
-from pcalab.evaluation.overview import Subject, overview
+from pcalab.evaluation.overview import overview
+from pcalab.evaluation.points import Subject
 from pcalab.evaluation.space import Space
 
 SMOOTH, ROUGH = np.sin(np.linspace(0, 9, 50))[None], normal(1, 50)
