@@ -16,9 +16,9 @@ ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 COUNTS = "k=2,4,8,12,16,24,32,48"
 
 
-def against_the_script(title, ours, theirs, folder, repeats):
+def against_the_script(title, ours, theirs, folder):
     seconds = {"ours": [], "theirs": []}
-    for _ in range(repeats):
+    for _ in range(3):
         seconds["ours"].append(whole_process(PCALAB + ours, folder)[0])
         seconds["theirs"] += [
             whole_process(PLAIN + theirs, folder, **x)[0] for x in ({}, ONE_THREAD)
@@ -37,15 +37,15 @@ def main():
         whole_process([*PCALAB, "data=iris"], folder)  # both then find a store
         header("Command", "pcalab, s", "Script, s", "Script ÷ pcalab")
         if "single" in given.parts:
-            against_the_script("A default run, with its report", [], [], folder, 3)
+            against_the_script("A default run, with its report", [], [], folder)
         if "sweep" in given.parts:
             ours = ["-m", "solver=svd,eig,randomized", COUNTS]
             theirs = ["-m", "solver=full,covariance_eigh,randomized", COUNTS]
-            against_the_script("3 solvers × 8 k, digits", ours, theirs, folder, 1)
+            against_the_script("3 solvers × 8 k, digits", ours, theirs, folder)
         if "faces" in given.parts and given.faces:
             ours = ["-m", given.faces, "solver=svd,randomized", COUNTS]
             theirs = ["-m", f"images='{given.faces}'", "solver=full,randomized", COUNTS]
-            against_the_script("2 solvers × 8 k, faces", ours, theirs, folder, 1)
+            against_the_script("2 solvers × 8 k, faces", ours, theirs, folder)
         if "growth" in given.parts:
             print()
             header("Jobs", "Seconds a job", "Peak MB")
