@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..base.threads import one_blas_thread
 from ..data import blocks
 from ..data.blocks import Array
 from ..data.dataset import Dataset
@@ -18,6 +19,7 @@ MOST_FEATURES, MOST_ARROWS = 20_000, 15
 MANY_PIXELS = 1000  # past which single ones mean nothing
 
 
+@one_blas_thread()  # its products are thin
 def overview(subject: Subject, most_cells: int = MOST_CELLS) -> tuple[Space, list[Figure]]:
     data, model = subject.data, subject.model
     count = min(model.k, most_cells // min(len(data), MOST_POINTS))

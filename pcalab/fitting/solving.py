@@ -12,7 +12,7 @@ import scipy.linalg
 
 from ..base.errors import Failure
 from ..base.resources import current, fits, require
-from ..base.threads import thread_count
+from ..base.threads import one_blas_thread, thread_count
 from ..data.blocks import Array, slices
 from ..data.matrix import Matrix
 from .contracts import Solution
@@ -41,10 +41,15 @@ def solve(solver: Any, matrix: Matrix, rank: int) -> Solution:
 def _run_warm(solver: Any, matrix: Matrix, rank: int) -> Solution:
     """Runs are compared by their seconds, so none pays for what the process does only once."""
     _warm_up()
-    modules = len(sys.modules)
-    solution = _run(solver, matrix, rank)
-    if len(sys.modules) > modules and math.prod(matrix.shape) <= SMALL:
-        return replace(solution, seconds=_run(solver, matrix, rank).seconds)
+    if math.prod(matrix.shape) > SMALL:
+        return _run(solver, matrix, rank)
+    # While MLflow loads on another core, BLAS's threads would wait for each other many times
+    # as long as the solve takes.
+    with one_blas_thread():
+        modules = len(sys.modules)
+        solution = _run(solver, matrix, rank)
+        if len(sys.modules) > modules:
+            return replace(solution, seconds=_run(solver, matrix, rank).seconds)
     return solution
 
 

@@ -25,6 +25,8 @@ from pcalab.api import (
     spread_counts,
 )
 
+from .helpers.comparison import threads_for
+
 MOST_SPARSE_CELLS = 2 * 10**8  # that are made dense, block by block, to undo preprocessing
 
 
@@ -35,6 +37,10 @@ class Reconstruction:
     name = "reconstruction"
 
     def evaluate(self, context: Context) -> Evaluation:
+        with threads_for(context):
+            return self._evaluate(context)
+
+    def _evaluate(self, context: Context) -> Evaluation:
         model, rows = context.method or context.model, context.training.data.rows
         if model.method and not model.method.inverts:
             raise Skip(f"{model.method.plugin.name} has no inverse")

@@ -1,3 +1,4 @@
+import ast
 import csv
 import io
 import time
@@ -5,6 +6,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_limits
 
 import pcalab
 from helpers import normal, read_json
@@ -145,3 +147,17 @@ def test_a_solver_s_seconds_leave_out_its_imports(folder, monkeypatch):
     )
     found = pcalab.analyze("iris", solver="late", plugins=["late.py"], evaluate=["solver_error"])
     assert clock.ahead == 3600 > found.metrics["solver/seconds"]
+
+
+@pytest.mark.parametrize(("rows", "threads"), [(100, 1), (300_000, 2)])
+def test_a_small_solve_waits_for_no_other_core(folder, rows, threads):
+    """In the `pcalab` program, the first job shares the cores with the import of MLflow."""
+    probe = (
+        "import pathlib, threadpoolctl;"
+        "pathlib.Path('seen').write_text(str(threadpoolctl.threadpool_info()))"
+    )
+    (folder / "late.py").write_text(LATE.replace("import slow_to_import", probe))
+    with threadpool_limits(2):
+        pcalab.analyze(normal(rows, 4), solver="late", plugins=["late.py"], evaluate=[])
+    pools = ast.literal_eval((folder / "seen").read_text())
+    assert {pool["num_threads"] for pool in pools if pool["user_api"] == "blas"} == {threads}
