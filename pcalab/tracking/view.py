@@ -18,6 +18,19 @@ from .store import Store, as_key
 
 VIEW = "pcalab"  # one for each experiment, which the next replaces
 MOST_RUNS, MOST_KEYS, MOST_METRICS = 30, 6, 3
+# MLflow 3.11 fills in no defaults, and its page breaks without these.
+BLANK: dict[str, Any] = {
+    "orderByKey": "attributes.start_time",
+    "orderByAsc": False,
+    "runsExpanded": {},
+    "runsPinned": [],
+    "runsHidden": [],
+    "runsVisibilityMap": {},
+    "runsHiddenMode": "FIRST_10_RUNS",
+    "groupBy": None,
+    "groupsExpanded": {},
+    "autoRefreshEnabled": True,
+}
 
 
 def save_view(store: Store, experiment: str) -> str | None:
@@ -38,7 +51,7 @@ def _state(newest: Sequence[Record]) -> dict[str, Any]:
     judged = comparison.judged_metrics(sweep or newest[:1])
     metrics = judged or comparison.main_metrics(newest[:1])
     columns = [f"metrics.`{as_key(name)}`" for name in metrics[:MOST_METRICS]]
-    state: dict[str, Any] = {
+    state = BLANK | {
         "selectedColumns": [*columns, *(f"params.`{as_key(x)}`" for x in list(keys)[:MOST_KEYS])]
     }
     if sweep and judged:
