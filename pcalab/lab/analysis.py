@@ -18,7 +18,7 @@ from ..results.record import Record
 from ..tracking.guest import without_autologging
 from .experiment import Outcome, cache_limit, load_data, run_experiment
 from .given import is_path, receive
-from .recording import record_data, record_outcome
+from .recording import record_data, record_figures, record_outcome
 from .result import Result
 
 
@@ -49,6 +49,7 @@ def analyze(data: Any, *, plugins: Sequence[str] = (), **keys: Any) -> Result:
             record_data(record, loaded, settings)
             outcome = run_experiment(settings, loaded, Cache(cache_limit(memory)))
             record_outcome(record, outcome, settings)
+            record_figures(record, outcome, settings)
             parts = Computed(outcome)
     for message in messages:
         warn(message)

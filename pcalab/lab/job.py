@@ -28,7 +28,7 @@ from .experiment import cache_limit, load_data, run_experiment
 from .exporting import log_model
 from .given import Given
 from .outputs import record_in, write_run
-from .recording import record_data, record_outcome
+from .recording import record_data, record_figures, record_outcome
 from .resuming import claim_or_wait, taken_over
 
 
@@ -111,6 +111,7 @@ class Runner(ExitStack):
             started.set_result((claim.experiment, claim.run))
         else:
             started = store.later("start", place, record.slim(), tags)
+        config = to_yaml(settings.config)  # meanwhile
         if store.is_open:  # then a job that is killed always has its run
             _wait_for(started, record)
         try:
@@ -124,12 +125,14 @@ class Runner(ExitStack):
         with suppress(Failure):  # if the store is gone, the files are still written
             _wait_for(started, record)
         with resources.waiting("Writing and logging"):
-            config, brief = to_yaml(settings.config), bool(launch.sweep)
+            logged = store.later("log_metrics", record.slim()) if record.run_id else started
+            record_figures(record, outcome, settings)
+            brief = bool(launch.sweep)
             written = write_run(folder, outcome, record, config, settings.keys.scores, brief)
-            started.result()
+            logged.result()
             if settings.tracking.log_model:
                 log_model(store, str(record.run_id), outcome.model, folder / "model.npz")
-            store.now("finish", record.slim(), written)
+            store.now("finish", record.run_id, record.warnings, written)
         return record
 
     def _describe(self, settings: Settings, record: Record) -> dict[str, Any]:

@@ -26,12 +26,6 @@ def record_data(record: Record, data: Dataset, settings: Settings) -> None:
 
 def record_outcome(record: Record, outcome: Outcome, settings: Settings) -> None:
     model, solution = outcome.model, outcome.solution
-    roles = {role: str(record.params.get(f"data.{role}") or role) for role in ("groups", "split")}
-    flagged = _flagged(outcome)
-    subject = Subject(outcome.data, model, outcome.variances, flagged, settings.seed, roles)
-    # A sweep may have a thousand jobs, so each keeps less.
-    record.space, figures = overview(subject, MOST_CELLS // 4 if record.sweep else MOST_CELLS)
-    record.overview = to_plain(figures)
     record.metrics, record.declared = outcome.metrics, {"k": Metric(column=False)}
     for name, found in outcome.evaluations.items():
         record.declared |= {key: x for key, x in found.declared.items() if key in record.metrics}
@@ -43,6 +37,16 @@ def record_outcome(record: Record, outcome: Outcome, settings: Settings) -> None
     record.done = _what_was_done(outcome, settings)
     record.methods = paragraph(outcome, settings)
     record.k, record.solver, record.cached = model.k, solution.solver, solution.cached
+
+
+def record_figures(record: Record, outcome: Outcome, settings: Settings) -> None:
+    """Those that every run has. The answer and its logging need not wait for them."""
+    roles = {role: str(record.params.get(f"data.{role}") or role) for role in ("groups", "split")}
+    flagged = _flagged(outcome)
+    subject = Subject(outcome.data, outcome.model, outcome.variances, flagged, settings.seed, roles)
+    # A sweep may have a thousand jobs, so each keeps less.
+    record.space, figures = overview(subject, MOST_CELLS // 4 if record.sweep else MOST_CELLS)
+    record.overview = to_plain(figures)
 
 
 def _flagged(outcome: Outcome) -> Array:

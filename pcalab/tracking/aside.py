@@ -38,13 +38,16 @@ class StoreAside:
 
     def __init__(self, uri: str):
         self._uri, self._store = uri, None if _pools else _open(uri)
-        self.is_open = False  # once it has answered, no call waits for MLflow's import
+        self.is_open = not _pools  # then no call waits for MLflow's import
 
     def later(self, method: str, *arguments: Any) -> "Future[Any]":
         if self._store is None:
             return _pools[0].submit(_call, self._uri, os.getpid(), method, arguments)
         done: Future[Any] = Future()
-        done.set_result(getattr(self._store, method)(*arguments))
+        try:
+            done.set_result(getattr(self._store, method)(*arguments))
+        except Exception as error:
+            done.set_exception(error)
         return done
 
     def now(self, method: str, *arguments: Any) -> Any:

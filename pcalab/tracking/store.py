@@ -111,7 +111,7 @@ class Store:
         except MlflowException:
             self.client.log_inputs(run, [data])  # which now finds the other's
 
-    def finish(self, record: Record, files: Sequence[Path]) -> None:
+    def log_metrics(self, record: Record) -> None:
         from mlflow.entities import Metric, Param, RunTag
 
         run, now = str(record.run_id), int(time.time() * 1000)
@@ -122,10 +122,13 @@ class Store:
         for name, values in record.curves.items():
             metrics += [Metric(as_key(name), v, now, step) for step, v in enumerate(values, 1)]
         tags = [RunTag("solver.cached", _text(record.cached))]
-        if record.warnings:
-            tags.append(RunTag("warnings", "\n".join(record.warnings)[:5000]))
         with self.talking():
             self.client.log_batch(run, metrics, [Param("solver_used", record.solver)], tags)
+
+    def finish(self, run: str, warnings: Sequence[str], files: Sequence[Path]) -> None:
+        with self.talking():
+            if warnings:
+                self.client.set_tag(run, "warnings", "\n".join(warnings)[:5000])
             for file in files:
                 if not self._link(run, file):
                     self.client.log_artifact(run, str(file))
