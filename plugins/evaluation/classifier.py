@@ -29,10 +29,11 @@ from pcalab.api import (
 
 from .helpers.arms import Arms, Learner, Outcome
 from .helpers.class_verdict import NAMES, accuracy_plot, confusion, has_rare_class, verdict
-from .helpers.comparison import Comparison, balanced, folds_with, how_held_out, leaks, threads_for
+from .helpers.comparison import Comparison, balanced, folds_with, how_held_out, leaks
 from .helpers.estimators import check_model
 from .helpers.labels import class_numbers
 from .helpers.methods import method_name
+from .helpers.threads import threads_for
 
 PAIRS: tuple[tuple[str, str], ...] = ("pca", "lda"), ("pca", "raw")
 

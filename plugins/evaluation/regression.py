@@ -30,12 +30,12 @@ from .helpers.comparison import (
     in_units,
     leaks,
     root_mean_square,
-    threads_for,
     winner,
 )
 from .helpers.estimators import check_model
 from .helpers.methods import method_name
 from .helpers.regressors import Predictions, Regressors
+from .helpers.threads import threads_for
 
 MOST_OWN_COUNTS = 20  # points of the curve, when each costs a fit of the user's model
 

@@ -4,7 +4,6 @@ Each score is written as the mean of a value for each row, so one interval serve
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
@@ -19,7 +18,6 @@ from pcalab.api import (
     Metric,
     Skip,
     corrected_interval,
-    one_blas_thread,
     plural,
     warn,
 )
@@ -38,12 +36,6 @@ def folds_with(context: Context, known: Array, what: str) -> list[Fold]:
 def for_fold(context: Context, key: Any, compute: Callable[[], T], by: Any) -> T:
     """Something as large as a fold's rows: shared across a sweep, unless the folds are many."""
     return context.shared(key, compute, by) if len(context.folds) <= 25 else compute()
-
-
-def threads_for(context: Context) -> Any:
-    """Small products are several times slower when shared between threads."""
-    n, d = context.data.rows.shape
-    return one_blas_thread() if n * d * min(n, d) < 3e9 else nullcontext()
 
 
 def leaks(context: Context) -> list[str]:

@@ -2,11 +2,18 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from typing import Any, TypeVar
 
-from pcalab.api import fits, one_blas_thread, thread_count
+from pcalab.api import Context, fits, one_blas_thread, thread_count
 
 T = TypeVar("T")
+
+
+def threads_for(context: Context) -> Any:
+    """Small products are several times slower when shared between threads."""
+    n, d = context.data.rows.shape
+    return one_blas_thread() if n * d * min(n, d) < 3e9 else nullcontext()
 
 
 def side_by_side(work: Callable[[Any], T], items: Sequence[Any], cells: int) -> list[T]:
