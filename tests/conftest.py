@@ -12,6 +12,8 @@ from pcalab.cli import main
 from pcalab.tracking.store import open_store
 
 os.environ.pop("MLFLOW_TRACKING_URI", None)
+# The workers inherit these. Otherwise one's idle threads spin on the core that the other needs.
+os.environ.update(OPENBLAS_THREAD_TIMEOUT="4", OMP_WAIT_POLICY="passive")
 settings.register_profile(
     "seeded",
     derandomize=True,
