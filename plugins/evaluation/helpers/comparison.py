@@ -133,7 +133,9 @@ def winner(gap: Interval, first: str, second: str, better: str = "higher") -> st
 
 
 def in_points(gap: Interval) -> str:
-    mean, low, high = (f"{100 * value:+.1f}" for value in gap)
+    """A small end keeps one digit, since its side of zero decides the verdict."""
+    points = (100 * value for value in gap)
+    mean, low, high = (f"{x:+.1g}" if 1e-4 <= abs(x) < 0.05 else f"{x:+z.1f}" for x in points)
     return f"{mean} points (95% interval {low} to {high})"
 
 

@@ -17,6 +17,7 @@ from sklearn.svm import SVC
 from helpers import experiment, load, normal
 from pcalab import UserError
 from pcalab.api import corrected_interval
+from pcalab_plugins.evaluation.helpers.comparison import in_points
 from pcalab_plugins.evaluation.helpers.lda import Lda
 from pcalab_plugins.evaluation.helpers.logistic import Logistic
 
@@ -166,3 +167,8 @@ def test_logistic_regression_reaches_scikit_learn_s_optimum(classes, shape):
     x = StandardScaler().fit_transform(x)
     exact = LogisticRegression(solver="newton-cg", tol=1e-9, max_iter=500).fit(x, y)
     assert_allclose(Logistic().fit(x, y).predict_proba(x), exact.predict_proba(x), atol=0.02)
+
+
+def test_an_interval_s_end_shows_its_side_of_zero():
+    assert in_points((-0.009, -0.017, -0.0002)) == "-0.9 points (95% interval -1.7 to -0.02)"
+    assert in_points((-1e-17, -0.011, 0.011)) == "+0.0 points (95% interval -1.1 to +1.1)"
