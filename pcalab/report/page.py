@@ -22,10 +22,11 @@ SCRIPTS = ("names.js", "charts.js", "views.js", "explorer.js", "features.js")
 
 def run_page(record: Record) -> str:
     details = {"Metrics": record.metrics, "Settings": record.params, "Versions": record.versions}
+    method = record.params.get("method", "pca")
     return render(
         sections_of(record),
         record.space,
-        heading=f"PCA of {record.data_name}",
+        heading=f"{'PCA' if method == 'pca' else method} of {record.data_name}",
         subheading=f"Run {record.run_id}: {record.name}",
         findings=[
             *findings_by_title(record),

@@ -75,6 +75,12 @@ def test_the_circle_has_the_correlations(analyze, method):
         assert_allclose(tips[name], expected, atol=1e-5)
 
 
+def test_a_method_s_figures_do_not_pass_for_pca_s(analyze, report):
+    (axes,) = analyze(survey(), method="ica", **KEYS).plot("scores").axes
+    assert axes.get_xlabel().startswith("PC1 by ica (")
+    assert "<h1>ica of frame</h1>" in report(survey(), method="ica", **KEYS).read_text()
+
+
 def test_loadings_take_the_data_s_own_shape(analyze):
     nm = np.arange(900, 1300, 2)
     peaks = np.exp(-(((nm - np.array([[1000], [1200]])) / 20) ** 2))
