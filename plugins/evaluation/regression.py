@@ -130,7 +130,7 @@ class Regression:
             },
             figures=[
                 figures.curve(curve, rmse.score("raw"), data.target_name),
-                *figures.fits(truth, predicted, names, data.target_name, context.seed),
+                *figures.fits(context, truth, predicted, names, data.target_name),
             ],
             findings=[*leaks(context), *findings, *context.sample_note()],
             declared=_declared(metrics, rmse, errors, data.target_name),

@@ -76,8 +76,11 @@ def test_the_circle_has_the_correlations(analyze, method):
 
 
 def test_a_method_s_figures_do_not_pass_for_pca_s(analyze, report):
-    (axes,) = analyze(survey(), method="ica", **KEYS).plot("scores").axes
-    assert axes.get_xlabel().startswith("PC1 by ica (")
+    keys = {"k": 2, "target": "depth", "evaluate": ["variance", "regression"]}
+    result = analyze(survey(), method="ica", **keys)
+    assert result.plot("scores").axes[0].get_xlabel().startswith("ica 1 (")
+    for figure, name in (("scree", "ica, cumulative"), ("residuals", "ica")):
+        assert name in [text.get_text() for text in result.plot(figure).findobj(Text)]
     assert "<h1>ica of frame</h1>" in report(survey(), method="ica", **KEYS).read_text()
 
 

@@ -128,6 +128,8 @@ def _axes(sheet: Sheet, space: Space, chosen: Sequence[int]) -> Any:
     axes.set(**dict(zip(("xlabel", "ylabel", "zlabel"), titles, strict=False)))
     if titles[2:]:
         axes.set_box_aspect((1, 1, 1), zoom=0.85)
+        for label in (axes.xaxis.label, axes.yaxis.label, axes.zaxis.label):
+            label.set_fontsize(6)  # the edges are short, and longer titles would meet
         return axes
     for line in (axes.axhline, axes.axvline):
         line(0, color="#dddddd", linewidth=0.5, zorder=0)

@@ -8,6 +8,7 @@ import numpy as np
 from pcalab.api import (
     MOST_POINTS,
     Array,
+    Context,
     Dataset,
     Model,
     Plot,
@@ -19,6 +20,7 @@ from pcalab.api import (
 )
 
 from ...preprocessing.helpers.scaling import ColumnScaling
+from .methods import method_name
 
 ARMS = {"pca": "PCA", "pls": "PLS"}
 MOST_BARS = 30
@@ -31,12 +33,13 @@ def curve(table: Mapping[str, Array], raw: float, target: str) -> Plot:
 
 
 def fits(
-    truth: Array, predicted: Mapping[str, Array], names: Array, target: str, seed: int
+    context: Context, truth: Array, predicted: Mapping[str, Array], names: Array, target: str
 ) -> list[Plot]:
-    shown = seeded_choice(len(truth), MOST_POINTS // 2, seed)
+    shown = seeded_choice(len(truth), MOST_POINTS // 2, context.seed)
     truth, names, ends = truth[shown], names[shown], [truth.min(), truth.max()]
     against, residuals = [], []
-    for arm, name in (ARMS | {"method": "the method"} if "method" in predicted else ARMS).items():
+    arms = ARMS | {"method": method_name(context)} if "method" in predicted else ARMS
+    for arm, name in arms.items():
         values = predicted[arm][shown]
         against.append(Series(name, truth, values, "points", text=names))
         residuals.append(Series(name, values, truth - values, "points", text=names))

@@ -6,6 +6,8 @@ import numpy as np
 
 from pcalab.api import Context, Model, Plot, Series
 
+from .methods import method_name
+
 
 def scree_plot(
     context: Context, title: str, marks: Mapping[str, float], method: Model | None = None
@@ -16,7 +18,8 @@ def scree_plot(
     index = np.arange(1, len(share) + 1)
     series = [Series("each", index, share, "bars"), Series("cumulative", index, np.cumsum(share))]
     if method:
+        name = f"{method_name(context)}, cumulative"
         theirs = 100 * np.cumsum(method.explained_variance_ratio)
         series = [Series(f"PCA, {one.name}", one.x, one.y, one.style) for one in series]
-        series.append(Series("the method, cumulative", np.arange(1, method.k + 1), theirs))
+        series.append(Series(name, np.arange(1, method.k + 1), theirs))
     return Plot(title, "Component", "Share of the variance (%)", series, marks=marks)
