@@ -1,6 +1,8 @@
 """`pcalab.PCA`: the lab's solvers behind scikit-learn's interface."""
 
 import numbers
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import fields, replace
 from typing import Any
 
@@ -10,7 +12,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from .base.cache import Cache
-from .base.errors import UserError, listing, unknown, warn
+from .base.errors import UserError, listing, unknown
 from .data.blocks import Array
 from .data.inputs import is_frame, with_plain_gaps
 from .data.matrix import Matrix
@@ -94,27 +96,58 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any = None) -> "PCA":
-        X = with_plain_gaps(X)
-        self._columns = list(X.columns) if is_frame(X) else None
-        X = validate_data(self, X, **_INPUT)
-        recipe = self._recipe(X.shape)
-        # A rule may ask for more components several times.
-        memo = None if isinstance(recipe.k, int) else Cache(float("inf")).get
-        self._batches: Batches | None = None
-        return self._keep(fit(recipe, Matrix(Rows.of(X), recipe.center, recipe.ddof, memo)), X)
+        with self._unchanged_on_failure():
+            X = self._first_rows(X)
+            recipe = self._recipe(X.shape)
+            # A rule may ask for more components several times.
+            memo = None if isinstance(recipe.k, int) else Cache(float("inf")).get
+            found = fit(recipe, Matrix(Rows.of(X), recipe.center, recipe.ddof, memo))
+            self._batches = Batches.of_fit(found)
+            self.__dict__.pop("n_samples_seen_", None)
+            return self._keep(found, _float_type(X))
 
     def partial_fit(self, X: Any, y: Any = None) -> "PCA":
         """Add rows. The result is that of one `fit` on all the rows so far, once they are enough.
 
-        It holds at most d × d numbers, and each call solves anew.
+        It holds at most d × d numbers, and each call solves anew. It goes on from a `fit` that
+        kept enough of its rows, and raises after any other. A call that fails changes nothing.
         """
-        X, batches = with_plain_gaps(X), getattr(self, "_batches", None)
-        if batches or hasattr(self, "_model"):
-            X = self._in_order(X)
-        else:
-            self._columns = list(X.columns) if is_frame(X) else None
-            X = validate_data(self, X, **_INPUT)
-        rows, center = Rows.of(X), bool(self.center)
+        with self._unchanged_on_failure():
+            started = hasattr(self, "_model") or getattr(self, "_batches", None) is not None
+            X = self._in_order(X) if started else self._first_rows(X)
+            rows, center = Rows.of(X), bool(self.center)
+            self._check_batch(rows)
+            if started:
+                batches = self._rows_so_far()
+            else:
+                batches = Batches.empty(rows.shift if center else np.zeros(rows.width))
+            for block in rows.stored(max(rows.width, rows.step(dense=True))):
+                batches = batches.with_rows(block, center)
+            self._batches, self.n_samples_seen_ = batches, batches.count
+            wanted = self.n_components if isinstance(self.n_components, numbers.Integral) else 0
+            enough = batches.count >= max(2, int(wanted)) and batches.root.any()
+            if not (enough or hasattr(self, "_model")):
+                return self
+            earlier = getattr(self, "components_", X)
+            dtype = np.promote_types(_float_type(earlier), _float_type(X)).type
+            return self._keep(self._fit_of(batches, rows.grain), dtype)
+
+    @contextmanager
+    def _unchanged_on_failure(self) -> Iterator[None]:
+        before = dict(vars(self))
+        try:
+            yield
+        except BaseException:
+            self.__dict__ = before
+            raise
+
+    def _first_rows(self, X: Any) -> Any:
+        X = with_plain_gaps(X)
+        self._columns = list(X.columns) if is_frame(X) else None
+        self._centred = bool(self.center)
+        return validate_data(self, X, **_INPUT)
+
+    def _check_batch(self, rows: Rows) -> None:
         if cell := rows.find(lambda values: ~np.isfinite(values)):
             raise UserError(
                 f"The data contains NaN or infinity at row {cell[0]}, column {cell[1]}."
@@ -123,33 +156,45 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             raise UserError(
                 "A rule needs the rows themselves. Give partial_fit a count or a share."
             )
-        if not batches:
-            if hasattr(self, "_model"):
-                warn("fit keeps too little to go on from, so partial_fit starts anew.")
-                del self._model
-            batches = Batches.empty(rows.shift if center else np.zeros(rows.width))
-        self._recipe((rows.width, rows.width))  # checks the params before rows are added
-        for block in rows.stored(max(rows.width, rows.step(dense=True))):
-            batches = batches.with_rows(block, center)
-        self._batches, self.n_samples_seen_ = batches, batches.count
-        wanted = self.n_components if isinstance(self.n_components, numbers.Integral) else 0
-        if batches.count < max(2, int(wanted)) or not batches.root.any():
-            return self
-        recipe = self._recipe((batches.count, rows.width))
-        found = fit(recipe, batches.matrix(center, recipe.ddof, rows.grain))
-        model = replace(
-            found.model, mean=batches.shift + batches.remainder, n_samples=batches.count
+        self._recipe((rows.width, rows.width))  # checks the params while rows are too few to fit
+
+    def _rows_so_far(self) -> Batches:
+        """A pickle of an earlier release may lack any of the attributes that have a default."""
+        center = bool(self.center)
+        if getattr(self, "_centred", center) != center:
+            raise UserError("center has changed since the first rows. Set it back, or call fit.")
+        batches = getattr(self, "_batches", None) or Batches.of_model(
+            self._model,
+            center=center,
+            ddof=getattr(self, "_ddof", self.ddof),
+            squared=getattr(self, "_squared", True),
         )
-        found.matrix.mean = model.mean  # the rows' own rounding grows with it, and limits the rank
-        model = replace(model, rank=min(model.k, rank_of(found.solution, found.matrix)))
-        return self._keep(found._replace(model=model), X)
+        if batches is None:
+            raise UserError(
+                f"partial_fit cannot go on from this fit, which kept only {self._model.k} of the "
+                "components. Give every batch to partial_fit of a new PCA, the first one too, "
+                "or call fit on all the rows."
+            )
+        return batches
+
+    def _fit_of(self, batches: Batches, grain: float) -> Fit:
+        recipe = self._recipe((batches.count, len(batches.shift)))
+        model, matrix, solution = fit(recipe, batches.matrix(recipe.center, recipe.ddof, grain))
+        # The rows' own rounding grows with their mean, and limits the rank.
+        matrix.mean = batches.shift + batches.remainder
+        solution = replace(solution, squared=solution.squared or batches.squared)
+        rank = min(model.k, rank_of(solution, matrix))
+        model = replace(model, mean=matrix.mean, n_samples=batches.count, rank=rank)
+        return Fit(model, matrix, solution)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_model")
 
-    def _keep(self, found: Fit, X: Any) -> "PCA":
-        (model, matrix, solution), dtype = found, _float_type(X)
+    def _keep(self, found: Fit, dtype: Any) -> "PCA":
+        model, matrix, solution = found
         self._model = model
+        self._ddof = self.ddof
+        self._squared = solution.squared
         self.n_samples_, self.n_components_ = model.n_samples, model.k
         self.solver_, self.rank_ = solution.solver, model.rank
         self.components_ = model.components.astype(dtype, copy=False)
@@ -161,7 +206,7 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         rest = model.total_variance - model.explained_variance.sum()
         if len(solution.values) >= matrix.max_rank:
             rest = solution.values[model.k :].sum()
-        others = X.shape[1] - model.k
+        others = matrix.shape[1] - model.k
         self.noise_variance_ = dtype(max(rest, 0) / others if others else 0)
         return self
 

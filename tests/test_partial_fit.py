@@ -1,5 +1,7 @@
 """`pcalab.PCA` after its first fit: more batches, assigned attributes, and scores."""
 
+import pickle
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -9,7 +11,7 @@ from sklearn import decomposition
 from sklearn.model_selection import GridSearchCV
 
 from helpers import normal, planted, reference
-from pcalab import PCA, PcalabWarning
+from pcalab import PCA, UserError
 
 
 @given(
@@ -45,9 +47,80 @@ def test_batches_keep_tiny_eigenvalues_and_take_a_share():
     assert most.n_components_ == 2
 
 
-def test_going_on_from_fit_is_never_silent():
-    with pytest.warns(PcalabWarning, match="starts anew"):
-        assert PCA(2).fit(normal(30, 4)).partial_fit(normal(9, 4)).n_samples_ == 9
+def assert_one_fit(pca, x, center=True):
+    values, axes = reference(x, center)
+    k = pca.rank_
+    assert pca.n_samples_ == pca.n_samples_seen_ == len(x)
+    assert_allclose(pca.explained_variance_[:k], values[:k], 1e-8)
+    assert_allclose(pca.explained_variance_ratio_[:k], values[:k] / values.sum(), 1e-8)
+    assert_allclose(pca.components_[:3], axes[:3], atol=1e-7)
+    assert_allclose(pca.mean_, x.mean(axis=0) * center, 1e-10)
+
+
+@given(
+    st.sampled_from([(3, 60, 5), (3, 900, 64), (3, 20, 40), (None, 20, 300), (None, 200, 120)]),
+    st.sampled_from([1, 2, 9]),
+    st.sampled_from([0, 1e6]),
+    st.booleans(),
+)
+def test_going_on_from_fit_gives_one_fit(case, added, offset, center):
+    k, n, d = case
+    x = normal(n, d) * np.geomspace(9, 1, d) + (offset if center else 3)
+    pca = pickle.loads(pickle.dumps(PCA(k, center=center).fit(x[:-added])))
+    assert_one_fit(pca.partial_fit(x[-added:]), x, center)
+    assert pca.n_components_ == (k or min(n, d))
+
+
+@pytest.mark.filterwarnings("ignore::pcalab.PcalabWarning")
+def test_going_on_from_fit_invents_no_rank():
+    x = normal(900, 3) * [1e3, 1, 0.1] @ normal(3, 12, 1)
+    pca = PCA(2, solver="eig").fit(x[:800]).set_params(n_components=None, solver="auto")
+    assert pca.partial_fit(x[800:]).rank_ == 3
+
+
+def test_a_wide_fit_keeps_no_root_and_cannot_go_on():
+    pca = PCA(2).fit(normal(400, 300))
+    before = pickle.dumps(pca)
+    assert len(before) < 20_000
+    with pytest.raises(UserError, match=r"kept only 2.*Give every batch"):
+        pca.partial_fit(normal(1, 300))
+    assert pickle.dumps(pca) == before
+
+
+@pytest.mark.parametrize("start", ["fit", "partial_fit"])
+@pytest.mark.parametrize(
+    ("method", "params", "rows"),
+    [
+        ("fit", {}, normal(1, 7)),
+        ("fit", {}, np.full((9, 7), np.nan)),
+        ("partial_fit", {}, np.full((9, 20), np.nan)),
+        ("partial_fit", {}, normal(9, 20) * 1e200),
+        ("partial_fit", {}, normal(9, 7)),
+        ("partial_fit", {"center": False}, normal(9, 20)),
+        ("partial_fit", {"n_components": 15}, normal(1, 20)),
+    ],
+)
+def test_a_failed_call_changes_nothing(start, method, params, rows):
+    pca = getattr(PCA(2), start)(normal(8, 20)).set_params(**params)
+    before = pickle.dumps(pca)
+    with pytest.raises(ValueError):
+        getattr(pca, method)(rows)
+    assert pickle.dumps(pca) == before
+
+
+def test_fit_forgets_the_batches():
+    x = normal(30, 4)
+    pca = PCA().partial_fit(normal(7, 6)).fit(x[:20])
+    assert not hasattr(pca, "n_samples_seen_")
+    assert_one_fit(pca.partial_fit(x[20:]), x)
+
+
+def test_an_earlier_release_kept_only_the_model():
+    x = normal(30, 4)
+    pca = PCA(ddof=1).fit(x[:20])
+    for name in ("_batches", "_centred", "_ddof", "_squared"):
+        delattr(pca, name)
+    assert_one_fit(pca.partial_fit(x[20:]), x)
 
 
 def test_a_search_prefers_no_model_for_what_it_cannot_see():

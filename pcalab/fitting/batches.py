@@ -1,6 +1,6 @@
 """Rows that come in batches, kept as a few rows with exactly the same scatter."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,6 +8,12 @@ from ..data import blocks
 from ..data.blocks import Array, Block
 from ..data.matrix import Matrix
 from ..data.rows import Rows
+from .fit import Fit
+from .model import Model
+from .solving import rank_of
+
+SMALL_WIDTH = 64  # features: a root of these takes at most 33 kB
+FEW_CELLS = 5_000  # a QR factorisation of these takes a fraction of a millisecond
 
 
 @dataclass(frozen=True)
@@ -16,10 +22,42 @@ class Batches:
     shift: Array
     remainder: Array  # the mean less the shift, kept apart because their sum is rounded
     root: Array  # at most d rows, whose products are those of all the centred rows
+    squared: bool = False  # some of the root came from a solver that squares the data
 
     @classmethod
     def empty(cls, shift: Array) -> "Batches":
         return cls(0, shift, np.zeros(len(shift)), np.empty((0, len(shift))))
+
+    @classmethod
+    def of_fit(cls, found: Fit) -> "Batches | None":
+        """The rows of a fit, if they take little room and next to no time to keep."""
+        _, matrix, solution = found
+        n, d = matrix.shape
+        if d > SMALL_WIDTH:
+            return None
+        if len(solution.values) >= matrix.max_rank:
+            rank = rank_of(solution, matrix)
+            root = _root(solution.values[:rank], solution.vectors.T[:rank], matrix.divisor)
+            squared = solution.squared
+        elif n * d <= FEW_CELLS:
+            root = np.asarray(np.linalg.qr(matrix.dense(), mode="r"))
+            squared = False
+        else:
+            return None
+        if not matrix.center:
+            return cls(n, np.zeros(d), np.zeros(d), root, squared)
+        return cls(n, matrix.moments.shift, matrix.moments.remainder, root, squared)
+
+    @classmethod
+    def of_model(cls, model: Model, center: bool, ddof: int, squared: bool) -> "Batches | None":
+        """The rows of a model, if it has every component that has variance."""
+        n, d = model.n_samples, len(model.mean)
+        has_all = model.k >= min(n - center, d) or model.rank < model.k
+        if not has_all:
+            return None
+        real = slice(model.rank)
+        root = _root(model.explained_variance[real], model.components[real], n - ddof)
+        return cls(n, model.mean.copy(), np.zeros(d), root, squared)
 
     def with_rows(self, block: Block, center: bool) -> "Batches":
         """Chan's update, on a QR factor, so that nothing is squared."""
@@ -29,7 +67,9 @@ class Batches:
         root = np.vstack([self.root, z - self.remainder - (1 - weight) * move])
         if len(root) > root.shape[1]:
             root = np.asarray(np.linalg.qr(root, mode="r"))
-        return Batches(count, self.shift, self.remainder + move * len(z) / count, root)
+        return replace(
+            self, count=count, remainder=self.remainder + move * len(z) / count, root=root
+        )
 
     def matrix(self, center: bool, ddof: int, grain: float) -> Matrix:
         """One with the covariance of all the rows."""
@@ -37,3 +77,7 @@ class Batches:
         matrix = Matrix(Rows.of(rows, grain), center=False)
         matrix.divisor, matrix.max_rank = self.count - ddof, min(self.count - center, rows.shape[1])
         return matrix
+
+
+def _root(variances: Array, components: Array, divisor: int) -> Array:
+    return np.sqrt(variances * divisor)[:, np.newaxis] * components
