@@ -8,10 +8,11 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from pcalab.api import UserError, listing, natural, warn
+from pcalab.api import UserError, listing, natural
 
 from ..formats import known
 from ..helpers.options import ENCODINGS
+from .lakehouse import refuse_logged_tables
 
 _IN_PARTS = ("parquet", "npy", "image")
 
@@ -40,11 +41,8 @@ def files_of(path: Path, asked: str | None) -> tuple[str, list[Path]]:
             "A folder must hold images, a Matrix Market file, or Parquet or npy parts. For a "
             f"table, give the file itself. It has: {listing(visible, 5) or 'nothing'}."
         )
-    if (path / "_delta_log").is_dir():
-        warn(
-            f"{path} is a Delta table. All its parts were read, also any that its log has "
-            "replaced. If it was ever updated, export it as plain Parquet."
-        )
+    if form == "parquet":
+        refuse_logged_tables(groups[form])
     return form, groups[form]
 
 
