@@ -1,5 +1,6 @@
 """Run block work on this process's cores, within the thread limits that the user has set."""
 
+import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -9,11 +10,12 @@ from functools import cache
 from typing import Any, TypeVar
 
 import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that the controller finds it)
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import ThreadpoolController, threadpool_limits
 
 T = TypeVar("T")
 _limiting = threading.Lock()
 _allowed: list[int] = []  # the count from before the limit, while it holds
+_limits: list[int] = []  # of each `limited_threads` that holds
 
 
 @cache
@@ -21,9 +23,37 @@ def _blas() -> Any:
     return ThreadpoolController().select(user_api="blas")
 
 
+@cache
+def _threads_without_blas() -> int:
+    """For a BLAS that threadpoolctl cannot ask, such as Apple's Accelerate.
+
+    The variables are read once, as a BLAS reads them.
+    """
+    import joblib
+
+    cores: int = joblib.cpu_count()
+    for variable in ("VECLIB_MAXIMUM_THREADS", "OMP_NUM_THREADS"):
+        asked = os.environ.get(variable, "").split(",")[0].strip()  # OpenMP takes a list
+        if asked.isdecimal() and int(asked) > 0:
+            return min(int(asked), cores)
+    return cores
+
+
 def thread_count() -> int:
     """The threads that the user allows BLAS, by environment variables or threadpoolctl."""
-    return min(_allowed[:] or [library.num_threads for library in _blas().lib_controllers] or [1])
+    counts = _allowed[:] or [library.num_threads for library in _blas().lib_controllers]
+    return min((counts or [_threads_without_blas()]) + _limits)
+
+
+@contextmanager
+def limited_threads(count: int) -> Iterator[None]:
+    """Hold our own passes to `count` threads, and each library that threadpoolctl sees."""
+    _limits.append(count)
+    try:
+        with threadpool_limits(count):
+            yield
+    finally:
+        _limits.remove(count)
 
 
 @contextmanager

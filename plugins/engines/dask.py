@@ -5,6 +5,7 @@ the results are combined in a fixed order, so the answer does not change.
 """
 
 import logging
+import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -36,11 +37,14 @@ class Dask:
                 'engine=dask needs Dask. In the pcalab folder, run: pip install ".[dask]"'
             ) from None
         # A launcher's worker process may not start processes of its own, and gets threads.
-        count, nested = self.workers or thread_count(), parent_process() is not None
+        nested = parent_process() is not None
+        threads = thread_count()  # before Dask sets the variables that it follows
         with ExitStack() as stack:
+            if not self.address:
+                stack.enter_context(_environment_for_workers())
             cluster = self.address or stack.enter_context(
                 LocalCluster(
-                    n_workers=count,
+                    n_workers=self.workers or threads,
                     processes=not nested,
                     protocol="tcp://",
                     threads_per_worker=1,
@@ -62,6 +66,29 @@ class Dask:
                     f"({str(error).rstrip('.')}). Start it, or unset dask.address for a local one."
                 ) from None
             yield partial(_reduce, client)
+
+
+@contextmanager
+def _environment_for_workers() -> Iterator[None]:
+    """Dask holds each worker's BLAS to one thread by variables that it sets in this process.
+
+    Add the one for Apple's Accelerate, and put them all back at the end.
+    """
+    import dask.config
+
+    key = "distributed.nanny.pre-spawn-environ"
+    variables = {"VECLIB_MAXIMUM_THREADS": 1, **dask.config.get(key)}
+    names = [*variables, "PYTHONHASHSEED", "__DASK_PARENT_PID"]
+    before = {name: os.environ.get(name) for name in names}
+    try:
+        with dask.config.set({key: variables}):
+            yield
+    finally:
+        for name, value in before.items():
+            if value is None:
+                os.environ.pop(name, None)
+            else:
+                os.environ[name] = value
 
 
 def _reduce(client: Any, tasks: Sequence[Callable], combine: Callable, advance: Callable) -> Any:
