@@ -13,6 +13,7 @@ from typing import IO, Any, BinaryIO
 
 import numpy as np
 
+from .text import encodable
 from .threads import in_order
 
 _FORMULA = re.compile(r"\s*[=+\-@].|[\t\r]", re.DOTALL)
@@ -35,7 +36,7 @@ def atomic(path: Path) -> Iterator[BinaryIO]:
 
 def write_text(path: Path, text: str) -> None:
     with atomic(path) as file:
-        file.write(text.encode(errors="replace"))
+        file.write(encodable(text).encode())
 
 
 def as_cell(text: str) -> str:
@@ -46,7 +47,7 @@ def as_cell(text: str) -> str:
 def csv_line(cells: Iterable[Any]) -> str:
     line = io.StringIO()
     csv.writer(line).writerow(as_cell(cell) if isinstance(cell, str) else cell for cell in cells)
-    return line.getvalue().removesuffix("\r\n") + "\n"
+    return encodable(line.getvalue()).removesuffix("\r\n") + "\n"
 
 
 def write_csv(path: Path, names: Sequence[str], blocks: Iterable[Sequence[Any]]) -> None:
@@ -109,10 +110,12 @@ def _as_table(names: Sequence[str], block: Sequence[Any], text: Callable[[str], 
         if isinstance(values, np.ndarray) and values.dtype.kind in "fiub":
             return pa.array(values, from_pandas=True)
         if any(isinstance(cell, str) for cell in values):
-            return pa.array([None if cell is None else text(str(cell)) for cell in values])
+            return pa.array(
+                [None if cell is None else text(encodable(str(cell))) for cell in values]
+            )
         return pa.array(list(values), from_pandas=True)
 
-    return pa.table([column(values) for values in block], names=list(names))
+    return pa.table([column(values) for values in block], names=list(map(encodable, names)))
 
 
 def write_table(path: Path, table: Mapping[str, Any]) -> None:

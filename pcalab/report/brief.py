@@ -1,10 +1,11 @@
 """A short summary of labelled lines and one table, as text and as HTML for a notebook."""
 
-import re
 import textwrap
 from base64 import b64encode
 from collections.abc import Sequence
 from html import escape
+
+from ..base.text import printable
 
 Blocks = list[tuple[str, list[str]]]
 Cells = Sequence[Sequence[str]]  # the header first
@@ -40,12 +41,7 @@ def as_html(blocks: Blocks, cells: Cells, figures: Sequence[tuple[str, bytes]] =
         for name, png in figures
     )
     tables = f"<table>{''.join(lines)}</table><table>{''.join(rows)}</table>"
-    return f"<div {_PLAIN}>{tables}{images}</div>"
-
-
-def printable(text: str) -> str:
-    """Without the codes that would steer a terminal."""
-    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)
+    return f"<div {_PLAIN}>{printable(tables + images)}</div>"
 
 
 def _row(cells: Sequence[str], tag: str) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 from plotly.offline import get_plotlyjs
 
 from ..base.names import title
+from ..base.text import encodable
 from ..evaluation.ordering import FEW
 from ..evaluation.space import Space
 from ..results.comparison import as_override
@@ -70,7 +71,7 @@ def render(sections: Sequence[Section], space: Space | None, **content: Any) -> 
             for one in sections
         ],
         many_features=bool(weights and weights.total > FEW),
-        data=text,
+        data=encodable(text),
         library=get_plotlyjs(),
         style=asset("page.css"),
         script="\n".join(map(asset, SCRIPTS)),

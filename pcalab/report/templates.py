@@ -1,9 +1,12 @@
-"""The files in assets/. A template escapes all that is put into it."""
+"""The files in assets/. A template cleans and escapes all that is put into it."""
 
 from functools import cache
 from importlib.resources import files
+from typing import Any
 
 from jinja2 import Environment, Template
+
+from ..base.text import printable
 
 
 def asset(name: str) -> str:
@@ -12,5 +15,13 @@ def asset(name: str) -> str:
 
 @cache
 def template(name: str) -> Template:
-    environment = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    environment = Environment(
+        autoescape=True, trim_blocks=True, lstrip_blocks=True, finalize=_cleaned
+    )
     return environment.from_string(asset(name))
+
+
+def _cleaned(value: Any) -> Any:
+    """What is marked as safe, such as a script, stays as it is."""
+    is_plain_text = isinstance(value, str) and not hasattr(value, "__html__")
+    return printable(value) if is_plain_text else value

@@ -3,8 +3,6 @@
 It is filled in by hand in a few milliseconds. Matplotlib would double the time of a sweep's job.
 """
 
-import re
-
 import numpy as np
 
 from ..evaluation.space import Points
@@ -30,7 +28,7 @@ def thumbnail(record: Record) -> str:
         | {"share": f"{100 * share:.1f}"}
         for i, share in enumerate(shares)
     ]
-    drawn = template("summary.svg").render(
+    return template("summary.svg").render(
         heading=shortened(f"{record.data_name}: {record.name}", 75),
         subheading=shortened("; ".join(facts), 105),
         bars=bars,
@@ -39,7 +37,6 @@ def thumbnail(record: Record) -> str:
         titles=[*space.titles, "Row"] if space else [],
         dot=6 if record.n_samples < 300 else 3.5,
     )
-    return re.sub(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]", " ", drawn)  # XML has no way to write these
 
 
 def _groups(points: Points) -> list[tuple[str, str]]:

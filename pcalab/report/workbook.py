@@ -10,6 +10,7 @@ from typing import Any
 from ..base.errors import warn
 from ..base.files import atomic
 from ..base.names import numbered
+from ..base.text import printable
 from ..results.record import Record
 
 MOST_COLUMNS, MOST_CELLS = 16_384, 250_000  # a sheet's limit, and a few seconds of writing
@@ -30,7 +31,7 @@ def write_workbook(path: Path, record: Record, tables: Mapping[str, Any]) -> Non
             notes.append(f"{name} is too large for a sheet ({rows:,} rows); see {name}.csv.")
             warn(f"{path.name}: {notes[-1]}")
         elif rows and name != "variance":
-            sheets[re.sub(r"[][:*?/\\']", "_", name)[:31]] = columns
+            sheets[re.sub(r"[][:*?/\\']", "_", printable(name))[:31]] = columns
     sheets["notes"] = {"note": notes}
     book = Workbook(write_only=True)
     for name, columns in sheets.items():
@@ -40,7 +41,7 @@ def write_workbook(path: Path, record: Record, tables: Mapping[str, Any]) -> Non
 
 
 def _fill(sheet: Any, columns: Mapping[str, Any]) -> None:
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+    from openpyxl.cell.cell import WriteOnlyCell
     from openpyxl.styles import Alignment, Font
     from openpyxl.utils import get_column_letter
 
@@ -52,7 +53,7 @@ def _fill(sheet: Any, columns: Mapping[str, Any]) -> None:
             if isinstance(value, float) and abs(value) >= 1e-3:
                 cell.number_format = "0.000"
             return cell
-        cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub(" ", value))
+        cell = WriteOnlyCell(sheet, printable(value))
         cell.data_type = "s"  # never a formula or an error code
         if heading:
             cell.font = Font(bold=True)

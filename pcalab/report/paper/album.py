@@ -3,11 +3,13 @@
 import json
 import operator
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from ...base.errors import UserError, listing, plural, warn
+from ...base.text import all_printable
 from ...evaluation.space import Space
 from ...results.record import Record, Section
 from .. import gallery
@@ -65,6 +67,8 @@ class Album:
             asked["axes"] = _axes(name, asked.get("axes"), space)
             if name == "loadings":
                 figure = gallery.loadings(space, asked["axes"])[0]
+        figure = all_printable(figure)
+        space = space and _printable_space(space)
         text = json.dumps([figure, space and space.words()], ensure_ascii=False)
         with sheet_for(text) as sheet:
             if size is not None:
@@ -93,6 +97,21 @@ class Album:
                 if not others:
                     fix = "A run's scores do; a run of an older pcalab needs `pcalab rerun` first."
                 raise UserError(f"The figure {name} does not take {key}. {fix}")
+
+
+def _printable_space(space: Space) -> Space:
+    """The names that a colour is looked up by stay as they are, until they are written."""
+
+    def cleaned(part: Any, *names: str) -> Any:
+        return part and replace(part, **{x: all_printable(getattr(part, x)) for x in names})
+
+    return replace(
+        space,
+        titles=all_printable(space.titles),
+        points=cleaned(space.points, "names", "columns"),
+        weights=cleaned(space.weights, "names"),
+        circle=cleaned(space.circle, "names"),
+    )
 
 
 def _set_height(sheet: Sheet, height: float) -> None:

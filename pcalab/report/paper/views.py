@@ -13,6 +13,7 @@ from matplotlib.patches import Circle
 
 from ...base.errors import UserError, unknown, warn
 from ...base.names import match_names
+from ...base.text import printable
 from ...data.blocks import Array
 from ...evaluation.space import Points, Space
 from ..palette import COLOURS, FAINT, INK, MOST_ARROWS, MOST_NAMES, shortened
@@ -63,7 +64,7 @@ def scores(sheet: Sheet, space: Space, chosen: Choices, opacity: float = 0.85) -
             raise UserError(
                 f"Ellipses need classes, and {title} has numbers. Choose another color."
             )
-        entries = _by_number(sheet, np.array(column["numbers"], float), title, dots)
+        entries = _by_number(sheet, np.array(column["numbers"], float), printable(title), dots)
     else:
         entries, codes = [], np.array(column.get("codes", np.zeros(len(places))))
         looks = cycle(product(MARKERS, COLOURS))
