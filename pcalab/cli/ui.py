@@ -1,7 +1,6 @@
 """Start the MLflow UI on the store that `pcalab run` logs to, and print the link to its runs."""
 
 import argparse
-import os
 import socket
 import subprocess
 import sys
@@ -21,6 +20,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(given: argparse.Namespace) -> int:
     from ..tracking import links
+    from ..tracking.defaults import child_environment
     from ..tracking.view import save_view
 
     store, names = store_and_names(given.words, create=True)
@@ -37,7 +37,7 @@ def main(given: argparse.Namespace) -> int:
     command = [sys.executable, "-m", "mlflow", "server", "--host", "127.0.0.1"]
     command += ["--port", str(given.port), "--workers", "1"]
     # One worker and no job runner start in a third of the time, with a seventh of the memory.
-    environment = os.environ | {
+    environment = child_environment() | {
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
         "MLFLOW_BACKEND_STORE_URI": store.uri,  # not an argument, which `ps` would show
     }
@@ -55,7 +55,7 @@ def main(given: argparse.Namespace) -> int:
             server.terminate()
             server.wait()
         log.seek(0)
-        raise Failure(f"MLflow stopped:\n{redact(log.read().decode(errors='replace')[-2000:])}")
+        raise Failure(f"MLflow stopped:\n{redact(log.read().decode(errors='replace'))[-2000:]}")
 
 
 def _require_free(port: int) -> None:

@@ -1,15 +1,5 @@
-"""The only importer of MLflow. Importing this package sets MLflow's defaults first."""
+"""The only importer of MLflow, which it imports and calls inside `defaults.our_defaults()`."""
 
-import os
+from .defaults import DEFAULTS
 
-DEFAULTS = {
-    "MLFLOW_DISABLE_TELEMETRY": "true",
-    "MLFLOW_MODEL_CATALOG_URI": "",  # else the UI fetches a price list
-    "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",  # it would show a URI's password
-    "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
-    "MLFLOW_LOGGING_LEVEL": "ERROR",
-    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2",  # the default waits four minutes for a dead server
-    "MLFLOW_HTTP_REQUEST_TIMEOUT": "30",
-}
-for _name, _value in DEFAULTS.items():
-    os.environ.setdefault(_name, _value)
+__all__ = ["DEFAULTS"]

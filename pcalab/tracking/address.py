@@ -15,7 +15,8 @@ _PORTS = {"postgresql": 5432, "mysql": 3306, "mssql": 1433}
 def resolve_uri(uri: str | None) -> str:
     uri = uri or os.environ.get("MLFLOW_TRACKING_URI")
     path = sqlite.path_of(uri) if uri else Path.cwd() / "mlflow.db"
-    return sqlite.uri_of(path) if path else str(uri)
+    _, mark, options = (uri or "").partition("?")
+    return sqlite.uri_of(path) + mark + options if path else str(uri)
 
 
 def check_server(uri: str | None) -> None:

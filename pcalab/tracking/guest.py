@@ -3,13 +3,19 @@
 import getpass
 import json
 import os
+import socket
 import sys
 from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+from ..base.errors import redact
 from ..results.record import Record
+
+USER, ACCOUNT = "mlflow.user", "pcalab.account"
+# Those that come with a system or an image, and so name nobody.
+_STOCK_LOGINS = {"", "root", "admin", "administrator", "user", "ubuntu", "ec2-user", "jovyan"}
 
 
 def without_autologging() -> AbstractContextManager[Any]:
@@ -32,13 +38,21 @@ def chosen_experiment() -> tuple[str | None, str | None]:
 
 @cache
 def origin_tags(folder: str) -> dict[str, str | None]:
-    """Who ran it, and the commit of the project in which they stood."""
+    """The commit of the project in which the user stood."""
     from mlflow.utils.git_utils import get_git_commit
 
-    user = os.environ.get("MLFLOW_TRACKING_USERNAME")
+    return {"mlflow.source.git.commit": get_git_commit(folder)}
+
+
+def user_tags() -> dict[str, str | None]:
+    """Who runs it. The account tells apart people who share a name, on the server or at home."""
+    name = os.environ.get("MLFLOW_TRACKING_USERNAME")
+    login = ""
     with suppress(OSError, KeyError):  # a container's user may have no name
-        user = user or getpass.getuser()
-    return {"mlflow.user": user, "mlflow.source.git.commit": get_git_commit(folder)}
+        login = getpass.getuser()
+    is_anyone = not name and login.lower() in _STOCK_LOGINS
+    account = f"{login}@{socket.gethostname()}" if is_anyone else login
+    return {USER: name or login or None, ACCOUNT: account}
 
 
 def dataset_input(record: Record) -> Any:
@@ -48,9 +62,13 @@ def dataset_input(record: Record) -> Any:
     source: dict[str, Any] = {"tags": {"mlflow.source.name": f"pcalab {record.params['data']}"}}
     kind = "code"
     if path:
-        kind, source = "local", {"uri": str(Path(record.working_dir, path))}
+        kind, source = "local", {"uri": str(Path(record.working_dir, redact(path)))}
     profile = json.dumps({"num_rows": record.n_samples, "num_features": record.n_features})
     data = Dataset(
-        record.data_name[:500], str(record.fingerprint), kind, json.dumps(source), profile=profile
+        redact(record.data_name)[:500],
+        str(record.fingerprint),
+        kind,
+        json.dumps(source),
+        profile=profile,
     )
     return DatasetInput(data, [InputTag("mlflow.data.context", "training")])

@@ -10,6 +10,7 @@ from typing import Any
 from ..base.errors import UserError, redact
 from ..fitting.model import Model, read_model
 from ..results.record import Record
+from . import schema
 from .store import SWEPT_AT, Store
 
 _ID = re.compile(r"[0-9a-f]{6,32}")
@@ -41,9 +42,15 @@ def _run_of(store: Store, reference: str) -> str:
         return rest.strip("/").partition("/")[0]
     if scheme != "models":
         return reference
+    with store.talking():
+        return _run_of_model(store, reference)
+
+
+def _run_of_model(store: Store, reference: str) -> str:
     from mlflow.exceptions import MlflowException
     from mlflow.store.artifact.utils.models import get_model_name_and_version
 
+    schema.prepare(store.registry_uri)
     try:
         found = get_model_name_and_version(store.client, reference)
         if len(found) == 1:

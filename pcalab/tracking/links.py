@@ -2,11 +2,10 @@
 
 import json
 import os
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 import psutil
 
@@ -21,7 +20,9 @@ _WORKFLOW = "workflowType=machine_learning"
 def ui_address(uri: str, port: int | None = None) -> str:
     """A tracking server is its own UI; other stores are shown by `pcalab ui`."""
     if uri.startswith("http"):
-        return re.sub(r"://\S*@", "://", uri).rstrip("/")
+        # A link needs no user, password or query, and a query would swallow the page's path.
+        parts = urlsplit(uri)
+        return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}".rstrip("/")
     return f"http://127.0.0.1:{port or port_in_use(uri) or PORT}"
 
 

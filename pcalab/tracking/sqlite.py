@@ -1,12 +1,11 @@
-"""The embedded store: created whole, shared by many processes, and free to move."""
+"""The embedded store: its addresses, and how it is created whole among many processes."""
 
 import glob
+import re
 import secrets
-import sqlite3
-from contextlib import closing
 from functools import cache
 from importlib.metadata import version
-from pathlib import Path
+from pathlib import Path, PurePath
 from urllib.parse import unquote
 
 from filelock import FileLock
@@ -14,6 +13,7 @@ from filelock import FileLock
 from ..base.errors import UserError
 
 PREFIX = "sqlite:///"
+PATIENCE = 20  # seconds to wait for another program's transaction, as MLflow does
 BESIDE = "pcalab.artifacts_beside_store"  # the tag of an experiment whose files move with it
 
 
@@ -23,7 +23,7 @@ def _decodes() -> bool:
     return not version("sqlalchemy").startswith(("1.", "2.0."))
 
 
-def uri_of(path: Path) -> str:
+def uri_of(path: PurePath) -> str:
     text = path.as_posix()
     if _decodes():
         return PREFIX + text.replace("%", "%25").replace("?", "%3F")
@@ -33,11 +33,9 @@ def uri_of(path: Path) -> str:
 
 
 def path_of(uri: str) -> Path | None:
-    """The database file, for a plain SQLite URI."""
-    if uri.startswith(PREFIX) and "?" not in uri and ":memory:" not in uri:
-        text = uri.removeprefix(PREFIX)
-        return Path(unquote(text) if _decodes() else text).resolve()
-    return None
+    """The database file of a SQLite URI, unless that is in memory or in SQLite's own URI form."""
+    found = re.match(r"sqlite(?:\+pysqlite)?:///(?!file:|:memory:)([^?]+)", uri)
+    return Path(unquote(found[1]) if _decodes() else found[1]).resolve() if found else None
 
 
 def lock_for(path: Path) -> FileLock:
@@ -54,32 +52,34 @@ def create_if_absent(path: Path) -> None:
     with lock_for(path):
         if path.exists() and path.stat().st_size:
             return
-        for leftover in path.parent.glob(f"{glob.escape(path.name)}.new-*"):
-            leftover.unlink()
-        # A fresh name, since MLflow remembers the databases that this process has opened.
-        aside = path.with_name(f"{path.name}.new-{secrets.token_hex(4)}")
-        store = SqlAlchemyStore(uri_of(aside), (path.parent / "mlruns").as_uri())
+        remove_drafts(path)
+        aside = draft_of(path)
+        store = SqlAlchemyStore(uri_of(aside), folder_uri(path.parent / "mlruns"))
         store.engine.dispose()
         aside.replace(path)
 
 
-def follow_move(path: Path) -> None:
-    """MLflow stores absolute artifact paths. Point ours at the folder's present place."""
-    root = (path.parent / "mlruns").as_uri()
-    with closing(sqlite3.connect(path, timeout=20)) as database, database:
-        ours = database.execute(
-            "SELECT experiment_id, artifact_location FROM experiments JOIN experiment_tags"
-            " USING (experiment_id) WHERE key = ?",
-            (BESIDE,),
-        ).fetchall()
-        for experiment, old in ours:
-            if old != (new := f"{root}/{old.rpartition('/')[2]}"):
-                database.execute(
-                    "UPDATE experiments SET artifact_location = ? WHERE experiment_id = ?",
-                    (new, experiment),
-                )
-                database.execute(
-                    "UPDATE runs SET artifact_uri = replace(artifact_uri, ?, ?)"
-                    " WHERE experiment_id = ?",
-                    (old, new, experiment),
-                )
+def draft_of(path: Path) -> Path:
+    """A fresh name each time, since MLflow remembers the databases that this process has opened."""
+    return path.with_name(f"{path.name}.new-{secrets.token_hex(4)}")
+
+
+def remove_drafts(path: Path) -> None:
+    """With their journals. Call it with the lock held."""
+    for leftover in path.parent.glob(f"{glob.escape(path.name)}.new-*"):
+        leftover.unlink()
+
+
+def folder_uri(folder: PurePath) -> str:
+    r"""A folder as an artifact location.
+
+    MLflow refuses file://srv/share, and Python turns file:////srv/share into that. So the second
+    backslash of \\srv\share is written as an escape, which leaves the URI without a host.
+    """
+    return re.sub(r"^file://(?!/)", "file:///%5C", folder.as_uri())
+
+
+def folder_of(uri: str) -> Path:
+    from mlflow.utils.file_utils import local_file_uri_to_path
+
+    return Path(local_file_uri_to_path(uri))

@@ -13,13 +13,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 from urllib.parse import urlsplit
-from urllib.request import url2pathname
 
 from ..base.errors import Failure, UserError, redact
 from ..results.comparison import judged_metrics, main_metrics
 from ..results.record import Record
-from . import guest, liveness, pyfunc, sqlite
+from . import guest, liveness, moving, pyfunc, schema, sqlite
 from .address import check_server, resolve_uri
+from .defaults import our_defaults
 
 LARGE_FILE = 10**7
 SWEPT_AT = "pcalab.swept_at"  # when the run joined its sweep
@@ -49,29 +49,30 @@ def open_store(uri: str | None, create: bool = True) -> "Store":
 
 class Store:
     def __init__(self, uri: str, path: Path | None):
-        from mlflow import MlflowClient
-
         self.uri, self.path = uri, path
+        self.registry_uri = os.environ.get("MLFLOW_REGISTRY_URI") or uri
         self.owner = os.getpid()  # the process that does the runs
         self._beating: dict[str, Any] = {}
         self._folders: dict[str, Path | None] = {}  # of the runs that were found
         with self.talking():
-            if path:
-                sqlite.create_if_absent(path)
+            from mlflow import MlflowClient
+
+            schema.prepare(uri)
             with self._lock():
-                self.client = MlflowClient(uri, os.environ.get("MLFLOW_REGISTRY_URI") or uri)
+                self.client = MlflowClient(uri, self.registry_uri)
                 if path:
-                    sqlite.follow_move(path)
+                    moving.follow_move(path)
 
     @contextmanager
     def talking(self) -> Iterator[None]:
-        """Turn whatever MLflow, its database or the network raises into one plain message."""
+        """Call MLflow with our defaults, and turn whatever is raised into one plain message."""
         try:
-            yield
+            with our_defaults():
+                yield
         except (UserError, Failure):
             raise
         except Exception as error:
-            cause = " ".join(str(error).split())[:400].rstrip(".")
+            cause = " ".join(redact(str(error)).split())[:400].rstrip(".")
             raise Failure(redact(f"The MLflow store at {self.uri} failed: {cause}.")) from None
 
     def check(self) -> None:
@@ -82,7 +83,7 @@ class Store:
         from mlflow.entities import Param
 
         tags = {
-            **guest.origin_tags(record.working_dir),
+            **guest.user_tags(),
             **tags,
             **({"sweep": record.sweep, SWEPT_AT: time.time_ns()} if record.sweep else {}),
             "data.fingerprint": record.fingerprint,
@@ -94,8 +95,10 @@ class Store:
         params = [Param(as_key(key), _text(value)) for key, value in record.params.items()]
         with self.talking():
             experiment = self.experiment(place)
+            tags = {**guest.origin_tags(record.working_dir), **tags}
             present = {as_key(key): _text(x) for key, x in tags.items() if x is not None}
-            run = self.client.create_run(experiment, tags=present, run_name=record.name).info.run_id
+            name = redact(record.name)
+            run = self.client.create_run(experiment, tags=present, run_name=name).info.run_id
             self.client.log_batch(run, params=params)
             if record.fingerprint:
                 self._log_data(run, guest.dataset_input(record))
@@ -128,7 +131,7 @@ class Store:
     def finish(self, run: str, warnings: Sequence[str], files: Sequence[Path]) -> None:
         with self.talking():
             if warnings:
-                self.client.set_tag(run, "warnings", "\n".join(warnings)[:5000])
+                self.client.set_tag(run, "warnings", redact("\n".join(warnings))[:5000])
             for file in files:
                 if not self._link(run, file):
                     self.client.log_artifact(run, str(file))
@@ -152,16 +155,16 @@ class Store:
     def fail(self, run: str, message: str, trace: str | None) -> None:
         with self.talking():
             self._end(run, "FAILED")
-            self.client.set_tag(run, "error", message[:5000])
+            self.client.set_tag(run, "error", redact(message)[:5000])
             if trace:
-                self.client.log_text(run, trace, "traceback.txt")
+                self.client.log_text(run, redact(trace), "traceback.txt")
 
     def mark_killed(self, launch: str) -> None:
         """Settle the runs of an interrupted command, except those that go on elsewhere."""
         with suppress(Failure), self.talking():
             self.check()
             query = f"tags.`pcalab.launch` = '{launch}' and attributes.status = 'RUNNING'"
-            for run in self.search(query):
+            for run in self._own(query):
                 ours = run.data.tags[liveness.PROCESS] == liveness.process_name(self.owner)
                 if ours or liveness.has_ended(run):
                     self._end(run.info.run_id, "KILLED")
@@ -172,24 +175,36 @@ class Store:
         self.client.set_terminated(run, status)
 
     def claim(self, place: Place, record: Record, tags: Mapping[str, Any]) -> Claim:
-        """Find this job finished or under way, or else start it. Dead runs are marked KILLED."""
+        """Find this job among the user's runs, or else start it. Their dead runs become KILLED."""
         with self.talking():
             experiments, job = [self.experiment(place)], tags["pcalab.job"]
             with self._lock():
                 live = None
-                for run in self.search("attributes.status = 'RUNNING'", experiments):
+                for run in self._own("attributes.status = 'RUNNING'", experiments):
                     if liveness.has_ended(run):
                         self._end(run.info.run_id, "KILLED")
                     elif run.data.tags.get("pcalab.job") == job:
                         live = run
                 query = f"tags.`pcalab.job` = '{job}' and attributes.status = 'FINISHED'"
-                for run in filter(self._has_files, self.search(query, experiments)):
+                for run in filter(self._has_files, self._own(query, experiments)):
                     self._join(run, record.sweep)
                     return Claim("finished", run.info.run_id)
                 if live:
                     state: Any = "here" if liveness.is_here(live) else "elsewhere"
                     return Claim(state, live.info.run_id)
                 return Claim("started", *self.start(place, record, tags)[::-1])
+
+    def _own(self, query: str, experiments: Sequence[str] = ()) -> list[Any]:
+        """The runs of this user, which are the only ones that may be changed or taken over."""
+        me = guest.user_tags()
+
+        def is_own(run: Any) -> bool:
+            tags = run.data.tags
+            # A store in a folder is often opened from containers, each with a new host name.
+            same_account = self.path or tags.get(guest.ACCOUNT) in (None, me[guest.ACCOUNT])
+            return bool(same_account) and tags.get(guest.USER) == me[guest.USER]
+
+        return list(filter(is_own, self.search(query, experiments)))
 
     def _has_files(self, run: Any) -> bool:
         names = {artifact.path for artifact in self.client.list_artifacts(run.info.run_id)}
@@ -212,12 +227,12 @@ class Store:
             by_id, name = guest.chosen_experiment()
             if by_id and self.uri == resolve_uri(None):  # an id means nothing in another store
                 name = self.client.get_experiment(by_id).name
-        name = (name or place.default)[: 500 if name else 250]
+        name = redact(name or place.default)[: 500 if name else 250]
         found = self.client.get_experiment_by_name(name)
         if found is None:
             location, tags = None, {"mlflow.experimentKind": "custom_model_development"}
             if self.path:
-                location = (self.path.parent / "mlruns" / secrets.token_hex(4)).as_uri()
+                location = sqlite.folder_uri(self.path.parent / "mlruns" / secrets.token_hex(4))
                 tags[sqlite.BESIDE] = "true"
             try:
                 with self._lock():
@@ -228,8 +243,8 @@ class Store:
         if found.lifecycle_stage == "deleted":
             raise UserError(
                 f"The MLflow experiment {name!r} was deleted, and keeps its name. Log to another "
-                f"with tracking.experiment=NAME, or restore it: MLFLOW_TRACKING_URI="
-                f"{redact(self.uri)} mlflow experiments restore -x {found.experiment_id}"
+                f"with tracking.experiment=NAME, or set MLFLOW_TRACKING_URI to "
+                f"{redact(self.uri)} and run: mlflow experiments restore -x {found.experiment_id}"
             )
         return found.experiment_id
 
@@ -271,8 +286,8 @@ class Store:
 
 def _folder(run: Any) -> Path | None:
     """Where the run's artifacts are, if that is on this machine."""
-    place = urlsplit(run.info.artifact_uri)
-    return Path(url2pathname(place.path)) if place.scheme in ("file", "") else None
+    place = run.info.artifact_uri
+    return sqlite.folder_of(place) if urlsplit(place).scheme in ("file", "") else None
 
 
 def as_key(name: str) -> str:
@@ -281,7 +296,8 @@ def as_key(name: str) -> str:
 
 
 def _text(value: Any) -> str:
-    return (value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))[:6000]
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return redact(text)[:6000]
 
 
 def _all_pages(search: Callable[..., Any], most: float = math.inf) -> list[Any]:

@@ -1,6 +1,8 @@
 """Runs in a store that others use too."""
 
 import getpass
+import logging
+import os
 import shutil
 import sqlite3
 import subprocess
@@ -12,6 +14,7 @@ from pathlib import Path
 import pytest
 
 from helpers import all_runs, start, wait_for
+from pcalab.tracking.defaults import child_environment
 from pcalab.tracking.store import open_store
 
 QUICK = "data=iris", "evaluate=[variance]"
@@ -128,3 +131,73 @@ def test_two_runs_that_bring_the_same_new_data_at_once(cli, client):
         event.remove(Engine, "before_cursor_execute", insert_first)
     (run,) = all_runs(client)
     assert rivals and [used.dataset.name for used in run.inputs.dataset_inputs] == ["iris"]
+
+
+@pytest.mark.parametrize("status", ["FINISHED", "RUNNING"])
+def test_resume_leaves_a_colleague_s_runs_alone(cli, client, monkeypatch, status):
+    words = "run", "-m", *QUICK, "k=1,2", "--resume", "--json"
+    monkeypatch.setenv("MLFLOW_TRACKING_USERNAME", "ann")
+    theirs = [job["run_id"] for job in cli(*words).json]
+    client.update_run(theirs[0], status)
+    client.set_tag(theirs[0], "pcalab.process", "elsewhere 1")
+    client.set_tag(theirs[0], "pcalab.heartbeat", 0)
+    before = [client.get_run(run).to_dictionary() for run in theirs]
+    monkeypatch.setenv("MLFLOW_TRACKING_USERNAME", "bo")
+    assert not any(job.get("resumed") for job in cli(*words).json)
+    assert all(job["resumed"] for job in cli(*words).json)
+    open_store(None).mark_killed(before[0]["data"]["tags"]["pcalab.launch"])
+    assert [client.get_run(run).to_dictionary() for run in theirs] == before
+
+
+@pytest.mark.parametrize(("login", "is_same_person"), [("ann", True), ("Administrator", False)])
+def test_one_login_on_two_machines(cli, folder, monkeypatch, login, is_same_person):
+    not_a_folder = f"tracking.uri='sqlite:///file:{folder}/mlflow.db?uri=true'"
+    words = "run", *QUICK, not_a_folder, "--resume", "--json"
+    monkeypatch.setenv("LOGNAME", login)
+    cli(*words)
+    monkeypatch.setattr("socket.gethostname", lambda: "another")
+    assert bool(cli(*words).json[0].get("resumed")) == is_same_person
+
+
+CALLER = """
+import logging, os, pkgutil, sys
+import sklearn, threadpoolctl  # which set OpenMP's variables as they are imported
+
+class Watch:
+    def find_spec(name, *_):
+        if name == "mlflow":
+            print("telemetry off:", os.environ.get("MLFLOW_DISABLE_TELEMETRY"))
+
+sys.meta_path.insert(0, Watch)
+before = dict(os.environ)
+import pcalab, pcalab.tracking
+for module in pkgutil.iter_modules(pcalab.tracking.__path__, "pcalab.tracking."):
+    __import__(module.name)
+pcalab.analyze("iris", evaluate=["variance"])
+run = pcalab.run("data=iris", "evaluate=[variance]", "tracking.log_model=true")
+pcalab.load(run.run_id)
+open("two.yaml", "w").write("hydra: {sweeper: {params: {k: '1,2'}}}")
+pcalab.sweep("two.yaml", "data=iris", "evaluate=[variance]")
+assert dict(os.environ) == before, set(os.environ.items()) ^ set(before.items())
+assert logging.getLogger("mlflow").level == logging.INFO
+"""
+
+
+def test_the_caller_s_environment_and_logging_are_unchanged(folder):
+    bare = {name: value for name, value in os.environ.items() if "MLFLOW" not in name}
+    done = subprocess.run([sys.executable, "-c", CALLER], env=bare, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert "telemetry off: true" in done.stdout and "telemetry off: None" not in done.stdout
+
+
+def test_our_calls_get_our_defaults_unless_the_user_has_chosen(folder, monkeypatch):
+    monkeypatch.setenv("MLFLOW_HTTP_REQUEST_TIMEOUT", "7")
+    store = open_store(None)
+    with store.talking():
+        store.search("")  # an inner block that ends undoes nothing
+        inside = dict(os.environ)
+        assert logging.getLogger("mlflow").level == logging.ERROR
+    for given in (inside, child_environment()):
+        assert given["MLFLOW_HTTP_REQUEST_MAX_RETRIES"] == "2"
+        assert given["MLFLOW_HTTP_REQUEST_TIMEOUT"] == "7"
+    assert "MLFLOW_HTTP_REQUEST_MAX_RETRIES" not in os.environ

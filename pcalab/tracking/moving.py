@@ -1,0 +1,104 @@
+"""MLflow stores absolute paths. When a store's folder has moved, make them follow it."""
+
+import json
+import re
+import sqlite3
+from contextlib import closing
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from . import sqlite
+
+# Table, column, and the rows in which that is a path or a URI.
+_PATHS = [
+    ("experiments", "artifact_location", "TRUE"),
+    ("runs", "artifact_uri", "TRUE"),
+    ("logged_models", "artifact_location", "TRUE"),
+    ("model_versions", "source", "TRUE"),
+    ("model_versions", "storage_location", "TRUE"),
+    ("trace_tags", "value", "key = 'mlflow.artifactLocation'"),
+    ("tags", "value", "key = 'pcalab.output_dir'"),
+]
+_LOCAL = re.compile(r"file:|[/\\]|[A-Za-z]:[/\\]")
+_IN_MLRUNS = re.compile(r"(?P<folder>.*)[/\\]mlruns[/\\](?P<name>[^/\\]+)(?P<rest>.*)")
+
+
+def follow_move(path: Path) -> None:
+    with closing(sqlite3.connect(path, timeout=sqlite.PATIENCE)) as database, database:
+        move = _find_move(database, path.parent)
+        if not move.experiments:
+            return
+        database.create_function("followed", 1, move.followed)
+        database.create_function("followed_source", 1, move.followed_source)
+        for table, column, rows in _PATHS:
+            database.execute(
+                f"UPDATE {table} SET {column} = followed({column})"
+                f" WHERE {rows} AND {column} != followed({column})"
+            )
+        database.execute(
+            "UPDATE datasets SET dataset_source = followed_source(dataset_source)"
+            " WHERE dataset_source_type = 'local' AND json_valid(dataset_source)"
+        )
+
+
+@dataclass
+class _Move:
+    folder: Path  # where the store is now
+    experiments: set[tuple[Path, str]] = field(default_factory=set)  # old folder, name in mlruns
+
+    def followed(self, place: str | None) -> str | None:
+        """An experiment's files always follow. Others do if they are gone there, and are here."""
+        if not place or not _LOCAL.match(place):
+            return place
+        found = _IN_MLRUNS.fullmatch(place)
+        in_experiment = found and (_as_path(found["folder"]), found["name"]) in self.experiments
+        path = _as_path(place)
+        for old in {old for old, _ in self.experiments if path.is_relative_to(old)}:
+            new = self.folder / path.relative_to(old)
+            is_its_folder = found and _as_path(found["folder"]) == old
+            if (in_experiment and is_its_folder) or (_is_there(new) and not _is_there(path)):
+                return sqlite.folder_uri(new) if place.startswith("file:") else str(new)
+        return place
+
+    def followed_source(self, text: str) -> str:
+        source = json.loads(text)
+        old = source.get("uri")
+        new = self.followed(old)
+        return text if new == old else json.dumps(source | {"uri": new})
+
+
+def _find_move(database: sqlite3.Connection, folder: Path) -> _Move:
+    tagged = database.execute(
+        "SELECT artifact_location FROM experiments JOIN experiment_tags USING (experiment_id)"
+        " WHERE key = ?",
+        (sqlite.BESIDE,),
+    )
+    ours = {re.split(r"[/\\]", location)[-1] for (location,) in tagged}
+    # The registry is asked too, since it may be a move behind the experiments.
+    places = database.execute(
+        "SELECT artifact_location FROM experiments UNION SELECT artifact_location FROM"
+        " logged_models UNION SELECT storage_location FROM model_versions"
+    )
+    matches = [_IN_MLRUNS.fullmatch(x) for (x,) in places if x and _LOCAL.match(x)]
+    named = {(_as_path(found["folder"]), found["name"]) for found in matches if found}
+    elsewhere = {(old, name) for old, name in named if old != folder}
+    left = {old for old, name in elsewhere if name in ours}
+    move = _Move(folder)
+    for old, name in elsewhere:
+        came_along = old in left or _is_there(folder / "mlruns" / name)
+        if name in ours or (came_along and not _is_there(old / "mlruns" / name)):
+            move.experiments.add((old, name))
+    return move
+
+
+def _as_path(place: str) -> Path:
+    """Also of a place on another system, where the folder may have been before."""
+    path = sqlite.folder_of(place) if place.startswith("file:") else place
+    return Path(str(path).replace("\\", "/"))
+
+
+def _is_there(path: Path) -> bool:
+    try:
+        return path.exists()
+    except OSError:  # such as another user's home folder
+        return False

@@ -1,0 +1,141 @@
+"""A database with another MLflow's tables, which MLflow itself would migrate in place, unasked."""
+
+import filecmp
+import itertools
+import re
+import shutil
+import sqlite3
+import sys
+from contextlib import closing, suppress
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+from ..base.errors import Failure, UserError, redact
+from . import sqlite
+
+_DATABASES = ("postgresql", "mysql", "mssql", "sqlite")
+
+
+def prepare(uri: str) -> None:
+    """Make a SQLite file ready for this MLflow. Any other database must be so already, or empty."""
+    if path := sqlite.path_of(uri):
+        sqlite.create_if_absent(path)
+        with sqlite.lock_for(path):
+            if _is_older(uri):
+                _migrate(path)
+    elif uri.startswith(_DATABASES) and _is_older(uri):
+        raise UserError(
+            f"The database at {redact(uri)} has the tables of an older MLflow, and was left "
+            f"unchanged. Either install that MLflow in place of {version('mlflow')}, or back the "
+            "database up and run `mlflow db upgrade URI`, after which all its users must upgrade."
+        )
+
+
+@cache
+def _revisions() -> list[str]:
+    """Those that this MLflow knows, newest first."""
+    from alembic.script import ScriptDirectory
+    from mlflow.store import db_migrations
+
+    scripts = ScriptDirectory(db_migrations.__path__[0])
+    return [script.revision for script in scripts.walk_revisions()]
+
+
+def _is_older(uri: str) -> bool:
+    import sqlalchemy
+    from alembic.migration import MigrationContext
+
+    with sqlalchemy.create_engine(uri, poolclass=sqlalchemy.NullPool).connect() as connection:
+        if not sqlalchemy.inspect(connection).has_table("experiments"):
+            return False
+        revision = MigrationContext.configure(connection).get_current_revision()
+    if revision and revision not in _revisions():
+        raise UserError(
+            f"The store at {redact(uri)} is from a newer MLflow than {version('mlflow')}, and was "
+            "left unchanged. Run: pip install --upgrade mlflow"
+        )
+    return revision != _revisions()[0]
+
+
+def _migrate(path: Path) -> None:
+    """Migrate a copy, keep another as it was, and put the first in the store's place.
+
+    SQLite does the copying, so that what is in a journal or a write-ahead log is included. It also
+    does the replacing, in one transaction: renaming over a file that another program has open, or
+    beside its journal, can corrupt it.
+    """
+    sqlite.remove_drafts(path)
+    try:
+        with closing(sqlite3.connect(path, timeout=sqlite.PATIENCE)) as store:
+            # Others wait from here until it is closed, so that no write of theirs misses the copy.
+            store.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT")
+            old = _copy(store, path)
+            new = _copy(store, path)
+            _upgrade(new)
+            kept = _keep(old, path)
+            with closing(sqlite3.connect(new)) as migrated:
+                migrated.backup(store)
+    except Exception as error:
+        cause = str(error).partition("\n")[0].rstrip(".")
+        raise Failure(
+            f"{path} is from an older MLflow and could not be migrated: {cause}. It is unchanged. "
+            "Close any program that has it open and try again, or name another store with "
+            "tracking.uri=sqlite:///new.db"
+        ) from None
+    finally:
+        sqlite.remove_drafts(path)
+    # Not a warning, which would be filed with one run, and lost if that run failed.
+    with suppress(OSError, ValueError):
+        print(
+            f"Migrated {path} to MLflow {version('mlflow')}. "
+            f"The old store is kept beside it, as {kept.name}.",
+            file=sys.stderr,
+            flush=True,
+        )
+
+
+def _copy(store: sqlite3.Connection, path: Path) -> Path:
+    draft = sqlite.draft_of(path)
+    with closing(sqlite3.connect(draft)) as copy:
+        shutil.copymode(path, draft)
+        store.backup(copy)
+    return draft
+
+
+def _upgrade(path: Path) -> None:
+    import sqlalchemy
+    from mlflow.store.db.utils import _upgrade_db  # what `mlflow db upgrade` calls
+
+    engine = sqlalchemy.create_engine(sqlite.uri_of(path), poolclass=sqlalchemy.NullPool)
+    in_the_way: set[str] = set()
+    while True:
+        try:
+            return _upgrade_db(engine)
+        except sqlalchemy.exc.OperationalError as error:
+            # A migration in place that was interrupted has left empty tables in the way.
+            found = re.search(r"table \W?(\w+)\W? already exists", str(error))
+            if not found or found[1] in in_the_way:
+                raise
+            in_the_way.add(found[1])  # this attempt has made the earlier ones again
+            if not all(_drop_if_empty(path, table) for table in in_the_way):
+                raise
+
+
+def _drop_if_empty(path: Path, table: str) -> bool:
+    with closing(sqlite3.connect(path)) as database:
+        if not database.execute(f'PRAGMA table_info("{table}")').fetchone():
+            return True
+        if database.execute(f'SELECT 1 FROM "{table}"').fetchone():
+            return False
+        database.execute(f'DROP TABLE "{table}"')
+    return True
+
+
+def _keep(old: Path, path: Path) -> Path:
+    """Give the old store its lasting name, which is never that of a different one."""
+    first = f"{path.name}.before-{version('mlflow')}"
+    names = itertools.chain([first], (f"{first}-{count}" for count in itertools.count(2)))
+    places = map(path.with_name, names)
+    free = next(x for x in places if not x.exists() or filecmp.cmp(x, old, shallow=False))
+    return old.replace(free)
