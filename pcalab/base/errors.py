@@ -1,10 +1,11 @@
 """Errors and warnings, and the wording that they share."""
 
 import difflib
-import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+
+from .passwords import redact as redact
 
 
 class UserError(ValueError):
@@ -31,7 +32,7 @@ class PcalabWarning(UserWarning):
 
 def warn(message: str) -> None:
     """Warn the user. In a run, the message is printed, logged and put in the report."""
-    warnings.warn(message, PcalabWarning, stacklevel=3)
+    warnings.warn(redact(message), PcalabWarning, stacklevel=3)
 
 
 @contextmanager
@@ -40,8 +41,9 @@ def collect_warnings() -> Iterator[list[str]]:
     messages: list[str] = []
 
     def keep(message: Warning | str, category: type[Warning], *_: object) -> None:
-        if issubclass(category, UserWarning | RuntimeWarning) and str(message) not in messages:
-            messages.append(str(message))
+        text = redact(str(message))
+        if issubclass(category, UserWarning | RuntimeWarning) and text not in messages:
+            messages.append(text)
 
     with warnings.catch_warnings():
         warnings.simplefilter("always")
@@ -67,11 +69,6 @@ def unknown(what: str, name: object, choices: Iterable[str]) -> UserError:
     close = difflib.get_close_matches(str(name), valid[:5000], n=1)
     guess = f" Did you mean {close[0]!r}?" if close else ""
     return UserError(f"Unknown {what} {name!r}.{guess} Choices: {listing(valid, 40) or 'none'}.")
-
-
-def redact(text: str) -> str:
-    """Hide the password of every URI in the text."""
-    return re.sub(r"(://[^\s:/@]*:)\S*@", r"\1***@", text)
 
 
 def describe(error: BaseException) -> str:

@@ -1,13 +1,14 @@
 """The command line. Each command is a module with `arguments(parser)` and `main(arguments)`."""
 
 import gc
-import os
 import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from ..base.errors import Failure, UserError, describe, unknown
+from ..base.errors import Failure, UserError, unknown
+from ..base.passwords import MASK, redact, secrets_in
+from ..base.streams import reopen_closed_streams, safe_printing
 from ..config.request import Parser
 
 COMMANDS = {
@@ -49,14 +50,24 @@ def _terminate(*_: object) -> None:
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
+    with safe_printing() as stdout:
+        status = _status_of(words)
+        stdout.flush()
+        if stdout.fault:
+            print(
+                f"Error: Printing failed ({stdout.fault}). Files and runs are kept.",
+                file=sys.stderr,
+            )
+            return status or 1
+    return status
+
+
+def _status_of(words: list[str]) -> int:
     previous = signal.signal(signal.SIGTERM, _terminate)
     try:
         return _dispatch(words)
-    except BrokenPipeError:  # the reader, such as `head`, has seen enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 1
     except (UserError, Failure, OSError, MemoryError) as error:
-        print(f"Error: {describe(error)}", file=sys.stderr)
+        print(f"Error: {_without_passwords(error, words)}", file=sys.stderr)
         return 2 if isinstance(error, UserError) else 1
     except KeyboardInterrupt as stop:
         print("\nStopped. Finished runs are kept; --resume goes on with a sweep.", file=sys.stderr)
@@ -65,11 +76,23 @@ def main(argv: Sequence[str] | None = None) -> int:
         signal.signal(signal.SIGTERM, previous)
 
 
+def _without_passwords(error: Exception, words: Sequence[str]) -> str:
+    """In a sentence, it is not plain where a password with a space ends. In a word, it is."""
+    message = str(error)
+    for word in words:
+        for secret in secrets_in(word):
+            if " " in secret:
+                message = message.replace(secret, MASK)
+    plain = isinstance(error, UserError | Failure)
+    return redact(message if plain else f"{type(error).__name__}: {message}")
+
+
 def console() -> int:
     """The `pcalab` program."""
     # Importing MLflow and scikit-learn makes a million lasting objects. Looking through them
     # for garbage again and again, and once more on exit, is a fifth of a short run.
     gc.set_threshold(50_000, 2, 10)
+    reopen_closed_streams()
     words = sys.argv[1:]
     logs = len(words) > (words[:1] == ["sweep"]) and words[0] in ("run", "sweep")
     if logs and not {"-h", "--help", "-c", "--cfg"} & set(words):

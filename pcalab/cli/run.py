@@ -3,9 +3,10 @@
 import argparse
 import json
 import os
+import sys
+from contextlib import redirect_stdout
 from typing import TYPE_CHECKING
 
-from ..base.errors import redact
 from ..config.request import Request, add_run_flags, request_from
 
 if TYPE_CHECKING:
@@ -30,8 +31,9 @@ def carry_out(request: Request, given: argparse.Namespace) -> int:
         from ..config.compose import composing
         from ..registry.host import host_for
 
-        with composing(request, host_for(request.plugins)) as composer:
-            print(redact(composer.show(given.cfg, given.resolve)), end="")
+        with redirect_stdout(sys.stderr), composing(request, host_for(request.plugins)) as composer:
+            shown = composer.show(given.cfg, given.resolve)
+        print(shown, end="")
         return 0
 
     from .helpers.terminal import Terminal

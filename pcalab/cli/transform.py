@@ -38,7 +38,7 @@ def main(given: argparse.Namespace) -> int:
     if given.distances and not model.limits:
         raise UserError(
             "This model has no limits for --distances. Refit it with evaluate=[outliers], as in "
-            "pcalab run DATA k=5 'evaluate=[variance,outliers]'."
+            'pcalab run DATA k=5 "evaluate=[variance,outliers]".'
         )
     limited = [name for name in ("t2", "q") if name in model.limits and given.distances]
     names = list(model.features if given.reconstruct else model.score_names)

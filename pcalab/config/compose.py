@@ -26,8 +26,10 @@ from hydra.types import RunMode
 from omegaconf import OmegaConf, open_dict
 from omegaconf.errors import OmegaConfBaseException
 
-from ..base.errors import UserError
+from ..base.errors import UserError, redact
+from ..base.passwords import each_text
 from ..registry.host import Host
+from .hidden import hiding
 from .layers import plain, read_file, store_defaults
 from .mistakes import refuse_unknown_key, unhonoured, unknown_choice
 from .overrides import by_key, count_values, each_value, parse
@@ -56,10 +58,13 @@ def composing(request: Request, host: Host) -> Iterator["Composer"]:
     store.repo = {name: node for name, node in store.repo.items() if name != "data"}
     version.setbase("1.3")
     try:
-        yield Composer(request, host)
+        with hiding():
+            yield Composer(request, host)
     except (HydraException, OmegaConfBaseException) as error:
         lines = [line.strip() for line in str(error).split("Config search path")[0].splitlines()]
-        raise UserError(f"The config is not valid. {' '.join(filter(None, lines))}") from None
+        raise UserError(
+            redact(f"The config is not valid. {' '.join(filter(None, lines))}")
+        ) from None
     finally:
         store.repo, base.version_base, config.cfg, job.conf = saved
 
@@ -175,7 +180,8 @@ class Composer:
             for key in list(config):
                 if part != "all" and (key == "hydra") != (part == "hydra"):
                     del config[key]
-        return OmegaConf.to_yaml(config, resolve=resolve and part == "job")
+        values = OmegaConf.to_container(config, resolve=resolve and part == "job", enum_to_str=True)
+        return OmegaConf.to_yaml(each_text(values, redact))
 
     def _job(self, number: int, lines: Sequence[str]) -> Job:
         config = self._for_job(lines)
@@ -211,7 +217,9 @@ class Composer:
                     raise
         task, job = [o for o in overrides if not o.is_hydra_override()], config.hydra.job
         config.hydra.overrides.task = [override.input_line for override in task]
-        job.override_dirname = get_overrides_dirname(task, **job.config.override_dirname)
+        naming = job.config.override_dirname
+        naming.exclude_keys = [*naming.exclude_keys, *_with_secrets(task)]
+        job.override_dirname = get_overrides_dirname(task, **naming)
         return config
 
     def _is_group(self, override: Override) -> bool:
@@ -232,6 +240,12 @@ class Composer:
         if mode == RunMode.RUN or self._is_plain:  # a sweep's own config may lack a group
             self._composed[key] = config
         return config
+
+
+def _with_secrets(overrides: Sequence[Override]) -> list[str]:
+    """The keys that must stay out of a folder's name, where a reference would be filled in."""
+    lines = {override.key_or_group: str(override.input_line) for override in overrides}
+    return [key for key, line in lines.items() if redact(line) != line]
 
 
 def values_of_job(config: Any, variables: Container[str]) -> dict[str, Any]:

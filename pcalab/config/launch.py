@@ -9,7 +9,7 @@ import joblib
 from hydra.core.hydra_config import HydraConfig
 
 from .compose import Composer, Job, values_of_job
-from .overrides import literal
+from .overrides import as_value, literal
 from .sources import PRIMARY
 
 
@@ -31,6 +31,8 @@ def hand_over(composer: Composer, task: Callable[[Job], Any]) -> None:
     overrides = [str(override.input_line) for override in composer.overrides]
     # Hydra logs to stdout, which is ours. Only the sweeper's own summary is worth showing.
     overrides += ["hydra/hydra_logging=none", "hydra/job_logging=none", "hydra.job.chdir=false"]
+    if unnamed := list(composer.first.hydra.job.config.override_dirname.exclude_keys):
+        overrides.append(f"hydra.job.config.override_dirname.exclude_keys={as_value(unnamed)}")
     call = _Task(task, composer.variables)
     if not composer.multirun:
         composer.hydra.run(PRIMARY, call, overrides, with_log_configuration=False)

@@ -15,6 +15,7 @@ from yaml import YAMLError
 from ..base.errors import UserError, unknown
 from ..registry import options
 from ..registry.host import Host
+from .hidden import hide
 from .overrides import uninterpolated
 from .settings import default_config
 
@@ -64,7 +65,7 @@ def read_file(path: Path) -> dict[str, Any]:
         raise UserError(f"Cannot read the config file {path}: {error}") from None
     if not isinstance(content, dict):
         raise UserError(f"The config file {path} must hold keys and values, such as `k: 2`.")
-    return content
+    return hide(content)
 
 
 def over_base(own: dict[str, Any], host: Host, has_config: bool) -> dict[str, Any]:
@@ -121,6 +122,9 @@ class Repository(ConfigRepository):
         if source is None or source.scheme() != "file":
             return super().load_config(config_path)
         found = source.load_config(config_path)
+        content = plain(found.config, resolve=False)
+        if (hidden := hide(content)) != content:
+            found.config = OmegaConf.create(hidden)
         is_global = found.header.get("package") in ("_global_", "" if "/" in config_path else None)
         if is_global and OmegaConf.is_dict(found.config):
             found.config = OmegaConf.create(self.adapt(config_path, plain(found.config, False)))

@@ -1,7 +1,6 @@
 """Hydra's override grammar, made safe for real paths and column names."""
 
 import math
-import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
@@ -15,9 +14,10 @@ from omegaconf import OmegaConf
 from ..base.errors import UserError, redact
 from ..registry.host import installed
 from ..registry.options import hints
+from .hidden import hide, hiding
 
 ALIASES = {"engine.address": "dask.address"}
-SECRET = "PCALAB_TRACKING_URI"
+_URI_IN_A_LIST = re.compile(r"""(?<=['"])[\w+.-]+://[^'"]+|[\w+.-]+://[^,\]}]+""")
 _NOT_TEXT = re.compile(r"(?i)[+-]?([\d_.]+(e[+-]?\d+)?|inf|nan)|true|false")
 
 
@@ -52,11 +52,12 @@ def parse(words: Iterable[str], known_keys: Iterable[str]) -> list[Override]:
 
 def values_of_overrides(words: Iterable[str]) -> dict[str, Any]:
     """Overrides as plain values, for a command that composes no config."""
-    overrides = parse(words, ["data"])
-    if swept := [override.input_line for override in overrides if override.is_sweep_override()]:
-        raise UserError(f"{swept[0]} has several values. For a list, write KEY=[a,b].")
-    values: Any = OmegaConf.create([override.value() for override in overrides])
-    resolved: Any = OmegaConf.to_container(values, resolve=True)
+    with hiding():
+        overrides = parse(words, ["data"])
+        if swept := [override.input_line for override in overrides if override.is_sweep_override()]:
+            raise UserError(f"{swept[0]} has several values. For a list, write KEY=[a,b].")
+        values: Any = OmegaConf.create([override.value() for override in overrides])
+        resolved: Any = OmegaConf.to_container(values, resolve=True)
     return {o.key_or_group: value for o, value in zip(overrides, resolved, strict=True)}
 
 
@@ -88,13 +89,23 @@ def _text_keys() -> set[str]:
     return {f"data.{name}" for name, hint in options.items() if str in get_args(hint)}
 
 
+def _without_secrets(value: str) -> str:
+    """A URI is text whatever its password holds. A comma sweeps only if another URI follows."""
+    if value[0] in "[{":
+        return _URI_IN_A_LIST.sub(lambda uri: hide(uri[0]), value)
+    choices = []
+    for text in re.split(r""",(?=['"]?[\w+.-]+://)""", value):
+        if (quote := text[0]) in "'\"" and text.endswith(quote):
+            text = text[1:-1].replace("\\" + quote, quote)
+        choices.append(QuotedString(hide(text), Quote.single).with_quotes())
+    return ",".join(choices)
+
+
 def _parse(parser: OverridesParser, word: str, known: str) -> Override:
     key, equals, value = word.partition("=")
     key = ALIASES.get(key, key)
-    if key.lstrip("+") == "tracking.uri" and redact(value) != value:
-        # Hydra writes overrides into its logs and files, so a password travels beside them.
-        os.environ[SECRET] = value.strip("'\"")
-        value = f"${{oc.env:{SECRET}}}"
+    if redact(value) != value:
+        value = _without_secrets(value)
     attempts = [value]
     if key.startswith(("data.", "tracking.")) and equals:
         # ${name} is a column's name unless it names a key or a resolver.
@@ -118,6 +129,6 @@ def _parse(parser: OverridesParser, word: str, known: str) -> Override:
         except HydraException as error:
             problem = problem or str(error).splitlines()[0]
     raise UserError(
-        f"Cannot read the override {word!r}: {problem}. Put text with special characters in "
-        "inner quotes, as in \"data.label='a (b)'\"."
+        f"Cannot read the override {redact(word)!r}: {problem}. Put text with special characters "
+        "in inner quotes, as in \"data.label='a (b)'\"."
     )

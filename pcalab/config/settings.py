@@ -9,6 +9,7 @@ import yaml
 
 from ..base.cache import Cache
 from ..base.errors import UserError, redact, unknown, warn
+from ..base.passwords import each_text
 from ..base.resources import parse_bytes
 from ..data.dataset import Dataset
 from ..evaluation.context import Context
@@ -183,7 +184,7 @@ def read_settings(config: Mapping[str, Any], host: Host) -> Settings:
         **{key: value for key, value in values_of(keys).items() if key not in taken},
         "preprocess": _one_or_list(steps),
         "cv": values_of(cv),
-        "tracking": {**values_of(tracking), "uri": tracking.uri and redact(tracking.uri)},
+        "tracking": values_of(tracking),
         "sweep": values_of(sweep),
     }
     memory = None if keys.memory is None else parse_bytes(keys.memory)
@@ -221,7 +222,7 @@ def read_settings(config: Mapping[str, Any], host: Host) -> Settings:
     for name in evaluators:
         use(name, "evaluator")
     use(keys.engine, "engine")
-    return settings
+    return replace(settings, config=each_text(used, redact))
 
 
 def warn_of_plugins(host: Host, set_keys: Iterable[str] = (), used: Iterable[str] = ()) -> None:

@@ -5,6 +5,7 @@ import shutil
 import threading
 import time
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,9 +23,11 @@ from ..results.answer import unknown_goal
 from ..results.record import Goal, Record
 from ..tracking.address import check_server, resolve_uri
 from ..tracking.guest import without_autologging
+from ..tracking.store import Store
 from .given import Given
 from .job import Launch, Runner
 from .outputs import write_sweep
+from .turns import alone_in
 from .workers import Worker, release
 
 OnJob = Callable[[Record], None]
@@ -53,7 +56,7 @@ def execute(
     soon as it is computed.
     """
     host = host_for(request.plugins)
-    with composing(request, host) as composer, without_autologging():
+    with composing(request, host) as composer, without_autologging(), ExitStack() as turn:
         planned = [(read_settings(job.config, host), job.output_dir) for job in composer.jobs()]
         every = [settings for settings, _ in planned]
         first = every[0]
@@ -68,11 +71,16 @@ def execute(
         with Runner(_launch(request, composer, host, every, given), host) as runner:
             if on_answer and composer.is_local and not composer.multirun:
                 runner.on_answer = on_answer
+            if composer.is_local:
+                _load_shared_data(runner, every)
+            if composer.multirun:  # until its report is written from its jobs' files
+                turn.enter_context(alone_in(composer.sweep_dir))
             try:
                 if composer.is_local:
                     records = _run_here(runner, planned, on_job)
                 else:
-                    runner.store(first).now("check")  # created once, before the workers race for it
+                    # The store is created once, before the workers race for it.
+                    runner.store(first).now(Store.check)
                     records = _run_by_launcher(runner.launch, composer, len(planned), on_job)
             except BaseException:
                 runner.mark_killed()
@@ -105,11 +113,14 @@ def _check_folders(folders: Sequence[Path]) -> None:
         raise UserError(f"The output folder cannot be made, because {file} is a file.")
 
 
+def _load_shared_data(runner: Runner, every: Sequence[Settings]) -> None:
+    """A mistake in the one data set is the command's, not that of each job."""
+    if len({identity(settings.loading) for settings in every}) == 1:
+        with runner.resources(every[0]), collect_warnings():
+            runner.data(every[0])
+
+
 def _run_here(runner: Runner, planned: list[tuple[Settings, Path]], on_job: OnJob) -> list[Record]:
-    if len({identity(settings.loading) for settings, _ in planned}) == 1:
-        # A mistake in the one data set is the command's, not that of each job.
-        with runner.resources(planned[0][0]), collect_warnings():
-            runner.data(planned[0][0])
     records = []
     for settings, folder in progress(planned, "Jobs") if planned[1:] else planned:
         records.append(runner.run(settings, folder))
@@ -185,4 +196,5 @@ def _launch(
         rerun_of=request.rerun_of,
         warnings=[*warnings, *composer.warnings],
         given=given,
+        sweep_dir=composer.sweep_dir if composer.multirun else None,
     )

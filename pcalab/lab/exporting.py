@@ -12,6 +12,7 @@ from ..base.files import atomic
 from ..fitting.model import Model
 from ..fitting.program import Program, program_of
 from ..tracking.aside import StoreAside
+from ..tracking.store import Store
 
 OPSET, IR_VERSION = 17, 8
 
@@ -33,7 +34,7 @@ def log_model(store: StoreAside, run: str, model: Model, file: Path) -> None:
             arrays: dict[str, Any] = {"about": np.frombuffer(text.encode(), np.uint8)}
             arrays |= program.constants
             np.savez(path := Path(folder, "program.npz"), **arrays)
-        store.now("log_model", run, file, path, model.score_names)
+        store.now(Store.log_model, run, file, path, model.score_names)
 
 
 def write_onnx(model: Model, path: Path, arm: str | None, single: bool) -> None:

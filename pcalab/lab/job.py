@@ -4,9 +4,9 @@ import json
 import os
 import traceback
 from collections.abc import Callable, Hashable
-from concurrent.futures import Future
-from contextlib import ExitStack, suppress
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -14,22 +14,25 @@ from ..base import resources
 from ..base.cache import Cache
 from ..base.errors import Failure, UserError, collect_warnings, describe, redact
 from ..base.identity import digest, identity
+from ..base.passwords import each_text
 from ..base.versions import versions
 from ..config.layers import to_yaml
 from ..config.settings import Settings, flatten
 from ..data.dataset import Dataset
+from ..registry.code import code_of_import
 from ..registry.host import Host
 from ..results.comparison import as_override
 from ..results.record import Goal, Record
 from ..tracking.address import check_server, resolve_uri
-from ..tracking.aside import StoreAside
-from ..tracking.store import Place
+from ..tracking.aside import Answer, HelperKilled, StoreAside
+from ..tracking.store import Place, Store
 from .experiment import cache_limit, load_data, run_experiment
 from .exporting import log_model
 from .given import Given
 from .outputs import record_in, write_run
 from .recording import record_data, record_figures, record_outcome
 from .resuming import claim_or_wait, taken_over
+from .turns import alone_in
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,7 @@ class Launch:
     rerun_of: str | None
     warnings: list[str]
     given: Given | None
+    sweep_dir: Path | None  # which the command has to itself
 
 
 class Runner(ExitStack):
@@ -59,6 +63,7 @@ class Runner(ExitStack):
         self._datasets, self._cache = Cache(), Cache()
         self._engines: dict[Hashable, Any] = {}
         self._default_memory = resources.budget()
+        self._code_of_import = cache(code_of_import)  # a module is imported only once, too
 
     def run(self, settings: Settings, folder: Path) -> Record:
         """The job's record, which has an `error` if the job failed."""
@@ -84,7 +89,10 @@ class Runner(ExitStack):
     def mark_killed(self) -> None:
         for store in self.stores.values():
             with suppress(Failure, UserError):  # it may never have opened
-                store.now("mark_killed", self.launch.token)
+                try:
+                    store.now(Store.mark_killed, self.launch.token)
+                except HelperKilled:
+                    store.now(Store.mark_killed, self.launch.token)  # in a new process
 
     def data(self, settings: Settings) -> Dataset:
         return self._datasets.get(settings.loading, lambda: load_data(settings, self.launch.given))
@@ -100,20 +108,22 @@ class Runner(ExitStack):
         store, launch = self.store(settings), self.launch
         data = self.data(settings)
         record_data(record, data, settings)
-        place = Place(settings.tracking.experiment, data.name)
+        record.data_name = redact(record.data_name)
+        record.read = each_text(record.read, redact)
+        place = Place(settings.tracking.experiment, record.data_name)
         tags = self._describe(settings, record)
-        tags["pcalab.job"] = _job_key(settings, record, bool(launch.sweep))
+        tags["pcalab.job"] = _job_key(settings, record, bool(launch.sweep), self._code(settings))
         if launch.resume:
             claim = claim_or_wait(store, place, record, tags)
             if claim.state != "started":
-                return taken_over(store, claim, record, folder)
-            started: Future = Future()
-            started.set_result((claim.experiment, claim.run))
+                return taken_over(store, claim, record, folder, self._turn_in(folder))
+            started = Answer.known((claim.experiment, claim.run))
         else:
-            started = store.later("start", place, record.slim(), tags)
+            started = store.later(Store.start, place, record.slim(), tags)
         config = to_yaml(settings.config)  # meanwhile
         if store.is_open:  # then a job that is killed always has its run
-            _wait_for(started, record)
+            with suppress(HelperKilled):  # reported once the files are written
+                _wait_for(started, record)
         try:
             with resources.using(bar=_failing_with(started)):
                 outcome = run_experiment(settings, data, self._cache)
@@ -125,15 +135,30 @@ class Runner(ExitStack):
         with suppress(Failure):  # if the store is gone, the files are still written
             _wait_for(started, record)
         with resources.waiting("Writing and logging"):
-            logged = store.later("log_metrics", record.slim()) if record.run_id else started
+            logged = store.later(Store.log_metrics, record.slim()) if record.run_id else started
             record_figures(record, outcome, settings)
             brief = bool(launch.sweep)
-            written = write_run(folder, outcome, record, config, settings.keys.scores, brief)
-            logged.result()
-            if settings.tracking.log_model:
-                log_model(store, str(record.run_id), outcome.model, folder / "model.npz")
-            store.now("finish", record.run_id, record.warnings, written)
+            with self._turn_in(folder):  # until the store has read the files
+                written = write_run(folder, outcome, record, config, settings.keys.scores, brief)
+                logged.result()
+                run = str(record.run_id)
+                if settings.tracking.log_model:
+                    log_model(store, run, outcome.model, folder / "model.npz")
+                store.now(Store.finish, run, record.warnings, written)
         return record
+
+    def _turn_in(self, folder: Path) -> AbstractContextManager[None]:
+        return nullcontext() if folder.resolve() == self.launch.sweep_dir else alone_in(folder)
+
+    def _code(self, settings: Settings) -> dict[str, str]:
+        """The state of the code that the job uses and that is not pcalab's own."""
+        code: dict[str, str | None] = {}
+        for name, plugin in {settings.source.name: settings.source, **settings.plugins}.items():
+            code[name] = self.host.code.get(name)
+            for option in getattr(plugin, "imports", ()):
+                if not (path := str(getattr(plugin, option))).isidentifier():
+                    code[f"{name}.{option}"] = self._code_of_import(path)
+        return {name: state for name, state in code.items() if state}
 
     def _describe(self, settings: Settings, record: Record) -> dict[str, Any]:
         """Fill in what the record needs to start its run, and give the run's tags."""
@@ -143,17 +168,18 @@ class Runner(ExitStack):
             for key in launch.named
             if key in record.params
         )
-        record.name = tracking.name or f"{title[:200]} ({launch.token})"
+        record.name = redact(tracking.name or f"{title[:200]} ({launch.token})")
         record.sweep, record.varied, record.goal = launch.sweep, launch.varied, launch.goal
         record.versions, record.plugins = versions(), launch.plugins
         record.working_dir = str(Path.cwd())
-        return {
+        tags = {
             "mlflow.note.content": tracking.description,
             **{str(key): value for key, value in flatten(tracking.tags).items()},
             "pcalab.launch": launch.token,
             "pcalab.rerun_of": launch.rerun_of,
             "pcalab.varied": json.dumps(record.varied),
         }
+        return each_text(tags, redact)
 
     def _fail(self, settings: Settings, folder: Path, record: Record, error: Exception) -> None:
         record.error, record.mistake = describe(error), isinstance(error, UserError)
@@ -161,32 +187,42 @@ class Runner(ExitStack):
             record.traceback = redact("".join(traceback.format_exception(error)))
         if record.k and not record.mistake:  # it was writing or logging that failed
             record.error += _what_is_safe(folder, record)
-        if store := self.stores.get(settings.tracking.uri):
-            with suppress(Failure, UserError):  # the store itself may be what failed
-                check_server(settings.tracking.uri)
-                if not record.run_id and self.launch.sweep:
-                    path = settings.config["data"].get("path")
-                    name = Path(path).stem if path else settings.source.name
-                    tags, place = (
-                        self._describe(settings, record),
-                        Place(settings.tracking.experiment, name),
-                    )
-                    _wait_for(store.later("start", place, record.slim(), tags), record)
-                if record.run_id:
-                    store.now("fail", record.run_id, record.error, record.traceback)
+        was_killed = isinstance(error, HelperKilled)
+        with suppress(Failure, UserError):  # the store itself may be what failed
+            try:
+                self._log_failure(settings, record)
+            except HelperKilled:
+                was_killed = True
+        if was_killed:  # perhaps between opening a run and telling its id
+            self.mark_killed()
+
+    def _log_failure(self, settings: Settings, record: Record) -> None:
+        store = self.stores.get(settings.tracking.uri)
+        if store is None:
+            return
+        check_server(settings.tracking.uri)
+        if not record.run_id and self.launch.sweep:
+            path = settings.config["data"].get("path")
+            place = Place(
+                settings.tracking.experiment, Path(path).stem if path else settings.source.name
+            )
+            tags = self._describe(settings, record)
+            _wait_for(store.later(Store.start, place, record.slim(), tags), record)
+        if record.run_id:
+            store.now(Store.fail, record.run_id, str(record.error), record.traceback)
 
 
-def _wait_for(started: Future, record: Record) -> None:
+def _wait_for(started: Answer[tuple[str, str]], record: Record) -> None:
     with resources.waiting("Opening the MLflow store"):
         record.experiment_id, record.run_id = started.result()
 
 
-def _failing_with(started: Future) -> Callable[[str, int], Any]:
+def _failing_with(started: Answer[tuple[str, str]]) -> Callable[[str, int], Any]:
     """The progress bar, which now also ends the work early if the store refuses its run."""
     bar = resources.current().bar
 
     def checked(title: str, total: int) -> Any:
-        if started.done() and isinstance(started.exception(), UserError):
+        if isinstance(started.error_so_far(), UserError):
             started.result()
         return bar(title, total)
 
@@ -200,8 +236,10 @@ def _what_is_safe(folder: Path, record: Record) -> str:
     return f" Nothing of this run could be saved in {folder}; earlier runs are safe."
 
 
-def _job_key(settings: Settings, record: Record, in_sweep: bool) -> str:
-    """The same for two jobs that compute the same thing from the same data."""
+def _job_key(settings: Settings, record: Record, in_sweep: bool, code: dict[str, str]) -> str:
+    """The same for two jobs that compute the same thing from the same data, with the same code."""
     params = {key: value for key, value in record.params.items() if key != "data.path"}
     what = [params, record.fingerprint, settings.tracking.log_model, in_sweep]
+    if code:
+        what.append(code)
     return digest(json.dumps(what, sort_keys=True))

@@ -9,7 +9,8 @@ from pathlib import Path
 import yaml
 
 from ..base.errors import UserError, listing
-from ..config.overrides import literal
+from ..base.passwords import MASK
+from ..config.overrides import ALIASES, literal
 from ..config.request import Request
 from ..data.dataset import Dataset
 from ..data.fingerprint import first_fingerprint
@@ -33,6 +34,7 @@ def repeat(
             "That run was given its data in Python, and the data was not stored. Call pcalab.run "
             "again, or save the table and add data.path=FILE."
         )
+    _require_passwords(old, overrides, new_data)
     words = [*_moved_inputs(old), *overrides, f"tracking.uri={literal(store.uri)}"]
     if (
         old.params.get("data") == READER
@@ -54,6 +56,19 @@ def repeat(
     if not new.failed:
         changes |= {"versions": _version_changes(old, new), "numbers": _number_changes(old, new)}
     return new, changes
+
+
+def _require_passwords(old: Record, overrides: Sequence[str], new_data: bool) -> None:
+    typed = {word.partition("=")[0].lstrip("+") for word in overrides}
+    typed |= {ALIASES[key] for key in typed & set(ALIASES)}
+    for key, value in old.params.items():
+        is_hidden = "://" in str(value) and MASK in str(value)
+        is_replaced = key in typed or (new_data and key.startswith("data."))
+        if is_hidden and not is_replaced:
+            raise UserError(
+                f"The run had a password in {key}, which is never stored: {value} Add "
+                f'"{key}=URI" to the command, with the password.'
+            )
 
 
 def _harmless(text: bytes, overrides: Sequence[str], host: Host) -> bytes:

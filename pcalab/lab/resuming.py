@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from ..base.files import atomic
 from ..base.resources import waiting
 from ..results.record import Record
 from ..tracking.aside import StoreAside
-from ..tracking.store import Claim, Place
+from ..tracking.store import Claim, Place, Store
 from .outputs import clear, record_in
 
 
@@ -19,27 +20,34 @@ def claim_or_wait(
     store: StoreAside, place: Place, record: Record, tags: Mapping[str, Any]
 ) -> Claim:
     with waiting("Looking for an earlier run of this job"):
-        while (claim := store.now("claim", place, record.slim(), tags)).state == "here":
+        while (claim := store.now(Store.claim, place, record.slim(), tags)).state == "here":
             time.sleep(0.5)  # another process on this machine is computing it
     return claim
 
 
-def taken_over(store: StoreAside, claim: Claim, record: Record, folder: Path) -> Record:
-    """The other run's record. If its files are gone, they are restored in this job's folder."""
+def taken_over(
+    store: StoreAside,
+    claim: Claim,
+    record: Record,
+    folder: Path,
+    turn: AbstractContextManager[None],
+) -> Record:
+    """The other run's record. Files that are gone are restored in this job's folder, in `turn`."""
     if claim.state == "elsewhere":
         warn(
             f"Run {claim.run} is under way on another machine, and was left alone. Resume again "
             "when it has finished, or has given no sign of life for ten minutes."
         )
         return replace(record, run_id=claim.run, resumed=True)
-    earlier = Record.parse(store.now("fetch", claim.run, "result.json"))
+    earlier = Record.parse(store.now(Store.fetch, claim.run, "result.json"))
     earlier.files = [Path(name).name for name in earlier.files]
     old = Path(earlier.output_dir or "")
     if record_in(old).run_id != claim.run or not all((old / x).is_file() for x in earlier.files):
-        clear(folder, earlier)
-        for name in earlier.files:
-            with atomic(folder / name) as file:
-                file.write(store.now("fetch", claim.run, name))
+        with turn:
+            clear(folder, earlier)
+            for name in earlier.files:
+                with atomic(folder / name) as file:
+                    file.write(store.now(Store.fetch, claim.run, name))
         earlier.output_dir = str(folder)
     return replace(
         earlier, resumed=True, sweep=record.sweep, varied=record.varied, goal=record.goal

@@ -14,9 +14,10 @@ from pathlib import Path
 import joblib
 from threadpoolctl import threadpool_limits
 
-from ..base.errors import Failure, UserError
+from ..base.errors import Failure, UserError, describe
 from ..base.files import write_text
 from ..base.resources import budget, using
+from ..base.streams import safe_printing
 from ..base.threads import thread_count
 from ..config.compose import Job
 from ..config.settings import read_settings
@@ -36,6 +37,10 @@ class Worker:
     folder: Path  # where the command stands
 
     def __call__(self, job: Job) -> float | None:
+        with safe_printing(), redirect_stdout(sys.stderr):  # stdout is for the command's results
+            return self._run(job)
+
+    def _run(self, job: Job) -> float | None:
         if self.launch.token not in _runners:
             with suppress(OSError):  # a cluster may not have it
                 os.chdir(self.folder)  # a launcher may reuse the worker of an earlier call
@@ -47,11 +52,11 @@ class Worker:
         try:
             settings = read_settings(job.config, runner.host)
         except UserError as error:  # a search may draw a value that the checks did not try
-            self._post(Record(output_dir=str(job.output_dir), error=str(error)))
+            self._post(Record(output_dir=str(job.output_dir), error=describe(error)))
             raise
         import sklearn  # noqa: F401  (loads its OpenMP library, so that the limit reaches it)
 
-        with threadpool_limits(threads), redirect_stdout(sys.stderr):
+        with threadpool_limits(threads):
             try:
                 record = runner.run(settings, job.output_dir)
             except KeyboardInterrupt:

@@ -8,7 +8,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, partial
-from importlib.metadata import entry_points
+from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,6 +16,7 @@ import pluggy
 
 from ..base.errors import UserError, describe, unknown, warn
 from . import hooks, options
+from .code import code_of_files, editable_files
 
 # A plugin's name is also a config key and a config value, so these are taken. The set never
 # grows: a plugin that has the name of a later key keeps it.
@@ -50,6 +51,7 @@ class Host:
     def __init__(self, files: Sequence[str] = ()):
         self.entries: dict[str, Entry] = {}
         self.built_in: dict[str, Entry] = {}
+        self.code: dict[str, str] = {}  # each outside plugin's version and source, as loaded
         self.problems: list[str] = []
         points = {
             (getattr(p.dist, "name", p.name), p.name): p for p in entry_points(group="pcalab")
@@ -57,10 +59,11 @@ class Host:
         # Ours come first, so that no installed package can change what a first name means.
         for package, name in sorted(points, key=lambda key: (key[0] != OURS, key)):
             point = points[package, name]
-            for problem in self._add(point.load, package):
+            for problem in self._add(point.load, package, partial(_code_of_package, point)):
                 self.problems.append(f"Plugin package {package} ({point.value}): {problem}")
         for file in files:
-            if problems := self._add(partial(_import_file, file), file):
+            code = partial(code_of_files, [Path(file).resolve()])
+            if problems := self._add(partial(_import_file, file), file, code):
                 raise UserError(f"Plugin file {file}: {' '.join(problems)}")
 
     def names(self, kind: str) -> list[str]:
@@ -88,7 +91,7 @@ class Host:
                 f"pcalab's own {ours} of that name. To have both, rename the plugin."
             )
 
-    def _add(self, load: Callable[[], object], origin: str) -> list[str]:
+    def _add(self, load: Callable[[], object], origin: str, code: Callable[[], str]) -> list[str]:
         """Register what one module offers, and return what was wrong with it."""
         # A manager for each module keeps one module's fault from reaching the others.
         manager = pluggy.PluginManager("pcalab")
@@ -96,6 +99,7 @@ class Host:
         try:
             manager.register(load())
             manager.check_pending()
+            state = "" if origin == OURS else code()
             offered = [
                 (kind, cls)
                 for kind in hooks.KINDS
@@ -118,6 +122,8 @@ class Host:
                 self.entries[cls.name] = Entry(kind, cls, origin)
                 if origin == OURS:
                     self.built_in[cls.name] = self.entries[cls.name]
+                else:
+                    self.code[cls.name] = state
         return problems
 
 
@@ -141,6 +147,10 @@ def shape_fault(kind: str, cls: Any) -> str | None:
     return None
 
 
+def _code_of_package(point: EntryPoint) -> str:
+    return f"{getattr(point.dist, 'version', '')} {code_of_files(editable_files(point.module))}"
+
+
 def _import_file(file: str) -> object:
     path = Path(file).resolve()
     name = PLUGIN_FILE_MODULE + hashlib.sha256(bytes(path)).hexdigest()[:12]
@@ -148,7 +158,8 @@ def _import_file(file: str) -> object:
     if not path.is_file() or spec is None or spec.loader is None:
         raise UserError("There is no such Python file.")
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
+    # Not by the loader, whose cache misses an edit within a second that keeps the file's size.
+    exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
     return module
 
 

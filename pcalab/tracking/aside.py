@@ -8,52 +8,139 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Iterator
+import warnings
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, TypeVar
 
-_pools: list[ProcessPoolExecutor] = []
+from ..base.errors import Failure, PcalabWarning, warn
+from .defaults import child_environment
+
+if TYPE_CHECKING:
+    from .store import Store
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class HelperKilled(Failure):
+    """The call may be half done. The next one gets a new process."""
+
+
+@dataclass
+class _Reply:
+    value: Any = None
+    error: Exception | None = None
+    warnings: list[str] = field(default_factory=list)
+
+
+class _Helper:
+    def __init__(self, start_method: str | None = None):
+        others = multiprocessing.active_children()
+        context = multiprocessing.get_context(start_method)
+        self.pool = ProcessPoolExecutor(1, context, initializer=_start)
+        self.pool.submit(int)  # which starts the process
+        self.ours = [child for child in multiprocessing.active_children() if child not in others]
+        self.is_dead = False
+
+    def stop(self) -> None:
+        for child in self.ours:  # it is idle, or the command has failed and needs it no more
+            child.kill()
+        self.pool.shutdown()
+
+
+_helpers: list[_Helper] = []  # the last is the one at work
 
 
 @contextmanager
 def helper_process() -> Iterator[None]:
     """Enter this before any thread is started."""
-    others = multiprocessing.active_children()
-    _pools.append(pool := ProcessPoolExecutor(1, initializer=_start))
-    pool.submit(int)  # which starts the process
-    ours = [child for child in multiprocessing.active_children() if child not in others]
+    _helpers.append(_Helper())
     try:
         yield
     finally:
-        _pools.clear()
-        for child in ours:  # it is idle, or the command has failed and needs it no more
-            child.kill()
-        pool.shutdown()
+        while _helpers:
+            _helpers.pop().stop()
+
+
+class Answer(Generic[T]):
+    """What a call to the store gives, once it is done."""
+
+    def __init__(self, reply: "Future[_Reply]", helper: _Helper | None = None):
+        self._future = reply
+        self._helper = helper
+
+    @classmethod
+    def known(cls, value: T) -> "Answer[T]":
+        return cls(_done(_Reply(value)))
+
+    def error_so_far(self) -> Exception | None:
+        return self._reply().error if self._future.done() else None
+
+    def result(self) -> T:
+        """Wait for it. The store's warnings are given here, once."""
+        reply = self._reply()
+        while reply.warnings:
+            warn(reply.warnings.pop(0))
+        if reply.error:
+            raise reply.error
+        return reply.value
+
+    def _reply(self) -> _Reply:
+        try:
+            return self._future.result()
+        except BrokenProcessPool:
+            return _killed(self._helper)
 
 
 class StoreAside:
-    """Stands for a `Store`, in the helper process if there is one."""
+    """Calls a `Store`, in the helper process if there is one: `now(Store.fetch, run, name)`."""
 
     def __init__(self, uri: str):
-        self._uri, self._store = uri, None if _pools else _open(uri)
-        self.is_open = not _pools  # then no call waits for MLflow's import
+        self._uri = uri
+        self._store = None if _helpers else _open(uri)
+        self.is_open = not _helpers  # then no call waits for MLflow's import
 
-    def later(self, method: str, *arguments: Any) -> "Future[Any]":
-        if self._store is None:
-            return _pools[0].submit(_call, self._uri, os.getpid(), method, arguments)
-        done: Future[Any] = Future()
+    def later(
+        self, method: Callable[Concatenate["Store", P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> Answer[T]:
+        if self._store is not None:
+            try:
+                return Answer.known(method(self._store, *args, **kwargs))
+            except Exception as error:
+                return Answer(_done(_Reply(error=error)))
+        if _helpers[-1].is_dead:
+            _helpers.append(_Helper("spawn"))  # there are threads by now, so a fork is not safe
+        helper = _helpers[-1]
         try:
-            done.set_result(getattr(self._store, method)(*arguments))
-        except Exception as error:
-            done.set_exception(error)
-        return done
+            reply = helper.pool.submit(_call, self._uri, os.getpid(), method, args, kwargs)
+        except BrokenProcessPool:
+            reply = _done(_killed(helper))
+        return Answer(reply, helper)
 
-    def now(self, method: str, *arguments: Any) -> Any:
-        answer = self.later(method, *arguments).result()
+    def now(
+        self, method: Callable[Concatenate["Store", P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        answer = self.later(method, *args, **kwargs).result()
         self.is_open = True
         return answer
+
+
+def _done(reply: _Reply) -> "Future[_Reply]":
+    future: Future[_Reply] = Future()
+    future.set_result(reply)
+    return future
+
+
+def _killed(helper: _Helper | None) -> _Reply:
+    if helper:
+        helper.is_dead = True
+    message = "The process that logs to MLflow was killed, perhaps for lack of memory."
+    return _Reply(error=HelperKilled(f"{message} Run the job again to log it."))
 
 
 def _start() -> None:
@@ -61,6 +148,7 @@ def _start() -> None:
         signal.signal(stop, signal.SIG_IGN)
     threading.Thread(target=_end_with_the_command, daemon=True).start()
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # idle ones would spin, and it multiplies nothing
+    os.environ.update(child_environment())
     import mlflow.store.tracking.sqlalchemy_store  # noqa: F401
 
     from . import store  # noqa: F401
@@ -72,7 +160,7 @@ def _end_with_the_command() -> None:
         os._exit(1)
 
 
-def _open(uri: str) -> Any:
+def _open(uri: str) -> "Store":
     from .store import open_store
 
     return open_store(uri)
@@ -81,7 +169,17 @@ def _open(uri: str) -> Any:
 _opened = cache(_open)
 
 
-def _call(uri: str, owner: int, method: str, arguments: tuple[Any, ...]) -> Any:
-    store = _opened(uri)
-    store.owner = owner
-    return getattr(store, method)(*arguments)
+def _call(
+    uri: str, owner: int, method: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> _Reply:
+    reply = _Reply()
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", PcalabWarning)
+        try:
+            store = _opened(uri)
+            store.owner = owner
+            reply.value = method(store, *args, **kwargs)
+        except Exception as error:
+            reply.error = error
+    reply.warnings = [str(one.message) for one in caught if one.category is PcalabWarning]
+    return reply

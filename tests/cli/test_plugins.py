@@ -1,5 +1,6 @@
 import os
 import re
+import shlex
 import subprocess
 import sys
 
@@ -79,9 +80,8 @@ def test_the_tutorial_s_package_installs_and_runs_in_a_sweep(folder):
     install = [sys.executable, "-m", "pip", "install", "--no-deps", "--no-build-isolation"]
     subprocess.run([*install, "--target", "site", package], check=True, capture_output=True)
     environment = os.environ | {"PYTHONPATH": str(folder / "site")}
-    process = start(
-        *re.findall(r"^pcalab (run -m .*nystrom.*)$", tutorial, re.M)[-1].split(), env=environment
-    )
+    command = re.findall(r"^pcalab (run -m .*nystrom.*)$", tutorial, re.M)[-1]
+    process = start(*shlex.split(command), env=environment)
     _, err = process.communicate()
     assert process.returncode == 0 and err.count("solver=nystrom") == 2, err
     check = [sys.executable, "-c", "import test_nystrom; test_nystrom.test_contract()"]

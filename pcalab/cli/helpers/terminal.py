@@ -1,6 +1,5 @@
 """Print to the terminal. Users' text is never read as markup or as control codes."""
 
-import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
@@ -20,20 +19,14 @@ def _text(content: object, style: str = "") -> Text:
     return Text(printable(redact(str(content))), style)
 
 
-class _Console(Console):
-    def on_broken_pipe(self) -> None:
-        """The reader, such as `head`, has seen enough. The work goes on, and its run is kept."""
-        os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
-
-
 class Terminal:
     """Results go to stdout. Progress, warnings and whatever a plugin prints go to stderr."""
 
     def __init__(self) -> None:
         self.stdout: IO[str] = sys.stdout
         wide = None if sys.stdout.isatty() else 10_000  # a pipe gets whole lines
-        self._out = _Console(file=sys.stdout, highlight=False, width=wide)
-        self._err = _Console(file=sys.stderr, highlight=False, soft_wrap=True)
+        self._out = Console(file=sys.stdout, highlight=False, width=wide)
+        self._err = Console(file=sys.stderr, highlight=False, soft_wrap=True)
         self._bars = Bars(self._err)
         self._warned: set[str] = set()
 
@@ -45,11 +38,8 @@ class Terminal:
     def data(self, content: str) -> None:
         """Output for another program, exactly as given."""
         with self._bars.aside():
-            try:
-                self.stdout.write(content)
-                self.stdout.flush()
-            except BrokenPipeError:
-                self._out.on_broken_pipe()
+            self.stdout.write(content)
+            self.stdout.flush()
 
     def labelled(self, blocks: Iterable[tuple[str, Sequence[str]]]) -> None:
         grid = Table.grid(padding=(0, 2))

@@ -1,0 +1,70 @@
+"""What tells one state of a user's code from another, so that an edit makes a job a new one."""
+
+import ast
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from importlib.metadata import packages_distributions, version
+from importlib.util import find_spec
+from pathlib import Path
+
+from ..base.identity import digest
+
+_PCALAB_AND_ITS_MODELS = ("pcalab", "pcalab_plugins", "sklearn")
+
+
+def code_of_files(files: Iterable[Path]) -> str:
+    """A digest of these files, and of the user's own modules that they import at any depth."""
+    sources: dict[Path, bytes] = {}
+    waiting = list(files)
+    imported: set[str] = set()
+    while waiting:
+        if (file := waiting.pop()) not in sources:
+            sources[file] = file.read_bytes()
+            for name in _imports(sources[file]) - imported:
+                imported.add(name)
+                waiting += editable_files(name)
+    return digest(sorted(sources.values()))
+
+
+def code_of_import(path: str) -> str | None:
+    """For an import path such as `models.Forest`: its source, or else its package's version."""
+    top = _top(path)
+    if top in _PCALAB_AND_ITS_MODELS:
+        return None
+    if files := editable_files(top):
+        return code_of_files(files)
+    return " ".join(sorted(map(version, packages_distributions().get(top, ())))) or None
+
+
+def editable_files(module: str) -> list[Path]:
+    """The source of the module's whole package, unless an installer or Python put it there."""
+    top = _top(module)
+    if top in sys.stdlib_module_names or top in _PCALAB_AND_ITS_MODELS:
+        return []
+    try:
+        spec = find_spec(top)
+    except (ImportError, ValueError):
+        return []
+    if spec is None:
+        return []
+    files: list[Path] = []
+    for place in map(Path, spec.submodule_search_locations or [spec.origin or ""]):
+        if not {"site-packages", "dist-packages"} & set(place.parts):
+            files += place.rglob("*.py") if spec.submodule_search_locations else [place]
+    return [file for file in files if file.is_file()]
+
+
+def _top(path: str) -> str:
+    return path.replace(":", ".").partition(".")[0]
+
+
+def _imports(source: bytes) -> set[str]:
+    names: set[str] = set()
+    with suppress(SyntaxError, ValueError):  # then nothing can import the file either
+        for node in ast.walk(ast.parse(source)):
+            if isinstance(node, ast.Import):
+                names |= {_top(alias.name) for alias in node.names}
+            elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+                names.add(_top(node.module))
+    return names
