@@ -12,13 +12,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import joblib
-from threadpoolctl import threadpool_limits
 
 from ..base.errors import Failure, UserError, describe
 from ..base.files import write_text
 from ..base.resources import budget, using
 from ..base.streams import safe_printing
-from ..base.threads import thread_count
+from ..base.threads import limited_threads, thread_count
 from ..config.compose import Job
 from ..config.settings import read_settings
 from ..registry.host import host_for
@@ -56,7 +55,7 @@ class Worker:
             raise
         import sklearn  # noqa: F401  (loads its OpenMP library, so that the limit reaches it)
 
-        with threadpool_limits(threads):
+        with limited_threads(threads):
             try:
                 record = runner.run(settings, job.output_dir)
             except KeyboardInterrupt:
