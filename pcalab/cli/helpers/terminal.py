@@ -11,7 +11,7 @@ from rich.text import Text
 
 from ...base.errors import collect_warnings, redact
 from ...base.resources import using
-from ...report.brief import printable
+from ...base.text import printable
 from .bars import Bars
 
 
