@@ -1,5 +1,1 @@
 """The only importer of MLflow, which it imports and calls inside `defaults.our_defaults()`."""
-
-from .defaults import DEFAULTS
-
-__all__ = ["DEFAULTS"]
