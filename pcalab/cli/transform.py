@@ -37,7 +37,7 @@ def main(given: argparse.Namespace) -> int:
     model, (path,), options, memory = read_inputs(given, "DATA", suffixes=SUFFIXES)
     if given.distances and not model.limits:
         raise UserError(
-            "This model has no limits for --distances. Refit it with evaluate=[outliers], as in "
+            "This model has no limits for --distances. Refit it with outliers, as in "
             'pcalab run DATA k=5 "evaluate=[variance,outliers]".'
         )
     limited = [name for name in ("t2", "q") if name in model.limits and given.distances]

@@ -118,7 +118,7 @@ class Composer:
             key = self.varied[0]
             raise UserError(
                 f"{key} is given several values. To sweep over them, add -m. For a list, write "
-                f"{key}=[a,b]; for text with a comma, write \"{key}='a,b'\"."
+                f'"{key}=[a,b]"; for text with a comma, write "{key}=\'a,b\'".'
             )
         for override in self.overrides:
             override.config_loader = self.hydra.config_loader  # for glob()

@@ -55,7 +55,7 @@ def values_of_overrides(words: Iterable[str]) -> dict[str, Any]:
     with hiding():
         overrides = parse(words, ["data"])
         if swept := [override.input_line for override in overrides if override.is_sweep_override()]:
-            raise UserError(f"{swept[0]} has several values. For a list, write KEY=[a,b].")
+            raise UserError(f'{swept[0]} has several values. For a list, write "KEY=[a,b]".')
         values: Any = OmegaConf.create([override.value() for override in overrides])
         resolved: Any = OmegaConf.to_container(values, resolve=True)
     return {o.key_or_group: value for o, value in zip(overrides, resolved, strict=True)}

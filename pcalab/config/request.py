@@ -49,6 +49,8 @@ def split_words(words: Sequence[str]) -> tuple[list[str], list[str]]:
     plain: list[str] = []
     overrides: list[str] = []
     for word in words:
+        if re.fullmatch(r"'[+~]*[\w./@-]+=.*'", word):  # cmd.exe passes single quotes on
+            word = word[1:-1]
         is_override = re.match(r"[+~]{0,2}[A-Za-z_][\w./@-]*=|~[A-Za-z_][\w.]*$", word)
         (overrides if is_override and not os.path.exists(word) else plain).append(word)  # noqa: PTH110
     return plain, overrides

@@ -57,7 +57,8 @@ def _run_of_model(store: Store, reference: str) -> str:
             return store.client.get_logged_model(*found).source_run_id or ""
         version = store.client.get_model_version(*found)
     except MlflowException as error:
-        raise UserError(redact(f"{reference} is not in {store.uri}: {error.message}")) from None
+        place = redact(store.uri)
+        raise UserError(redact(f"{reference} is not in {place}: {error.message}")) from None
     return version.run_id or _run_of(store, str(version.source))
 
 

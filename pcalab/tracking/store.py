@@ -73,7 +73,8 @@ class Store:
             raise
         except Exception as error:
             cause = " ".join(redact(str(error)).split())[:400].rstrip(".")
-            raise Failure(redact(f"The MLflow store at {self.uri} failed: {cause}.")) from None
+            place = redact(self.uri)
+            raise Failure(redact(f"The MLflow store at {place} failed: {cause}.")) from None
 
     def check(self) -> None:
         check_server(self.uri)

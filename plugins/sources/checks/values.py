@@ -74,7 +74,7 @@ def gap_codes(glance: Glance) -> str | None:
     places = listing(dict.fromkeys(name for names in found.values() for name in names), 5)
     return (
         f"{listing(found)} in {places} lies apart from the other values, and was used as a number. "
-        f"If it stands for a gap, set 'data.gaps=[{','.join([*glance.options.gaps, *found])}]'."
+        f'If it stands for a gap, set "data.gaps=[{",".join([*glance.options.gaps, *found])}]".'
     )
 
 

@@ -116,11 +116,14 @@ def find_decimal(cells: Any, separator: str | None) -> str:
     if any(votes.values()):
         return "," if votes[","] > votes["."] else "."
     if unclear[","] and separator == ",":
-        warn(f"In {unclear[','][0]!r}, the comma was read as thousands. If not, set data.decimal=,")
+        warn(
+            f"In {unclear[','][0]!r}, the comma was read as thousands. "
+            'If it is a decimal mark, set "data.decimal=,".'
+        )
     elif example := unclear[","] or (separator == ";" and unclear["."]):
         raise UserError(
             f"{example[0]!r} could have a decimal mark or a thousands separator, and no other "
-            "cell tells which. Name the decimal mark: data.decimal=. or data.decimal=,"
+            'cell tells which. Name the decimal mark: "data.decimal=." or "data.decimal=,".'
         )
     return "."
 
