@@ -14,17 +14,17 @@ if TYPE_CHECKING:
     from .fitting.model import Model
     from .lab.analysis import analyze
     from .lab.calls import run, sweep
-    from .lab.stored import load
+    from .lab.stored.loading import load
 
 __all__ = ["PCA", "Model", "PcalabWarning", "UserError", "analyze", "load", "run", "sweep"]
 
 _HOMES = {
     "PCA": "estimator",
-    "Model": "model",
+    "Model": "fitting.model",
     "PcalabWarning": "base.errors",
     "UserError": "base.errors",
     "analyze": "lab.analysis",
-    "load": "lab.stored",
+    "load": "lab.stored.loading",
     "run": "lab.calls",
     "sweep": "lab.calls",
 }

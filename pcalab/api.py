@@ -6,12 +6,16 @@ from .base.resources import budget, fits, progress, require, should_stream
 from .base.seeds import random_stream, seeded_choice
 from .base.threads import one_blas_thread, thread_count
 from .data.blocks import Array, Block, dense, gaps, is_sparse, shifted, slices
+from .data.contracts import Engine, Format, Reader, Source
+from .data.conventions import Conventions
 from .data.dataset import Dataset
 from .data.inputs import as_text
 from .data.matrix import Matrix
+from .data.notation import Notation
 from .data.rows import Part, Rows
+from .data.schema import Schema
 from .evaluation.context import Context
-from .evaluation.contracts import Evaluation
+from .evaluation.contracts import Evaluation, Evaluator
 from .evaluation.figures import (
     MOST_POINTS,
     Figure,
@@ -27,44 +31,73 @@ from .evaluation.intervals import Interval, corrected_interval
 from .evaluation.metrics import Metric
 from .evaluation.neighbours import Distance, nearest
 from .evaluation.ordering import feature_order
-from .fitting.contracts import Predictor, Solution, Spectrum, State
+from .fitting.contracts import (
+    Batch,
+    Fitted,
+    Head,
+    Method,
+    Outcomes,
+    Preprocessor,
+    Rule,
+    Solution,
+    Solver,
+    Spectrum,
+    State,
+)
+from .fitting.linear import Linear, Predictor
 from .fitting.model import Model
-from .fitting.program import Symbol
 from .fitting.solving import solve, trust_floor
-from .fitting.steps import is_imputer
+from .fitting.symbols import Symbol
 from .registry.hooks import hookimpl
-from .registry.host import PLUGIN_FILE_MODULE, build
+from .registry.host import PLUGIN_FILE_MODULE, build, offered
 from .registry.options import Count, NonNegative, Positive, Share, Whole
 
 __all__ = [
     "Array",
+    "Batch",
     "Block",
     "Context",
+    "Conventions",
     "Count",
     "Dataset",
     "Distance",
+    "Engine",
     "Evaluation",
+    "Evaluator",
     "Failure",
     "Figure",
+    "Fitted",
     "Fold",
+    "Format",
+    "Head",
     "Heatmap",
     "Interval",
+    "Linear",
     "MOST_POINTS",
     "Matrix",
+    "Method",
     "Metric",
     "MissingColumns",
     "Model",
     "NonNegative",
+    "Notation",
+    "Outcomes",
     "PLUGIN_FILE_MODULE",
     "Part",
     "Plot",
     "Positive",
     "Predictor",
+    "Preprocessor",
+    "Reader",
     "Rows",
+    "Rule",
+    "Schema",
     "Series",
     "Share",
     "Skip",
     "Solution",
+    "Solver",
+    "Source",
     "Spectrum",
     "State",
     "Symbol",
@@ -79,13 +112,13 @@ __all__ = [
     "fits",
     "gaps",
     "hookimpl",
-    "is_imputer",
     "is_sparse",
     "listing",
     "match_names",
     "natural",
     "nearest",
     "numbered",
+    "offered",
     "one_blas_thread",
     "picture_strips",
     "plural",

@@ -13,13 +13,13 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from .base.cache import Cache
 from .base.errors import UserError, listing, unknown
-from .data.blocks import Array
+from .data.blocks import Array, dense, is_finite, stack
 from .data.inputs import is_frame, with_plain_gaps
 from .data.matrix import Matrix
 from .data.rows import Rows
+from .fitting.axes import Axes
 from .fitting.batches import Batches
 from .fitting.fit import Fit, Recipe, ShareOfVariance, fit
-from .fitting.model import Model
 from .fitting.solving import rank_of
 from .registry.host import installed
 
@@ -113,7 +113,7 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         kept enough of its rows, and raises after any other. A call that fails changes nothing.
         """
         with self._unchanged_on_failure():
-            started = hasattr(self, "_model") or getattr(self, "_batches", None) is not None
+            started = hasattr(self, "_axes") or getattr(self, "_batches", None) is not None
             X = self._in_order(X) if started else self._first_rows(X)
             rows, center = Rows.of(X), bool(self.center)
             self._check_batch(rows)
@@ -126,7 +126,7 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             self._batches, self.n_samples_seen_ = batches, batches.count
             wanted = self.n_components if isinstance(self.n_components, numbers.Integral) else 0
             enough = batches.count >= max(2, int(wanted)) and batches.root.any()
-            if not (enough or hasattr(self, "_model")):
+            if not (enough or hasattr(self, "_axes")):
                 return self
             earlier = getattr(self, "components_", X)
             dtype = np.promote_types(_float_type(earlier), _float_type(X)).type
@@ -148,10 +148,7 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         return validate_data(self, X, **_INPUT)
 
     def _check_batch(self, rows: Rows) -> None:
-        if cell := rows.find(lambda values: ~np.isfinite(values)):
-            raise UserError(
-                f"The data contains NaN or infinity at row {cell[0]}, column {cell[1]}."
-            )
+        _finite(rows)
         if isinstance(self.n_components, str) and self.n_components != "all":
             raise UserError(
                 "A rule needs the rows themselves. Give partial_fit a count or a share."
@@ -163,15 +160,15 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         center = bool(self.center)
         if getattr(self, "_centred", center) != center:
             raise UserError("center has changed since the first rows. Set it back, or call fit.")
-        batches = getattr(self, "_batches", None) or Batches.of_model(
-            self._model,
+        batches = getattr(self, "_batches", None) or Batches.of_axes(
+            self._axes,
             center=center,
             ddof=getattr(self, "_ddof", self.ddof),
             squared=getattr(self, "_squared", True),
         )
         if batches is None:
             raise UserError(
-                f"partial_fit cannot go on from this fit, which kept only {self._model.k} of the "
+                f"partial_fit cannot go on from this fit, which kept only {self._axes.k} of the "
                 "components. Give every batch to partial_fit of a new PCA, the first one too, "
                 "or call fit on all the rows."
             )
@@ -179,41 +176,46 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def _fit_of(self, batches: Batches, grain: float) -> Fit:
         recipe = self._recipe((batches.count, len(batches.shift)))
-        model, matrix, solution = fit(recipe, batches.matrix(recipe.center, recipe.ddof, grain))
+        axes, matrix, solution = fit(recipe, batches.matrix(recipe.center, recipe.ddof, grain))
         # The rows' own rounding grows with their mean, and limits the rank.
         matrix.mean = batches.shift + batches.remainder
         solution = replace(solution, squared=solution.squared or batches.squared)
-        rank = min(model.k, rank_of(solution, matrix))
-        model = replace(model, mean=matrix.mean, n_samples=batches.count, rank=rank)
-        return Fit(model, matrix, solution)
+        rank = min(axes.k, rank_of(solution, matrix))
+        axes = replace(axes, mean=matrix.mean, n_samples=batches.count, rank=rank)
+        return Fit(axes, matrix, solution)
 
     def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "_model")
+        return hasattr(self, "_axes")
 
     def _keep(self, found: Fit, dtype: Any) -> "PCA":
-        model, matrix, solution = found
-        self._model = model
+        axes, matrix, solution = found
+        self._axes = axes
         self._ddof = self.ddof
         self._squared = solution.squared
-        self.n_samples_, self.n_components_ = model.n_samples, model.k
-        self.solver_, self.rank_ = solution.solver, model.rank
-        self.components_ = model.components.astype(dtype, copy=False)
-        self.mean_ = model.mean.astype(dtype, copy=False)
-        self.explained_variance_ = model.explained_variance.astype(dtype, copy=False)
-        self.explained_variance_ratio_ = model.explained_variance_ratio.astype(dtype, copy=False)
-        self.singular_values_ = np.sqrt(model.explained_variance * matrix.divisor).astype(dtype)
+        self.n_samples_, self.n_components_ = axes.n_samples, axes.k
+        self.solver_, self.rank_ = solution.solver, axes.rank
+        self.components_ = axes.components.astype(dtype, copy=False)
+        self.mean_ = axes.mean.astype(dtype, copy=False)
+        self.explained_variance_ = axes.explained_variance.astype(dtype, copy=False)
+        self.explained_variance_ratio_ = (axes.explained_variance / axes.total_variance).astype(
+            dtype
+        )
+        self.singular_values_ = np.sqrt(axes.explained_variance * matrix.divisor).astype(dtype)
         # The rest of the variance, spread over all the other directions.
-        rest = model.total_variance - model.explained_variance.sum()
+        rest = axes.total_variance - axes.explained_variance.sum()
         if len(solution.values) >= matrix.max_rank:
-            rest = solution.values[model.k :].sum()
-        others = matrix.shape[1] - model.k
+            rest = solution.values[axes.k :].sum()
+        others = matrix.shape[1] - axes.k
         self.noise_variance_ = dtype(max(rest, 0) / others if others else 0)
         return self
 
     def transform(self, X: Any) -> Array:
         """The scores. The columns of a DataFrame are matched by name."""
         X = self._validated(X)
-        return self._current().transform(X).astype(_float_type(X), copy=False)
+        axes = self._current()
+        # In blocks, so that the centred rows are never all held.
+        scores = [axes.whitened(axes.scores(block)) for block in _finite(Rows.of(X))]
+        return stack(scores).astype(_float_type(X), copy=False)
 
     def inverse_transform(self, X: Any) -> Array:
         check_is_fitted(self)
@@ -221,7 +223,9 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         if is_frame(X) and set(X.columns) == set(names):
             X = X[names]
         X = check_array(X, dtype="numeric", ensure_2d=False)
-        rows = self._current().inverse_transform(X).astype(_float_type(X), copy=False)
+        axes = self._current()
+        rows = axes.rebuilt(axes.unwhitened(dense(np.atleast_2d(X))))
+        rows = rows.astype(_float_type(X), copy=False)
         return rows[0] if X.ndim == 1 else rows
 
     def get_covariance(self) -> Array:
@@ -235,15 +239,15 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def score_samples(self, X: Any) -> Array:
         """Each row's log-likelihood under probabilistic PCA, without a d × d matrix."""
         X = self._validated(X)
-        model, noise = self._current(), self._noise()
-        rows = Rows.of(model.checked(X))
-        t2, q = map(np.concatenate, zip(*map(model.distances, rows.dense_blocks()), strict=True))
-        kept = model.explained_variance[: model.rank]
+        axes, noise = self._current(), self._noise()
+        rows = _finite(Rows.of(X))
+        t2, q = map(np.concatenate, zip(*map(axes.distances, rows.dense_blocks()), strict=True))
+        kept = axes.explained_variance[: axes.rank]
         total = t2 + np.log(2 * np.pi * kept).sum()
         if noise:
-            total += q / noise + (X.shape[1] - model.rank) * np.log(2 * np.pi * noise)
+            total += q / noise + (X.shape[1] - axes.rank) * np.log(2 * np.pi * noise)
         else:  # a row outside the components' span is then as good as impossible
-            rounding = 1e-10 * model.total_variance + np.square(8 * rows.grain * model.mean).sum()
+            rounding = 1e-10 * axes.total_variance + np.square(8 * rows.grain * axes.mean).sum()
             total += np.where(q > rounding, q / rounding, 0)
         return (-0.5 * total).astype(_float_type(X))
 
@@ -271,18 +275,18 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         check_is_fitted(self)
         return self._in_order(X)
 
-    def _current(self) -> Model:
-        """The fitted model, with whatever was assigned or set since."""
-        model, changes = self._model, {}
+    def _current(self) -> Axes:
+        """The fitted axes, with whatever was assigned or set since."""
+        axes, changes = self._axes, {}
         for name in ("components", "mean", "explained_variance"):
             public = np.asarray(getattr(self, f"{name}_"))
-            own = getattr(model, name)
+            own = getattr(axes, name)
             if public is not own and not np.array_equal(public, own.astype(public.dtype)):
                 changes[name] = public.astype(np.float64)
-        model = replace(model, whiten=self._whitening(), **changes)  # type: ignore[arg-type]
-        variances = model.explained_variance[: model.k]
-        rank = np.count_nonzero(variances) if "explained_variance" in changes else model.rank
-        return replace(model, explained_variance=variances, rank=min(int(rank), model.k))
+        axes = replace(axes, whiten=self._whitening(), **changes)  # type: ignore[arg-type]
+        variances = axes.explained_variance[: axes.k]
+        rank = np.count_nonzero(variances) if "explained_variance" in changes else axes.rank
+        return replace(axes, explained_variance=variances, rank=min(int(rank), axes.k))
 
     def _whitening(self) -> str:
         whitening = {False: "none", True: "pca", "none": "none", "pca": "pca", "zca": "zca"}
@@ -300,17 +304,15 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         return validate_data(self, X, reset=False, **_INPUT)
 
     def _noise(self) -> float:
-        model = self._model
-        real = model.rank == model.k and model.k < min(
-            model.n_samples - self.center, len(model.mean)
-        )
+        axes = self._axes
+        real = axes.rank == axes.k and axes.k < min(axes.n_samples - self.center, len(axes.mean))
         return float(self.noise_variance_) if real else 0.0
 
     def _covariance_power(self, power: int) -> Array:
         check_is_fitted(self)
-        model, noise = self._current(), self._noise()
-        axes, outside = model.components[: model.rank], noise**power if noise else 0.0
-        result = axes.T * (model.explained_variance[: model.rank] ** power - outside) @ axes
+        axes, noise = self._current(), self._noise()
+        real, outside = axes.components[: axes.rank], noise**power if noise else 0.0
+        result = real.T * (axes.explained_variance[: axes.rank] ** power - outside) @ real
         result.flat[:: len(result) + 1] += outside
         return result.astype(self.components_.dtype)
 
@@ -357,12 +359,21 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             # Ten is scikit-learn's default; run to a tolerance, the solver's own is faster.
             "oversamples": None if self.n_oversamples == 10 else self.n_oversamples,
         }
-        entry = installed().entries.get(name)
+        entry = installed().by_kind[kind].get(name)
         options = [field.name for field in fields(entry.cls)] if entry else []
         values = {
             key: value for key, value in wanted.items() if key in options and value is not None
         }
         return installed().build(name, values, kind)
+
+
+def _finite(rows: Rows) -> Rows:
+    if not is_finite(rows.load()) and (cell := rows.find(lambda values: ~np.isfinite(values))):
+        raise UserError(
+            f"The data contains NaN or infinity at row {cell[0]}, column {cell[1]} (counted from "
+            "0). Remove or fill such cells first."
+        )
+    return rows
 
 
 def _float_type(X: Any) -> Any:

@@ -18,6 +18,7 @@ import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
+from . import api
 from .base.cache import Cache
 from .config.settings import default_config, read_settings
 from .data import blocks
@@ -28,9 +29,9 @@ from .evaluation.contracts import Evaluation
 from .evaluation.figures import to_plain
 from .fitting.contracts import Spectrum
 from .fitting.solving import solve
-from .fitting.steps import fit_steps, is_imputer
-from .registry.hooks import KINDS
+from .fitting.steps import apply_steps, fit_steps
 from .registry.host import installed, shape_fault
+from .registry.plugin import BASES, as_kind
 
 
 def check_plugin(plugin: Any, kind: str | None = None) -> None:
@@ -40,25 +41,27 @@ def check_plugin(plugin: Any, kind: str | None = None) -> None:
     methods fit.
     """
     kinds = [kind] if kind else _offered_as(type(plugin)) or _fitting_kinds(plugin)
-    assert len(kinds) == 1 and kinds[0] in KINDS, (
-        f"say which kind of plugin this is with kind=. The kinds and their methods are {KINDS}"
+    assert len(kinds) == 1 and kinds[0] in BASES, (
+        f"say which kind of plugin this is with kind=. The kinds are {', '.join(BASES)}"
     )
     fault = shape_fault(kinds[0], type(plugin))
     assert fault is None, fault
-    _CHECKS[kinds[0]](plugin)
+    if check := _CHECKS.get(kinds[0]):  # a format and a head need a file and a model
+        check(as_kind(plugin, BASES[kinds[0]]))
 
 
 def _offered_as(cls: type) -> list[str]:
     module = sys.modules.get(cls.__module__)
-    hooks = {kind: getattr(module, f"pcalab_{kind}s", list) for kind in KINDS}
-    known = [entry.kind for entry in installed().entries.values() if entry.cls is cls]
+    hooks = {kind: getattr(module, f"pcalab_{kind}s", list) for kind in BASES}
+    known = [kind for kind, base in BASES.items() if issubclass(cls, base)]
     return known or [kind for kind, hook in hooks.items() if cls in hook()]
 
 
 def _fitting_kinds(plugin: Any) -> list[str]:
     """The kinds whose methods it has: all of them, or failing that, some."""
-    has = {kind: [hasattr(plugin, name) for name in methods] for kind, methods in KINDS.items()}
-    return [kind for kind in KINDS if all(has[kind])] or [kind for kind in KINDS if any(has[kind])]
+    kinds = {kind: base.__abstractmethods__ for kind, base in BASES.items() if base.configurable}
+    has = {kind: [name in dir(plugin) for name in methods] for kind, methods in kinds.items()}
+    return [kind for kind in has if all(has[kind])] or [kind for kind in has if any(has[kind])]
 
 
 def _planted(n: int, d: int, rank: int = 3) -> np.ndarray:
@@ -85,23 +88,26 @@ def _check_source(source: Any) -> None:
 
 def _check_preprocessor(plugin: Any) -> None:
     values = np.array(_planted(60, 20))
-    if is_imputer(plugin):
+    if plugin.imputer:
         values[::7, 3] = np.nan
     values.flags.writeable = False
     (step,), rows = fit_steps([plugin], Rows.of(values), 1)
     result = rows.load()
     assert np.isfinite(result).all(), "the result must be finite"
+    names = plugin.names(api.numbered("x", 20), step.state)
+    assert len(names) == result.shape[1], "`names` must name each column that it gives"
     assert all(x.dtype.kind in "fiub" for x in step.state.values()), "state must be numeric arrays"
     assert_allclose(
-        step.apply(values[:1]), result[:1], err_msg="a row must not depend on the others"
+        apply_steps([step], values[:1]), result[:1], err_msg="a row must not depend on the others"
     )
     assert_allclose(fit_steps([plugin], _streamed(values), 1)[1].load(), result, 1e-7, 1e-9)
-    if getattr(plugin, "sparse", False):
-        assert_allclose(blocks.dense(step.apply(sparse.csr_array(values))), result, 1e-9, 1e-12)
-    if is_imputer(plugin):
+    if plugin.sparse:
+        from_sparse = apply_steps([step], sparse.csr_array(values))
+        assert_allclose(blocks.dense(from_sparse), result, 1e-9, 1e-12)
+    if plugin.imputer:
         seen = ~np.isnan(values)
         assert_array_equal(result[seen], values[seen], "observed cells must not change")
-    elif hasattr(plugin, "invert"):
+    elif plugin.inverts:
         assert_allclose(plugin.invert(result, step.state), values, 1e-9)
 
 
@@ -121,7 +127,9 @@ def _check_solver(solver: Any) -> None:
 def _check_method(method: Any) -> None:
     rows = np.abs(_planted(80, 6)) + 1
     rows.flags.writeable = False
-    state = method.fit(rows, 3)
+    labels = np.argsort(np.argsort(rows[:, 0])) // 20
+    outcomes = [api.Outcomes(api.as_text(labels), rows[:, 1], None)] if method.supervised else []
+    state = method.fit(rows, 3, *outcomes)
     assert all(np.asarray(x).dtype.kind in "fiub" for x in state.values()), (
         "the state must be arrays"
     )
@@ -134,8 +142,8 @@ def _check_method(method: Any) -> None:
     )
     close = partial(np.allclose, atol=1e-6 * np.abs(scores).max())
     assert close(method.transform(rows[7:8], state), scores[7:8]), "it must treat each row alone"
-    assert close(method.transform(rows, method.fit(rows, 3)), scores), "it needs a seed"
-    if hasattr(method, "invert"):
+    assert close(method.transform(rows, method.fit(rows, 3, *outcomes)), scores), "it needs a seed"
+    if method.inverts:
         error = np.square(method.invert(scores, state) - rows).mean()
         assert error < rows.var(axis=0).mean(), "invert must do better than the mean"
 
@@ -161,9 +169,7 @@ def _check_evaluator(evaluator: Any) -> None:
         supplementary={"beside": values[:, 1]},
     )
     settings = read_settings(default_config() | {"k": 3, "preprocess": "none"}, installed())
-    settings.plugins |= {
-        name: installed().build(name, {}) for name in getattr(evaluator, "uses", ())
-    }
+    settings.plugins |= {name: installed().build(name, {}) for name in evaluator.uses}
     found, again = (evaluator.evaluate(settings.context(data, Cache(1e8))) for _ in range(2))
     assert isinstance(found, Evaluation), "evaluate() must return an Evaluation"
     assert found.metrics or found.findings or found.tables or found.figures, "it found nothing"

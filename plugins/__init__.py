@@ -1,6 +1,6 @@
 """The built-in plugins. They register through the same entry point and hooks as anyone's."""
 
-from pcalab.api import hookimpl
+from pcalab.api import Linear, hookimpl
 
 from .engines.dask import Dask
 from .engines.local import Local
@@ -17,13 +17,17 @@ from .evaluation.retrieval import Retrieval
 from .evaluation.solver_error import SolverError
 from .evaluation.supplementary import Supplementary
 from .evaluation.variance import Variance
+from .heads.limits import Limits
+from .heads.unsaved import Unsaved
 from .methods.factor_analysis import FactorAnalysis
 from .methods.ica import Ica
 from .methods.kernel_pca import KernelPca
 from .methods.nmf import Nmf
+from .methods.pca import Pca
 from .methods.random_projection import RandomProjection
 from .methods.robust_pca import RobustPca
 from .methods.sparse_pca import SparsePca
+from .preprocessing.categories import Categories
 from .preprocessing.indicators import Indicators
 from .preprocessing.iterative import Iterative
 from .preprocessing.log import Log
@@ -85,6 +89,7 @@ def pcalab_preprocessors() -> list[type]:
         Msc,
         Savgol,
         TopVariable,
+        Categories,
         Indicators,
         Mean,
         Iterative,
@@ -98,7 +103,7 @@ def pcalab_solvers() -> list[type]:
 
 @hookimpl
 def pcalab_methods() -> list[type]:
-    return [KernelPca, SparsePca, Ica, FactorAnalysis, Nmf, RobustPca, RandomProjection]
+    return [Pca, KernelPca, SparsePca, Ica, FactorAnalysis, Nmf, RobustPca, RandomProjection]
 
 
 @hookimpl
@@ -123,6 +128,11 @@ def pcalab_evaluators() -> list[type]:
         Denoise,
         Retrieval,
     ]
+
+
+@hookimpl
+def pcalab_heads() -> list[type]:
+    return [Linear, Limits, Unsaved]
 
 
 @hookimpl

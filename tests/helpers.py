@@ -14,7 +14,7 @@ from pcalab.api import Dataset, Part, Rows, build, slices
 from pcalab.base.cache import Cache
 from pcalab.base.errors import collect_warnings
 from pcalab.config.settings import default_config, read_settings
-from pcalab.lab.experiment import load_data, run_experiment
+from pcalab.lab.run.experiment import load_data, run_experiment
 from pcalab.registry.host import installed
 
 ROOT = Path(__file__).resolve().parents[1]

@@ -109,10 +109,11 @@ def _as_table(names: Sequence[str], block: Sequence[Any], text: Callable[[str], 
     def column(values: Any) -> Any:
         if isinstance(values, np.ndarray) and values.dtype.kind in "fiub":
             return pa.array(values, from_pandas=True)
-        if any(isinstance(cell, str) for cell in values):
-            return pa.array(
-                [None if cell is None else text(encodable(str(cell))) for cell in values]
-            )
+        is_text = isinstance(values, np.ndarray) and values.dtype.kind == "U"
+        if is_text or any(isinstance(cell, str) for cell in values):
+            cells = values.tolist() if is_text else values  # which gives None for a masked one
+            written = [None if cell is None else text(encodable(str(cell))) for cell in cells]
+            return pa.array(written, pa.string())
         return pa.array(list(values), from_pandas=True)
 
     return pa.table([column(values) for values in block], names=list(map(encodable, names)))

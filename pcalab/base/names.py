@@ -1,7 +1,7 @@
 """Making, matching and sorting the names of columns and rows."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import Any
 
 
@@ -35,3 +35,8 @@ def natural(name: str) -> list[Any]:
 def title(name: str) -> str:
     """A plugin's name as a heading."""
     return name.replace("_", " ").capitalize()
+
+
+def apart(name: str, taken: Container[str]) -> str:
+    """The name, with underscores after it until it is none of those taken."""
+    return apart(f"{name}_", taken) if name in taken else name

@@ -41,9 +41,9 @@ def main(given: argparse.Namespace) -> int:
     for row in rows:
         row["angle"] = None
         if not row["error"]:
-            model = history.model(store, row["run_id"])
-            first = first or model
-            row["angle"] = comparison.angle_between(first, model)
+            subspace = history.subspace(store, row["run_id"])
+            first = first or subspace
+            row["angle"] = comparison.angle_between(first, subspace)
 
     if given.json:
         for record, row in zip(records, rows, strict=True):

@@ -68,7 +68,7 @@ def main(given: argparse.Namespace) -> int:
 
 def _album(run: str, uri: str | None) -> "Album":
     """Of a run's folder or id, or of a sweep's tag."""
-    from ..lab.stored import whole_record
+    from ..lab.stored.loading import whole_record
     from ..report.curves import curves
     from ..report.paper.album import Album
     from ..tracking import history

@@ -24,9 +24,8 @@ def main(given: argparse.Namespace) -> int:
         warn_of_plugins(host)
     for kind in KINDS:
         blocks = []
-        for name in host.names(kind):
-            _, cls, origin = host.entries[name]
-            options = defaults(cls)
+        for name, (_, cls, origin) in host.by_kind[kind].items():
+            options = defaults(cls) if cls.configurable else {}
             if given.json:
                 entry = {"name": name, "kind": kind, "origin": origin, "options": options}
                 terminal.data(json.dumps(entry) + "\n")

@@ -17,7 +17,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(given: argparse.Namespace) -> int:
     from ..base.files import write_text
-    from ..lab.outputs import record_in
+    from ..lab.run.outputs import record_in
     from ..report.page import run_page
     from ..report.sweep import sweep_page
     from ..tracking import history, links
@@ -30,7 +30,7 @@ def main(given: argparse.Namespace) -> int:
     store, names = store_and_names(given.words)
     (name,) = exactly(names, "RUN")
     if given.output and given.output.suffix == ".xlsx":
-        from ..lab.stored import Stored
+        from ..lab.stored.loading import Stored
         from ..report.workbook import write_workbook
 
         record = history.record(store, history.find(store, name))

@@ -17,8 +17,8 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(given: argparse.Namespace) -> int:
-    from ..lab.execute import raise_if_failed
-    from ..lab.repeating import repeat
+    from ..lab.stored.repeating import repeat
+    from ..lab.sweep.execute import raise_if_failed
     from ..results.record import Record
     from ..tracking import history
     from ..tracking.store import open_store

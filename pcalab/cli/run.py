@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from ..config.request import Request, add_run_flags, request_from
 
 if TYPE_CHECKING:
-    from ..lab.execute import Finished
+    from ..lab.sweep.execute import Finished
     from ..results.record import Record
     from .helpers.terminal import Terminal
 
@@ -53,7 +53,7 @@ def carry_out(request: Request, given: argparse.Namespace) -> int:
         answered.append(record)
 
     with terminal.working():
-        from ..lab.execute import execute, raise_if_failed
+        from ..lab.sweep.execute import execute, raise_if_failed
 
         finished = execute(request, on_job, on_answer=None if given.json else on_answer)
     if finished.sweep_dir is None:

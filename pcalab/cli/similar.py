@@ -28,7 +28,8 @@ def main(given: argparse.Namespace) -> int:
     from ..base.files import write_csv
     from ..base.resources import require, using
     from ..evaluation.neighbours import nearest
-    from ..lab.applying import read_for, scores_of
+    from ..lab.applying.reading import read_for
+    from ..registry.host import host_for
     from .helpers.saved import read_inputs
     from .helpers.terminal import Terminal
 
@@ -37,12 +38,14 @@ def main(given: argparse.Namespace) -> int:
         raise UserError("--top must be at least 1.")
     model, paths, options, memory = read_inputs(given, "DATA", "QUERY")
     with using(memory=memory), terminal.working():
-        data = read_for(model, paths[0], options)
-        queries = read_for(model, paths[1], {k: v for k, v in options.items() if k != "labels"})
+        host = host_for(given.plugin)
+        data = read_for(model.inputs, paths[0], options, host)
+        options.pop("labels", None)  # they are those of DATA
+        queries = read_for(model.inputs, paths[1], options, host)
         each = 16 * len(model.score_names) + 500 * min(given.top, len(data))
         require(len(queries) * each, "Answering these queries", "Split QUERY into parts")
-        asked = np.concatenate([scores_of(model, block) for block in queries.rows])
-        scores = (scores_of(model, block) for block in data.rows)
+        asked = np.concatenate([model.usable_scores(block) for block in queries.rows])
+        scores = (model.usable_scores(block) for block in data.rows)
         found, distances = nearest(asked, scores, given.top, given.distance)
 
     answers: list[dict[str, Any]] = []

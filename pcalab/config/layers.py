@@ -14,10 +14,10 @@ from yaml import YAMLError
 
 from ..base.errors import UserError, unknown
 from ..registry import options
-from ..registry.host import Host
+from ..registry.host import Host, installed
 from .hidden import hide
 from .overrides import uninterpolated
-from .settings import default_config
+from .settings import default_config, reader_of
 
 BASE = "pcalab_base"
 
@@ -36,7 +36,7 @@ def store_defaults(host: Host, stamp: str) -> dict[str, Any]:
     base = default_config(host)
     del base["defaults"]  # the primary config chooses the data, as in any Hydra app
     base["hydra"] |= {"run": {"dir": f"outputs/{stamp}"}, "sweep": {"dir": f"multirun/{stamp}"}}
-    for name, entry in host.entries.items():
+    for name, entry in [*host.by_kind["source"].items(), *host.entries.items()]:
         section = uninterpolated(options.defaults(entry.cls))
         if "seed" in section:
             section["seed"] = "${seed}"
@@ -98,7 +98,7 @@ def _entries(
     if isinstance(data, str):
         choice = own.pop("data")
     elif not choice and chooses_data(own):
-        choice = own["data"].get("name", "file")
+        choice = own["data"].get("name", reader_of(installed()).name)
         if choice not in sources:
             raise unknown("data", choice, sources)
     ours = () if has_config else ("config", "/config")

@@ -15,8 +15,8 @@ from ..base.errors import UserError, redact
 from ..registry.host import installed
 from ..registry.options import hints
 from .hidden import hide, hiding
+from .settings import reader_of
 
-ALIASES = {"engine.address": "dask.address"}
 _URI_IN_A_LIST = re.compile(r"""(?<=['"])[\w+.-]+://[^'"]+|[\w+.-]+://[^,\]}]+""")
 _NOT_TEXT = re.compile(r"(?i)[+-]?([\d_.]+(e[+-]?\d+)?|inf|nan)|true|false")
 
@@ -61,6 +61,13 @@ def values_of_overrides(words: Iterable[str]) -> dict[str, Any]:
     return {o.key_or_group: value for o, value in zip(overrides, resolved, strict=True)}
 
 
+def full_key(key: str) -> str:
+    """`engine.OPTION` stands for that option of the engine that has it."""
+    section, _, option = key.partition(".")
+    engines = installed().by_kind["engine"] if section == "engine" else {}
+    return next((f"{name}.{option}" for name, x in engines.items() if option in hints(x.cls)), key)
+
+
 def by_key(overrides: Sequence[Override]) -> dict[str, Override]:
     return {override.key_or_group: override for override in overrides}
 
@@ -85,7 +92,7 @@ def count_values(override: Override) -> int:
 @cache
 def _text_keys() -> set[str]:
     """The options of the file source that take text, or lists of it."""
-    options = hints(installed().entries["file"].cls)
+    options = hints(reader_of(installed()))
     return {f"data.{name}" for name, hint in options.items() if str in get_args(hint)}
 
 
@@ -103,7 +110,7 @@ def _without_secrets(value: str) -> str:
 
 def _parse(parser: OverridesParser, word: str, known: str) -> Override:
     key, equals, value = word.partition("=")
-    key = ALIASES.get(key, key)
+    key = full_key(key)
     if redact(value) != value:
         value = _without_secrets(value)
     attempts = [value]

@@ -11,17 +11,15 @@ from ..base.cache import Cache
 from ..base.errors import UserError, redact, unknown, warn
 from ..base.passwords import each_text
 from ..base.resources import parse_bytes
+from ..data.contracts import Reader
 from ..data.dataset import Dataset
 from ..evaluation.context import Context
 from ..evaluation.folds import CrossValidation
+from ..fitting.contracts import Method, Preprocessor
 from ..fitting.fit import Recipe, ShareOfVariance
-from ..fitting.steps import is_imputer
-from ..registry.host import Host, installed
+from ..registry.host import Host
 from ..registry.options import Count, Whole, construct, hints, values_of
 from ..results.record import Goal
-
-FOR_LEVELS = "indicators"  # the step that weighs the levels of categorical columns
-FOR_MIXED_UNITS = "standardize"  # what preprocess=auto does to features without a shared scale
 
 
 @dataclass(frozen=True)
@@ -80,6 +78,8 @@ class Settings:
     sweep: Sweeping
     seed: int
     memory: int | None
+    host: Host
+    automatic: list[Preprocessor]  # the steps that a run may add unasked
     plugins: dict[str, Any] = field(default_factory=dict)
 
     @property
@@ -91,31 +91,44 @@ class Settings:
     def engine(self) -> Any:
         return self.plugins[self.keys.engine]
 
-    def steps(self, data: Dataset | None) -> list[str]:
-        """The names of the preprocessing steps, with `auto` decided by the data."""
-        names = list(self.keys.preprocess)
-        if names == ["auto"] and data is not None:
-            return [] if data.shared_scale else [FOR_MIXED_UNITS]
-        return names
+    def steps(self, data: Dataset) -> list[Preprocessor]:
+        """Those that the user asked for, with `auto` decided by the data."""
+        if self.keys.preprocess == ("auto",):
+            return self._automatic("auto", data)[-1:]
+        return [self.plugins[name] for name in self.keys.preprocess]
+
+    @property
+    def imputer(self) -> Preprocessor | None:
+        return self.plugins.get(self.keys.missing)
+
+    @property
+    def method(self) -> Method:
+        return self.plugins[self.keys.method]
 
     def recipe(self, data: Dataset) -> Recipe:
         keys, plugins = self.keys, self.plugins
-        imputer = [keys.missing] if keys.missing in plugins else []
-        steps = tuple(plugins[name] for name in imputer + self.steps(data))
-        _check_steps(steps, data, keys.method)
-        if data.levels:
-            count = sum(map(len, data.levels.values()))
-            steps += (installed().built_in[FOR_LEVELS].cls(count),)
+        asked = self.steps(data)
+        _check_steps(asked, data, self.method)
+        imputers = [self.imputer] if self.imputer else []
         k = 1.0 if keys.k == "all" else keys.k
         return Recipe(
             solver=plugins[keys.solver],
             k=ShareOfVariance(k) if isinstance(k, float) else plugins.get(k, k),
-            steps=steps,
+            steps=(
+                *self._automatic("first", data),
+                *imputers,
+                *asked,
+                *self._automatic("last", data),
+            ),
             center=keys.center,
             ddof=keys.ddof,
             whiten=str(keys.whiten),
-            method=None if keys.method == "pca" else plugins[keys.method],
+            method=None if self.method.principal else self.method,
         )
+
+    def _automatic(self, place: str, data: Dataset) -> list[Preprocessor]:
+        found = (step.for_data(data) for step in self.automatic if step.automatic == place)
+        return [step for step in found if step is not None]
 
     def context(self, data: Dataset, cache: Cache) -> Context:
         """Fit the data, for evaluators to measure."""
@@ -124,7 +137,8 @@ class Settings:
     def params(self, data: Dataset | None = None) -> dict[str, Any]:
         """The config as flat, dotted keys, without what is unset or says only where to log."""
         config = {k: v for k, v in self.config.items() if k not in ("tracking", "sweep")}
-        config["preprocess"] = _one_or_list(self.steps(data))
+        if data is not None:
+            config["preprocess"] = _one_or_list([step.name for step in self.steps(data)])
         flat = {"data" if k == "data.name" else k: v for k, v in flatten(config).items()}
         return {k: v for k, v in flat.items() if v is not None and (v != [] or k == "evaluate")}
 
@@ -136,6 +150,11 @@ def default_config(host: Host | None = None) -> dict[str, Any]:
         return config
     config["evaluate"] = [name for name in config["evaluate"] if name not in host.displaced()]
     return {key: value for key, value in config.items() if key not in host.entries}
+
+
+def reader_of(host: Host) -> type[Reader]:
+    """The source behind a DATA path."""
+    return host.ours("source", lambda cls: issubclass(cls, Reader))
 
 
 def flatten(config: Mapping[str, Any]) -> dict[str, Any]:
@@ -166,7 +185,7 @@ def read_settings(config: Mapping[str, Any], host: Host) -> Settings:
         return host.build(name, options, kind)
 
     data = dict(config.get("data", {}))
-    source = build(data.pop("name", "file"), data, "source")
+    source = build(data.pop("name", reader_of(host).name), data, "source")
     cv = construct(CrossValidation, config.get("cv", {}), "cv")
     tracking = construct(Tracking, config.get("tracking", {}), "tracking")
     sweep = construct(Sweeping, config.get("sweep", {}), "sweep")
@@ -188,34 +207,38 @@ def read_settings(config: Mapping[str, Any], host: Host) -> Settings:
         "sweep": values_of(sweep),
     }
     memory = None if keys.memory is None else parse_bytes(keys.memory)
-    settings = Settings(used, keys, source, cv, tracking, sweep, keys.seed, memory)
+    preprocessors = {name: entry.cls for name, entry in host.by_kind["preprocessor"].items()}
+    automatic = [
+        build(name, config.get(name, {}), "preprocessor") if cls.configurable else cls()
+        for name, cls in preprocessors.items()
+        if cls.automatic
+    ]
+    settings = Settings(used, keys, source, cv, tracking, sweep, keys.seed, memory, host, automatic)
 
     def use(name: str, kind: str | None) -> None:
         plugin = settings.plugins[name] = build(name, config.get(name, {}), kind)
-        if values := values_of(plugin):
+        if (values := values_of(plugin)) and host.entries[name].cls is type(plugin):
             used[name] = values
-        for other in getattr(plugin, "uses", ()):
+        for other in plugin.uses:
             use(other, None)
 
-    imputers = [name for name in host.names("preprocessor") if is_imputer(host.entries[name].cls)]
+    imputers = [name for name in host.names("preprocessor") if preprocessors[name].imputer]
     others = [name for name in host.names("preprocessor") if name not in imputers]
     if keys.missing in imputers:
         use(keys.missing, "preprocessor")
     elif keys.missing not in ("drop", "error"):
         raise unknown("value of missing", keys.missing, [*imputers, "drop", "error"])
-    for name in [FOR_MIXED_UNITS] if steps == ["auto"] else steps:
+    for name in [] if steps == ["auto"] else steps:
         if name not in others:
             alone = ["auto"] if len(steps) == 1 else []
             raise unknown("preprocessor", name, [*alone, "none", *others])
         use(name, "preprocessor")
     use(keys.solver, "solver")
-    if keys.method != "pca":
-        if keys.method not in host.names("method"):
-            raise unknown("method", keys.method, ["pca", *host.names("method")])
+    use(keys.method, "method")
+    if not settings.method.principal:
         if keys.whiten != "none":
-            raise UserError(f"whiten is for method=pca. Leave it out with method={keys.method}.")
-        use(keys.method, "method")
-        if not (keys.center or getattr(settings.plugins[keys.method], "nonnegative", False)):
+            raise UserError(f"whiten is for PCA. Leave it out with method={keys.method}.")
+        if not (keys.center or settings.method.nonnegative):
             raise UserError(f"method={keys.method} centres for itself. Leave out center=false.")
     if keys.k in host.names("rule"):
         use(keys.k, "rule")
@@ -235,16 +258,16 @@ def warn_of_plugins(host: Host, set_keys: Iterable[str] = (), used: Iterable[str
             warn(f"{key} is set, but no job uses {plugin}, so it has no effect.")
 
 
-def _check_steps(steps: Iterable[Any], data: Dataset, method: str) -> None:
-    for step in (step for step in steps if not is_imputer(step)):
-        if data.levels and not hasattr(step, "invert"):
+def _check_steps(steps: Iterable[Preprocessor], data: Dataset, method: Method) -> None:
+    for step in steps:
+        if data.levels and not step.inverts:
             raise UserError(
                 f"{step.name} would mix categories with numbers. Leave one of them out."
             )
-        if data.rowless and not (hasattr(step, "scales") or hasattr(step, "selects")):
+        if data.rowless and not (step.scales or step.rowless):
             raise UserError(f"{step.name} needs the rows, and data.matrix has none.")
-    if data.rowless and method != "pca":
-        raise UserError(f"method={method} needs the rows, and data.matrix has none.")
+    if data.rowless and not method.principal:
+        raise UserError(f"method={method.name} needs the rows, and data.matrix has none.")
 
 
 def _one_or_list(names: list[str]) -> str | list[str]:

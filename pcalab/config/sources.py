@@ -15,6 +15,7 @@ from ..registry.host import Host
 from .layers import Repository, chooses_data, is_data_entry, over_base, read_file
 from .overrides import by_key, literal, parse
 from .request import Request, shipped_sweeps
+from .settings import reader_of
 
 PRIMARY = "pcalab_primary"
 
@@ -23,16 +24,16 @@ def given_overrides(
     request: Request, host: Host, keys: list[str], own: dict
 ) -> dict[str, Override]:
     """The overrides of the command, with its DATA among them."""
-    words = list(request.overrides)
+    words, reader = list(request.overrides), reader_of(host).name
     if request.data is not None:
-        words = ["data=file", f"data.path={literal(request.data)}", *words]
+        words = [f"data={reader}", f"data.path={literal(request.data)}", *words]
     added = [word.lstrip("+").partition("=")[0] for word in words if word.startswith("+")]
     given = by_key(parse(words, [*keys, *added, "data"]))
     if "data.path" in given and "data" not in given and "data" not in own:
-        given = by_key(parse(["data=file"], [])) | given
+        given = by_key(parse([f"data={reader}"], [])) | given
     if request.data in host.names("source") and not Path(request.data).exists():
         raise UserError(f"There is no file {request.data}. Did you mean data={request.data}?")
-    if request.data is not None and given["data"].value() != "file":
+    if request.data is not None and given["data"].value() != reader:
         raise UserError("Give either a DATA path or data=NAME, not both.")
     return given
 

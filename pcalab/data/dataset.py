@@ -9,12 +9,14 @@ import numpy as np
 
 from ..base.errors import UserError, listing
 from ..base.identity import digest
-from ..base.names import numbered
+from ..base.names import natural, numbered
 from ..base.seeds import seeded_choice
 from .blocks import Array
+from .conventions import Conventions
 from .fingerprint import digest_of_rows
 from .inputs import as_text
 from .rows import Rows
+from .schema import Schema
 
 SPLITS = ("train", "validation", "test", "supplementary")
 _BY_ROW = ("labels", "groups", "targets", "split")
@@ -40,10 +42,11 @@ class Dataset:
     targets: Any = None  # a number to predict for each row, or NaN
     target_name: str = "target"
     split: Any = None  # for each row, one of SPLITS
-    # For each categorical feature, the names of its codes 0, 1, … A run turns them into indicators.
+    # The last features may be categories. Each has the names of its levels 0, 1, …; -1 is none.
     levels: Mapping[str, Sequence[str]] = field(default_factory=dict)
     supplementary: Mapping[str, Array] = field(default_factory=dict)  # columns of floats, or text
     rowless: bool = False  # the rows are made up, to have a covariance that the user gave
+    conventions: Conventions = field(default_factory=Conventions)  # how its cells were read
 
     def __post_init__(self) -> None:
         if not isinstance(self.rows, Rows):
@@ -94,6 +97,41 @@ class Dataset:
             **{role: values[which] for role, values in roles.items() if values is not None},
         )
 
+    def with_levels(self, levels: Mapping[str, Sequence[str]] | None = None) -> "Dataset":
+        """Its categories numbered by these levels, or else by those that the training rows have."""
+        if not self.levels:
+            return self
+        values = np.array(self.rows.load(), float)
+        trained = slice(None) if self.split is None else self.split == "train"
+        columns = range(self.rows.width - len(self.levels), self.rows.width)
+        codes = {
+            name: values[:, at].astype(int) for name, at in zip(self.levels, columns, strict=True)
+        }
+        if levels is None:
+            levels = {
+                name: sorted({self.levels[name][i] for i in np.unique(x[trained])}, key=natural)
+                for name, x in codes.items()
+            }
+        for at, name, known in zip(columns, self.levels, levels.values(), strict=True):
+            present, which = np.unique(codes[name], return_inverse=True)
+            names = [self.levels[name][i] for i in present]
+            values[:, at] = self.conventions.level_codes(name, names, known)[which]
+        return replace(self, rows=Rows.of(values, self.rows.grain), levels=levels)
+
+    @property
+    def schema(self) -> Schema:
+        """What a model of this data expects of new rows."""
+        present = {"id": self.ids, "label": self.labels, "target": self.targets}
+        names = {"id": self.id_name, "label": self.label_name, "target": self.target_name}
+        return Schema(
+            self.features,
+            self.levels,
+            self.conventions,
+            roles={role: name for role, name in names.items() if present[role] is not None},
+            image_shape=self.image_shape,
+            rowless=self.rowless,
+        )
+
     def among(self, *splits: str) -> "Dataset":
         """The rows of these splits. Data without a split is all for training."""
         if self.split is None or (wanted := np.isin(self.split, splits)).all():
@@ -116,7 +154,15 @@ class Dataset:
     def digests(self) -> dict[str, str]:
         """A digest of each field and annotation. Where the data came from is no part of it."""
         parts = {field.name: getattr(self, field.name) for field in fields(self)}
-        for name in ("name", "notes", "origin", "rows", "annotations", "supplementary"):
+        for name in (
+            "name",
+            "notes",
+            "origin",
+            "rows",
+            "annotations",
+            "supplementary",
+            "conventions",
+        ):
             del parts[name]
         parts |= {f"column {name}": values for name, values in self.annotations.items()}
         parts |= {f"supplementary {name}": x for name, x in self.supplementary.items()}

@@ -120,7 +120,7 @@ class Matrix:
                 # This pass has seen all that a pass for the statistics would.
                 found = Moments.of(shift, np.full(d, n), sums, product.diagonal(), self.rows.grain)
                 if np.isfinite(found.scatter).all() and not (single and found.constant.all()):
-                    vars(self.rows)["moments"] = found
+                    self.rows.assume(found)
         _ = self.moments
         if self.center:
             product -= np.outer(sums, sums / n)

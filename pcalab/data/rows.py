@@ -173,11 +173,15 @@ class Rows:
 
     def sample(self, seed: int, user: str) -> Block:
         """As many seeded rows as fit in memory with room to work on them. Says so if not all."""
+        which = self.sampled(seed, user)
+        return self.load() if len(which) == len(self) else self.take(which).load()
+
+    def sampled(self, seed: int, user: str) -> Array:
+        """The positions of those rows."""
         size = max(10, min(100_000, resources.budget() // (64 * self.width)))
-        if size >= len(self):
-            return self.load()
-        warn(f"{user} was fitted on a seeded sample of {size:,} of the {len(self):,} rows.")
-        return self.take(seeded_choice(len(self), size, seed)).load()
+        if size < len(self):
+            warn(f"{user} was fitted on a seeded sample of {size:,} of the {len(self):,} rows.")
+        return seeded_choice(len(self), size, seed)
 
     def find(self, test: Callable[[Array], Array]) -> tuple[int, int] | None:
         """The row and column of the first cell that passes `test`."""
@@ -188,6 +192,10 @@ class Rows:
                 return start + int(rows[0]), int(columns[0])
             start += block.shape[0]
         return None
+
+    @property
+    def has_gaps(self) -> bool:
+        return bool(self.moments.count.min() < len(self))
 
     @cached_property
     def shift(self) -> Array:
@@ -201,7 +209,11 @@ class Rows:
     def find_moments(self, passing: Iterable[Block]) -> None:
         """Take the moments from a pass over the stored blocks that is made anyway."""
         found = reduce(add, in_order(partial(column_sums, shift=self.shift), passing))
-        vars(self)["moments"] = self._moments(*found)
+        self.assume(self._moments(*found))
+
+    def assume(self, moments: Moments) -> None:
+        """Take these for the rows' moments, and so spare a pass."""
+        vars(self)["moments"] = moments  # where `cached_property` keeps them
 
     def _moments(self, count: Array, sums: Array, squares: Array) -> Moments:
         with np.errstate(invalid="ignore", over="ignore"):

@@ -56,11 +56,7 @@ def _classes(values: Array, empty: str) -> dict[str, list[Any]]:
 
 
 def _categories(data: Dataset) -> dict[str, Array]:
-    """Categorical features as they were before they became indicators."""
-    found, start = {}, len(data.features) - sum(map(len, data.levels.values()))
-    for name, levels in data.levels.items():
-        cells = data.rows.load()[:, start : (start := start + len(levels))]
-        found[name] = np.where(
-            cells.any(axis=1), np.array(levels, object)[cells.argmax(axis=1)], ""
-        )
+    found = {}
+    for at, (name, levels) in enumerate(data.levels.items(), data.rows.width - len(data.levels)):
+        found[name] = np.array([*levels, ""], object)[data.rows.load()[:, at].astype(int)]
     return found

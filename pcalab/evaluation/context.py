@@ -2,7 +2,7 @@
 
 import copy
 import re
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -10,18 +10,23 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ..base.cache import Cache
-from ..base.errors import Skip, UserError, collect_warnings, warn
+from ..base.errors import Failure, Skip, UserError, collect_warnings, warn
 from ..base.resources import budget
 from ..base.seeds import seeded_choice
 from ..data.blocks import Array
 from ..data.dataset import Dataset
 from ..data.rows import Rows
+from ..data.schema import Schema
+from ..fitting.axes import Axes
+from ..fitting.contracts import Fitted, Method
 from ..fitting.fit import Fit, Recipe, ShareOfVariance, apply_rule, check_count, fit, prepare
 from ..fitting.methods import fit_method
 from ..fitting.model import Model
+from ..fitting.steps import Step
+from ..registry.host import installed
 from .folds import CrossValidation, Fold, cut_folds, cut_once
 from .leaks import MATTERS, describe_leak
-from .refitting import Refitter, fit_at_most
+from .refitting import Refit, Refitter, fit_at_most
 
 T = TypeVar("T")
 MANY_FOLDS = 25  # past which only their models are cached, and not their rows
@@ -51,13 +56,20 @@ class Context:
         self._recipe, self._cv, self._plugins, self._cache = recipe, cv, plugins, cache
         self._said: set[str] = set()
         self._evaluator: Any = None
-        fitted = self._fit_all()
-        self.model = replace(fitted.model, features=data.features)
+        self._pca = Fitted(installed().ours("method", lambda cls: cls.principal)(), {})
+        steps, fitted = self._fit_all()
+        self.model = self._model(steps, fitted.axes)
+        _check_names(self.model)
         self.matrix, self.solution = fitted.matrix, fitted.solution
         self.method: Model | None = None
         if recipe.method:
-            _check_signs(recipe.method, self.matrix.rows, self._training)
-            self.method = self._fit_method(self.model, self.matrix.rows)
+            _check_signs(recipe.method, self.model, self.matrix.rows, self._training)
+            self.method = self._fit_method(self.model, self._training, self.matrix.rows)
+
+    @property
+    def final(self) -> Model:
+        """The model that the run saves: that of its method, which may be PCA."""
+        return self.method or self.model
 
     @property
     def large(self) -> bool:
@@ -92,8 +104,7 @@ class Context:
     def refit(self, fold: Fold, k: int | None = None) -> Model:
         """The same recipe, or one with another k, fitted on the fold's training rows alone."""
         with self._in_a_fold():
-            model = self._refit(fold, k or self._recipe.k)
-        return replace(model, features=self.data.features)
+            return self._model(*self._refit(fold, k or self._recipe.k))
 
     def refit_method(self, fold: Fold) -> Model:
         """The run's method, or else PCA, fitted on the fold's training rows alone."""
@@ -102,7 +113,8 @@ class Context:
             return self.method or pca
 
         def compute() -> Model:
-            return self._fit_method(pca, self.data.rows.take(fold.train).map(pca.prepare))
+            training = self.data.take(np.flatnonzero(fold.train))
+            return self._fit_method(pca, training, training.rows.map(pca.prepare))
 
         key = self.data.fingerprint, self._recipe, self.seed, fold.key, "method"
         with self._in_a_fold():
@@ -120,8 +132,7 @@ class Context:
     def fit(self, rows: Rows, k: int | None = None) -> Model:
         """The same recipe, fitted on other rows."""
         steps, matrix = prepare(self._recipe, rows, Cache(), None)
-        model = fit_at_most(self._recipe, k or self._recipe.k, steps, matrix)
-        return replace(model, features=self.data.features)
+        return self._model(*fit_at_most(self._recipe, k or self._recipe.k, steps, matrix))
 
     def shared(self, key: Any, compute: Callable[[], T], by: Hashable = None) -> T:
         """`compute()`, done once in a sweep for this evaluator, data, preprocessing and seed.
@@ -136,7 +147,8 @@ class Context:
 
     def sample(self, most_rows: int) -> "Context":
         """This run with its data in memory, cut to a seeded sample if a dense copy is too large."""
-        size = min(most_rows, max(10, budget() // (64 * self.data.rows.width)))
+        width = max(self.data.rows.width, self.matrix.shape[1])
+        size = min(most_rows, max(10, budget() // (64 * width)))
         if size >= len(self.data) and self.data.rows.array is not None:
             return self
         key = self.data.fingerprint, "sample", size, self.seed, self.held_out
@@ -169,12 +181,17 @@ class Context:
         rule = ShareOfVariance(rule) if isinstance(rule, float) else rule
         return apply_rule(rule, self._recipe.solver, self.matrix)[0]
 
-    def _fit_all(self) -> Fit:
+    def _model(self, steps: Sequence[Step], axes: Axes) -> Model:
+        """It takes rows as `data` has them."""
+        inputs = Schema(self.data.features)
+        return Model(inputs, tuple(steps), self._pca, axes, self._pca.plugin.prefix)
+
+    def _fit_all(self) -> tuple[list[Step], Fit]:
         with collect_warnings() as messages:
             refitter = Refitter(self._training, self._recipe, self._cache)
             steps, matrix = refitter.whole()
             recipe = self._recipe
-            if isinstance(recipe.k, int) and getattr(recipe.method, "unbounded", False):
+            if isinstance(recipe.k, int) and recipe.method and recipe.method.unbounded:
                 recipe = replace(recipe, k=min(recipe.k, matrix.max_rank))
             elif isinstance(recipe.k, int):
                 check_count(recipe.k, matrix)
@@ -183,17 +200,18 @@ class Context:
             if n * d * d > 1e10 and in_turn and not (self.large or self.held_out):
                 with suppress(Skip):
                     refitter.sum_by(self.folds)
-            fitted = fit(recipe, matrix, steps)
+            fitted = fit(recipe, matrix)
         for message in messages:
             self._is_new(message)
             warn(message)
-        return fitted
+        return steps, fitted
 
-    def _fit_method(self, pca: Model, rows: Rows) -> Model:
+    def _fit_method(self, pca: Model, data: Dataset, rows: Rows) -> Model:
         recipe = self._recipe
-        k = recipe.k if isinstance(recipe.k, int) else pca.k
+        assert recipe.method
+        prepared = replace(data, rows=rows, features=pca.prepared_features)
         with collect_warnings() as messages:
-            model = fit_method(recipe.method, rows, pca, k, recipe.center, recipe.ddof, self.seed)
+            model = fit_method(recipe.method, prepared, pca, recipe, self.seed)
         for message in messages:
             if self.method is None:  # the run's own fit, which its folds need not repeat
                 self._is_new(message)
@@ -215,12 +233,12 @@ class Context:
         """Whether the fold trains on the rows of the run's own fit."""
         return bool(self.held_out) and np.array_equal(fold.train, self.data.split == "train")
 
-    def _refit(self, fold: Fold, k: Any) -> Model:
+    def _refit(self, fold: Fold, k: Any) -> Refit:
         if self._is_own(fold):
             prepared = Refitter(self._training, self._recipe, self._cache).whole()
             return fit_at_most(self._recipe, k, *prepared)
         few = self._cv.folds != "loo" and self._cv.folds * self._cv.repeats <= MANY_FOLDS
-        return Refitter(self.data, self._recipe, self._cache).model(fold, k, few)
+        return Refitter(self.data, self._recipe, self._cache).refit(fold, k, few)
 
     def _is_new(self, message: str) -> bool:
         """Folds repeat the warnings of the whole fit, and each other's, with other numbers."""
@@ -230,12 +248,17 @@ class Context:
         return new
 
 
-def _check_signs(method: Any, prepared: Rows, data: Dataset) -> None:
-    if getattr(method, "nonnegative", False) and (cell := prepared.find(lambda x: x < 0)):
+def _check_names(model: Model) -> None:
+    if len(model.prepared_features) != len(model.mean):
+        raise Failure("A preprocessor that changes the count of columns must give their `names`.")
+
+
+def _check_signs(method: Method, pca: Model, prepared: Rows, data: Dataset) -> None:
+    if method.nonnegative and (cell := prepared.find(lambda x: x < 0)):
         raise UserError(
             f"method={method.name} takes no negative value, but row "
-            f"{data.row_names(np.array([cell[0]]))[0]}, column {data.features[cell[1]]!r} has one "
-            "after preprocessing. Correct it, or choose another method."
+            f"{data.row_names(np.array([cell[0]]))[0]}, column {pca.prepared_features[cell[1]]!r} "
+            "has one after preprocessing. Correct it, or choose another method."
         )
 
 

@@ -1,15 +1,15 @@
 """What an evaluator must do, and what it returns."""
 
+from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol, TypeAlias
+from typing import Any, ClassVar
 
-from ..fitting.contracts import Predictor
+from ..fitting.contracts import Fitted, Head, Table
+from ..registry.plugin import Plugin
 from .context import Context
 from .figures import Figure
 from .metrics import Metric
-
-Table: TypeAlias = Mapping[str, Any]  # column name to values
 
 
 @dataclass(frozen=True)
@@ -21,19 +21,23 @@ class Evaluation:
     tables: Mapping[str, Table] = field(default_factory=dict)  # each is written as NAME.csv
     figures: Sequence[Figure] = ()
     findings: Sequence[str] = ()  # plain sentences, for the terminal and the report
-    limits: Mapping[str, float] = field(default_factory=dict)  # saved with the model
+    heads: Mapping[str, Fitted[Head]] = field(default_factory=dict)  # saved with the model
     declared: Mapping[str, Metric] = field(default_factory=dict)  # by the metric's name
-    predictors: Mapping[str, Predictor] = field(default_factory=dict)  # saved with the model
+    # Heads that each give `predicted`, by the name of their arm. The first is the default.
+    predictors: Mapping[str, Fitted[Head]] = field(default_factory=dict)
     methods: str = ""  # a sentence for the report's methods paragraph
     flagged: Any = ()  # `data.as_read` of the rows to mark among the scores, the worst first
 
 
-class Evaluator(Protocol):
-    """Measures a fitted PCA.
+class Evaluator(Plugin, kind="evaluator"):
+    """Measures a fitted run."""
 
-    Optional: `uses`, the names of plugins that it gets from `Context.plugin`;
-    `evaluate_test(context)`, which is called once if there are test rows, with one fold that holds
-    them out; `rowless = True` if it works from the covariance alone when `data.rowless` is set.
-    """
+    rowless: ClassVar[bool] = False  # it works from the covariance alone, as with data.matrix
+    workbook: ClassVar[bool] = False  # its tables are for handing in, so the run writes a workbook
 
+    @abstractmethod
     def evaluate(self, context: Context) -> Evaluation: ...
+
+    def evaluate_test(self, context: Context) -> Evaluation:
+        """Called once if there are test rows, with one fold that holds them out."""
+        return Evaluation()

@@ -14,10 +14,10 @@ CHEAP, MOST_WORK = 5 * 10**7, 2 * 10**8  # products: a tenth of a second, and a 
 
 def drivers_of(rows: Rows, model: Model, most_cells: int, all_weights: bool) -> dict[str, Any]:
     """The fields of `Points` that say it, in about so many cells. `all_weights` are kept too."""
-    n, d = rows.shape
+    n, d = len(rows), len(model.mean)
     if n * d <= most_cells and all_weights:
         cells = np.concatenate([_centred(block, model) for block in rows.dense_blocks()])
-        return {"cells": cells[:, model.active]}
+        return {"cells": cells}
     if n * d > MOST_WORK:
         return {}
     count = max(3, min(most_cells // (2 * MOST_TERMS * n), CHEAP // (n * d)))
@@ -30,7 +30,7 @@ def drivers_of(rows: Rows, model: Model, most_cells: int, all_weights: bool) -> 
     return {
         "terms": terms,
         "drivers": np.copysign(places.reshape(features.shape) + 1, cells),
-        "driver_names": [model.features[i][:80] for i in used],
+        "driver_names": [model.prepared_features[i][:80] for i in used],
     }
 
 

@@ -42,7 +42,7 @@ def _keys(data: Dataset) -> Iterator[tuple[str, Array]]:
         yield "their group", data.groups
     if data.ids is not None and not _named_by_side(data):
         yield f"replicates with their {data.id_name}", data.ids
-    if data.levels and data.rows.width == sum(map(len, data.levels.values())):
+    if data.rows.width == len(data.levels):
         return  # different people give the same answers
     yield "identical copies", np.fromiter(_digests(data), np.uint64, len(data))
 

@@ -49,16 +49,18 @@ class Order:
         return text if len(runs) <= MOST_BANDS else f"{text} and weaker bands"
 
 
-def feature_order(data: Dataset, components: Array) -> Order | None:
+def feature_order(data: Dataset, components: Array, names: Sequence[str] = ()) -> Order | None:
     """The axis, if the names are steadily rising or falling numbers, or the loadings are smooth.
 
-    Names that only count the columns, as V1, V2, … do, say nothing of an order.
+    Names that only count the columns, as V1, V2, … do, say nothing of an order. `names` are those
+    of the components' columns, if steps have changed them.
     """
-    count = len(data.features)
-    if count < FEWEST or data.image_shape or data.levels:
+    names = names or data.features
+    count = len(names)
+    if count < FEWEST or count != components.shape[1] or data.image_shape or data.levels:
         return None
     smooth = _is_smooth(components[:3])
-    if named := _by_names(data.features):
+    if named := _by_names(names):
         steps = np.abs(np.diff(named.positions))
         if smooth or np.quantile(steps, 0.9) <= 3 * np.quantile(steps, 0.1):
             return named

@@ -24,8 +24,8 @@ def overview(subject: Subject, most_cells: int = MOST_CELLS) -> tuple[Space, lis
     data, model = subject.data, subject.model
     count = min(model.k, most_cells // min(len(data), MOST_POINTS))
     shares = model.explained_variance_ratio[:count]
-    prefix = f"{model.method.plugin.name} " if model.method else "PC"
-    titles = [f"{prefix}{j} ({share:.1%})" for j, share in enumerate(shares, 1)]
+    titles = [f"{model.prefix}{j} ({share:.1%})" for j, share in enumerate(shares, 1)]
+    principal = model.method.plugin.principal
     weights = None
     if not data.image_shape or data.rows.width <= MANY_PIXELS:
         weights = _weights(data, model, count, most_cells)
@@ -36,9 +36,9 @@ def overview(subject: Subject, most_cells: int = MOST_CELLS) -> tuple[Space, lis
         circle = _circle(subject, drawn, points, few=weights.total <= FEW and not weights.axis)
     spreads = np.sqrt(model.explained_variance[:count]).tolist()
     rows = None if data.rowless else points
-    space = Space(titles, spreads, model.k, not model.method, rows, weights, circle)
+    space = Space(titles, spreads, model.k, principal, rows, weights, circle)
     figures: list[Figure] = []
-    if len(model.mean) == 2 and not model.method and not data.rowless:
+    if len(model.mean) == 2 and principal and not data.rowless:
         figures.append(_directions(model, drawn))
     if data.image_shape:
         figures.append(_pictures(data, model, data.image_shape))
@@ -46,14 +46,16 @@ def overview(subject: Subject, most_cells: int = MOST_CELLS) -> tuple[Space, lis
 
 
 def _weights(data: Dataset, model: Model, count: int, most_cells: int) -> Weights:
-    kept, order = model.active, feature_order(data, model.components)
-    total = len(kept)
+    names = model.prepared_features
+    order = feature_order(data, model.components, names)
+    total = len(names)
+    kept = np.arange(total)
     if total > MOST_FEATURES:
         leading = model.components[:8, kept].T
         peaks = outline(np.abs(leading).max(axis=1), MOST_FEATURES) if order else None
         kept = kept[prominent(leading, MOST_FEATURES) if peaks is None else peaks]
     values = model.components[: min(count, max(8, most_cells // len(kept))), kept].T
-    weights = Weights([model.features[i][:80] for i in kept], values, total)
+    weights = Weights([names[i][:80] for i in kept], values, total)
     if order:
         return replace(weights, axis=order.title, positions=order.positions[kept].tolist())
     return weights
@@ -63,14 +65,14 @@ def _circle(subject: Subject, drawn: Dataset, points: Points, few: bool) -> Circ
     """For few features in no order, or for the sake of supplementary numbers."""
     model, count = subject.model, points.scores.shape[1]
     beside = {name: x for name, x in drawn.supplementary.items() if not x.dtype.hasobject}
-    kept, typical, notes = model.active, np.array(points.typical), []
+    kept, typical, notes = np.arange(len(model.mean)), np.array(points.typical), []
     if not few and not beside:
         return None
     scores, loadings = points.scores[typical], model.components.T
     loadings = loadings[:, :count] * np.sqrt(model.explained_variance[:count])
     if len(kept) > FEW:
         kept = kept[prominent(loadings[kept, :2], MOST_ARROWS)]
-        notes.append(f"The {MOST_ARROWS} features that weigh most in PC1 and PC2.")
+        notes.append(f"The {MOST_ARROWS} features that weigh most in the first two axes.")
     if subject.variances is None:
         cells = [blocks.dense(model.prepare(x))[:, kept] for x in drawn.rows.dense_blocks()]
         active = [_correlations(x, scores) for x in np.concatenate(cells)[typical].T]
@@ -82,7 +84,7 @@ def _circle(subject: Subject, drawn: Dataset, points: Points, few: bool) -> Circ
         notes.append("Supplementary numbers are in brackets.")
     if points.total > len(typical) and (beside or subject.variances is None):
         notes.append("Estimated from the rows that are drawn.")
-    names = [*(model.features[i] for i in kept), *(f"({name})" for name in beside)]
+    names = [*(model.prepared_features[i] for i in kept), *(f"({name})" for name in beside)]
     return Circle(names, np.array([*active, *placed]), len(kept), " ".join(notes))
 
 
@@ -104,11 +106,14 @@ def _directions(model: Model, data: Dataset) -> Plot:
         series.append(Series(f"PC{j}", *ends))
     caption = "After preprocessing. Each line spans two standard deviations either way."
     title = "The data and its principal directions"
-    return Plot(title, model.features[0], model.features[1], series, caption, equal=True)
+    across, up = model.prepared_features
+    return Plot(title, across, up, series, caption, equal=True)
 
 
 def _pictures(data: Dataset, model: Model, shape: tuple[int, ...]) -> Pictures:
     mean = data.rows.moments.mean
-    axes = [picture(x, shape, -np.abs(x).max(), np.abs(x).max()) for x in model.components[:16]]
-    strips = {"mean": [picture(mean, shape, mean.min(), mean.max())], f"PC1 to PC{len(axes)}": axes}
+    weights = model.at_inputs(model.components[:16])
+    axes = [picture(x, shape, -np.abs(x).max(), np.abs(x).max()) for x in weights]
+    span = f"{model.prefix}1 to {model.prefix}{len(axes)}"
+    strips = {"mean": [picture(mean, shape, mean.min(), mean.max())], span: axes}
     return Pictures("The mean and the components", strips, "Mid-grey is a weight of zero.")

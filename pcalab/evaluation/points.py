@@ -45,7 +45,7 @@ def points_of(
         drawn = drawn.sample(len(drawn))  # in memory, for the passes that follow
 
     rows, shown = drawn.rows, _colouring_features(drawn, model, most_cells)
-    step = rows.step(dense=not rows.sparse or len(model.steps) > 1 or bool(model.method))
+    step = rows.step(dense=not model.keeps_sparse)
     scores, values = [], []
     for block in rows.stored(step):
         scores.append(model.project(model.prepare(block))[:, :count])
@@ -77,9 +77,9 @@ def _colouring_features(data: Dataset, model: Model, most_cells: int) -> Array:
     """All the numbers if there is room, and else the most prominent. No pixel or indicator."""
     if data.image_shape:
         return np.arange(0)
-    numbers = len(data.features) - sum(map(len, data.levels.values()))
+    numbers = len(data.features) - len(data.levels)
     room = most_cells if len(data) * numbers <= most_cells else most_cells // 4
-    return prominent(model.components[:3, :numbers].T, room // len(data))
+    return prominent(model.at_inputs(model.components[:3])[:, :numbers].T, room // len(data))
 
 
 def _from_0_to_1(cells: Array) -> dict[str, Any]:

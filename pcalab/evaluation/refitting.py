@@ -14,18 +14,20 @@ from ..data.dataset import Dataset
 from ..data.matrix import Matrix
 from ..data.rows import add
 from ..data.sums import Sums
+from ..fitting.axes import Axes
 from ..fitting.fit import Recipe, fit, prepare
-from ..fitting.folding import common_steps, prepare_from_sums
+from ..fitting.folding import can_share, common_steps, prepare_from_sums
 from ..fitting.model import Model
-from ..fitting.steps import Step, is_imputer
+from ..fitting.steps import Step
 from .folds import Fold
 
 Prepared = tuple[list[Step], Matrix]
+Refit = tuple[tuple[Step, ...], Axes]
 
 
-def fit_at_most(recipe: Recipe, k: Any, steps: Sequence[Step], matrix: Matrix) -> Model:
+def fit_at_most(recipe: Recipe, k: Any, steps: Sequence[Step], matrix: Matrix) -> Refit:
     k = min(k, matrix.max_rank) if isinstance(k, int) else k
-    return fit(replace(recipe, k=k), matrix, steps).model
+    return tuple(steps), fit(replace(recipe, k=k), matrix).axes
 
 
 @dataclass(frozen=True)
@@ -36,18 +38,18 @@ class Refitter:
 
     def whole(self, steps: int | None = None) -> Prepared:
         """All the rows, after all the steps or the first few."""
-        recipe = replace(self.recipe.preparation, steps=self.recipe.steps[:steps])
-        key = self.data.fingerprint, recipe, "prepared"
+        recipe = replace(self.recipe, steps=self.recipe.steps[:steps])
+        key = self.data.fingerprint, recipe.preparation, "prepared"
         return self.cache.get(key, lambda: prepare(recipe, self.data.rows, self.cache, key))
 
-    def model(self, fold: Fold, k: Any, keep_rows: bool) -> Model:
-        """With `keep_rows`, the prepared fold is cached for any k. Else only this model is."""
+    def refit(self, fold: Fold, k: Any, keep_rows: bool) -> Refit:
+        """With `keep_rows`, the prepared fold is cached for any k. Else only this fit is."""
         key = self.data.fingerprint, self.recipe.preparation, self._common, fold.key
         if keep_rows:
             prepared = self.cache.get(key, partial(self._prepare, fold, self.cache, key))
             return fit_at_most(self.recipe, k, *prepared)
 
-        def compute() -> Model:
+        def compute() -> Refit:
             steps, matrix = self._prepare(fold, Cache(), None)
             matrix.shared = False
             return fit_at_most(self.recipe, k, steps, matrix)
@@ -64,7 +66,7 @@ class Refitter:
         )
         scale = np.ones(len(totals))
         for step in model.steps:
-            if getattr(step.plugin, "scales", False):
+            if step.plugin.scales:
                 scale = scale * step.state["scale"]
         offset = model.mean * scale - sums.rows.shift
         cross = np.outer(totals - count * offset / 2, offset)
@@ -87,6 +89,8 @@ class Refitter:
         if (common := self._common) is None:
             return None
         whole = self.whole(common)[1]
+        if not can_share(whole.rows, scaled=common < len(self.recipe.steps)):
+            return None
         assert whole.memo is not None
         return Sums(whole, whole.memo)
 
@@ -98,7 +102,7 @@ class Refitter:
             if found:
                 steps, matrix = found
                 matrix.memo = lambda name, compute: cache.get((key, name), compute)
-                return [*(x for x in common if not is_imputer(x.plugin)), *steps], matrix
-        if rows.moments.count.min() == len(rows):  # no held-out row has a gap to fill
-            recipe = replace(recipe, steps=tuple(x for x in recipe.steps if not is_imputer(x)))
+                return [*(x for x in common if not x.plugin.imputer), *steps], matrix
+        if not rows.has_gaps:  # no held-out row has a gap to fill
+            recipe = replace(recipe, steps=tuple(x for x in recipe.steps if not x.imputer))
         return prepare(recipe, rows.take(fold.train), cache, key)

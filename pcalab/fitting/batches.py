@@ -8,8 +8,8 @@ from ..data import blocks
 from ..data.blocks import Array, Block
 from ..data.matrix import Matrix
 from ..data.rows import Rows
+from .axes import Axes
 from .fit import Fit
-from .model import Model
 from .solving import rank_of
 
 SMALL_WIDTH = 64  # features: a root of these takes at most 33 kB
@@ -49,15 +49,15 @@ class Batches:
         return cls(n, matrix.moments.shift, matrix.moments.remainder, root, squared)
 
     @classmethod
-    def of_model(cls, model: Model, center: bool, ddof: int, squared: bool) -> "Batches | None":
-        """The rows of a model, if it has every component that has variance."""
-        n, d = model.n_samples, len(model.mean)
-        has_all = model.k >= min(n - center, d) or model.rank < model.k
+    def of_axes(cls, axes: Axes, center: bool, ddof: int, squared: bool) -> "Batches | None":
+        """The rows of fitted axes, if they have every component that has variance."""
+        n, d = axes.n_samples, len(axes.mean)
+        has_all = axes.k >= min(n - center, d) or axes.rank < axes.k
         if not has_all:
             return None
-        real = slice(model.rank)
-        root = _root(model.explained_variance[real], model.components[real], n - ddof)
-        return cls(n, model.mean.copy(), np.zeros(d), root, squared)
+        real = slice(axes.rank)
+        root = _root(axes.explained_variance[real], axes.components[real], n - ddof)
+        return cls(n, axes.mean.copy(), np.zeros(d), root, squared)
 
     def with_rows(self, block: Block, center: bool) -> "Batches":
         """Chan's update, on a QR factor, so that nothing is squared."""

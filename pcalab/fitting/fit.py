@@ -1,7 +1,7 @@
-"""From rows to a model: preprocess, solve, choose k."""
+"""From rows to principal axes: preprocess, solve, choose k."""
 
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Hashable
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -12,8 +12,8 @@ from ..base.errors import UserError, plural, warn
 from ..base.resources import fits
 from ..data.matrix import Matrix
 from ..data.rows import Rows
-from .contracts import Solution, Spectrum
-from .model import Model
+from .axes import Axes
+from .contracts import Method, Preprocessor, Rule, Solution, Solver, Spectrum
 from .solving import rank_of, solve, trust_floor
 from .steps import Step, fit_steps
 
@@ -22,28 +22,28 @@ from .steps import Step, fit_steps
 class Recipe:
     """Everything that decides a model, apart from the data."""
 
-    solver: Any
+    solver: Solver
     k: Any  # a count, or a rule
-    steps: tuple[Any, ...] = ()
+    steps: tuple[Preprocessor, ...] = ()
     center: bool = True
     ddof: int = 1
     whiten: str = "none"
-    method: Any = None  # fitted beside PCA
+    method: Method | None = None  # fitted beside PCA
 
     @property
-    def preparation(self) -> "Recipe":
+    def preparation(self) -> tuple[Any, ...]:
         """A cache key: the recipe without what comes after the preprocessing."""
-        return replace(self, solver=None, k=None, whiten="none", method=None)
+        return self.steps, self.center, self.ddof
 
 
 class Fit(NamedTuple):
-    model: Model
+    axes: Axes
     matrix: Matrix
     solution: Solution
 
 
 @dataclass(frozen=True)
-class ShareOfVariance:
+class ShareOfVariance(Rule):
     """The rule behind `k=0.95`. A share of 1 keeps every direction that has variance."""
 
     share: float
@@ -63,7 +63,7 @@ def prepare(recipe: Recipe, rows: Rows, cache: Cache, key: Hashable) -> tuple[li
     return steps, matrix
 
 
-def fit(recipe: Recipe, matrix: Matrix, steps: Sequence[Step] = ()) -> Fit:
+def fit(recipe: Recipe, matrix: Matrix) -> Fit:
     if isinstance(recipe.k, int):
         k, solution = recipe.k, solve(recipe.solver, matrix, recipe.k)
     else:
@@ -74,7 +74,7 @@ def fit(recipe: Recipe, matrix: Matrix, steps: Sequence[Step] = ()) -> Fit:
     rank = rank_of(solution, matrix)
     _warn_of_weak_components(solution, matrix, k, rank, recipe)
     components = solution.vectors[:, :k].T
-    model = Model(
+    axes = Axes(
         components=components.copy() if fits(64 * components.size) else components,
         explained_variance=solution.values[:k].copy(),
         mean=matrix.mean,
@@ -82,9 +82,8 @@ def fit(recipe: Recipe, matrix: Matrix, steps: Sequence[Step] = ()) -> Fit:
         n_samples=matrix.shape[0],
         rank=min(rank, k),
         whiten=recipe.whiten,
-        steps=tuple(steps),
     )
-    return Fit(model, matrix, solution)
+    return Fit(axes, matrix, solution)
 
 
 def check_count(k: int, matrix: Matrix) -> None:
@@ -97,7 +96,7 @@ def check_count(k: int, matrix: Matrix) -> None:
         )
 
 
-def apply_rule(rule: Any, solver: Any, matrix: Matrix) -> tuple[int, Solution]:
+def apply_rule(rule: Rule, solver: Solver, matrix: Matrix) -> tuple[int, Solution]:
     """Ask the rule for k, solving for more components until it can tell."""
     everything = rule == ShareOfVariance(1.0)
     wanted = matrix.max_rank if everything else min(16, matrix.max_rank)
@@ -113,7 +112,7 @@ def apply_rule(rule: Any, solver: Any, matrix: Matrix) -> tuple[int, Solution]:
             continue
         k = rank if k is None else min(int(k), rank if complete else matrix.max_rank)
         # A delegating solver vouches only for the components that it was asked for.
-        if k > len(solution.values) or (k > wanted and getattr(solver, "delegates", False)):
+        if k > len(solution.values) or (k > wanted and solver.delegates):
             solution = solve(solver, matrix, k)
         return k, solution
 

@@ -2,37 +2,38 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from itertools import takewhile
 
 import numpy as np
 
 from ..data.blocks import Array
 from ..data.rows import Rows
 from ..data.sums import MOST_COLUMN_LOSS, MOST_LOSS, FoldMatrix, Sums, worth_sharing
+from .contracts import Fitted, Preprocessor
 from .fit import Recipe
-from .steps import Step, is_imputer
+from .steps import Step, apply_steps
 
 
 def common_steps(recipe: Recipe, rows: Rows) -> int | None:
     """How many leading steps are the same in every fold, if the rest only scale columns."""
-    if not (
-        recipe.center and getattr(recipe.solver, "from_products", False) and worth_sharing(rows)
-    ):
+    if not (recipe.center and recipe.solver.from_products and worth_sharing(rows)):
         return None
-    if rows.moments.count.min() < len(rows):
-        return None  # each fold fills the gaps in its own way
-    same = [is_imputer(step) or not getattr(step, "learns", True) for step in recipe.steps]
-    count = [*same, False].index(False)
-    scalers = recipe.steps[count:]
-    if scalers and (
-        len(rows) < rows.width or not all(getattr(x, "scales", False) for x in scalers)
-    ):
-        return None
-    return count
+    if rows.has_gaps:
+        return None  # each fold fills them in its own way
+    common = list(takewhile(lambda step: step.imputer or not step.learns, recipe.steps))
+    only_scale = all(step.scales for step in recipe.steps[len(common) :])
+    return len(common) if only_scale else None
+
+
+def can_share(rows: Rows, scaled: bool) -> bool:
+    """Whether folds can come from the sums of these rows, which are after the common steps."""
+    is_wide = len(rows) < rows.width
+    return worth_sharing(rows) and not (scaled and is_wide)
 
 
 def prepare_from_sums(
-    sums: Sums, train: Array, scalers: Sequence[Any], ddof: int
+    sums: Sums, train: Array, scalers: Sequence[Preprocessor], ddof: int
 ) -> tuple[list[Step], FoldMatrix] | None:
     """None if the rows that are left out would take too many digits with them."""
     if 2 * np.count_nonzero(train) < len(train) or not (found := sums.without(~train)):
@@ -42,17 +43,19 @@ def prepare_from_sums(
     if scalers and np.any((before > MOST_COLUMN_LOSS * moments.scatter) & varies):
         return None
     steps, scale = [], None
-    vars(rows)["moments"] = moments
+    rows.assume(moments)
     for plugin in scalers:
-        steps.append(Step(plugin, plugin.fit(rows, ddof)))
-        by = steps[-1].state["scale"]
-        scale, rows = by if scale is None else scale * by, rows.map(steps[-1].apply)
-        moments = vars(rows)["moments"] = replace(
+        steps.append(step := Fitted(plugin, plugin.fit(rows, ddof)))
+        by = step.state["scale"]
+        scale = by if scale is None else scale * by
+        moments = replace(
             moments,
             shift=moments.shift / by,
             remainder=moments.remainder / by,
             scatter=moments.scatter / by**2,
         )
+        rows = rows.map(partial(apply_steps, [step]))
+        rows.assume(moments)
     if scale is not None and np.sum(before / scale**2) > MOST_LOSS * moments.scatter.sum():
         return None
     return steps, FoldMatrix(sums, ~train, rows, scale)

@@ -2,35 +2,37 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
-from ..base.errors import Failure, UserError, listing, warn
+from ..base.errors import UserError, listing, warn
 from ..base.resources import fits, require
 from ..data import blocks
 from ..data.blocks import Array, Block
-from ..data.rows import Rows
-from .contracts import State
-from .embedding import Embedding, raw_scores
+from ..data.dataset import Dataset
+from .axes import Embedding, raw_scores
+from .contracts import Fitted, Method, Outcomes
+from .fit import Recipe
 from .model import Model
 from .solving import signs_of
 
 
-def fit_method(
-    plugin: Any, rows: Rows, pca: Model, k: int, center: bool, ddof: int, seed: int
-) -> Model:
-    """`rows` are prepared, and `pca` was fitted on them."""
-    (n, d), divisor = rows.shape, len(rows) - ddof
-    k = min(k, n - 1 if getattr(plugin, "unbounded", False) else pca.rank)
-    held = rows.load() if fits(64 * n * d) else rows.sample(seed, f"method={plugin.name}")
-    require(32 * held.shape[0] * d, f"method={plugin.name}")
-    state = {key: np.asarray(x) for key, x in plugin.fit(blocks.dense(held), k).items()}
-    if any(x.dtype.kind not in "fiub" for x in state.values()):
-        raise Failure(f"Method {plugin.name} must keep its state in numeric arrays.")
+def fit_method(plugin: Method, data: Dataset, pca: Model, recipe: Recipe, seed: int) -> Model:
+    """The rows of `data` are prepared, and `pca` was fitted on them."""
+    rows, center = data.rows, recipe.center
+    n, d = rows.shape
+    divisor = n - recipe.ddof
+    k = recipe.k if isinstance(recipe.k, int) else pca.k
+    k = min(k, n - 1 if plugin.unbounded else pca.rank)
+    if not fits(64 * n * d):
+        data = data.take(rows.sampled(seed, f"method={plugin.name}"))
+    require(32 * len(data) * d, f"method={plugin.name}")
+    held = blocks.dense(data.rows.load())
+    outcomes = [Outcomes(data.labels, data.targets, data.groups)] if plugin.supervised else []
+    method = Fitted(plugin, plugin.fit(held, k, *outcomes))
 
-    shift = raw_scores(plugin, state, held[:64]).mean(axis=0) * center
-    work = partial(_products, plugin=plugin, state=state, shift=shift, mean=pca.mean)
+    shift = raw_scores(method, held[:64]).mean(axis=0) * center
+    work = partial(_products, method=method, shift=shift, mean=pca.mean)
     sums, products, cross = rows.reduce(work, step=rows.step(dense=True))
     rest = sums / n if center else 0 * sums
     covariance, cross = (products - n * np.outer(rest, rest)) / divisor, cross / divisor
@@ -43,28 +45,32 @@ def fit_method(
     sphered = sphering.T @ cross
     variances = np.square(sphered).sum(axis=1)
 
-    axes = np.asarray(state.get("components", cross), float)
+    axes = np.asarray(method.state.get("components", cross), float)
     axes = axes / np.maximum(np.linalg.norm(axes, axis=1, keepdims=True), 1e-300) * alive[:, None]
-    signs = np.ones(len(axes)) if getattr(plugin, "nonnegative", False) else signs_of(axes)
-    order = np.lexsort((-variances, ~alive))
+    signs = np.ones(len(axes)) if plugin.nonnegative else signs_of(axes)
+    order = np.lexsort((np.arange(len(axes)) if plugin.ordered else -variances, ~alive))
     turn = np.diag(np.where(signs, signs, 1))[:, order]
-    if not alive.all():
-        names = listing(f"PC{j + 1}" for j in range(int(alive.sum()), len(alive)))
-        warn(f"method={plugin.name} leaves {names} all zero. Lower k, or change its options.")
-    fitted = Embedding(
-        plugin, state, turn, (shift + rest) @ turn, turn.T @ sphering, turn.T @ sphering @ sphered
-    )
-    return replace(
-        pca,
+    embedding = Embedding(
         components=turn.T @ axes,
         explained_variance=variances[order],
+        mean=pca.mean,
+        total_variance=pca.total_variance,
+        n_samples=n,
         rank=int(alive.sum()),
-        method=fitted,
+        method=method,
+        turn=turn,
+        centre=(shift + rest) @ turn,
+        sphering=turn.T @ sphering,
+        back=turn.T @ sphering @ sphered,
     )
+    model = replace(pca, method=method, axes=embedding, prefix=plugin.prefix or plugin.name.upper())
+    if dead := listing(model.axis_names[model.rank :]):
+        warn(f"method={plugin.name} leaves {dead} all zero. Lower k, or change its options.")
+    return model
 
 
-def _products(block: Block, plugin: Any, state: State, shift: Array, mean: Array) -> tuple:
-    scores = raw_scores(plugin, state, block) - shift
+def _products(block: Block, method: Fitted[Method], shift: Array, mean: Array) -> tuple:
+    scores = raw_scores(method, block) - shift
     return scores.sum(axis=0), scores.T @ scores, scores.T @ (blocks.dense(block) - mean)
 
 

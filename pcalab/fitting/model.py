@@ -1,114 +1,74 @@
-"""A fitted PCA, with the preprocessing that led to it."""
+"""A model is a list of fitted parts: how rows are read, the steps, the method, and the heads."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 
-from ..base.errors import UserError, listing, unknown, warn
-from ..base.names import match_names, numbered
+from ..base.errors import UserError, unknown, warn
+from ..base.names import apart, match_names, numbered
 from ..data import blocks
 from ..data.blocks import Array, Block
-from ..data.inputs import as_block, as_pandas, is_frame, with_lists_spread
-from ..data.levels import Levels, frame_with_indicators
-from ..data.rows import Rows
-from .contracts import Predictor
-from .embedding import Embedding
-from .modelfile import read_fields, reporting_damage, write_fields
-from .steps import Step, apply_steps, is_imputer, one_way
+from ..data.inputs import as_block, as_pandas, is_frame
+from ..data.schema import Columns, Schema, by_name
+from . import modelfile
+from .axes import Axes
+from .contracts import Batch, Fitted, Head, Method
+from .steps import Step, apply_steps, names_after, one_way
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
-    """Maps rows in their original units to scores, and back."""
+    """Maps rows in their original units to scores and the heads' columns, and scores back."""
 
-    components: Array  # k × d, orthonormal rows
-    explained_variance: Array
-    mean: Array  # of the preprocessed rows; zeros if they were not centred
-    total_variance: float
-    n_samples: int
-    rank: int  # how many of the k components have variance
-    whiten: str = "none"
-    steps: tuple[Step, ...] = ()
-    features: Sequence[str] = ()
-    limits: Mapping[str, float] = field(default_factory=dict)  # on T² and Q, from `outliers`
-    reading: Mapping[str, Any] = field(default_factory=dict)  # how the training data was read
-    predictors: Mapping[str, Predictor] | None = None  # of the target, from `regression`
-    baseline: Mapping[str, Array] | None = None  # for drift, if it has limits
-    method: Embedding | None = None  # gives the scores; `components` are then only its loadings
-    levels: Levels | None = None  # of categorical columns, whose indicators are the last features
+    inputs: Schema
+    steps: tuple[Step, ...]
+    method: Fitted[Method]
+    axes: Axes  # what the method found, in the standard order and signs
+    prefix: str  # of the scores' names
+    heads: Mapping[str, Fitted[Head]] = field(default_factory=dict)
+    # Heads that each give `predicted`, by the name of their arm. The first is the default.
+    predictors: Mapping[str, Fitted[Head]] = field(default_factory=dict)
 
     def __repr__(self) -> str:
-        return f"Model(k={self.k}, n_features={len(self.mean)}, whiten={self.whiten!r})"
+        return f"Model(k={self.k}, n_features={len(self.features)}, whiten={self.whiten!r})"
+
+    # For users
 
     @classmethod
     def load(cls, path: str | PathLike[str], plugins: Sequence[str] = ()) -> "Model":
-        """Read a run's model.npz. `plugins` names the files of preprocessors not installed."""
+        """Read a model.npz. `plugins` names the files of its parts that are not installed."""
         if not Path(path).is_file():
             raise UserError(f"There is no model file {path}.")
         with Path(path).open("rb") as file:
             return read_model(file, str(path), plugins)
 
-    @property
-    def k(self) -> int:
-        return len(self.components)
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write a file that `load` and the commands read."""
+        modelfile.write(self, Path(path))
 
-    @property
-    def explained_variance_ratio(self) -> Array:
-        return self.explained_variance / self.total_variance
-
-    @property
-    def score_names(self) -> list[str]:
-        return list(self.features) if self.whiten == "zca" else numbered("PC", self.k)
-
-    @property
-    def active(self) -> Array:
-        """The positions of the features that no step has left out by a mask `kept`."""
-        masks = [step.state["kept"] for step in self.steps if _selects(step)]
-        return np.flatnonzero(np.all([np.ones(len(self.mean), bool), *masks], axis=0))
-
-    @property
-    def units(self) -> str:
-        """The space that reconstructions are in."""
-        lost = [
-            s.plugin.name for s in self.steps[: one_way(self.steps)] if not is_imputer(s.plugin)
-        ]
-        return f"the units after {' and '.join(lost)}" if lost else "the original units"
+    def apply(self, data: Any, arm: str | None = None) -> Any:
+        """A DataFrame under the rows' own index, with the scores and every head's columns."""
+        heads = self.usable_heads(arm)
+        return self.inputs.frame(data, lambda block: self.columns(self.batch(block), heads))
 
     def transform(self, data: Any) -> Array:
         """Scores of an array, a sparse matrix, or a DataFrame with columns matched by name."""
-        block = self.checked(data)
-        if not block.shape[0]:
-            return np.empty((0, len(self.mean) if self.whiten == "zca" else self.k))
-        parts = Rows.of(block).stored()  # in blocks, so that the centred rows are never all held
-        return blocks.stack([self.whitened(self.project(self.prepare(part))) for part in parts])
+        return self.inputs.answers(data, lambda block: {"": self.scores(block)})[""]
 
-    def predict(self, data: Any, arm: str = "pca") -> Array:
-        """The target for each row, by the `pca`, `pls` or `raw` arm of the run's regression."""
-        predictor, block = self.predictor(arm), self.checked(data)
-        if not block.shape[0]:
-            return np.empty(0)
-        parts = Rows.of(block).stored()
-        return np.concatenate([self.predicted(self.prepare(part), predictor) for part in parts])
+    def predict(self, data: Any, arm: str | None = None) -> Array:
+        """Each row's target or class: by the method that the run scored, or by another arm."""
+        head = self.predictor(arm)
 
-    def predictor(self, arm: str) -> Predictor:
-        if not self.predictors:
-            raise UserError(
-                "This model predicts nothing. Refit it with data.target=COLUMN, and with "
-                "regression among the evaluators."
-            )
-        if arm not in self.predictors:
-            raise unknown("arm", arm, self.predictors)
-        if caveat := self.predictors[arm].caveat:
-            warn(caveat)
-        return self.predictors[arm]
+        def predicted(block: Block) -> Columns:
+            return {"": head.plugin.apply(self.batch(block), head.state)["predicted"]}
 
-    def predicted(self, prepared: Block, predictor: Predictor) -> Array:
-        """The target of prepared rows."""
-        return self._along(prepared, predictor.weights) + predictor.intercept
+        found = self.inputs.answers(data, predicted)[""]
+        return np.array(found.tolist(), object) if np.ma.isMaskedArray(found) else found
 
     def inverse_transform(self, scores: Any) -> Array:
         """The rows that these scores stand for, in `units`. A frame is matched by name."""
@@ -116,16 +76,83 @@ class Model:
         if is_frame(scores):
             known = match_names(map(str, scores.columns), self.score_names)
             if set(known) != {None}:  # other names say nothing of the order
-                scores = _by_name(scores, self.score_names)
-        scores = np.atleast_2d(blocks.dense(as_block(scores)))
-        width = len(self.mean) if self.whiten == "zca" else self.k
-        if scores.shape[1] != width:
-            raise UserError(f"The model's scores have {width} columns, not {scores.shape[1]}.")
-        if self.whiten == "zca":
-            scores = scores @ self.components.T
-        if self.whiten != "none":
-            scores = scores * np.sqrt(self.explained_variance)
-        return self.restore(scores)
+                scores = by_name(scores, self.score_names)
+        return self.restore(self.axes.unwhitened(np.atleast_2d(blocks.dense(as_block(scores)))))
+
+    # What it is
+
+    @property
+    def k(self) -> int:
+        return self.axes.k
+
+    @property
+    def rank(self) -> int:
+        return self.axes.rank
+
+    @property
+    def components(self) -> Array:
+        return self.axes.components
+
+    @property
+    def mean(self) -> Array:
+        return self.axes.mean
+
+    @property
+    def explained_variance(self) -> Array:
+        return self.axes.explained_variance
+
+    @property
+    def total_variance(self) -> float:
+        return self.axes.total_variance
+
+    @property
+    def explained_variance_ratio(self) -> Array:
+        return self.explained_variance / self.total_variance
+
+    @property
+    def n_samples(self) -> int:
+        return self.axes.n_samples
+
+    @property
+    def whiten(self) -> str:
+        return self.axes.whiten
+
+    @property
+    def features(self) -> list[str]:
+        """The columns of an array that it takes."""
+        return self.inputs.features
+
+    @cached_property
+    def prepared_features(self) -> list[str]:
+        """The columns after the steps, which are those of `components`."""
+        return names_after(self.steps, self.inputs.names)
+
+    @cached_property
+    def restored_features(self) -> list[str]:
+        """The columns of a reconstruction."""
+        return names_after(self.steps[: one_way(self.steps)], self.inputs.names)
+
+    @property
+    def axis_names(self) -> list[str]:
+        return numbered(self.prefix, self.k)
+
+    @property
+    def score_names(self) -> list[str]:
+        return self.prepared_features if self.whiten == "zca" else self.axis_names
+
+    @property
+    def units(self) -> str:
+        """The space that reconstructions are in."""
+        plugins = [step.plugin for step in self.steps[: one_way(self.steps)]]
+        lost = [x.name for x in plugins if not x.imputer and x.automatic != "first"]
+        return f"the units after {' and '.join(lost)}" if lost else "the original units"
+
+    @property
+    def keeps_sparse(self) -> bool:
+        """Whether sparse rows get their scores without being made dense."""
+        return self.method.plugin.principal and all(step.plugin.sparse for step in self.steps)
+
+    # For evaluators and commands, whose blocks are encoded already
 
     def prepare(self, block: Block) -> Block:
         """Rows with their gaps filled and the preprocessing applied; not yet centred."""
@@ -133,34 +160,27 @@ class Model:
 
     def project(self, prepared: Block) -> Array:
         """The unwhitened scores of prepared rows."""
-        if self.method:
-            return self.method.scores(prepared)
-        return self._along(prepared, self.components.T)
+        return self.axes.scores(prepared)
 
-    def _along(self, prepared: Block, directions: Array) -> Array:
-        if blocks.is_sparse(prepared):
-            return prepared @ directions - self.mean @ directions
-        return (prepared - self.mean) @ directions
+    def distances(self, prepared: Block) -> tuple[Array, Array]:
+        """T² and Q of prepared rows."""
+        return self.axes.distances(prepared)
 
-    def whitened(self, scores: Array) -> Array:
-        """Unwhitened scores as `transform` gives them."""
-        if self.whiten == "none":
-            return scores
-        scores = scores * self._inverse_spread()
-        return scores @ self.components if self.whiten == "zca" else scores
+    def scores(self, block: Block) -> Array:
+        return self.axes.whitened(self.project(self.prepare(block)))
+
+    def usable_scores(self, block: Block) -> Array:
+        """With NaN for each row that gets no answer."""
+        return self.inputs.answer(block, lambda rows: {"": self.scores(rows)})[""]
 
     def restore(self, scores: Array) -> Array:
-        """Rows in `units`, from unwhitened scores on the first few or all components."""
-        if not self.method:
-            rows = scores @ self.components[: scores.shape[1]] + self.mean
-        elif self.method.inverts:
-            rows = self.method.rebuilt(scores, self.mean)
-        else:
-            raise UserError(
-                f"method={self.method.plugin.name} has no inverse, so it cannot reconstruct rows."
-            )
+        """Rows in `units`, from unwhitened scores."""
+        if not self.axes.inverts:
+            name = self.method.plugin.name
+            raise UserError(f"method={name} has no inverse, so it cannot reconstruct rows.")
+        rows = self.axes.rebuilt(scores)
         for step in reversed(self.steps[one_way(self.steps) :]):
-            if not is_imputer(step.plugin):
+            if not step.plugin.imputer:
                 rows = step.plugin.invert(rows, step.state)
         return rows
 
@@ -169,70 +189,68 @@ class Model:
         block = blocks.dense(block)
         if not (lossy := one_way(self.steps)):
             return block
-        return np.where(np.isnan(block), np.nan, apply_steps(self.steps[:lossy], block))
+        origins = self._origins(self.restored_features)
+        missing = np.isnan(block)[:, origins] & (origins >= 0)
+        return np.where(missing, np.nan, apply_steps(self.steps[:lossy], block))
 
-    def distances(self, prepared: Block) -> tuple[Array, Array]:
-        """Hotelling's T² within the components, and the squared residual Q outside them."""
-        if self.method:
-            return self.method.distances(prepared, self.mean)
-        centred = blocks.dense(prepared) - self.mean
-        scores = centred @ self.components[: self.rank].T
-        centred -= scores @ self.components[: self.rank]
-        t2 = np.square(scores * self._inverse_spread()[: self.rank]).sum(axis=1)
-        return t2, np.einsum("ij,ij->i", centred, centred)
+    def at_inputs(self, rows: Array) -> Array:
+        """Values for the prepared features, in the inputs' columns; 0 for those left out."""
+        origins = self._origins(self.prepared_features)
+        spread = np.zeros((len(rows), len(self.inputs.names)))
+        spread[:, origins[origins >= 0]] = rows[:, origins >= 0]
+        return spread
 
-    def _inverse_spread(self) -> Array:
-        inverse = np.zeros(self.k)
-        inverse[: self.rank] = self.explained_variance[: self.rank] ** -0.5
-        return inverse
+    def _origins(self, names: Sequence[str]) -> Array:
+        """Where each column stands among the inputs; -1 if a step has made it."""
+        if names == list(self.inputs.names):
+            return np.arange(len(names))
+        places = {name: i for i, name in enumerate(self.inputs.names)}
+        return np.array([places.get(name, -1) for name in names])
 
-    def checked(self, data: Any) -> Block:
-        """The data as a block with the model's columns, or an error that says what is wrong."""
-        if self.reading.get("rowless"):
-            raise UserError("This model scores no rows: its data.matrix gave no means.")
-        data = as_pandas(data)
-        if is_frame(data) and self.levels:
-            data = frame_with_indicators(data, self.levels)
-        if is_frame(data) and self.features:
-            named = list(self.features) != numbered("x", len(self.features))
-            if named or set(map(str, data.columns)) & set(self.features):
-                data = _by_name(with_lists_spread(data), self.features)
-        block = as_block(data)
-        if block.ndim != 2 or block.shape[1] != len(self.mean):
-            raise UserError(f"The model takes rows of {len(self.mean)} values, not {block.shape}.")
-        if blocks.is_finite(block):
-            return block
-        fills = any(is_imputer(step.plugin) for step in self.steps)
-        rows, columns = blocks.cells_where(block, np.isinf if fills else lambda x: ~np.isfinite(x))
-        if len(rows):
+    def batch(self, block: Block) -> Batch:
+        prepared = self.prepare(block)
+        return Batch(self, prepared, self.project(prepared))
+
+    def columns(
+        self, batch: Batch, heads: Sequence[Fitted[Head]], reconstruct: bool = False
+    ) -> Columns:
+        """The scores, or the rows that they stand for; and then these heads' columns."""
+        if reconstruct:
+            found = dict(zip(self.restored_features, self.restore(batch.scores).T, strict=True))
+        else:
+            found = dict(zip(self.score_names, self.axes.whitened(batch.scores).T, strict=True))
+        for head in heads:
+            for name, column in head.plugin.apply(batch, head.state).items():
+                found[apart(name, found)] = np.asarray(column)
+        return found
+
+    def predictor(self, arm: str | None = None) -> Fitted[Head]:
+        if not self.predictors:
             raise UserError(
-                f"The data contains {'infinity' if fills else 'NaN or infinity'} at row {rows[0]}, "
-                f"column {columns[0]} (counted from 0). Remove or fill such cells first."
+                "This model predicts nothing. Refit it with data.target or data.label, and with "
+                "the evaluator that scores the prediction."
             )
-        return block
+        if arm is not None and arm not in self.predictors:
+            raise unknown("arm", arm, self.predictors)
+        head = self.predictors[arm or next(iter(self.predictors))]
+        head.plugin.check()
+        return head
+
+    def usable_heads(self, arm: str | None = None) -> list[Fitted[Head]]:
+        """An arm's predictor, and the other heads. A default arm that refuses is left out."""
+        try:
+            first = [self.predictor(arm)] if arm or self.predictors else []
+        except UserError as refusal:
+            if arm:
+                raise
+            warn(f"There is no column `predicted`. {refusal}")
+            first = []
+        return [*first, *self.heads.values()]
 
 
-def _selects(step: Step) -> bool:
-    return getattr(step.plugin, "selects", False)
-
-
-def _by_name(frame: Any, wanted: Sequence[str]) -> Any:
-    names = [str(name) for name in frame.columns]
-    found = match_names(wanted, names)
-    lacking = [name for name, at in zip(wanted, found, strict=True) if at is None]
-    if lacking:
-        raise UserError(f"The data lacks columns that the model needs: {listing(lacking)}.")
-    return frame.iloc[:, found]
-
-
-def write_model(model: Model, path: Path) -> None:
-    write_fields(vars(model), path)
-
-
-def read_model(file: IO[bytes], name: str, plugins: Sequence[str] | None = ()) -> Model:
-    with reporting_damage(name):
-        model = Model(**read_fields(file, name, plugins))
-        # A step with a lost array fails here, and not on the user's data.
-        model.prepare(ones := np.ones((1, len(model.mean))))
-        model.project(ones)
+def read_model(file: IO[bytes], name: str, plugins: Sequence[str] = ()) -> Model:
+    with modelfile.reporting_damage(name):
+        model = Model(**modelfile.read(file, name, plugins))
+        # A part with a lost array fails here, and not on the user's data.
+        model.scores(np.ones((1, len(model.inputs.names))))
     return model

@@ -1,125 +1,41 @@
 """A model as a list of plain operations on arrays, which can run where pcalab is not installed."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Mapping
 
-import numpy as np
-
-from ..base.errors import UserError
-from ..data.blocks import Array
+from .contracts import Batch, Fitted, Head
 from .model import Model
+from .symbols import Program, Symbol
 
 
-@dataclass
-class Program:
-    """Operation i gives the value named i, from `rows`, constants and earlier values."""
+class Tracer:
+    """Follows a model's parts with symbols, from the encoded `rows` on.
 
-    operations: list[tuple[str, list[str]]] = field(default_factory=list)
-    constants: dict[str, Array] = field(default_factory=dict)
-    outputs: dict[str, str] = field(default_factory=dict)
-    steps: list[str] = field(default_factory=list)  # for each operation, the step that it is from
-
-
-@dataclass(frozen=True)
-class Symbol:
-    """Stands for rows in a preprocessor's `express`, and notes what is done to them.
-
-    It takes + − × / @ > and abs(), with symbols, arrays and numbers.
+    Raises `CannotExport` for a part that has no `express`.
     """
 
-    program: Program
-    name: str
-    __array_ufunc__ = None  # an array on the left then leaves the operation to us
+    def __init__(self, model: Model, rows: Symbol | None = None):
+        model.inputs.require_rows()
+        x = rows or Symbol(Program(), "rows")
+        self.program = x.program
+        names = model.inputs.names
+        checked = []
+        for step in model.steps:
+            if not step.plugin.imputer and step.plugin.automatic != "first":
+                checked.append(x)  # a step may turn NaN into a number, as msc does
+            self.program.owner = f"step {step.plugin.name}"
+            x = step.plugin.express(x, step.state, len(names))
+            names = step.plugin.names(names, step.state)
+        self.program.owner = f"method {model.method.plugin.name}"
+        self.batch = Batch(model, x, model.axes.express(x))
+        # A column of 0, with NaN for each row that pcalab would refuse or leave empty
+        self.fault = (self.batch.scores * 0).sum()
+        for values in checked:
+            self.fault = self.fault + (values * 0).sum()
+        self.scores = model.axes.whitened(self.batch.scores)
+        self._traced: dict[Fitted[Head], Mapping[str, Symbol]] = {}
 
-    def __add__(self, other: Any) -> "Symbol":
-        return self._do("Add", self, other)
-
-    def __sub__(self, other: Any) -> "Symbol":
-        return self._do("Sub", self, other)
-
-    def __mul__(self, other: Any) -> "Symbol":
-        return self._do("Mul", self, other)
-
-    def __truediv__(self, other: Any) -> "Symbol":
-        return self._do("Div", self, other)
-
-    def __matmul__(self, other: Any) -> "Symbol":
-        return self._do("MatMul", self, other)
-
-    def __gt__(self, other: Any) -> "Symbol":
-        return self._do("Greater", self, other)
-
-    def __abs__(self) -> "Symbol":
-        return self._do("Abs", self)
-
-    def sqrt(self) -> "Symbol":
-        return self._do("Sqrt", self)
-
-    def log1p(self) -> "Symbol":
-        return self._do("Log1p", self)
-
-    def exp(self) -> "Symbol":
-        return self._do("Exp", self)
-
-    def nonnegative(self, basis: Array) -> "Symbol":
-        """For each row, the weights from 0 up with which `basis @ weights` comes nearest to it."""
-        return self._do("NNLS", self, basis)
-
-    def isnan(self) -> "Symbol":
-        return self._do("IsNaN", self)
-
-    def where(self, if_true: Any, if_false: Any) -> "Symbol":
-        return self._do("Where", self, if_true, if_false)
-
-    def sum(self) -> "Symbol":
-        """Of each row, as a column."""
-        return self._do("RowSum", self)
-
-    def columns(self, which: Array) -> "Symbol":
-        return self._do("Columns", self, which)
-
-    def solve(self, right: "Symbol") -> "Symbol":
-        """Each row holds a square matrix, flat; solve it for that row of `right`."""
-        return self._do("Solve", self, right)
-
-    def _do(self, operation: str, *operands: Any) -> "Symbol":
-        program, names = self.program, []
-        for operand in operands:
-            if not isinstance(operand, Symbol):
-                value = np.asarray(operand, np.int64 if operation == "Columns" else np.float64)
-                operand = Symbol(program, f"constant{len(program.constants)}")
-                program.constants[operand.name] = value
-            names.append(operand.name)
-        program.operations.append((operation, names))
-        return Symbol(program, str(len(program.operations) - 1))
-
-
-def program_of(model: Model) -> Program:
-    """With the outputs `scores`, and `predicted.ARM` for each arm."""
-    model.checked(np.ones((1, len(model.mean))))  # refuses a model that scores no rows
-    program = Program()
-    x = Symbol(program, "rows")
-    for step in model.steps:
-        x = _expressed(step, x, len(model.mean))
-    centred = x - model.mean
-    if model.method:
-        scores = _expressed(model.method, x, len(model.mean)) @ model.method.turn
-    elif model.whiten == "zca":  # as two products, since one would be d × d
-        scores = centred @ model.components.T @ model.whitened(np.eye(model.k))
-    else:
-        scores = centred @ model.whitened(model.components.T)
-    program.outputs["scores"] = scores.name
-    for arm, predictor in (model.predictors or {}).items():
-        predicted = centred @ predictor.weights[:, np.newaxis] + predictor.intercept
-        program.outputs[f"predicted.{arm}"] = predicted.name
-    return program
-
-
-def _expressed(part: Any, x: Symbol, width: int) -> Symbol:
-    name, program = part.plugin.name, x.program
-    if not hasattr(part.plugin, "express"):
-        raise UserError(f"The step {name} cannot run without pcalab: its plugin has no `express`.")
-    program.steps += [""] * (len(program.operations) - len(program.steps))
-    x = part.plugin.express(x, part.state, width)
-    program.steps += [name] * (len(program.operations) - len(program.steps))
-    return x
+    def columns(self, head: Fitted[Head]) -> Mapping[str, Symbol]:
+        if head not in self._traced:
+            self.program.owner = f"head {head.plugin.name}"
+            self._traced[head] = head.plugin.express(self.batch, head.state)
+        return self._traced[head]

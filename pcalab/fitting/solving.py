@@ -15,7 +15,8 @@ from ..base.resources import current, fits, require
 from ..base.threads import one_blas_thread, thread_count
 from ..data.blocks import Array, slices
 from ..data.matrix import Matrix
-from .contracts import Solution
+from ..registry.plugin import as_kind
+from .contracts import Solution, Solver
 
 EPS = 2.0**-52
 SMALL = 10**6  # cells: a solve of these is shorter than an import
@@ -23,22 +24,19 @@ SMALL = 10**6  # cells: a solve of these is shorter than an import
 
 def solve(solver: Any, matrix: Matrix, rank: int) -> Solution:
     """At least `rank` eigenpairs, largest first, with the standard signs."""
-    if getattr(solver, "delegates", False):
+    solver = as_kind(solver, Solver)  # type: ignore[type-abstract]
+    if solver.delegates:
         return solver.solve(matrix, rank)
     if matrix.memo is None:
         return _run(solver, matrix, rank)
-    if (
-        getattr(solver, "exact", False)
-        and matrix.shared
-        and fits(64 * matrix.max_rank * matrix.shape[1])
-    ):
+    if solver.exact and matrix.shared and fits(64 * matrix.max_rank * matrix.shape[1]):
         rank = max(rank, matrix.max_rank)  # the same call for every k, alone or in a sweep
     job = current().job
     solution, maker = matrix.memo((solver, rank), lambda: (_run_warm(solver, matrix, rank), job))
     return replace(solution, cached=maker is not job)
 
 
-def _run_warm(solver: Any, matrix: Matrix, rank: int) -> Solution:
+def _run_warm(solver: Solver, matrix: Matrix, rank: int) -> Solution:
     """Runs are compared by their seconds, so none pays for what the process does only once."""
     _warm_up()
     if math.prod(matrix.shape) > SMALL:
@@ -62,7 +60,7 @@ def _warm_up() -> None:
             decompose(square @ square.T)
 
 
-def _run(solver: Any, matrix: Matrix, rank: int) -> Solution:
+def _run(solver: Solver, matrix: Matrix, rank: int) -> Solution:
     width = matrix.shape[1]
     require(10 * rank * width, f"Keeping {rank:,} components of {width:,} features", "Lower k")
     start = time.perf_counter()

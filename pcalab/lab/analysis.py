@@ -16,10 +16,10 @@ from ..fitting.model import Model
 from ..registry.host import Host, host_for
 from ..results.record import Record
 from ..tracking.guest import without_autologging
-from .experiment import Outcome, cache_limit, load_data, run_experiment
-from .given import is_path, receive
-from .recording import record_data, record_figures, record_outcome
-from .result import Result
+from .run.experiment import Outcome, cache_limit, load_data, run_experiment
+from .run.given import is_path, receive
+from .run.recording import record_data, record_figures, record_outcome
+from .stored.result import Result
 
 
 def analyze(data: Any, *, plugins: Sequence[str] = (), **keys: Any) -> Result:
@@ -110,4 +110,4 @@ class Computed:
     def _transform(self) -> Any:
         assert self._rows is not None
         resources.require(self._bytes(), "Holding the scores", "pcalab.run writes them to a file")
-        return np.concatenate([self._model.transform(block) for block in self._rows.stored()])
+        return np.concatenate([self._model.usable_scores(block) for block in self._rows.stored()])

@@ -11,14 +11,14 @@ from typing import Any
 from ..base.errors import UserError
 from ..config.overrides import as_value
 from ..config.request import Parser, Request, add_run_flags, request_from, sweep_request
+from ..config.settings import reader_of
 from ..data.dataset import Dataset
-from ..registry.host import as_files, host_for
+from ..registry.host import as_files, host_for, installed
 from ..results.record import Record
-from .applying import READER
-from .execute import execute, raise_if_failed
-from .given import is_path, receive
-from .result import Result, Results
-from .stored import Stored
+from .run.given import is_path, receive
+from .stored.loading import Stored
+from .stored.result import Result, Results
+from .sweep.execute import execute, raise_if_failed
 
 
 def run(*overrides: Any, plugins: Sequence[str] = (), **keys: Any) -> Any:
@@ -56,7 +56,7 @@ def _call(
     files = [*request.plugins, *as_files(plugins)]
     given, keys = receive(held[0] if held else None, keywords, host_for(files))
     more = [f"{key}={as_value(value)}" for key, value in keys.items()]
-    first = [f"data={READER}"] if held else []
+    first = [f"data={reader_of(installed()).name}"] if held else []
     request = replace(request, overrides=[*first, *request.overrides, *more], plugins=files)
 
     loaded: list[Dataset] = []

@@ -1,9 +1,4 @@
-"""The hooks. Each fires once, when a plugin module is loaded, and returns a list of classes.
-
-A plugin is a frozen dataclass with a class attribute `name`. Its fields are its options, and
-each needs a default. A field called `seed` follows the run's seed unless the user sets it.
-What each kind must do is in the `contracts.py` of the layer that calls it.
-"""
+"""The hooks. Each fires once, when a plugin module is loaded, and returns a list of classes."""
 
 from collections.abc import Iterable
 
@@ -55,13 +50,17 @@ def pcalab_engines() -> Iterable[type]:
     return ()
 
 
-# Each kind of plugin, with the methods that it must have. Its hook is pcalab_<kind>s.
-KINDS = {
-    "source": ("load",),
-    "preprocessor": ("fit", "apply"),
-    "solver": ("solve",),
-    "method": ("fit", "transform"),
-    "rule": ("choose",),
-    "evaluator": ("evaluate",),
-    "engine": ("start",),
-}
+@hookspec
+def pcalab_formats() -> Iterable[type]:
+    """Values for `data.format`, and readers of their suffixes."""
+    return ()
+
+
+@hookspec
+def pcalab_heads() -> Iterable[type]:
+    """The parts that evaluators leave in a model."""
+    return ()
+
+
+# The hook of each kind is pcalab_<kind>s.
+KINDS = "source format preprocessor solver method rule evaluator head engine".split()

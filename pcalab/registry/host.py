@@ -6,7 +6,9 @@ import importlib.util
 import json
 import re
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache, partial
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
@@ -17,24 +19,10 @@ import pluggy
 from ..base.errors import UserError, describe, unknown, warn
 from . import hooks, options
 from .code import code_of_files, editable_files
+from .plugin import BASES, with_base
 
-# A plugin's name is also a config key and a config value, so these are taken. The set never
-# grows: a plugin that has the name of a later key keeps it.
-RESERVED = frozenset(
-    "all center cv data ddof defaults drop engine error evaluate hydra k memory missing "
-    "none preprocess seed solver sweep tracking whiten".split()
-)
-
-# The built-in names that are ours for good. This set never grows either: someone's plugin may
-# have had a later name before we did, and so keeps it.
-FIRST_NAMES = frozenset(
-    "file digits iris wine breast_cancer olivetti cars pilots spectra stripes synthetic "
-    "standardize pareto robust log normalize snv savgol mean iterative "
-    "auto eig svd randomized lanczos power elbow kaiser parallel gavish_donoho holdout "
-    "variance reconstruction classifier solver_error choose_k loadings outliers compression "
-    "denoise retrieval local dask".split()
-)
-
+# A plugin's name is also a section and a value of the config, which has these words of its own.
+GRAMMAR = ("data", "cv", "tracking", "sweep", "hydra", "defaults", "all", "none", "drop", "error")
 OURS = "pcalab"  # the origin of a built-in plugin
 PLUGIN_FILE_MODULE = "pcalab_plugin_"  # how the module name of a --plugin file starts
 
@@ -49,14 +37,15 @@ class Host:
     """The installed plugins, and those of the given files."""
 
     def __init__(self, files: Sequence[str] = ()):
-        self.entries: dict[str, Entry] = {}
-        self.built_in: dict[str, Entry] = {}
+        self.by_kind: dict[str, dict[str, Entry]] = {kind: {} for kind in hooks.KINDS}
+        self.entries: dict[str, Entry] = {}  # whose section of the config each name is
+        self.built_in: dict[tuple[str, str], Entry] = {}  # by kind and name
         self.code: dict[str, str] = {}  # each outside plugin's version and source, as loaded
         self.problems: list[str] = []
         points = {
             (getattr(p.dist, "name", p.name), p.name): p for p in entry_points(group="pcalab")
         }
-        # Ours come first, so that no installed package can change what a first name means.
+        # Ours come first, so that anyone else's plugin of the same name takes its place.
         for package, name in sorted(points, key=lambda key: (key[0] != OURS, key)):
             point = points[package, name]
             for problem in self._add(point.load, package, partial(_code_of_package, point)):
@@ -67,25 +56,42 @@ class Host:
                 raise UserError(f"Plugin file {file}: {' '.join(problems)}")
 
     def names(self, kind: str) -> list[str]:
-        return [name for name, entry in self.entries.items() if entry.kind == kind]
+        """Those that users can choose."""
+        return [name for name, entry in self.by_kind[kind].items() if entry.cls.configurable]
 
     def build(self, name: str, values: Mapping[str, Any], kind: str | None = None) -> Any:
         """A plugin with its options checked."""
-        entry = self.entries.get(name)
-        if entry is None or kind not in (None, entry.kind):
-            raise unknown(kind or "plugin", name, self.names(kind) if kind else self.entries)
-        return options.construct(entry.cls, values, "data" if entry.kind == "source" else name)
+        if name not in (choices := self.names(kind) if kind else self.entries):
+            raise unknown(kind or "plugin", name, choices)
+        entry = self.by_kind[kind][name] if kind else self.entries[name]
+        if entry.kind == "source":
+            return options.construct(entry.cls, values, "data")
+        return options.construct(entry.cls, values if entry is self.entries[name] else {}, name)
 
-    def displaced(self) -> list[str]:
-        """The built-in names that someone else's plugin has."""
-        return [name for name in self.built_in if self.entries[name].origin != OURS]
+    def ours(self, kind: str, test: Callable[[Any], bool]) -> Any:
+        """The class of the built-in plugin that passes the test."""
+        return next(x.cls for x in self.built_in.values() if x.kind == kind and test(x.cls))
+
+    def displaced(self) -> dict[str, str]:
+        """The built-in names that someone else's plugin has, each with our plugin's kind."""
+        ours = [(name, x.kind) for (_, name), x in self.built_in.items() if x.cls.configurable]
+        return {name: kind for name, kind in ours if self.entries[name].origin != OURS}
+
+    @contextmanager
+    def at_work(self) -> Iterator[None]:
+        """Let `offered` see these plugins."""
+        token = _working.set(self)
+        try:
+            yield
+        finally:
+            _working.reset(token)
 
     def warn_of_problems(self, keys: Iterable[str]) -> None:
         """Say what was left out, and which of our plugins and config `keys` had to give way."""
         for problem in self.problems:
             warn(problem)
-        for name in [*self.displaced(), *(key for key in keys if key in self.entries)]:
-            ours = self.built_in[name].kind if name in self.built_in else "config key"
+        taken_keys = {key: "config key" for key in keys if key in self.entries}
+        for name, ours in (self.displaced() | taken_keys).items():
             warn(
                 f"The plugin {name!r} from {self.entries[name].origin} is used in place of "
                 f"pcalab's own {ours} of that name. To have both, rename the plugin."
@@ -100,7 +106,7 @@ class Host:
             manager.register(load())
             manager.check_pending()
             state = "" if origin == OURS else code()
-            offered = [
+            classes_by_kind = [
                 (kind, cls)
                 for kind in hooks.KINDS
                 for classes in getattr(manager.hook, f"pcalab_{kind}s")()
@@ -108,23 +114,30 @@ class Host:
             ]
         except (Exception, SystemExit) as error:
             return [f"it could not be loaded. {describe(error)}"]
-        if not offered:
+        if not classes_by_kind:
             return ["it offers no plugin. Add a hook such as @hookimpl def pcalab_solvers()."]
         problems = []
-        for kind, cls in offered:
-            fault = shape_fault(kind, cls)
-            first = None if fault else self.entries.get(cls.name)
-            if first and (first.origin != OURS or cls.name in FIRST_NAMES):
-                fault = f"the name {cls.name!r} is a duplicate of a plugin from {first.origin}"
-            if fault:
+        for kind, cls in classes_by_kind:
+            if fault := shape_fault(kind, cls) or self._duplicate(kind, cls.name):
                 problems.append(f"{getattr(cls, '__name__', cls)} was left out: {fault}.")
+                continue
+            entry = self.by_kind[kind][cls.name] = Entry(kind, with_base(cls, BASES[kind]), origin)
+            if entry.cls.configurable:
+                self.entries[cls.name] = entry
+            if origin == OURS:
+                self.built_in[kind, cls.name] = entry
             else:
-                self.entries[cls.name] = Entry(kind, cls, origin)
-                if origin == OURS:
-                    self.built_in[cls.name] = self.entries[cls.name]
-                else:
-                    self.code[cls.name] = state
+                self.code[cls.name] = state
         return problems
+
+    def _duplicate(self, kind: str, name: str) -> str | None:
+        rivals = self.entries if BASES[kind].configurable else self.by_kind[kind]
+        if name in rivals and rivals[name].origin != OURS:
+            return f"the name {name!r} is a duplicate of a plugin from {rivals[name].origin}"
+        return None
+
+
+_working: ContextVar[Host] = ContextVar("host")
 
 
 def shape_fault(kind: str, cls: Any) -> str | None:
@@ -134,9 +147,9 @@ def shape_fault(kind: str, cls: Any) -> str | None:
         return "a plugin must be a class with @dataclass(frozen=True)"
     if not isinstance(name, str) or not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]*", name):
         return "it needs a `name` of letters, digits and underscores"
-    if name in RESERVED:
+    if name in GRAMMAR:
         return f"the name {name!r} is a word of the config; choose another"
-    if lacking := [m for m in hooks.KINDS[kind] if not callable(getattr(cls, m, None))]:
+    if lacking := sorted(with_base(cls, BASES[kind]).__abstractmethods__):
         return f"a {kind} needs the method {lacking[0]}"
     try:
         values = options.defaults(cls)
@@ -178,5 +191,14 @@ def as_files(files: Any) -> list[str]:
 
 
 def build(name: str, **values: Any) -> Any:
-    """An installed plugin, by name, with default options apart from those given."""
+    """A built-in plugin, or else an installed one, with default options apart from those given."""
+    for (_, own_name), entry in installed().built_in.items():
+        if own_name == name and entry.cls.configurable:
+            return options.construct(entry.cls, values, name)
     return installed().build(name, values)
+
+
+def offered(kind: str) -> dict[str, Any]:
+    """The classes of a kind's plugins by name, with those of the command's plugin files."""
+    host = _working.get(None) or installed()
+    return {name: entry.cls for name, entry in host.by_kind[kind].items()}

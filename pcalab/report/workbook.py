@@ -21,7 +21,10 @@ def write_workbook(path: Path, record: Record, tables: Mapping[str, Any]) -> Non
     from openpyxl import Workbook
 
     ratios = record.explained_variance_ratio
-    first = {"component": numbered("PC", len(ratios)), "eigenvalue": record.explained_variance}
+    first = {
+        "component": numbered(record.prefix, len(ratios)),
+        "eigenvalue": record.explained_variance,
+    }
     sheets = {"eigenvalues": {**first, "share": ratios, "cumulative": list(accumulate(ratios))}}
     notes = [record.methods] if record.methods else []
     for name, table in tables.items():

@@ -3,13 +3,13 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg import subspace_angles
 
+from ..data.blocks import Array
 from ..evaluation.metrics import Metric
-from ..fitting.model import Model
 from .record import TEST, Goal, Record
 
 MOST_UNDECLARED = 4  # columns
@@ -157,12 +157,24 @@ def rounded(value: float, metric: Metric) -> str:
     return format(value, {"share": ".1%", "s": ".2g"}.get(metric.unit, ".4g"))
 
 
-def angle_between(first: Model, second: Model) -> float | None:
+class Subspace(NamedTuple):
+    inputs: Sequence[str]  # the columns of the data
+    features: Sequence[str]  # of the components; steps may have left some out
+    components: Array
+
+
+def angle_between(first: Subspace, second: Subspace) -> float | None:
     """The largest principal angle in degrees: 0 if one subspace lies inside the other."""
-    if sorted(first.features) != sorted(second.features):
+    if sorted(first.inputs) != sorted(second.inputs):
         return None
-    a, b = (model.components[:, np.argsort(model.features)].T for model in (first, second))
-    return float(np.degrees(subspace_angles(a, b).max()))
+    places = {name: i for i, name in enumerate({*first.features, *second.features})}
+
+    def padded(space: Subspace) -> Array:
+        axes = np.zeros((len(places), len(space.components)))
+        axes[[places[name] for name in space.features]] = space.components.T
+        return axes
+
+    return float(np.degrees(subspace_angles(padded(first), padded(second)).max()))
 
 
 def as_override(value: Any) -> str:

@@ -73,6 +73,7 @@ class Record:
     read: list[str] = field(default_factory=list)
     # The fit; k is 0 until there is one
     k: int = 0
+    prefix: str = "PC"  # of the scores' names
     solver: str = ""
     cached: bool = False
     explained_variance: list[float] = field(default_factory=list)

@@ -13,7 +13,7 @@ def variance_rows(record: Record) -> list[list[str]]:
     ratios = record.explained_variance_ratio
     values = zip(record.explained_variance, ratios, accumulate(ratios), strict=True)
     rows = [
-        [f"PC{i}", f"{variance:#.4g}".rstrip("."), f"{ratio:.1%}", f"{total:.1%}"]
+        [f"{record.prefix}{i}", f"{variance:#.4g}".rstrip("."), f"{ratio:.1%}", f"{total:.1%}"]
         for i, (variance, ratio, total) in enumerate(values, 1)
     ]
     if len(rows) > MOST_LINES:

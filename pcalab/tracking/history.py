@@ -8,7 +8,9 @@ from contextlib import suppress
 from typing import Any
 
 from ..base.errors import UserError, redact
+from ..fitting import modelfile
 from ..fitting.model import Model, read_model
+from ..results.comparison import Subspace
 from ..results.record import Record
 from . import schema
 from .store import SWEPT_AT, Store
@@ -105,7 +107,14 @@ def record(store: Store, run: Any) -> Record:
     return found
 
 
-def model(store: Store, run_id: str, plugins: Sequence[str] | None = None) -> Model:
-    return read_model(
-        io.BytesIO(store.fetch(run_id, "model.npz")), f"The model of run {run_id}", plugins
-    )
+def model(store: Store, run_id: str, plugins: Sequence[str]) -> Model:
+    file = io.BytesIO(store.fetch(run_id, "model.npz"))
+    return read_model(file, f"The model of run {run_id}", plugins)
+
+
+def subspace(store: Store, run_id: str) -> Subspace:
+    """It needs none of the run's plugins."""
+    name = f"The model of run {run_id}"
+    with modelfile.reporting_damage(name):
+        meta, arrays = modelfile.read_entries(io.BytesIO(store.fetch(run_id, "model.npz")), name)
+    return Subspace(meta["inputs"]["names"], meta["features"], arrays["components"])

@@ -1,64 +1,73 @@
-"""A model.npz as an MLflow pyfunc model. MLflow imports this module by name: do not move it."""
+"""A model as an MLflow pyfunc model. MLflow imports this module by name: do not move it."""
 
-import shutil
 import tempfile
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from ..base.identity import digest
 from ..fitting.model import Model
+from .scorer import Served
 
-NEEDED = ("mlflow", "numpy", "pandas", "scipy")
-SCORER = Path(__file__).with_name("pcalab_scorer_1.py")
+NEEDED = ("mlflow", "numpy", "pandas", "pyarrow", "scipy")
+COPIED = {
+    "base": ("errors", "names", "passwords"),
+    "data": ("blocks", "conventions", "inputs", "notation", "schema"),
+    "tracking": ("scorer",),
+}
+_TYPES = {"f": "double", "b": "boolean", "i": "long"}
 
 
-def save(file: Path, program: Path | None, names: Sequence[str], folder: Path, run: str) -> None:
-    """With its `program` the model stands alone. Without, pcalab and the steps' plugins run it."""
+def save(data: Path, columns: Mapping[str, str], folder: Path, run: str) -> None:
+    """`data` holds model.npz. With a program.npz beside it, the model needs no pcalab.
+
+    `columns` are its outputs, each with NumPy's letter for its kind.
+    """
     import mlflow.pyfunc
     from mlflow.models import Model as Described
     from mlflow.models import ModelSignature
     from mlflow.types.schema import ColSpec, ParamSchema, ParamSpec, Schema
 
     # MLflow would hold inputs to named columns or to an array, and both are welcome.
-    outputs = Schema([ColSpec("double", name) for name in names])
+    outputs = Schema([ColSpec(_TYPES.get(kind, "string"), name) for name, kind in columns.items()])
     signature = ModelSignature(None, outputs, ParamSchema([ParamSpec("predict", "string", "")]))
     with tempfile.TemporaryDirectory() as place, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "(?s).*input example")
-        how: dict[str, Any] = {"loader_module": __name__, "data_path": str(file)}
-        if program:
-            (data := Path(place, "model")).mkdir()
-            shutil.copy(file, data)
-            shutil.copy(program, data)
-            how = {
-                "loader_module": SCORER.stem,
-                "data_path": str(data),
-                "code_paths": [str(SCORER)],
-            }
+        loader: dict[str, Any] = {"loader_module": __name__}
+        if (data / "program.npz").exists():
+            code = _copy_scorer(Path(place))
+            loader = {"loader_module": f"{code.name}.tracking.scorer", "code_paths": [str(code)]}
         mlflow.pyfunc.save_model(
             str(folder),
+            data_path=str(data),
             mlflow_model=Described(run_id=run, artifact_path="model"),
             signature=signature,
             # pcalab itself is never listed: under its name, pip could fetch a stranger's package.
             pip_requirements=[f"{name}=={version(name)}" for name in NEEDED],
-            **how,
+            **loader,
         )
 
 
-class _Predictor:
-    def __init__(self, model: Model):
-        self.model = model
+def _copy_scorer(place: Path) -> Path:
+    """As a package that is named by its content, since models of many releases may meet."""
+    root = Path(__file__).parents[1]
+    files = {Path(layer, "__init__.py"): b"" for layer in ("", *COPIED)}
+    for layer, modules in COPIED.items():
+        files |= {Path(layer, f"{x}.py"): (root / layer / f"{x}.py").read_bytes() for x in modules}
+    package = place / f"pcalab_scorer_{digest(list(files.values()))[:12]}"
+    for name, source in files.items():
+        (package / name).parent.mkdir(exist_ok=True)
+        (package / name).write_bytes(source)
+    return package
 
-    def predict(self, frame: Any, params: Any = None) -> Any:
-        import pandas as pd
 
-        index = frame.index if isinstance(frame, pd.DataFrame) else None
-        scores = pd.DataFrame(self.model.transform(frame), index, self.model.score_names)
-        if arm := (params or {}).get("predict"):
-            scores["predicted"] = self.model.predict(frame, arm)
-        return scores
-
-
-def _load_pyfunc(path: str) -> _Predictor:
-    return _Predictor(Model.load(path))
+def _load_pyfunc(path: str) -> Served:
+    if Path(path).is_dir():
+        return Served(Model.load(Path(path, "model.npz")).apply)
+    # A bare file was logged before format 3. Its signature has the scores, and an arm on request.
+    model = replace(Model.load(path), heads={})
+    scores_only = replace(model, predictors={})
+    return Served(lambda rows, arm: (model if arm else scores_only).apply(rows, arm))

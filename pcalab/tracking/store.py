@@ -147,10 +147,10 @@ class Store:
                 return True
         return False
 
-    def log_model(self, run: str, file: Path, program: Path | None, names: Sequence[str]) -> None:
+    def log_model(self, run: str, data: Path, columns: Mapping[str, str]) -> None:
         """As a pyfunc model, at runs:/RUN/model."""
         with self.talking(), tempfile.TemporaryDirectory() as folder:
-            pyfunc.save(file, program, names, Path(folder, "model"), run)
+            pyfunc.save(data, columns, Path(folder, "model"), run)
             self.client.log_artifacts(run, str(Path(folder, "model")), "model")
 
     def fail(self, run: str, message: str, trace: str | None) -> None:

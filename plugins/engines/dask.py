@@ -14,14 +14,22 @@ from functools import partial, reduce
 from multiprocessing import parent_process
 from typing import Any
 
-from pcalab.api import PLUGIN_FILE_MODULE, Count, Failure, UserError, one_blas_thread, thread_count
+from pcalab.api import (
+    PLUGIN_FILE_MODULE,
+    Count,
+    Engine,
+    Failure,
+    UserError,
+    one_blas_thread,
+    thread_count,
+)
 
 PATIENCE = 5  # seconds to connect, and again to see a worker
 TASKS_PER_THREAD = 4  # more would move more summaries; fewer would lose more with a worker
 
 
 @dataclass(frozen=True)
-class Dask:
+class Dask(Engine):
     """Work on streamed blocks in a Dask cluster: a local one, or the scheduler at `address`."""
 
     name = "dask"

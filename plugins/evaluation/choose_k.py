@@ -8,6 +8,7 @@ import numpy as np
 from pcalab.api import (
     Context,
     Evaluation,
+    Evaluator,
     Figure,
     Metric,
     Plot,
@@ -26,7 +27,7 @@ SHARES = (90, 95, 99)
 
 
 @dataclass(frozen=True)
-class ChooseK:
+class ChooseK(Evaluator):
     """The k of each rule and of 90%, 95% and 99% of the variance, and accuracy against k."""
 
     name = "choose_k"

@@ -16,6 +16,7 @@ from pcalab.api import (
     Context,
     Count,
     Evaluation,
+    Evaluator,
     Figure,
     Fold,
     Metric,
@@ -39,7 +40,7 @@ PAIRS: tuple[tuple[str, str], ...] = ("pca", "lda"), ("pca", "raw")
 
 
 @dataclass(frozen=True)
-class Classifier:
+class Classifier(Evaluator):
     """Held-out accuracy with PCA, against LDA, all features and chance."""
 
     name = "classifier"

@@ -14,13 +14,13 @@ from pcalab.api import (
     Context,
     Count,
     Evaluation,
+    Evaluator,
     Metric,
     Plot,
     Series,
     build,
     dense,
     fits,
-    is_imputer,
     solve,
     spread_counts,
 )
@@ -38,7 +38,7 @@ DECLARED = {
 
 
 @dataclass(frozen=True)
-class Compression:
+class Compression(Evaluator):
     """The compression ratio and PSNR, and how much variance the top tenth and fifth hold."""
 
     name = "compression"
@@ -52,17 +52,16 @@ class Compression:
         original = (size + 4) * rows.load().nnz + 4 * n if rows.sparse else size * n * d
         counts = spread_counts(model.k, 10)
         ranges = 16 * (2 * counts + 1) if size < 4 else 0  # the two ends of each rounded row
-        stored = size * (counts * (n + d) + d) + ranges
+        stored = size * (counts * n + (counts + 1) * len(model.mean)) + ranges
         stored += sum(
-            x.nbytes for s in model.steps for x in s.state.values() if not is_imputer(s.plugin)
+            x.nbytes for s in model.steps for x in s.state.values() if not s.plugin.imputer
         )
 
         sampled = context.sample(self.max_rows)
         x = dense(sampled.data.rows.load())
         truth, scores = model.in_units(x), _rounded(model.project(model.prepare(x)).T, size).T
-        kept = replace(
-            model, components=_rounded(model.components, size), mean=_rounded(model.mean, size)
-        )
+        components, mean = _rounded(model.components, size), _rounded(model.mean, size)
+        kept = replace(model, axes=replace(model.axes, components=components, mean=mean))
         errors = np.array([np.nanmean((kept.restore(scores[:, :k]) - truth) ** 2) for k in counts])
         peak = np.nanmax(truth) - np.nanmin(truth)
         if rows.dtype == np.uint8 and "original" in model.units:

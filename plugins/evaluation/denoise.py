@@ -8,6 +8,7 @@ from pcalab.api import (
     Context,
     Count,
     Evaluation,
+    Evaluator,
     Figure,
     Metric,
     Plot,
@@ -35,7 +36,7 @@ DECLARED = {
 
 
 @dataclass(frozen=True)
-class Denoise:
+class Denoise(Evaluator):
     """Add seeded noise, fit on noisy training rows, and compare held-out rows with clean ones."""
 
     name = "denoise"
@@ -79,7 +80,8 @@ class Denoise:
                 "noisy": seen[shown],
                 "denoised": model.restore(scores[shown]),
             }
-            figures.append(picture_strips("Held-out images", shape, strips))
+            whole = {name: model.at_inputs(rows) for name, rows in strips.items()}
+            figures.append(picture_strips("Held-out images", shape, whole))
         metrics = {"denoise/gain_db": gains[-1], "denoise/k": k, "denoise/sigma": sigma}
         table = {"k": counts, "gain_db": gains}
         findings = [text, *context.sample_note()]

@@ -10,6 +10,7 @@ from pcalab.api import (
     Array,
     Context,
     Evaluation,
+    Evaluator,
     Heatmap,
     Metric,
     Skip,
@@ -31,11 +32,12 @@ MOST_FEATURES = 3000  # for KMO and Bartlett
 
 
 @dataclass(frozen=True)
-class Factors:
+class Factors(Evaluator):
     """KMO, Bartlett's test, rotated loadings and scores, and a composite ranking."""
 
     name = "factors"
     rowless = True
+    workbook = True
     rotation: Literal["varimax", "promax", "oblimin", "none"] = "varimax"
     kaiser: bool = True  # give every feature equal weight while rotating
     lower_is_better: tuple[str, ...] = ()  # features that count reversed in a factor's sign
@@ -45,8 +47,8 @@ class Factors:
         model, matrix = context.model, context.matrix
         if not matrix.center:
             raise Skip("it works on correlations, which need center=true")
-        used = np.intersect1d(model.active, np.flatnonzero(~matrix.moments.constant))
-        names, spread = [model.features[i] for i in used], np.sqrt(matrix.variances[used])
+        used = np.flatnonzero(~matrix.moments.constant)
+        names, spread = [model.prepared_features[i] for i in used], np.sqrt(matrix.variances[used])
         if np.ptp(spread) > 1e-6 * spread.max() and not context.data.levels:
             warn("The features are not standardized, so factors differs from SPSS's default.")
         roots = np.sqrt(model.explained_variance[: model.rank])

@@ -11,6 +11,7 @@ from pcalab.api import (
     Count,
     Dataset,
     Evaluation,
+    Evaluator,
     Matrix,
     Rows,
     Whole,
@@ -35,11 +36,12 @@ MOST_LINES = 6
 
 
 @dataclass(frozen=True)
-class Loadings:
+class Loadings(Evaluator):
     """What each component means, how stable it is, and which other columns go with it."""
 
     name = "loadings"
     rowless = True
+    workbook = True
     components: Count = 20  # at most this many are described and rotated
     kaiser: bool = True  # give every feature equal weight in varimax, as R does
     bootstraps: Whole = 50
@@ -70,32 +72,32 @@ class Loadings:
             correlation=correlation, contribution=100 * axes**2, cos2=correlation**2
         )
         tables: dict[str, Any] = {
-            "loadings": {"feature": model.features, **features},
+            "loadings": {"feature": model.prepared_features, **features},
             "row_contributions": {"id": data.row_names(np.arange(len(data))), **rows},
             "varimax": {
-                "feature": model.features,
+                "feature": model.prepared_features,
                 **dict(zip(numbered("RC", k), rotated.T, strict=True)),
             },
             "associations": links,
         }
-        for name in ("loadings", "varimax"):
-            tables[name] = {key: np.asarray(x)[model.active] for key, x in tables[name].items()}
         if data.rowless:
             del tables["row_contributions"], tables["associations"]
         if data.levels:
             tables["column_contributions"] = _by_column(data, 100 * axes**2)
-        order = feature_order(data, model.components)
+        order = feature_order(data, model.components, model.prepared_features)
         shares = model.explained_variance_ratio
         lines = [
-            f"PC{j + 1}, {shares[j]:.0%}: {_meaning(axes[:, j], model.features, order)}"
+            f"PC{j + 1}, {shares[j]:.0%}: {_meaning(axes[:, j], model.prepared_features, order)}"
             for j in range(min(k, MOST_LINES))
         ]
         title = "Correlation of each feature with each component"
-        figures = [loading_figure(title, "Correlation", "PC", correlation, model.features, order)]
+        figures = [
+            loading_figure(title, "Correlation", "PC", correlation, model.prepared_features, order)
+        ]
         if k > 1:
             caption = "The same subspace, turned so that each feature loads on few factors."
             figure = loading_figure(
-                "Varimax loadings", "Loading", "RC", rotated, model.features, order
+                "Varimax loadings", "Loading", "RC", rotated, model.prepared_features, order
             )
             figures.append(replace(figure, caption=f"{caption} {figure.caption}".strip()))
         curves = {} if stability is None else {"loadings/stability": stability}
@@ -139,7 +141,7 @@ class Loadings:
 def _by_column(data: Dataset, contributions: Array) -> dict[str, Any]:
     """A categorical column's contribution is the sum of its levels'."""
     sizes = list(map(len, data.levels.values()))
-    numbers = len(data.features) - sum(sizes)
+    numbers = len(data.features) - len(sizes)
     starts = np.cumsum([0, *[1] * numbers, *sizes[:-1]])
     summed = _columns(contribution=np.add.reduceat(contributions, starts))
     return {"column": [*data.features[:numbers], *data.levels], **summed}

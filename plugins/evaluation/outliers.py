@@ -18,6 +18,7 @@ from pcalab.api import (
     Context,
     Count,
     Evaluation,
+    Evaluator,
     Fold,
     Metric,
     Model,
@@ -34,6 +35,7 @@ from pcalab.api import (
     warn,
 )
 
+from ..heads.limits import fit_limits
 from ..methods.robust_pca import RobustPca
 
 GROSS = 14  # tail scales beyond the 90th percentile: a clean row lies there once in ten million
@@ -41,7 +43,7 @@ MOST_NAMED = 10
 
 
 @dataclass(frozen=True)
-class Outliers:
+class Outliers(Evaluator):
     """T² and Q for every row, with limits that hold on new rows and are saved with the model."""
 
     name = "outliers"
@@ -53,14 +55,15 @@ class Outliers:
             raise ValueError("rate must be above 0 and at most 0.1.")
 
     def evaluate(self, context: Context) -> Evaluation:
+        training = context.training.data
         context = context.sample(self.max_rows)
-        data, model = context.data, context.method or context.model
-        robust = bool(model.method and getattr(model.method.plugin, "robust", False))
+        data, model = context.data, context.final
+        robust = model.method.plugin.robust
         x = data.rows.load()
         own = np.array(model.distances(model.prepare(x)))
         held_out = np.full_like(own, np.nan)
         for fold in progress(context.folds, "Measuring held-out rows"):
-            refit = context.refit_method(fold) if model.method else _refit(context, fold)
+            refit = context.refit_method(fold) if context.method else _refit(context, fold)
             held_out[:, fold.test] = refit.distances(refit.prepare(x[fold.test]))
         tested = ~np.isnan(held_out[0])
         if tested.sum() < 5:
@@ -71,7 +74,7 @@ class Outliers:
             residual > 1e-12 * model.total_variance
             or held_out[1, tested].max() > 1e-12 * model.total_variance
         )
-        curved = bool(model.method and not model.method.inverts)
+        curved = not model.axes.inverts
         names = ["t2", "q"] if has_q and (model.rank < len(model.mean) or curved) else ["t2"]
         units = tested.sum() if data.groups is None else len(set(data.groups))
         limits = self._limits(own[0], held_out[: len(names), tested], units, robust)
@@ -105,7 +108,7 @@ class Outliers:
             findings[0] += " There is no Q, as the components leave nothing over."
         if shown:
             findings.append(f"Furthest out: {listing(shown, 3)}.")
-        if not model.method:
+        if not context.method:
             findings += _second_opinion(model, x, flagged, ids, context.seed)
         findings += context.sample_note()
         metrics = {"outliers/flagged": float(len(flagged))}
@@ -113,8 +116,15 @@ class Outliers:
         declared = dict.fromkeys(metrics, Metric(column=False))
         declared["outliers/flagged"] = Metric(heading="flagged")
         figure = _plot(worst, flagged, ids, context.seed)
-        tables, marked = {"outliers": table}, data.as_read(flagged)
-        return Evaluation(metrics, {}, tables, [figure], findings, limits, declared, flagged=marked)
+        return Evaluation(
+            metrics,
+            tables={"outliers": table},
+            figures=[figure],
+            findings=findings,
+            heads={"limits": fit_limits(model, limits, training)},
+            declared=declared,
+            flagged=data.as_read(flagged),
+        )
 
     def _limits(self, own_t2: Array, held_out: Array, units: int, robust: bool) -> dict[str, float]:
         limit = partial(tail_limit, robust=robust)
@@ -133,7 +143,8 @@ def _refit(context: Context, fold: Fold) -> Model:
     model, refit = context.model, context.refit(fold, context.model.k)
     # Fewer rows spread their variance over fewer directions, which would shrink T².
     spreads = np.minimum(refit.explained_variance, model.explained_variance[: refit.k])
-    return replace(refit, explained_variance=spreads, rank=min(refit.rank, model.rank))
+    axes = replace(refit.axes, explained_variance=spreads, rank=min(refit.rank, model.rank))
+    return replace(refit, axes=axes)
 
 
 def _second_opinion(model: Model, x: Block, flagged: Array, ids: Array, seed: int) -> list[str]:
@@ -184,9 +195,9 @@ def tail_limit(values: Array, rate: float, units: int, robust: bool = False) -> 
 def _drivers(model: Model, row: Array, by_q: bool) -> str:
     """The features with the largest terms in the row's Q or T², high or low."""
     z = (model.prepare(row) - model.mean)[0]
-    if model.method:
-        rebuilt = model.method.rebuilt(model.transform(row), model.mean)[0] - model.mean
-        direction = z - rebuilt if by_q and model.method.inverts else z
+    if not model.method.plugin.principal:
+        rebuilt = model.axes.rebuilt(model.scores(row))[0] - model.mean
+        direction = z - rebuilt if by_q and model.axes.inverts else z
         terms = direction**2
     else:
         axes = model.components[: model.rank]
@@ -195,7 +206,9 @@ def _drivers(model: Model, row: Array, by_q: bool) -> str:
         weights = scores / model.explained_variance[: model.rank] @ axes
         terms = direction**2 if by_q else z * weights
     top = [i for i in np.argsort(-terms)[:3].tolist() if terms[i] >= 0.3 * terms.max()]
-    return "; ".join(f"{'high' if direction[i] > 0 else 'low'} {model.features[i]}" for i in top)
+    return "; ".join(
+        f"{'high' if direction[i] > 0 else 'low'} {model.prepared_features[i]}" for i in top
+    )
 
 
 def _plot(worst: Array, flagged: Array, ids: Array, seed: int) -> Plot:

@@ -10,6 +10,7 @@ from pcalab.api import (
     Block,
     Context,
     Evaluation,
+    Evaluator,
     Figure,
     Metric,
     Model,
@@ -18,7 +19,6 @@ from pcalab.api import (
     Series,
     Skip,
     dense,
-    is_imputer,
     picture_strips,
     progress,
     seeded_choice,
@@ -31,7 +31,7 @@ MOST_SPARSE_CELLS = 2 * 10**8  # that are made dense, block by block, to undo pr
 
 
 @dataclass(frozen=True)
-class Reconstruction:
+class Reconstruction(Evaluator):
     """Mean squared error per observed cell, on the training rows and on held-out rows."""
 
     name = "reconstruction"
@@ -41,12 +41,12 @@ class Reconstruction:
             return self._evaluate(context)
 
     def _evaluate(self, context: Context) -> Evaluation:
-        model, rows = context.method or context.model, context.training.data.rows
-        if model.method and not model.method.inverts:
+        model, rows = context.final, context.training.data.rows
+        if not model.axes.inverts:
             raise Skip(f"{model.method.plugin.name} has no inverse")
         # After preprocessing, a point on the curve costs one more reconstruction of every row.
         cheap = _only_fills(model) or len(rows) * rows.width < 1e6
-        points = 1 if model.method else 12 if cheap else 1 if context.large else 4
+        points = 1 if context.method else 12 if cheap else 1 if context.large else 4
         counts = spread_counts(model.k, points)
         squares, cells = _errors(context.training, model, None, counts)
         curves = {"training rows": squares / cells}
@@ -82,14 +82,14 @@ class Reconstruction:
             originals = dense(rows.head(8)[:8])
             scores = model.project(model.prepare(originals))
             strips = {
-                "original": model.in_units(originals),
-                f"k = {model.k}": model.restore(scores),
+                "original": model.at_inputs(model.in_units(originals)),
+                f"k = {model.k}": model.at_inputs(model.restore(scores)),
             }
             figures.append(picture_strips("Originals and reconstructions", shape, strips))
         return Evaluation(metrics, figures=figures, findings=[text], declared=declared)
 
     def evaluate_test(self, context: Context) -> Evaluation:
-        if context.method and context.method.method and not context.method.method.inverts:
+        if not context.final.axes.inverts:
             return Evaluation()
         error = self._held_out(context, np.array([context.model.k]))[-1]
         declared = {
@@ -112,8 +112,8 @@ class Reconstruction:
 
 def _errors(context: Context, model: Model, mask: Array | None, counts: Array) -> tuple[Array, int]:
     rows = context.data.rows
-    scaled = all(is_imputer(x.plugin) or hasattr(x.plugin, "scales") for x in model.steps)
-    if scaled and not model.method and (scatter := context.scatter(model, mask)) is not None:
+    scaled = all(x.plugin.imputer or x.plugin.scales for x in model.steps)
+    if scaled and not context.method and (scatter := context.scatter(model, mask)) is not None:
         total, squares = _by_scatter(scatter, model, counts)
         if squares.min() > 1e-5 * total:  # else too few digits are left of the difference
             return squares, rows.width * (len(rows) if mask is None else int(mask.sum()))
@@ -124,7 +124,7 @@ def _by_scatter(scatter: Array, model: Model, counts: Array) -> tuple[float, Arr
     """The squared length of the rows in their original units, and the errors."""
     weights = np.ones(len(scatter))
     for step in model.steps:
-        if not is_imputer(step.plugin):
+        if not step.plugin.imputer:
             weights = weights * step.state["scale"] ** 2
     axes, total = model.components, float(weights @ scatter.diagonal())
     images, weighted = axes @ scatter, axes * weights
@@ -175,7 +175,7 @@ def _by_cell(block: Block, model: Model, counts: Array) -> tuple[Array, int]:
 
 def _only_fills(model: Model) -> bool:
     """Whether the model is a projection of the rows as they are."""
-    return not model.method and all(is_imputer(step.plugin) for step in model.steps)
+    return model.method.plugin.principal and all(step.plugin.imputer for step in model.steps)
 
 
 def _by_pythagoras(block: Block, model: Model, counts: Array) -> tuple[Array, int]:

@@ -11,6 +11,8 @@ from pcalab.api import (
     Context,
     Count,
     Evaluation,
+    Evaluator,
+    Fitted,
     Fold,
     Metric,
     Skip,
@@ -18,9 +20,9 @@ from pcalab.api import (
     plural,
     progress,
     spread_counts,
-    warn,
 )
 
+from ..heads.unsaved import Unsaved
 from .helpers import regression_figures as figures
 from .helpers.comparison import (
     Comparison,
@@ -41,7 +43,7 @@ MOST_OWN_COUNTS = 20  # points of the curve, when each costs a fit of the user's
 
 
 @dataclass(frozen=True)
-class Regression:
+class Regression(Evaluator):
     """Held-out error on data.target with PCA, against PLS, ridge and the mean."""
 
     name = "regression"
@@ -59,16 +61,16 @@ class Regression:
             return Evaluation()
         _check_targets(context.training.data.targets, context.data.target_name)
         found = self.evaluate_test(context)
-        caveat = ""
-        if self.model != "linear":
-            warn(
-                caveat := f"{self.model} is not saved, as a model holds no pickle. The saved model "
-                "predicts by the built-in linear arms, which regression.model=linear scores."
-            )
         training = context.training.sample(self.max_rows)
         every = np.ones(len(training.data), bool)
-        predictors = Regressors(training, Fold(every, ~every), context.model).predictors(caveat)
-        table, figure = figures.coefficients(context.data, context.model, predictors)
+        arms = Regressors(training, Fold(every, ~every), context.model)
+        linear = arms.predictors()
+        table, figure = figures.coefficients(context.data, context.model, linear)
+        predictors: dict[str, Fitted] = {**linear}
+        if context.method:  # the one that the run is about comes first
+            predictors = {"method": arms.method_predictor(context.method), **predictors}
+        if self.model != "linear":
+            predictors = {"own": Fitted(Unsaved(self.model, tuple(predictors)), {}), **predictors}
         return replace(
             found,
             tables={**found.tables, "coefficients": table},

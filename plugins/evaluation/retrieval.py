@@ -14,6 +14,7 @@ from pcalab.api import (
     Count,
     Distance,
     Evaluation,
+    Evaluator,
     Metric,
     Plot,
     Series,
@@ -43,7 +44,7 @@ ARMS = {
 
 
 @dataclass(frozen=True)
-class Retrieval:
+class Retrieval(Evaluator):
     """Recall of the true nearest neighbours, beside quantization and truncation."""
 
     name = "retrieval"
@@ -62,7 +63,7 @@ class Retrieval:
         search = Search(context, x, self.neighbours, self.distance)
         scores = model.project(x)
         if model.whiten != "none":  # ZCA's rotation back changes no distance
-            scores = replace(model, whiten="pca").whitened(scores)
+            scores = replace(model.axes, whiten="pca").whitened(scores)
         noise = random_stream(context.seed, self.name).standard_normal((x.shape[1], model.k))
         random, more = x @ np.linalg.qr(noise)[0], _more_scores(context)
 
@@ -95,7 +96,7 @@ class Retrieval:
         metrics = {f"retrieval/{name}": last[name] for name in measured if last[name] >= 0}
         findings = self._findings(rows, x.shape[1])
         if context.method:
-            recall = search.among(context.method.transform(data.rows.load())).recall
+            recall = search.among(context.method.scores(data.rows.load())).recall
             metrics["retrieval/recall_method"] = recall
             size = BYTES * context.method.k
             findings.append(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import subspace_angles
 
-from pcalab.api import Context, Evaluation, Metric, budget, build, solve, warn
+from pcalab.api import Context, Evaluation, Evaluator, Metric, budget, build, solve, warn
 
 COSTS = {
     "solver/seconds": Metric("lower", "s", heading="solve s", title="solve time"),
@@ -18,7 +18,7 @@ ERRORS = {
 
 
 @dataclass(frozen=True)
-class SolverError:
+class SolverError(Evaluator):
     """The solver's time and residual, and with `reference` its error against an SVD."""
 
     name = "solver_error"

@@ -10,13 +10,13 @@ from pcalab.api import (
     Array,
     Context,
     Evaluation,
+    Evaluator,
     Figure,
     Plot,
     Series,
     Skip,
     listing,
     natural,
-    numbered,
     seeded_choice,
 )
 
@@ -24,7 +24,7 @@ MOST_CATEGORIES, MOST_DRAWN = 1000, 30
 
 
 @dataclass(frozen=True)
-class Supplementary:
+class Supplementary(Evaluator):
     """The correlation of each supplementary number, and each category's mean score and v-test."""
 
     name = "supplementary"
@@ -34,9 +34,9 @@ class Supplementary:
         if not context.data.supplementary:
             return Evaluation()
         context = context.training.sample(1_000_000)
-        data, model = context.data, context.method or context.model
+        data, model = context.data, context.final
         scores = model.project(model.prepare(data.rows.load()))[:, : model.rank]
-        names, none = numbered("PC", model.rank), np.full(model.rank, np.nan)
+        names, none = model.axis_names[: model.rank], np.full(model.rank, np.nan)
         rows: list[tuple[str, str | None, Array, Array]] = []
         for name, values in data.supplementary.items():
             if values.dtype.hasobject:
@@ -49,7 +49,7 @@ class Supplementary:
         table: dict[str, Any] = {"variable": variables, "category": categories}
         table |= dict(zip(names, np.transpose(places), strict=True))
         table |= {f"v_{name}": x for name, x in zip(names, np.transpose(tests), strict=True)}
-        said = [_strongest(*row) for row in rows if np.isfinite(row[2]).all()]
+        said = [_strongest(names, *row) for row in rows if np.isfinite(row[2]).all()]
         findings = [f"{listing(said, 6)}.", *context.sample_note()]
         figures = _categories_plot(context, scores, rows) if model.rank > 1 else []
         return Evaluation({}, {}, {"supplementary": table}, figures, findings)
@@ -77,12 +77,14 @@ def _categories(name: str, values: Array, scores: Array) -> list[tuple[str, Arra
     return found
 
 
-def _strongest(variable: str, category: str | None, place: Array, test: Array) -> str:
+def _strongest(
+    names: list[str], variable: str, category: str | None, place: Array, test: Array
+) -> str:
     values = place if category is None else np.nan_to_num(test)
     j = int(np.abs(values).argmax())
     if category is None:
-        return f"{variable} r = {values[j]:+.2f} on PC{j + 1}"
-    return f"{variable}={category} v = {values[j]:+.1f} on PC{j + 1}"
+        return f"{variable} r = {values[j]:+.2f} on {names[j]}"
+    return f"{variable}={category} v = {values[j]:+.1f} on {names[j]}"
 
 
 def _categories_plot(context: Context, scores: Array, rows: list[tuple]) -> list[Figure]:
@@ -97,4 +99,5 @@ def _categories_plot(context: Context, scores: Array, rows: list[tuple]) -> list
         levels, places = zip(*(row[1:3] for row in categories if row[0] == variable), strict=True)
         x, y = np.transpose(places)[:2]
         series += [Series(variable, x, y, style, text=levels) for style in ("points", "names")]
-    return [Plot("Scores, with each category's mean", "PC1", "PC2", series)]
+    across, up = context.final.axis_names[:2]
+    return [Plot("Scores, with each category's mean", across, up, series)]

@@ -4,25 +4,25 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcalab.api import Context, Evaluation, Metric, numbered, plural
+from pcalab.api import Context, Evaluation, Evaluator, Metric, plural
 
 from .helpers.methods import method_name
 from .helpers.scree import scree_plot
 
 
 @dataclass(frozen=True)
-class Variance:
+class Variance(Evaluator):
     """Each component's share of the total variance."""
 
     name = "variance"
     rowless = True
 
     def evaluate(self, context: Context) -> Evaluation:
-        model = context.method or context.model
+        model = context.final
         ratio = model.explained_variance_ratio
         retained = min(float(ratio.sum()), 1.0)
         table = {
-            "component": numbered("PC", model.k),
+            "component": model.axis_names,
             "variance": model.explained_variance,
             "ratio": ratio,
             "cumulative": np.cumsum(ratio),

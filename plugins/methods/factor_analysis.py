@@ -17,6 +17,8 @@ class FactorAnalysis(Linear):
     """k common factors, beside a noise of its own in each feature."""
 
     name = "factor_analysis"
+    prefix = "F"
+    phrase = "A maximum-likelihood factor analysis"
     max_iterations: Count = 1000
     seed: Whole = 0
 

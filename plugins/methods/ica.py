@@ -14,6 +14,8 @@ class Ica(Linear):
     """PCA's subspace, turned so that the scores are as independent as can be."""
 
     name = "ica"
+    prefix = "IC"
+    phrase = "An independent component analysis"
     max_iterations: Count = 1000
     seed: Whole = 0
 

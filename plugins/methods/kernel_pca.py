@@ -9,6 +9,7 @@ import scipy.linalg
 from pcalab.api import (
     Array,
     Count,
+    Method,
     Positive,
     State,
     Symbol,
@@ -24,10 +25,12 @@ MOST_EXACT, LANDMARKS = 10_000, 2000  # rows
 
 
 @dataclass(frozen=True)
-class KernelPca:
+class KernelPca(Method):
     """Curved components. The state holds the training rows, and there is no inverse."""
 
     name = "kernel_pca"
+    prefix = "KPC"
+    phrase = "A kernel principal component analysis"
     unbounded = True
     kernel: Literal["rbf", "poly", "linear"] = "rbf"
     gamma: Positive | None = None  # by default 1 / the median squared distance between rows
@@ -70,6 +73,17 @@ class KernelPca:
 
     def express(self, x: Symbol, state: State, width: int) -> Symbol:
         return self._kernel(x - state["mean"], state) @ state["weights"] - state["offset"]
+
+    def express_distances(self, x: Symbol, state: State) -> tuple[Symbol, Symbol]:
+        x = x - state["mean"]
+        kernel, lengths = self._kernel(x, state), (x * x).sum()
+        scores = kernel @ state["weights"] - state["offset"]
+        own = lengths if self.kernel == "linear" else lengths * 0 + 1
+        for _ in range(self.degree if self.kernel == "poly" else 0):
+            own = own * (lengths * state["gamma"] + 1)
+        whole = own - kernel @ state["centre"][:, np.newaxis] * 2 + state["size"]
+        rest = whole - (scores * scores).sum()
+        return (scores * scores / state["variances"]).sum(), (rest > 0).where(rest, 0)
 
     def _kernel(self, x: Any, state: State) -> Any:
         """Of centred rows, or a symbol for them, with the stored ones."""

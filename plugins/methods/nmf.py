@@ -4,16 +4,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcalab.api import Array, Count, State, Symbol, Whole
+from pcalab.api import Array, Count, Method, State, Symbol, Whole
 
 from .helpers.linear import fitted
 
 
 @dataclass(frozen=True)
-class Nmf:
+class Nmf(Method):
     """Rows as sums of k non-negative parts. It does not centre."""
 
     name = "nmf"
+    prefix = "NMF"
+    phrase = "A non-negative matrix factorisation"
     nonnegative = True
     max_iterations: Count = 1000
     seed: Whole = 0

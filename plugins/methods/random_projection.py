@@ -14,6 +14,8 @@ class RandomProjection(Linear):
     """k orthonormal directions drawn at random."""
 
     name = "random_projection"
+    prefix = "RP"
+    phrase = "A random projection"
     seed: Whole = 0
 
     def fit(self, rows: Array, k: int) -> State:

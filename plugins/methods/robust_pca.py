@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from pcalab.api import Array, Share, State, UserError, Whole, listing, random_stream, warn
+from pcalab.api import Array, Share, State, Symbol, UserError, Whole, listing, random_stream, warn
 
 from .helpers.linear import Linear, principal
 
@@ -21,6 +21,8 @@ class RobustPca(Linear):
     """PCA of the rows that agree. It withstands outliers in up to 1 − `trusted` of the rows."""
 
     name = "robust_pca"
+    prefix = "RPC"
+    phrase = "A robust principal component analysis (ROBPCA)"
     robust = True
     trusted: Share = 0.75
     seed: Whole = 0
@@ -61,6 +63,11 @@ class RobustPca(Linear):
     def distances(self, rows: Array, state: State) -> tuple[Array, Array]:
         t2 = np.square(self.transform(rows, state)) @ (1 / state["variances"])
         return t2, _residuals(rows - state["mean"], state["components"].T)
+
+    def express_distances(self, x: Symbol, state: State) -> tuple[Symbol, Symbol]:
+        scores = self.transform(x, state)
+        residual = x - state["mean"] - scores @ state["components"]
+        return (scores * scores / state["variances"]).sum(), (residual * residual).sum()
 
     def _outlyingness(self, rows: Array) -> Array:
         """Stahel and Donoho's: the most robust deviations along a line through any two rows."""

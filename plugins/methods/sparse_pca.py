@@ -14,6 +14,8 @@ class SparsePca(Linear):
     """scikit-learn's SparsePCA with the penalty `alpha`; or exactly `features` a component."""
 
     name = "sparse_pca"
+    prefix = "SPC"
+    phrase = "A sparse principal component analysis"
     alpha: Positive = 1.0  # for rows in which a typical feature has a deviation of 1
     features: Count | None = None
     max_iterations: Count = 1000

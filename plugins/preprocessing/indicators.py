@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcalab.api import Rows, State, Whole
+from pcalab.api import Dataset, Rows, State, Whole
 
 from .helpers.scaling import ColumnScaling, divisors
 
@@ -15,7 +15,11 @@ class Indicators(ColumnScaling):
 
     name = "indicators"
     scales = True
+    automatic = "last"
     count: Whole = 0  # the last so many features are indicators
+
+    def for_data(self, data: Dataset) -> "Indicators | None":
+        return Indicators(sum(map(len, data.levels.values()))) if data.levels else None
 
     def fit(self, rows: Rows, ddof: int) -> State:
         moments, n, scale = rows.moments, len(rows), np.ones(rows.width)

@@ -15,6 +15,7 @@ from pcalab.api import (
     Count,
     Matrix,
     Positive,
+    Preprocessor,
     Rows,
     State,
     Symbol,
@@ -30,10 +31,11 @@ RANKS = (1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 25, 32)
 
 
 @dataclass(frozen=True)
-class Iterative:
+class Iterative(Preprocessor):
     """Fill gaps from a low-rank fit. The rank is chosen on hidden cells, unless it is given."""
 
     name = "iterative"
+    phrase = "imputed by regularised iterative PCA"
     imputer = True
     rank: Count | None = None
     tolerance: Positive = 1e-3  # the change of the filled cells, in standard deviations

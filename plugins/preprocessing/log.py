@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcalab.api import Array, Block, Rows, State, Symbol, UserError, is_sparse
+from pcalab.api import Array, Block, Preprocessor, Rows, State, Symbol, UserError, is_sparse
 
 
 @dataclass(frozen=True)
-class Log:
+class Log(Preprocessor):
     """log(1 + x)."""
 
     name = "log"

@@ -4,14 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcalab.api import Block, Rows, State, Symbol, is_sparse
+from pcalab.api import Block, Preprocessor, Rows, State, Symbol, is_sparse
 
 
 @dataclass(frozen=True)
-class Mean:
+class Mean(Preprocessor):
     """Fill gaps with the column's mean in the training rows."""
 
     name = "mean"
+    phrase = "replaced by their variable's mean"
     imputer = True
     sparse = True
 

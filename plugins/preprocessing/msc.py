@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcalab.api import Array, Dataset, Rows, State, Symbol, UserError, dense
+from pcalab.api import Array, Dataset, Preprocessor, Rows, State, Symbol, UserError, dense
 
 from .helpers.flat_rows import warn_of_rows
 
 
 @dataclass(frozen=True)
-class Msc:
+class Msc(Preprocessor):
     """Give each spectrum the offset and gain of the training rows' mean spectrum."""
 
     name = "msc"

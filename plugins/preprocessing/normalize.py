@@ -5,13 +5,13 @@ from typing import Literal
 
 import numpy as np
 
-from pcalab.api import Block, Dataset, Positive, Rows, State, Symbol, is_sparse
+from pcalab.api import Block, Dataset, Positive, Preprocessor, Rows, State, Symbol, is_sparse
 
 from .helpers.flat_rows import warn_of_rows
 
 
 @dataclass(frozen=True)
-class Normalize:
+class Normalize(Preprocessor):
     """Scale each row to a Euclidean `length`, or a `total` of absolute values, of `to`."""
 
     name = "normalize"

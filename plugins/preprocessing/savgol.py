@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcalab.api import Array, Count, Rows, State, Symbol, UserError, Whole
+from pcalab.api import Array, Count, Preprocessor, Rows, State, Symbol, UserError, Whole
 
 
 @dataclass(frozen=True)
-class Savgol:
+class Savgol(Preprocessor):
     """Fit a polynomial of `order` in a sliding `window` of evenly spaced features."""
 
     name = "savgol"

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from pcalab.api import Rows, State
+from pcalab.api import Dataset, Rows, State
 
 from .helpers.scaling import ColumnScaling, divisors
 
@@ -12,7 +12,13 @@ class Standardize(ColumnScaling):
     """Scale each column to unit variance (R's `scale.=TRUE`)."""
 
     name = "standardize"
+    phrase = "scaled to unit variance"
     scales = True
+    automatic = "auto"
+    reason = "units may differ"
+
+    def for_data(self, data: Dataset) -> "Standardize | None":
+        return None if data.shared_scale else self
 
     def fit(self, rows: Rows, ddof: int) -> State:
         return divisors(rows.moments.std(ddof))

@@ -1,38 +1,37 @@
 """Keep the features with the most variance, as genomics does before PCA. No inverse."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
-from pcalab.api import Block, Count, Rows, State, Symbol, is_sparse, warn
+from pcalab.api import Block, Count, Preprocessor, Rows, State, Symbol, warn
 
 
 @dataclass(frozen=True)
-class TopVariable:
-    """Keep the `count` features that vary most in the training rows, and set the others to zero."""
+class TopVariable(Preprocessor):
+    """Keep only the `count` features that vary most in the training rows."""
 
     name = "top_variable"
     sparse = True
-    selects = True
+    rowless = True
     count: Count = 500
 
     def fit(self, rows: Rows, ddof: int) -> State:
-        spread, kept = rows.moments.std(), np.zeros(rows.width, bool)
-        if (
-            self.count < np.count_nonzero(spread)
-            and np.ptp(spread[spread > 0]) < 1e-9 * spread.max()
-        ):
+        spread = rows.moments.std()
+        varying = spread[spread > 0]
+        if self.count < len(varying) and np.ptp(varying) < 1e-9 * varying.max():
             warn("All features vary alike, so top_variable picks by chance. Put it before scaling.")
+        kept = np.zeros(rows.width, bool)
         kept[np.argsort(-spread, kind="stable")[: self.count]] = True
         return {"kept": kept}
 
+    def names(self, names: Sequence[str], state: State) -> list[str]:
+        return list(compress(names, state["kept"]))
+
     def apply(self, block: Block, state: State) -> Block:
-        if not is_sparse(block):
-            return block * state["kept"]
-        block = block.copy()
-        block.data *= state["kept"][block.indices]
-        block.eliminate_zeros()
-        return block
+        return block[:, np.flatnonzero(state["kept"])]
 
     def express(self, x: Symbol, state: State, width: int) -> Symbol:
-        return x * state["kept"]
+        return x.columns(np.flatnonzero(state["kept"]))

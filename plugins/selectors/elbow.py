@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcalab.api import Count, Spectrum
+from pcalab.api import Count, Rule, Spectrum
 
 
 @dataclass(frozen=True)
-class Elbow:
+class Elbow(Rule):
     """Keep the components before the bend of the scree plot."""
 
     name = "elbow"

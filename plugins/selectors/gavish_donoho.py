@@ -11,11 +11,11 @@ import numpy as np
 from pcalab.api import Array, Spectrum
 
 from .helpers.sample import centred_rows
-from .helpers.unsuited import warn_unsuited
+from .helpers.unsuited import NumericRule, warn_unsuited
 
 
 @dataclass(frozen=True)
-class GavishDonoho:
+class GavishDonoho(NumericRule):
     """Keep singular values above the optimal threshold for equal noise of unknown level."""
 
     name = "gavish_donoho"

@@ -12,13 +12,13 @@ import numpy as np
 from pcalab.api import Array, Count, Spectrum, Whole, progress, random_stream, warn
 
 from .helpers.sample import centred_rows
-from .helpers.unsuited import warn_unsuited
+from .helpers.unsuited import NumericRule, warn_unsuited
 
 FOLDS = 7
 
 
 @dataclass(frozen=True)
-class Holdout:
+class Holdout(NumericRule):
     """Keep the fewest components that predict held-out cells as well as any."""
 
     name = "holdout"

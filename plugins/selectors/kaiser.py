@@ -6,11 +6,11 @@ import numpy as np
 
 from pcalab.api import Spectrum
 
-from .helpers.unsuited import warn_unsuited
+from .helpers.unsuited import NumericRule, warn_unsuited
 
 
 @dataclass(frozen=True)
-class Kaiser:
+class Kaiser(NumericRule):
     """Keep components with more variance than an average column: above 1, if standardized."""
 
     name = "kaiser"

@@ -14,12 +14,13 @@ import numpy as np
 from pcalab.api import Array, Count, Share, Spectrum, Whole, progress, random_stream
 
 from .helpers.sample import centred_rows, squared_singular_values
+from .helpers.unsuited import NumericRule
 
 CLIFF = 2.5  # times the next eigenvalue, with a level tail of at least ten after it
 
 
 @dataclass(frozen=True)
-class Parallel:
+class Parallel(NumericRule):
     """Keep components that beat those of column-shuffled data."""
 
     name = "parallel"

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pcalab.api import Matrix, Solution, Whole, budget, build, fits, solve, trust_floor
+from pcalab.api import Matrix, Solution, Solver, Whole, budget, build, fits, solve, trust_floor
 
 from .lanczos import default_block
 
@@ -19,7 +19,7 @@ TYPICAL_VECTORS = 6  # times k, plus a few blocks: what `lanczos` multiplies bef
 
 
 @dataclass(frozen=True)
-class Auto:
+class Auto(Solver):
     """The fastest solver that is accurate for this data."""
 
     name = "auto"

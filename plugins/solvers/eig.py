@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcalab.api import Array, Matrix, Solution, fits, one_blas_thread, shifted
+from pcalab.api import Array, Matrix, Solution, Solver, fits, one_blas_thread, shifted
 
 from .helpers.linalg import components_from_gram, orthonormal, top_eigenpairs
 
@@ -18,7 +18,7 @@ EXTRA = 10  # vectors refined beyond those wanted, which opens a gap below the l
 
 
 @dataclass(frozen=True)
-class Eig:
+class Eig(Solver):
     """Eigendecomposition of the covariance: exact and fast."""
 
     name = "eig"
@@ -26,7 +26,7 @@ class Eig:
     single: bool = False  # multiply in float32, if the eigenvalues then keep 5 digits
 
     @property
-    def exact(self) -> bool:
+    def exact(self) -> bool:  # type: ignore[override]
         return not self.single
 
     def solve(self, matrix: Matrix, rank: int) -> Solution:

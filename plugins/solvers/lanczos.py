@@ -16,6 +16,7 @@ from pcalab.api import (
     Matrix,
     Positive,
     Solution,
+    Solver,
     Whole,
     budget,
     one_blas_thread,
@@ -30,7 +31,7 @@ Found = tuple[Array, Array, float]  # eigenvalues, vectors, and their `shortfall
 
 
 @dataclass(frozen=True)
-class Lanczos:
+class Lanczos(Solver):
     """A block Krylov method: the fastest way to a few components of large data."""
 
     name = "lanczos"

@@ -9,13 +9,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcalab.api import Array, Count, Matrix, Positive, Solution, Whole, random_stream
+from pcalab.api import Array, Count, Matrix, Positive, Solution, Solver, Whole, random_stream
 
 from .helpers.iteration import ROUNDING, Operator, warn_unconverged
 
 
 @dataclass(frozen=True)
-class Power:
+class Power(Solver):
     """One direction at a time, removing its variance before the next."""
 
     name = "power"

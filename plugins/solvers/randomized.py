@@ -15,6 +15,7 @@ from pcalab.api import (
     Matrix,
     Positive,
     Solution,
+    Solver,
     Whole,
     one_blas_thread,
     random_stream,
@@ -26,7 +27,7 @@ from .helpers.linalg import orthonormal, top_eigenpairs
 
 
 @dataclass(frozen=True)
-class Randomized:
+class Randomized(Solver):
     """Subspace iteration from random vectors, to a tolerance or for fixed `iterations`."""
 
     name = "randomized"

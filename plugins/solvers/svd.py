@@ -10,11 +10,11 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.linalg
 
-from pcalab.api import Matrix, Solution, require
+from pcalab.api import Matrix, Solution, Solver, require
 
 
 @dataclass(frozen=True)
-class Svd:
+class Svd(Solver):
     """Singular value decomposition: the most accurate."""
 
     name = "svd"

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from pcalab.api import Dataset, Rows
+from pcalab.api import Dataset, Rows, Source
 
 from .helpers.roles import Roles
 
 
 @dataclass(frozen=True)
-class Bundled(Roles):
+class Bundled(Roles, Source):
     name: ClassVar[str]
 
     def load(self) -> Dataset:

@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from pcalab.api import Array, Dataset
+from pcalab.api import Array, Dataset, Reader
 
 from .helpers.options import Reading
 
 
 @dataclass(frozen=True)
-class File(Reading):
+class File(Reading, Reader):
     """Text, Excel, Parquet, NumPy, SPSS, Stata, ARFF, MATLAB, h5ad, rds, 10x, idx or images."""
 
     name = "file"

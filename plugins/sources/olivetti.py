@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
-from pcalab.api import Dataset, Rows, UserError
+from pcalab.api import Dataset, Rows, Source, UserError
 
 from .helpers.roles import Roles
 
 
 @dataclass(frozen=True)
-class Olivetti(Roles):
+class Olivetti(Roles, Source):
     """400 faces of 40 people, 64 × 64 pixels; needs a download."""
 
     name = "olivetti"

@@ -5,13 +5,23 @@ from typing import Literal
 
 import numpy as np
 
-from pcalab.api import Count, Dataset, NonNegative, Positive, Rows, UserError, Whole, require
+from pcalab.api import (
+    Count,
+    Dataset,
+    NonNegative,
+    Positive,
+    Rows,
+    Source,
+    UserError,
+    Whole,
+    require,
+)
 
 from .helpers.roles import Roles
 
 
 @dataclass(frozen=True)
-class Synthetic(Roles):
+class Synthetic(Roles, Source):
     """A chosen shape, rank, spectrum and noise.
 
     Before the noise, the standard deviations along `rank` random directions are exactly as

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcalab.api import Count, Dataset, Rows, Whole
+from pcalab.api import Count, Dataset, Rows, Source, Whole
 
 from .helpers.roles import Roles
 
@@ -12,7 +12,7 @@ KM_PER_MILE = 1.609344
 
 
 @dataclass(frozen=True)
-class Cars(Roles):
+class Cars(Roles, Source):
     """Top speed in both km/h and rounded mph, so one dimension is redundant."""
 
     name = "cars"
@@ -34,7 +34,7 @@ class Cars(Roles):
 
 
 @dataclass(frozen=True)
-class Pilots(Roles):
+class Pilots(Roles, Source):
     """Skill and enjoyment of helicopter pilots, which mostly measure one thing."""
 
     name = "pilots"
@@ -49,7 +49,7 @@ class Pilots(Roles):
 
 
 @dataclass(frozen=True)
-class Stripes(Roles):
+class Stripes(Roles, Source):
     """Two parallel stripes: PC1 runs along them and mixes them; LDA separates them."""
 
     name = "stripes"
@@ -67,7 +67,7 @@ class Stripes(Roles):
 
 
 @dataclass(frozen=True)
-class Spectra(Roles):
+class Spectra(Roles, Source):
     """Spectra of two mixtures, under the random gain and baseline that scattering adds."""
 
     name = "spectra"
@@ -91,7 +91,7 @@ class Spectra(Roles):
 
 
 @dataclass(frozen=True)
-class Mixtures(Roles):
+class Mixtures(Roles, Source):
     """Spectra with a concentration to predict, beside stronger bands and scattering."""
 
     name = "mixtures"
@@ -120,7 +120,7 @@ class Mixtures(Roles):
 
 
 @dataclass(frozen=True)
-class Rings(Roles):
+class Rings(Roles, Source):
     """Two concentric rings, which no straight line parts."""
 
     name = "rings"

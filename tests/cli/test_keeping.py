@@ -14,7 +14,7 @@ import pytest
 from helpers import all_runs, read_json, start, wait_for
 from pcalab.base.errors import collect_warnings, warn
 from pcalab.cli import main
-from pcalab.lab.turns import alone_in
+from pcalab.lab.run.turns import alone_in
 from pcalab.registry.host import Host
 from pcalab.tracking.aside import StoreAside, helper_process
 from pcalab.tracking.store import Store

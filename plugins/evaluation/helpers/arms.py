@@ -63,12 +63,12 @@ class Arms:
         # Directions without variance are rounding noise, which standardizing would blow up.
         kept = min(k or pca.k, pca.rank)
         scores[:, kept:] = 0
-        scores = pca.whitened(scores)
+        scores = pca.axes.whitened(scores)
         return self._train(scores if pca.whiten == "zca" else scores[:, :kept])
 
     def method(self) -> Outcome:
         model = self.context.refit_method(self.fold)
-        return self._train(model.transform(self.context.data.rows.load())[:, : model.rank])
+        return self._train(model.scores(self.context.data.rows.load())[:, : model.rank])
 
     def lda(self, k: int | None = None) -> Outcome:
         coordinates = self._discriminant[0][:, : k or self._pca.k]

@@ -5,7 +5,7 @@ from pcalab.api import Context, Skip
 
 def method_name(context: Context) -> str:
     """Empty for a run of plain PCA."""
-    return context.method.method.plugin.name if context.method and context.method.method else ""
+    return context.method.method.plugin.name if context.method else ""
 
 
 def only_for_pca(context: Context, reason: str) -> None:

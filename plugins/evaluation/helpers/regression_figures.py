@@ -15,7 +15,6 @@ from pcalab.api import (
     Predictor,
     Series,
     feature_order,
-    is_imputer,
     seeded_choice,
 )
 
@@ -59,29 +58,32 @@ def coefficients(
 
     They are for the original units, or else those after the last step that is not a scaling.
     """
-    steps = [step for step in model.steps if not is_imputer(step.plugin)]
+    steps = [step for step in model.steps if not step.plugin.imputer]
     scale = np.ones(len(model.mean))
     while steps and isinstance(steps[-1].plugin, ColumnScaling):
         scale = scale * steps.pop().state["scale"]
-    after = " and ".join(step.plugin.name for step in steps)
-    table: dict[str, Any] = {"feature": ["(intercept)", *model.features]}
+    after = " and ".join(step.plugin.name for step in steps if step.plugin.automatic != "first")
+    table: dict[str, Any] = {"feature": ["(intercept)", *model.prepared_features]}
     if after:
         table["feature"][0] = f"(intercept, for rows after {after})"
     for arm, one in predictors.items():
-        table[arm] = np.append(one.intercept - model.mean @ one.weights, one.weights / scale)
+        weights = one.state["weights"]
+        table[arm] = np.append(one.state["intercept"] - model.mean @ weights, weights / scale)
 
     caption = "On the preprocessed features. coefficients.csv has them for the "
     caption += f"units after {after}." if after else "original units."
     if len(scale) <= MOST_BARS:
-        x = list(model.features)
-        series = [Series(name, x, predictors[arm].weights, "bars") for arm, name in ARMS.items()]
+        x = list(model.prepared_features)
+        series = [
+            Series(name, x, predictors[arm].state["weights"], "bars") for arm, name in ARMS.items()
+        ]
         return table, Plot("Coefficients", "", "Coefficient", series, caption)
-    weights = np.array([predictors[arm].weights for arm in ARMS])
-    if order := feature_order(data, model.components):
+    weights = np.array([predictors[arm].state["weights"] for arm in ARMS])
+    if order := feature_order(data, model.components, model.prepared_features):
         curves = dict(zip(ARMS.values(), weights, strict=True))
         return table, order.plot("Coefficients", "Coefficient", curves, caption)
     shown = np.sort(np.argsort(-np.abs(weights).max(axis=0))[:MOST_POINTS])
-    names = [model.features[i] for i in shown]
+    names = [model.prepared_features[i] for i in shown]
     series = [
         Series(name, shown + 1, values[shown], text=names)
         for name, values in zip(ARMS.values(), weights, strict=True)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pcalab.api import Array, Context, Fold, Model, Predictor, Skip, UserError, dense, is_imputer
+from pcalab.api import Array, Context, Fold, Model, Predictor, Skip, UserError, dense
 
 from .comparison import for_fold
 from .estimators import blaming, own_model
@@ -76,19 +76,30 @@ class Regressors:
     def method(self, path: str, params: dict[str, Any]) -> Array:
         """From the scores of the run's other method."""
         model = self.context.refit_method(self.fold)
-        scores = model.transform(self.context.data.rows.load())[:, : model.rank]
+        scores = model.scores(self.context.data.rows.load())[:, : model.rank]
         if path != "linear":
             return self._by_own(scores, path, params)
-        scores = scores - scores[self.train].mean(axis=0)
-        weights = nested_least_squares(scores[self.train], self.y - self.y.mean())[:, -1]
-        return self.y.mean() + scores[self.test] @ weights
+        weights, intercept = self._on_scores(scores)
+        return scores[self.test] @ weights + intercept
+
+    def method_predictor(self, model: Model) -> Predictor:
+        """What `method` scores, for a model that was fitted on these training rows."""
+        weights = np.zeros(model.k)
+        scores = model.scores(self.context.data.rows.load())[:, : model.rank]
+        weights[: model.rank], intercept = self._on_scores(scores)
+        return Predictor(weights, intercept, of_scores=True)
+
+    def _on_scores(self, scores: Array) -> tuple[Array, float]:
+        centre = scores[self.train].mean(axis=0)
+        weights = nested_least_squares(scores[self.train] - centre, self.y - self.y.mean())[:, -1]
+        return weights, self.y.mean() - centre @ weights
 
     def _by_own(self, x: Array, path: str, params: dict[str, Any]) -> Array:
         model = own_model("regression", path, params, self.context.seed)
         with blaming("regression", path):
             return np.ravel(model.fit(x[self.train], self.y).predict(x[self.test]))
 
-    def predictors(self, caveat: str) -> dict[str, Predictor]:
+    def predictors(self) -> dict[str, Predictor]:
         vectors = self._problem.axes.vectors
         weights = {
             "pca": self._pca_weights[:, -1] @ self.pca.components[: self.pca.rank],
@@ -96,7 +107,7 @@ class Regressors:
             "raw": vectors @ self._ridge,
         }
         offset = (self._x[self.train] - self.pca.mean).mean(axis=0)
-        return {arm: Predictor(w, self.y.mean() - offset @ w, caveat) for arm, w in weights.items()}
+        return {arm: Predictor(w, self.y.mean() - offset @ w) for arm, w in weights.items()}
 
     @cached_property
     def _x(self) -> Array:
@@ -109,8 +120,8 @@ class Regressors:
     def _untouched(self) -> bool:
         """Whether the rows are the same in every fold, as no step learns from them."""
         rows, steps = self.context.data.rows, [step.plugin for step in self.pca.steps]
-        fixed = all(is_imputer(step) or not getattr(step, "learns", True) for step in steps)
-        return bool(fixed and rows.moments.count.min() == len(rows))
+        fixed = all(step.imputer or not step.learns for step in steps)
+        return bool(fixed and not rows.has_gaps)
 
     @cached_property
     def _scores(self) -> Array:

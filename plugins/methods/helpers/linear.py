@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from pcalab.api import Array, Matrix, Rows, State, Symbol, build, solve, warn
+from pcalab.api import Array, Matrix, Method, Rows, State, Symbol, build, solve, warn
 
 
-class Linear:
+class Linear(Method):
     """Scores are (rows − `mean`) @ `weights`, which are the `components` unless the state says."""
 
     linear = True

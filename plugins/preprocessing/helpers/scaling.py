@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from pcalab.api import Array, Block, State, Symbol, is_sparse
+from pcalab.api import Array, Block, Preprocessor, State, Symbol, is_sparse
 
 
-class ColumnScaling:
+class ColumnScaling(Preprocessor):
     """Divides each column by `state["scale"]`."""
 
     sparse = True

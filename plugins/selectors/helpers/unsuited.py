@@ -3,7 +3,7 @@
 import warnings
 from typing import Any
 
-from pcalab.api import Context, warn
+from pcalab.api import Context, Dataset, Rule, warn
 
 _WORDS = "does not apply:"
 
@@ -20,3 +20,11 @@ def choose_and_listen(context: Context, rule: Any) -> tuple[int, bool]:
     for one in heard:
         warnings.warn(one.message, stacklevel=2)
     return k, not any(str(one.message).startswith(f"{rule.name} {_WORDS}") for one in heard)
+
+
+class NumericRule(Rule):
+    """A rule that is made for columns of numbers."""
+
+    def warn_of_data(self, data: Dataset) -> None:
+        if data.levels:
+            warn("The rules for k take each level for a feature, and may keep too many. Try elbow.")

@@ -15,7 +15,7 @@ from pcalab import Model, UserError
 from pcalab.api import build
 from pcalab.base.resources import using
 from pcalab.fitting.model import write_model
-from pcalab.lab.exporting import write_onnx
+from pcalab.lab.applying.exporting import write_onnx
 from pcalab.registry.host import installed
 
 METHODS = installed().names("method")

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
-from ..base.errors import UserError
-from ..base.files import read_csv
-from ..fitting.model import Model, read_model
-from ..results.record import Record
-from ..tracking import history
-from ..tracking.address import resolve_uri
-from ..tracking.store import open_store
-from .outputs import record_in
+from ...base.errors import UserError
+from ...base.files import read_csv
+from ...fitting.model import Model, read_model
+from ...results.record import Record
+from ...tracking import history
+from ...tracking.address import resolve_uri
+from ...tracking.store import open_store
+from ..run.outputs import record_in
 from .result import Result
 
 _SCORES = ("scores.csv", "scores.parquet", "scores.npy")

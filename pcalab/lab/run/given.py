@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from ..base.errors import UserError, listing
-from ..base.names import match_names
-from ..config.settings import default_config, flatten
-from ..data.blocks import Array, is_sparse
-from ..data.dataset import Dataset
-from ..data.inputs import as_arrow, as_block, as_pandas, as_text, is_frame
-from ..registry.host import Host
-from ..registry.options import hints
-from .applying import READER
+from ...base.errors import UserError, listing
+from ...base.names import match_names
+from ...config.settings import default_config, flatten, reader_of
+from ...data.blocks import Array, is_sparse
+from ...data.contracts import Reader
+from ...data.dataset import Dataset
+from ...data.inputs import as_arrow, as_block, as_pandas, as_text, is_frame
+from ...registry.host import Host
+from ...registry.options import hints
 
 ROLES = (
     "label",
@@ -38,7 +38,7 @@ class Given:
     more_rows: bool = False  # files add rows that the index does not name
 
     def read(self, source: Any) -> Dataset:
-        if source.name != READER:
+        if not isinstance(source, Reader):
             raise UserError(f"Give either your own data or data={source.name}, not both.")
         data = source.read(self.content, self.beside)
         if self.index_of(data) is None or source.id:
@@ -68,7 +68,7 @@ def receive(
     data: Any, keywords: Mapping[str, Any], host: Host
 ) -> tuple[Given | None, dict[str, Any]]:
     """What is not config, if anything; and the keywords as dotted keys with plain values."""
-    own, options = default_config(host), hints(host.entries[READER].cls)
+    own, options = default_config(host), hints(reader_of(host))
     keys = {}
     for key, value in flatten(keywords).items():
         bare = key in options and key not in own

@@ -6,17 +6,11 @@ being a sample too.
 """
 
 from collections.abc import Mapping
-from functools import partial
 
 import numpy as np
 from scipy import special
 
-from ..base.errors import listing, plural
-from ..base.names import numbered
-from ..data import blocks
-from ..data.blocks import Array, Block
-from ..data.dataset import Dataset
-from ..fitting.model import Model
+from pcalab.api import Array, Block, Model, State, dense, listing, plural
 
 LEVELS = {"means": 0.007, "spreads": 0.003, "outside": 0.003}  # correlated tests use less of them
 MOST_COMPONENTS, FEWEST_ROWS = 20, 5
@@ -24,7 +18,7 @@ MOST_COMPONENTS, FEWEST_ROWS = 20, 5
 
 def power_sums(model: Model, prepared: Block) -> Array:
     """For each centred feature and leading score, the sums of its powers from 0 to 4."""
-    z = blocks.dense(prepared) - model.mean
+    z = dense(prepared) - model.mean
     z = np.hstack([z, z @ model.components[: min(model.rank, MOST_COMPONENTS)].T])
     z /= np.sqrt(model.total_variance)  # fourth powers stay in range
     z2 = z * z
@@ -32,35 +26,14 @@ def power_sums(model: Model, prepared: Block) -> Array:
     return np.array([np.full(z.shape[1], len(z)), z.sum(axis=0), z2.sum(axis=0), *sums])
 
 
-def baseline_of(model: Model, data: Dataset) -> dict[str, Array]:
-    """What a model keeps of its training rows, to compare batches with."""
-    work = partial(_sums_and_outside, model)
-    sums, outside = data.rows.reduce(work, step=data.rows.step(dense=True))
-    units = len(data) if data.groups is None else len(set(data.groups))
-    return {"sums": sums, "outside": np.array(outside / len(data)), "units": np.array(units)}
-
-
-def within_limits(model: Model, distances: Array) -> Array:
-    limits = [model.limits.get(name, np.inf) for name in ("t2", "q")]
-    return np.asarray((distances <= limits).all(axis=1))
-
-
-def _sums_and_outside(model: Model, block: Block) -> tuple[Array, int]:
-    prepared = model.prepare(block)
-    within = within_limits(model, np.column_stack(model.distances(prepared)))
-    if model.method and getattr(model.method.plugin, "robust", False):
-        return power_sums(model, prepared[within]), 0  # it stands for the clean rows alone
-    return power_sums(model, prepared), int(np.sum(~within))
-
-
-def verdict(model: Model, sums: Array, outside: int) -> str:
-    if not (baseline := model.baseline):
+def verdict(model: Model, baseline: State, sums: Array, outside: int) -> str:
+    if "sums" not in baseline:
         return "To test the batch as a whole for drift, refit the model: it has no baseline."
     if (rows := int(sums[0, 0])) < FEWEST_ROWS:
         return f"With {plural(rows, 'row')}, the batch is too small to test for drift."
     old, new, units = _moments(baseline["sums"]), _moments(sums), float(baseline["units"])
     d, floor = len(model.mean), 1e-24 * max(1, np.square(model.mean).max() / model.total_variance)
-    names = [*model.features, *numbered("PC", sums.shape[1] - d)]
+    names = [*model.prepared_features, *model.axis_names]
 
     # With long tails, one far row moves the mean, and the batch's own spread then allows for it.
     larger = np.maximum(np.maximum(old["variance"], new["variance"]), floor)
@@ -81,7 +54,7 @@ def verdict(model: Model, sums: Array, outside: int) -> str:
     many = _chance_of_outside(outside, rows, expected, units) < LEVELS["outside"]
     if not (parts or many):
         return "The batch as a whole shows no drift from the training rows."
-    features = {name: text for name, text in parts.items() if name in model.features} or parts
+    features = {name: text for name, text in parts.items() if name in names[:d]} or parts
     along = listing((f"{name} ({text})" for name, text in features.items()), 6)
     reason = f"along {along}" if parts else "in how its features go together"
     return f"The batch has drifted from the training rows, {reason}."

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from ..base.errors import listing, plural
-from ..config.settings import Settings
-from ..data.blocks import Array
-from ..data.dataset import SPLITS, Dataset
-from ..evaluation.figures import to_plain
-from ..evaluation.metrics import Metric
-from ..evaluation.overview import MOST_CELLS, overview
-from ..evaluation.points import Subject
-from ..results.record import Record, Section
+from ...base.errors import listing, plural
+from ...config.settings import Settings
+from ...data.blocks import Array
+from ...data.dataset import SPLITS, Dataset
+from ...evaluation.figures import to_plain
+from ...evaluation.metrics import Metric
+from ...evaluation.overview import MOST_CELLS, overview
+from ...evaluation.points import Subject
+from ...results.record import Record, Section
 from .experiment import Outcome
 from .paragraph import paragraph
 
@@ -18,10 +18,11 @@ from .paragraph import paragraph
 def record_data(record: Record, data: Dataset, settings: Settings) -> None:
     record.params, record.data_name = settings.params(data), data.name
     record.fingerprint, record.digests = data.fingerprint, data.digests
-    record.n_samples, record.n_features = data.rows.shape
+    record.features = data.schema.features
+    record.n_samples, record.n_features = len(data), len(record.features)
     if data.split is not None:
         record.n_samples = int(np.sum(data.split == "train"))
-    record.features, record.read = list(data.features), _what_was_read(data)
+    record.read = _what_was_read(data)
 
 
 def record_outcome(record: Record, outcome: Outcome, settings: Settings) -> None:
@@ -34,6 +35,7 @@ def record_outcome(record: Record, outcome: Outcome, settings: Settings) -> None
             record.sections.append(Section(name, list(found.findings), to_plain(found.figures)))
     record.explained_variance = model.explained_variance.tolist()
     record.explained_variance_ratio = model.explained_variance_ratio.tolist()
+    record.prefix = model.prefix
     record.done = _what_was_done(outcome, settings)
     record.methods = paragraph(outcome, settings)
     record.k, record.solver, record.cached = model.k, solution.solver, solution.cached
@@ -84,10 +86,10 @@ def _what_was_read(data: Dataset) -> list[str]:
 
 def _what_was_done(outcome: Outcome, settings: Settings) -> list[str]:
     keys, solution = settings.keys, outcome.solution
-    steps = ", ".join(settings.steps(outcome.data)) or "none"
+    asked = settings.steps(outcome.data)
+    steps = ", ".join(step.name for step in asked) or "none"
     if keys.preprocess == ("auto",):
-        shared = outcome.data.shared_scale
-        steps += f" (auto: {'the features share a scale' if shared else 'units may differ'})"
+        steps += f" (auto: {asked[0].reason if asked else 'the features share a scale'})"
     parts = [f"preprocess: {steps}", "centred" if keys.center else "not centred"]
     if keys.ddof != 1:
         parts.append(f"ddof={keys.ddof}")
@@ -97,10 +99,10 @@ def _what_was_done(outcome: Outcome, settings: Settings) -> list[str]:
     details = [solution.note, f"{solution.seconds:.2g} s"]
     if solution.cached:
         details.append("from the cache")
-    asked = "" if type(keys.k) is int else f" (from k={keys.k})"
-    method = "" if keys.method == "pca" else f", by {keys.method}, with PCA as the baseline"
+    rule = "" if type(keys.k) is int else f" (from k={keys.k})"
+    method = "" if settings.method.principal else f", by {keys.method}, with PCA as the baseline"
     return [
         "; ".join(parts),
         f"solver: {solution.solver}{chosen} ({'; '.join(filter(None, details))})",
-        f"k = {outcome.model.k}{asked}{method}",
+        f"k = {outcome.model.k}{rule}{method}",
     ]

@@ -5,13 +5,12 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any, Protocol
 
-from ..base.errors import Failure, UserError
-from ..base.names import numbered
-from ..fitting.model import Model
-from ..report import brief
-from ..results import comparison, summary
-from ..results.answer import answer
-from ..results.record import Record
+from ...base.errors import Failure, UserError
+from ...fitting.model import Model
+from ...report import brief
+from ...results import comparison, summary
+from ...results.answer import answer
+from ...results.record import Record
 
 
 class Parts(Protocol):
@@ -52,15 +51,9 @@ class Result(dict[str, Any]):
         """A DataFrame with a row for each feature. Each column is a unit vector."""
         import pandas as pd
 
-        names = [self._columns.get(name, name) for name in self.model.features]
-        names = [names[i] for i in self.model.active]
+        names = [self._columns.get(name, name) for name in self.model.prepared_features]
         index = pd.Index(names, name="feature", tupleize_cols=False)
-        return pd.DataFrame(
-            self.model.components.T[self.model.active],
-            index,
-            numbered("PC", self.model.k),
-            copy=True,
-        )
+        return pd.DataFrame(self.model.components.T, index, self.model.axis_names, copy=True)
 
     @cached_property
     def tables(self) -> dict[str, Any]:
@@ -99,7 +92,7 @@ class Result(dict[str, Any]):
 
     @cached_property
     def _album(self) -> Any:
-        from ..report.paper.album import Album  # and with it Matplotlib
+        from ...report.paper.album import Album  # and with it Matplotlib
 
         return Album.of(self._finished().with_figures(self._record))
 

@@ -7,12 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..base.errors import warn
-from ..base.files import atomic
-from ..base.resources import waiting
-from ..results.record import Record
-from ..tracking.aside import StoreAside
-from ..tracking.store import Claim, Place, Store
+from ...base.errors import warn
+from ...base.files import atomic
+from ...base.resources import waiting
+from ...results.record import Record
+from ...tracking.aside import StoreAside
+from ...tracking.store import Claim, Place, Store
 from .outputs import clear, record_in
 
 

@@ -1,43 +1,16 @@
 """Check a data set before it is used, and warn of what would make its PCA mislead."""
 
-from typing import Any, NamedTuple
-
 import numpy as np
 
-from ..base.errors import Failure, UserError, listing, plural, warn
-from ..base.identity import digest
-from ..data import blocks
-from ..data.dataset import Dataset
-from ..data.matrix import Matrix
-from ..fitting.model import Model
+from ...base.errors import Failure, UserError, listing, plural, warn
+from ...base.identity import digest
+from ...data import blocks
+from ...data.dataset import Dataset
+from ...data.gaps import complete_rows, count_gaps
+from ...data.matrix import Matrix
+from ...fitting.model import Model
 
 MOST_COMPARED = 1000  # columns that are checked, pair by pair, for being copies
-
-
-class Gaps(NamedTuple):
-    counts: str
-    first: str
-    complete: blocks.Array  # which rows have none
-
-
-def count_gaps(data: Dataset) -> Gaps | None:
-    """The missing cells, if there are any. Infinite ones are refused."""
-    moments, n = data.rows.moments, len(data)
-    if not np.isfinite(moments.scatter).all() and (cell := data.rows.find(np.isinf)):
-        raise UserError(
-            f"{_place(data, cell)} is infinite. Correct the cell, empty it, or leave the column "
-            "out with data.drop."
-        )
-    lacking = n - moments.count
-    if not lacking.any():
-        return None
-    complete = np.concatenate([complete_rows(block) for block in data.rows.stored()])
-    worst = [f"{data.features[i]}: {lacking[i]:,}" for i in np.argsort(-lacking) if lacking[i]]
-    counts = (
-        f"{plural(int(lacking.sum()), 'missing cell')} in {n - complete.sum():,} of {n:,} rows "
-        f"({listing(worst, 4)})"
-    )
-    return Gaps(counts, _place(data, data.rows.find(np.isnan) or (0, 0)), complete)
 
 
 def settle_gaps(data: Dataset, missing: str) -> Dataset:
@@ -54,10 +27,7 @@ def settle_gaps(data: Dataset, missing: str) -> Dataset:
     if missing == "error":
         raise UserError(f"{counts}. {first} is the first. Set missing=mean, iterative or drop.")
     if missing != "drop":
-        other = (
-            "iterative keeps correlations better" if missing == "mean" else "drop is another way"
-        )
-        warn(f"{counts}: filled by missing={missing}; missing={other}.")
+        warn(f"{counts}: filled by missing={missing}; missing=drop leaves those rows out.")
         return data
     if complete.sum() < 2:
         raise UserError(f"{counts}, so missing=drop leaves too few. Try missing=iterative.")
@@ -65,11 +35,6 @@ def settle_gaps(data: Dataset, missing: str) -> Dataset:
     if data.split is not None and (lost := set(data.split) - set(data.split[complete])):
         raise UserError(f"Every {lost.pop()} row has a gap. Set missing=mean or iterative.")
     return data.take(np.flatnonzero(complete))
-
-
-def let_warn(plugin: Any, data: Dataset) -> None:
-    if hasattr(plugin, "warn_of_data"):
-        plugin.warn_of_data(data)
 
 
 def first_rows(data: Dataset) -> str | None:
@@ -80,10 +45,6 @@ def first_rows(data: Dataset) -> str | None:
 def check_unchanged(data: Dataset, before: str | None) -> None:
     if first_rows(data) != before:
         raise Failure(f"{data.name} changed during the run: each pass must give the same rows.")
-
-
-def complete_rows(block: blocks.Block) -> blocks.Array:
-    return np.bincount(blocks.gaps(block)[0], minlength=block.shape[0]) == 0
 
 
 def warn_of_columns(data: Dataset) -> None:
@@ -126,12 +87,7 @@ def warn_of_units(data: Dataset, model: Model, matrix: Matrix) -> None:
         times = np.sqrt(matrix.variances[owner] / np.median(others))
         if times > 5 and (not data.shared_scale or times > 30):
             warn(
-                f"PC1 is little more than the column {data.features[owner]}, whose spread is "
-                f"{times:,.0f} times a typical column's. If its units differ from the others', "
-                "use preprocess=standardize."
+                f"PC1 is little more than the column {model.prepared_features[owner]}, whose "
+                f"spread is {times:,.0f} times a typical column's. If its units differ from the "
+                "others', use preprocess=standardize."
             )
-
-
-def _place(data: Dataset, cell: tuple[int, int]) -> str:
-    name = "" if data.ids is None else f" ({data.ids[cell[0]]})"
-    return f"Row {cell[0] + 1:,}{name}, column {data.features[cell[1]]!r},"

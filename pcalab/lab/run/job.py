@@ -10,24 +10,24 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ..base import resources
-from ..base.cache import Cache
-from ..base.errors import Failure, UserError, collect_warnings, describe, redact
-from ..base.identity import digest, identity
-from ..base.passwords import each_text
-from ..base.versions import versions
-from ..config.layers import to_yaml
-from ..config.settings import Settings, flatten
-from ..data.dataset import Dataset
-from ..registry.code import code_of_import
-from ..registry.host import Host
-from ..results.comparison import as_override
-from ..results.record import Goal, Record
-from ..tracking.address import check_server, resolve_uri
-from ..tracking.aside import Answer, HelperKilled, StoreAside
-from ..tracking.store import Place, Store
+from ...base import resources
+from ...base.cache import Cache
+from ...base.errors import Failure, UserError, collect_warnings, describe, redact
+from ...base.identity import digest, identity
+from ...base.passwords import each_text
+from ...base.versions import versions
+from ...config.layers import to_yaml
+from ...config.settings import Settings, flatten
+from ...data.dataset import Dataset
+from ...registry.code import code_of_import
+from ...registry.host import Host
+from ...results.comparison import as_override
+from ...results.record import Goal, Record
+from ...tracking.address import check_server, resolve_uri
+from ...tracking.aside import Answer, HelperKilled, StoreAside
+from ...tracking.store import Place, Store
+from ..applying.logged import log_model
 from .experiment import cache_limit, load_data, run_experiment
-from .exporting import log_model
 from .given import Given
 from .outputs import record_in, write_run
 from .recording import record_data, record_figures, record_outcome
@@ -143,7 +143,7 @@ class Runner(ExitStack):
                 logged.result()
                 run = str(record.run_id)
                 if settings.tracking.log_model:
-                    log_model(store, run, outcome.model, folder / "model.npz")
+                    log_model(store, run, outcome.model)
                 store.now(Store.finish, run, record.warnings, written)
         return record
 
@@ -153,9 +153,11 @@ class Runner(ExitStack):
     def _code(self, settings: Settings) -> dict[str, str]:
         """The state of the code that the job uses and that is not pcalab's own."""
         code: dict[str, str | None] = {}
+        for name in self.host.by_kind["format"]:  # any may be the one that reads the file
+            code[name] = self.host.code.get(name)
         for name, plugin in {settings.source.name: settings.source, **settings.plugins}.items():
             code[name] = self.host.code.get(name)
-            for option in getattr(plugin, "imports", ()):
+            for option in plugin.imports:
                 if not (path := str(getattr(plugin, option))).isidentifier():
                     code[f"{name}.{option}"] = self._code_of_import(path)
         return {name: state for name, state in code.items() if state}

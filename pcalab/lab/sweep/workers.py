@@ -13,16 +13,16 @@ from pathlib import Path
 
 import joblib
 
-from ..base.errors import Failure, UserError, describe
-from ..base.files import write_text
-from ..base.resources import budget, using
-from ..base.streams import safe_printing
-from ..base.threads import limited_threads, thread_count
-from ..config.compose import Job
-from ..config.settings import read_settings
-from ..registry.host import host_for
-from ..results.record import Record
-from .job import Launch, Runner
+from ...base.errors import Failure, UserError, describe
+from ...base.files import write_text
+from ...base.resources import budget, using
+from ...base.streams import safe_printing
+from ...base.threads import limited_threads, thread_count
+from ...config.compose import Job
+from ...config.settings import read_settings
+from ...registry.host import host_for
+from ...results.record import Record
+from ..run.job import Launch, Runner
 
 _runners: dict[str, Runner] = {}  # this process's, so that its jobs share work
 
@@ -62,7 +62,7 @@ class Worker:
                 runner.mark_killed()
                 raise
         metric = settings.sweep.metric or ""
-        if metric not in record.metrics and settings.keys.method == "pca":
+        if metric not in record.metrics and settings.method.principal:
             metric = re.sub("([/_])method$", r"\1pca", metric)  # PCA is then the method
         if self.search and not record.failed and metric not in record.metrics:
             record.error = f"The trial has no metric {metric!r}."

@@ -5,19 +5,16 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from ..base.errors import UserError
-from ..base.files import write_table, write_text
-from ..base.names import numbered
-from ..data.dataset import Dataset
-from ..fitting.model import Model, write_model
-from ..report.page import run_page
-from ..report.sweep import sweep_page
-from ..report.thumbnail import thumbnail
-from ..report.workbook import write_workbook
-from ..results.record import INPUT_KEYS, PICTURE, Record
-from ..tracking import links
+from ...base.errors import UserError
+from ...base.files import write_table, write_text
+from ...report.page import run_page
+from ...report.sweep import sweep_page
+from ...report.thumbnail import thumbnail
+from ...report.workbook import write_workbook
+from ...results.record import INPUT_KEYS, PICTURE, Record
+from ...tracking import links
+from ..applying.rowfile import suggest_format, write_answers
 from .experiment import Outcome
-from .rowfile import suggest_format, write_rows
 
 
 def write_run(
@@ -25,21 +22,21 @@ def write_run(
 ) -> list[Path]:
     """The files that were written. `brief` leaves out the report, and scores as CSV."""
     data, model = outcome.data, outcome.model
-    components = dict(zip(numbered("PC", model.k), model.components[:, model.active], strict=True))
+    components = dict(zip(model.axis_names, model.components, strict=True))
     tables = outcome.tables
-    tables["components"] = {"feature": [model.features[i] for i in model.active], **components}
-    writers: dict[str, Callable[[Path], None]] = {
+    tables["components"] = {"feature": model.prepared_features, **components}
+    writers: dict[str, Callable[[Path], object]] = {
         # First, since it lists the others: whatever a killed run leaves is then known as ours.
         "result.json": lambda path: write_text(path, record.to_json()),
         "config.yaml": partial(write_text, text=config),
-        "model.npz": partial(write_model, model),
+        "model.npz": model.save,
         **{f"{name}.csv": partial(write_table, table=x) for name, x in tables.items()},
         PICTURE: lambda path: write_text(path, thumbnail(record)),
     }
-    if {"loadings", "factors"} & set(tables) and not brief:
+    if outcome.workbook and not brief:
         writers["tables.xlsx"] = partial(write_workbook, record=record, tables=tables)
     if scores != "none" and not data.rowless and not (brief and scores == "csv"):
-        writers[f"scores.{scores}"] = partial(_write_scores, data=data, model=model)
+        writers[f"scores.{scores}"] = partial(write_answers, data=data, model=model)
         cells = len(data) * len(model.score_names)
         suggest_format(f".{scores}", cells, "set scores=parquet, npy or none")
     if not brief:
@@ -81,9 +78,3 @@ def clear(folder: Path, record: Record) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for name in earlier - {"result.json"}:
         (folder / name).unlink(missing_ok=True)
-
-
-def _write_scores(path: Path, data: Dataset, model: Model) -> None:
-    write_rows(
-        path, data, model.score_names, lambda block: model.transform(block).T, bool(model.method)
-    )

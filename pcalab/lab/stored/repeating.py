@@ -8,17 +8,17 @@ from pathlib import Path
 
 import yaml
 
-from ..base.errors import UserError, listing
-from ..base.passwords import MASK
-from ..config.overrides import ALIASES, literal
-from ..config.request import Request
-from ..data.dataset import Dataset
-from ..data.fingerprint import first_fingerprint
-from ..registry.host import Host, host_for
-from ..results.record import INPUT_KEYS, Record
-from ..tracking.store import Store
-from .applying import READER
-from .execute import execute
+from ...base.errors import UserError, listing
+from ...base.passwords import MASK
+from ...config.overrides import full_key, literal
+from ...config.request import Request
+from ...config.settings import reader_of
+from ...data.dataset import Dataset
+from ...data.fingerprint import first_fingerprint
+from ...registry.host import Host, host_for, installed
+from ...results.record import INPUT_KEYS, Record
+from ...tracking.store import Store
+from ..sweep.execute import execute
 
 TOLERANCE = 1e-9
 Changes = dict[str, list[str]]
@@ -29,19 +29,14 @@ def repeat(
 ) -> tuple[Record, Changes]:
     """The new run, and how its data, versions and numbers differ from the old one's."""
     new_data = any(word.startswith(("data=", "data.path=")) for word in overrides)
-    if old.params.get("data") == READER and "data.path" not in old.params and not new_data:
+    is_file = old.params.get("data") == reader_of(installed()).name
+    if is_file and "data.path" not in old.params and not new_data:
         raise UserError(
             "That run was given its data in Python, and the data was not stored. Call pcalab.run "
             "again, or save the table and add data.path=FILE."
         )
     _require_passwords(old, overrides, new_data)
     words = [*_moved_inputs(old), *overrides, f"tracking.uri={literal(store.uri)}"]
-    if (
-        old.params.get("data") == READER
-        and not old.digests
-        and not any(w.startswith("data=") for w in overrides)
-    ):
-        words.insert(0, "data.legacy=true")  # it was made before the key was
     changes: Changes = {"data": []}
 
     def compare_data(data: Dataset) -> None:
@@ -59,8 +54,7 @@ def repeat(
 
 
 def _require_passwords(old: Record, overrides: Sequence[str], new_data: bool) -> None:
-    typed = {word.partition("=")[0].lstrip("+") for word in overrides}
-    typed |= {ALIASES[key] for key in typed & set(ALIASES)}
+    typed = {full_key(word.partition("=")[0].lstrip("+")) for word in overrides}
     for key, value in old.params.items():
         is_hidden = "://" in str(value) and MASK in str(value)
         is_replaced = key in typed or (new_data and key.startswith("data."))
@@ -77,7 +71,7 @@ def _harmless(text: bytes, overrides: Sequence[str], host: Host) -> bytes:
     typed = {word.partition("=")[0] for word in overrides}
     for name, entry in host.entries.items():
         section = config.get(name, {})
-        for option in getattr(entry.cls, "imports", ()):
+        for option in entry.cls.imports:
             value = section.get(option, "") if isinstance(section, dict) else section
             if not re.fullmatch(r"\w*", str(value)) and f"{name}.{option}" not in typed:
                 raise UserError(

@@ -9,25 +9,25 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..base.errors import Failure, UserError, collect_warnings, describe
-from ..base.identity import identity
-from ..base.names import natural
-from ..base.resources import progress
-from ..config.compose import Composer, composing
-from ..config.launch import hand_over, jobs_at_once, sought_end
-from ..config.request import Request
-from ..config.settings import Settings, flatten, read_settings, warn_of_plugins
-from ..data.dataset import Dataset
-from ..registry.host import Host, host_for
-from ..results.answer import unknown_goal
-from ..results.record import Goal, Record
-from ..tracking.address import check_server, resolve_uri
-from ..tracking.guest import without_autologging
-from ..tracking.store import Store
-from .given import Given
-from .job import Launch, Runner
-from .outputs import write_sweep
-from .turns import alone_in
+from ...base.errors import Failure, UserError, collect_warnings, describe
+from ...base.identity import identity
+from ...base.names import natural
+from ...base.resources import progress
+from ...config.compose import Composer, composing
+from ...config.launch import hand_over, jobs_at_once, sought_end
+from ...config.request import Request
+from ...config.settings import Settings, flatten, read_settings, warn_of_plugins
+from ...data.dataset import Dataset
+from ...registry.host import Host, host_for
+from ...results.answer import unknown_goal
+from ...results.record import Goal, Record
+from ...tracking.address import check_server, resolve_uri
+from ...tracking.guest import without_autologging
+from ...tracking.store import Store
+from ..run.given import Given
+from ..run.job import Launch, Runner
+from ..run.outputs import write_sweep
+from ..run.turns import alone_in
 from .workers import Worker, release
 
 OnJob = Callable[[Record], None]

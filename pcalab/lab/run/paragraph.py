@@ -2,29 +2,25 @@
 
 import numpy as np
 
-from ..base.errors import listing, plural
-from ..base.versions import versions
-from ..config.settings import Settings
+from ...base.errors import listing, plural
+from ...base.versions import versions
+from ...config.settings import Settings
 from .experiment import Outcome
-
-_GAPS = {
-    "mean": "replaced by their variable's mean",
-    "iterative": "imputed by regularised iterative PCA",
-}
 
 
 def paragraph(outcome: Outcome, settings: Settings) -> str:
     data, model, keys = outcome.data, outcome.model, settings.keys
-    numbers = len(model.active) - sum(map(len, data.levels.values()))
-    analysis, variables = "A principal component analysis", plural(numbers, "variable")
-    if data.levels:
+    numbers = len(model.mean) - sum(map(len, data.levels.values()))
+    analysis = settings.method.phrase or f"An analysis by the method {keys.method}"
+    variables = plural(numbers, "variable")
+    if data.levels and settings.method.principal:
         analysis = "A factor analysis of mixed data (FAMD)"
         variables = f"{numbers:,} numeric and {len(data.levels):,} categorical variables"
         if not numbers:
             analysis = "A multiple correspondence analysis, on the scale of FAMD,"
             variables = plural(len(data.levels), "categorical variable")
-    elif model.method:
-        analysis = f"An analysis by the method {keys.method}"
+    elif data.levels:
+        variables = f"{numbers:,} numeric and {len(data.levels):,} categorical variables"
     source = "the matrix of " if data.rowless else ""
     lines = [
         f"{analysis} was run on {source}{variables} in {plural(model.n_samples, 'observation')}."
@@ -36,15 +32,14 @@ def paragraph(outcome: Outcome, settings: Settings) -> str:
     if left := len(data) - model.n_samples:
         lines.append(f"A further {plural(left, 'observation')} took no part in the fit.")
     if gaps := int(np.sum(len(data) - data.rows.moments.count)):
-        how = _GAPS.get(keys.missing, f"filled by {keys.missing}")
+        how = settings.plugins[keys.missing].phrase or f"filled by {keys.missing}"
         lines.append(f"Missing values ({plural(gaps, 'cell')}) were {how}.")
     elif keys.missing == "drop":
         lines.append("Only complete observations were used.")
-    steps = settings.steps(data)
-    done = {(): "not scaled", ("standardize",): "scaled to unit variance"}.get(tuple(steps))
+    steps = [step.phrase or f"preprocessed by {step.name}" for step in settings.steps(data)]
     lines.append(
         f"Variables were {'centred' if keys.center else 'not centred'} and "
-        f"{done or 'preprocessed by ' + ', then '.join(steps)}; variances use the divisor "
+        f"{', then '.join(steps) or 'not scaled'}; variances use the divisor "
         f"{'n − 1' if keys.ddof else 'n'}."
     )
     why = "as fixed beforehand" if type(keys.k) is int else f"by the rule {keys.k}"

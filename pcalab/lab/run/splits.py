@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from ..base.errors import UserError, listing, plural, warn
-from ..data.dataset import SPLITS, Dataset
-from ..evaluation.contracts import Evaluation
-from ..evaluation.folds import Fold
-from ..evaluation.leaks import describe_leak
-from ..results.record import TEST
+from ...base.errors import UserError, listing, plural, warn
+from ...data.dataset import SPLITS, Dataset
+from ...evaluation.contracts import Evaluation
+from ...evaluation.folds import Fold
+from ...evaluation.leaks import describe_leak
+from ...results.record import TEST
 
 
 def check_split(data: Dataset) -> None:

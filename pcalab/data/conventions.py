@@ -1,0 +1,94 @@
+"""How a source read its cells. A model keeps this, so that new rows are read alike."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from ..base.errors import UserError, listing, warn
+from ..base.names import match_names
+from .blocks import Array, Block, is_sparse
+from .inputs import as_block
+from .notation import Notation
+
+
+@dataclass(frozen=True)
+class Conventions:
+    notation: Notation = Notation()
+    # By column: more numbers that mean a missing value, and the unit that its cells carried
+    codes: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    units: Mapping[str, str] | None = field(default_factory=dict)  # None if they are not known
+    durations: Literal["seconds", "stored"] = "seconds"  # or in whatever unit the table has
+    options: Mapping[str, Any] = field(default_factory=dict)  # the source's, for `read_like`
+
+    def missing_codes(self, names: Sequence[str], levels: Any = ()) -> list[tuple[float, Array]]:
+        """Each number that means a missing value, with a mask of the columns in which it does."""
+        found = []
+        if self.notation.gaps:
+            numbers = np.array([name not in levels for name in names])
+            found += [(code, numbers) for code in self.notation.codes]
+        for code in {code for own in self.codes.values() for code in own}:
+            found.append((code, np.array([code in self.codes.get(name, ()) for name in names])))
+        with np.errstate(over="ignore"):  # a table of float32 holds the codes rounded
+            rounded = [(float(np.float32(code)), columns) for code, columns in found]
+        return found + [
+            one for one, exact in zip(rounded, found, strict=True) if one[0] != exact[0]
+        ]
+
+    def blanked(self, block: Block, names: Sequence[str], levels: Any = ()) -> Block:
+        """The block with NaN for those numbers. Columns in `levels` hold no measurements."""
+        for code, columns in self.missing_codes(names, levels):
+            if is_sparse(block):
+                block = block.copy()
+                block.data[(block.data == code) & columns[block.indices]] = np.nan
+            else:
+                block = np.where((block == code) & columns, np.nan, block)
+        return block
+
+    def numbers(self, name: str, column: Any) -> Array:
+        """A pandas column of any type, as floats."""
+        import pyarrow as pa
+
+        cells = np.asarray(column)
+        if cells.dtype.kind == "m" and self.durations == "stored":
+            return np.where(np.isnat(cells), np.nan, cells.astype(float))
+        if not cells.dtype.hasobject:
+            return as_block(cells)
+        is_text = np.array([isinstance(cell, str) for cell in cells], bool)
+        values = as_block(np.where(is_text, np.nan, cells))
+        unit = (self.units or {}).get(name, "")
+        other_mark = replace(self.notation, decimal="," if self.notation.decimal == "." else ".")
+        unread = np.flatnonzero(is_text)
+        # The training table's mark settles `1,500`. The other one gets what only it can read.
+        for notation, sign in [(x, y) for x in (self.notation, other_mark) for y in {"", unit}]:
+            if len(unread):
+                values[unread], words = notation.parse(pa.array(cells[unread], pa.string()), sign)
+                unread = unread[words]
+        if len(unread):
+            raise UserError(
+                f"Row {column.index[unread[0]]}, column {name!r}: {cells[unread[0]][:60]!r} is not "
+                f"a number{f' in {unit}' if unit else ''}, as it was in training."
+            )
+        return values
+
+    def level_codes(self, column: str, names: Sequence[str], known: Sequence[str]) -> Array:
+        """For each of the names, its place among the known levels, or -1 with a warning."""
+        names = [self.notation.level(name) for name in names]
+        exact = {level: i for i, level in enumerate(known)}
+        # pandas reads the levels 0.50, 01 and None as 0.5, 1 and a missing value.
+        by_value = match_names(map(_as_pandas_reads, names), list(map(_as_pandas_reads, known)))
+        found = [exact.get(name, at) for name, at in zip(names, by_value, strict=True)]
+        if unseen := [repr(name) for name, at in zip(names, found, strict=True) if at is None]:
+            warn(
+                f"{column} has a level that no training row had: {listing(unseen, 5)}. Those rows "
+                "count as having none of its known levels."
+            )
+        return np.array([-1 if at is None else at for at in found], int)
+
+
+def _as_pandas_reads(level: str) -> str:
+    try:
+        return repr(float(level))
+    except ValueError:
+        return "" if level == "None" else level

@@ -1,0 +1,126 @@
+"""How a table writes its numbers, its missing values and its levels."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from .blocks import Array
+
+_NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
+_SPACES = r" '’\x{a0}\x{202f}\x{2009}"
+# "None" and "-" can be real classes, so a level has fewer spellings of a missing value.
+_NO_LEVEL = ("", "na", "n/a", "nan", "null", "?", "#n/a", "<na>")
+_NO_NUMBER = (*_NO_LEVEL, *"none missing n.a. #na -nan - -- – — − . .. \\n".split())
+
+
+class Parsed(NamedTuple):
+    values: Array  # NaN for a missing value or a word
+    words: Array
+
+
+@dataclass(frozen=True)
+class Notation:
+    """Reads cells. Its `cells` are Arrow arrays of text."""
+
+    SIGNS: ClassVar[str] = "%$€£¥"  # the units that a whole column of numbers may carry
+    FLAG: ClassVar[str] = "True/False"  # the unit of a column that counts as 1 and 0
+
+    decimal: str = "."
+    gaps: tuple[str, ...] = ()  # the user's own spellings of a missing value
+
+    @property
+    def missing(self) -> list[str]:
+        """Every spelling of a missing number, in lower case."""
+        return [*_NO_NUMBER, *(gap.strip().lower() for gap in self.gaps)]
+
+    @property
+    def codes(self) -> Array:
+        """The `gaps` that are numbers. They count by value, so -999 also stands for -999.0."""
+        numbers = [self._number(gap) for gap in self.gaps]
+        return np.array([number for number in numbers if not np.isnan(number)])
+
+    def level(self, text: str) -> str:
+        """A class's name: "" for a missing value, and `1` for `1.0`."""
+        name = self.whole(text.strip())
+        gaps = (self.whole(gap.strip()).lower() for gap in self.gaps)
+        return "" if name.lower() in (*_NO_LEVEL, *gaps) else name
+
+    @staticmethod
+    def whole(text: str) -> str:
+        """`1` for `1.0`, as a program writes a column of whole numbers that has a gap."""
+        match = re.fullmatch(r"(-?\d+)(\.0+|,00?)", text)
+        return match[1] if match else text
+
+    def parse(self, cells: Any, unit: str = "") -> Parsed:
+        """As numbers, with or without thousands separators. Each must carry `unit`, if given."""
+        import pyarrow as pa
+        import pyarrow.compute as pc
+
+        if unit:
+            return self._parse_with_unit(cells, unit)
+        if self.decimal == "." and not self.gaps:
+            with suppress(pa.ArrowInvalid):
+                pc.cast(cells[:500], pa.float64())  # failing is slow, so fail early
+                values = _as_array(pc.cast(cells, pa.float64()))
+                return Parsed(values, np.zeros(len(values), bool))
+        missing = self.is_missing(cells)
+        cells = self.in_ascii(pc.if_else(missing, "", cells))
+        marks = f"[{',' if self.decimal == '.' else '.'}{_SPACES}]"
+        in_thousands = rf"^[+-]?[1-9]\d{{0,2}}({marks}\d{{3}})+(\{self.decimal}\d*)?$"
+        grouped = pc.match_substring_regex(cells, in_thousands)
+        if pc.any(grouped).as_py():
+            cells = pc.if_else(grouped, pc.replace_substring_regex(cells, marks, ""), cells)
+        if self.decimal == ",":  # a point that is left is not ours to read
+            cells = pc.replace_substring(pc.replace_substring(cells, ".", "!"), ",", ".")
+        number = pc.match_substring_regex(cells, _NUMBER)
+        values = _as_array(pc.cast(pc.if_else(number, cells, None), pa.float64()))
+        return Parsed(values, ~_as_array(pc.or_(number, missing)))
+
+    def is_missing(self, cells: Any) -> Any:
+        import pyarrow as pa
+        import pyarrow.compute as pc
+
+        cells = pc.utf8_lower(pc.utf8_trim_whitespace(pc.fill_null(cells, "")))
+        return pc.is_in(cells, pa.array(self.missing))
+
+    @staticmethod
+    def in_ascii(cells: Any) -> Any:
+        """Trimmed, with a minus sign and full-width digits as a Western keyboard types them."""
+        import pyarrow.compute as pc
+
+        cells = pc.utf8_trim_whitespace(pc.fill_null(cells, ""))
+        if pc.all(pc.string_is_ascii(cells)).as_py():
+            return cells
+        cells = pc.replace_substring(cells, "−", "-")
+        # Only such cells: the same normalisation would turn 10² into 102.
+        wide = pc.match_substring_regex(cells, "^[ -~！-～。￥￡]+$")
+        narrow = pc.replace_substring(pc.utf8_normalize(cells, "NFKC"), "。", ".")
+        return pc.if_else(wide, narrow, cells)
+
+    def _parse_with_unit(self, cells: Any, unit: str) -> Parsed:
+        import pyarrow as pa
+        import pyarrow.compute as pc
+
+        missing = _as_array(self.is_missing(cells))
+        text = self.in_ascii(cells)
+        if unit == self.FLAG:
+            found = pc.index_in(pc.utf8_lower(text), pa.array(["false", "true"]))
+            values = _as_array(found.cast(pa.float64()))
+            return Parsed(values, np.isnan(values) & ~missing)
+        signed = _as_array(pc.match_substring_regex(text, rf"^[(+-]?[{unit}]|[{unit}]\)?$"))
+        bare = pc.replace_substring_regex(text, rf"\s*[{unit}]\s*", "", max_replacements=1)
+        bare = pc.replace_substring_regex(bare, r"^\((.*)\)$", r"-\1")  # an accountant's minus
+        values, words = self.parse(bare)
+        return Parsed(np.where(missing, np.nan, values), (words | ~signed) & ~missing)
+
+    def _number(self, text: str) -> float:
+        with suppress(ValueError):
+            return float(text.replace(self.decimal, ".").replace("−", "-"))
+        return np.nan
+
+
+def _as_array(values: Any) -> Array:
+    return values.to_numpy(zero_copy_only=False)

@@ -1,0 +1,193 @@
+"""What a model expects of new rows, and the only way from a user's rows to numbers.
+
+A logged model carries a copy of this module and of those that it imports. So they may need no
+more than NumPy, SciPy, pandas and Arrow.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, fields
+from functools import cached_property
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from ..base.errors import UserError, listing
+from ..base.names import match_names, numbered
+from . import blocks
+from .blocks import Array, Block
+from .conventions import Conventions
+from .inputs import as_block, as_pandas, as_text, is_frame, with_lists_spread
+from .notation import Notation
+
+Columns: TypeAlias = dict[str, Array]  # by name, each with a value for each row
+BLOCK_CELLS = 2**20
+
+
+@dataclass(frozen=True)
+class Schema:
+    """Encoded rows have a column for each name. The categories come last, as numbers of levels."""
+
+    names: Sequence[str]
+    levels: Mapping[str, Sequence[str]] = field(default_factory=dict)  # "" is a missing value
+    conventions: Conventions = field(default_factory=Conventions)
+    # What becomes of a row with a missing value. None: the rows are the run's own, and all count.
+    missing: Literal["fill", "drop", "error"] | None = None
+    roles: Mapping[str, str] = field(default_factory=dict)  # the id, label and target columns
+    image_shape: Sequence[int] | None = None
+    rowless: bool = False  # it was fitted on a matrix, and so knows no means
+
+    @classmethod
+    def read(cls, plain: Mapping[str, Any]) -> "Schema":
+        conventions = dict(plain["conventions"])
+        notation = conventions["notation"]
+        conventions["notation"] = Notation(notation["decimal"], tuple(notation["gaps"]))
+        return cls(**{**plain, "conventions": Conventions(**conventions)})
+
+    def plain(self) -> dict[str, Any]:
+        own = {one.name: getattr(self, one.name) for one in fields(self)}
+        return own | {"conventions": asdict(self.conventions)}
+
+    @property
+    def numbers(self) -> Sequence[str]:
+        """The columns that are no categories."""
+        return self.names[: len(self.names) - len(self.levels)]
+
+    @cached_property
+    def features(self) -> list[str]:
+        """The columns of an array of numbers, in which each level is a column of 0 and 1."""
+        levels = (f"{name}={level}" for name, known in self.levels.items() for level in known)
+        return [*self.numbers, *levels]
+
+    def require_rows(self) -> None:
+        if self.rowless:
+            raise UserError("This model scores no rows: its data.matrix gave no means.")
+
+    def encode(self, data: Any) -> Block:
+        """From a frame or records, by their names; or from an array or a sparse matrix."""
+        self.require_rows()
+        data = _as_frame(data)
+        by_name = is_frame(data) and self._goes_by_name(data)
+        block = self._from_frame(data) if by_name else self._from_array(data)
+        return self.conventions.blanked(block, self.names, self.levels)
+
+    def usable(self, block: Block, first_row: int = 0) -> Array:
+        """Which encoded rows get an answer: not a blank one, nor one whose gaps stay unfilled."""
+        count = block.shape[0]
+        finite = blocks.is_finite(block)
+        if self.missing is None or (finite and self.numbers):
+            return np.ones(count, bool)
+        gaps = np.bincount(blocks.gaps(block)[0], minlength=count)
+        blank = gaps == len(self.numbers)
+        for at, known in enumerate(self.levels.values(), len(self.numbers)):
+            blank &= ~np.isin(block[:, at], [i for i, level in enumerate(known) if level])
+        strict = self.missing == "error"
+        rows, columns = blocks.cells_where(block, lambda x: np.isinf(x) | strict & np.isnan(x))
+        for row, column in zip(rows[~blank[rows]], columns[~blank[rows]], strict=True):
+            fault = "infinity" if np.isinf(block[row, column]) else "NaN, and has missing=error,"
+            raise UserError(
+                f"The model got {fault} at row {first_row + row} (counted from 0), column "
+                f"{self.names[column]!r}. Remove or fill such cells first."
+            )
+        return ~blank if self.missing == "fill" else ~blank & (gaps == 0)
+
+    def answer(
+        self, block: Block, compute: Callable[[Block], Columns], first_row: int = 0
+    ) -> Columns:
+        """`compute` on the usable rows. The others get NaN, or are masked where that cannot be."""
+        usable = self.usable(block, first_row)
+        if len(usable) and usable.all():
+            return compute(block)
+        # With no row to compute, any row tells what the columns are.
+        found = compute(block[usable] if usable.any() else np.ones((1, len(self.names))))
+        columns = {}
+        for name, values in found.items():
+            shape = (len(usable), *values.shape[1:])
+            is_float = values.dtype.kind == "f"
+            column = np.full(shape, np.nan) if is_float else np.ma.masked_all(shape, values.dtype)
+            column[usable] = values[: usable.sum()]
+            columns[name] = column
+        return columns
+
+    def answers(self, data: Any, compute: Callable[[Block], Columns]) -> Columns:
+        """`answer` for all of a user's rows, a block at a time."""
+        block = self.encode(data)
+        step = max(1, BLOCK_CELLS // len(self.features))
+        parts = [
+            self.answer(blocks.view(block, start, start + step), compute, start)
+            for start in range(0, block.shape[0] or 1, step)
+        ]
+        return {name: _joined([part[name] for part in parts]) for name in parts[0]}
+
+    def frame(self, data: Any, compute: Callable[[Block], Columns]) -> Any:
+        """`answers` as a DataFrame, under the index that the rows have."""
+        import pandas as pd
+
+        data = _as_frame(data)
+        index = data.index if isinstance(data, pd.DataFrame) else None
+        return pd.DataFrame(self.answers(data, compute), index)
+
+    def _goes_by_name(self, frame: Any) -> bool:
+        """Unless the frame's columns, or the model's, are only numbered."""
+        if set(map(str, frame.columns)) & set(self.names):
+            return True
+        unnamed = list(frame.columns) == list(range(frame.shape[1]))
+        return not unnamed and list(self.names) != numbered("x", len(self.names))
+
+    def _from_frame(self, frame: Any) -> Array:
+        frame = with_lists_spread(frame)
+        if self.levels and set(self.features) <= set(frame.columns):
+            return self._from_array(frame[self.features])
+        frame = by_name(frame, self.names)
+        block = np.empty(frame.shape)
+        count = len(self.numbers)
+        plain = np.array([kind.kind in "fiub" for kind in frame.dtypes[:count]], bool)
+        where = np.flatnonzero(plain)
+        block[:, where] = frame.iloc[:, where].to_numpy(float, na_value=np.nan)
+        for at in np.flatnonzero(~plain).tolist():
+            block[:, at] = self.conventions.numbers(self.names[at], frame.iloc[:, at])
+        for at, (name, known) in enumerate(self.levels.items(), count):
+            found, which = np.unique(as_text(frame.iloc[:, at]), return_inverse=True)
+            block[:, at] = self.conventions.level_codes(name, found.tolist(), known)[which]
+        return block
+
+    def _from_array(self, data: Any) -> Block:
+        block = as_block(data)
+        if block.ndim == 1:
+            block = block.reshape(1, -1)
+        elif block.ndim > 2 and block.shape[1:] == tuple(self.image_shape or ()):
+            block = block.reshape(len(block), -1)
+        width = len(self.features)
+        if block.shape[1:] != (width,):
+            raise UserError(f"The model takes rows of {width} values, not {block.shape}.")
+        if not self.levels:
+            return block
+        sizes = [len(self.numbers), *map(len, self.levels.values())]
+        numbers, *categories = np.split(blocks.dense(block), np.cumsum(sizes)[:-1], axis=1)
+        if any(not np.isin(x, (0, 1)).all() or (x.sum(axis=1) > 1).any() for x in categories):
+            raise UserError("In an array, each level is a column of 0 and 1. Or give a DataFrame.")
+        codes = [np.where(x.any(axis=1), x.argmax(axis=1), -1) for x in categories]
+        return np.column_stack([numbers, *codes])
+
+
+def by_name(frame: Any, wanted: Sequence[str]) -> Any:
+    """A pandas frame's columns of these names, in this order."""
+    found = match_names(wanted, [str(name) for name in frame.columns])
+    if lacking := [name for name, at in zip(wanted, found, strict=True) if at is None]:
+        raise UserError(f"The data lacks columns that the model needs: {listing(lacking)}.")
+    return frame.iloc[:, found]
+
+
+def _as_frame(data: Any) -> Any:
+    """Records and dicts, as a server gets them, become frames too. An array stays as it is."""
+    is_records = isinstance(data, list) and bool(data) and isinstance(data[0], dict)
+    if not (is_records or isinstance(data, dict)):
+        return as_pandas(data)
+    import pandas as pd
+
+    is_one_row = isinstance(data, dict) and all(np.ndim(cell) == 0 for cell in data.values())
+    return pd.DataFrame([data] if is_one_row else data).infer_objects()
+
+
+def _joined(parts: Sequence[Array]) -> Array:
+    masked = any(np.ma.isMaskedArray(part) for part in parts)
+    return np.ma.concatenate(parts) if masked else blocks.stack(parts)

@@ -1,0 +1,149 @@
+"""Fitted axes: from preprocessed rows to scores and distances, and back."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..base.errors import Failure, UserError
+from ..data import blocks
+from ..data.blocks import Array, Block
+from .contracts import Fitted, Method
+from .symbols import CannotExport, Symbol
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Axes:
+    """Principal axes. Rows are projected onto them."""
+
+    components: Array  # k × d, orthonormal rows
+    explained_variance: Array
+    mean: Array  # of the preprocessed rows; zeros if they were not centred
+    total_variance: float
+    n_samples: int
+    rank: int  # how many of the k components have variance
+    whiten: str = "none"
+
+    @property
+    def k(self) -> int:
+        return len(self.components)
+
+    @property
+    def inverts(self) -> bool:
+        return True
+
+    def scores(self, prepared: Block) -> Array:
+        """Before any whitening."""
+        return self.along(prepared, self.components.T)
+
+    def along(self, prepared: Block, directions: Array) -> Array:
+        """The centred rows times `directions`. Sparse rows stay sparse."""
+        if blocks.is_sparse(prepared):
+            return prepared @ directions - self.mean @ directions
+        return (prepared - self.mean) @ directions
+
+    def rebuilt(self, scores: Array) -> Array:
+        """Preprocessed rows, from the scores on the first few or all components."""
+        return scores @ self.components[: scores.shape[1]] + self.mean
+
+    def distances(self, prepared: Block) -> tuple[Array, Array]:
+        """Hotelling's T² within the components, and the squared residual Q outside them."""
+        real = self.components[: self.rank]
+        centred = blocks.dense(prepared) - self.mean
+        scores = centred @ real.T
+        centred -= scores @ real
+        t2 = np.square(scores * self._inverse_spread[: self.rank]).sum(axis=1)
+        return t2, np.einsum("ij,ij->i", centred, centred)
+
+    def whitened(self, scores: Any) -> Any:
+        """Of an array or a symbol."""
+        if self.whiten == "none":
+            return scores
+        scores = scores * self._inverse_spread
+        return scores @ self.components if self.whiten == "zca" else scores
+
+    def unwhitened(self, scores: Array) -> Array:
+        width = len(self.mean) if self.whiten == "zca" else self.k
+        if scores.shape[1] != width:
+            raise UserError(f"The model's scores have {width} columns, not {scores.shape[1]}.")
+        if self.whiten == "zca":
+            scores = scores @ self.components.T
+        return scores if self.whiten == "none" else scores * np.sqrt(self.explained_variance)
+
+    def express(self, x: Symbol) -> Symbol:
+        return (x - self.mean) @ self.components.T
+
+    def express_distances(self, x: Symbol, scores: Symbol) -> tuple[Symbol, Symbol]:
+        real = self.components * (np.arange(self.k) < self.rank)[:, np.newaxis]
+        sphered = scores * self._inverse_spread
+        residual = x - self.mean - scores @ real
+        return (sphered * sphered).sum(), (residual * residual).sum()
+
+    @property
+    def _inverse_spread(self) -> Array:
+        inverse = np.zeros(self.k)
+        inverse[: self.rank] = self.explained_variance[: self.rank] ** -0.5
+        return inverse
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Embedding(Axes):
+    """The axes of any other method. It gives the scores, and `components` are only loadings."""
+
+    method: Fitted[Method]
+    turn: Array  # k × k: reorders the plugin's scores, and flips some
+    centre: Array  # of the training rows' scores
+    sphering: Array  # k × k: makes the centred scores uncorrelated, with variance 1
+    back: Array  # k × d: from centred scores to centred rows, by least squares
+
+    @property
+    def inverts(self) -> bool:
+        return self.method.plugin.inverts or self.method.plugin.linear
+
+    def scores(self, prepared: Block) -> Array:
+        return raw_scores(self.method, prepared) @ self.turn
+
+    def rebuilt(self, scores: Array) -> Array:
+        """From all the scores: by the method's inverse, or else by least squares."""
+        if self.method.plugin.inverts:
+            return self.method.plugin.invert(scores @ self.turn.T, self.method.state)
+        return (scores - self.centre) @ self.back + self.mean
+
+    def distances(self, prepared: Block) -> tuple[Array, Array]:
+        rows = blocks.dense(prepared)
+        if self.method.plugin.measures:
+            return self.method.plugin.distances(rows, self.method.state)
+        scores = self.scores(rows)
+        t2 = np.square((scores - self.centre) @ self.sphering).sum(axis=1)
+        return t2, np.square(rows - self.rebuilt(scores)).sum(axis=1)
+
+    def express(self, x: Symbol) -> Symbol:
+        if self.method.plugin.nonnegative:
+            x = x + x.sqrt() * 0  # NaN for a value that `raw_scores` refuses
+        return self.method.plugin.express(x, self.method.state, len(self.mean)) @ self.turn
+
+    def express_distances(self, x: Symbol, scores: Symbol) -> tuple[Symbol, Symbol]:
+        plugin = self.method.plugin
+        if plugin.measures:
+            return plugin.express_distances(x, self.method.state)
+        try:
+            residual = x - self.rebuilt(scores)  # type: ignore[arg-type]
+        except (TypeError, AttributeError, ValueError):  # its `invert` needs real arrays
+            raise CannotExport(f"inverse of {plugin.name}") from None
+        sphered = (scores - self.centre) @ self.sphering
+        return (sphered * sphered).sum(), (residual * residual).sum()
+
+
+def raw_scores(method: Fitted[Method], prepared: Block) -> Array:
+    """In the method's own order and signs."""
+    plugin, rows = method.plugin, blocks.dense(prepared)
+    if plugin.nonnegative and rows.min(initial=0) < 0:
+        row, column = divmod(int(rows.argmin()), rows.shape[1])
+        raise UserError(
+            f"method={plugin.name} takes no negative value, but feature {column + 1} has one "
+            f"({rows[row, column]:g}, after preprocessing)."
+        )
+    scores = np.asarray(plugin.transform(rows, method.state), float)
+    if scores.ndim != 2 or len(scores) != len(rows) or not np.isfinite(scores).all():
+        raise Failure(f"Method {plugin.name} must give a row of finite scores for each row.")
+    return scores

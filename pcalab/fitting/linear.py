@@ -1,0 +1,44 @@
+"""The plainest head: a number that is a weighted sum."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..base.errors import warn
+from ..data.blocks import Array
+from ..data.schema import Columns
+from .contracts import Batch, Fitted, Head, State
+from .symbols import Symbol
+
+
+@dataclass(frozen=True)
+class Linear(Head):
+    """A number, predicted by a weighted sum of the centred features or of the scores."""
+
+    name = "linear"
+    flag = "predict"
+    caveat: str = ""  # a warning for whoever uses it
+    of_scores: bool = False
+
+    def check(self) -> None:
+        if self.caveat:
+            warn(self.caveat)
+
+    def apply(self, batch: Batch, state: State) -> Columns:
+        if self.of_scores:
+            return {"predicted": batch.scores @ state["weights"] + state["intercept"]}
+        total = batch.model.axes.along(batch.prepared, state["weights"])
+        return {"predicted": total + state["intercept"]}
+
+    def express(self, batch: Batch, state: State) -> Mapping[str, Symbol]:
+        x = batch.scores if self.of_scores else batch.prepared - batch.model.mean
+        return {"predicted": x @ state["weights"][:, np.newaxis] + state["intercept"]}
+
+
+class Predictor(Fitted[Linear]):
+    """(Preprocessed rows − the model's `mean`) @ `weights` + `intercept`, ready for a model."""
+
+    def __init__(self, weights: Array, intercept: float, caveat: str = "", of_scores: bool = False):
+        state = {"weights": weights, "intercept": np.array(intercept)}
+        super().__init__(Linear(caveat, of_scores), state)

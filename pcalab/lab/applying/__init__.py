@@ -1,0 +1,1 @@
+"""A saved model at work: on a file, as a logged model, and as ONNX."""

@@ -1,0 +1,55 @@
+"""Log a model, so that MLflow can serve it where pcalab is not installed."""
+
+import json
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...base.errors import UserError, collect_warnings, warn
+from ...fitting.model import Model
+from ...fitting.program import Tracer
+from ...fitting.symbols import CannotExport
+from ...tracking.aside import StoreAside
+from ...tracking.store import Store
+
+
+def log_model(store: StoreAside, run: str, model: Model) -> None:
+    with tempfile.TemporaryDirectory() as place:
+        (data := Path(place, "model")).mkdir()
+        model.save(data / "model.npz")
+        try:
+            _write_program(model, data / "program.npz")
+        except CannotExport as error:
+            warn(f"{error} So the logged model needs pcalab and that plugin installed.")
+        except UserError as error:
+            warn(str(error))
+        with collect_warnings():
+            batch = model.batch(np.ones((1, len(model.inputs.names))))
+            columns = model.columns(batch, model.usable_heads())
+        store.now(Store.log_model, run, data, {name: x.dtype.kind for name, x in columns.items()})
+
+
+def _write_program(model: Model, path: Path) -> None:
+    """What `tracking/scorer.py` runs."""
+    tracer = Tracer(model)
+    arms = {}
+    for arm in [None, *model.predictors]:
+        try:
+            with collect_warnings() as messages:
+                heads = model.usable_heads(arm)
+        except UserError:  # an arm that was scored, but not saved
+            continue
+        columns = {name: x.name for head in heads for name, x in tracer.columns(head).items()}
+        arms[arm or ""] = {"columns": columns, "warnings": messages}
+    about = {
+        "inputs": model.inputs.plain(),
+        "operations": tracer.program.operations,
+        "fault": tracer.fault.name,
+        "scores": tracer.scores.name,
+        "score_names": model.score_names,
+        "arms": arms,
+    }
+    arrays: dict[str, Any] = {"about": np.frombuffer(json.dumps(about).encode(), np.uint8)}
+    np.savez(path, **(arrays | tracer.program.constants))

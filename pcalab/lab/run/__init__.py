@@ -1,0 +1,1 @@
+"""One run: load and check the data, compute, describe, write and log."""

@@ -1,0 +1,132 @@
+"""One run, from settings and data to a result. It knows neither Hydra nor MLflow."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from ...base.cache import Cache
+from ...base.errors import Failure, Skip, warn
+from ...base.resources import current, holding, using, waiting
+from ...config.settings import Settings
+from ...data.blocks import Array
+from ...data.dataset import Dataset
+from ...data.fingerprint import digest_of_rows
+from ...evaluation.context import Context, context_for, on_test_rows, without_test_rows
+from ...evaluation.contracts import Evaluation, Evaluator
+from ...evaluation.folds import CrossValidation
+from ...fitting.contracts import Solution, Table
+from ...fitting.model import Model
+from . import diagnosis
+from .given import Given
+from .splits import check_split, with_test
+
+
+@dataclass(frozen=True)
+class Outcome:
+    data: Dataset
+    model: Model
+    solution: Solution
+    evaluations: dict[str, Evaluation]
+    metrics: dict[str, float]
+    variances: Array | None  # of the preprocessed features, if the model is a centred PCA
+    workbook: bool  # an evaluator has tables to hand in
+
+    @property
+    def tables(self) -> dict[str, Table]:
+        """The method's and the evaluators' tables, under names that can be file names."""
+        method = self.model.method
+        every = [method.plugin.tables(self.model.prepared_features, method.state)]
+        every += [found.tables for found in self.evaluations.values()]
+        return {Path(name).name: table for tables in every for name, table in tables.items()}
+
+
+def cache_limit(memory: float) -> float:
+    return min(memory / 4, 2e9)
+
+
+def load_data(settings: Settings, given: Given | None = None) -> Dataset:
+    with waiting("Reading"), settings.host.at_work():
+        data = given.read(settings.source) if given else settings.source.load()
+    if not isinstance(data, Dataset):
+        raise Failure(f"Source {settings.source.name} must return a pcalab.api.Dataset.")
+    if current().reduce and data.rows.array is not None:
+        engine = settings.keys.engine
+        warn(f"engine={engine} is for files that stream. This data is in memory, and stays here.")
+    digest_of_rows(data.rows)  # first, since the checks then need no pass of their own
+    settings.source.warn_of_data(data)
+    data = diagnosis.settle_gaps(data, settings.keys.missing)
+    check_split(data)
+    diagnosis.warn_of_columns(data.among("train"))
+    return data.with_levels()
+
+
+def run_experiment(settings: Settings, data: Dataset, cache: Cache) -> Outcome:
+    with using(job=object()):
+        return _run(settings, data, cache)
+
+
+def _run(settings: Settings, data: Dataset, cache: Cache) -> Outcome:
+    before = diagnosis.first_rows(data)
+    if data.has("validation") and settings.cv != CrossValidation():
+        warn("The validation rows replace the folds, so the keys under cv have no effect.")
+    steps = settings.recipe(data).steps
+    for plugin in [*steps, *(x for x in settings.plugins.values() if x not in steps)]:
+        cache.get((data.fingerprint, plugin, "warnings"), partial(plugin.warn_of_data, data))
+    with waiting("Fitting"):
+        context = settings.context(without_test_rows(data, cache), cache)
+    diagnosis.warn_of_units(data, context.model, context.matrix)
+    with holding(context.solution.vectors.nbytes):
+        evaluations = {}
+        for name in settings.keys.evaluate:
+            evaluator = settings.plugins[name]
+            evaluations[name] = _evaluate(evaluator, context)
+            if data.has("test"):
+                test = _evaluate(evaluator, on_test_rows(context, data))
+                evaluations[name] = with_test(evaluations[name], test)
+    diagnosis.check_unchanged(data, before)
+
+    found = evaluations.values()
+    missing: Any = "fill" if settings.imputer else settings.keys.missing
+    model = replace(
+        context.final,
+        inputs=replace(data.schema, missing=missing),
+        heads={name: head for one in found for name, head in one.heads.items()},
+        predictors={arm: head for one in found for arm, head in one.predictors.items()},
+    )
+    metrics: dict[str, float] = {"k": model.k}
+    for name, value in (item for one in found for item in one.metrics.items()):
+        if math.isfinite(value):
+            metrics[name] = float(value)
+        else:
+            warn(f"The metric {name} is {value}, and was not logged.")
+    is_centred_pca = settings.keys.center and settings.method.principal
+    return Outcome(
+        data=data,
+        model=model,
+        solution=context.solution,
+        evaluations=evaluations,
+        metrics=metrics,
+        variances=context.matrix.variances if is_centred_pca else None,
+        workbook=any(
+            settings.plugins[name].workbook and x.tables for name, x in evaluations.items()
+        ),
+    )
+
+
+def _evaluate(evaluator: Evaluator, context: Context) -> Evaluation:
+    is_test = context.held_out == "test"
+    evaluate = evaluator.evaluate_test if is_test else evaluator.evaluate
+    try:
+        if context.data.rowless and not evaluator.rowless:
+            raise Skip("it needs the rows, and data.matrix has none")
+        with waiting(f"Evaluating: {evaluator.name}"):
+            evaluation = evaluate(context_for(evaluator, context))
+    except Skip as reason:
+        where = " on the test rows" if is_test else ""
+        warn(f"{evaluator.name} was skipped{where}: {str(reason).rstrip('.')}.")
+        return Evaluation()
+    if not isinstance(evaluation, Evaluation):
+        raise Failure(f"Evaluator {evaluator.name} must return a pcalab.api.Evaluation.")
+    return evaluation

@@ -1,0 +1,53 @@
+"""What every plugin is. Each kind's base class is in the `contracts.py` of the layer calling it."""
+
+import types
+from abc import ABC
+from functools import cache
+from typing import Any, ClassVar, TypeVar
+
+from .options import construct, values_of
+
+BASES: dict[str, type["Plugin"]] = {}  # by kind
+P = TypeVar("P", bound="Plugin")
+
+
+class Plugin(ABC):  # noqa: B024
+    """A frozen dataclass whose fields are its options. Each needs a default.
+
+    A field called `seed` follows the run's seed, unless the user sets it.
+    """
+
+    name: ClassVar[str]
+    configurable: ClassVar[bool] = True  # users choose it, and its name is a section of the config
+    uses: ClassVar[tuple[str, ...]] = ()  # plugins that it gets, with the user's options
+    imports: ClassVar[tuple[str, ...]] = ()  # its options that may name code to import
+    phrase: ClassVar[str] = ""  # what it does, for the methods paragraph
+
+    def __init_subclass__(cls, kind: str = "") -> None:
+        if kind:
+            BASES[kind] = cls
+
+    def warn_of_data(self, data: Any) -> None:  # noqa: B027
+        """Sees the whole `Dataset` once, before anything is fitted."""
+
+
+@cache
+def with_base(cls: type, base: type[P]) -> type[P]:
+    """A plugin need not inherit from its kind's base class. It gets the defaults all the same."""
+    if issubclass(cls, base):
+        return cls
+    members = {
+        "__module__": cls.__module__,
+        "__doc__": cls.__doc__,
+        "__reduce__": lambda self: (_rebuilt, (cls, base, values_of(self))),
+    }
+    return types.new_class(cls.__name__, (cls, base), exec_body=lambda body: body.update(members))
+
+
+def as_kind(plugin: Any, base: type[P]) -> P:
+    """`with_base`, for an instance."""
+    return plugin if isinstance(plugin, base) else _rebuilt(type(plugin), base, values_of(plugin))
+
+
+def _rebuilt(cls: type, base: type[P], values: dict[str, Any]) -> P:
+    return construct(with_base(cls, base), values)

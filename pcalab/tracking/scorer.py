@@ -1,0 +1,117 @@
+"""Runs a model's program without pcalab. A logged model carries a copy, and of what it imports."""
+
+import json
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..base.errors import UserError, unknown, warn
+from ..base.names import apart
+from ..data import blocks
+from ..data.blocks import Array, Block
+from ..data.schema import Columns, Schema
+
+
+def _nonnegative(rows: Array, basis: Array) -> Array:
+    from scipy.optimize import nnls
+
+    weights = np.full((len(rows), basis.shape[1]), np.nan)
+    for i in np.flatnonzero(np.isfinite(rows).all(axis=1)):
+        weights[i] = nnls(basis, rows[i], maxiter=50 * basis.shape[1])[0]
+    return weights
+
+
+OPERATIONS: dict[str, Any] = {
+    "Add": np.add,
+    "Sub": np.subtract,
+    "Mul": np.multiply,
+    "Div": np.divide,
+    "MatMul": np.matmul,
+    "Greater": np.greater,
+    "Equal": np.equal,
+    "Abs": np.abs,
+    "Sqrt": np.sqrt,
+    "Log1p": np.log1p,
+    "Exp": np.exp,
+    "NNLS": _nonnegative,
+    "IsNaN": np.isnan,
+    "Where": np.where,
+    "RowSum": lambda x: x.sum(axis=1, keepdims=True),
+    "RowMax": lambda x: x.max(axis=1, keepdims=True),
+    "Columns": lambda x, which: x[:, which],
+    "Best": lambda x, choices: choices[x.argmax(axis=1, keepdims=True)],
+    "Nearest": lambda x, k, values: values[np.argsort(x, kind="stable")[:, : k[0]]].sum(axis=1),
+    "Solve": lambda a, b: np.linalg.solve(a.reshape(*b.shape, b.shape[1]), b[..., None])[..., 0],
+}
+
+
+def needed(operations: Sequence[Any], outputs: Iterable[str]) -> list[int]:
+    """The operations that lead to these values, in order."""
+    wanted = set(outputs)
+    for i in reversed(range(len(operations))):
+        if str(i) in wanted:
+            wanted.update(operations[i][1])
+    return [i for i in range(len(operations)) if str(i) in wanted]
+
+
+class Scorer:
+    """Gives what `Model.apply` gives."""
+
+    def __init__(self, file: Path):
+        with np.load(file, allow_pickle=False) as stored:
+            self.constants = dict(stored)
+        self.about = json.loads(self.constants.pop("about").tobytes())
+        self.inputs = Schema.read(self.about["inputs"])
+
+    def apply(self, rows: Any, arm: str | None) -> Any:
+        arms = self.about["arms"]  # "" is the default
+        if arm and arm not in arms:
+            raise unknown("arm", arm, filter(None, arms))
+        chosen = arms[arm or ""]
+        for message in chosen["warnings"]:
+            warn(message)
+        return self.inputs.frame(rows, lambda block: self._columns(block, chosen["columns"]))
+
+    def _columns(self, block: Block, heads: Mapping[str, str]) -> Columns:
+        wanted = [self.about["fault"], self.about["scores"], *heads.values()]
+        widest = max(max(value.shape, default=1) for value in self.constants.values())
+        parts = [self._run(x, wanted) for x in blocks.slices(block, max(1, 2**18 // widest))]
+        fault, scores, *others = map(np.concatenate, zip(*parts, strict=True))
+        if np.isnan(fault).any():
+            raise UserError("A row has a value that the model's preprocessing cannot take.")
+        columns = dict(zip(self.about["score_names"], scores.T, strict=True))
+        for name, values in zip(heads, others, strict=True):
+            columns[apart(name, columns)] = values[:, 0]
+        return columns
+
+    def _run(self, rows: Block, wanted: Sequence[str]) -> list[Array]:
+        values = {**self.constants, "rows": blocks.dense(rows)}
+        with np.errstate(all="ignore"):
+            for i in needed(self.about["operations"], wanted):
+                operation, names = self.about["operations"][i]
+                values[str(i)] = OPERATIONS[operation](*(values[name] for name in names))
+        return [values[name] for name in wanted]
+
+
+class Served:
+    """A model as MLflow calls it. The param `predict` names an arm."""
+
+    def __init__(self, apply: Callable[[Any, str | None], Any]):
+        self.apply = apply
+
+    def predict(self, rows: Any, params: dict[str, Any] | None = None) -> Any:
+        from mlflow.exceptions import MlflowException
+
+        class Refusal(MlflowException, ValueError):
+            """A server passes on the text of MLflow's own exceptions only."""
+
+        try:
+            return self.apply(rows, (params or {}).get("predict") or None)
+        except UserError as error:
+            raise Refusal.invalid_parameter_value(str(error)) from None
+
+
+def _load_pyfunc(path: str) -> Served:
+    return Served(Scorer(Path(path, "program.npz")).apply)

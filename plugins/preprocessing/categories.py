@@ -1,0 +1,83 @@
+"""Categorical columns as indicators: a feature `COLUMN=LEVEL` of 0 and 1 for each level."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from pcalab.api import (
+    Array,
+    Dataset,
+    Preprocessor,
+    Rows,
+    State,
+    Symbol,
+    UserError,
+    listing,
+    require,
+    warn,
+)
+
+MOST_LEVELS = 1000
+
+
+@dataclass(frozen=True)
+class Categories(Preprocessor):
+    """Widen the last columns, which hold the numbers of their levels. Runs add it as needed."""
+
+    name = "categories"
+    configurable = False
+    automatic = "first"
+    learns = False
+    levels: dict[str, Any] = field(default_factory=dict)  # their names, by column
+
+    def for_data(self, data: Dataset) -> "Categories | None":
+        for column, known in data.levels.items():
+            if len(known) > MOST_LEVELS:
+                raise UserError(
+                    f"{column} has {len(known):,} levels, and the limit is {MOST_LEVELS:,}. Group "
+                    "them, or name the column in data.id or data.drop."
+                )
+        levels = {column: list(known) for column, known in data.levels.items()}
+        return Categories(levels) if levels else None
+
+    def warn_of_data(self, data: Dataset) -> None:
+        training = data.among("train")
+        for column, known in self.levels.items():
+            codes = training.rows.load()[:, data.features.index(column)].astype(int)
+            counts = np.bincount(codes, minlength=len(known))
+            few = max(2, 0.02 * len(codes) / len(known) ** 0.5)
+            if "" in known:
+                warn(f"The gaps in {column} count as a level of their own, called `{column}=`.")
+            if rare := [level for level, count in zip(known, counts, strict=True) if count < few]:
+                warn(
+                    f"{column} has rare levels ({listing(rare, 5)}). A rare level weighs much, and "
+                    "can take a component for itself; consider joining it to another."
+                )
+
+    def fit(self, rows: Rows, ddof: int) -> State:
+        width = rows.width + sum(map(len, self.levels.values())) - len(self.levels)
+        require(24 * len(rows) * width, f"A table of {width:,} numbers and levels")
+        return {}
+
+    def names(self, names: Sequence[str], state: State) -> list[str]:
+        levels = (f"{column}={level}" for column, known in self.levels.items() for level in known)
+        return [*names[: len(names) - len(self.levels)], *levels]
+
+    def apply(self, block: Array, state: State) -> Array:
+        columns, codes = self._plan(block.shape[1])
+        wide = block[:, columns]
+        return np.where(codes < 0, wide, wide == codes)
+
+    def express(self, x: Symbol, state: State, width: int) -> Symbol:
+        columns, codes = self._plan(width)
+        wide = x.columns(columns)
+        return wide.equals(np.where(codes < 0, np.nan, codes)).where(1, wide * (codes < 0))
+
+    def _plan(self, width: int) -> tuple[Array, Array]:
+        """For each feature, the column that it comes from, and its level; -1 for a number."""
+        numbers = width - len(self.levels)
+        sizes = [len(known) for known in self.levels.values()]
+        columns = np.repeat(np.arange(width), [1] * numbers + sizes)
+        return columns, np.concatenate([np.full(numbers, -1), *map(np.arange, sizes)])
