@@ -36,7 +36,7 @@ def main(given: argparse.Namespace) -> int:
     heads = [head for head in model.heads.values() if asked[head.plugin.flag]]
     if given.distances and not any(head.plugin.flag == "distances" for head in heads):
         raise UserError(
-            "This model has no limits for --distances. Refit it with outliers, as in "
+            'This model has no limits for --distances. Refit it with "evaluate=[outliers]", as in '
             'pcalab run DATA k=5 "evaluate=[variance,outliers]".'
         )
     with using(memory=memory), terminal.working():

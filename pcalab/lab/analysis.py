@@ -50,12 +50,10 @@ def analyze(data: Any, *, plugins: Sequence[str] = (), **keys: Any) -> Result:
             outcome = run_experiment(settings, loaded, Cache(cache_limit(memory)))
             record_outcome(record, outcome, settings)
             record_figures(record, outcome, settings)
-            parts = Computed(outcome)
+            parts = Computed(outcome, given.index_of(loaded) if given else None)
     for message in messages:
         warn(message)
-    if given is None:
-        return Result(record, parts)
-    return Result(record, parts, given.index_of(loaded), given.columns)
+    return Result(record, parts, given.columns if given else ())
 
 
 def _config(keys: Mapping[str, Any], host: Host) -> dict[str, Any]:
@@ -75,9 +73,10 @@ def _config(keys: Mapping[str, Any], host: Host) -> dict[str, Any]:
 class Computed:
     """The parts of a result that was never written."""
 
-    def __init__(self, outcome: Outcome):
+    def __init__(self, outcome: Outcome, index: Any):
         data = outcome.data
         self._model, self._tables = outcome.model, outcome.tables
+        self._index = index
         self._names = data.ids
         self._id_name = data.id_name
         # Now if they fit, since the caller may change the array afterwards.
@@ -97,7 +96,8 @@ class Computed:
 
         scores = self._transform() if self._scores is None else self._scores
         names = range(1, len(scores) + 1) if self._names is None else self._names
-        return pd.DataFrame(scores, pd.Index(names, name=self._id_name), model.score_names)
+        index = pd.Index(names, name=self._id_name) if self._index is None else self._index
+        return pd.DataFrame(scores, index, model.score_names)
 
     def tables(self) -> dict[str, Any]:
         import pandas as pd

@@ -12,7 +12,6 @@ from ..base.errors import UserError
 from ..config.overrides import as_value
 from ..config.request import Parser, Request, add_run_flags, request_from, sweep_request
 from ..config.settings import reader_of
-from ..data.dataset import Dataset
 from ..registry.host import as_files, host_for, installed
 from ..results.record import Record
 from .run.given import is_path, receive
@@ -59,15 +58,11 @@ def _call(
     first = [f"data={reader_of(installed()).name}"] if held else []
     request = replace(request, overrides=[*first, *request.overrides, *more], plugins=files)
 
-    loaded: list[Dataset] = []
-    finished = execute(request, given=given, on_data=loaded.append)
+    finished = execute(request, given=given)
 
     def result(record: Record) -> Result:
         parts = Stored(record, Path(record.output_dir or ""), finished.uri, files)
-        if given is None:
-            return Result(record, parts)
-        index = given.index_of(loaded[0]) if loaded else None
-        return Result(record, parts, index, given.columns)
+        return Result(record, parts, given.columns if given else ())
 
     if finished.sweep_dir:
         return Results(map(result, finished.records))

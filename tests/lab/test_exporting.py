@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose
 
 import pcalab
 from helpers import experiment, normal
-from pcalab.lab.applying.exporting import write_onnx
+from pcalab.lab.applying.onnx import write_onnx
 
 X = 20 + np.sin(np.arange(24) / 3) * (4 + normal(50, 1)) + normal(50, 24, 1)
 X[[3, 17], [2, 9]] = np.nan

@@ -20,7 +20,7 @@ def log_model(store: StoreAside, run: str, model: Model) -> None:
         (data := Path(place, "model")).mkdir()
         model.save(data / "model.npz")
         try:
-            _write_program(model, data / "program.npz")
+            write_program(model, data / "program.npz")
         except CannotExport as error:
             warn(f"{error} So the logged model needs pcalab and that plugin installed.")
         except UserError as error:
@@ -31,7 +31,7 @@ def log_model(store: StoreAside, run: str, model: Model) -> None:
         store.now(Store.log_model, run, data, {name: x.dtype.kind for name, x in columns.items()})
 
 
-def _write_program(model: Model, path: Path) -> None:
+def write_program(model: Model, path: Path) -> None:
     """What `tracking/scorer.py` runs."""
     tracer = Tracer(model)
     arms = {}
@@ -52,4 +52,5 @@ def _write_program(model: Model, path: Path) -> None:
         "arms": arms,
     }
     arrays: dict[str, Any] = {"about": np.frombuffer(json.dumps(about).encode(), np.uint8)}
-    np.savez(path, **(arrays | tracer.program.constants))
+    arrays |= tracer.program.constants
+    np.savez(path, **arrays)

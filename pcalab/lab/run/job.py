@@ -137,9 +137,9 @@ class Runner(ExitStack):
         with resources.waiting("Writing and logging"):
             logged = store.later(Store.log_metrics, record.slim()) if record.run_id else started
             record_figures(record, outcome, settings)
-            brief = bool(launch.sweep)
+            index = launch.given.index_of(data) if launch.given else None
             with self._turn_in(folder):  # until the store has read the files
-                written = write_run(folder, outcome, record, config, settings.keys.scores, brief)
+                written = write_run(folder, outcome, record, config, settings.keys.scores, index)
                 logged.result()
                 run = str(record.run_id)
                 if settings.tracking.log_model:

@@ -4,9 +4,10 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from ...base.errors import UserError
-from ...base.files import write_table, write_text
+from ...base.files import atomic, write_table, write_text
 from ...report.page import run_page
 from ...report.sweep import sweep_page
 from ...report.thumbnail import thumbnail
@@ -16,11 +17,17 @@ from ...tracking import links
 from ..applying.rowfile import suggest_format, write_answers
 from .experiment import Outcome
 
+INDEX = "index.parquet"
+
 
 def write_run(
-    folder: Path, outcome: Outcome, record: Record, config: str, scores: str, brief: bool
+    folder: Path, outcome: Outcome, record: Record, config: str, scores: str, index: Any = None
 ) -> list[Path]:
-    """The files that were written. `brief` leaves out the report, and scores as CSV."""
+    """The files that were written. A sweep's job has no report, and no scores as CSV.
+
+    `index` is the caller's own, if the rows came from Python.
+    """
+    brief = bool(record.sweep)
     data, model = outcome.data, outcome.model
     components = dict(zip(model.axis_names, model.components, strict=True))
     tables = outcome.tables
@@ -37,6 +44,8 @@ def write_run(
         writers["tables.xlsx"] = partial(write_workbook, record=record, tables=tables)
     if scores != "none" and not data.rowless and not (brief and scores == "csv"):
         writers[f"scores.{scores}"] = partial(write_answers, data=data, model=model)
+        if index is not None:
+            writers[INDEX] = partial(_write_index, index=index)
         cells = len(data) * len(model.score_names)
         suggest_format(f".{scores}", cells, "set scores=parquet, npy or none")
     if not brief:
@@ -78,3 +87,15 @@ def clear(folder: Path, record: Record) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for name in earlier - {"result.json"}:
         (folder / name).unlink(missing_ok=True)
+
+
+def _write_index(path: Path, index: Any) -> None:
+    """The scores' ids are text, which would join no frame."""
+    import pandas as pd
+    import pyarrow as pa
+
+    with atomic(path) as file:
+        try:
+            pd.DataFrame({"": False}, index).to_parquet(file)
+        except pa.ArrowException:  # such as numbers among words
+            pd.DataFrame({"": False}, index.map(str)).to_parquet(file)

@@ -14,7 +14,7 @@ from ...results.record import Record
 from ...tracking import history
 from ...tracking.address import resolve_uri
 from ...tracking.store import open_store
-from ..run.outputs import record_in
+from ..run.outputs import INDEX, record_in
 from .result import Result
 
 _SCORES = ("scores.csv", "scores.parquet", "scores.npy")
@@ -88,10 +88,15 @@ class Stored:
         with self._open(name) as file:
             if name.endswith(".npy"):  # it holds no ids
                 values = np.load(file, allow_pickle=False)
-                return pd.DataFrame(values, range(1, len(values) + 1), model.score_names)
-            table = read_csv(file) if name.endswith(".csv") else pd.read_parquet(file)
-        scores = table.iloc[:, 1 : 1 + len(model.score_names)].astype(float)
-        return scores.set_axis(table.iloc[:, 0])
+                scores = pd.DataFrame(values, range(1, len(values) + 1), model.score_names)
+            else:
+                table = read_csv(file) if name.endswith(".csv") else pd.read_parquet(file)
+                scores = table.iloc[:, 1 : 1 + len(model.score_names)].astype(float)
+                scores = scores.set_axis(table.iloc[:, 0])
+        if INDEX not in self.record.files:
+            return scores
+        with self._open(INDEX) as file:
+            return scores.set_axis(pd.read_parquet(file).index)
 
     def tables(self, also: Sequence[str] = ()) -> dict[str, Any]:
         if self.record.failed:

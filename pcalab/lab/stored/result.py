@@ -28,11 +28,9 @@ class Parts(Protocol):
 class Result(dict[str, Any]):
     """One run: the dict that `--json` prints, in which each key is also an attribute."""
 
-    def __init__(
-        self, record: Record, parts: Parts, index: Any = None, columns: Iterable[Any] = ()
-    ):
+    def __init__(self, record: Record, parts: Parts, columns: Iterable[Any] = ()):
         super().__init__(record.printed())
-        self._record, self._parts, self._index = record, parts, index
+        self._record, self._parts = record, parts
         self._columns = {str(name): name for name in columns}
 
     @cached_property
@@ -43,8 +41,7 @@ class Result(dict[str, Any]):
     @cached_property
     def scores(self) -> Any:
         """A DataFrame with a row for each row of the data, and a column for each component."""
-        scores = self._finished().scores(self.model)
-        return scores if self._index is None else scores.set_axis(self._index)
+        return self._finished().scores(self.model)
 
     @cached_property
     def components(self) -> Any:
