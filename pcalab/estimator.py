@@ -20,6 +20,7 @@ from .data.rows import Rows
 from .fitting.axes import Axes
 from .fitting.batches import Batches
 from .fitting.fit import Fit, Recipe, ShareOfVariance, fit
+from .fitting.migrations import PICKLE_FORMAT, admit_first_pickles, migrated_pickle
 from .fitting.solving import rank_of
 from .registry.host import installed
 
@@ -32,6 +33,9 @@ SVD_SOLVERS = {
 }
 # We check for NaN ourselves, in the pass that we make anyway, and say where it is.
 _INPUT: dict[str, Any] = {"accept_sparse": "csr", "dtype": "numeric", "ensure_all_finite": False}
+# A pickle holds these as dicts, so that it names no class of ours but `PCA`.
+_RECORDS = {"_axes": Axes, "_batches": Batches}
+admit_first_pickles()
 
 
 class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -113,7 +117,7 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         kept enough of its rows, and raises after any other. A call that fails changes nothing.
         """
         with self._unchanged_on_failure():
-            started = hasattr(self, "_axes") or getattr(self, "_batches", None) is not None
+            started = hasattr(self, "_batches")
             X = self._in_order(X) if started else self._first_rows(X)
             rows, center = Rows.of(X), bool(self.center)
             self._check_batch(rows)
@@ -156,15 +160,11 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self._recipe((rows.width, rows.width))  # checks the params while rows are too few to fit
 
     def _rows_so_far(self) -> Batches:
-        """A pickle of an earlier release may lack any of the attributes that have a default."""
         center = bool(self.center)
-        if getattr(self, "_centred", center) != center:
+        if self._centred != center:
             raise UserError("center has changed since the first rows. Set it back, or call fit.")
-        batches = getattr(self, "_batches", None) or Batches.of_axes(
-            self._axes,
-            center=center,
-            ddof=getattr(self, "_ddof", self.ddof),
-            squared=getattr(self, "_squared", True),
+        batches = self._batches or Batches.of_axes(
+            self._axes, center=center, ddof=self._ddof, squared=self._squared
         )
         if batches is None:
             raise UserError(
@@ -183,6 +183,18 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         rank = min(axes.k, rank_of(solution, matrix))
         axes = replace(axes, mean=matrix.mean, n_samples=batches.count, rank=rank)
         return Fit(axes, matrix, solution)
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = vars(self)
+        records = {name: vars(state[name]) for name in _RECORDS if state.get(name)}
+        return state | records | {"_format": PICKLE_FORMAT}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if state.get("_format", 0) > PICKLE_FORMAT:
+            raise UserError("This PCA was pickled by a newer pcalab. Upgrade pcalab to load it.")
+        state = migrated_pickle(state)
+        records = {name: cls(**state[name]) for name, cls in _RECORDS.items() if state.get(name)}
+        vars(self).update(state | records)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_axes")

@@ -1,9 +1,120 @@
-"""All that is known of older model files."""
+"""All that is known of older model files and pickles. Each function brings one a format on.
 
-from typing import Any
+They name parts and keys as their format did, so they do not change when the code does.
+"""
 
-FORMAT = 3
+import sys
+from collections.abc import Mapping, Sequence
+from types import ModuleType
+from typing import Any, TypeAlias
+
+import numpy as np
+
+Entries: TypeAlias = dict[str, Any]
+_FIRST_STEPS = "standardize pareto robust log normalize snv savgol mean iterative".split()
 
 
-def migrated(meta: dict[str, Any], arrays: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-    return meta, arrays
+def _from_1_to_2(meta: Entries, arrays: Entries) -> None:
+    """The first release said neither which steps were its own, nor that it read in its own way."""
+    for step in meta["steps"]:
+        step.setdefault("built_in", step["name"] in _FIRST_STEPS)
+    if options := meta["reading"].get("options"):
+        options.setdefault("legacy", True)
+
+
+def _from_2_to_3(meta: Entries, arrays: Entries) -> None:
+    """Fields become a schema and a list of parts."""
+    old = dict(arrays)
+    meta |= {"inputs": _schema(meta), "prefix": "PC", "parts": []}
+
+    def add(place: str, key: str, plugin: Entries, state: Entries) -> None:
+        start = f"part{len(meta['parts'])}."
+        about = {"place": place, "key": key, "arrays": start, "options": {}, "built_in": True}
+        meta["parts"].append(about | plugin)
+        arrays.update({start + name: value for name, value in state.items()})
+
+    if meta.get("levels"):
+        add("step", "levels", {"name": "categories", "options": {"levels": meta["levels"]}}, {})
+    for i, step in enumerate(meta["steps"]):
+        state = _under(f"step{i}.", old)
+        if step["built_in"] and step["name"] == "top_variable":
+            # It set columns to zero, and what followed saw them. So divide them by infinity.
+            kept = state["kept"]
+            add("step", f"zero{i}", {"name": "standardize"}, {"scale": np.where(kept, 1, np.inf)})
+            state = {"kept": np.ones_like(kept), "listed": kept}
+        add("step", str(i), step, state)
+    add("method", "", meta.get("method", {"name": "pca"}), _under("state.", old))
+    arrays |= _under("method.", old)
+    if meta["limits"]:
+        add("head", "limits", {"name": "limits"}, meta["limits"] | _under("baseline.", old))
+    for arm, caveat in meta.get("predictors", {}).items():
+        both = old[f"predictor.{arm}"]
+        linear = {"name": "linear", "options": {"caveat": caveat}}
+        add("predictor", arm, linear, {"weights": both[:-1], "intercept": both[-1]})
+
+
+def _schema(meta: Entries) -> Entries:
+    reading = meta["reading"]
+    levels = meta.get("levels") or {}
+    numbers = len(meta["features"]) - sum(map(len, levels.values()))
+    options = dict(reading.get("options", {}))
+    notation = {"decimal": options.get("decimal") or ".", "gaps": options.get("gaps", [])}
+    conventions = {"notation": notation, "units": None, "options": options}
+    if options.pop("legacy", False):
+        conventions["durations"] = "stored"
+        options["transparent"] = "ignore"
+    missing = reading.get("missing", "error")
+    return {
+        "names": [*meta["features"][:numbers], *levels],
+        "levels": levels,
+        "conventions": conventions,
+        "missing": missing if missing in ("drop", "error") else "fill",
+        "roles": {role: reading[role] for role in ("id", "label", "target") if reading.get(role)},
+        "image_shape": reading.get("image_shape"),
+        "rowless": reading.get("rowless", False),
+    }
+
+
+def _under(start: str, arrays: Entries) -> Entries:
+    return {key.removeprefix(start): x for key, x in arrays.items() if key.startswith(start)}
+
+
+_MIGRATIONS = (_from_1_to_2, _from_2_to_3)
+FORMAT = len(_MIGRATIONS) + 1
+
+
+def migrated(meta: Entries, arrays: Entries) -> tuple[Entries, Entries]:
+    """A model file's JSON and arrays, in today's format."""
+    for migrate in _MIGRATIONS[meta["format"] - 1 :]:
+        migrate(meta, arrays)
+    return meta | {"format": FORMAT}, arrays
+
+
+def listed_features(states: Sequence[Mapping[str, Any]], width: int) -> Any:
+    """From the steps' states, a mask without the features that format 2 set to zero."""
+    masks = [state["listed"] for state in states if "listed" in state]
+    return np.all([np.ones(width, bool), *masks], axis=0)
+
+
+PICKLE_FORMAT = 1  # of a `pcalab.PCA`; the first two releases wrote no number
+_AXES = "components explained_variance mean total_variance n_samples rank whiten".split()
+
+
+def migrated_pickle(state: Entries) -> Entries:
+    """The attributes of a pickled `pcalab.PCA`, with `_axes` and `_batches` as dicts."""
+    state = dict(state)
+    is_numbered = state.pop("_format", 0) > 0
+    if is_numbered or not {"_model", "_batches"} & set(state):
+        return state
+    if "_model" in state:
+        model = vars(state.pop("_model"))
+        state["_axes"] = {key: model[key] for key in _AXES}
+    batches = state.get("_batches")
+    state["_batches"] = batches and vars(batches)
+    return state | {"_centred": bool(state["center"]), "_ddof": state["ddof"], "_squared": True}
+
+
+def admit_first_pickles() -> None:
+    """They look up the class `pcalab.model.Model`, only to hold attributes until migrated."""
+    module = sys.modules.setdefault("pcalab.model", ModuleType("pcalab.model"))
+    vars(module)["Model"] = type("Model", (), {})
