@@ -115,14 +115,6 @@ def test_fit_forgets_the_batches():
     assert_one_fit(pca.partial_fit(x[20:]), x)
 
 
-def test_an_earlier_release_kept_only_the_model():
-    x = normal(30, 4)
-    pca = PCA(ddof=1).fit(x[:20])
-    for name in ("_batches", "_centred", "_ddof", "_squared"):
-        delattr(pca, name)
-    assert_one_fit(pca.partial_fit(x[20:]), x)
-
-
 def test_a_search_prefers_no_model_for_what_it_cannot_see():
     x = planted(25, 100, [9, 7, 5], noise=0.3)
     search = GridSearchCV(PCA(), {"n_components": [1, 3, 5, 19]}).fit(x)

@@ -1,8 +1,7 @@
 """Digests of rows, whatever the sizes of their blocks."""
 
-import hashlib
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -19,7 +18,7 @@ def digest_of_rows(rows: Rows) -> str:
     """For rows on disk, this pass finds their moments too."""
     if "digest" not in vars(rows):
         streams = [xxhash.xxh3_128() for _ in range(3)]
-        passing = _feed(rows, *streams)
+        passing = feed(rows, *streams)
         if rows.array is None and "moments" not in vars(rows):
             rows.find_moments(passing)
         deque(passing, 0)
@@ -28,17 +27,7 @@ def digest_of_rows(rows: Rows) -> str:
     return vars(rows)["digest"]
 
 
-def first_fingerprint(rows: Rows, texts: Iterable[Sequence[str] | None]) -> str:
-    """The fingerprint in records that have no digests: of values, features, labels and groups."""
-    values, columns, lengths = (hashlib.sha256() for _ in range(3))
-    deque(_feed(rows, values, columns, lengths), 0)
-    values.update(columns.digest() + lengths.digest())
-    for text in texts:
-        values.update("\0".join(() if text is None else text).encode(errors="replace") + b"\1")
-    return values.hexdigest()[:32]
-
-
-def _feed(rows: Rows, values: Any, columns: Any, lengths: Any) -> Iterator[Block]:
+def feed(rows: Rows, values: Any, columns: Any, lengths: Any) -> Iterator[Block]:
     """The blocks, each passed on once it is hashed."""
     with current().bar("Reading the rows", len(rows)) as advance:
         for block in rows.stored():

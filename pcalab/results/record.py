@@ -7,7 +7,7 @@ from typing import Any, Literal
 from ..base.errors import UserError
 from ..evaluation.metrics import Metric
 from ..evaluation.space import Space
-from .older import declarations_for
+from .migrations import migrate_record
 
 FORMAT = 1
 INPUT_KEYS = tuple(
@@ -104,14 +104,12 @@ class Record:
         stored = json.loads(text)
         if stored.get("format", 0) > FORMAT:
             raise UserError("This run was logged by a newer pcalab. Upgrade pcalab to read it.")
+        migrate_record(stored)
         record = _from_keys(cls, stored)
         record.sections = [_from_keys(Section, one) for one in stored.get("sections", ())]
         record.goal = _from_keys(Goal, stored["goal"]) if "goal" in stored else None
         record.space = Space.read(stored["space"]) if "space" in stored else None
-        if "declared" in stored:
-            record.declared = {key: _from_keys(Metric, x) for key, x in stored["declared"].items()}
-        else:
-            record.declared = declarations_for(record.metrics, record.curves)
+        record.declared = {key: _from_keys(Metric, x) for key, x in stored["declared"].items()}
         return record
 
     def to_json(self) -> str:

@@ -5,8 +5,9 @@ import re
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-import yaml
+from omegaconf import OmegaConf
 
 from ...base.errors import UserError, listing
 from ...base.passwords import MASK
@@ -14,8 +15,8 @@ from ...config.overrides import full_key, literal
 from ...config.request import Request
 from ...config.settings import reader_of
 from ...data.dataset import Dataset
-from ...data.fingerprint import first_fingerprint
 from ...registry.host import Host, host_for, installed
+from ...results.migrations import changed_parts, migrate_config
 from ...results.record import INPUT_KEYS, Record
 from ...tracking.store import Store
 from ..sweep.execute import execute
@@ -42,11 +43,15 @@ def repeat(
     def compare_data(data: Dataset) -> None:
         changes["data"] = _data_changes(old, data)
 
+    text = store.fetch(str(old.run_id), "config.yaml").decode()
+    config: Any = OmegaConf.to_container(OmegaConf.create(text), resolve=False)
+    if not store.path:
+        _require_harmless(config, overrides, host_for(plugins))
+    migrate_config(config)
     with tempfile.TemporaryDirectory() as folder:
-        config = Path(folder, "config.yaml")
-        text = store.fetch(str(old.run_id), "config.yaml")
-        config.write_bytes(text if store.path else _harmless(text, overrides, host_for(plugins)))
-        request = Request(words, plugins=plugins, config_file=config, rerun_of=old.run_id)
+        file = Path(folder, "config.yaml")
+        OmegaConf.save(config, file)
+        request = Request(words, plugins=plugins, config_file=file, rerun_of=old.run_id)
         (new,) = execute(request, on_data=compare_data).records
     if not new.failed:
         changes |= {"versions": _version_changes(old, new), "numbers": _number_changes(old, new)}
@@ -65,9 +70,8 @@ def _require_passwords(old: Record, overrides: Sequence[str], new_data: bool) ->
             )
 
 
-def _harmless(text: bytes, overrides: Sequence[str], host: Host) -> bytes:
+def _require_harmless(config: dict[str, Any], overrides: Sequence[str], host: Host) -> None:
     """A server's config was perhaps written by someone else, and must not choose code to run."""
-    config = yaml.safe_load(text)
     typed = {word.partition("=")[0] for word in overrides}
     for name, entry in host.entries.items():
         section = config.get(name, {})
@@ -80,7 +84,6 @@ def _harmless(text: bytes, overrides: Sequence[str], host: Host) -> bytes:
                 )
     if foreign := [key for key in ("hydra", "defaults") if key in config]:
         raise UserError(f"This run's config has a `{foreign[0]}` section, which pcalab never logs.")
-    return text
 
 
 def _moved_inputs(old: Record) -> list[str]:
@@ -94,17 +97,10 @@ def _moved_inputs(old: Record) -> list[str]:
 
 
 def _data_changes(old: Record, data: Dataset) -> list[str]:
-    if old.digests:  # only the parts that both know: a release may add some
-        parts = [name for name, x in old.digests.items() if data.digests.get(name, x) != x]
-    else:
-        found = first_fingerprint(data.rows, (data.features, data.labels, data.groups))
-        parts = [] if found == old.fingerprint else ["values, names or labels"]
-    if not parts:
+    if not (parts := changed_parts(old.digests, old.fingerprint, data)):
         return []
-    before, after = (
-        f"{old.n_samples:,} × {old.n_features:,}",
-        f"{len(data):,} × {data.rows.width:,}",
-    )
+    before = f"{old.n_samples:,} × {old.n_features:,}"
+    after = f"{len(data):,} × {len(data.schema.features):,}"
     return [f"its {listing(parts, 4)} (it was {before}, and is {after})"]
 
 

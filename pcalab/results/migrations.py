@@ -1,0 +1,82 @@
+"""All that is known of older runs: their records, their configs and their data's digests."""
+
+import hashlib
+from collections import deque
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ..data.dataset import Dataset
+from ..data.fingerprint import feed
+from ..data.rows import Rows
+from ..evaluation.metrics import Metric
+
+# For the first release, which declared no metrics. This list never grows.
+_COLUMNS = {
+    "variance/retained": Metric("higher", "share", heading="variance"),
+    "reconstruction/test_mse": Metric("lower", heading="test MSE"),
+    "accuracy/pca": Metric(
+        "higher", "share", True, pooled="hits", heading="PCA acc.", title="accuracy"
+    ),
+    "accuracy/lda": Metric("higher", "share", heading="LDA acc.", baseline_of="accuracy/pca"),
+    "accuracy/raw": Metric("higher", "share", heading="raw acc.", baseline_of="accuracy/pca"),
+    "solver/seconds": Metric("lower", "s", heading="solve s"),
+    "solver/eigenvalue_error": Metric("lower", heading="eig. error"),
+    "retrieval/recall": Metric("higher", "share", heading="recall"),
+    "denoise/gain_db": Metric("higher", "dB", heading="gain dB", k_from="denoise/k"),
+    "denoise/k": Metric(heading="noisy k"),
+    "outliers/flagged": Metric(heading="flagged"),
+    "compression/ratio": Metric("higher", heading="compression"),
+    "compression/psnr": Metric("higher", "dB", heading="PSNR"),
+}
+_FAMILIES = {name.partition("/")[0] for name in _COLUMNS}
+_FAMILIES |= {"k", "balanced_accuracy", "train_accuracy", "fit_seconds", "choose_k"}
+
+
+def migrate_record(stored: dict[str, Any]) -> None:
+    """Bring the content of a result.json up to date."""
+    stored.get("params", {}).pop("data.legacy", None)
+    if "declared" in stored:
+        return
+    ours = [name for name in stored.get("metrics", ()) if name.partition("/")[0] in _FAMILIES]
+    declared = {name: dict(vars(_COLUMNS.get(name, Metric(column=False)))) for name in ours}
+    curves = stored.get("curves", {})
+    if "accuracy/pca" in declared and "folds/accuracy_pca" in curves:
+        declared["accuracy/pca"]["by_fold"] = curves["folds/accuracy_pca"]
+        declared["accuracy/pca"]["fold_rows"] = curves["folds/rows"]
+    stored["declared"] = declared
+
+
+def migrate_config(config: dict[str, Any]) -> None:
+    """Take out of a run's config.yaml the keys that are no more."""
+    config.get("data", {}).pop("legacy", None)
+
+
+def changed_parts(digests: Mapping[str, str], fingerprint: str | None, data: Dataset) -> list[str]:
+    """The parts of the data that differ from a run's, by whichever digests its release kept."""
+    if not digests:
+        return [] if _first_fingerprint(data) == fingerprint else ["values, names or labels"]
+    forms = [data, _with_indicators(data)] if data.levels else [data]
+    # Only the parts that both know: a release may add some.
+    return [name for name, x in digests.items() if all(y.digests.get(name, x) != x for y in forms)]
+
+
+def _first_fingerprint(data: Dataset) -> str:
+    values, columns, lengths = (hashlib.sha256() for _ in range(3))
+    deque(feed(data.rows, values, columns, lengths), 0)
+    values.update(columns.digest() + lengths.digest())
+    for text in (data.features, data.labels, data.groups):
+        values.update("\0".join(() if text is None else text).encode(errors="replace") + b"\1")
+    return values.hexdigest()[:32]
+
+
+def _with_indicators(data: Dataset) -> Dataset:
+    """The second release held each level of a category as a column of 0 and 1."""
+    values = np.asarray(data.rows.load())
+    numbers = len(data.schema.numbers)
+    levels = enumerate(data.levels.values(), numbers)
+    indicators = [values[:, [at]] == np.arange(len(known)) for at, known in levels]
+    wide = np.hstack([values[:, :numbers], *indicators])
+    return replace(data, rows=Rows.of(wide, data.rows.grain), features=data.schema.features)
