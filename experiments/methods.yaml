@@ -1,5 +1,5 @@
 # Would one of PCA's relatives serve the task better, with as many components?
-# Add nmf to method= if no value is negative.
+# Add nmf to method= if no value is negative; lda and pls learn from the label too.
 data: wine
 k: 2
 hydra:

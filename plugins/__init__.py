@@ -18,12 +18,17 @@ from .evaluation.solver_error import SolverError
 from .evaluation.supplementary import Supplementary
 from .evaluation.variance import Variance
 from .heads.limits import Limits
+from .heads.neighbours import Neighbours
+from .heads.softmax import Softmax
+from .heads.support_vectors import SupportVectors
 from .heads.unsaved import Unsaved
 from .methods.factor_analysis import FactorAnalysis
 from .methods.ica import Ica
 from .methods.kernel_pca import KernelPca
+from .methods.lda import Lda
 from .methods.nmf import Nmf
 from .methods.pca import Pca
+from .methods.pls import Pls
 from .methods.random_projection import RandomProjection
 from .methods.robust_pca import RobustPca
 from .methods.sparse_pca import SparsePca
@@ -103,7 +108,18 @@ def pcalab_solvers() -> list[type]:
 
 @hookimpl
 def pcalab_methods() -> list[type]:
-    return [Pca, KernelPca, SparsePca, Ica, FactorAnalysis, Nmf, RobustPca, RandomProjection]
+    return [
+        Pca,
+        KernelPca,
+        SparsePca,
+        Ica,
+        FactorAnalysis,
+        Nmf,
+        RobustPca,
+        RandomProjection,
+        Lda,
+        Pls,
+    ]
 
 
 @hookimpl
@@ -132,7 +148,7 @@ def pcalab_evaluators() -> list[type]:
 
 @hookimpl
 def pcalab_heads() -> list[type]:
-    return [Linear, Limits, Unsaved]
+    return [Linear, Limits, Softmax, Neighbours, SupportVectors, Unsaved]
 
 
 @hookimpl

@@ -1,6 +1,8 @@
 """Draw a figure of a run or a sweep as PDF, SVG or PNG. Without FIGURE, list them."""
 
 import argparse
+import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -34,7 +36,7 @@ def main(given: argparse.Namespace) -> int:
         raise UserError(f"Give -o a name like f.pdf, f.svg or f.png, not {given.output}.")
     asked = {key: getattr(given, key) for key in ("color", "names", "ellipses")}
     asked |= {
-        "axes": _numbers(given.axes, int, "--axes"),
+        "axes": _numbers(given.axes, _axis, "--axes"),
         "size": _numbers(given.size, float, "--size"),
     }
     draws = words[1:] or given.output or any(asked.values())
@@ -87,10 +89,15 @@ def _new_file(name: str) -> Path:
     return path
 
 
-def _numbers(text: str | None, kind: type, flag: str) -> list[Any] | None:
+def _axis(word: str) -> int:
+    """From a number, or from a score's name, such as PC2 or LD2."""
+    return int(re.sub(r"^\s*[^\W\d]+", "", word))
+
+
+def _numbers(text: str | None, kind: Callable[[str], Any], flag: str) -> list[Any] | None:
+    if text is None:
+        return None
     try:
-        return (
-            None if text is None else [kind(x.upper().removeprefix("PC")) for x in text.split(",")]
-        )
+        return [kind(number) for number in text.split(",")]
     except ValueError:
         raise UserError(f"{flag} takes numbers with commas, as in 2,3; not {text!r}.") from None

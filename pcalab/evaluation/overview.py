@@ -36,7 +36,17 @@ def overview(subject: Subject, most_cells: int = MOST_CELLS) -> tuple[Space, lis
         circle = _circle(subject, drawn, points, few=weights.total <= FEW and not weights.axis)
     spreads = np.sqrt(model.explained_variance[:count]).tolist()
     rows = None if data.rowless else points
-    space = Space(titles, spreads, model.k, principal, rows, weights, circle)
+    space = Space(
+        titles=titles,
+        spreads=spreads,
+        k=model.k,
+        linear=principal,
+        points=rows,
+        weights=weights,
+        circle=circle,
+        prefix=model.prefix,
+        supervised=model.method.plugin.supervised,
+    )
     figures: list[Figure] = []
     if len(model.mean) == 2 and principal and not data.rowless:
         figures.append(_directions(model, drawn))
@@ -103,7 +113,7 @@ def _directions(model: Model, data: Dataset) -> Plot:
     series = scatter(cells, data.row_names(np.arange(len(data))), data.labels)
     for j, step in enumerate(model.components * np.sqrt(model.explained_variance)[:, None], 1):
         ends = np.column_stack([model.mean - 2 * step, model.mean + 2 * step])
-        series.append(Series(f"PC{j}", *ends))
+        series.append(Series(f"{model.prefix}{j}", *ends))
     caption = "After preprocessing. Each line spans two standard deviations either way."
     title = "The data and its principal directions"
     across, up = model.prepared_features

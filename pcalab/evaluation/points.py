@@ -97,4 +97,9 @@ def _note(subject: Subject, sampled: int, added: int) -> str:
         notes.append(f"A seeded sample of {sampled:,} of the {len(subject.data):,} rows{more}.")
     if subject.model.whiten != "none":
         notes.append("The scores are shown before whitening.")
+    if subject.model.method.plugin.supervised:
+        notes.append(
+            "The axes were fitted to the training rows' outcomes, and would separate those even "
+            "in pure noise. Judge them by held-out rows."
+        )
     return " ".join(notes)

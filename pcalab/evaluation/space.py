@@ -1,7 +1,7 @@
 """Rows and features along the components: what a run keeps so that any two can be drawn later."""
 
 import base64
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
@@ -66,6 +66,8 @@ class Space:
     points: Points | None
     weights: Weights | None
     circle: Circle | None
+    prefix: str = "PC"  # of the scores' names
+    supervised: bool = False  # the axes were fitted to the training rows' outcomes
 
     def words(self) -> list[Any]:
         """Whatever holds a name that a figure may show."""
@@ -83,7 +85,8 @@ class Space:
             name: plain[name] and kind(**{key: _unpacked(x) for key, x in plain[name].items()})
             for name, kind in kinds.items()
         }
-        return cls(plain["titles"], plain["spreads"], plain["k"], plain["linear"], **parts)
+        known = {one.name: plain[one.name] for one in fields(cls) if one.name in plain}
+        return cls(**known | parts)
 
 
 def _plain(value: Any) -> Any:

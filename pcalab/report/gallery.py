@@ -78,7 +78,7 @@ def loadings(space: Space, axes: Sequence[int] = ()) -> list[dict[str, Any]]:
     if weights.total <= FEW:
         shown = list(axes or range(min(10, weights.values.shape[1])))
         title = "Loadings by feature" if figures else "Loadings"
-        columns = [f"PC{j + 1}" for j in shown]
+        columns = [f"{space.prefix}{j + 1}" for j in shown]
         figures.append(
             to_plain(Heatmap(title, weights.names, columns, weights.values[:, shown], UNIT))
         )

@@ -35,6 +35,7 @@ def thumbnail(record: Record) -> str:
         colours=COLOURS,
         groups=_groups(space.points) if space and space.points else [],
         titles=[*space.titles, "Row"] if space else [],
+        supervised=bool(space and space.supervised),
         dot=6 if record.n_samples < 300 else 3.5,
     )
 

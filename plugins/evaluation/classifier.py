@@ -18,6 +18,7 @@ from pcalab.api import (
     Evaluation,
     Evaluator,
     Figure,
+    Fitted,
     Fold,
     Metric,
     Plot,
@@ -28,12 +29,14 @@ from pcalab.api import (
     warn,
 )
 
+from ..heads.unsaved import Unsaved
 from .helpers.arms import Arms, Learner, Outcome
-from .helpers.class_verdict import NAMES, accuracy_plot, confusion, has_rare_class, verdict
-from .helpers.comparison import Comparison, balanced, folds_with, how_held_out, leaks
+from .helpers.class_verdict import accuracy_plot, confusion, has_rare_class, verdict
+from .helpers.comparison import Comparison, balanced, folds_with, leaks
 from .helpers.estimators import check_model
 from .helpers.labels import class_numbers
-from .helpers.methods import method_name
+from .helpers.methods import baseline_name, is_supervised, method_name
+from .helpers.saved_classifier import saved_arms
 from .helpers.threads import threads_for
 
 PAIRS: tuple[tuple[str, str], ...] = ("pca", "lda"), ("pca", "raw")
@@ -63,7 +66,8 @@ class Classifier(Evaluator):
             return Evaluation()
         context = self.sample(context)
         found = self._compare(context)
-        return replace(found, figures=[*self._projections(context), *found.figures])
+        found = replace(found, figures=[*self._projections(context), *found.figures])
+        return self._with_heads(context, found)
 
     def evaluate_test(self, context: Context) -> Evaluation:
         if context.data.labels is None:
@@ -80,7 +84,7 @@ class Classifier(Evaluator):
         return context.sample(self.max_rows)
 
     def folds(self, context: Context) -> Iterator[Arms]:
-        classes = class_numbers(context.data)
+        classes = _classes(context)
         folds = folds_with(context, classes >= 0, "label")
         rotating = bool(np.any([fold.test for fold in context.folds], axis=0).all())
         with threads_for(context):
@@ -91,17 +95,34 @@ class Classifier(Evaluator):
     def _learner(self) -> Learner:
         return Learner(self.model, self.params, self.shrinkage, bool(self.scores))
 
+    def _with_heads(self, context: Context, found: Evaluation) -> Evaluation:
+        """Adds what predicts new rows. Beside a target, which has `predicted`, only one arm."""
+        learner = self._learner
+        has_target = context.data.targets is not None
+        if learner.is_own and has_target:
+            warn(f"{self.model} cannot be saved, so the model gives no `predicted_class`.")
+            return found
+        saved = replace(learner, model="logistic", params={}) if learner.is_own else learner
+        arms = saved_arms(context, _classes(context), saved)
+        if has_target:
+            first = next(iter(arms.values()))
+            head = Fitted(replace(first.plugin, column="predicted_class"), first.state)
+            return replace(found, heads={"classes": head})
+        predictors: dict[str, Fitted] = {**arms}
+        if learner.is_own:
+            predictors = {"own": Fitted(Unsaved(self.model, tuple(arms)), {}), **arms}
+        return replace(found, predictors=predictors)
+
     def _compare(self, context: Context) -> Evaluation:
-        outcomes: dict[str, list[Outcome]] = {arm: [] for arm in NAMES}
-        pairs = PAIRS
-        if method := method_name(context):
-            outcomes["method"], pairs = [], (*PAIRS, ("method", "pca"))
+        outcomes: dict[str, list[Outcome]] = {}
+        method = method_name(context)
+        pairs = (*PAIRS, ("method", "pca")) if method else PAIRS
         truths, trained = [], []
         for arms in self.folds(context):
             truths.append(arms.classes[arms.test])
             trained.append(len(arms.y))
-            for arm in outcomes:
-                outcomes[arm].append(getattr(arms, arm)())
+            for arm, outcome in arms.outcomes().items():
+                outcomes.setdefault(arm, []).append(outcome)
 
         truth, sizes = np.concatenate(truths), np.array([len(part) for part in truths])
         said = {arm: np.concatenate([one.predicted for one in x]) for arm, x in outcomes.items()}
@@ -119,11 +140,7 @@ class Classifier(Evaluator):
             )
 
         lead, measure = (even, "balanced accuracy") if rare else (hits, "accuracy")
-        how, advise = how_held_out(context, sizes), context.held_out != "test"
-        findings = [
-            *leaks(context),
-            *verdict(lead, measure, self.model, context.model.k, how, advise, method),
-        ]
+        findings = [*leaks(context), *verdict(context, lead, measure, self.model)]
         findings += self._score_lines(metrics, context)
         by_arm = {arm: hits.by_fold(arm) for arm in outcomes}
         table, heatmaps = confusion(context.data, truth, said.get("method", said["pca"]))
@@ -157,7 +174,7 @@ class Classifier(Evaluator):
     def _score_lines(self, metrics: Mapping[str, float], context: Context) -> list[str]:
         lines = [
             f"{name}: {metrics[f'{name}/pca']:.3f} with PCA, {metrics[f'{name}/lda']:.3f} with "
-            f"LDA, {metrics[f'{name}/raw']:.3f} with all features."
+            f"{baseline_name(context, 'LDA')}, {metrics[f'{name}/raw']:.3f} with all features."
             for name in self.scores
             if np.isfinite(metrics.get(f"{name}/pca", np.nan))
         ]
@@ -167,7 +184,7 @@ class Classifier(Evaluator):
 
     def _projections(self, context: Context) -> list[Figure]:
         """Held-out rows only: on its own training rows, LDA separates even pure noise."""
-        data, classes = context.data, class_numbers(context.data)
+        data, classes = context.data, _classes(context)
         fold = context.folds[-1]
         if np.count_nonzero(fold.test) < 50 and not context.held_out:  # too few to see: take half
             unit = np.argsort(np.argsort(classes, kind="stable"))
@@ -178,18 +195,26 @@ class Classifier(Evaluator):
             with threads_for(context):
                 arms = Arms(context, fold, classes, self._learner, False)
                 pca, axes = context.refit(fold), arms.lda_coordinates()
+                method = context.refit_method(fold) if is_supervised(context) else None
         except Skip:
             return []
         shown = np.flatnonzero(arms.test)[:MOST_POINTS]
-        scores = pca.project(pca.prepare(data.rows.load()[shown]))
+        prepared = pca.prepare(data.rows.load()[shown])
+        views = [("PCA", "PC", pca.project(prepared)), ("LDA", "LD", axes[shown])]
+        if method:
+            views.append((method_name(context), method.prefix, method.project(prepared)))
         figures: list[Figure] = []
-        for method, axis, points in (("PCA", "PC", scores), ("LDA", "LD", axes[shown])):
+        for name, axis, points in views:
             flat = points.shape[1] == 1
             points = np.column_stack([points, shown + 1]) if flat else points[:, :2]
             series = scatter(points, data.row_names(shown), data.labels[shown])
             second = "Row" if flat else f"{axis}2"
-            figures.append(Plot(f"Held-out rows under {method}", f"{axis}1", second, series))
+            figures.append(Plot(f"Held-out rows under {name}", f"{axis}1", second, series))
         return figures
+
+
+def _classes(context: Context) -> Array:
+    return context.shared("classes", lambda: class_numbers(context.data), class_numbers)
 
 
 def _declared(

@@ -35,7 +35,7 @@ from .helpers.comparison import (
     winner,
 )
 from .helpers.estimators import check_model
-from .helpers.methods import method_name
+from .helpers.methods import baseline_name, method_name, unequal_counts
 from .helpers.regressors import Predictions, Regressors
 from .helpers.threads import threads_for
 
@@ -159,12 +159,14 @@ class Regression(Evaluator):
             lines.append(
                 f"{winner(gap, method, 'PCA', 'lower')}: the RMSE is {shown('method')} with "
                 f"{method} and {shown('pca')} with PCA, a difference of {in_units(gap)}."
+                + unequal_counts(context)
             )
         gap, cost = rmse.difference("pca", "pls"), rmse.difference("pca", "raw")
         model = "ridge" if self.model == "linear" else self.model
+        pls = baseline_name(context, "PLS")
         lines += [
-            f"{winner(gap, 'PCA', 'PLS', 'lower')}: the RMSE for {target} is {shown('pca')} with "
-            f"PCA and {shown('pls')} with PLS, a difference of {in_units(gap)}.",
+            f"{winner(gap, 'PCA', pls, 'lower')}: the RMSE for {target} is {shown('pca')} with "
+            f"PCA and {shown('pls')} with {pls}, a difference of {in_units(gap)}.",
             f"All features give {shown('raw')}, and predicting the mean {chance} ({model}, "
             f"{how_held_out(context, rmse.sizes)}). Against all features, PCA with "
             f"{plural(k, 'component')} changes it by {in_units(cost)}.",

@@ -6,7 +6,7 @@ import numpy as np
 
 from pcalab.api import Context, Evaluation, Evaluator, Metric, plural
 
-from .helpers.methods import method_name
+from .helpers.methods import is_supervised, method_name, unequal_counts
 from .helpers.scree import scree_plot
 
 
@@ -38,7 +38,14 @@ class Variance(Evaluator):
             declared["variance/retained_pca"] = Metric("higher", "share", column=False)
             text += (
                 f" That is what least squares recovers from the scores of {method_name(context)}; "
-                f"PCA keeps {metrics['variance/retained_pca']:.1%}."
+                f"PCA keeps {metrics['variance/retained_pca']:.1%}.{unequal_counts(context)}"
+            )
+        findings = [text]
+        if is_supervised(context):
+            findings.append(
+                f"As {method_name(context)} saw the training rows' outcomes, their scores would "
+                "follow those even in pure noise. Judge it by held-out rows, not by the plot of "
+                "scores."
             )
         return Evaluation(
             metrics,
@@ -48,5 +55,5 @@ class Variance(Evaluator):
             figures=[
                 scree_plot(context, "Scree plot", {f"k = {model.k}": model.k}, context.method)
             ],
-            findings=[text],
+            findings=findings,
         )

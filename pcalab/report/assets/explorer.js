@@ -27,7 +27,7 @@ function termsOf(row, axis) {
 
 function explainScore(row, axis) {
   const terms = termsOf(row, axis), total = score(row, axis);
-  const heading = make("h4", `PC${axis + 1} = ${rounded(total)}`);
+  const heading = make("h4", `${space.prefix}${axis + 1} = ${rounded(total)}`);
   if (!terms) return [heading, make("p", "This data is too wide to keep that for this component.")];
   const line = (name, x) => make("tr", [
     make("td", name), make("td", (x > 0 ? "+" : "") + Number(x.toPrecision(3)), { className: "number" }),

@@ -16,7 +16,7 @@ function setUpFeatures(figure) {
     found.sort((a, b) => Math.abs(loadings[b][sortedBy]) - Math.abs(loadings[a][sortedBy]));
 
     const headings = axes.map((axis) => {
-      const button = make("button", `PC${axis + 1}`, { onclick: () => show((sortedBy = axis)) });
+      const button = make("button", `${space.prefix}${axis + 1}`, { onclick: () => show((sortedBy = axis)) });
       return make("th", button, { className: "number", ariaSort: axis === sortedBy ? "other" : null });
     });
     const lines = found.slice(0, MOST_LINES).map((i) => make("tr", [
@@ -26,7 +26,7 @@ function setUpFeatures(figure) {
     figure.querySelector("table").replaceChildren(make("tr", [make("th", "feature"), ...headings]), ...lines);
     const count = (n) => n.toLocaleString("en");
     figure.lastElementChild.textContent =
-      `${lines.length} of ${count(found.length)}, the heaviest in PC${sortedBy + 1} first. ` +
+      `${lines.length} of ${count(found.length)}, the heaviest in ${space.prefix}${sortedBy + 1} first. ` +
       (lower.length < weights.total
         ? `The ${count(lower.length)} most prominent features are here, and all in components.csv.`
         : "Click a heading to sort by it.");

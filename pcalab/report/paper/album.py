@@ -144,5 +144,6 @@ def _axes(name: str, asked: Any, space: Space) -> list[int]:
             "or run again with a larger k."
         )
     if max(axes) >= kept:
-        raise UserError(f"To stay small, this run keeps only PC1 to PC{kept} for this figure.")
+        span = f"{space.prefix}1 to {space.prefix}{kept}"
+        raise UserError(f"To stay small, this run keeps only {span} for this figure.")
     return axes

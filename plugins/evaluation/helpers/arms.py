@@ -2,7 +2,8 @@
 
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -36,6 +37,35 @@ class Learner:
     shrinkage: float | str
     responds: bool
 
+    @property
+    def is_own(self) -> bool:
+        """Whether the model is the user's, given by its import path."""
+        return "." in self.model
+
+
+class Scaling(NamedTuple):
+    """From an arm's features to what a built-in classifier is trained on."""
+
+    mean: Array
+    spread: Array | None = None
+    span: Array | None = None
+
+    def apply(self, x: Array) -> Array:
+        return self.of_centred(x - self.mean)
+
+    def of_centred(self, x: Array) -> Array:
+        if self.spread is not None:
+            x = x / self.spread
+        return x if self.span is None else x @ self.span
+
+
+def classifier_input(model: Model, scores: Array, k: int | None = None) -> Array:
+    """The first k scores, whitened if the run asks for it."""
+    # Directions without variance are rounding noise, which standardizing would blow up.
+    kept = min(k or model.k, model.rank)
+    scores = model.axes.whitened(scores * (np.arange(model.k) < kept))
+    return scores if model.whiten == "zca" else scores[:, :kept]
+
 
 @dataclass
 class Arms:
@@ -56,19 +86,27 @@ class Arms:
         if len(np.unique(self.y)) < 2:
             raise Skip("a training fold holds only one class; each class needs more rows")
 
+    def outcomes(self) -> dict[str, Outcome]:
+        """Of every arm, by its name in the metrics."""
+        found = {
+            "pca": self.pca(),
+            "lda": self.lda(),
+            "raw": self.raw(),
+            "chance": self.chance(),
+            "lda_classifier": self.lda_classifier(),
+        }
+        if self.context.method:
+            found["method"] = self.method()
+        return found
+
     def pca(self, k: int | None = None, most: int | None = None) -> Outcome:
         """With the run's k, or with the first k of `most` components."""
         pca = self.context.refit(self.fold, most) if most else self._pca
-        scores = pca.project(self._prepared(pca))
-        # Directions without variance are rounding noise, which standardizing would blow up.
-        kept = min(k or pca.k, pca.rank)
-        scores[:, kept:] = 0
-        scores = pca.axes.whitened(scores)
-        return self._train(scores if pca.whiten == "zca" else scores[:, :kept])
+        return self._train(classifier_input(pca, pca.project(self._prepared(pca)), k))
 
     def method(self) -> Outcome:
         model = self.context.refit_method(self.fold)
-        return self._train(model.scores(self.context.data.rows.load())[:, : model.rank])
+        return self._train(classifier_input(model, model.project(self._prepared(model))))
 
     def lda(self, k: int | None = None) -> Outcome:
         coordinates = self._discriminant[0][:, : k or self._pca.k]
@@ -123,30 +161,36 @@ class Arms:
         return for_fold(self.context, key, compute, Arms)
 
     def _train(self, x: Array) -> Outcome:
-        model, start = self.learner.model, time.perf_counter()
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "The number of unique classes")
-            if "." in model:
+        if self.learner.is_own:
+            with _many_classes_allowed():
                 return self._train_own(x)
-            x = self._scaled(x)
-            if model == "lda":
-                fitted = Lda(self.learner.shrinkage).fit(x[self.train], self.y, self.groups)
-            else:
-                fitted = getattr(self, f"_{model}")(x[self.train])
+        start = time.perf_counter()
+        x = self.scaling(x).apply(x)
+        fitted = self.fit(x[self.train])
         seconds = time.perf_counter() - start
         return self._outcome(fitted.predict(x), seconds, fitted, x)
 
-    def _scaled(self, x: Array) -> Array:
-        weights = self.train / len(self.y)
-        mean = x.mean(axis=0, where=self.train[:, np.newaxis])
-        x = x - mean  # distances by inner products fail far from zero
+    def scaling(self, x: Array) -> Scaling:
+        """Learned from the training rows among all the rows of x."""
+        x = x[self.train]
+        mean = x.mean(axis=0)  # distances by inner products fail far from zero
         if self.learner.model in ("knn", "lda"):
-            return x
-        spread = np.sqrt(np.einsum("i,ij,ij->j", weights, x, x))
-        x /= np.where(spread > len(self.y) * 2e-16 * np.abs(mean), spread, 1)
-        if self.learner.model == "logistic" and x.shape[1] > 2 * len(self.y):
-            return x @ row_span(x[self.train])  # the penalised optimum lies in this span
-        return x
+            return Scaling(mean)
+        x -= mean
+        spread = np.sqrt(np.einsum("ij,ij->j", x, x, dtype=float) / len(x)).astype(x.dtype)
+        spread = np.where(spread > len(x) * 2e-16 * np.abs(mean), spread, 1)
+        if self.learner.model == "logistic" and x.shape[1] > 2 * len(x):
+            return Scaling(mean, spread, row_span(x / spread))  # the optimum lies in this span
+        return Scaling(mean, spread)
+
+    def fit(self, x: Array) -> Any:
+        """The built-in classifier, on the scaled training rows."""
+        fits = {"logistic": self._logistic, "lda": self._lda, "svm": self._svm, "knn": self._knn}
+        with _many_classes_allowed():
+            return fits[self.learner.model](x)
+
+    def _lda(self, x: Array) -> Lda:
+        return Lda(self.learner.shrinkage).fit(x, self.y, self.groups)
 
     def _logistic(self, x: Array) -> Any:
         fitted = Logistic().fit(x, self.y)
@@ -157,7 +201,8 @@ class Arms:
     def _svm(self, x: Array) -> Any:
         from sklearn.svm import SVC
 
-        return SVC().fit(x, self.y)
+        total_variance = x.shape[1] * x.var()  # for scikit-learn's default gamma, as a number
+        return SVC(gamma=1 / (total_variance or 1)).fit(x, self.y)
 
     def _knn(self, x: Array) -> Any:
         from sklearn.neighbors import KNeighborsClassifier
@@ -198,3 +243,10 @@ class Arms:
         if self.learner.responds and hasattr(fitted, "decision_function") and len(present) == count:
             responses["decision_function"] = fitted.decision_function(x[self.test])
         return Outcome(predicted[self.test], right, seconds, count, responses)
+
+
+@contextmanager
+def _many_classes_allowed() -> Iterator[None]:
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The number of unique classes")
+        yield

@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from pcalab.api import Array, Dataset, Heatmap, Plot, Series, natural, plural
+from pcalab.api import Array, Context, Dataset, Heatmap, Plot, Series, natural, plural
 
-from .comparison import Comparison, in_points, winner
+from .comparison import Comparison, how_held_out, in_points, winner
+from .methods import baseline_name, is_supervised, method_name, unequal_counts
 
 RARE = 3  # a class is rare if the commonest is this many times as large
 MOST_CLASSES = 300  # in a square confusion table
@@ -24,9 +25,11 @@ def has_rare_class(truth: Array) -> bool:
     return bool(counts.max() >= RARE * counts.min())
 
 
-def verdict(
-    lead: Comparison, measure: str, model: str, k: int, how: str, advise: bool, method: str
-) -> list[str]:
+def verdict(context: Context, lead: Comparison, measure: str, model: str) -> list[str]:
+    method = method_name(context)
+    baseline = baseline_name(context, "LDA")
+    how = how_held_out(context, lead.sizes)
+    advise = context.held_out != "test"
     pca, lda, raw, chance, _ = (f"{lead.score(arm):.1%}" for arm in NAMES)
     lines, arms = [], ["pca", "lda", "raw", *(["method"] if method else [])]
     if all(lead.difference(arm, "chance").low <= 0 for arm in arms):
@@ -35,7 +38,7 @@ def verdict(
             f"{lead.opening_on_chance()}: the best {measure} is {best:.1%}, and the "
             f"commonest class alone gives {chance}."
         )
-        if method and advise:
+        if method and advise and not is_supervised(context):
             lines[0] += " A larger k may help."
         elif model in ("logistic", "lda") and advise:
             lines[0] += " For a curved boundary, try classifier.model=svm or method=kernel_pca."
@@ -43,17 +46,17 @@ def verdict(
         gap = lead.difference("method", "pca")
         lines.append(
             f"{winner(gap, method, 'PCA')}: {lead.score('method'):.1%} {measure} with {method}, "
-            f"{pca} with PCA, a difference of {in_points(gap)}."
+            f"{pca} with PCA, a difference of {in_points(gap)}.{unequal_counts(context)}"
         )
         if lead.difference("pca", "chance").low <= 0 < gap.low:
             lines[-1] += " PCA does not beat chance."
     gap = lead.difference("pca", "lda")
     return [
         *lines,
-        f"{winner(gap, 'PCA', 'LDA')}: {pca} {measure} with PCA, {lda} with LDA, a difference of "
-        f"{in_points(gap)}.",
+        f"{winner(gap, 'PCA', baseline)}: {pca} {measure} with PCA, {lda} with {baseline}, a "
+        f"difference of {in_points(gap)}.",
         f"All features give {raw}, and the commonest class {chance} ({model}, {how}). Against all "
-        f"features, PCA with {plural(k, 'component')} changes it by "
+        f"features, PCA with {plural(context.model.k, 'component')} changes it by "
         f"{in_points(lead.difference('pca', 'raw'))}.",
     ]
 

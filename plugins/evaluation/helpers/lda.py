@@ -68,6 +68,12 @@ class Lda:
         coordinates = self.transform(x)
         return softmax(_log_odds(coordinates, self.centres, self.centres, self.priors), axis=1)
 
+    def log_odds(self) -> tuple[Array, Array]:
+        """The weights, with a column for each class, and the intercepts."""
+        weights = self.axes @ self.centres.T
+        at_mean = np.log(self.priors) - 0.5 * np.square(self.centres).sum(axis=1)
+        return weights, at_mean - self.mean @ weights
+
     def classify(self, coordinates: Array) -> Array:
         parts = slices(coordinates, max(32, 8 * BLOCK // len(self.classes)))
         odds = (_log_odds(part, self.centres, self.centres, self.priors) for part in parts)

@@ -80,6 +80,11 @@ class Logistic:
         parts = slices(x, max(64, BLOCK // len(self.classes)))
         return self.classes[np.concatenate([self._all_odds(x).argmax(axis=1) for x in parts])]
 
+    def log_odds(self) -> tuple[Array, Array]:
+        """The weights, with a column for each class, and the intercepts."""
+        weights = np.vstack([0 * self.weights, self.weights]) if self._binary else self.weights
+        return weights[:, 1:].T, weights[:, 0]
+
     def _all_odds(self, x: Array) -> Array:
         odds = self.decision_function(x)
         return np.column_stack([0 * odds, odds]) if self._binary else odds

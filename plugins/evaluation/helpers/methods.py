@@ -1,11 +1,31 @@
 """What evaluators need when a run has another method beside PCA."""
 
-from pcalab.api import Context, Skip
+from pcalab.api import Context, Skip, plural
 
 
 def method_name(context: Context) -> str:
-    """Empty for a run of plain PCA."""
-    return context.method.method.plugin.name if context.method else ""
+    """Empty for a run of plain PCA. A supervised one may share its name with a baseline."""
+    if not context.method:
+        return ""
+    name = context.method.method.plugin.name
+    return f"method={name}" if is_supervised(context) else name
+
+
+def is_supervised(context: Context) -> bool:
+    return context.final.method.plugin.supervised
+
+
+def baseline_name(context: Context, name: str) -> str:
+    """LDA or PLS as an arm of the comparison, told apart from the method of that name."""
+    return f"{name} (the baseline)" if method_name(context) == f"method={name.lower()}" else name
+
+
+def unequal_counts(context: Context) -> str:
+    """A sentence to append, if the method has fewer or more components than PCA."""
+    if context.final.k == context.model.k:
+        return ""
+    count = plural(context.final.k, "component")
+    return f" Here {method_name(context)} has {count}, and PCA has {context.model.k}."
 
 
 def only_for_pca(context: Context, reason: str) -> None:

@@ -1,3 +1,4 @@
+import json
 import re
 from pathlib import Path
 
@@ -14,11 +15,11 @@ from helpers import ROOT, experiment, load, normal, planted, reference
 from pcalab import Model, UserError
 from pcalab.api import build
 from pcalab.base.resources import using
-from pcalab.fitting.model import write_model
-from pcalab.lab.applying.exporting import write_onnx
+from pcalab.fitting.migrations import FORMAT
+from pcalab.lab.applying.onnx import write_onnx
 from pcalab.registry.host import installed
 
-METHODS = installed().names("method")
+METHODS = [name for name in installed().names("method") if name != "pca"]
 X = np.abs(normal(120, 3)) @ np.abs(normal(3, 8, 1)) + 0.3 * np.abs(normal(120, 8, 2))
 
 
@@ -37,15 +38,16 @@ def test_what_holds_for_every_method(tmp_path, method):
     model, z = outcome.model, X / X.std(axis=0, ddof=1)
     scores, metrics = model.transform(X), outcome.metrics
     assert_allclose(model.transform(X[5:6]), scores[5:6], atol=1e-10)
-    assert_allclose(run(X, method, preprocess="standardize").model.transform(X), scores, atol=1e-10)
-    write_model(model, tmp_path / "model.npz")
+    labels = np.arange(120) % 2 if model.method.plugin.supervised else None
+    again = run(X, method, labels, preprocess="standardize")
+    assert_allclose(again.model.transform(X), scores, atol=1e-10)
+    model.save(tmp_path / "model.npz")
     assert_allclose(Model.load(tmp_path / "model.npz").transform(X), scores)
-    assert b'"format": 2' in np.load(tmp_path / "model.npz")["meta"].tobytes()
 
     recovered = LinearRegression().fit(scores, z).predict(scores).var(axis=0, ddof=1).sum()
     assert metrics["variance/retained"] == pytest.approx(recovered / 8)
     assert metrics["variance/retained"] <= reference(z)[0][:3].sum() / 8 + 1e-12
-    assert np.all(np.diff(model.explained_variance) <= 0)
+    assert model.method.plugin.ordered or np.all(np.diff(model.explained_variance) <= 0)
     assert np.all(model.components.max(axis=1) >= -model.components.min(axis=1))
     assert 0.35 < metrics["accuracy/method"] < 0.65 and "loadings was skipped" in outcome.warnings
     assert metrics["accuracy/method_minus_pca_low"] < 0 < metrics["accuracy/method_minus_pca_high"]
@@ -54,7 +56,7 @@ def test_what_holds_for_every_method(tmp_path, method):
     assert 0 < metrics["retrieval/recall_method"] <= 1 and len(flagged(outcome)) < 8
 
     if method == "nmf":
-        with pytest.raises(UserError, match="cannot express the step nmf"):
+        with pytest.raises(UserError, match="cannot express the method nmf"):
             write_onnx(model, tmp_path / "m.onnx", None, False)
     else:
         write_onnx(model, tmp_path / "m.onnx", None, False)
@@ -71,12 +73,12 @@ def test_commands_and_the_logged_model(cli, client, method):
         "x.npy", "tracking.log_model=true", method=method, k=3, evaluate=["outliers"]
     )
     cli("transform", result.run_id, "x.npy", "-o", "out.csv", "--distances")
-    assert_allclose(pd.read_csv("out.csv").filter(like="PC"), result.scores)
+    assert_allclose(pd.read_csv("out.csv").filter(regex=r"^(KPC|NMF)\d"), result.scores)
     assert (
         cli("similar", result.run_id, "x.npy", "x.npy", "--json").json[4]["matches"][0]["id"] == "5"
     )
     served = mlflow.pyfunc.load_model(client.download_artifacts(result.run_id, "model"))
-    assert_allclose(served.predict(X), result.scores, atol=1e-10)
+    assert_allclose(served.predict(X)[result.model.score_names], result.scores, atol=1e-10)
     cli(
         "transform",
         result.run_id,
@@ -88,9 +90,10 @@ def test_commands_and_the_logged_model(cli, client, method):
     )
 
 
-def test_plain_pca_is_still_format_1(tmp_path):
-    write_model(run(X, "pca").model, tmp_path / "model.npz")
-    assert b'"format": 1' in np.load(tmp_path / "model.npz")["meta"].tobytes()
+def test_pca_and_other_methods_are_written_in_one_format(tmp_path):
+    for method in ("pca", "ica"):
+        run(X, method).model.save(tmp_path / "model.npz")
+        assert json.loads(np.load(tmp_path / "model.npz")["meta"].tobytes())["format"] == FORMAT
 
 
 def test_a_kernel_parts_the_rings_and_a_sweep_says_so(folder):
@@ -154,7 +157,7 @@ def test_ica_unmixes_and_is_capped_at_the_rank():
 def test_sparse_pca_names_empty_components_and_takes_a_count():
     x = np.outer(normal(60, 1), [3, 2, 0, 0, 0, 0]) + 0.2 * normal(60, 6, 1)
     outcome = run(x, "sparse_pca", sparse_pca={"alpha": 2})
-    assert "PC3 all zero" in outcome.warnings
+    assert "SPC3 all zero" in outcome.warnings
     assert outcome.metrics["variance/retained"] <= outcome.metrics["variance/retained_pca"]
     model = run(X, "sparse_pca", sparse_pca={"features": 2}).model
     assert list(np.count_nonzero(model.components, axis=1)) == [2, 2, 2]

@@ -1,0 +1,30 @@
+"""Linear discriminant analysis as a method: the axes that part the classes best."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from pcalab.api import Array, Outcomes, Share, State
+
+from ..evaluation.helpers import lda
+from .helpers.linear import Linear
+from .helpers.outcomes import known_classes
+
+
+@dataclass(frozen=True)
+class Lda(Linear):
+    """The directions that part the classes of data.label best: at most one fewer than those."""
+
+    name = "lda"
+    prefix = "LD"
+    phrase = "A linear discriminant analysis"
+    supervised = True
+    ordered = True
+    shrinkage: Literal["auto"] | Share = "auto"
+
+    def fit(self, rows: Array, k: int, outcomes: Outcomes) -> State:
+        known, classes = known_classes(self.name, outcomes)
+        groups = None if outcomes.groups is None else outcomes.groups[known]
+        found = lda.Lda(self.shrinkage).fit(np.asarray(rows[known], float), classes, groups)
+        return {"mean": found.mean, "components": found.axes[:, :k].T}

@@ -1,0 +1,81 @@
+"""Partial least squares, for a number or for classes (PLS-DA)."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from pcalab.api import Array, Outcomes, State, UserError
+
+from .helpers.linear import Linear
+from .helpers.outcomes import known_classes, known_targets
+
+ROUNDING = 1e-13  # of the largest covariance that the rows and the outcome could have
+
+
+@dataclass(frozen=True)
+class Pls(Linear):
+    """The directions that covary most with data.target, or with the classes of data.label."""
+
+    name = "pls"
+    prefix = "PLS"
+    phrase = "A partial least squares analysis"
+    supervised = True
+    ordered = True
+    outcome: Literal["auto", "target", "label"] = "auto"  # auto: the target, if there is one
+
+    def fit(self, rows: Array, k: int, outcomes: Outcomes) -> State:
+        known, y = self._responses(outcomes)
+        x = np.asarray(rows[known], float)
+        mean = x.mean(axis=0)
+        x -= mean
+        return {"mean": mean, **_nipals(x, y - y.mean(axis=0), k)}
+
+    def tables(self, names: Sequence[str], state: State) -> Mapping[str, Mapping[str, Any]]:
+        return {"vip": {"feature": names, "vip": state["vip"]}}
+
+    def _responses(self, outcomes: Outcomes) -> tuple[Array, Array]:
+        """The rows with an outcome; and their target, or a column of 0 and 1 for each class."""
+        has_only_labels = outcomes.targets is None and outcomes.labels is not None
+        if self.outcome == "label" or (self.outcome == "auto" and has_only_labels):
+            known, classes = known_classes(self.name, outcomes)
+            return known, np.eye(classes.max() + 1)[classes]
+        known, targets = known_targets(self.name, outcomes)
+        return known, targets[:, np.newaxis]
+
+
+def _nipals(x: Array, y: Array, k: int) -> dict[str, Array]:
+    """Up to k components of centred x and y. Only y is deflated, which gives the same scores."""
+    n, d = x.shape
+    floor = ROUNDING * np.linalg.norm(x) * np.linalg.norm(y)
+    directions = np.zeros((k, d))  # NIPALS's orthonormal weights
+    weights = np.zeros((k, d))  # these give the scores from rows that are not deflated
+    scores = np.zeros((k, n))
+    squares = np.zeros(k)  # of each component's scores
+    explained = np.zeros(k)  # the sum of squares of y that each accounts for
+    count = 0
+    for j in range(k):
+        cross = x.T @ y
+        cross -= directions[:j].T @ (directions[:j] @ cross)
+        left, singular, _ = np.linalg.svd(cross, full_matrices=False)
+        if singular[0] <= floor:
+            break
+        directions[j] = weights[j] = left[:, 0]
+        scores[j] = x @ weights[j]
+        for _ in range(2):  # the second pass removes the first one's rounding
+            overlap = scores[:j] @ scores[j] / squares[:j]
+            scores[j] -= overlap @ scores[:j]
+            weights[j] -= overlap @ weights[:j]
+        squares[j] = scores[j] @ scores[j]
+        slopes = scores[j] @ y / squares[j]
+        y = y - np.outer(scores[j], slopes)
+        explained[j] = squares[j] * (slopes @ slopes)
+        count += 1
+    if not count:
+        raise UserError("No feature covaries with the outcome, so method=pls finds no component.")
+    return {
+        "weights": weights[:count].T,
+        "components": scores[:count] @ x / squares[:count, np.newaxis],
+        "vip": np.sqrt(d * explained @ np.square(directions) / explained.sum()),
+    }
