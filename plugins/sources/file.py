@@ -1,16 +1,16 @@
 """The user's own file or folder."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from pcalab.api import Array, Dataset, Reader
+from pcalab.api import Array, Dataset, Reader, Schema
 
-from .helpers.options import Reading
+from .helpers.options import FileOptions
 
 
 @dataclass(frozen=True)
-class File(Reading, Reader):
+class File(FileOptions, Reader):
     """Text, Excel, Parquet, NumPy, SPSS, Stata, ARFF, MATLAB, h5ad, rds, 10x, idx or images."""
 
     name = "file"
@@ -22,17 +22,17 @@ class File(Reading, Reader):
         self,
         content: Any = None,
         beside: Mapping[str, Array] | None = None,
-        unwanted: Sequence[str] = (),
     ) -> Dataset:
-        """`load`, with what the host may add.
-
-        `content` is an Arrow table or a matrix in place of the file, `beside` holds more columns,
-        and rows with an `unwanted` name are left out if there are any.
-        """
         from .reading.dataset import read_dataset
         from .reading.splits import with_split_files
 
-        return with_split_files(read_dataset(self, content, beside, unwanted), self)
+        return with_split_files(read_dataset(self, content, beside), self)
+
+    @classmethod
+    def read_like(cls, schema: Schema, path: str, options: Mapping[str, Any]) -> Dataset:
+        from .reading.new_rows import read_like
+
+        return read_like(schema, path, options)
 
     def warn_of_data(self, data: Dataset) -> None:
         from .checks.values import check_values

@@ -7,7 +7,7 @@ import numpy as np
 
 from pcalab.api import Array, Block, Dataset, dense, fits
 
-from ..helpers.options import Reading
+from ..helpers.options import FileOptions
 
 MOST_CELLS = 10**6
 
@@ -15,7 +15,7 @@ MOST_CELLS = 10**6
 @dataclass(frozen=True)
 class Glance:
     data: Dataset
-    options: Reading
+    options: FileOptions
 
     @cached_property
     def sample(self) -> Array:

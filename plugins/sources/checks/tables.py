@@ -47,10 +47,10 @@ def numbers_as_text(table: Table, at: int, column: Any) -> None:
     """A column that was taken for text must not be mostly numbers after all."""
     name, column = table.names[at], column.combine_chunks()
     if len(column) > 20_000:  # every row of a long column need not be looked at
-        spread = cells.parse(column[:: len(column) // 10_000], table.notation)
+        spread = table.notation.parse(column[:: len(column) // 10_000])
         if np.isnan(spread.values).all() and not table.survey.number_like[:, at].any():
             return
-    values, words = cells.parse(column, table.notation)
+    values, words = table.notation.parse(column)
     if np.count_nonzero(~np.isnan(values)) > words.sum() > 0:
         row = int(words.argmax())
         raise stray_text(f"Data row {row + 1}", name, column[row].as_py())

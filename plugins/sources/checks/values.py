@@ -9,7 +9,7 @@ from pcalab.api import Array, Dataset, listing, warn
 
 from ..formats.cells import are_whole
 from ..formats.header import is_scale
-from ..helpers.options import Reading
+from ..helpers.options import FileOptions
 from .glance import Glance
 
 MOST_COLUMNS = 200  # that are judged one by one: among more, some look odd by chance
@@ -41,7 +41,7 @@ _ABOUT_FEATURES = re.compile(
 )
 
 
-def check_values(data: Dataset, options: Reading) -> None:
+def check_values(data: Dataset, options: FileOptions) -> None:
     numbers = [i for i, name in enumerate(data.features) if name not in data.levels]
     if data.rows.sparse or data.rows.dtype == np.uint8 or data.rowless or not numbers:
         return

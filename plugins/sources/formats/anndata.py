@@ -9,13 +9,13 @@ from scipy import sparse
 
 from pcalab.api import Array, Dataset, UserError, as_text, require, unknown
 
-from ..helpers.options import Reading
+from ..helpers.options import FileOptions
 from .arrays import matrix_dataset
 from .extra import library, parsing
 from .table import distinct
 
 
-def read(path: Path, name: str, options: Reading) -> Dataset:
+def read(path: Path, name: str, options: FileOptions) -> Dataset:
     """`data.sheet` names another matrix than X: a layer, `raw`, or an embedding in `obsm`."""
     h5py = library("h5py")
     with parsing(), h5py.File(path) as file:

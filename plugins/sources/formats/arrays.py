@@ -26,7 +26,7 @@ from pcalab.api import (
     unknown,
 )
 
-from ..helpers.options import Reading
+from ..helpers.options import FileOptions
 from .stamp import Stamp
 
 PART_BYTES = 2**27
@@ -34,7 +34,7 @@ IDX_NAME = re.compile(r"idx\d?([-.]ubyte)?(\.gz)?$", re.I)
 _IDX_TYPES = {8: "u1", 9: "i1", 11: ">i2", 12: ">i4", 13: ">f4", 14: ">f8"}
 
 
-def read_npy(paths: Sequence[Path], name: str, options: Reading) -> Dataset:
+def read_npy(paths: Sequence[Path], name: str, options: FileOptions) -> Dataset:
     """Each block is read on its own, so that the file's pages do not pile up in memory."""
     found, stamps = [], {path: Stamp.of(path) for path in paths}
     for path in paths:
@@ -67,7 +67,7 @@ def read_npy(paths: Sequence[Path], name: str, options: Reading) -> Dataset:
     return Dataset(name, rows, image_shape=_image_shape(cell), shared_scale=True)
 
 
-def read_npz(path: Path, name: str, options: Reading) -> Dataset:
+def read_npz(path: Path, name: str, options: FileOptions) -> Dataset:
     with zipfile.ZipFile(path) as archive:
         members = [member for member in archive.infolist() if member.filename.endswith(".npy")]
         require(
@@ -87,7 +87,10 @@ def read_npz(path: Path, name: str, options: Reading) -> Dataset:
 
 
 def among_arrays(
-    name: str, shapes: Mapping[str, tuple[int, ...]], arrays: Mapping[str, Any], options: Reading
+    name: str,
+    shapes: Mapping[str, tuple[int, ...]],
+    arrays: Mapping[str, Any],
+    options: FileOptions,
 ) -> Dataset:
     """The one matrix of a file, or the one in `data.sheet`. Vectors that fit become columns."""
     matrices = [key for key, shape in shapes.items() if len(shape) > 1] or list(shapes)
@@ -109,7 +112,7 @@ def among_arrays(
     return replace(data, annotations=beside, notes=[f"array {key}"])
 
 
-def read_idx(path: Path, name: str, options: Reading) -> Dataset:
+def read_idx(path: Path, name: str, options: FileOptions) -> Dataset:
     data = matrix_dataset(name, idx_array(path), options.transpose)
     beside = path.with_name(path.name.replace("images", "labels").replace("idx3", "idx1"))
     if options.labels is None and "labels" in beside.name and beside != path and beside.exists():

@@ -11,13 +11,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pcalab.api import Array, UserError, listing, numbered
+from pcalab.api import Array, Notation, UserError, listing, numbered
 
-from ..helpers.options import Reading
+from ..helpers.options import FileOptions
 from . import cells
-from .cells import Notation
 from .grid import Survey, stray_text
-from .table import SAMPLE_CELLS, Reader, Table, distinct
+from .table import SAMPLE_CELLS, PieceReader, Table, distinct
 
 _SPARK_VECTOR = ["type", "size", "indices", "values"]  # type 0 is sparse
 
@@ -50,7 +49,7 @@ class _Held:
             yield from content.slice(start, step).combine_chunks().to_batches()
 
 
-def in_memory(content: Any, options: Reading) -> Table:
+def in_memory(content: Any, options: FileOptions) -> Table:
     if not content.num_rows or not content.num_columns:
         raise UserError(f"The table has {content.num_rows} rows and {content.num_columns} columns.")
     content = content.rename_columns(distinct(content.column_names))
@@ -60,7 +59,7 @@ def in_memory(content: Any, options: Reading) -> Table:
 
 
 def table_of(
-    pieces: Sequence[Piece], schemas: Sequence[Any], sample: int, options: Reading
+    pieces: Sequence[Piece], schemas: Sequence[Any], sample: int, options: FileOptions
 ) -> Table:
     """What the columns are is found from the first `sample` rows, and their type from all."""
     fields = schemas[0].names
@@ -69,7 +68,7 @@ def table_of(
     first = first.slice(0, max(5, SAMPLE_CELLS // len(columns.names)))
     survey = Survey.of(columns.cells(first), len(columns.names), columns.notation)
 
-    def split() -> list[Reader]:
+    def split() -> list[PieceReader]:
         return [partial(columns.read, piece) for piece in pieces]
 
     def whole(numeric: Sequence[int], text: Sequence[int], step: int) -> Iterator[Any]:
@@ -81,11 +80,11 @@ def table_of(
         if at is not None:
             vectors.setdefault(name, []).append(i)
     read = {name for name, _ in columns.sources}
+    durations = [one.name for one in schemas[0] if pa.types.is_duration(one.type)]
+    in_seconds = durations if options.durations == "seconds" else []
     notes = {
         "left out (nested or binary)": [name for name in fields if name not in read],
-        "durations, in seconds": [
-            one.name for one in schemas[0] if pa.types.is_duration(one.type) and not options.legacy
-        ],
+        "durations, in seconds": in_seconds,
     }
     return Table(
         columns.names,
@@ -97,19 +96,22 @@ def table_of(
         dtype=columns.dtype,
         index=[i for i, name in enumerate(columns.names) if name in marked],
         notes=[f"{what}: {listing(names)}" for what, names in notes.items() if names],
-        vectors={} if options.legacy else vectors,
+        vectors=vectors,
+        units={i: "s" for i, name in enumerate(columns.names) if name in in_seconds},
+        typed=columns.typed,
     )
 
 
-def _simplified(batch: Any, options: Reading) -> Any:
+def _simplified(batch: Any, options: FileOptions) -> Any:
     """With only numbers, text and lists where Arrow has richer types."""
-    if options.legacy:
-        return batch
-    return pa.record_batch([_simple(column) for column in batch.columns], batch.schema.names)
+    columns = [_simple(column, options) for column in batch.columns]
+    return pa.record_batch(columns, batch.schema.names)
 
 
-def _simple(column: Any) -> Any:
+def _simple(column: Any, options: FileOptions) -> Any:
     kind = column.type
+    if pa.types.is_duration(kind) and options.durations == "stored":
+        return column.cast(pa.int64())
     if pa.types.is_duration(kind):
         return pa.array(column.to_numpy(zero_copy_only=False) / np.timedelta64(1, "s"))
     if pa.types.is_float16(kind):
@@ -144,6 +146,15 @@ def _dtype(schemas: Sequence[Any]) -> Any:
     return np.float32 if pa.float32() in kinds and not any(wide) else np.float64
 
 
+def _decimal(text: Sequence[Any], options: FileOptions) -> str:
+    """The decimal mark of the columns of text."""
+    usual = options.precedent.decimal
+    if options.decimal or not usual or not text:
+        return options.decimal or usual or "."
+    every = pa.concat_arrays([column.cast(pa.large_string()) for column in text])
+    return cells.find_decimal(every, usual=usual)
+
+
 @dataclass(frozen=True)
 class _Columns:
     """Our columns, each a field of the file or one position in a field's lists."""
@@ -152,10 +163,12 @@ class _Columns:
     sources: list[tuple[str, int | None]]
     lengths: dict[str, int]
     dtype: Any
-    options: Reading
+    options: FileOptions
+    typed: frozenset[int]  # those that are stored as numbers
+    notation: Notation  # of the others
 
     @classmethod
-    def of(cls, batch: Any, schemas: Sequence[Any], options: Reading) -> "_Columns":
+    def of(cls, batch: Any, schemas: Sequence[Any], options: FileOptions) -> "_Columns":
         names: list[str] = []
         sources: list[tuple[str, int | None]] = []
         lengths = {}
@@ -170,11 +183,13 @@ class _Columns:
                 sources.append((name, None))
         if not names:
             raise UserError("It has no column of numbers.")
-        return cls(names, sources, lengths, _dtype(schemas), options)
-
-    @property
-    def notation(self) -> Notation:
-        return Notation(".", self.options.gaps)
+        kinds = dict(zip(batch.schema.names, batch.schema.types, strict=True))
+        typed = frozenset(
+            i for i, (name, at) in enumerate(sources) if at is not None or _is_number(kinds[name])
+        )
+        text = [batch[name] for i, (name, _) in enumerate(sources) if i not in typed]
+        notation = Notation(_decimal(text, options), options.gaps)
+        return cls(names, sources, lengths, _dtype(schemas), options, typed, notation)
 
     def read(
         self, piece: Piece, numeric: Any, text: Any, step: int
@@ -190,7 +205,12 @@ class _Columns:
             start += batch.num_rows
 
     def cells(self, batch: Any) -> list[list[str]]:
-        text = [column.to_pylist() for column in self._text(batch, range(len(self.names)))]
+        """The rows as text in our notation."""
+        columns = self._text(batch, range(len(self.names)))
+        if self.notation.decimal != ".":
+            for i in self.typed:
+                columns[i] = pc.replace_substring(columns[i], ".", self.notation.decimal)
+        text = [column.to_pylist() for column in columns]
         return [[cell or "" for cell in row] for row in zip(*text, strict=True)]
 
     def _text(self, batch: Any, columns: Sequence[int]) -> list[Any]:
@@ -227,7 +247,7 @@ class _Columns:
             elif _is_number((column := batch[name]).type):
                 matrix[:, j] = column.to_numpy(zero_copy_only=False)
             else:
-                matrix[:, j], words = cells.parse(column.cast(pa.large_string()), self.notation)
+                matrix[:, j], words = self.notation.parse(column.cast(pa.large_string()))
                 if words.any():
                     row = int(words.argmax())
                     raise stray_text(f"Row {start + row + 1}{where}", name, str(column[row]))

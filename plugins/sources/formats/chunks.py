@@ -24,7 +24,7 @@ from pcalab.api import UserError, budget, require, thread_count
 from .grid import Converter, Row
 from .layout import Layout
 from .stamp import Stamp
-from .table import Piece, Reader, distinct
+from .table import Piece, PieceReader, distinct
 
 LONGEST_LINE = 50_000_000
 FOOTNOTE_BYTES = 20_000
@@ -110,7 +110,7 @@ class Chunks:
             for future in waiting:
                 yield from future.result()
 
-    def split(self) -> list[Reader]:
+    def split(self) -> list[PieceReader]:
         if not self.plain:
             return [self.whole]
         return [
@@ -192,7 +192,10 @@ class Chunks:
                 pa.BufferReader(content),
                 pyarrow.csv.ReadOptions(column_names=names, use_threads=False),
                 pyarrow.csv.ParseOptions(
-                    delimiter=separator, quote_char=quoted and '"', newlines_in_values=quoted
+                    delimiter=separator,
+                    quote_char=quoted and '"',
+                    newlines_in_values=quoted,
+                    ignore_empty_lines=not self.layout.is_blank_row([]),
                 ),
                 pyarrow.csv.ConvertOptions(
                     column_types=types,

@@ -6,26 +6,29 @@ from pathlib import Path
 
 from pcalab.api import UserError
 
-from ..helpers.options import Reading
+from ..helpers.options import FileOptions
 from . import text
 from .chunks import open_text, read_line
 from .table import Table
 
 
-def is_series(path: Path, options: Reading) -> bool:
+def is_series(path: Path, options: FileOptions) -> bool:
+    if options.skip is not None:
+        return False
     with open_text(path, options.encoding) as file:
         return file.read(20).lstrip('\ufeff"').startswith("!Series_")
 
 
-def read(path: Path, options: Reading) -> Table:
+def read(path: Path, options: FileOptions) -> Table:
     """A sample's title, source and characteristics (`tissue: liver`) can serve as its label."""
     described: list[list[str]] = []
     with open_text(path, options.encoding) as file:
         for count, line in enumerate(iter(lambda: read_line(file), ""), 1):
             if "!series_matrix_table_begin" in line[:30]:
-                table = text.read(path, replace(options, skip=count, separator="tab", header=True))
-                width = len(table.header)
-                return replace(table, more_header=[row for row in described if len(row) == width])
+                form = replace(options, skip=count, separator="tab", header=True, transpose=True)
+                table = text.read(path, form)
+                more = [row for row in described if len(row) == len(table.header)]
+                return replace(table, more_header=more, samples_in_columns=True)
             if line.startswith(("!Sample_title", "!Sample_source_name", "!Sample_characteristics")):
                 name, *values = next(csv.reader([line], delimiter="\t"))
                 keys = {value.partition(": ")[0] for value in values if value}

@@ -8,12 +8,24 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from pcalab.api import Array, UserError
+from pcalab.api import Array, Notation, UserError
 
 from . import cells
-from .cells import Notation
 
 Row = list[str]
+
+
+def count_filled(row: Row) -> int:
+    return sum(map(bool, map(str.strip, row)))
+
+
+def first_filled(row: Row) -> str:
+    return next(filter(None, map(str.strip, row)), "")
+
+
+def extent(row: Row) -> int:
+    """The count of cells up to the last one that is filled."""
+    return next((i for i in range(len(row), 0, -1) if row[i - 1].strip()), 0)
 
 
 def flat(rows: Sequence[Row], width: int) -> Any:
@@ -34,7 +46,7 @@ class Survey:
     @classmethod
     def of(cls, rows: Sequence[Row], width: int, notation: Notation) -> "Survey":
         text = flat(rows, width)
-        values, words = cells.parse(text, notation)
+        values, words = notation.parse(text)
         like = words & cells.number_like(text) if words.any() else words
         values, words, like = (part.reshape(len(rows), width) for part in (values, words, like))
         return cls(values, words, like, text)
@@ -68,7 +80,7 @@ class Converter:
         width = len(self.names)
         content, starts = flat(rows, width), np.arange(len(rows)) * width
         wanted = content.take((starts[:, np.newaxis] + np.asarray(numeric, int)).ravel())
-        values, words = cells.parse(wanted, self.notation)
+        values, words = self.notation.parse(wanted)
         if words.any():
             row, at = divmod(int(words.argmax()), len(numeric))
             place = f"{self.unit} {lines[row]}"

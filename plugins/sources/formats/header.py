@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from itertools import accumulate
-from typing import Any
 
 import numpy as np
 
@@ -15,10 +14,11 @@ MOST_TITLE_ROWS = 100
 
 def header_rows(wordy: Array, data: Array) -> list[int]:
     """The run of rows with words over the numeric columns that leads into the data."""
-    runs = np.flatnonzero(data[:-2] & data[1:-1] & data[2:])
-    limit = min(runs[0] if len(runs) else len(data) - 1, MOST_TITLE_ROWS)
-    found = np.flatnonzero(wordy[:limit])
-    blocks = [block.tolist() for block in np.split(found, np.flatnonzero(np.diff(found) > 1) + 1)]
+    three_in_a_row = np.flatnonzero(data[:-2] & data[1:-1] & data[2:])
+    data_start = three_in_a_row[0] if len(three_in_a_row) else len(data) - 1
+    found = np.flatnonzero(wordy[: min(data_start, MOST_TITLE_ROWS)])
+    breaks = np.flatnonzero(np.diff(found) > 1) + 1
+    blocks = [block.tolist() for block in np.split(found, breaks)]
     for block, following in zip(blocks, blocks[1:], strict=False):
         if data[block[-1] + 1 : following[0]].all():  # so the later words are strays in the data
             return block
@@ -27,41 +27,54 @@ def header_rows(wordy: Array, data: Array) -> list[int]:
 
 def is_header(survey: Survey, top: int, below: list[int], numeric: Array) -> bool:
     """Words over numbers make a header. So can numbers: wavelengths, years, 0 1 2."""
-    first, rest = survey.values[top, numeric], survey.values[below][:, numeric]
+    first = survey.values[top, numeric]
+    rest = survey.values[below][:, numeric]
     known = ~np.isnan(first)
     if not known.any() or not len(rest):
         return bool(survey.words[top].any())
-    first, rest = first[known], rest[:, known]
-    worded = survey.words[top, numeric].sum()
-    corner = not (survey.words[top, 0] or survey.numbers[top, 0])
-    low, high = np.fmin.reduce(rest), np.fmax.reduce(rest)
-    apart = len(rest) > 4 and np.all(np.maximum(low - first, first - high) > 3 * (high - low))
-    sorted_alone = len(first) > 1 and _is_sorted(first)
-    ordered: Any = is_scale(first) and not any(map(is_scale, rest[:3]))
-    # Whole numbers in order, over columns that hold next to none, are times, doses or positions.
-    ordered |= (
-        sorted_alone and not np.any(first % 1) and len(rest) > 4 and np.mean(rest % 1 > 0) > 0.8
-    )
-    if (
-        worded >= len(first)
-        or corner
-        and survey.words[below, 0].all()
-        or ordered
-        and (worded or apart)
-    ):
+    first = first[known]
+    rest = rest[:, known]
+
+    words = survey.words[top, numeric].sum()
+    if words >= len(first):
         return True
-    if ordered or worded or apart:
+    has_empty_corner = not (survey.words[top, 0] or survey.numbers[top, 0])
+    if has_empty_corner and survey.words[below, 0].all():  # it stands over the rows' names
+        return True
+    is_axis = _is_axis(first, rest)
+    is_unlike_data = words > 0 or _stands_apart(first, rest)
+    if is_axis and is_unlike_data:
+        return True
+    if is_axis or is_unlike_data:
         warn(
             "The first row was taken for a header, though it holds numbers. If it is data, set "
             "data.header=false; if not, data.header=true silences this."
         )
         return True
-    if sorted_alone and len(first) > 2 and np.mean([_is_sorted(row) for row in rest[:50]]) < 0.5:
+    is_in_order = len(first) > 2 and _is_sorted(first)
+    if is_in_order and np.mean([_is_sorted(row) for row in rest[:50]]) < 0.5:
         warn(
             "The first row was read as data, though its numbers are in order as a header's would "
             "be. Say which it is with data.header=true or data.header=false."
         )
     return False
+
+
+def _is_axis(first: Array, rest: Array) -> bool:
+    """Whether the first row's numbers are in an order that the other rows lack."""
+    if is_scale(first) and not any(map(is_scale, rest[:3])):
+        return True
+    # Whole numbers in order, over columns that hold next to none, are times, doses or positions.
+    counts_along = len(first) > 1 and _is_sorted(first) and not np.any(first % 1)
+    return bool(counts_along and len(rest) > 4 and np.mean(rest % 1 > 0) > 0.8)
+
+
+def _stands_apart(first: Array, rest: Array) -> bool:
+    """Whether each number of the first row is far outside its column's range."""
+    low = np.fmin.reduce(rest)
+    high = np.fmax.reduce(rest)
+    distance = np.maximum(low - first, first - high)
+    return bool(len(rest) > 4 and np.all(distance > 3 * (high - low)))
 
 
 def spread(row: Row) -> Row:
@@ -77,13 +90,12 @@ def joined_names(rows: list[Row], main: int, numeric: Array) -> tuple[Row, bool]
     """
     own = [name for name, number in zip(rows[main][1:], numeric[1:], strict=False) if number]
     named = [name for name in own if name]
-    lowest = main == len(rows) - 1 or not any(rows[-1][1:]) and main == len(rows) - 2
-    if len(set(named)) == len(named) and (lowest or len(named) == len(own)):
-        fillers = [
-            rows[main],
-            *rows[:main][::-1],
-            *(row for row in rows[main:] if not any(row[1:])),
-        ]
+    ends_with_index_name = not any(rows[-1][1:])
+    is_lowest = main == len(rows) - 1 or (ends_with_index_name and main == len(rows) - 2)
+    names_differ = len(set(named)) == len(named)
+    if names_differ and (is_lowest or len(named) == len(own)):
+        index_names = [row for row in rows[main:] if not any(row[1:])]
+        fillers = [rows[main], *reversed(rows[:main]), *index_names]
         return [next(filter(None, column), "") for column in zip(*fillers, strict=True)], False
     last = max(i for i, row in enumerate(rows) if any(row[1:]))
     upper = [spread(row) for row in rows[:last]]
@@ -97,8 +109,9 @@ def is_scale(values: Array) -> bool:
     if len(values) < 2 or not _is_sorted(values):
         return False
     steps = np.diff(values)
-    years = np.all((values >= 1800) & (values <= 2100) & (values % 1 == 0))
-    return bool(years or len(steps) > 6 or len(steps) > 1 and np.allclose(steps, steps[0]))
+    are_years = np.all((values >= 1800) & (values <= 2100) & (values % 1 == 0))
+    are_even = len(steps) > 1 and np.allclose(steps, steps[0])
+    return bool(are_years or are_even or len(steps) > 6)
 
 
 def _is_sorted(values: Array) -> bool:

@@ -28,7 +28,7 @@ SUFFIXES = {
 }
 
 
-def read(paths: Sequence[Path], root: Path, name: str, legacy: bool = False) -> Dataset:
+def read(paths: Sequence[Path], root: Path, name: str, on_white: bool) -> Dataset:
     with _open(paths[0]) as first:
         require(2 * len(paths) * 3 * math.prod(first.size), f"Loading {len(paths):,} images")
     ids, images, held = [], [], 0
@@ -38,11 +38,11 @@ def read(paths: Sequence[Path], root: Path, name: str, legacy: bool = False) -> 
         with _open(path) as image, _decoding(path):
             if loss := _loss(image):
                 losses.setdefault(loss, []).append(file)
-            count = getattr(image, "n_frames", 1) if image.format == "TIFF" and not legacy else 1
+            count = getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
             for frame in range(count):
                 image.seek(frame)
                 ids.append(f"{file}:{frame + 1}" if count > 1 else file)
-                images.append(_pixels(image, legacy))
+                images.append(_pixels(image, on_white))
                 require(2 * (held := held + images[-1].nbytes), "Loading these images")
     for loss, files in losses.items():
         warn(f"{listing(files, 3)}: {loss}. To use all of it, save the pixels as an npy array.")
@@ -106,12 +106,12 @@ def _loss(image: Any) -> str:
     return ""
 
 
-def _pixels(image: Image.Image, legacy: bool) -> Array:
+def _pixels(image: Image.Image, on_white: bool) -> Array:
     upright = ImageOps.exif_transpose(image) or image
     if upright.mode[0] in "IF":  # more than 8 bits of grey
         return np.asarray(upright, np.float32)
     mode = "L" if upright.mode in ("1", "L", "LA") else "RGB"
-    if upright.has_transparency_data and not legacy:  # as it is seen on a white page
+    if upright.has_transparency_data and on_white:  # as it is seen on a white page
         page = Image.new("RGBA", upright.size, "white")
         upright = Image.alpha_composite(page, upright.convert("RGBA"))
     return np.asarray(upright.convert(mode))

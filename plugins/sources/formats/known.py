@@ -7,7 +7,7 @@ from typing import Any
 
 from pcalab.api import Dataset, UserError, unknown
 
-from ..helpers.options import Reading
+from ..helpers.options import FileOptions
 from . import arrays, geo, images, market, text
 from .table import Table
 
@@ -60,13 +60,13 @@ def format_of(path: Path, asked: str | None = None) -> str:
 
 
 def read(
-    form: str, files: Sequence[Path], root: Path, name: str, options: Reading
+    form: str, files: Sequence[Path], root: Path, name: str, options: FileOptions
 ) -> Table | Dataset:
     """A table, whose columns are yet to get their roles; or a matrix, as a data set."""
     first = files[0]
     match form:
         case "text":
-            return (geo if is_series(form, first, options) else text).read(first, options)
+            return (geo if geo.is_series(first, options) else text).read(first, options)
         case "excel":
             return _module("workbook").read(first, options)
         case "parquet":
@@ -85,11 +85,7 @@ def read(
             return _module("anndata").read(first, name, options)
         case "mtx":
             return market.read(first, name, options)
-    return images.read(files, root, name, bool(options.legacy))
-
-
-def is_series(form: str, path: Path, options: Reading) -> bool:
-    return form == "text" and options.skip is None and geo.is_series(path, options)
+    return images.read(files, root, name, on_white=options.transparent == "white")
 
 
 def _module(name: str) -> Any:

@@ -7,98 +7,90 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from pcalab.api import listing
+from pcalab.api import Array, Notation, as_text, listing
 
-from . import cells
-from .cells import Notation, Parsed
+from .cells import find_decimal
 from .grid import stray_text
-from .table import Piece, Reader, Table
-
-FLAG = "True/False"
+from .table import Piece, PieceReader, Table
 
 
 def with_marked_numbers(table: Table) -> Table:
     """The table with such columns as numbers. Flags are features only if the user names them."""
     survey = table.survey
-    forms, values, words = {}, survey.values.copy(), survey.words.copy()
+    values = survey.values.copy()
+    words = survey.words.copy()
+    units = {}
     for i in np.flatnonzero(words.any(axis=0) & ~survey.numbers.any(axis=0)).tolist():
         column = survey.text(i)
-        first = cells.in_ascii(column[int(words[:, i].argmax()) :][:1])[0].as_py()
-        signs = [sign for sign in cells.SIGNS if sign in first]
-        if signs or first.lower() in ("true", "false"):
-            form = signs[0] if signs else FLAG
-            found = _parse(column, form, table.notation)
+        if unit := _unit_of_first(column, words[:, i]):
+            found = table.notation.parse(column, unit)
             if not found.words.any():
-                forms[i], values[:, i], words[:, i] = form, found.values, False
-    if not forms:
+                units[i] = unit
+                values[:, i] = found.values
+                words[:, i] = False
+    if not units:
         return table
-    reading = _Unmarking(forms, table.names, table.notation)
-    signed = [f"{table.names[i]} ({form})" for i, form in forms.items() if form != FLAG]
-    flags = {i: "True/False; data.columns takes them as 1/0" for i in forms if forms[i] == FLAG}
+    unmarking = _Unmarking(units, table.names, table.notation)
+    flags = [i for i, unit in units.items() if unit == Notation.FLAG]
+    signed = [f"{table.names[i]} ({unit})" for i, unit in units.items() if i not in flags]
+    notes = [f"read as numbers, without their sign: {listing(signed)}"] if signed else []
+    why = "True/False; data.columns takes them as 1/0"
     split = table.split
     return replace(
         table,
         survey=replace(survey, values=values, words=words, number_like=survey.number_like & words),
-        whole=partial(reading.read, table.whole),
-        split=split and (lambda: [partial(reading.read, reader) for reader in split()]),
+        whole=partial(unmarking.read, table.whole),
+        split=split and (lambda: [partial(unmarking.read, reader) for reader in split()]),
         dtype=np.float64 if signed else table.dtype,
-        optional={**table.optional, **flags},
-        notes=[*table.notes, f"read as numbers, without their sign: {listing(signed)}"]
-        if signed
-        else table.notes,
+        optional={**table.optional, **dict.fromkeys(flags, why)},
+        notes=[*table.notes, *notes],
+        units={**table.units, **units},
     )
 
 
-def parse_alone(column: Any, notation: Notation) -> Parsed:
-    """One column of numbers, with one sign on all of them or with none."""
-    plain = cells.parse(column, notation)
-    if plain.words.any():
-        first = cells.in_ascii(column[int(plain.words.argmax()) :][:1])[0].as_py()
-        for sign in [sign for sign in cells.SIGNS if sign in first]:
-            if not (found := _parse(column, sign, notation)).words.any():
-                return found
-    return plain
+def plain_numbers(text: Array, usual: Notation) -> Array:
+    """One column, with its numbers as Python writes them. All of them may carry one sign."""
+    column = pa.array(text, pa.string())
+    notation = replace(usual, decimal=find_decimal(column[:10_000], usual=usual.decimal))
+    found = notation.parse(column)
+    if found.words.any() and (unit := _unit_of_first(column, found.words)) != Notation.FLAG:
+        signed = notation.parse(column, unit)
+        found = found if signed.words.any() else signed
+    return np.where(found.words, text, as_text(found.values))
 
 
-def _parse(column: Any, form: str, notation: Notation) -> Parsed:
-    missing = cells.as_mask(cells.is_missing(column, notation))
-    text = cells.in_ascii(column)
-    if form == FLAG:
-        found = pc.index_in(pc.utf8_lower(text), pa.array(["false", "true"]))
-        values = found.cast(pa.float64()).to_numpy(zero_copy_only=False)
-        return Parsed(values, np.isnan(values) & ~missing)
-    signed = cells.as_mask(pc.match_substring_regex(text, rf"^[(+-]?[{form}]|[{form}]\)?$"))
-    bare = pc.replace_substring_regex(text, rf"\s*[{form}]\s*", "", max_replacements=1)
-    bare = pc.replace_substring_regex(bare, r"^\((.*)\)$", r"-\1")  # an accountant's minus
-    values, words = cells.parse(bare, notation)
-    return Parsed(np.where(missing, np.nan, values), (words | ~signed) & ~missing)
+def _unit_of_first(column: Any, words: Array) -> str:
+    """The unit that a column's first word carries, or ""."""
+    first = Notation.in_ascii(column.slice(int(words.argmax()), 1))[0].as_py()
+    if first.lower() in ("true", "false"):
+        return Notation.FLAG
+    return next((sign for sign in Notation.SIGNS if sign in first), "")
 
 
 @dataclass(frozen=True)
 class _Unmarking:
-    forms: Mapping[int, str]
+    units: Mapping[int, str]
     names: Sequence[str]
     notation: Notation
 
     def read(
-        self, reader: Reader, numeric: Sequence[int], text: Sequence[int], step: int
+        self, reader: PieceReader, numeric: Sequence[int], text: Sequence[int], step: int
     ) -> Iterator[Piece]:
         """Marked columns are read as text, and then take their places among the numbers."""
-        is_marked = np.isin(numeric, list(self.forms))
-        marked = [i for i in numeric if i in self.forms]
+        is_marked = np.isin(numeric, list(self.units))
+        marked = [i for i in numeric if i in self.units]
         if not marked:
             yield from reader(numeric, text, step)
             return
-        plain = [i for i in numeric if i not in self.forms]
+        plain = [i for i in numeric if i not in self.units]
         for block, columns in reader(plain, [*text, *marked], step):
             matrix = np.empty((len(block), len(numeric)))
             matrix[:, ~is_marked] = block
             for at, column in zip(
                 np.flatnonzero(is_marked).tolist(), columns[len(text) :], strict=True
             ):
-                matrix[:, at], words = _parse(column, self.forms[numeric[at]], self.notation)
+                matrix[:, at], words = self.notation.parse(column, self.units[numeric[at]])
                 if words.any():
                     value = column[int(words.argmax())].as_py()
                     raise stray_text("In a later row", self.names[numeric[at]], value)

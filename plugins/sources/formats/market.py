@@ -9,12 +9,12 @@ from scipy import io
 
 from pcalab.api import Dataset, UserError, require
 
-from ..helpers.options import Reading
+from ..helpers.options import FileOptions
 from .arrays import matrix_dataset
 from .table import distinct
 
 
-def read(path: Path, name: str, options: Reading) -> Dataset:
+def read(path: Path, name: str, options: FileOptions) -> Dataset:
     n, d, entries, _, field, _ = io.mminfo(path)
     if field == "complex":
         raise UserError("It holds complex numbers.")

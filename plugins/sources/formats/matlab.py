@@ -9,14 +9,14 @@ from scipy import io
 
 from pcalab.api import Array, Dataset, is_sparse, require
 
-from ..helpers.options import Reading
+from ..helpers.options import FileOptions
 from .arrays import among_arrays
 from .extra import library, parsing
 
 _NUMBERS = ("double", "single", "logical", "sparse", "int", "uint")
 
 
-def read(path: Path, name: str, options: Reading) -> Dataset:
+def read(path: Path, name: str, options: FileOptions) -> Dataset:
     with parsing():
         is_hdf5 = io.matlab.matfile_version(path)[0] == 2
         arrays = _version_7_3(path) if is_hdf5 else _older(path)

@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 
 from pcalab.api import UserError, listing
 
-from ..helpers.options import Reading
+from ..helpers.options import FileOptions
 from . import arrow
 from .stamp import Stamp
 from .table import Table
@@ -19,7 +19,7 @@ from .table import Table
 PART_BYTES = 2**26
 
 
-def read(paths: Sequence[Path], options: Reading) -> Table:
+def read(paths: Sequence[Path], options: FileOptions) -> Table:
     given = Path(options.path or "").expanduser().absolute()
     root = given if given.is_dir() and given in paths[0].parents else paths[0].parent
     groups: list[_Groups] = []

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from pcalab.api import UserError, as_text, require, warn
 
-from ..helpers.options import Reading
+from ..helpers.options import FileOptions
 from . import arrow
 from .chunks import open_text
 from .extra import library, parsing
@@ -19,7 +19,7 @@ from .table import Table
 _FIX = "Save it as CSV or Parquet, which stream"
 
 
-def read_spss(path: Path, options: Reading) -> Table:
+def read_spss(path: Path, options: FileOptions) -> Table:
     """The library turns the values that the file declares missing into gaps."""
     read = library("pyreadstat").read_sav
     with parsing():
@@ -29,7 +29,7 @@ def read_spss(path: Path, options: Reading) -> Table:
     return _table(frame, options, about.variable_value_labels)
 
 
-def read_stata(path: Path, options: Reading) -> Table:
+def read_stata(path: Path, options: FileOptions) -> Table:
     require(16 * path.stat().st_size, "Loading it", _FIX)
     with parsing():
         frame = pd.read_stata(path, convert_categoricals=False)
@@ -42,7 +42,7 @@ def read_stata(path: Path, options: Reading) -> Table:
     return _table(frame, options, labels)
 
 
-def read_arff(path: Path, options: Reading) -> Table:
+def read_arff(path: Path, options: FileOptions) -> Table:
     arff = library("arff")
     with parsing(), open_text(path, options.encoding or "utf-8-sig") as file:
         content = arff.load(file, return_type=arff.DENSE_GEN)
@@ -59,7 +59,7 @@ def read_arff(path: Path, options: Reading) -> Table:
     )
 
 
-def read_rds(path: Path, options: Reading) -> Table:
+def read_rds(path: Path, options: FileOptions) -> Table:
     """The library parses the file in Python, and runs no R."""
     require(40 * path.stat().st_size, "Loading it", _FIX)
     read = library("rdata").read_rds
@@ -76,7 +76,7 @@ def read_rds(path: Path, options: Reading) -> Table:
     return replace(_table(frame.reset_index(names="row.names"), options), index=[0])
 
 
-def _table(frame: Any, options: Reading, labels: Mapping[str, Any] | None = None) -> Table:
+def _table(frame: Any, options: FileOptions, labels: Mapping[str, Any] | None = None) -> Table:
     table = arrow.in_memory(pa.Table.from_pandas(frame, preserve_index=False), options)
     spelled = {
         table.names.index(name): dict(

@@ -1,7 +1,7 @@
 """A table of named columns, as each tabular format presents it before it is read in full."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -9,16 +9,15 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from pcalab.api import Array, UserError
+from pcalab.api import Array, Notation, UserError
 
-from .cells import Notation
 from .grid import Converter, Row, Survey
 from .layout import Layout
 
 # reader(numeric, text, step) yields a matrix of the numeric columns and a list of Arrow arrays
 # for the text ones, about `step` rows at a time.
 Piece = tuple[Array, list[Any]]
-Reader = Callable[[Sequence[int], Sequence[int], int], Iterator[Piece]]
+PieceReader = Callable[[Sequence[int], Sequence[int], int], Iterator[Piece]]
 SAMPLE_CELLS = 200_000
 
 
@@ -27,8 +26,8 @@ class Table:
     header: Sequence[str]  # as written: a name may be empty or repeated
     survey: Survey  # of the first rows
     rows: int  # exact or estimated
-    whole: Reader
-    split: Callable[[], list[Reader]] | None = None  # parts that can be read alone
+    whole: PieceReader
+    split: Callable[[], list[PieceReader]] | None = None  # parts that can be read alone
     named: bool = True
     notation: Notation = Notation()
     dtype: Any = np.float64
@@ -39,6 +38,9 @@ class Table:
     vectors: Mapping[str, Sequence[int]] = field(default_factory=dict)  # each is one quantity
     value_labels: Mapping[int, Mapping[str, str]] = field(default_factory=dict)  # of codes
     more_header: Sequence[Row] = ()  # its other rows, if the header has several
+    units: Mapping[int, str] = field(default_factory=dict)  # as `Conventions.units` names them
+    typed: Collection[int] = ()  # columns stored as numbers. As text, they have a decimal point.
+    samples_in_columns: bool = False  # what the format says, where data.transpose is not set
 
     @cached_property
     def names(self) -> list[str]:

@@ -10,14 +10,15 @@ from typing import IO
 
 import numpy as np
 
-from pcalab.api import UserError, numbered, require
+from pcalab.api import Notation, UserError, numbered, require
 
-from ..helpers.options import Reading
-from .cells import Notation, find_decimal
+from ..helpers.options import FileOptions
+from .cells import find_decimal
 from .chunks import Chunks, Dialect, is_zipped, open_text, read_line, split_rows
+from .finding import find_layout
 from .grid import Row, Survey, flat
 from .header import is_scale
-from .layout import Layout, find_layout
+from .layout import Layout
 from .stamp import Stamp
 from .table import Table, grid_table
 
@@ -26,7 +27,7 @@ SAMPLE_CHARACTERS = 150_000
 _VECTOR = re.compile(r"([^ \t]++)(?=.*\.)((?: -?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?){3,}) ?\n?")
 
 
-def read(path: Path, options: Reading) -> Table:
+def read(path: Path, options: FileOptions) -> Table:
     stamp, skipped = Stamp.of(path), options.skip or 0
     with open_text(path, options.encoding) as file:
         for _ in islice(file, skipped):
@@ -79,13 +80,17 @@ def refuse_markup(start: str) -> None:
         )
 
 
-def _layout(rows: list[Row], dialect: Dialect, options: Reading) -> Layout:
+def _layout(rows: list[Row], dialect: Dialect, options: FileOptions) -> Layout:
     width = min(max(map(len, rows), default=0), 5000)
-    decimal = options.decimal or find_decimal(flat(rows, width), dialect.separator)
+    decimal = options.decimal or find_decimal(
+        flat(rows, width), dialect.separator, options.precedent.decimal
+    )
     notation = Notation(decimal, options.gaps)
-    if not options.legacy:
-        _unquote_header(rows, dialect, notation)
+    _unquote_header(rows, dialect, notation)
     layout = find_layout(rows, notation, options)
+    if not layout.named and not any(map(any, rows[: layout.start])):
+        blank = [i for i in range(layout.start) if layout.is_blank_row(rows[i])]
+        layout = replace(layout, start=min(blank, default=layout.start))
     if dialect.separator == "," and decimal == ".":
         return layout
     form = f"separator: {SEPARATORS.get(dialect.separator, dialect.separator)}"

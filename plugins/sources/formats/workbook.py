@@ -9,16 +9,16 @@ from typing import Any
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
-from pcalab.api import UserError, listing, match_names, require, unknown, warn
+from pcalab.api import Notation, UserError, listing, match_names, require, unknown, warn
 
-from ..helpers.options import Reading
-from .cells import Notation, find_decimal
-from .layout import find_layout
+from ..helpers.options import FileOptions
+from .cells import find_decimal
+from .finding import find_layout
 from .table import Table, grid_table
 from .text import refuse_markup
 
 
-def read(path: Path, options: Reading) -> Table:
+def read(path: Path, options: FileOptions) -> Table:
     _refuse_if_huge(path)
     try:
         with path.open("rb") as file:  # by its content, whatever the suffix says
@@ -29,11 +29,15 @@ def read(path: Path, options: Reading) -> Table:
         raise ValueError(error) from None
     skipped = options.skip or 0
     typed = [cell for row in content[skipped:][:2000] for cell in row if isinstance(cell, str)]
-    decimal = options.decimal or find_decimal(pa.array(typed, pa.string()), None)
+    decimal = options.decimal or find_decimal(
+        pa.array(typed, pa.string()), usual=options.precedent.decimal
+    )
     rows = [[_text(cell, decimal) for cell in row] for row in content[skipped:]]
+    while rows and not any(map(str.strip, rows[-1])):
+        del rows[-1]
     layout = find_layout(rows[:2000], Notation(decimal, options.gaps), options)
     layout = replace(layout, notes=[f"sheet {sheet}", *layout.notes])
-    lines = range(skipped + layout.start + 1, len(content) + 1)
+    lines = range(skipped + layout.start + 1, skipped + len(rows) + 1)
     return grid_table(*layout.data_rows(rows[layout.start :], lines, last=True), layout)
 
 

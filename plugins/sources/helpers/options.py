@@ -1,8 +1,9 @@
 """The options of the `file` source, which every format's reader is given."""
 
 import codecs
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal
 
 from pcalab.api import Count, UserError, Whole, match_names
 
@@ -12,7 +13,17 @@ ENCODINGS = "The usual values are gbk (Chinese), latin-1 (Western European) and 
 
 
 @dataclass(frozen=True)
-class Reading(Roles):
+class Precedent:
+    """What the training data settles for a file that is read after it."""
+
+    decimal: str | None = None  # for cells like 1,500, if nothing else in the file tells
+    dropped_rows: tuple[str, ...] = ()  # left out if they are there
+    roles: Mapping[str, str] = field(default_factory=dict)  # columns to keep if they are there
+    keeps_blank_rows: bool = False
+
+
+@dataclass(frozen=True)
+class FileOptions(Roles):
     """None means that the file decides."""
 
     path: str | None = None
@@ -35,7 +46,22 @@ class Reading(Roles):
     categorical: tuple[str, ...] = ()  # columns, or `all` for every one of text
     matrix: Literal["correlation", "covariance"] | None = None  # in place of rows
     n: Count | None = None  # the rows behind that matrix
-    legacy: bool | None = None  # read as the first release did; its runs and models set this
+    transparent: Literal["white", "ignore"] = "white"  # what becomes of an image's alpha channel
+    durations: Literal["seconds", "stored"] = "seconds"  # or in the unit that the table has
+
+    @property
+    def precedent(self) -> Precedent:
+        return Precedent()
+
+    def following(self, precedent: Precedent) -> "FileOptions":
+        """These options, for a file that is read after the training data."""
+        values = {one.name: getattr(self, one.name) for one in fields(FileOptions)}
+        return _Following(**values, training=precedent)
+
+    def plain(self) -> dict[str, Any]:
+        """As JSON holds them."""
+        values = {one.name: getattr(self, one.name) for one in fields(FileOptions)}
+        return {key: list(x) if isinstance(x, tuple) else x for key, x in values.items()}
 
     def is_categorical(self, name: str) -> bool:
         return any(at is not None for at in match_names(self.categorical, [name]))
@@ -45,3 +71,12 @@ class Reading(Roles):
             codecs.encode("", self.encoding or "utf-8").decode(self.encoding or "utf-8")
         except (LookupError, AttributeError, TypeError):
             raise UserError(f"Unknown data.encoding {self.encoding!r}. {ENCODINGS}") from None
+
+
+@dataclass(frozen=True)
+class _Following(FileOptions):
+    training: Precedent = Precedent()
+
+    @property
+    def precedent(self) -> Precedent:
+        return self.training

@@ -11,7 +11,6 @@ from pcalab.api import (
     Array,
     Block,
     Dataset,
-    MissingColumns,
     UserError,
     as_text,
     dense,
@@ -28,6 +27,12 @@ _FIELDS = {
     "split": "split",
 }
 _SPLITS = {"training": "train", "val": "validation", "valid": "validation", "testing": "test"}
+
+
+class MissingColumns(UserError):
+    """Features that were asked for by name, and are not there."""
+
+    lacking: Sequence[str] = ()
 
 
 class UnknownColumn(UserError):
@@ -53,8 +58,11 @@ class Roles:
         roles = {role: getattr(self, role) for role in _FIELDS}
         return {role: name for role, name in roles.items() if name is not None}
 
-    def assign(self, data: Dataset) -> Dataset:
-        """Apply the roles to a matrix, whose other columns stand in its annotations."""
+    def assign(self, data: Dataset, aliases: Array | None = None) -> Dataset:
+        """Apply the roles to a matrix, whose other columns stand in its annotations.
+
+        `aliases` are second names for the rows.
+        """
         others = dict(data.annotations)
         for name, values in (
             (data.id_name, data.ids),
@@ -93,7 +101,7 @@ class Roles:
             changes.update(rows=rows, features=[data.features[i] for i in kept], image_shape=None)
         used = {names[at] for at in taken}
         rest = {name: values for name, values in data.annotations.items() if name not in used}
-        return _with_supplementary_rows(replace(data, annotations=rest, **changes), self)
+        return _with_supplementary_rows(replace(data, annotations=rest, **changes), self, aliases)
 
     def is_categorical(self, name: str) -> bool:
         return False
@@ -137,18 +145,34 @@ def _numbers_if_all(values: Array) -> Array:
         return as_text(values)
 
 
-def _with_supplementary_rows(data: Dataset, roles: Roles) -> Dataset:
+def find_rows(wanted: Sequence[str], every: Array) -> tuple[Array, list[str]]:
+    """A mask of the rows that have one of the wanted names, and the names that none has."""
+    names = list(dict.fromkeys(every))
+    found = match_names(wanted, names)
+    present = {names[at] for at in found if at is not None}
+    lacking = [name for name, at in zip(wanted, found, strict=True) if at is None]
+    return np.array([name in present for name in every]), lacking
+
+
+def locate_rows(key: str, wanted: Sequence[str], data: Dataset, aliases: Array | None) -> Array:
+    """A mask of the wanted rows, or an error. An alias counts where no row has that name."""
+    names = data.row_names(np.arange(len(data)))
+    mask, lacking = find_rows(wanted, names)
+    if lacking and aliases is not None:
+        by_alias, lacking = find_rows(lacking, aliases)
+        mask |= by_alias
+    if lacking:
+        error = unknown(f"row for {key}:", lacking[0], dict.fromkeys(names))
+        raise UserError(f"{error} data.id chooses the column that names the rows.")
+    return mask
+
+
+def _with_supplementary_rows(data: Dataset, roles: Roles, aliases: Array | None) -> Dataset:
     if not roles.supplementary_rows:
         return data
-    every = data.row_names(np.arange(len(data)))
-    names = list(dict.fromkeys(every))
-    found = match_names(roles.supplementary_rows, names)
-    if None in found:
-        raise unknown(
-            "row for data.supplementary_rows:", roles.supplementary_rows[found.index(None)], names
-        )
+    chosen = locate_rows("data.supplementary_rows", roles.supplementary_rows, data, aliases)
     split = np.full(len(data), "train", object) if data.split is None else data.split.copy()
-    split[np.isin(every, [names[at] for at in found if at is not None])] = "supplementary"
+    split[chosen] = "supplementary"
     return replace(data, split=split)
 
 

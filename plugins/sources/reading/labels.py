@@ -8,19 +8,28 @@ from pathlib import Path
 
 import numpy as np
 
-from pcalab.api import Array, Dataset, UserError, as_text, listing, match_names, plural, warn
+from pcalab.api import (
+    Array,
+    Dataset,
+    Notation,
+    UserError,
+    as_text,
+    listing,
+    match_names,
+    plural,
+    warn,
+)
 
 from ..formats import arrays, known
 from ..formats.market import read_lines
 from ..formats.table import Table, text_columns
-from ..helpers.options import Reading
+from ..helpers.options import FileOptions
 from ..helpers.roles import Roles
-from .values import whole
 
 Columns = dict[str, Array]
 
 
-def read(path: Path, options: Reading) -> "Side":
+def read(path: Path, options: FileOptions) -> "Side":
     columns = _columns(path, options.encoding)
     others = [name for name in (options.target, options.split) if name]
     # A bare column, such as y.npy holds, goes by the file's name; or by any, beside an array.
@@ -39,7 +48,7 @@ def _columns(path: Path, encoding: str | None) -> list[Array]:
             arrays.checked_header(file, path.stat().st_size, path.name, "fiubUS")
         values = np.load(path).ravel()
         return [as_text(values.astype(str) if values.dtype.kind == "S" else values)]
-    options = Reading(encoding=encoding, header=False, decimal=".")
+    options = FileOptions(encoding=encoding, header=False, decimal=".")
     table = known.read(form, [path], path.parent, path.stem, options)
     if not isinstance(table, Table):
         raise UserError("A file of labels must be a table, an npy or an idx file.")
@@ -206,7 +215,7 @@ def _positions(wanted: Sequence[str] | Array, names: Sequence[str] | Array) -> l
     """As `match_names`, also where a spreadsheet has made 7 of 007, or pandas 7.0 of 7."""
 
     def bare(name: str) -> str:
-        return re.sub(r"^0+(?=\d+$)", "", whole(name))
+        return re.sub(r"^0+(?=\d+$)", "", Notation.whole(name))
 
     distinct = {name: i for i, name in enumerate(names)}
     rows, found = list(distinct.values()), match_names(wanted, list(distinct))
@@ -225,7 +234,7 @@ def _shared(values: Array, key: Array) -> float:
 def _are_names(values: Array) -> bool:
     """Few repeats, and no measurements."""
     distinct = set(values) - {""}
-    measured = sum(bool(re.fullmatch(r"-?\d*[.,]\d+", whole(x))) for x in values[:100])
+    measured = sum(bool(re.fullmatch(r"-?\d*[.,]\d+", Notation.whole(x))) for x in values[:100])
     return len(distinct) > max(1, len(values) / 4) and 2 * measured < len(values[:100])
 
 

@@ -4,13 +4,13 @@ import numpy as np
 
 from pcalab.api import Array, Dataset, UserError, dense, random_stream, require, warn
 
-from ..helpers.options import Reading
+from ..helpers.options import FileOptions
 from ..helpers.roles import locate
 
 ROUNDING = 0.005  # of an entry that was printed to two decimals
 
 
-def from_matrix(data: Dataset, options: Reading) -> Dataset:
+def from_matrix(data: Dataset, options: FileOptions) -> Dataset:
     if options.n is None:
         raise UserError("data.matrix needs the count of rows behind it, as in data.n=120.")
     names, values = list(data.features), np.array(dense(data.rows.load()))

@@ -62,7 +62,7 @@ def existing(name: str) -> Path:
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[Path]:
+def naming_in_errors(path: Path) -> Iterator[Path]:
     """Name the file in every error, and make a library's error a plain one."""
     try:
         yield path

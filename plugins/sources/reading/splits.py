@@ -10,7 +10,6 @@ from scipy import sparse
 from pcalab.api import (
     Array,
     Dataset,
-    MissingColumns,
     Rows,
     UserError,
     dense,
@@ -21,12 +20,12 @@ from pcalab.api import (
 )
 
 from ..formats.layout import NO_HEADER
-from ..helpers.options import Reading
-from ..helpers.roles import UnknownColumn
+from ..helpers.options import FileOptions, Precedent
+from ..helpers.roles import MissingColumns, UnknownColumn
 from .dataset import read_dataset
 
 
-def with_split_files(data: Dataset, options: Reading) -> Dataset:
+def with_split_files(data: Dataset, options: FileOptions) -> Dataset:
     for split in ("validation", "test"):
         path, labels = getattr(options, split), getattr(options, f"{split}_labels")
         if labels and not path:
@@ -40,20 +39,22 @@ def with_split_files(data: Dataset, options: Reading) -> Dataset:
     return data
 
 
-def _read_like(data: Dataset, options: Reading) -> Dataset:
+def _read_like(data: Dataset, options: FileOptions) -> Dataset:
     """The file with the features of `data`, in their order, and the roles that it has."""
     headed = not data.shared_scale and not any(note.startswith(NO_HEADER) for note in data.notes)
     positional = not headed and list(data.features) == numbered("x", data.rows.width)
     unwanted = options.drop_rows + (options.drop if options.transpose else ())
+    precedent = Precedent(decimal=data.conventions.options.get("decimal"), dropped_rows=unwanted)
+    options = options.following(precedent)
     options = replace(options, drop_rows=(), supplementary=(), supplementary_rows=())
     if not positional:
         options = replace(
             options, columns=tuple(data.features), drop=(), categorical=tuple(data.levels)
         )
-    more = _read_with_roles_present(options, unwanted)
+    more = _read_with_roles_present(options)
     if options.target and more.targets is None and options.labels and data.labels is None:
         # Its one column has another name than the training file's.
-        more = _read_with_roles_present(replace(options, target=more.label_name), unwanted)
+        more = _read_with_roles_present(replace(options, target=more.label_name))
     if more.rows.width != data.rows.width or positional and more.features != data.features:
         raise UserError(
             f"{options.path} has {more.rows.width:,} features from {more.features[0]} on, and the "
@@ -62,9 +63,9 @@ def _read_like(data: Dataset, options: Reading) -> Dataset:
     return more
 
 
-def _read_with_roles_present(options: Reading, unwanted: tuple[str, ...]) -> Dataset:
+def _read_with_roles_present(options: FileOptions) -> Dataset:
     try:
-        return read_dataset(options, unwanted=unwanted)
+        return read_dataset(options)
     except MissingColumns as error:
         names = listing(map(repr, error.lacking))
         raise UserError(f"{options.path} lacks features of the training data: {names}.") from None
@@ -72,7 +73,7 @@ def _read_with_roles_present(options: Reading, unwanted: tuple[str, ...]) -> Dat
         if (role := error.key.removeprefix("data.")) not in options.named():
             raise
         without: dict[str, Any] = {role: None}
-        return _read_with_roles_present(replace(options, **without), unwanted)
+        return _read_with_roles_present(replace(options, **without))
 
 
 def _warn_of_lacking_roles(data: Dataset, more: Dataset, split: str) -> None:

@@ -5,17 +5,18 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pyarrow.compute as pc
 
 from pcalab.api import UserError, listing, match_names, numbered, require, warn
 
 from ..formats.header import is_scale
 from ..formats.layout import Layout
 from ..formats.table import Table, grid_table, text_columns
-from ..helpers.options import Reading
-from .columns import is_identifier
+from ..helpers.options import FileOptions
+from .plan import is_identifier
 
 
-def transposed(table: Table, options: Reading, unwanted: Sequence[str]) -> tuple[Table, Reading]:
+def transposed(table: Table, options: FileOptions) -> tuple[Table, FileOptions]:
     """The table with a row for each sample, and the options that are left.
 
     Here `data.id` may name the column of feature names, and `data.drop` samples too.
@@ -26,6 +27,7 @@ def transposed(table: Table, options: Reading, unwanted: Sequence[str]) -> tuple
         options = replace(options, id=None)
     elif not table.survey.numeric[0] or is_identifier(table, 0) or _is_axis(table):
         names_at = int((table.survey.words.any(axis=0) | table.survey.numeric).argmax())
+    unwanted = options.precedent.dropped_rows
     dropped = set(match_names([*options.drop, *options.drop_rows, *unwanted], names))
 
     def others(wanted: Sequence[str]) -> tuple[str, ...]:
@@ -33,7 +35,8 @@ def transposed(table: Table, options: Reading, unwanted: Sequence[str]) -> tuple
         return tuple(name for name, at in found if at is None)
 
     options = replace(options, drop=others(options.drop), drop_rows=others(options.drop_rows))
-    return _turned(table, names_at, sorted(at for at in dropped if at is not None)), options
+    positions = sorted(at for at in dropped if at is not None)
+    return _turned(table, names_at, positions, options.precedent.keeps_blank_rows), options
 
 
 def _is_axis(table: Table) -> bool:
@@ -43,7 +46,7 @@ def _is_axis(table: Table) -> bool:
     return bool(in_order and np.ptp(np.diff(first)) < 0.2 * np.abs(np.diff(first)).mean())
 
 
-def _turned(table: Table, names_at: int | None, dropped: Sequence[int]) -> Table:
+def _turned(table: Table, names_at: int | None, dropped: Sequence[int], keeps_blank: bool) -> Table:
     width, names, survey = len(table.header), table.names, table.survey
     require(120 * table.rows * width, "Transposing this table", "Save it as npy")
     columns = text_columns(table, range(width))
@@ -52,6 +55,8 @@ def _turned(table: Table, names_at: int | None, dropped: Sequence[int]) -> Table
         survey.numeric
         | wordy & (survey.words == survey.number_like).all(axis=0) & ~survey.numeric.any()
     )
+    if keeps_blank:
+        numeric = numeric | (~wordy & np.array([bool(name) for name in table.header]))
     free = [i for i in range(width) if i != names_at and i not in dropped]
     if not (samples := [i for i in free if numeric[i]]):
         raise UserError("No column holds numbers, so data.transpose finds no samples.")
@@ -60,6 +65,8 @@ def _turned(table: Table, names_at: int | None, dropped: Sequence[int]) -> Table
         header = [(name or "").strip() for name in columns[names_at].to_pylist()]
     if len(set(header)) < len(header):
         warn("Some feature names are repeated or empty; the repeats are called NAME.1, NAME.2, …")
+    for i in set(samples).intersection(table.typed):
+        columns[i] = pc.replace_substring(columns[i], ".", table.notation.decimal)
     rows = [[cell or "" for cell in columns[i].to_pylist()] for i in samples]
     described = range(len(header) + 1, len(header) + 1 + len(table.more_header))
     for more in table.more_header:

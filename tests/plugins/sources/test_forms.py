@@ -141,12 +141,6 @@ def test_an_embedding_is_one_quantity(kind):
     assert_allclose(found, reference(values)[0])
 
 
-def test_an_older_run_standardized_its_embedding():
-    pq.write_table(pa.table({"v": list(X)}), "t.parquet")
-    older = experiment(load("t.parquet", legacy=True), k=4).model.explained_variance
-    assert older.sum() == pytest.approx(4)
-
-
 @pytest.mark.skipif(not hasattr(pa, "uuid"), reason="needs pyarrow 18")
 def test_uuids_name_the_rows():
     ids = [uuid.UUID(int=2**127 + i) for i in range(12)]

@@ -1,0 +1,136 @@
+"""Read a file for a saved model, in the way that its training data was read."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from pcalab.api import Dataset, Schema, UserError, build, listing, match_names, numbered, warn
+
+from ..checks.values import check_values
+from ..helpers.options import FileOptions, Precedent
+from ..helpers.roles import MissingColumns
+from . import values
+from .dataset import read_dataset, renamed
+from .splits import with_split_files
+
+_LAYOUT = ("transpose", "sheet", "header")
+_FORM = (*_LAYOUT, "encoding", "separator", "skip", "feature_names")
+_FOR_TRAINING_ONLY = ("validation", "test", "supplementary")  # how such options start
+
+
+def read_like(schema: Schema, path: str, given: Mapping[str, Any]) -> Dataset:
+    """The options that are `given` win over the training data's."""
+    stored = {key: x for key, x in schema.conventions.options.items() if x not in (None, [])}
+    precedent = Precedent(
+        decimal=stored.get("decimal"),
+        dropped_rows=() if "drop_rows" in given else tuple(stored.get("drop_rows", ())),
+        roles={role: name for role, name in schema.roles.items() if role not in given},
+        keeps_blank_rows=True,
+    )
+    meanings = _meanings(schema, stored, path)
+    errors = []
+    for form in _forms(schema, stored, path):
+        options = build("file", **{**meanings, **form, "path": path, **given})
+        try:
+            data = _with_features(schema, options.following(precedent))
+        except UserError as error:
+            errors.append(error)
+            continue
+        data = _with_roles(renamed(data, schema.names), precedent.roles)
+        data = values.with_classes(data, options)
+        # The training data's codes are spelled with its own decimal mark.
+        notation = replace(schema.conventions.notation, gaps=options.gaps)
+        return values.with_gaps(data, replace(schema.conventions, notation=notation))
+    raise errors[0]
+
+
+def _meanings(schema: Schema, stored: Mapping[str, Any], path: str) -> dict[str, Any]:
+    """The options that say what values mean. They hold for any file."""
+    meanings = {
+        "gaps": list(schema.conventions.notation.gaps),
+        "durations": schema.conventions.durations,
+        "transparent": stored.get("transparent", "white"),
+    }
+    if Path(stored.get("path", "")).suffix.lower() == Path(path).suffix.lower():
+        meanings["format"] = stored.get("format")
+    return meanings
+
+
+def _forms(schema: Schema, stored: Mapping[str, Any], path: str) -> Iterator[dict[str, Any]]:
+    """Options to try in turn. A new file is probably laid out as the training file was."""
+    if "path" in stored and Path(stored["path"]).resolve() == Path(path).resolve():
+        yield {key: x for key, x in stored.items() if not key.startswith(_FOR_TRAINING_ONLY)}
+    if schema.conventions.options and not stored.get("transpose"):
+        # So that a header of numbers is not guessed anew.
+        has_names = not all(re.fullmatch(r"x\d+", name) for name in schema.names)
+        stored = {"header": has_names, **stored}
+    tried = []
+    for keys in (_LAYOUT, _FORM, ("transpose",), ()):
+        form = {key: stored[key] for key in keys if key in stored}
+        if form not in tried:
+            tried.append(form)
+            yield form
+
+
+def _with_features(schema: Schema, options: FileOptions) -> Dataset:
+    is_nameless = not schema.levels and list(schema.names) == numbered("x", len(schema.names))
+    if is_nameless:
+        data = _read(options)
+        if _fits_by_position(schema, data):
+            return data
+    try:
+        data = _read(
+            replace(options, columns=tuple(schema.names), categorical=tuple(schema.levels))
+        )
+    except MissingColumns as error:
+        names = listing(map(repr, error.lacking))
+        raise UserError(f"{options.path} lacks columns that the model needs: {names}.") from None
+    if data.rows.width != len(schema.names):
+        found = match_names(schema.names, data.features)
+        lacking = [name for name, at in zip(schema.names, found, strict=True) if at is None]
+        raise UserError(f"The model needs the columns {listing(lacking)} as features.")
+    return data
+
+
+def _read(options: FileOptions) -> Dataset:
+    data = with_split_files(read_dataset(options), options)
+    check_values(data, options)
+    return data
+
+
+def _fits_by_position(schema: Schema, data: Dataset) -> bool:
+    """In an array or an image, names are mere positions, so a wider one must not pass."""
+    shape = tuple(schema.image_shape or ())
+    if shape and data.image_shape and shape != data.image_shape:
+        raise UserError(f"{data.name} has images of shape {data.image_shape}, not {shape}.")
+    if list(data.features) == list(schema.names):
+        return True
+    width = len(schema.names)
+    shares_names = bool(set(data.features) & set(schema.names))
+    if not shares_names and data.rows.width == width:
+        warn("The model's columns have no names, so they were matched by position.")
+        return True
+    if data.shared_scale or not shares_names:
+        raise UserError(f"{data.name} has {data.rows.width:,} columns of numbers, not {width:,}.")
+    return False
+
+
+def _with_roles(data: Dataset, roles: Mapping[str, str]) -> Dataset:
+    """The data with the training data's id, label and target, where it has those columns."""
+    names = list(data.annotations)
+    for role, at in zip(roles, match_names(roles.values(), names), strict=True):
+        if at is None:
+            continue
+        column = data.annotations[names[at]]
+        if role == "id":
+            data = replace(data, ids=column, id_name=names[at])
+        elif role == "label":
+            data = replace(data, labels=column, label_name=names[at])
+        elif data.targets is None:
+            with suppress(ValueError):  # it is only shown, so words in it stop nothing
+                targets = [float(cell or "nan") for cell in column]
+                data = replace(data, targets=targets, target_name=names[at])
+    return data
