@@ -41,7 +41,7 @@ def _from_2_to_3(meta: Entries, arrays: Entries) -> None:
             # It set columns to zero, and what followed saw them. So divide them by infinity.
             kept = state["kept"]
             add("step", f"zero{i}", {"name": "standardize"}, {"scale": np.where(kept, 1, np.inf)})
-            state = {"kept": np.ones_like(kept), "listed": kept}
+            state = {"kept": np.ones_like(kept), "format_2_kept": kept}
         add("step", str(i), step, state)
     add("method", "", meta.get("method", {"name": "pca"}), _under("state.", old))
     arrays |= _under("method.", old)
@@ -92,7 +92,7 @@ def migrated(meta: Entries, arrays: Entries) -> tuple[Entries, Entries]:
 
 def listed_features(states: Sequence[Mapping[str, Any]], width: int) -> Any:
     """From the steps' states, a mask without the features that format 2 set to zero."""
-    masks = [state["listed"] for state in states if "listed" in state]
+    masks = [state["format_2_kept"] for state in states if "format_2_kept" in state]
     return np.all([np.ones(width, bool), *masks], axis=0)
 
 

@@ -49,9 +49,10 @@ def migrate_record(stored: dict[str, Any]) -> None:
     stored["declared"] = declared
 
 
-def migrate_config(config: dict[str, Any]) -> None:
-    """Take out of a run's config.yaml the keys that are no more."""
-    config.get("data", {}).pop("legacy", None)
+def migrate_config(config: dict[str, Any], is_file: bool, digests: Mapping[str, str]) -> None:
+    """Bring a run's config.yaml up to date. A run without digests is of the first release."""
+    if is_file and config["data"].pop("legacy", not digests):
+        config["data"] |= {"durations": "stored", "transparent": "ignore"}
 
 
 def changed_parts(digests: Mapping[str, str], fingerprint: str | None, data: Dataset) -> list[str]:

@@ -84,20 +84,21 @@ def test_runs_are_compared_reported_and_drawn(cli, client, release):
     assert "PCA acc." in shown and "legacy" not in shown
     cli("report", limits, "-o", "again.html")
     assert "Outside the limits" in Path("again.html").read_text("utf-8")
-    cli("plot", plain, "-o", "scores.png")
+    cli("plot", plain, "scores", "-o", "scores.png")
     assert Path("scores.png").read_bytes().startswith(b"\x89PNG")
 
 
-@pytest.mark.parametrize(("release", "name"), [(1, "gaps"), (2, "categories")])
+@pytest.mark.parametrize(("release", "name"), [(1, "durations"), (2, "categories")])
 def test_a_rerun_says_that_the_data_changed_only_if_it_did(cli, client, release, name):
     run, file = log(client, name), EXPECTED[release][name]["data"]
     changes = cli("rerun", run, "--json").json[0]["changes"]
     assert changes["data"] == []
     assert not [change for change in changes["numbers"] if change.startswith("PC")]
-    table = pd.read_csv(file)
-    column = "a" if release == 1 else "site"
-    table[column] = np.roll(table[column], 1)
-    table.to_csv(file, index=False)
+    if name == "durations":
+        pd.read_parquet(file)[::-1].to_parquet(file, index=False)
+    else:
+        table = pd.read_csv(file)
+        table.assign(site=np.roll(table["site"], 1)).to_csv(file, index=False)
     (change,) = cli("rerun", run, "--json").json[0]["changes"]["data"]
     assert change.startswith("its values")
 

@@ -47,7 +47,7 @@ def repeat(
     config: Any = OmegaConf.to_container(OmegaConf.create(text), resolve=False)
     if not store.path:
         _require_harmless(config, overrides, host_for(plugins))
-    migrate_config(config)
+    migrate_config(config, is_file, old.digests)
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "config.yaml")
         OmegaConf.save(config, file)
