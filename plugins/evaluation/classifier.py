@@ -29,7 +29,7 @@ from pcalab.api import (
     warn,
 )
 
-from ..heads.unsaved import Unsaved
+from ..heads.unsaved import unsaved_first
 from .helpers.arms import Arms, Learner, Outcome
 from .helpers.class_verdict import accuracy_plot, confusion, has_rare_class, verdict
 from .helpers.comparison import Comparison, balanced, folds_with, leaks
@@ -108,9 +108,7 @@ class Classifier(Evaluator):
             first = next(iter(arms.values()))
             head = Fitted(replace(first.plugin, column="predicted_class"), first.state)
             return replace(found, heads={"classes": head})
-        predictors: dict[str, Fitted] = {**arms}
-        if learner.is_own:
-            predictors = {"own": Fitted(Unsaved(self.model, tuple(arms)), {}), **arms}
+        predictors = unsaved_first(self.model, arms) if learner.is_own else arms
         return replace(found, predictors=predictors)
 
     def _compare(self, context: Context) -> Evaluation:

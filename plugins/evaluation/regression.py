@@ -22,7 +22,7 @@ from pcalab.api import (
     spread_counts,
 )
 
-from ..heads.unsaved import Unsaved
+from ..heads.unsaved import unsaved_first
 from .helpers import regression_figures as figures
 from .helpers.comparison import (
     Comparison,
@@ -70,7 +70,7 @@ class Regression(Evaluator):
         if context.method:  # the one that the run is about comes first
             predictors = {"method": arms.method_predictor(context.method), **predictors}
         if self.model != "linear":
-            predictors = {"own": Fitted(Unsaved(self.model, tuple(predictors)), {}), **predictors}
+            predictors = unsaved_first(self.model, predictors)
         return replace(
             found,
             tables={**found.tables, "coefficients": table},

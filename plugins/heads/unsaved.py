@@ -1,8 +1,9 @@
 """Stands in a model for a predictor that was scored, but cannot be saved."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
-from pcalab.api import Array, Batch, Head, State, UserError
+from pcalab.api import Array, Batch, Fitted, Head, State, UserError, warn
 
 
 @dataclass(frozen=True)
@@ -22,3 +23,9 @@ class Unsaved(Head):
 
     def apply(self, batch: Batch, state: State) -> dict[str, Array]:
         return {}
+
+
+def unsaved_first(model: str, arms: Mapping[str, Fitted]) -> dict[str, Fitted]:
+    """A run's predictors if it scored the user's own model: a refusal, then the built-in arms."""
+    warn(f"{model} is scored, but not saved. To predict, name a built-in arm: {', '.join(arms)}.")
+    return {"own": Fitted(Unsaved(model, tuple(arms)), {}), **arms}

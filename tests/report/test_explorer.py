@@ -154,3 +154,12 @@ def test_a_zoom_and_a_hidden_class_outlast_a_click(report, visit):
     plot.hover()
     plot.locator("[data-title=Autoscale]").click()
     page.wait_for_function(f"document.querySelectorAll('{names}').length === 40")
+
+
+def test_scores_take_their_method_s_name(report, visit):
+    page = visit(report(normal(40, 60), label=np.arange(40) % 3, method="pls", k=3))
+    page.evaluate("chosen.row = 0; showRow()")
+    assert page.locator("#row h4").first.inner_text().startswith("PLS1 = ")
+    assert page.locator("#features th button").all_inner_texts() == ["PLS1", "PLS2", "PLS3"]
+    text = page.inner_text("body")
+    assert "PC1" not in text and "would separate those even in pure noise" in text

@@ -64,21 +64,21 @@ def test_scores_along_any_axes_with_ellipses_and_names(analyze):
     assert not overlaps([Text.get_window_extent(text).extents for text in axes.texts])
 
 
-@pytest.mark.parametrize("method", ["pca", "ica"])
-def test_the_circle_has_the_correlations(analyze, method):
+@pytest.mark.parametrize(("method", "prefix"), [("pca", "PC"), ("ica", "IC")])
+def test_the_circle_has_the_correlations(analyze, method, prefix):
     frame = survey(200)
     result = analyze(frame, **KEYS | {"k": 3}, method=method)
     texts = result.plot("circle", axes=(1, 3)).axes[0].texts
     tips = {text.get_text(): text.xy for text in texts if text.get_text()}
     for name, column in {"iron": "iron", "tin": "tin", "(depth)": "depth"}.items():
-        expected = result.scores[["PC1", "PC3"]].corrwith(frame[column])
+        expected = result.scores[[f"{prefix}1", f"{prefix}3"]].corrwith(frame[column])
         assert_allclose(tips[name], expected, atol=1e-5)
 
 
 def test_a_method_s_figures_do_not_pass_for_pca_s(analyze, report):
     keys = {"k": 2, "target": "depth", "evaluate": ["variance", "regression"]}
     result = analyze(survey(), method="ica", **keys)
-    assert result.plot("scores").axes[0].get_xlabel().startswith("ica 1 (")
+    assert result.plot("scores").axes[0].get_xlabel().startswith("IC1 (")
     for figure, name in (("scree", "ica, cumulative"), ("residuals", "ica")):
         assert name in [text.get_text() for text in result.plot(figure).findobj(Text)]
     assert "<h1>ica of frame</h1>" in report(survey(), method="ica", **KEYS).read_text()

@@ -14,7 +14,8 @@ def outliers(data, **config):
 
 def share_flagged(model, x):
     t2, q = model.distances(model.prepare(x))
-    return np.mean((t2 > model.limits["t2"]) | (q > model.limits.get("q", np.inf)))
+    limits = model.heads["limits"].state
+    return np.mean((t2 > limits["t2"]) | (q > limits.get("q", np.inf)))
 
 
 def clean(n, d, seed, draw="standard_normal", *parameters):
@@ -30,7 +31,7 @@ def test_limits_hold_on_fresh_rows(law, d, k):
     for seed in range(3):
         run, _ = outliers(clean(1000, d, seed, *law), k=k)
         assert 0.005 <= share_flagged(run.model, clean(20_000, d, 50, *law)) <= 0.02
-        assert ("q" in run.model.limits) == (k < d) and "too few" not in run.warnings
+        assert ("q" in run.model.heads["limits"].state) == (k < d) and "too few" not in run.warnings
 
 
 def test_distances_are_the_textbook_s():

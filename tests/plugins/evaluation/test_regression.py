@@ -158,7 +158,7 @@ def test_the_user_s_own_model_is_scored_and_not_saved():
     forest = RandomForestRegressor(5, random_state=3)
     said = cross_val_predict(forest, x, y, cv=KFold(5, shuffle=True, random_state=3))
     assert run.metrics["rmse/raw"] == pytest.approx(rmse(said, y)) and "not saved" in run.warnings
-    with pytest.warns(pcalab.PcalabWarning, match="built-in linear arms"):
+    with pytest.raises(UserError, match="not saved.*name an arm: pca, pls, raw"):
         run.model.predict(x)
 
 
