@@ -169,7 +169,7 @@ def _check_evaluator(evaluator: Any) -> None:
         supplementary={"beside": values[:, 1]},
     )
     settings = read_settings(default_config() | {"k": 3, "preprocess": "none"}, installed())
-    settings.plugins |= {name: installed().build(name, {}) for name in evaluator.uses}
+    settings.plugins.extend(installed().build(name, {}) for name in evaluator.uses)
     found, again = (evaluator.evaluate(settings.context(data, Cache(1e8))) for _ in range(2))
     assert isinstance(found, Evaluation), "evaluate() must return an Evaluation"
     assert found.metrics or found.findings or found.tables or found.figures, "it found nothing"

@@ -1,6 +1,6 @@
 """One job's config, checked and turned into plugins, before anything is computed."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from importlib.resources import files
 from typing import Any, Literal
@@ -11,14 +11,16 @@ from ..base.cache import Cache
 from ..base.errors import UserError, redact, unknown, warn
 from ..base.passwords import each_text
 from ..base.resources import parse_bytes
-from ..data.contracts import Reader
+from ..data.contracts import Engine, Reader, Source
 from ..data.dataset import Dataset
 from ..evaluation.context import Context
+from ..evaluation.contracts import Evaluator
 from ..evaluation.folds import CrossValidation
-from ..fitting.contracts import Method, Preprocessor
+from ..fitting.contracts import Method, Preprocessor, Rule, Solver
 from ..fitting.fit import Recipe, ShareOfVariance
 from ..registry.host import Host
 from ..registry.options import Count, Whole, construct, hints, values_of
+from ..registry.plugin import Plugin
 from ..results.record import Goal
 
 
@@ -63,66 +65,55 @@ class Keys:
     method: str
 
 
+_NO_IMPUTER = ("drop", "error")
 _SECTIONS = ("data", "cv", "tracking", "sweep")
 
 
-@dataclass
+@dataclass(frozen=True)
 class Settings:
-    """`config` holds what is logged; `plugins` holds the plugins in use, by name."""
-
-    config: dict[str, Any]
+    config: dict[str, Any]  # what is logged
     keys: Keys  # read these, since in `config` a plugin may have a key's name
-    source: Any
     cv: CrossValidation
     tracking: Tracking
     sweep: Sweeping
-    seed: int
     memory: int | None
     host: Host
+    source: Source
+    imputer: Preprocessor | None
+    preprocess: list[Preprocessor]  # empty for `auto`
     automatic: list[Preprocessor]  # the steps that a run may add unasked
-    plugins: dict[str, Any] = field(default_factory=dict)
+    solver: Solver
+    k: int | Rule
+    method: Method
+    evaluators: list[Evaluator]
+    engine: Engine
+    plugins: list[Plugin]  # all of those that the user chose, and those that they use
+
+    @property
+    def seed(self) -> int:
+        return self.keys.seed
 
     @property
     def loading(self) -> tuple[Any, ...]:
         """All that decides what is loaded."""
         return self.source, self.keys.missing, self.memory
 
-    @property
-    def engine(self) -> Any:
-        return self.plugins[self.keys.engine]
-
     def steps(self, data: Dataset) -> list[Preprocessor]:
         """Those that the user asked for, with `auto` decided by the data."""
-        if self.keys.preprocess == ("auto",):
-            return self._automatic("auto", data)[-1:]
-        return [self.plugins[name] for name in self.keys.preprocess]
-
-    @property
-    def imputer(self) -> Preprocessor | None:
-        return self.plugins.get(self.keys.missing)
-
-    @property
-    def method(self) -> Method:
-        return self.plugins[self.keys.method]
+        is_auto = self.keys.preprocess == ("auto",)
+        return self._automatic("auto", data)[-1:] if is_auto else self.preprocess
 
     def recipe(self, data: Dataset) -> Recipe:
-        keys, plugins = self.keys, self.plugins
         asked = self.steps(data)
         _check_steps(asked, data, self.method)
-        imputers = [self.imputer] if self.imputer else []
-        k = 1.0 if keys.k == "all" else keys.k
+        first, last = self._automatic("first", data), self._automatic("last", data)
         return Recipe(
-            solver=plugins[keys.solver],
-            k=ShareOfVariance(k) if isinstance(k, float) else plugins.get(k, k),
-            steps=(
-                *self._automatic("first", data),
-                *imputers,
-                *asked,
-                *self._automatic("last", data),
-            ),
-            center=keys.center,
-            ddof=keys.ddof,
-            whiten=str(keys.whiten),
+            solver=self.solver,
+            k=self.k,
+            steps=(*first, *([self.imputer] if self.imputer else []), *asked, *last),
+            center=self.keys.center,
+            ddof=self.keys.ddof,
+            whiten=str(self.keys.whiten),
             method=None if self.method.principal else self.method,
         )
 
@@ -132,7 +123,8 @@ class Settings:
 
     def context(self, data: Dataset, cache: Cache) -> Context:
         """Fit the data, for evaluators to measure."""
-        return Context(data, self.recipe(data), self.cv, self.seed, self.plugins, cache)
+        by_name = {plugin.name: plugin for plugin in self.plugins}
+        return Context(data, self.recipe(data), self.cv, self.seed, by_name, cache)
 
     def params(self, data: Dataset | None = None) -> dict[str, Any]:
         """The config as flat, dotted keys, without what is unset or says only where to log."""
@@ -169,83 +161,99 @@ def flatten(config: Mapping[str, Any]) -> dict[str, Any]:
 
 def read_settings(config: Mapping[str, Any], host: Host) -> Settings:
     """Check a composed config. Raises `UserError` for the first mistake."""
+    keys = _read_keys(config, host)
+    plugins: list[Plugin] = []
+
+    def build(name: str, kind: str | None, options: Mapping[str, Any]) -> Any:
+        if name in host.entries and "seed" in hints(host.entries[name].cls):
+            options = {"seed": keys.seed, **options}
+        return host.build(name, options, kind)
+
+    def use(name: str, kind: str | None) -> Any:
+        plugins.append(plugin := build(name, kind, config.get(name, {})))
+        for other in plugin.uses:
+            use(other, None)
+        return plugin
+
+    data = dict(config.get("data", {}))
+    source = build(data.pop("name", reader_of(host).name), "source", data)
+    is_auto = keys.preprocess == ("auto",)
+    k = 1.0 if keys.k == "all" else keys.k
+    if not isinstance(k, int):
+        k = ShareOfVariance(k) if isinstance(k, float) else use(k, "rule")
+    settings = Settings(
+        config={},
+        keys=keys,
+        cv=construct(CrossValidation, config.get("cv", {}), "cv"),
+        tracking=construct(Tracking, config.get("tracking", {}), "tracking"),
+        sweep=construct(Sweeping, config.get("sweep", {}), "sweep"),
+        memory=None if keys.memory is None else parse_bytes(keys.memory),
+        host=host,
+        source=source,
+        imputer=None if keys.missing in _NO_IMPUTER else use(keys.missing, "preprocessor"),
+        preprocess=[] if is_auto else [use(name, "preprocessor") for name in keys.preprocess],
+        automatic=[
+            build(name, "preprocessor", config.get(name, {})) if x.cls.configurable else x.cls()
+            for name, x in host.by_kind["preprocessor"].items()
+            if x.cls.automatic
+        ],
+        solver=use(keys.solver, "solver"),
+        k=k,
+        method=use(keys.method, "method"),
+        evaluators=[use(name, "evaluator") for name in keys.evaluate],
+        engine=use(keys.engine, "engine"),
+        plugins=plugins,
+    )
+    if not settings.method.principal:
+        if keys.whiten != "none":
+            raise UserError(f"whiten is for PCA. Leave it out with method={keys.method}.")
+        if not (keys.center or settings.method.nonnegative):
+            raise UserError(f"method={keys.method} centres for itself. Leave out center=false.")
+    return replace(settings, config=each_text(_in_use(settings), redact))
+
+
+def _read_keys(config: Mapping[str, Any], host: Host) -> Keys:
     for key, value in config.items():
         if key in _SECTIONS or key in host.entries:
             if not isinstance(value, Mapping):
                 raise UserError(f"{key} is a section: set its keys, as in {key}.KEY=VALUE.")
         elif key not in (*hints(Keys), "defaults", "hydra"):
             raise unknown("key", key, [*hints(Keys), *_SECTIONS])
-    values = {key: config.get(key) for key in hints(Keys)}
-    taken = [key for key in values if key in host.entries]  # such a key keeps its default
-    keys = construct(Keys, values | {key: default_config()[key] for key in taken})
-
-    def build(name: str, options: Mapping[str, Any], kind: str | None) -> Any:
-        if name in host.entries and "seed" in hints(host.entries[name].cls):
-            options = {"seed": keys.seed, **options}
-        return host.build(name, options, kind)
-
-    data = dict(config.get("data", {}))
-    source = build(data.pop("name", reader_of(host).name), data, "source")
-    cv = construct(CrossValidation, config.get("cv", {}), "cv")
-    tracking = construct(Tracking, config.get("tracking", {}), "tracking")
-    sweep = construct(Sweeping, config.get("sweep", {}), "sweep")
-    steps = [name for name in keys.preprocess if name != "none"]
-    evaluators = [name for name in dict.fromkeys(keys.evaluate) if name != "none"]
-    keys = replace(
+    # A key whose name a plugin has taken keeps its default.
+    values = {
+        key: (default_config() if key in host.entries else config).get(key) for key in hints(Keys)
+    }
+    keys = construct(Keys, values)
+    steps = tuple(name for name in keys.preprocess if name != "none")
+    names = host.names("preprocessor")
+    imputers = [name for name in names if host.by_kind["preprocessor"][name].cls.imputer]
+    if keys.missing not in (*imputers, *_NO_IMPUTER):
+        raise unknown("value of missing", keys.missing, [*imputers, *_NO_IMPUTER])
+    choices = ["auto"] * (len(steps) == 1) + ["none", *(x for x in names if x not in imputers)]
+    if wrong := [name for name in steps if name not in choices]:
+        raise unknown("preprocessor", wrong[0], choices)
+    return replace(
         keys,
-        preprocess=tuple(steps),
+        preprocess=steps,
         k=_check_k(keys.k, host),
         whiten=keys.whiten if isinstance(keys.whiten, str) else "pca" if keys.whiten else "none",
-        evaluate=tuple(evaluators),
+        evaluate=tuple(name for name in dict.fromkeys(keys.evaluate) if name != "none"),
     )
-    used = {
-        "data": {"name": source.name, **values_of(source)},
-        **{key: value for key, value in values_of(keys).items() if key not in taken},
-        "preprocess": _one_or_list(steps),
-        "cv": values_of(cv),
-        "tracking": values_of(tracking),
-        "sweep": values_of(sweep),
+
+
+def _in_use(settings: Settings) -> dict[str, Any]:
+    """The config without the sections of plugins that this job does not use."""
+    owners = settings.host.entries
+    sections = {x.name: values_of(x) for x in settings.plugins if owners[x.name].cls is type(x)}
+    keys = values_of(settings.keys) | {"preprocess": _one_or_list(settings.keys.preprocess)}
+    return {
+        "data": {"name": settings.source.name, **values_of(settings.source)},
+        **{key: value for key, value in keys.items() if key not in owners},
+        "cv": values_of(settings.cv),
+        "tracking": values_of(settings.tracking),
+        "sweep": values_of(settings.sweep),
+        **{name: options for name, options in sections.items() if options},
     }
-    memory = None if keys.memory is None else parse_bytes(keys.memory)
-    preprocessors = {name: entry.cls for name, entry in host.by_kind["preprocessor"].items()}
-    automatic = [
-        build(name, config.get(name, {}), "preprocessor") if cls.configurable else cls()
-        for name, cls in preprocessors.items()
-        if cls.automatic
-    ]
-    settings = Settings(used, keys, source, cv, tracking, sweep, keys.seed, memory, host, automatic)
-
-    def use(name: str, kind: str | None) -> None:
-        plugin = settings.plugins[name] = build(name, config.get(name, {}), kind)
-        if (values := values_of(plugin)) and host.entries[name].cls is type(plugin):
-            used[name] = values
-        for other in plugin.uses:
-            use(other, None)
-
-    imputers = [name for name in host.names("preprocessor") if preprocessors[name].imputer]
-    others = [name for name in host.names("preprocessor") if name not in imputers]
-    if keys.missing in imputers:
-        use(keys.missing, "preprocessor")
-    elif keys.missing not in ("drop", "error"):
-        raise unknown("value of missing", keys.missing, [*imputers, "drop", "error"])
-    for name in [] if steps == ["auto"] else steps:
-        if name not in others:
-            alone = ["auto"] if len(steps) == 1 else []
-            raise unknown("preprocessor", name, [*alone, "none", *others])
-        use(name, "preprocessor")
-    use(keys.solver, "solver")
-    use(keys.method, "method")
-    if not settings.method.principal:
-        if keys.whiten != "none":
-            raise UserError(f"whiten is for PCA. Leave it out with method={keys.method}.")
-        if not (keys.center or settings.method.nonnegative):
-            raise UserError(f"method={keys.method} centres for itself. Leave out center=false.")
-    if keys.k in host.names("rule"):
-        use(keys.k, "rule")
-    for name in evaluators:
-        use(name, "evaluator")
-    use(keys.engine, "engine")
-    return replace(settings, config=each_text(used, redact))
 
 
 def warn_of_plugins(host: Host, set_keys: Iterable[str] = (), used: Iterable[str] = ()) -> None:
@@ -270,8 +278,8 @@ def _check_steps(steps: Iterable[Preprocessor], data: Dataset, method: Method) -
         raise UserError(f"method={method.name} needs the rows, and data.matrix has none.")
 
 
-def _one_or_list(names: list[str]) -> str | list[str]:
-    return names if len(names) > 1 else names[0] if names else "none"
+def _one_or_list(names: Sequence[str]) -> str | list[str]:
+    return list(names) if len(names) > 1 else names[0] if names else "none"
 
 
 def _check_k(k: Any, host: Host) -> int | float | str:

@@ -3,7 +3,6 @@ import pandas as pd
 import pytest
 
 from helpers import experiment, normal
-from pcalab.evaluation import drift
 
 MIXING = normal(8, 8, 99) + 2 * np.eye(8)
 KINDS = {
@@ -18,9 +17,9 @@ def fitted(x):
 
 
 def verdict(model, x):
-    prepared = model.prepare(x)
-    within = drift.within_limits(model, np.column_stack(model.distances(prepared)))
-    return drift.verdict(model, drift.power_sums(model, prepared), int(np.sum(~within)))
+    head, batch = model.heads["limits"], model.batch(x)
+    summary = head.plugin.summarize(batch, head.plugin.apply(batch, head.state), head.state)
+    return head.plugin.conclude(model, [summary], head.state)[-1]
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -11,7 +11,6 @@ from scipy import sparse
 
 from helpers import experiment, normal, reference, streamed
 from pcalab.api import Dataset, Rows, feature_order
-from pcalab.data.levels import with_indicators
 from pcalab.evaluation.ordering import outline
 from pcalab.evaluation.overview import overview
 from pcalab.evaluation.points import Subject
@@ -58,7 +57,7 @@ def test_columns_are_classes_or_numbers():
     x = np.column_stack([normal(12, 2), [0, 1, 1] * 4])
     data = Dataset("t", x, ["a", "b", "tea"], annotations=others, levels={"tea": ["green", "red"]})
 
-    points = space_of(with_indicators(data), k=2).points
+    points = space_of(data, k=2).points
     assert points.columns["dose"] == {"levels": ["none", "1", "2"], "codes": [1, 2, 0] * 4}
     assert points.columns["mass"] == {"numbers": [*np.arange(11) + 0.5, None]}
     assert points.columns["tea"] == {"levels": ["green", "red"], "codes": [0, 1, 1] * 4}

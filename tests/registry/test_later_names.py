@@ -1,13 +1,14 @@
-"""A later release is played by treating one of today's names as new."""
+"""Someone's plugin keeps its name when pcalab takes it too."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
 import pytest
 
 import pcalab
+from helpers import ROOT
 from pcalab.api import Evaluation
-from pcalab.registry import host
 from pcalab.testing import check_plugin
 
 PLUGIN = """
@@ -29,11 +30,9 @@ def pcalab_{kind}s(): return [Mine]
 
 
 @pytest.fixture
-def theirs(folder, monkeypatch):
+def theirs(folder):
     def write(name, kind):
         (folder / "mine.py").write_text(PLUGIN.format(name=name, kind=kind))
-        monkeypatch.setattr(host, "FIRST_NAMES", host.FIRST_NAMES - {name})
-        monkeypatch.setattr(host, "RESERVED", host.RESERVED - {name})
         return ["data=iris", "k=2", "--plugin", "mine.py"]
 
     return write
@@ -62,8 +61,18 @@ def test_a_model_keeps_the_step_that_it_was_fitted_with(theirs):
         _ = pcalab.load(mine.output_dir).model
 
 
-def test_the_first_names_are_all_still_built_in():
-    assert set(host.installed().built_in) >= host.FIRST_NAMES
+@pytest.mark.parametrize("name", ["auto", "mean", "pca", "standardize", "iris", "local"])
+def test_a_name_of_another_kind_leaves_the_default_run_as_it_is(theirs, name):
+    words = [*theirs(name, "evaluator"), f"evaluate=[{name}]", f"{name}.by=7"]
+    result = pcalab.run(*words)
+    assert result.metrics["mine"] == 7
+    assert result.explained_variance == pytest.approx([2.9184978, 0.9140305])  # R's prcomp
+
+
+def test_the_manual_explains_every_public_name():
+    manual = (ROOT / "docs/plugins.md").read_text("utf-8")
+    shown = set(re.findall(r"\w+", " ".join(re.findall(r"`[^`\n]+`", manual))))
+    assert set(pcalab.api.__all__) - shown == set()
 
 
 @dataclass(frozen=True)

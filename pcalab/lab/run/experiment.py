@@ -72,15 +72,15 @@ def _run(settings: Settings, data: Dataset, cache: Cache) -> Outcome:
     if data.has("validation") and settings.cv != CrossValidation():
         warn("The validation rows replace the folds, so the keys under cv have no effect.")
     steps = settings.recipe(data).steps
-    for plugin in [*steps, *(x for x in settings.plugins.values() if x not in steps)]:
+    for plugin in [*steps, *(x for x in settings.plugins if x not in steps)]:
         cache.get((data.fingerprint, plugin, "warnings"), partial(plugin.warn_of_data, data))
     with waiting("Fitting"):
         context = settings.context(without_test_rows(data, cache), cache)
     diagnosis.warn_of_units(data, context.model, context.matrix)
     with holding(context.solution.vectors.nbytes):
         evaluations = {}
-        for name in settings.keys.evaluate:
-            evaluator = settings.plugins[name]
+        for evaluator in settings.evaluators:
+            name = evaluator.name
             evaluations[name] = _evaluate(evaluator, context)
             if data.has("test"):
                 test = _evaluate(evaluator, on_test_rows(context, data))
@@ -109,9 +109,7 @@ def _run(settings: Settings, data: Dataset, cache: Cache) -> Outcome:
         evaluations=evaluations,
         metrics=metrics,
         variances=context.matrix.variances if is_centred_pca else None,
-        workbook=any(
-            settings.plugins[name].workbook and x.tables for name, x in evaluations.items()
-        ),
+        workbook=any(x.workbook and evaluations[x.name].tables for x in settings.evaluators),
     )
 
 

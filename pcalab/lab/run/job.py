@@ -155,7 +155,8 @@ class Runner(ExitStack):
         code: dict[str, str | None] = {}
         for name in self.host.by_kind["format"]:  # any may be the one that reads the file
             code[name] = self.host.code.get(name)
-        for name, plugin in {settings.source.name: settings.source, **settings.plugins}.items():
+        for plugin in (settings.source, *settings.plugins):
+            name = plugin.name
             code[name] = self.host.code.get(name)
             for option in plugin.imports:
                 if not (path := str(getattr(plugin, option))).isidentifier():

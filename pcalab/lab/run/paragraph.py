@@ -31,8 +31,8 @@ def paragraph(outcome: Outcome, settings: Settings) -> str:
         )
     if left := len(data) - model.n_samples:
         lines.append(f"A further {plural(left, 'observation')} took no part in the fit.")
-    if gaps := int(np.sum(len(data) - data.rows.moments.count)):
-        how = settings.plugins[keys.missing].phrase or f"filled by {keys.missing}"
+    if settings.imputer and (gaps := int(np.sum(len(data) - data.rows.moments.count))):
+        how = settings.imputer.phrase or f"filled by {keys.missing}"
         lines.append(f"Missing values ({plural(gaps, 'cell')}) were {how}.")
     elif keys.missing == "drop":
         lines.append("Only complete observations were used.")
