@@ -58,6 +58,7 @@ from .solvers.randomized import Randomized
 from .solvers.svd import Svd
 from .sources.bundled import BreastCancer, Digits, Iris, Wine
 from .sources.file import File
+from .sources.formats.builtin import FORMATS
 from .sources.olivetti import Olivetti
 from .sources.synthetic import Synthetic
 from .sources.textbook import Cars, Mixtures, Pilots, Rings, Spectra, Stripes
@@ -80,6 +81,11 @@ def pcalab_sources() -> list[type]:
         Rings,
         Synthetic,
     ]
+
+
+@hookimpl
+def pcalab_formats() -> list[type]:
+    return list(FORMATS)
 
 
 @hookimpl

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from pcalab.api import Array, Dataset, Reader, Schema
+from pcalab.api import Dataset, Reader, Schema
 
 from .helpers.options import FileOptions
 
@@ -16,17 +16,23 @@ class File(FileOptions, Reader):
     name = "file"
 
     def load(self) -> Dataset:
-        return self.read()
+        return self.load_held(None)
 
-    def read(
-        self,
-        content: Any = None,
-        beside: Mapping[str, Array] | None = None,
-    ) -> Dataset:
+    @classmethod
+    def hold(cls, data: Any, options: Mapping[str, Any]) -> tuple[Any, dict[str, Any]]:
+        from .reading.held import hold
+
+        return hold(data, options)
+
+    def load_held(self, held: Any) -> Dataset:
         from .reading.dataset import read_dataset
         from .reading.splits import with_split_files
 
-        return with_split_files(read_dataset(self, content, beside), self)
+        return with_split_files(read_dataset(self, held), self)
+
+    @classmethod
+    def index_of(cls, held: Any, data: Dataset) -> Any:
+        return held.index_of(data)
 
     @classmethod
     def read_like(cls, schema: Schema, path: str, options: Mapping[str, Any]) -> Dataset:

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 
 from helpers import experiment, normal, reference
-from pcalab import PCA, UserError
+from pcalab import PCA, UserError, analyze
 from pcalab.api import Dataset, as_text
 
 X = normal(400, 3) * [3, 2, 1]
@@ -72,3 +72,26 @@ def test_a_lazy_frame_is_told_to_collect(model):
 def test_gaps_in_text_are_empty():
     values = ["a", None, np.nan, pd.NA, pd.NaT, np.ma.masked, np.float32(2), 2.5]
     assert list(as_text(values)) == ["a", "", "", "", "", "", "2", "2.5"]
+
+
+INDEXES = [
+    pd.RangeIndex(400),
+    pd.Index(np.arange(400)[::-1] + 7),
+    pd.Index([f"s{i}" for i in range(400)], name="sample"),
+    pd.date_range("2020-01-01", periods=400),
+]
+
+
+@pytest.mark.parametrize("key", ["drop_rows", "supplementary_rows"])
+@pytest.mark.parametrize("index", INDEXES)
+def test_rows_go_by_the_index_or_by_a_column_of_names(index, key):
+    frame = pd.DataFrame(COLUMNS, index)
+    named = frame.assign(name=[f"n{i}" for i in range(400)])
+    for data, row in [(frame, index[31]), (named, index[31]), (named, "n31")]:
+        model = analyze(data, k=1, preprocess="none", evaluate=[], **{key: [row]}).model
+        assert_allclose(model.mean, np.delete(X, 31, axis=0).mean(axis=0))
+
+
+def test_the_rows_of_an_array_count_from_0():
+    scores = analyze(X, k=1, evaluate=[], drop_rows=[0, 31]).scores
+    assert list(scores.index) == [i for i in range(400) if i not in (0, 31)]

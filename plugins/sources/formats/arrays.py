@@ -2,7 +2,6 @@
 
 import gzip
 import math
-import re
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -30,7 +29,6 @@ from ..helpers.options import FileOptions
 from .stamp import Stamp
 
 PART_BYTES = 2**27
-IDX_NAME = re.compile(r"idx\d?([-.]ubyte)?(\.gz)?$", re.I)
 _IDX_TYPES = {8: "u1", 9: "i1", 11: ">i2", 12: ">i4", 13: ">f4", 14: ">f8"}
 
 

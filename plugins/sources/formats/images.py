@@ -13,22 +13,10 @@ from PIL import Image, ImageOps
 
 from pcalab.api import Array, Dataset, Rows, UserError, listing, plural, progress, require, warn
 
-SUFFIXES = {
-    ".png",
-    ".jpg",
-    ".jpeg",
-    ".pgm",
-    ".ppm",
-    ".pbm",
-    ".bmp",
-    ".gif",
-    ".tif",
-    ".tiff",
-    ".webp",
-}
+from ..helpers.options import FileOptions
 
 
-def read(paths: Sequence[Path], root: Path, name: str, on_white: bool) -> Dataset:
+def read(paths: Sequence[Path], root: Path, name: str, options: FileOptions) -> Dataset:
     with _open(paths[0]) as first:
         require(2 * len(paths) * 3 * math.prod(first.size), f"Loading {len(paths):,} images")
     ids, images, held = [], [], 0
@@ -42,7 +30,7 @@ def read(paths: Sequence[Path], root: Path, name: str, on_white: bool) -> Datase
             for frame in range(count):
                 image.seek(frame)
                 ids.append(f"{file}:{frame + 1}" if count > 1 else file)
-                images.append(_pixels(image, on_white))
+                images.append(_pixels(image, on_white=options.transparent == "white"))
                 require(2 * (held := held + images[-1].nbytes), "Loading these images")
     for loss, files in losses.items():
         warn(f"{listing(files, 3)}: {loss}. To use all of it, save the pixels as an npy array.")

@@ -1,93 +1,78 @@
-"""Which format a file has, and which reader takes it."""
+"""Which format reads a file or a folder, and what it gives as a table or a data set."""
 
 from collections.abc import Sequence
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from pcalab.api import Dataset, UserError, unknown
+from pcalab.api import Dataset, Format, UserError, listing, natural, offered, unknown
 
 from ..helpers.options import FileOptions
-from . import arrays, geo, images, market, text
+from .builtin import BuiltIn, MatrixMarket, Text, name_of
+from .frames import as_table_or_dataset
 from .table import Table
 
-SUFFIXES = {
-    "text": (".csv", ".tsv", ".txt"),  # and any that is not listed
-    "excel": (".xlsx", ".xlsm", ".xls"),
-    "parquet": (".parquet", ".pq"),
-    "spss": (".sav", ".zsav"),
-    "stata": (".dta",),
-    "arff": (".arff",),
-    "rds": (".rds",),
-    "npy": (".npy",),
-    "npz": (".npz",),
-    "matlab": (".mat",),
-    "h5ad": (".h5ad",),
-    "mtx": (".mtx",),
-    "idx": (),
-    "image": tuple(sorted(images.SUFFIXES)),
-}
-_REFUSED = (
-    ".pkl",
-    ".pickle",
-    ".joblib",
-    ".json",
-    ".jsonl",
-    ".zip",
-    ".h5",
-    ".pdf",
-    ".rdata",
-    ".rda",
-)
-_BY_SUFFIX = {suffix: name for name, suffixes in SUFFIXES.items() for suffix in suffixes}
+_REFUSED = ".pkl .pickle .joblib .json .jsonl .zip .h5 .pdf .rdata .rda".split()
 
 
-def by_name(path: Path) -> str | None:
-    """The format that a file's name shows, if it shows one."""
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-    return _BY_SUFFIX.get(suffix) or ("idx" if arrays.IDX_NAME.search(path.name) else None)
+def _formats() -> dict[str, Format]:
+    """By name. Those of other plugins come first, so that their suffixes win."""
+    formats = [cls() for cls in offered("format").values()]
+    formats.sort(key=lambda form: isinstance(form, BuiltIn))
+    return {form.name: form for form in formats}
 
 
-def format_of(path: Path, asked: str | None = None) -> str:
+def format_of(path: Path, asked: str | None = None) -> Format:
+    formats = _formats()
     if asked is not None:
-        name = _BY_SUFFIX.get(f".{asked.lower().lstrip('.')}", asked.lower())
-        if name not in SUFFIXES:
-            raise unknown("data.format", asked, SUFFIXES)
-        return name
+        suffix = f".{asked.lower().lstrip('.')}"
+        named = [form for name, form in formats.items() if name.lower() == asked.lower()]
+        named += [form for form in formats.values() if suffix in form.suffixes]
+        if not named:
+            raise unknown("data.format", asked, formats)
+        return named[0]
+    for form in formats.values():
+        if form.claims(path):
+            return form
     if (suffix := path.suffix.lower()) in _REFUSED:
         raise UserError(f"{suffix} files are not read. Save the data as CSV, xlsx, Parquet or npy.")
-    return by_name(path) or "text"
+    return formats[Text.name]
 
 
-def read(
-    form: str, files: Sequence[Path], root: Path, name: str, options: FileOptions
-) -> Table | Dataset:
+def files_of(path: Path, asked: str | None) -> tuple[Format, list[Path]]:
+    """The format, and the files that make up the data, in natural order."""
+    path = path.absolute()  # workers start in another folder
+    if not path.is_dir():
+        if not path.stat().st_size:
+            raise UserError("It is empty.")
+        return format_of(path, asked), [path]
+    names = _visible_files(path)
+    files = [path / name for name in names]
+    candidates = [format_of(path, asked)] if asked else _formats().values()
+    found = [(form, parts) for form in candidates if (parts := form.parts(path, files))]
+    if not found:
+        raise UserError(
+            "A folder must hold images, a Matrix Market file, or Parquet or npy parts. For a "
+            f"table, give the file itself. It has: {listing(names, 5) or 'nothing'}."
+        )
+    # A 10x folder has one matrix, and may have several pictures beside it.
+    matrices = [(form, parts) for form, parts in found if form.name == MatrixMarket.name]
+    return max(matrices or found, key=lambda one: len(one[1]))
+
+
+def _visible_files(folder: Path) -> list[Path]:
+    names = [file.relative_to(folder) for file in folder.rglob("*") if file.is_file()]
+    hidden = (".", "__MACOSX")
+    visible = [name for name in names if not any(x.startswith(hidden) for x in name.parts)]
+    return sorted(visible, key=lambda name: natural(name.as_posix()))
+
+
+def read(form: Format, path: Path, files: Sequence[Path], options: FileOptions) -> Table | Dataset:
     """A table, whose columns are yet to get their roles; or a matrix, as a data set."""
-    first = files[0]
-    match form:
-        case "text":
-            return (geo if geo.is_series(first, options) else text).read(first, options)
-        case "excel":
-            return _module("workbook").read(first, options)
-        case "parquet":
-            return _module("parquet").read(files, options)
-        case "spss" | "stata" | "arff" | "rds":
-            return getattr(_module("statistical"), f"read_{form}")(first, options)
-        case "npy":
-            return arrays.read_npy(files, name, options)
-        case "npz":
-            return arrays.read_npz(first, name, options)
-        case "idx":
-            return arrays.read_idx(first, name, options)
-        case "matlab":
-            return _module("matlab").read(first, name, options)
-        case "h5ad":
-            return _module("anndata").read(first, name, options)
-        case "mtx":
-            return market.read(first, name, options)
-    return images.read(files, root, name, on_white=options.transparent == "white")
-
-
-def _module(name: str) -> Any:
-    """A reader whose library is slow to import."""
-    return import_module(f"{__package__}.{name}")
+    found: Any
+    if path.is_dir():
+        found = form.read_parts(path.absolute(), files, options)
+    else:
+        found = form.read(files[0], options)
+    if isinstance(found, Table | Dataset):
+        return found
+    return as_table_or_dataset(found, name_of(path), form.name, options)

@@ -19,9 +19,7 @@ from .table import Table
 PART_BYTES = 2**26
 
 
-def read(paths: Sequence[Path], options: FileOptions) -> Table:
-    given = Path(options.path or "").expanduser().absolute()
-    root = given if given.is_dir() and given in paths[0].parents else paths[0].parent
+def read(paths: Sequence[Path], root: Path, options: FileOptions) -> Table:
     groups: list[_Groups] = []
     schemas: list[Any] = []
     for path in paths:

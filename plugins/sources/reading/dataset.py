@@ -2,14 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
 
 from pcalab.api import Array, Conventions, Dataset, UserError, match_names
 
 from ..formats import arrays, arrow, known, market
+from ..formats.builtin import name_of
 from ..formats.marked import with_marked_numbers
 from ..formats.stamp import Stamp
 from ..formats.table import Table, distinct
@@ -17,16 +16,16 @@ from ..helpers.options import FileOptions
 from ..helpers.roles import Roles
 from . import labels, values
 from .columns import read_table
+from .held import Held
 from .matrices import from_matrix
-from .paths import existing, files_of, naming_in_errors
+from .paths import existing, naming_in_errors
 from .transposing import transposed
 
 
-def read_dataset(
-    options: FileOptions, content: Any = None, beside: Mapping[str, Array] | None = None
-) -> Dataset:
-    beside = beside or {}
-    aliases = None
+def read_dataset(options: FileOptions, held: Held | None = None) -> Dataset:
+    held = held or Held()
+    content = held.content
+    beside = held.beside
     side = None
     if options.labels:
         with naming_in_errors(existing(options.labels)) as file:
@@ -53,7 +52,11 @@ def read_dataset(
         data = Roles(id=left.id).assign(data)
     if side:
         data = side.join(data, fixed_id=bool(left.id))
-    data = values.with_plain_numbers(data, left, unread=elsewhere)
+    aliases = None
+    if not left.id:
+        data, aliases = held.with_row_names(data)
+    floats = [name for name, column in beside.items() if not column.dtype.hasobject]
+    data = values.with_plain_numbers(data, left, unread=set(elsewhere).difference(floats))
     data = left.assign(data, aliases)
     data = values.without_rows(data, left, aliases)
     data = values.with_gaps(data, data.conventions)
@@ -68,15 +71,13 @@ def _from_path(
     if options.matrix and options.header is None and options.skip is None:
         options = replace(options, skip=0)  # a triangle's first rows are short, as titles are
     with naming_in_errors(existing(str(options.path))) as path:
-        form, files = files_of(path, options.format)
+        form, files = known.files_of(path, options.format)
         stamps = [Stamp.of(file) for file in files]
-        root = path.absolute() if path.is_dir() else files[0].parent
-        name = path.resolve().name if path.is_dir() else Path(path.name.removesuffix(".gz")).stem
         try:
-            found = known.read(form, files, root, name, options)
+            found = known.read(form, path, files, options)
             if isinstance(found, Dataset):
                 return values.with_plain_numbers(found, options, unread=found.annotations), options
-            return _from_table(found, name, options, side, elsewhere)
+            return _from_table(found, name_of(path), options, side, elsewhere)
         finally:
             for stamp in stamps:
                 stamp.check()

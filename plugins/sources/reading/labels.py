@@ -21,6 +21,7 @@ from pcalab.api import (
 )
 
 from ..formats import arrays, known
+from ..formats.builtin import Idx, Npy, Text
 from ..formats.market import read_lines
 from ..formats.table import Table, text_columns
 from ..helpers.options import FileOptions
@@ -33,7 +34,7 @@ def read(path: Path, options: FileOptions) -> "Side":
     columns = _columns(path, options.encoding)
     others = [name for name in (options.target, options.split) if name]
     # A bare column, such as y.npy holds, goes by the file's name; or by any, beside an array.
-    any_name = options.path is not None and known.by_name(Path(options.path)) == "npy"
+    any_name = options.path is not None and Npy().claims(Path(options.path))
     fitting = [name for name in others if name == path.stem or any_name and name == options.target]
     bare = fitting[0] if fitting and len(columns) == 1 else "label"
     return Side(path.name, columns, options.label, others, bare)
@@ -41,18 +42,18 @@ def read(path: Path, options: FileOptions) -> "Side":
 
 def _columns(path: Path, encoding: str | None) -> list[Array]:
     form = known.format_of(path)
-    if form == "idx":
+    if isinstance(form, Idx):
         return [as_text(arrays.idx_array(path).ravel())]
-    if form == "npy":
+    if isinstance(form, Npy):
         with path.open("rb") as file:
             arrays.checked_header(file, path.stat().st_size, path.name, "fiubUS")
         values = np.load(path).ravel()
         return [as_text(values.astype(str) if values.dtype.kind == "S" else values)]
     options = FileOptions(encoding=encoding, header=False, decimal=".")
-    table = known.read(form, [path], path.parent, path.stem, options)
+    table = known.read(form, path, [path], options)
     if not isinstance(table, Table):
         raise UserError("A file of labels must be a table, an npy or an idx file.")
-    if len(table.header) == 1 and form == "text":
+    if len(table.header) == 1 and isinstance(form, Text):
         # Here every line counts: an empty one is a row with no label, and none is a footnote.
         return [as_text([line.strip('"') for line in read_lines(path, encoding)])]
     columns = []

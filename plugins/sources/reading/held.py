@@ -1,0 +1,156 @@
+"""Data that a caller hands over in Python, and roles that come as arrays in place of names."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from pcalab.api import Array, Dataset, UserError, as_text, listing, match_names
+
+from ..formats.frames import from_pandas, index_name, is_count
+
+_ROLES = ("label", "id", "groups", "target", "split")
+_SPLIT_FILES = ("validation", "test")
+
+
+@dataclass(frozen=True, eq=False)
+class Held:
+    """What is read in place of a file, or beside it."""
+
+    content: Any = None  # an Arrow table or a matrix; None if there is a path
+    beside: Mapping[str, Array] = field(default_factory=dict)  # more columns, by name
+    index: Any = None  # the caller's names for the samples, as a pandas index
+    more_rows: bool = False  # files add rows that the index does not name
+
+    def index_of(self, data: Dataset) -> Any:
+        """The caller's index for the rows that were used."""
+        if self.index is None or self.more_rows:
+            return None
+        return self.index if data.origin is None else self.index[data.origin]
+
+    def with_row_names(self, data: Dataset) -> tuple[Dataset, Array | None]:
+        """The data under the names that its findings use, and the rows' other names.
+
+        The index names the rows, unless it only numbers them and a column has real names.
+        """
+        if self.index is None:
+            return data, None
+        if is_count(self.index) and data.ids is not None:
+            return data, as_text(self.index)
+        return replace(data, ids=self.index, id_name=index_name(self.index)), data.ids
+
+
+def hold(data: Any, given: Mapping[str, Any]) -> tuple[Held | None, dict[str, Any]]:
+    """`data` is a pandas frame, an Arrow table, a matrix or None."""
+    options = dict(given)
+    for key in ("drop_rows", "supplementary_rows"):
+        if isinstance(options.get(key), list | tuple) or np.ndim(options.get(key)) == 1:
+            options[key] = as_text(options[key])  # spelled as the index is, also for dates
+    if data is None and all(_is_name(options.get(role)) for role in _ROLES):
+        return None, options
+
+    import pandas as pd
+
+    split_files = {key: options[key] for key in _SPLIT_FILES if options.get(key) is not None}
+    for key, path in split_files.items():
+        if data is not None and not isinstance(path, str | PathLike):
+            raise UserError(
+                f"{key} takes a file's path. For rows in memory, give them all as the data, and "
+                'mark them with split=["train", …, "test"].'
+            )
+    content = data
+    frame = data if isinstance(data, pd.DataFrame) else None
+    index = None
+    if options.get("transpose") or options.get("matrix"):
+        if frame is not None:  # as in its file, the index names the features
+            content = from_pandas(frame if is_count(frame.index) else frame.reset_index())
+        frame = None
+    elif frame is not None:
+        content = from_pandas(frame)
+        index = frame.index
+    elif data is not None:
+        index = pd.RangeIndex(data.shape[0])
+
+    table = content if isinstance(content, pa.Table) and index is not None else None
+    names = [] if table is None else table.column_names
+    arrays = _role_arrays(options, frame, names)
+    beside: dict[str, Array] = {}
+    for role, values in arrays.items():
+        name = _same_column(table, as_text(values))
+        if name is None:
+            name = str(getattr(values, "name", None) or role)
+            while name in names or name in beside:
+                name += "_"
+            beside[name] = _as_column(values)
+        options[role] = name
+
+    if index is not None and "id" in arrays:
+        index = pd.Index(np.asarray(arrays["id"]), name=options["id"])
+    elif index is not None and options.get("id") is not None:
+        index = _id_column(frame, table, str(options["id"]))
+    return Held(content, beside, index, more_rows=bool(split_files)), options
+
+
+def _is_name(value: Any) -> bool:
+    return value is None or np.isscalar(value)
+
+
+def _role_arrays(options: Mapping[str, Any], frame: Any, names: Sequence[str]) -> dict[str, Any]:
+    """The roles that come as a value for each row, or that name a level of the frame's index."""
+    levels = [] if frame is None else [name for name in frame.index.names if name is not None]
+    arrays = {}
+    for role in _ROLES:
+        value = options.get(role)
+        if not _is_name(value):
+            arrays[role] = _aligned(value, frame, role)
+        elif value in levels and str(value) not in names:
+            arrays[role] = frame.index.get_level_values(value)
+    return arrays
+
+
+def _as_column(values: Any) -> Array:
+    """Floats stay floats, so that no decimal mark is looked for in them."""
+    array = np.asarray(values)
+    return array if array.dtype == np.float64 and not np.ma.is_masked(values) else as_text(values)
+
+
+def _id_column(frame: Any, table: Any, name: str) -> Any:
+    """That column as an index, in the caller's own type."""
+    import pandas as pd
+
+    (at,) = match_names([name], [] if table is None else table.column_names)
+    if at is None:
+        return None
+    return pd.Index(
+        table.select([at]).to_pandas().iloc[:, 0] if frame is None else frame.iloc[:, at]
+    )
+
+
+def _same_column(table: Any, values: Array) -> str | None:
+    """The column that holds these very values. Left as a feature, it would give them away."""
+    if table is None:
+        return None
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        starts_alike = np.array_equal(as_text(column[:20]), values[:20])
+        if starts_alike and np.array_equal(as_text(column), values):
+            return name
+    return None
+
+
+def _aligned(values: Any, frame: Any, role: str) -> Any:
+    """A pandas Series goes by its index, as it does in pandas."""
+    import pandas as pd
+
+    if np.ndim(values) != 1:
+        raise UserError(f"{role} must be a column's name, or one value for each row.")
+    if frame is None or not isinstance(values, pd.Series) or values.index.equals(frame.index):
+        return values
+    if not values.index.is_unique or not frame.index.isin(values.index).all():
+        raise UserError(
+            f"The index of {role} ({listing(values.index, 3)}) does not match the frame's "
+            f"({listing(frame.index, 3)}). To join them by position, give {role}.to_numpy()."
+        )
+    return values.loc[frame.index]
