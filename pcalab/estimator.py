@@ -194,7 +194,7 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             raise UserError("This PCA was pickled by a newer pcalab. Upgrade pcalab to load it.")
         state = migrated_pickle(state)
         records = {name: cls(**state[name]) for name, cls in _RECORDS.items() if state.get(name)}
-        vars(self).update(state | records)
+        self.__dict__.update(state | records)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_axes")

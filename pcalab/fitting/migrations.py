@@ -59,7 +59,7 @@ def _schema(meta: Entries) -> Entries:
     numbers = len(meta["features"]) - sum(map(len, levels.values()))
     options = dict(reading.get("options", {}))
     notation = {"decimal": options.get("decimal") or ".", "gaps": options.get("gaps", [])}
-    conventions = {"notation": notation, "units": None, "options": options}
+    conventions: Entries = {"notation": notation, "units": None, "options": options}
     if options.pop("legacy", False):
         conventions["durations"] = "stored"
         options["transparent"] = "ignore"
