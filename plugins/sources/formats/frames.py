@@ -75,7 +75,7 @@ def _arrow_column(column: Any) -> Any:
 def _stacked_matrices(parts: Sequence[Any]) -> Any:
     if len(shapes := {part.shape[1:] for part in parts}) > 1:
         raise UserError(f"The rows of its parts differ in shape: {listing(sorted(shapes))}.")
-    parts = [x.astype(float).filled(np.nan) if np.ma.isMaskedArray(x) else x for x in parts]
+    parts = [np.ma.filled(x.astype(float), np.nan) if np.ma.isMaskedArray(x) else x for x in parts]
     if len(parts) == 1:
         return parts[0]
     if any(map(is_sparse, parts)):

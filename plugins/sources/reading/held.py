@@ -47,7 +47,7 @@ def hold(data: Any, given: Mapping[str, Any]) -> tuple[Held | None, dict[str, An
     """`data` is a pandas frame, an Arrow table, a matrix or None."""
     options = dict(given)
     for key in ("drop_rows", "supplementary_rows"):
-        if isinstance(options.get(key), list | tuple) or np.ndim(options.get(key)) == 1:
+        if not _is_name(options.get(key)):
             options[key] = as_text(options[key])  # spelled as the index is, also for dates
     if data is None and all(_is_name(options.get(role)) for role in _ROLES):
         return None, options
