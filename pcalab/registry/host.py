@@ -22,7 +22,7 @@ from .code import code_of_files, editable_files
 from .plugin import BASES, with_base
 
 # A plugin's name is also a section and a value of the config, which has these words of its own.
-GRAMMAR = ("data", "cv", "tracking", "sweep", "hydra", "defaults", "all", "none", "drop", "error")
+GRAMMAR = "data cv tracking sweep hydra defaults seed all none drop error".split()
 OURS = "pcalab"  # the origin of a built-in plugin
 PLUGIN_FILE_MODULE = "pcalab_plugin_"  # how the module name of a --plugin file starts
 

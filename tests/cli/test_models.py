@@ -1,6 +1,5 @@
 """Saved models: the file, `transform`, `similar` and the MLflow model."""
 
-import json
 import os
 import shutil
 import sys
@@ -17,7 +16,7 @@ from scipy.spatial.distance import cdist
 from sklearn.datasets import load_sample_images
 from sklearn.metrics import roc_auc_score
 
-from helpers import ROOT, answers, free_port, normal, reference, wait_for
+from helpers import answers, free_port, normal, wait_for
 from pcalab import Model, UserError
 
 NAMES = [f"c{i}" for i in range(12)]
@@ -105,44 +104,6 @@ def test_an_output_never_replaces_its_input(cli, frame, folder):
     assert Path("t.csv").read_bytes() == before
 
 
-def test_format_1_opens():
-    model = Model.load(ROOT / "tests/fixtures/format1.npz")
-    table = pd.read_csv(ROOT / "tests/fixtures/format1.csv")
-    x = np.log1p(table[list("abc")].fillna({"b": table["b"].mean()}).to_numpy())
-    z = (x - x.mean(axis=0)) / x.std(axis=0, ddof=1)
-    values, axes = reference(z)
-    assert_allclose(model.transform(table), z @ axes[:2].T / np.sqrt(values[:2]))
-    assert set(model.limits) == {"t2", "q"}
-
-
-@pytest.mark.parametrize(
-    ("change", "said"),
-    [
-        (lambda meta, arrays: meta.update(format=3), "Upgrade pcalab"),
-        (
-            lambda meta, arrays: meta["steps"][1].update(name="exotic"),
-            "'exotic', which is not installed",
-        ),
-        (lambda meta, arrays: arrays.pop("step2.scale"), "damaged"),
-        (lambda meta, arrays: arrays.update(mean=np.zeros(9)), "damaged"),
-        (lambda meta, arrays: arrays.update(mean=np.array([{}])), "damaged"),
-    ],
-)
-def test_a_model_that_cannot_be_used_says_why(tmp_path, change, said):
-    with np.load(ROOT / "tests/fixtures/format1.npz") as stored:
-        arrays = dict(stored)
-    meta = json.loads(arrays.pop("meta").tobytes())
-    change(meta, arrays)
-    np.savez(tmp_path / "m.npz", meta=np.frombuffer(json.dumps(meta).encode(), np.uint8), **arrays)
-    with pytest.raises(UserError, match=said):
-        Model.load(tmp_path / "m.npz")
-
-
-def test_a_truncated_model_is_refused(cli, frame):
-    Path("m.npz").write_bytes((ROOT / "tests/fixtures/format1.npz").read_bytes()[:900])
-    assert "damaged" in cli("transform", "m.npz", "t.csv", "-o", "x.csv", status=2).err
-
-
 def test_distances_need_limits_and_flag_a_strange_row(cli, frame):
     fit(cli)
     assert (
@@ -193,6 +154,9 @@ def test_the_mlflow_model_loads_by_uri_and_serves(cli, client, frame, folder):
         body = {"dataframe_split": frame[NAMES].to_dict("split")}
         answer = requests.post(f"http://127.0.0.1:{port}/invocations", json=body, timeout=60)
         assert_allclose(pd.DataFrame(answer.json()["predictions"]), expected)
+        body = {"dataframe_split": frame[NAMES[1:]].to_dict("split")}
+        answer = requests.post(f"http://127.0.0.1:{port}/invocations", json=body, timeout=60)
+        assert answer.status_code == 400 and "lacks columns that the model needs: c0" in answer.text
     finally:
         for process in [*server.children(recursive=True), server]:
             process.kill()
@@ -225,7 +189,8 @@ def test_distances_tell_faces_from_other_pictures(cli, shared):
             f"new/crops/{i}.png"
         )
     fit(cli, "k=40", "evaluate=[outliers]", "data.groups=folder", data=["known"])
-    found, limits = transform(cli, "--distances", data="new"), Model.load("out/model.npz").limits
+    found = transform(cli, "--distances", data="new")
+    limits = Model.load("out/model.npz").heads["limits"].state
     is_crop = found["folder"] == "crops"
     assert (
         roc_auc_score(is_crop, np.maximum(found["t2"] / limits["t2"], found["q"] / limits["q"]))

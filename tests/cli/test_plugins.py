@@ -46,7 +46,7 @@ def test_a_plugin_file_s_options_can_be_swept(cli, folder):
         ("import no_such_module", "no_such_module"),
         ("def (", "SyntaxError"),
         ("", "offers no plugin"),
-        (plugin("svd"), "duplicate"),
+        (plugin().replace("[Mine]", "[Mine, Mine]"), "duplicate"),
         (plugin("seed"), "word of the config"),
         (plugin(hook="pcalab_evaluator"), "unknown hook"),
         (plugin(hook="pcalab_solvers"), "needs the method solve"),
@@ -60,7 +60,7 @@ def test_a_broken_plugin_file_is_named(cli, folder, source, cause):
 
 
 def test_broken_packages_do_not_take_the_others_down(folder):
-    packages = {"aaa_broken": "1 / 0", "aaa_twin": plugin("svd"), "good": plugin()}
+    packages = {"aaa_broken": "1 / 0", "good": plugin(), "zzz_twin": plugin()}
     for name, source in packages.items():
         (folder / f"{name}.py").write_text(source, "utf-8")
         (info := folder / f"{name}-1.dist-info").mkdir()
@@ -69,7 +69,7 @@ def test_broken_packages_do_not_take_the_others_down(folder):
     process = start("run", "data=iris", "solver=svd", "evaluate=[mine]")
     _, err = process.communicate()
     assert process.returncode == 0, err
-    assert re.search("aaa_broken.*ZeroDivisionError", err) and re.search("aaa_twin.*duplicate", err)
+    assert re.search("aaa_broken.*ZeroDivisionError", err) and re.search("zzz_twin.*duplicate", err)
 
 
 def test_the_tutorial_s_package_installs_and_runs_in_a_sweep(folder):

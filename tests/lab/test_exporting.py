@@ -23,7 +23,7 @@ import importlib.util, sys, mlflow, pandas as pd
 assert not importlib.util.find_spec("pcalab")
 model, frame = mlflow.pyfunc.load_model(sys.argv[1]), pd.read_csv("t.csv")
 scores = model.predict(frame.iloc[:, ::-1], {"predict": "pls"})
-assert scores.iloc[:, :-1].equals(model.predict(frame.iloc[:, :-1].to_numpy()))
+assert scores.equals(model.predict(frame.iloc[:, :-1].to_numpy(), {"predict": "pls"}))
 scores.to_csv("served.csv", index=False)
 """
 

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, Protocol
 
 from ...base.errors import Failure, UserError
+from ...fitting.migrations import listed_features
 from ...fitting.model import Model
 from ...report import brief
 from ...results import comparison, summary
@@ -50,7 +51,8 @@ class Result(dict[str, Any]):
 
         names = [self._columns.get(name, name) for name in self.model.prepared_features]
         index = pd.Index(names, name="feature", tupleize_cols=False)
-        return pd.DataFrame(self.model.components.T, index, self.model.axis_names, copy=True)
+        listed = listed_features([step.state for step in self.model.steps], len(names))
+        return pd.DataFrame(self.model.components.T, index, self.model.axis_names)[listed].copy()
 
     @cached_property
     def tables(self) -> dict[str, Any]:
