@@ -1,6 +1,6 @@
 """All that a plugin needs, and all that the built-in ones use. See docs/plugins.md."""
 
-from .base.errors import Failure, MissingColumns, Skip, UserError, listing, plural, unknown, warn
+from .base.errors import Failure, Skip, UserError, listing, plural, unknown, warn
 from .base.names import match_names, natural, numbered
 from .base.resources import budget, fits, progress, require, should_stream
 from .base.seeds import random_stream, seeded_choice
@@ -77,7 +77,6 @@ __all__ = [
     "Matrix",
     "Method",
     "Metric",
-    "MissingColumns",
     "Model",
     "NonNegative",
     "Notation",

@@ -2,7 +2,7 @@
 
 import difflib
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from .passwords import redact as redact
@@ -10,12 +10,6 @@ from .passwords import redact as redact
 
 class UserError(ValueError):
     """A mistake in the config or the input. The message names the cause and the fix."""
-
-
-class MissingColumns(UserError):
-    """Feature columns that were asked for by name, and are not there."""
-
-    lacking: Sequence[str] = ()
 
 
 class Failure(RuntimeError):
