@@ -21,6 +21,7 @@ class Conventions:
     units: Mapping[str, str] | None = field(default_factory=dict)  # None if they are not known
     durations: Literal["seconds", "stored"] = "seconds"  # or in whatever unit the table has
     options: Mapping[str, Any] = field(default_factory=dict)  # the source's, for `read_like`
+    decisions: Sequence[str] = ()  # what it did unasked: a line each, with the key that undoes it
 
     def missing_codes(self, names: Sequence[str], levels: Any = ()) -> list[tuple[float, Array]]:
         """Each number that means a missing value, with a mask of the columns in which it does."""

@@ -47,6 +47,7 @@ class Dataset:
     supplementary: Mapping[str, Array] = field(default_factory=dict)  # columns of floats, or text
     rowless: bool = False  # the rows are made up, to have a covariance that the user gave
     conventions: Conventions = field(default_factory=Conventions)  # how its cells were read
+    quantity: str = ""  # what the values evidently are, such as "counts"; steps may go by it
 
     def __post_init__(self) -> None:
         if not isinstance(self.rows, Rows):
