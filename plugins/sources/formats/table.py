@@ -41,6 +41,7 @@ class Table:
     units: Mapping[int, str] = field(default_factory=dict)  # as `Conventions.units` names them
     typed: Collection[int] = ()  # columns stored as numbers. As text, they have a decimal point.
     samples_in_columns: bool = False  # what the format says, where data.transpose is not set
+    decisions: Sequence[str] = ()  # what the format did unasked, as `Conventions.decisions`
 
     @cached_property
     def names(self) -> list[str]:

@@ -48,6 +48,7 @@ class FileOptions(Roles):
     n: Count | None = None  # the rows behind that matrix
     transparent: Literal["white", "ignore"] = "white"  # what becomes of an image's alpha channel
     durations: Literal["seconds", "stored"] = "seconds"  # or in the unit that the table has
+    guess: bool = True  # false takes the file as it stands: nothing is left out or asked
 
     @property
     def precedent(self) -> Precedent:
