@@ -172,9 +172,9 @@ class Spss(BuiltIn):
     suffixes = (".sav", ".zsav")
 
     def read(self, path: Path, options: FileOptions) -> Any:
-        from . import statistical
+        from . import spss_stata
 
-        return statistical.read_spss(path, options)
+        return spss_stata.read_spss(path, options)
 
 
 @dataclass(frozen=True)
@@ -185,9 +185,9 @@ class Stata(BuiltIn):
     suffixes = (".dta",)
 
     def read(self, path: Path, options: FileOptions) -> Any:
-        from . import statistical
+        from . import spss_stata
 
-        return statistical.read_stata(path, options)
+        return spss_stata.read_stata(path, options)
 
 
 @dataclass(frozen=True)
@@ -198,9 +198,9 @@ class Arff(BuiltIn):
     suffixes = (".arff",)
 
     def read(self, path: Path, options: FileOptions) -> Any:
-        from . import statistical
+        from . import weka
 
-        return statistical.read_arff(path, options)
+        return weka.read(path, options)
 
 
 @dataclass(frozen=True)
@@ -211,9 +211,9 @@ class Rds(BuiltIn):
     suffixes = (".rds",)
 
     def read(self, path: Path, options: FileOptions) -> Any:
-        from . import statistical
+        from . import rds
 
-        return statistical.read_rds(path, options)
+        return rds.read(path, name_of(path), options)
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,10 @@
 """Images of one size: a folder, in which each subfolder is a class; one image; a TIFF stack."""
 
-import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,24 +14,28 @@ from PIL import Image, ImageOps
 from pcalab.api import Array, Dataset, Rows, UserError, listing, plural, progress, require, warn
 
 from ..helpers.options import FileOptions
+from .extra import parsing
+
+_TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 
 
 def read(paths: Sequence[Path], root: Path, name: str, options: FileOptions) -> Dataset:
-    with _open(paths[0]) as first:
-        require(2 * len(paths) * 3 * math.prod(first.size), f"Loading {len(paths):,} images")
-    ids, images, held = [], [], 0
+    ids: list[str] = []
+    images: list[Array] = []
+    held = 0
     losses: dict[str, list[str]] = {}
     for path in progress(paths, "Reading images"):
         file = path.relative_to(root).as_posix()
-        with _open(path) as image, _decoding(path):
-            if loss := _loss(image):
-                losses.setdefault(loss, []).append(file)
-            count = getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
-            for frame in range(count):
-                image.seek(frame)
-                ids.append(f"{file}:{frame + 1}" if count > 1 else file)
-                images.append(_pixels(image, on_white=options.transparent == "white"))
-                require(2 * (held := held + images[-1].nbytes), "Loading these images")
+        with _decoding(path):
+            frames, loss = _frames(path, on_white=options.transparent == "white")
+        if loss:
+            losses.setdefault(loss, []).append(file)
+        if not images:
+            require(2 * len(paths) * frames[0].nbytes, f"Loading {len(paths):,} images")
+        ids += [f"{file}:{i + 1}" for i in range(len(frames))] if len(frames) > 1 else [file]
+        images += frames
+        held += sum(frame.nbytes for frame in frames)
+        require(2 * held, "Loading these images")
     for loss, files in losses.items():
         warn(f"{listing(files, 3)}: {loss}. To use all of it, save the pixels as an npy array.")
     size = Counter(image.shape[:2] for image in images).most_common(1)[0][0]
@@ -47,13 +51,12 @@ def read(paths: Sequence[Path], root: Path, name: str, options: FileOptions) -> 
     if len({image.dtype for image in images}) > 1:
         deep = next(file for file, x in zip(ids, images, strict=True) if x.dtype != images[0].dtype)
         raise UserError(f"{deep} has another bit depth than {ids[0]}. Save them all alike.")
-    # A grey picture is often saved with three equal channels.
-    colour = any(x.ndim == 3 and (x != x[..., :1]).any() for x in images)
-    shape = (*size, 3) if colour else size
-    images = [np.atleast_3d(x) if colour else np.atleast_3d(x)[..., 0] for x in images]
+    bands = _count_bands(images, ids)
+    shape = (*size, bands) if bands > 1 else size
+    images = [np.atleast_3d(x) if bands > 1 else np.atleast_3d(x)[..., 0] for x in images]
     pixels = np.stack([np.broadcast_to(image, shape) for image in images]).reshape(len(ids), -1)
     folders = [file.rpartition("/")[0] for file in ids]
-    kind = "colour" if colour else "grey"
+    kind = {1: "grey", 3: "colour"}.get(bands, f"{bands}-band")
     return Dataset(
         name,
         Rows.of(pixels),
@@ -61,10 +64,44 @@ def read(paths: Sequence[Path], root: Path, name: str, options: FileOptions) -> 
         labels=folders if len(set(folders)) > 1 else None,
         id_name="file",
         label_name="folder",
-        image_shape=shape,
+        image_shape=shape if bands in (1, 3) else None,
         shared_scale=True,
         notes=[f"{plural(len(ids), f'{kind} image')} of {size[1]} × {size[0]} pixels"],
     )
+
+
+def _frames(path: Path, on_white: bool) -> tuple[list[Array], str]:
+    """The images in a file, and what was lost of them."""
+    shown = partial(_pixels, on_white=on_white)
+    with path.open("rb") as file:
+        is_tiff = file.read(4) in _TIFF_STARTS
+    if is_tiff:
+        from . import tiff
+
+        frames = []
+        held = 0
+        for frame in tiff.frames(path, on_white, shown):
+            frames.append(frame)
+            held += frame.nbytes
+            require(2 * held, "Loading these images")
+        return frames, ""
+    with _open(path) as image:
+        require(6 * image.width * image.height, f"Loading {path.name}")
+        loss = _loss(image)
+        return [shown(image)], loss
+
+
+def _count_bands(images: Sequence[Array], ids: Sequence[str]) -> int:
+    counts = [np.atleast_3d(image).shape[2] for image in images]
+    if set(counts) <= {1, 3}:  # a grey picture is often saved with three equal channels
+        return 3 if any(x.ndim == 3 and (x != x[..., :1]).any() for x in images) else 1
+    for file, count in zip(ids, counts, strict=True):
+        if count != counts[0]:
+            raise UserError(
+                f"{file} has {plural(count, 'band')}, and {ids[0]} has {counts[0]}. "
+                "Save them all alike."
+            )
+    return counts[0]
 
 
 def _open(path: Path) -> Image.Image:
@@ -77,10 +114,11 @@ def _open(path: Path) -> Image.Image:
 @contextmanager
 def _decoding(path: Path) -> Iterator[None]:
     try:
-        yield
-    except UserError:
+        with parsing():
+            yield
+    except (UserError, PermissionError):
         raise
-    except (OSError, ValueError, SyntaxError, EOFError, TypeError) as error:
+    except (OSError, ValueError) as error:
         raise UserError(f"{path} is damaged or truncated: {error}") from None
 
 

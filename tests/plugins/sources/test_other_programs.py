@@ -96,7 +96,7 @@ def test_a_damaged_file_is_a_plain_error(suffix):
 
 
 def test_without_the_extra_the_error_says_how_to_install_it(monkeypatch):
-    pyreadstat.write_sav(FRAME, "t.sav")
-    monkeypatch.setitem(sys.modules, "pyreadstat", None)
+    rdata.write_rds("t.rds", FRAME)
+    monkeypatch.setitem(sys.modules, "rdata", None)
     with pytest.raises(UserError, match=r"pip install .*\[formats\]"):
-        load("t.sav")
+        load("t.rds")

@@ -1,0 +1,208 @@
+"""R's rds files. The library parses them in Python, and runs no R.
+
+Its conversion to pandas drops classes and repeated names, so the columns are taken from its tree.
+"""
+
+import codecs
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from pcalab.api import Dataset, UserError, listing, require
+
+from ..helpers.options import FileOptions
+from .arrays import matrix_dataset
+from .declared import (
+    CLASSES,
+    DATE,
+    DAY,
+    STREAM,
+    TEXT,
+    Column,
+    clock_or_duration,
+    dates,
+    table_of,
+)
+from .extra import library, parsing
+from .table import Table, distinct
+
+_VECTORS = ("LGL", "INT", "REAL", "STR")
+_OTHER_DATES = {"yearmon", "yearqtr", "yearmonth", "yearquarter", "chron", "dates", "nanotime"}
+_FIX = "Save one data frame or matrix with saveRDS, or use write.csv."
+
+
+@dataclass(frozen=True)
+class _Object:
+    """A node of the library's tree."""
+
+    node: Any
+    encoding: str
+
+    @property
+    def kind(self) -> str:
+        return self.node.info.type.name
+
+    @cached_property
+    def attributes(self) -> dict[str, "_Object"]:
+        found = {}
+        pair = self.node.attributes
+        while pair is not None and pair.info.type.name == "LIST":
+            symbol = pair.tag.referenced_object or pair.tag
+            found[symbol.value.value.decode("latin-1")] = _Object(pair.value[0], self.encoding)
+            pair = pair.value[1]
+        return found
+
+    def attribute(self, name: str) -> list[Any]:
+        return self.attributes[name].values().tolist() if name in self.attributes else []
+
+    def items(self) -> list["_Object"]:
+        return [_Object(node, self.encoding) for node in self.node.value]
+
+    def values(self) -> Any:
+        """A flat array. NA is None in text, NaN in doubles, and masked in the others."""
+        if self.kind == "STR":
+            return np.array([self._text(node) for node in self.node.value], object)
+        return self.node.value if self.kind in _VECTORS else np.array([])
+
+    def _text(self, node: Any) -> str | None:
+        flags = library("rdata").parser.CharFlags
+        if node.value is None:
+            return None
+        if node.info.gp & flags.LATIN1:
+            return node.value.decode("latin-1")
+        return node.value.decode("utf-8" if node.info.gp & flags.UTF8 else self.encoding)
+
+
+def read(path: Path, name: str, options: FileOptions) -> Table | Dataset:
+    require(40 * path.stat().st_size, "Loading it", STREAM)
+    with parsing():
+        found = _parsed(path, options)
+        classes = found.attribute("class")
+        if "dgCMatrix" in classes:
+            return _sparse(found, name, options)
+        if "data.frame" in classes:
+            columns = _frame(found)
+            rows = found.attribute("row.names")
+        elif found.kind in _VECTORS and len(found.attribute("dim")) == 2:
+            columns = _matrix(found)
+            rows = _names_along(found, 0)
+        else:
+            raise UserError(f"It holds {_described(found)}, not a data frame or matrix. {_FIX}")
+    return table_of(_with_row_names(columns, rows, options), options)
+
+
+def _parsed(path: Path, options: FileOptions) -> _Object:
+    parser = library("rdata").parser
+    try:
+        parsed = parser.parse_file(path, extension=".rds")
+    except (NotImplementedError, KeyError) as error:
+        if "Unknown file" in str(error):
+            raise
+        raise UserError(f"It uses a feature of R that is not read ({error}). {_FIX}") from None
+    native = parsed.extra.encoding or "ascii"
+    encoding = options.encoding or ("utf-8" if codecs.lookup(native).name == "ascii" else native)
+    return _Object(parsed.object, encoding)
+
+
+def _described(found: _Object) -> str:
+    if len(shape := found.attribute("dim")) > 2:
+        return f"an array of {len(shape)} dimensions"
+    if classes := found.attribute("class"):
+        return f"an object of class {classes[0]}"
+    if found.kind == "VEC":
+        return f"a list ({listing(found.attribute('names')) or 'without names'})"
+    return "a vector" if found.kind in _VECTORS else f"an object of type {found.kind}"
+
+
+def _with_row_names(columns: list[Column], rows: list[Any], options: FileOptions) -> list[Column]:
+    are_automatic = not rows or rows[0] is None or rows == list(range(1, len(rows) + 1))
+    if are_automatic:
+        return columns
+    names = Column("row.names", rows, names_rows=True)
+    # Numbers are often what subsetting left behind, so a column of ids comes before them.
+    comes_first = isinstance(rows[0], str) or options.transpose
+    return [names, *columns] if comes_first else [*columns, names]
+
+
+def _frame(frame: _Object) -> list[Column]:
+    """A column that is a matrix or a frame becomes many, named as R prints them."""
+    items = frame.items()
+    columns = []
+    for name, item in zip(frame.attribute("names") or [""] * len(items), items, strict=True):
+        name = name or ""
+        if "data.frame" in item.attribute("class"):
+            parts = _frame(item)
+        elif item.kind in _VECTORS and len(item.attribute("dim")) == 2:
+            parts = _matrix(item)
+        else:
+            parts = [_column(name, item)]
+        for i, part in enumerate(parts, 1):
+            full = f"{name}.{part.name or i}" if len(parts) > 1 else name
+            columns.append(replace(part, name=full))
+    return columns
+
+
+def _matrix(matrix: _Object) -> list[Column]:
+    height, width = matrix.attribute("dim")
+    whole = _column("", matrix)
+    return [
+        replace(whole, name=name or "", values=whole.values[i * height : (i + 1) * height])
+        for i, name in enumerate(_names_along(matrix, 1) or [""] * width)
+    ]
+
+
+def _names_along(matrix: _Object, axis: int) -> list[str]:
+    names = matrix.attributes.get("dimnames") or matrix.attributes.get("Dimnames")
+    return names.items()[axis].values().tolist() if names else []
+
+
+def _column(name: str, vector: _Object) -> Column:
+    if vector.kind not in _VECTORS or len(vector.attribute("dim")) > 2:
+        return Column(name, None)
+    classes = set(vector.attribute("class"))
+    values = vector.values()
+    if vector.kind == "STR":
+        return Column(name, values, TEXT)
+    if vector.kind == "LGL":
+        return Column(name, values)
+    if "factor" in classes:
+        levels = np.array([None, *vector.attribute("levels")], object)
+        return Column(name, levels[np.ma.filled(values, 0)], CLASSES)
+    if "integer64" in classes:  # its bits are stored as a double's
+        whole = np.asarray(values, float).view(np.int64)
+        return Column(name, np.ma.masked_equal(whole, np.iinfo(np.int64).min))
+
+    numbers = np.ma.filled(values.astype(float), np.nan)
+    numbers[np.isnan(numbers)] = np.nan  # R's NA is a NaN that signals in arithmetic
+    if classes & _OTHER_DATES:
+        return Column(name, numbers, DATE)
+    if classes & {"Date", "POSIXct"}:
+        return dates(name, numbers * DAY if "Date" in classes else numbers, since="1970-01-01")
+    if classes & {"hms", "ITime"}:
+        return clock_or_duration(name, numbers)
+    if "haven_labelled" in classes:
+        return _labelled(name, numbers, vector)
+    return Column(name, numbers)
+
+
+def _labelled(name: str, numbers: Any, vector: _Object) -> Column:
+    """A column from SPSS or Stata, as the package haven keeps it."""
+    low, high = vector.attribute("na_range") or (np.nan, np.nan)
+    missing = np.isin(numbers, vector.attribute("na_values")) | (low <= numbers) & (numbers <= high)
+    words = vector.attributes["labels"].attribute("names") if vector.attribute("labels") else []
+    labels = dict(zip(vector.attribute("labels"), words, strict=True))
+    return Column(name, np.where(missing, np.nan, numbers), labels=labels)
+
+
+def _sparse(found: _Object, name: str, options: FileOptions) -> Dataset:
+    parts = tuple(found.attributes[slot].values() for slot in ("x", "i", "p"))
+    matrix = sparse.csc_array(parts, shape=tuple(found.attribute("Dim")))
+    data = matrix_dataset(name, matrix, options.transpose)
+    ids, features = (_names_along(found, axis) for axis in (0, 1))
+    if options.transpose:
+        ids, features = features, ids
+    return replace(data, ids=ids or None, features=distinct(features) or data.features)

@@ -1,0 +1,53 @@
+"""Structs, objects and several matrices in a mat file."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from matio import save_to_mat
+from numpy.testing import assert_array_equal
+from scipy import io, sparse
+
+from helpers import load, normal
+from pcalab import UserError
+from pcalab.api import dense
+
+X = normal(12, 3)
+KINDS = ["north", "south"] * 6
+versions = pytest.mark.parametrize("version", ["v7", "v7.3"])
+
+
+@versions
+@pytest.mark.parametrize("form", [np.array, sparse.csc_array])
+def test_a_matrix_in_a_struct_beside_strings(version, form):
+    kinds = np.array(KINDS, np.dtypes.StringDType())[:, None]
+    content = {"s": {"X": form(X), "rate": np.array([[2.0]])}, "y": X[:, :1], "kind": kinds}
+    save_to_mat("t.mat", content, version=version)
+    data = load("t.mat", label="kind")
+    assert_array_equal(dense(data.rows.load()), X)
+    assert list(data.labels) == KINDS
+    assert "read s.X, and not s.rate" in " ".join(data.conventions.decisions)
+
+
+@versions
+def test_a_table(version):
+    frame = pd.DataFrame(X, columns=list("abc")).assign(
+        dose=pd.Categorical(["10", "20"] * 6), kind=pd.array(KINDS, "string")
+    )
+    save_to_mat("t.mat", {"T": frame}, version=version)
+    data = load("t.mat", label="kind")
+    assert_array_equal(data.rows.load(), X)
+    assert list(data.labels) == KINDS
+
+
+def test_several_matrices_need_a_name():
+    io.savemat("t.mat", {"X": X, "s": {"inner": {"Z": 2 * X}}})
+    with pytest.raises(UserError, match=r"data.sheet=X \(12 × 3\).*data.sheet=s.inner.Z"):
+        load("t.mat")
+    for name in ("s", "s.inner.Z"):
+        assert_array_equal(load("t.mat", sheet=name).rows.load(), 2 * X)
+
+
+def test_a_vector_does_not_stand_in_for_what_is_not_read():
+    io.savemat("t.mat", {"raw": X.astype(object), "y": X[:, 0]})
+    with pytest.raises(UserError, match="raw .a grid of cells"):
+        load("t.mat")
