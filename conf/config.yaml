@@ -3,7 +3,7 @@ defaults:
   - data: digits
   - _self_
 
-missing: mean
+missing: em
 preprocess: auto
 center: true
 ddof: 1
@@ -12,6 +12,7 @@ method: pca
 k: 0.95
 whiten: none
 evaluate: [variance, reconstruction, classifier, regression, supplementary, solver_error]
+also: [] # more evaluators
 scores: csv
 
 cv:

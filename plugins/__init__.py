@@ -33,6 +33,8 @@ from .methods.random_projection import RandomProjection
 from .methods.robust_pca import RobustPca
 from .methods.sparse_pca import SparsePca
 from .preprocessing.categories import Categories
+from .preprocessing.counts import Counts
+from .preprocessing.em import Em
 from .preprocessing.indicators import Indicators
 from .preprocessing.iterative import Iterative
 from .preprocessing.log import Log
@@ -95,6 +97,7 @@ def pcalab_preprocessors() -> list[type]:
         Pareto,
         Robust,
         Log,
+        Counts,
         Normalize,
         Snv,
         Msc,
@@ -102,6 +105,7 @@ def pcalab_preprocessors() -> list[type]:
         TopVariable,
         Categories,
         Indicators,
+        Em,
         Mean,
         Iterative,
     ]

@@ -46,10 +46,10 @@ def collect_warnings() -> Iterator[list[str]]:
 
 
 def listing(names: Iterable[object], most: int = 8) -> str:
-    """The first few names, and a count of the rest."""
-    items = [str(name) for name in names]
+    """The first few names, each on one line, and a count of the rest."""
+    items = list(names)
     rest = f" and {len(items) - most:,} more" if len(items) > most else ""
-    return ", ".join(items[:most]) + rest
+    return ", ".join(" ".join(str(name).splitlines()) for name in items[:most]) + rest
 
 
 def plural(count: int, noun: str) -> str:

@@ -48,7 +48,7 @@ def carry_out(request: Request, given: argparse.Namespace) -> int:
             terminal.data(json.dumps(record.printed()) + "\n")
 
     def on_answer(record: "Record") -> None:
-        terminal.warnings(record.warnings)
+        terminal.warnings(record.warnings, shown=record.read)
         show_answer(terminal, record)
         answered.append(record)
 

@@ -58,6 +58,7 @@ class Keys:
     k: Any
     whiten: Literal["none", "pca", "zca", False, True]
     evaluate: tuple[str, ...]
+    also: tuple[str, ...]
     seed: Whole
     memory: str | None
     engine: str
@@ -97,6 +98,11 @@ class Settings:
     def loading(self) -> tuple[Any, ...]:
         """All that decides what is loaded."""
         return self.source, self.keys.missing, self.memory
+
+    def is_asked_for(self, evaluator: Evaluator) -> bool:
+        """False for one that runs only because it is among the defaults."""
+        is_default = list(self.keys.evaluate) == default_config(self.host)["evaluate"]
+        return evaluator.name in self.keys.also or not is_default
 
     def steps(self, data: Dataset) -> list[Preprocessor]:
         """Those that the user asked for, with `auto` decided by the data."""
@@ -200,7 +206,7 @@ def read_settings(config: Mapping[str, Any], host: Host) -> Settings:
         solver=use(keys.solver, "solver"),
         k=k,
         method=use(keys.method, "method"),
-        evaluators=[use(name, "evaluator") for name in keys.evaluate],
+        evaluators=[use(name, "evaluator") for name in dict.fromkeys(keys.evaluate + keys.also)],
         engine=use(keys.engine, "engine"),
         plugins=plugins,
     )

@@ -35,6 +35,14 @@ class Evaluator(Plugin, kind="evaluator"):
     rowless: ClassVar[bool] = False  # it works from the covariance alone, as with data.matrix
     workbook: ClassVar[bool] = False  # its tables are for handing in, so the run writes a workbook
 
+    def applies(self, context: Context) -> bool:
+        """If not, a run that has it only by default leaves it out in silence."""
+        return self.rowless or not context.data.rowless
+
+    def suggestion(self, context: Context) -> str | None:
+        """For a run that went without it: a sentence, if it would be a good next step."""
+        return None
+
     @abstractmethod
     def evaluate(self, context: Context) -> Evaluation: ...
 

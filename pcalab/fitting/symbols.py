@@ -96,9 +96,12 @@ class Symbol:
         """For each row, the weights from 0 up with which `basis @ weights` comes nearest to it."""
         return self._do("NNLS", self, basis)
 
-    def solve(self, right: "Symbol") -> "Symbol":
-        """Each row holds a square matrix, flat; solve it for that row of `right`."""
-        return self._do("Solve", self, right)
+    def solve(self, right: "Symbol", size: int = 0) -> "Symbol":
+        """Each row holds a square matrix, flat; solve it for that row of `right`.
+
+        Given their `size`, positive definite matrices are solved in ONNX too.
+        """
+        return self._do("Solve", self, right, np.eye(size))
 
     def _constant(self, value: Array) -> "Symbol":
         name = f"constant{len(self.program.constants)}"

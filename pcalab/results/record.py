@@ -78,6 +78,7 @@ class Record:
     cached: bool = False
     explained_variance: list[float] = field(default_factory=list)
     explained_variance_ratio: list[float] = field(default_factory=list)
+    further_variance: list[float] = field(default_factory=list)  # PCA's, of some axes past k
     done: list[str] = field(default_factory=list)
     methods: str = ""  # a paragraph for a paper
     # What was found
@@ -87,6 +88,7 @@ class Record:
     space: Space | None = None  # from which scores and loadings are drawn
     overview: list[dict[str, Any]] = field(default_factory=list)
     sections: list[Section] = field(default_factory=list)
+    next_steps: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
     # How it ended, if not by computing and finishing

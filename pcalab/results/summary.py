@@ -5,21 +5,35 @@ from itertools import accumulate
 from ..base.names import title
 from .record import Record
 
-MOST_LINES = 8  # of the variance table
-VARIANCE_HEADER = ["Component", "Variance", "Share", "Cumulative"]
+MOST_LINES, MOST_FURTHER = 6, 3  # of the variance table: kept components, and those past k
+VARIANCE_HEADER = ["Component", "Variance", "Share", "Cumulative", ""]
 
 
 def variance_rows(record: Record) -> list[list[str]]:
-    ratios = record.explained_variance_ratio
-    values = zip(record.explained_variance, ratios, accumulate(ratios), strict=True)
+    variances = record.explained_variance + record.further_variance[:MOST_FURTHER]
+    total = record.explained_variance[0] / record.explained_variance_ratio[0]
     rows = [
-        [f"{record.prefix}{i}", f"{variance:#.4g}".rstrip("."), f"{ratio:.1%}", f"{total:.1%}"]
-        for i, (variance, ratio, total) in enumerate(values, 1)
+        [
+            f"{record.prefix}{i}",
+            f"{variance:#.4g}".rstrip("."),
+            f"{variance / total:.1%}",
+            f"{so_far / total:.1%}",
+            "" if i <= record.k else "not kept",
+        ]
+        for i, (variance, so_far) in enumerate(
+            zip(variances, accumulate(variances), strict=True), 1
+        )
     ]
-    if len(rows) > MOST_LINES:
-        rows[MOST_LINES - 2 : -1] = [["…", "", "", ""]]
+    if record.k > MOST_LINES:
+        rows[MOST_LINES - 2 : record.k - 1] = [["…", "", "", "", ""]]
     return rows
 
 
 def findings_by_title(record: Record) -> list[tuple[str, list[str]]]:
-    return [(title(section.name), section.findings) for section in record.sections]
+    """Each sentence once, under the first evaluator that said it; and then the next steps."""
+    blocks, said = [], set[str]()
+    for section in record.sections:
+        lines = [line for line in section.findings if line not in said]
+        said.update(lines)
+        blocks.append((title(section.name), [" ".join(line.splitlines()) for line in lines]))
+    return [*blocks, ("Next", record.next_steps)]

@@ -43,7 +43,7 @@ OPERATIONS: dict[str, Any] = {
     "Columns": lambda x, which: x[:, which],
     "Best": lambda x, choices: choices[x.argmax(axis=1, keepdims=True)],
     "Nearest": lambda x, k, values: values[np.argsort(x, kind="stable")[:, : k[0]]].sum(axis=1),
-    "Solve": lambda a, b: np.linalg.solve(a.reshape(*b.shape, b.shape[1]), b[..., None])[..., 0],
+    "Solve": lambda a, b, _: np.linalg.solve(a.reshape(*b.shape, -1), b[..., None])[..., 0],
 }
 
 

@@ -34,6 +34,11 @@ class ChooseK(Evaluator):
     rowless = True
     uses = (*RULES, "classifier")
 
+    def suggestion(self, context: Context) -> str | None:
+        if context.model.k <= 10 or context.large or context.data.rows.sparse:
+            return None
+        return '"also=[choose_k]" shows whether fewer components would do.'
+
     def evaluate(self, context: Context) -> Evaluation:
         usable = [name for name in RULES if name != "holdout" or not context.data.rowless]
         heard = {name: choose_and_listen(context, context.plugin(name)) for name in usable}

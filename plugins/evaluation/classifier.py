@@ -24,6 +24,7 @@ from pcalab.api import (
     Plot,
     Share,
     Skip,
+    listing,
     progress,
     scatter,
     warn,
@@ -34,7 +35,7 @@ from .helpers.arms import Arms, Learner, Outcome
 from .helpers.class_verdict import accuracy_plot, confusion, has_rare_class, verdict
 from .helpers.comparison import Comparison, balanced, folds_with, leaks
 from .helpers.estimators import check_model
-from .helpers.labels import class_numbers
+from .helpers.labels import class_numbers, possible_labels
 from .helpers.methods import baseline_name, is_supervised, method_name
 from .helpers.saved_classifier import saved_arms
 from .helpers.threads import threads_for
@@ -60,6 +61,20 @@ class Classifier(Evaluator):
             from .helpers.scorers import check_names
 
             check_names(self.scores)
+
+    def applies(self, context: Context) -> bool:
+        return context.data.labels is not None
+
+    def suggestion(self, context: Context) -> str | None:
+        data = context.data
+        if data.labels is not None or data.targets is not None or data.rowless:
+            return None
+        if not (names := possible_labels(data)):
+            return None
+        others = f" (or {listing(names[1:], 3)})" if names[1:] else ""
+        word = names[0] if names[0].isidentifier() else f"'{names[0]}'"
+        key = f"data.label={word}" if word == names[0] else f'"data.label={word}"'
+        return f"{key}{others} asks whether those groups can be told apart."
 
     def evaluate(self, context: Context) -> Evaluation:
         if context.data.labels is None and context.data.targets is not None:

@@ -42,6 +42,14 @@ class Factors(Evaluator):
     kaiser: bool = True  # give every feature equal weight while rotating
     lower_is_better: tuple[str, ...] = ()  # features that count reversed in a factor's sign
 
+    def suggestion(self, context: Context) -> str | None:
+        data, (n, d) = context.data, context.matrix.shape
+        if context.method or data.levels or (data.shared_scale and not data.rowless):
+            return None
+        if not (5 <= d <= 100 and n > 2 * d and context.model.k > 1):
+            return None
+        return 'k=kaiser "also=[factors]" adds KMO, rotated factors and a workbook to hand in.'
+
     def evaluate(self, context: Context) -> Evaluation:
         only_for_pca(context, "it rotates principal components")
         model, matrix = context.model, context.matrix

@@ -18,7 +18,6 @@ from pcalab.api import (
     build,
     dense,
     feature_order,
-    listing,
     numbered,
     progress,
     random_stream,
@@ -28,6 +27,7 @@ from pcalab.api import (
 
 from .helpers.associations import associations
 from .helpers.loading_figure import loading_figure
+from .helpers.meaning import axis_lines
 from .helpers.methods import only_for_pca
 from .helpers.varimax import varimax
 
@@ -46,6 +46,11 @@ class Loadings(Evaluator):
     kaiser: bool = True  # give every feature equal weight in varimax, as R does
     bootstraps: Whole = 50
     max_rows: Count = 100_000
+
+    def suggestion(self, context: Context) -> str | None:
+        if context.method or context.data.image_shape or context.data.rows.sparse:
+            return None
+        return '"also=[loadings]" tables what each axis means, and checks that it is stable.'
 
     def evaluate(self, context: Context) -> Evaluation:
         only_for_pca(context, "contributions and rotations need principal components")
@@ -85,11 +90,7 @@ class Loadings(Evaluator):
         if data.levels:
             tables["column_contributions"] = _by_column(data, 100 * axes**2)
         order = feature_order(data, model.components, model.prepared_features)
-        shares = model.explained_variance_ratio
-        lines = [
-            f"PC{j + 1}, {shares[j]:.0%}: {_meaning(axes[:, j], model.prepared_features, order)}"
-            for j in range(min(k, MOST_LINES))
-        ]
+        lines = axis_lines(data, model, min(k, MOST_LINES))
         title = "Correlation of each feature with each component"
         figures = [
             loading_figure(title, "Correlation", "PC", correlation, model.prepared_features, order)
@@ -153,18 +154,3 @@ def _columns(**measures: Array) -> dict[str, Any]:
         for measure, values in measures.items()
         for j, column in enumerate(values.T, 1)
     }
-
-
-def _meaning(axis: Array, features: Any, order: Any) -> str:
-    """The features that weigh more than their equal share would, by sign."""
-    heaviest = np.argsort(-np.abs(axis), kind="stable")
-    least = max(0.8 / np.sqrt(len(axis)), 0.4 * abs(axis[heaviest[0]]))
-    strong = heaviest[np.abs(axis[heaviest]) >= least]
-    sides = {"high": strong[axis[strong] > 0], "low": strong[axis[strong] < 0]}
-
-    def named(found: Array) -> str:
-        if order:
-            return order.bands(features, axis * np.isin(np.arange(len(axis)), found))
-        return listing((features[i] for i in found), 5)
-
-    return "; ".join(f"{side} {named(found)}" for side, found in sides.items() if len(found))

@@ -54,6 +54,9 @@ class Outliers(Evaluator):
         if not 0 < self.rate <= 0.1:
             raise ValueError("rate must be above 0 and at most 0.1.")
 
+    def suggestion(self, context: Context) -> str | None:
+        return None if context.data.rowless else '"also=[outliers]" finds the unusual rows.'
+
     def evaluate(self, context: Context) -> Evaluation:
         training = context.training.data
         context = context.sample(self.max_rows)

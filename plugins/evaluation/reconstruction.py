@@ -36,6 +36,9 @@ class Reconstruction(Evaluator):
 
     name = "reconstruction"
 
+    def applies(self, context: Context) -> bool:
+        return context.final.axes.inverts and not context.data.rowless
+
     def evaluate(self, context: Context) -> Evaluation:
         with threads_for(context):
             return self._evaluate(context)

@@ -6,8 +6,11 @@ import numpy as np
 
 from pcalab.api import Context, Evaluation, Evaluator, Metric, plural
 
+from .helpers.meaning import axis_lines
 from .helpers.methods import is_supervised, method_name, unequal_counts
 from .helpers.scree import scree_plot
+
+MOST_LINES = 3
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,8 @@ class Variance(Evaluator):
                 f"PCA keeps {metrics['variance/retained_pca']:.1%}.{unequal_counts(context)}"
             )
         findings = [text]
+        if not context.data.image_shape:
+            findings += axis_lines(context.data, model, MOST_LINES)
         if is_supervised(context):
             findings.append(
                 f"As {method_name(context)} saw the training rows' outcomes, their scores would "

@@ -15,10 +15,8 @@ from pcalab.api import (
     Count,
     Matrix,
     Positive,
-    Preprocessor,
     Rows,
     State,
-    Symbol,
     Whole,
     build,
     fits,
@@ -27,16 +25,17 @@ from pcalab.api import (
     warn,
 )
 
+from .helpers.low_rank import LowRankFilling, fill
+
 RANKS = (1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 25, 32)
 
 
 @dataclass(frozen=True)
-class Iterative(Preprocessor):
+class Iterative(LowRankFilling):
     """Fill gaps from a low-rank fit. The rank is chosen on hidden cells, unless it is given."""
 
     name = "iterative"
     phrase = "imputed by regularised iterative PCA"
-    imputer = True
     rank: Count | None = None
     tolerance: Positive = 1e-3  # the change of the filled cells, in standard deviations
     max_iterations: Count = 500
@@ -57,20 +56,6 @@ class Iterative(Preprocessor):
             warn("missing=iterative did not converge. Raise iterative.max_iterations.")
         return {"mean": moments.mean + mean * scale, "scale": scale, "axes": axes}
 
-    def apply(self, block: Array, state: State) -> Array:
-        missing = np.isnan(block)
-        if not missing.any():
-            return block
-        filled = _fill((block - state["mean"]) / state["scale"], missing, state["axes"])
-        return np.where(missing, filled * state["scale"] + state["mean"], block)
-
-    def express(self, x: Symbol, state: State, width: int) -> Symbol:
-        axes, missing = state["axes"], x.isnan()
-        known = missing.where(0, (x - state["mean"]) / state["scale"])
-        precision = missing.where(0, 1) @ _pairs(axes) + np.eye(axes.shape[1]).ravel()
-        filled = precision.solve(known @ axes) @ axes.T
-        return missing.where(filled * state["scale"] + state["mean"], x)
-
     def _fit(self, z: Array, rank: int, tolerance: float) -> tuple[Array, Array, float]:
         """The mean, and axes whose length is their signal's deviation over the noise's."""
         missing = np.isnan(z)
@@ -82,7 +67,7 @@ class Iterative(Preprocessor):
             rest = (matrix.total_variance - values.sum()) / (min(n - 1, d) - rank)
             noise = max(rest / (1 - missing.mean()), 1e-12 * values[0])  # filled cells have none
             axes = found.vectors[:, :rank] * np.sqrt(np.maximum(values / noise - 1, 0))
-            before, filled = filled, _fill(z - matrix.mean, missing, axes) + matrix.mean
+            before, filled = filled, fill(z - matrix.mean, missing, axes) + matrix.mean
             change = float(np.sqrt(np.sum((filled - before) ** 2) / max(missing.sum(), 1)))
             if change <= tolerance:
                 break
@@ -97,26 +82,8 @@ class Iterative(Preprocessor):
         rest, errors = np.where(hidden, np.nan, z), {}
         for rank in [rank for rank in RANKS if rank <= most]:
             mean, axes, _ = self._fit(rest, rank, 5 * self.tolerance)
-            errors[rank] = np.sum(
-                (_fill(rest - mean, np.isnan(rest), axes) + mean - z)[hidden] ** 2
-            )
+            errors[rank] = np.sum((fill(rest - mean, np.isnan(rest), axes) + mean - z)[hidden] ** 2)
             best = min(r for r, error in errors.items() if error <= 1.01 * min(errors.values()))
             if sum(r > best for r in errors) == 2:
                 break
         return best
-
-
-def _pairs(axes: Array) -> Array:
-    return (axes[:, :, np.newaxis] * axes[:, np.newaxis]).reshape(len(axes), -1)
-
-
-def _fill(z: Array, missing: Array, axes: Array) -> Array:
-    """Centred rows, with each gap at its expected value given the row's other cells."""
-    filled, rank = np.where(missing, 0, z), axes.shape[1]
-    pairs = _pairs(axes)
-    incomplete = np.flatnonzero(missing.any(axis=1))
-    for rows in np.array_split(incomplete, len(incomplete) // 2000 + 1):
-        precision = (~missing[rows] @ pairs).reshape(-1, rank, rank) + np.eye(rank)
-        scores = np.linalg.solve(precision, (filled[rows] @ axes)[..., np.newaxis])[..., 0]
-        filled[rows] += missing[rows] * (scores @ axes.T)
-    return filled

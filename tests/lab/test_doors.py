@@ -69,9 +69,9 @@ def cases(draw):
         table["kind"] = np.resize(levels, 40)
         keys["categorical"] = ["kind"]
     else:
-        steps += ["msc", ["top_variable", "snv"], ["normalize", "top_variable", "robust"]]
+        steps += ["msc", "counts", ["top_variable", "snv"], ["normalize", "top_variable", "robust"]]
     keys["preprocess"] = draw(st.sampled_from(steps))
-    keys["missing"] = draw(st.sampled_from(["mean", "drop"]))
+    keys["missing"] = draw(st.sampled_from(["em", "mean", "drop"]))
     keys["method"] = draw(st.sampled_from(["pca", "pca", "kernel_pca", "ica", "robust_pca", "pls"]))
     if keys["method"] == "pca":
         keys["whiten"] = draw(st.sampled_from(["none", "pca", "zca"]))

@@ -51,8 +51,8 @@ def test_export_predicts_or_names_the_step(cli):
     scores, predicted = by_onnx("m.onnx", X.astype(np.float32))
     assert_allclose(scores, result.scores, atol=1e-5)
     assert_allclose(predicted[:, 0], result.model.predict(X), 1e-6)
-    other = pcalab.run(FRAME, missing="iterative", evaluate=[])
-    assert "the step iterative" in cli("export", other.output_dir, "-o", "o.onnx", status=2).err
+    other = pcalab.run(FRAME, method="nmf", preprocess="none", k=2, evaluate=[])
+    assert "the method nmf" in cli("export", other.output_dir, "-o", "o.onnx", status=2).err
 
 
 def test_the_logged_model_runs_in_an_empty_environment(cli, client):

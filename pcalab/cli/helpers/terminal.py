@@ -61,7 +61,9 @@ class Terminal:
     def note(self, content: str, style: str = "") -> None:
         self._err.print(_text(content, style))
 
-    def warnings(self, messages: Iterable[str]) -> None:
+    def warnings(self, messages: Iterable[str], shown: Iterable[str] = ()) -> None:
+        """Each once, and never one that is `shown` elsewhere on the screen."""
+        self._warned.update(shown)
         for message in messages:
             if message not in self._warned:
                 self._warned.add(message)

@@ -105,6 +105,8 @@ def _nodes(program: Program, i: int) -> list[Any]:
     operation, names = program.operations[i]
     out, inner = [str(i)], f"{i} inner"
     match operation:
+        case "Solve" if size := len(program.constants[names[2]]):
+            return _elimination(program, i, size)
         case "Solve" | "NNLS":
             raise UserError(
                 f"ONNX cannot express the {program.owners[i]}, which solves equations for each "
@@ -133,3 +135,30 @@ def _nodes(program: Program, i: int) -> list[Any]:
                 make_node("ReduceSum", [f"{i} values", "across"], out, keepdims=0),
             ]
     return [make_node(operation, names, out)]
+
+
+def _elimination(program: Program, i: int, size: int) -> list[Any]:
+    """Gauss and Jordan's, on each row's matrix with its right side as a last column."""
+    from onnx.helper import make_node
+
+    nodes: list[Any] = []
+
+    def node(operation: str, *inputs: Any, **attributes: Any) -> str:
+        name = f"{i}.{len(nodes)}"
+        arrays = {f"{name} constant {j}": x for j, x in enumerate(inputs) if not isinstance(x, str)}
+        program.constants |= {key: np.asarray(x) for key, x in arrays.items()}
+        names = [x if isinstance(x, str) else f"{name} constant {j}" for j, x in enumerate(inputs)]
+        nodes.append(make_node(operation, names, [name], **attributes))
+        return name
+
+    flat, right, _ = program.operations[i][1]
+    sides = node("Reshape", flat, [-1, size, size]), node("Reshape", right, [-1, size, 1])
+    both = node("Concat", *sides, axis=2)
+    for j, unit in enumerate(np.eye(size)[..., np.newaxis]):
+        row = node("Gather", both, [j], axis=1)
+        row = node("Div", row, node("Gather", row, [j], axis=2))
+        others = node("Mul", both, 1 - unit)
+        factors = node("Sub", node("Gather", others, [j], axis=2), unit)
+        both = node("Sub", others, node("Mul", factors, row))
+    solved = node("Gather", both, size, axis=2)
+    return [*nodes, make_node("Identity", [solved], [str(i)])]

@@ -1,8 +1,10 @@
 """One run, from settings and data to a result. It knows neither Hydra nor MLflow."""
 
 import math
+from collections.abc import Container
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +24,8 @@ from . import diagnosis
 from .given import Given
 from .splits import check_split, with_test
 
+MOST_NEXT_STEPS = 2
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -32,6 +36,7 @@ class Outcome:
     metrics: dict[str, float]
     variances: Array | None  # of the preprocessed features, if the model is a centred PCA
     workbook: bool  # an evaluator has tables to hand in
+    next_steps: list[str]
 
     @property
     def tables(self) -> dict[str, Table]:
@@ -51,6 +56,8 @@ def load_data(settings: Settings, given: Given | None = None) -> Dataset:
         data = given.read(settings.source) if given else settings.source.load()
     if not isinstance(data, Dataset):
         raise Failure(f"Source {settings.source.name} must return a pcalab.api.Dataset.")
+    for decision in data.conventions.decisions:
+        warn(decision)
     if current().reduce and data.rows.array is not None:
         engine = settings.keys.engine
         warn(f"engine={engine} is for files that stream. This data is in memory, and stays here.")
@@ -80,6 +87,8 @@ def _run(settings: Settings, data: Dataset, cache: Cache) -> Outcome:
     with holding(context.solution.vectors.nbytes):
         evaluations = {}
         for evaluator in settings.evaluators:
+            if not (evaluator.applies(context) or settings.is_asked_for(evaluator)):
+                continue
             name = evaluator.name
             evaluations[name] = _evaluate(evaluator, context)
             if data.has("test"):
@@ -88,6 +97,7 @@ def _run(settings: Settings, data: Dataset, cache: Cache) -> Outcome:
     diagnosis.check_unchanged(data, before)
 
     found = evaluations.values()
+    ran = [evaluator for evaluator in settings.evaluators if evaluator.name in evaluations]
     missing: Any = "fill" if settings.imputer else settings.keys.missing
     model = replace(
         context.final,
@@ -109,8 +119,15 @@ def _run(settings: Settings, data: Dataset, cache: Cache) -> Outcome:
         evaluations=evaluations,
         metrics=metrics,
         variances=context.matrix.variances if is_centred_pca else None,
-        workbook=any(x.workbook and evaluations[x.name].tables for x in settings.evaluators),
+        workbook=any(x.workbook and evaluations[x.name].tables for x in ran),
+        next_steps=_next_steps(settings, context, evaluations),
     )
+
+
+def _next_steps(settings: Settings, context: Context, done: Container[str]) -> list[str]:
+    every = settings.host.by_kind["evaluator"]
+    found = (entry.cls().suggestion(context) for name, entry in every.items() if name not in done)
+    return list(islice(filter(None, found), MOST_NEXT_STEPS))
 
 
 def _evaluate(evaluator: Evaluator, context: Context) -> Evaluation:

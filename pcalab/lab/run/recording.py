@@ -14,6 +14,8 @@ from ...results.record import Record, Section
 from .experiment import Outcome
 from .paragraph import paragraph
 
+MOST_NAMED, MOST_FURTHER = 30, 50
+
 
 def record_data(record: Record, data: Dataset, settings: Settings) -> None:
     record.params, record.data_name = settings.params(data), data.name
@@ -35,6 +37,10 @@ def record_outcome(record: Record, outcome: Outcome, settings: Settings) -> None
             record.sections.append(Section(name, list(found.findings), to_plain(found.figures)))
     record.explained_variance = model.explained_variance.tolist()
     record.explained_variance_ratio = model.explained_variance_ratio.tolist()
+    if settings.method.principal:
+        further = solution.values[model.k : model.k + MOST_FURTHER]
+        record.further_variance = further[further > 1e-14 * solution.values[0]].tolist()
+    record.next_steps = outcome.next_steps
     record.prefix = model.prefix
     record.done = _what_was_done(outcome, settings)
     record.methods = paragraph(outcome, settings)
@@ -80,8 +86,9 @@ def _what_was_read(data: Dataset) -> list[str]:
         roles.append(f"split: {listing(sizes)}")
     if data.groups is not None:
         roles.append(f"groups: {len(set(data.groups)):,}")
-    lines = [f"{data.name}: {size} ({listing(data.features, 6)})", "; ".join(roles), *data.notes]
-    return [line for line in lines if line]
+    names = listing(data.features, MOST_NAMED if data.rows.width <= MOST_NAMED else 6)
+    lines = [f"{data.name}: {size} ({names})", "; ".join(roles), *data.notes]
+    return [line for line in (*lines, *data.conventions.decisions) if line]
 
 
 def _what_was_done(outcome: Outcome, settings: Settings) -> list[str]:

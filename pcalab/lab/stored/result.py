@@ -122,8 +122,9 @@ class Result(dict[str, Any]):
         record = self._record
         if record.failed:
             return [("Failed", [str(record.error)])], []
+        warnings = [line for line in record.warnings if line not in record.read]
         blocks = [("Read", record.read), ("Done", record.done), *summary.findings_by_title(record)]
-        blocks += [("Warnings", record.warnings), ("Run", [record.run_id or "not logged"])]
+        blocks += [("Warnings", warnings), ("Run", [record.run_id or "not logged"])]
         return blocks, [summary.VARIANCE_HEADER, *summary.variance_rows(record)]
 
 

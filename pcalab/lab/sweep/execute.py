@@ -178,7 +178,16 @@ def _launch(
         warn_of_plugins(host, set_keys, {key for one in every for key in flatten(one.config)})
     named = [*composer.varied, "solver", "k"]
     if not composer.varied:
-        plain = ("tracking", "sweep", "data.path", "data.label", "data.id", "evaluate", "memory")
+        plain = (
+            "tracking",
+            "sweep",
+            "data.path",
+            "data.label",
+            "data.id",
+            "evaluate",
+            "also",
+            "memory",
+        )
         named += [key for key in set_keys if key != "data" and not key.startswith(plain)]
     title = re.sub(r"[^\w.-]", "_", request.config_file.stem) if request.config_file else "sweep"
     sweep, metric = (

@@ -45,15 +45,20 @@ def is_continuous(distinct: Array, rows: int) -> bool:
     return len(values) > 20 and (not whole or len(values) > rows / 5 and np.ptp(values) > 2 * rows)
 
 
-def _hint(data: Dataset) -> str:
+def possible_labels(data: Dataset) -> list[str]:
+    """The columns that have a few different values."""
     most = min(50, len(data) // 2)
     candidates = [n for n, values in data.annotations.items() if 1 < len(set(values)) <= most]
     candidates += data.levels
-    if not (data.shared_scale or data.levels) and data.rows.width <= 1000:
+    if not (data.shared_scale or data.levels or data.rows.sparse) and data.rows.width <= 1000:
         columns = data.rows.head(1000).T
         few = [1 < len(np.unique(column)) <= min(most, 10) for column in columns]
         candidates += [name for name, is_few in zip(data.features, few, strict=True) if is_few]
-    if not candidates:
+    return candidates
+
+
+def _hint(data: Dataset) -> str:
+    if not (candidates := possible_labels(data)):
         return (
             "Name a column of classes with data.label, a file of them with data.labels, or a "
             "number to predict with data.target"

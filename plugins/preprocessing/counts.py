@@ -1,0 +1,65 @@
+"""Counts of reads or cells. Unscaled, their first component is mostly each sample's depth."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pcalab.api import (
+    Array,
+    Block,
+    Dataset,
+    Preprocessor,
+    Rows,
+    State,
+    Symbol,
+    UserError,
+    is_sparse,
+)
+
+from .helpers.flat_rows import warn_of_rows
+
+MOST_TOTAL = 1e6  # past counts per million, the 1 in log(1 + x) no longer calms the rare genes
+
+
+@dataclass(frozen=True)
+class Counts(Preprocessor):
+    """Scale each row to the training rows' median total, at most a million; then log(1 + x)."""
+
+    name = "counts"
+    phrase = "scaled to a common total for each observation, and transformed by log(1 + x)"
+    sparse = True
+    automatic = "auto"
+    reason = "the values are counts; preprocess=none keeps them as they are"
+
+    def for_data(self, data: Dataset) -> "Counts | None":
+        return self if data.quantity == "counts" and not data.levels else None
+
+    def warn_of_data(self, data: Dataset) -> None:
+        warn_of_rows(data, lambda block: _totals(block) == 0, "only zeros", self.name)
+
+    def fit(self, rows: Rows, ddof: int) -> State:
+        totals = np.concatenate([_totals(block) for block in rows.stored()])
+        median = np.median(totals[totals > 0]) if (totals > 0).any() else 1
+        return {"total": np.array(min(median, MOST_TOTAL), float)}
+
+    def apply(self, block: Block, state: State) -> Block:
+        if (lowest := (block.data if is_sparse(block) else block).min(initial=0)) < 0:
+            raise UserError(
+                f"counts takes no negative value, but the data has {lowest:g}. If these are no "
+                "raw counts, choose another step with preprocess."
+            )
+        totals = _totals(block)
+        factors = state["total"] / np.where(totals > 0, totals, 1)
+        if not is_sparse(block):
+            return np.log1p(block * factors[:, np.newaxis])
+        values = block.data * np.repeat(factors, np.diff(block.indptr))
+        return type(block)((np.log1p(values, out=values), block.indices, block.indptr), block.shape)
+
+    def express(self, x: Symbol, state: State, width: int) -> Symbol:
+        totals = x.sum()
+        refused = x.sqrt() * 0  # NaN for a negative count
+        return (x / (totals > 0).where(totals, 1) * state["total"]).log1p() + refused
+
+
+def _totals(block: Block) -> Array:
+    return np.asarray(block.sum(axis=1, dtype=float))

@@ -1,0 +1,126 @@
+"""Regularised EM: fill the gaps, estimate the correlations, and fill again until nothing moves.
+
+Filling with the mean weakens every correlation, and so shrinks the leading eigenvalues. Here the
+correlation matrix is shrunk towards the identity by as much as the count of rows demands (Chen,
+Wiesel, Eldar and Hero's OAS), so noise is not taken for structure. Nothing is drawn by chance, and
+the order of the rows plays no part.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pcalab.api import (
+    Array,
+    Block,
+    Matrix,
+    Rows,
+    State,
+    Symbol,
+    build,
+    random_stream,
+    solve,
+)
+
+from .helpers.low_rank import LowRankFilling, fill
+from .mean import Mean
+
+MOST_RANK, MOST_ROUNDS = 16, 50
+TOLERANCE = 3e-3  # the change of the filled cells, in standard deviations
+MOST_ROWS, MOST_CELLS = 5000, 10**6  # that the correlations are estimated from
+
+
+@dataclass(frozen=True)
+class Em(LowRankFilling):
+    """Fill gaps from the row's other cells. With sparse or complete training rows, by the mean."""
+
+    name = "em"
+    phrase = "imputed by a regularised EM algorithm"
+    sparse = True
+
+    def fit(self, rows: Rows, ddof: int) -> State:
+        moments = rows.moments
+        if rows.sparse or not rows.has_gaps:
+            return {"mean": moments.mean}
+        spread = moments.std()
+        varies = spread > 0
+        z = (_chosen_rows(rows) - moments.mean)[:, varies] / spread[varies]
+        rank = min(MOST_RANK, len(z) // 4, z.shape[1] - 1)
+        if rank < 1 or not np.nanstd(z):
+            return {"mean": moments.mean}
+        mean, axes, damping = (
+            np.zeros(rows.width),
+            np.zeros((rows.width, rank)),
+            np.ones(rows.width),
+        )
+        mean[varies], axes[varies], damping[varies] = _estimate(z, rank)
+        scale = np.where(varies, spread, 1)
+        return {
+            "mean": moments.mean + mean * scale,
+            "scale": scale,
+            "axes": axes,
+            "damping": damping,
+        }
+
+    def apply(self, block: Block, state: State) -> Block:
+        return super().apply(block, state) if "axes" in state else Mean().apply(block, state)
+
+    def express(self, x: Symbol, state: State, width: int) -> Symbol:
+        filler = super() if "axes" in state else Mean()
+        return filler.express(x, state, width)
+
+
+def _estimate(z: Array, rank: int) -> tuple[Array, Array, Array]:
+    """The mean, the axes and the damping for standardized rows."""
+    missing = np.isnan(z)
+    filled = np.where(missing, 0, z)
+    shrinkage = _shrinkage(filled)
+    width = z.shape[1]
+    for _ in range(MOST_ROUNDS):
+        matrix = Matrix(Rows.of(filled))
+        found = solve(build("auto"), matrix, rank)
+        lost = max(1 - matrix.total_variance / width, 0)  # filled cells vary less than real ones
+        values = found.values[:rank]
+        rest = max(matrix.total_variance - values.sum(), 0) / (width - rank)
+        noise = (1 - shrinkage) * (rest + lost) + shrinkage
+        signal = (1 - shrinkage) * np.maximum(values - rest, 0)
+        axes = found.vectors[:, :rank] * np.sqrt(signal / noise)
+        before = filled[missing]
+        filled = fill(z - matrix.mean, missing, axes) + matrix.mean
+        if np.square(filled[missing] - before).sum() <= TOLERANCE**2 * len(before):
+            break
+    explained = np.square(found.vectors[:, :rank]) @ np.maximum(values - rest, 0)
+    return matrix.mean, axes, _damping((rest + lost) / (explained + rest + lost + 1e-300))
+
+
+def _damping(unexplained: Array) -> Array:
+    """A factor for each column's filled cells, from the share of it that the others leave open.
+
+    Expected values lack that share. So they keep the covariances, but once the columns are
+    standardized, they raise the correlations. A factor of 1 / (1 + √share) would keep those, at the
+    covariances' cost. Either may follow, so this is halfway.
+    """
+    return (1 + 1 / (1 + np.sqrt(unexplained))) / 2
+
+
+def _shrinkage(z: Array) -> float:
+    n, d = z.shape
+    products = (z.T @ z if n > d else z @ z.T) / n
+    squares, trace = np.square(products).sum(), products.trace()
+    excess = squares - trace**2 / d  # over what equal eigenvalues would give
+    return float(min((squares + trace**2) / ((n + 1) * excess), 1)) if excess > 0 else 1.0
+
+
+def _chosen_rows(rows: Rows) -> Array:
+    """All, or those with the smallest hashes, which are the same in any order and any blocks."""
+    size = min(MOST_ROWS, max(200, MOST_CELLS // rows.width))
+    if len(rows) <= size:
+        return rows.load()
+    factors = random_stream(0, "em").integers(2**63, size=rows.width, dtype=np.uint64) * 2 + 1
+
+    def hashed(block: Array) -> Array:
+        bits = np.nan_to_num(block).view(np.uint64)
+        return (bits ^ bits >> 32) @ factors
+
+    hashes = np.concatenate([hashed(block) for block in rows])
+    return rows.take(np.sort(np.argpartition(hashes, size)[:size])).load()

@@ -1,0 +1,91 @@
+import numpy as np
+import onnxruntime
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+from scipy import sparse
+
+import pcalab
+from helpers import experiment, normal, planted, reference, streamed
+from pcalab.api import Dataset, Rows, build
+from pcalab.lab.applying.onnx import write_onnx
+from pcalab_plugins.preprocessing import em
+
+pytestmark = pytest.mark.filterwarnings("ignore::pcalab.PcalabWarning")
+
+
+def hidden(x, seed, share=0.1):
+    return np.where(np.random.default_rng(seed).random(x.shape) < share, np.nan, x)
+
+
+def bias(x, masks, **keys):
+    """Of the first eigenvalue of the correlations."""
+    truth = np.linalg.svd((x - x.mean(0)) / x.std(0, ddof=1), compute_uv=False)[0] ** 2 / (
+        len(x) - 1
+    )
+    runs = (
+        experiment(hidden(x, s), k=1, preprocess="standardize", evaluate=[], **keys) for s in masks
+    )
+    return np.mean([run.model.explained_variance[0] for run in runs]) / truth - 1
+
+
+@pytest.mark.parametrize("shape", [(300, 6), (40, 300)])
+@pytest.mark.parametrize("noise", [0.05, 0.5])
+def test_the_default_keeps_the_first_eigenvalue_and_the_mean_does_not(shape, noise):
+    x = planted(*shape, np.array([2, 1]) * np.sqrt(shape[1] / 6), noise)
+    assert abs(bias(x, range(1, 4))) < 0.03
+    assert bias(x, range(1, 4), missing="mean") < -0.05
+
+
+def test_noise_is_not_taken_for_structure():
+    assert abs(bias(normal(100, 8), range(1, 11))) < 0.03
+
+
+@pytest.mark.parametrize("name", ["usarrests", "mtcars", "decathlon", "crabs", "gasoline"])
+def test_the_classic_sets_keep_their_first_eigenvalue(shared, name):
+    x = pd.read_csv(shared / f"classic/{name}.csv").select_dtypes("number").to_numpy(float)
+    assert abs(bias(x, range(5))) < 0.04
+
+
+@given(st.integers(0, 99), st.sampled_from([50, 5000]))
+def test_the_order_of_the_rows_and_their_blocks_play_no_part(monkeypatch, seed, most):
+    monkeypatch.setattr(em, "MOST_ROWS", most)
+    x = hidden(planted(120, 5, [3, 2], 0.5, seed), seed + 1)
+    step, order = build("em"), np.random.default_rng(seed).permutation(120)
+    states = step.fit(Rows.of(x), 1), step.fit(streamed(x[order], [7, 60]), 1)
+    assert_allclose(*(step.apply(x, state) for state in states), atol=1e-9)
+
+
+@pytest.mark.parametrize("missing", ["em", "iterative"])
+def test_onnx_fills_gaps_alike(tmp_path, missing):
+    x = hidden(planted(80, 12, [4, 3, 2], 0.1), 1, 0.3)
+    model = experiment(x, k=3, missing=missing, evaluate=[]).model
+    write_onnx(model, tmp_path / "m.onnx", None, False)
+    (scores,) = onnxruntime.InferenceSession(tmp_path / "m.onnx").run(None, {"X": x})
+    assert_allclose(scores, model.transform(x), atol=1e-8)
+
+
+@pytest.mark.parametrize("depth", [300, 3e6])
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_counts_are_scaled_to_the_median_total_and_auto_takes_them(depth, form):
+    random = np.random.default_rng(0)
+    x = random.poisson(depth * random.lognormal(0, 0.5, (21, 1)) * random.dirichlet([0.3] * 40))
+    totals = x.sum(axis=1, keepdims=True)
+    expected = np.log1p(x / totals * min(np.median(totals), 1e6))
+    outcome = experiment(Dataset("t", form(x), quantity="counts"), k=3, evaluate=[])
+    assert_allclose(outcome.model.explained_variance, reference(expected)[0][:3])
+    assert sparse.issparse(outcome.model.prepare(form(x))) == (form is sparse.csr_array)
+    with pytest.raises(pcalab.UserError, match="negative"):
+        outcome.model.transform(-x)
+
+
+def test_airway_s_first_component_is_the_treatment(shared):
+    labels = shared / "jobs/airway.samples.csv"
+    result = pcalab.analyze(
+        shared / "jobs/airway.csv", labels=labels, label="dex", k=3, evaluate=[]
+    )
+    assert_allclose(result.explained_variance_ratio, [0.3716, 0.2344, 0.1736], atol=5e-5)
+    treated = pd.read_csv(labels).dex.to_numpy() == "treated"
+    assert np.corrcoef(result.scores.PC1, treated)[0, 1] ** 2 > 0.9
