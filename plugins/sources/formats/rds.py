@@ -98,14 +98,37 @@ def read(path: Path, name: str, options: FileOptions) -> Table | Dataset:
 def _parsed(path: Path, options: FileOptions) -> _Object:
     parser = library("rdata").parser
     try:
-        parsed = parser.parse_file(path, extension=".rds")
-    except (NotImplementedError, KeyError) as error:
-        if "Unknown file" in str(error):
+        parsed = parser.parse_file(
+            path, extension=".rds", altrep_constructor_dict=_expanders(parser)
+        )
+    except (NotImplementedError, KeyError, ValueError) as error:
+        is_feature = isinstance(error, KeyError) or "RObjectType" in str(error)
+        if not is_feature:
             raise
         raise UserError(f"It uses a feature of R that is not read ({error}). {_FIX}") from None
     native = parsed.extra.encoding or "ascii"
     encoding = options.encoding or ("utf-8" if codecs.lookup(native).name == "ascii" else native)
     return _Object(parsed.object, encoding)
+
+
+def _expanders(parser: Any) -> dict[bytes, Any]:
+    """For R's compact vectors. The library's own cut 9:1 short, and spell NA as a number."""
+    usual = parser.DEFAULT_ALTREP_MAP
+
+    def sequence(state: Any) -> tuple[Any, Any]:
+        count, start, step = map(int, state.value)
+        info, _ = usual[b"compact_intseq"](state)
+        return info, start + step * np.arange(count)
+
+    def numbers_as_text(state: Any) -> tuple[Any, Any]:
+        source = state.value[0]
+        source.value = np.ma.filled(source.value.astype(float), np.nan)
+        info, cells = usual[b"deferred_string"](state)
+        for i in np.flatnonzero(np.isnan(source.value)):
+            cells[i].value = None
+        return info, cells
+
+    return {**usual, b"compact_intseq": sequence, b"deferred_string": numbers_as_text}
 
 
 def _described(found: _Object) -> str:

@@ -23,7 +23,7 @@ _FIX = "Save it as a grey or RGB TIFF without compression, or as an npy array."
 def frames(path: Path, on_white: bool, shown: Callable[[Image.Image], Array]) -> Iterator[Array]:
     """`shown` gives the pixels of a picture whose colours are coded, as with a palette."""
     with _whole_file(), tifffile.TiffFile(path) as file:
-        pages = list(enumerate(file.pages))
+        pages: list[tuple[int, Any]] = list(enumerate(file.pages))
         if not pages:
             raise ValueError("it has no page")
         full = [(i, page) for i, page in pages if not _is_aside(page.keyframe)]

@@ -11,6 +11,8 @@ from numpy.testing import assert_array_equal
 from helpers import load
 from pcalab import UserError
 from pcalab.api import dense
+from pcalab_plugins.sources.formats.spss_stata import read_spss
+from pcalab_plugins.sources.helpers.options import FileOptions
 
 RDS = Path(__file__).parents[2] / "fixtures" / "rds"
 M = np.array([[1.5, 4, 2, 8, 3, 7], [9, 2.5, 6, 1, 4, 4]]).T  # as in make.R
@@ -26,6 +28,12 @@ def test_r_factors_dates_and_text_are_no_features():
     assert data.annotations["zip"][0] == "01234"
     assert data.annotations["at"][2] == "2024-01-01 08:30:01"
     assert load(RDS / "kinds.rds", categorical=["dose"]).levels["dose"] == ["", "10", "20", "30"]
+
+
+def test_r_compact_vectors():
+    data = load(RDS / "compact.rds", label="code")
+    assert_array_equal(data.rows.load(), np.c_[M, [6, 5, 4, 3, 2, 1]])
+    assert list(data.labels) == ["1", "2", "3", "4", "", "1"]
 
 
 @pytest.mark.filterwarnings("error")
@@ -61,7 +69,7 @@ def test_spss_nominal_columns_are_classes_unless_they_are_a_scale():
     data = load("t.sav")
     assert list(data.features) == ["a", "b", *answers]
     assert data.ids[1] == "001"
-    assert "marked nominal" in " ".join(data.conventions.decisions)
+    assert "marked nominal" in read_spss(Path("t.sav"), FileOptions()).decisions[0]
 
 
 def test_stata_periods_and_repeated_labels():

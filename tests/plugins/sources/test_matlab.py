@@ -7,9 +7,10 @@ from matio import save_to_mat
 from numpy.testing import assert_array_equal
 from scipy import io, sparse
 
-from helpers import load, normal
+from helpers import experiment, load, normal
 from pcalab import UserError
 from pcalab.api import dense
+from pcalab_plugins.sources.reading.new_rows import read_like
 
 X = normal(12, 3)
 KINDS = ["north", "south"] * 6
@@ -45,6 +46,13 @@ def test_several_matrices_need_a_name():
         load("t.mat")
     for name in ("s", "s.inner.Z"):
         assert_array_equal(load("t.mat", sheet=name).rows.load(), 2 * X)
+
+
+def test_a_model_that_names_no_array_reads_the_outer_matrix():
+    io.savemat("t.mat", {"X": X})
+    schema = experiment(load("t.mat"), k=2).model.inputs
+    io.savemat("t.mat", {"X": X, "s": {"Z": 2 * X}})
+    assert_array_equal(read_like(schema, "t.mat", {}).rows.load(), X)
 
 
 def test_a_vector_does_not_stand_in_for_what_is_not_read():
