@@ -63,6 +63,8 @@ def _schema(meta: Entries) -> Entries:
     if options.pop("legacy", False):
         conventions["durations"] = "stored"
         options["transparent"] = "ignore"
+    if options and len(reading.get("image_shape") or ()) == 3:
+        options["colour_bits"] = 8
     missing = reading.get("missing", "error")
     return {
         "names": [*meta["features"][:numbers], *levels],

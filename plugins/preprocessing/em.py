@@ -66,8 +66,8 @@ class Em(LowRankFilling):
         return super().apply(block, state) if "axes" in state else Mean().apply(block, state)
 
     def express(self, x: Symbol, state: State, width: int) -> Symbol:
-        filler = super() if "axes" in state else Mean()
-        return filler.express(x, state, width)
+        express = super().express if "axes" in state else Mean().express
+        return express(x, state, width)
 
 
 def _estimate(z: Array, rank: int) -> tuple[Array, Array, Array]:

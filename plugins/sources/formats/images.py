@@ -28,6 +28,8 @@ def read(paths: Sequence[Path], root: Path, name: str, options: FileOptions) -> 
         file = path.relative_to(root).as_posix()
         with _decoding(path):
             frames, loss = _frames(path, on_white=options.transparent == "white")
+        if options.colour_bits:
+            frames = list(map(_in_bytes, frames))
         if loss:
             losses.setdefault(loss, []).append(file)
         if not images:
@@ -68,6 +70,11 @@ def read(paths: Sequence[Path], root: Path, name: str, options: FileOptions) -> 
         shared_scale=True,
         notes=[f"{plural(len(ids), f'{kind} image')} of {size[1]} × {size[0]} pixels"],
     )
+
+
+def _in_bytes(frame: Array) -> Array:
+    is_deep_colour = frame.ndim == 3 and frame.dtype != np.uint8
+    return (frame[..., :3] // 256).astype(np.uint8) if is_deep_colour else frame
 
 
 def _frames(path: Path, on_white: bool) -> tuple[list[Array], str]:

@@ -1,12 +1,13 @@
 """The options of the `file` source, which every format's reader is given."""
 
 import codecs
-from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
-from typing import Any, Literal
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Literal, Self
 
 from pcalab.api import Count, UserError, Whole, match_names
 
+from .patterns import spelled_out
 from .roles import Roles
 
 ENCODINGS = "The usual values are gbk (Chinese), latin-1 (Western European) and utf-16."
@@ -20,6 +21,9 @@ class Precedent:
     dropped_rows: tuple[str, ...] = ()  # left out if they are there
     roles: Mapping[str, str] = field(default_factory=dict)  # columns to keep if they are there
     keeps_blank_rows: bool = False
+    dropped_columns: tuple[str, ...] = ()  # left out if they are there
+    codes: Mapping[str, Sequence[float]] = field(default_factory=dict)  # for a gap, by column
+    is_same_file: bool = False  # it is the training file, so its summary rows are found again
 
 
 @dataclass(frozen=True)
@@ -47,12 +51,25 @@ class FileOptions(Roles):
     matrix: Literal["correlation", "covariance"] | None = None  # in place of rows
     n: Count | None = None  # the rows behind that matrix
     transparent: Literal["white", "ignore"] = "white"  # what becomes of an image's alpha channel
+    colour_bits: Literal[8] | None = None  # cut a deeper colour image's pixels to these
     durations: Literal["seconds", "stored"] = "seconds"  # or in the unit that the table has
     guess: bool = True  # false takes the file as it stands: nothing is left out or asked
 
     @property
     def precedent(self) -> Precedent:
         return Precedent()
+
+    @property
+    def guesses(self) -> bool:
+        """Whether the checks may decide anything. For a later file, the training file has."""
+        return self.guess
+
+    def with_names(self, names: Sequence[str], text: Container[str] = ()) -> Self:
+        categorical = spelled_out(self.categorical, names)
+        if categorical == ("all",):
+            text = ()
+        unusable = {name for name in names if name in text} - set(categorical)
+        return replace(super().with_names(names, unusable), categorical=categorical)
 
     def following(self, precedent: Precedent) -> "FileOptions":
         """These options, for a file that is read after the training data."""
@@ -81,3 +98,11 @@ class _Following(FileOptions):
     @property
     def precedent(self) -> Precedent:
         return self.training
+
+    @property
+    def guesses(self) -> bool:
+        return False
+
+    def with_names(self, names: Sequence[str], text: Container[str] = ()) -> Self:
+        """The training data's features are exact names, even one like `L*`."""
+        return replace(self, drop=spelled_out(self.drop, names))

@@ -9,7 +9,7 @@ from typing import Any
 
 from pcalab.api import Dataset, Schema, UserError, build, listing, match_names, numbered, warn
 
-from ..checks.values import check_values
+from ..helpers.gaps import with_gaps
 from ..helpers.options import FileOptions, Precedent
 from ..helpers.roles import MissingColumns
 from . import values
@@ -24,11 +24,19 @@ _FOR_TRAINING_ONLY = ("validation", "test", "supplementary")  # how such options
 def read_like(schema: Schema, path: str, given: Mapping[str, Any]) -> Dataset:
     """The options that are `given` win over the training data's."""
     stored = {key: x for key, x in schema.conventions.options.items() if x not in (None, [])}
+    summary_rows = stored.pop("summary_rows", [])
+    left_out = stored.pop("left_out", [])
+    stored.pop("genes", None)
+    is_same_file = _is_same_file(stored, path)
+    unwanted = [*stored.get("drop_rows", ()), *(() if is_same_file else summary_rows)]
     precedent = Precedent(
         decimal=stored.get("decimal"),
-        dropped_rows=() if "drop_rows" in given else tuple(stored.get("drop_rows", ())),
+        dropped_rows=() if "drop_rows" in given else tuple(unwanted),
         roles={role: name for role, name in schema.roles.items() if role not in given},
         keeps_blank_rows=True,
+        dropped_columns=tuple(left_out),
+        codes=schema.conventions.codes,
+        is_same_file=is_same_file,
     )
     meanings = _meanings(schema, stored, path)
     errors = []
@@ -43,16 +51,22 @@ def read_like(schema: Schema, path: str, given: Mapping[str, Any]) -> Dataset:
         data = values.with_classes(data, options)
         # The training data's codes are spelled with its own decimal mark.
         notation = replace(schema.conventions.notation, gaps=options.gaps)
-        return values.with_gaps(data, replace(schema.conventions, notation=notation))
+        return with_gaps(data, replace(schema.conventions, notation=notation))
     raise errors[0]
+
+
+def _is_same_file(stored: Mapping[str, Any], path: str) -> bool:
+    return "path" in stored and Path(stored["path"]).resolve() == Path(path).resolve()
 
 
 def _meanings(schema: Schema, stored: Mapping[str, Any], path: str) -> dict[str, Any]:
     """The options that say what values mean. They hold for any file."""
     meanings = {
         "gaps": list(schema.conventions.notation.gaps),
+        "guess": stored.get("guess", True),
         "durations": schema.conventions.durations,
         "transparent": stored.get("transparent", "white"),
+        "colour_bits": stored.get("colour_bits"),
     }
     if Path(stored.get("path", "")).suffix.lower() == Path(path).suffix.lower():
         meanings["format"] = stored.get("format")
@@ -61,7 +75,7 @@ def _meanings(schema: Schema, stored: Mapping[str, Any], path: str) -> dict[str,
 
 def _forms(schema: Schema, stored: Mapping[str, Any], path: str) -> Iterator[dict[str, Any]]:
     """Options to try in turn. A new file is probably laid out as the training file was."""
-    if "path" in stored and Path(stored["path"]).resolve() == Path(path).resolve():
+    if _is_same_file(stored, path):
         yield {key: x for key, x in stored.items() if not key.startswith(_FOR_TRAINING_ONLY)}
     if schema.conventions.options and not stored.get("transpose"):
         # So that a header of numbers is not guessed anew.
@@ -96,9 +110,7 @@ def _with_features(schema: Schema, options: FileOptions) -> Dataset:
 
 
 def _read(options: FileOptions) -> Dataset:
-    data = with_split_files(read_dataset(options), options)
-    check_values(data, options)
-    return data
+    return with_split_files(read_dataset(options), options)
 
 
 def _fits_by_position(schema: Schema, data: Dataset) -> bool:
