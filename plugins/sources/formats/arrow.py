@@ -14,11 +14,12 @@ import pyarrow.compute as pc
 from pcalab.api import Array, Notation, UserError, listing, numbered
 
 from ..helpers.options import FileOptions
-from . import cells
+from . import arrow_kinds, cells
 from .grid import Survey, stray_text
 from .table import SAMPLE_CELLS, PieceReader, Table, distinct
 
 _SPARK_VECTOR = ["type", "size", "indices", "values"]  # type 0 is sparse
+MOSTLY = 0.9  # of lists with one length, above which the others look like faults
 
 
 class Piece(Protocol):
@@ -49,6 +50,24 @@ class _Held:
             yield from content.slice(start, step).combine_chunks().to_batches()
 
 
+def of_frame(content: Any, options: FileOptions) -> Table:
+    """`in_memory`, for a table whose schema is all that says what its columns are."""
+    if index := arrow_kinds.range_index(content.schema, content.num_rows):
+        content = content.append_column(index[0], pa.array(index[1]))
+    names = distinct(content.column_names)
+    fields = [one.with_name(name) for one, name in zip(content.schema, names, strict=True)]
+    schema = pa.schema(fields, content.schema.metadata)
+    table = in_memory(content, options)
+    table = replace(table, index=_index(table.names, schema))
+    return arrow_kinds.with_declared(table, schema, options)
+
+
+def _index(names: Sequence[str], schema: Any) -> list[int]:
+    described = (schema.pandas_metadata or {}).get("index_columns", [])
+    marked = [one.get("name") if isinstance(one, dict) else one for one in described]
+    return [i for i, name in enumerate(names) if name in marked]
+
+
 def in_memory(content: Any, options: FileOptions) -> Table:
     if not content.num_rows or not content.num_columns:
         raise UserError(f"The table has {content.num_rows} rows and {content.num_columns} columns.")
@@ -74,16 +93,22 @@ def table_of(
     def whole(numeric: Sequence[int], text: Sequence[int], step: int) -> Iterator[Any]:
         return chain.from_iterable(reader(numeric, text, step) for reader in split())
 
-    marked = (schemas[0].pandas_metadata or {}).get("index_columns", [])
     vectors: dict[str, list[int]] = {}
     for i, (name, at) in enumerate(columns.sources):
         if at is not None:
             vectors.setdefault(name, []).append(i)
     read = {name for name, _ in columns.sources}
+    unread = [name for name in fields if name not in read]
+    if wanted := [name for name in unread if name in options.columns]:
+        raise UserError(
+            f"data.columns names {listing(wanted)}, which holds lists of differing lengths, or "
+            "nested or binary values. A feature needs one number for each row."
+        )
+    vectors |= {name: [] for name in unread}  # so that data.drop may name them
     durations = [one.name for one in schemas[0] if pa.types.is_duration(one.type)]
     in_seconds = durations if options.durations == "seconds" else []
     notes = {
-        "left out (nested or binary)": [name for name in fields if name not in read],
+        "left out (nested, binary, or lists of differing lengths)": unread,
         "durations, in seconds": in_seconds,
     }
     return Table(
@@ -94,7 +119,7 @@ def table_of(
         split,
         notation=columns.notation,
         dtype=columns.dtype,
-        index=[i for i, name in enumerate(columns.names) if name in marked],
+        index=_index(columns.names, schemas[0]),
         notes=[f"{what}: {listing(names)}" for what, names in notes.items() if names],
         vectors=vectors,
         units={i: "s" for i, name in enumerate(columns.names) if name in in_seconds},
@@ -104,7 +129,13 @@ def table_of(
 
 def _simplified(batch: Any, options: FileOptions) -> Any:
     """With only numbers, text and lists where Arrow has richer types."""
-    columns = [_simple(column, options) for column in batch.columns]
+    columns = []
+    for field, column in zip(batch.schema, batch.columns, strict=True):
+        column = _simple(column, options)
+        frequency = arrow_kinds.period_frequency(field)
+        if frequency and field.name not in options.columns:  # as a feature, it counts periods
+            column = arrow_kinds.period_names(column, frequency)
+        columns.append(column)
     return pa.record_batch(columns, batch.schema.names)
 
 
@@ -133,6 +164,12 @@ def _is_number(kind: Any) -> bool:
 
 def _is_list(kind: Any) -> bool:
     return "list" in str(kind).partition("<")[0]
+
+
+def _usual_length(lists: Any) -> int:
+    """The length that most lists have, or 0 if they are ragged."""
+    counts = np.bincount(pc.list_value_length(lists).drop_null().to_numpy(), minlength=1)
+    return int(counts.argmax()) if counts.max() >= MOSTLY * counts.sum() else 0
 
 
 def _dtype(schemas: Sequence[Any]) -> Any:
@@ -175,14 +212,17 @@ class _Columns:
         for name, column in zip(batch.schema.names, batch.columns, strict=True):
             kind = column.type
             if _is_list(kind) and _is_number(kind.value_type):
-                lengths[name] = pc.max(pc.list_value_length(column)).as_py() or 0
+                lengths[name] = _usual_length(column)
                 names += numbered(f"{name}_", lengths[name])
                 sources += [(name, i) for i in range(lengths[name])]
             elif not pa.types.is_nested(kind) and "binary" not in str(kind):
                 names.append(name)
                 sources.append((name, None))
         if not names:
-            raise UserError("It has no column of numbers.")
+            raise UserError(
+                f"It has no column of numbers: {listing(batch.schema.names)} holds lists of "
+                "differing lengths, or nested or binary values."
+            )
         kinds = dict(zip(batch.schema.names, batch.schema.types, strict=True))
         typed = frozenset(
             i for i, (name, at) in enumerate(sources) if at is not None or _is_number(kinds[name])
@@ -206,6 +246,11 @@ class _Columns:
 
     def cells(self, batch: Any) -> list[list[str]]:
         """The rows as text in our notation."""
+        for name, length in self.lengths.items():  # an odd list is an error only if it is used
+            fits = pc.equal(pc.list_value_length(batch[name]), length)
+            if length and pc.all(fits).as_py() is False:
+                even = pc.if_else(fits, batch[name], pa.scalar(None, batch[name].type))
+                batch = batch.set_column(batch.schema.get_field_index(name), name, even)
         columns = self._text(batch, range(len(self.names)))
         if self.notation.decimal != ".":
             for i in self.typed:
@@ -229,7 +274,10 @@ class _Columns:
             if not _is_list(column.type) or set(
                 pc.unique(pc.list_value_length(column)).to_pylist()
             ) - {length, None}:
-                raise UserError(f"The lists in the column {name!r} are not all of length {length}.")
+                raise UserError(
+                    f"The lists in the column {name!r} are not all of length {length}. Mend those "
+                    f'rows, or leave the column out with "data.drop=[{name}]".'
+                )
             values = column.flatten().to_numpy(zero_copy_only=False).reshape(-1, length)
             lists[name] = values.astype(self.dtype, copy=False)
             if column.null_count:

@@ -115,7 +115,7 @@ def _outline(page: _Page, options: FileOptions) -> _Outline:
         below = [i for i in below if page.has_number[i]]
     length = int(np.median([len(rows[i]) for i in below or [main]]))
     width = max([extent(rows[i]) for i in below if len(rows[i]) <= length], default=0)
-    lacks_corner = len(rows[main]) == length - 1 and extent(rows[main]) == width - 1
+    lacks_corner = len(rows[main]) < length and extent(rows[main]) == width - 1
     return _Outline(
         heads=heads, main=main, below=below, length=length, width=width, lacks_corner=lacks_corner
     )

@@ -12,7 +12,7 @@ from scipy import sparse
 from pcalab.api import Dataset, Failure, UserError, as_text, is_sparse, listing
 
 from ..helpers.options import FileOptions
-from . import arrays, arrow
+from . import arrays, arrow, arrow_kinds
 from .table import Table
 
 
@@ -39,8 +39,11 @@ def as_table_or_dataset(found: Any, name: str, form: str, options: FileOptions) 
                 f"The format {form} gave a {type(part).__name__}. Its read must return a "
                 "DataFrame, an Arrow table, an array or a sparse matrix."
             )
-    table = arrow.in_memory(_stacked_tables(tables), options)
-    return replace(table, index=[0]) if has_names else table
+    table = arrow.of_frame(_stacked_tables(tables), options)
+    if not has_names:
+        return table
+    optional = {i: why for i, why in table.optional.items() if i}
+    return replace(table, index=[0], optional=optional)
 
 
 def is_count(index: Any) -> bool:
@@ -52,10 +55,25 @@ def from_pandas(frame: Any, with_index: bool = False) -> Any:
     """An Arrow table, with the index as its first column or without it."""
     columns = [_arrow_column(column) for _, column in frame.items()]
     names = [str(name) for name in frame.columns]
+    kinds = [_declared(column) for _, column in frame.items()]
     if with_index:
         columns.insert(0, pa.array(as_text(frame.index), pa.string()))
         names.insert(0, index_name(frame.index))
-    return pa.table(columns, names=names)
+        kinds.insert(0, arrow_kinds.MIXED)
+    fields = map(arrow_kinds.field, names, [column.type for column in columns], kinds)
+    return pa.table(columns, schema=pa.schema(fields))
+
+
+def _declared(column: Any) -> str:
+    """What pandas knows of a column, and Arrow would not."""
+    import pandas as pd
+
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return arrow_kinds.CATEGORY
+    if isinstance(column.dtype, pd.PeriodDtype):
+        return arrow_kinds.PERIOD
+    is_mixed = column.dtype == object and pd.api.types.infer_dtype(column) != "string"
+    return arrow_kinds.MIXED if is_mixed else ""
 
 
 def index_name(index: Any) -> str:

@@ -41,6 +41,8 @@ def is_header(survey: Survey, top: int, below: list[int], numeric: Array) -> boo
     has_empty_corner = not (survey.words[top, 0] or survey.numbers[top, 0])
     if has_empty_corner and survey.words[below, 0].all():  # it stands over the rows' names
         return True
+    if len(numeric) == 2 and len(first) == 2 and _starts_axis(first[0], rest[:, 0]):
+        return False
     is_axis = _is_axis(first, rest)
     is_unlike_data = words > 0 or _stands_apart(first, rest)
     if is_axis and is_unlike_data:
@@ -67,6 +69,11 @@ def _is_axis(first: Array, rest: Array) -> bool:
     # Whole numbers in order, over columns that hold next to none, are times, doses or positions.
     counts_along = len(first) > 1 and _is_sorted(first) and not np.any(first % 1)
     return bool(counts_along and len(rest) > 4 and np.mean(rest % 1 > 0) > 0.8)
+
+
+def _starts_axis(first: float, rest: Array) -> bool:
+    """Whether a number is one step before a column that runs in order, as a spectrum's does."""
+    return len(rest) > 3 and _is_sorted(rest) and 0.5 < (rest[0] - first) / (rest[1] - rest[0]) < 2
 
 
 def _stands_apart(first: Array, rest: Array) -> bool:

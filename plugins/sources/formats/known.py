@@ -1,5 +1,6 @@
 """Which format reads a file or a folder, and what it gives as a table or a data set."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -7,11 +8,16 @@ from typing import Any
 from pcalab.api import Dataset, Format, UserError, listing, natural, offered, unknown
 
 from ..helpers.options import FileOptions
-from .builtin import BuiltIn, MatrixMarket, Text, name_of
+from . import folders, spectra
+from .builtin import Arff, BuiltIn, Excel, Images, MatrixMarket, Rds, Spss, Stata, Text, name_of
 from .frames import as_table_or_dataset
+from .stamp import Stamp
 from .table import Table
 
 _REFUSED = ".pkl .pickle .joblib .json .jsonl .zip .h5 .pdf .rdata .rda".split()
+_TABLES = (Text, Excel, Spss, Stata, Arff, Rds)  # a folder may mix these
+_INSTRUMENT_SUFFIXES = (".tab", ".dat", ".asc", ".dpt", ".prn", ".xy")
+_NO_TABLE = re.compile(r"(?i)~\$|(read_?me|licen[cs]e)\b")  # ~$ is Excel's mark of an open file
 
 
 def _formats() -> dict[str, Format]:
@@ -49,14 +55,32 @@ def files_of(path: Path, asked: str | None) -> tuple[Format, list[Path]]:
     files = [path / name for name in names]
     candidates = [format_of(path, asked)] if asked else _formats().values()
     found = [(form, parts) for form in candidates if (parts := form.parts(path, files))]
+    tables = _tables_among(files, asked)
+    only_pictures_beside = all(
+        isinstance(form, Images) and 2 * len(parts) < len(tables) for form, parts in found
+    )
+    if tables and only_pictures_beside:
+        return format_of(tables[0], asked), tables
     if not found:
         raise UserError(
-            "A folder must hold images, a Matrix Market file, or Parquet or npy parts. For a "
-            f"table, give the file itself. It has: {listing(names, 5) or 'nothing'}."
+            "A folder must hold tables, spectra, images, a Matrix Market file, or Parquet or npy "
+            f"parts. It has: {listing(names, 5) or 'nothing'}. data.format names their format."
         )
     # A 10x folder has one matrix, and may have several pictures beside it.
     matrices = [(form, parts) for form, parts in found if form.name == MatrixMarket.name]
     return max(matrices or found, key=lambda one: len(one[1]))
+
+
+def _tables_among(files: Sequence[Path], asked: str | None) -> list[Path]:
+    files = [file for file in files if not _NO_TABLE.match(file.name)]
+    forms = [format_of(Path(), asked)] if asked else [form() for form in _TABLES]
+    if not isinstance(forms[0], _TABLES):
+        return []
+    claimed = [file for file in files if any(form.claims(file) for form in forms)]
+    exports = [file for file in files if file.suffix.lower() in _INSTRUMENT_SUFFIXES]
+    if asked:
+        return claimed or exports or files
+    return sorted([*claimed, *exports], key=lambda file: natural(file.as_posix()))
 
 
 def _visible_files(folder: Path) -> list[Path]:
@@ -69,10 +93,19 @@ def _visible_files(folder: Path) -> list[Path]:
 def read(form: Format, path: Path, files: Sequence[Path], options: FileOptions) -> Table | Dataset:
     """A table, whose columns are yet to get their roles; or a matrix, as a data set."""
     found: Any
+    if path.is_dir() and isinstance(form, _TABLES):
+        by_suffix = {file.suffix: file for file in files}
+        of_suffix = {suffix: format_of(file, options.format) for suffix, file in by_suffix.items()}
+        forms = {file: of_suffix[file.suffix] for file in files}
+        return folders.read(path.absolute(), forms, name_of(path), options)
     if path.is_dir():
         found = form.read_parts(path.absolute(), files, options)
     else:
         found = form.read(files[0], options)
+        is_table = isinstance(found, Table) and isinstance(form, _TABLES)
+        if is_table and spectra.are_wanted(found, options) and not options.transpose:
+            member = folders.Member(path.name, Stamp.of(files[0]), form)
+            found = folders.read_spectra([member], name_of(path), options) or found
     if isinstance(found, Table | Dataset):
         return found
     return as_table_or_dataset(found, name_of(path), form.name, options)

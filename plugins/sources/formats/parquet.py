@@ -12,11 +12,12 @@ import pyarrow.parquet as pq
 from pcalab.api import UserError, listing
 
 from ..helpers.options import FileOptions
-from . import arrow
+from . import arrow, arrow_kinds
 from .stamp import Stamp
 from .table import Table
 
 PART_BYTES = 2**26
+_KEY = "a partition's key"
 
 
 def read(paths: Sequence[Path], root: Path, options: FileOptions) -> Table:
@@ -30,19 +31,23 @@ def read(paths: Sequence[Path], root: Path, options: FileOptions) -> Table:
             schema = file.schema_arrow
             keys = {key: x for key, x in _keys(path.relative_to(root)) if key not in schema.names}
             for key in keys:
-                schema = schema.append(pa.field(key, pa.string()))
+                schema = schema.append(arrow_kinds.field(key, pa.string(), _KEY))
+            index = arrow_kinds.range_index(schema, file.metadata.num_rows)
+            if index and not keys:  # each partition has a copy of the whole frame's description
+                schema = schema.append(pa.field(index[0], pa.int64()))
             schemas.append(schema)
             if different := set(schemas[0].names) ^ set(schema.names):
                 raise UserError(
                     f"The part {path.name} differs in the columns {listing(different)}."
                 )
-            groups += _runs_of_groups(stamp, keys, file.metadata)
+            groups += [
+                replace(run, index=None if keys else index)
+                for run in _runs_of_groups(stamp, keys, file.metadata)
+            ]
     if not groups:
         raise UserError("It has no rows.")
     table = arrow.table_of(groups, schemas, 200, options)
-    why = "a partition's key; data.columns takes it"
-    keyed = {i: why for i, name in enumerate(table.names) if name in groups[0].keys}
-    return replace(table, optional=keyed)
+    return arrow_kinds.with_declared(table, schemas[0], options)
 
 
 def _keys(path: Path) -> Iterator[tuple[str, str | None]]:
@@ -60,6 +65,7 @@ class _Groups:
     numbers: range
     start: int
     size: int
+    index: tuple[str, range] | None = None  # of the whole file
 
     @property
     def where(self) -> str:
@@ -69,13 +75,20 @@ class _Groups:
         return self.stamp.watch(self._batches(fields, step))
 
     def _batches(self, fields: Sequence[str], step: int) -> Iterator[Any]:
-        stored = [name for name in fields if name not in self.keys]
+        added = [*self.keys, *(self.index or ())[:1]]
+        stored = [name for name in fields if name not in added]
+        start = self.start
         with pq.ParquetFile(self.stamp.path, buffer_size=2**16, pre_buffer=False) as file:
             stored = stored or file.schema_arrow.names[:1]  # which tells the count of rows
             for batch in file.iter_batches(step, list(self.numbers), stored, use_threads=False):
                 for key, value in self.keys.items():
                     column = pa.repeat(pa.scalar(value, pa.string()), batch.num_rows)
                     batch = batch.append_column(key, column)
+                if self.index and self.index[0] in fields:
+                    name, values = self.index
+                    part = values[start : start + batch.num_rows]
+                    batch = batch.append_column(name, pa.array(part, pa.int64()))
+                start += batch.num_rows
                 yield batch
 
 

@@ -50,7 +50,13 @@ class Table:
 
 def distinct(header: Sequence[str]) -> list[str]:
     """Names for all columns: `x3` for a third one with none, `a.1` for a second `a`."""
-    names = [name or f"x{i}" for i, name in enumerate(header, 1)]
+    names = list(header)
+    written = set(header)
+    for i, name in enumerate(header):
+        if not name:
+            names[i] = f"x{i + 1}"
+            while names[i] in written:  # that name belongs to the column that the file gives it
+                names[i] += "_"
     if len(taken := set(names)) == len(names):
         return names
     seen: Counter[str] = Counter()

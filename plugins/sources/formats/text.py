@@ -16,13 +16,14 @@ from ..helpers.options import FileOptions
 from .cells import find_decimal
 from .chunks import Chunks, Dialect, is_zipped, open_text, read_line, split_rows
 from .finding import find_layout
-from .grid import Row, Survey, flat
+from .grid import Row, Survey, extent, flat
 from .header import is_scale
 from .layout import Layout
 from .stamp import Stamp
 from .table import Table, grid_table
 
 SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "space"}
+SPACED = "separator: space"  # the note on a table whose names may be split over cells
 SAMPLE_CHARACTERS = 150_000
 _VECTOR = re.compile(r"([^ \t]++)(?=.*\.)((?: -?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?){3,}) ?\n?")
 
@@ -40,7 +41,11 @@ def read(path: Path, options: FileOptions) -> Table:
     if lines and (declared := re.fullmatch(r'"?sep=(.)"?\W*', lines[0].rstrip("\n"), re.I)):
         separator, skipped = separator or declared[1], skipped + 1
         del lines[0]
-    vectors = None if options.header or separator not in (None, " ") else _word_vectors(lines)
+    if options.matrix:
+        separator = separator or _matrix_separator(lines)
+    vectors = None
+    if not (options.header or options.matrix) and separator in (None, " "):
+        vectors = _word_vectors(lines)
     if vectors:
         lines, skipped = lines[vectors.start :], skipped + vectors.start
     dialect = (
@@ -52,9 +57,14 @@ def read(path: Path, options: FileOptions) -> Table:
     rows, numbers = split_rows("".join(lines), dialect, skipped + 1, complete)
     if not complete:
         del rows[-1], numbers[-1]  # the sample may end inside a quoted cell
-    if options.matrix:  # a triangle's rows are short
-        widest = max(map(len, rows), default=0)
-        rows = [[*row, *[""] * (widest - len(row))] for row in rows]
+    is_large_square = not complete and len(set(map(len, rows[1:]))) == 1
+    if options.matrix and not is_large_square:
+        require(40 * _expanded_size(path), "Loading this matrix")
+        with open_text(path, options.encoding) as file:
+            content = "".join(islice(file, skipped, None)).removeprefix("\ufeff")
+        rows, _ = split_rows(content, dialect, skipped + 1)
+        table = bare_cells(rows, _notation(rows, dialect, options))
+        return replace(table, notes=[SPACED] if dialect.separator == " " else [])
     if vectors:
         layout = replace(vectors, start=0, notation=Notation(".", options.gaps))
     else:
@@ -80,12 +90,36 @@ def refuse_markup(start: str) -> None:
         )
 
 
-def _layout(rows: list[Row], dialect: Dialect, options: FileOptions) -> Layout:
+def bare_cells(rows: Sequence[Row], notation: Notation) -> Table:
+    """Every cell as it stands. A triangle has too many forms for its header to be found here."""
+    width = max(map(extent, rows), default=0)
+    if not width:
+        raise UserError("There is no table in it: it is empty, or data.skip skips everything.")
+    layout = Layout(numbered("x", width), False, 0, notation, np.zeros(width, bool), [])
+    return grid_table(rows, range(1, len(rows) + 1), layout)
+
+
+def _matrix_separator(lines: Sequence[str]) -> str:
+    """A triangle's rows differ in length and its names hold spaces, so spaces come last."""
+    filled = [re.sub(r"(?<!\S)[-−]?\d*,\d+\**(?!\S)", "0", x) for x in lines[:200] if x.strip()]
+    return next((x for x in "\t;|," if 2 * sum(x in line for line in filled) > len(filled)), " ")
+
+
+def _notation(rows: Sequence[Row], dialect: Dialect, options: FileOptions) -> Notation:
     width = min(max(map(len, rows), default=0), 5000)
+    if options.matrix:
+        rows = [[cell.rstrip("*") for cell in row] for row in rows[:200]]
     decimal = options.decimal or find_decimal(
         flat(rows, width), dialect.separator, options.precedent.decimal
     )
-    notation = Notation(decimal, options.gaps)
+    return Notation(decimal, options.gaps)
+
+
+def _layout(rows: list[Row], dialect: Dialect, options: FileOptions) -> Layout:
+    notation = _notation(rows, dialect, options)
+    decimal = notation.decimal
+    if dialect.separator == " " and rows and rows[0][-1:] == [""]:
+        rows[0] = rows[0][: extent(rows[0])]  # a space after the header is no cell
     _unquote_header(rows, dialect, notation)
     layout = find_layout(rows, notation, options)
     if not layout.named and not any(map(any, rows[: layout.start])):

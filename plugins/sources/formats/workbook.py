@@ -2,6 +2,7 @@
 
 import re
 import zipfile
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,24 +10,29 @@ from typing import Any
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
-from pcalab.api import Notation, UserError, listing, match_names, require, unknown, warn
+from pcalab.api import Notation, UserError, match_names, require, unknown
 
 from ..helpers.options import FileOptions
+from . import sheets
 from .cells import find_decimal
 from .finding import find_layout
+from .grid import Row, first_filled
 from .table import Table, grid_table
-from .text import refuse_markup
+from .text import bare_cells, refuse_markup
 
 
 def read(path: Path, options: FileOptions) -> Table:
     _refuse_if_huge(path)
     try:
         with path.open("rb") as file:  # by its content, whatever the suffix says
-            sheet, content = _choose_sheet(CalamineWorkbook.from_filelike(file), options.sheet)
+            opened = _open_sheets(CalamineWorkbook.from_filelike(file), options.sheet)
     except CalamineError as error:
         with path.open("rb") as file:
             refuse_markup(file.read(1000).decode(errors="ignore").replace("\0", ""))
         raise ValueError(error) from None
+    contents = {name: one.to_python(skip_empty_area=False) for name, one in opened.items()}
+    sheet, decisions = sheets.choose(contents, options)
+    content = contents[sheet]
     skipped = options.skip or 0
     typed = [cell for row in content[skipped:][:2000] for cell in row if isinstance(cell, str)]
     decimal = options.decimal or find_decimal(
@@ -35,32 +41,38 @@ def read(path: Path, options: FileOptions) -> Table:
     rows = [[_text(cell, decimal) for cell in row] for row in content[skipped:]]
     while rows and not any(map(str.strip, rows[-1])):
         del rows[-1]
+    if options.matrix:
+        table = bare_cells(rows, Notation(decimal, options.gaps))
+        return replace(table, notes=[f"sheet {sheet}"], decisions=decisions)
     layout = find_layout(rows[:2000], Notation(decimal, options.gaps), options)
     layout = replace(layout, notes=[f"sheet {sheet}", *layout.notes])
     lines = range(skipped + layout.start + 1, skipped + len(rows) + 1)
-    return grid_table(*layout.data_rows(rows[layout.start :], lines, last=True), layout)
+    _fill_down(rows, opened[sheet].merged_cell_ranges or [], skipped, layout.start)
+    table = grid_table(*layout.data_rows(rows[layout.start :], lines, last=True), layout)
+    return replace(table, decisions=[*decisions, *table.decisions])
 
 
-def _choose_sheet(book: Any, wanted: str | None) -> tuple[str, list[list[Any]]]:
-    """The named sheet, or else the first visible one that is not just a cover page."""
+def _open_sheets(book: Any, wanted: str | None) -> dict[str, Any]:
+    """The named sheet, or else the visible ones."""
     names = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
     if wanted is not None:
         (at,) = match_names([wanted], book.sheet_names)
         if at is None:
             raise unknown("data.sheet", wanted, book.sheet_names)
         names = [book.sheet_names[at]]
-    sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names}
-    if not sheets:
+    if not names:
         raise UserError("It has no visible sheet. Name one with data.sheet.")
-    digits = {
-        name: sum(bool(re.match(r"-?\d", str(cell))) for row in rows[:2000] for cell in row)
-        for name, rows in sheets.items()
-    }
-    chosen = next(name for name in names if 4 * digits[name] >= max(digits.values()))
-    sizes = {name: f"{name} ({len(x):,} × {len(x[0]):,})" for name, x in sheets.items() if x}
-    if others := [sizes[name] for name in names if name != chosen and digits[name] >= 6]:
-        warn(f"Read the sheet {sizes[chosen]}. For another, set data.sheet: {listing(others)}.")
-    return chosen, sheets[chosen]
+    return {name: book.get_sheet_by_name(name) for name in names}
+
+
+def _fill_down(rows: list[Row], merged: Sequence[Any], skipped: int, start: int) -> None:
+    """A value that is merged down rows of data belongs to each. Only the first holds it."""
+    for (top, column), (bottom, _) in merged:
+        first = top - skipped
+        if start <= first < len(rows) and column < len(rows[first]):
+            for row in rows[first + 1 : bottom - skipped + 1]:
+                if first_filled(row):  # a tall cell alone makes no sample
+                    row[column] = rows[first][column]
 
 
 def _text(cell: Any, decimal: str) -> str:

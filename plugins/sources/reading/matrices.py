@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pcalab.api import Array, Dataset, UserError, dense, random_stream, require, warn
+from pcalab.api import Array, Conventions, Dataset, UserError, dense, random_stream, require, warn
 
 from ..helpers.options import FileOptions
 from ..helpers.roles import locate
@@ -50,7 +50,15 @@ def from_matrix(data: Dataset, options: FileOptions) -> Dataset:
         (options.n - 1) * variances[real]
     )
     rows = scores @ axes[:, real].T * spread
-    return Dataset(data.name, rows, names, shared_scale=not is_correlation, rowless=True)
+    return Dataset(
+        data.name,
+        rows,
+        names,
+        shared_scale=not is_correlation,
+        notes=data.notes,
+        rowless=True,
+        conventions=Conventions(decisions=data.conventions.decisions),
+    )
 
 
 def _checked(values: Array, names: list[str], is_correlation: bool) -> tuple[Array, Array]:

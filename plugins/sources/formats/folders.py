@@ -1,0 +1,226 @@
+"""A folder of tables: with the same columns they are one table, or else one spectrum each."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from pcalab.api import Dataset, Format, UserError, listing, match_names, plural, progress, require
+
+from ..helpers.options import FileOptions, Precedent
+from . import spectra
+from .grid import Survey
+from .stamp import Stamp
+from .table import SAMPLE_CELLS, Piece, PieceReader, Table
+
+
+@dataclass(frozen=True)
+class Member:
+    """One file of the folder. It is read anew for each pass, so that the folder can stream."""
+
+    name: str  # its path inside the folder
+    stamp: Stamp
+    form: Format
+
+    def table(self, options: FileOptions) -> Table:
+        with self.named_in_errors():
+            found: Table = self.form.read(self.stamp.path, options)
+            return found
+
+    def spectrum(self, options: FileOptions) -> spectra.Spectrum | None:
+        # What a model says of headers and blank rows is about samples in rows.
+        own = replace(options, header=None, transpose=None, columns=())
+        table = self.table(own.following(Precedent(decimal=options.precedent.decimal)))
+        with self.named_in_errors():
+            return spectra.spectrum_in(table)
+
+    @contextmanager
+    def named_in_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except UserError as error:
+            error.args = (f"{self.name}: {error}",)
+            raise
+        except UnicodeError:
+            raise UserError(
+                f"{self.name} is not text in the expected encoding. Name it with data.encoding, "
+                "such as gbk, latin-1 or utf-16."
+            ) from None
+        except ValueError as error:
+            raise ValueError(f"{self.name}: {error}") from None
+
+
+def read(
+    folder: Path, forms: Mapping[Path, Format], name: str, options: FileOptions
+) -> Table | Dataset:
+    members = [
+        Member(path.relative_to(folder).as_posix(), Stamp.of(path), form)
+        for path, form in forms.items()
+        if not _has_another_role(path, folder, options)
+    ]
+    if not members:
+        raise UserError("Each of its tables is named by another key, such as data.labels.")
+    if options.matrix:
+        raise UserError("data.matrix reads one file, and not a folder.")
+    first = members[0].table(options)
+    found = read_spectra(members, name, options) if _may_be_spectra(first, options) else None
+    return _stacked(members, first, options) if found is None else found
+
+
+def _may_be_spectra(table: Table, options: FileOptions) -> bool:
+    """Not if the user gives one of the two columns a role."""
+    named = [*options.columns, *options.named().values()]
+    uses_columns = any(at is not None for at in match_names(named, table.names))
+    is_open = len(table.header) == 2 and options.guess and not uses_columns
+    return is_open or spectra.are_wanted(table, options)
+
+
+def read_spectra(members: Sequence[Member], name: str, options: FileOptions) -> Dataset | None:
+    """None if the files are no spectra."""
+    first = members[0].spectrum(options)
+    if first is None:
+        return None
+    require(16 * len(members) * len(first.axis), f"Loading {len(members):,} spectra")
+    rows = {members[0].name: first.values}
+    for member in progress(members[1:], "Reading spectra"):
+        spectrum = member.spectrum(options)
+        if not first.is_ordered and not (spectrum and set(spectrum.axis) & set(first.axis)):
+            return None  # the names are samples', and each file has its own
+        if spectrum is None:
+            raise UserError(
+                f"{member.name} is not an axis and its values, as {members[0].name} is. Move it "
+                "out of the folder. If the files are parts of one table, add data.guess=false."
+            )
+        rows[member.name] = spectra.on_axis(spectrum, member.name, first.axis, members[0].name)
+    return spectra.dataset(name, first, rows)
+
+
+def _has_another_role(path: Path, folder: Path, options: FileOptions) -> bool:
+    """A file of labels, or of test rows, may lie among the training data."""
+    keys = "labels feature_names test test_labels validation validation_labels".split()
+    named = [Path(x).expanduser().resolve() for key in keys if (x := getattr(options, key))]
+    inside = [other for other in named if folder.resolve() in other.parents]
+    return any(map(path.resolve().is_relative_to, inside))
+
+
+def _stacked(members: Sequence[Member], first: Table, options: FileOptions) -> Table:
+    names = first.names
+    width = len(names)
+    origins = _origins(members, names, options)
+    sample = max(5, SAMPLE_CELLS // (width * len(members)))
+    readers: list[PieceReader] = []
+    surveys = []
+    rows = 0
+    notation = first.notation
+    value_labels: dict[int, Mapping[str, str]] = {}
+    decisions = []
+    each_counts_its_rows = len(members) > 1
+    for i, member in enumerate(progress(members, "Reading tables")):
+        table = member.table(options) if i else first
+        if odd := sorted(set(table.names) ^ set(names)):
+            raise UserError(
+                f"{member.name} has other columns than {members[0].name}: only one has "
+                f"{listing(odd, 5)}. Give all the same columns, or move it out of the folder."
+            )
+        at = {name: j for j, name in enumerate(table.names)}
+        order = [at[name] for name in names]
+        origin = [values[i] for values in origins.values()]
+        readers.append(partial(_pieces, member, options, order, origin))
+        surveys.append(_sample(table.survey, sample, order, origin))
+        rows += table.rows
+        if table.notation.decimal == ",":  # a file of whole numbers shows no mark
+            notation = table.notation
+        for j, own in enumerate(order):
+            if own in table.value_labels:
+                value_labels[j] = {**table.value_labels[own], **value_labels.get(j, {})}
+        decisions += table.decisions
+        counter = table.survey.values[:, order[0]]
+        each_counts_its_rows &= bool(counter[0] in (0, 1) and np.all(np.diff(counter) == 1))
+
+    def whole(numeric: Sequence[int], text: Sequence[int], step: int) -> Iterator[Piece]:
+        return chain.from_iterable(reader(numeric, text, step) for reader in readers)
+
+    optional = dict(first.optional)
+    for j in range(width, width + len(origins)):
+        optional[j] = "where the rows came from"
+    if each_counts_its_rows and first.rows > 2 and not re.search(r"(?i)\bid$|^$", first.header[0]):
+        optional[0] = "it counts each file's rows; data.columns takes it"
+    values, words, like, content = zip(*surveys, strict=True)
+    survey = Survey(np.vstack(values), np.vstack(words), np.vstack(like), pa.concat_arrays(content))
+    return replace(
+        first,
+        header=[*first.header, *origins],
+        survey=survey,
+        rows=rows,
+        whole=whole,
+        split=lambda: readers,
+        notation=notation,
+        dtype=np.float64,
+        notes=[f"{plural(len(members), 'file')} as one table", *first.notes],
+        optional=optional,
+        value_labels=value_labels,
+        more_header=[[*row, *[""] * len(origins)] for row in first.more_header],
+        decisions=list(dict.fromkeys(decisions)),
+    )
+
+
+def _origins(
+    members: Sequence[Member], taken: Sequence[str], options: FileOptions
+) -> dict[str, list[str]]:
+    """The columns `file` and `folder`, with a value for each file."""
+    files = [member.name for member in members]
+    folders = [file.rpartition("/")[0] for file in files]
+    origins = {}
+    for name, values in (("file", files), ("folder", folders)):
+        while name in taken:
+            name += "_"
+        has_role = name in (*options.named().values(), *options.supplementary)
+        would_be_a_feature = options.categorical == ("all",) and not has_role
+        if any(values) and not would_be_a_feature:
+            origins[name] = values
+    return origins
+
+
+def _sample(survey: Survey, rows: int, order: list[int], origin: list[str]) -> tuple[Any, ...]:
+    """A survey's fields for its first rows, in the folder's order of columns."""
+    rows = min(rows, len(survey.values))
+    cells = np.arange(rows)[:, np.newaxis] * len(order) + order
+    added = np.tile(len(survey.content) + np.arange(len(origin)), (rows, 1))
+    content = pa.concat_arrays([survey.content, pa.array(origin, survey.content.type)])
+    return (
+        np.hstack([survey.values[:rows, order], np.full(added.shape, np.nan)]),
+        np.hstack([survey.words[:rows, order], np.full(added.shape, True)]),
+        np.hstack([survey.number_like[:rows, order], np.full(added.shape, False)]),
+        content.take(np.hstack([cells, added]).ravel()),
+    )
+
+
+def _pieces(
+    member: Member,
+    options: FileOptions,
+    order: list[int],
+    origin: list[str],
+    numeric: Sequence[int],
+    text: Sequence[int],
+    step: int,
+) -> Iterator[Piece]:
+    """One file's rows. `order` has its own position for each of the folder's columns."""
+    width = len(order)
+    if any(i >= width for i in numeric):
+        raise UserError("The name of a file or a folder is no number. It can be data.label.")
+    own = [i for i in text if i < width]
+    table = member.table(options)
+    pieces = table.whole([order[i] for i in numeric], [order[i] for i in own], step)
+    with member.named_in_errors():
+        for block, columns in member.stamp.watch(pieces):
+            found = dict(zip(own, columns, strict=True))
+            for i, value in enumerate(origin, width):
+                found[i] = pa.repeat(pa.scalar(value, pa.large_string()), len(block))
+            yield block, [found[i] for i in text]

@@ -1,0 +1,82 @@
+"""Which sheet of a workbook holds the data."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from pcalab.api import UserError, listing, match_names
+
+from ..helpers.options import FileOptions
+
+Cells = list[list[Any]]
+FAR_LARGER = 4  # times the cells of another sheet
+_NUMBER = re.compile(r"[-+−$€£¥]?[\d.,]*\d%?")
+
+
+def choose(sheets: Mapping[str, Cells], options: FileOptions) -> tuple[str, list[str]]:
+    """The sheet, and the decision if there was one to take."""
+    if len(sheets) == 1:
+        return next(iter(sheets)), []
+    tables = _tables(sheets, options)
+    if not options.guess and not options.columns:
+        return next(iter(tables)), []
+    fitting = [name for name in tables if _has_named_columns(sheets[name], options)]
+    first, *rivals = fitting or tables
+    rivals = [name for name in rivals if sheets[name] != sheets[first]]
+    reason = "the only one with a table"
+    if len(tables) > 1:
+        reason = "the only table that has the named columns" if fitting else "as its copies are"
+    if rivals and options.guess:
+        is_largest = all(tables[first] >= FAR_LARGER * tables[name] for name in rivals)
+        is_continued = any(_header(sheets[name]) == _header(sheets[first]) for name in rivals)
+        if is_continued or not is_largest:
+            raise _undecided({name: sheets[name] for name in (first, *rivals)})
+        reason = "the first table and by far the largest"
+    others = [name for name in sheets if name != first and sheets[name]]
+    if not others:
+        return first, []
+    return first, [f"Read the sheet {first}, {reason}. data.sheet takes {listing(others)}."]
+
+
+def _tables(sheets: Mapping[str, Cells], options: FileOptions) -> dict[str, int]:
+    """The sheets that are more than a cover page or notes, each with its count of values."""
+    is_value = _is_filled if options.categorical else _is_number
+    counts = {
+        name: [sum(map(is_value, row)) for row in rows[:2000]] for name, rows in sheets.items()
+    }
+    sizes = {name: sum(by_row) for name, by_row in counts.items()}
+    tables = [name for name, by_row in counts.items() if sum(n > 1 for n in by_row) > 1]
+    largest = max(sizes, key=lambda name: (sizes[name], len(sheets[name])))
+    return {name: sizes[name] for name in sheets if name in tables or name == largest}
+
+
+def _is_number(cell: Any) -> bool:
+    return bool(_NUMBER.fullmatch(cell)) if isinstance(cell, str) else type(cell) in (int, float)
+
+
+def _is_filled(cell: Any) -> bool:
+    return bool(cell != "")
+
+
+def _header(rows: Cells) -> list[Any]:
+    return next((row for row in rows if sum(map(_is_filled, row)) > 1), [])
+
+
+def _has_named_columns(rows: Cells, options: FileOptions) -> bool:
+    wanted = [*options.columns, *options.named().values()]
+    if not wanted or options.labels:
+        return False
+    cells = {str(cell).removesuffix(".0") for row in rows[:20] for cell in row}
+    return None not in match_names(wanted, list(cells))
+
+
+def _undecided(tables: Mapping[str, Cells]) -> UserError:
+    choices = [f"{_key(name)} ({len(x):,} × {len(x[0]):,})" for name, x in tables.items()]
+    return UserError(
+        f"Several sheets hold a table, and the result depends on which is read. Add one of: "
+        f"{listing(choices, 20)}. data.guess=false takes the first."
+    )
+
+
+def _key(sheet: str) -> str:
+    return f"data.sheet={sheet}" if re.fullmatch(r"[\w.-]+", sheet) else f"\"data.sheet='{sheet}'\""

@@ -1,0 +1,82 @@
+"""An instrument's files of two columns, an axis and its values. Each is one sample."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from pcalab.api import Array, Conventions, Dataset, UserError, match_names, plural
+
+from ..helpers.options import FileOptions
+from .table import Table, distinct
+
+FEWEST_POINTS = 5
+
+
+class Spectrum(NamedTuple):
+    axis: list[str]
+    values: Array
+    is_ordered: bool  # the axis is numbers, and not names such as genes'
+
+
+def are_wanted(table: Table, options: FileOptions) -> bool:
+    """Whether the features that are asked for, as by a saved model, can only run down its rows."""
+    if len(table.header) != 2 or len(options.columns) < 2:
+        return False
+    return set(match_names(options.columns, table.names)) == {None}
+
+
+def spectrum_in(table: Table) -> Spectrum | None:
+    """None unless the first column is numbers in order, or names that all differ."""
+    numeric = table.survey.numeric
+    if len(table.header) != 2 or not numeric[1] or table.rows < FEWEST_POINTS:
+        return None
+    if not numeric[0]:
+        pieces = list(table.whole([1], [0], 10_000))
+        names = [(cell or "").strip() for _, (text,) in pieces for cell in text.to_pylist()]
+        values = np.concatenate([block[:, 0] for block, _ in pieces])
+        return Spectrum(names, values, False) if len(set(names)) == len(names) else None
+    axis, values = np.concatenate([block for block, _ in table.whole([0, 1], [], 10_000)]).T
+    steps = np.diff(axis)
+    is_in_order = np.all(steps >= 0) or np.all(steps <= 0)
+    if not is_in_order or np.mean(steps == 0) > 0.1:  # rounding may repeat a few points
+        return None
+    return Spectrum(distinct([f"{point:.10g}" for point in axis.tolist()]), values, True)
+
+
+def on_axis(spectrum: Spectrum, file: str, axis: list[str], first_file: str) -> Array:
+    """Its values in the order of the first file's axis."""
+    if spectrum.axis == axis:
+        return spectrum.values
+    if odd := sorted(set(spectrum.axis) ^ set(axis)):
+        raise UserError(
+            f"The axis of {file} ({_span(spectrum.axis)}) differs from that of {first_file} "
+            f"({_span(axis)}): only one has {odd[0]}. Export all on one axis, or remove the file. "
+            "If the files are parts of one table, add data.guess=false."
+        )
+    at = {point: i for i, point in enumerate(spectrum.axis)}
+    return spectrum.values[[at[point] for point in axis]]
+
+
+def dataset(name: str, first: Spectrum, rows: Mapping[str, Array]) -> Dataset:
+    """`rows` are by file. As with images, the subfolder is the label."""
+    folders = [file.rpartition("/")[0] for file in rows]
+    decision = (
+        f"Read {plural(len(rows), 'file')} of two columns as one sample each "
+        f"({_span(first.axis)}). data.guess=false reads them as one table."
+    )
+    return Dataset(
+        name,
+        np.stack(list(rows.values())),  # type: ignore[arg-type]
+        features=first.axis,
+        ids=list(rows),
+        labels=folders if len(set(folders)) > 1 else None,
+        id_name="file",
+        label_name="folder",
+        shared_scale=first.is_ordered,
+        conventions=Conventions(decisions=[decision] if len(rows) > 1 else []),
+    )
+
+
+def _span(axis: list[str]) -> str:
+    return f"{len(axis):,} points, {axis[0]} to {axis[-1]}"

@@ -1,0 +1,118 @@
+"""The matrix in a table: a plain square, a printed triangle, or SPSS's matrix file."""
+
+from dataclasses import replace
+
+import numpy as np
+import pyarrow.compute as pc
+
+from pcalab.api import Array, Conventions, Dataset, Notation, UserError, listing
+
+from ..formats.grid import Row, flat
+from ..formats.table import Table, distinct, text_columns
+from ..formats.text import SPACED
+from ..formats.triangles import find_square
+from ..helpers.options import FileOptions
+from .columns import read_table
+from .matrices import from_matrix
+
+MOST_PRINTED = 100  # variables. A larger square of plain numbers is read as any table is.
+_SPSS_COLUMNS = {"ROWTYPE_", "VARNAME_"}
+
+
+def holds_matrix(table: Table, options: FileOptions) -> bool:
+    return bool(options.matrix) or options.guess and _is_spss(list(table.header))
+
+
+def matrix_in(table: Table, name: str, options: FileOptions) -> Dataset:
+    """The square, for `from_matrix`. SPSS's file says all that is needed, so it comes finished."""
+    numeric = table.survey.numeric
+    is_plain = len(numeric) - 1 <= numeric.sum() and not table.survey.words[:, numeric].any()
+    is_large = numeric.sum() > MOST_PRINTED and not _is_spss(list(table.header))
+    if is_plain and is_large and (table.named or table.rows >= numeric.sum() and table.split):
+        return read_table(table, name, replace(options, columns=(), drop=()))
+    rows = _cells(table)
+    if _is_spss(rows[0]):
+        return _from_spss(rows, table.notation, name, options)
+    has_header = table.named or options.header
+    square = find_square(
+        rows,
+        table.notation,
+        has_header=has_header,
+        is_correlation=options.matrix == "correlation",
+        is_spaced=SPACED in table.notes,
+    )
+    notes = list(table.notes)
+    if square.left_out:
+        notes.append(f"left out (no part of the matrix): {listing(square.left_out)}")
+    return Dataset(
+        name,
+        square.values,  # type: ignore[arg-type]
+        distinct(square.names),
+        notes=notes,
+        conventions=Conventions(decisions=table.decisions),
+    )
+
+
+def _is_spss(header: Row) -> bool:
+    return {name.strip().upper() for name in header} >= _SPSS_COLUMNS
+
+
+def _cells(table: Table) -> list[Row]:
+    """With the header, and with pandas' index first."""
+    order = list(dict.fromkeys([*table.index, *range(len(table.header))]))
+    columns = []
+    for i, column in zip(order, text_columns(table, order), strict=True):
+        if i in table.typed:
+            column = pc.replace_substring(column, ".", table.notation.decimal)
+        top = [table.header[i]] if table.named else []
+        columns.append(top + [(cell or "").strip() for cell in column.to_pylist()])
+    return [list(row) for row in zip(*columns, strict=True)]
+
+
+def _from_spss(rows: list[Row], notation: Notation, name: str, options: FileOptions) -> Dataset:
+    header, *body = rows
+    upper = [cell.upper() for cell in header]
+    start = upper.index("VARNAME_") + 1
+    names = header[start:]
+    kinds = np.array([row[upper.index("ROWTYPE_")].upper() for row in body])
+    cells = flat([row[start:] for row in body], len(names))
+    values = notation.parse(cells).values.reshape(len(body), len(names))
+
+    preferred = ("COV", "CORR") if options.matrix == "covariance" else ("CORR", "COV")
+    kind = next((kind for kind in preferred if kind in kinds), None)
+    if kind is None:
+        raise UserError(
+            f"This SPSS matrix file has rows of {listing(dict.fromkeys(kinds.tolist()))}, and none "
+            "of CORR or COV. Save the correlations with CORRELATIONS /MATRIX=OUT."
+        )
+    labels = [body[i][start - 1].upper() for i in np.flatnonzero(kinds == kind)]
+    if sorted(labels) != sorted(upper[start:]):
+        raise UserError(
+            f"This SPSS matrix file has {len(labels)} rows of {kind} for {len(names)} variables, "
+            "and VARNAME_ must name each once. If it is split into groups, save one group."
+        )
+    matrix = values[kinds == kind][[labels.index(name) for name in upper[start:]]]
+    wanted = options.matrix or ("correlation" if kind == "CORR" else "covariance")
+    if wanted == "covariance" and kind == "CORR":
+        matrix = matrix * _products(values[np.isin(kinds, ("STDDEV", "SD"))])
+    elif wanted == "correlation" and kind == "COV":
+        matrix = matrix / _products(np.sqrt(matrix.diagonal())[np.newaxis])
+
+    counts = values[np.isin(kinds, ("N", "N_VECTOR", "N_SCALAR", "N_MATRIX"))]
+    counts = counts[counts > 0]
+    n = options.n or (round(counts.min()) if len(counts) else None)
+    least = ", the least of its counts" if not options.n and len(set(counts)) > 1 else ""
+    decision = (
+        f"Read SPSS's matrix file as the {wanted}s of {n} rows{least}. data.n and data.matrix "
+        "change that; data.guess=false reads it as samples."
+    )
+    is_told = options.matrix and options.n
+    conventions = Conventions(decisions=[] if is_told else [decision])
+    data = Dataset(name, matrix, names, conventions=conventions)
+    return from_matrix(data, replace(options, matrix=wanted, n=n))
+
+
+def _products(deviations: Array) -> Array:
+    if len(deviations) != 1:
+        raise UserError("Covariances need one row of STDDEV. Set data.matrix=correlation.")
+    return np.outer(deviations[0], deviations[0])
