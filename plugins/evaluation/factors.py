@@ -22,6 +22,7 @@ from pcalab.api import (
     warn,
 )
 
+from ..sources.helpers.patterns import spelled_out
 from .helpers.methods import only_for_pca
 from .helpers.oblique import oblimin, promax
 from .helpers.varimax import varimax
@@ -114,9 +115,8 @@ class Factors(Evaluator):
         if self.rotation != "none" and loadings.shape[1] > 1:
             pattern = ROTATIONS[self.rotation](loadings, self.kaiser)
         direction = np.ones(len(names))
-        for name, at in zip(
-            self.lower_is_better, match_names(self.lower_is_better, names), strict=True
-        ):
+        lower = spelled_out(self.lower_is_better, names)
+        for name, at in zip(lower, match_names(lower, names), strict=True):
             if at is None:
                 raise unknown("feature for factors.lower_is_better:", name, names)
             direction[at] = -1

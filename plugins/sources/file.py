@@ -39,8 +39,3 @@ class File(FileOptions, Reader):
         from .reading.new_rows import read_like
 
         return read_like(schema, path, options)
-
-    def warn_of_data(self, data: Dataset) -> None:
-        from .checks.values import check_values
-
-        check_values(data, self)

@@ -1,1 +1,5 @@
-"""Warnings about what was read. A check changes no number, and names the option that mends it."""
+"""What in a file is no measurement. Each check has its evidence, its decision and its sentence.
+
+Where a check is sure, it acts and records one line with the key that undoes it. Where it is unsure
+and the answer depends on it, it stops and gives the words for either reading. A hunch is nothing.
+"""

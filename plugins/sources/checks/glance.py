@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -14,32 +15,55 @@ MOST_CELLS = 10**6
 
 @dataclass(frozen=True)
 class Glance:
+    """Its arrays hold the columns of numbers, and not the categories that may follow them."""
+
     data: Dataset
     options: FileOptions
+
+    def after(self, data: Dataset) -> "Glance":
+        return self if data is self.data else Glance(data, self.options)
+
+    @cached_property
+    def names(self) -> list[str]:
+        return list(self.data.features[: self.data.rows.width - len(self.data.levels)])
 
     @cached_property
     def sample(self) -> Array:
         """All the rows if they are few, and else some."""
         rows = self.data.rows
-        size = max(3, min(2000, MOST_CELLS // rows.width))
+        size = max(10, min(2000, MOST_CELLS // rows.width))
         room = fits(16 * len(rows) * rows.width)
-        return dense(rows.load() if len(rows) <= size and room else rows.head(size))
+        block = dense(rows.load() if len(rows) <= size and room else rows.head(size))
+        return block[:, : len(self.names)]
 
     @property
     def is_whole(self) -> bool:
         return len(self.sample) == len(self.data)
 
     @cached_property
+    def moments(self) -> Any:
+        """Of all the columns. They come with the rows' digest, which a run needs anyway."""
+        rows = self.data.rows
+        if rows.array is None:
+            _ = Dataset(self.data.name, rows).fingerprint
+        return rows.moments
+
+    @cached_property
     def values(self) -> Array:
         """The sample. If it is not whole, two more rows hold each column's extremes."""
         if self.is_whole:
             return self.sample
-        rows = self.data.rows
+        rows, width = self.data.rows, len(self.names)
         if rows.array is None:  # a pass is worth it only if the sample misses much of the spread
             seen = np.ma.masked_invalid(self.sample).std(axis=0).filled(0)
-            if np.all(rows.moments.std() <= (1 + 6 / np.sqrt(len(self.sample))) * seen):
+            if np.all(self.moments.std()[:width] <= (1 + 6 / np.sqrt(len(self.sample))) * seen):
                 return self.sample
-        return np.vstack([self.sample, rows.reduce(_extremes, _wider)])
+        return np.vstack([self.sample, rows.reduce(_extremes, _wider)[:, :width]])
+
+    def column(self, at: int) -> Array:
+        """The sample's values of one column, without its gaps."""
+        column = self.sample[:, at]
+        return column[np.isfinite(column)]
 
 
 def _extremes(block: Block) -> Array:

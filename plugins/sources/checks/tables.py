@@ -1,4 +1,4 @@
-"""Checks on a table's columns, and on what became of them."""
+"""Warnings about what became of a table's columns."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -7,40 +7,16 @@ import numpy as np
 
 from pcalab.api import as_text, listing, warn
 
-from ..formats import cells
 from ..formats.grid import stray_text
 from ..formats.table import Table
 
 
-def check_table(
-    table: Table, features: list[int], words: list[int], text: Mapping[int, Any]
-) -> None:
+def check_table(table: Table, features: list[int], text: Mapping[int, Any]) -> None:
     """For features that the user did not choose. `text` holds whole columns of words."""
-    ids_as_features(table, features)
     labelled_codes(table, features)
     vector_among_columns(table, features)
-    mostly_words(table, features, words)
     for at, column in text.items():
         numbers_as_text(table, at, column)
-
-
-def ids_as_features(table: Table, features: list[int]) -> None:
-    for i in features[:3] + features[3:][-1:]:
-        values = table.survey.values[:, i]
-        if len(values) < 10 or not cells.are_whole(values):
-            continue
-        distinct = len(np.unique(values))
-        counts_up = np.all(np.diff(values) > 0) or distinct == len(values) == np.ptp(values) + 1
-        others = np.nanmax(np.abs(table.survey.values[:, features[1:200]]), initial=0)
-        serial = (
-            i == 0 and distinct > 0.8 * len(values) and np.median(values) > max(1000, 3 * others)
-        )
-        if counts_up or serial:
-            name = table.names[i]
-            warn(
-                f"The column {name} looks like an id, but was used as a feature. If it is one, "
-                f"set data.id={name}."
-            )
 
 
 def numbers_as_text(table: Table, at: int, column: Any) -> None:
@@ -85,12 +61,3 @@ def vector_among_columns(table: Table, features: list[int]) -> None:
                 f"The vectors in {name} stand beside other features ({beside}), so preprocess=auto "
                 f"standardizes each coordinate. For the vectors alone, set data.columns={name}."
             )
-
-
-def mostly_words(table: Table, features: list[int], words: list[int]) -> None:
-    if len(words) > max(len(features), 2):
-        left = listing((table.names[i] for i in words), 5)
-        warn(
-            f"Most columns hold words, and were left out ({left}); only {len(features)} hold "
-            "numbers. To use them, set data.categorical=all; or name the features in data.columns."
-        )

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from pcalab.api import Array, Dataset, UserError, as_text, require, unknown
 
+from ..checks.verdicts import decided
 from ..helpers.options import FileOptions
 from .arrays import matrix_dataset
 from .extra import library, parsing
@@ -36,6 +37,7 @@ def read(path: Path, name: str, options: FileOptions) -> Dataset:
     if options.transpose:
         return replace(data, ids=genes or None, features=distinct(list(cells)))
     notes = [f"matrix {places[key]}"]
+    data = decided(data, genes=bool(genes))
     return replace(
         data, ids=cells, id_name="cell", features=distinct(genes), annotations=others, notes=notes
     )

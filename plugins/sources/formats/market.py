@@ -7,11 +7,14 @@ from typing import Any
 
 from scipy import io
 
-from pcalab.api import Dataset, UserError, require
+from pcalab.api import Dataset, UserError, listing, plural, require
 
+from ..checks.verdicts import AS_IT_STANDS, decided, without_features
 from ..helpers.options import FileOptions
 from .arrays import matrix_dataset
 from .table import distinct
+
+GENES = "Gene Expression"  # the type of feature, as Cell Ranger writes it
 
 
 def read(path: Path, name: str, options: FileOptions) -> Dataset:
@@ -28,13 +31,29 @@ def read(path: Path, name: str, options: FileOptions) -> Dataset:
 
     ids = [line.split("\t")[0] for line in read_lines(cells, options.encoding)]
     # A gene's symbol stands in the second column, where there is one.
-    symbols = [line.split("\t")[:2][-1] for line in read_lines(genes, options.encoding)]
+    described = [line.split("\t") for line in read_lines(genes, options.encoding)]
+    symbols = [cells[:2][-1] for cells in described]
     name = path.resolve().parent.name if name == "matrix" else name
     if options.transpose is False:
         return replace(matrix_dataset(name, matrix), ids=symbols, features=distinct(ids))
     data = matrix_dataset(name, matrix, transpose=True)
     notes = ["10x layout: the file's columns (cells) are the samples"]
-    return replace(data, ids=ids, id_name="barcode", features=distinct(symbols), notes=notes)
+    data = replace(data, ids=ids, id_name="barcode", features=distinct(symbols), notes=notes)
+    kinds = [cells[2] if cells[2:] else GENES for cells in described]
+    data = decided(data, genes=GENES in kinds)
+    return _genes_alone(data, kinds) if options.guesses and not options.columns else data
+
+
+def _genes_alone(data: Dataset, kinds: list[str]) -> Dataset:
+    """Antibody tags and guides are counted on scales of their own."""
+    others = [name for name, kind in zip(data.features, kinds, strict=True) if kind != GENES]
+    if not others or GENES not in kinds:
+        return data
+    line = (
+        f"Left out {plural(len(others), 'feature')} of another type than genes: "
+        f"{listing(sorted(set(kinds) - {GENES}))} ({AS_IT_STANDS} keeps them)."
+    )
+    return without_features(data, others, line)
 
 
 def read_lines(path: Path, encoding: str | None) -> list[str]:

@@ -1,9 +1,9 @@
 """Give columns the roles that the user names: label, target, id, groups, split, features."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -18,6 +18,8 @@ from pcalab.api import (
     match_names,
     unknown,
 )
+
+from .patterns import spelled_out
 
 _FIELDS = {
     "label": "labels",
@@ -58,11 +60,24 @@ class Roles:
         roles = {role: getattr(self, role) for role in _FIELDS}
         return {role: name for role, name in roles.items() if name is not None}
 
+    def with_names(self, names: Sequence[str], text: Container[str] = ()) -> Self:
+        """With names in place of ranges and patterns. Those of `columns` pass over `text`."""
+        return replace(
+            self,
+            columns=spelled_out(self.columns, names, passed_over=text),
+            drop=spelled_out(self.drop, names),
+            supplementary=spelled_out(self.supplementary, names),
+        )
+
     def assign(self, data: Dataset, aliases: Array | None = None) -> Dataset:
         """Apply the roles to a matrix, whose other columns stand in its annotations.
 
         `aliases` are second names for the rows.
         """
+        names = [*data.annotations, *data.features]
+        return self.with_names(names, text=data.annotations)._assign(data, aliases)
+
+    def _assign(self, data: Dataset, aliases: Array | None) -> Dataset:
         others = dict(data.annotations)
         for name, values in (
             (data.id_name, data.ids),
@@ -97,7 +112,7 @@ class Roles:
         if not kept:
             raise UserError("No feature is left. Check data.columns and data.drop.")
         if kept != list(range(len(data.features))):
-            rows = data.rows.map(partial(_select, columns=kept))
+            rows = data.rows.map(partial(select_columns, columns=kept))
             changes.update(rows=rows, features=[data.features[i] for i in kept], image_shape=None)
         used = {names[at] for at in taken}
         rest = {name: values for name, values in data.annotations.items() if name not in used}
@@ -185,5 +200,5 @@ def _column(data: Dataset, position: int) -> Any:
     return np.concatenate([dense(block[:, [position]])[:, 0] for block in data.rows])
 
 
-def _select(block: Block, columns: list[int]) -> Block:
+def select_columns(block: Block, columns: list[int]) -> Block:
     return block[:, columns]

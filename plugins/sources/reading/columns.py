@@ -21,6 +21,7 @@ from pcalab.api import (
 )
 
 from ..checks import tables as checks
+from ..checks.words import refuse_mostly_words
 from ..formats import cells
 from ..formats.marked import plain_numbers
 from ..formats.table import PieceReader, Table
@@ -37,6 +38,9 @@ def read_table(
     """The features, with every other column as an annotation. `Roles.assign` comes next."""
     plan = plan_columns(table, options, elsewhere)
     names = table.names
+    is_open = bool(plan.features) and not (plan.chosen or options.matrix)
+    if is_open and options.guesses and not options.categorical:
+        refuse_mostly_words(table, plan.features, plan.words)
     rows, columns = _read(table, plan)
     others = {i: _annotation(table, plan, i, column) for i, column in columns.items()}
 
@@ -50,9 +54,9 @@ def read_table(
 
     id_at = None if plan.has_id else _evident_id(table, plan, others)
     ids = None if id_at is None else others.pop(id_at, None)
-    if plan.features and not plan.chosen and not options.matrix:
+    if is_open:
         text = {i: columns[i] for i in plan.words if i in columns and i not in table.index}
-        checks.check_table(table, plan.features, [i for i in plan.words if i != id_at], text)
+        checks.check_table(table, plan.features, text)
 
     notes = list(table.notes)
     for reason, found in plan.left_out(table).items():
@@ -78,7 +82,9 @@ def _conventions(table: Table, plan: Plan) -> Conventions:
     units = {table.names[i]: table.units[i] for i in plan.features if i in table.units}
     were_text = any(i not in table.typed for i in plan.features)
     options = {"decimal": table.notation.decimal} if were_text else {}
-    return Conventions(notation=table.notation, units=units, options=options)
+    return Conventions(
+        notation=table.notation, units=units, options=options, decisions=tuple(table.decisions)
+    )
 
 
 def _annotation(table: Table, plan: Plan, at: int, column: Any) -> Array:

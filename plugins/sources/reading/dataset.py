@@ -2,23 +2,33 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from pcalab.api import Array, Conventions, Dataset, UserError, match_names
 
+from ..checks.genes import is_gene_column
+from ..checks.identifiers import mark_identifier
+from ..checks.orientation import why_samples_are_columns
+from ..checks.values import check_values
+from ..checks.verdicts import decided
 from ..formats import arrays, arrow, known, market
 from ..formats.builtin import name_of
 from ..formats.marked import with_marked_numbers
 from ..formats.stamp import Stamp
 from ..formats.table import Table, distinct
+from ..helpers.gaps import with_gaps
 from ..helpers.options import FileOptions
 from ..helpers.roles import Roles
 from . import labels, values
 from .columns import read_table
 from .held import Held
 from .matrices import from_matrix
+from .matrix_tables import holds_matrix, matrix_in
 from .paths import existing, naming_in_errors
+from .plan import is_identifier
 from .transposing import transposed
 
 
@@ -34,9 +44,9 @@ def read_dataset(options: FileOptions, held: Held | None = None) -> Dataset:
     if content is None:
         data, left = _from_path(options, side, elsewhere)
     elif isinstance(content, pa.Table):
-        data, left = _from_table(
-            arrow.in_memory(content, options), "frame", options, side, elsewhere
-        )
+        data, left = _from_frame(held, options, side, elsewhere)
+        if left.transpose:
+            held = Held()  # its index names no samples
     else:
         data, left = arrays.matrix_dataset("array", content, options.transpose), options
     data = replace(data, conventions=_conventions(data.conventions, options))
@@ -46,6 +56,8 @@ def read_dataset(options: FileOptions, held: Held | None = None) -> Dataset:
             "data.categorical finds no column that has no other role. It needs a table, and a "
             "column of number codes must be named."
         )
+    if data.rowless:
+        return data
     if options.matrix:
         return from_matrix(data, options)
     if left.id and match_names([left.id], list(data.annotations)) != [None]:
@@ -59,8 +71,31 @@ def read_dataset(options: FileOptions, held: Held | None = None) -> Dataset:
     data = values.with_plain_numbers(data, left, unread=set(elsewhere).difference(floats))
     data = left.assign(data, aliases)
     data = values.without_rows(data, left, aliases)
-    data = values.with_gaps(data, data.conventions)
-    return values.with_classes(data, options)
+    data = values.without_columns(data, options)
+    data = with_gaps(data, data.conventions)
+    return check_values(values.with_classes(data, options), options)
+
+
+def _from_frame(
+    held: Held, options: FileOptions, side: labels.Side | None, elsewhere: Sequence[str]
+) -> tuple[Dataset, FileOptions]:
+    table = arrow.of_frame(held.content, options)
+    if not held.beside and _may_turn(table, options):
+        content = held.with_index_as_column()
+        whole = table if content is held.content else arrow.of_frame(content, options)
+        if line := _why_turn(whole, options, side):
+            table = replace(whole, decisions=[*whole.decisions, line])
+            options = replace(options, transpose=True)
+    return _from_table(table, "frame", options, side, elsewhere)
+
+
+def _may_turn(table: Table, options: FileOptions) -> bool:
+    is_settled = options.transpose is not None or options.matrix or table.samples_in_columns
+    return options.guesses and not is_settled
+
+
+def _why_turn(table: Table, options: FileOptions, side: labels.Side | None) -> str:
+    return why_samples_are_columns(table, options, side.cells() if side else ())
 
 
 def _from_path(
@@ -68,8 +103,6 @@ def _from_path(
 ) -> tuple[Dataset, FileOptions]:
     if not options.path:
         raise UserError("data=file needs a path: pcalab run FILE.")
-    if options.matrix and options.header is None and options.skip is None:
-        options = replace(options, skip=0)  # a triangle's first rows are short, as titles are
     with naming_in_errors(existing(str(options.path))) as path:
         form, files = known.files_of(path, options.format)
         stamps = [Stamp.of(file) for file in files]
@@ -77,6 +110,11 @@ def _from_path(
             found = known.read(form, path, files, options)
             if isinstance(found, Dataset):
                 return values.with_plain_numbers(found, options, unread=found.annotations), options
+            if _may_turn(found, options) and (line := _why_turn(found, options, side)):
+                options = replace(options, transpose=True)
+                turned = known.read(form, path, files, options)  # a header's rows now mean classes
+                assert isinstance(turned, Table)
+                found = replace(turned, decisions=[*turned.decisions, line])
             return _from_table(found, name_of(path), options, side, elsewhere)
         finally:
             for stamp in stamps:
@@ -91,16 +129,27 @@ def _from_table(
     elsewhere: Sequence[str],
 ) -> tuple[Dataset, FileOptions]:
     """The data, and the options that are still to be applied to it."""
-    if options.matrix:  # its columns are chosen later, together with its rows
-        return read_table(table, name, replace(options, columns=(), drop=())), options
+    if holds_matrix(table, options):
+        return matrix_in(table, name, options.with_names(table.names)), options
     if options.transpose is None:
         options = replace(options, transpose=table.samples_in_columns)
+    settled: dict[str, Any] = {}  # options that later files are read with
     if options.transpose:
+        settled["transpose"] = True
+        if any(map(is_gene_column, table.names[:3])):
+            settled["genes"] = True
         table, options = transposed(table, options)
     table = with_marked_numbers(table)
+    text = {table.names[i] for i in [*np.flatnonzero(~table.survey.numeric), *table.index]}
+    options = options.with_names(table.names, text)
     if side and not options.id:
         table = side.mark_key(table)
-    return read_table(table, name, options, elsewhere), replace(options, columns=(), drop=())
+    if options.guesses and not table.index and not is_identifier(table, 0):
+        table = mark_identifier(table, options)
+        if table.index:
+            settled["id"] = table.names[0]
+    data = decided(read_table(table, name, options, elsewhere), **settled)
+    return data, replace(options, columns=(), drop=())
 
 
 def _conventions(found: Conventions, options: FileOptions) -> Conventions:
@@ -110,6 +159,7 @@ def _conventions(found: Conventions, options: FileOptions) -> Conventions:
     return replace(
         found,
         notation=replace(found.notation, decimal=decimal, gaps=gaps),
+        codes={**options.precedent.codes, **found.codes},
         durations=options.durations,
         options={**options.plain(), **found.options},
     )

@@ -27,9 +27,16 @@ class Held:
 
     def index_of(self, data: Dataset) -> Any:
         """The caller's index for the rows that were used."""
-        if self.index is None or self.more_rows:
+        if self.index is None or self.more_rows or data.conventions.options.get("transpose"):
             return None
         return self.index if data.origin is None else self.index[data.origin]
+
+    def with_index_as_column(self) -> Any:
+        """The frame's table as its file would hold it, where the index may name features."""
+        if self.index is None or is_count(self.index):
+            return self.content
+        names = pa.array(as_text(self.index), pa.string())
+        return self.content.add_column(0, index_name(self.index), names)
 
     def with_row_names(self, data: Dataset) -> tuple[Dataset, Array | None]:
         """The data under the names that its findings use, and the rows' other names.

@@ -76,6 +76,10 @@ class Side:
         """What its columns may be called."""
         return [self.bare, *(column[0] for column in self.columns)]
 
+    def cells(self) -> list[str]:
+        """Those that could name samples."""
+        return [cell for at in self._keys() for cell in self.columns[at]]
+
     def mark_key(self, table: Table) -> Table:
         """A leading column of digits is no measurement if this file names its samples so too."""
         keys = [self.columns[at] for at in self._keys()]

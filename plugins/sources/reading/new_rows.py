@@ -27,7 +27,8 @@ def read_like(schema: Schema, path: str, given: Mapping[str, Any]) -> Dataset:
     summary_rows = stored.pop("summary_rows", [])
     left_out = stored.pop("left_out", [])
     stored.pop("genes", None)
-    is_same_file = _is_same_file(stored, path)
+    had_summaries = "summary_rows" in schema.conventions.options
+    is_same_file = had_summaries and _is_same_file(stored, path)
     unwanted = [*stored.get("drop_rows", ()), *(() if is_same_file else summary_rows)]
     precedent = Precedent(
         decimal=stored.get("decimal"),

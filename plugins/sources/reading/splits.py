@@ -44,7 +44,14 @@ def _read_like(data: Dataset, options: FileOptions) -> Dataset:
     headed = not data.shared_scale and not any(note.startswith(NO_HEADER) for note in data.notes)
     positional = not headed and list(data.features) == numbered("x", data.rows.width)
     unwanted = options.drop_rows + (options.drop if options.transpose else ())
-    precedent = Precedent(decimal=data.conventions.options.get("decimal"), dropped_rows=unwanted)
+    settled = data.conventions.options
+    precedent = Precedent(
+        decimal=settled.get("decimal"),
+        dropped_rows=(*unwanted, *settled.get("summary_rows", ())),
+        dropped_columns=tuple(settled.get("left_out", ())),
+        codes=data.conventions.codes,
+    )
+    options = replace(options, transpose=settled.get("transpose"), id=settled.get("id"))
     options = options.following(precedent)
     options = replace(options, drop_rows=(), supplementary=(), supplementary_rows=())
     if not positional:

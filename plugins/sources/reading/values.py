@@ -3,15 +3,14 @@
 import re
 from collections.abc import Callable, Collection
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
-from pcalab.api import Array, Conventions, Dataset, Notation, listing, match_names, warn
+from pcalab.api import Array, Dataset, Notation, listing, match_names, warn
 
 from ..formats.marked import plain_numbers
 from ..helpers.options import FileOptions
-from ..helpers.roles import find_rows, locate_rows
+from ..helpers.roles import Roles, find_rows, locate_rows
 
 
 def without_rows(data: Dataset, options: FileOptions, aliases: Array | None) -> Dataset:
@@ -30,22 +29,12 @@ def without_rows(data: Dataset, options: FileOptions, aliases: Array | None) -> 
     return replace(kept, notes=[*data.notes, f"rows left out (data.drop_rows): {names}"])
 
 
-def with_gaps(data: Dataset, conventions: Conventions) -> Dataset:
-    """The data with NaN for the numbers that mean a missing value."""
-    if not len(conventions.notation.codes) and not conventions.codes:
+def without_columns(data: Dataset, options: FileOptions) -> Dataset:
+    """A later array loses the columns that the training array lost, if it has them all."""
+    unwanted = options.precedent.dropped_columns
+    if options.columns or not unwanted or not set(unwanted) < set(data.features):
         return data
-
-    def blanked(name: str, column: Array) -> Array:
-        if column.dtype.hasobject:
-            return column
-        return conventions.blanked(column[:, np.newaxis], [name])[:, 0]
-
-    targets = data.targets
-    if targets is not None:  # data.gaps=[0] is meant for the measurements
-        targets = np.where(targets == 0, 0, blanked(data.target_name, targets))
-    blank = partial(conventions.blanked, names=data.features, levels=tuple(data.levels))
-    supplementary = {name: blanked(name, x) for name, x in data.supplementary.items()}
-    return replace(data, rows=data.rows.map(blank), targets=targets, supplementary=supplementary)
+    return Roles(drop=unwanted).assign(data)
 
 
 def with_plain_numbers(data: Dataset, options: FileOptions, unread: Collection[str]) -> Dataset:

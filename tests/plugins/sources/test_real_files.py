@@ -3,7 +3,8 @@
 import pytest
 from numpy.testing import assert_allclose
 
-from helpers import experiment, read_json
+from helpers import experiment, load, read_json
+from pcalab import UserError
 
 WILD = {
     "Temp_Tunisie.csv": {"encoding": "latin-1"},
@@ -32,8 +33,20 @@ def test_wild_files(shared, name, form, step):
     assert (run.data.ids is None) == (expected["id"] is None and "sample_names" not in expected)
 
 
-def test_a_serial_number_with_no_header_gets_a_warning(shared):
-    assert "data.id=x1" in ratios(shared / "wild/breast-cancer-wisconsin.csv", {})[0].warnings
+def test_a_serial_number_with_no_header_stops_the_run(shared):
+    with pytest.raises(UserError, match="data.id=x1.*data.guess=false"):
+        load(shared / "wild/breast-cancer-wisconsin.csv")
+
+
+@pytest.mark.parametrize("name", ["airquality", "crabs", "decathlon", "mtcars", "usarrests"])
+def test_classic_sets_are_taken_as_they_stand(shared, name):
+    assert not load(shared / f"classic/{name}.csv").conventions.decisions
+
+
+def test_counts_of_genes_need_only_their_labels(shared):
+    labels = str(shared / "jobs/airway.samples.csv")
+    data = load(shared / "jobs/airway.csv", labels=labels, label="dex")
+    assert (data.rows.shape, data.quantity) == ((8, 64_102), "counts")
 
 
 @pytest.mark.parametrize(
