@@ -141,7 +141,7 @@ def _decisions(
     named = [*options.named().values(), *options.drop, *options.supplementary, *options.categorical]
     settled = set(match_names(named, table.names))
     lines = []
-    if names := [table.names[i] for i in taken if i not in settled]:
+    if not options.decimal and (names := [table.names[i] for i in taken if i not in settled]):
         lines.append(f"Read the text in {listing(names)} as numbers. data.drop leaves it out.")
     if names := [table.names[i] for i in left if i not in settled]:
         lines.append(

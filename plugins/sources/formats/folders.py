@@ -120,7 +120,7 @@ def _stacked(members: Sequence[Member], first: Table, options: FileOptions) -> T
     rows = 0
     notation = first.notation
     value_labels: dict[int, Mapping[str, str]] = {}
-    decisions = []
+    decisions: list[str] = []
     each_counts_its_rows = len(members) > 1
     for i, member in enumerate(progress(members, "Reading tables")):
         table = member.table(options) if i else first

@@ -53,9 +53,10 @@ def is_count(index: Any) -> bool:
 
 def from_pandas(frame: Any, with_index: bool = False) -> Any:
     """An Arrow table, with the index as its first column or without it."""
-    columns = [_arrow_column(column) for _, column in frame.items()]
+    series = [column for _, column in frame.items()]
+    columns = [_arrow_column(column) for column in series]
     names = [str(name) for name in frame.columns]
-    kinds = [_declared(column) for _, column in frame.items()]
+    kinds = [_declared(column) for column in series]
     if with_index:
         columns.insert(0, pa.array(as_text(frame.index), pa.string()))
         names.insert(0, index_name(frame.index))

@@ -52,23 +52,23 @@ def find_square(
     """Each row that may be the header is tried, until the rows under it make a whole matrix."""
     lines = _lines(rows, notation)
     heads = {True: [0], False: [-1], None: [*_possible_headers(lines)[::-1], -1]}[has_header]
-    squares = []
-    errors = []
+    attempts: list[tuple[int, Square | UserError]] = []
     for head in heads:
         header = list(filter(None, lines[head].cells)) if head >= 0 and lines else []
         try:
             square = _square(header, lines[head + 1 :], is_correlation, is_spaced)
         except UserError as error:
-            errors.append(error)
+            attempts.append((len(header), error))
             continue
         values = square.values
         is_whole = not (np.isnan(values) & np.isnan(values.T)).any()
         if is_whole and (not is_correlation or np.allclose(values.diagonal(), 1, atol=0.005)):
             return square
-        squares.append(square)
-    if not squares:
-        raise errors[0]
-    return squares[0]  # its fault is named when it is checked
+        attempts.append((len(header), square))
+    _, likeliest = max(attempts, key=lambda attempt: attempt[0])  # under the widest header
+    if isinstance(likeliest, UserError):
+        raise likeliest
+    return likeliest  # its fault is named when it is checked
 
 
 def _lines(rows: Sequence[Row], notation: Notation) -> list[_Line]:
@@ -113,7 +113,7 @@ def _possible_headers(lines: Sequence[_Line]) -> list[int]:
 
 def _square(header: Row, lines: Sequence[_Line], is_correlation: bool, is_spaced: bool) -> Square:
     labels, lines = _split_labels(header, lines, is_spaced)
-    left_out = []
+    left_out: list[str] = []
     while labels and _is_statistic_row(labels, header):
         left_out.insert(0, labels.pop())
         lines.pop()

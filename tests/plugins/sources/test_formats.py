@@ -64,7 +64,7 @@ def test_parquet_with_an_index_and_lists():
 def test_parquet_with_a_stray_word():
     FRAME.assign(b=[*map(str, X[:-1, 1]), "oops"]).to_parquet("t.parquet")
     with pytest.raises(UserError, match="Row 12.*'b'.*oops"):
-        load("t.parquet")
+        load("t.parquet", columns=["a", "b"])
 
 
 @pytest.mark.parametrize("array", [X, np.asfortranarray(X), X.astype(">f8")])

@@ -102,7 +102,7 @@ def read(tmp_path):
 @given(st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=4, max_size=20))
 def test_every_digit_is_read(read, numbers):
     text = "a,b\n" + "".join(f"0.5,{number!r}\n" for number in numbers)
-    assert read(text).rows.load()[:, 1].tolist() == numbers
+    assert read(text, guess=False).rows.load()[:, 1].tolist() == numbers
 
 
 @pytest.mark.parametrize("n", [12, 25_000])
