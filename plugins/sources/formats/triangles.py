@@ -65,7 +65,8 @@ def find_square(
         if is_whole and (not is_correlation or np.allclose(values.diagonal(), 1, atol=0.005)):
             return square
         attempts.append((len(header), square))
-    _, likeliest = max(attempts, key=lambda attempt: attempt[0])  # under the widest header
+    # The attempt under the widest header, and the topmost of those
+    _, likeliest = max(reversed(attempts), key=lambda attempt: attempt[0])
     if isinstance(likeliest, UserError):
         raise likeliest
     return likeliest  # its fault is named when it is checked
