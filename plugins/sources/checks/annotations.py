@@ -33,11 +33,11 @@ def annotation_columns(table: Table, columns: Sequence[int], options: FileOption
     if len(samples) < 2:
         return []
     named = [i for i in named if not samples[0] < i < samples[-1]]
-    if options.guesses and len(samples) > 3 and (odd := _unlike_samples(table, samples)):
+    if options.guesses and len(samples) > 2 and (odd := _unlike_samples(table, samples)):
         raise UserError(
             f"The numbers in {listing(odd)} are unlike the other samples'. If they describe the "
-            f"features, add {setting('drop_rows', [*options.drop_rows, *odd])}. If they are "
-            f"samples, add {AS_IT_STANDS}."
+            f"features, add {setting('drop_rows', [*options.drop_rows, *odd])}. If the first "
+            f"names them, add {setting('id', odd[0])}. If they are samples, add {AS_IT_STANDS}."
         )
     return named
 
@@ -48,7 +48,7 @@ def _unlike_samples(table: Table, samples: list[int]) -> list[str]:
     sizes = np.abs(values).mean(axis=0)
     are_fractions = np.mean(values[:, -2:] % 1 > 0) > 0.5
     odd = []
-    for at in range(min(5, len(sizes) // 2) if len(values) >= 10 else 0):
+    for at in range(min(5, len(sizes) // 2) if len(values) >= 6 else 0):
         are_serial = are_whole(values[:, at]) and len(np.unique(values[:, at])) == len(values)
         if not (sizes[at] > 100 * np.median(sizes) > 0 or (are_serial and are_fractions)):
             break

@@ -12,7 +12,7 @@ def leave_out_empty_columns(glance: Glance) -> Dataset:
     data = glance.data
     if not np.isnan(glance.sample).all(axis=0).any():
         return data
-    empty = [data.features[i] for i in np.flatnonzero(glance.moments.count == 0)]
+    empty = [data.features[i] for i in np.flatnonzero(glance.moments.count == 0).tolist()]
     if not 0 < len(empty) < data.rows.width:
         return data
     line = f"Left out {plural(len(empty), 'column')} with no value: {listing(empty, 4)}"

@@ -18,7 +18,7 @@ MOST_COLUMNS = 1000  # that are judged one by one; more are judged together
 
 _NINES = [10.0**digits - 1 for digits in range(2, 9)]
 _DECIMALS = [99.9, 99.99, 999.9, 999.99, 9999.9, 9999.99]
-_PLAIN = [*_NINES, *_DECIMALS, *np.float32(_DECIMALS).tolist(), 32767, 32768, 65535]
+_PLAIN = [*_NINES, *_DECIMALS, *np.array(_DECIMALS, np.float32).tolist(), 32767, 32768, 65535]
 _SECOND = [77, 88, 97, 98, 777, 888, 997, 998, 7777, 8888, 9997, 9998]  # "refused", "don't know"
 _CODES = np.array([*_PLAIN, *_SECOND, *np.negative([*_PLAIN, *_SECOND]), -9, -8, -1])
 _FILL = 1e20  # and beyond: the fill values of gridded data
@@ -171,7 +171,7 @@ def _is_sure(code: float, holders: list[_Column]) -> bool:
 def _is_doubtful(code: float, holders: list[_Column], width: int) -> bool:
     """Among many columns, a lone odd value is to be expected."""
     times = sum(column.count(code) for column in holders)
-    if abs(code) in _SECOND or code == -1:
+    if abs(code) in _SECOND or code in (-1, -8):
         return times > 3
     return times > 1 or (width <= 30 and holders[0].rest.min() > 0)
 

@@ -70,8 +70,8 @@ def _named_summaries(glance: Glance, is_free: Array) -> dict[int, str]:
 
     rows = np.array(sorted(named))
     agrees = _agree_with_numbers(glance, rows, is_plain)
-    names = np.array([named[row] for row in rows], object)
-    found = {}
+    names: Array = np.array([named[row] for row in rows.tolist()], object)
+    found: dict[int, str] = {}
     for name in dict.fromkeys(names):
         own = rows[names == name].tolist()
         word = name.strip(" :：")

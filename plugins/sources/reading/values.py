@@ -18,15 +18,26 @@ def without_rows(data: Dataset, options: FileOptions, aliases: Array | None) -> 
     dropped = np.zeros(len(data), bool)
     if options.drop_rows:
         dropped |= locate_rows("data.drop_rows", options.drop_rows, data, aliases)
-    if options.precedent.dropped_rows and data.ids is not None:
-        dropped |= find_rows(options.precedent.dropped_rows, data.ids)[0]
+    ids = _row_names(data, options)
+    if options.precedent.dropped_rows and ids is not None:
+        dropped |= find_rows(options.precedent.dropped_rows, ids)[0]
     if not dropped.any():
         return data
-    names = listing(dict.fromkeys(data.row_names(np.flatnonzero(dropped))))
+    rows = np.flatnonzero(dropped)
+    names = listing(dict.fromkeys(data.row_names(rows) if ids is None else ids[rows]))
     if not options.drop_rows:
         warn(f"Left out, as data.drop_rows did in training: {names}.")
     kept = data.take(np.flatnonzero(~dropped))
     return replace(kept, notes=[*data.notes, f"rows left out (data.drop_rows): {names}"])
+
+
+def _row_names(data: Dataset, options: FileOptions) -> Array | None:
+    """In a later file, the column that named the training rows has not yet got its role."""
+    name = options.precedent.roles.get("id")
+    if data.ids is not None or name is None:
+        return data.ids
+    (at,) = match_names([name], list(data.annotations))
+    return None if at is None else list(data.annotations.values())[at]
 
 
 def without_columns(data: Dataset, options: FileOptions) -> Dataset:

@@ -151,11 +151,11 @@ def test_an_evident_id_is_no_feature(read, name):
     assert data.features == ["a", "b"] and data.ids[1] == "73"
 
 
-def test_a_row_counter_is_an_id_and_a_lookalike_gets_a_warning(read):
+def test_a_row_counter_is_an_id_and_so_is_a_code(read):
     body = [f"{normal(1, 1, i)[0, 0]},{i % 3}\n" for i in range(20)]
     assert read("n,a,b\n" + "".join(f"{i + 1},{x}" for i, x in enumerate(body))).id_name == "n"
     data = read("code,a,b\n" + "".join(f"{5000 + 7 * i},{x}" for i, x in enumerate(body)))
-    assert "code" in data.features and "data.id=code" in data.warnings
+    assert data.id_name == "code"
 
 
 def test_what_is_left_out_is_said(read):
@@ -252,7 +252,8 @@ def test_a_numeric_first_column_of_a_transposed_table(read):
         return read(dump([["w", "A", "B", "C"], *rows]), transpose=True)
 
     assert transposed(range(400, 412, 2)).features[:2] == ["400", "402"]
-    assert "data.id=w" in transposed([7157, 672, 1956, 4609, 3845, 5290]).warnings
+    with pytest.raises(UserError, match="data.id=w"):
+        transposed([7157, 672, 1956, 4609, 3845, 5290])
 
 
 def test_an_early_row_of_words_does_not_replace_the_header(read):
