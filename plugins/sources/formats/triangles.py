@@ -113,6 +113,8 @@ def _possible_headers(lines: Sequence[_Line]) -> list[int]:
 
 
 def _square(header: Row, lines: Sequence[_Line], is_correlation: bool, is_spaced: bool) -> Square:
+    if not lines:
+        raise UserError("It holds no matrix. Check data.separator and data.skip.")
     labels, lines = _split_labels(header, lines, is_spaced)
     left_out: list[str] = []
     while labels and _is_statistic_row(labels, header):

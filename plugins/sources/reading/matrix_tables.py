@@ -1,5 +1,6 @@
 """The matrix in a table: a plain square, a printed triangle, or SPSS's matrix file."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -16,6 +17,7 @@ from .columns import read_table
 from .matrices import from_matrix
 
 MOST_PRINTED = 100  # variables. A larger square of plain numbers is read as any table is.
+_ENTRY = re.compile(r"-?\d*[.,]\d+")
 _SPSS_COLUMNS = {"ROWTYPE_", "VARNAME_"}
 
 
@@ -33,6 +35,7 @@ def matrix_in(table: Table, name: str, options: FileOptions) -> Dataset:
     rows = _cells(table)
     if _is_spss(rows[0]):
         return _from_spss(rows, table.notation, name, options)
+    rows = _without_later_text(rows)
     has_header = table.named or options.header
     square = find_square(
         rows,
@@ -67,6 +70,19 @@ def _cells(table: Table) -> list[Row]:
         top = [table.header[i]] if table.named else []
         columns.append(top + [(cell or "").strip() for cell in column.to_pylist()])
     return [list(row) for row in zip(*columns, strict=True)]
+
+
+def _without_later_text(rows: list[Row]) -> list[Row]:
+    """A column of words to the right of the entries holds remarks, or else the rows' names."""
+    columns = list(zip(*rows, strict=True))
+    is_text = [all(cell[:1].isalpha() for cell in column[1:]) for column in columns]
+    entries = [i for i, x in enumerate(columns) if any(_ENTRY.fullmatch(cell) for cell in x[1:])]
+    later = [i for i, text in enumerate(is_text) if text and entries and i > entries[0]]
+    if not later:
+        return rows
+    names = later[:1] if entries[0] == 0 else []
+    order = [*names, *(i for i in range(len(columns)) if i not in later)]
+    return [[row[i] for i in order] for row in rows]
 
 
 def _from_spss(rows: list[Row], notation: Notation, name: str, options: FileOptions) -> Dataset:

@@ -123,6 +123,7 @@ def test_printed_triangles(text):
     [
         ("Item 1 1\nItem 2 .5 1\nItem 3 .2 .3 1", ["Item 1", "Item 2", "Item 3"]),
         ("1 2\n1. Trait fear\n2. Low mood .5\n3. N .2 .3", ["Trait fear", "Low mood", "N"]),
+        ("a,b,c,v,note\n1,.5,.2,a,ok\n.5,1,.3,b,ok\n.2,.3,1,c,ok", ["a", "b", "c"]),
         ("1\n.5 1\n.2 .3 1", ["x1", "x2", "x3"]),
         (",400,410,420\n400,1,.5,.2\n410,.5,1,.3\n420,.2,.3,1", ["400", "410", "420"]),
     ],
