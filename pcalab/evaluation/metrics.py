@@ -25,6 +25,7 @@ class Metric:
     refitted: bool = True  # false if the folds are slices of one held-out set
     stands_for: str = ""  # a metric that takes its place, and its headline, in runs without it
     k_from: str = ""  # a metric that holds the k it was measured with, if that is not the run's
+    chance_p: str = ""  # a metric that holds its p-value against chance
 
     def __post_init__(self) -> None:
         for name in ("by_fold", "fold_rows"):
