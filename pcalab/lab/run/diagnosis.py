@@ -25,15 +25,15 @@ def settle_gaps(data: Dataset, missing: str) -> Dataset:
             f"No {row} has a value for {listing(empty)}. Leave that out with data.drop."
         )
     if missing == "error":
-        raise UserError(f"{counts}. {first} is the first. Set missing=mean, iterative or drop.")
+        raise UserError(f"{counts}. {first} is the first. Set missing=em or drop.")
     if missing != "drop":
         warn(f"{counts}: filled by missing={missing}; missing=drop leaves those rows out.")
         return data
     if complete.sum() < 2:
-        raise UserError(f"{counts}, so missing=drop leaves too few. Try missing=iterative.")
+        raise UserError(f"{counts}, so missing=drop leaves too few. Try missing=em.")
     warn(f"{counts}. Those rows were dropped, which leaves {complete.sum():,}.")
     if data.split is not None and (lost := set(data.split) - set(data.split[complete])):
-        raise UserError(f"Every {lost.pop()} row has a gap. Set missing=mean or iterative.")
+        raise UserError(f"Every {lost.pop()} row has a gap. Set missing=em.")
     return data.take(np.flatnonzero(complete))
 
 
@@ -52,7 +52,8 @@ def warn_of_columns(data: Dataset) -> None:
     constant = data.rows.moments.constant
     if constant.all():
         return  # an error follows
-    if constant.any() and not data.image_shape:  # blank margins are no mistake
+    is_usual = data.image_shape or data.quantity == "counts"  # blank margins, and silent genes
+    if constant.any() and not is_usual:
         names = listing(np.array(data.features)[constant], 5)
         warn(
             f"{plural(int(constant.sum()), 'column')} with a constant value: {names}. Such "

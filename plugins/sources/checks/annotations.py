@@ -10,7 +10,7 @@ from pcalab.api import UserError, listing
 from ..formats.cells import are_whole
 from ..formats.table import Table
 from ..helpers.options import FileOptions
-from .verdicts import AS_IT_STANDS, setting
+from ..helpers.verdicts import AS_IT_STANDS, setting
 
 _AXIS = r"wave ?(length|number)s?|(raman|chemical)[ _.]?shift|nm|cm-1|波长|波数|拉曼位移"
 _UNIT = r"( ?[(（\[/_].*)?"

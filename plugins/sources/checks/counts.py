@@ -7,9 +7,9 @@ import numpy as np
 from pcalab.api import Dataset
 
 from ..formats.cells import are_whole
+from ..helpers.verdicts import decided
 from .genes import are_genes
 from .glance import MOST_CELLS, Glance
-from .verdicts import decided
 
 FEWEST_GENES = 20
 

@@ -4,8 +4,8 @@ import numpy as np
 
 from pcalab.api import Dataset, listing, plural
 
+from ..helpers.verdicts import AS_IT_STANDS, without_features
 from .glance import Glance
-from .verdicts import AS_IT_STANDS, without_features
 
 
 def leave_out_empty_columns(glance: Glance) -> Dataset:

@@ -10,9 +10,9 @@ from pcalab.api import Array, Dataset, UserError, listing
 
 from ..formats.cells import are_whole
 from ..helpers.gaps import with_gaps
+from ..helpers.verdicts import AS_IT_STANDS, decided, setting
 from .counts import holds_counts
 from .glance import Glance
-from .verdicts import AS_IT_STANDS, decided, setting
 
 MOST_COLUMNS = 1000  # that are judged one by one; more are judged together
 

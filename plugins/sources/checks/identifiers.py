@@ -10,7 +10,7 @@ from pcalab.api import UserError, as_text, listing, match_names
 from ..formats.cells import are_whole
 from ..formats.table import Table
 from ..helpers.options import FileOptions
-from .verdicts import AS_IT_STANDS, setting
+from ..helpers.verdicts import AS_IT_STANDS, setting
 
 _NAME = re.compile(
     r"(?i)(id|sample|subject|participant|respondent|patient|student|specimen|case|station|site|plot|"

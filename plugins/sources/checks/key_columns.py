@@ -8,8 +8,8 @@ from pcalab.api import Array, Dataset, UserError, listing
 
 from ..formats.cells import are_whole
 from ..helpers.roles import Roles
+from ..helpers.verdicts import AS_IT_STANDS, decided, setting, without_features
 from .glance import Glance
-from .verdicts import AS_IT_STANDS, decided, setting, without_features
 
 MOST_COLUMNS = 5000  # among more, such a name is a gene's or a word's
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from pcalab.api import Dataset, listing
 
+from ..helpers.verdicts import AS_IT_STANDS, without_features
 from .glance import Glance
-from .verdicts import AS_IT_STANDS, without_features
 
 _SAVED = re.compile(r"(?i:FAC\d+_\d+|ZSCO?\d+)|QCL_\d+|CLU\d+_\d+|Dis\d+_\d+|MAH_\d+|filter_\$")
 

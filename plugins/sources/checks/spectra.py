@@ -8,8 +8,8 @@ import numpy as np
 
 from pcalab.api import Dataset
 
+from ..helpers.verdicts import decided
 from .glance import Glance
-from .verdicts import decided
 
 FEWEST_POINTS = 50
 

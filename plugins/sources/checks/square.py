@@ -5,8 +5,8 @@ import numpy as np
 from pcalab.api import Dataset, UserError
 
 from ..formats.cells import are_whole
+from ..helpers.verdicts import AS_IT_STANDS
 from .glance import Glance
-from .verdicts import AS_IT_STANDS
 
 MOST_COLUMNS = 3000
 

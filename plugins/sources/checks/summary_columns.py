@@ -8,8 +8,8 @@ import numpy as np
 
 from pcalab.api import Array, Dataset, UserError, listing
 
+from ..helpers.verdicts import AS_IT_STANDS, setting, without_features
 from .glance import Glance
-from .verdicts import AS_IT_STANDS, setting, without_features
 
 LONGEST_RUN = 40  # of neighbours that are tried as a column's parts
 MOST_NAMED = 30

@@ -10,8 +10,8 @@ from scipy.special import comb
 from pcalab.api import Array, Dataset, UserError, dense, listing
 
 from ..formats.cells import as_mask
+from ..helpers.verdicts import AS_IT_STANDS, decided, setting
 from .glance import Glance
-from .verdicts import AS_IT_STANDS, decided, setting
 
 NEARLY = 0.03  # published parts seldom add up exactly
 CHANCE = 1e-6  # below which a coincidence is ruled out

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pcalab.api import UserError, as_text, listing
 
 from ..formats.table import Table
-from .verdicts import AS_IT_STANDS, setting
+from ..helpers.verdicts import AS_IT_STANDS, setting
 
 MOST_LEVELS = 12
 

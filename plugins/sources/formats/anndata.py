@@ -9,8 +9,8 @@ from scipy import sparse
 
 from pcalab.api import Array, Dataset, UserError, as_text, require, unknown
 
-from ..checks.verdicts import decided
 from ..helpers.options import FileOptions
+from ..helpers.verdicts import decided
 from .arrays import matrix_dataset
 from .extra import library, parsing
 from .table import distinct

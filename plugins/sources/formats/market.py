@@ -9,8 +9,8 @@ from scipy import io
 
 from pcalab.api import Dataset, UserError, listing, plural, require
 
-from ..checks.verdicts import AS_IT_STANDS, decided, without_features
 from ..helpers.options import FileOptions
+from ..helpers.verdicts import AS_IT_STANDS, decided, without_features
 from .arrays import matrix_dataset
 from .table import distinct
 

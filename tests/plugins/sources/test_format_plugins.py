@@ -74,7 +74,7 @@ def test_roles(returns):
 
 def test_checks():
     save("t.json")
-    with pytest.warns(UserWarning, match="data.gaps"):
+    with pytest.warns(UserWarning, match="Read -999 as a gap"):
         analyze("t.json", "pd.DataFrame(columns).assign(b=[-999, *numbers[1:, 1]])")
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from pcalab.api import Dataset
 
-from ..helpers.roles import select_columns
+from .roles import select_columns
 
 AS_IT_STANDS = "data.guess=false"
 
