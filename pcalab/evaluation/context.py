@@ -12,7 +12,6 @@ import numpy as np
 from ..base.cache import Cache
 from ..base.errors import Failure, Skip, UserError, collect_warnings, warn
 from ..base.resources import budget
-from ..base.seeds import seeded_choice
 from ..data.blocks import Array
 from ..data.dataset import Dataset
 from ..data.rows import Rows
@@ -24,12 +23,15 @@ from ..fitting.methods import fit_method
 from ..fitting.model import Model
 from ..fitting.steps import Step
 from ..registry.host import installed
+from .copies import MATTERS, with_copies_grouped
 from .folds import CrossValidation, Fold, cut_folds, cut_once
-from .leaks import MATTERS, describe_leak
+from .leaks import describe_leak
 from .refitting import Refit, Refitter, fit_at_most
+from .sampling import Outcome, sampled_rows
 
 T = TypeVar("T")
 MANY_FOLDS = 25  # past which only their models are cached, and not their rows
+FEW_ROWS = 20_000  # in more, copies are sought only among the rows that an evaluator samples
 
 
 class Context:
@@ -49,11 +51,15 @@ class Context:
         plugins: Mapping[str, Any],
         cache: Cache,
     ):
-        self.data, self.seed = data, seed
-        self._unsampled, self._training = data, _among(data, cache, "train")
+        self.seed = seed
         # The split that takes the place of the folds, if there is one
         self.held_out = "validation" if data.has("validation") else None
         self._recipe, self._cv, self._plugins, self._cache = recipe, cv, plugins, cache
+        self._grouping = ""  # says why, if the groups are ours
+        if len(data) <= FEW_ROWS and data.rows.array is not None:
+            data, self._grouping = self._grouped(data)
+        self.data = self._unsampled = data
+        self._training = _among(data, cache, "train")
         self._said: set[str] = set()
         self._evaluator: Any = None
         self._pca = Fitted(installed().ours("method", lambda cls: cls.principal)(), {})
@@ -83,6 +89,8 @@ class Context:
         """The folds that every evaluator shares. Large data, or a fixed split, has a single one."""
         if self.held_out:
             return [Fold(self.data.split == "train", self.data.split == self.held_out)]
+        if self._grouping:
+            warn(self._grouping)
         cv = self._cv
         key = self.data.fingerprint, cv, self.seed
         if self.large:
@@ -97,7 +105,12 @@ class Context:
         return own
 
     def leak(self) -> str | None:
-        """A warning, if so many held-out rows have a copy in training that scores are too good."""
+        """A warning, if so many held-out rows have a copy in training that scores are too good.
+
+        That can be only with the user's own split or groups.
+        """
+        if not self.held_out and (self.data.groups is None or self._grouping):
+            return None
         key = self.data.fingerprint, self._cv, self.seed, self.held_out, "leak"
         return self._cache.get(key, lambda: describe_leak(self.data, self.folds, MATTERS))
 
@@ -145,24 +158,31 @@ class Context:
         run = self.data.fingerprint, self._recipe.preparation, self.seed
         return self._cache.get((owner, run, key), compute)
 
-    def sample(self, most_rows: int) -> "Context":
-        """This run with its data in memory, cut to a seeded sample if a dense copy is too large."""
+    def sample(self, most_rows: int, outcome: Outcome | None = None) -> "Context":
+        """This run with its data in memory, cut to a seeded sample if a dense copy is too large.
+
+        The sample has the rows with an `outcome` first, and enough of each rare class.
+        """
         width = max(self.data.rows.width, self.matrix.shape[1])
         size = min(most_rows, max(10, budget() // (64 * width)))
-        if size >= len(self.data) and self.data.rows.array is not None:
+        if len(self.data) <= min(size, FEW_ROWS) and self.data.rows.array is not None:
             return self
-        key = self.data.fingerprint, "sample", size, self.seed, self.held_out
+
+        def compute() -> tuple[Dataset, str]:
+            which = sampled_rows(self.data, size, self.seed, self.held_out, outcome)
+            data = self.data if len(which) == len(self.data) else self.data.take(which)
+            return self._grouped(data.sample(len(data)))
+
+        key = self.data.fingerprint, "sample", size, self.seed, self.held_out, outcome
         sampled = copy.copy(self)
-        sampled.data = self._cache.get(key, lambda: self._sample(size))
+        sampled.data, grouping = self._cache.get(key, compute)
+        sampled._grouping = grouping or self._grouping
         return sampled
 
-    def _sample(self, size: int) -> Dataset:
-        """Of a fixed split, up to `size` rows of each side."""
-        if not self.held_out:
-            return self.data.sample(size, self.seed)
-        sides = [np.flatnonzero(self.data.split == side) for side in ("train", self.held_out)]
-        which = np.concatenate([side[seeded_choice(len(side), size, self.seed)] for side in sides])
-        return self.data.take(np.sort(which)).sample(len(which))
+    def _grouped(self, data: Dataset) -> tuple[Dataset, str]:
+        if self.held_out:  # no folds are cut
+            return data, ""
+        return self._cache.get((data.fingerprint, "copies"), lambda: with_copies_grouped(data))
 
     def sample_note(self) -> list[str]:
         """A finding that says so, if `data` is a sample."""

@@ -3,14 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-import xxhash
 
 from ..base.errors import listing
 from ..data.blocks import Array
 from ..data.dataset import Dataset
+from .copies import same_sample
 from .folds import Fold
-
-MATTERS = 0.05  # of the held-out rows. Rounded measurements repeat now and then by chance.
 
 
 def describe_leak(data: Dataset, folds: Sequence[Fold], least_share: float = 0) -> str | None:
@@ -40,26 +38,4 @@ def describe_leak(data: Dataset, folds: Sequence[Fold], least_share: float = 0) 
 def _keys(data: Dataset) -> Iterator[tuple[str, Array]]:
     if data.groups is not None:
         yield "their group", data.groups
-    if data.ids is not None and not _named_by_side(data):
-        yield f"replicates with their {data.id_name}", data.ids
-    if data.rows.width == len(data.levels):
-        return  # different people give the same answers
-    yield "identical copies", np.fromiter(_digests(data), np.uint64, len(data))
-
-
-def _named_by_side(data: Dataset) -> bool:
-    """Separate files each name their rows in their own way, and may so share names."""
-    if data.split is None:
-        return False
-    sides = (data.ids[data.split == split] for split in set(data.split))
-    return all(len(set(names)) == len(names) for names in sides)
-
-
-def _digests(data: Dataset) -> Iterator[int]:
-    for block in data.rows.stored():
-        if not data.rows.sparse:
-            yield from map(xxhash.xxh3_64_intdigest, np.ascontiguousarray(block))
-            continue
-        for start, stop in zip(block.indptr, block.indptr[1:], strict=False):
-            cells = block.indices[start:stop].tobytes() + block.data[start:stop].tobytes()
-            yield xxhash.xxh3_64_intdigest(cells)
+    yield from same_sample(data)

@@ -58,6 +58,9 @@ def _schema(meta: Entries) -> Entries:
     levels = meta.get("levels") or {}
     numbers = len(meta["features"]) - sum(map(len, levels.values()))
     options = dict(reading.get("options", {}))
+    names = [*meta["features"][:numbers], *levels]
+    if options and "x1" not in names:  # an unnamed first column took the name of a real x1
+        names = ["x1" if name == "x1.1" else name for name in names]
     notation = {"decimal": options.get("decimal") or ".", "gaps": options.get("gaps", [])}
     conventions: Entries = {"notation": notation, "units": None, "options": options}
     if options.pop("legacy", False):
@@ -67,7 +70,7 @@ def _schema(meta: Entries) -> Entries:
         options["colour_bits"] = 8
     missing = reading.get("missing", "error")
     return {
-        "names": [*meta["features"][:numbers], *levels],
+        "names": names,
         "levels": levels,
         "conventions": conventions,
         "missing": missing if missing in ("drop", "error") else "fill",

@@ -1,0 +1,44 @@
+"""Which rows an evaluator works on, when there are too many."""
+
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from ..base.seeds import seeded_choice
+from ..data.blocks import Array
+from ..data.dataset import Dataset
+
+Outcome: TypeAlias = Literal["labels", "targets"]
+ENOUGH = 25  # rows of a rare class, so that each fold has a few
+
+
+def sampled_rows(
+    data: Dataset, size: int, seed: int, held_out: str | None, outcome: Outcome | None
+) -> Array:
+    """Their positions, in order. Of a fixed split, up to `size` rows of each side."""
+    sides = [np.arange(len(data))]
+    if held_out:
+        sides = [np.flatnonzero(data.split == side) for side in ("train", held_out)]
+    return np.sort(np.concatenate([_of_side(data, side, size, seed, outcome) for side in sides]))
+
+
+def _of_side(data: Dataset, side: Array, size: int, seed: int, outcome: Outcome | None) -> Array:
+    def drawn(rows: Array, count: int) -> Array:
+        return rows[seeded_choice(len(rows), count, seed)]
+
+    values = {"labels": data.labels, "targets": data.targets, None: None}[outcome]
+    if values is None or len(side) <= size:
+        return drawn(side, size)
+    is_known = values[side] != "" if outcome == "labels" else ~np.isnan(values[side])
+    known = side[is_known]
+    if len(known) <= size:  # the others still shape the axes
+        return np.concatenate([known, drawn(side[~is_known], size - len(known))])
+    chosen = drawn(known, size)
+    if outcome == "targets":
+        return chosen
+    numbers: dict[str, int] = {}
+    classes = np.array([numbers.setdefault(name, len(numbers)) for name in values[known]])
+    counts = np.bincount(classes[np.searchsorted(known, chosen)], minlength=len(numbers))
+    enough = min(ENOUGH, size // len(numbers))
+    rare = [drawn(known[classes == i], enough) for i in np.flatnonzero(counts < enough)]
+    return np.unique(np.concatenate([chosen, *rare]))
