@@ -148,7 +148,7 @@ def test_lower_is_better_equals_reversing_the_columns():
 
 
 def test_kmo_is_declined_for_items_and_their_total():
-    result = factors(FRAME.assign(total=X.sum(axis=1)))
+    result = factors(FRAME.assign(total=X.sum(axis=1)), guess=False)
     assert (
         "factors/kmo" not in result.metrics and "singular, as total follows" in result.findings[0]
     )
