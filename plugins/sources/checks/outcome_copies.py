@@ -1,0 +1,85 @@
+"""A feature that is the target or the label over again would predict it perfectly."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.special import gammaln
+
+from pcalab.api import Array, Dataset, dense, listing
+
+from ..py import AS_IT_STANDS, without_features
+from .glance import MOST_CELLS, Glance
+
+ROUNDING = 1e-6  # of a copy in float32, with room to spare
+BY_CHANCE = 0.01  # that some column of a table matches the label
+# Marks the columns that copy an outcome. It gets the table's width, or 0 for a first look.
+Test = Callable[[Array, Array, int], Array]
+
+
+def leave_out_outcome_copies(glance: Glance) -> Dataset:
+    data = glance.data
+    if data.targets is not None:
+        found = _copies(data, data.targets, ~np.isnan(data.targets), _is_the_number)
+        data = _without(data, found, f"the target, {data.target_name}")
+    if data.labels is not None:
+        found = _copies(data, data.labels, data.labels != "", _is_the_class)
+        data = _without(data, found, f"the label, {data.label_name}")
+    return data
+
+
+def _copies(data: Dataset, outcome: Array, known: Array, test: Test) -> list[str]:
+    """Columns that pass on some rows, and then on all."""
+    rows, every = data.rows, np.flatnonzero(known)
+    size = max(30, min(500, MOST_CELLS // rows.width))
+    if len(every) < 4:
+        return []
+    some = every[:: max(1, len(every) // size)]
+    if rows.array is None and len(set(outcome[(first := every[every < size])])) > 1:
+        block = rows.head(size)  # which spares a pass over the file
+        some = first[first < block.shape[0]]
+        block = block[some]
+    else:
+        block = rows.take(some).load()
+    suspects = np.flatnonzero(test(dense(block), outcome[some], 0))
+    if len(suspects):
+        whole = np.concatenate([dense(block[:, suspects]) for block in rows.stored()])
+        suspects = suspects[test(whole[every], outcome[every], rows.width)]
+    return [data.features[i] for i in suspects]
+
+
+def _is_the_number(cells: Array, target: Array, width: int) -> Array:
+    """Also in other units, or with gaps."""
+    seen = np.isfinite(cells)
+    count = np.maximum(seen.sum(axis=0), 1)
+    x, y = np.where(seen, cells, 0), seen * target[:, np.newaxis]
+    rounding = ROUNDING * np.abs(x).max(axis=0)
+    x, y = (seen * (values - values.sum(axis=0) / count) for values in (x, y))
+    slope = (x * y).sum(axis=0) / np.square(y).sum(axis=0)
+    rest = np.abs(x - slope * y).max(axis=0)
+    spread = np.abs(x).max(axis=0)
+    is_line = rest <= np.maximum(np.minimum(rounding, 0.01 * spread), ROUNDING * spread)
+    return is_line & (spread > 0) & (count >= 4) & _is_telling(target, width)
+
+
+def _is_the_class(cells: Array, labels: Array, width: int) -> Array:
+    """One value for each class, and another for each other class."""
+    _, first, classes = np.unique(labels, return_index=True, return_inverse=True)
+    values = np.array([np.fmax.reduce(cells[classes == i]) for i in range(len(first))])
+    is_even = ((cells == values[classes]) | np.isnan(cells)).all(axis=0)
+    differ = (np.diff(np.sort(values, axis=0), axis=0) > 0).all(axis=0)
+    repeats = len(first) <= len(labels) / 2 or not width
+    return is_even & differ & (len(first) > 1) & repeats & _is_telling(classes, width)
+
+
+def _is_telling(outcome: Array, width: int) -> bool:
+    """With few rows and many columns, one may match by luck."""
+    counts = np.unique(outcome, return_counts=True)[1]
+    orders = gammaln(len(outcome) + 1) - gammaln(counts + 1).sum()
+    return not width or orders > np.log(2 * width / BY_CHANCE)
+
+
+def _without(data: Dataset, names: list[str], outcome: str) -> Dataset:
+    if not names or len(names) == data.rows.width:
+        return data
+    line = f"Left out {listing(names)}, which repeats {outcome}. {AS_IT_STANDS} keeps it."
+    return without_features(data, names, line)

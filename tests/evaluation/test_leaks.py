@@ -1,0 +1,98 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse
+
+import pcalab
+from helpers import experiment, normal, streamed
+from pcalab.api import Dataset
+from pcalab.evaluation.copies import with_copies_grouped
+from pcalab.evaluation.sampling import sampled_rows
+
+pytestmark = pytest.mark.filterwarnings("ignore::pcalab.PcalabWarning")
+SAMPLES = np.random.default_rng(0).permutation(np.repeat(np.arange(40), 3))
+
+
+def replicates(noise, d=100):
+    return normal(40, d)[SAMPLES] + noise * normal(120, d, 1)
+
+
+@pytest.mark.parametrize(("noise", "ids"), [(0, None), (1e-3, None), (0.05, None), (0.7, SAMPLES)])
+def test_copies_of_noise_do_not_beat_chance(noise, ids):
+    data = Dataset("t", replicates(noise), ids=ids, labels=SAMPLES % 2)
+    run = experiment(data, evaluate=["classifier"])
+    assert max(run.metrics["accuracy/pca"], run.metrics["accuracy/raw"]) < 0.7
+    assert "The 120 rows are only 40 samples" in run.warnings
+
+
+@pytest.mark.parametrize("d", [3, 12, 300])
+@pytest.mark.parametrize(
+    "form", [np.asarray, sparse.csr_array, lambda x: 1e6 + x * np.arange(1, x.shape[1] + 1)]
+)
+def test_each_sample_gets_a_group_of_its_own(d, form):
+    groups = with_copies_grouped(Dataset("t", form(replicates(1e-3, d))))[0].groups
+    assert len(set(zip(groups, SAMPLES, strict=True))) == len(set(groups)) == 40
+
+
+def test_the_user_s_own_groups_win_and_a_leak_is_then_named():
+    data = Dataset("t", replicates(1e-3), labels=SAMPLES % 2, groups=np.arange(120))
+    run = experiment(data, evaluate=["classifier"])
+    assert run.metrics["accuracy/raw"] > 0.9 and "near-copies among the training" in run.warnings
+
+
+@given(st.integers(0, 999), st.sampled_from([30, 200, 1000]), st.sampled_from([1, 2, 4, 6, 30]))
+def test_rows_that_coincide_by_chance_are_no_copies(seed, n, d):
+    random = np.random.default_rng(seed)
+    answers = np.round(3 + normal(n, 1, seed) + normal(n, d, seed + 1) / 2)
+    for x in (random.integers(2, size=(n, d)), answers, random.lognormal(0, 2, (n, d))):
+        assert with_copies_grouped(Dataset("t", x))[1] == ""
+
+
+def test_tight_classes_are_no_copies():
+    classes = np.repeat(np.arange(20), 5)
+    x = 100 * normal(20, 10)[classes] + normal(100, 10, 1)
+    assert experiment(x, classes, k=10, evaluate=["classifier"]).metrics["accuracy/raw"] > 0.9
+
+
+@pytest.mark.parametrize(
+    "copy",
+    [lambda y: y, np.float32, lambda y: 32 + 1.8 * y, lambda y: np.where(y > 1.5, np.nan, y)],
+)
+@pytest.mark.parametrize("door", ["array", "frame", "path"])
+def test_a_feature_that_is_the_target_is_left_out(tmp_path, copy, door):
+    x = normal(60, 4)
+    y, x[:, 2] = x[:, 2].copy(), copy(x[:, 2])
+    np.save(tmp_path / "x.npy", x)
+    frame = pd.DataFrame(x, columns=["x1", "x2", "x3", "x4"]).assign(y=y)
+    data = {"array": x, "frame": frame, "path": tmp_path / "x.npy"}[door]
+    result = pcalab.analyze(data, target="y" if door == "frame" else y, k=3)
+    assert result.features == ["x1", "x2", "x4"] and result.metrics["r2/raw"] < 0.2
+    assert any("x3, which repeats the target" in line for line in result.warnings)
+
+
+@pytest.mark.parametrize("codes", [[0, 1, 2], [30, 10.5, 20]])
+def test_a_feature_that_is_the_label_is_left_out_unless_it_is_named(codes):
+    y = np.arange(60) % 3
+    frame = pd.DataFrame(normal(60, 3), columns=list("abc")).assign(d=np.take(codes, y))
+    labels = np.array(["low", "mid", "high"])[y]
+    assert pcalab.analyze(frame, label=labels, evaluate=[]).features == list("abc")
+    assert pcalab.analyze(frame, label=labels, columns=["a", "d"], evaluate=[]).n_features == 2
+
+
+def test_a_close_predictor_and_a_lucky_column_stay():
+    x = normal(60, 3)
+    assert pcalab.analyze(x, target=x[:, 0] + 1e-3 * normal(60, 1, 1)[:, 0]).n_features == 3
+    bits = np.random.default_rng(0).integers(2, size=(6, 500))
+    assert pcalab.analyze(bits, label=bits[:, 0], evaluate=[]).n_features == 500
+
+
+def test_a_sample_has_the_rows_with_an_outcome_and_the_rare_classes():
+    labels = np.full(50_000, "", object)
+    labels[::2], labels[[7, 4001, 30_001]] = "common", "rare"
+    targets = np.where(np.arange(50_000) % 1250, np.nan, 1)
+    data = Dataset("t", streamed(np.zeros((50_000, 1)), [9]), labels=labels, targets=targets)
+    drawn = labels[sampled_rows(data, 100, 0, None, "labels")]
+    assert "" not in drawn and np.sum(drawn == "rare") == 3 and len(drawn) <= 103
+    assert np.nansum(targets[sampled_rows(data, 100, 0, None, "targets")]) == 40
