@@ -28,7 +28,8 @@ def with_copies_grouped(data: Dataset) -> tuple[Dataset, str]:
     groups, reasons = np.arange(len(data)), []
     for reason, keys in same_sample(data):
         _, kinds, counts = np.unique(keys, return_inverse=True, return_counts=True)
-        if np.mean(counts[kinds] > 1) > MATTERS and not _are_the_classes(kinds, data.labels):
+        are_many = np.mean(counts[kinds] > 1) > MATTERS and np.sum(counts > 1) > 1
+        if are_many and not _are_the_classes(kinds, data.labels):
             joined = _connected(len(data), _pairs(groups), _pairs(kinds))
             reasons += [reason] if joined.max() < groups.max() else []
             groups = joined
@@ -87,14 +88,15 @@ def _nearest(points: Array, probes: Array, count: int) -> tuple[Array, Array]:
 
 
 def _is_coarse(data: Dataset, points: Array, first: Array, repeated: Array) -> bool:
-    """Where rows that differ in a single cell are common, rows also coincide by chance."""
+    """Where rows that differ in a cell or two are common, rows also coincide by chance."""
     if not len(repeated) or len(points) < 2:
         return len(points) < 2
     probes = repeated[seeded_choice(len(repeated), PROBES, 0)]
     pairs = first[np.array([probes, _nearest(points, probes, 1)[0][:, 0]])]
     which, places = np.unique(pairs, return_inverse=True)
     ours, theirs = np.nan_to_num(dense(data.rows.take(which).load()))[places.reshape(2, -1)]
-    return bool(np.mean(np.count_nonzero(ours != theirs, axis=1) <= 1) > 0.3)
+    few = np.clip(data.rows.width // 4, 1, 3)
+    return bool(np.mean(np.count_nonzero(ours != theirs, axis=1) <= few) > 0.3)
 
 
 def _near_copies(points: Array) -> Array | None:

@@ -7,7 +7,7 @@ from scipy.special import gammaln
 
 from pcalab.api import Array, Dataset, dense, listing
 
-from ..py import AS_IT_STANDS, without_features
+from ..helpers.verdicts import AS_IT_STANDS, without_features
 from .glance import MOST_CELLS, Glance
 
 ROUNDING = 1e-6  # of a copy in float32, with room to spare

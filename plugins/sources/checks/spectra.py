@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from pcalab.api import Dataset
+from pcalab.api import Dataset, listing
 
-from ..helpers.verdicts import decided
+from ..helpers.verdicts import AS_IT_STANDS, decided, setting, without_features
 from .glance import Glance
 
-FEWEST_POINTS = 50
+FEWEST_POINTS, MOST_OTHERS = 50, 10
 
 _POINT = re.compile(r"(\D*?)(-?\d+(?:[.,]\d+)?(?:[eE][+-]\d+)?)(\D.*)?")
 _UNIT = re.compile(
@@ -22,8 +22,19 @@ _PREFIX = re.compile(r"(?i)(x|w|wl|wn|nir|mir|spc|abs|band)?[ _.]?")
 
 def mark_spectra(glance: Glance) -> Dataset:
     data = glance.data
-    if data.shared_scale or data.levels or data.quantity or not is_axis(data.features):
+    if data.shared_scale or data.levels or data.quantity:
         return data
+    others = [name for name in data.features if not _POINT.fullmatch(name)]
+    if len(others) > MOST_OTHERS or (others and glance.options.columns):
+        return data
+    if not is_axis([name for name in data.features if name not in others]):
+        return data
+    if others:
+        line = (
+            f"Left out {listing(others)}, as no point of the spectra. To predict it, add "
+            f"{setting('target', others[0])}; {AS_IT_STANDS} keeps it as a feature."
+        )
+        data = without_features(data, others, line)
     line = (
         f"The features {data.features[0]} to {data.features[-1]} lie along one axis, so "
         "preprocess=auto leaves them unscaled (preprocess=standardize scales them)."

@@ -13,6 +13,7 @@ from .empty_columns import leave_out_empty_columns
 from .gap_codes import blank_gap_codes
 from .glance import Glance
 from .key_columns import leave_out_class_codes, leave_out_years
+from .outcome_copies import leave_out_outcome_copies
 from .saved_scores import leave_out_saved_scores
 from .spectra import mark_spectra
 from .square import refuse_square_matrix
@@ -38,8 +39,9 @@ def check_values(data: Dataset, options: FileOptions) -> Dataset:
 
 
 def _checks(data: Dataset, options: FileOptions) -> list[Check]:
+    first: list[Check] = [] if options.columns else [leave_out_outcome_copies]
     if not _are_measured(data):
-        return [mark_counts]
+        return [*first, mark_counts]
     on_columns: list[Check] = [
         leave_out_empty_columns,
         leave_out_saved_scores,
@@ -50,6 +52,7 @@ def _checks(data: Dataset, options: FileOptions) -> list[Check]:
     return [
         refuse_square_matrix,
         blank_gap_codes,
+        *first,
         *([] if options.columns else on_columns),
         leave_out_summary_rows,
         mark_counts,

@@ -24,6 +24,7 @@ class Layout:
     notes: list[str]
     more_header: Sequence[Row] = ()
     keeps_blank_rows: bool = False
+    keeps_totals: bool = False
 
     def data_rows(
         self, rows: Sequence[Row], lines: Sequence[int], last: bool, quiet: bool = False
@@ -72,6 +73,8 @@ class Layout:
         end = len(rows)
         while end and self._is_footnote(rows[end - 1]):
             end -= 1
+        if self.keeps_totals:
+            return end
         names = [first_filled(row).casefold().rstrip(":") for row in rows[:end]]
         once = {name for name, count in Counter(names).items() if count == 1}
         start = end

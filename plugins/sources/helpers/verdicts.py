@@ -28,6 +28,7 @@ def without_features(data: Dataset, names: Sequence[str], line: str) -> Dataset:
         data,
         rows=data.rows.map(partial(select_columns, columns=kept)),
         features=[data.features[i] for i in kept],
+        levels={name: known for name, known in data.levels.items() if name not in unwanted},
         image_shape=None,
     )
     before = data.conventions.options.get("left_out", [])

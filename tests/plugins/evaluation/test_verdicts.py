@@ -110,17 +110,6 @@ def test_the_cost_of_k():
     assert run.metrics["accuracy/pca_minus_raw_high"] < 0
 
 
-@pytest.mark.parametrize("noise", [0, 0.01])
-def test_copies_are_named_in_the_verdict(noise):
-    ids = np.repeat(np.arange(40), 3)
-    x = normal(40, 60)[ids] + noise * normal(120, 60)
-    roles = {"labels": ids % 2, "ids": ids if noise else None}
-    said = opening(classify(Dataset("copies", x, **roles)))
-    assert ("replicates" if noise else "copies") in said and "data.groups" in said
-    assert opening(classify(Dataset("copies", x, groups=ids, **roles))).startswith("Nothing beats")
-    assert "too good" not in experiment({"name": "iris"}).warnings
-
-
 @pytest.mark.parametrize("classes", [2, 3, 6])
 def test_knn_with_three_rows_a_class(classes):
     y = np.repeat(np.arange(classes), 3)

@@ -97,7 +97,7 @@ def test_noise_gives_chance_and_groups_are_honoured(method):
 
     groups = np.repeat(np.arange(50), 3)
     replicates = normal(50, 200)[groups] + 0.05 * normal(150, 200, 1)
-    leaky = run(replicates, method, config, labels=groups % 2)
+    leaky = run(replicates, method, config, labels=groups % 2, groups=np.arange(len(groups)))
     fair = run(replicates, method, config, labels=groups % 2, groups=groups)
     assert leaky.metrics["accuracy/method"] > 0.9 > 0.7 > fair.metrics["accuracy/method"]
 

@@ -253,3 +253,16 @@ def test_a_row_of_zeros_cannot_be_normalized():
     frame.loc["r7"] = 0
     outcome = experiment(read(frame), preprocess="normalize", normalize={"by": "total"})
     assert "cannot be scaled by normalize: r7" in outcome.warnings
+
+
+def test_a_number_beside_spectra_is_no_point_of_them(tmp_path):
+    frame = pd.DataFrame(normal(20, 60), columns=[f"{900 + 2 * i} nm" for i in range(60)])
+    frame.assign(sugar=normal(20, 1, 1)).to_csv(tmp_path / "t.csv", index=False)
+    data = load(tmp_path / "t.csv")
+    assert data.shared_scale and data.features == list(frame)
+    assert "data.target=sugar" in data.conventions.decisions[0]
+
+
+def test_a_last_total_stays_if_nothing_is_guessed(tmp_path):
+    (tmp_path / "t.csv").write_text("site,a,b\nx,1,5\ny,2,3\nz,4,4\nTotal,7,12\n")
+    assert [len(load(tmp_path / "t.csv", guess=guess)) for guess in (True, False)] == [3, 4]
