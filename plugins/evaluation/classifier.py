@@ -32,11 +32,13 @@ from pcalab.api import (
 
 from ..heads.unsaved import unsaved_first
 from .helpers.arms import Arms, Learner, Outcome
+from .helpers.chance import Chance, ChanceTest, FoldScores, can_refit
 from .helpers.class_verdict import accuracy_plot, confusion, has_rare_class, verdict
 from .helpers.comparison import Comparison, balanced, folds_with, leaks
 from .helpers.estimators import check_model
 from .helpers.labels import class_numbers, possible_labels
-from .helpers.methods import baseline_name, is_supervised, method_name
+from .helpers.leaning import spare_rows
+from .helpers.methods import baseline_name, is_supervised, method_name, unsupervised_arms
 from .helpers.saved_classifier import saved_arms
 from .helpers.threads import threads_for
 
@@ -96,15 +98,17 @@ class Classifier(Evaluator):
         """The rows to classify. Raises if the labels are not classes."""
         if context.data.labels is None:
             class_numbers(context.data)
-        return context.sample(self.max_rows)
+        return context.sample(self.max_rows, outcome="labels")
 
     def folds(self, context: Context) -> Iterator[Arms]:
         classes = _classes(context)
         folds = folds_with(context, classes >= 0, "label")
         rotating = bool(np.any([fold.test for fold in context.folds], axis=0).all())
+        spare = spare_rows(context, folds, classes) if rotating else None
         with threads_for(context):
-            for fold in progress(folds, "Cross-validating"):
-                yield Arms(context, fold, classes, self._learner, rotating)
+            for i, fold in enumerate(progress(folds, "Cross-validating")):
+                aside = spare[i] if spare else None
+                yield Arms(context, fold, classes, self._learner, rotating, aside)
 
     @property
     def _learner(self) -> Learner:
@@ -130,10 +134,11 @@ class Classifier(Evaluator):
         outcomes: dict[str, list[Outcome]] = {}
         method = method_name(context)
         pairs = (*PAIRS, ("method", "pca")) if method else PAIRS
-        truths, trained = [], []
+        truths, trained, masks = [], [], []
         for arms in self.folds(context):
             truths.append(arms.classes[arms.test])
             trained.append(len(arms.y))
+            masks.append(Fold(arms.train, arms.test))
             for arm, outcome in arms.outcomes().items():
                 outcomes.setdefault(arm, []).append(outcome)
 
@@ -145,6 +150,11 @@ class Classifier(Evaluator):
         for arm, found in outcomes.items():
             metrics[f"train_accuracy/{arm}"] = float(np.mean([x.train_accuracy for x in found]))
             metrics[f"fit_seconds/{arm}"] = float(np.mean([x.seconds for x in found]))
+        test = self._against_chance(context, outcomes, masks, hits, is_balanced=False)
+        metrics |= test.metrics("accuracy")
+        if rare:
+            test = self._against_chance(context, outcomes, masks, even, is_balanced=True)
+            metrics |= test.metrics("balanced_accuracy")
         declared = _declared(metrics, hits, even if rare else None)
         for name, scores in self._scores(outcomes, truths).items():
             metrics[name], by_fold = float(np.mean(scores)), scores if len(scores) > 1 else []
@@ -153,7 +163,7 @@ class Classifier(Evaluator):
             )
 
         lead, measure = (even, "balanced accuracy") if rare else (hits, "accuracy")
-        findings = [*leaks(context), *verdict(context, lead, measure, self.model)]
+        findings = [*leaks(context), *verdict(context, lead, test, measure, self.model)]
         findings += self._score_lines(metrics, context)
         by_arm = {arm: hits.by_fold(arm) for arm in outcomes}
         table, heatmaps = confusion(context.data, truth, said.get("method", said["pca"]))
@@ -168,6 +178,31 @@ class Classifier(Evaluator):
             findings=[*findings, *context.sample_note()],
             declared=declared,
         )
+
+    def _against_chance(
+        self,
+        context: Context,
+        outcomes: Mapping[str, Sequence[Outcome]],
+        folds: Sequence[Fold],
+        scored: Comparison,
+        is_balanced: bool,
+    ) -> Chance:
+        classes = _classes(context)
+        held = np.concatenate([np.flatnonzero(fold.test) for fold in folds])
+        counts = np.bincount(classes[held], minlength=classes.max() + 1)
+        weights = (counts > 0) / np.maximum(counts, 1) if is_balanced else np.ones(len(counts))
+        arms = [arm for arm in ("pca", "lda", "raw", "method") if arm in outcomes]
+        said = {arm: np.concatenate([one.predicted for one in outcomes[arm]]) for arm in arms}
+        refittable = {}
+        is_linear = self.model in ("logistic", "lda")
+        if is_linear and can_refit(len(classes), len(folds), context.model.k, len(counts)):
+            for arm in unsupervised_arms(context):
+                refittable[arm] = [
+                    FoldScores(fold.train, fold.test, np.asarray(one.scores))
+                    for fold, one in zip(folds, outcomes[arm], strict=True)
+                ]
+        ahead = {arm: scored.score(arm) > scored.score("chance") + 1e-12 for arm in arms}
+        return ChanceTest(context, classes, held, said, refittable, weights).run(ahead)
 
     def _scores(
         self, outcomes: Mapping[str, Sequence[Outcome]], truths: Sequence[Array]
@@ -237,8 +272,10 @@ def _declared(
     declared = {}
     lead = Metric("higher", "share", True, heading="PCA bal. acc.", title="balanced accuracy")
     if even:
+        lead = replace(lead, chance_p="balanced_accuracy/chance_p_pca")
         declared["balanced_accuracy/pca"] = even.with_folds(lead, even.values["pca"])
     lead = replace(lead, pooled="hits", heading="PCA acc.", title="accuracy")
+    lead = replace(lead, chance_p="accuracy/chance_p_pca")
     declared["accuracy/pca"] = hits.with_folds(lead, hits.values["pca"])
     for name, scored in (("balanced_accuracy", even), ("accuracy", hits)):
         if scored and "method" in scored.values:
@@ -246,10 +283,17 @@ def _declared(
             own = replace(
                 own, heading=own.heading.replace("PCA", "method"), stands_for=f"{name}/pca"
             )
+            own = replace(own, chance_p=f"{name}/chance_p_method")
             declared[f"{name}/method"] = scored.with_folds(own, scored.values["method"])
     baseline = Metric("higher", "share", baseline_of="accuracy/pca")
     declared["accuracy/lda"] = replace(baseline, heading="LDA acc.", title="LDA baseline")
     declared["accuracy/raw"] = replace(baseline, heading="raw acc.", title="all-feature baseline")
+    guess = replace(baseline, heading="chance acc.", title="commonest class")
+    declared["accuracy/chance"] = guess
+    if even:
+        guess = replace(guess, heading="chance bal. acc.", baseline_of="balanced_accuracy/pca")
+        declared["balanced_accuracy/chance"] = guess
+    declared |= {name: Metric("lower", column=False) for name in metrics if "chance_p" in name}
     share, seconds = Metric("higher", "share", column=False), Metric("lower", "s", column=False)
     others = [name for name in metrics if name not in declared]
     return declared | {name: seconds if "seconds" in name else share for name in others}

@@ -24,6 +24,7 @@ from pcalab.api import (
 
 from ..heads.unsaved import unsaved_first
 from .helpers import regression_figures as figures
+from .helpers.chance import Chance, ChanceTest, FoldScores, can_refit
 from .helpers.comparison import (
     Comparison,
     amount,
@@ -35,7 +36,7 @@ from .helpers.comparison import (
     winner,
 )
 from .helpers.estimators import check_model
-from .helpers.methods import baseline_name, method_name, unequal_counts
+from .helpers.methods import baseline_name, method_name, unequal_counts, unsupervised_arms
 from .helpers.regressors import Predictions, Regressors
 from .helpers.threads import threads_for
 
@@ -61,7 +62,7 @@ class Regression(Evaluator):
             return Evaluation()
         _check_targets(context.training.data.targets, context.data.target_name)
         found = self.evaluate_test(context)
-        training = context.training.sample(self.max_rows)
+        training = context.training.sample(self.max_rows, outcome="targets")
         every = np.ones(len(training.data), bool)
         arms = Regressors(training, Fold(every, ~every), context.model)
         linear = arms.predictors()
@@ -82,14 +83,17 @@ class Regression(Evaluator):
         """The comparison on whatever rows the context holds out."""
         if context.data.targets is None:
             return Evaluation()
-        context = context.sample(self.max_rows)
+        context = context.sample(self.max_rows, outcome="targets")
         data, k = context.data, context.model.k
         counts = np.arange(1, k + 1)
         if self.model != "linear" and k > MOST_OWN_COUNTS:
             counts = spread_counts(k, MOST_OWN_COUNTS)
         parts, by_method, rows, trained = [], [], [], []
+        folds = folds_with(context, ~np.isnan(data.targets), "target")
+        refittable: dict[str, list[FoldScores]] = {}
+        if self.model == "linear" and can_refit(len(data), len(folds), k):
+            refittable = {arm: [] for arm in unsupervised_arms(context)}
         with threads_for(context):
-            folds = folds_with(context, ~np.isnan(data.targets), "target")
             for fold in progress(folds, "Cross-validating"):
                 # A share or a rule chooses the fold's own k. That is scored, after the curve.
                 own = context.refit(fold)
@@ -101,6 +105,9 @@ class Regression(Evaluator):
                     parts.append(arms.own(wanted, self.model, self.params))
                 if context.method:
                     by_method.append(arms.method(self.model, self.params))
+                for arm, kept in refittable.items():
+                    scores = arms.pca_scores(own.k) if arm == "pca" else arms.method_scores
+                    kept.append(FoldScores(arms.train, arms.test, scores))
                 rows.append(np.flatnonzero(arms.test))
                 trained.append(len(arms.y))
 
@@ -118,12 +125,16 @@ class Regression(Evaluator):
         values = {arm: root_mean_square(error) for arm, error in errors.items()}
         rmse = Comparison(values, sizes, trained, step=None)
         metrics = rmse.metrics("rmse", *pairs)
+        rivals = {arm: values for arm, values in predicted.items() if arm != "chance"}
+        ahead = {arm: rmse.score(arm) < rmse.score("chance") for arm in rivals}
+        test = ChanceTest(context, data.targets, which, rivals, refittable).run(ahead)
+        metrics |= test.metrics("rmse")
         if np.ptp(truth):
             metrics |= {f"r2/{arm}": 1 - rmse.score(arm) ** 2 / truth.var() for arm in errors}
         curve = {"k": counts}
         for arm, by_count in (("pca", said.pca), ("pls", said.pls)):
             curve[arm] = np.sqrt(np.mean(np.square(by_count[:, :-1].T - truth), axis=1))
-        names, findings = data.row_names(which), self._verdict(context, rmse, metrics)
+        names, findings = data.row_names(which), self._verdict(context, rmse, test, metrics)
         return Evaluation(
             metrics,
             tables={
@@ -139,7 +150,7 @@ class Regression(Evaluator):
         )
 
     def _verdict(
-        self, context: Context, rmse: Comparison, metrics: Mapping[str, float]
+        self, context: Context, rmse: Comparison, test: Chance, metrics: Mapping[str, float]
     ) -> list[str]:
         def shown(arm: str) -> str:
             share = f" (R² {metrics[f'r2/{arm}']:.3f})" if f"r2/{arm}" in metrics else ""
@@ -148,10 +159,10 @@ class Regression(Evaluator):
         lines, target, k = [], context.data.target_name, context.model.k
         chance = amount(rmse.score("chance"))
         arms = [arm for arm in rmse.values if arm != "chance"]
-        if all(rmse.difference(arm, "chance").high >= 0 for arm in arms):
+        if not test.beats():
             best = min(arms, key=rmse.score)
             lines.append(
-                f"{rmse.opening_on_chance()}: the best RMSE for {target} is "
+                f"{test.opening(context)}: the best RMSE for {target} is "
                 f"{shown(best)}, and always predicting the mean gives {chance}."
             )
         if method := method_name(context):
@@ -189,17 +200,23 @@ def _declared(
 ) -> dict[str, Metric]:
     error, share = Metric("lower", f"in {target}", column=False), Metric("higher", column=False)
     declared = {name: share if name.startswith("r2/") else error for name in metrics}
+    declared |= {name: Metric("lower", column=False) for name in metrics if "chance_p" in name}
     shown = replace(error, column=True)
     for arm in ("pca", "pls"):
         title = f"{arm.upper()} RMSE"
         lead = replace(shown, headline=True, pooled="root_mean_square", heading=title)
+        lead = replace(lead, chance_p=f"rmse/chance_p_{arm}")
         declared[f"rmse/{arm}"] = rmse.with_folds(lead, np.square(errors[arm]))
     if "method" in errors:
         lead = replace(
             declared["rmse/pca"], heading="method RMSE", title="RMSE", stands_for="rmse/pca"
         )
+        lead = replace(lead, chance_p="rmse/chance_p_method")
         declared["rmse/method"] = rmse.with_folds(lead, np.square(errors["method"]))
     declared["rmse/raw"] = replace(
         shown, heading="raw RMSE", title="all-feature baseline", baseline_of="rmse/pca"
+    )
+    declared["rmse/chance"] = replace(
+        shown, heading="chance RMSE", title="mean alone", baseline_of="rmse/pca"
     )
     return declared

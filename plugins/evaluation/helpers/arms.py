@@ -12,6 +12,7 @@ import numpy as np
 
 from pcalab.api import Array, Block, Context, Fold, Model, Skip, dense, unknown, warn
 
+from .chance import MOST_REFITTED
 from .comparison import for_fold
 from .estimators import blaming, own_model
 from .lda import Lda, row_span
@@ -26,6 +27,7 @@ class Outcome(NamedTuple):
     seconds: float
     classes: int
     responses: dict[str, Array]  # of predict_proba and decision_function, if scorers need them
+    scores: Array | None = None  # what it was fed, if few enough to refit on shuffled labels
 
 
 @dataclass(frozen=True)
@@ -76,10 +78,15 @@ class Arms:
     classes: Array  # a number for each row's class, or -1 for a row with no label
     learner: Learner
     rotating: bool  # every row is held out in turn
+    spare: Array | None = None  # positions of training rows that no classifier learns from
 
     def __post_init__(self) -> None:
         labelled = self.classes >= 0
         self.train, self.test = self.fold.train & labelled, self.fold.test & labelled
+        self._key = self.fold.key
+        if self.spare is not None:
+            self.train[self.spare] = False
+            self._key += self.spare.tobytes()
         self.y = self.classes[self.train]
         groups = self.context.data.groups
         self.groups = None if groups is None else groups[self.train]
@@ -102,11 +109,15 @@ class Arms:
     def pca(self, k: int | None = None, most: int | None = None) -> Outcome:
         """With the run's k, or with the first k of `most` components."""
         pca = self.context.refit(self.fold, most) if most else self._pca
-        return self._train(classifier_input(pca, pca.project(self._prepared(pca)), k))
+        return self._on_scores(classifier_input(pca, pca.project(self._prepared(pca)), k))
 
     def method(self) -> Outcome:
         model = self.context.refit_method(self.fold)
-        return self._train(classifier_input(model, model.project(self._prepared(model))))
+        return self._on_scores(classifier_input(model, model.project(self._prepared(model))))
+
+    def _on_scores(self, scores: Array) -> Outcome:
+        is_small = len(scores) <= MOST_REFITTED
+        return self._train(scores)._replace(scores=scores if is_small else None)
 
     def lda(self, k: int | None = None) -> Outcome:
         coordinates = self._discriminant[0][:, : k or self._pca.k]
@@ -146,7 +157,7 @@ class Arms:
         return pca.prepare(self.context.data.rows.load())
 
     def _shared(self, what: object, compute: Callable[[], Any]) -> Any:
-        return self.context.shared((self.fold.key, self.learner, what), compute, Arms)
+        return self.context.shared((self._key, self.learner, what), compute, Arms)
 
     @cached_property
     def _discriminant(self) -> tuple[Array, Outcome]:
@@ -157,7 +168,7 @@ class Arms:
             coordinates = lda.transform(x)
             return coordinates, self._outcome(lda.classify(coordinates), seconds, lda, x)
 
-        key = self.fold.key, "discriminant", self.learner.shrinkage, self.learner.responds
+        key = self._key, "discriminant", self.learner.shrinkage, self.learner.responds
         return for_fold(self.context, key, compute, Arms)
 
     def _train(self, x: Array) -> Outcome:

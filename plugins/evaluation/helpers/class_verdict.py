@@ -6,6 +6,7 @@ import numpy as np
 
 from pcalab.api import Array, Context, Dataset, Heatmap, Plot, Series, natural, plural
 
+from .chance import LEVEL, Chance
 from .comparison import Comparison, how_held_out, in_points, winner
 from .methods import baseline_name, is_supervised, method_name, unequal_counts
 
@@ -25,19 +26,22 @@ def has_rare_class(truth: Array) -> bool:
     return bool(counts.max() >= RARE * counts.min())
 
 
-def verdict(context: Context, lead: Comparison, measure: str, model: str) -> list[str]:
+def verdict(
+    context: Context, lead: Comparison, test: Chance, measure: str, model: str
+) -> list[str]:
     method = method_name(context)
     baseline = baseline_name(context, "LDA")
     how = how_held_out(context, lead.sizes)
     advise = context.held_out != "test"
     pca, lda, raw, chance, _ = (f"{lead.score(arm):.1%}" for arm in NAMES)
     lines, arms = [], ["pca", "lda", "raw", *(["method"] if method else [])]
-    if all(lead.difference(arm, "chance").low <= 0 for arm in arms):
+    if not test.beats():
         best = max(map(lead.score, arms))
         lines.append(
-            f"{lead.opening_on_chance()}: the best {measure} is {best:.1%}, and the "
+            f"{test.opening(context)}: the best {measure} is {best:.1%}, and the "
             f"commonest class alone gives {chance}."
         )
+        advise = advise and test.least <= LEVEL  # else only more rows would help
         if method and advise and not is_supervised(context):
             lines[0] += " A larger k may help."
         elif model in ("logistic", "lda") and advise:
@@ -48,7 +52,7 @@ def verdict(context: Context, lead: Comparison, measure: str, model: str) -> lis
             f"{winner(gap, method, 'PCA')}: {lead.score('method'):.1%} {measure} with {method}, "
             f"{pca} with PCA, a difference of {in_points(gap)}.{unequal_counts(context)}"
         )
-        if lead.difference("pca", "chance").low <= 0 < gap.low:
+        if gap.low > 0 and not test.beats("pca"):
             lines[-1] += " PCA does not beat chance."
     gap = lead.difference("pca", "lda")
     return [

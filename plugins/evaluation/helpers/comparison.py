@@ -101,11 +101,6 @@ class Comparison:
         found = corrected_interval(means, self.sizes, ratio, float(variance / rows))
         return found if self.step is None else Interval(*np.clip(found, -1, 1).tolist())
 
-    def opening_on_chance(self) -> str:
-        if (rows := len(self.values["chance"])) < 15:
-            return f"With {plural(rows, 'held-out row')}, nothing can be told from chance"
-        return "Nothing beats chance by a clear margin"
-
 
 def balanced(hits: Comparison, truth: Array) -> Comparison:
     """Balanced accuracy. A row varies about its own class's recall, and weighs more if rare."""

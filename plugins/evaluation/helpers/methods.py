@@ -15,6 +15,11 @@ def is_supervised(context: Context) -> bool:
     return context.final.method.plugin.supervised
 
 
+def unsupervised_arms(context: Context) -> list[str]:
+    """The arms whose scores would be the same under other outcomes."""
+    return ["pca", "method"] if context.method and not is_supervised(context) else ["pca"]
+
+
 def baseline_name(context: Context, name: str) -> str:
     """LDA or PLS as an arm of the comparison, told apart from the method of that name."""
     return f"{name} (the baseline)" if method_name(context) == f"method={name.lower()}" else name

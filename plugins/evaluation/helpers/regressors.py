@@ -75,12 +75,19 @@ class Regressors:
 
     def method(self, path: str, params: dict[str, Any]) -> Array:
         """From the scores of the run's other method."""
-        model = self.context.refit_method(self.fold)
-        scores = model.scores(self.context.data.rows.load())[:, : model.rank]
+        scores = self.method_scores
         if path != "linear":
             return self._by_own(scores, path, params)
         weights, intercept = self._on_scores(scores)
         return scores[self.test] @ weights + intercept
+
+    def pca_scores(self, k: int) -> Array:
+        return self._scores[:, :k]
+
+    @cached_property
+    def method_scores(self) -> Array:
+        model = self.context.refit_method(self.fold)
+        return model.scores(self.context.data.rows.load())[:, : model.rank]
 
     def method_predictor(self, model: Model) -> Predictor:
         """What `method` scores, for a model that was fitted on these training rows."""

@@ -1,0 +1,92 @@
+"""Ways to deal the outcomes to other rows, which keep groups and time order."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+from scipy.special import gammaln
+
+from pcalab.api import Array, Dataset
+
+STRETCHES = 10  # into which rows in time order are cut
+
+
+def unit_numbers(data: Dataset) -> Array:
+    """For each row, its group's number in order of first appearance, or a number of its own."""
+    if data.groups is None:
+        return np.arange(len(data))
+    seen: dict[object, int] = {}
+    return np.array([seen.setdefault(group or i, len(seen)) for i, group in enumerate(data.groups)])
+
+
+@dataclass
+class Shuffles:
+    """A shuffle holds, for each row, the position of the row whose outcome it takes."""
+
+    outcomes: Array
+    units: Array  # numbered from 0 without a gap
+    ordered: bool
+
+    def __post_init__(self) -> None:
+        self.sizes = np.bincount(self.units)
+        self._by_unit = np.argsort(self.units, kind="stable")
+        self._starts = np.cumsum(self.sizes) - self.sizes
+        self._first = self._by_unit[self._starts]
+        self._place = np.argsort(self._by_unit) - self._starts[self.units]  # within its unit
+
+    def every(self, most: int) -> Array | None:
+        """All the shuffles that give different outcomes, unless there are more than `most`."""
+        if not self._one_outcome_a_unit or self.ordered or len(self.sizes) > most:
+            return None
+        _, first, counts = np.unique(self.outcomes[self._first], True, return_counts=True)
+        if gammaln(counts.sum() + 1) - gammaln(counts + 1).sum() > np.log(most):
+            return None
+        dealt = np.array(list(_arrangements(counts.tolist())))
+        return self._first[first][dealt][:, self.units]
+
+    def draw(self, count: int, random: np.random.Generator) -> Array:
+        """Each unit takes the outcomes of another, over again if that one has fewer rows."""
+        donors = self._donors(count, random)
+        if len(self.sizes) == len(self.units):
+            return donors
+        donors = donors[:, self.units]
+        if self._one_outcome_a_unit:
+            return self._first[donors]
+        places = self._starts[donors] + self._place % self.sizes[donors]
+        if self.ordered:
+            return self._by_unit[places]
+        mixed = np.argsort(self.units + random.random(donors.shape), axis=1)
+        return np.take_along_axis(mixed, places, axis=1)
+
+    def _donors(self, count: int, random: np.random.Generator) -> Array:
+        size = len(self.sizes)
+        if not self.ordered or size <= STRETCHES:
+            return random.permuted(np.tile(np.arange(size), (count, 1)), axis=1)
+        donors = np.empty((count, size), int)
+        for row in donors:
+            circle = np.roll(np.arange(size), random.integers(size))
+            cuts = np.sort(random.choice(size - 1, STRETCHES - 1, replace=False)) + 1
+            stretches = np.split(circle, cuts)
+            row[:] = np.concatenate([stretches[i] for i in random.permutation(STRETCHES)])
+        return donors
+
+    @cached_property
+    def _one_outcome_a_unit(self) -> bool:
+        return np.array_equal(self.outcomes, self.outcomes[self._first][self.units])
+
+
+def _arrangements(counts: list[int]) -> Iterator[Array]:
+    """Every sequence that holds each number i `counts[i]` times."""
+    if not counts:
+        yield np.empty(0, int)
+        return
+    size = sum(counts)
+    for rest in _arrangements(counts[:-1]):
+        for places in combinations(range(size), counts[-1]):
+            is_other = np.ones(size, bool)
+            is_other[list(places)] = False
+            sequence = np.full(size, len(counts) - 1)
+            sequence[is_other] = rest
+            yield sequence
