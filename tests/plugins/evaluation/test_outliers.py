@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from helpers import experiment, normal, reference
+from helpers import experiment, normal, reference, streamed
 from pcalab.api import Dataset, Rows
 
 
@@ -70,3 +70,19 @@ def test_limits_from_held_out_groups_hold_for_new_groups():
 
 def test_clean_wide_rows_are_not_flagged_for_having_made_the_components():
     assert outliers(normal(100, 400), k=0.95)[0].metrics["outliers/flagged"] <= 4
+
+
+@pytest.mark.parametrize("memory", [10**9, 2 * 10**6])
+@pytest.mark.parametrize("rows_of", [Rows.of, lambda x: streamed(x, [7000, 7001])])
+def test_every_row_is_screened_though_a_sample_sets_the_limits(rows_of, memory, monkeypatch):
+    monkeypatch.setattr("pcalab_plugins.evaluation.helpers.outlier_screen.budget", lambda: memory)
+    x = clean(20_000, 8, 0)
+    far = np.linspace(0, len(x) - 1, 10).astype(int)
+    x[far, 2] += 50 * x[:, 2].std()
+    run, table = outliers(Dataset("t", rows_of(x), shared_scale=True), outliers={"max_rows": 2000})
+    assert set(run.evaluations["outliers"].flagged[:10]) == set(far)
+    assert (len(table) == len(x)) == (memory == 10**9)
+    listed = table[table["flagged"]].set_index("id")
+    assert len(listed) == run.metrics["outliers/flagged"] >= len(x) * share_flagged(run.model, x)
+    assert listed.loc[(far + 1).astype(str), "drivers"].str.startswith("high x3").all()
+    assert table["t2_held_out"].count() == 2000
