@@ -81,7 +81,7 @@ def show_answer(terminal: "Terminal", record: "Record") -> None:
 
     terminal.labelled([("Read", record.read), ("Done", record.done)])
     terminal.line()
-    terminal.table(summary.VARIANCE_HEADER, summary.variance_rows(record))
+    terminal.table(summary.variance_header(record), summary.variance_rows(record))
     terminal.line()
     terminal.labelled(summary.findings_by_title(record))
     terminal.line()

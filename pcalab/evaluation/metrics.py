@@ -26,10 +26,14 @@ class Metric:
     stands_for: str = ""  # a metric that takes its place, and its headline, in runs without it
     k_from: str = ""  # a metric that holds the k it was measured with, if that is not the run's
     chance_p: str = ""  # a metric that holds its p-value against chance
+    # The config keys and plugins that decide its total or its unit. Runs that differ in one, or in
+    # the options of a plugin that one names, are ranked apart.
+    depends_on: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         for name in ("by_fold", "fold_rows"):
             object.__setattr__(self, name, tuple(map(float, getattr(self, name))))
+        object.__setattr__(self, "depends_on", tuple(self.depends_on))
         if self.better not in ("higher", "lower", None) or (self.headline and not self.better):
             raise Failure('A Metric takes better="higher" or "lower", and a headline needs one.')
         if self.fold_rows and len(self.fold_rows) != len(self.by_fold):

@@ -8,6 +8,7 @@ from ..evaluation.figures import Plot, Series, to_plain
 from ..evaluation.metrics import Metric
 from ..results import comparison
 from ..results.comparison import as_override
+from ..results.likeness import alike, what_differs
 from ..results.record import Record, Section
 
 MOST_ASKED = 24  # more would crowd the plot, and the table has them all
@@ -68,8 +69,11 @@ def _plot(records: Sequence[Record], name: str, declared: Mapping[str, Metric]) 
             series.append(Series(heading, x, y, "dashes" if len(set(x)) > 1 else "points"))
 
     xs, ys = ([value for one in series for value in getattr(one, axis)] for axis in "xy")
-    units = {record.declared.get(name, metric).unit for record in records if name in record.metrics}
-    unit = "units differ" if len(units) > 1 else "%" if metric.unit == "share" else metric.unit
+    unit = "%" if metric.unit == "share" else metric.unit
+    if (sets := alike(records, name))[1:]:
+        differ = f"{what_differs(sets, name)} differ"
+        unit = f"%, {differ}" if metric.unit == "share" else differ
+        notes.append(f"The runs' {differ}, so a higher point need not mean more.")
     title = metric.title or metric.heading or name
     log_y = metric.unit not in ("share", "dB") and _spans_decades([y for y in ys if y])
     if log_y and 0 in ys:

@@ -6,6 +6,7 @@ from typing import Any
 from ..base.errors import listing
 from ..results import comparison
 from ..results.answer import answer, winners
+from ..results.likeness import alike
 from ..results.record import Record
 from .curves import curves
 from .gallery import sections_of
@@ -47,8 +48,10 @@ def _introduction(
     which = "The last run"
     if best:
         which = "One of the tied runs" if best[0][1:] else "The best run"
-    if best[1:]:
+    if len({record.fingerprint for record in records if not record.failed}) > 1 and best:
         which += f" on {chosen.data_name}"
+    elif best and any(alike(records, name)[1:] for name in comparison.judged_metrics(records)):
+        which += " among those like it"
     return {
         "title": f"{which}: {comparison.run_in_words(chosen, records)}",
         "findings": [line for section in chosen.sections for line in section.findings],
@@ -67,4 +70,5 @@ def _runs(
     notes = ["A run's id leads to its page in MLflow, which `pcalab ui` starts."]
     if any(cell.endswith("*") for own in cells for cell in own):
         notes.append(comparison.CACHED)
+    notes += comparison.unit_notes(records)
     return {"header": header, "rows": rows, "notes": notes}

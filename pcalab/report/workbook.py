@@ -12,6 +12,7 @@ from ..base.files import atomic
 from ..base.names import numbered
 from ..base.text import printable
 from ..results.record import Record
+from ..results.shares import share_notes
 
 MOST_COLUMNS, MOST_CELLS = 16_384, 250_000  # a sheet's limit, and a few seconds of writing
 WIDEST = 100  # characters
@@ -27,6 +28,7 @@ def write_workbook(path: Path, record: Record, tables: Mapping[str, Any]) -> Non
     }
     sheets = {"eigenvalues": {**first, "share": ratios, "cumulative": list(accumulate(ratios))}}
     notes = [record.methods] if record.methods else []
+    notes += share_notes(record)
     for name, table in tables.items():
         columns = {str(key): table[key] for key in table}
         rows = max(map(len, columns.values()), default=0)

@@ -3,14 +3,13 @@
 import json
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 
 from ..base.errors import UserError, plural, unknown
 from ..base.names import natural
-from ..evaluation.intervals import corrected_interval
 from ..evaluation.metrics import Metric
+from .chance import chance_metric, may_be_chance
 from .comparison import (
     aligned,
     declarations,
@@ -21,7 +20,9 @@ from .comparison import (
     metric_names,
     rounded,
     run_in_words,
+    set_in_words,
 )
+from .likeness import alike, differing_keys, heading_of, what_differs
 from .record import TEST, Record
 
 MOST_NAMED = 4  # of the runs that tie
@@ -46,17 +47,23 @@ def answer(records: Sequence[Record]) -> list[str]:
     for name, metric, runs, search in _questions(records):
         found = _of_search(runs, name, metric, search) if search else _of_grid(runs, name, metric)
         lines += found
-        held_out |= bool(found and metric.by_fold)
+        held_out |= bool(found and metric.by_fold and _candidates(runs, name))
     return [*lines, _OPTIMISTIC] if held_out else lines
 
 
 def winners(records: Sequence[Record]) -> list[list[Record]]:
-    """By the answer's first metric: the best of each set of runs that are ranked together."""
+    """By the first metric that has a winner: the best of each set that is ranked together."""
     for name, metric, runs, search in _questions(records):
         if search:
-            return [[_first_best(runs, name, search)]]
-        if metric.better:
-            return [_best(x, name, metric.better) for x in _groups(runs, name).values() if x[1:]]
+            best = _first_best(runs, name, search)
+            found = [] if may_be_chance(best, name) or alike(runs, name)[1:] else [[best]]
+        elif metric.better:
+            sets = [_candidates(group, name) for group in _groups(runs, name) if group[1:]]
+            found = [_best(candidates, name, metric.better) for candidates in sets if candidates]
+        else:
+            continue
+        if found:
+            return found
     return []
 
 
@@ -81,12 +88,17 @@ def _best(runs: Sequence[Record], name: str, end: str) -> list[Record]:
     return sorted(tied, key=lambda run: (k_of(run, name), natural(json.dumps(run.params))))
 
 
-def _groups(runs: Sequence[Record], name: str) -> dict[Any, list[Record]]:
-    """Runs are ranked only against those on the same data, and in the same unit."""
-    groups: dict[Any, list[Record]] = {}
+def _groups(runs: Sequence[Record], name: str) -> list[list[Record]]:
+    """Runs are ranked only against those on the same data, that measure the metric alike."""
+    by_data: dict[str | None, list[Record]] = {}
     for run in runs:
-        groups.setdefault((run.fingerprint, _declared(run, name).unit), []).append(run)
-    return groups
+        by_data.setdefault(run.fingerprint, []).append(run)
+    return [group for same_data in by_data.values() for group in alike(same_data, name)]
+
+
+def _candidates(runs: Sequence[Record], name: str) -> list[Record]:
+    """The runs that may be recommended."""
+    return [run for run in runs if not may_be_chance(run, name)]
 
 
 def _of_search(runs: Sequence[Record], name: str, metric: Metric, end: str) -> list[str]:
@@ -95,6 +107,10 @@ def _of_search(runs: Sequence[Record], name: str, metric: Metric, end: str) -> l
     line += f"{run_in_words(best, runs, name)}."
     if others := [run for run in _best(runs, name, end) if run.params != best.params]:
         line += f" That is a tie with {_in_words(others, runs, name)}."
+    if (sets := alike(runs, name))[1:]:
+        line += f" It is no winner, since {_why_apart(sets, name)}."
+    if may_be_chance(best, name):
+        line += f" It does not beat chance{_chance_in_words(best, name)}, so it is no advice."
     if metric.better in (end, None):
         return [line]
     fix = "maximize" if metric.better == "higher" else "minimize"
@@ -105,31 +121,67 @@ def _of_search(runs: Sequence[Record], name: str, metric: Metric, end: str) -> l
 
 
 def _of_grid(runs: Sequence[Record], name: str, metric: Metric) -> list[str]:
-    groups, several = _groups(runs, name), len({run.fingerprint for run in runs}) > 1
-    title = metric.title or metric.heading or name
+    several = len({run.fingerprint for run in runs}) > 1
+    sets = alike(runs, name)
+    title = metric.title or heading_of(sets, name)
     lines = []
-    for group in [group for group in groups.values() if len(group) > 1]:
-        start = f"On {group[0].data_name}, the" if several else "The"
+    for group in [group for group in _groups(runs, name) if len(group) > 1]:
+        scope = [f"on {group[0].data_name}"] if several else []
+        if sets[1:]:
+            scope.append(f"among like runs ({set_in_words(group, sets, name)})")
         for end in [metric.better] if metric.better else _ENDS:
-            best, *others = tied = _best(group, name, end)
-            word = "best" if metric.better else _ENDS[end]
-            line = f"{start} {word} {title} is {_value(best, name)}, "
-            line += f"{'a tie of' if others else 'with'} {_in_words(tied, group, name)}."
-            if metric.better and metric.by_fold and len({run.k for run in group}) > 1:
-                good = [run for run in group if run is best or _as_good(run, best, name)]
-                least = min(run.k for run in good)
-                enough = _best([run for run in good if run.k == least], name, end)
-                line += (
-                    f" The smallest k whose {title} cannot be told from the best is "
-                    f"{_in_words(enough, group, name)} ({_value(enough[0], name)})."
-                )
-            if TEST + name in best.metrics:
-                which = "first of those" if others else "best run"
-                line += f" On the test rows, the {which} gets {_value(best, TEST + name)}."
-            lines.append(line)
-    if len({unit for _, unit in groups}) > 1:
-        lines.append(f"Runs that measure {title} in different units are not ranked together.")
+            line = ", ".join([*scope, _verdict(group, name, metric, end)])
+            lines.append(line[0].upper() + line[1:])
+    if sets[1:]:
+        lines.append(f"For {title}, some runs are not ranked together: {_why_apart(sets, name)}.")
     return lines
+
+
+def _verdict(group: Sequence[Record], name: str, metric: Metric, end: str) -> str:
+    """On runs that are ranked together. It starts in lower case."""
+    title = metric.title or heading_of([group], name)
+    candidates = _candidates(group, name)
+    if not candidates:
+        nearest = _first_best(group, name, end)
+        return (
+            f"no run beats chance in {title}, so none is recommended. The nearest gets "
+            f"{_value(nearest, name)}{_chance_in_words(nearest, name)}."
+        )
+    best, *others = tied = _best(candidates, name, end)
+    line = f"the {'best' if metric.better else _ENDS[end]} {title} is {_value(best, name)}, "
+    line += f"{'a tie of' if others else 'with'} {_in_words(tied, group, name)}."
+    if metric.better and metric.by_fold and len({run.k for run in group}) > 1:
+        worst_allowed = _loss(best, name, end) + _standard_error(best, name)
+        good = [*tied, *(run for run in candidates if _loss(run, name, end) < worst_allowed)]
+        least = min(run.k for run in good)
+        enough = _best([run for run in candidates if run.k == least], name, end)
+        line += (
+            f" The smallest k whose {title} cannot be told from the best is "
+            f"{_in_words(enough, group, name)} ({_value(enough[0], name)}), by the rule of one "
+            "standard error."
+        )
+    if TEST + name in best.metrics:
+        which = "first of those" if others else "best run"
+        line += f" On the test rows, the {which} gets {_value(best, TEST + name)}."
+    if left_out := len(group) - len(candidates):
+        line += f" That leaves out {plural(left_out, 'run')} that did not beat chance."
+    return line
+
+
+def _why_apart(sets: Sequence[Sequence[Record]], name: str) -> str:
+    if what_differs(sets, name) == "units":
+        return "their values are in different units"
+    keys = ", ".join(differing_keys(sets, name)) or "their options"
+    return f"they differ in {keys}, so their shares are of different totals"
+
+
+def _chance_in_words(run: Record, name: str) -> str:
+    metric, facts = _declared(run, name), []
+    if (level := run.metrics.get(chance_metric(name))) is not None:
+        facts.append(f"chance gives {rounded(level, metric)}")
+    if metric.chance_p in run.metrics:
+        facts.append(f"p = {run.metrics[metric.chance_p]:.2g}")
+    return f" ({'; '.join(facts)})" if facts else ""
 
 
 def _declared(run: Record, name: str) -> Metric:
@@ -153,47 +205,14 @@ def _in_words(runs: Sequence[Record], among: Sequence[Record], name: str) -> str
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
-def _as_good(run: Record, best: Record, name: str) -> bool:
-    """Whether the 95% interval of the difference includes zero."""
-    (ours, sizes), (theirs, best_sizes) = _losses(run, name), _losses(best, name)
-    if not len(ours) or not len(theirs):
-        return False
-    repeats = best.params.get("cv.repeats", 1)
-    ratio, rows = 1 / max(len(best_sizes) / repeats - 1, 1), best_sizes.sum() / repeats
-    if not _declared(best, name).refitted:
-        ratio, rows = 0, best_sizes.sum()
-    gap = np.average(ours, weights=sizes) - np.average(theirs, weights=best_sizes)
-    least_variance = 0.0
-    if _declared(best, name).pooled == "hits":
-        # A few noisy folds can hide a plain gap. The rows bound its variance from above, since two
-        # runs can disagree on no more rows than they get wrong; the same correction then applies.
-        wrong = 2 - best.metrics[name] - run.metrics[name]
-        if gap > 1.96 * math.sqrt((2 + ratio) * wrong / rows):
-            return False
-        least_variance = max(gap, 0) / rows  # at least this share of the rows came out differently
-    if _declared(best, name).pooled == "root_mean_square":
-        # Likewise: two runs' errors vary no more than if they had nothing in common.
-        spread = math.hypot(best.metrics[name], run.metrics[name]) / math.sqrt(2 * rows)
-        if gap > 1.96 * math.sqrt(1 + ratio) * spread:
-            return False
-    if _cut(run) == _cut(best) and np.array_equal(sizes, best_sizes):
-        paired = corrected_interval(ours - theirs, sizes, ratio, least_variance)
-        return paired.low <= 1e-12 * np.abs(theirs).max()
-    both = (corrected_interval(*folds, ratio) for folds in ((ours, sizes), (theirs, best_sizes)))
-    return gap <= math.hypot(*(interval.high - interval.mean for interval in both))
-
-
-def _losses(run: Record, name: str) -> tuple[Any, Any]:
-    """For each fold: a value that pools as a mean and is better when lower, and its weight."""
+def _standard_error(run: Record, name: str) -> float:
+    """Of the run's score, from its folds. Repeats test no new rows, and so do not shrink it."""
     metric = _declared(run, name)
     values = np.array(metric.by_fold)
+    if len(values) < 2:
+        return 0.0
     if metric.pooled == "root_mean_square":
-        pooled = run.metrics[name] or 1
-        values = (values**2 / pooled + run.metrics[name]) / 2  # its linear part, in its own units
-    sizes = np.array(metric.fold_rows) if metric.fold_rows else np.ones(len(values))
-    return -values if metric.better == "higher" else values, sizes
-
-
-def _cut(run: Record) -> dict[str, Any]:
-    """The params that decide the folds."""
-    return {key: x for key, x in run.params.items() if key == "seed" or key.startswith("cv.")}
+        values = values**2 / (2 * run.metrics[name] or 1)  # varies as the pooled root does
+    variance = np.cov(values, aweights=metric.fold_rows or None)
+    repeats = run.params.get("cv.repeats", 1) if metric.refitted else 1
+    return math.sqrt(variance * repeats / len(values))

@@ -10,6 +10,8 @@ from scipy.linalg import subspace_angles
 
 from ..data.blocks import Array
 from ..evaluation.metrics import Metric
+from .chance import chance_metric
+from .likeness import alike, differing_keys, heading_of, unit_of, what_differs
 from .record import TEST, Goal, Record
 
 MOST_UNDECLARED = 4  # columns
@@ -52,7 +54,7 @@ def aligned(records: Sequence[Record]) -> Sequence[Record]:
 def _with_stand_in(record: Record, name: str, metric: Metric) -> Record:
     if (other := record.declared.get(metric.stands_for)) is None:
         return record
-    own = replace(metric, by_fold=other.by_fold, fold_rows=other.fold_rows)
+    own = replace(metric, by_fold=other.by_fold, fold_rows=other.fold_rows, chance_p=other.chance_p)
     declared = {name: own, **record.declared, metric.stands_for: replace(other, headline=False)}
     metrics = {**record.metrics, name: record.metrics.get(name, record.metrics[metric.stands_for])}
     return replace(record, metrics=metrics, declared=declared)
@@ -98,7 +100,7 @@ def run_in_words(run: Record, among: Sequence[Record], name: str = "") -> str:
 
 
 def main_metrics(records: Sequence[Record]) -> list[str]:
-    """The declared columns, the first few metrics that nobody declared, and the goal."""
+    """The declared columns, the first few metrics that nobody declared, the goal, and chance."""
     declared, every, goal = declarations(records), metric_names(records), goal_of(records)
     wanted = [name for name in every if name in declared and declared[name].column]
     wanted += [name for name in every if name not in declared and not name.startswith(TEST)][
@@ -106,7 +108,8 @@ def main_metrics(records: Sequence[Record]) -> list[str]:
     ]
     if goal and goal.metric in every and goal.metric not in wanted:
         wanted.append(goal.metric)
-    return wanted
+    levels = [chance_metric(name) for name in judged_metrics(records)]
+    return list(dict.fromkeys([*wanted, *(name for name in levels if name in every)]))
 
 
 def table(records: Sequence[Record]) -> list[dict[str, Any]]:
@@ -134,7 +137,11 @@ def as_text(rows: Sequence[dict[str, Any]], records: Sequence[Record]) -> list[l
         columns.remove("components")
     headings = _HEADINGS | {name: x.heading for name, x in declared.items() if name not in keys}
 
-    def cell(name: str, row: dict[str, Any]) -> str:
+    mixed = _mixed_columns(records)
+    for name, sets in mixed.items():
+        headings[name] = f"{heading_of(sets, name)} ({what_differs(sets, name)} differ)"
+
+    def cell(name: str, row: dict[str, Any], record: Record) -> str:
         value = row[name]
         if name == "run_id":
             return (value or "-")[:8]
@@ -145,10 +152,45 @@ def as_text(rows: Sequence[dict[str, Any]], records: Sequence[Record]) -> list[l
         if name == "angle":
             return f"{value:.2f}"
         text = rounded(value, declared.get(name, Metric()))
+        for number, runs in enumerate(mixed.get(name, ()), 1):
+            if any(run.params is record.params for run in runs):
+                text += f" [{number}]"
         return f"{text}*" if name == "solver/seconds" and row["cached"] else text
 
-    cells = [[cell(name, row) for name in columns] for row in rows]
+    cells = [
+        [cell(name, row, record) for name in columns]
+        for row, record in zip(rows, records, strict=True)
+    ]
     return [[headings.get(name) or name for name in columns], *cells]
+
+
+def _mixed_columns(records: Sequence[Record]) -> dict[str, list[list[Record]]]:
+    records = aligned(records)
+    every = {name: alike(records, name) for name in main_metrics(records)}
+    return {name: sets for name, sets in every.items() if len(sets) > 1}
+
+
+def unit_notes(records: Sequence[Record]) -> list[str]:
+    """For each column that mixes units or totals: what the marks in its cells stand for."""
+    notes = []
+    for name, sets in _mixed_columns(records).items():
+        heading = heading_of(sets, name)
+        marks = [f"[{i}] {set_in_words(runs, sets, name)}" for i, runs in enumerate(sets, 1)]
+        notes.append(
+            f"In the column {heading}, the {what_differs(sets, name)} differ, so compare only "
+            f"values with the same mark: {'; '.join(marks)}."
+        )
+    return notes
+
+
+def set_in_words(runs: Sequence[Record], sets: Sequence[Sequence[Record]], name: str) -> str:
+    """What tells one set of like runs from the others."""
+    params = runs[0].params
+    keys = [key for key in differing_keys(sets, name) if key in params]
+    words = [f"{key}={as_override(params[key])}" for key in keys]
+    if len({unit_of(other[0], name) for other in sets}) > 1:
+        words.insert(0, unit_of(runs[0], name) or "in a unit that was not recorded")
+    return ", ".join(words) or "with the other options"
 
 
 def rounded(value: float, metric: Metric) -> str:

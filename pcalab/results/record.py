@@ -79,6 +79,7 @@ class Record:
     explained_variance: list[float] = field(default_factory=list)
     explained_variance_ratio: list[float] = field(default_factory=list)
     further_variance: list[float] = field(default_factory=list)  # PCA's, of some axes past k
+    selected: int | None = None  # how many features the steps kept, if they left some out
     done: list[str] = field(default_factory=list)
     methods: str = ""  # a paragraph for a paper
     # What was found

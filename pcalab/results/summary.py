@@ -4,9 +4,21 @@ from itertools import accumulate
 
 from ..base.names import title
 from .record import Record
+from .shares import is_centred, is_recovered, total_in_words
 
 MOST_LINES, MOST_FURTHER = 6, 3  # of the variance table: kept components, and those past k
 VARIANCE_HEADER = ["Component", "Variance", "Share", "Cumulative", ""]
+
+
+def variance_header(record: Record) -> list[str]:
+    component, size, share, *others = VARIANCE_HEADER
+    if not is_centred(record):
+        size = "Mean square"
+    if is_recovered(record):
+        size += " recovered"
+    if record.selected or not is_centred(record):
+        share += f" of {total_in_words(record)}"
+    return [component, size, share, *others]
 
 
 def variance_rows(record: Record) -> list[list[str]]:

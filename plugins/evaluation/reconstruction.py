@@ -1,6 +1,6 @@
 """What is lost by keeping k components, in the data's own units."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -54,8 +54,8 @@ class Reconstruction(Evaluator):
         squares, cells = _errors(context.training, model, None, counts)
         curves = {"training rows": squares / cells}
         metrics = {"reconstruction/train_mse": curves["training rows"][-1]}
-        unit = f"per cell, in {model.units}"
-        declared = {"reconstruction/train_mse": Metric("lower", unit, column=False)}
+        declaration = _declaration(model)
+        declared = {"reconstruction/train_mse": replace(declaration, column=False)}
         text = f"Mean squared error per cell, in {model.units}: {squares[-1] / cells:.4g}"
         try:
             curves["held-out rows"] = self._held_out(context, counts)
@@ -64,7 +64,7 @@ class Reconstruction(Evaluator):
         else:
             error = metrics["reconstruction/test_mse"] = curves["held-out rows"][-1]
             heading = "test MSE" if context.data.split is None else "held-out MSE"
-            declared["reconstruction/test_mse"] = Metric("lower", unit, heading=heading)
+            declared["reconstruction/test_mse"] = replace(declaration, heading=heading)
             text += (
                 f" on the training rows and {error:.4g} on {context.held_out or 'held-out'} rows"
             )
@@ -95,9 +95,7 @@ class Reconstruction(Evaluator):
         if not context.final.axes.inverts:
             return Evaluation()
         error = self._held_out(context, np.array([context.model.k]))[-1]
-        declared = {
-            "reconstruction/test_mse": Metric("lower", f"per cell, in {context.model.units}")
-        }
+        declared = {"reconstruction/test_mse": _declaration(context.model)}
         return Evaluation(
             dict.fromkeys(declared, error), findings=[f"{error:.4g}."], declared=declared
         )
@@ -111,6 +109,13 @@ class Reconstruction(Evaluator):
             squares, cells = squares + more[0], cells + more[1]
             del model  # before the next is fitted
         return squares / cells
+
+
+def _declaration(model: Model) -> Metric:
+    """The options of a step that cannot be undone, such as a derivative's order, set the unit."""
+    steps = [step.plugin.name for step in model.steps]
+    lasting = [name for name in steps if name in model.units.split()]
+    return Metric("lower", f"per cell, in {model.units}", depends_on=lasting)
 
 
 def _errors(context: Context, model: Model, mask: Array | None, counts: Array) -> tuple[Array, int]:

@@ -1,6 +1,6 @@
 """How much of the total variance each component holds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from pcalab.api import Context, Evaluation, Evaluator, Metric, plural
 from .helpers.meaning import axis_lines
 from .helpers.methods import is_supervised, method_name, unequal_counts
 from .helpers.scree import scree_plot
+from .helpers.shares import DECIDING_KEYS, features_before_selection, total_in_words
 
 MOST_LINES = 3
 
@@ -31,14 +32,17 @@ class Variance(Evaluator):
             "cumulative": np.cumsum(ratio),
         }
         metrics = {"variance/retained": retained}
-        declared = {"variance/retained": Metric("higher", "share", heading="variance")}
+        share = Metric("higher", "share", depends_on=DECIDING_KEYS)
+        heading = "variance" if context.matrix.center else "sum of squares"
+        declared = {"variance/retained": replace(share, heading=heading)}
+        features = features_before_selection(context) or len(model.mean)
         text = (
-            f"With {plural(model.k, 'component')} for {plural(len(model.mean), 'feature')}, "
-            f"{retained:.1%} of the variance is kept."
+            f"With {plural(model.k, 'component')} for {plural(features, 'feature')}, "
+            f"{retained:.1%} of {total_in_words(context)} is kept."
         )
         if context.method:
             metrics["variance/retained_pca"] = min(context.model.explained_variance_ratio.sum(), 1)
-            declared["variance/retained_pca"] = Metric("higher", "share", column=False)
+            declared["variance/retained_pca"] = replace(share, column=False)
             text += (
                 f" That is what least squares recovers from the scores of {method_name(context)}; "
                 f"PCA keeps {metrics['variance/retained_pca']:.1%}.{unequal_counts(context)}"

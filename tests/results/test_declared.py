@@ -93,7 +93,8 @@ def test_runs_of_the_first_release_are_compared_and_rerun(cli, folder):
             json.dumps(old | {"fingerprint": "03520e2430ef5b44dd21a96308a97970"})
         )  # as it computed it
     out = cli("compare").out
-    assert "PCA acc." in out and "cannot be told from the best" in out and "fit_seconds" not in out
+    assert "PCA acc." in out and "No run beats chance" in out and "fit_seconds" not in out
+    assert Record.parse(logged.read_text()).declared["accuracy/pca"].by_fold
     assert not cli("rerun", runs[0]["run_id"], "--json").json[0]["changes"]["data"]
     (folder / "t.csv").write_text((folder / "t.csv").read_text().replace("361", "360"))
     assert cli("rerun", runs[0]["run_id"], "--json").json[0]["changes"]["data"]

@@ -16,6 +16,8 @@ def show_table(terminal: Terminal, records: Sequence[Record], rows: list[dict[st
     terminal.table(header, cells, left=1 + len(keys))
     if "solver/seconds" in rows[0] and any(row["cached"] for row in rows):
         terminal.line(comparison.CACHED)
+    for note in comparison.unit_notes(records):
+        terminal.line(note)
     for row in rows:
         if row["error"]:
             terminal.line(f"Failed: {(row['run_id'] or '-')[:8]} {row['error']}", "red")

@@ -8,7 +8,8 @@ from ...config.settings import Settings
 from .experiment import Outcome
 
 
-def paragraph(outcome: Outcome, settings: Settings) -> str:
+def paragraph(outcome: Outcome, settings: Settings, total: str) -> str:
+    """`total` is what the components' shares are shares of."""
     data, model, keys = outcome.data, outcome.model, settings.keys
     numbers = len(model.mean) - sum(map(len, data.levels.values()))
     analysis = settings.method.phrase or f"An analysis by the method {keys.method}"
@@ -39,15 +40,19 @@ def paragraph(outcome: Outcome, settings: Settings) -> str:
     steps = [step.phrase or f"preprocessed by {step.name}" for step in settings.steps(data)]
     lines.append(
         f"Variables were {'centred' if keys.center else 'not centred'} and "
-        f"{', then '.join(steps) or 'not scaled'}; variances use the divisor "
+        f"{', then '.join(steps) or 'not scaled'}; "
+        f"{'variances' if keys.center else 'mean squares'} use the divisor "
         f"{'n − 1' if keys.ddof else 'n'}."
     )
     why = "as fixed beforehand" if type(keys.k) is int else f"by the rule {keys.k}"
     if isinstance(keys.k, float):
-        why = f"as the fewest that explain {100 * keys.k:g}% of the variance"
+        why = f"as the fewest that explain {100 * keys.k:g}% of {total}"
+    if type(keys.k) is not int and not settings.method.principal:
+        why += " in a PCA"
+    explaining = "explaining" if settings.method.principal else "from which least squares recovers"
     lines.append(
         f"We kept {plural(model.k, 'component')}, {'all there are' if keys.k == 'all' else why}, "
-        f"explaining {model.explained_variance_ratio.sum():.1%} of the variance."
+        f"{explaining} {model.explained_variance_ratio.sum():.1%} of {total}."
     )
     lines += [found.methods for found in outcome.evaluations.values() if found.methods]
     software = ", ".join(f"{name} {versions()[name.lower()]}" for name in ("NumPy", "SciPy"))

@@ -7,6 +7,7 @@ import numpy as np
 from pcalab.api import Context, Model, Plot, Series
 
 from .methods import method_name
+from .shares import total_in_words
 
 
 def scree_plot(
@@ -22,4 +23,4 @@ def scree_plot(
         theirs = 100 * np.cumsum(method.explained_variance_ratio)
         series = [Series(f"PCA, {one.name}", one.x, one.y, one.style) for one in series]
         series.append(Series(name, np.arange(1, method.k + 1), theirs))
-    return Plot(title, "Component", "Share of the variance (%)", series, marks=marks)
+    return Plot(title, "Component", f"Share of {total_in_words(context)} (%)", series, marks=marks)

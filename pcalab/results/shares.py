@@ -1,0 +1,34 @@
+"""What a run's variances and shares measure, in words."""
+
+from .record import Record
+
+
+def is_centred(record: Record) -> bool:
+    return bool(record.params.get("center", True))
+
+
+def is_recovered(record: Record) -> bool:
+    """Whether its variances are those that another method's scores recover of the features."""
+    return record.prefix != Record.prefix
+
+
+def total_in_words(record: Record) -> str:
+    total = "the variance" if is_centred(record) else "the sum of squares"
+    if record.selected == 1:
+        return f"{total} of the selected feature"
+    return f"{total} of the {record.selected:,} selected features" if record.selected else total
+
+
+def share_notes(record: Record) -> list[str]:
+    """Nothing for a centred PCA of all the features."""
+    notes = []
+    if record.selected or not is_centred(record):
+        notes.append(f"Shares are of {total_in_words(record)}.")
+    if not is_centred(record):
+        notes.append("With no centring, a component's size is a mean square about zero.")
+    if is_recovered(record):
+        notes.append(
+            "A component's size and share are what least squares recovers of the features from "
+            "it, and not the variance of its scores."
+        )
+    return notes
