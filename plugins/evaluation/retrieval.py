@@ -1,46 +1,40 @@
-"""How many of each row's true neighbours do its scores still find? This sizes a vector index."""
+"""How many of a query's true neighbours do the scores still find? This sizes a vector index."""
 
-import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cache, partial
-from typing import Any
 
 import numpy as np
 
 from pcalab.api import (
-    Array,
     Context,
     Count,
     Distance,
     Evaluation,
     Evaluator,
     Metric,
-    Plot,
-    Series,
+    Share,
     Skip,
-    dense,
     plural,
     progress,
-    random_stream,
     spread_counts,
     warn,
 )
 
 from .helpers.comparison import Comparison, in_points, winner
+from .helpers.indexes import FLOAT_BITS, Index, Indexes, fit_components
 from .helpers.methods import method_name
-from .helpers.quantize import most_bits, quantized
-from .helpers.search import Found, Search
-
-BYTES = 4  # a float32, as vector indexes store them
-# In the order in which they win a tie: the simplest first
-ARMS = {
-    "recall_quantized": "quantization",
-    "recall_truncated": "truncation",
-    "recall": "PCA",
-    "recall_pca_quantized": "PCA and quantization",
-    "recall_random": "random projection",
-}
+from .helpers.recall_table import (
+    ARMS,
+    BYTES,
+    MIXED_BITS,
+    Row,
+    best_arm,
+    by_scores,
+    compare_at,
+    plots,
+)
+from .helpers.recall_target import size_for
+from .helpers.search import Search
 
 
 @dataclass(frozen=True)
@@ -50,122 +44,132 @@ class Retrieval(Evaluator):
     name = "retrieval"
     neighbours: Count = 10
     distance: Distance = "euclidean"
+    target: Share | None = None
+    rescore: Count = 4
     max_rows: Count = 100_000
 
     def evaluate(self, context: Context) -> Evaluation:
-        context = context.sample(self.max_rows)
-        data, model = context.data, context.model
-        if len(data) <= self.neighbours + 1:
-            raise Skip(f"it needs more rows than retrieval.neighbours={self.neighbours}")
+        chooser = self._chooser(context)
         if self.distance != "euclidean" and context.matrix.center:
             warn(f"Centring changes which rows are nearest by {self.distance}. Try center=false.")
-        x = dense(model.prepare(data.rows.load()))
-        search = Search(context, x, self.neighbours, self.distance)
-        scores = model.project(x)
-        if model.whiten != "none":  # ZCA's rotation back changes no distance
-            scores = replace(model.axes, whiten="pca").whitened(scores)
-        noise = random_stream(context.seed, self.name).standard_normal((x.shape[1], model.k))
-        random, more = x @ np.linalg.qr(noise)[0], _more_scores(context)
+        return self._evaluation(context, chooser, test=None)
 
-        @cache
-        def coded(bits: int, count: int = 0) -> Found:
-            """All the features, or `count` scores. Queries are not rounded, as in an index."""
-            vectors = more[:, :count] if count else x
-            key = "coded", bits, count
-            return context.shared(key, lambda: search.among(quantized(vectors, bits), vectors))
+    def evaluate_test(self, context: Context) -> Evaluation:
+        chooser = self._chooser(context)
+        test = Indexes(self._search(context, "test"), chooser.pca)
+        return self._evaluation(context, chooser, test)
 
-        rows: list[dict[str, Any]] = []
-        for k in progress(spread_counts(model.k, 6).tolist(), "Searching"):
-            ours, chance = search.among(scores[:, :k]), search.among(random[:, :k])
-            bits = most_bits(x.shape[1], BYTES * k)
-            mixes = [(depth, min(8 * BYTES * k // depth, more.shape[1])) for depth in (8, 4)]
-            mix = max(mixes, key=lambda mix: coded(*mix).recall)
-            row: dict[str, Any] = {"k": k, "bytes": BYTES * k, "recall": ours.recall}
-            row["recall_random"] = chance.recall
-            if not np.isnan(search.precision):
-                row |= {"precision": ours.precision, "precision_random": chance.precision}
-                row["precision_raw"] = search.precision
-            row["recall_truncated"] = context.shared(k, partial(search.among, x[:, :k])).recall
-            row["recall_quantized"] = coded(bits).recall if bits else np.nan
-            row["recall_pca_quantized"] = coded(*mix).recall
-            row |= {"bits": bits or None, "pca_bits": mix[0], "pca_k": mix[1]}
-            rows.append(row | {"best": _best(row)})
+    def _chooser(self, context: Context) -> Indexes:
+        """The indexes under the queries that make every choice, which are never the test rows."""
+        search = self._search(context, "validation" if context.data.has("validation") else None)
+        count = context.model.k * FLOAT_BITS // min(MIXED_BITS)
+        if self.target is not None:
+            count = search.stored.shape[1]
+        return Indexes(search, fit_components(search, count))
 
-        table, last = {name: [row[name] for row in rows] for name in rows[0]}, rows[-1]
+    def _search(self, context: Context, split: str | None) -> Search:
+        training = context.training.sample(self.max_rows)
+        if len(training.data) <= self.neighbours + 1:
+            raise Skip(f"it needs more rows than retrieval.neighbours={self.neighbours}")
+        return Search(
+            training,
+            context.data.among(split) if split else None,
+            neighbours=self.neighbours,
+            candidates=self.neighbours * (1 if self.target is None else self.rescore),
+            distance=self.distance,
+        )
+
+    def _evaluation(self, context: Context, chooser: Indexes, test: Indexes | None) -> Evaluation:
+        indexes = test or chooser
+        search = indexes.search
+        counts = spread_counts(context.model.k, 6).tolist()
+        rows = [compare_at(k, indexes, chooser) for k in progress(counts, "Searching")]
+        last = rows[-1]
+        table = {name: [row[name] for row in rows] for name in last}
         measured = [name for name in last if name.startswith(("bytes", "recall", "precision"))]
         metrics = {f"retrieval/{name}": last[name] for name in measured if last[name] >= 0}
-        findings = self._findings(rows, x.shape[1])
-        if context.method:
-            recall = search.among(context.method.scores(data.rows.load())).recall
+
+        has_validation = context.data.has("validation")
+        chosen_on = "the validation rows" if has_validation else "the stored rows themselves"
+        if test:
+            opening = f"As queries against {len(search.stored):,} training rows"
+        else:
+            opening = f"With {chosen_on} as queries"
+        findings = [f"{opening}, {self._recalls(last, indexes.width)}", *_verdict(last, indexes)]
+        if not test:
+            best = [best_arm(row, indexes.width) for row in rows]
+            table["best"] = [name for name, _ in best]
+            findings.append(_best_by_size(table["bytes"], best))
+        if method := context.method:
+            sides = (method.scores(side.rows.load()) for side in (search.documents, search.queries))
+            recall = search.among(*sides).recall
             metrics["retrieval/recall_method"] = recall
-            size = BYTES * context.method.k
+            size = BYTES * method.k
             findings.append(
                 f"The scores of {method_name(context)} find {recall:.1%}, at {size:,} bytes."
             )
-        if bits:
-            hits = {"recall": ours.hits, "quantized": coded(bits).hits}
-            paired = Comparison(hits, np.array([len(ours.hits)]), [len(x)])
-            gap = paired.difference("recall", "quantized")
-            verdict = winner(gap, "PCA", "quantization")
-            findings.insert(1, f"At that size, {verdict}: {in_points(gap)} for PCA.")
-        figures = [_plot("Recall", table, ARMS)]
-        if "precision" in last:
-            findings.append(
-                f"{last['precision']:.1%} of the neighbours by PCA share the row's label; with "
-                f"all features, {search.precision:.1%}."
-            )
-            names = {"precision": "PCA", "precision_random": "random projection"}
-            figures.append(
-                _plot("Precision by label", table, names | {"precision_raw": "all features"})
-            )
-        if len(search.queries) < len(x):
-            findings.append(f"A seeded sample of {len(search.queries):,} rows served as queries.")
-        findings += context.sample_note()
+        declared = _declared(metrics, leads=test is not None)
+        if self.target is not None:
+            sized = size_for(self.target, chooser, test, chosen_on)
+            metrics.update(sized.metrics)
+            declared.update(sized.declared)
+            findings[1:1] = sized.findings
         return Evaluation(
-            metrics, {}, {"retrieval": table}, figures, findings, declared=_declared(metrics)
+            metrics,
+            tables={"retrieval": table},
+            figures=plots(table),
+            findings=[*findings, *_remarks(last, search, is_test=test is not None)],
+            declared=declared,
         )
 
-    def _findings(self, rows: list[dict[str, Any]], width: int) -> list[str]:
-        last = rows[-1]
+    def _recalls(self, row: Row, width: int) -> str:
         rival = "Quantizing all the coordinates does not fit in that size"
-        if last["bits"]:
-            depth = plural(last["bits"], "bit")
-            rival = f"All the coordinates at {depth} find {last['recall_quantized']:.1%}"
-        best = [f"{row['bytes']:,}: {row['best']} ({_most(row):.1%})" for row in rows]
-        return [
-            f"At {last['bytes']:,} bytes a row in place of {BYTES * width:,}, PCA's scores find "
-            f"{last['recall']:.1%} of the {self.neighbours} nearest neighbours ({self.distance}). "
-            f"{rival}; truncation finds {last['recall_truncated']:.1%}, and a random "
-            f"projection {last['recall_random']:.1%}.",
-            f"The best choice, by the most bytes a row: {'; '.join(reversed(best))}.",
-        ]
+        if row["bits"]:
+            depth = plural(row["bits"], "bit")
+            rival = f"All the coordinates at {depth} find {row['recall_quantized']:.1%}"
+        return (
+            f"at {row['bytes']:,} bytes a row in place of {BYTES * width:,}, PCA's scores find "
+            f"{row['recall']:.1%} of the {self.neighbours} nearest neighbours ({self.distance}). "
+            f"{rival}; truncation finds {row['recall_truncated']:.1%}, and a random "
+            f"projection {row['recall_random']:.1%}."
+        )
 
 
-def _more_scores(context: Context) -> Array:
-    """As many components as fit in the same bytes at 4 bits each."""
-    training = context.training.sample(len(context.data)).data
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # of weak components, which the user did not ask for
-        model = context.fit(training.rows, 2 * BYTES * context.model.k)
-    return dense(model.project(model.prepare(context.data.rows.load())))[:, : model.rank]
+def _verdict(row: Row, indexes: Indexes) -> list[str]:
+    """PCA against quantization, if that fits."""
+    if not row["bits"]:
+        return []
+    search = indexes.search
+    rival = Index(pca=False, length=indexes.width, bits=row["bits"])
+    hits = {"pca": by_scores(search, row["k"]).hits, "quantized": indexes.found(rival).hits}
+    paired = Comparison(hits, np.array([len(search.asked)]), [len(search.stored)])
+    gap = paired.difference("pca", "quantized")
+    verdict = winner(gap, "PCA", "quantization")
+    return [f"At {row['bytes']:,} bytes, {verdict}: {in_points(gap)} for PCA."]
 
 
-def _most(row: Mapping[str, Any]) -> float:
-    return np.nanmax([row[arm] for arm in ARMS])
+def _best_by_size(sizes: list[int], best: list[tuple[str, float]]) -> str:
+    pairs = zip(sizes, best, strict=True)
+    choices = [f"{size:,}: {name} ({recall:.1%})" for size, (name, recall) in pairs]
+    return f"The best choice, by the most bytes a row: {'; '.join(reversed(choices))}."
 
 
-def _best(row: Mapping[str, Any]) -> str:
-    arm = next(arm for arm in ARMS if row[arm] == _most(row))
-    return {
-        "recall_quantized": f"all coordinates at {plural(row['bits'] or 0, 'bit')}",
-        "recall_pca_quantized": f"{plural(row['pca_k'], 'component')} at {row['pca_bits']} bits",
-    }.get(arm, ARMS[arm])
+def _remarks(row: Row, search: Search, is_test: bool) -> list[str]:
+    remarks = []
+    if "precision" in row:
+        remarks.append(
+            f"{row['precision']:.1%} of the neighbours by PCA share the query's label; with "
+            f"all features, {search.precision:.1%}."
+        )
+    if search.is_sample:
+        remarks.append(f"A seeded sample of {len(search.asked):,} rows served as queries.")
+    return remarks if is_test else [*remarks, *search.context.sample_note()]
 
 
-def _declared(metrics: Mapping[str, float]) -> dict[str, Metric]:
+def _declared(metrics: Mapping[str, float], leads: bool) -> dict[str, Metric]:
     declared = dict.fromkeys(metrics, Metric("higher", "share", column=False))
     declared["retrieval/bytes"] = Metric("lower", "bytes", column=False)
-    declared["retrieval/recall"] = Metric("higher", "share", heading="recall")
+    declared["retrieval/recall"] = Metric("higher", "share", headline=leads, heading="recall")
     if "retrieval/recall_method" in metrics:
         own = Metric(
             "higher", "share", True, heading="method recall", stands_for="retrieval/recall"
@@ -175,14 +179,3 @@ def _declared(metrics: Mapping[str, float]) -> dict[str, Metric]:
     for arm, heading in (("recall_quantized", "quantized"), ("recall_pca_quantized", "both")):
         declared[f"retrieval/{arm}"] = replace(rival, heading=heading, title=ARMS[arm])
     return declared
-
-
-def _plot(title: str, table: Mapping[str, Any], names: Mapping[str, str]) -> Plot:
-    series = [
-        Series(
-            name, table["bytes"], 100 * np.array(table[key]), "dashes" if "raw" in key else "line"
-        )
-        for key, name in sorted(names.items())
-        if not np.isnan(table[key]).all()
-    ]
-    return Plot(title, "Bytes a row", f"{title} (%)", series)

@@ -33,17 +33,26 @@ def check_split(data: Dataset) -> None:
 
 
 def with_test(own: Evaluation, test: Evaluation) -> Evaluation:
-    """Both as one. What the test rows gave stays out of a sweep's table, and names no winner."""
+    """Both as one. What the test rows gave stays out of a sweep's table, and names no winner.
+
+    Their findings come first if they declare a headline that the other rows do not.
+    """
     declared = {
         TEST + name: replace(metric, headline=False, column=False, baseline_of="", stands_for="")
         for name, metric in test.declared.items()
     }
     figures = [replace(figure, title=f"Test rows: {figure.title}") for figure in test.figures]
+    findings = [f"Test rows: {line}" for line in test.findings]
+    leads = bool(_headlines(test) - _headlines(own))
     return replace(
         own,
         metrics={**own.metrics, **{TEST + name: x for name, x in test.metrics.items()}},
         tables={**own.tables, **{f"test_{name}": table for name, table in test.tables.items()}},
-        figures=[*own.figures, *figures],
-        findings=[*own.findings, *(f"Test rows: {line}" for line in test.findings)],
+        figures=[*figures, *own.figures] if leads else [*own.figures, *figures],
+        findings=[*findings, *own.findings] if leads else [*own.findings, *findings],
         declared={**own.declared, **declared},
     )
+
+
+def _headlines(evaluation: Evaluation) -> set[str]:
+    return {name for name, metric in evaluation.declared.items() if metric.headline}

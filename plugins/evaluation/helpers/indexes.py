@@ -1,0 +1,89 @@
+"""The ways to store a row in fewer bytes, and the smallest of them that reaches a recall."""
+
+import math
+import warnings
+from bisect import bisect_left
+from functools import cached_property
+from typing import NamedTuple
+
+from pcalab.api import Array, Model, dense, plural, progress
+
+from .quantize import quantized
+from .search import Found, Search
+
+FLOAT_BITS = 32  # as vector indexes store their numbers
+# The likeliest winner is first, since each index that reaches the target bounds the rest.
+DEPTHS = (4, 2, 1, 8, 16, FLOAT_BITS)
+
+
+class Index(NamedTuple):
+    """Keeps a row's first `length` scores or coordinates, at `bits` each."""
+
+    pca: bool
+    length: int
+    bits: int = FLOAT_BITS
+
+    @property
+    def bytes(self) -> int:
+        return math.ceil(self.length * self.bits / 8)
+
+    def describe(self, width: int) -> str:
+        if self.pca:
+            kept = plural(self.length, "component")
+        elif self.length == width:
+            kept = "all coordinates"
+        else:
+            kept = f"the first {plural(self.length, 'coordinate')}"
+        return f"{kept} at {plural(self.bits, 'bit')}"
+
+
+class Indexes:
+    """Measures indexes on one set of queries. Each is trained on the stored rows alone."""
+
+    def __init__(self, search: Search, pca: Model):
+        self.search = search
+        self.pca = pca
+        self.width = search.stored.shape[1]
+
+    def found(self, index: Index) -> Found:
+        return self.search.shared(index, lambda: self._search(index))
+
+    def recall(self, index: Index, rescored: bool = False) -> float:
+        found = self.found(index)
+        return found.rescored if rescored else found.recall
+
+    def reaches(self, index: Index, target: float, rescored: bool) -> bool:
+        return self.recall(index, rescored) >= target - 1e-12  # a mean of tenths is not exact
+
+    def smallest(self, target: float, rescored: bool) -> Index:
+        """The index of the fewest bytes that reaches the target. The full vectors always do."""
+        best = Index(pca=False, length=self.width)
+        kinds = [(pca, bits) for bits in DEPTHS for pca in (False, True)]
+        for pca, bits in progress(kinds, "Sizing the index"):
+            most = self.pca.rank if pca else self.width
+            by_size = (Index(pca, count, bits) for count in range(1, most + 1))
+            fullest = {index.bytes: index for index in by_size if index.bytes < best.bytes}
+            smaller = list(fullest.values())
+            if smaller and self.reaches(smaller[-1], target, rescored):
+                first = bisect_left(smaller, True, key=lambda x: self.reaches(x, target, rescored))
+                best = smaller[first]
+        return best
+
+    def _search(self, index: Index) -> Found:
+        sides = self._scores if index.pca else (self.search.stored, self.search.asked)
+        stored, asked = (side[:, : index.length] for side in sides)
+        if index.bits < FLOAT_BITS:
+            stored = quantized(stored, index.bits)  # an index does not round its queries
+        return self.search.among(stored, asked)
+
+    @cached_property
+    def _scores(self) -> tuple[Array, Array]:
+        search = self.search
+        return dense(self.pca.project(search.stored)), dense(self.pca.project(search.asked))
+
+
+def fit_components(search: Search, count: int) -> Model:
+    """PCA of the stored rows, with more components than the run keeps."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # of weak components, which the user did not ask for
+        return search.context.fit(search.documents.rows, count)
