@@ -14,6 +14,7 @@ from .data.matrix import Matrix
 from .data.notation import Notation
 from .data.rows import Part, Rows
 from .data.schema import Schema
+from .data.weighted import matrix_of
 from .evaluation.context import Context
 from .evaluation.contracts import Evaluation, Evaluator
 from .evaluation.figures import (
@@ -114,6 +115,7 @@ __all__ = [
     "is_sparse",
     "listing",
     "match_names",
+    "matrix_of",
     "natural",
     "nearest",
     "numbered",

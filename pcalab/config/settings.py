@@ -110,13 +110,13 @@ class Settings:
         return self._automatic("auto", data)[-1:] if is_auto else self.preprocess
 
     def recipe(self, data: Dataset) -> Recipe:
-        asked = self.steps(data)
+        asked = [*([self.imputer] if self.imputer else []), *self.steps(data)]
         _check_steps(asked, data, self.method)
         first, last = self._automatic("first", data), self._automatic("last", data)
         return Recipe(
             solver=self.solver,
             k=self.k,
-            steps=(*first, *([self.imputer] if self.imputer else []), *asked, *last),
+            steps=(*first, *asked, *last),
             center=self.keys.center,
             ddof=self.keys.ddof,
             whiten=str(self.keys.whiten),
@@ -215,7 +215,9 @@ def read_settings(config: Mapping[str, Any], host: Host) -> Settings:
             raise UserError(f"whiten is for PCA. Leave it out with method={keys.method}.")
         if not (keys.center or settings.method.nonnegative):
             raise UserError(f"method={keys.method} centres for itself. Leave out center=false.")
-    return replace(settings, config=each_text(_in_use(settings), redact))
+    claimed = [name for plugin in plugins for name in plugin.claimed_columns()]
+    config = each_text(_in_use(settings), redact)
+    return replace(settings, config=config, source=source.setting_aside(claimed))
 
 
 def _read_keys(config: Mapping[str, Any], host: Host) -> Keys:
@@ -274,12 +276,16 @@ def warn_of_plugins(host: Host, set_keys: Iterable[str] = (), used: Iterable[str
 
 def _check_steps(steps: Iterable[Preprocessor], data: Dataset, method: Method) -> None:
     for step in steps:
-        if data.levels and not step.inverts:
+        if data.levels and not (step.inverts or step.imputer):
             raise UserError(
                 f"{step.name} would mix categories with numbers. Leave one of them out."
             )
-        if data.rowless and not (step.scales or step.rowless):
+        if data.rowless and not (step.scales or step.rowless or step.imputer):
             raise UserError(f"{step.name} needs the rows, and data.matrix has none.")
+        if data.weights is not None and not (step.weighted or step.scales or not step.learns):
+            raise UserError(f"{step.name} cannot take data.weights. Leave one of them out.")
+    if data.weights is not None and not method.principal:
+        raise UserError(f"method={method.name} cannot take data.weights. Leave one of them out.")
     if data.rowless and not method.principal:
         raise UserError(f"method={method.name} needs the rows, and data.matrix has none.")
 

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from ..registry.plugin import Plugin
 from .dataset import Dataset
@@ -16,6 +16,10 @@ class Source(Plugin, kind="source"):
 
     @abstractmethod
     def load(self) -> Dataset: ...
+
+    def setting_aside(self, names: Sequence[str]) -> Self:
+        """This source, with these columns among its data's `annotations`, and no features."""
+        return self
 
 
 class Reader(Source):

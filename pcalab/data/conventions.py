@@ -20,6 +20,7 @@ class Conventions:
     codes: Mapping[str, Sequence[float]] = field(default_factory=dict)
     units: Mapping[str, str] | None = field(default_factory=dict)  # None if they are not known
     durations: Literal["seconds", "stored"] = "seconds"  # or in whatever unit the table has
+    gap_is_level: bool = True  # in a category; or else it is a missing value like any other
     options: Mapping[str, Any] = field(default_factory=dict)  # the source's, for `read_like`
     decisions: Sequence[str] = ()  # what it did unasked: a line each, with the key that undoes it
 
@@ -79,13 +80,17 @@ class Conventions:
         exact = {level: i for i, level in enumerate(known)}
         # pandas reads the levels 0.50, 01 and None as 0.5, 1 and a missing value.
         by_value = match_names(map(_as_pandas_reads, names), list(map(_as_pandas_reads, known)))
-        found = [exact.get(name, at) for name, at in zip(names, by_value, strict=True)]
+        found: list[Any] = [exact.get(name, at) for name, at in zip(names, by_value, strict=True)]
+        if not self.gap_is_level:
+            found = [
+                np.nan if at is None and not x else at for x, at in zip(names, found, strict=True)
+            ]
         if unseen := [repr(name) for name, at in zip(names, found, strict=True) if at is None]:
             warn(
                 f"{column} has a level that no training row had: {listing(unseen, 5)}. Those rows "
                 "count as having none of its known levels."
             )
-        return np.array([-1 if at is None else at for at in found], int)
+        return np.array([-1 if at is None else at for at in found], float)
 
 
 def _as_pandas_reads(level: str) -> str:

@@ -19,7 +19,7 @@ from .rows import Rows
 from .schema import Schema
 
 SPLITS = ("train", "validation", "test", "supplementary")
-_BY_ROW = ("labels", "groups", "targets", "split")
+_BY_ROW = ("labels", "groups", "targets", "split", "weights")
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +46,7 @@ class Dataset:
     levels: Mapping[str, Sequence[str]] = field(default_factory=dict)
     supplementary: Mapping[str, Array] = field(default_factory=dict)  # columns of floats, or text
     rowless: bool = False  # the rows are made up, to have a covariance that the user gave
+    weights: Any = None  # a row of weight 3 counts as three rows
     conventions: Conventions = field(default_factory=Conventions)  # how its cells were read
     quantity: str = ""  # what the values evidently are, such as "counts"; steps may go by it
 
@@ -63,7 +64,9 @@ class Dataset:
             if (values := getattr(self, role)) is not None:
                 if len(values) != n:
                     raise UserError(f"{self.name} has {n} rows, but {len(values)} {role}.")
-                kept = np.asarray(values, float) if role == "targets" else as_text(values)
+                kept = (
+                    np.asarray(values, float) if role in ("targets", "weights") else as_text(values)
+                )
                 object.__setattr__(self, role, kept)
         if self.split is not None and (odd := sorted(set(self.split) - set(SPLITS))):
             row = list(self.split).index(odd[0]) + 1
@@ -71,8 +74,21 @@ class Dataset:
                 f"data.split has the value {odd[0]!r} in row {row:,}. "
                 f"Each row needs one of {listing(SPLITS[:3])}."
             )
+        if self.weights is not None:
+            self._take_weights()
         others = {name: as_text(values) for name, values in self.annotations.items()}
         object.__setattr__(self, "annotations", others)
+
+    def _take_weights(self) -> None:
+        if len(wrong := np.flatnonzero(~(np.isfinite(self.weights) & (self.weights >= 0)))):
+            weight = self.weights[wrong[0]]
+            raise UserError(
+                f"Row {self.row_names(wrong[:1])[0]} has "
+                f"{'no weight' if np.isnan(weight) else f'the weight {weight:g}'}. data.weights "
+                "needs a number from 0 in every row; 0 leaves a row out of the fit."
+            )
+        if self.rows.weights is None:
+            object.__setattr__(self, "rows", replace(self.rows, weights=self.weights))
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -86,7 +102,7 @@ class Dataset:
         return which if self.origin is None else self.origin[which]
 
     def take(self, which: Array) -> "Dataset":
-        """The rows at increasing positions. They keep their names."""
+        """The rows at increasing positions. They keep their names, and in memory may repeat."""
         roles = {role: getattr(self, role) for role in _BY_ROW}
         return replace(
             self,

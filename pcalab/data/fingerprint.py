@@ -19,7 +19,7 @@ def digest_of_rows(rows: Rows) -> str:
     if "digest" not in vars(rows):
         streams = [xxhash.xxh3_128() for _ in range(3)]
         passing = feed(rows, *streams)
-        if rows.array is None and "moments" not in vars(rows):
+        if rows.array is None and rows.weights is None and "moments" not in vars(rows):
             rows.find_moments(passing)
         deque(passing, 0)
         form = rows.shape, rows.dtype.str, rows.sparse, rows.grain

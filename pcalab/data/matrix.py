@@ -32,7 +32,7 @@ class Matrix:
     def __init__(self, rows: Rows, center: bool = True, ddof: int = 1, memo: Memo | None = None):
         self.rows, self.center, self.memo = rows, center, memo
         self.shape = n, d = rows.shape
-        self.divisor = n - ddof
+        self.divisor: float = n - ddof
         self.max_rank = min(n - center, d)
         self.products: Products | None = None  # kept by `covariance`, for the folds
         self.by_folds: Callable[[], Products] | None = None  # makes them, and the folds' own too
@@ -61,7 +61,7 @@ class Matrix:
     def variances(self) -> Array:
         """The diagonal of the covariance."""
         offset = self.moments.mean - self.mean
-        return (self.moments.scatter + self.shape[0] * offset**2) / self.divisor
+        return (self.moments.scatter + self.rows.mass * offset**2) / self.divisor
 
     @cached_property
     def total_variance(self) -> float:

@@ -4,6 +4,7 @@ Every block is shifted by an estimate of the mean before it is squared or summed
 need not be good: what remains of the mean is measured on the shifted values and corrected for.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,11 +21,17 @@ class Moments:
     remainder: Array  # mean - shift, kept apart because their sum is rounded
     scatter: Array  # the sum of squares about the mean
     grain: float  # the relative size of rounding in the stored values
+    weight: Array | None = None  # of those cells together, if the rows have weights
 
     @classmethod
     def of(cls, shift: Array, count: Array, sums: Array, squares: Array, grain: float) -> "Moments":
         remainder = sums / np.maximum(count, 1)
         return cls(count, shift, remainder, np.maximum(squares - sums * remainder, 0), grain)
+
+    @property
+    def mass(self) -> Array:
+        """The count, with each cell as often as its row's weight says."""
+        return self.count if self.weight is None else self.weight
 
     @property
     def mean(self) -> Array:
@@ -33,11 +40,30 @@ class Moments:
     @property
     def constant(self) -> Array:
         """Which columns vary by no more than rounding."""
-        return np.sqrt(self.scatter / np.maximum(self.count, 1)) <= self.grain * np.abs(self.mean)
+        return np.sqrt(self.scatter / np.maximum(self.mass, 1)) <= self.grain * np.abs(self.mean)
 
     def std(self, ddof: int = 1) -> Array:
         """Standard deviations; exactly 0 for constant columns."""
-        return np.sqrt(self.scatter / np.maximum(self.count - ddof, 1)) * ~self.constant
+        divisor = np.where(self.mass > ddof, self.mass - ddof, 1)
+        return np.sqrt(self.scatter / divisor) * ~self.constant
+
+
+def weighted_moments(dense: Iterable[Array], weights: Array, shift: Array, grain: float) -> Moments:
+    count, mass, sums, squares = np.zeros((4, len(shift)))
+    start = 0
+    for block in dense:
+        own = weights[start : start + len(block)]
+        start += len(block)
+        seen = ~np.isnan(block)
+        z = np.where(seen, block - shift, 0)
+        count += seen.sum(axis=0)
+        mass += own @ seen
+        sums += own @ z
+        squares += own @ np.square(z)
+    remainder = sums / np.where(mass > 0, mass, 1)
+    scatter = squares - sums * remainder
+    # Rows of no weight may have moved the shift, and then a constant column leaves rounding.
+    return Moments(count, shift, remainder, scatter * (scatter > 1e-14 * squares), grain, mass)
 
 
 def grain_of(dtype: np.dtype) -> float:

@@ -1,5 +1,6 @@
 """A matrix as re-iterable blocks of rows, in memory or left on disk."""
 
+import operator
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -15,7 +16,7 @@ from ..base.threads import in_order, in_threads, thread_count
 from . import blocks
 from .blocks import Array, Block
 from .inputs import as_block
-from .moments import Moments, column_sums, estimate_shift, grain_of
+from .moments import Moments, column_sums, estimate_shift, grain_of, weighted_moments
 
 BLOCK_BYTES = 8 * 2**20
 
@@ -45,12 +46,13 @@ class Rows:
     sparse: bool = False
     array: Block | None = None  # all the rows, if they are in memory
     grain: float = 0.0  # the rounding of the source, which outlives a change of dtype
+    weights: Array | None = None  # a row of weight 3 counts as three rows in the `moments`
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "grain", max(self.grain, grain_of(self.dtype)))
 
     @classmethod
-    def of(cls, data: Any, grain: float = 0.0) -> "Rows":
+    def of(cls, data: Any, grain: float = 0.0, weights: Array | None = None) -> "Rows":
         """Wrap an array, a sparse matrix or a frame of numbers."""
         array = as_block(data)
         if sparse := blocks.is_sparse(array):
@@ -58,7 +60,7 @@ class Rows:
         else:
             array = array.view()
             array.flags.writeable = False  # the jobs of a sweep share it
-        return cls([_whole(array)], array.shape[1], array.dtype, sparse, array, grain)
+        return cls([_whole(array)], array.shape[1], array.dtype, sparse, array, grain, weights)
 
     @cached_property
     def shape(self) -> tuple[int, int]:
@@ -90,15 +92,28 @@ class Rows:
     def map(self, function: Callable[[Block], Block]) -> "Rows":
         """Apply a function of float64 rows: now if they are in memory, else on every pass."""
         if self.array is not None:
-            return Rows.of(function(blocks.as_float(self.array)), self.grain)
+            return Rows.of(function(blocks.as_float(self.array)), self.grain, self.weights)
         parts = [Part(partial(_mapped, part.read, function), part.size) for part in self.parts]
         first = function(blocks.as_float(next(self.stored(1))))
-        return Rows(parts, first.shape[1], first.dtype, blocks.is_sparse(first), None, self.grain)
+        is_sparse = blocks.is_sparse(first)
+        return replace(self, parts=parts, width=first.shape[1], dtype=first.dtype, sparse=is_sparse)
+
+    def map_weighted(self, function: Callable[[Block, Array], Array]) -> "Rows":
+        """Dense rows without weights, from a function of a block and its rows' weights."""
+        assert self.weights is not None
+        if self.array is not None and not self.sparse:
+            return Rows.of(function(self.array, self.weights), self.grain)
+        shares = np.split(self.weights, np.cumsum([part.size for part in self.parts])[:-1])
+        parts = [
+            Part(partial(_with_values, part.read, function, weights), part.size)
+            for part, weights in zip(self.parts, shares, strict=True)
+        ]
+        return Rows(parts, self.width, grain=self.grain)
 
     def take(self, which: Array) -> "Rows":
         """The rows at increasing positions, or under a boolean mask."""
         if self.array is not None:
-            return Rows.of(self.array[which], self.grain)
+            return Rows.of(self.array[which], self.grain, self._weights_at(which))
         mask = np.zeros(len(self), bool)
         mask[which] = True
         return self.under(mask)
@@ -111,10 +126,18 @@ class Rows:
         else:
             masks = np.split(mask, np.cumsum([part.size for part in self.parts])[:-1])
             parts = [
-                Part(partial(_masked, part.read, keep), int(keep.sum()))
+                Part(partial(_with_values, part.read, operator.getitem, keep), int(keep.sum()))
                 for part, keep in zip(self.parts, masks, strict=True)
             ]
-        return replace(self, parts=parts, array=None)
+        return replace(self, parts=parts, array=None, weights=self._weights_at(mask))
+
+    def _weights_at(self, which: Array) -> Array | None:
+        return None if self.weights is None else self.weights[which]
+
+    @property
+    def mass(self) -> float:
+        """The count of rows, each as often as its weight says."""
+        return len(self) if self.weights is None else float(self.weights.sum())
 
     def load(self) -> Block:
         """All the rows as one block, in their stored dtype."""
@@ -204,6 +227,8 @@ class Rows:
     @cached_property
     def moments(self) -> Moments:
         """Column counts, means and spreads. The first use takes one pass."""
+        if self.weights is not None:
+            return weighted_moments(self.dense_blocks(), self.weights, self.shift, self.grain)
         return self._moments(*self.reduce(partial(column_sums, shift=self.shift)))
 
     def find_moments(self, passing: Iterable[Block]) -> None:
@@ -250,8 +275,10 @@ def _picked(array: Block, which: Array, step: int) -> Iterator[Block]:
     return (array[which[start : start + step]] for start in range(0, len(which), step))
 
 
-def _masked(read: Callable, keep: Array, step: int) -> Iterator[Block]:
+def _with_values(read: Callable, function: Callable, values: Array, step: int) -> Iterator[Block]:
+    """`function` of each block, and of its rows' values."""
     start = 0
-    for block in read(step):
-        yield block[keep[start : start + block.shape[0]]]
-        start += block.shape[0]
+    for whole in read(step):
+        for block in blocks.slices(whole, step):
+            yield function(block, values[start : start + block.shape[0]])
+            start += block.shape[0]

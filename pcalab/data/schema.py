@@ -73,11 +73,11 @@ class Schema:
     def usable(self, block: Block, first_row: int = 0) -> Array:
         """Which encoded rows get an answer: not a blank one, nor one whose gaps stay unfilled."""
         count = block.shape[0]
-        finite = blocks.is_finite(block)
-        if self.missing is None or (finite and self.numbers):
+        if self.missing is None or (blocks.is_finite(block) and self.numbers):
             return np.ones(count, bool)
-        gaps = np.bincount(blocks.gaps(block)[0], minlength=count)
-        blank = gaps == len(self.numbers)
+        rows, columns = blocks.gaps(block)
+        gaps = np.bincount(rows, minlength=count)
+        blank = np.bincount(rows[columns < len(self.numbers)], minlength=count) == len(self.numbers)
         for at, known in enumerate(self.levels.values(), len(self.numbers)):
             blank &= ~np.isin(block[:, at], [i for i, level in enumerate(known) if level])
         strict = self.missing == "error"

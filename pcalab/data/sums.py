@@ -27,7 +27,8 @@ def worth_sharing(rows: Rows) -> bool:
     size = min(n, d)
     cheap = size <= 1000 or (size <= 4000 and n >= 20 * d)
     held = n >= d or (rows.array is not None and fits(64 * n * d))
-    return cheap and held and not rows.sparse and fits(4 * covariance_bytes(size))
+    is_plain = not rows.sparse and rows.weights is None
+    return cheap and held and is_plain and fits(4 * covariance_bytes(size))
 
 
 class Sums:
@@ -90,7 +91,7 @@ class FoldMatrix(Matrix):
     summed = True
 
     def __init__(self, sums: Sums, left_out: Array, rows: Rows, scale: Array | None):
-        super().__init__(rows, True, sums.whole.shape[0] - sums.whole.divisor)
+        super().__init__(rows, True, round(sums.whole.shape[0] - sums.whole.divisor))
         self._sums, self._left_out, self._scale = sums, left_out, scale
         self.shared = not sums.wide
 
@@ -106,7 +107,7 @@ class FoldMatrix(Matrix):
 
     def gram(self, single: bool = False) -> Array:
         if not self._sums.wide:
-            return Matrix(self.rows, True, self.shape[0] - self.divisor).gram(single)
+            return Matrix(self.rows, True, round(self.shape[0] - self.divisor)).gram(single)
         product = self._sums.gram[np.ix_(~self._left_out, ~self._left_out)]
         product -= product.mean(axis=0)
         product -= product.mean(axis=1, keepdims=True)

@@ -179,6 +179,26 @@ class Context:
         sampled._grouping = grouping or self._grouping
         return sampled
 
+    def repeated(self, most_rows: int) -> "Context":
+        """This run with each row as often as its weight says, and its copies in one group."""
+        if (weights := self.data.weights) is None:
+            return self
+        if np.any(weights % 1) or weights.sum() > most_rows:
+            raise Skip(f"it takes only whole weights that add up to at most {most_rows:,}")
+
+        def compute() -> Dataset:
+            data = self.data.sample(len(self.data))
+            groups = np.arange(len(data)) + 1 if data.groups is None else data.groups
+            plain = replace(
+                data, rows=replace(data.rows, weights=None), weights=None, groups=groups
+            )
+            return plain.take(np.repeat(np.arange(len(data)), weights.astype(int)))
+
+        own = copy.copy(self)
+        own.data = own._unsampled = self._cache.get((self.data.fingerprint, "repeated"), compute)
+        own._training = _among(own.data, self._cache, "train")
+        return own
+
     def _grouped(self, data: Dataset) -> tuple[Dataset, str]:
         if self.held_out:  # no folds are cut
             return data, ""

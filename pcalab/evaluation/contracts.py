@@ -33,6 +33,7 @@ class Evaluator(Plugin, kind="evaluator"):
     """Measures a fitted run."""
 
     rowless: ClassVar[bool] = False  # it works from the covariance alone, as with data.matrix
+    weighted: ClassVar[bool] = False  # it honours `data.weights`
     workbook: ClassVar[bool] = False  # its tables are for handing in, so the run writes a workbook
 
     def applies(self, context: Context) -> bool:

@@ -79,5 +79,5 @@ class Batches:
         return matrix
 
 
-def _root(variances: Array, components: Array, divisor: int) -> Array:
+def _root(variances: Array, components: Array, divisor: float) -> Array:
     return np.sqrt(variances * divisor)[:, np.newaxis] * components

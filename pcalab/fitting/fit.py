@@ -12,6 +12,7 @@ from ..base.errors import UserError, plural, warn
 from ..base.resources import fits
 from ..data.matrix import Matrix
 from ..data.rows import Rows
+from ..data.weighted import matrix_of
 from .axes import Axes
 from .contracts import Method, Preprocessor, Rule, Solution, Solver, Spectrum
 from .solving import rank_of, solve, trust_floor
@@ -58,7 +59,7 @@ class ShareOfVariance(Rule):
 def prepare(recipe: Recipe, rows: Rows, cache: Cache, key: Hashable) -> tuple[list[Step], Matrix]:
     """The fitted steps and their output, whose solves are cached under `key`."""
     steps, rows = fit_steps(recipe.steps, rows, recipe.ddof)
-    matrix = Matrix(rows, recipe.center, recipe.ddof, lambda k, f: cache.get((key, k), f))
+    matrix = matrix_of(rows, recipe.center, recipe.ddof, lambda k, f: cache.get((key, k), f))
     _ = matrix.moments  # checks the values, and keeps this pass out of the solver's time
     return steps, matrix
 

@@ -2,6 +2,7 @@
 
 import types
 from abc import ABC
+from collections.abc import Sequence
 from functools import cache
 from typing import Any, ClassVar, TypeVar
 
@@ -26,6 +27,10 @@ class Plugin(ABC):  # noqa: B024
     def __init_subclass__(cls, kind: str = "") -> None:
         if kind:
             BASES[kind] = cls
+
+    def claimed_columns(self) -> Sequence[str]:
+        """Columns that its options name. They are no features, and stay in `data.annotations`."""
+        return ()
 
     def warn_of_data(self, data: Any) -> None:  # noqa: B027
         """Sees the whole `Dataset` once, before anything is fitted."""

@@ -50,7 +50,7 @@ class Categories(Preprocessor):
             few = max(2, 0.02 * len(codes) / len(known) ** 0.5)
             if "" in known:
                 warn(f"The gaps in {column} count as a level of their own, called `{column}=`.")
-            if rare := [level for level, count in zip(known, counts, strict=True) if count < few]:
+            if rare := [x or "the gaps" for x, n in zip(known, counts, strict=True) if n < few]:
                 warn(
                     f"{column} has rare levels ({listing(rare, 5)}). A rare level weighs much, and "
                     "can take a component for itself; consider joining it to another."

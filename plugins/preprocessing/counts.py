@@ -17,6 +17,7 @@ from pcalab.api import (
 )
 
 from .helpers.flat_rows import warn_of_rows
+from .helpers.quantiles import quantiles
 
 MOST_TOTAL = 1e6  # past counts per million, the 1 in log(1 + x) no longer calms the rare genes
 
@@ -28,6 +29,7 @@ class Counts(Preprocessor):
     name = "counts"
     phrase = "scaled to a common total for each observation, and transformed by log(1 + x)"
     sparse = True
+    weighted = True
     automatic = "auto"
     reason = "the values are counts; preprocess=none keeps them as they are"
 
@@ -39,7 +41,10 @@ class Counts(Preprocessor):
 
     def fit(self, rows: Rows, ddof: int) -> State:
         totals = np.concatenate([_totals(block) for block in rows.stored()])
-        median = np.median(totals[totals > 0]) if (totals > 0).any() else 1
+        if not (counted := totals > 0).any():
+            return {"total": np.ones(())}
+        weights = None if rows.weights is None else rows.weights[counted]
+        median = quantiles(totals[counted, np.newaxis], [0.5], weights).item()
         return {"total": np.array(min(median, MOST_TOTAL), float)}
 
     def apply(self, block: Block, state: State) -> Block:

@@ -13,11 +13,11 @@ import numpy as np
 from pcalab.api import (
     Array,
     Block,
-    Matrix,
     Rows,
     State,
     Symbol,
     build,
+    matrix_of,
     random_stream,
     solve,
 )
@@ -37,6 +37,7 @@ class Em(LowRankFilling):
     name = "em"
     phrase = "imputed by a regularised EM algorithm"
     sparse = True
+    weighted = True
 
     def fit(self, rows: Rows, ddof: int) -> State:
         moments = rows.moments
@@ -44,8 +45,9 @@ class Em(LowRankFilling):
             return {"mean": moments.mean}
         spread = moments.std()
         varies = spread > 0
-        z = (_chosen_rows(rows) - moments.mean)[:, varies] / spread[varies]
-        rank = min(MOST_RANK, len(z) // 4, z.shape[1] - 1)
+        chosen = _chosen_rows(rows)
+        z = (chosen.load() - moments.mean)[:, varies] / spread[varies]
+        rank = min(MOST_RANK, int(chosen.mass) // 4, len(z) - 1, z.shape[1] - 1)
         if rank < 1 or not np.nanstd(z):
             return {"mean": moments.mean}
         mean, axes, damping = (
@@ -53,7 +55,7 @@ class Em(LowRankFilling):
             np.zeros((rows.width, rank)),
             np.ones(rows.width),
         )
-        mean[varies], axes[varies], damping[varies] = _estimate(z, rank)
+        mean[varies], axes[varies], damping[varies] = _estimate(z, chosen.weights, rank)
         scale = np.where(varies, spread, 1)
         return {
             "mean": moments.mean + mean * scale,
@@ -70,14 +72,15 @@ class Em(LowRankFilling):
         return express(x, state, width)
 
 
-def _estimate(z: Array, rank: int) -> tuple[Array, Array, Array]:
+def _estimate(z: Array, weights: Array | None, rank: int) -> tuple[Array, Array, Array]:
     """The mean, the axes and the damping for standardized rows."""
     missing = np.isnan(z)
     filled = np.where(missing, 0, z)
-    shrinkage = _shrinkage(filled)
+    counts = np.ones((len(z), 1)) if weights is None else weights[:, np.newaxis]
+    shrinkage = _shrinkage(filled * np.sqrt(counts), counts.sum())
     width = z.shape[1]
     for _ in range(MOST_ROUNDS):
-        matrix = Matrix(Rows.of(filled))
+        matrix = matrix_of(Rows.of(filled, weights=weights))
         found = solve(build("auto"), matrix, rank)
         lost = max(1 - matrix.total_variance / width, 0)  # filled cells vary less than real ones
         values = found.values[:rank]
@@ -85,9 +88,9 @@ def _estimate(z: Array, rank: int) -> tuple[Array, Array, Array]:
         noise = (1 - shrinkage) * (rest + lost) + shrinkage
         signal = (1 - shrinkage) * np.maximum(values - rest, 0)
         axes = found.vectors[:, :rank] * np.sqrt(signal / noise)
-        before = filled[missing]
+        before = filled
         filled = fill(z - matrix.mean, missing, axes) + matrix.mean
-        if np.square(filled[missing] - before).sum() <= TOLERANCE**2 * len(before):
+        if np.sum(counts * np.square(filled - before)) <= TOLERANCE**2 * np.sum(counts * missing):
             break
     explained = np.square(found.vectors[:, :rank]) @ np.maximum(values - rest, 0)
     return matrix.mean, axes, _damping((rest + lost) / (explained + rest + lost + 1e-300))
@@ -103,19 +106,19 @@ def _damping(unexplained: Array) -> Array:
     return (1 + 1 / (1 + np.sqrt(unexplained))) / 2
 
 
-def _shrinkage(z: Array) -> float:
-    n, d = z.shape
-    products = (z.T @ z if n > d else z @ z.T) / n
+def _shrinkage(z: Array, n: float) -> float:
+    d = z.shape[1]
+    products = (z.T @ z if len(z) > d else z @ z.T) / n
     squares, trace = np.square(products).sum(), products.trace()
     excess = squares - trace**2 / d  # over what equal eigenvalues would give
     return float(min((squares + trace**2) / ((n + 1) * excess), 1)) if excess > 0 else 1.0
 
 
-def _chosen_rows(rows: Rows) -> Array:
+def _chosen_rows(rows: Rows) -> Rows:
     """All, or those with the smallest hashes, which are the same in any order and any blocks."""
     size = min(MOST_ROWS, max(200, MOST_CELLS // rows.width))
     if len(rows) <= size:
-        return rows.load()
+        return rows
     factors = random_stream(0, "em").integers(2**63, size=rows.width, dtype=np.uint64) * 2 + 1
 
     def hashed(block: Array) -> Array:
@@ -123,4 +126,4 @@ def _chosen_rows(rows: Rows) -> Array:
         return (bits ^ bits >> 32) @ factors
 
     hashes = np.concatenate([hashed(block) for block in rows])
-    return rows.take(np.sort(np.argpartition(hashes, size)[:size])).load()
+    return rows.take(np.sort(np.argpartition(hashes, size)[:size]))

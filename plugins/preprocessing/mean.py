@@ -14,6 +14,7 @@ class Mean(Preprocessor):
     name = "mean"
     phrase = "replaced by their variable's mean"
     imputer = True
+    weighted = True
     sparse = True
 
     def fit(self, rows: Rows, ddof: int) -> State:

@@ -14,6 +14,7 @@ class Msc(Preprocessor):
     """Give each spectrum the offset and gain of the training rows' mean spectrum."""
 
     name = "msc"
+    weighted = True
 
     def warn_of_data(self, data: Dataset) -> None:
         warn_of_rows(data, lambda block: np.ptp(dense(block), axis=1) == 0, "one value", self.name)

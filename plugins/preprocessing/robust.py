@@ -6,6 +6,7 @@ import numpy as np
 
 from pcalab.api import Rows, State, Whole, dense
 
+from .helpers.quantiles import quantiles
 from .helpers.scaling import ColumnScaling, divisors
 
 
@@ -14,13 +15,17 @@ class Robust(ColumnScaling):
     """Divide each column by its interquartile range, or where that is 0, its deviation."""
 
     name = "robust"
+    weighted = True
     seed: Whole = 0  # for the sample of rows that stands in for data beyond memory
 
     def fit(self, rows: Rows, ddof: int) -> State:
-        held = rows.array if rows.array is not None else rows.sample(self.seed, "robust")
+        some = rows if rows.array is not None else rows.take(rows.sampled(self.seed, "robust"))
+        held = some.load()
         step = max(1, 2**22 // held.shape[0])
         ranges = [
-            np.subtract(*np.percentile(dense(held[:, start : start + step]), [75, 25], axis=0))
+            np.subtract(
+                *quantiles(dense(held[:, start : start + step]), [0.75, 0.25], some.weights)
+            )
             for start in range(0, rows.width, step)
         ]
         spread, deviation = np.concatenate(ranges), rows.moments.std(ddof)

@@ -15,6 +15,7 @@ class TopVariable(Preprocessor):
 
     name = "top_variable"
     sparse = True
+    weighted = True
     rowless = True
     count: Count = 500
 

@@ -71,7 +71,7 @@ def cases(draw):
     else:
         steps += ["msc", "counts", ["top_variable", "snv"], ["normalize", "top_variable", "robust"]]
     keys["preprocess"] = draw(st.sampled_from(steps))
-    keys["missing"] = draw(st.sampled_from(["em", "mean", "drop"]))
+    keys["missing"] = draw(st.sampled_from(["em", "mean"] + ["drop"] * (levels != LEVELS[-1])))
     keys["method"] = draw(st.sampled_from(["pca", "pca", "kernel_pca", "ica", "robust_pca", "pls"]))
     if keys["method"] == "pca":
         keys["whiten"] = draw(st.sampled_from(["none", "pca", "zca"]))

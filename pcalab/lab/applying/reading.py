@@ -1,6 +1,7 @@
 """Read a file for a saved model."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from ...base.errors import UserError, warn
@@ -22,7 +23,8 @@ def read_for(schema: Schema, path: str, options: Mapping[str, Any], host: Host) 
         warn(f"{gaps.counts}. Those rows are left empty, as the model has missing=drop.")
     elif gaps and schema.missing == "fill":
         warn(f"{gaps.counts}. They were filled as in training, unless a row has no value at all.")
-    return data.with_levels(schema.levels)
+    conventions = replace(data.conventions, gap_is_level=schema.conventions.gap_is_level)
+    return replace(data, conventions=conventions).with_levels(schema.levels)
 
 
 def _check_units(schema: Schema, data: Dataset) -> None:

@@ -1,5 +1,7 @@
 """Check a data set before it is used, and warn of what would make its PCA mislead."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ...base.errors import Failure, UserError, listing, plural, warn
@@ -15,7 +17,8 @@ MOST_COMPARED = 1000  # columns that are checked, pair by pair, for being copies
 
 def settle_gaps(data: Dataset, missing: str) -> Dataset:
     """Say how many cells are missing, and drop their rows if `missing` says so."""
-    if not (gaps := count_gaps(data)):
+    # Where gaps are filled, those of a category count as a level.
+    if not (gaps := count_gaps(_with_gap_levels(data) if missing in ("drop", "error") else data)):
         return data
     counts, first, complete = gaps
     training = data.among("train") if data.has("train") else data
@@ -35,6 +38,17 @@ def settle_gaps(data: Dataset, missing: str) -> Dataset:
     if data.split is not None and (lost := set(data.split) - set(data.split[complete])):
         raise UserError(f"Every {lost.pop()} row has a gap. Set missing=em.")
     return data.take(np.flatnonzero(complete))
+
+
+def _with_gap_levels(data: Dataset) -> Dataset:
+    """With NaN where a category has no value."""
+    codes = [
+        known.index("") if "" in known else np.nan for known in map(list, data.levels.values())
+    ]
+    if np.isnan(codes).all():
+        return data
+    gaps = np.append(np.full(data.rows.width - len(codes), np.nan), codes)
+    return replace(data, rows=data.rows.map(lambda block: np.where(block == gaps, np.nan, block)))
 
 
 def first_rows(data: Dataset) -> str | None:

@@ -99,9 +99,10 @@ def _run(settings: Settings, data: Dataset, cache: Cache) -> Outcome:
     found = evaluations.values()
     ran = [evaluator for evaluator in settings.evaluators if evaluator.name in evaluations]
     missing: Any = "fill" if settings.imputer else settings.keys.missing
+    conventions = replace(data.conventions, gap_is_level=missing == "fill")
     model = replace(
         context.final,
-        inputs=replace(data.schema, missing=missing),
+        inputs=replace(data.schema, missing=missing, conventions=conventions),
         heads={name: head for one in found for name, head in one.heads.items()},
         predictors={arm: head for one in found for arm, head in one.predictors.items()},
     )
@@ -136,6 +137,8 @@ def _evaluate(evaluator: Evaluator, context: Context) -> Evaluation:
     try:
         if context.data.rowless and not evaluator.rowless:
             raise Skip("it needs the rows, and data.matrix has none")
+        if context.data.weights is not None and not evaluator.weighted:
+            raise Skip("it cannot take data.weights")
         with waiting(f"Evaluating: {evaluator.name}"):
             evaluation = evaluate(context_for(evaluator, context))
     except Skip as reason:

@@ -2,13 +2,15 @@
 
 import numpy as np
 
-from pcalab.api import Array, Matrix, budget, dense, seeded_choice, warn
+from pcalab.api import Array, Matrix, UserError, budget, dense, seeded_choice, warn
 
 MOST_WORK = 3e10  # multiply-adds in one decomposition; rules repeat it dozens of times
 
 
 def centred_rows(matrix: Matrix, rule: str, seed: int) -> Array:
     """The varying columns of the centred matrix, scaled to a total variance of 1."""
+    if matrix.rows.weights is not None:
+        raise UserError(f"k={rule} cannot take data.weights. Give k=kaiser, a share or a count.")
     n, d = matrix.shape
     size = int(max(20, min(max(MOST_WORK / d**2, (MOST_WORK / d) ** 0.5), budget() / (64 * d))))
     if size < n:

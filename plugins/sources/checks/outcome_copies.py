@@ -44,7 +44,7 @@ def _copies(data: Dataset, outcome: Array, known: Array, test: Test) -> list[str
     if len(suspects):
         whole = np.concatenate([dense(block[:, suspects]) for block in rows.stored()])
         suspects = suspects[test(whole[every], outcome[every], rows.width)]
-    return [data.features[i] for i in suspects]
+    return [data.features[i] for i in suspects.tolist()]
 
 
 def _is_the_number(cells: Array, target: Array, width: int) -> Array:

@@ -97,7 +97,8 @@ def find_layout(rows: Sequence[Row], notation: Notation, options: FileOptions) -
     else:
         layout = _without_header(page, outline)
     rows_are_samples = not options.transpose
-    return replace(layout, keeps_blank_rows=options.precedent.keeps_blank_rows and rows_are_samples)
+    keeps_blank_rows = options.precedent.keeps_blank_rows and rows_are_samples
+    return replace(layout, keeps_blank_rows=keeps_blank_rows, keeps_totals=not options.guess)
 
 
 def _outline(page: _Page, options: FileOptions) -> _Outline:

@@ -36,8 +36,8 @@ def read(path: Path, options: FileOptions) -> Table:
     if len(lines.weights) > 1 and options.guess and is_training:
         raise UserError(
             f"Its rows have instance weights, from {min(lines.weights):g} to "
-            f"{max(lines.weights):g}, and this PCA weighs all rows alike. To count each row once, "
-            "add data.guess=false. If the weights are counts, repeat the rows in the file."
+            f"{max(lines.weights):g}. To count each row once, "
+            "add data.guess=false. To use them, make them an attribute, and set data.weights."
         )
     columns = zip(names, zip(*rows, strict=True), lines.declared, strict=True)
     return table_of([Column(*column) for column in columns], options)

@@ -27,6 +27,7 @@ _FIELDS = {
     "groups": "groups",
     "target": "targets",
     "split": "split",
+    "weights": "weights",
 }
 _SPLITS = {"training": "train", "val": "validation", "valid": "validation", "testing": "test"}
 
@@ -54,6 +55,11 @@ class Roles:
     split: str | None = None
     supplementary: tuple[str, ...] = ()
     supplementary_rows: tuple[str, ...] = ()
+    weights: str | None = None
+    aside: tuple[str, ...] = ()  # columns that are no features, but are kept if they are there
+
+    def setting_aside(self, names: Sequence[str]) -> Self:
+        return replace(self, aside=tuple(dict.fromkeys([*self.aside, *names])))
 
     def named(self) -> dict[str, str]:
         """The roles that name one column."""
@@ -93,8 +99,8 @@ class Roles:
             (at,) = locate(f"data.{role}", [name], names)
             taken.add(at)
             values = others[names[at]] if at < len(others) else _column(data, at - len(others))
-            if role == "target":
-                values = _as_targets(values, names[at])
+            if role in ("target", "weights"):
+                values = _as_numbers(values, f"The {role} {names[at]}")
             changes[_FIELDS[role]] = _as_split(values) if role == "split" else values
             if role in ("label", "id", "target"):
                 changes[f"{role}_name"] = names[at]
@@ -107,6 +113,12 @@ class Roles:
             )
         changes["supplementary"] = {**data.supplementary, **beside}
         taken.update(locate("data.drop", self.drop, names))
+        aside = {}
+        for at in {at for at in match_names(self.aside, names) if at is not None}:
+            taken.add(at)
+            aside[names[at]] = (
+                others[names[at]] if at < len(others) else _column(data, at - len(others))
+            )
         wanted = locate("data.columns", self.columns, data.features) or range(len(data.features))
         kept = [at for at in wanted if at + len(others) not in taken]
         if not kept:
@@ -116,7 +128,9 @@ class Roles:
             changes.update(rows=rows, features=[data.features[i] for i in kept], image_shape=None)
         used = {names[at] for at in taken}
         rest = {name: values for name, values in data.annotations.items() if name not in used}
-        return _with_supplementary_rows(replace(data, annotations=rest, **changes), self, aliases)
+        return _with_supplementary_rows(
+            replace(data, annotations=rest | aside, **changes), self, aliases
+        )
 
     def is_categorical(self, name: str) -> bool:
         return False
@@ -139,17 +153,17 @@ def locate(key: str, wanted: Sequence[str], names: Sequence[str]) -> list[int]:
     return list(dict.fromkeys(at for at in found if at is not None))
 
 
-def _as_targets(values: Array, name: str) -> Array:
+def _as_numbers(values: Array, name: str) -> Array:
     try:
         values = np.array([float("nan" if cell == "" else cell) for cell in values])
     except ValueError as error:
         cell = str(error).partition(": ")[2]
         raise UserError(
-            f"The target {name} holds {cell}, which is no number. If it is a gap, add it to "
+            f"{name} holds {cell}, which is no number. If it is a gap, add it to "
             "data.gaps; if these are classes, use data.label."
         ) from None
     if np.isinf(values).any():
-        raise UserError(f"The target {name} is infinite in row {np.isinf(values).argmax() + 1:,}.")
+        raise UserError(f"{name} is infinite in row {np.isinf(values).argmax() + 1:,}.")
     return values
 
 

@@ -12,7 +12,7 @@ from pcalab.api import Array, Dataset, UserError, as_text, listing, match_names
 
 from ..formats.frames import from_pandas, index_name, is_count
 
-_ROLES = ("label", "id", "groups", "target", "split")
+_ROLES = ("label", "id", "groups", "target", "split", "weights")
 _SPLIT_FILES = ("validation", "test")
 
 

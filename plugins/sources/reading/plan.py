@@ -63,7 +63,8 @@ def plan_columns(table: Table, options: FileOptions, elsewhere: Sequence[str] = 
     dropped = set(locate("data.drop", _expanded(options.drop, table), names))
     chosen = locate("data.columns", _expanded(options.columns, table), names)
     carried = _carried_roles(table, options, taken={*chosen, *roles.values()})
-    named = {*roles.values(), *supplementary, *carried.values()}
+    aside = [at for at in match_names(options.aside, names) if at is not None]
+    named = {*roles.values(), *supplementary, *carried.values(), *aside}
     dropped -= named
 
     free = [i for i in range(len(names)) if i not in named and i not in dropped]
@@ -87,7 +88,7 @@ def plan_columns(table: Table, options: FileOptions, elsewhere: Sequence[str] = 
 
     target = [i for role, i in roles.items() if role == "target" and not wordy[i]]
     amounts = [i for i in supplementary if not options.is_categorical(names[i])]
-    amounts += [i for role, i in (roles | carried).items() if role == "target"]
+    amounts += [i for role, i in (roles | carried).items() if role in ("target", "weights")]
     return Plan(
         features=features,
         categorical=categorical,

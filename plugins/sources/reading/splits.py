@@ -126,6 +126,8 @@ def _joined(data: Dataset, more: Dataset, split: str) -> Dataset:
         key: both(x, None, "" if x.dtype.hasobject else np.nan)
         for key, x in data.supplementary.items()
     }
+    annotations = dict.fromkeys(more.annotations, np.full(len(data), "", object))
+    annotations |= data.annotations
     ids = None
     if data.ids is not None:
         numbers = np.array(numbered(f"{split} ", len(more)), object)
@@ -140,10 +142,9 @@ def _joined(data: Dataset, more: Dataset, split: str) -> Dataset:
         labels=both(data.labels, _spelled_like(data.labels, more.labels)),
         groups=both(data.groups, more.groups),
         targets=both(data.targets, more.targets, np.nan),
+        weights=both(data.weights, more.weights, 1),
         split=both(splits, None, split),
-        annotations={
-            key: both(x, more.annotations.get(key)) for key, x in data.annotations.items()
-        },
+        annotations={key: both(x, more.annotations.get(key)) for key, x in annotations.items()},
         origin=None,
     )
 
@@ -159,4 +160,4 @@ def _stacked(first: Rows, second: Rows) -> Rows:
         return Rows.of(np.concatenate([first.array, second.array]), first.grain)
     if first.dtype != second.dtype:
         first, second = (rows.map(partial(np.asarray, dtype=float)) for rows in (first, second))
-    return replace(first, parts=[*first.parts, *second.parts], array=None)
+    return replace(first, parts=[*first.parts, *second.parts], array=None, weights=None)

@@ -1,0 +1,67 @@
+"""The centred matrix of rows that have weights."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+
+from ..base.errors import UserError
+from . import blocks
+from .blocks import Array, Block
+from .matrix import Matrix, Memo
+from .rows import Rows
+
+
+class WeightedMatrix(Matrix):
+    """Each centred row is times the root of its weight, so that its products count that often."""
+
+    def __init__(self, rows: Rows, center: bool, ddof: int, memo: Memo | None):
+        super().__init__(rows, center, ddof, memo)
+        assert rows.weights is not None
+        counted = int(np.count_nonzero(rows.weights))
+        if rows.mass <= 1 + 1e-9 or counted < 2:
+            raise UserError(
+                f"The weights add up to {rows.mass:.3g} in {counted:,} rows, and a PCA needs more "
+                "than one row's worth. Scale them so that they add up to the count of rows."
+            )
+        self.divisor = rows.mass - ddof
+        self.max_rank = min(counted - center, rows.width)
+
+    @cached_property
+    def _scaled(self) -> Matrix:
+        shift, rest = self._centre()
+
+        def scale(block: Block, weights: Array) -> Array:
+            return (blocks.dense(block) - shift - rest) * np.sqrt(weights)[:, np.newaxis]
+
+        scaled = Matrix(self.rows.map_weighted(scale), center=False)
+        scaled.divisor = self.divisor
+        return scaled
+
+    def times(self, vectors: Array) -> Array:
+        return self._scaled.times(vectors)
+
+    def rough_times(self) -> Callable[[Array], Array]:
+        return self._scaled.rough_times()
+
+    def covariance(self, single: bool = False) -> Array:
+        return self._scaled.covariance()
+
+    def gram(self, single: bool = False) -> Array:
+        return self._scaled.gram()
+
+    def gram_bytes(self) -> int:
+        return self._scaled.gram_bytes()
+
+    def combine(self, weights: Array) -> Array:
+        return self._scaled.combine(weights)
+
+    def triangle(self) -> Array:
+        return self._scaled.triangle()
+
+    def dense(self) -> Array:
+        return self._scaled.dense()
+
+
+def matrix_of(rows: Rows, center: bool = True, ddof: int = 1, memo: Memo | None = None) -> Matrix:
+    return (Matrix if rows.weights is None else WeightedMatrix)(rows, center, ddof, memo)
