@@ -1,27 +1,31 @@
 """How often each paired 95% interval holds the true difference, and how wide it is.
 
 The true difference is that of the two arms on 4,000 new rows. Under cross-validation it is averaged
-over all the trials' training sets; with a test set it is that of the one fitted model.
+over many training sets; with a test set it is that of the one fitted model. Each trial's per-row
+results are kept in FOLDER, so another formula or more trials need no fit twice.
 
-python benchmarks/intervals.py [TASK...]
+python benchmarks/intervals.py FOLDER [TRIALS [LEAVE_ONE_OUT_TRIALS]]
 """
 
 import sys
 import warnings
+from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
-from joblib import Parallel, delayed
 
 import pcalab
 from measure import header, row
+from pcalab_plugins.evaluation.helpers.comparison import Comparison, balanced, root_mean_square
 
+MODELS, TEST_SETS = 80, 15  # that are scored on the new rows; and cut from those, for each model
 NEW, D, K = 4000, 12, 3
 SPREADS = np.geomspace(3, 0.5, D)
 WEIGHTS = np.where(np.arange(D) % 3 == 0, 0.5, 0.1) / SPREADS
-PAIRS = {
-    "classes": [("accuracy", "lda"), ("accuracy", "raw")],
-    "rare classes": [("balanced_accuracy", "lda"), ("balanced_accuracy", "raw")],
-    "numbers": [("rmse", "pls"), ("rmse", "raw")],
+TASKS = {
+    "classes": ("accuracy", ["lda", "raw"]),
+    "rare classes": ("balanced_accuracy", ["lda", "raw"]),
+    "numbers": ("rmse", ["pls", "raw"]),
 }
 
 
@@ -33,42 +37,85 @@ def draw(task, n, random):
     return x, y > (1.0 if task == "rare classes" else 0)
 
 
-def run(task, x, y, **keys):
-    role, evaluator = ("target", "regression") if task == "numbers" else ("label", "classifier")
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        return pcalab.analyze(x, k=K, evaluate=[evaluator], **{role: y}, **keys).metrics
+class Scored(BaseException):
+    """Ends a run as soon as it has compared the arms."""
 
 
-def trial(task, n, design, seed):
-    """For each pair: the interval's ends, and the difference on new rows."""
+def stored(path, task, x, y, **keys):
+    """The comparison that a run makes."""
+
+    def stop(comparison, name, *pairs):
+        if name == TASKS[task][0]:
+            raise Scored(comparison)
+        return {}
+
+    if not path.exists():
+        role, evaluator = ("target", "regression") if task == "numbers" else ("label", "classifier")
+        try:
+            with patch.object(Comparison, "metrics", stop):
+                pcalab.analyze(x, k=K, evaluate=[evaluator], **{role: y}, **keys)
+        except Scored as scored:
+            one = scored.args[0]
+            np.savez(path, sizes=one.sizes, trained=one.trained, step=one.step or 0, **one.values)
+    with np.load(path) as file:
+        values = {arm: file[arm] for arm in ("pca", *TASKS[task][1])}
+        return Comparison(values, file["sizes"], file["trained"], float(file["step"]) or None)
+
+
+def cross_validated(folder, task, n, folds, seed):
     x, y = draw(task, n + NEW, np.random.default_rng([seed, n]))
-    trained = n - 1 if design == "leave-one-out" else 4 * n // 5
+    path = folder / f"{task}-{n}-{folds}-{seed}.npz"
+    return stored(path, task, x[:n], y[:n], cv={"folds": folds})
+
+
+def on_new_rows(folder, task, n, trained, seed):
+    """One model's comparison on many rows, and their outcomes."""
+    x, y = draw(task, n + NEW, np.random.default_rng([seed, n]))
     split = np.where(np.arange(n + NEW) < trained, "train", "validation")
-    keys = {"cv": {"folds": "loo" if design == "leave-one-out" else 5}}
+    path = folder / f"{task}-{n}-first{trained}-{seed}.npz"
+    return stored(path, task, x, y, split=split), y[trained:]
+
+
+def on_some(task, whole, truth, rows):
+    """The comparison that these rows alone would give. A value is linear in its row's loss."""
+    values, sizes = {}, np.array([len(rows)])
+    for arm, x in whole.values.items():
+        if task == "numbers":
+            squares = np.maximum(2 * x[rows] - x.mean(), 0) * x.mean()
+            values[arm] = root_mean_square(np.sqrt(squares))
+        else:  # a class with one value was always right if it is the common one, or else never
+            is_level = np.isclose(x[rows], x.mean())
+            values[arm] = 1.0 * np.where(is_level, ~truth[rows], x[rows] > x.mean())
+    some = Comparison(values, sizes, whole.trained, None if task == "numbers" else 1)
+    return balanced(some, truth[rows]) if task == "rare classes" else some
+
+
+def trials_of(folder, task, n, design, count):
+    """Pairs of a comparison and the comparisons on new rows that it should agree with."""
+    trained = n - 1 if design == "leave-one-out" else 4 * n // 5
+    models = [on_new_rows(folder, task, n, trained, seed) for seed in range(MODELS)]
     if design == "fixed split":
-        keys = {"split": split[:n]}
-    found = run(task, x[:n], y[:n], **keys)
-    kept = np.r_[:trained, n : n + NEW]
-    true = run(task, x[kept], y[kept], split=split[kept])
-    names = [f"{metric}/pca_minus_{arm}" for metric, arm in PAIRS[task]]
-    return [[found[f"{name}_low"], found[f"{name}_high"], true[name]] for name in names]
+        sets = np.arange(TEST_SETS * (n - trained)).reshape(TEST_SETS, -1)
+        return [(on_some(task, one, y, rows), [one]) for one, y in models for rows in sets]
+    folds, wholes = "loo" if design == "leave-one-out" else 5, [one for one, _ in models]
+    return [(cross_validated(folder, task, n, folds, seed), wholes) for seed in range(count)]
 
 
-def main(tasks, trials=400):
+def main(folder, trials=400, slow_trials=400):
+    warnings.simplefilter("ignore")
+    folder.mkdir(exist_ok=True)
     header("Task", "Held out by", "n", "PCA minus", "Covers", "Mean width")
-    for task in tasks:
-        pairs = PAIRS[task]
+    for task, (_, arms) in TASKS.items():
         cases = [(design, n) for design in ("5 folds", "fixed split") for n in (60, 200, 1000)]
-        for design, n in cases + ([("leave-one-out", 60)] if task == "numbers" else []):
-            found = Parallel(-1)(delayed(trial)(task, n, design, seed) for seed in range(trials))
-            for (_, arm), (low, high, true) in zip(
-                pairs, np.transpose(found, (1, 2, 0)), strict=True
-            ):
-                true = true if design == "fixed split" else true.mean()
+        for design, n in cases + ([] if task == "rare classes" else [("leave-one-out", 60)]):
+            count = slow_trials if design == "leave-one-out" else trials
+            found = trials_of(folder, task, n, design, count)
+            for arm in arms:
+                _, low, high = np.transpose([one.difference("pca", arm) for one, _ in found])
+                true = [np.mean([x.score("pca") - x.score(arm) for x in xs]) for _, xs in found]
                 covers = np.mean((low <= true) & (true <= high))
                 row(task, design, f"{n:,}", arm, f"{covers:.1%}", f"{np.mean(high - low):.3f}")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or PAIRS)
+    main(Path(sys.argv[1]), *map(int, sys.argv[2:]))

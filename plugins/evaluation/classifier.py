@@ -34,7 +34,7 @@ from ..heads.unsaved import unsaved_first
 from .helpers.arms import Arms, Learner, Outcome
 from .helpers.chance import Chance, ChanceTest, FoldScores, can_refit
 from .helpers.class_verdict import accuracy_plot, confusion, has_rare_class, verdict
-from .helpers.comparison import Comparison, balanced, folds_with, leaks
+from .helpers.comparison import Comparison, balanced, compare, folds_with, held_rows, leaks
 from .helpers.estimators import check_model
 from .helpers.labels import class_numbers, possible_labels
 from .helpers.leaning import spare_rows
@@ -134,17 +134,16 @@ class Classifier(Evaluator):
         outcomes: dict[str, list[Outcome]] = {}
         method = method_name(context)
         pairs = (*PAIRS, ("method", "pca")) if method else PAIRS
-        truths, trained, masks = [], [], []
+        truths, masks = [], []
         for arms in self.folds(context):
             truths.append(arms.classes[arms.test])
-            trained.append(len(arms.y))
             masks.append(Fold(arms.train, arms.test))
             for arm, outcome in arms.outcomes().items():
                 outcomes.setdefault(arm, []).append(outcome)
 
         truth, sizes = np.concatenate(truths), np.array([len(part) for part in truths])
         said = {arm: np.concatenate([one.predicted for one in x]) for arm, x in outcomes.items()}
-        hits = Comparison({arm: 1.0 * (x == truth) for arm, x in said.items()}, sizes, trained)
+        hits = compare(context, {arm: 1.0 * (x == truth) for arm, x in said.items()}, masks)
         even, rare = balanced(hits, truth), has_rare_class(truth)
         metrics = hits.metrics("accuracy", *pairs) | even.metrics("balanced_accuracy", *pairs)
         for arm, found in outcomes.items():
@@ -188,7 +187,7 @@ class Classifier(Evaluator):
         is_balanced: bool,
     ) -> Chance:
         classes = _classes(context)
-        held = np.concatenate([np.flatnonzero(fold.test) for fold in folds])
+        held = held_rows(folds)
         counts = np.bincount(classes[held], minlength=classes.max() + 1)
         weights = (counts > 0) / np.maximum(counts, 1) if is_balanced else np.ones(len(counts))
         arms = [arm for arm in ("pca", "lda", "raw", "method") if arm in outcomes]

@@ -28,7 +28,9 @@ from .helpers.chance import Chance, ChanceTest, FoldScores, can_refit
 from .helpers.comparison import (
     Comparison,
     amount,
+    compare,
     folds_with,
+    held_rows,
     how_held_out,
     in_units,
     leaks,
@@ -88,7 +90,7 @@ class Regression(Evaluator):
         counts = np.arange(1, k + 1)
         if self.model != "linear" and k > MOST_OWN_COUNTS:
             counts = spread_counts(k, MOST_OWN_COUNTS)
-        parts, by_method, rows, trained = [], [], [], []
+        parts, by_method, masks = [], [], []
         folds = folds_with(context, ~np.isnan(data.targets), "target")
         refittable: dict[str, list[FoldScores]] = {}
         if self.model == "linear" and can_refit(len(data), len(folds), k):
@@ -108,10 +110,9 @@ class Regression(Evaluator):
                 for arm, kept in refittable.items():
                     scores = arms.pca_scores(own.k) if arm == "pca" else arms.method_scores
                     kept.append(FoldScores(arms.train, arms.test, scores))
-                rows.append(np.flatnonzero(arms.test))
-                trained.append(len(arms.y))
+                masks.append(Fold(arms.train, arms.test))
 
-        which, sizes = np.concatenate(rows), np.array([len(part) for part in rows])
+        which = held_rows(masks)
         said, truth = (
             Predictions(*map(np.concatenate, zip(*parts, strict=True))),
             data.targets[which],
@@ -123,7 +124,7 @@ class Regression(Evaluator):
             pairs.append(("method", "pca"))
         errors = {arm: values - truth for arm, values in predicted.items()}
         values = {arm: root_mean_square(error) for arm, error in errors.items()}
-        rmse = Comparison(values, sizes, trained, step=None)
+        rmse = compare(context, values, masks, step=None)
         metrics = rmse.metrics("rmse", *pairs)
         rivals = {arm: values for arm, values in predicted.items() if arm != "chance"}
         ahead = {arm: rmse.score(arm) < rmse.score("chance") for arm in rivals}

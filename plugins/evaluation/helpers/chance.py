@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pcalab.api import Array, Context, Fold, plural, random_stream, slices
+from pcalab.api import Array, Context, plural, random_stream, slices
 
-from .shuffles import Shuffles, unit_numbers
+from .shuffles import Shuffles, held_units, in_time_order
 
 LEVEL = 0.05
 MOST_REFITTED = 500  # rows
@@ -65,13 +65,9 @@ class ChanceTest:
     def __post_init__(self) -> None:
         self._rows, self._places = np.unique(self.held, return_inverse=True)
         self._truth = self.outcomes[self._rows]
-        units = np.unique(unit_numbers(self.context.data)[self._rows], return_inverse=True)[1]
-        if not units.any():  # one held-out group: only its rows can be shuffled
-            units = np.arange(len(units))
-        folds = self.context.folds
-        ordered = not self.context.held_out and all(map(_trains_on_the_past, folds))
+        units, ordered = held_units(self.context.data, self._rows), in_time_order(self.context)
         self._shuffles = Shuffles(self._truth, units, ordered)
-        self._one_fit = len(folds) == 1
+        self._one_fit = len(self.context.folds) == 1
         self._refitted = [] if self._one_fit or ordered else list(self.refittable)
 
     def run(self, ahead: Mapping[str, bool]) -> Chance:
@@ -192,10 +188,6 @@ def can_refit(rows: int, folds: int, k: int, columns: int = 1) -> bool:
     """Whether least squares for every shuffle is cheap, and has rows to spare."""
     is_cheap = columns * rows**2 <= 2 * MOST_REFITTED**2 and folds * rows * k**2 <= 1e7
     return rows <= MOST_REFITTED and is_cheap and 2 * k <= rows
-
-
-def _trains_on_the_past(fold: Fold) -> bool:
-    return not fold.train[fold.test.argmax() :].any()
 
 
 def _shares_as_high(null: Array, values: Array) -> Array:

@@ -22,8 +22,13 @@ from pcalab.api import (
     warn,
 )
 
+from .shuffles import held_units, in_time_order
+
 T = TypeVar("T")
 SLICES = 10  # of a single held-out set, by which a sweep tells a difference from luck
+# Each row also trains the other folds' models, which makes the variance 1 to 2 times that of the
+# rows alone. benchmarks/intervals.py checks the middle of that range.
+SHARED_TRAINING = 1.5
 
 
 def folds_with(context: Context, known: Array, what: str) -> list[Fold]:
@@ -58,6 +63,8 @@ class Comparison:
     sizes: Array  # the held-out rows in each fold
     trained: Sequence[int]  # the training rows in each fold
     step: float | None = 1  # how far two values can differ; None if only the rows can tell
+    units: Array | None = None  # for each value, the number of its group, or else of its row
+    ordered: bool = False
 
     def score(self, arm: str) -> float:
         return float(self.values[arm].mean())
@@ -90,16 +97,44 @@ class Comparison:
         return replace(metric, by_fold=by_fold, fold_rows=list(sizes), refitted=refitted)
 
     def _interval(self, values: Array) -> Interval:
-        # Repeats test no new rows.
-        rows = min(len(values), int(self.sizes[-1] + self.trained[-1]))
-        step = self.step or np.abs(values - (values.mean() if rows > 3 else 0)).max()
-        variance = values.var() + step**2 / rows  # one more row might differ by that much
-        if self.step is None:  # squared errors have a long tail, which few rows seldom show
-            variance *= (stdtrit(max(rows // 2, 1), 0.975) / 1.96) ** 2
-        ratio = self.sizes.mean() / np.mean(self.trained)
-        means = _means(values, self.sizes)
-        found = corrected_interval(means, self.sizes, ratio, float(variance / rows))
+        """From the spread of the rows' values (Bayle et al. 2020), summed within each unit."""
+        rows = min(len(values), int(self.sizes[-1] + self.trained[-1]))  # repeats add none
+        units = np.arange(len(values)) if self.units is None else self.units
+        mean, count = float(values.mean()), min(int(units.max()) + 1, rows)
+        variance = np.square(np.bincount(units, values - mean)).sum() / len(values) ** 2
+        # A rare class's rows are few and weigh much. Squared errors have a long tail.
+        freedom = max(rows / (self.step or 2), 1)
+        if count < rows:
+            variance *= count / (count - 1)
+            freedom = min(freedom, count - 1)
+        step = self.step or np.abs(values - (mean if rows > 3 else 0)).max()
+        variance += (step / rows) ** 2  # one more row might differ by that much
+        if self.ordered:  # neighbours in time are alike, which only whole folds show
+            ratio = self.sizes.mean() / np.mean(self.trained)
+            found = corrected_interval(_means(values, self.sizes), self.sizes, ratio, variance)
+        else:
+            variance *= SHARED_TRAINING if len(self.sizes) > 1 else 1
+            half = float(stdtrit(freedom, 0.975) * np.sqrt(variance))
+            found = Interval(mean, mean - half, mean + half)
         return found if self.step is None else Interval(*np.clip(found, -1, 1).tolist())
+
+
+def compare(
+    context: Context,
+    values: Mapping[str, Array],
+    folds: Sequence[Fold],
+    step: float | None = 1,
+) -> Comparison:
+    """`folds` hold only the rows that were trained on or scored."""
+    sizes = np.array([fold.test.sum() for fold in folds])
+    trained = [int(fold.train.sum()) for fold in folds]
+    units = held_units(context.data, held_rows(folds))
+    return Comparison(values, sizes, trained, step, units, in_time_order(context))
+
+
+def held_rows(folds: Sequence[Fold]) -> Array:
+    """Their positions, fold after fold."""
+    return np.concatenate([np.flatnonzero(fold.test) for fold in folds])
 
 
 def balanced(hits: Comparison, truth: Array) -> Comparison:
