@@ -52,11 +52,13 @@ class Search:
         self._own_rows = which if held_out is None else None
         self._key = None if held_out is None else held_out.fingerprint
 
-        truth = self.shared("truth", lambda: self._nearest(self.stored, self.asked, neighbours))
+        near = self.shared("truth", lambda: self._nearest(self.stored, self.asked, neighbours + 1))
+        self._truth = near[:, :-1]
+        self.precision = self._precision(self._truth)
         # A row as near as the last true neighbour is as good as that one: pixels and counts tie.
-        self._reach = self._distance(truth[:, -1])
+        self._reach = self._distance(self.asked, near[:, -2])
         self._reach += 1e-9 * np.abs(self._reach)
-        self.precision = self._precision(truth)
+        self._has_tie = self._distance(self.asked, near[:, -1]) <= self._reach
 
     def shared(self, key: Hashable, compute: Callable[[], T]) -> T:
         """`compute()`, done once in a sweep for these queries."""
@@ -65,7 +67,7 @@ class Search:
     def among(self, stored: Array, asked: Array) -> Found:
         """Search with other vectors for the same stored rows and queries."""
         found = self._nearest(stored, asked, self.candidates)
-        is_true = np.column_stack([self._distance(column) <= self._reach for column in found.T])
+        is_true = self._is_true(found)
         count = self.neighbours
         return Found(
             hits=is_true[:, :count].mean(axis=1),
@@ -84,15 +86,24 @@ class Search:
         order = np.argsort(found == self._own_rows[:, np.newaxis], axis=1, kind="stable")
         return np.take_along_axis(found, order, 1)[:, :-1]
 
+    def _is_true(self, found: Array) -> Array:
+        is_true = np.zeros(found.shape, bool)
+        for neighbour in self._truth.T:
+            is_true |= found == neighbour[:, np.newaxis]
+        tied = self._has_tie
+        asked, reach = self.asked[tied], self._reach[tied]
+        is_true[tied] = np.column_stack([self._distance(asked, x) <= reach for x in found[tied].T])
+        return is_true
+
     def _precision(self, found: Array) -> float:
         labels, wanted = self.documents.labels, self.queries.labels
         if labels is None or wanted is None or not (known := wanted != "").any():
             return np.nan
         return float(np.mean((labels[found] == wanted[:, np.newaxis])[known]))
 
-    def _distance(self, others: Array) -> Array:
+    def _distance(self, asked: Array, others: Array) -> Array:
         """The true one, from each query to one row, up to a monotone change."""
-        a, b = self.asked, self.stored[others]
+        a, b = asked, self.stored[others]
         if self.distance == "euclidean":
             return np.square(a - b).sum(axis=1)
         lengths = np.linalg.norm(b, axis=1) if self.distance == "cosine" else 1

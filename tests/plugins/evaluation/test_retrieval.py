@@ -164,3 +164,12 @@ def test_validation_queries_choose_for_the_test_rows():
 def test_a_target_is_a_share():
     with pytest.raises(pcalab.UserError, match="retrieval.target.*from 0 to 1"):
         retrieve(target=95)
+
+
+def test_a_tie_with_the_last_neighbour_counts_as_found():
+    x = np.round(normal(200, 4) * [3, 2, 1, 1])
+    metrics = experiment(x, k=2, preprocess="none", evaluate=["retrieval"]).metrics
+    scores = x @ reference(x)[1][:2].T
+    true, by_scores = (cdist(v, v) + np.diag(np.full(200, np.inf)) for v in (x, scores))
+    found = np.take_along_axis(true, np.argsort(by_scores)[:, :10], 1)
+    assert metrics["retrieval/recall"] == pytest.approx(np.mean(found <= np.sort(true)[:, [9]]))
