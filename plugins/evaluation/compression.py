@@ -26,14 +26,15 @@ from pcalab.api import (
 )
 
 from .helpers.methods import only_for_pca
+from .helpers.shares import DECIDING_KEYS
 
 DECLARED = {
     "ratio": Metric("higher", heading="compression"),
     "psnr": Metric("higher", "dB", heading="PSNR"),
     "bytes": Metric("lower", "bytes", column=False),
     "mse": Metric("lower", column=False),
-    "top10_share": Metric("higher", "share", column=False),
-    "top20_share": Metric("higher", "share", column=False),
+    "top10_share": Metric("higher", "share", column=False, depends_on=DECIDING_KEYS),
+    "top20_share": Metric("higher", "share", column=False, depends_on=DECIDING_KEYS),
 }
 
 

@@ -19,6 +19,7 @@ from pcalab.api import (
     Model,
     Share,
     UserError,
+    build,
     dense,
     listing,
     plural,
@@ -26,7 +27,6 @@ from pcalab.api import (
 )
 
 from ..heads.limits import fit_limits
-from ..methods.robust_pca import RobustPca
 from .helpers.outlier_figure import distance_plot
 from .helpers.outlier_limits import gross_limit, held_out_distances, set_limits
 from .helpers.outlier_screen import Screened, screen
@@ -123,7 +123,7 @@ def _table(screened: Screened, limits: Mapping[str, float], ids: Array) -> dict[
 def _second_opinion(model: Model, x: Block, flagged: Array, ids: Array, seed: int) -> list[str]:
     """Outliers that pull the axes toward themselves hide each other. A robust fit sees them."""
     which = seeded_choice(len(ids), min(2000, max(20, 2 * 10**6 // x.shape[1])), seed)
-    rows, method = dense(model.prepare(x[which])), RobustPca(seed=seed)
+    rows, method = dense(model.prepare(x[which])), build("robust_pca", seed=seed)
     if len(rows) < max(12, 2 * model.rank):
         return []
     try:

@@ -35,6 +35,7 @@ class Reconstruction(Evaluator):
     """Mean squared error per observed cell, on the training rows and on held-out rows."""
 
     name = "reconstruction"
+    weighted = True
 
     def applies(self, context: Context) -> bool:
         return context.final.axes.inverts and not context.data.rowless
@@ -101,7 +102,7 @@ class Reconstruction(Evaluator):
         )
 
     def _held_out(self, context: Context, counts: Array) -> Array:
-        squares, cells = np.zeros(len(counts)), 0
+        squares, cells = np.zeros(len(counts)), 0.0
         for fold in progress(context.folds, "Reconstructing held-out rows"):
             model = context.refit_method(fold)
             # The last point is the fold's own k, which a share or a rule chose without these rows.
@@ -118,7 +119,9 @@ def _declaration(model: Model) -> Metric:
     return Metric("lower", f"per cell, in {model.units}", depends_on=lasting)
 
 
-def _errors(context: Context, model: Model, mask: Array | None, counts: Array) -> tuple[Array, int]:
+def _errors(
+    context: Context, model: Model, mask: Array | None, counts: Array
+) -> tuple[Array, float]:
     rows = context.data.rows
     scaled = all(x.plugin.imputer or x.plugin.scales for x in model.steps)
     if scaled and not context.method and (scatter := context.scatter(model, mask)) is not None:
@@ -141,13 +144,20 @@ def _by_scatter(scatter: Array, model: Model, counts: Array) -> tuple[float, Arr
     return total, (total - 2 * cross + kept)[np.minimum(counts, model.k) - 1]
 
 
-def squared_errors(model: Model, rows: Rows, counts: Array, seed: int) -> tuple[Array, int]:
+def squared_errors(model: Model, rows: Rows, counts: Array, seed: int) -> tuple[Array, float]:
     """The summed squared error for each count of components, and the number of cells."""
-    if rows.sparse and _untouched(model, rows):
+    if rows.weights is None and rows.sparse and _untouched(model, rows):
         return rows.reduce(partial(_by_pythagoras, model=model, counts=counts))
     if _needs_sample(model, rows):
         rows = rows.take(seeded_choice(len(rows), _sample_size(rows), seed))
-    return rows.reduce(partial(_by_cell, model=model, counts=counts), step=rows.step(dense=True))
+    if rows.weights is None:
+        work = partial(_by_cell, model=model, counts=counts)
+        return rows.reduce(work, step=rows.step(dense=True))
+    squares, cells, start = np.zeros(len(counts)), 0.0, 0
+    for block in rows.dense_blocks():
+        found = _by_cell(block, model, counts, rows.weights[start : start + len(block)])
+        squares, cells, start = squares + found[0], cells + found[1], start + len(block)
+    return squares, cells
 
 
 def _untouched(model: Model, rows: Rows) -> bool:
@@ -163,19 +173,23 @@ def _sample_size(rows: Rows) -> int:
     return max(100, MOST_SPARSE_CELLS // rows.width)
 
 
-def _by_cell(block: Block, model: Model, counts: Array) -> tuple[Array, int]:
+def _by_cell(
+    block: Block, model: Model, counts: Array, weights: Array | None = None
+) -> tuple[Array, float]:
     block = dense(block)
     truth, scores = model.in_units(block), model.project(model.prepare(block))
     missing = np.isnan(truth)
-    cells = truth.size - int(np.count_nonzero(missing))
+    observed = truth.shape[1] - np.count_nonzero(missing, axis=1)
+    cells = float(observed.sum() if weights is None else observed @ weights)
 
     def squares(count: int) -> float:
         error = model.restore(scores[:, :count])
         error -= truth
         error[missing] = 0
-        return float(np.vdot(error, error))
+        return float(np.vdot(error, error if weights is None else error * weights[:, np.newaxis]))
 
-    if cells == truth.size and _only_fills(model):  # each dropped score adds its own square
+    if weights is None and cells == truth.size and _only_fills(model):
+        # Each dropped score adds its own square.
         each = np.square(scores).sum(axis=0)
         return squares(model.k) + np.array([each[count:].sum() for count in counts]), cells
     return np.array([squares(count) for count in counts]), cells

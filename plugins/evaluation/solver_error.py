@@ -23,6 +23,7 @@ class SolverError(Evaluator):
 
     name = "solver_error"
     rowless = True
+    weighted = True
     reference: bool = False
 
     def evaluate(self, context: Context) -> Evaluation:

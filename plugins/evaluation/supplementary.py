@@ -30,6 +30,9 @@ class Supplementary(Evaluator):
     name = "supplementary"
     rowless = True  # there is then no such column
 
+    def applies(self, context: Context) -> bool:
+        return bool(context.data.supplementary)
+
     def evaluate(self, context: Context) -> Evaluation:
         if not context.data.supplementary:
             return Evaluation()

@@ -20,6 +20,7 @@ class Variance(Evaluator):
 
     name = "variance"
     rowless = True
+    weighted = True
 
     def evaluate(self, context: Context) -> Evaluation:
         model = context.final

@@ -86,3 +86,16 @@ def test_a_gap_in_a_category_is_dropped_or_refused_like_any_other():
     assert list(np.flatnonzero(dropped.model.apply(frame).PC1.isna())) == [38, 39]
     with pytest.raises(pcalab.UserError, match="kind"):
         pcalab.analyze(frame, missing="error", **keys)
+
+
+@pytest.mark.parametrize("role", ["label", "target"])
+def test_held_out_scores_count_each_row_as_often_as_it_weighs(role):
+    frame, weights, repeated = table(5, n=80)
+    y = frame.m0 + normal(80, 1, 9)[:, 0] / 20
+    frame = frame.assign(y=y if role == "target" else y > y.median())
+    frame["part"] = np.where(np.arange(80) % 4, "train", "validation")
+    keys = {role: "y", "split": "part", "k": 2}
+    ours = pcalab.analyze(frame, weights=weights, **keys).metrics
+    theirs = pcalab.analyze(frame.iloc[repeated], **keys).metrics
+    for name in ("reconstruction/test_mse", "rmse/pca" if role == "target" else "accuracy/pca"):
+        assert ours[name] == pytest.approx(theirs[name], rel=1e-9)

@@ -125,7 +125,7 @@ class Result(dict[str, Any]):
         warnings = [line for line in record.warnings if line not in record.read]
         blocks = [("Read", record.read), ("Done", record.done), *summary.findings_by_title(record)]
         blocks += [("Warnings", warnings), ("Run", [record.run_id or "not logged"])]
-        return blocks, [summary.VARIANCE_HEADER, *summary.variance_rows(record)]
+        return blocks, [summary.variance_header(record), *summary.variance_rows(record)]
 
 
 class Results(list[Result]):
@@ -156,4 +156,5 @@ class Results(list[Result]):
         records = self._records()
         failures = [str(record.error) for record in records if record.failed]
         cells = comparison.as_text(comparison.table(records), records) if records else []
-        return [("Answer", self.answer), ("Failed", list(dict.fromkeys(failures)))], cells
+        blocks = [("Answer", self.answer), ("Failed", list(dict.fromkeys(failures)))]
+        return [*blocks, ("Units", comparison.unit_notes(records))], cells
