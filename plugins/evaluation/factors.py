@@ -23,6 +23,7 @@ from pcalab.api import (
 )
 
 from ..sources.helpers.patterns import spelled_out
+from .helpers.descriptives import MOST_CORRELATED, correlation_table, descriptives, eigenvalue_table
 from .helpers.methods import only_for_pca
 from .helpers.oblique import oblimin, promax
 from .helpers.varimax import varimax
@@ -89,6 +90,19 @@ class Factors(Evaluator):
                 **_named(factors, coefficients * spread[:, np.newaxis]),
             },
         }
+        tables["descriptives"] = descriptives(context, used, names)
+        tables["unrotated"] = {"feature": names, **_named(numbered("PC", model.rank), loadings)}
+        if len(model.mean) <= MOST_FEATURES:
+            covariance = matrix.covariance()[np.ix_(used, used)]
+            values = np.linalg.eigvalsh(covariance)
+            tables["eigenvalues"] = eigenvalue_table(values, matrix.total_variance)
+            if len(names) <= MOST_CORRELATED:
+                correlation = covariance / np.outer(spread, spread)
+                tables["correlations"] = correlation_table(names, correlation)
+        if metrics:
+            kmo, chi2, p = metrics.values()
+            freedom = len(names) * (len(names) - 1) // 2
+            tables["adequacy"] = {"kmo": [kmo], "chi2": [chi2], "df": [freedom], "p": [p]}
         if self.rotation in ("promax", "oblimin"):
             tables["factor_correlations"] = {"factor": factors, **_named(factors, correlations)}
         shares = listing((f"{share:.1%}" for share in variances / len(names)), 6)
