@@ -11,9 +11,10 @@ solver: auto
 method: pca
 k: 0.95
 whiten: none
-evaluate: [variance, reconstruction, classifier, regression, supplementary, solver_error]
+evaluate: [variance, reconstruction, classifier, regression, supplementary, levels, solver_error]
 also: [] # more evaluators
 scores: csv
+language: en # or zh: of the workbook, the figures and the methods paragraph
 
 cv:
   folds: 5

@@ -32,6 +32,7 @@ from .evaluation.intervals import Interval, corrected_interval
 from .evaluation.metrics import Metric
 from .evaluation.neighbours import Distance, nearest
 from .evaluation.ordering import feature_order
+from .evaluation.sheets import Sheet
 from .fitting.contracts import (
     Batch,
     Fitted,
@@ -94,6 +95,7 @@ __all__ = [
     "Schema",
     "Series",
     "Share",
+    "Sheet",
     "Skip",
     "Solution",
     "Solver",

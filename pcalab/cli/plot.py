@@ -73,13 +73,15 @@ def _album(run: str, uri: str | None) -> "Album":
     from ..lab.stored.loading import whole_record
     from ..report.curves import curves
     from ..report.paper.album import Album
+    from ..results.record import Record
     from ..tracking import history
     from ..tracking.store import open_store
 
     if history.may_be_sweep(run) and not Path(run).exists():
         store = open_store(uri, create=False)
         if history.sweep_runs(store, run):
-            return Album([curves(history.records(store, [run]))], None)
+            jobs = history.records(store, [run])
+            return Album([curves(jobs)], Record(language=jobs[0].language))
     return Album.of(whole_record(run, uri)[0])
 
 

@@ -11,6 +11,7 @@ from ..base.cache import Cache
 from ..base.errors import UserError, redact, unknown, warn
 from ..base.passwords import each_text
 from ..base.resources import parse_bytes
+from ..base.translation import Language
 from ..data.contracts import Engine, Reader, Source
 from ..data.dataset import Dataset
 from ..evaluation.context import Context
@@ -64,6 +65,7 @@ class Keys:
     engine: str
     scores: Literal["csv", "parquet", "npy", "none"]
     method: str
+    language: Language
 
 
 _NO_IMPUTER = ("drop", "error")

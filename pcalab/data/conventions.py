@@ -23,6 +23,7 @@ class Conventions:
     gap_is_level: bool = True  # in a category; or else it is a missing value like any other
     options: Mapping[str, Any] = field(default_factory=dict)  # the source's, for `read_like`
     decisions: Sequence[str] = ()  # what it did unasked: a line each, with the key that undoes it
+    variable_labels: Mapping[str, str] = field(default_factory=dict)  # what a file calls a feature
 
     def missing_codes(self, names: Sequence[str], levels: Any = ()) -> list[tuple[float, Array]]:
         """Each number that means a missing value, with a mask of the columns in which it does."""

@@ -10,6 +10,7 @@ from ..registry.plugin import Plugin
 from .context import Context
 from .figures import Figure
 from .metrics import Metric
+from .sheets import Sheet
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,10 @@ class Evaluation:
     predictors: Mapping[str, Fitted[Head]] = field(default_factory=dict)
     methods: str = ""  # a sentence for the report's methods paragraph
     flagged: Any = ()  # `data.as_read` of the rows to mark among the scores, the worst first
+    # To colour the rows by: a value for each row of `context.data`. Floats get a scale of colours,
+    # and whole numbers or text are classes.
+    columns: Mapping[str, Any] = field(default_factory=dict)
+    sheets: Sequence[Sheet] = ()  # how the tables are laid out in the workbook
 
 
 class Evaluator(Plugin, kind="evaluator"):

@@ -10,6 +10,7 @@ from ..results import comparison
 from ..results.comparison import as_override
 from ..results.likeness import alike, what_differs
 from ..results.record import Record, Section
+from .gallery import worded
 
 MOST_ASKED = 24  # more would crowd the plot, and the table has them all
 Line = tuple[list[Any], list[float]]
@@ -22,7 +23,8 @@ def curves(records: Sequence[Record]) -> Section:
     beside += [metric.k_from for metric in declared.values()]  # it is that metric's axis
     judged = comparison.judged_metrics(done)
     shown = sorted((name for name in metrics if name not in beside), key=lambda x: x not in judged)
-    return Section("metrics", [], to_plain([_plot(done, name, declared) for name in shown]))
+    figures = to_plain([_plot(done, name, declared) for name in shown])
+    return Section("metrics", [], [worded(figure, done[0]) for figure in figures])
 
 
 def _plot(records: Sequence[Record], name: str, declared: Mapping[str, Metric]) -> Plot:

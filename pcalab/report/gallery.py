@@ -12,6 +12,7 @@ from ..evaluation.figures import Heatmap, Ranking, Series, to_plain
 from ..evaluation.ordering import FEW, MOST_CURVES, Order
 from ..evaluation.space import Space, Weights
 from ..results.record import Record, Section
+from .wording import translated
 
 OVERVIEW = "scores and loadings"
 TOP_FEATURES = 8
@@ -30,7 +31,16 @@ def sections_of(record: Record) -> list[Section]:
     own = [section for section in record.sections if section.figures]
     figures = [*_views(space), *loadings(space)] if space else []
     every = [*own[:1], Section(OVERVIEW, [], [*figures, *record.overview]), *own[1:]]
-    return [replace(one, figures=list(map(_legible, one.figures))) for one in every]
+    return [
+        replace(one, figures=[worded(_legible(x), record) for x in one.figures]) for one in every
+    ]
+
+
+def worded(figure: dict[str, Any], record: Record) -> dict[str, Any]:
+    """In the run's language, under the name that it has in English."""
+    if record.language == "en":
+        return figure
+    return {"name": _slug(figure["title"]), **translated(figure, record)}
 
 
 def _legible(figure: dict[str, Any]) -> dict[str, Any]:

@@ -2,12 +2,14 @@
 
 import json
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from plotly.offline import get_plotlyjs
 
 from ..base.names import title
 from ..base.text import encodable
+from ..base.translation import translate
 from ..evaluation.ordering import FEW
 from ..evaluation.space import Space
 from ..results.comparison import as_override
@@ -27,6 +29,7 @@ def run_page(record: Record) -> str:
     return render(
         sections_of(record),
         record.space,
+        record.language,
         heading=f"{'PCA' if method == 'pca' else method} of {record.data_name}",
         subheading=f"Run {record.run_id}: {record.name}",
         findings=[
@@ -46,7 +49,9 @@ def _rows(values: Any) -> list[tuple[str, str]]:
     ]
 
 
-def render(sections: Sequence[Section], space: Space | None, **content: Any) -> str:
+def render(
+    sections: Sequence[Section], space: Space | None, language: str = "en", **content: Any
+) -> str:
     figures = [figure for section in sections for figure in section.figures]
     data = {
         "plots": [to_plotly(x) for x in figures if x["kind"] not in ("pictures", "view")],
@@ -55,6 +60,7 @@ def render(sections: Sequence[Section], space: Space | None, **content: Any) -> 
             "colours": palette.COLOURS,
             "symbols": SYMBOLS,
             "symbols3d": SYMBOLS_3D,
+            "row": translate("Row", language),
             "ink": palette.INK,
             "faint": palette.FAINT,
             "frame": FRAME,
@@ -71,6 +77,7 @@ def render(sections: Sequence[Section], space: Space | None, **content: Any) -> 
             for one in sections
         ],
         many_features=bool(weights and weights.total > FEW),
+        say=partial(translate, language=language),
         data=encodable(text),
         library=get_plotlyjs(),
         style=asset("page.css"),

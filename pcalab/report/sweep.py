@@ -30,6 +30,7 @@ def sweep_page(
     return render(
         [curves(records), *own],
         chosen.space if chosen else None,
+        records[0].language,
         heading=f"Sweep of {data} over {varied}" if data else f"Sweep over {varied}",
         subheading=f"{len(done):,} of {len(records):,} runs finished. {records[0].sweep or ''}",
         findings=[

@@ -3,8 +3,11 @@
 It is filled in by hand in a few milliseconds. Matplotlib would double the time of a sweep's job.
 """
 
+from functools import partial
+
 import numpy as np
 
+from ..base.translation import translate
 from ..evaluation.space import Points
 from ..results.comparison import rounded
 from ..results.record import Record
@@ -16,7 +19,8 @@ MOST_BARS, MOST_DOTS = 10, 1000
 
 def thumbnail(record: Record) -> str:
     shares, space = np.array(record.explained_variance_ratio), record.space
-    facts = [f"k = {record.k} keeps {shares.sum():.1%} of the variance"]
+    say = partial(translate, language=record.language)
+    facts = [say(f"k = {record.k} keeps {shares.sum():.1%} of the variance")]
     facts += [
         f"{name} {rounded(record.metrics[name], metric)}"
         for name, metric in record.declared.items()
@@ -31,10 +35,11 @@ def thumbnail(record: Record) -> str:
     return template("summary.svg").render(
         heading=shortened(f"{record.data_name}: {record.name}", 75),
         subheading=shortened("; ".join(facts), 105),
+        say=say,
         bars=bars,
         colours=COLOURS,
         groups=_groups(space.points) if space and space.points else [],
-        titles=[*space.titles, "Row"] if space else [],
+        titles=[*space.titles, say("Row")] if space else [],
         supervised=bool(space and space.supervised),
         dot=6 if record.n_samples < 300 else 3.5,
     )

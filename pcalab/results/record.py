@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from ..base.errors import UserError
 from ..evaluation.metrics import Metric
+from ..evaluation.sheets import Sheet
 from ..evaluation.space import Space
 from .migrations import migrate_record
 
@@ -63,6 +64,7 @@ class Record:
     sweep: str | None = None
     varied: list[str] = field(default_factory=list)
     goal: Goal | None = None
+    language: str = "en"
     # The data
     data_name: str = ""
     fingerprint: str | None = None
@@ -70,6 +72,7 @@ class Record:
     n_samples: int = 0
     n_features: int = 0
     features: list[str] = field(default_factory=list)
+    variable_labels: dict[str, str] = field(default_factory=dict)  # the file's, by feature
     read: list[str] = field(default_factory=list)
     # The fit; k is 0 until there is one
     k: int = 0
@@ -89,6 +92,7 @@ class Record:
     space: Space | None = None  # from which scores and loadings are drawn
     overview: list[dict[str, Any]] = field(default_factory=list)
     sections: list[Section] = field(default_factory=list)
+    sheets: list[Sheet] = field(default_factory=list)
     next_steps: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
@@ -110,6 +114,7 @@ class Record:
         migrate_record(stored)
         record = _from_keys(cls, stored)
         record.sections = [_from_keys(Section, one) for one in stored.get("sections", ())]
+        record.sheets = [_from_keys(Sheet, one) for one in stored.get("sheets", ())]
         record.goal = _from_keys(Goal, stored["goal"]) if "goal" in stored else None
         record.space = Space.read(stored["space"]) if "space" in stored else None
         record.declared = {key: _from_keys(Metric, x) for key, x in stored["declared"].items()}

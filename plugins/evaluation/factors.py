@@ -24,6 +24,7 @@ from pcalab.api import (
 
 from ..sources.helpers.patterns import spelled_out
 from .helpers.descriptives import MOST_CORRELATED, correlation_table, descriptives, eigenvalue_table
+from .helpers.factor_sheets import factor_methods, factor_sheets
 from .helpers.methods import only_for_pca
 from .helpers.oblique import oblimin, promax
 from .helpers.varimax import varimax
@@ -112,15 +113,14 @@ class Factors(Evaluator):
             best = np.argsort(tables["composite"]["rank"], kind="stable")[:3]
             leaders = listing(tables["composite"]["id"][best])
             findings.append(f"Highest by the composite: {leaders}. {self._convention()}")
-        kaiser = "with" if self.kaiser else "without"
-        how = f"rotated by {self.rotation} {kaiser} Kaiser normalisation"
         return Evaluation(
             metrics,
             tables=tables,
             figures=[Heatmap.of_largest("Rotated loadings", names, "RC", pattern)],
             findings=findings,
             declared=dict.fromkeys(metrics, Metric(column=False)),
-            methods=f"The components were {'not rotated' if self.rotation == 'none' else how}.",
+            methods=factor_methods(tables, self.rotation, self.kaiser),
+            sheets=factor_sheets(tables, self.rotation, self.kaiser),
         )
 
     def _rotated(self, loadings: Array, names: list[str]) -> tuple[Array, Array]:

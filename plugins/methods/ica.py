@@ -15,7 +15,7 @@ class Ica(Linear):
 
     name = "ica"
     prefix = "IC"
-    phrase = "An independent component analysis"
+    phrase = "An independent component analysis (FastICA; Hyvärinen, 1999)"
     max_iterations: Count = 1000
     seed: Whole = 0
 

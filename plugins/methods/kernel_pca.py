@@ -30,12 +30,17 @@ class KernelPca(Method):
 
     name = "kernel_pca"
     prefix = "KPC"
-    phrase = "A kernel principal component analysis"
     unbounded = True
     kernel: Literal["rbf", "poly", "linear"] = "rbf"
     gamma: Positive | None = None  # by default 1 / the median squared distance between rows
     degree: Count = 3  # of poly
     seed: Whole = 0
+
+    @property
+    def phrase(self) -> str:  # type: ignore[override]
+        options = {"rbf": ", gamma = $gamma", "poly": ", gamma = $gamma, degree = $degree"}
+        kernel = f"kernel = {self.kernel}{options.get(self.kernel, '')}"
+        return f"A kernel principal component analysis (Schölkopf et al., 1998; {kernel})"
 
     def fit(self, rows: Array, k: int) -> State:
         x = rows - (mean := rows.mean(axis=0))

@@ -18,7 +18,7 @@ class Lda(Linear):
 
     name = "lda"
     prefix = "LD"
-    phrase = "A linear discriminant analysis"
+    phrase = "A linear discriminant analysis (Fisher, 1936; shrinkage = $shrinkage)"
     supervised = True
     ordered = True
     shrinkage: Literal["auto"] | Share = "auto"

@@ -15,7 +15,7 @@ class Nmf(Method):
 
     name = "nmf"
     prefix = "NMF"
-    phrase = "A non-negative matrix factorisation"
+    phrase = "A non-negative matrix factorisation (Lee and Seung, 1999)"
     nonnegative = True
     max_iterations: Count = 1000
     seed: Whole = 0

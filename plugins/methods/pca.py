@@ -13,7 +13,7 @@ class Pca(Linear):
 
     name = "pca"
     prefix = "PC"
-    phrase = "A principal component analysis"
+    phrase = "A principal component analysis (Hotelling, 1933)"
     principal = True
 
     def fit(self, rows: Array, k: int) -> State:

@@ -20,7 +20,7 @@ class Pls(Linear):
 
     name = "pls"
     prefix = "PLS"
-    phrase = "A partial least squares analysis"
+    phrase = "A partial least squares analysis (Wold et al., 2001)"
     supervised = True
     ordered = True
     outcome: Literal["auto", "target", "label"] = "auto"  # auto: the target, if there is one

@@ -15,7 +15,7 @@ class RandomProjection(Linear):
 
     name = "random_projection"
     prefix = "RP"
-    phrase = "A random projection"
+    phrase = "A Gaussian random projection (Bingham and Mannila, 2001)"
     seed: Whole = 0
 
     def fit(self, rows: Array, k: int) -> State:

@@ -22,7 +22,7 @@ class RobustPca(Linear):
 
     name = "robust_pca"
     prefix = "RPC"
-    phrase = "A robust principal component analysis (ROBPCA)"
+    phrase = "A robust principal component analysis (ROBPCA; Hubert et al., 2005; α = $trusted)"
     robust = True
     trusted: Share = 0.75
     seed: Whole = 0

@@ -15,11 +15,15 @@ class SparsePca(Linear):
 
     name = "sparse_pca"
     prefix = "SPC"
-    phrase = "A sparse principal component analysis"
     alpha: Positive = 1.0  # for rows in which a typical feature has a deviation of 1
     features: Count | None = None
     max_iterations: Count = 1000
     seed: Whole = 0
+
+    @property
+    def phrase(self) -> str:  # type: ignore[override]
+        sparsity = "features = $features" if self.features else "alpha = $alpha"
+        return f"A sparse principal component analysis ({sparsity})"
 
     def fit(self, rows: Array, k: int) -> State:
         mean = rows.mean(axis=0)

@@ -27,6 +27,7 @@ class Categories(Preprocessor):
     """Widen the last columns, which hold the numbers of their levels. Runs add it as needed."""
 
     name = "categories"
+    phrase = "coded as indicators"
     configurable = False
     automatic = "first"
     learns = False

@@ -14,6 +14,7 @@ class Indicators(ColumnScaling):
     """Divide each indicator by the root of its share. Runs with data.categorical add this step."""
 
     name = "indicators"
+    phrase = "divided by the root of each level's share"
     scales = True
     automatic = "last"
     count: Whole = 0  # the last so many features are indicators

@@ -12,6 +12,7 @@ class Log(Preprocessor):
     """log(1 + x)."""
 
     name = "log"
+    phrase = "transformed by log(1 + x)"
     sparse = True
     learns = False
 

@@ -14,6 +14,7 @@ class Msc(Preprocessor):
     """Give each spectrum the offset and gain of the training rows' mean spectrum."""
 
     name = "msc"
+    phrase = "corrected for multiplicative scatter (Geladi et al., 1985)"
     weighted = True
 
     def warn_of_data(self, data: Dataset) -> None:

@@ -15,6 +15,7 @@ class Normalize(Preprocessor):
     """Scale each row to a Euclidean `length`, or a `total` of absolute values, of `to`."""
 
     name = "normalize"
+    phrase = "scaled to a $by of $to for each observation"
     sparse = True
     learns = False
     by: Literal["length", "total"] = "length"

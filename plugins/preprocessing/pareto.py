@@ -14,6 +14,7 @@ class Pareto(ColumnScaling):
     """Divide each column by the square root of its standard deviation."""
 
     name = "pareto"
+    phrase = "divided by the root of their standard deviation (Pareto scaling)"
     scales = True
 
     def fit(self, rows: Rows, ddof: int) -> State:

@@ -15,6 +15,7 @@ class Robust(ColumnScaling):
     """Divide each column by its interquartile range, or where that is 0, its deviation."""
 
     name = "robust"
+    phrase = "divided by their interquartile range"
     weighted = True
     seed: Whole = 0  # for the sample of rows that stands in for data beyond memory
 

@@ -12,6 +12,9 @@ class Savgol(Preprocessor):
     """Fit a polynomial of `order` in a sliding `window` of evenly spaced features."""
 
     name = "savgol"
+    phrase = (
+        "filtered (Savitzky and Golay, 1964; window $window, order $order, derivative $derivative)"
+    )
     learns = False
     window: Count = 11
     order: Whole = 2

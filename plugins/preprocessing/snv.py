@@ -14,6 +14,7 @@ class Snv(Preprocessor):
     """Give each row a mean of 0 and a standard deviation of 1."""
 
     name = "snv"
+    phrase = "transformed to standard normal variates (Barnes et al., 1989)"
     learns = False
 
     def warn_of_data(self, data: Dataset) -> None:

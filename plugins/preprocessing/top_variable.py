@@ -14,6 +14,7 @@ class TopVariable(Preprocessor):
     """Keep only the `count` features that vary most in the training rows."""
 
     name = "top_variable"
+    phrase = "limited to the $count that vary most"
     sparse = True
     weighted = True
     rowless = True

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...base.errors import listing, plural
+from ...base.errors import Failure, listing, plural
 from ...config.settings import Settings
 from ...data.blocks import Array
 from ...data.dataset import SPLITS, Dataset
@@ -27,6 +27,8 @@ def record_data(record: Record, data: Dataset, settings: Settings) -> None:
     record.n_samples, record.n_features = len(data), len(record.features)
     if data.split is not None:
         record.n_samples = int(np.sum(data.split == "train"))
+    record.variable_labels = dict(data.conventions.variable_labels)
+    record.language = settings.keys.language
     record.read = _what_was_read(data)
 
 
@@ -36,6 +38,7 @@ def record_outcome(record: Record, outcome: Outcome, settings: Settings) -> None
     for name, found in outcome.evaluations.items():
         record.declared |= {key: x for key, x in found.declared.items() if key in record.metrics}
         record.curves |= {key: np.asarray(x, float).tolist() for key, x in found.curves.items()}
+        record.sheets += found.sheets
         if found.findings or found.figures:
             record.sections.append(Section(name, list(found.findings), to_plain(found.figures)))
     record.explained_variance = model.explained_variance.tolist()
@@ -54,8 +57,15 @@ def record_outcome(record: Record, outcome: Outcome, settings: Settings) -> None
 def record_figures(record: Record, outcome: Outcome, settings: Settings) -> None:
     """Those that every run has. The answer and its logging need not wait for them."""
     roles = {role: str(record.params.get(f"data.{role}") or role) for role in ("groups", "split")}
-    flagged = _flagged(outcome)
-    subject = Subject(outcome.data, outcome.model, outcome.variances, flagged, settings.seed, roles)
+    subject = Subject(
+        data=outcome.data,
+        model=outcome.model,
+        variances=outcome.variances,
+        flagged=_flagged(outcome),
+        seed=settings.seed,
+        roles=roles,
+        columns=_found_columns(outcome),
+    )
     # A sweep may have a thousand jobs, so each keeps less.
     record.space, figures = overview(subject, MOST_CELLS // 4 if record.sweep else MOST_CELLS)
     record.overview = to_plain(figures)
@@ -71,6 +81,26 @@ def _flagged(outcome: Outcome) -> Array:
     every = (row for found in outcome.evaluations.values() for row in found.flagged)
     rows, origin = np.fromiter(dict.fromkeys(every), int), outcome.data.origin
     return rows if origin is None else np.searchsorted(origin, rows)
+
+
+def _found_columns(outcome: Outcome) -> dict[str, Array]:
+    """The evaluators' columns, with gaps for the test and supplementary rows, which none saw."""
+    data, columns = outcome.data, {}
+    seen = np.ones(len(data), bool)
+    if data.split is not None:
+        seen = np.isin(data.split, ["train", "validation"])
+    for evaluator, found in outcome.evaluations.items():
+        for name, given in found.columns.items():
+            values = np.asarray(given)
+            if values.shape != (seen.sum(),):
+                raise Failure(
+                    f"Evaluator {evaluator} must give its column {name} one value for each of "
+                    f"the {seen.sum():,} rows of context.data."
+                )
+            gap = np.array(np.nan) if values.dtype.kind == "f" else np.array("", object)
+            columns[name] = np.full(len(data), gap)
+            columns[name][seen] = values
+    return columns
 
 
 def _what_was_read(data: Dataset) -> list[str]:

@@ -89,7 +89,7 @@ function readControls() {
 
 function setUpControls() {
   for (const id of ["across", "up"]) byId(id).append(...space.titles.map((title) => new Option(title)));
-  if (space.titles.length === 1) byId("up").append(new Option("Row"));
+  if (space.titles.length === 1) byId("up").append(new Option(look.row));
   byId("up").selectedIndex = 1;
 
   const option = (text, read) => Object.assign(new Option(text), { read });

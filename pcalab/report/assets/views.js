@@ -31,7 +31,7 @@ const chosen = {
 const visibility = (name) => (chosen.hidden.has(name) ? "legendonly" : true);
 
 function axisOf(axis) {
-  const title = { text: space.titles[axis] ?? "Row" };
+  const title = { text: space.titles[axis] ?? look.row };
   return { title, automargin: true, gridcolor: "#eeeeee", zerolinecolor: "#cccccc", exponentformat: "e" };
 }
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from ...base.errors import UserError, listing, plural, warn
 from ...base.text import all_printable
+from ...base.translation import translate
 from ...evaluation.space import Space
 from ...results.record import Record, Section
 from .. import gallery
@@ -35,14 +36,17 @@ LARGEST = 40  # inches
 
 
 class Album:
-    def __init__(self, sections: Iterable[Section], space: Space | None):
-        self.entries, self._space = gallery.by_name(sections), space
+    def __init__(self, sections: Iterable[Section], record: Record):
+        """`record` gives the scores, if there are any, and the language."""
+        self.entries = gallery.by_name(sections)
+        self._record = record
+        self._space = record.space
 
     @classmethod
     def of(cls, record: Record) -> "Album":
         if record.failed:
             raise UserError(f"That run did not finish, so it has no figures: {record.error}")
-        return cls(gallery.sections_of(record), record.space)
+        return cls(gallery.sections_of(record), record)
 
     def find(self, wanted: str) -> str:
         return gallery.find(self.entries, wanted)
@@ -66,15 +70,18 @@ class Album:
         if space and self.options(name):
             asked["axes"] = _axes(name, asked.get("axes"), space)
             if name == "loadings":
-                figure = gallery.loadings(space, asked["axes"])[0]
+                figure = gallery.worded(gallery.loadings(space, asked["axes"])[0], self._record)
         figure = all_printable(figure)
         space = space and _printable_space(space)
-        text = json.dumps([figure, space and space.words()], ensure_ascii=False)
+        row = translate("Row", self._record.language)
+        text = json.dumps([figure, row, space and space.words()], ensure_ascii=False)
         with sheet_for(text) as sheet:
             if size is not None:
                 sheet.set_figwidth(size[0])
             if figure["kind"] == "view":
-                names = _VIEWS.get(name, views.scores)(sheet, space, views.Choices(**asked))
+                names = _VIEWS.get(name, views.scores)(
+                    sheet, space, views.Choices(**asked, row=row)
+                )
             else:
                 names = _KINDS[figure["kind"]](sheet, figure)
             if size is not None:

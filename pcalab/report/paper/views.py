@@ -32,6 +32,7 @@ class Choices:
     color: str | None = None
     names: bool = False
     ellipses: bool = False
+    row: str = "Row"  # the title of the second axis, if there is one component
 
 
 def scores(sheet: Sheet, space: Space, chosen: Choices, opacity: float = 0.85) -> list[Name]:
@@ -41,7 +42,7 @@ def scores(sheet: Sheet, space: Space, chosen: Choices, opacity: float = 0.85) -
     if chosen.ellipses and space.k == 1:
         raise UserError("Ellipses need two components, and this run has one. Run with a larger k.")
     sheet.set_figheight(3.4 if chosen.names or solid else 2.9)
-    axes = _axes(sheet, space, chosen.axes)
+    axes = _axes(sheet, space, chosen)
     # With one component, the second axis is the row's place.
     places = np.column_stack([points.scores, np.arange(len(points.names)) + 1])[:, chosen.axes]
     title, column = _column(points, chosen.color)
@@ -104,7 +105,7 @@ def circle(sheet: Sheet, space: Space, chosen: Choices) -> list[Name]:
     own = space.circle
     assert own
     sheet.set_figheight(3.4)
-    axes = _axes(sheet, space, chosen.axes)
+    axes = _axes(sheet, space, chosen)
     axes.add_patch(Circle((0, 0), 1, fill=False, color=FAINT, linewidth=0.6))
     axes.update_datalim([(-1.15, -1.15), (1.15, 1.15)])
     axes.set(aspect="equal", xticks=np.linspace(-1, 1, 5), yticks=np.linspace(-1, 1, 5))
@@ -123,8 +124,8 @@ def ellipse(places: Array) -> Array:
     return places.mean(axis=0) + radius * rim @ vectors.T
 
 
-def _axes(sheet: Sheet, space: Space, chosen: Sequence[int]) -> Any:
-    titles = [[*space.titles, "Row"][j] for j in chosen]
+def _axes(sheet: Sheet, space: Space, chosen: Choices) -> Any:
+    titles = [[*space.titles, chosen.row][j] for j in chosen.axes]
     axes: Any = sheet.add_subplot(projection="3d" if titles[2:] else None)
     axes.set(**dict(zip(("xlabel", "ylabel", "zlabel"), titles, strict=False)))
     if titles[2:]:

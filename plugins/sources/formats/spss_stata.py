@@ -44,7 +44,7 @@ def read_spss(path: Path, options: FileOptions) -> Table:
     items = _items(nominal)
     classes = {one.name for one in nominal}.difference(items)
     columns = [replace(one, declared=CLASSES) if one.name in classes else one for one in columns]
-    table = table_of(columns, options)
+    table = _labelled(table_of(columns, options), about)
     if not items or options.columns:
         return table
     decision = (
@@ -57,7 +57,13 @@ def read_spss(path: Path, options: FileOptions) -> Table:
 def read_stata(path: Path, options: FileOptions) -> Table:
     columns, about = _read(pyreadstat.read_dta, path, options)
     shown = about.original_variable_types
-    return table_of([_stata_time(one, shown[one.name] or "") for one in columns], options)
+    columns = [_stata_time(one, shown[one.name] or "") for one in columns]
+    return _labelled(table_of(columns, options), about)
+
+
+def _labelled(table: Table, about: Any) -> Table:
+    labels = {name: label for name, label in about.column_names_to_labels.items() if label}
+    return replace(table, variable_labels=labels)
 
 
 def _read(read: Callable[..., Any], path: Path, options: FileOptions) -> tuple[list[Column], Any]:

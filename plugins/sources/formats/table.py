@@ -42,6 +42,7 @@ class Table:
     typed: Collection[int] = ()  # columns stored as numbers. As text, they have a decimal point.
     samples_in_columns: bool = False  # what the format says, where data.transpose is not set
     decisions: Sequence[str] = ()  # what the format did unasked, as `Conventions.decisions`
+    variable_labels: Mapping[str, str] = field(default_factory=dict)  # by the column's name
 
     @cached_property
     def names(self) -> list[str]:

@@ -82,8 +82,13 @@ def _conventions(table: Table, plan: Plan) -> Conventions:
     units = {table.names[i]: table.units[i] for i in plan.features if i in table.units}
     were_text = any(i not in table.typed for i in plan.features)
     options = {"decimal": table.notation.decimal} if were_text else {}
+    features = {table.names[i] for i in plan.features}
     return Conventions(
-        notation=table.notation, units=units, options=options, decisions=tuple(table.decisions)
+        notation=table.notation,
+        units=units,
+        options=options,
+        decisions=tuple(table.decisions),
+        variable_labels={name: x for name, x in table.variable_labels.items() if name in features},
     )
 
 
