@@ -242,10 +242,13 @@ def _read_keys(config: Mapping[str, Any], host: Host) -> Keys:
     choices = ["auto"] * (len(steps) == 1) + ["none", *(x for x in names if x not in imputers)]
     if wrong := [name for name in steps if name not in choices]:
         raise unknown("preprocessor", wrong[0], choices)
+    k = keys.k
+    if k == default_config()["k"] and keys.method in host.by_kind["method"]:
+        k = host.by_kind["method"][keys.method].cls.default_k or k
     return replace(
         keys,
         preprocess=steps,
-        k=_check_k(keys.k, host),
+        k=_check_k(k, host),
         whiten=keys.whiten if isinstance(keys.whiten, str) else "pca" if keys.whiten else "none",
         evaluate=tuple(name for name in dict.fromkeys(keys.evaluate) if name != "none"),
     )
