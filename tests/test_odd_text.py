@@ -56,7 +56,7 @@ def test_every_file_of_a_run_opens(cli):
     write_text(Path("result.json"), record.to_json())
     assert Record.parse(Path("result.json").read_bytes()).features[0] == f"a{ODD}?\0f"
     write_workbook(Path("t.xlsx"), record, {f"s{ODD}": {record.data_name: record.features}})
-    assert openpyxl.load_workbook("t.xlsx")["s    "]["A2"].value == "a      f"
+    assert openpyxl.load_workbook("t.xlsx")["S    "]["A2"].value == "a      f"
 
     album = Album.of(record)
     named = album.draw("biplot", names=True, color=record.features[0])

@@ -74,8 +74,11 @@ def _opening(record: Record) -> tuple[Sheet, Any]:
 
 def _plain(name: str, table: Any, theirs: set[str]) -> Sheet:
     ours = [key for key in table if key not in theirs]
-    headings = {key: title(key) if _OURS.fullmatch(str(key)) else str(key) for key in ours}
-    return Sheet(name, title(name), headings)
+    return Sheet(name, title(name), {key: _in_words(str(key)) for key in ours})
+
+
+def _in_words(key: str) -> str:
+    return key[0].upper() + key[1:].replace("_", " ") if _OURS.fullmatch(key) else key
 
 
 def _users_names(record: Record) -> set[str]:

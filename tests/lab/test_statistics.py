@@ -208,11 +208,11 @@ def test_the_workbook_and_the_methods_paragraph(cli):
     cli("report", result.run_id, "-o", "again.xlsx")
     for path in (Path(result.output_dir, "tables.xlsx"), "again.xlsx"):
         book = openpyxl.load_workbook(path)
-        assert book.sheetnames[0] == "eigenvalues" and {"factors", "composite", "components"} < set(
-            book.sheetnames
-        )
-        assert book["eigenvalues"]["B2"].value == pytest.approx(result.explained_variance[0])
-        assert (book["factors"]["A2"].value, book["factors"]["A2"].data_type) == ("=1+1", "s")
+        assert {"Scores and ranks", "Components"} < set(book.sheetnames)
+        first = book["Total variance explained"]["B2"]
+        assert first.value == pytest.approx(result.explained_variance[0])
+        name = book["Communalities"]["A2"]
+        assert (name.value, name.data_type) == ("=1+1", "s")
     page = Path(result.output_dir, "report.html").read_text("utf-8")
     assert (
         "run on 6 variables in 90 observations" in page and "rotated by varimax with Kaiser" in page
