@@ -118,7 +118,7 @@ def test_the_paragraph_is_true_of_other_methods(folder):
     )
     assert "centred" not in methods(FRAME, method="nmf")
 
-    answers = (FRAME > FRAME.median()).replace({True: "yes", False: "no"})
+    answers = FRAME.gt(FRAME.median()).replace({True: "yes", False: "no"})
     answers.to_csv("a.csv", index=False)
     keys = {"data.categorical": list(answers)}
     mca = methods("a.csv", **keys)

@@ -36,11 +36,11 @@ LARGEST = 40  # inches
 
 
 class Album:
-    def __init__(self, sections: Iterable[Section], record: Record):
+    def __init__(self, sections: Iterable[Section], record: Record | None):
         """`record` gives the scores, if there are any, and the language."""
         self.entries = gallery.by_name(sections)
-        self._record = record
-        self._space = record.space
+        self._record = record or Record()
+        self._space = self._record.space
 
     @classmethod
     def of(cls, record: Record) -> "Album":
