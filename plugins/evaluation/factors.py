@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
-from scipy.special import chdtrc
 
 from pcalab.api import (
     Array,
@@ -17,36 +16,42 @@ from pcalab.api import (
     listing,
     match_names,
     numbered,
-    plural,
     unknown,
     warn,
 )
 
+from ..methods.helpers.likelihood import is_heywood
 from ..sources.helpers.patterns import spelled_out
+from .helpers.adequacy import MOST_FEATURES, adequacy, goodness_of_fit
+from .helpers.composite import Composite
 from .helpers.descriptives import MOST_CORRELATED, correlation_table, descriptives, eigenvalue_table
+from .helpers.evidence import Evidence, correlation_of, evidence_of
+from .helpers.extraction import Extraction, extracted
 from .helpers.factor_sheets import factor_methods, factor_sheets
-from .helpers.methods import only_for_pca
 from .helpers.oblique import oblimin, promax
-from .helpers.varimax import varimax
+from .helpers.reliability import reliability, reliability_findings
+from .helpers.varimax import largest_first, varimax
 
 ROTATIONS = {"varimax": varimax, "promax": promax, "oblimin": oblimin}
-GRADES = {0.8: "good", 0.7: "fair", 0.6: "mediocre", 0.5: "poor", 0: "too low for factors"}
-MOST_FEATURES = 3000  # for KMO and Bartlett
+METRICS = {"kmo": "factors/kmo", "chi2": "factors/bartlett_chi2", "p": "factors/bartlett_p"}
 
 
 @dataclass(frozen=True)
 class Factors(Evaluator):
-    """KMO, Bartlett's test, rotated loadings and scores, and a composite ranking."""
+    """KMO, Bartlett's test, rotated loadings and scores, reliability, and a composite ranking."""
 
     name = "factors"
     rowless = True
+    weighted = True
     workbook = True
     rotation: Literal["varimax", "promax", "oblimin", "none"] = "varimax"
     kaiser: bool = True  # give every feature equal weight while rotating
-    lower_is_better: tuple[str, ...] = ()  # features that count reversed in a factor's sign
+    lower_is_better: tuple[str, ...] = ()  # features that count reversed in the composite
 
     def suggestion(self, context: Context) -> str | None:
         data, (n, d) = context.data, context.matrix.shape
+        if "uniqueness" in context.final.method.state:
+            return '"also=[factors]" rotates the factors, and adds their fit and reliability.'
         if context.method or data.levels or (data.shared_scale and not data.rowless):
             return None
         if not (5 <= d <= 100 and n > 2 * d and context.model.k > 1):
@@ -54,28 +59,34 @@ class Factors(Evaluator):
         return 'k=kaiser "also=[factors]" adds KMO, rotated factors and a workbook to hand in.'
 
     def evaluate(self, context: Context) -> Evaluation:
-        only_for_pca(context, "it rotates principal components")
-        model, matrix = context.model, context.matrix
+        matrix = context.matrix
+        used = np.flatnonzero(~matrix.moments.constant)
+        found = extracted(context, used)
         if not matrix.center:
             raise Skip("it works on correlations, which need center=true")
-        used = np.flatnonzero(~matrix.moments.constant)
-        names, spread = [model.prepared_features[i] for i in used], np.sqrt(matrix.variances[used])
-        if np.ptp(spread) > 1e-6 * spread.max() and not context.data.levels:
+        names = [context.model.prepared_features[i] for i in used]
+        spread = np.sqrt(matrix.variances[used])
+        if np.ptp(spread) > 1e-6 * spread.max() and not (context.data.levels or context.method):
             warn("The features are not standardized, so factors differs from SPSS's default.")
-        roots = np.sqrt(model.explained_variance[: model.rank])
-        loadings = model.components[: model.rank, used].T * roots / spread[:, np.newaxis]
-        pattern, to_factors = self._rotated(loadings, names)
+        lower_is_better = self._lower_is_better(names)
+        pattern, to_factors = self._rotated(found.loadings, lower_is_better)
         correlations = to_factors.T @ to_factors
         variances = (correlations @ pattern.T @ pattern).diagonal()
-        metrics, each, findings = _adequacy(context, used, names)
+        coefficients = found.coefficients @ to_factors
+        composite = Composite(
+            names, pattern, coefficients, variances / variances.sum(), lower_is_better
+        )
 
-        factors, before = numbered("RC", model.rank), np.square(loadings).sum(axis=0)
-        coefficients = (model.components[: model.rank, used].T / roots) @ to_factors
+        plain_tables, evidence = _before_extraction(context, used, names)
+        suitable = adequacy(evidence, names)
+        factors, squares = numbered("RC", len(variances)), np.square(found.loadings)
+        communality, before = squares.sum(axis=1), squares.sum(axis=0)
         tables: dict[str, Any] = {
             "factors": {
                 "feature": names,
-                "kmo": each,
-                "communality": np.square(loadings).sum(axis=1),
+                "kmo": suitable.by_feature if suitable.row else np.full(len(names), np.nan),
+                "communality": communality,
+                **({} if found.uniqueness is None else {"uniqueness": found.uniqueness}),
                 **_named(factors, pattern),
             },
             "factor_variance": {
@@ -84,35 +95,36 @@ class Factors(Evaluator):
                 "before_share": before / len(names),
                 "rotated": variances,
                 "rotated_share": variances / len(names),
-                "weight": variances / variances.sum(),
+                "weight": composite.shares,
             },
-            "score_coefficients": {
+            "score_coefficients": {"feature": names, **_named(factors, coefficients)},
+            "unrotated": {
                 "feature": names,
-                **_named(factors, coefficients * spread[:, np.newaxis]),
+                **_named(context.final.axis_names[: len(factors)], found.loadings),
             },
+            **plain_tables,
         }
-        tables["descriptives"] = descriptives(context, used, names)
-        tables["unrotated"] = {"feature": names, **_named(numbered("PC", model.rank), loadings)}
-        if len(model.mean) <= MOST_FEATURES:
-            covariance = matrix.covariance()[np.ix_(used, used)]
-            values = np.linalg.eigvalsh(covariance)
-            tables["eigenvalues"] = eigenvalue_table(values, matrix.total_variance)
-            if len(names) <= MOST_CORRELATED:
-                correlation = covariance / np.outer(spread, spread)
-                tables["correlations"] = correlation_table(names, correlation)
-        if metrics:
-            kmo, chi2, p = metrics.values()
-            freedom = len(names) * (len(names) - 1) // 2
-            tables["adequacy"] = {"kmo": [kmo], "chi2": [chi2], "df": [freedom], "p": [p]}
         if self.rotation in ("promax", "oblimin"):
             tables["factor_correlations"] = {"factor": factors, **_named(factors, correlations)}
+        metrics, findings = {}, [suitable.finding]
+        if suitable.row:
+            tables["adequacy"] = _one_row(suitable.row)
+            metrics = {metric: suitable.row[key] for key, metric in METRICS.items()}
+        if found.uniqueness is not None:
+            fit = goodness_of_fit(evidence, found.loadings, found.uniqueness)
+            findings += [fit.finding, *_heywood(found, names)]
+            if fit.row:
+                tables["fit"] = _one_row(fit.row)
+                metrics |= {"factors/fit_chi2": fit.row["chi2"], "factors/fit_p": fit.row["p"]}
         shares = listing((f"{share:.1%}" for share in variances / len(names)), 6)
         findings.append(f"With the rotation {self.rotation}, the factors explain {shares}.")
+        if evidence:
+            tables["reliability"] = reliability(evidence, pattern, names, factors)
+            findings += reliability_findings(tables["reliability"])
         if not context.data.rowless:
-            tables["composite"] = _composite(context, to_factors / roots[:, np.newaxis], variances)
-            best = np.argsort(tables["composite"]["rank"], kind="stable")[:3]
-            leaders = listing(tables["composite"]["id"][best])
-            findings.append(f"Highest by the composite: {leaders}. {self._convention()}")
+            tables["composite"] = composite.table(context, used)
+            tables["composite_weights"] = {"feature": names, "weight": composite.weights}
+            findings.append(composite.finding(tables["composite"]))
         return Evaluation(
             metrics,
             tables=tables,
@@ -123,86 +135,54 @@ class Factors(Evaluator):
             sheets=factor_sheets(tables, self.rotation, self.kaiser),
         )
 
-    def _rotated(self, loadings: Array, names: list[str]) -> tuple[Array, Array]:
-        """The pattern, and the matrix from standardized PCA scores to the factors' scores."""
-        pattern = loadings
-        if self.rotation != "none" and loadings.shape[1] > 1:
-            pattern = ROTATIONS[self.rotation](loadings, self.kaiser)
-        direction = np.ones(len(names))
+    def _lower_is_better(self, names: list[str]) -> Array:
+        """As a mask of the features."""
+        mask = np.zeros(len(names), bool)
         lower = spelled_out(self.lower_is_better, names)
         for name, at in zip(lower, match_names(lower, names), strict=True):
             if at is None:
                 raise unknown("feature for factors.lower_is_better:", name, names)
-            direction[at] = -1
-        pattern = pattern * np.where(direction @ pattern < 0, -1, 1)
+            mask[at] = True
+        return mask
+
+    def _rotated(self, loadings: Array, lower_is_better: Array) -> tuple[Array, Array]:
+        """The pattern, and the matrix from the unrotated scores to the factors' scores."""
+        pattern = loadings
+        if self.rotation != "none" and loadings.shape[1] > 1:
+            pattern = ROTATIONS[self.rotation](loadings, self.kaiser)
+        direction = np.where(lower_is_better, -1, 1)
+        pattern = pattern * np.where(direction @ pattern < -1e-9, -1, 1)
         to_factors = np.linalg.inv(np.linalg.lstsq(loadings, pattern)[0]).T
-        order = np.argsort(
-            -(to_factors.T @ to_factors @ pattern.T @ pattern).diagonal(), kind="stable"
-        )
+        variances = (to_factors.T @ to_factors @ pattern.T @ pattern).diagonal()
+        order = largest_first(variances, pattern)
         return pattern[:, order], to_factors[:, order]
 
-    def _convention(self) -> str:
-        rule = "Each factor is signed so that its loadings have a positive sum"
-        if self.lower_is_better:
-            return f"{rule}, with {listing(self.lower_is_better)} reversed."
-        return f"{rule}; name any features where lower is better in factors.lower_is_better."
+
+def _before_extraction(
+    context: Context, used: Array, names: list[str]
+) -> tuple[dict[str, Any], Evidence | None]:
+    """The tables that do not depend on k, and what the tests may rest on."""
+    tables = {"descriptives": descriptives(context, used, names)}
+    if context.matrix.shape[1] > MOST_FEATURES:
+        return tables, None
+    covariance = context.matrix.covariance()[np.ix_(used, used)]
+    correlation = correlation_of(covariance)
+    analysed = correlation if context.method else covariance
+    tables["eigenvalues"] = eigenvalue_table(np.linalg.eigvalsh(analysed), analysed.trace())
+    if len(names) <= MOST_CORRELATED:
+        tables["correlations"] = correlation_table(names, correlation)
+    return tables, None if context.data.levels else evidence_of(context, used, covariance)
+
+
+def _heywood(found: Extraction, names: list[str]) -> list[str]:
+    assert found.uniqueness is not None
+    bound = listing((names[i] for i in np.flatnonzero(is_heywood(found.uniqueness))), 6)
+    return [f"The solution is improper: a Heywood case in {bound}."] if bound else []
 
 
 def _named(names: list[str], values: Array) -> dict[str, Array]:
     return dict(zip(names, values.T, strict=True))
 
 
-def _composite(context: Context, weights: Array, variances: Array) -> dict[str, Any]:
-    data, model, matrix = context.data, context.model, context.matrix
-    parts = (model.project(model.prepare(x))[:, : model.rank] @ weights for x in data.rows.stored())
-    scores = np.concatenate(list(parts)) * np.sqrt((matrix.shape[0] - 1) / matrix.divisor)
-    composite = scores @ variances / variances.sum()
-    rank = np.searchsorted(np.sort(-composite), -composite) + 1  # ties share the higher rank
-    factors = _named(numbered("RC", model.rank), scores)
-    return {
-        "id": data.row_names(np.arange(len(data))),
-        **factors,
-        "composite": composite,
-        "rank": rank,
-    }
-
-
-def _adequacy(
-    context: Context, used: Array, names: list[str]
-) -> tuple[dict[str, float], Array, list[str]]:
-    """KMO and Bartlett's test, each feature's KMO, and the verdict. They need an inverse."""
-    n, d, none = context.matrix.shape[0], len(used), np.full(len(used), np.nan)
-    declined = "There is no KMO or Bartlett's test"
-    if (
-        context.data.levels
-        or not 1 < d <= MOST_FEATURES
-        or n <= d
-        or len(context.model.mean) > MOST_FEATURES
-    ):
-        need = f"2 to {MOST_FEATURES:,} numeric features, and more rows than features"
-        return {}, none, [f"{declined}: they need {need}."]
-    covariance = context.matrix.covariance()[np.ix_(used, used)]
-    correlation = covariance / np.sqrt(np.outer(covariance.diagonal(), covariance.diagonal()))
-    values, vectors = np.linalg.eigh(correlation)
-    if values[0] < 1e-10 * values[-1]:
-        weights = np.abs(vectors[:, 0])
-        tied = [names[i] for i in np.argsort(-weights, kind="stable") if weights[i] > 1e-4]
-        warn(
-            text := f"{declined}: the correlation matrix is singular, as {tied[0]} follows from "
-            f"{listing(tied[1:], 6)}. Leave one out with data.drop."
-        )
-        return {}, none, [text]
-    inverse, off = vectors / values @ vectors.T, 1 - np.eye(d)
-    partial = np.square(inverse * off) / np.outer(inverse.diagonal(), inverse.diagonal())
-    plain = np.square(correlation * off)
-    total = np.maximum(plain.sum(axis=0) + partial.sum(axis=0), 1e-300)
-    kmo, chi2 = plain.sum() / total.sum(), -(n - 1 - (2 * d + 5) / 6) * np.log(values).sum()
-    p = float(chdtrc(freedom := d * (d - 1) // 2, chi2))
-    grade = next(word for least, word in GRADES.items() if kmo >= least)
-    found = "finds that the features correlate" if p < 0.05 else "finds no correlation to analyse"
-    text = (
-        f"KMO is {kmo:.3f}, which is {grade}. Bartlett's test {found} (χ² = {chi2:,.1f}, "
-        f"{plural(freedom, 'degree')} of freedom, p {'< 0.001' if p < 0.001 else f'= {p:.3f}'})."
-    )
-    metrics = {"factors/kmo": kmo, "factors/bartlett_chi2": chi2, "factors/bartlett_p": p}
-    return metrics, plain.sum(axis=0) / total, [text]
+def _one_row(row: dict[str, float]) -> dict[str, list[float]]:
+    return {name: [value] for name, value in row.items()}

@@ -12,12 +12,12 @@ from pcalab.api import (
     Dataset,
     Evaluation,
     Evaluator,
-    Matrix,
     Rows,
     Whole,
     build,
     dense,
     feature_order,
+    matrix_of,
     numbered,
     progress,
     random_stream,
@@ -41,6 +41,7 @@ class Loadings(Evaluator):
 
     name = "loadings"
     rowless = True
+    weighted = True
     workbook = True
     components: Count = 20  # at most this many are described and rotated
     kaiser: bool = True  # give every feature equal weight in varimax, as R does
@@ -66,11 +67,12 @@ class Loadings(Evaluator):
         data = context.data
         z = dense(model.prepare(data.rows.load())) - model.mean
         scores, lengths = z @ axes, np.square(z).sum(axis=1, keepdims=True)
-        stability = None if data.rowless else self._stability(z, axes, matrix.center, context.seed)
+        weights = np.ones(len(z)) if data.weights is None else data.weights
+        stability = None if data.rowless else self._stability(context, z, axes)
         links, linked = associations(data, scores)
         rows = _columns(
             coordinate=scores,
-            contribution=100 * scores**2 / (matrix.divisor * values),
+            contribution=100 * weights[:, np.newaxis] * scores**2 / (matrix.divisor * values),
             cos2=scores**2 / np.where(lengths > 0, lengths, np.inf),
         )
         features = _columns(
@@ -104,21 +106,24 @@ class Loadings(Evaluator):
         curves = {} if stability is None else {"loadings/stability": stability}
         return Evaluation({}, curves, tables, figures, [*lines, *linked, *context.sample_note()])
 
-    def _stability(self, z: Array, axes: Array, center: bool, seed: int) -> Array | None:
+    def _stability(self, context: Context, z: Array, axes: Array) -> Array | None:
         """Each axis's cosine with the same axis of resampled rows: the tenth percentile."""
         if not self.bootstraps or len(z) < 5:
             return None
-        k = axes.shape[1]
+        k, center, weights = axes.shape[1], context.matrix.center, context.data.weights
         # A resample's leading axes lie almost wholly within a few times as many of the data's own.
-        whole = Matrix(Rows.of(z), center)
+        whole = matrix_of(Rows.of(z, weights=weights), center)
         width = min(whole.max_rank, 3 * k + 60)
-        basis = solve(build("auto"), whole, width).vectors[:, :width]
+        found = solve(build("auto"), whole, width)
+        rank = int(np.sum(found.values > 1e-12 * found.values[0]))
+        width = max(k, min(width, rank))
+        basis = found.vectors[:, :width]
         scores, ours = z @ basis, basis.T @ axes
-        random, cosines = random_stream(seed, self.name), []
+        random, cosines = random_stream(context.seed, self.name), []
         for _ in progress(range(self.bootstraps), "Resampling"):
-            drawn = scores[random.integers(len(z), size=len(z))]
-            if center:
-                drawn -= drawn.mean(axis=0)
+            counts = _resampled(len(z), weights, random)
+            drawn = scores - center * (counts @ scores) / counts.sum()
+            drawn *= np.sqrt(counts)[:, np.newaxis]
             theirs = np.linalg.eigh(drawn.T @ drawn)[1][:, ::-1]
             cosines.append(np.abs(ours.T @ theirs))
         every = np.array(cosines)
@@ -137,6 +142,13 @@ class Loadings(Evaluator):
                 "separately: resampling the rows mixes them. Read them together."
             )
         return stability
+
+
+def _resampled(n: int, weights: Array | None, random: np.random.Generator) -> Array:
+    """How often each of n rows is drawn. A row of weight 3 stands for three."""
+    if weights is None:
+        return np.bincount(random.integers(n, size=n), minlength=n)
+    return random.multinomial(round(weights.sum()), weights / weights.sum())
 
 
 def _by_column(data: Dataset, contributions: Array) -> dict[str, Any]:

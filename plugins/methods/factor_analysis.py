@@ -1,15 +1,15 @@
-"""Maximum-likelihood factor analysis, by scikit-learn, on columns that are first standardized.
+"""Maximum-likelihood factor analysis of the correlations, with regression scores."""
 
-The model does not depend on units, but scikit-learn's start does, and can end in another optimum.
-"""
-
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from pcalab.api import Array, Count, State, Whole
+from pcalab.api import Array, Count, State, UserError, Whole, plural, warn
 
-from .helpers.linear import Linear, fitted
+from .helpers.likelihood import common_factors, degrees_of_freedom, is_heywood
+from .helpers.linear import Linear
 
 
 @dataclass(frozen=True)
@@ -19,28 +19,51 @@ class FactorAnalysis(Linear):
     name = "factor_analysis"
     prefix = "F"
     phrase = "A maximum-likelihood factor analysis"
+    default_k = "kaiser"
     max_iterations: Count = 1000
     seed: Whole = 0
 
     def fit(self, rows: Array, k: int) -> State:
-        from sklearn import decomposition
-
         mean, spread = rows.mean(axis=0), rows.std(axis=0)
         varies = spread > 1e-14 * np.abs(mean)
-        z = (rows - mean).compress(varies, axis=1) / spread[varies]
-        if len(z) > 2 * z.shape[1]:  # fewer rows with the same covariance will do
-            root = np.linalg.qr(z, mode="r") * np.sqrt(z.shape[1] / len(z))
-            z = np.vstack([root, -root])
-        model = decomposition.FactorAnalysis(
-            k,
-            tol=0.01 * len(z) / len(rows),  # scikit-learn's, which is for the sum over the rows
-            max_iter=self.max_iterations,
-            svd_method="lapack" if varies.sum() < 3 * (k + 10) else "randomized",
-            random_state=self.seed % 2**32,
-        )
-        fitted(self.name, model, z)
+        _check_freedom(int(varies.sum()), k)
+        root = (rows - mean).compress(varies, axis=1) / (spread[varies] * np.sqrt(len(rows)))
+        if len(root) > root.shape[1]:  # fewer rows with the same correlations will do
+            root = np.linalg.qr(root, mode="r")
+        found = common_factors(root, k, self.max_iterations, self.seed)
+        if not found.converged:
+            name = self.name
+            warn(f"method={name} did not converge. Raise {name}.max_iterations, or lower k.")
+        if count := int(is_heywood(found.uniqueness).sum()):
+            warn(
+                f"A Heywood case: the factors leave {plural(count, 'feature')} no unique variance "
+                "(see uniquenesses.csv). Lower k, or leave out a feature that repeats another."
+            )
+        weighted = found.loadings.T / found.uniqueness
+        regression = np.linalg.solve(np.eye(k) + weighted @ found.loadings, weighted)
         loadings, weights = np.zeros((2, k, len(mean)))
-        weighted = model.components_ / model.noise_variance_
-        regression = np.linalg.solve(np.eye(k) + weighted @ model.components_.T, weighted)
-        loadings[:, varies], weights[:, varies] = model.components_, regression / spread[varies]
-        return {"mean": mean, "weights": weights.T, "components": loadings}
+        uniqueness = np.ones(len(mean))
+        loadings[:, varies] = found.loadings.T
+        weights[:, varies] = regression / spread[varies]
+        uniqueness[varies] = found.uniqueness
+        return {
+            "mean": mean,
+            "weights": weights.T,
+            "components": loadings,
+            "uniqueness": uniqueness,
+        }
+
+    def tables(self, names: Sequence[str], state: State) -> Mapping[str, Mapping[str, Any]]:
+        return {"uniquenesses": {"feature": list(names), "uniqueness": state["uniqueness"]}}
+
+
+def _check_freedom(d: int, k: int) -> None:
+    """A model with more unknowns than there are correlations fits in endless ways."""
+    if k < d and degrees_of_freedom(d, k) >= 0:
+        return
+    most = sum(degrees_of_freedom(d, count) >= 0 for count in range(1, d))
+    fix = f"Set k to at most {most}" if most else "Give at least 3 features"
+    raise UserError(
+        f"There are too few degrees of freedom for {plural(k, 'common factor')} of "
+        f"{plural(d, 'varying feature')}. {fix}, or use method=pca."
+    )

@@ -16,7 +16,8 @@ def associations(data: Dataset, scores: Array) -> tuple[dict[str, Any], list[str
     if data.targets is not None:
         roles[data.target_name] = as_text(data.targets)
     columns = {name: x for name, x in {**roles, **data.annotations}.items() if x is not None}
-    found = {name: fit for name, x in columns.items() if (fit := _explained(x, scores))}
+    weights = np.ones(len(data)) if data.weights is None else data.weights
+    found = {name: fit for name, x in columns.items() if (fit := _explained(x, scores, weights))}
     names, lines = numbered("PC", scores.shape[1]), []
     for name, (r2, p) in found.items():
         linked = [j for j in np.argsort(-r2)[:3].tolist() if p[j] < 0.05 / len(p) and r2[j] >= 0.1]
@@ -37,22 +38,26 @@ def associations(data: Dataset, scores: Array) -> tuple[dict[str, Any], list[str
     return table, lines
 
 
-def _explained(column: Array, scores: Array) -> tuple[Array, Array] | None:
+def _explained(column: Array, scores: Array, weights: Array) -> tuple[Array, Array] | None:
     """R² and its F test's p: by a line for a column of measurements, else by the class means."""
-    known = ~np.isin(column, ["", "NA", "NaN", "?"])
+    known = ~np.isin(column, ["", "NA", "NaN", "?"]) & (weights > 0)
     distinct, codes = np.unique(column[known], return_inverse=True)
     n = len(codes)
     if len(distinct) < 2 or n < 4:
         return None
-    scores = scores[known] - scores[known].mean(axis=0)
+    weights = weights[known]
+    scores = scores[known] - np.average(scores[known], axis=0, weights=weights)
     if is_continuous(distinct, n):
         x = np.array([text.replace(",", ".") for text in distinct], float)[codes]
-        x -= x.mean()
-        between, freedom = (x @ scores) ** 2 / (x @ x), 1
+        x -= np.average(x, weights=weights)
+        between, freedom = (weights * x @ scores) ** 2 / (weights @ x**2), 1
     elif len(distinct) <= n / 2:
-        sums = np.array([np.bincount(codes, one) for one in scores.T])
-        between, freedom = (sums**2 / np.bincount(codes)).sum(axis=1), len(distinct) - 1
+        sums = np.array([np.bincount(codes, weights * one) for one in scores.T])
+        between, freedom = (sums**2 / np.bincount(codes, weights)).sum(axis=1), len(distinct) - 1
     else:
         return None
-    r2, rest = between / np.maximum(np.square(scores).sum(axis=0), 1e-300), n - freedom - 1
+    r2 = between / np.maximum(weights @ np.square(scores), 1e-300)
+    rest = weights.sum() - freedom - 1
+    if rest <= 0:
+        return None
     return r2, fdtrc(freedom, rest, r2 / freedom / np.maximum((1 - r2) / rest, 1e-300))

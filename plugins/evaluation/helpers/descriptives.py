@@ -6,30 +6,20 @@ import numpy as np
 
 from pcalab.api import Array, Context
 
+from .evidence import only_scales
+
 MOST_CORRELATED = 200  # features in the table of correlations
 
 
 def descriptives(context: Context, used: Array, names: list[str]) -> dict[str, Any]:
     """Of the observed cells, in the original units; or as prepared, if a step does more."""
     data, model = context.training.data, context.model
-    only_scaled = all(step.plugin.scales or step.plugin.imputer for step in model.steps)
-    rows = data.rows if only_scaled else data.rows.map(model.prepare)
+    rows = data.rows if only_scales(context) else data.rows.map(model.prepare)
     moments = rows.moments
-    counts = observed_mass(rows)[used]
+    counts = moments.mass[used]
     deviations = np.sqrt(moments.scatter[used] / np.maximum(counts - 1, 1e-300))
     means = np.full(len(used), np.nan) if data.rowless else moments.mean[used]
     return {"feature": names, "mean": means, "sd": deviations, "n": counts}
-
-
-def observed_mass(rows: Any) -> Array:
-    """For each column, the count of rows that have a value, each as often as its weight says."""
-    if rows.weights is None:
-        return rows.moments.count
-    total, start = np.zeros(rows.width), 0
-    for block in rows.dense_blocks():
-        total += rows.weights[start : start + len(block)] @ ~np.isnan(block)
-        start += len(block)
-    return total
 
 
 def correlation_table(names: list[str], correlation: Array) -> dict[str, Any]:

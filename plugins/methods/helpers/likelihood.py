@@ -1,0 +1,101 @@
+"""Common factors by maximum likelihood (Jöreskog, 1967), as R's `factanal` finds them.
+
+For given uniquenesses the best loadings are eigenvectors, so only the uniquenesses are sought.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pcalab.api import Array, random_stream
+
+LEAST_UNIQUENESS = 0.005  # a feature that ends at this bound is a Heywood case
+MORE_STARTS, MOST_FEATURES_TO_RESTART = 4, 100
+MOST_FOR_EIGH = 300
+
+
+class CommonFactors(NamedTuple):
+    loadings: Array  # d × k, of standardized features
+    uniqueness: Array
+    loss: float  # log|Σ| + tr(Σ⁻¹R), where Σ is the fitted correlation matrix
+    converged: bool
+
+
+def degrees_of_freedom(d: int, k: int) -> int:
+    return ((d - k) ** 2 - d - k) // 2
+
+
+def is_heywood(uniqueness: Array) -> Array:
+    return uniqueness < LEAST_UNIQUENESS * (1 + 1e-3)
+
+
+def common_factors(root: Array, k: int, max_iterations: int = 1000, seed: int = 0) -> CommonFactors:
+    """Of the correlation matrix `root.T @ root`, which may be singular."""
+    d = root.shape[1]
+    best = _descend(root, k, _first_guess(root, k), max_iterations)
+    # Rival optima differ mostly in which features they put at the bound.
+    if is_heywood(best.uniqueness).any() and d <= MOST_FEATURES_TO_RESTART:
+        for start in random_stream(seed, "uniqueness").uniform(0.1, 0.9, (MORE_STARTS, d)):
+            found = _descend(root, k, start, max_iterations)
+            if found.loss < best.loss - 1e-6:
+                best = found
+    return best
+
+
+def _first_guess(root: Array, k: int) -> Array:
+    """Somewhat less than the share of each feature that the others leave open."""
+    d = root.shape[1]
+    if len(root) < d:
+        return np.full(d, 0.5)
+    inverse = np.linalg.inv(root.T @ root + 1e-8 * np.eye(d))
+    return np.maximum((1 - 0.5 * k / d) / inverse.diagonal(), 10 * LEAST_UNIQUENESS)
+
+
+def _descend(root: Array, k: int, start: Array, max_iterations: int) -> CommonFactors:
+    from scipy.optimize import minimize
+
+    def loss_and_gradient(logs: Array) -> tuple[float, Array]:
+        uniqueness = np.exp(logs)
+        loadings, loss = _best_loadings(root, uniqueness, k)
+        return loss, (np.square(loadings).sum(axis=1) + uniqueness - 1) / uniqueness
+
+    found = minimize(
+        loss_and_gradient,
+        np.log(start),
+        jac=True,
+        method="L-BFGS-B",
+        bounds=[(np.log(LEAST_UNIQUENESS), 0)] * len(start),
+        options={"maxiter": max_iterations, "ftol": 0, "gtol": 1e-6},
+    )
+    uniqueness = np.exp(found.x)
+    loadings, loss = _best_loadings(root, uniqueness, k)
+    ran_out = found.status == 1
+    return CommonFactors(loadings, uniqueness, loss, converged=not ran_out)
+
+
+def _best_loadings(root: Array, uniqueness: Array, k: int) -> tuple[Array, float]:
+    values, vectors = _leading(root / np.sqrt(uniqueness), k)
+    values = np.maximum(values, 1)
+    loadings = np.sqrt(uniqueness)[:, np.newaxis] * vectors * np.sqrt(values - 1)
+    loss = np.sum(np.log(uniqueness) + 1 / uniqueness) - np.sum(values - np.log(values) - 1)
+    return loadings, float(loss)
+
+
+def _leading(root: Array, k: int) -> tuple[Array, Array]:
+    """k eigenpairs of `root.T @ root`, largest first, with each largest entry positive."""
+    from scipy.sparse.linalg import svds
+
+    side = min(root.shape)
+    if side > max(MOST_FOR_EIGH, 10 * k):
+        _, singular, right = svds(root, k, v0=random_stream(0, "factors").normal(size=side))
+        values, vectors = singular**2, right.T
+    elif len(root) >= root.shape[1]:
+        values, vectors = np.linalg.eigh(root.T @ root)
+    else:
+        values, left = np.linalg.eigh(root @ root.T)
+        values = values[-k:]
+        vectors = root.T @ left[:, -k:] / np.sqrt(np.maximum(values, 1e-12))
+    order = np.argsort(-values)[:k]
+    vectors = vectors[:, order]
+    largest = vectors[np.abs(vectors).argmax(axis=0), np.arange(len(order))]
+    return values[order], vectors * np.sign(largest)
