@@ -6,11 +6,14 @@ from .engines.dask import Dask
 from .engines.local import Local
 from .evaluation.choose_k import ChooseK
 from .evaluation.classifier import Classifier
+from .evaluation.clusters import Clusters
 from .evaluation.compression import Compression
 from .evaluation.denoise import Denoise
 from .evaluation.factors import Factors
+from .evaluation.levels import Levels
 from .evaluation.loadings import Loadings
 from .evaluation.outliers import Outliers
+from .evaluation.permanova import Permanova
 from .evaluation.reconstruction import Reconstruction
 from .evaluation.regression import Regression
 from .evaluation.retrieval import Retrieval
@@ -18,6 +21,7 @@ from .evaluation.solver_error import SolverError
 from .evaluation.supplementary import Supplementary
 from .evaluation.variance import Variance
 from .heads.limits import Limits
+from .heads.nearest_cluster import NearestCluster
 from .heads.neighbours import Neighbours
 from .heads.softmax import Softmax
 from .heads.support_vectors import SupportVectors
@@ -33,8 +37,10 @@ from .methods.random_projection import RandomProjection
 from .methods.robust_pca import RobustPca
 from .methods.sparse_pca import SparsePca
 from .preprocessing.categories import Categories
+from .preprocessing.clr import Clr
 from .preprocessing.counts import Counts
 from .preprocessing.em import Em
+from .preprocessing.hellinger import Hellinger
 from .preprocessing.indicators import Indicators
 from .preprocessing.iterative import Iterative
 from .preprocessing.log import Log
@@ -45,6 +51,7 @@ from .preprocessing.pareto import Pareto
 from .preprocessing.robust import Robust
 from .preprocessing.savgol import Savgol
 from .preprocessing.snv import Snv
+from .preprocessing.sqrt import Sqrt
 from .preprocessing.standardize import Standardize
 from .preprocessing.top_variable import TopVariable
 from .selectors.elbow import Elbow
@@ -62,6 +69,7 @@ from .sources.bundled import BreastCancer, Digits, Iris, Wine
 from .sources.file import File
 from .sources.formats.builtin import FORMATS
 from .sources.olivetti import Olivetti
+from .sources.process import Process
 from .sources.synthetic import Synthetic
 from .sources.textbook import Cars, Mixtures, Pilots, Rings, Spectra, Stripes
 
@@ -81,6 +89,7 @@ def pcalab_sources() -> list[type]:
         Mixtures,
         Stripes,
         Rings,
+        Process,
         Synthetic,
     ]
 
@@ -97,7 +106,10 @@ def pcalab_preprocessors() -> list[type]:
         Pareto,
         Robust,
         Log,
+        Sqrt,
         Counts,
+        Hellinger,
+        Clr,
         Normalize,
         Snv,
         Msc,
@@ -148,8 +160,11 @@ def pcalab_evaluators() -> list[type]:
         ChooseK,
         Loadings,
         Supplementary,
+        Levels,
         Factors,
         Outliers,
+        Clusters,
+        Permanova,
         Compression,
         Denoise,
         Retrieval,
@@ -158,7 +173,7 @@ def pcalab_evaluators() -> list[type]:
 
 @hookimpl
 def pcalab_heads() -> list[type]:
-    return [Linear, Limits, Softmax, Neighbours, SupportVectors, Unsaved]
+    return [Linear, Limits, Softmax, Neighbours, SupportVectors, NearestCluster, Unsaved]
 
 
 @hookimpl

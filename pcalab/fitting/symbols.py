@@ -66,6 +66,9 @@ class Symbol:
     def sqrt(self) -> "Symbol":
         return self._do("Sqrt", self)
 
+    def log(self) -> "Symbol":
+        return self._do("Log", self)
+
     def log1p(self) -> "Symbol":
         return self._do("Log1p", self)
 
@@ -87,6 +90,11 @@ class Symbol:
         """A column with each row's choice: the one at its first largest value. They may be text."""
         kind = "text" if choices.dtype.kind == "U" else "number"
         return self._do("Best", self, self._constant(choices), kind=kind)
+
+    def listed(self, names: Array, most: int) -> "Symbol":
+        """A column of text: the names of each row's largest positive cells, with "; " between."""
+        count = self._constant(np.array([most], np.int64))
+        return self._do("Listed", self, self._constant(names), count, kind="text")
 
     def nearest(self, count: int, values: Array) -> "Symbol":
         """For each row, the sum of the rows of `values` at its `count` first smallest cells."""

@@ -14,6 +14,13 @@ from ..data.blocks import Array, Block
 from ..data.schema import Columns, Schema
 
 
+def _listed(x: Array, names: Array, most: Array) -> Array:
+    leading = np.argsort(-x, axis=1, kind="stable")[:, : most[0]]
+    return np.array(
+        [["; ".join(names[at[row[at] > 0]])] for row, at in zip(x, leading, strict=True)]
+    )
+
+
 def _nonnegative(rows: Array, basis: Array) -> Array:
     from scipy.optimize import nnls
 
@@ -33,6 +40,7 @@ OPERATIONS: dict[str, Any] = {
     "Equal": np.equal,
     "Abs": np.abs,
     "Sqrt": np.sqrt,
+    "Log": np.log,
     "Log1p": np.log1p,
     "Exp": np.exp,
     "NNLS": _nonnegative,
@@ -42,6 +50,7 @@ OPERATIONS: dict[str, Any] = {
     "RowMax": lambda x: x.max(axis=1, keepdims=True),
     "Columns": lambda x, which: x[:, which],
     "Best": lambda x, choices: choices[x.argmax(axis=1, keepdims=True)],
+    "Listed": _listed,
     "Nearest": lambda x, k, values: values[np.argsort(x, kind="stable")[:, : k[0]]].sum(axis=1),
     "Solve": lambda a, b, _: np.linalg.solve(a.reshape(*b.shape, -1), b[..., None])[..., 0],
 }

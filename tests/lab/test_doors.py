@@ -70,6 +70,7 @@ def cases(draw):
         keys["categorical"] = ["kind"]
     else:
         steps += ["msc", "counts", ["top_variable", "snv"], ["normalize", "top_variable", "robust"]]
+        steps += ["sqrt", "hellinger", "clr"]
     keys["preprocess"] = draw(st.sampled_from(steps))
     keys["missing"] = draw(st.sampled_from(["em", "mean"] + ["drop"] * (levels != LEVELS[-1])))
     keys["method"] = draw(st.sampled_from(["pca", "pca", "kernel_pca", "ica", "robust_pca", "pls"]))

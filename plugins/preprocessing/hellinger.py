@@ -1,0 +1,39 @@
+"""For species' abundances: rows are then as far apart as their make-up, whatever their totals."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pcalab.api import Block, Dataset, Preprocessor, Rows, State, Symbol, is_sparse
+
+from .helpers.amounts import refuse_negative, row_totals
+from .helpers.flat_rows import warn_of_rows
+
+
+@dataclass(frozen=True)
+class Hellinger(Preprocessor):
+    """The square root of each value's share of its row. Zeros stay zeros."""
+
+    name = "hellinger"
+    phrase = "Hellinger-transformed (the square root of each value's share of its observation)"
+    sparse = True
+    learns = False
+
+    def warn_of_data(self, data: Dataset) -> None:
+        warn_of_rows(data, lambda block: row_totals(abs(block)) == 0, "only zeros", self.name)
+
+    def fit(self, rows: Rows, ddof: int) -> State:
+        return {}
+
+    def apply(self, block: Block, state: State) -> Block:
+        refuse_negative(block, self.name)
+        totals = row_totals(block)
+        totals = np.where(totals > 0, totals, 1)
+        if not is_sparse(block):
+            return np.sqrt(block / totals[:, np.newaxis])
+        shares = block.data / np.repeat(totals, np.diff(block.indptr))
+        return type(block)((np.sqrt(shares), block.indices, block.indptr), block.shape)
+
+    def express(self, x: Symbol, state: State, width: int) -> Symbol:
+        totals = x.sum()
+        return (x / (totals > 0).where(totals, 1)).sqrt()

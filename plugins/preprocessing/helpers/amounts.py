@@ -1,0 +1,19 @@
+"""What the steps for amounts have in common."""
+
+import numpy as np
+
+from pcalab.api import Array, Block, UserError, is_sparse
+
+
+def refuse_negative(block: Block, step: str) -> None:
+    if (block.data if is_sparse(block) else block).min(initial=0) < 0:
+        row, column = divmod(int(block.argmin()), block.shape[1])
+        raise UserError(
+            f"{step} takes no negative value, but feature {column + 1} has the value "
+            f"{block[row, column]:g}. Correct it, put {step} before other steps, or leave it "
+            "out. If the value fills a gap, use missing=mean."
+        )
+
+
+def row_totals(block: Block) -> Array:
+    return np.asarray(block.sum(axis=1, dtype=float)).ravel()

@@ -1,0 +1,32 @@
+"""The square root, which evens the variance of counts more gently than a logarithm."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pcalab.api import Array, Block, Preprocessor, Rows, State, Symbol, is_sparse
+
+from .helpers.amounts import refuse_negative
+
+
+@dataclass(frozen=True)
+class Sqrt(Preprocessor):
+    """The square root. Zeros stay zeros."""
+
+    name = "sqrt"
+    phrase = "transformed by the square root"
+    sparse = True
+    learns = False
+
+    def fit(self, rows: Rows, ddof: int) -> State:
+        return {}
+
+    def apply(self, block: Block, state: State) -> Block:
+        refuse_negative(block, self.name)
+        return block.sqrt() if is_sparse(block) else np.sqrt(block)
+
+    def invert(self, block: Array, state: State) -> Array:
+        return np.maximum(block, 0) ** 2  # a reconstructed root below zero is nearest to zero
+
+    def express(self, x: Symbol, state: State, width: int) -> Symbol:
+        return x.sqrt()
