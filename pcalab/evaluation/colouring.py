@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ..base.names import apart
 from ..data.blocks import Array
 from ..data.dataset import Dataset
 from ..data.inputs import as_text
@@ -31,6 +32,16 @@ def columns_of(data: Dataset, roles: Mapping[str, str]) -> dict[str, dict[str, l
             found.setdefault(name, _classes(values, "none"))
     present = ((name, x) for name, x in others.items() if name not in found)
     return found | {name: _column(x) for name, x in islice(present, MOST_COLUMNS)}
+
+
+def with_found(columns: Mapping[str, Any], found: Mapping[str, Array]) -> dict[str, Any]:
+    """The data's columns, and then those that evaluators found, under names of their own."""
+    joined = dict(columns)
+    for name, values in found.items():
+        is_scale = values.dtype.kind == "f"
+        column = _numbers(values) if is_scale else _classes(as_text(values), "none")
+        joined[apart(name, joined)] = column
+    return joined
 
 
 def _column(values: Array) -> dict[str, list[Any]]:

@@ -23,7 +23,8 @@ class Series:
     x: Any
     y: Any
     # "names" writes the text beside its places, and draws nothing else.
-    style: Literal["line", "points", "bars", "arrows", "dashes", "names"] = "line"
+    # "branches" is a line that never has dots at its corners. A y of NaN breaks a line.
+    style: Literal["line", "points", "bars", "arrows", "dashes", "names", "branches"] = "line"
     z: Any = None
     text: Any = None  # a name for each point, shown on hover or at an arrow's tip
     low: Any = None  # an interval around y

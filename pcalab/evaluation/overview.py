@@ -33,7 +33,7 @@ def overview(subject: Subject, most_cells: int = MOST_CELLS) -> tuple[Space, lis
     drawn, points = points_of(subject, count, most_cells, all_weights)
     circle = None
     if count > 1 and weights and not data.image_shape:
-        circle = _circle(subject, drawn, points, few=weights.total <= FEW and not weights.axis)
+        circle = _circle(subject, drawn, points, ordered=bool(weights.axis))
     spreads = np.sqrt(model.explained_variance[:count]).tolist()
     rows = None if data.rowless else points
     space = Space(
@@ -71,11 +71,14 @@ def _weights(data: Dataset, model: Model, count: int, most_cells: int) -> Weight
     return weights
 
 
-def _circle(subject: Subject, drawn: Dataset, points: Points, few: bool) -> Circle | None:
-    """For few features in no order, or for the sake of supplementary numbers."""
+def _circle(subject: Subject, drawn: Dataset, points: Points, ordered: bool) -> Circle | None:
+    """For few features in no order, or for the sake of supplementary numbers. No level is drawn."""
     model, count = subject.model, points.scores.shape[1]
     beside = {name: x for name, x in drawn.supplementary.items() if not x.dtype.hasobject}
-    kept, typical, notes = np.arange(len(model.mean)), np.array(points.typical), []
+    levels = {f"{column}={level}" for column, known in drawn.levels.items() for level in known}
+    kept = np.flatnonzero([name not in levels for name in model.prepared_features])
+    typical, notes = np.array(points.typical), []
+    few = 0 < len(kept) <= FEW and not ordered
     if not few and not beside:
         return None
     scores, loadings = points.scores[typical], model.components.T

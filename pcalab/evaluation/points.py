@@ -1,7 +1,7 @@
 """Choose the rows that are drawn, and gather all that a figure may show of them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from ..data import blocks
 from ..data.blocks import Array
 from ..data.dataset import SPLITS, Dataset
 from ..fitting.model import Model
-from .colouring import columns_of
+from .colouring import columns_of, with_found
 from .drivers import drivers_of
 from .figures import MOST_POINTS, prominent
 from .space import Points
@@ -28,6 +28,7 @@ class Subject:
     flagged: Array  # positions in the data, the furthest out first
     seed: int
     roles: Mapping[str, str]  # the names of the columns `groups` and `split`, where they have any
+    columns: Mapping[str, Array] = field(default_factory=dict)  # the evaluators', for every row
 
 
 def points_of(
@@ -56,15 +57,17 @@ def points_of(
     if drawn.split is not None:
         typical &= drawn.split == "train"
         marks |= {split: np.flatnonzero(drawn.split == split) for split in SPLITS[1:]}
-    columns = columns_of(drawn, subject.roles)
+    own = columns_of(drawn, subject.roles)
+    columns = with_found(own, {name: x[which] for name, x in subject.columns.items()})
     has_role = data.labels is not None or data.targets is not None
+    first_choices = [name for name in columns if has_role or name not in own]
     return drawn, Points(
         names=[name[:80] for name in data.row_names(which)],
         scores=np.concatenate(scores),
         total=len(data),
         note=_note(subject, len(sample), len(which) - len(sample)),
         columns=columns,
-        colour=next(iter(columns)) if has_role else "",
+        colour=next(iter(first_choices), ""),
         marks={name: x.tolist() for name, x in marks.items() if len(x)},
         typical=typical.tolist(),
         features=[data.features[i] for i in shown.tolist()],
