@@ -31,8 +31,9 @@ from .evaluation.folds import Fold
 from .evaluation.intervals import Interval, corrected_interval
 from .evaluation.metrics import Metric
 from .evaluation.neighbours import Distance, nearest
-from .evaluation.ordering import feature_order
+from .evaluation.ordering import feature_order, outline
 from .evaluation.sheets import Sheet
+from .fitting.conclusions import Conclusion, Drift
 from .fitting.contracts import (
     Batch,
     Fitted,
@@ -58,11 +59,13 @@ __all__ = [
     "Array",
     "Batch",
     "Block",
+    "Conclusion",
     "Context",
     "Conventions",
     "Count",
     "Dataset",
     "Distance",
+    "Drift",
     "Engine",
     "Evaluation",
     "Evaluator",
@@ -123,6 +126,7 @@ __all__ = [
     "numbered",
     "offered",
     "one_blas_thread",
+    "outline",
     "picture_strips",
     "plural",
     "progress",

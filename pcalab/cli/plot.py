@@ -7,12 +7,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..base.errors import UserError, unknown
+from .helpers.figures import check_figure_file, save_figure
 from .helpers.logged import add_words, exactly, split_store
 
 if TYPE_CHECKING:
     from ..report.paper.album import Album
-
-FORMATS = (".pdf", ".svg", ".png")
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,14 +25,13 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(given: argparse.Namespace) -> int:
-    from ..base.files import atomic
     from .helpers.terminal import Terminal
 
     words, overrides, uri = split_store(given.words)
     if overrides:
         raise unknown("key", overrides[0].partition("=")[0], ["tracking.uri"])
-    if given.output and (given.output.is_dir() or given.output.suffix.lower() not in FORMATS):
-        raise UserError(f"Give -o a name like f.pdf, f.svg or f.png, not {given.output}.")
+    if given.output:
+        check_figure_file(given.output, "-o")
     asked = {key: getattr(given, key) for key in ("color", "names", "ellipses")}
     asked |= {
         "axes": _numbers(given.axes, _axis, "--axes"),
@@ -48,12 +46,8 @@ def main(given: argparse.Namespace) -> int:
             raise UserError(f"{run} has no figures, as none of its jobs gave a metric.")
         if wanted:
             name = album.find(wanted[0])
-            sheet, path = album.draw(name, **asked), given.output or _new_file(name)
-            if file := next(filter(Path.is_file, path.parents), None):
-                raise UserError(f"The folder of {path} cannot be made, because {file} is a file.")
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with atomic(path) as written:
-                sheet.savefig(written, format=path.suffix[1:].lower())
+            path = given.output or _new_file(name)
+            save_figure(album.draw(name, **asked), path)
     if wanted:
         if caption := album.entries[name].figure["caption"]:
             terminal.note(f"For its caption: {caption}")

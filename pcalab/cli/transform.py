@@ -2,9 +2,11 @@
 
 import argparse
 from pathlib import Path
+from typing import Any
 
 from ..base.errors import UserError, plural, warn
 from ..config.request import add_plugin_flag
+from .helpers.figures import check_figure_file, save_figure
 from .helpers.logged import add_words
 
 SUFFIXES = (".csv", ".parquet", ".npy")
@@ -16,7 +18,10 @@ def arguments(parser: argparse.ArgumentParser) -> None:
         "-o", "--output", type=Path, required=True, metavar="OUT", help="csv, parquet or npy"
     )
     parser.add_argument("--reconstruct", action="store_true", help="write rows, not scores")
-    parser.add_argument("--distances", action="store_true", help="add t2, q and within_limits")
+    parser.add_argument(
+        "--distances", action="store_true", help="add t2, q, within_limits and drivers"
+    )
+    parser.add_argument("--chart", type=Path, metavar="FILE", help="draw them as pdf, svg or png")
     parser.add_argument("--predict", action="store_true", help="add the predicted target or class")
     parser.add_argument("--arm", help="predict by another arm, such as pca, pls or raw")
     add_plugin_flag(parser)
@@ -31,6 +36,9 @@ def main(given: argparse.Namespace) -> int:
     from .helpers.terminal import Terminal
 
     terminal = Terminal()
+    if given.chart:
+        check_figure_file(given.chart, "--chart")
+        given.distances = True
     model, (path,), options, memory = read_inputs(given, "DATA", suffixes=SUFFIXES)
     asked = {None: True, "predict": given.predict or given.arm, "distances": given.distances}
     heads = [head for head in model.heads.values() if asked[head.plugin.flag]]
@@ -47,7 +55,25 @@ def main(given: argparse.Namespace) -> int:
             warn(f"The preprocessing has no inverse, so the rows are in {model.units}.")
         names = model.restored_features if given.reconstruct else model.score_names
         suggest_format(given.output.suffix, len(data) * len(names), "give -o such a suffix")
-        conclusions = write_answers(given.output, data, model, heads, given.reconstruct)
-    for line in [f"Wrote {plural(len(data), 'row')} to {given.output}.", *conclusions]:
+        summaries = write_answers(given.output, data, model, heads, given.reconstruct)
+        by_head = list(zip(heads, summaries, strict=False))
+        lines = [f"Wrote {plural(len(data), 'row')} to {given.output}."]
+        if given.chart:
+            _draw([head.plugin.chart(data, own) for head, own in by_head], given.chart)
+            lines.append(f"Drew {given.chart}.")
+        for head, own in by_head:
+            lines += head.plugin.conclude(model, own, head.state).sentences
+    for line in lines:
         terminal.line(line)
     return 0
+
+
+def _draw(charts: list[Any], path: Path) -> None:
+    from ..evaluation.figures import to_plain
+    from ..report.paper.album import Album
+    from ..results.record import Section
+
+    if not any(charts):
+        raise UserError("There is nothing to chart, as no row has values.")
+    album = Album([Section("", [], to_plain(list(filter(None, charts))))], None)
+    save_figure(album.draw(next(iter(album.entries)), size=(7, 3.5)), path)

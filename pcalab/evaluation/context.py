@@ -17,7 +17,7 @@ from ..data.dataset import Dataset
 from ..data.rows import Rows
 from ..data.schema import Schema
 from ..fitting.axes import Axes
-from ..fitting.contracts import Fitted, Method
+from ..fitting.contracts import Fitted, Head, Method
 from ..fitting.fit import Fit, Recipe, ShareOfVariance, apply_rule, check_count, fit, prepare
 from ..fitting.methods import fit_method
 from ..fitting.model import Model
@@ -28,6 +28,7 @@ from .folds import CrossValidation, Fold, cut_folds, cut_once
 from .leaks import describe_leak
 from .refitting import Refit, Refitter, fit_at_most
 from .sampling import Outcome, sampled_rows
+from .serial import is_serial
 
 T = TypeVar("T")
 MANY_FOLDS = 25  # past which only their models are cached, and not their rows
@@ -60,6 +61,12 @@ class Context:
             data, self._grouping = self._grouped(data)
         self.data = self._unsampled = data
         self._training = _among(data, cache, "train")
+        self._guessed_serial = cv.serial == "auto" and not cv.ordered
+        if self._guessed_serial:
+            serial = cache.get((data.fingerprint, "serial"), lambda: is_serial(self._training))
+            self._cv = replace(cv, serial=serial)
+        # What the evaluator fitted in `evaluate`, once it is given the test rows
+        self.heads: Mapping[str, Fitted[Head]] = {}
         self._said: set[str] = set()
         self._evaluator: Any = None
         self._pca = Fitted(installed().ours("method", lambda cls: cls.principal)(), {})
@@ -85,6 +92,11 @@ class Context:
         return cells > 2e8 or len(rows) > 1e6
 
     @property
+    def in_time_order(self) -> bool:
+        """Whether the rows are a time series, so that neighbours are not independent."""
+        return self._cv.ordered or self._cv.serial is True
+
+    @property
     def folds(self) -> list[Fold]:
         """The folds that every evaluator shares. Large data, or a fixed split, has a single one."""
         if self.held_out:
@@ -92,6 +104,11 @@ class Context:
         if self._grouping:
             warn(self._grouping)
         cv = self._cv
+        if self._guessed_serial and cv.serial:
+            warn(
+                "Neighbouring rows resemble each other, as in a time series, so the held-out rows "
+                "are blocks of time. cv.serial=false shuffles them."
+            )
         key = self.data.fingerprint, cv, self.seed
         if self.large:
             return self._cache.get(key, lambda: [cut_once(self.data, cv, self.seed)])
@@ -236,7 +253,7 @@ class Context:
             elif isinstance(recipe.k, int):
                 check_count(recipe.k, matrix)
             (n, d), cv = matrix.shape, self._cv
-            in_turn = cv.repeats == 1 and not cv.ordered and cv.folds in range(MANY_FOLDS)
+            in_turn = cv.repeats == 1 and not self.in_time_order and cv.folds in range(MANY_FOLDS)
             if n * d * d > 1e10 and in_turn and not (self.large or self.held_out):
                 with suppress(Skip):
                     refitter.sum_by(self.folds)
@@ -312,10 +329,11 @@ def without_test_rows(data: Dataset, cache: Cache) -> Dataset:
     return _among(data, cache, "train", "validation")
 
 
-def on_test_rows(context: Context, data: Dataset) -> Context:
+def on_test_rows(context: Context, data: Dataset, heads: Mapping[str, Fitted[Head]]) -> Context:
     """The context with all the data, and one fold that holds out the test rows."""
     own = copy.copy(context)
     own.data, own._unsampled, own.held_out = data, data, "test"
+    own.heads = heads
     return own
 
 

@@ -13,6 +13,7 @@ from ..base.seeds import random_stream
 from ..data.blocks import Array
 from ..data.dataset import Dataset
 from ..registry.options import Check, Count
+from .serial import reach
 
 MOST_FOLDS = 5000
 
@@ -22,6 +23,7 @@ class CrossValidation:
     folds: Annotated[int, Check("a whole number from 2", lambda n: n >= 2)] | Literal["loo"] = 5
     repeats: Count = 1
     ordered: bool = False
+    serial: bool | Literal["auto"] = "auto"  # neighbouring rows resemble each other
 
     def __post_init__(self) -> None:
         if self.repeats > 1 and (self.ordered or self.folds == "loo"):
@@ -41,7 +43,10 @@ class Fold:
 
 
 def cut_folds(data: Dataset, cv: CrossValidation, seed: int) -> list[Fold]:
-    """Stratified if there are labels, grouped if there are groups, in time order if asked."""
+    """Stratified if there are labels, grouped if there are groups, in time order if asked.
+
+    With `cv.serial` true, they are blocks of time.
+    """
     units = _units(data)
     size = int(units.max()) + 1
     if size < (2 if data.groups is not None else 3):
@@ -60,6 +65,10 @@ def cut_folds(data: Dataset, cv: CrossValidation, seed: int) -> list[Fold]:
             np.arange(count, -1, -1)
         )
         return [_in_order(units, *edges[i : i + 2]) for i in range(count)]
+    if cv.serial is True:
+        gap = reach(data)
+        turns = np.arange(cv.repeats) / (cv.repeats * count)
+        return [fold for turn in turns for fold in _blocks(data, units, count, gap, turn)]
     if count == size:
         return [Fold(units != unit, units == unit) for unit in range(size)]
     return [fold for r in range(cv.repeats) for fold in _random(data, units, count, seed + r)]
@@ -74,7 +83,7 @@ def cut_once(data: Dataset, cv: CrossValidation, seed: int) -> Fold:
         raise Skip("there are too few groups to hold any out")
     test = np.zeros(size, bool)
     test[-max(1, size // count) :] = True
-    if not cv.ordered:
+    if not (cv.ordered or cv.serial is True):
         random_stream(seed, "split").shuffle(test)
     test = test if units is None else test[units]
     return Fold(~test, test)
@@ -92,6 +101,29 @@ def _in_order(units: Array, start: int, stop: int) -> Fold:
     test = (units >= start) & (units < stop)
     before = np.arange(len(units)) < test.argmax()  # an earlier group may have later rows
     return Fold((units < start) & before, test)
+
+
+def _blocks(data: Dataset, units: Array, count: int, gap: int, turn: float) -> list[Fold]:
+    """Stretches of rows, which are trained on without the `gap` rows on each side of them.
+
+    Each class is cut on its own, or a block might hold all of one. `turn` moves the cuts on by
+    that share of the rows.
+    """
+    size = int(units.max()) + 1
+    classes = np.zeros(size, int)
+    if data.labels is not None and data.groups is None and count < size:
+        classes = np.unique(data.labels, return_inverse=True)[1]
+    block = np.empty(size, int)
+    for kind in range(classes.max() + 1):
+        own = np.flatnonzero(classes == kind)
+        block[np.roll(own, -int(turn * len(own)))] = np.arange(len(own)) * count // len(own)
+    folds = []
+    for test in (block[units] == i for i in np.unique(block)):
+        stretches = np.count_nonzero(np.diff(test, prepend=False) & test)
+        width = min(gap, len(test) // (10 * stretches))  # the gaps take at most a fifth of the rows
+        held = np.concatenate([[0], np.cumsum(np.pad(test, width))])
+        folds.append(Fold(held[2 * width + 1 :] == held[: len(test)], test))
+    return folds
 
 
 def _random(data: Dataset, units: Array, count: int, seed: int) -> list[Fold]:

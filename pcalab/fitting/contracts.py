@@ -14,6 +14,7 @@ from ..data.matrix import Matrix
 from ..data.rows import Rows
 from ..data.schema import Columns
 from ..registry.plugin import Plugin
+from .conclusions import Conclusion
 from .symbols import CannotExport, Symbol
 
 State: TypeAlias = Mapping[str, Array]
@@ -182,6 +183,7 @@ class Batch:
     model: Any  # the `Model`
     prepared: Any  # preprocessed, not centred, and perhaps sparse
     scores: Any  # before any whitening
+    positions: Any = None  # in `summarize`: where the rows stand among all that were given
 
 
 class Head(Plugin, kind="head"):
@@ -204,6 +206,9 @@ class Head(Plugin, kind="head"):
     def summarize(self, batch: Batch, columns: Columns, state: State) -> Any:
         """What `conclude` needs of one block of a file's rows."""
 
-    def conclude(self, model: Any, summaries: Sequence[Any], state: State) -> list[str]:
-        """Sentences about a whole file, from its blocks' summaries in order."""
-        return []
+    def conclude(self, model: Any, summaries: Sequence[Any], state: State) -> Conclusion:
+        """What it says of a whole file, from its blocks' summaries in order."""
+        return Conclusion()
+
+    def chart(self, data: Dataset, summaries: Sequence[Any]) -> Any:
+        """A figure of that file, for `pcalab transform --chart`; or None."""

@@ -1,7 +1,7 @@
 """A model is a list of fitted parts: how rows are read, the steps, the method, and the heads."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -14,9 +14,10 @@ from ..base.names import apart, match_names, numbered
 from ..data import blocks
 from ..data.blocks import Array, Block
 from ..data.inputs import as_block, as_pandas, is_frame
-from ..data.schema import Columns, Schema, by_name
+from ..data.schema import BLOCK_CELLS, Columns, Schema, by_name
 from . import modelfile
 from .axes import Axes
+from .conclusions import Drift
 from .contracts import Batch, Fitted, Head, Method
 from .steps import Step, apply_steps, names_after, one_way
 
@@ -69,6 +70,22 @@ class Model:
 
         found = self.inputs.answers(data, predicted)[""]
         return np.array(found.tolist(), object) if np.ma.isMaskedArray(found) else found
+
+    def drift(self, data: Any) -> Drift:
+        """Whether these rows, taken as one batch, have moved away from the training rows."""
+        heads = list(self.heads.values())
+        rows, step = self.inputs.encode(data), max(1, BLOCK_CELLS // len(self.features))
+        parts = (
+            self.summarized(blocks.view(rows, start, start + step), heads, start)[1]
+            for start in range(0, rows.shape[0], step)
+        )
+        summaries = list(filter(None, parts))
+        if heads and not summaries:
+            raise UserError("There is no row with values to test for drift.")
+        for head, own in zip(heads, zip(*summaries, strict=True), strict=True):
+            if drift := head.plugin.conclude(self, own, head.state).drift:
+                return drift
+        raise UserError('This model cannot test for drift. Refit it with also=["outliers"].')
 
     def inverse_transform(self, scores: Any) -> Array:
         """The rows that these scores stand for, in `units`. A frame is matched by name."""
@@ -223,6 +240,25 @@ class Model:
             for name, column in head.plugin.apply(batch, head.state).items():
                 found[apart(name, found)] = np.asarray(column)
         return found
+
+    def summarized(
+        self, block: Block, heads: Sequence[Fitted[Head]], start: int, reconstruct: bool = False
+    ) -> tuple[Columns, list[Any]]:
+        """`columns` for a block that begins at row `start`, and each head's summary of it.
+
+        There are no summaries if none of its rows gets an answer.
+        """
+        summaries: list[Any] = []
+
+        def compute(rows: Block) -> Columns:
+            batch = self.batch(rows)
+            columns = self.columns(batch, heads, reconstruct)
+            if heads and len(usable := np.flatnonzero(self.inputs.usable(block, start))):
+                batch = replace(batch, positions=start + usable)
+                summaries.extend(x.plugin.summarize(batch, columns, x.state) for x in heads)
+            return columns
+
+        return self.inputs.answer(block, compute, start), summaries
 
     def predictor(self, arm: str | None = None) -> Fitted[Head]:
         if not self.predictors:

@@ -50,6 +50,7 @@ class Classifier(Evaluator):
     """Held-out accuracy with PCA, against LDA, all features and chance."""
 
     name = "classifier"
+    weighted = True
     imports = ("model",)
     model: str = "logistic"
     shrinkage: Literal["auto"] | Share = "auto"
@@ -98,7 +99,7 @@ class Classifier(Evaluator):
         """The rows to classify. Raises if the labels are not classes."""
         if context.data.labels is None:
             class_numbers(context.data)
-        return context.sample(self.max_rows, outcome="labels")
+        return context.repeated(self.max_rows).sample(self.max_rows, outcome="labels")
 
     def folds(self, context: Context) -> Iterator[Arms]:
         classes = _classes(context)

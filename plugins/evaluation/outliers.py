@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -26,10 +26,12 @@ from pcalab.api import (
     seeded_choice,
 )
 
-from ..heads.limits import fit_limits
+from ..heads.chart import control_chart, time_axis
+from ..heads.limits import DISTANCES, fit_limits
 from .helpers.outlier_figure import distance_plot
 from .helpers.outlier_limits import gross_limit, held_out_distances, set_limits
 from .helpers.outlier_screen import Screened, screen
+from .helpers.outlier_truth import faulty_rows, score_alarms
 
 
 @dataclass(frozen=True)
@@ -39,10 +41,14 @@ class Outliers(Evaluator):
     name = "outliers"
     rate: Share = 0.01  # of clean new rows that the two limits flag together
     max_rows: Count = 100_000  # that set the limits; every row is screened
+    truth: str | None = None  # a column that marks the rows known to be faulty
 
     def __post_init__(self) -> None:
         if not 0 < self.rate <= 0.1:
             raise ValueError("rate must be above 0 and at most 0.1.")
+
+    def claimed_columns(self) -> list[str]:
+        return [self.truth] if self.truth else []
 
     def suggestion(self, context: Context) -> str | None:
         return None if context.data.rowless else '"also=[outliers]" finds the unusual rows.'
@@ -50,14 +56,16 @@ class Outliers(Evaluator):
     def evaluate(self, context: Context) -> Evaluation:
         data, model = context.data, context.final
         sample = context.sample(self.max_rows)
-        held_out = held_out_distances(sample)
-        limits = set_limits(sample, held_out, self.rate)
         sampled = _positions(sample.data, among=data)
+        faulty = faulty_rows(data, self.truth) if self.truth else np.zeros(len(data), bool)
+        held_out = held_out_distances(sample)
+        limits = set_limits(sample, held_out, self.rate, normal=~faulty[sampled])
         screened = screen(model, data, limits, sampled, held_out)
-        ids = data.row_names(screened.positions)
+        scored = data.split == context.held_out if context.held_out else np.ones(len(data), bool)
+        found = self._report(context, data, screened, limits, faulty, scored)
         flagged = screened.positions[screened.flagged]
 
-        findings = self._findings(screened, limits, ids, len(data))
+        findings = list(found.findings)
         if not context.method:
             seen = np.flatnonzero(np.isin(sampled, flagged))
             rows = sample.data.rows.load()
@@ -66,31 +74,65 @@ class Outliers(Evaluator):
             findings.append(
                 f"Every row was screened, by limits from a seeded sample of {len(sampled):,}."
             )
-        if len(ids) < len(data):
-            findings.append(
-                "To fit in memory, outliers.csv lists that sample and all flagged rows."
-            )
-
-        metrics = {"outliers/flagged": float(len(flagged))}
-        metrics |= {f"outliers/{name}_limit": limit for name, limit in limits.items()}
-        declared = dict.fromkeys(metrics, Metric(column=False))
-        declared["outliers/flagged"] = Metric(heading="flagged")
-        return Evaluation(
-            metrics,
-            tables={"outliers": _table(screened, limits, ids)},
-            figures=[distance_plot(screened, ids, context.seed)],
+        of_limits = {f"outliers/{name}_limit": limit for name, limit in limits.items()}
+        return replace(
+            found,
+            metrics={**found.metrics, **of_limits},
+            declared={**found.declared, **dict.fromkeys(of_limits, Metric(column=False))},
             findings=findings,
-            heads={"limits": fit_limits(model, limits, context.training.data)},
-            declared=declared,
+            heads={"limits": fit_limits(context, limits)},
             flagged=data.as_read(flagged),
+        )
+
+    def evaluate_test(self, context: Context) -> Evaluation:
+        if "limits" not in context.heads:
+            return Evaluation()
+        state, every = context.heads["limits"].state, context.data
+        limits = {name: float(state[name]) for name in DISTANCES if name in state}
+        data = every.among("test")
+        faulty = faulty_rows(every, self.truth) if self.truth else np.zeros(len(every), bool)
+        screened = screen(context.final, data, limits, np.empty(0, int), np.empty((2, 0)))
+        scored = np.ones(len(data), bool)
+        return self._report(context, data, screened, limits, faulty[every.split == "test"], scored)
+
+    def _report(
+        self,
+        context: Context,
+        data: Dataset,
+        screened: Screened,
+        limits: Mapping[str, float],
+        faulty: Array,
+        scored: Array,
+    ) -> Evaluation:
+        """What is said alike of the training rows and of the test rows."""
+        ids = data.row_names(screened.positions)
+        figures = [distance_plot(screened, ids, context.seed)]
+        if context.in_time_order or time_axis(data, screened.positions):
+            figures.insert(0, control_chart(data, screened.positions, screened.excess))
+        scores = Evaluation()
+        if self.truth:
+            excess = np.full(len(data), np.nan)
+            excess[screened.positions] = screened.excess.max(axis=0)
+            alarms = excess > 1
+            if len(ids) < len(data):  # the others are listed for being flagged
+                excess[screened.positions[np.isnan(screened.held_out[0])]] = np.nan
+            scores = score_alarms(
+                faulty[scored], alarms[scored], excess[scored], context.in_time_order
+            )
+        return Evaluation(
+            {"outliers/flagged": float(len(screened.flagged)), **scores.metrics},
+            tables={"outliers": _table(screened, limits, ids)},
+            figures=figures,
+            findings=[*scores.findings, *self._findings(screened, limits, ids, len(data))],
+            declared={"outliers/flagged": Metric(heading="flagged"), **scores.declared},
         )
 
     def _findings(
         self, screened: Screened, limits: Mapping[str, float], ids: Array, rows: int
     ) -> list[str]:
         flagged = screened.flagged
-        text = " and ".join(
-            f"{'T²' if name == 't2' else 'Q'} ≤ {value:.4g}" for name, value in limits.items()
+        text = " or ".join(
+            f"{'T²' if name == 't2' else 'Q'} > {value:.4g}" for name, value in limits.items()
         )
         expected = self.rate * rows
         about = f"{expected:.2g}" if expected < 10 else f"{expected:,.0f}"
@@ -100,8 +142,13 @@ class Outliers(Evaluator):
         ]
         if "q" not in limits:
             findings[0] += " There is no Q, as the components leave nothing over."
-        if shown := [f"{ids[row]} ({screened.drivers[row]})" for row in flagged]:
-            findings.append(f"Furthest out: {listing(shown, 3)}.")
+        if shown := [f"{ids[row]} ({screened.drivers[row]})" for row in flagged[:3]]:
+            findings.append(f"Furthest out: {', '.join(shown)}.")
+        else:
+            furthest = np.argsort(-screened.excess.max(axis=0))[:3]
+            findings.append(f"Furthest out, though within the limits: {', '.join(ids[furthest])}.")
+        if len(ids) < rows:
+            findings.append("To fit in memory, the table lists only sampled and flagged rows.")
         return findings
 
 
@@ -111,10 +158,11 @@ def _positions(sample: Dataset, among: Dataset) -> Array:
 
 
 def _table(screened: Screened, limits: Mapping[str, float], ids: Array) -> dict[str, Any]:
+    held_out = dict(zip(limits, screened.held_out, strict=True))
     return {
         "id": ids,
         **dict(zip(limits, screened.own, strict=True)),
-        **{f"{name}_held_out": x for name, x in zip(limits, screened.held_out, strict=True)},
+        **{f"{name}_held_out": x for name, x in held_out.items() if not np.isnan(x).all()},
         "flagged": screened.excess.max(axis=0) > 1,
         "drivers": screened.drivers,
     }

@@ -51,6 +51,7 @@ class Regression(Evaluator):
 
     name = "regression"
     rowless = True
+    weighted = True
     imports = ("model",)
     model: str = "linear"
     params: dict[str, Any] = field(default_factory=dict)  # of a model given by its import path
@@ -64,7 +65,7 @@ class Regression(Evaluator):
             return Evaluation()
         _check_targets(context.training.data.targets, context.data.target_name)
         found = self.evaluate_test(context)
-        training = context.training.sample(self.max_rows, outcome="targets")
+        training = context.repeated(self.max_rows).training.sample(self.max_rows, outcome="targets")
         every = np.ones(len(training.data), bool)
         arms = Regressors(training, Fold(every, ~every), context.model)
         linear = arms.predictors()
@@ -85,7 +86,7 @@ class Regression(Evaluator):
         """The comparison on whatever rows the context holds out."""
         if context.data.targets is None:
             return Evaluation()
-        context = context.sample(self.max_rows, outcome="targets")
+        context = context.repeated(self.max_rows).sample(self.max_rows, outcome="targets")
         data, k = context.data, context.model.k
         counts = np.arange(1, k + 1)
         if self.model != "linear" and k > MOST_OWN_COUNTS:

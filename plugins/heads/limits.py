@@ -3,59 +3,110 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from pcalab.api import Array, Batch, Block, Dataset, Fitted, Head, Model, State, Symbol
+from pcalab.api import (
+    Array,
+    Batch,
+    Block,
+    Conclusion,
+    Context,
+    Dataset,
+    Fitted,
+    Head,
+    Model,
+    Plot,
+    State,
+    Symbol,
+    dense,
+)
 
 from . import drift
+from .chart import control_chart, peaks
+from .drivers import drivers_of, express_drivers
+from .memory import memory_of
 
 DISTANCES = ("t2", "q")
 
 
+class Summary(NamedTuple):
+    sums: Array
+    outside: int
+    positions: Array  # of the rows that a chart would show
+    excess: Array  # their distances over the limits
+
+
 @dataclass(frozen=True)
 class Limits(Head):
-    """T², Q and whether both are within their limits; and for a whole file, its drift."""
+    """T², Q, whether both are within their limits, and if not, why; for a whole file, its drift."""
 
     name = "limits"
     flag = "distances"
 
     def apply(self, batch: Batch, state: State) -> dict[str, Array]:
-        both = zip(DISTANCES, batch.model.distances(batch.prepared), strict=True)
-        columns = {name: values for name, values in both if name in state}
-        within = np.all([values <= state[name] for name, values in columns.items()], axis=0)
-        return {**columns, "within_limits": within}
+        columns = _distances(batch, state)
+        within = _excess(columns, state).max(axis=0) <= 1
+        drivers = np.full(len(within), "", object)
+        if not within.all():
+            drivers[~within] = drivers_of(batch.model, state, dense(batch.prepared[~within]))
+        return {**columns, "within_limits": within, "drivers": drivers.astype(str)}
 
     def express(self, batch: Batch, state: State) -> Mapping[str, Symbol]:
         found = batch.model.axes.express_distances(batch.prepared, batch.scores)
         columns = {name: x for name, x in zip(DISTANCES, found, strict=True) if name in state}
         passed = [(x > state[name]).where(1, 0) for name, x in columns.items()]
-        return {**columns, "within_limits": sum(passed[1:], passed[0]).equals(0)}
+        within = sum(passed[1:], passed[0]).equals(0)
+        drivers = express_drivers(batch.model, state, batch.prepared, batch.scores, within)
+        return {**columns, "within_limits": within, "drivers": drivers}
 
-    def summarize(self, batch: Batch, columns: Mapping[str, Array], state: State) -> Any:
-        return drift.power_sums(batch.model, batch.prepared), np.sum(~columns["within_limits"])
+    def summarize(self, batch: Batch, columns: Mapping[str, Array], state: State) -> Summary:
+        excess = _excess(_distances(batch, state), state)
+        shown = peaks(excess)
+        sums = drift.power_sums(batch.model, batch.prepared)
+        outside = int(np.sum(excess.max(axis=0) > 1))
+        return Summary(sums, outside, batch.positions[shown], excess[:, shown])
 
-    def conclude(self, model: Model, summaries: Sequence[Any], state: State) -> list[str]:
-        sums, outside = (np.sum(each, axis=0) for each in zip(*summaries, strict=True))
-        return [
-            f"Of these, {outside:,} lie outside the model's limits.",
-            drift.verdict(model, state, sums, int(outside)),
-        ]
+    def conclude(self, model: Model, summaries: Sequence[Summary], state: State) -> Conclusion:
+        sums = np.sum([one.sums for one in summaries], axis=0)
+        outside = sum(one.outside for one in summaries)
+        finding = f"Of these, {outside:,} lie outside the model's limits."
+        if "sums" not in state:
+            refit = "To test the batch as a whole for drift, refit the model: it has no baseline."
+            return Conclusion([finding, refit])
+        return Conclusion([finding], drift.verdict(model, state, sums, outside))
+
+    def chart(self, data: Dataset, summaries: Sequence[Summary]) -> Plot:
+        positions = np.concatenate([one.positions for one in summaries])
+        return control_chart(data, positions, np.hstack([one.excess for one in summaries]))
 
 
-def fit_limits(model: Model, limits: Mapping[str, Any], training: Dataset) -> Fitted[Limits]:
+def _distances(batch: Batch, limits: State) -> dict[str, Array]:
+    both = zip(DISTANCES, batch.model.distances(batch.prepared), strict=True)
+    return {name: values for name, values in both if name in limits}
+
+
+def _excess(distances: Mapping[str, Array], limits: State) -> Array:
+    return np.array([values / limits[name] for name, values in distances.items()])
+
+
+def fit_limits(context: Context, limits: Mapping[str, Any]) -> Fitted[Limits]:
     """With what the head keeps of the training rows, to compare batches with."""
-    work = partial(_baseline, model, limits)
-    sums, outside = training.rows.reduce(work, step=training.rows.step(dense=True))
+    model, training = context.final, context.training.data
+    step = training.rows.step(dense=True)
+    sums, outside = training.rows.reduce(partial(_baseline, model, limits), step=step)
     units = len(training) if training.groups is None else len(set(training.groups))
     baseline = {"sums": sums, "outside": outside / len(training), "units": units}
+    if context.in_time_order:
+        stretch = next(iter(training.rows.stored(step)))
+        baseline["memory"] = memory_of(drift.watched(model, model.prepare(stretch)))
     return Fitted(Limits(), {**limits, **baseline})
 
 
 def _baseline(model: Model, limits: State, block: Block) -> tuple[Array, int]:
     batch = model.batch(block)
-    within = Limits().apply(batch, limits)["within_limits"]
+    within = _excess(_distances(batch, limits), limits).max(axis=0) <= 1
     if model.method.plugin.robust:  # it stands for the clean rows alone
         return drift.power_sums(model, batch.prepared[within]), 0
     return drift.power_sums(model, batch.prepared), int(np.sum(~within))

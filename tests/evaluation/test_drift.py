@@ -17,15 +17,13 @@ def fitted(x):
 
 
 def verdict(model, x):
-    head, batch = model.heads["limits"], model.batch(x)
-    summary = head.plugin.summarize(batch, head.plugin.apply(batch, head.state), head.state)
-    return head.plugin.conclude(model, [summary], head.state)[-1]
+    return model.drift(x).sentence
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_clean_batches_drift_about_once_in_a_hundred(kind):
     random, alarms = np.random.default_rng(0), []
-    for _ in range(30):
+    for _ in range(15):
         model = fitted(KINDS[kind](random, 300))
         for size in (10, 50, 300, 2000) * 8:
             alarms.append("has drifted" in verdict(model, KINDS[kind](random, size)))

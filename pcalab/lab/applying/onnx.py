@@ -36,6 +36,8 @@ def write_onnx(model: Model, path: Path, arm: str | None, single: bool) -> list[
             outputs |= tracer.columns(head)
         except CannotExport as error:
             warn(f"{error} Its columns are left out.")
+    # This opset cannot join text.
+    outputs = {n: x for n, x in outputs.items() if program.operations[int(x.name)][0] != "Listed"}
     empty = blank.where(np.nan, tracer.fault).isnan()
 
     number = TensorProto.FLOAT if single else TensorProto.DOUBLE

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ...base.errors import UserError, warn
+from ...base.errors import UserError, listing, warn
 from ...base.files import write_csv, write_npy, write_parquet
 from ...base.names import apart
 from ...base.resources import current, format_bytes
@@ -35,22 +35,12 @@ def write_answers(
     model: Model,
     heads: Sequence[Fitted[Head]] = (),
     reconstruct: bool = False,
-) -> list[str]:
-    """What `Model.apply` gives with these heads. Returns what they conclude of all the rows."""
+) -> list[Sequence[Any]]:
+    """What `Model.apply` gives with these heads. Returns each head's summaries of the blocks."""
     summaries: list[list[Any]] = []  # for each block, by head
 
     def answer(start: int, block: Block) -> tuple[Columns, list[Any]]:
-        own: list[Any] = []
-
-        def compute(rows: Block) -> Columns:
-            batch = model.batch(rows)
-            columns = model.columns(batch, heads, reconstruct)
-            own.extend(head.plugin.summarize(batch, columns, head.state) for head in heads)
-            return columns
-
-        columns = model.inputs.answer(block, compute, start)
-        is_empty = np.isnan(next(iter(columns.values()))).all()
-        return columns, [] if is_empty else own
+        return model.summarized(block, heads, start, reconstruct)
 
     def answers() -> Iterator[Columns]:
         dense = bool(heads) or reconstruct or not model.keeps_sparse
@@ -60,8 +50,7 @@ def write_answers(
             yield columns
 
     _write_rows(path, data, answers())
-    by_head = zip(heads, zip(*summaries, strict=True), strict=False)
-    return [line for head, own in by_head for line in head.plugin.conclude(model, own, head.state)]
+    return list(zip(*summaries, strict=True))
 
 
 def _by_block(data: Dataset, work: Callable, step: int, title: str) -> Iterator[Any]:
@@ -81,16 +70,15 @@ def _by_block(data: Dataset, work: Callable, step: int, title: str) -> Iterator[
 def _write_rows(path: Path, data: Dataset, blocks: Iterator[Columns]) -> None:
     """The suffix gives the format. Float32 rows give float32, except in CSV."""
     first = next(blocks)
-    values = (list(columns.values()) for columns in chain([first], blocks))
     suffix = path.suffix.lower()
+    names = _without_text(path, first) if suffix == ".npy" else list(first)
+    values = ([columns[name] for name in names] for columns in chain([first], blocks))
     dtype = np.float32 if data.rows.dtype == np.float32 else np.float64
     if suffix == ".npy":  # it has no room for the id and the roles
-        if words := [name for name, column in first.items() if column.dtype.kind in "UO"]:
-            raise UserError(f"{path.name} cannot hold the text of {words[0]}. Use csv or parquet.")
         if data.origin is not None:
             warn(f"Some rows were left out, and {path.name} cannot say which. Parquet keeps ids.")
         rows = (np.transpose([np.ma.filled(x.astype(dtype), np.nan) for x in xs]) for xs in values)
-        write_npy(path, (len(data), len(first)), dtype, rows)
+        write_npy(path, (len(data), len(names)), dtype, rows)
         return
     header = [apart(data.id_name, first), *first]
     roles = []
@@ -104,6 +92,15 @@ def _write_rows(path: Path, data: Dataset, blocks: Iterator[Columns]) -> None:
         write_parquet(path, header, _with_roles(narrow, data.ids, roles))
     else:
         write_csv(path, header, _with_roles(values, data.ids, roles))
+
+
+def _without_text(path: Path, columns: Columns) -> list[str]:
+    words = [name for name, column in columns.items() if column.dtype.kind in "UO"]
+    if "predicted" in words:
+        raise UserError(f"{path.name} cannot hold the text of predicted. Use csv or parquet.")
+    if words:
+        warn(f"{path.name} cannot hold text, so it has no {listing(words)}. CSV and Parquet do.")
+    return [name for name in columns if name not in words]
 
 
 def _with_roles(blocks: Iterable[list[Array]], ids: Any, roles: list[Array]) -> Iterator[list[Any]]:

@@ -76,7 +76,7 @@ def run_experiment(settings: Settings, data: Dataset, cache: Cache) -> Outcome:
 
 def _run(settings: Settings, data: Dataset, cache: Cache) -> Outcome:
     before = diagnosis.first_rows(data)
-    if data.has("validation") and settings.cv != CrossValidation():
+    if data.has("validation") and replace(settings.cv, serial="auto") != CrossValidation():
         warn("The validation rows replace the folds, so the keys under cv have no effect.")
     steps = settings.recipe(data).steps
     for plugin in [*steps, *(x for x in settings.plugins if x not in steps)]:
@@ -92,7 +92,7 @@ def _run(settings: Settings, data: Dataset, cache: Cache) -> Outcome:
             name = evaluator.name
             evaluations[name] = _evaluate(evaluator, context)
             if data.has("test"):
-                test = _evaluate(evaluator, on_test_rows(context, data))
+                test = _evaluate(evaluator, on_test_rows(context, data, evaluations[name].heads))
                 evaluations[name] = with_test(evaluations[name], test)
     diagnosis.check_unchanged(data, before)
 

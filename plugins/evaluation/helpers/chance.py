@@ -14,7 +14,7 @@ import numpy as np
 
 from pcalab.api import Array, Context, plural, random_stream, slices
 
-from .shuffles import Shuffles, held_units, in_time_order
+from .shuffles import Shuffles, held_units
 
 LEVEL = 0.05
 MOST_REFITTED = 500  # rows
@@ -65,7 +65,7 @@ class ChanceTest:
     def __post_init__(self) -> None:
         self._rows, self._places = np.unique(self.held, return_inverse=True)
         self._truth = self.outcomes[self._rows]
-        units, ordered = held_units(self.context.data, self._rows), in_time_order(self.context)
+        units, ordered = held_units(self.context.data, self._rows), self.context.in_time_order
         self._shuffles = Shuffles(self._truth, units, ordered)
         self._one_fit = len(self.context.folds) == 1
         self._refitted = [] if self._one_fit or ordered else list(self.refittable)

@@ -22,7 +22,7 @@ from pcalab.api import (
     warn,
 )
 
-from .shuffles import held_units, in_time_order
+from .shuffles import held_units
 
 T = TypeVar("T")
 SLICES = 10  # of a single held-out set, by which a sweep tells a difference from luck
@@ -129,7 +129,7 @@ def compare(
     sizes = np.array([fold.test.sum() for fold in folds])
     trained = [int(fold.train.sum()) for fold in folds]
     units = held_units(context.data, held_rows(folds))
-    return Comparison(values, sizes, trained, step, units, in_time_order(context))
+    return Comparison(values, sizes, trained, step, units, context.in_time_order)
 
 
 def held_rows(folds: Sequence[Fold]) -> Array:

@@ -4,6 +4,7 @@ import numpy as np
 
 from pcalab.api import MOST_POINTS, Array, Plot, Series, seeded_choice
 
+from ...heads.chart import MEANING
 from .outlier_screen import Screened
 
 MOST_NAMED = 10
@@ -24,4 +25,4 @@ def distance_plot(screened: Screened, ids: Array, seed: int) -> Plot:
     if has_q:
         series.append(Series("Q limit", [0, max(1, worst[0].max())], [1, 1], "dashes"))
     y_title = "Q ÷ its limit" if has_q else "Row"
-    return Plot("Distances", "T² ÷ its limit", y_title, series, marks={"T² limit": 1})
+    return Plot("Distances", "T² ÷ its limit", y_title, series, MEANING, marks={"T² limit": 1})

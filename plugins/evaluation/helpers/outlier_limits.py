@@ -24,10 +24,10 @@ def held_out_distances(context: Context) -> Array:
     return distances
 
 
-def set_limits(context: Context, held_out: Array, rate: float) -> dict[str, float]:
-    """The limit "t2", and "q" unless the components leave nothing over."""
+def set_limits(context: Context, held_out: Array, rate: float, normal: Array) -> dict[str, float]:
+    """The limit "t2", and "q" unless the components leave nothing over, from the `normal` rows."""
     data, model = context.data, context.final
-    tested = ~np.isnan(held_out[0])
+    tested = ~np.isnan(held_out[0]) & normal
     if tested.sum() < 5:
         raise Skip("limits need at least 5 held-out rows")
     units = tested.sum() if data.groups is None else len(set(data.groups))
@@ -40,7 +40,7 @@ def set_limits(context: Context, held_out: Array, rate: float) -> dict[str, floa
     own_t2, _ = model.distances(model.prepare(data.rows.load()))
     count_of_limits = 2 if _has_q(model, held_out[1, tested]) else 1
     robust = model.method.plugin.robust
-    return _share_rate(own_t2, held_out[:count_of_limits, tested], units, robust, both=rate)
+    return _share_rate(own_t2[normal], held_out[:count_of_limits, tested], units, robust, both=rate)
 
 
 def _has_q(model: Model, held_out_q: Array) -> bool:

@@ -1,13 +1,13 @@
 """Hold every row against the outlier limits, in one pass over blocks."""
 
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from pcalab.api import Array, Block, Dataset, Model, budget, dense
 
-from .outlier_drivers import drivers_of
+from ...heads.drivers import drivers_of
 
 ROW_BYTES = 1000  # that a listed row may take, with its name, until its table is written
 
@@ -30,7 +30,7 @@ class Screened(NamedTuple):
 
 
 def screen(
-    model: Model, data: Dataset, limits: Mapping[str, float], sampled: Array, held_out: Array
+    model: Model, data: Dataset, limits: Mapping[str, Any], sampled: Array, held_out: Array
 ) -> Screened:
     """`held_out` has the distances of the rows at the increasing positions `sampled`.
 
@@ -53,8 +53,7 @@ def screen(
         flagged = excess.max(axis=0) > 1
         drivers = np.full(size, "", object)
         if flagged.any():
-            by_q = excess[:, flagged].argmax(axis=0) == 1
-            drivers[flagged] = drivers_of(model, dense(prepared[flagged]), by_q)
+            drivers[flagged] = drivers_of(model, limits, dense(prepared[flagged]))
 
         listed = flagged | list_all
         listed[in_sample] = True

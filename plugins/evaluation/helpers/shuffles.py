@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 from scipy.special import gammaln
 
-from pcalab.api import Array, Context, Dataset
+from pcalab.api import Array, Dataset
 
 STRETCHES = 10  # into which rows in time order are cut
 
@@ -25,12 +25,6 @@ def held_units(data: Dataset, rows: Array) -> Array:
     """The units of some rows, numbered from 0. Within a single group, each row is one."""
     units = unit_numbers(data)[rows]
     return np.unique(units if np.ptp(units) else rows, return_inverse=True)[1]
-
-
-def in_time_order(context: Context) -> bool:
-    """Whether every fold trains only on rows before those that it holds out."""
-    trains_on_later = (fold.train[fold.test.argmax() :].any() for fold in context.folds)
-    return not context.held_out and not any(trains_on_later)
 
 
 @dataclass

@@ -63,7 +63,7 @@ def test_limits_from_held_out_groups_hold_for_new_groups():
             ].model,
             people(1),
         )
-        for groups in (None, np.arange(300) // 10)
+        for groups in (np.arange(300), np.arange(300) // 10)
     ]
     assert shares[0] > 0.3 and shares[1] < 0.05
 

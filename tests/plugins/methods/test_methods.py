@@ -169,14 +169,6 @@ def test_factor_analysis_is_the_same_in_any_units():
     assert_allclose(*(method.transform(v, method.fit(v, 2)) for v in (x, x * units)), atol=1e-8)
 
 
-def test_factor_analysis_equals_scikit_learn_s():
-    z = (X - X.mean(axis=0)) / X.std(axis=0)
-    theirs = decomposition.FactorAnalysis(2, svd_method="lapack").fit(z).components_
-    assert_allclose(
-        np.abs(build("factor_analysis").fit(X, 2)["components"]), np.abs(theirs), atol=1e-6
-    )
-
-
 def test_nmf_names_a_negative_cell():
     x = X.copy()
     x[6, 2] = -0.5

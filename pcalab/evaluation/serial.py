@@ -1,0 +1,69 @@
+"""Are the rows a time series, in which neighbours resemble each other?
+
+Sorting makes neighbours alike too, but then rows ten apart are about as alike as adjacent ones. In
+a time series the likeness fades with the distance, and that is what is looked for.
+"""
+
+import numpy as np
+
+from ..base.seeds import seeded_choice
+from ..data.blocks import Array, dense
+from ..data.dataset import Dataset
+
+FEWEST_ROWS, MOST_ROWS, MOST_COLUMNS = 50, 2000, 60
+FAR_LAGS = range(6, 11)
+CLOSER, SHARE_OF_COLUMNS = 1 / 3, 0.2  # how much closer adjacent rows must be, and in how many
+FADED = 0.1  # a correlation below which two rows count as unrelated
+
+
+def first_rows(data: Dataset) -> Array:
+    """The first rows in some of the columns that vary, standardized, with 0 for a gap."""
+    numbers = data.rows.width - len(data.levels)
+    block = next(iter(data.rows.stored(min(MOST_ROWS, data.rows.step()))))[:MOST_ROWS]
+    x = np.array(dense(block[:, seeded_choice(numbers, MOST_COLUMNS, 0)]), float)
+    x = x[:, np.fmax.reduce(x) > np.fmin.reduce(x)]
+    x /= np.nanmax(np.abs(x), axis=0)  # so that squares stay in range
+    return np.nan_to_num((x - np.nanmean(x, axis=0)) / np.nanstd(x, axis=0))
+
+
+def is_serial(data: Dataset) -> bool:
+    if data.groups is not None or data.rowless or len(data) < FEWEST_ROWS:
+        return False
+    x = _without_sorting(first_rows(data), data.targets)
+    labels = np.zeros(len(x)) if data.labels is None else data.labels[: len(x)]
+    near, far = _squared_steps(x, labels, [1]), _squared_steps(x, labels, FAR_LAGS)
+    if not x.shape[1] or min(len(near), len(far)) < FEWEST_ROWS / 2:
+        return False
+    cap = np.quantile(far, 0.8, axis=0)  # so that no outlier decides, nor a step between classes
+    ours, theirs = (np.minimum(squares, cap).mean(axis=0) for squares in (near, far))
+    closer = ours < theirs * (1 - max(CLOSER, 4.5 / np.sqrt(len(near))))
+    return bool(closer.mean() >= SHARE_OF_COLUMNS)
+
+
+def reach(data: Dataset) -> int:
+    """How many rows apart two rows are unrelated, in all but the slowest quarter of the columns."""
+    x = first_rows(data)
+    if not x.shape[1]:
+        return 0
+    spectrum = np.abs(np.fft.rfft(x, 2 * len(x), axis=0)) ** 2
+    covariances = np.fft.irfft(spectrum, axis=0)[: len(x)]
+    return int(np.quantile((covariances < FADED * covariances[0]).argmax(axis=0), 0.75))
+
+
+def _without_sorting(x: Array, targets: Array | None) -> Array:
+    """The columns that the file is not sorted by, less what follows from those that it is."""
+    keys = x if targets is None else np.column_stack([x, np.nan_to_num(targets[: len(x)])])
+    steps = np.diff(keys, axis=0)
+    rises, falls = (steps > 0).sum(axis=0), (steps < 0).sum(axis=0)
+    is_key = np.minimum(rises, falls) <= 0.15 * np.maximum(rises, falls)
+    rest = x[:, ~is_key[: x.shape[1]]]
+    if not is_key.any():
+        return rest
+    basis = np.column_stack([np.ones(len(x)), keys[:, is_key]])
+    return rest - basis @ np.linalg.lstsq(basis, rest, rcond=None)[0]
+
+
+def _squared_steps(x: Array, labels: Array, lags: range | list[int]) -> Array:
+    """The squared differences of the rows of one class that are so far apart."""
+    steps = [(x[lag:] - x[:-lag])[labels[lag:] == labels[:-lag]] for lag in lags]
+    return np.concatenate(steps) ** 2
