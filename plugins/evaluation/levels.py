@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pcalab.api import Array, Context, Evaluation, Evaluator, Model, Plot, Series, Skip, listing
+from pcalab.api import Array, Context, Evaluation, Evaluator, Model, Plot, Series, listing, warn
 
 MOST_NAMED = 70
 
@@ -24,7 +24,8 @@ class Levels(Evaluator):
     def evaluate(self, context: Context) -> Evaluation:
         data, model = context.training.data, context.final
         if not data.levels:
-            raise Skip("it needs categorical columns; name them in data.categorical")
+            warn("levels has nothing to map. Name the categorical columns in data.categorical.")
+            return Evaluation()
         cells = data.rows.load()
         weights = np.ones(len(data)) if data.weights is None else data.weights
         scores = model.project(model.prepare(cells))[:, : model.rank]
@@ -40,7 +41,9 @@ class Levels(Evaluator):
             codes = cells[:, at].astype(int)
             sizes = np.bincount(codes, weights)
             sums = np.column_stack([np.bincount(codes, weights * axis) for axis in scores.T])
-            found += [(column, levels[i], sizes[i], sums[i] / sizes[i]) for i in sizes.nonzero()[0]]
+            for level, size, total in zip(levels, sizes, sums, strict=False):
+                if size:
+                    found.append((column, level, size, total / size))
         columns, names, counts, places = map(np.array, zip(*found, strict=True))
         axes = model.axis_names[: model.rank]
         table: dict[str, Any] = {"column": columns.tolist(), "level": names.tolist()}

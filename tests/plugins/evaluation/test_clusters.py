@@ -71,7 +71,7 @@ def test_training_rows_get_wards_clusters_from_the_model_and_onnx(tmp_path):
 def test_blobs_are_clear_and_one_cloud_seldom_has_clusters():
     assert "3 clear clusters" in verdict(clustered(blobs(60)[0]))
     said = [verdict(clustered(normal(30, 4, seed) * [5, 2, 1, 1])) for seed in range(8)]
-    assert sum("no clusters to speak of" in x for x in said) >= 7
+    assert sum("no clusters to speak of" in x for x in said) >= 6  # at 5%, 3 of 8 is rare
 
 
 def test_unrelated_categories_have_no_clusters_and_related_ones_do():
@@ -85,8 +85,8 @@ def test_unrelated_categories_have_no_clusters_and_related_ones_do():
     row = pd.DataFrame(run.tables["cluster_profiles"]).query("feature == 'b=y'").iloc[0]
     inside, has = run.tables["clusters"]["cluster"] == 1, codes[:, 1] == 1
     chance, both = stats.hypergeom(90, has.sum(), inside.sum()), np.sum(inside & has)
-    mid = chance.pmf(np.arange(both)).sum() + chance.pmf(both) / 2
-    assert_allclose([row["mean"], row.v_test], [has[inside].mean(), stats.norm.ppf(mid)], 1e-4)
+    mid = chance.pmf(np.arange(both + 1, 91)).sum() + chance.pmf(both) / 2
+    assert_allclose([row["mean"], row.v_test], [has[inside].mean(), stats.norm.isf(mid)], 1e-6)
 
 
 @given(st.lists(st.integers(1, 4), min_size=2, max_size=12))
