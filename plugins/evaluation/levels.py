@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pcalab.api import Array, Context, Evaluation, Evaluator, Model, Plot, Series, listing, warn
+from pcalab.api import Array, Context, Evaluation, Evaluator, Model, Plot, Series, listing
 
 MOST_NAMED = 70
 
@@ -24,8 +24,7 @@ class Levels(Evaluator):
     def evaluate(self, context: Context) -> Evaluation:
         data, model = context.training.data, context.final
         if not data.levels:
-            warn("levels has nothing to map. Name the categorical columns in data.categorical.")
-            return Evaluation()
+            return Evaluation(findings=["There are no levels: data.categorical names no column."])
         cells = data.rows.load()
         weights = np.ones(len(data)) if data.weights is None else data.weights
         scores = model.project(model.prepare(cells))[:, : model.rank]
