@@ -46,6 +46,7 @@ def overview(subject: Subject, most_cells: int = MOST_CELLS) -> tuple[Space, lis
         circle=circle,
         prefix=model.prefix,
         supervised=model.method.plugin.supervised,
+        has_levels=bool(data.levels),
     )
     figures: list[Figure] = []
     if len(model.mean) == 2 and principal and not data.rowless:

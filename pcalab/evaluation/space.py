@@ -68,6 +68,7 @@ class Space:
     circle: Circle | None
     prefix: str = "PC"  # of the scores' names
     supervised: bool = False  # the axes were fitted to the training rows' outcomes
+    has_levels: bool = False  # some weights are those of categories, which no arrow can stand for
 
     def words(self) -> list[Any]:
         """Whatever holds a name that a figure may show."""

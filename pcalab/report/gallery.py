@@ -66,7 +66,7 @@ def _views(space: Space) -> list[dict[str, Any]]:
         views.append(("scores", "Scores", points.note))
     if space.circle:
         views.append(("circle", "Correlation circle", space.circle.note))
-    if points and weights and space.k > 1 and not weights.axis:
+    if points and weights and space.k > 1 and not (weights.axis or space.has_levels):
         views.append(("biplot", "Biplot", f"{ARROWS} {points.note}".strip()))
     if points and space.k > 2:
         views.append(("scores_3d", "Scores in 3-D", points.note))

@@ -125,13 +125,14 @@ class Factors(Evaluator):
             tables["composite"] = composite.table(context, used)
             tables["composite_weights"] = {"feature": names, "weight": composite.weights}
             findings.append(composite.finding(tables["composite"]))
+        costs = [names[i] for i in np.flatnonzero(lower_is_better)]
         return Evaluation(
             metrics,
             tables=tables,
             figures=[Heatmap.of_largest("Rotated loadings", names, "RC", pattern)],
             findings=findings,
             declared=dict.fromkeys(metrics, Metric(column=False)),
-            methods=factor_methods(tables, self.rotation, self.kaiser),
+            methods=factor_methods(tables, self.rotation, self.kaiser, ", ".join(costs)),
             sheets=factor_sheets(tables, self.rotation, self.kaiser),
         )
 

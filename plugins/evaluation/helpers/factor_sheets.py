@@ -27,6 +27,7 @@ RELIABILITY = {
     "items": "Items",
     "reversed": "Reversed items",
     "alpha": "Cronbach's alpha",
+    "standardized_alpha": "Cronbach's alpha based on standardized items",
 }
 
 
@@ -59,13 +60,15 @@ def factor_sheets(tables: Mapping[str, Any], rotation: str, kaiser: bool) -> lis
             {"factor": axis, "rotated": "Variance", "weight": "Weight"},
             hidden=["before", "before_share", "rotated_share"],
         ),
+        Sheet("composite_weights", "Variables in the composite", VARIABLE | {"weight": "Weight"}),
         Sheet("reliability", "Reliability statistics", RELIABILITY),
         Sheet("variance", ""),  # "Total variance explained" has it all
     ]
     return [replace(sheet, place=-1) for sheet in sheets]
 
 
-def factor_methods(tables: Mapping[str, Any], rotation: str, kaiser: bool) -> str:
+def factor_methods(tables: Mapping[str, Any], rotation: str, kaiser: bool, costs: str) -> str:
+    """`costs` lists the features where lower is better."""
     axes = "factors" if "uniqueness" in tables["factors"] else "components"
     sentences = [f"The {axes} were not rotated."]
     if rotation != "none" and len(tables["factor_variance"]["factor"]) > 1:
@@ -75,6 +78,8 @@ def factor_methods(tables: Mapping[str, Any], rotation: str, kaiser: bool) -> st
         sentences.append("Sampling adequacy was judged by the KMO measure and Bartlett's test.")
     if "composite" in tables:
         sentences.append("The composite score weighs each factor's score by its variance.")
+        if costs:
+            sentences.append(f"In the composite score, lower values of {costs} count as better.")
     return " ".join(sentences)
 
 
