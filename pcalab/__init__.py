@@ -1,7 +1,8 @@
 """An experiment lab for principal component analysis.
 
-`analyze` runs in memory, `run` and `sweep` also log, and `load` reads a run back. `PCA` is for
-scikit-learn code. Plugin authors need `pcalab.api` and `pcalab.testing`.
+`analyze` runs in memory, `run` and `sweep` also log, and `load` reads a run back.
+`compare` sets runs side by side. `PCA` is for scikit-learn code.
+Plugin authors need `pcalab.api` and `pcalab.testing`.
 Each name is imported on first use, so that `import pcalab` costs nothing.
 """
 
@@ -14,9 +15,20 @@ if TYPE_CHECKING:
     from .fitting.model import Model
     from .lab.analysis import analyze
     from .lab.calls import run, sweep
+    from .lab.stored.comparing import compare
     from .lab.stored.loading import load
 
-__all__ = ["PCA", "Model", "PcalabWarning", "UserError", "analyze", "load", "run", "sweep"]
+__all__ = [
+    "PCA",
+    "Model",
+    "PcalabWarning",
+    "UserError",
+    "analyze",
+    "compare",
+    "load",
+    "run",
+    "sweep",
+]
 
 _HOMES = {
     "PCA": "estimator",
@@ -24,6 +36,7 @@ _HOMES = {
     "PcalabWarning": "base.errors",
     "UserError": "base.errors",
     "analyze": "lab.analysis",
+    "compare": "lab.stored.comparing",
     "load": "lab.stored.loading",
     "run": "lab.calls",
     "sweep": "lab.calls",

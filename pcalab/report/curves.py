@@ -1,38 +1,132 @@
 """A sweep's main metrics against what varied."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from statistics import median_low
 from typing import Any
+
+import numpy as np
 
 from ..evaluation.figures import Plot, Series, to_plain
 from ..evaluation.metrics import Metric
 from ..results import comparison
+from ..results.answer import winners
 from ..results.comparison import as_override
 from ..results.likeness import alike, what_differs
 from ..results.record import Record, Section
+from ..results.repeats import runs_of, spread
 from .gallery import worded
+from .palette import LONGEST_LABEL
 
 MOST_ASKED = 24  # more would crowd the plot, and the table has them all
 Line = tuple[list[Any], list[float]]
 
 
 def curves(records: Sequence[Record]) -> Section:
-    done = comparison.aligned([record for record in records if not record.failed])
+    done = comparison.settings([record for record in records if not record.failed])
     declared, metrics = comparison.declarations(done), comparison.main_metrics(done)
     beside = [name for name in metrics if declared.get(name, Metric()).baseline_of in metrics]
     beside += [metric.k_from for metric in declared.values()]  # it is that metric's axis
     judged = comparison.judged_metrics(done)
     shown = sorted((name for name in metrics if name not in beside), key=lambda x: x not in judged)
-    figures = to_plain([_plot(done, name, declared) for name in shown])
+    best = [tied[0].params for tied in winners(records)]
+    across, by_data = _across(done), _by_data(done)
+    plots = [
+        _plot(runs, name, declared, across, best, where)
+        for name in shown
+        for where, runs in ({"": done} if _is_data(across) else by_data).items()
+        if any(name in run.metrics for run in runs)
+    ]
+    if comparison.compares_solvers(done):
+        plots += [x for where, runs in by_data.items() for x in _convergence(runs, where)]
+    figures = to_plain([_told_apart(plot) for plot in plots])
     return Section("metrics", [], [worded(figure, done[0]) for figure in figures])
 
 
-def _plot(records: Sequence[Record], name: str, declared: Mapping[str, Metric]) -> Plot:
+def _is_data(key: str) -> bool:
+    return key.partition(".")[0] == "data"
+
+
+def _is_numeric(records: Sequence[Record], key: str) -> bool:
+    return all(type(run.params.get(key)) in (int, float) for run in records)
+
+
+def _across(records: Sequence[Record]) -> str:
+    """The key of the x axis: k, or else a number, or else one that is not the data."""
+    keys = comparison.varied_keys(records) or ["k"]
+    return min(keys, key=lambda key: (key != "k", not _is_numeric(records, key), _is_data(key)))
+
+
+def _by_data(records: Sequence[Record]) -> dict[str, Sequence[Record]]:
+    """Each data set has its own plots and baselines. The keys end the plots' titles."""
+    names = dict.fromkeys(run.data_name for run in records)
+    if len(names) < 2:
+        return {"": records}
+    return {f" on {name}": [run for run in records if run.data_name == name] for name in names}
+
+
+def _label(run: Record, keys: Sequence[str]) -> str:
+    return " ".join(f"{key}={as_override(run.params[key])}" for key in keys if key in run.params)
+
+
+def _convergence(records: Sequence[Record], where: str) -> list[Plot]:
+    """The residual against passes and against time. A solver without steps is one point."""
+    keys, plots = comparison.varied_keys(records), []
+    caption = "Means over the seeds; the bars span them." if runs_of(records[0])[1:] else ""
+    for cost, title in (("passes", "passes over the data"), ("seconds", "time (s)")):
+        series = []
+        for setting in records:
+            paths = [path for run in runs_of(setting) if (path := _progress(run, cost))]
+            if not paths:
+                continue
+            steps = max(len(x) for x, _ in paths)  # a seed that ends early stays where it ended
+            padded = [np.pad(path, [(0, 0), (0, steps - len(path[0]))], "edge") for path in paths]
+            x, y = np.swapaxes(padded, 0, 1)
+            y = np.maximum(y, np.finfo(float).eps)  # zero has no place on the axis
+            name = _label(setting, keys) or setting.solver
+            one = Series(name, x.mean(axis=0), y.mean(axis=0), text=[name] * steps)
+            series.append(replace(one, low=y.min(axis=0), high=y.max(axis=0)) if paths[1:] else one)
+        if series:
+            wide = _spans_decades([x for one in series for x in one.x])
+            name = f"Convergence by {cost}{where}"
+            plots.append(Plot(name, title, "residual", series, caption, log_x=wide, log_y=True))
+    return plots
+
+
+def _progress(run: Record, cost: str) -> Line | None:
+    spent = run.curves.get(f"solver/convergence_{cost}")
+    residuals = run.curves.get("solver/convergence")
+    if spent and residuals and len(spent) == len(residuals):
+        return spent, residuals
+    if {f"solver/{cost}", "solver/residual"} <= run.metrics.keys():
+        return [run.metrics[f"solver/{cost}"]], [run.metrics["solver/residual"]]
+    return None
+
+
+def _told_apart(plot: Plot) -> Plot:
+    """A name that a legend would cut gets a number, and stands whole in the caption."""
+    series, notes = list(plot.series), []
+    long = [place for place, one in enumerate(series) if len(one.name) > LONGEST_LABEL]
+    for number, place in enumerate(long, 1):
+        name = series[place].name
+        notes.append(f"[{number}] is {name}.")
+        values = " ".join(word.rpartition("=")[2] for word in name.split())
+        series[place] = replace(series[place], name=f"[{number}] {values}")
+    return replace(plot, series=series, caption=" ".join([plot.caption, *notes]).strip())
+
+
+def _plot(
+    records: Sequence[Record],
+    name: str,
+    declared: Mapping[str, Metric],
+    across: str,
+    best: Sequence[Mapping[str, Any]],
+    where: str,
+) -> Plot:
     """One line for each combination of the other keys, with the metric's baselines dashed."""
-    keys, metric = comparison.varied_keys(records), declared.get(name, Metric())
-    numeric = [key for key in keys if all(type(r.params.get(key)) in (int, float) for r in records)]
-    across = "k" if "k" in keys else next(iter(numeric or keys), "k")
-    ordered = across == "k" or across in numeric
+    metric = declared.get(name, Metric())
+    others = [key for key in comparison.varied_keys(records) if key != across]
+    ordered = across == "k" or _is_numeric(records, across)
     scale = 100 if metric.unit == "share" else 1
 
     def position(record: Record) -> Any:
@@ -46,20 +140,27 @@ def _plot(records: Sequence[Record], name: str, declared: Mapping[str, Metric]) 
     groups: dict[str, list[Record]] = {}
     for record in sorted(records, key=position) if ordered else records:
         if name in record.metrics:
-            others = [
-                f"{key}={as_override(record.params.get(key))}" for key in keys if key != across
-            ]
-            groups.setdefault(" ".join(others), []).append(record)
+            groups.setdefault(_label(record, others), []).append(record)
+
+    def has_winner(labels: Sequence[str]) -> bool:
+        return any(run.params in best for label in labels for run in groups[label])
 
     series, asked, notes = [], [], []
-    for labels, (x, y) in _merged({label: line(runs, name) for label, runs in groups.items()}):
+    lines = _merged({label: line(runs, name) for label, runs in groups.items()})
+    for labels, (x, y) in sorted(lines, key=lambda one: has_winner(one[0])):  # the last is on top
         label = _joined(labels) or metric.heading or name
         if labels[1:]:
             notes.append(f"A tie: {label} share one line.")
         style: Any = "line" if ordered and len(set(x)) > 1 else "points"
         text = [comparison.k_in_words(run, name) for run in groups[labels[0]]]
         series.append(Series(f"a tie: {label}" if labels[1:] else label, x, y, style, text=text))
+        gaps = [spread(run, name) for run in groups[labels[0]]]
+        if any(gaps):
+            bars = scale * np.array([gap or 0 for gap in gaps])
+            series[-1] = replace(series[-1], low=np.subtract(y, bars), high=np.add(y, bars))
         asked += _asked_k(series[-1], groups[labels[0]]) if across == "k" else []
+    if any(one.low is not None for one in series):
+        notes.append("Means over the seeds, ± one standard deviation.")
     if sum(len(one.x) for one in asked) <= MOST_ASKED:
         series += asked
     for baseline in [other for other in declared if declared[other].baseline_of == name]:
@@ -68,7 +169,8 @@ def _plot(records: Sequence[Record], name: str, declared: Mapping[str, Metric]) 
         for labels, (x, y) in distinct:
             heading = declared[baseline].title or declared[baseline].heading or baseline
             heading = f"{heading}, {_joined(labels)}" if distinct[1:] else heading
-            series.append(Series(heading, x, y, "dashes" if len(set(x)) > 1 else "points"))
+            style = "dashes" if ordered and len(set(x)) > 1 else "points"
+            series.append(Series(heading, x, y, style, text=[heading] * len(x)))
 
     xs, ys = ([value for one in series for value in getattr(one, axis)] for axis in "xy")
     unit = "%" if metric.unit == "share" else metric.unit
@@ -81,7 +183,7 @@ def _plot(records: Sequence[Record], name: str, declared: Mapping[str, Metric]) 
     if log_y and 0 in ys:
         notes.append("A value of zero has no place on this axis.")
     return Plot(
-        name,
+        name + where,
         across,
         f"{title} ({unit})" if unit else title,
         series,

@@ -8,6 +8,7 @@ COLOURS = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#0
 INK, FAINT = "#333333", "#999999"
 DIVERGING = ["#2166AC", "#F7F7F7", "#B35806"]
 MOST_NAMES = 70  # on one plot
+LONGEST_LABEL = 44  # in a legend
 MOST_ARROWS = 10  # in a biplot
 
 
@@ -19,6 +20,14 @@ def shortened(value: object, most: int) -> str:
 def is_whole(values: Iterable[Any]) -> bool:
     """Counts and years get no ticks between them."""
     return all(isinstance(x, int | float) and x % 1 == 0 for x in values)
+
+
+def is_dotted(series: Mapping[str, Any]) -> bool:
+    """Measured points get marks. Two points without names are only the ends of a guide."""
+    count = len(series["x"])
+    if series["text"] is not None and series["style"] in ("line", "dashes"):
+        return count < 40
+    return count == 1 or series["style"] == "line" and 2 < count < 40
 
 
 def named_series(figure: Mapping[str, Any]) -> set[str]:

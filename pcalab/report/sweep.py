@@ -8,6 +8,7 @@ from ..results import comparison
 from ..results.answer import answer, winners
 from ..results.likeness import alike
 from ..results.record import Record
+from ..results.repeats import named_apart, runs_of
 from .curves import curves
 from .gallery import sections_of
 from .page import render
@@ -17,24 +18,28 @@ def sweep_page(
     records: Sequence[Record],
     whole: Callable[[Record], Record],
     link: Callable[[Record], str],
+    deleted: int = 0,
 ) -> str:
     """`whole` gives a run's record with its figures, and `link` the address of its page."""
     done, best = [record for record in records if not record.failed], winners(records)
     notes = [warning for record in done for warning in record.warnings]
     failures = [f"Failed: {record.error}" for record in records if record.failed]
-    data = listing(dict.fromkeys(filter(None, (record.data_name for record in records))), 4)
+    data = listing(dict.fromkeys(filter(None, (x.data_name for x in named_apart(records)))), 4)
     varied = ", ".join(comparison.varied_keys(records)) or "one setting"
     computed = [record for record in done if record.k]
-    chosen = whole(best[0][0] if best else computed[-1]) if computed else None
+    chosen = whole(runs_of(best[0][0])[0] if best else computed[-1]) if computed else None
     own = sections_of(chosen) if chosen else []
+    count = f"{len(done):,} of {len(records):,} runs finished."
+    if deleted:
+        count = f"{len(done):,} of {len(records) + deleted:,} runs are shown; {deleted:,} deleted."
     return render(
         [curves(records), *own],
         chosen.space if chosen else None,
         records[0].language,
         heading=f"Sweep of {data} over {varied}" if data else f"Sweep over {varied}",
-        subheading=f"{len(done):,} of {len(records):,} runs finished. {records[0].sweep or ''}",
+        subheading=f"{count} {records[0].sweep or ''}",
         findings=[
-            ("Answer", answer(records)),
+            ("Answer", answer(records, deleted)),
             ("Read", chosen.read if chosen and len({x.fingerprint for x in done}) == 1 else []),
         ],
         warnings=list(dict.fromkeys(failures + notes))[:20],
@@ -49,12 +54,14 @@ def _introduction(
     which = "The last run"
     if best:
         which = "One of the tied runs" if best[0][1:] else "The best run"
-    if len({record.fingerprint for record in records if not record.failed}) > 1 and best:
-        which += f" on {chosen.data_name}"
+        which = "The first seed of a best setting" if runs_of(best[0][0])[1:] else which
+    compared = comparison.settings(records)
+    if len({one.fingerprint for one in compared if not one.failed}) > 1 and best:
+        which += f" on {best[0][0].data_name}"
     elif best and any(alike(records, name)[1:] for name in comparison.judged_metrics(records)):
         which += " among those like it"
     return {
-        "title": f"{which}: {comparison.run_in_words(chosen, records)}",
+        "title": f"{which}: {comparison.run_in_words(chosen, compared)}",
         "findings": [line for section in chosen.sections for line in section.findings],
     }
 
@@ -66,7 +73,7 @@ def _runs(
     marks = {run.run_id: "tied for best" if tied[1:] else "best" for tied in best for run in tied}
     rows = [
         {"cells": own, "link": record.run_id and link(record), "mark": marks.get(record.run_id, "")}
-        for record, own in zip(records, cells, strict=True)
+        for record, own in zip(comparison.settings(records), cells, strict=True)
     ]
     notes = ["A run's id leads to its page in MLflow, which `pcalab ui` starts."]
     if any(cell.endswith("*") for own in cells for cell in own):

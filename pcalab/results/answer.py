@@ -1,17 +1,13 @@
 """What many runs say: the winner, and the smallest k that cannot be told from it."""
 
 import json
-import math
 from collections.abc import Iterator, Sequence
-
-import numpy as np
 
 from ..base.errors import UserError, plural, unknown
 from ..base.names import natural
 from ..evaluation.metrics import Metric
 from .chance import chance_metric, may_be_chance
 from .comparison import (
-    aligned,
     declarations,
     goal_of,
     is_tie,
@@ -21,11 +17,15 @@ from .comparison import (
     rounded,
     run_in_words,
     set_in_words,
+    settings,
+    with_spread,
 )
+from .intervals import difference, standard_error
 from .likeness import alike, differing_keys, heading_of, what_differs
 from .record import TEST, Record
+from .repeats import runs_of
 
-MOST_NAMED = 4  # of the runs that tie
+MOST_NAMED = 4  # of the runs that tie, or that the best is set against
 _ENDS = {"higher": "highest", "lower": "lowest"}
 _OPTIMISTIC = (
     "The best of many runs is an optimistic estimate: it was chosen on the same folds that score "
@@ -41,13 +41,16 @@ def unknown_goal(records: Sequence[Record], metric: str | None) -> UserError | N
     return unknown("sweep.metric", metric, names)
 
 
-def answer(records: Sequence[Record]) -> list[str]:
+def answer(records: Sequence[Record], deleted: int = 0) -> list[str]:
     """Sentences on the sweep's goal, or without one, on each headline metric."""
     lines, held_out = [], False
     for name, metric, runs, search in _questions(records):
         found = _of_search(runs, name, metric, search) if search else _of_grid(runs, name, metric)
         lines += found
         held_out |= bool(found and metric.by_fold and _candidates(runs, name))
+    if deleted and lines:
+        gone = f"{plural(deleted, 'run')} of this sweep {'was' if deleted == 1 else 'were'} deleted"
+        lines.insert(0, f"{gone}, so the best of the rest may not be the sweep's winner.")
     return [*lines, _OPTIMISTIC] if held_out else lines
 
 
@@ -67,9 +70,15 @@ def winners(records: Sequence[Record]) -> list[list[Record]]:
     return []
 
 
+def judged_by(records: Sequence[Record]) -> tuple[str, str] | None:
+    """The first metric that the answer ranks by, and its better end: "higher" or "lower"."""
+    ends = ((name, search or metric.better) for name, metric, _, search in _questions(records))
+    return next(((name, end) for name, end in ends if end), None)
+
+
 def _questions(records: Sequence[Record]) -> Iterator[tuple[str, Metric, list[Record], str | None]]:
     """Each judged metric, the runs that have it, and the end that a search sought."""
-    finished = aligned([record for record in records if not record.failed])
+    finished = settings([record for record in records if not record.failed])
     declared, goal = declarations(finished), goal_of(finished)
     for name in judged_metrics(finished):
         if runs := [run for run in finished if name in run.metrics]:
@@ -150,9 +159,11 @@ def _verdict(group: Sequence[Record], name: str, metric: Metric, end: str) -> st
     best, *others = tied = _best(candidates, name, end)
     line = f"the {'best' if metric.better else _ENDS[end]} {title} is {_value(best, name)}, "
     line += f"{'a tie of' if others else 'with'} {_in_words(tied, group, name)}."
+    if runs_of(best)[1:]:
+        line += f" That is the mean ± standard deviation of {len(runs_of(best))} seeds."
+        line += _leads(tied, group, name, end) if metric.better else ""
     if metric.better and metric.by_fold and len({run.k for run in group}) > 1:
-        worst_allowed = _loss(best, name, end) + _standard_error(best, name)
-        good = [*tied, *(run for run in candidates if _loss(run, name, end) < worst_allowed)]
+        good = [*tied, *(run for run in candidates if _is_as_good(run, best, name, end))]
         least = min(run.k for run in good)
         enough = _best([run for run in candidates if run.k == least], name, end)
         line += (
@@ -161,10 +172,36 @@ def _verdict(group: Sequence[Record], name: str, metric: Metric, end: str) -> st
             "standard error."
         )
     if TEST + name in best.metrics:
-        which = "first of those" if others else "best run"
+        which = "first of those" if others else "best setting" if runs_of(best)[1:] else "best run"
         line += f" On the test rows, the {which} gets {_value(best, TEST + name)}."
     if left_out := len(group) - len(candidates):
         line += f" That leaves out {plural(left_out, 'run')} that did not beat chance."
+    return line
+
+
+def _is_as_good(run: Record, best: Record, name: str, end: str) -> bool:
+    """Within one standard error of the best, and not clearly behind it on the same folds."""
+    if _loss(run, name, end) >= _loss(best, name, end) + standard_error(best, name):
+        return False
+    gap = difference(best, run, name)
+    return not (gap and gap.is_clear)
+
+
+def _leads(tied: Sequence[Record], group: Sequence[Record], name: str, end: str) -> str:
+    """The best setting against each of the next few."""
+    behind = [run for run in group if all(run is not one for one in tied)]
+    metric, line = _declared(tied[0], name), ""
+    sign = 1 if end == "higher" else -1
+    for run in sorted(behind, key=lambda run: _loss(run, name, end))[: MOST_NAMED - 1]:
+        if not (gap := difference(tied[0], run, name)):
+            continue
+        scale, unit = (100, "points") if metric.unit == "share" else (1, metric.unit)
+        lead, low, high = (scale * (sign * gap.mean + x * gap.margin) for x in (0, -1, 1))
+        line += (
+            f" Its lead over {run_in_words(run, group, name)} is {f'{lead:.2g} {unit}'.strip()} "
+            f"(95% interval {low:.2g} to {high:.2g}, paired by seed"
+            f"{' and fold' if gap.by_fold else ''}){'' if gap.is_clear else ', which may be luck'}."
+        )
     return line
 
 
@@ -194,7 +231,7 @@ def _loss(run: Record, name: str, better: str) -> float:
 
 def _value(run: Record, name: str) -> str:
     metric = _declared(run, name)
-    text = rounded(run.metrics[name], metric)
+    text = with_spread(run, name, metric)
     return text if metric.unit in ("", "share") else f"{text} {metric.unit}"
 
 
@@ -203,16 +240,3 @@ def _in_words(runs: Sequence[Record], among: Sequence[Record], name: str) -> str
     if len(runs) > MOST_NAMED:
         names.append(plural(len(runs) - MOST_NAMED, "more run"))
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
-
-
-def _standard_error(run: Record, name: str) -> float:
-    """Of the run's score, from its folds. Repeats test no new rows, and so do not shrink it."""
-    metric = _declared(run, name)
-    values = np.array(metric.by_fold)
-    if len(values) < 2:
-        return 0.0
-    if metric.pooled == "root_mean_square":
-        values = values**2 / (2 * run.metrics[name] or 1)  # varies as the pooled root does
-    variance = np.cov(values, aweights=metric.fold_rows or None)
-    repeats = run.params.get("cv.repeats", 1) if metric.refitted else 1
-    return math.sqrt(variance * repeats / len(values))

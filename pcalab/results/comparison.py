@@ -13,9 +13,12 @@ from ..evaluation.metrics import Metric
 from .chance import chance_metric
 from .likeness import alike, differing_keys, heading_of, unit_of, what_differs
 from .record import TEST, Goal, Record
+from .repeats import Setting, named_apart, pooled, runs_of, spread
 
 MOST_UNDECLARED = 4  # columns
 CACHED = "* From the cache: the seconds are those of the solve that was reused."
+SPREAD = "A row is one setting: the mean ± standard deviation of its seeds, and its first run's id."
+SOLVE_TIME, FIT_TIME = "solver/seconds", "method/fit_seconds"
 _HEADINGS = {"run_id": "run", "components": "kept", "angle": "angle °"}
 
 
@@ -48,7 +51,37 @@ def aligned(records: Sequence[Record]) -> Sequence[Record]:
     for name, metric in declarations(records).items():
         if metric.stands_for:
             records = [_with_stand_in(record, name, metric) for record in records]
-    return records
+    if any(FIT_TIME in record.metrics for record in records):
+        records = [_with_own_time(record) for record in records]
+    return named_apart(records)
+
+
+def settings(records: Sequence[Record]) -> Sequence[Record]:
+    """What a sweep compares: its runs, with those that differ only by seed as one."""
+    return pooled(aligned(records))
+
+
+def _with_own_time(record: Record) -> Record:
+    """One column of time: the method's fit, which for plain PCA is the solve."""
+    seconds = record.metrics.get(FIT_TIME, record.metrics.get(SOLVE_TIME))
+    if seconds is None:
+        return record
+    declared = {
+        FIT_TIME: Metric("lower", "s", heading="fit s", title="fit time"),
+        SOLVE_TIME: Metric("lower", "s", heading="solve s", column=False),
+    }
+    return replace(
+        record,
+        metrics={**record.metrics, FIT_TIME: seconds},
+        declared=record.declared | declared,
+        cached=record.cached and seconds == record.metrics.get(SOLVE_TIME),
+    )
+
+
+def compares_solvers(records: Sequence[Record]) -> bool:
+    owners = {"solver", *(record.params.get("solver") for record in records)}
+    keys = [key for key in varied_keys(records) if not key.endswith(".seed")]
+    return any(key.partition(".")[0] in owners for key in keys)
 
 
 def _with_stand_in(record: Record, name: str, metric: Metric) -> Record:
@@ -106,6 +139,8 @@ def main_metrics(records: Sequence[Record]) -> list[str]:
     wanted += [name for name in every if name not in declared and not name.startswith(TEST)][
         :MOST_UNDECLARED
     ]
+    if compares_solvers(records):
+        wanted += [name for name in ("solver/passes", "solver/residual") if name in every]
     if goal and goal.metric in every and goal.metric not in wanted:
         wanted.append(goal.metric)
     levels = [chance_metric(name) for name in judged_metrics(records)]
@@ -129,8 +164,40 @@ def table(records: Sequence[Record]) -> list[dict[str, Any]]:
     ]
 
 
+def summary(records: Sequence[Record]) -> list[dict[str, Any]]:
+    """One row for each setting that finished: its runs, and each metric's mean and spread."""
+    found = settings([record for record in records if not record.failed])
+    keys, metrics = varied_keys(found), main_metrics(found)
+    rows = []
+    for one in found:
+        row = {key: one.params.get(key) for key in keys}
+        row |= {"runs": len(runs_of(one)), "components": one.k}
+        for name in metrics:
+            row |= {name: one.metrics.get(name), f"{name}_std": spread(one, name)}
+        rows.append(row)
+    return rows
+
+
+def _by_setting(
+    found: Sequence[Record], rows: Sequence[dict[str, Any]]
+) -> Sequence[dict[str, Any]]:
+    """The runs' table with a row for each setting. Its angle is the largest of its runs'."""
+    angles = {row["run_id"]: row.get("angle") for row in rows}
+    merged = []
+    for one, row in zip(found, table(found), strict=True):
+        front = {key: row[key] for key in ("run_id", *varied_keys(found))}
+        merged.append(front | {"seeds": len(runs_of(one))} | row)
+        if "angle" in rows[0]:
+            known = [x for run in runs_of(one) if (x := angles[run.run_id]) is not None]
+            merged[-1]["angle"] = max(known, default=None)
+    return merged
+
+
 def as_text(rows: Sequence[dict[str, Any]], records: Sequence[Record]) -> list[list[str]]:
-    """The table of these runs for people: headings, then rounded cells."""
+    """The table of these runs for people: headings, then rounded cells for each setting."""
+    records = settings(records)
+    if isinstance(records[0], Setting):
+        rows = _by_setting(records, rows)
     keys, declared = varied_keys(records), declarations(records)
     columns = [name for name in rows[0] if name not in ("cached", "error")]
     if "k" in keys and all(row["components"] in (row["k"], None) for row in rows):
@@ -147,15 +214,16 @@ def as_text(rows: Sequence[dict[str, Any]], records: Sequence[Record]) -> list[l
             return (value or "-")[:8]
         if value is None:
             return "failed" if row["error"] and name not in keys else "-"
-        if name in keys or isinstance(value, int):
+        is_count = isinstance(value, int) and not spread(record, name)
+        if name in keys or name == "components" or is_count:
             return as_override(value)
         if name == "angle":
             return f"{value:.2f}"
-        text = rounded(value, declared.get(name, Metric()))
+        text = with_spread(record, name, declared.get(name, Metric()))
         for number, runs in enumerate(mixed.get(name, ()), 1):
             if any(run.params is record.params for run in runs):
                 text += f" [{number}]"
-        return f"{text}*" if name == "solver/seconds" and row["cached"] else text
+        return f"{text}*" if name in (SOLVE_TIME, FIT_TIME) and row["cached"] else text
 
     cells = [
         [cell(name, row, record) for name in columns]
@@ -171,8 +239,8 @@ def _mixed_columns(records: Sequence[Record]) -> dict[str, list[list[Record]]]:
 
 
 def unit_notes(records: Sequence[Record]) -> list[str]:
-    """For each column that mixes units or totals: what the marks in its cells stand for."""
-    notes = []
+    """What ± means, and for each column that mixes units or totals, what its marks do."""
+    notes = [SPREAD] if any(isinstance(one, Setting) for one in settings(records)) else []
     for name, sets in _mixed_columns(records).items():
         heading = heading_of(sets, name)
         marks = [f"[{i}] {set_in_words(runs, sets, name)}" for i, runs in enumerate(sets, 1)]
@@ -197,6 +265,13 @@ def rounded(value: float, metric: Metric) -> str:
     if metric.unit == "dB":
         value = round(value, 9) + 0.0  # a ratio of 1 but for rounding
     return format(value, {"share": ".1%", "s": ".2g"}.get(metric.unit, ".4g"))
+
+
+def with_spread(setting: Record, name: str, metric: Metric) -> str:
+    text, deviation = rounded(setting.metrics[name], metric), spread(setting, name)
+    if deviation is None:
+        return text
+    return f"{text} ± {deviation:{'.1%' if metric.unit == 'share' else '.2g'}}"
 
 
 class Subspace(NamedTuple):

@@ -43,8 +43,9 @@ def deciding_params(run: Record, name: str) -> dict[str, Any]:
     """Those that the metric depends on, and the options of the plugins that they name."""
     metric = run.declared.get(name, Metric())
     owners = list(metric.depends_on or _undeclared_keys(name, metric))
-    for value in [run.params[key] for key in owners if key in run.params]:
-        owners += value if isinstance(value, list) else [value]
+    named: list[Any] = [run.params[key] for key in owners if key in run.params]
+    for value in named:
+        owners.extend(map(str, value if isinstance(value, list) else [value]))
     return {
         key: value
         for key, value in run.params.items()

@@ -78,15 +78,16 @@ class Result(dict[str, Any]):
         names: bool = False,
         ellipses: bool = False,
         size: tuple[float, float] | None = None,
+        ax: Any = None,
     ) -> Any:
         """One of `figures`, as a Matplotlib figure.
 
         `axes` are components, counted from 1. `color` is a column's name, or "none". `size` is in
-        inches, and by default suits a journal's column.
+        inches, and by default suits a journal's column. With `ax`, it is drawn into those axes.
         """
         color = None if color is None else str(color)
         return self._album.draw(
-            figure, size, axes=axes, color=color, names=names, ellipses=ellipses
+            figure, size, ax, axes=axes, color=color, names=names, ellipses=ellipses
         )
 
     @cached_property
@@ -129,7 +130,7 @@ class Result(dict[str, Any]):
 
 
 class Results(list[Result]):
-    """The jobs of a sweep, in order."""
+    """The jobs of a sweep, or the runs that are compared, in order."""
 
     @property
     def table(self) -> Any:
@@ -137,6 +138,34 @@ class Results(list[Result]):
         import pandas as pd
 
         return pd.DataFrame(comparison.table(self._records()))
+
+    @property
+    def summary(self) -> Any:
+        """A DataFrame with a row for each setting: means over its seeds, and their `_std`."""
+        import pandas as pd
+
+        return pd.DataFrame(comparison.summary(self._records()))
+
+    @property
+    def figures(self) -> list[str]:
+        """The names that `plot` takes."""
+        return list(self._album().entries)
+
+    def plot(
+        self, figure: str | None = None, *, size: tuple[float, float] | None = None, ax: Any = None
+    ) -> Any:
+        """One of `figures`, by default the first, as a Matplotlib figure or drawn into `ax`."""
+        album = self._album()
+        if not album.entries:
+            raise UserError("No run here has a metric to draw. See .table for their errors.")
+        return album.draw(figure or next(iter(album.entries)), size, ax)
+
+    def _album(self) -> Any:
+        from ...report.curves import curves
+        from ...report.paper.album import Album  # and with it Matplotlib
+
+        records = self._records()
+        return Album([curves(records)], Record(language=records[0].language) if records else None)
 
     @property
     def answer(self) -> list[str]:
@@ -157,4 +186,4 @@ class Results(list[Result]):
         failures = [str(record.error) for record in records if record.failed]
         cells = comparison.as_text(comparison.table(records), records) if records else []
         blocks = [("Answer", self.answer), ("Failed", list(dict.fromkeys(failures)))]
-        return [*blocks, ("Units", comparison.unit_notes(records))], cells
+        return [*blocks, ("Notes", comparison.unit_notes(records))], cells

@@ -33,6 +33,7 @@ _OPTIONS = {
     "loadings": ("axes",),
 }
 LARGEST = 40  # inches
+NAMES_IN_A_COLUMN = 25  # a plot with more takes the width of two
 
 
 class Album:
@@ -61,12 +62,18 @@ class Album:
         ours = self._space and self.entries[name].section == gallery.OVERVIEW
         return _OPTIONS.get(name, ()) if ours else ()
 
-    def draw(self, wanted: str, size: Sequence[float] | None = None, **asked: Any) -> Sheet:
+    def draw(
+        self, wanted: str, size: Sequence[float] | None = None, ax: Any = None, **asked: Any
+    ) -> Any:
         """`asked` holds the fields of `Choices`, with the axes counted from 1."""
         name = self.find(wanted)
         asked = {key: x for key, x in asked.items() if x is not None and x is not False}
         self._check(name, asked, size)
         figure, space = self.entries[name].figure, self._space
+        if ax is not None and size is not None:
+            raise UserError("Give ax or size, not both: your own figure has its size.")
+        if ax is not None and figure["kind"] == "pictures":
+            raise UserError(f"The figure {name} is a grid of images. Draw it without ax.")
         if space and self.options(name):
             asked["axes"] = _axes(name, asked.get("axes"), space)
             if name == "loadings":
@@ -75,7 +82,7 @@ class Album:
         space = space and _printable_space(space)
         row = translate("Row", self._record.language)
         text = json.dumps([figure, row, space and space.words()], ensure_ascii=False)
-        with sheet_for(text) as sheet:
+        with sheet_for(text, ax) as sheet:
             if size is not None:
                 sheet.set_figwidth(size[0])
             if figure["kind"] == "view":
@@ -86,10 +93,12 @@ class Album:
                 names = _KINDS[figure["kind"]](sheet, figure)
             if size is not None:
                 _set_height(sheet, size[1])
+            elif ax is None and figure["kind"] == "plot" and len(names) > NAMES_IN_A_COLUMN:
+                sheet.set_size_inches(2 * sheet.get_size_inches())
             if names:
                 draw_arrows(sheet.axes[0], names)
                 write_names(sheet.axes[0], names)
-        return sheet
+        return sheet if ax is None else ax.get_figure(root=True)
 
     def _check(self, name: str, asked: Iterable[str], size: Sequence[float] | None) -> None:
         pair = (given := np.asarray(size)).shape == (2,) and given.dtype.kind in "iuf"

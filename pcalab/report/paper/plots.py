@@ -14,8 +14,10 @@ from ..palette import (
     COLOURS,
     DIVERGING,
     INK,
+    LONGEST_LABEL,
     bar_format,
     cell_format,
+    is_dotted,
     is_whole,
     named_series,
     shortened,
@@ -39,7 +41,9 @@ def equal_units(axes: Any) -> None:
 
 def add_legend(sheet: Sheet, entries: list[tuple[Any, str]]) -> None:
     """Under the plot, in as many columns as fit. The sheet grows to hold it."""
-    handles, labels = zip(*((x, shortened(name, 44)) for x, name in entries), strict=True)
+    handles, labels = zip(
+        *((x, shortened(name, LONGEST_LABEL)) for x, name in entries), strict=True
+    )
     widths = np.array([22 + 4 * (len(x) + sum(not c.isascii() for c in x)) for x in labels])
     columns = len(labels)
     while (
@@ -69,8 +73,7 @@ def plot(sheet: Sheet, figure: Json) -> list[Name]:
             look = {"s": size, "color": colour, "marker": marker, "linewidths": 0, "alpha": 0.85}
             handle = axes.scatter(*places, gid="rows", **look)
         else:
-            dotted = len(one["x"]) == 1 or one["style"] == "line" and 2 < len(one["x"]) < 40
-            look = {"marker": marker if dotted else "", "markersize": 2.5, "color": colour}
+            look = {"marker": marker if is_dotted(one) else "", "markersize": 2.5, "color": colour}
             look |= {"gid": "curve"}
             (handle,) = axes.plot(
                 *places, linestyle="--" if one["style"] == "dashes" else "-", **look

@@ -4,15 +4,16 @@ import io
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import matplotlib
 from matplotlib import font_manager
+from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-from ...base.errors import warn
+from ...base.errors import UserError, warn
 from ..palette import INK
 
 COLUMN = 3.5  # inches: 89 mm
@@ -60,16 +61,55 @@ class Sheet(Figure):
         return file.getvalue()
 
 
+class Panel:
+    """Stands in for a sheet, and draws into the user's axes. Their figure keeps its size."""
+
+    def __init__(self, axes: Any):
+        if not isinstance(axes, Axes):
+            raise UserError("ax takes one Matplotlib Axes, as from figure, ax = plt.subplots().")
+        self.axes = [axes]
+        self.colorbar = partial(axes.figure.colorbar, ax=axes)
+        self.findobj = axes.findobj
+
+    def add_subplot(self, projection: str | None = None) -> Axes:
+        if (projection == "3d") != (self.axes[0].name == "3d"):
+            kind = 'made with projection="3d"' if projection else "with two dimensions"
+            raise UserError(f"This figure needs axes {kind}.")
+        return self.axes[0]
+
+    def legend(self, *entries: Any, **look: Any) -> Any:
+        return self.axes[0].legend(*entries, **look | {"loc": "best", "ncols": 1})
+
+    def get_figwidth(self) -> float:
+        return COLUMN
+
+    def get_figheight(self) -> float:
+        return COLUMN
+
+    def set_figheight(self, height: float) -> None:
+        """The user's layout decides."""
+
+
 @contextmanager
-def sheet_for(text: str) -> Iterator[Sheet]:
-    """Draw inside this. `text` is all that may be written on the figure."""
+def sheet_for(text: str, ax: Any = None) -> Iterator[Any]:
+    """Draw inside this, on a new sheet or in `ax`. `text` is all that may be written."""
     style = STYLE | {"font.family": _families(text)}
-    with _styled(style):
-        sheet = Sheet((COLUMN, 2.7), dpi=144, layout="constrained")
-        sheet.style = style
-        FigureCanvasAgg(sheet)
+    sheet: Any
+    with _styled(style if ax is None else {"text.parse_math": False}):
+        if ax is None:
+            sheet = Sheet((COLUMN, 2.7), dpi=144, layout="constrained")
+            sheet.style = style
+            FigureCanvasAgg(sheet)
+        else:
+            sheet = Panel(ax)
         yield sheet
-        written = "".join(one.get_text() for one in sheet.findobj(matplotlib.text.Text))
+        texts = sheet.findobj(matplotlib.text.Text)
+        written = "".join(one.get_text() for one in texts)
+    if ax is not None:  # its labels were made before our style, and keep the user's font first
+        ax.xaxis.label.set_parse_math(False)
+        ax.yaxis.label.set_parse_math(False)
+        for one in texts:
+            one.set_fontfamily([*one.get_fontfamily(), *style["font.family"]])
     if lacking := _lacking(written, style["font.family"]):
         warn(
             f"No installed font has {lacking[:8]}, so some names show as boxes. For Chinese, "

@@ -1,0 +1,49 @@
+"""`pcalab.compare`: any runs side by side, as if they were a sweep."""
+
+import os
+from collections.abc import Iterable
+from copy import copy
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ...base.errors import UserError, unknown
+from ...results.comparison import aligned, metric_names
+from ...results.record import Goal
+from .result import Result, Results
+
+
+def compare(runs: Iterable[Any], *, metric: str | None = None, uri: str | None = None) -> Results:
+    """Results of `analyze` or `run`, ids, folders or sweeps' tags, with a table and an answer.
+
+    `metric` is the one to judge by. `uri` names another store.
+    """
+    is_one = isinstance(runs, str | Result) or not isinstance(runs, Iterable)
+    results = Results(x for run in ([runs] if is_one else runs) for x in _results(run, uri))
+    if not results:
+        raise UserError("There is nothing to compare. Give a list of results or of runs' ids.")
+    if metric is None:
+        return results
+    goal = Goal(metric)
+    goal.check()
+    if metric not in (names := metric_names(aligned(results._records()))):
+        raise unknown("metric", metric, names)
+    results = Results(map(copy, results))
+    for result in results:
+        result._record = replace(result._record, goal=goal)
+    return results
+
+
+def _results(run: Any, uri: str | None) -> list[Result]:
+    if isinstance(run, Result | Results):
+        return [run] if isinstance(run, Result) else run
+    if not isinstance(run, str | os.PathLike):
+        raise UserError(f"compare takes results and runs' ids, not a {type(run).__name__}.")
+    from ...tracking import history  # and with it MLflow
+    from ...tracking.store import open_store
+    from .loading import Stored, load
+
+    if not (history.may_be_sweep(str(run)) and not Path(run).exists()):
+        return [load(run, uri=uri)]
+    store = open_store(uri, create=False)
+    return [Result(x, Stored(x, None, store.uri, ())) for x in history.records(store, [str(run)])]

@@ -1,0 +1,107 @@
+"""Runs that differ only by seed are repeats of one setting."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from statistics import fmean, mean, stdev
+from typing import Any
+
+from .record import Record
+
+
+@dataclass
+class Setting(Record):
+    """Reads as one run without a seed: its metrics are its runs' means, its folds all of theirs."""
+
+    runs: list[Record] = field(default_factory=list)
+
+
+def runs_of(record: Record) -> list[Record]:
+    return record.runs if isinstance(record, Setting) else [record]
+
+
+def spread(record: Record, name: str) -> float | None:
+    """The standard deviation over the seeds."""
+    values = [run.metrics[name] for run in runs_of(record) if name in run.metrics]
+    return stdev(values) if values[1:] else None
+
+
+def seeds_of(run: Record) -> str:
+    """The run's seed and the data's. Those of plugins follow the first, unless they are set."""
+    seed = run.params.get("seed")
+    own = {key: x for key, x in run.params.items() if key.endswith(".seed") and x != seed}
+    return json.dumps([seed, own], sort_keys=True)
+
+
+def pooled(records: Sequence[Record]) -> Sequence[Record]:
+    """One for each setting and each failed run; if no seed is a repeat, the runs themselves."""
+    if any(record.goal and record.goal.search for record in records):
+        return records  # a search's winner is the sweeper's own trial
+    groups: dict[Any, list[Record]] = {}
+    for place, run in enumerate(records):
+        key = json.dumps([_data_of(run), _unseeded(run)], sort_keys=True)
+        groups.setdefault(place if run.failed else key, []).append(run)
+    if all(len(set(map(seeds_of, runs))) == 1 for runs in groups.values()):
+        return records
+    return [_setting(runs) for runs in groups.values()]
+
+
+def named_apart(records: Sequence[Record]) -> Sequence[Record]:
+    """Data sets that share a name get their paths as names, or else a number."""
+    by_name: dict[str, dict[str | None, Any]] = {}
+    for run in records:
+        if not run.failed:
+            by_name.setdefault(run.data_name, {})[_data_of(run)] = run.params.get("data.path")
+
+    def renamed(run: Record) -> Record:
+        paths = by_name.get(run.data_name, {})
+        if run.failed or len(paths) == 1:
+            return run
+        if all(paths.values()) and len(set(paths.values())) == len(paths):
+            return replace(run, data_name=str(paths[_data_of(run)]))
+        own = _data_params(run)
+        others = [_data_params(x) for x in records if x.data_name == run.data_name and not x.failed]
+        words = [f"{key}={x}" for key, x in own.items() if any(y.get(key) != x for y in others)]
+        if len(set(map(repr, others))) == len(paths) and words:
+            return replace(run, data_name=f"{run.data_name} ({' '.join(words)})")
+        name = f"{run.data_name} {list(paths).index(_data_of(run)) + 1}"
+        return replace(run, data_name=name, params={**run.params, "data.name": name})
+
+    return [renamed(run) for run in records]
+
+
+def _unseeded(run: Record) -> dict[str, Any]:
+    return {key: x for key, x in run.params.items() if key.rpartition(".")[2] != "seed"}
+
+
+def _data_params(run: Record) -> dict[str, Any]:
+    return {key: x for key, x in _unseeded(run).items() if key.partition(".")[0] == "data"}
+
+
+def _data_of(run: Record) -> str | None:
+    """Draws from one generator count as one data set."""
+    if "data.seed" in run.params:
+        return json.dumps(_data_params(run), sort_keys=True)
+    return run.fingerprint
+
+
+def _setting(runs: Sequence[Record]) -> Setting:
+    runs = list({seeds_of(run): run for run in runs}.values())  # a seed counts once
+    setting = Setting(**{**vars(runs[0]), "runs": runs})
+    setting.params = _unseeded(setting)
+    setting.fingerprint = _data_of(runs[0])
+    setting.k = round(mean(run.k for run in runs), 1)  # type: ignore[assignment]
+    setting.cached = any(run.cached for run in runs)
+    setting.metrics = {}
+    setting.declared = {name: x for run in runs for name, x in run.declared.items()}
+    for name in dict.fromkeys(name for run in runs for name in run.metrics):
+        values = [run.metrics[name] for run in runs if name in run.metrics]
+        setting.metrics[name] = fmean(values) if len(set(values)) > 1 else values[0]
+    for name, metric in setting.declared.items():
+        if metric.by_fold:
+            each = [run.declared[name] for run in runs if name in run.declared]
+            folds = [x for one in each for x in one.by_fold]
+            rows = [x for one in each for x in one.fold_rows]
+            rows = rows if len(rows) == len(folds) else []
+            setting.declared[name] = replace(metric, by_fold=folds, fold_rows=rows)
+    return setting
