@@ -11,6 +11,7 @@ from ..base.translation import translate
 from ..evaluation.space import Points
 from ..results.comparison import rounded
 from ..results.record import Record
+from ..results.shares import total_in_words
 from .palette import COLOURS, shortened
 from .templates import template
 
@@ -20,7 +21,8 @@ MOST_BARS, MOST_DOTS = 10, 1000
 def thumbnail(record: Record) -> str:
     shares, space = np.array(record.explained_variance_ratio), record.space
     say = partial(translate, language=record.language)
-    facts = [say(f"k = {record.k} keeps {shares.sum():.1%} of the variance")]
+    total = total_in_words(record)
+    facts = [say(f"Of {total}, k = {record.k} keeps {shares.sum():.1%}")]
     facts += [
         f"{name} {rounded(record.metrics[name], metric)}"
         for name, metric in record.declared.items()
@@ -37,6 +39,7 @@ def thumbnail(record: Record) -> str:
         subheading=shortened("; ".join(facts), 105),
         say=say,
         bars=bars,
+        bars_title=shortened(say(f"Share of {total} (%)"), 48),
         colours=COLOURS,
         groups=_groups(space.points) if space and space.points else [],
         titles=[*space.titles, say("Row")] if space else [],

@@ -51,7 +51,7 @@ def test_a_chinese_workbook_has_the_tables_of_spss_in_order(cli):
 
     cli("report", result.run_id, "-o", "again.xlsx")
     assert cells("again.xlsx") == book
-    assert "各成分的方差百分比" in Path(result.output_dir, "summary.svg").read_text("utf-8")
+    assert "占总方差的百分比" in Path(result.output_dir, "summary.svg").read_text("utf-8")
 
 
 def test_a_run_that_was_stored_without_a_layout_gets_a_workbook(folder):
