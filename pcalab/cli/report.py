@@ -3,7 +3,6 @@
 import argparse
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from ..base.errors import UserError
 from .helpers.logged import add_words, exactly, store_and_names
@@ -14,16 +13,6 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", type=Path, metavar="FILE", help="default: in the run's folder"
     )
-
-
-def _deleted(store: Any, sweep: str) -> int:
-    """How many of a sweep's runs are in MLflow's bin."""
-    from mlflow.entities import ViewType
-
-    with store.talking():
-        places = [x.experiment_id for x in store.client.search_experiments(ViewType.ALL)]
-        query = f"tags.sweep LIKE '%-{sweep[-6:]}'"
-        return len(store.client.search_runs(places, query, ViewType.DELETED_ONLY, 50_000))
 
 
 def main(given: argparse.Namespace) -> int:
@@ -56,7 +45,6 @@ def main(given: argparse.Namespace) -> int:
             history.records(store, [name]),
             lambda run: history.record(store, history.find(store, str(run.run_id))),
             partial(links.run_page, links.ui_address(store.uri)),
-            deleted=_deleted(store, name),
         )
         default = Path(f"report-{name}.html")
     else:

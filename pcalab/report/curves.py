@@ -1,7 +1,7 @@
 """A sweep's main metrics against what varied."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from statistics import median_low
 from typing import Any
 
@@ -16,10 +16,22 @@ from ..results.likeness import alike, what_differs
 from ..results.record import Record, Section
 from ..results.repeats import runs_of, spread
 from .gallery import worded
-from .palette import LONGEST_LABEL
+from .palette import COLOURS, LONGEST_LABEL
 
 MOST_ASKED = 24  # more would crowd the plot, and the table has them all
 Line = tuple[list[Any], list[float]]
+
+
+@dataclass(frozen=True)
+class Curve(Series):
+    look: int | None = None  # see `palette.look_of`
+
+
+class Looks(dict[str, int]):
+    """Each label keeps one colour and mark through all the plots."""
+
+    def __missing__(self, label: str) -> int:
+        return self.setdefault(label, len(self))
 
 
 def curves(records: Sequence[Record]) -> Section:
@@ -30,15 +42,16 @@ def curves(records: Sequence[Record]) -> Section:
     judged = comparison.judged_metrics(done)
     shown = sorted((name for name in metrics if name not in beside), key=lambda x: x not in judged)
     best = [tied[0].params for tied in winners(records)]
-    across, by_data = _across(done), _by_data(done)
+    across, by_data, looks = _across(done), _by_data(done), Looks()
     plots = [
-        _plot(runs, name, declared, across, best, where)
+        _plot(runs, name, declared, across, best, where, looks)
         for name in shown
         for where, runs in ({"": done} if _is_data(across) else by_data).items()
         if any(name in run.metrics for run in runs)
     ]
     if comparison.compares_solvers(done):
-        plots += [x for where, runs in by_data.items() for x in _convergence(runs, where)]
+        paths = [x for where, runs in by_data.items() for x in _convergence(runs, where, looks)]
+        plots = [*paths, *plots] if not judged else [*plots, *paths]
     figures = to_plain([_told_apart(plot) for plot in plots])
     return Section("metrics", [], [worded(figure, done[0]) for figure in figures])
 
@@ -69,7 +82,7 @@ def _label(run: Record, keys: Sequence[str]) -> str:
     return " ".join(f"{key}={as_override(run.params[key])}" for key in keys if key in run.params)
 
 
-def _convergence(records: Sequence[Record], where: str) -> list[Plot]:
+def _convergence(records: Sequence[Record], where: str, looks: Looks) -> list[Plot]:
     """The residual against passes and against time. A solver without steps is one point."""
     keys, plots = comparison.varied_keys(records), []
     caption = "Means over the seeds; the bars span them." if runs_of(records[0])[1:] else ""
@@ -84,7 +97,7 @@ def _convergence(records: Sequence[Record], where: str) -> list[Plot]:
             x, y = np.swapaxes(padded, 0, 1)
             y = np.maximum(y, np.finfo(float).eps)  # zero has no place on the axis
             name = _label(setting, keys) or setting.solver
-            one = Series(name, x.mean(axis=0), y.mean(axis=0), text=[name] * steps)
+            one = Curve(name, x.mean(axis=0), y.mean(axis=0), text=[name] * steps, look=looks[name])
             series.append(replace(one, low=y.min(axis=0), high=y.max(axis=0)) if paths[1:] else one)
         if series:
             wide = _spans_decades([x for one in series for x in one.x])
@@ -122,6 +135,7 @@ def _plot(
     across: str,
     best: Sequence[Mapping[str, Any]],
     where: str,
+    looks: Looks,
 ) -> Plot:
     """One line for each combination of the other keys, with the metric's baselines dashed."""
     metric = declared.get(name, Metric())
@@ -145,7 +159,8 @@ def _plot(
     def has_winner(labels: Sequence[str]) -> bool:
         return any(run.params in best for label in labels for run in groups[label])
 
-    series, asked, notes = [], [], []
+    series: list[Series] = []
+    asked, notes = [], []
     lines = _merged({label: line(runs, name) for label, runs in groups.items()})
     for labels, (x, y) in sorted(lines, key=lambda one: has_winner(one[0])):  # the last is on top
         label = _joined(labels) or metric.heading or name
@@ -153,7 +168,9 @@ def _plot(
             notes.append(f"A tie: {label} share one line.")
         style: Any = "line" if ordered and len(set(x)) > 1 else "points"
         text = [comparison.k_in_words(run, name) for run in groups[labels[0]]]
-        series.append(Series(f"a tie: {label}" if labels[1:] else label, x, y, style, text=text))
+        label = f"a tie: {label}" if labels[1:] else label
+        look = looks[labels[0]] if labels[0] else 0
+        series.append(Curve(label, x, y, style, text=text, look=look))
         gaps = [spread(run, name) for run in groups[labels[0]]]
         if any(gaps):
             bars = scale * np.array([gap or 0 for gap in gaps])
@@ -163,14 +180,18 @@ def _plot(
         notes.append("Means over the seeds, ± one standard deviation.")
     if sum(len(one.x) for one in asked) <= MOST_ASKED:
         series += asked
-    for baseline in [other for other in declared if declared[other].baseline_of == name]:
+    baselines = [other for other in declared if declared[other].baseline_of == name]
+    for number, baseline in enumerate(baselines, 1):
         # Lines that differ only in what the baseline ignores have the same one.
         distinct = _merged({label: line(runs, baseline) for label, runs in groups.items()})
+        distinct = [(labels, (x, y)) for labels, (x, y) in distinct if x]
         for labels, (x, y) in distinct:
             heading = declared[baseline].title or declared[baseline].heading or baseline
             heading = f"{heading}, {_joined(labels)}" if distinct[1:] else heading
             style = "dashes" if ordered and len(set(x)) > 1 else "points"
-            series.append(Series(heading, x, y, style, text=[heading] * len(x)))
+            # Grey if it is every line's. Else its own line's colour, with another mark.
+            look = looks[labels[0]] + number * len(COLOURS) if distinct[1:] else -number
+            series.append(Curve(heading, x, y, style, text=[heading] * len(x), look=look))
 
     xs, ys = ([value for one in series for value in getattr(one, axis)] for axis in "xy")
     unit = "%" if metric.unit == "share" else metric.unit

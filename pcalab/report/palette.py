@@ -1,11 +1,12 @@
 """The look that all figures share."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart; symbols multiply them.
 COLOURS = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000", "#999999"]
 INK, FAINT = "#333333", "#999999"
+GREYS = ["#555555", "#8c8c8c", "#bbbbbb"]
 DIVERGING = ["#2166AC", "#F7F7F7", "#B35806"]
 MOST_NAMES = 70  # on one plot
 LONGEST_LABEL = 44  # in a legend
@@ -28,6 +29,18 @@ def is_dotted(series: Mapping[str, Any]) -> bool:
     if series["text"] is not None and series["style"] in ("line", "dashes"):
         return count < 40
     return count == 1 or series["style"] == "line" and 2 < count < 40
+
+
+def look_of(series: Mapping[str, Any], place: int, marks: Sequence[str]) -> tuple[str, str]:
+    """A series' mark and colour: by its place in the plot, unless it brings a `look` of its own.
+
+    A look is a number, the same in every plot of a sweep. Those below zero are grey.
+    """
+    if (look := series.get("look")) is None:
+        return marks[place // len(COLOURS) % len(marks)], COLOURS[place % len(COLOURS)]
+    if look < 0:
+        return marks[look % len(marks)], GREYS[(-look - 1) % len(GREYS)]
+    return marks[look % len(marks)], COLOURS[look % len(COLOURS)]
 
 
 def named_series(figure: Mapping[str, Any]) -> set[str]:

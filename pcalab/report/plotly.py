@@ -4,7 +4,7 @@ Arrows and names are left to the page's script, as their places depend on the pl
 """
 
 import html
-from itertools import cycle, product
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -13,9 +13,12 @@ from .palette import (
     COLOURS,
     DIVERGING,
     INK,
+    LONGEST_LABEL,
     bar_format,
     cell_format,
+    is_dotted,
     is_whole,
+    look_of,
     named_series,
     shortened,
 )
@@ -59,9 +62,12 @@ def _plot(figure: Json) -> Json:
     series = figure["series"]
     drawn = [one for one in series if one["style"] not in ("arrows", "names")]
     count = sum(len(one["x"]) for one in drawn)
-    looks = cycle(product(SYMBOLS_3D if figure["z_title"] else SYMBOLS, COLOURS))
+    marks = SYMBOLS_3D if figure["z_title"] else SYMBOLS
     means, size = named_series(figure), 8 if count < 300 else 5
-    traces = [_trace(one, *next(looks), 12 if one["name"] in means else size) for one in drawn]
+    traces = [
+        _trace(one, *look_of(one, place, marks), 12 if one["name"] in means else size)
+        for place, one in enumerate(drawn)
+    ]
     xs, ys = ([value for one in drawn for value in one[axis]] for axis in "xy")
     x, y = (
         _axis(figure["x_title"], xs, figure["log_x"]),
@@ -99,7 +105,7 @@ def _plot(figure: Json) -> Json:
 def _trace(series: Json, symbol: str, colour: str, size: float) -> Json:
     style = series["style"]
     trace: Json = {
-        "name": text(series["name"], 44),
+        "name": text(series["name"], LONGEST_LABEL),
         "x": _values(series["x"]),
         "y": _values(series["y"]),
     }
@@ -119,8 +125,7 @@ def _trace(series: Json, symbol: str, colour: str, size: float) -> Json:
     if style == "points":
         return trace | {"mode": "markers"}
     trace["line"] = {"color": colour, "dash": "dash" if style == "dashes" else "solid"}
-    dotted = len(series["x"]) == 1 or style == "line" and 2 < len(series["x"]) < 40
-    return trace | {"mode": "lines+markers" if dotted else "lines"}
+    return trace | {"mode": "lines+markers" if is_dotted(series) else "lines"}
 
 
 def _ticks(names: list[str]) -> Json:

@@ -18,7 +18,6 @@ def sweep_page(
     records: Sequence[Record],
     whole: Callable[[Record], Record],
     link: Callable[[Record], str],
-    deleted: int = 0,
 ) -> str:
     """`whole` gives a run's record with its figures, and `link` the address of its page."""
     done, best = [record for record in records if not record.failed], winners(records)
@@ -30,7 +29,7 @@ def sweep_page(
     chosen = whole(runs_of(best[0][0])[0] if best else computed[-1]) if computed else None
     own = sections_of(chosen) if chosen else []
     count = f"{len(done):,} of {len(records):,} runs finished."
-    if deleted:
+    if deleted := comparison.deleted_runs(records):
         count = f"{len(done):,} of {len(records) + deleted:,} runs are shown; {deleted:,} deleted."
     return render(
         [curves(records), *own],
@@ -39,7 +38,7 @@ def sweep_page(
         heading=f"Sweep of {data} over {varied}" if data else f"Sweep over {varied}",
         subheading=f"{count} {records[0].sweep or ''}",
         findings=[
-            ("Answer", answer(records, deleted)),
+            ("Answer", answer(records)),
             ("Read", chosen.read if chosen and len({x.fingerprint for x in done}) == 1 else []),
         ],
         warnings=list(dict.fromkeys(failures + notes))[:20],

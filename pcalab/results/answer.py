@@ -9,6 +9,7 @@ from ..evaluation.metrics import Metric
 from .chance import chance_metric, may_be_chance
 from .comparison import (
     declarations,
+    deleted_runs,
     goal_of,
     is_tie,
     judged_metrics,
@@ -41,14 +42,14 @@ def unknown_goal(records: Sequence[Record], metric: str | None) -> UserError | N
     return unknown("sweep.metric", metric, names)
 
 
-def answer(records: Sequence[Record], deleted: int = 0) -> list[str]:
+def answer(records: Sequence[Record]) -> list[str]:
     """Sentences on the sweep's goal, or without one, on each headline metric."""
     lines, held_out = [], False
     for name, metric, runs, search in _questions(records):
         found = _of_search(runs, name, metric, search) if search else _of_grid(runs, name, metric)
         lines += found
         held_out |= bool(found and metric.by_fold and _candidates(runs, name))
-    if deleted and lines:
+    if lines and (deleted := deleted_runs(records)):
         gone = f"{plural(deleted, 'run')} of this sweep {'was' if deleted == 1 else 'were'} deleted"
         lines.insert(0, f"{gone}, so the best of the rest may not be the sweep's winner.")
     return [*lines, _OPTIMISTIC] if held_out else lines
@@ -166,10 +167,12 @@ def _verdict(group: Sequence[Record], name: str, metric: Metric, end: str) -> st
         good = [*tied, *(run for run in candidates if _is_as_good(run, best, name, end))]
         least = min(run.k for run in good)
         enough = _best([run for run in candidates if run.k == least], name, end)
+        named = f"{_in_words(enough, group, name)} ({_value(enough[0], name)})"
         line += (
-            f" The smallest k whose {title} cannot be told from the best is "
-            f"{_in_words(enough, group, name)} ({_value(enough[0], name)}), by the rule of one "
-            "standard error."
+            f" The smallest k within one standard error of the best is {named}."
+            if runs_of(best)[1:]  # the intervals have said what can be told apart
+            else f" The smallest k whose {title} cannot be told from the best is {named}, "
+            "by the rule of one standard error."
         )
     if TEST + name in best.metrics:
         which = "first of those" if others else "best setting" if runs_of(best)[1:] else "best run"

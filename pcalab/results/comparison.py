@@ -93,6 +93,11 @@ def _with_stand_in(record: Record, name: str, metric: Metric) -> Record:
     return replace(record, metrics=metrics, declared=declared)
 
 
+def deleted_runs(records: Sequence[Record]) -> int:
+    """How many runs were deleted from their sweep; of several sweeps, from the worst hit."""
+    return max((record.deleted or 0 for record in records), default=0)
+
+
 def metric_names(records: Sequence[Record]) -> list[str]:
     return list(dict.fromkeys(name for record in records for name in record.metrics))
 
@@ -269,7 +274,8 @@ def rounded(value: float, metric: Metric) -> str:
 
 def with_spread(setting: Record, name: str, metric: Metric) -> str:
     text, deviation = rounded(setting.metrics[name], metric), spread(setting, name)
-    if deviation is None:
+    is_one_solve = setting.cached and name in (SOLVE_TIME, FIT_TIME) and not deviation
+    if deviation is None or is_one_solve:
         return text
     return f"{text} ± {deviation:{'.1%' if metric.unit == 'share' else '.2g'}}"
 

@@ -64,6 +64,7 @@ class Record:
     sweep: str | None = None
     varied: list[str] = field(default_factory=list)
     goal: Goal | None = None
+    deleted: int | None = None  # how many of the sweep's runs were gone when it was read back
     language: str = "en"
     # The data
     data_name: str = ""

@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from ..base.errors import UserError, redact
@@ -73,8 +74,26 @@ def records(store: Store, names: Sequence[str]) -> list[Record]:
                 "No sweep is logged here. Name the runs, or sweep with `pcalab run -m`."
             )
         names = [last[0].data.tags["sweep"]]
-    runs = [run for name in names for run in sweep_runs(store, name) or [find(store, name)]]
-    return [record(store, run).slim() for run in runs]
+    found = []
+    for name in names:
+        runs = sweep_runs(store, name)
+        deleted = _deleted(store, name) if runs else None
+        runs = runs or [find(store, name)]
+        found += [replace(record(store, run).slim(), deleted=deleted) for run in runs]
+    return found
+
+
+def _deleted(store: Store, sweep: str) -> int:
+    """How many of a sweep's runs are in MLflow's bin, alone or with their experiment."""
+    from mlflow.entities import ViewType
+
+    token = sweep[-6:]
+    with store.talking():
+        places = [one.experiment_id for one in store.client.search_experiments(ViewType.ALL)]
+        return sum(
+            len(store.client.search_runs(places, query, ViewType.DELETED_ONLY))
+            for query in (f"tags.sweep LIKE '%-{token}'", f"tags.`pcalab.also_in.{token}` = 'true'")
+        )
 
 
 def may_be_sweep(name: str) -> bool:

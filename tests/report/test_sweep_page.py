@@ -4,7 +4,9 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
+import pytest
 
+import pcalab
 from helpers import survey
 
 
@@ -22,7 +24,12 @@ def test_a_tie_is_a_tie_in_either_order(cli, visit):
     assert page.inner_text("h1") == "Sweep of wine over k, solver"
     assert page.locator("tr.best td:last-child").all_inner_texts() == ["tied for best"] * 2
     names = [trace["name"] for trace in first_plot(page)["data"]]
-    assert names == ["a tie: solver=eig,svd", "LDA baseline", "all-feature baseline"]
+    assert names == [
+        "a tie: solver=eig,svd",
+        "LDA baseline",
+        "all-feature baseline",
+        "commonest class",
+    ]
     tag = out.partition("Sweep:")[2].split()[0]
     cli("plot", tag, "accuracy/pca", "-o", "f.svg")
     assert "a tie: solver=eig,svd" in Path("f.svg").read_text()
@@ -71,4 +78,21 @@ def test_every_job_has_a_picture_in_mlflow(cli, client, folder):
 
 def test_two_jobs_that_keep_the_same_k_are_seen(cli, visit):
     cli("run", "-m", "data=iris", "k=2,0.9", "hydra.sweep.dir=out")
-    assert visit("out/report.html").locator(".plot").first.locator(".point").count() == 6
+    lines = visit("out/report.html").locator(".plot").first.locator(".scatterlayer .trace")
+    assert lines.first.locator(".point").count() == 2
+
+
+def test_repeats_have_marks_and_deleted_runs_are_owned_up_to(cli, client, visit):
+    jobs = cli("run", "-m", "data=iris", "k=1,3", "seed=0,1", "--json").json
+    tag = client.get_run(jobs[0]["run_id"]).data.tags["sweep"]
+    client.delete_run(jobs[-1]["run_id"])
+    assert "1 run of this sweep was deleted" in cli("compare", tag).out
+    assert list(pcalab.compare([tag]).summary["runs"]) == [2, 1]
+    cli("report", tag, "-o", "r.html")
+    page = visit("r.html")
+    assert "3 of 4 runs are shown" in page.inner_text("body")
+    assert page.locator(".runs a").count() == 2
+    line = first_plot(page)["data"][0]
+    scores = [100 * job["metrics"]["accuracy/pca"] for job in jobs]
+    assert line["y"] == pytest.approx([np.mean(scores[:2]), scores[2]])
+    assert line["mode"] == "lines+markers"

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
@@ -6,6 +8,7 @@ from scipy import stats
 import pcalab
 from pcalab.api import Metric
 from pcalab.report.curves import curves
+from pcalab.report.plotly import to_plotly
 from pcalab.report.sweep import sweep_page
 from pcalab.results import comparison
 from pcalab.results.answer import answer, judged_by
@@ -59,9 +62,25 @@ def test_files_of_one_name_and_long_legends_are_told_apart():
     assert first["series"][-1]["y"] == [2, 3]  # the winner is drawn last
 
 
+def test_a_line_keeps_its_colour_and_a_baseline_takes_nobody_s():
+    runs = [
+        run(k + (path[0] == option), k, path=path, option=option)
+        for path in ("a/x.csv", "b/x.csv")
+        for option in "ab"
+        for k in (1, 2)
+    ]
+    for one in runs:
+        one.metrics["floor"], one.declared["floor"] = 0.5, Metric(baseline_of="score")
+    first, second = (
+        {trace["name"]: trace["line"]["color"] for trace in to_plotly(figure)["data"]}
+        for figure in curves(runs).figures
+    )
+    assert list(first) != list(second) and first == second and len(set(first.values())) == 3
+
+
 def test_a_report_counts_deleted_runs(monkeypatch):
     monkeypatch.setattr("pcalab.report.sweep.sections_of", lambda record: [])
-    page = sweep_page([run(1.0), run(2.0, 2)], lambda x: x, str, deleted=2)
+    page = sweep_page([replace(run(k, k), deleted=2) for k in (1, 2)], lambda x: x, str)
     assert "2 of 4 runs are shown" in page and "2 runs of this sweep were deleted" in page
 
 

@@ -11,10 +11,10 @@ from .terminal import Terminal
 
 
 def show_table(terminal: Terminal, records: Sequence[Record], rows: list[dict[str, Any]]) -> None:
-    keys = comparison.varied_keys(records)
+    keys = comparison.varied_keys(comparison.settings(records))
     header, *cells = comparison.as_text(rows, records)
     terminal.table(header, cells, left=1 + len(keys))
-    if "solver/seconds" in rows[0] and any(row["cached"] for row in rows):
+    if any(cell.endswith("*") for own in cells for cell in own):
         terminal.line(comparison.CACHED)
     for note in comparison.unit_notes(records):
         terminal.line(note)

@@ -2,7 +2,7 @@
 
 import base64
 import io
-from itertools import cycle, product
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from ..palette import (
     cell_format,
     is_dotted,
     is_whole,
+    look_of,
     named_series,
     shortened,
 )
@@ -61,7 +62,8 @@ def plot(sheet: Sheet, figure: Json) -> list[Name]:
     count, bars = sum(len(one["x"]) for one in drawn), [x for x in drawn if x["style"] == "bars"]
     words = {axis: _words(figure["series"], axis) for axis in "xy"}
     means, entries = named_series(figure), []
-    for one, (marker, colour) in zip(drawn, cycle(product(MARKERS, COLOURS))):
+    for number, one in enumerate(drawn):
+        marker, colour = look_of(one, number, MARKERS)
         places = [_numbers(one[axis], words.get(axis)) for axis in ("xyz" if solid else "xy")]
         if one["style"] == "bars":
             every = _numbers([x for other in bars for x in other["x"]], words["x"])
