@@ -47,6 +47,7 @@ from .fitting.contracts import (
     Spectrum,
     State,
 )
+from .fitting.convergence import report_residual
 from .fitting.linear import Linear, Predictor
 from .fitting.model import Model
 from .fitting.solving import solve, trust_floor
@@ -131,6 +132,7 @@ __all__ = [
     "plural",
     "progress",
     "random_stream",
+    "report_residual",
     "require",
     "scatter",
     "seeded_choice",

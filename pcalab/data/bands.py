@@ -5,6 +5,7 @@ import numpy as np
 from ..base.resources import budget, progress
 from . import blocks
 from .blocks import Array
+from .passes import counts_as
 from .rows import Rows
 
 TILE = 4096
@@ -19,7 +20,12 @@ def inner_products(rows: Rows, shift: Array) -> Array:
     """Of every pair of shifted rows."""
     n, size = len(rows), band_size(rows)
     bands = [slice(start, min(start + size, n)) for start in range(0, n, size)]
-    product = np.zeros((n, n))
+    with counts_as(passes=len(bands) // 2 + 1):  # each band is read with all the later ones
+        return _banded_products(rows, shift, bands)
+
+
+def _banded_products(rows: Rows, shift: Array, bands: list[slice]) -> Array:
+    product = np.zeros((len(rows), len(rows)))
     for i, band in enumerate(progress(bands, "Multiplying the rows")):
         left = _load(rows, band)
         for other in bands[i:]:
@@ -34,6 +40,7 @@ def inner_products(rows: Rows, shift: Array) -> Array:
     return product
 
 
+@counts_as(passes=1)
 def weighted_sums(rows: Rows, shift: Array, weights: Array) -> Array:
     """The shifted rows, transposed, times an n × m array."""
     total, size = np.zeros((weights.shape[1], rows.width)), max(1, band_size(rows) // 4)

@@ -16,6 +16,7 @@ from ..base.threads import thread_count
 from . import bands, blocks
 from .blocks import Array, Block
 from .moments import Moments
+from .passes import counts_as
 from .rows import Rows, add
 
 Memo = Callable[[Hashable, Callable[[], Any]], Any]
@@ -67,6 +68,7 @@ class Matrix:
     def total_variance(self) -> float:
         return float(self.variances.sum())
 
+    @counts_as(passes=1)
     def times(self, vectors: Array) -> Array:
         """The covariance times a d × m array, in one pass and without forming the covariance."""
         if self._small is not None:
@@ -101,6 +103,7 @@ class Matrix:
             return partial(self._multiply, copy, np.asarray, np.float32)
         return partial(self._multiply, self.rows, prepare, np.float32)
 
+    @counts_as(passes=1)
     def covariance(self, single: bool = False) -> Array:
         """The d × d covariance, in one pass.
 
@@ -217,6 +220,7 @@ class Matrix:
         product = rows.reduce(work, add, step, 16 * vectors.size)
         return (product - self.shape[0] * np.outer(rest, rest @ vectors)) / self.divisor
 
+    @counts_as(passes=1)
     def _over_columns(self, work: Callable, combine: Callable) -> Array:
         """Reduce over blocks of whole columns, which `work` gets as rows."""
         columns, n = Rows.of(self.rows.load().T), self.shape[0]

@@ -17,6 +17,7 @@ from . import blocks
 from .blocks import Array, Block
 from .inputs import as_block
 from .moments import Moments, column_sums, estimate_shift, grain_of, weighted_moments
+from .passes import counts_as
 
 BLOCK_BYTES = 8 * 2**20
 
@@ -72,6 +73,7 @@ class Rows:
     def __iter__(self) -> Iterator[Block]:
         return map(blocks.as_float, self.stored())
 
+    @counts_as(passes=1)
     def stored(self, step: int | None = None) -> Iterator[Block]:
         """The blocks in order, in their stored dtype."""
         return _read(self.parts, step or self.step())
@@ -94,7 +96,7 @@ class Rows:
         if self.array is not None:
             return Rows.of(function(blocks.as_float(self.array)), self.grain, self.weights)
         parts = [Part(partial(_mapped, part.read, function), part.size) for part in self.parts]
-        first = function(blocks.as_float(next(self.stored(1))))
+        first = function(blocks.as_float(next(_read(self.parts, 1))))
         is_sparse = blocks.is_sparse(first)
         return replace(self, parts=parts, width=first.shape[1], dtype=first.dtype, sparse=is_sparse)
 
@@ -139,6 +141,7 @@ class Rows:
         """The count of rows, each as often as its weight says."""
         return len(self) if self.weights is None else float(self.weights.sum())
 
+    @counts_as(passes=1)
     def load(self) -> Block:
         """All the rows as one block, in their stored dtype."""
         if self.array is not None:
@@ -151,6 +154,7 @@ class Rows:
             whole[start : (start := start + len(block))] = block
         return whole
 
+    @counts_as(passes=1)
     def reduce(
         self,
         work: Callable[[Block], Any],
@@ -191,7 +195,7 @@ class Rows:
     def head(self, size: int) -> Block:
         """A few rows that are cheap to get: evenly spread in memory, else the first ones."""
         if self.array is None:
-            return next(self.stored(min(size, self.step())))
+            return next(_read(self.parts, min(size, self.step())))
         return self.array[:: max(1, len(self) // size)]
 
     def sample(self, seed: int, user: str) -> Block:

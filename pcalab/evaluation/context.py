@@ -75,9 +75,11 @@ class Context:
         _check_names(self.model)
         self.matrix, self.solution = fitted.matrix, fitted.solution
         self.method: Model | None = None
+        self.method_seconds: float | None = None  # of its fit
         if recipe.method:
             _check_signs(recipe.method, self.model, self.matrix.rows, self._training)
-            self.method = self._fit_method(self.model, self._training, self.matrix.rows)
+            found = self._fit_method(self.model, self._training, self.matrix.rows)
+            self.method, self.method_seconds = found
 
     @property
     def final(self) -> Model:
@@ -144,7 +146,7 @@ class Context:
 
         def compute() -> Model:
             training = self.data.take(np.flatnonzero(fold.train))
-            return self._fit_method(pca, training, training.rows.map(pca.prepare))
+            return self._fit_method(pca, training, training.rows.map(pca.prepare))[0]
 
         key = self.data.fingerprint, self._recipe, self.seed, fold.key, "method"
         with self._in_a_fold():
@@ -263,17 +265,17 @@ class Context:
             warn(message)
         return steps, fitted
 
-    def _fit_method(self, pca: Model, data: Dataset, rows: Rows) -> Model:
+    def _fit_method(self, pca: Model, data: Dataset, rows: Rows) -> tuple[Model, float]:
         recipe = self._recipe
         assert recipe.method
         prepared = replace(data, rows=rows, features=pca.prepared_features)
         with collect_warnings() as messages:
-            model = fit_method(recipe.method, prepared, pca, recipe, self.seed)
+            found = fit_method(recipe.method, prepared, pca, recipe, self.seed)
         for message in messages:
             if self.method is None:  # the run's own fit, which its folds need not repeat
                 self._is_new(message)
             warn(message)
-        return model
+        return found
 
     @contextmanager
     def _in_a_fold(self) -> Iterator[None]:

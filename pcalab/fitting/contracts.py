@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Generic, Literal, Self, TypeAlias, TypeVar
+from typing import Any, ClassVar, Generic, Literal, NamedTuple, Self, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -77,6 +77,14 @@ class Preprocessor(Plugin, kind="preprocessor"):
         raise CannotExport(f"step {self.name}")
 
 
+class Progress(NamedTuple):
+    """One step of a solver: its residual, and the cost up to there."""
+
+    residual: float
+    passes: int
+    seconds: float
+
+
 @dataclass(frozen=True)
 class Solution:
     """Eigenvalues of the covariance, and unit eigenvectors as the columns of a d × m array."""
@@ -89,6 +97,8 @@ class Solution:
     solver: str = ""
     seconds: float = 0.0
     cached: bool = False
+    passes: int = 0  # over the data
+    steps: tuple[Progress, ...] = ()  # from `report_residual`
 
 
 class Solver(Plugin, kind="solver"):

@@ -1,5 +1,8 @@
 """Fit a method beside PCA. Variance, order and signs are settled here, for all methods alike."""
 
+import sys
+import time
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -11,14 +14,21 @@ from ..data import blocks
 from ..data.blocks import Array, Block
 from ..data.dataset import Dataset
 from .axes import Embedding, raw_scores
-from .contracts import Fitted, Method, Outcomes
+from .contracts import Fitted, Method, Outcomes, State
 from .fit import Recipe
 from .model import Model
 from .solving import signs_of
 
+QUICK = 3.0  # seconds: in a longer fit, an import matters little
 
-def fit_method(plugin: Method, data: Dataset, pca: Model, recipe: Recipe, seed: int) -> Model:
-    """The rows of `data` are prepared, and `pca` was fitted on them."""
+
+def fit_method(
+    plugin: Method, data: Dataset, pca: Model, recipe: Recipe, seed: int
+) -> tuple[Model, float]:
+    """The model, and the seconds of the plugin's `fit`.
+
+    The rows of `data` are prepared, and `pca` was fitted on them.
+    """
     rows, center = data.rows, recipe.center
     n, d = rows.shape
     divisor = n - recipe.ddof
@@ -29,7 +39,8 @@ def fit_method(plugin: Method, data: Dataset, pca: Model, recipe: Recipe, seed: 
     require(32 * len(data) * d, f"method={plugin.name}")
     held = blocks.dense(data.rows.load())
     outcomes = [Outcomes(data.labels, data.targets, data.groups)] if plugin.supervised else []
-    method = Fitted(plugin, plugin.fit(held, k, *outcomes))
+    state, seconds = _timed(partial(plugin.fit, held, k, *outcomes))
+    method = Fitted(plugin, state)
 
     shift = raw_scores(method, held[:64]).mean(axis=0) * center
     work = partial(_products, method=method, shift=shift, mean=pca.mean)
@@ -66,7 +77,18 @@ def fit_method(plugin: Method, data: Dataset, pca: Model, recipe: Recipe, seed: 
     model = replace(pca, method=method, axes=embedding, prefix=plugin.prefix or plugin.name.upper())
     if dead := listing(model.axis_names[model.rank :]):
         warn(f"method={plugin.name} leaves {dead} all zero. Lower k, or change its options.")
-    return model
+    return model, seconds
+
+
+def _timed(fit: Callable[[], State]) -> tuple[State, float]:
+    """Methods are compared by their seconds, so a quick fit that imported is timed again."""
+    modules, start = len(sys.modules), time.perf_counter()
+    state = fit()
+    if len(sys.modules) > modules and time.perf_counter() - start < QUICK:
+        del state
+        start = time.perf_counter()
+        state = fit()
+    return state, time.perf_counter() - start
 
 
 def _products(block: Block, method: Fitted[Method], shift: Array, mean: Array) -> tuple:

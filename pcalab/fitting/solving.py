@@ -2,7 +2,6 @@
 
 import math
 import sys
-import time
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -17,6 +16,7 @@ from ..data.blocks import Array, slices
 from ..data.matrix import Matrix
 from ..registry.plugin import as_kind
 from .contracts import Solution, Solver
+from .convergence import current_trace, tracing
 
 EPS = 2.0**-52
 SMALL = 10**6  # cells: a solve of these is shorter than an import
@@ -24,9 +24,18 @@ SMALL = 10**6  # cells: a solve of these is shorter than an import
 
 def solve(solver: Any, matrix: Matrix, rank: int) -> Solution:
     """At least `rank` eigenpairs, largest first, with the standard signs."""
-    solver = as_kind(solver, Solver)  # type: ignore[type-abstract]
+    caller = current_trace()  # another solver's, which then bears the cost
+    since = caller.seconds if caller else 0.0
+    solution = _solve(as_kind(solver, Solver), matrix, rank)  # type: ignore[type-abstract]
+    if caller:
+        caller.include(solution, since)
+    return solution
+
+
+def _solve(solver: Solver, matrix: Matrix, rank: int) -> Solution:
     if solver.delegates:
-        return solver.solve(matrix, rank)
+        with tracing(timed=False) as trace:
+            return trace.stamped(solver.solve(matrix, rank))
     if matrix.memo is None:
         return _run(solver, matrix, rank)
     if solver.exact and matrix.shared and fits(64 * matrix.max_rank * matrix.shape[1]):
@@ -47,7 +56,7 @@ def _run_warm(solver: Solver, matrix: Matrix, rank: int) -> Solution:
         modules = len(sys.modules)
         solution = _run(solver, matrix, rank)
         if len(sys.modules) > modules:
-            return replace(solution, seconds=_run(solver, matrix, rank).seconds)
+            return _run(solver, matrix, rank)
     return solution
 
 
@@ -63,11 +72,11 @@ def _warm_up() -> None:
 def _run(solver: Solver, matrix: Matrix, rank: int) -> Solution:
     width = matrix.shape[1]
     require(10 * rank * width, f"Keeping {rank:,} components of {width:,} features", "Lower k")
-    start = time.perf_counter()
-    found = solver.solve(matrix, rank)
-    seconds = time.perf_counter() - start
+    with tracing() as trace:
+        found = solver.solve(matrix, rank)
     if not isinstance(found, Solution):
         raise Failure(f"Solver {solver.name} must return a pcalab.api.Solution.")
+    found = trace.stamped(found)
     values, vectors = np.asarray(found.values, float), np.asarray(found.vectors, float)
     if values.ndim != 1 or len(values) < rank or vectors.shape != (matrix.shape[1], len(values)):
         raise Failure(
@@ -84,7 +93,7 @@ def _run(solver: Solver, matrix: Matrix, rank: int) -> Solution:
     for some in slices(components, max(1, 2**20 // width)):
         some *= signs_of(some)[:, np.newaxis]
     values = np.maximum(values[order], 0)
-    return Solution(values, components.T, found.squared, found.note, solver.name, seconds)
+    return replace(found, values=values, vectors=components.T, solver=solver.name, cached=False)
 
 
 def signs_of(components: Array) -> Array:

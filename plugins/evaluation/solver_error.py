@@ -5,10 +5,22 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import subspace_angles
 
-from pcalab.api import Context, Evaluation, Evaluator, Metric, budget, build, solve, warn
+from pcalab.api import (
+    Array,
+    Context,
+    Evaluation,
+    Evaluator,
+    Metric,
+    Solution,
+    budget,
+    build,
+    solve,
+    warn,
+)
 
 COSTS = {
     "solver/seconds": Metric("lower", "s", heading="solve s", title="solve time"),
+    "solver/passes": Metric("lower", column=False, heading="passes"),
     "solver/residual": Metric("lower", column=False),
 }
 ERRORS = {
@@ -34,14 +46,20 @@ class SolverError(Evaluator):
             misfit = matrix.checked_times(vectors[:, some]) - vectors[:, some] * values[some]
             misfit /= values[0] or model.total_variance
             residual = max(residual, float(np.linalg.norm(misfit, axis=0).max()))
-        metrics = {"solver/seconds": context.solution.seconds, "solver/residual": residual}
+        solution = context.solution
+        metrics = {
+            "solver/seconds": solution.seconds,
+            "solver/passes": solution.passes,
+            "solver/residual": residual,
+        }
+        curves = _convergence(solution, residual)
         if residual > 0.01:
             warn(
                 f"The solver's residual is {residual:.2g} of the largest eigenvalue, so the "
                 "components are rough. Give it more iterations, or use solver=auto."
             )
         if not self.reference:
-            return Evaluation(metrics, declared=COSTS)
+            return Evaluation(metrics, curves=curves, declared=COSTS)
 
         exact = solve(build("svd"), matrix, model.k)
         true = exact.values[: model.k]
@@ -54,4 +72,15 @@ class SolverError(Evaluator):
             f"the subspace by {angle:.2g}°."
         )
         metrics |= {"solver/eigenvalue_error": error, "solver/angle": angle}
-        return Evaluation(metrics, findings=[finding], declared=COSTS | ERRORS)
+        return Evaluation(metrics, curves=curves, findings=[finding], declared=COSTS | ERRORS)
+
+
+def _convergence(solution: Solution, residual: float) -> dict[str, Array]:
+    """The steps that the solver reported, ending on its result as it was measured here."""
+    if not (steps := solution.steps):
+        return {}
+    if steps[-1].passes == solution.passes:
+        steps = steps[:-1]  # its own word on that result
+    columns = np.transpose([*steps, (residual, solution.passes, solution.seconds)])
+    names = ("solver/convergence", "solver/convergence_passes", "solver/convergence_seconds")
+    return dict(zip(names, columns, strict=True))

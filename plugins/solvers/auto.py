@@ -28,12 +28,12 @@ class Auto(Solver):
     seed: Whole = 0
 
     def solve(self, matrix: Matrix, rank: int) -> Solution:
-        found, spent = self._fast(matrix, rank), 0.0
+        found = self._fast(matrix, rank)
         smallest = found.values[min(rank, matrix.max_rank) - 1] / found.values[0]
         if smallest < trust_floor(found) and fits(matrix.svd_bytes()) and _may_densify(matrix):
-            found, spent = solve(build("svd"), matrix, rank), found.seconds
+            found = solve(build("svd"), matrix, rank)
             found = replace(found, note="an eigenvalue is too small for a faster method")
-        return replace(found, seconds=found.seconds + spent) if spent else found
+        return found
 
     def _fast(self, matrix: Matrix, rank: int) -> Solution:
         n, d = matrix.shape
@@ -64,8 +64,7 @@ class Auto(Solver):
             found = solve(replace(lanczos, max_iterations=2 * affordable), matrix, rank)
         if not unconverged:
             return found
-        exact = solve(eig, matrix, rank)
-        return replace(exact, seconds=exact.seconds + found.seconds, note="lanczos was too slow")
+        return replace(solve(eig, matrix, rank), note="lanczos was too slow")
 
 
 def _may_round(matrix: Matrix) -> bool:

@@ -24,7 +24,7 @@ from pcalab.api import (
     require,
 )
 
-from .helpers.iteration import ROUNDING, Operator, shortfall, warn_unconverged
+from .helpers.iteration import ROUNDING, Operator, report, shortfall, warn_unconverged
 from .helpers.linalg import orthonormal, top_eigenpairs
 
 Found = tuple[Array, Array, float]  # eigenvalues, vectors, and their `shortfall`
@@ -68,6 +68,7 @@ class Lanczos(Solver):
         exact, rotation = top_eigenpairs(vectors.T @ image, rank)
         vectors, values = vectors @ rotation, np.append(exact, values[rank:])
         residuals = np.linalg.norm(image @ rotation - vectors * exact, axis=0)
+        report(values, residuals)
         return values, vectors, shortfall(values, residuals, self.tolerance)
 
     def _iterate(self, operator: Operator, rank: int, block: int) -> Found:
@@ -91,7 +92,9 @@ class Lanczos(Solver):
                 values, rotation = top_eigenpairs(small[:used, :used], keep)
                 weights = rotation[last, :rank]
                 squares = np.einsum("ij,ij->j", weights, image.T @ image @ weights)
-                short = shortfall(values, np.sqrt(np.abs(squares)), self.tolerance)
+                residuals = np.sqrt(np.abs(squares))
+                report(values, residuals)
+                short = shortfall(values, residuals, self.tolerance)
                 if short <= 1 or used == size or done == passes:
                     break
             new = _next_block(image, basis[:, :used], np.abs(small).max(), random)

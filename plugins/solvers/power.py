@@ -11,7 +11,7 @@ import numpy as np
 
 from pcalab.api import Array, Count, Matrix, Positive, Solution, Solver, Whole, random_stream
 
-from .helpers.iteration import ROUNDING, Operator, warn_unconverged
+from .helpers.iteration import ROUNDING, Operator, report, warn_unconverged
 
 
 @dataclass(frozen=True)
@@ -26,13 +26,16 @@ class Power(Solver):
     def solve(self, matrix: Matrix, rank: int) -> Solution:
         covariance, random = Operator(matrix, formed=2000), random_stream(self.seed, self.name)
         values, found, worst = np.zeros(rank), np.zeros((rank, covariance.size)), 0.0
+        residuals = np.zeros(rank)
         for j in range(rank):
             image = _without(found[:j], random.standard_normal(covariance.size))
             for _ in range(self.max_iterations):
                 vector = image / np.linalg.norm(image)
                 image = _without(found[:j], (covariance @ vector[:, np.newaxis])[:, 0])
                 values[j] = vector @ image
-                residual = float(np.linalg.norm(image - values[j] * vector))
+                residuals[j] = residual = float(np.linalg.norm(image - values[j] * vector))
+                if j == rank - 1:  # before that, some directions have no estimate at all
+                    report(values, residuals)
                 short = residual / max(self.tolerance * values[j], ROUNDING * values[0], 1e-300)
                 if short <= 1:
                     break

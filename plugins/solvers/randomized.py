@@ -22,7 +22,7 @@ from pcalab.api import (
     require,
 )
 
-from .helpers.iteration import Operator, shortfall, warn_unconverged
+from .helpers.iteration import Operator, report, shortfall, warn_unconverged
 from .helpers.linalg import orthonormal, top_eigenpairs
 
 
@@ -55,6 +55,7 @@ class Randomized(Solver):
             values, rotation = top_eigenpairs(basis.T @ image, width)
             vectors, image = basis @ rotation[:, :rank], image @ rotation
             residuals = np.linalg.norm(image[:, :rank] - vectors * values[:rank], axis=0)
+            report(values, residuals)
             short = shortfall(values, residuals, self.tolerance)
             if short <= 1 and self.iterations is None:
                 break

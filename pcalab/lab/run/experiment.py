@@ -25,6 +25,7 @@ from .given import Given
 from .splits import check_split, with_test
 
 MOST_NEXT_STEPS = 2
+FIT_TIME = "method/fit_seconds"
 
 
 @dataclass(frozen=True)
@@ -112,6 +113,8 @@ def _run(settings: Settings, data: Dataset, cache: Cache) -> Outcome:
             metrics[name] = float(value)
         else:
             warn(f"The metric {name} is {value}, and was not logged.")
+    if context.method_seconds is not None:
+        metrics[FIT_TIME] = context.method_seconds
     is_centred_pca = settings.keys.center and settings.method.principal
     return Outcome(
         data=data,

@@ -14,7 +14,7 @@ from ...fitting.model import Model
 from ...fitting.steps import names_after
 from ...results.record import Record, Section
 from ...results.shares import share_notes, total_in_words
-from .experiment import Outcome
+from .experiment import FIT_TIME, Outcome
 from .paragraph import paragraph
 
 MOST_NAMED, MOST_FURTHER = 30, 50
@@ -35,6 +35,8 @@ def record_data(record: Record, data: Dataset, settings: Settings) -> None:
 def record_outcome(record: Record, outcome: Outcome, settings: Settings) -> None:
     model, solution = outcome.model, outcome.solution
     record.metrics, record.declared = outcome.metrics, {"k": Metric(column=False)}
+    if FIT_TIME in record.metrics:
+        record.declared[FIT_TIME] = Metric("lower", "s", heading="fit s", title="fit time")
     for name, found in outcome.evaluations.items():
         record.declared |= {key: x for key, x in found.declared.items() if key in record.metrics}
         record.curves |= {key: np.asarray(x, float).tolist() for key, x in found.curves.items()}
@@ -147,7 +149,9 @@ def _what_was_done(outcome: Outcome, settings: Settings) -> list[str]:
     if solution.cached:
         details.append("from the cache")
     rule = "" if type(keys.k) is int else f" (from k={keys.k})"
-    method = "" if settings.method.principal else f", by {keys.method}, with PCA as the baseline"
+    method = ""
+    if not settings.method.principal:
+        method = f", by {keys.method} ({outcome.metrics[FIT_TIME]:.3g} s), with PCA as the baseline"
     return [
         "; ".join(parts),
         f"solver: {solution.solver}{chosen} ({'; '.join(filter(None, details))})",

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from pcalab.api import Array, Matrix, Solution, fits, plural, warn
+from pcalab.api import Array, Matrix, Solution, fits, plural, report_residual, warn
 
 from .linalg import components_from_gram
 
@@ -56,6 +56,11 @@ def shortfall(values: Array, residuals: Array, tolerance: float) -> float:
     gaps = wanted - (values[rank] if len(values) > rank else 0)
     allowed = tolerance * np.sqrt(wanted * np.maximum(gaps, 1e-6 * wanted))
     return float(np.max(residuals / np.maximum(allowed, ROUNDING * values[0])))
+
+
+def report(values: Array, residuals: Array) -> None:
+    if values[0] > 0:
+        report_residual(residuals.max() / values[0])
 
 
 def warn_unconverged(name: str, iterations: int, short: float) -> None:

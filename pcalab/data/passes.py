@@ -1,0 +1,32 @@
+"""Count the passes over the data, so that solvers can be compared on any machine."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+
+
+@dataclass
+class Tally:
+    passes: int = 0
+
+
+_tally: ContextVar[Tally | None] = ContextVar("tally", default=None)
+
+
+@contextmanager
+def counting(tally: Tally | None) -> Iterator[None]:
+    token = _tally.set(tally)
+    try:
+        yield
+    finally:
+        _tally.reset(token)
+
+
+@contextmanager
+def counts_as(passes: int) -> Iterator[None]:
+    """In place of the passes of whatever it calls."""
+    if tally := _tally.get():
+        tally.passes += passes
+    with counting(None):
+        yield

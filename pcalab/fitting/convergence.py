@@ -1,0 +1,73 @@
+"""What a solve has cost so far, and how far it had come at each step."""
+
+import math
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import replace
+
+import numpy as np
+
+from ..base.errors import Failure
+from ..data.passes import Tally, counting
+from .contracts import Progress, Solution
+
+MOST_STEPS = 50
+
+
+class Trace(Tally):
+    """Unless it is `timed`, its seconds are only those of the solves that it includes."""
+
+    def __init__(self, timed: bool):
+        super().__init__()
+        self.steps: list[Progress] = []
+        self._clock = time.perf_counter if timed else lambda: 0.0
+        self._start = self._clock()
+
+    @property
+    def seconds(self) -> float:
+        return self._clock() - self._start
+
+    def include(self, inner: Solution, since: float) -> None:
+        """Add another solver's work at what it first cost, even if it came from the cache."""
+        self.steps += [
+            Progress(step.residual, self.passes + step.passes, since + step.seconds)
+            for step in inner.steps
+        ]
+        self.passes += inner.passes
+        self._start = self._clock() - since - inner.seconds
+
+    def stamped(self, solution: Solution) -> Solution:
+        seconds, steps = self.seconds, self.steps
+        if len(steps) > MOST_STEPS:
+            steps = [steps[round(i)] for i in np.linspace(0, len(steps) - 1, MOST_STEPS)]
+        return replace(solution, seconds=seconds, passes=max(self.passes, 1), steps=tuple(steps))
+
+
+_trace: ContextVar[Trace | None] = ContextVar("trace", default=None)
+
+
+def current_trace() -> Trace | None:
+    return _trace.get()
+
+
+@contextmanager
+def tracing(timed: bool = True) -> Iterator[Trace]:
+    token = _trace.set(trace := Trace(timed))
+    try:
+        with counting(trace):
+            yield trace
+    finally:
+        _trace.reset(token)
+
+
+def report_residual(residual: float) -> None:
+    """For a solver to call at each step. The passes and the seconds so far are noted with it.
+
+    The residual is the largest ‖Cv − λv‖ of the wanted pairs, over the largest eigenvalue.
+    """
+    if np.ndim(residual) or residual is None or residual < 0:
+        raise Failure("report_residual takes one number from 0: the largest of the residuals.")
+    if (trace := _trace.get()) and math.isfinite(residual):
+        trace.steps.append(Progress(float(residual), max(trace.passes, 1), trace.seconds))
