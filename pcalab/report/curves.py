@@ -19,6 +19,7 @@ from .gallery import worded
 from .palette import COLOURS, LONGEST_LABEL
 
 MOST_ASKED = 24  # more would crowd the plot, and the table has them all
+MOST_BARS = 40  # on one curve of convergence
 Line = tuple[list[Any], list[float]]
 
 
@@ -98,7 +99,9 @@ def _convergence(records: Sequence[Record], where: str, looks: Looks) -> list[Pl
             y = np.maximum(y, np.finfo(float).eps)  # zero has no place on the axis
             name = _label(setting, keys) or setting.solver
             one = Curve(name, x.mean(axis=0), y.mean(axis=0), text=[name] * steps, look=looks[name])
-            series.append(replace(one, low=y.min(axis=0), high=y.max(axis=0)) if paths[1:] else one)
+            if paths[1:] and steps <= MOST_BARS:
+                one = replace(one, low=y.min(axis=0), high=y.max(axis=0))
+            series.append(one)
         if series:
             wide = _spans_decades([x for one in series for x in one.x])
             name = f"Convergence by {cost}{where}"

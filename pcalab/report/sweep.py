@@ -24,7 +24,8 @@ def sweep_page(
     notes = [warning for record in done for warning in record.warnings]
     failures = [f"Failed: {record.error}" for record in records if record.failed]
     data = listing(dict.fromkeys(filter(None, (x.data_name for x in named_apart(records)))), 4)
-    varied = ", ".join(comparison.varied_keys(records)) or "one setting"
+    keys = comparison.varied_keys(records)
+    varied = ", ".join([key for key in keys if key in records[0].varied] or keys) or "one setting"
     computed = [record for record in done if record.k]
     chosen = whole(runs_of(best[0][0])[0] if best else computed[-1]) if computed else None
     own = sections_of(chosen) if chosen else []
@@ -74,7 +75,10 @@ def _runs(
         {"cells": own, "link": record.run_id and link(record), "mark": marks.get(record.run_id, "")}
         for record, own in zip(comparison.settings(records), cells, strict=True)
     ]
-    notes = ["A run's id leads to its page in MLflow, which `pcalab ui` starts."]
+    notes = [
+        "A run's id leads to its page in MLflow. If that does not open, `pcalab ui ID` in the "
+        "folder of the runs starts MLflow on it."
+    ]
     if any(cell.endswith("*") for own in cells for cell in own):
         notes.append(comparison.CACHED)
     notes += comparison.unit_notes(records)

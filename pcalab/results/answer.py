@@ -47,7 +47,7 @@ def answer(records: Sequence[Record]) -> list[str]:
     lines, held_out = [], False
     for name, metric, runs, search in _questions(records):
         found = _of_search(runs, name, metric, search) if search else _of_grid(runs, name, metric)
-        lines += found
+        lines += [*found, *_of_lone_settings(runs, name, metric)]
         held_out |= bool(found and metric.by_fold and _candidates(runs, name))
     if lines and (deleted := deleted_runs(records)):
         gone = f"{plural(deleted, 'run')} of this sweep {'was' if deleted == 1 else 'were'} deleted"
@@ -145,6 +145,20 @@ def _of_grid(runs: Sequence[Record], name: str, metric: Metric) -> list[str]:
     if sets[1:]:
         lines.append(f"For {title}, some runs are not ranked together: {_why_apart(sets, name)}.")
     return lines
+
+
+def _of_lone_settings(runs: Sequence[Record], name: str, metric: Metric) -> list[str]:
+    """Repeats that have nothing to be ranked against still say how sure their value is."""
+    return [
+        f"On {one.data_name}, the {metric.title or heading_of([[one]], name)} of "
+        f"{run_in_words(one, _on_its_data(one, runs), name)} is {_value(one, name)}, over {len(runs_of(one))} seeds."
+        for one, *others in _groups(runs, name)
+        if runs_of(one)[1:] and not others
+    ]
+
+
+def _on_its_data(run: Record, runs: Sequence[Record]) -> list[Record]:
+    return [other for other in runs if other.fingerprint == run.fingerprint]
 
 
 def _verdict(group: Sequence[Record], name: str, metric: Metric, end: str) -> str:

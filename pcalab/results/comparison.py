@@ -178,7 +178,8 @@ def summary(records: Sequence[Record]) -> list[dict[str, Any]]:
         row = {key: one.params.get(key) for key in keys}
         row |= {"runs": len(runs_of(one)), "components": one.k}
         for name in metrics:
-            row |= {name: one.metrics.get(name), f"{name}_std": spread(one, name)}
+            both = {name: one.metrics.get(name), f"{name}_std": spread(one, name)}
+            row |= {key: math.nan if x is None else x for key, x in both.items()}
         rows.append(row)
     return rows
 
@@ -188,9 +189,9 @@ def _by_setting(
 ) -> Sequence[dict[str, Any]]:
     """The runs' table with a row for each setting. Its angle is the largest of its runs'."""
     angles = {row["run_id"]: row.get("angle") for row in rows}
-    merged = []
+    keys, merged = varied_keys(found), []
     for one, row in zip(found, table(found), strict=True):
-        front = {key: row[key] for key in ("run_id", *varied_keys(found))}
+        front = {key: row[key] for key in ("run_id", *keys)}
         merged.append(front | {"seeds": len(runs_of(one))} | row)
         if "angle" in rows[0]:
             known = [x for run in runs_of(one) if (x := angles[run.run_id]) is not None]

@@ -61,6 +61,7 @@ class Record:
     working_dir: str = ""
     plugins: list[str] = field(default_factory=list)
     versions: dict[str, str] = field(default_factory=dict)
+    provenance: dict[str, dict[str, str]] | None = None  # of outside code; older runs have none
     sweep: str | None = None
     varied: list[str] = field(default_factory=list)
     goal: Goal | None = None

@@ -42,6 +42,11 @@ def test_the_best_mean_wins_and_no_seed_is_named():
     assert series["y"] == [4, 6] and series["low"][1] == 5
 
 
+def test_seeds_alone_give_a_mean_and_no_winner():
+    runs = [run(x, seed=i) for i, x in enumerate([5.0, 6.0, 7.0])]
+    assert answer(runs) == ["On samples, the score of k=1 is 6 ± 1, over 3 seeds."]
+
+
 def test_a_steady_loss_on_the_same_folds_is_no_draw():
     best = np.array([1.0, 5, 9, 3, 7])
     behind = best - [0.5, 0.4, 0.6, 0.5, 0.5]

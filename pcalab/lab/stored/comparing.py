@@ -18,7 +18,7 @@ def compare(runs: Iterable[Any], *, metric: str | None = None, uri: str | None =
 
     `metric` is the one to judge by. `uri` names another store.
     """
-    is_one = isinstance(runs, str | Result) or not isinstance(runs, Iterable)
+    is_one = isinstance(runs, str) or hasattr(runs, "keys") or not isinstance(runs, Iterable)
     results = Results(x for run in ([runs] if is_one else runs) for x in _results(run, uri))
     if not results:
         raise UserError("There is nothing to compare. Give a list of results or of runs' ids.")
