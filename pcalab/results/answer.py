@@ -149,16 +149,16 @@ def _of_grid(runs: Sequence[Record], name: str, metric: Metric) -> list[str]:
 
 def _of_lone_settings(runs: Sequence[Record], name: str, metric: Metric) -> list[str]:
     """Repeats that have nothing to be ranked against still say how sure their value is."""
-    return [
-        f"On {one.data_name}, the {metric.title or heading_of([[one]], name)} of "
-        f"{run_in_words(one, _on_its_data(one, runs), name)} is {_value(one, name)}, over {len(runs_of(one))} seeds."
-        for one, *others in _groups(runs, name)
-        if runs_of(one)[1:] and not others
-    ]
-
-
-def _on_its_data(run: Record, runs: Sequence[Record]) -> list[Record]:
-    return [other for other in runs if other.fingerprint == run.fingerprint]
+    lines = []
+    for one, *others in _groups(runs, name):
+        if runs_of(one)[1:] and not others:
+            title = metric.title or heading_of([[one]], name)
+            which = run_in_words(one, [x for x in runs if x.fingerprint == one.fingerprint], name)
+            lines.append(
+                f"On {one.data_name}, the {title} of {which} is {_value(one, name)}, "
+                f"over {len(runs_of(one))} seeds."
+            )
+    return lines
 
 
 def _verdict(group: Sequence[Record], name: str, metric: Metric, end: str) -> str:
