@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import Any
 
 from hydra import version
-from hydra._internal.config_loader_impl import ConfigLoaderImpl, get_overrides_dirname
 from hydra.core.config_store import ConfigStore
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.overrides_parser import OverridesParser
@@ -30,6 +29,7 @@ from ..base.errors import UserError, redact
 from ..base.passwords import each_text
 from ..registry.host import Host
 from .hidden import hiding
+from .internals import apply_override
 from .layers import plain, read_file, store_defaults
 from .mistakes import refuse_unknown_key, unhonoured, unknown_choice
 from .overrides import by_key, count_values, each_value, parse
@@ -210,7 +210,7 @@ class Composer:
         config = copy.deepcopy(composed := self._with_groups(others, mode))
         for override in values:
             try:
-                ConfigLoaderImpl._apply_overrides_to_config([override], config)
+                apply_override(override, config)
             except HydraException:
                 if mode == RunMode.RUN:  # before that, a swept group may yet bring the key
                     refuse_unknown_key(override.key_or_group, plain(composed, False))
@@ -219,7 +219,8 @@ class Composer:
         config.hydra.overrides.task = [override.input_line for override in task]
         naming = job.config.override_dirname
         naming.exclude_keys = [*naming.exclude_keys, *_with_secrets(task)]
-        job.override_dirname = get_overrides_dirname(task, **naming)
+        named = sorted(str(o.input_line) for o in task if o.key_or_group not in naming.exclude_keys)
+        job.override_dirname = naming.item_sep.join(named).replace("=", naming.kv_sep)
         return config
 
     def _is_group(self, override: Override) -> bool:

@@ -1,14 +1,11 @@
 """The configs under the overrides: the defaults, the plugins' sections and a user's file."""
 
-import copy
 from collections.abc import Mapping
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-from hydra._internal.config_repository import ConfigRepository
 from hydra.core.config_store import ConfigStore
-from hydra.core.object_type import ObjectType
+from hydra.plugins.config_source import ConfigResult
 from omegaconf import OmegaConf
 from yaml import YAMLError
 
@@ -110,30 +107,17 @@ def is_data_entry(entry: Any) -> bool:
     return isinstance(entry, dict) and any(key.split()[-1].lstrip("/") == "data" for key in entry)
 
 
-class Repository(ConfigRepository):
-    """Hydra's, in which any global file of the user's may choose the data as a primary one may."""
-
-    def __init__(self, search: Any, host: Host, has_config: bool, data_is_chosen: bool):
-        super().__init__(search)
-        self.adapt = partial(_adapt, host.names("source"), has_config, data_is_chosen)
-
-    def load_config(self, config_path: str) -> Any:
-        source = self._find_object_source(config_path, ObjectType.CONFIG)
-        if source is None or source.scheme() != "file":
-            return super().load_config(config_path)
-        found = source.load_config(config_path)
-        content = plain(found.config, resolve=False)
-        if (hidden := hide(content)) != content:
-            found.config = OmegaConf.create(hidden)
-        is_global = found.header.get("package") in ("_global_", "" if "/" in config_path else None)
-        if is_global and OmegaConf.is_dict(found.config):
-            found.config = OmegaConf.create(self.adapt(config_path, plain(found.config, False)))
-        listed = self._extract_defaults_list(config_path, found.config)
-        found.defaults_list = self._create_defaults_list(config_path, listed)
-        return found
-
-    def __deepcopy__(self, memo: Any) -> "Repository":
-        return copy.copy(self)  # Hydra's copy only gets other sources
+def adapt_file(
+    sources: list[str], has_config: bool, data_is_chosen: bool, path: str, found: ConfigResult
+) -> None:
+    """Hide a file's passwords, and let any global one choose the data as a primary one may."""
+    content = plain(found.config, resolve=False)
+    if (hidden := hide(content)) != content:
+        found.config = OmegaConf.create(hidden)
+    is_global = found.header.get("package") in ("_global_", "" if "/" in path else None)
+    if is_global and OmegaConf.is_dict(found.config):
+        own = _adapt(sources, has_config, data_is_chosen, path, plain(found.config, False))
+        found.config = OmegaConf.create(own)
 
 
 def _adapt(

@@ -1,18 +1,17 @@
 """Where a command's config comes from: its overrides, and the folders that Hydra searches."""
 
 import copy
+from functools import partial
 from pathlib import Path
+from typing import Any
 
-from hydra._internal.config_loader_impl import ConfigLoaderImpl
-from hydra._internal.hydra import Hydra
-from hydra._internal.utils import create_config_search_path
-from hydra.core.config_search_path import SearchPathQuery
 from hydra.core.config_store import ConfigStore
 from hydra.core.override_parser.types import Override
 
 from ..base.errors import UserError
 from ..registry.host import Host
-from .layers import Repository, chooses_data, is_data_entry, over_base, read_file
+from .internals import make_hydra
+from .layers import adapt_file, chooses_data, is_data_entry, over_base, read_file
 from .overrides import by_key, literal, parse
 from .request import Request, shipped_sweeps
 from .settings import reader_of
@@ -38,7 +37,7 @@ def given_overrides(
     return given
 
 
-def hydra_for(request: Request, host: Host, own: dict, data_given: bool) -> tuple[Hydra, bool]:
+def hydra_for(request: Request, host: Host, own: dict, data_given: bool) -> tuple[Any, bool]:
     """Hydra, on the user's folders; and whether other data takes the place of the file's."""
     own, file = copy.deepcopy(own), request.config_file
     shipped = file in shipped_sweeps().values()
@@ -55,13 +54,9 @@ def hydra_for(request: Request, host: Host, own: dict, data_given: bool) -> tupl
     inherits = has_config and "config" in own.get("defaults", [])
     if inherits and (paths := read_file(configs[0]).get("hydra", {}).get("searchpath")):
         own.setdefault("hydra", {}).setdefault("searchpath", paths)  # only a primary's counts
-    search = create_config_search_path(f"file://{folders[0]}" if folders else None)
-    for folder in folders[1:]:
-        search.prepend("command-line", f"file://{folder}", SearchPathQuery(provider="schema"))
-    loader = ConfigLoaderImpl(search)
-    loader.repository = Repository(search, host, has_config, data_given or chooses_data(own))
+    adapt = partial(adapt_file, host.names("source"), has_config, data_given or chooses_data(own))
     ConfigStore.instance().store(PRIMARY, over_base(own, host, has_config))
-    return Hydra("pcalab", loader), replaced
+    return make_hydra(folders, adapt), replaced
 
 
 def _listed_data(own: dict) -> list[str]:
