@@ -1,6 +1,6 @@
 """One job's config, checked and turned into plugins, before anything is computed."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from importlib.resources import files
 from typing import Any, Literal
@@ -9,6 +9,7 @@ import yaml
 
 from ..base.cache import Cache
 from ..base.errors import UserError, redact, unknown, warn
+from ..base.identity import identity
 from ..base.passwords import each_text
 from ..base.resources import parse_bytes
 from ..base.translation import Language
@@ -100,6 +101,13 @@ class Settings:
     def loading(self) -> tuple[Any, ...]:
         """All that decides what is loaded."""
         return self.source, self.keys.missing, self.memory
+
+    @property
+    def computation(self) -> Hashable:
+        """Equal for two jobs that differ only in options that neither uses."""
+        is_auto = self.keys.preprocess == ("auto",)
+        unasked = [step for step in self.automatic if is_auto or step.automatic != "auto"]
+        return identity((self.config, self.source, self.plugins, unasked, self.tracking))
 
     def is_asked_for(self, evaluator: Evaluator) -> bool:
         """False for one that runs only because it is among the defaults."""

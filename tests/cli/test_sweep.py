@@ -112,3 +112,11 @@ def test_each_recipe_takes_the_user_s_data(cli, folder, name):
         Image.fromarray(pixels.reshape(6, 5).astype("uint8")).save(person / f"{i}.png")
     results = cli("sweep", name, "faces", "--json").json
     assert len(results) > 2 and {result["n_features"] for result in results} == {30}
+
+
+@pytest.mark.parametrize("by_hydra", [[], ["hydra.output_subdir=.hydra"]])
+def test_options_that_a_job_does_not_use_do_not_repeat_it(cli, by_hydra):
+    words = ["data=iris", "k=1", "solver=svd,randomized", "randomized.iterations=1,2", *by_hydra]
+    jobs = [one["params"] for one in cli("run", "-m", *words, "evaluate=[]", "--json").json]
+    found = [(job["solver"], job.get("randomized.iterations")) for job in jobs]
+    assert found == [("svd", None), ("randomized", 1), ("randomized", 2)]

@@ -4,13 +4,13 @@ import re
 import shutil
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...base.errors import Failure, UserError, collect_warnings, describe
-from ...base.identity import identity
+from ...base.errors import Failure, UserError, collect_warnings, describe, warn
+from ...base.identity import digest, identity
 from ...base.names import natural
 from ...base.resources import progress
 from ...config.compose import Composer, composing
@@ -24,6 +24,7 @@ from ...results.record import Goal, Record
 from ...tracking.address import check_server, resolve_uri
 from ...tracking.guest import without_autologging
 from ...tracking.store import Store
+from ...tracking.view import View, sweep_views
 from ..run.given import Given
 from ..run.job import Launch, Runner
 from ..run.outputs import write_sweep
@@ -38,6 +39,7 @@ class Finished:
     records: list[Record]
     uri: str
     sweep_dir: Path | None  # None for a single run
+    views: Sequence[View] = ()  # of a sweep, in MLflow
 
 
 def raise_if_failed(record: Record) -> None:
@@ -57,7 +59,7 @@ def execute(
     """
     host = host_for(request.plugins)
     with composing(request, host) as composer, without_autologging(), ExitStack() as turn:
-        planned = [(read_settings(job.config, host), job.output_dir) for job in composer.jobs()]
+        planned, needless = _plan(composer, host)
         every = [settings for settings, _ in planned]
         first = every[0]
         _check_folders([folder for _, folder in planned])
@@ -81,7 +83,9 @@ def execute(
                 else:
                     # The store is created once, before the workers race for it.
                     runner.store(first).now(Store.check)
-                    records = _run_by_launcher(runner.launch, composer, len(planned), on_job)
+                    records = _run_by_launcher(
+                        runner.launch, composer, len(planned), needless, on_job
+                    )
             except BaseException:
                 runner.mark_killed()
                 raise
@@ -95,7 +99,29 @@ def execute(
         if sweep_dir and records:
             write_sweep(sweep_dir, records, uri)
             _check_goal(records, runner.launch)
-        return Finished(records, uri, sweep_dir)
+        return Finished(records, uri, sweep_dir, _views(runner, first, records))
+
+
+def _views(runner: Runner, first: Settings, records: Sequence[Record]) -> list[View]:
+    if runner.launch.sweep and any(record.run_id for record in records):
+        try:
+            check_server(first.tracking.uri)
+            return runner.store(first).now(sweep_views, records, runner.launch.sweep)
+        except Failure as error:
+            warn(f"The sweep has no view in MLflow. {error}")
+    return []
+
+
+def _plan(composer: Composer, host: Host) -> tuple[list[tuple[Settings, Path]], set[str]]:
+    """Each distinct job with its folder, and the digests of the configs that only repeat one."""
+    planned: dict[Hashable, tuple[Settings, Path]] = {}
+    needless: dict[str, bool] = {}
+    for number, job in enumerate(composer.jobs()):
+        settings = read_settings(job.config, host)
+        key = settings.computation if composer.is_grid else number  # a search needs every answer
+        needless.setdefault(digest(job.config), key in planned)
+        planned.setdefault(key, (settings, job.output_dir))
+    return list(planned.values()), {config for config, repeats in needless.items() if repeats}
 
 
 def _check_goal(records: Sequence[Record], launch: Launch) -> None:
@@ -136,10 +162,12 @@ def _run_here(runner: Runner, planned: list[tuple[Settings, Path]], on_job: OnJo
     return records
 
 
-def _run_by_launcher(launch: Launch, composer: Composer, count: int, on_job: OnJob) -> list[Record]:
+def _run_by_launcher(
+    launch: Launch, composer: Composer, count: int, needless: set[str], on_job: OnJob
+) -> list[Record]:
     mailbox = (composer.sweep_dir if composer.multirun else Path.cwd()) / f".records-{launch.token}"
     worker = Worker(
-        launch, mailbox, jobs_at_once(composer, count), not composer.is_grid, Path.cwd()
+        launch, mailbox, jobs_at_once(composer, count), not composer.is_grid, Path.cwd(), needless
     )
     records: list[Record] = []
     seen: set[Path] = set()

@@ -15,6 +15,7 @@ import joblib
 
 from ...base.errors import Failure, UserError, describe
 from ...base.files import write_text
+from ...base.identity import digest
 from ...base.resources import budget, using
 from ...base.streams import safe_printing
 from ...base.threads import limited_threads, thread_count
@@ -34,8 +35,11 @@ class Worker:
     sharing: int  # jobs that run on this machine at once
     search: bool
     folder: Path  # where the command stands
+    needless: set[str]  # the digests of configs that only repeat another job
 
     def __call__(self, job: Job) -> float | None:
+        if digest(job.config) in self.needless:
+            return None
         with safe_printing(), redirect_stdout(sys.stderr):  # stdout is for the command's results
             return self._run(job)
 
