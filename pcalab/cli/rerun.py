@@ -1,4 +1,4 @@
-"""Repeat a logged run from its config, and say whether data, versions and numbers are the same."""
+"""Repeat a logged run from its config, and say what changed: data, versions, plugins, numbers."""
 
 import argparse
 import json
@@ -14,6 +14,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     add_words(parser, "RUN [key=value]")
     add_plugin_flag(parser)
     parser.add_argument("--json", action="store_true", help="print the new run, with `changes`")
+    parser.add_argument("--check", action="store_true", help="exit 1 if data or numbers differ")
 
 
 def main(given: argparse.Namespace) -> int:
@@ -31,19 +32,22 @@ def main(given: argparse.Namespace) -> int:
     old = replace(Record.parse(store.fetch(run_id, "result.json")), run_id=run_id)
     # A server's log was perhaps written by someone else, and must not choose code to run here.
     plugins = given.plugin or [file for file in old.plugins if store.path and Path(file).exists()]
-    if old.plugins and not plugins:
-        terminal.note(f"The run used plugin files; add --plugin for: {listing(old.plugins)}")
+    if not given.plugin and (lacking := [file for file in old.plugins if file not in plugins]):
+        copies = sorted({one["copy"] for one in (old.provenance or {}).values() if "copy" in one})
+        kept = f" Its artifacts have {listing(copies)}." if copies else ""
+        terminal.note(f"The run used plugin files; add --plugin for: {listing(lacking)}.{kept}")
 
     with terminal.working():
         new, changes = repeat(store, old, overrides, plugins)
     terminal.warnings(new.warnings)
     raise_if_failed(new)
+    status = int(given.check and bool(changes["data"] or changes["numbers"]))
     if given.json:
         terminal.data(json.dumps({**new.printed(), "changes": changes}) + "\n")
-        return 0
+        return status
     blocks = [
         (part.capitalize(), [f"changed: {change}" for change in found] or ["the same"])
         for part, found in changes.items()
     ]
     terminal.labelled([*blocks, ("New run", [str(new.run_id)])])
-    return 0
+    return status

@@ -33,6 +33,15 @@ class Entry(NamedTuple):
     origin: str
 
 
+class Origin(NamedTuple):
+    """Where an outside plugin came from, as it was loaded."""
+
+    name: str  # of a package, or a file's path
+    version: str  # a package's
+    source: bytes | None  # a file's
+    code: str  # changes with any edit
+
+
 class Host:
     """The installed plugins, and those of the given files."""
 
@@ -40,7 +49,7 @@ class Host:
         self.by_kind: dict[str, dict[str, Entry]] = {kind: {} for kind in hooks.KINDS}
         self.entries: dict[str, Entry] = {}  # whose section of the config each name is
         self.built_in: dict[tuple[str, str], Entry] = {}  # by kind and name
-        self.code: dict[str, str] = {}  # each outside plugin's version and source, as loaded
+        self.origins: dict[str, Origin] = {}  # of the outside plugins
         self.problems: list[str] = []
         points = {
             (getattr(p.dist, "name", p.name), p.name): p for p in entry_points(group="pcalab")
@@ -48,11 +57,10 @@ class Host:
         # Ours come first, so that anyone else's plugin of the same name takes its place.
         for package, name in sorted(points, key=lambda key: (key[0] != OURS, key)):
             point = points[package, name]
-            for problem in self._add(point.load, package, partial(_code_of_package, point)):
+            for problem in self._add(point.load, package, partial(_package, package, point)):
                 self.problems.append(f"Plugin package {package} ({point.value}): {problem}")
         for file in files:
-            code = partial(code_of_files, [Path(file).resolve()])
-            if problems := self._add(partial(_import_file, file), file, code):
+            if problems := self._add(partial(_import_file, file), file, partial(_file, file)):
                 raise UserError(f"Plugin file {file}: {' '.join(problems)}")
 
     def names(self, kind: str) -> list[str]:
@@ -97,7 +105,9 @@ class Host:
                 f"pcalab's own {ours} of that name. To have both, rename the plugin."
             )
 
-    def _add(self, load: Callable[[], object], origin: str, code: Callable[[], str]) -> list[str]:
+    def _add(
+        self, load: Callable[[], object], origin: str, find: Callable[[], Origin]
+    ) -> list[str]:
         """Register what one module offers, and return what was wrong with it."""
         # A manager for each module keeps one module's fault from reaching the others.
         manager = pluggy.PluginManager("pcalab")
@@ -105,7 +115,7 @@ class Host:
         try:
             manager.register(load())
             manager.check_pending()
-            state = "" if origin == OURS else code()
+            outside = None if origin == OURS else find()
             classes_by_kind = [
                 (kind, cls)
                 for kind in hooks.KINDS
@@ -124,10 +134,10 @@ class Host:
             entry = self.by_kind[kind][cls.name] = Entry(kind, with_base(cls, BASES[kind]), origin)
             if entry.cls.configurable:
                 self.entries[cls.name] = entry
-            if origin == OURS:
+            if outside is None:
                 self.built_in[kind, cls.name] = entry
             else:
-                self.code[cls.name] = state
+                self.origins[cls.name] = outside
         return problems
 
     def _duplicate(self, kind: str, name: str) -> str | None:
@@ -160,8 +170,14 @@ def shape_fault(kind: str, cls: Any) -> str | None:
     return None
 
 
-def _code_of_package(point: EntryPoint) -> str:
-    return f"{getattr(point.dist, 'version', '')} {code_of_files(editable_files(point.module))}"
+def _package(name: str, point: EntryPoint) -> Origin:
+    version = getattr(point.dist, "version", "")
+    return Origin(name, version, None, f"{version} {code_of_files(editable_files(point.module))}")
+
+
+def _file(file: str) -> Origin:
+    path = Path(file).resolve()
+    return Origin(file, "", path.read_bytes(), code_of_files([path]))
 
 
 def _import_file(file: str) -> object:

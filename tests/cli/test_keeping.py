@@ -173,12 +173,12 @@ def test_a_package_counts_with_its_version_and_all_its_source(tmp_path, monkeypa
     (tmp_path / "lab_kit.py").write_text(PLUGIN + "import lab_constants\n", "utf-8")
     (tmp_path / "lab_constants.py").write_text("A = 1")
     monkeypatch.syspath_prepend(tmp_path)
-    first = Host().code
-    assert first == Host().code and list(first) == ["mine"]
+    first = Host().origins
+    assert first == Host().origins and list(first) == ["mine"]
     (tmp_path / "lab_constants.py").write_text("A = 2")
-    edited = Host().code
+    edited = Host().origins
     (about / "METADATA").write_text("Name: lab-kit\nVersion: 2\n")
-    assert first != edited != Host().code
+    assert first != edited != Host().origins
 
 
 def test_an_edited_model_makes_a_new_job(cli, folder, monkeypatch):

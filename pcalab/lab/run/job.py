@@ -30,6 +30,7 @@ from ..applying.logged import log_model
 from .experiment import cache_limit, load_data, run_experiment
 from .given import Given
 from .outputs import record_in, write_run
+from .provenance import in_words, provenance_of
 from .recording import record_data, record_figures, record_outcome
 from .resuming import claim_or_wait, taken_over
 from .turns import alone_in
@@ -139,7 +140,7 @@ class Runner(ExitStack):
             record_figures(record, outcome, settings)
             index = launch.given.index_of(data) if launch.given else None
             with self._turn_in(folder):  # until the store has read the files
-                written = write_run(folder, outcome, record, config, settings.keys.scores, index)
+                written = write_run(folder, outcome, record, config, settings, index)
                 logged.result()
                 run = str(record.run_id)
                 if settings.tracking.log_model:
@@ -153,11 +154,12 @@ class Runner(ExitStack):
     def _code(self, settings: Settings) -> dict[str, str]:
         """The state of the code that the job uses and that is not pcalab's own."""
         code: dict[str, str | None] = {}
+        known = {name: origin.code for name, origin in self.host.origins.items()}
         for name in self.host.by_kind["format"]:  # any may be the one that reads the file
-            code[name] = self.host.code.get(name)
-        for plugin in (settings.source, *settings.plugins):
+            code[name] = known.get(name)
+        for plugin in (settings.source, *settings.plugins, *settings.automatic):
             name = plugin.name
-            code[name] = self.host.code.get(name)
+            code[name] = known.get(name)
             for option in plugin.imports:
                 if not (path := str(getattr(plugin, option))).isidentifier():
                     code[f"{name}.{option}"] = self._code_of_import(path)
@@ -173,11 +175,14 @@ class Runner(ExitStack):
         )
         record.name = redact(tracking.name or f"{title[:200]} ({launch.token})")
         record.sweep, record.varied, record.goal = launch.sweep, launch.varied, launch.goal
-        record.versions, record.plugins = versions(), launch.plugins
+        record.versions, record.plugins = dict(versions()), launch.plugins
+        record.provenance = outside = provenance_of(settings, self._code(settings))
+        record.versions |= {x["package"]: x["version"] for x in outside.values() if "package" in x}
         record.working_dir = str(Path.cwd())
         tags = {
             "mlflow.note.content": tracking.description,
             **{str(key): value for key, value in flatten(tracking.tags).items()},
+            **{f"plugin.{name}": in_words(one) for name, one in outside.items()},
             "pcalab.launch": launch.token,
             "pcalab.rerun_of": launch.rerun_of,
             "pcalab.varied": json.dumps(record.varied),

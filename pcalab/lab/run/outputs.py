@@ -8,6 +8,7 @@ from typing import Any
 
 from ...base.errors import UserError
 from ...base.files import atomic, write_table, write_text
+from ...config.settings import Settings
 from ...report.page import run_page
 from ...report.sweep import sweep_page
 from ...report.thumbnail import thumbnail
@@ -16,18 +17,24 @@ from ...results.record import INPUT_KEYS, PICTURE, Record
 from ...tracking import links
 from ..applying.rowfile import suggest_format, write_answers
 from .experiment import Outcome
+from .provenance import copies_for
 
 INDEX = "index.parquet"
 
 
 def write_run(
-    folder: Path, outcome: Outcome, record: Record, config: str, scores: str, index: Any = None
+    folder: Path,
+    outcome: Outcome,
+    record: Record,
+    config: str,
+    settings: Settings,
+    index: Any = None,
 ) -> list[Path]:
     """The files that were written. A sweep's job has no report, and no scores as CSV.
 
     `index` is the caller's own, if the rows came from Python.
     """
-    brief = bool(record.sweep)
+    brief, scores = bool(record.sweep), settings.keys.scores
     data, model = outcome.data, outcome.model
     components = dict(zip(model.axis_names, model.components, strict=True))
     tables = outcome.tables
@@ -40,6 +47,8 @@ def write_run(
         **{f"{name}.csv": partial(write_table, table=x) for name, x in tables.items()},
         PICTURE: lambda path: write_text(path, thumbnail(record)),
     }
+    for name, source in copies_for(record.provenance or {}, settings.host).items():
+        writers[name] = partial(_write_bytes, content=source)
     if outcome.workbook and not brief:
         writers["tables.xlsx"] = partial(write_workbook, record=record, tables=tables)
     if scores != "none" and not data.rowless and not (brief and scores == "csv"):
@@ -87,6 +96,11 @@ def clear(folder: Path, record: Record) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for name in earlier - {"result.json"}:
         (folder / name).unlink(missing_ok=True)
+
+
+def _write_bytes(path: Path, content: bytes) -> None:
+    with atomic(path) as file:
+        file.write(content)
 
 
 def _write_index(path: Path, index: Any) -> None:

@@ -19,6 +19,7 @@ from ...registry.host import Host, host_for, installed
 from ...results.migrations import changed_parts, migrate_config
 from ...results.record import INPUT_KEYS, Record
 from ...tracking.store import Store
+from ..run.provenance import changes_between
 from ..sweep.execute import execute
 
 TOLERANCE = 1e-9
@@ -28,7 +29,7 @@ Changes = dict[str, list[str]]
 def repeat(
     store: Store, old: Record, overrides: Sequence[str], plugins: Sequence[str]
 ) -> tuple[Record, Changes]:
-    """The new run, and how its data, versions and numbers differ from the old one's."""
+    """The new run, and how its data, versions, plugins and numbers differ from the old one's."""
     new_data = any(word.startswith(("data=", "data.path=")) for word in overrides)
     is_file = old.params.get("data") == reader_of(installed()).name
     if is_file and "data.path" not in old.params and not new_data:
@@ -54,7 +55,10 @@ def repeat(
         request = Request(words, plugins=plugins, config_file=file, rerun_of=old.run_id)
         (new,) = execute(request, on_data=compare_data).records
     if not new.failed:
-        changes |= {"versions": _version_changes(old, new), "numbers": _number_changes(old, new)}
+        changes["versions"] = _version_changes(old, new)
+        if old.provenance is not None and (old.provenance or new.provenance):
+            changes["plugins"] = list(changes_between(old.provenance, new.provenance or {}))
+        changes["numbers"] = _number_changes(old, new)
     return new, changes
 
 
@@ -108,7 +112,7 @@ def _version_changes(old: Record, new: Record) -> list[str]:
     return [
         f"{package} {number} → {new.versions.get(package)}"
         for package, number in old.versions.items()
-        if number != new.versions.get(package)
+        if number != new.versions.get(package, number)
     ]
 
 

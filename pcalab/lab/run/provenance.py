@@ -1,0 +1,60 @@
+"""Whose code a run used beside pcalab's own, and how that differs between two runs."""
+
+import hashlib
+from collections.abc import Iterable
+from pathlib import Path
+
+from ...base.errors import redact
+from ...config.settings import Settings
+from ...registry.host import Host
+
+Provenance = dict[str, dict[str, str]]  # by plugin, or by an option that names code to import
+
+
+def provenance_of(settings: Settings, code: dict[str, str]) -> Provenance:
+    """`code` has the state of each, which also covers the user's modules that it imports."""
+    found: Provenance = {}
+    copies: dict[str, str] = {}
+    for name, state in code.items():
+        found[name] = {"code": state}
+        if (origin := settings.host.origins.get(name)) is None:
+            continue
+        if origin.source is None:
+            found[name] |= {"package": origin.name, "version": origin.version}
+            continue
+        file, sha = Path(origin.name).name, hashlib.sha256(origin.source).hexdigest()
+        copy = f"plugin-{file}"
+        if copies.setdefault(copy.casefold(), sha) != sha:  # another folder has a file of this name
+            copy = f"plugin-{sha[:8]}-{file}"
+        found[name] |= {"file": file, "sha256": sha, "copy": copy}
+    return found
+
+
+def copies_for(provenance: Provenance, host: Host) -> dict[str, bytes]:
+    """Each plugin file as it was loaded, but for the passwords in its URIs."""
+    copies = {}
+    for name, one in provenance.items():
+        if source := "copy" in one and host.origins[name].source:
+            text = redact(source.decode(errors="surrogateescape"))
+            copies[one["copy"]] = text.encode(errors="surrogateescape")
+    return copies
+
+
+def in_words(one: dict[str, str] | None, digits: int = 64) -> str:
+    if one is None:
+        return "no outside code"
+    if "package" in one:
+        return f"{one['package']} {one['version']}"
+    return f"{one['file']} sha256:{one['sha256'][:digits]}" if "file" in one else one["code"]
+
+
+def changes_between(old: Provenance, new: Provenance) -> Iterable[str]:
+    for name in old | new:
+        was, now = old.get(name), new.get(name)
+        if was and now and was["code"] == now["code"]:
+            continue
+        before, after = in_words(was, 12), in_words(now, 12)
+        if before == after:
+            yield f"{name}: {before} is the same, but source that it imports was edited"
+        else:
+            yield f"{name}: {before} → {after}"
