@@ -88,6 +88,18 @@ def test_the_tutorial_s_package_installs_and_runs_in_a_sweep(folder):
     subprocess.run(check, cwd=package, check=True)
 
 
+def test_the_tutorial_s_benchmark_draws_its_solver_s_convergence(cli, folder, client):
+    tutorial = (ROOT / "docs/tutorial.md").read_text("utf-8")
+    (folder / "own.py").write_text(re.search(r"```python\n(.*?)```", tutorial, re.S)[1], "utf-8")
+    words = shlex.split(re.findall(r"^pcalab (.*)$", tutorial, re.M)[-1])
+    fewer = {"data": "data=breast_cancer", "solver": "solver=svd,nystrom", "seed": "seed=0"}
+    words = [fewer.get(word.partition("=")[0], word) for word in words]
+    _, own = cli(*words, "--plugin", "own.py", "--json").json
+    steps = client.get_metric_history(own["run_id"], "solver/convergence_passes")
+    assert [step.value for step in steps] == list(range(2, 10))
+    assert "Convergence by passes" in next(folder.rglob("report.html")).read_text("utf-8")
+
+
 def test_a_step_that_writes_to_its_input_fails_and_harms_no_other_job(cli, folder):
     (folder / "bad.py").write_text(
         "from dataclasses import dataclass\nfrom pcalab.api import hookimpl\n"
