@@ -21,7 +21,7 @@ COMMANDS = {
     "transform": "apply a saved model to new rows",
     "export": "write a saved model as ONNX",
     "similar": "find the nearest rows or images to a query",
-    "ui": "start the MLflow UI on this folder's runs",
+    "ui": "open runs in the MLflow UI: all, a data set, a sweep or one",
     "plugins": "list the plugins with their options",
 }
 
@@ -65,12 +65,15 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _status_of(words: list[str]) -> int:
     previous = signal.signal(signal.SIGTERM, _terminate)
     try:
-        return _dispatch(words)
+        return _dispatch(list(words))
     except (UserError, Failure, OSError, MemoryError) as error:
         print(f"Error: {_without_passwords(error, words)}", file=sys.stderr)
         return 2 if isinstance(error, UserError) else 1
     except KeyboardInterrupt as stop:
-        print("\nStopped. Finished runs are kept; --resume goes on with a sweep.", file=sys.stderr)
+        kept = " Finished runs are kept; --resume goes on with a sweep."
+        print(
+            f"\nStopped.{kept if _command_in(words) in ('run', 'sweep') else ''}", file=sys.stderr
+        )
         return 143 if isinstance(stop, Terminated) else 130
     finally:
         signal.signal(signal.SIGTERM, previous)
@@ -106,11 +109,15 @@ def console() -> int:
     return status
 
 
+def _command_in(words: Sequence[str]) -> str | None:
+    return next((word for word in words if word in COMMANDS), None)
+
+
 def _dispatch(words: list[str]) -> int:
     if words == ["--version"]:
         print(f"pcalab {import_module('pcalab').__version__}")
         return 0
-    name = next((word for word in words if word in COMMANDS), None)
+    name = _command_in(words)
     if not words or (name is None and words[0] in ("-h", "--help", "help")):
         lines = [f"  {command:<10} {summary}" for command, summary in COMMANDS.items()]
         print(USAGE.format(commands="\n".join(lines)))

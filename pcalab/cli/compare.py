@@ -1,7 +1,8 @@
-"""Compare logged runs: by default the last sweep's. RUN is a run's id or a sweep's tag."""
+"""Compare logged runs: by default your last sweep's. RUN is a run's id or a sweep's tag."""
 
 import argparse
 import json
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -21,7 +22,8 @@ def main(given: argparse.Namespace) -> int:
     from ..results import comparison
     from ..results.answer import unknown_goal
     from ..results.record import Goal
-    from ..tracking import history
+    from ..tracking import history, links
+    from ..tracking.view import View, sweep_views
     from .helpers import tables
     from .helpers.terminal import Terminal
 
@@ -29,6 +31,7 @@ def main(given: argparse.Namespace) -> int:
     chosen = [word for word in given.words if word.startswith("sweep.metric=")]
     store, names = store_and_names([word for word in given.words if word not in chosen])
     with terminal.working():
+        names = names or [history.last_sweep(store)]
         records = history.records(store, names)
     if chosen:
         goal = Goal(chosen[-1].partition("=")[2].strip("'\""))
@@ -45,6 +48,12 @@ def main(given: argparse.Namespace) -> int:
             first = first or subspace
             row["angle"] = comparison.angle_between(first, subspace)
 
+    views = [View("", links.compare_page("", records))]
+    if not names[1:] and history.sweep_runs(store, names[0]):
+        with terminal.working():
+            views = sweep_views(store, records, history.full_tag(records, names[0]))
+
+    show: Callable[[str], None] = terminal.note
     if given.json:
         for record, row in zip(records, rows, strict=True):
             terminal.data(json.dumps({**record.printed(), "angle": row["angle"]}) + "\n")
@@ -57,7 +66,7 @@ def main(given: argparse.Namespace) -> int:
     else:
         tables.show_table(terminal, records, rows)
         terminal.line("The angle is the largest between a run's subspace and the first run's.")
-        tables.show_link(terminal, records, store.uri, given.port)
-        return 0
-    terminal.note(f"Compare in MLflow: {tables.compare_link(records, store.uri, given.port)}")
+        show = terminal.line
+    for line in tables.link_lines(store.uri, views, given.port):
+        show(line)
     return 0

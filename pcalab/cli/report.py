@@ -40,13 +40,16 @@ def main(given: argparse.Namespace) -> int:
             write_workbook(given.output, record, stored.tables(also=["components.csv"]))
         print(given.output)
         return 0
-    if history.sweep_runs(store, name):
+    if runs := history.sweep_runs(store, name):
+        records = history.records(store, [name])
         page = sweep_page(
-            history.records(store, [name]),
+            records,
             lambda run: history.record(store, history.find(store, str(run.run_id))),
             partial(links.run_page, links.ui_address(store.uri)),
         )
-        default = Path(f"report-{name}.html")
+        first = history.sweep_report(runs, name[-6:])
+        is_whole = not records[0].deleted  # else the first report has more to say, and is kept
+        default = first if first and is_whole else Path(f"report-{name}.html")
     else:
         record = history.record(store, history.find(store, name))
         if record.failed:

@@ -3,17 +3,18 @@
 import io
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
-from ..base.errors import UserError, redact
+from ..base.errors import Failure, UserError, plural, redact, warn
 from ..fitting import modelfile
 from ..fitting.model import Model, read_model
 from ..results.comparison import Subspace
 from ..results.record import Record
-from . import schema
+from . import guest, schema
 from .store import SWEPT_AT, Store
 
 _ID = re.compile(r"[0-9a-f]{6,32}")
@@ -67,15 +68,8 @@ def _run_of_model(store: Store, reference: str) -> str:
 
 def records(store: Store, names: Sequence[str]) -> list[Record]:
     """The named runs and sweeps, in order and without figures; with no names, the last sweep."""
-    if not names:
-        last = store.search(f"tags.`{SWEPT_AT}` LIKE '%'", most=1, by=SWEPT_AT)
-        if not (last := last or store.search("tags.sweep LIKE '%'", most=1)):
-            raise UserError(
-                "No sweep is logged here. Name the runs, or sweep with `pcalab run -m`."
-            )
-        names = [last[0].data.tags["sweep"]]
     found = []
-    for name in names:
+    for name in names or [last_sweep(store)]:
         runs = sweep_runs(store, name)
         deleted = _deleted(store, name) if runs else None
         runs = runs or [find(store, name)]
@@ -96,8 +90,58 @@ def _deleted(store: Store, sweep: str) -> int:
         )
 
 
+def last_sweep(store: Store) -> str:
+    """The tag of the user's last sweep. A folder that someone handed over gives that person's."""
+    if own := _last_swept(store.own):
+        return own[0].data.tags["sweep"]
+    if not (others := _last_swept(store.search)):
+        raise UserError("No sweep is logged here. Name the runs, or sweep with `pcalab run -m`.")
+    tags = others[0].data.tags
+    whose = tags.get(guest.USER, "someone else")
+    if "@" in tags.get(guest.ACCOUNT, ""):
+        whose = tags[guest.ACCOUNT]
+    message = f"No sweep of yours is logged here. The last is by {whose}: {tags['sweep']}."
+    if not store.path:
+        raise UserError(f"{message} Name it to see it.")
+    warn(message)
+    return tags["sweep"]
+
+
+def _last_swept(search: Callable[..., list[Any]]) -> list[Any]:
+    last = search(f"tags.`{SWEPT_AT}` LIKE '%'", most=1, by=SWEPT_AT)
+    return last or search("tags.sweep LIKE '%'", most=1)
+
+
+def readable(store: Store, runs: Sequence[Any]) -> list[Record]:
+    """The records of those runs whose files are there, with one warning for the rest."""
+    found, errors = [], []
+    for run in runs:
+        try:
+            found.append(record(store, run).slim())
+        except (UserError, Failure, ValueError) as error:
+            errors.append(error)
+    if errors:
+        warn(f"The files of {plural(len(errors), 'run')} cannot be read. {errors[0]}")
+    return found
+
+
 def may_be_sweep(name: str) -> bool:
     return bool(_SWEEP_TAG.fullmatch(name))
+
+
+def full_tag(records: Sequence[Record], name: str) -> str:
+    """The sweep's whole tag, of which `name` may be only the end."""
+    return next((x.sweep for x in records if x.sweep and x.sweep.endswith(name[-6:])), name)
+
+
+def sweep_report(runs: Sequence[Any], token: str) -> Path | None:
+    """The report that the sweep with this end of a tag wrote above its jobs' folders."""
+    jobs = [run.data.tags for run in runs if run.data.tags.get("pcalab.launch") == token]
+    for folder in Path(jobs[0].get("pcalab.output_dir", "")).parents[:4] if jobs else ():
+        with suppress(OSError):
+            if f"-{token}".encode() in (folder / "report.html").read_bytes():
+                return folder / "report.html"
+    return None
 
 
 def sweep_runs(store: Store, name: str) -> list[Any]:
@@ -113,16 +157,21 @@ def sweep_runs(store: Store, name: str) -> list[Any]:
 
 def record(store: Store, run: Any) -> Record:
     """A finished run's result.json, or for any other run what MLflow knows of it."""
+    if run.info.status != "FINISHED":
+        return without_files(run)
+    found = Record.parse(store.fetch(run.info.run_id, "result.json"))
+    found.run_id, found.experiment_id = run.info.run_id, run.info.experiment_id
+    return found
+
+
+def without_files(run: Any) -> Record:
     info, tags = run.info, run.data.tags
-    if info.status == "FINISHED":
-        found = Record.parse(store.fetch(info.run_id, "result.json"))
-    else:
-        found = Record(dict(run.data.params), error=tags.get("error", info.status))
-        found.varied = json.loads(tags.get("pcalab.varied", "[]"))
-        for key, text in run.data.params.items():
-            with suppress(ValueError):
-                found.params[key] = text if key.startswith("data") else json.loads(text)
-    found.run_id, found.experiment_id = info.run_id, info.experiment_id
+    found = Record(dict(run.data.params), info.run_id, info.experiment_id)
+    found.error = tags.get("error", info.status)
+    found.varied = json.loads(tags.get("pcalab.varied", "[]"))
+    for key, text in run.data.params.items():
+        with suppress(ValueError):
+            found.params[key] = text if key.startswith("data") else json.loads(text)
     return found
 
 

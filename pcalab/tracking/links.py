@@ -2,19 +2,23 @@
 
 import json
 import os
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from urllib.parse import quote, urlsplit
+from typing import Any
+from urllib.parse import quote, urlencode, urlsplit
 
 import psutil
 
+from ..base.files import write_text
 from ..results.record import PICTURE, Record
 from . import sqlite
 
 PORT = 5000
 # Without the workflow type, the UI opens on its pages for language models.
 _WORKFLOW = "workflowType=machine_learning"
+EXPERIMENTS = f"/#/experiments?{_WORKFLOW}"
 
 
 def ui_address(uri: str, port: int | None = None) -> str:
@@ -23,22 +27,29 @@ def ui_address(uri: str, port: int | None = None) -> str:
         # A link needs no user, password or query, and a query would swallow the page's path.
         parts = urlsplit(uri)
         return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}".rstrip("/")
-    return f"http://127.0.0.1:{port or port_in_use(uri) or PORT}"
+    return f"http://127.0.0.1:{port or last_port(uri)}"
 
 
-def port_in_use(uri: str) -> int | None:
-    """That of a `pcalab ui` that is showing this store now."""
+def last_port(uri: str) -> int:
+    """That of the last `pcalab ui` on this store."""
+    with suppress(OSError, ValueError, IndexError):
+        if note := _note(uri):
+            return int(note.read_text().split()[0])
+    return PORT
+
+
+def is_shown(uri: str) -> bool:
+    """By a tracking server, or by a `pcalab ui` that is running now."""
     with suppress(OSError, ValueError, psutil.Error):
         if note := _note(uri):
-            port, process = map(int, note.read_text().split())
-            if psutil.Process(process).create_time() < note.stat().st_mtime + 2:
-                return port
-    return None
+            _, process = map(int, note.read_text().split())
+            return psutil.Process(process).create_time() < note.stat().st_mtime + 2
+    return uri.startswith("http")
 
 
 @contextmanager
 def announcing(uri: str, port: int) -> Iterator[None]:
-    """Leave a note of the port beside the store, for the commands that print links."""
+    """Leave a note beside the store: the port for good, and this process while it serves."""
     note, text = _note(uri), f"{port} {os.getpid()}"
     with suppress(OSError):  # the UI also serves a folder that is read-only
         if note:
@@ -48,7 +59,7 @@ def announcing(uri: str, port: int) -> Iterator[None]:
     finally:
         with suppress(OSError):
             if note and note.read_text() == text:
-                note.unlink()
+                note.write_text(str(port))
 
 
 def _note(uri: str) -> Path | None:
@@ -56,10 +67,23 @@ def _note(uri: str) -> Path | None:
     return path and path.with_name(f"{path.name}.port")
 
 
-def runs_table(address: str, experiment: str | None, view: str | None = None) -> str:
-    page = f"/{experiment}/runs" if experiment else ""
-    shared = f"&viewStateShareKey={view}" if view else ""
-    return f"{address}/#/experiments{page}?{_WORKFLOW}{shared}"
+def relink(report: Path, address: str) -> None:
+    """Point a report's links to runs at the UI's new address."""
+    old = report.read_text("utf-8")
+    new = re.sub(r'(?<=href=")http://127\.0\.0\.1:\d+(?=/#/experiments/)', address, old)
+    if new != old:
+        write_text(report, new)
+
+
+def runs_table(experiment: str, view: str | None, state: Mapping[str, Any]) -> str:
+    """What follows the address. With no saved view, it has the state's filter and order itself."""
+    query = {key: state[key] for key in ("searchFilter", "orderByKey")}
+    query["orderByAsc"] = json.dumps(state["orderByAsc"])
+    if view:
+        query = {"viewStateShareKey": view}
+        if "compareRunCharts" in state:
+            query["compareRunsMode"] = "CHART"
+    return f"/#/experiments/{quote(experiment)}/runs?{_WORKFLOW}&{urlencode(query)}"
 
 
 def run_page(address: str, record: Record) -> str:

@@ -165,7 +165,7 @@ class Store:
         with suppress(Failure), self.talking():
             self.check()
             query = f"tags.`pcalab.launch` = '{launch}' and attributes.status = 'RUNNING'"
-            for run in self._own(query):
+            for run in self.own(query):
                 ours = run.data.tags[liveness.PROCESS] == liveness.process_name(self.owner)
                 if ours or liveness.has_ended(run):
                     self._end(run.info.run_id, "KILLED")
@@ -181,13 +181,13 @@ class Store:
             experiments, job = [self.experiment(place)], tags["pcalab.job"]
             with self._lock():
                 live = None
-                for run in self._own("attributes.status = 'RUNNING'", experiments):
+                for run in self.own("attributes.status = 'RUNNING'", experiments):
                     if liveness.has_ended(run):
                         self._end(run.info.run_id, "KILLED")
                     elif run.data.tags.get("pcalab.job") == job:
                         live = run
                 query = f"tags.`pcalab.job` = '{job}' and attributes.status = 'FINISHED'"
-                for run in filter(self._has_files, self._own(query, experiments)):
+                for run in filter(self._has_files, self.own(query, experiments)):
                     self._join(run, record.sweep)
                     return Claim("finished", run.info.run_id)
                 if live:
@@ -195,17 +195,23 @@ class Store:
                     return Claim(state, live.info.run_id)
                 return Claim("started", *self.start(place, record, tags)[::-1])
 
-    def _own(self, query: str, experiments: Sequence[str] = ()) -> list[Any]:
+    def own(
+        self, query: str, experiments: Sequence[str] = (), most: float = math.inf, by: str = ""
+    ) -> list[Any]:
         """The runs of this user, which are the only ones that may be changed or taken over."""
-        me = guest.user_tags()
+        query = " and ".join(filter(None, [query, _user_filter(guest.USER)]))
+        return self.search(query, experiments, most, by, self.is_own)
 
-        def is_own(run: Any) -> bool:
-            tags = run.data.tags
-            # A store in a folder is often opened from containers, each with a new host name.
-            same_account = self.path or tags.get(guest.ACCOUNT) in (None, me[guest.ACCOUNT])
-            return bool(same_account) and tags.get(guest.USER) == me[guest.USER]
+    def is_own(self, run: Any) -> bool:
+        me, tags = guest.user_tags(), run.data.tags
+        # A store in a folder is often opened from containers, each with a new host name.
+        same_account = self.path or tags.get(guest.ACCOUNT) in (None, me[guest.ACCOUNT])
+        return bool(same_account) and tags.get(guest.USER) == me[guest.USER]
 
-        return list(filter(is_own, self.search(query, experiments)))
+    def own_filter(self) -> str:
+        """For MLflow's search box. A stock login, such as root, is told apart by its account."""
+        is_stock = "@" in str(guest.user_tags()[guest.ACCOUNT])
+        return _user_filter(guest.ACCOUNT if is_stock else guest.USER)
 
     def _has_files(self, run: Any) -> bool:
         names = {artifact.path for artifact in self.client.list_artifacts(run.info.run_id)}
@@ -249,20 +255,27 @@ class Store:
             )
         return found.experiment_id
 
+    def experiments(self) -> list[Any]:
+        with self.talking():
+            return _all_pages(self.client.search_experiments)
+
     def search(
-        self, query: str, experiments: Sequence[str] = (), most: float = math.inf, by: str = ""
+        self,
+        query: str,
+        experiments: Sequence[str] = (),
+        most: float = math.inf,
+        by: str = "",
+        keep: Callable[[Any], bool] | None = None,
     ) -> list[Any]:
         """Our runs, newest first; or those with the largest tag `by`."""
         query = f"{query} and tags.`mlflow.source.name` = 'pcalab'"
         order, runs = [f"tags.`{by}` DESC"] if by else None, []
         with self.talking():
-            every = experiments or [
-                e.experiment_id for e in _all_pages(self.client.search_experiments)
-            ]
+            every = experiments or [experiment.experiment_id for experiment in self.experiments()]
             for start in range(0, len(every), 500):
                 some = list(every[start : start + 500])
                 runs += _all_pages(
-                    partial(self.client.search_runs, some, query, order_by=order), most
+                    partial(self.client.search_runs, some, query, order_by=order), most, keep
                 )
         runs.sort(key=lambda run: (run.data.tags.get(by, ""), run.info.start_time), reverse=True)
         if self.path:
@@ -301,11 +314,22 @@ def _text(value: Any) -> str:
     return redact(text)[:6000]
 
 
-def _all_pages(search: Callable[..., Any], most: float = math.inf) -> list[Any]:
+def _user_filter(tag: str) -> str:
+    """MLflow's filters cannot escape a quote, so a wildcard stands for it."""
+    name = redact(guest.user_tags()[tag] or "")
+    plain = re.sub(r"[^\w.@ -]", "_", name)
+    return name and f"tags.`{tag}` {'=' if plain == name else 'LIKE'} '{plain}'"
+
+
+def _all_pages(
+    search: Callable[..., Any], most: float = math.inf, keep: Callable[[Any], bool] | None = None
+) -> list[Any]:
     found: list[Any] = []
-    token = None
+    token, seen = None, 0
     while len(found) < most:
-        found += (page := search(max_results=int(min(most, 1000)), page_token=token))
+        page = search(max_results=int(min(most + seen, 1000)), page_token=token)
+        found += filter(keep, page)
+        seen += len(page)
         if not (token := page.token):
             break
     return found

@@ -1,23 +1,30 @@
-"""A view of MLflow's runs table that shows the answer.
+"""Views of MLflow's runs table that show the answer.
 
-A URL cannot name columns. As MLflow's own Share button does, we keep them in a tag of the
-experiment, and name that in the link. It filters nothing, so that later runs show up in it.
+A URL cannot name columns or charts. As MLflow's own "Save view" does, we keep them in a tag of the
+experiment, and name that in the link. Each user has their own.
 """
 
 import json
+import time
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
-from ..base.errors import Failure, UserError
+from ..base.errors import Failure, UserError, redact, warn
+from ..base.identity import digest
 from ..evaluation.metrics import Metric
 from ..results import comparison
+from ..results.answer import judged_by
 from ..results.record import Record
-from . import history
+from ..results.repeats import runs_of
+from . import guest, history, links
 from .store import Store, as_key
 
-VIEW = "pcalab"  # one for each experiment, which the next replaces
-MOST_RUNS, MOST_KEYS, MOST_METRICS = 30, 6, 3
+TAG = "mlflow.sharedViewState."
+SWEEP_VIEW = "pcalab-sweep-"
+RANKED = "sweep/"  # before a metric's name: the value by which the answer ranked the run
+MOST_RUNS, MOST_KEYS, MOST_METRICS, MOST_IDS = 30, 6, 3, 40
+MOST_LISTED = 20  # of an experiment's sweeps, since MLflow lets nobody save a view past 40
 # MLflow 3.11 fills in no defaults, and its page breaks without these.
 BLANK: dict[str, Any] = {
     "orderByKey": "attributes.start_time",
@@ -26,35 +33,169 @@ BLANK: dict[str, Any] = {
     "runsPinned": [],
     "runsHidden": [],
     "runsVisibilityMap": {},
-    "runsHiddenMode": "FIRST_10_RUNS",
+    "runsHiddenMode": "SHOW_ALL",
     "groupBy": None,
     "groupsExpanded": {},
     "autoRefreshEnabled": True,
 }
 
 
-def save_view(store: Store, experiment: str) -> str | None:
-    """The view's name, unless the store refuses it: one may be allowed to look, and not write."""
-    with suppress(Failure, UserError), store.talking():
-        runs = store.search("attributes.status = 'FINISHED'", [experiment], MOST_RUNS)
-        if records := [history.record(store, run).slim() for run in runs]:
-            state = json.dumps(_state(records))
-            store.client.set_experiment_tag(experiment, f"mlflow.sharedViewState.{VIEW}", state)
-            return VIEW
-    return None
+class View(NamedTuple):
+    name: str  # the experiment's
+    page: str  # a link, once the UI's address is put before it
 
 
-def _state(newest: Sequence[Record]) -> dict[str, Any]:
-    """What varied in the last sweep or the last runs, and their metric. A sweep's is sorted by."""
-    sweep = [record for record in newest if record.sweep and record.sweep == newest[0].sweep]
-    keys = dict.fromkeys([*newest[0].varied, *comparison.varied_keys(sweep or newest)])
-    judged = comparison.judged_metrics(sweep or newest[:1])
-    metrics = judged or comparison.main_metrics(newest[:1])
-    columns = [f"metrics.`{as_key(name)}`" for name in metrics[:MOST_METRICS]]
-    state = BLANK | {
-        "selectedColumns": [*columns, *(f"params.`{as_key(x)}`" for x in list(keys)[:MOST_KEYS])]
+def data_views(store: Store, names: Sequence[str] = ()) -> list[View]:
+    """The user's runs in each experiment, or in those named. The one last used comes first."""
+    found = []
+    for experiment in store.experiments():
+        if names and experiment.name not in names:
+            continue
+        place = [experiment.experiment_id]
+        # A folder's runs are all its owner's to see, and on a server, those that are asked for.
+        own = [] if store.path else store.own("", place, MOST_RUNS)
+        runs = own or (store.search("", place, MOST_RUNS) if store.path or names else [])
+        if runs:
+            found.append((runs[0].info.start_time, _data_view(store, experiment, runs, bool(own))))
+    return [view for _, view in sorted(found, reverse=True)]
+
+
+def _data_view(store: Store, experiment: Any, runs: Sequence[Any], own: bool) -> View:
+    """What varied in the last sweep or the last runs. Later runs show up in it, too."""
+    state = BLANK | {"searchFilter": store.own_filter() if own else ""}
+    finished = [run for run in runs if run.info.status == "FINISHED"]
+    last = [run for run in finished if _sweep(run) == _sweep(finished[0])]
+    if records := history.readable(store, last):
+        state["selectedColumns"] = _columns(records)
+        if _sweep(last[0]) and (judged := judged_by(records)):
+            metric, end = judged
+            is_ranked = as_key(RANKED + metric) in last[0].data.metrics
+            state |= _sorted(state, RANKED + metric if is_ranked else metric, end)
+    key = _save(store, experiment, _key("pcalab-runs-"), "Runs", state)
+    return View(experiment.name, links.runs_table(experiment.experiment_id, key, state))
+
+
+def sweep_views(store: Store, records: Sequence[Record], tag: str) -> list[View]:
+    """The sweep's runs alone, best first, in each experiment that has some."""
+    views = []
+    for place in dict.fromkeys(record.experiment_id for record in records if record.run_id):
+        own = [record for record in records if record.run_id and record.experiment_id == place]
+        state = BLANK | {"searchFilter": _filter(own, tag), "selectedColumns": _columns(own)}
+        with store.talking():
+            experiment = store.client.get_experiment(place)
+        title, judged = tag, judged_by(own)
+        if judged:
+            metric, end = judged
+            shown = _ranked(store, own, metric, state["searchFilter"])
+            state |= _sorted(state, shown, end) | _chart(own, metric, shown)
+            title += f" by {metric}"
+        key = _save(store, experiment, _key(SWEEP_VIEW, tag[-6:], judged), title, state)
+        views.append(View(experiment.name, links.runs_table(place, key, state)))
+    return views
+
+
+def _sweep(run: Any) -> str | None:
+    return run.data.tags.get("sweep")
+
+
+def _filter(records: Sequence[Record], tag: str) -> str:
+    """Not by the tag `sweep` if that can be helped: a later `--resume` changes it."""
+    token = tag[-6:]
+    if all(x.failed or (str(x.sweep).endswith(token) and not x.resumed) for x in records):
+        return f"tags.`pcalab.launch` = '{token}'"
+    if len(records) > MOST_IDS:
+        return f"tags.sweep LIKE '%-{token}'"
+    return f"attributes.run_id IN ({', '.join(repr(record.run_id) for record in records)})"
+
+
+def _columns(records: Sequence[Record]) -> list[str]:
+    keys = comparison.varied_keys(records) or records[0].varied
+    aligned = comparison.aligned(records)
+    metrics = comparison.judged_metrics(aligned) or comparison.main_metrics(aligned)
+    return [
+        *(f"metrics.`{as_key(name)}`" for name in metrics[:MOST_METRICS]),
+        *(f"params.`{as_key(key)}`" for key in keys[:MOST_KEYS]),
+    ]
+
+
+def _sorted(state: dict[str, Any], metric: str, end: str) -> dict[str, Any]:
+    column = f"metrics.`{as_key(metric)}`"
+    columns = list(dict.fromkeys([column, *state["selectedColumns"]]))
+    return {"orderByKey": column, "orderByAsc": end == "lower", "selectedColumns": columns}
+
+
+def _ranked(store: Store, records: Sequence[Record], metric: str, query: str) -> str:
+    """The name of a logged metric that puts the runs in the answer's order.
+
+    MLflow sorts by a run's own value. The answer may use the mean of its seeds, or PCA's score as
+    that of the method `pca`. Then that is logged, to runs that are the user's to change.
+    """
+    used = {
+        run.run_id: setting.metrics[metric]
+        for setting in comparison.settings([record for record in records if not record.failed])
+        for run in runs_of(setting)
+        if metric in setting.metrics
     }
-    if sweep and judged:
-        better = comparison.declarations(sweep).get(judged[0], Metric()).better
-        state |= {"orderByKey": columns[0], "orderByAsc": better == "lower"}
-    return state
+    if all(record.metrics.get(metric) == used.get(record.run_id) for record in records):
+        return metric
+    key = as_key(RANKED + metric)
+    runs = [x for x in store.search(query, [records[0].experiment_id]) if x.info.run_id in used]
+    stale = [run for run in runs if run.data.metrics.get(key) != used[run.info.run_id]]
+    if all(map(store.is_own, stale)):
+        with suppress(Failure), store.talking():
+            for run in stale:
+                store.client.log_metric(run.info.run_id, key, used[run.info.run_id])
+            return key
+    return metric
+
+
+def _chart(records: Sequence[Record], metric: str, shown: str) -> dict[str, Any]:
+    """The metric against k, or with only one k, a bar for each run."""
+    key, declared = as_key(shown), comparison.declarations(records).get(metric, Metric())
+    chart: dict[str, Any] = {"type": "BAR", "metricKey": key, "displayName": key}
+    if len({comparison.k_of(x, metric) for x in records if not x.failed}) > 1:
+        k = as_key(declared.k_from or "k")
+        chart = {
+            "type": "SCATTER",
+            "xaxis": {"type": "METRIC", "key": k},
+            "yaxis": {"type": "METRIC", "key": key},
+        }
+    chart |= {"uuid": "answer", "metricSectionId": "sweep", "runsCountToCompare": len(records)}
+    section = {"uuid": "sweep", "name": "The sweep's answer", "display": True, "isReordered": True}
+    return {
+        "compareRunCharts": [chart | {"deleted": False, "isGenerated": False}],
+        "compareRunSections": [section | {"columns": 1}],
+        "isAccordionReordered": True,
+    }
+
+
+def _key(kind: str, *what: Any) -> str:
+    return kind + digest((guest.user_tags(), what))[:8]
+
+
+def _save(store: Store, experiment: Any, key: str, title: str, state: dict[str, Any]) -> str | None:
+    """The view's key, unless the store refuses it: one may be allowed to look, and not write."""
+    user, now = guest.user_tags()[guest.USER], int(time.time() * 1000)
+    name = redact(title if store.path or not user else f"{title} ({user})")
+    # A named view is its `state`. MLflow 3.11 knows no names, and reads the keys beside it.
+    named = state | {"name": name, "createdAt": now, "state": json.dumps(state)}
+    try:
+        with store.talking():
+            for tag, value in {TAG + key: named, **_unlisted(experiment, TAG + key)}.items():
+                store.client.set_experiment_tag(experiment.experiment_id, tag, json.dumps(value))
+    except (Failure, UserError) as error:
+        warn(f"The link to {experiment.name} has no columns or chart of its own. {error}")
+        return None
+    return key
+
+
+def _unlisted(experiment: Any, new: str) -> dict[str, Any]:
+    """The oldest sweeps' views without their names, which leaves their links working."""
+    listed = []
+    for tag, text in experiment.tags.items():
+        if tag.startswith(TAG + SWEEP_VIEW) and tag != new:
+            with suppress(ValueError, KeyError, TypeError):
+                view = json.loads(text)
+                listed.append((int(view["createdAt"]), tag, json.loads(view["state"])))
+    oldest = sorted(listed, reverse=True)[MOST_LISTED - (SWEEP_VIEW in new) :]
+    return {tag: state for _, tag, state in oldest}

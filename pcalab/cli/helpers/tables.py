@@ -7,6 +7,7 @@ from ...results import comparison
 from ...results.answer import answer
 from ...results.record import Record
 from ...tracking import links
+from ...tracking.view import View
 from .terminal import Terminal
 
 
@@ -27,15 +28,11 @@ def show_table(terminal: Terminal, records: Sequence[Record], rows: list[dict[st
             terminal.line(line)
 
 
-def show_link(
-    terminal: Terminal, records: Sequence[Record], uri: str, port: int | None = None
-) -> None:
-    logged = [record for record in records if record.run_id]
-    if logged:
-        is_up = uri.startswith("http") or links.port_in_use(uri)
-        start = "" if is_up else " (start `pcalab ui` first)"
-        terminal.line(f"Compare in MLflow{start}: {compare_link(logged, uri, port)}")
-
-
-def compare_link(records: Sequence[Record], uri: str, port: int | None) -> str:
-    return links.compare_page(links.ui_address(uri, port), records)
+def link_lines(uri: str, views: Sequence[View], port: int | None = None) -> list[str]:
+    """A link to each view, which is named if there are several."""
+    address = links.ui_address(uri, port)
+    start = "" if links.is_shown(uri) else " (start `pcalab ui` first)"
+    return [
+        f"Compare {f'{view.name} ' if views[1:] else ''}in MLflow{start}: {address}{view.page}"
+        for view in views
+    ]
