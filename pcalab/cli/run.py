@@ -61,7 +61,7 @@ def carry_out(request: Request, given: argparse.Namespace) -> int:
         if not given.json:
             if not answered and finished.records[0].k:
                 show_answer(terminal, finished.records[0])
-            show_files(terminal, finished.records[0])
+            show_files(terminal, finished.records[0], finished.uri)
         return 0
     if not given.json:
         show_sweep(terminal, finished)
@@ -87,25 +87,30 @@ def show_answer(terminal: "Terminal", record: "Record") -> None:
     terminal.line()
 
 
-def show_files(terminal: "Terminal", record: "Record") -> None:
+def show_files(terminal: "Terminal", record: "Record", uri: str) -> None:
+    from ..tracking import links
+
     if not record.files:
         return
     folder = short_path(record.output_dir or "")
     beside = ", beside the scores" if any(x.startswith("scores.") for x in record.files) else ""
     terminal.line(f"Report: {folder}{os.sep}report.html{beside}")
-    terminal.line(f"Run:    {record.run_id} (see it with `pcalab ui`)")
+    terminal.line(f"Run:    {record.run_id}")
+    start = "" if links.is_shown(uri) else " (start `pcalab ui` first)"
+    terminal.line(f"MLflow{start}: {links.run_page(links.ui_address(uri), record)}")
 
 
 def show_sweep(terminal: "Terminal", finished: "Finished") -> None:
     from ..results import comparison
-    from .helpers.tables import show_link, show_table
+    from .helpers.tables import link_lines, show_table
 
     records = finished.records
     show_table(terminal, records, comparison.table(records))
     terminal.line()
     terminal.line(f"Sweep:  {next((record.sweep for record in records if record.sweep), '-')}")
     terminal.line(f"Report: {short_path(finished.sweep_dir or '')}{os.sep}report.html")
-    show_link(terminal, records, finished.uri)
+    for line in link_lines(finished.uri, finished.views):
+        terminal.line(line)
 
 
 def short_path(path: os.PathLike[str] | str) -> str:
