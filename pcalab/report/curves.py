@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from math import prod
 from statistics import median_low
 from typing import Any
 
@@ -79,8 +80,12 @@ def _by_data(records: Sequence[Record]) -> dict[str, Sequence[Record]]:
     return {f" on {name}": [run for run in records if run.data_name == name] for name in names}
 
 
+def _values(run: Record, keys: Sequence[str]) -> dict[str, str]:
+    return {key: as_override(run.params[key]) for key in keys if key in run.params}
+
+
 def _label(run: Record, keys: Sequence[str]) -> str:
-    return " ".join(f"{key}={as_override(run.params[key])}" for key in keys if key in run.params)
+    return " ".join(f"{key}={value}" for key, value in _values(run, keys).items())
 
 
 def _convergence(records: Sequence[Record], where: str, looks: Looks) -> list[Plot]:
@@ -159,6 +164,8 @@ def _plot(
         if name in record.metrics:
             groups.setdefault(_label(record, others), []).append(record)
 
+    values = {label: _values(runs[0], others) for label, runs in groups.items()}
+
     def has_winner(labels: Sequence[str]) -> bool:
         return any(run.params in best for label in labels for run in groups[label])
 
@@ -166,8 +173,8 @@ def _plot(
     asked, notes = [], []
     lines = _merged({label: line(runs, name) for label, runs in groups.items()})
     for labels, (x, y) in sorted(lines, key=lambda one: has_winner(one[0])):  # the last is on top
-        label = _joined(labels) or metric.heading or name
-        if labels[1:]:
+        label = _joined(labels, values) or metric.heading or name
+        if labels[1:] and len(f"a tie: {label}") <= LONGEST_LABEL:  # else the caption has it anyway
             notes.append(f"A tie: {label} share one line.")
         style: Any = "line" if ordered and len(set(x)) > 1 else "points"
         text = [comparison.k_in_words(run, name) for run in groups[labels[0]]]
@@ -190,7 +197,7 @@ def _plot(
         distinct = [(labels, (x, y)) for labels, (x, y) in distinct if x]
         for labels, (x, y) in distinct:
             heading = declared[baseline].title or declared[baseline].heading or baseline
-            heading = f"{heading}, {_joined(labels)}" if distinct[1:] else heading
+            heading = f"{heading}, {_joined(labels, values, True)}" if distinct[1:] else heading
             style = "dashes" if ordered and len(set(x)) > 1 else "points"
             # Grey if it is every line's. Else its own line's colour, with another mark.
             look = looks[labels[0]] + number * len(COLOURS) if distinct[1:] else -number
@@ -231,14 +238,22 @@ def _merged(lines: Mapping[str, Line]) -> list[tuple[list[str], Line]]:
     return [(sorted(labels), line) for labels, line in found]
 
 
-def _joined(labels: Sequence[str]) -> str:
-    """`solver=eig` and `solver=svd` as `solver=eig,svd`."""
-    starts, _, ends = zip(*(label.rpartition("=") for label in labels), strict=True)
-    return (
-        f"{starts[0]}={','.join(ends)}"
-        if labels[1:] and len(set(starts)) == 1
-        else "; ".join(labels)
-    )
+def _joined(
+    labels: Sequence[str], lines: Mapping[str, Mapping[str, str]], brief: bool = False
+) -> str:
+    """`solver=eig` and `solver=svd` as `solver=eig,svd`. `lines` has every label's values.
+
+    `brief` leaves out the keys that rule out no line.
+    """
+    keys = dict.fromkeys(key for label in labels for key in lines[label])
+    values = {key: dict.fromkeys(lines[label].get(key, "") for label in labels) for key in keys}
+    if any("" in own for own in values.values()) or prod(map(len, values.values())) != len(labels):
+        return "; ".join(labels)
+    return " ".join(
+        f"{key}={','.join(own)}"
+        for key, own in values.items()
+        if not (brief and all(line.get(key) in own for line in lines.values()))
+    ) or "; ".join(labels)
 
 
 def _asked_k(line: Series, runs: Sequence[Record]) -> list[Series]:

@@ -40,7 +40,8 @@ def look_of(series: Mapping[str, Any], place: int, marks: Sequence[str]) -> tupl
         return marks[place // len(COLOURS) % len(marks)], COLOURS[place % len(COLOURS)]
     if look < 0:
         return marks[look % len(marks)], GREYS[(-look - 1) % len(GREYS)]
-    return marks[look % len(marks)], COLOURS[look % len(COLOURS)]
+    turn, colour = divmod(look, len(COLOURS))
+    return marks[(colour + turn) % len(marks)], COLOURS[colour]
 
 
 def named_series(figure: Mapping[str, Any]) -> set[str]:

@@ -83,6 +83,17 @@ def test_a_line_keeps_its_colour_and_a_baseline_takes_nobody_s():
     assert list(first) != list(second) and first == second and len(set(first.values())) == 3
 
 
+def test_baselines_are_named_by_what_moves_them_and_differ_in_their_marks():
+    runs = [run(k + a, k, a=a, b=b) for a in (1, 2) for b in (1, 2) for k in (1, 2)]
+    for one in runs:
+        one.metrics |= {"low": one.params["b"], "top": 9 + one.params["b"]}
+        one.declared |= dict.fromkeys(("low", "top"), Metric(baseline_of="score"))
+    traces = to_plotly(curves(runs).figures[0])["data"]
+    names = ["a tie: a=1 b=1,2", "a tie: a=2 b=1,2", "low, b=1", "low, b=2", "top, b=1", "top, b=2"]
+    assert [trace["name"] for trace in traces] == names
+    assert len({(x["marker"]["color"], x["marker"]["symbol"]) for x in traces}) == 6
+
+
 def test_a_report_counts_deleted_runs(monkeypatch):
     monkeypatch.setattr("pcalab.report.sweep.sections_of", lambda record: [])
     page = sweep_page([replace(run(k, k), deleted=2) for k in (1, 2)], lambda x: x, str)
