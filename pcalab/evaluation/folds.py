@@ -119,7 +119,7 @@ def _blocks(data: Dataset, units: Array, count: int, gap: int, turn: float) -> l
         block[np.roll(own, -int(turn * len(own)))] = np.arange(len(own)) * count // len(own)
     folds = []
     for test in (block[units] == i for i in np.unique(block)):
-        stretches = np.count_nonzero(np.diff(test, prepend=False) & test)
+        stretches = int(np.count_nonzero(np.diff(test, prepend=False) & test))
         width = min(gap, len(test) // (10 * stretches))  # the gaps take at most a fifth of the rows
         held = np.concatenate([[0], np.cumsum(np.pad(test, width))])
         folds.append(Fold(held[2 * width + 1 :] == held[: len(test)], test))

@@ -31,6 +31,7 @@ from pcalab.api import (
 )
 
 from ..heads.unsaved import unsaved_first
+from ..helpers.threads import threads_for
 from .helpers.arms import Arms, Learner, Outcome
 from .helpers.chance import Chance, ChanceTest, FoldScores, can_refit
 from .helpers.class_verdict import accuracy_plot, confusion, has_rare_class, verdict
@@ -40,7 +41,6 @@ from .helpers.labels import class_numbers, possible_labels
 from .helpers.leaning import spare_rows
 from .helpers.methods import baseline_name, is_supervised, method_name, unsupervised_arms
 from .helpers.saved_classifier import saved_arms
-from .helpers.threads import threads_for
 
 PAIRS: tuple[tuple[str, str], ...] = ("pca", "lda"), ("pca", "raw")
 

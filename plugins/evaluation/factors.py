@@ -20,7 +20,7 @@ from pcalab.api import (
     warn,
 )
 
-from ..methods.helpers.likelihood import is_heywood
+from ..helpers.likelihood import is_heywood
 from ..sources.helpers.patterns import spelled_out
 from .helpers.adequacy import MOST_FEATURES, adequacy, goodness_of_fit
 from .helpers.composite import Composite

@@ -25,7 +25,7 @@ from pcalab.api import (
     spread_counts,
 )
 
-from .helpers.threads import threads_for
+from ..helpers.threads import threads_for
 
 MOST_SPARSE_CELLS = 2 * 10**8  # that are made dense, block by block, to undo preprocessing
 

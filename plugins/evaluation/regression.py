@@ -23,6 +23,7 @@ from pcalab.api import (
 )
 
 from ..heads.unsaved import unsaved_first
+from ..helpers.threads import threads_for
 from .helpers import regression_figures as figures
 from .helpers.chance import Chance, ChanceTest, FoldScores, can_refit
 from .helpers.comparison import (
@@ -40,7 +41,6 @@ from .helpers.comparison import (
 from .helpers.estimators import check_model
 from .helpers.methods import baseline_name, method_name, unequal_counts, unsupervised_arms
 from .helpers.regressors import Predictions, Regressors
-from .helpers.threads import threads_for
 
 MOST_OWN_COUNTS = 20  # points of the curve, when each costs a fit of the user's model
 

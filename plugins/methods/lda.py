@@ -7,7 +7,7 @@ import numpy as np
 
 from pcalab.api import Array, Outcomes, Share, State
 
-from ..evaluation.helpers import lda
+from ..helpers import lda
 from .helpers.linear import Linear
 from .helpers.outcomes import known_classes
 

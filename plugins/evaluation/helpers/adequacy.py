@@ -7,7 +7,7 @@ from scipy.special import chdtrc
 
 from pcalab.api import Array, listing, plural, warn
 
-from ...methods.helpers.likelihood import common_factors, degrees_of_freedom
+from ...helpers.likelihood import common_factors, degrees_of_freedom
 from .evidence import Evidence, correlation_of, is_definite
 
 GRADES = {0.8: "good", 0.7: "fair", 0.6: "mediocre", 0.5: "poor", 0: "too low for factors"}

@@ -12,10 +12,10 @@ import numpy as np
 
 from pcalab.api import Array, Block, Context, Fold, Model, Skip, dense, unknown, warn
 
+from ...helpers.lda import Lda, row_span
 from .chance import MOST_REFITTED
 from .comparison import for_fold
 from .estimators import blaming, own_model
-from .lda import Lda, row_span
 from .logistic import MOST_STEPS, Logistic
 
 NEIGHBOURS = 5

@@ -7,7 +7,7 @@ from scipy.special import fdtrc
 
 from pcalab.api import Array, Dataset, as_text, numbered
 
-from .labels import is_continuous
+from ...helpers.continuous import is_continuous
 
 
 def associations(data: Dataset, scores: Array) -> tuple[dict[str, Any], list[str]]:

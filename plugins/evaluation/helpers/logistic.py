@@ -13,7 +13,7 @@ import numpy as np
 
 from pcalab.api import Array, one_blas_thread, slices
 
-from .threads import side_by_side
+from ...helpers.threads import side_by_side
 
 MOST_STEPS = 1000
 # It ends when a step can gain less than the first share of the loss, or ten gained less than the

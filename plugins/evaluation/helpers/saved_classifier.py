@@ -12,8 +12,8 @@ from ...heads.classes import Classes, class_state
 from ...heads.neighbours import Neighbours
 from ...heads.softmax import Softmax
 from ...heads.support_vectors import SupportVectors
+from ...helpers.threads import threads_for
 from .arms import Arms, Learner, classifier_input
-from .threads import threads_for
 
 
 def saved_arms(context: Context, classes: Array, learner: Learner) -> dict[str, Fitted[Classes]]:

@@ -4,7 +4,7 @@ import numpy as np
 
 from pcalab.api import Array, Outcomes, UserError
 
-from ...evaluation.helpers.labels import is_continuous
+from ...helpers.continuous import is_continuous
 
 
 def known_classes(method: str, outcomes: Outcomes) -> tuple[Array, Array]:

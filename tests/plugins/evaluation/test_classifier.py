@@ -18,8 +18,8 @@ from helpers import experiment, load, normal
 from pcalab import UserError
 from pcalab.api import corrected_interval
 from pcalab_plugins.evaluation.helpers.comparison import in_points
-from pcalab_plugins.evaluation.helpers.lda import Lda
 from pcalab_plugins.evaluation.helpers.logistic import Logistic
+from pcalab_plugins.helpers.lda import Lda
 
 
 def classify(x, y, **config):

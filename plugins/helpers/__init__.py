@@ -1,0 +1,1 @@
+"""Code that plugins of several kinds share."""
