@@ -1,6 +1,7 @@
 """Reference answers and shortcuts that many tests use."""
 
 import json
+import re
 import socket
 import subprocess
 import sys
@@ -102,6 +103,14 @@ def all_runs(client):
     """Every run of a store, oldest first."""
     experiments = [experiment.experiment_id for experiment in client.search_experiments()]
     return client.search_runs(experiments)[::-1]
+
+
+def runs_in_view(client, printed):
+    """The runs that the first printed link shows, in its order."""
+    place, key = re.search(r"experiments/(\d+)/runs\S*ShareKey=([\w-]+)", printed).groups()
+    view = json.loads(client.get_experiment(place).tags[f"mlflow.sharedViewState.{key}"])
+    order = f"{view['orderByKey']} {'ASC' if view['orderByAsc'] else 'DESC'}"
+    return client.search_runs([place], view["searchFilter"], order_by=[order])
 
 
 def answers(port):

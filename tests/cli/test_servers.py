@@ -10,7 +10,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from helpers import answers, free_port, start, wait_for
+from helpers import answers, free_port, runs_in_view, start, wait_for
 from pcalab.tracking.store import open_store
 
 
@@ -45,7 +45,7 @@ def server(folder):
         kill()
 
 
-def test_a_server_takes_runs_and_artifacts_and_may_die(cli, folder, fault, server):
+def test_a_server_takes_runs_and_artifacts_and_may_die(cli, folder, fault, server, monkeypatch):
     uri, kill = server
     said = cli(
         "run",
@@ -60,8 +60,19 @@ def test_a_server_takes_runs_and_artifacts_and_may_die(cli, folder, fault, serve
     assert b"PC1" in open_store(uri).fetch(result["run_id"], "scores.csv")
     rerun = cli("rerun", result["run_id"], f"tracking.uri={uri}", "--plugin", "fault.py")
     shown = cli("run", f"tracking.uri={uri}", "--cfg", "all", "--resolve")
-    assert uri.replace("me:hunter2@", "") + "/#/compare-runs" in said.out
+    assert uri.replace("me:hunter2@", "") + "/#/experiments/" in said.out
     assert all("hunter2" not in x.out + x.err for x in (said, rerun, shown))
+
+    mine = re.search(r"Sweep: +(\S+)", said.out)[1]
+    with monkeypatch.context() as colleague:
+        colleague.setenv("MLFLOW_TRACKING_USERNAME", "Seán O'Neill")
+        assert mine in cli("compare", f"tracking.uri={uri}", status=2).err
+        assert "No runs of yours" in cli("ui", f"tracking.uri={uri}").out
+        cli("run", "-m", *fault, "k=4", f"tracking.uri={uri}")
+        theirs = cli("ui", f"tracking.uri={uri}").out
+    assert [x["k"] for x in cli("compare", f"tracking.uri={uri}", "--json").json] == [1, 3]
+    for out, expected in [(cli("ui", f"tracking.uri={uri}").out, 4), (theirs, 1)]:
+        assert len(runs_in_view(open_store(uri).client, out)) == expected
 
     model = "classifier.model=sklearn.naive_bayes.GaussianNB"
     (own,) = cli("run", "data=iris", model, f"tracking.uri={uri}", "--json").json
@@ -82,33 +93,43 @@ def test_a_server_takes_runs_and_artifacts_and_may_die(cli, folder, fault, serve
 def test_the_printed_links_open_on_the_answer(cli, client, browser):
     (single,) = cli("run", "data=wine", "--json").json
     results = cli("run", "data=wine", "-m", "k=1,3,2", "--json").json
-    best = max(results, key=lambda result: result["metrics"]["accuracy/pca"])
+    cli("run", "data=iris", "evaluate=[]")
+    results.sort(key=lambda result: -result["metrics"]["accuracy/pca"])
+    names = [client.get_run(result["run_id"]).info.run_name for result in results]
+    best = results[0]
     assert "ui` first): http://127.0.0.1:5000/" in cli("compare").out
     port = free_port()
     ui = start("ui", "--port", port)
     try:
-        table = re.search(r"http://\S+", ui.stdout.readline())[0]
+        printed = dict(ui.stdout.readline().strip().split(": ") for _ in range(2))
+        assert list(printed) == ["iris", "wine"]
+        assert cli("ui", "wine").out == f"wine: {printed['wine']}\n"  # it starts no second one
         page = browser.new_page(viewport={"width": 1800, "height": 1200})
         page.set_default_timeout(60_000)
-        page.goto(table)
-        for result in results:
-            page.get_by_text(client.get_run(result["run_id"]).info.run_name).first.wait_for()
+        page.goto(f"http://127.0.0.1:{port}/#/experiments")
+        page.get_by_role("link", name="wine").first.click()
+        page.get_by_text("4 matching runs").wait_for()
+
+        page.goto(printed["wine"])
         for heading in ("accuracy/pca", "k"):
             page.get_by_test_id(f"sort-header-{heading}").wait_for()
         page.get_by_text("Sort: accuracy/pca").wait_for()
         page.get_by_text(f"{best['metrics']['accuracy/pca']:.10f}"[:6]).first.wait_for()
 
-        compare = re.search(r"MLflow: (http://\S+)", cli("compare").out)[1]
-        assert compare.startswith(f"http://127.0.0.1:{port}/")
-        page.goto(compare)
-        page.get_by_text("Comparing 3 Runs").wait_for()
-        page.locator(".parcoords .axis-title").first.wait_for()
-        assert page.locator(".parcoords .axis-title").all_text_contents() == ["k", "accuracy/pca"]
-        accuracy = f"{results[0]['metrics']['accuracy/pca']:.3f}".rstrip("0")
-        assert page.get_by_text(accuracy, exact=True).count() >= 1
+        page.goto(re.search(r"MLflow: (http://\S+)", cli("compare").out)[1])
+        page.get_by_text("3 matching runs").wait_for()
+        page.reload()
+        page.get_by_text("k vs. accuracy/pca").wait_for()
+        page.locator(".scatterlayer .point").nth(2).wait_for()
+        for place, name in enumerate(names):
+            page.locator(f".ag-row[row-index='{place}']").get_by_text(name).wait_for()
 
-        tag = client.get_run(best["run_id"]).data.tags["sweep"]
-        page.goto(Path(cli("report", tag).out.strip()).resolve().as_uri())
+        pair = cli("compare", best["run_id"], single["run_id"]).out
+        page.goto(re.search(r"MLflow: (http://\S+)", pair)[1])
+        page.get_by_text("Comparing 2 Runs").wait_for()
+
+        (report,) = Path.cwd().glob("multirun/*/*/report.html")  # written for port 5000
+        page.goto(report.as_uri())
         page.locator("tr.best a").click()
         page.get_by_text(client.get_run(best["run_id"]).info.run_name).first.wait_for()
         page.wait_for_function("[...document.images].some(image => image.naturalWidth === 720)")
@@ -120,5 +141,6 @@ def test_the_printed_links_open_on_the_answer(cli, client, browser):
         page.close()
     finally:
         ui.send_signal(signal.SIGTERM)
-        ui.communicate()
-    assert not answers(port) and "127.0.0.1:5000/" in cli("compare").out
+        message = ui.communicate()[1]
+    assert not answers(port) and "Stopped" in message and "resume" not in message
+    assert f"ui` first): http://127.0.0.1:{port}/" in cli("compare").out

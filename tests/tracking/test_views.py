@@ -1,0 +1,109 @@
+"""What the printed links show, asked of the store as MLflow's page asks it."""
+
+import json
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from helpers import runs_in_view
+from pcalab.tracking import links, view
+from pcalab.tracking.store import open_store
+
+QUICK = ["data=iris", "evaluate=[variance]", "sweep.metric=variance/retained"]
+SCORED = """
+from dataclasses import dataclass
+from pcalab.api import Evaluation, Metric, hookimpl
+
+@dataclass(frozen=True)
+class Loss:
+    name = "loss"
+    seed: int = 0
+
+    def evaluate(self, context):
+        loss = {1: [0, 10], 2: [3, 4]}[context.model.k][self.seed]
+        return Evaluation({"loss": loss}, declared={"loss": Metric("lower", headline=True)})
+
+@hookimpl
+def pcalab_evaluators():
+    return [Loss]
+"""
+
+
+@pytest.fixture
+def ui(cli):
+    """As if this process were serving the store, so that `pcalab ui` only prints."""
+    with links.announcing(open_store(None).uri, 5311):
+        yield lambda *words, **options: cli("ui", *words, **options)
+
+
+def ks(client, printed):
+    return [int(run.data.params["k"]) for run in runs_in_view(client, printed)]
+
+
+def tag_in(printed):
+    return re.search(r"Sweep: +(\S+)", printed)[1]
+
+
+def test_a_link_keeps_its_sweep_s_runs_when_another_takes_them_over(cli, client, ui):
+    first = cli("run", "-m", *QUICK, "k=1,2").out
+    second = cli("run", "-m", *QUICK, "k=2,3", "--resume").out
+    assert ks(client, first) == ks(client, ui(tag_in(first)).out) == [2, 1]
+    assert ks(client, second) == ks(client, cli("compare").out) == [3, 2]
+
+
+def test_a_lucky_seed_is_not_on_top(cli, client, folder):
+    (folder / "loss.py").write_text(SCORED)
+    out = cli("run", "-m", "--plugin=loss.py", "data=iris", "evaluate=[loss]", "k=1,2", "seed=0,1")
+    found = [run.data.metrics["sweep/loss"] for run in runs_in_view(client, out.out)]
+    assert ks(client, out.out) == [2, 2, 1, 1] and found == [3.5, 3.5, 5, 5]
+
+
+def test_plain_pca_is_ranked_among_the_methods(cli, client):
+    out = cli("run", "-m", "data=wine", "k=2", "method=random_projection,pca").out
+    methods = [run.data.params["method"] for run in runs_in_view(client, out)]
+    assert methods == ["pca", "random_projection"]
+
+
+def test_ui_takes_a_data_set_or_a_run_and_outlives_a_missing_folder(cli, client, folder, ui):
+    out = cli("run", "-m", "data=iris,wine", *QUICK[1:], "k=1,2").out
+    assert re.findall(r"Compare (\w+) in MLflow", out) == ["iris", "wine"]
+    lost = runs_in_view(client, out)[0].info.run_id
+    shutil.rmtree(next(folder.glob(f"mlruns/*/{lost}")))
+    said = ui("iris")
+    assert lost in said.err and ks(client, said.out) == [2, 1]
+    assert f"/runs/{lost}?" in ui(lost[:8]).out
+    assert "wine, iris" in ui("digits", status=2).err
+    single = cli("run", *QUICK[:2]).out
+    run, link = re.search(r"Run: +(\w+)\nMLflow: (\S+)", single).groups()
+    assert link.startswith("http://127.0.0.1:5311/") and ui(run).out.endswith(f": {link}\n")
+
+
+def test_old_sweeps_leave_the_list_of_views_and_keep_their_links(cli, client, monkeypatch):
+    monkeypatch.setattr(view, "MOST_LISTED", 2)
+    outs = [cli("run", "-m", *QUICK, f"k={k}").out for k in (1, 2, 3)]
+    tags = client.get_experiment_by_name("iris").tags
+    names = {json.loads(x).get("name") for key, x in tags.items() if key.startswith(view.TAG)}
+    assert names == {None, *(f"{tag_in(out)} by variance/retained" for out in outs[1:])}
+    assert ks(client, outs[0]) == [1]
+
+
+def test_a_sweep_s_report_is_rewritten_in_place_with_the_last_port(cli, folder):
+    tag = tag_in(cli("run", "-m", *QUICK, "k=1,2").out)
+    with links.announcing(open_store(None).uri, 5311):
+        pass
+    (report,) = folder.glob("multirun/*/*/report.html")
+    assert Path(cli("report", tag).out.strip()) == report
+    assert re.findall(r'href="http://127.0.0.1:(\d+)', report.read_text("utf-8")) == ["5311"] * 2
+
+
+def test_a_folder_that_was_handed_over_says_whose_sweep_it_shows(cli, monkeypatch):
+    monkeypatch.setenv("MLFLOW_TRACKING_USERNAME", "李'老师\"")
+    cli("run", "-m", *QUICK, "k=1")
+    assert "Warning" not in cli("compare").err
+    monkeypatch.setenv("MLFLOW_TRACKING_USERNAME", "李_老师_")
+    assert "The last is by 李'老师\"" in cli("compare").err
+    cli("run", "-m", *QUICK, "k=2")
+    monkeypatch.setenv("MLFLOW_TRACKING_USERNAME", "李'老师\"")
+    assert [row["k"] for row in cli("compare", "--json").json] == [1]
