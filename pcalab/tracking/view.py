@@ -80,13 +80,14 @@ def sweep_views(store: Store, records: Sequence[Record], tag: str) -> list[View]
     views = []
     for place in dict.fromkeys(record.experiment_id for record in records if record.run_id):
         own = [record for record in records if record.run_id and record.experiment_id == place]
-        state = BLANK | {"searchFilter": _filter(own, tag), "selectedColumns": _columns(own)}
+        query = _filter(own, tag)
+        state: dict[str, Any] = BLANK | {"searchFilter": query, "selectedColumns": _columns(own)}
         with store.talking():
             experiment = store.client.get_experiment(place)
         title, judged = tag, judged_by(own)
         if judged:
             metric, end = judged
-            shown = _ranked(store, own, metric, state["searchFilter"])
+            shown = _ranked(store, own, metric, query)
             state |= _sorted(state, shown, end) | _chart(own, metric, shown)
             title += f" by {metric}"
         key = _save(store, experiment, _key(SWEEP_VIEW, tag[-6:], judged), title, state)
