@@ -4,6 +4,7 @@ import difflib
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 from .passwords import redact as redact
 
@@ -24,9 +25,26 @@ class PcalabWarning(UserWarning):
     """A result that stands, with something the user should know about it."""
 
 
+_diverted: ContextVar[list[str] | None] = ContextVar("diverted", default=None)
+
+
 def warn(message: str) -> None:
     """Warn the user. In a run, the message is printed, logged and put in the report."""
-    warnings.warn(redact(message), PcalabWarning, stacklevel=3)
+    if (messages := _diverted.get()) is not None:
+        messages.append(message)
+    else:
+        warnings.warn(redact(message), PcalabWarning, stacklevel=3)
+
+
+@contextmanager
+def diverted_warnings() -> Iterator[list[str]]:
+    """Fill a list with what `warn` is told. Unlike `collect_warnings`, it is safe in threads."""
+    messages: list[str] = []
+    token = _diverted.set(messages)
+    try:
+        yield messages
+    finally:
+        _diverted.reset(token)
 
 
 @contextmanager

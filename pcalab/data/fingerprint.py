@@ -1,41 +1,83 @@
-"""Digests of rows, whatever the sizes of their blocks."""
+"""A digest of rows that is the same however they are cut into parts and blocks.
 
-from collections import deque
-from collections.abc import Iterator
+The rows are hashed in chunks of a fixed count, each with its number as the seed, and the hashes are
+added up. So parts can be hashed anywhere and in any order. Only the rows of a chunk that is cut by
+an edge are kept, until they meet the rest of it.
+"""
+
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 import xxhash
 
 from ..base.identity import digest
-from ..base.resources import current
 from . import blocks
-from .blocks import Block
+from .blocks import Array, Block
+from .moments import column_sums
 from .rows import Rows
+
+# Stored runs are recognised by this digest. A change to it needs a new mark, and a migration.
+MARK = "chunks:"
+DENSE_BYTES, SPARSE_ROWS = 2**17, 256
 
 
 def digest_of_rows(rows: Rows) -> str:
     """For rows on disk, this pass finds their moments too."""
     if "digest" not in vars(rows):
-        streams = [xxhash.xxh3_128() for _ in range(3)]
-        passing = feed(rows, *streams)
+        size = SPARSE_ROWS if rows.sparse else DENSE_BYTES // (rows.dtype.itemsize * rows.width)
+        work = partial(_hashed, size=max(1, size), count=len(rows))
         if rows.array is None and rows.weights is None and "moments" not in vars(rows):
-            rows.find_moments(passing)
-        deque(passing, 0)
-        form = rows.shape, rows.dtype.str, rows.sparse, rows.grain
-        vars(rows)["digest"] = digest([form, *(stream.hexdigest() for stream in streams)])
+            found, sums = rows.reduce_numbered(partial(_with_sums, work=work, shift=rows.shift))
+            rows.assume_sums(*sums)
+        else:
+            found = rows.reduce_numbered(work)
+        form = tuple(map(int, rows.shape)), rows.dtype.str, rows.sparse, rows.grain
+        vars(rows)["digest"] = MARK + digest([form, found.total])
     return vars(rows)["digest"]
 
 
-def feed(rows: Rows, values: Any, columns: Any, lengths: Any) -> Iterator[Block]:
-    """The blocks, each passed on once it is hashed."""
-    with current().bar("Reading the rows", len(rows)) as advance:
-        for block in rows.stored():
-            if blocks.is_sparse(block):
-                columns.update(block.indices.astype(np.int64).data)
-                lengths.update(np.diff(block.indptr).astype(np.int64).data)
-                values.update(np.ascontiguousarray(block.data).data)
-            else:
-                values.update(np.ascontiguousarray(block).data)
-            advance(block.shape[0])
-            yield block
+@dataclass(frozen=True)
+class _Hashes:
+    size: int  # of a chunk
+    count: int  # of all the rows
+    total: int  # of the hashes of the whole chunks
+    loose: dict[int, dict[int, Block]]  # the pieces of the others, by chunk and by first row
+
+    def __add__(self, other: "_Hashes") -> "_Hashes":
+        total, loose = self.total + other.total, self.loose | other.loose
+        for chunk in self.loose.keys() & other.loose.keys():
+            pieces = loose[chunk] = self.loose[chunk] | other.loose[chunk]
+            held = sum(piece.shape[0] for piece in pieces.values())
+            if held == min(self.size, self.count - chunk * self.size):
+                total += _hash(blocks.stack([pieces[at] for at in sorted(pieces)]), 0, held, chunk)
+                del loose[chunk]
+        return _Hashes(self.size, self.count, total, loose)
+
+
+def _hashed(start: int, block: Block, size: int, count: int) -> _Hashes:
+    stop, total, loose = start + block.shape[0], 0, {}
+    for chunk in range(start // size, -(-stop // size)):
+        edges = chunk * size, min((chunk + 1) * size, count)
+        first, last = max(edges[0], start), min(edges[1], stop)
+        if (first, last) == edges:
+            total += _hash(block, first - start, last - start, chunk)
+        else:
+            loose[chunk] = {first: blocks.view(block, first - start, last - start).copy()}
+    return _Hashes(size, count, total, loose)
+
+
+def _hash(block: Block, start: int, stop: int, seed: int) -> int:
+    if not blocks.is_sparse(block):
+        return xxhash.xxh3_128_intdigest(np.ascontiguousarray(block[start:stop]).data, seed)
+    edges = block.indptr[start : stop + 1]
+    cells = slice(edges[0], edges[-1])
+    found = xxhash.xxh3_128(np.diff(edges).astype(np.int32).data, seed)
+    found.update(np.ascontiguousarray(block.indices[cells], np.int32).data)
+    found.update(np.ascontiguousarray(block.data[cells]).data)
+    return found.intdigest()
+
+
+def _with_sums(start: int, block: Block, work: Any, shift: Array) -> tuple[_Hashes, Any]:
+    return work(start, block), column_sums(block, shift)

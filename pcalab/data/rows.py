@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial, reduce
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,14 +13,17 @@ import numpy as np
 from ..base import resources
 from ..base.errors import Failure, warn
 from ..base.seeds import seeded_choice
-from ..base.threads import in_order, in_threads, thread_count
+from ..base.tasks import on_engine, run_tasks
+from ..base.threads import in_order, in_threads, one_blas_thread, thread_count
 from . import blocks
 from .blocks import Array, Block
 from .inputs import as_block
+from .masks import Mask, OneIn
 from .moments import Moments, column_sums, estimate_shift, grain_of, weighted_moments
 from .passes import counts_as
 
 BLOCK_BYTES = 8 * 2**20
+WAVE_BYTES = 2**28  # of results that an engine's workers send back at once
 
 
 class Part(NamedTuple):
@@ -31,6 +35,10 @@ class Part(NamedTuple):
 
     read: Callable[[int], Iterable[Block]]
     size: int
+
+    def numbered(self, start: int, step: int) -> Iterator[tuple[int, Block]]:
+        """Its blocks, each after the position of its first row, counted from `start`."""
+        return _numbered([self], start, step)
 
 
 def add(a: Any, b: Any) -> Any:
@@ -48,6 +56,7 @@ class Rows:
     array: Block | None = None  # all the rows, if they are in memory
     grain: float = 0.0  # the rounding of the source, which outlives a change of dtype
     weights: Array | None = None  # a row of weight 3 counts as three rows in the `moments`
+    row_entries: float | None = None  # if sparse: how many values a row has when it is read, roughly
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "grain", max(self.grain, grain_of(self.dtype)))
@@ -61,7 +70,8 @@ class Rows:
         else:
             array = array.view()
             array.flags.writeable = False  # the jobs of a sweep share it
-        return cls([_whole(array)], array.shape[1], array.dtype, sparse, array, grain, weights)
+        rows = cls([_whole(array)], array.shape[1], array.dtype, sparse, array, grain, weights)
+        return replace(rows, row_entries=array.nnz / max(len(rows), 1)) if sparse else rows
 
     @cached_property
     def shape(self) -> tuple[int, int]:
@@ -69,6 +79,15 @@ class Rows:
 
     def __len__(self) -> int:
         return self.shape[0]
+
+    @property
+    def remote(self) -> bool:
+        """Whether an engine's workers read these rows."""
+        return self.array is None and resources.current().reduce is not None
+
+    def placed(self) -> list[tuple[int, Part]]:
+        """The parts that have rows, each after the position of its first."""
+        return _placed(self.parts)
 
     def __iter__(self) -> Iterator[Block]:
         return map(blocks.as_float, self.stored())
@@ -81,11 +100,25 @@ class Rows:
     def step(self, block_bytes: float = BLOCK_BYTES, dense: bool = False) -> int:
         """The rows in a block of about this size, kept well inside the memory budget."""
         row_bytes = 8.0 * self.width
-        if self.sparse and not dense and self.array is not None:
-            row_bytes = 12 * self.array.nnz / max(len(self), 1) + 8
+        if self.sparse and not dense and self.row_entries is not None:
+            row_bytes = 12 * self.row_entries + 8
         if not resources.fits(32 * min(block_bytes, row_bytes * len(self))):
             block_bytes = resources.budget() / 32
         return max(1, int(block_bytes / row_bytes))
+
+    @cached_property
+    def entries(self) -> int:
+        """How many values are stored. For sparse rows that are not in memory, it takes a pass."""
+        if not self.sparse:
+            return len(self) * self.width
+        return self.reduce(operator.attrgetter("nnz")) if self.array is None else self.array.nnz
+
+    @property
+    def held_bytes(self) -> float:
+        """About what the rows take as one block."""
+        if self.sparse and self.row_entries is not None:
+            return (self.dtype.itemsize + 4) * min(self.row_entries, self.width) * len(self)
+        return self.dtype.itemsize * len(self) * self.width
 
     def dense_blocks(self) -> Iterator[Array]:
         """Dense float64 blocks, small even if the rows are sparse."""
@@ -96,7 +129,7 @@ class Rows:
         if self.array is not None:
             return Rows.of(function(blocks.as_float(self.array)), self.grain, self.weights)
         parts = [Part(partial(_mapped, part.read, function), part.size) for part in self.parts]
-        first = function(blocks.as_float(next(_read(self.parts, 1))))
+        first = function(blocks.as_float(self.first(1)))
         is_sparse = blocks.is_sparse(first)
         return replace(self, parts=parts, width=first.shape[1], dtype=first.dtype, sparse=is_sparse)
 
@@ -112,29 +145,35 @@ class Rows:
         ]
         return Rows(parts, self.width, grain=self.grain)
 
-    def take(self, which: Array) -> "Rows":
+    def take(self, which: Mask) -> "Rows":
         """The rows at increasing positions, or under a boolean mask."""
         if self.array is not None:
+            which = np.asarray(which)
             return Rows.of(self.array[which], self.grain, self._weights_at(which))
-        mask = np.zeros(len(self), bool)
-        mask[which] = True
-        return self.under(mask)
+        if isinstance(which, OneIn) or (which := np.asarray(which)).dtype == bool:
+            return self.under(which)
+        which, parts = np.unique(which), []
+        for start, part in self.placed():
+            first, last = np.searchsorted(which, [start, start + part.size]).tolist()
+            parts.append(Part(partial(_at, part.read, which[first:last] - start), last - first))
+        return replace(self, parts=parts, weights=self._weights_at(which))
 
-    def under(self, mask: Array) -> "Rows":
+    def in_parts(self) -> "Rows":
+        """Rows in memory as if they were streamed, so that `map` keeps nothing."""
+        views = blocks.slices(self.array, -(-len(self) // (2 * thread_count())))
+        return replace(self, parts=[_whole(view) for view in views], array=None)
+
+    def under(self, mask: Mask) -> "Rows":
         """The rows under a mask, with no copy: they are picked anew on each pass."""
         if self.array is not None:
             shares = np.array_split(np.flatnonzero(mask), 1 if mask.sum() < 2000 else 8)
             parts = [Part(partial(_picked, self.array, x), len(x)) for x in shares]
         else:
-            masks = np.split(mask, np.cumsum([part.size for part in self.parts])[:-1])
-            parts = [
-                Part(partial(_with_values, part.read, operator.getitem, keep), int(keep.sum()))
-                for part, keep in zip(self.parts, masks, strict=True)
-            ]
+            parts = [_masked(part, start, mask) for start, part in self.placed()]
         return replace(self, parts=parts, array=None, weights=self._weights_at(mask))
 
-    def _weights_at(self, which: Array) -> Array | None:
-        return None if self.weights is None else self.weights[which]
+    def _weights_at(self, which: Mask) -> Array | None:
+        return None if self.weights is None else self.weights[np.asarray(which)]
 
     @property
     def mass(self) -> float:
@@ -146,15 +185,16 @@ class Rows:
         """All the rows as one block, in their stored dtype."""
         if self.array is not None:
             return self.array
-        resources.require(2 * self.dtype.itemsize * len(self) * self.width, "Loading the rows")
+        resources.require(2 * self.held_bytes, "Loading the rows")
+        row_bytes = 0 if self.sparse else self.dtype.itemsize * self.width
+        pieces = self.each(_itself, row_bytes=row_bytes) if self.remote else self.stored()
         if self.sparse:
-            return blocks.stack(list(self.stored()))
+            return blocks.stack(list(pieces))
         whole, start = np.empty(self.shape, self.dtype), 0
-        for block in self.stored():
+        for block in pieces:
             whole[start : (start := start + len(block))] = block
         return whole
 
-    @counts_as(passes=1)
     def reduce(
         self,
         work: Callable[[Block], Any],
@@ -163,39 +203,71 @@ class Rows:
         result_bytes: int = 0,
     ) -> Any:
         """One pass: `work` on every stored block, in parallel, with the results combined."""
+        return self.reduce_numbered(partial(_unnumbered, work), combine, step, result_bytes)
+
+    @counts_as(passes=1)
+    def reduce_numbered(
+        self,
+        work: Callable[[int, Block], Any],
+        combine: Callable[[Any, Any], Any] = add,
+        step: int | None = None,
+        result_bytes: int = 0,
+    ) -> Any:
+        """`reduce`, where `work` first gets the position of the block's first row."""
         step = step or self.step()
         if self.array is not None and len(self) <= step:
-            return work(self.array)
-        parts = [part for part in self.parts if part.size]
-        run = resources.current()
-        if self.array is None and run.reduce:
-            tasks = [partial(_fold, [part], step, work, combine) for part in parts]
-            with run.bar("Passing over the rows", len(tasks)) as advance:
-                return run.reduce(tasks, combine, advance)
+            return work(0, self.array)
+        placed = self.placed()
+        if self.remote:
+            tasks = [partial(_fold, [part], start, step, work, combine) for start, part in placed]
+            return on_engine(tasks, combine, "Passing over the rows")
 
         workers = min(thread_count(), -(-len(self) // step))
-        each = 3 * result_bytes + 24 * step * (1 if self.sparse else self.width)
+        each = 3 * result_bytes + 24 * step * int((self.row_entries or 1) if self.sparse else self.width)
         workers = max(1, min(workers, resources.budget() // each))
         if self.array is not None:
             edges = np.linspace(0, len(self), workers + 1).astype(int)
-            parts = [_whole(blocks.view(self.array, *edges[i : i + 2])) for i in range(workers)]
+            placed = _placed([_whole(blocks.view(self.array, *x)) for x in pairwise(edges)])
         stop = threading.Event()
-        with run.bar("Passing over the rows", len(self)) as advance:
+        with resources.current().bar("Passing over the rows", len(self)) as advance:
 
-            def watched(block: Block) -> Any:
+            def watched(start: int, block: Block) -> Any:
                 if stop.is_set():
                     raise InterruptedError
                 advance(block.shape[0])
-                return work(block)
+                return work(start, block)
 
-            shares = [parts[i::workers] for i in range(min(workers, len(parts)))]
-            tasks = [partial(_fold, share, step, watched, combine) for share in shares]
+            tasks = [
+                partial(_fold, [part for _, part in share], share[0][0], step, watched, combine)
+                for share in _runs(placed, len(self) / workers)
+            ]
             return reduce(combine, in_threads(tasks, stop))
+
+    @counts_as(passes=1)
+    def each(
+        self, work: Callable[[int, Block], Any], step: int | None = None, row_bytes: float = 0
+    ) -> Iterator[Any]:
+        """`work(position of the first row, block)` for each stored block, in parallel and in order.
+
+        `row_bytes` is what a result takes for each row. It limits how many are under way.
+        """
+        step, placed = step or self.step(), self.placed()
+        largest = max((part.size for _, part in placed), default=0)
+        if not (self.remote and resources.fits(2 * row_bytes * largest)):
+            return _in_threads(work, _numbered(self.parts, 0, step))
+        waves = _runs(placed, min(WAVE_BYTES, resources.budget() / 8) / max(row_bytes, 1e-9))
+        tasks = ([partial(_listed, part, start, step, work) for start, part in x] for x in waves)
+        return (result for wave in tasks for found in run_tasks(wave) for result in found)
+
+    def first(self, size: int) -> Block:
+        """The first block, of up to `size` rows."""
+        task = partial(_first, [part for _, part in self.placed()[:1]], min(size, self.step()))
+        return run_tasks([task])[0] if self.remote else task()
 
     def head(self, size: int) -> Block:
         """A few rows that are cheap to get: evenly spread in memory, else the first ones."""
         if self.array is None:
-            return next(_read(self.parts, min(size, self.step())))
+            return self.first(size)
         return self.array[:: max(1, len(self) // size)]
 
     def sample(self, seed: int, user: str) -> Block:
@@ -212,13 +284,7 @@ class Rows:
 
     def find(self, test: Callable[[Array], Array]) -> tuple[int, int] | None:
         """The row and column of the first cell that passes `test`."""
-        start = 0
-        for block in self.stored():
-            rows, columns = blocks.cells_where(block, test)
-            if len(rows):
-                return start + int(rows[0]), int(columns[0])
-            start += block.shape[0]
-        return None
+        return next(filter(None, self.each(partial(_first_cell, test=test))), None)
 
     @property
     def has_gaps(self) -> bool:
@@ -235,14 +301,13 @@ class Rows:
             return weighted_moments(self.dense_blocks(), self.weights, self.shift, self.grain)
         return self._moments(*self.reduce(partial(column_sums, shift=self.shift)))
 
-    def find_moments(self, passing: Iterable[Block]) -> None:
-        """Take the moments from a pass over the stored blocks that is made anyway."""
-        found = reduce(add, in_order(partial(column_sums, shift=self.shift), passing))
-        self.assume(self._moments(*found))
+    def assume_sums(self, count: Array, sums: Array, squares: Array) -> None:
+        """Take the moments from `column_sums` about `shift`, of a pass that was made anyway."""
+        self.assume(self._moments(count, sums, squares))
 
     def assume(self, moments: Moments) -> None:
         """Take these for the rows' moments, and so spare a pass."""
-        vars(self)["moments"] = moments  # where `cached_property` keeps them
+        vars(self).update(moments=moments, shift=moments.shift)  # where `cached_property` looks
 
     def _moments(self, count: Array, sums: Array, squares: Array) -> Moments:
         with np.errstate(invalid="ignore", over="ignore"):
@@ -267,8 +332,77 @@ def _read(parts: Sequence[Part], step: int) -> Iterator[Block]:
                 )
 
 
-def _fold(parts: Sequence[Part], step: int, work: Callable, combine: Callable) -> Any:
-    return reduce(combine, map(work, _read(parts, step)))
+def _placed(parts: Sequence[Part]) -> list[tuple[int, Part]]:
+    starts = accumulate((int(part.size) for part in parts), initial=0)
+    return [(start, part) for start, part in zip(starts, parts, strict=False) if part.size]
+
+
+def _runs(placed: list[tuple[int, Part]], rows: float) -> list[list[tuple[int, Part]]]:
+    """Consecutive parts, in runs of about so many rows."""
+    runs: dict[float, list[tuple[int, Part]]] = {}
+    for start, part in placed:
+        runs.setdefault((start + part.size / 2) // rows, []).append((start, part))
+    return list(runs.values())
+
+
+def _numbered(parts: Sequence[Part], start: int, step: int) -> Iterator[tuple[int, Block]]:
+    for block in _read(parts, step):
+        yield start, block
+        start += block.shape[0]
+
+
+def _fold(parts: Sequence[Part], start: int, step: int, work: Callable, combine: Callable) -> Any:
+    return reduce(combine, (work(*item) for item in _numbered(parts, start, step)))
+
+
+def _listed(part: Part, start: int, step: int, work: Callable) -> list[Any]:
+    return [work(*item) for item in part.numbered(start, step)]
+
+
+def _in_threads(work: Callable, numbered: Iterator[tuple[int, Block]]) -> Iterator[Any]:
+    with one_blas_thread():
+        yield from in_order(lambda item: work(*item), numbered)
+
+
+def _unnumbered(work: Callable, start: int, block: Block) -> Any:
+    return work(block)
+
+
+def _itself(start: int, block: Block) -> Block:
+    return block
+
+
+def _first(parts: Sequence[Part], step: int) -> Block:
+    return next(_read(parts, step))
+
+
+def _first_cell(start: int, block: Block, test: Callable) -> tuple[int, int] | None:
+    rows, columns = blocks.cells_where(block, test)
+    return (start + int(rows[0]), int(columns[0])) if len(rows) else None
+
+
+def _masked(part: Part, start: int, mask: Mask) -> Part:
+    if isinstance(mask, OneIn):
+        size = mask.before(start + part.size) - mask.before(start)
+        return Part(partial(_one_in, part, start, mask), size)
+    keep = mask[start : start + part.size]
+    return Part(partial(_with_values, part.read, operator.getitem, keep), int(keep.sum()))
+
+
+def _one_in(part: Part, start: int, mask: OneIn, step: int) -> Iterator[Block]:
+    for first, block in part.numbered(start, step):
+        yield block[mask.between(first, first + block.shape[0])]
+
+
+def _at(read: Callable, which: Array, step: int) -> Iterator[Block]:
+    """The rows at these positions. It reads no further than the last."""
+    start = 0
+    for block in read(step):
+        first, last = np.searchsorted(which, [start, start + block.shape[0]])
+        yield block[which[first:last] - start]
+        start += block.shape[0]
+        if last == len(which):
+            return
 
 
 def _mapped(read: Callable, function: Callable, step: int) -> Iterator[Block]:

@@ -19,7 +19,7 @@ FADED = 0.1  # a correlation below which two rows count as unrelated
 def first_rows(data: Dataset) -> Array:
     """The first rows in some of the columns that vary, standardized, with 0 for a gap."""
     numbers = data.rows.width - len(data.levels)
-    block = next(iter(data.rows.stored(min(MOST_ROWS, data.rows.step()))))[:MOST_ROWS]
+    block = data.rows.first(MOST_ROWS)
     x = np.array(dense(block[:, seeded_choice(numbers, MOST_COLUMNS, 0)]), float)
     x = x[:, np.fmax.reduce(x) > np.fmin.reduce(x)]
     x /= np.nanmax(np.abs(x), axis=0)  # so that squares stay in range

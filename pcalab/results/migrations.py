@@ -1,15 +1,17 @@
 """All that is known of older runs: their records, their configs and their data's digests."""
 
 import hashlib
-from collections import deque
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import xxhash
 
+from ..base.identity import digest
+from ..base.resources import current
 from ..data.dataset import Dataset
-from ..data.fingerprint import feed
+from ..data.fingerprint import MARK
 from ..data.rows import Rows
 from ..evaluation.metrics import Metric
 
@@ -60,13 +62,37 @@ def changed_parts(digests: Mapping[str, str], fingerprint: str | None, data: Dat
     if not digests:
         return [] if _first_fingerprint(data) == fingerprint else ["values, names or labels"]
     forms = [data, _with_indicators(data)] if data.levels else [data]
+    found = [form.digests for form in forms]
+    if not digests.get("values", MARK).startswith(MARK):
+        found = [form.digests | {"values": _serial_digest(form.rows)} for form in forms]
     # Only the parts that both know: a release may add some.
-    return [name for name, x in digests.items() if all(y.digests.get(name, x) != x for y in forms)]
+    return [name for name, x in digests.items() if all(now.get(name, x) != x for now in found)]
+
+
+def _serial_digest(rows: Rows) -> str:
+    """The second release's digest of the values, which one process has to make alone."""
+    streams = [xxhash.xxh3_128() for _ in range(3)]
+    _feed(rows, *streams)
+    dtype = np.dtype(np.float64) if rows.sparse else rows.dtype
+    form = rows.shape, dtype.str, rows.sparse, rows.grain
+    return digest([form, *(stream.hexdigest() for stream in streams)])
+
+
+def _feed(rows: Rows, values: Any, columns: Any, lengths: Any) -> None:
+    with current().bar("Reading the rows", len(rows)) as advance:
+        for block in rows.stored():
+            if rows.sparse:
+                columns.update(block.indices.astype(np.int64).data)
+                lengths.update(np.diff(block.indptr).astype(np.int64).data)
+                values.update(np.ascontiguousarray(block.data, np.float64).data)
+            else:
+                values.update(np.ascontiguousarray(block).data)
+            advance(block.shape[0])
 
 
 def _first_fingerprint(data: Dataset) -> str:
     values, columns, lengths = (hashlib.sha256() for _ in range(3))
-    deque(feed(data.rows, values, columns, lengths), 0)
+    _feed(data.rows, values, columns, lengths)
     values.update(columns.digest() + lengths.digest())
     for text in (data.features, data.labels, data.groups):
         values.update("\0".join(() if text is None else text).encode(errors="replace") + b"\1")

@@ -1,0 +1,46 @@
+"""Hand work to the run's engine. A task gets the memory budget, and its warnings come back."""
+
+import operator
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, TypeVar
+
+from .errors import diverted_warnings, warn
+from .resources import budget, current, using
+
+T = TypeVar("T")
+Warned = tuple[Any, list[str]]
+
+
+def on_engine(tasks: Sequence[Callable[[], T]], combine: Callable[[T, T], T], title: str) -> T:
+    """The tasks' results, combined. There must be an engine with workers."""
+    run, memory = current(), budget()
+    assert run.reduce
+    sent = [partial(_as_guest, task, memory) for task in tasks]
+    with run.bar(title, len(tasks)) as advance:
+        result, messages = run.reduce(sent, partial(_both, combine), advance)
+    for message in messages:
+        warn(message)
+    return result
+
+
+def run_tasks(tasks: Sequence[Callable[[], T]], title: str = "Reading") -> list[T]:
+    """Each task's result, in order: from the engine's workers, or else made here in turn."""
+    if not (current().reduce and tasks):
+        return [task() for task in tasks]
+    keyed = [partial(_keyed, i, task) for i, task in enumerate(tasks)]
+    found: dict[int, T] = on_engine(keyed, operator.or_, title)
+    return [found[i] for i in range(len(tasks))]
+
+
+def _keyed(key: int, task: Callable[[], T]) -> dict[int, T]:
+    return {key: task()}
+
+
+def _as_guest(task: Callable[[], Any], memory: int) -> Warned:
+    with using(memory=memory, held=0, reduce=None), diverted_warnings() as messages:
+        return task(), messages
+
+
+def _both(combine: Callable[[Any, Any], Any], a: Warned, b: Warned) -> Warned:
+    return combine(a[0], b[0]), list(dict.fromkeys(a[1] + b[1]))

@@ -1,0 +1,62 @@
+"""A choice of rows that takes no memory, so that each worker can work out its own piece."""
+
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from ..base.seeds import random_stream
+from .blocks import Array
+
+
+@dataclass(frozen=True)
+class OneIn:
+    """A mask of one row in `count`: a seeded one of each `count` in a row, or else the last rows.
+
+    `len`, `~`, `sum` and `numpy.asarray` work as for a boolean array.
+    """
+
+    count: int
+    size: int
+    seed: int | None
+    inverted: bool = False
+
+    def __len__(self) -> int:
+        return self.size
+
+    def __invert__(self) -> "OneIn":
+        return replace(self, inverted=not self.inverted)
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> Array:
+        return np.asarray(self.between(0, self.size), dtype)
+
+    def sum(self) -> int:
+        return self.before(self.size)
+
+    def before(self, row: int) -> int:
+        """How many of the rows before this one it has."""
+        if self.seed is None:
+            chosen = max(0, row - self.size + self.size // self.count)
+        else:
+            whole = row // self.count
+            chosen = whole + int(self._chosen(whole * self.count, row).sum())
+        return row - chosen if self.inverted else chosen
+
+    def between(self, start: int, stop: int) -> Array:
+        """That piece of the mask."""
+        return self._chosen(start, stop) ^ self.inverted
+
+    def _chosen(self, start: int, stop: int) -> Array:
+        mask, total = np.zeros(stop - start, bool), self.size // self.count
+        if self.seed is None:
+            mask[max(0, self.size - total - start) :] = True
+            return mask
+        stretches = np.arange(start // self.count, min(-(-stop // self.count), total))
+        bits: Any = random_stream(self.seed, "split").bit_generator
+        draws = bits.advance(int(start // self.count)).random_raw(len(stretches))
+        rows = stretches * self.count + (draws % self.count).astype(np.int64)
+        mask[rows[(rows >= start) & (rows < stop)] - start] = True
+        return mask
+
+
+Mask: TypeAlias = Array | OneIn
