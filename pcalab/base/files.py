@@ -6,6 +6,7 @@ import itertools
 import os
 import re
 import secrets
+import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +14,8 @@ from typing import IO, Any, BinaryIO
 
 import numpy as np
 
+from .folders import is_parts, remove
+from .remote import Remote
 from .text import encodable
 from .threads import in_order
 
@@ -25,10 +28,18 @@ _CELL = re.compile(r'((?:"[^"]*"|[^",\n]++)*+)[,\n]')
 @contextmanager
 def atomic(path: Path) -> Iterator[BinaryIO]:
     """A file that replaces `path` only once it is complete."""
+    if isinstance(path, Remote):  # Arrow cannot abort an upload: it would publish the first half
+        with tempfile.TemporaryDirectory() as folder:
+            with (whole := Path(folder, "whole")).open("wb") as file:
+                yield file
+            path.upload(whole)
+        return
     partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}.part")
     try:
         with partial.open("wb") as file:
             yield file
+        if is_parts(path):  # the same table, as an engine's workers wrote it
+            remove(path)
         os.replace(partial, path)  # noqa: PTH105
     finally:
         partial.unlink(missing_ok=True)

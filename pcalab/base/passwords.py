@@ -18,6 +18,7 @@ _USERINFO = re.compile(
     rf"({_SCHEME}(?![A-Za-z]:[/\\])(?:\$\{{[^}}]*\}}|[^\s:/\\\[])*+:)"
     r"((?!\d+(?:[/?\\]|\W*\s))(?:(?!\s\S*://).)*|[^\s?]*|\S*)(?=@)"
 )
+_ACCESS_KEY = re.compile(r"(?i)(\bs3:[/\\]{1,2}+)([^\s:/\\@$]+)(?=:\S*@)")
 _ODBC = re.compile(
     rf"(?i)((?:;|odbc_connect=) *{_SECRET_NAME} *= *)"
     r"(\$\{[^}]*\}|\{(?:[^}]|\}\})*\}|[^;\n]+(?=;)|[^;\s]+)"
@@ -37,7 +38,7 @@ def replace_secrets(text: str, by: Callable[[str], str]) -> str:
     if not re.search(_SCHEME, text):
         return text
     query = _QUERY_TO_THE_END if _ONLY_A_URI.fullmatch(text) else _QUERY_IN_TEXT
-    for pattern in (_ODBC, _ENCODED_ODBC, query, _USERINFO):
+    for pattern in (_ODBC, _ENCODED_ODBC, query, _USERINFO, _ACCESS_KEY):
         text = pattern.sub(lambda found: found[1] + by(found[2]), text)
     return text
 

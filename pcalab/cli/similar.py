@@ -2,10 +2,10 @@
 
 import argparse
 import json
-from pathlib import Path
 from typing import Any
 
 from ..base.errors import UserError
+from ..base.remote import locate
 from ..config.request import add_plugin_flag
 from .helpers.logged import add_words
 
@@ -18,7 +18,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     choices = ["euclidean", "cosine", "inner_product"]
     parser.add_argument("--distance", choices=choices, default="euclidean")
     parser.add_argument("--json", action="store_true", help="print one JSON object per query")
-    parser.add_argument("-o", "--output", type=Path, metavar="OUT.csv", help="write the matches")
+    parser.add_argument("-o", "--output", type=locate, metavar="OUT.csv", help="write the matches")
     add_plugin_flag(parser)
 
 

@@ -53,6 +53,7 @@ class Format(Plugin, kind="format"):
 
     configurable = False
     suffixes: ClassVar[tuple[str, ...]] = ()  # with the dot
+    remote: ClassVar[bool] = False  # it reads only through `path.open("rb")`, so from a store too
 
     @abstractmethod
     def read(self, path: Path, options: Any) -> Any:

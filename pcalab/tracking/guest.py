@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ..base.errors import redact
+from ..base.remote import Remote, locate
 from ..results.record import Record
 
 USER, ACCOUNT = "mlflow.user", "pcalab.account"
@@ -61,7 +62,9 @@ def dataset_input(record: Record) -> Any:
     path = record.params.get("data.path")
     source: dict[str, Any] = {"tags": {"mlflow.source.name": f"pcalab {record.params['data']}"}}
     kind = "code"
-    if path:
+    if path and isinstance(found := locate(path), Remote):
+        kind, source = found.scheme, {"uri": str(found)}
+    elif path:
         kind, source = "local", {"uri": str(Path(record.working_dir, redact(path)))}
     profile = json.dumps({"num_rows": record.n_samples, "num_features": record.n_features})
     data = Dataset(

@@ -4,13 +4,14 @@ import gzip
 import math
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
+import scipy
+from numpy.lib.stride_tricks import sliding_window_view
 
 from pcalab.api import (
     Array,
@@ -18,10 +19,12 @@ from pcalab.api import (
     Part,
     Rows,
     UserError,
+    budget,
     is_sparse,
     listing,
     require,
     should_stream,
+    thread_count,
     unknown,
 )
 
@@ -29,35 +32,41 @@ from ..helpers.options import FileOptions
 from .stamp import Stamp
 
 PART_BYTES = 2**27
+HEADER_BYTES = 512  # a small buffer, which reads little past what is asked for
 _IDX_TYPES = {8: "u1", 9: "i1", 11: ">i2", 12: ">i4", 13: ">f4", 14: ">f8"}
+
+
+class Header(NamedTuple):
+    shape: tuple[int, ...]
+    dtype: np.dtype
+    is_fortran: bool
+    offset: int  # of the first value
 
 
 def read_npy(paths: Sequence[Path], name: str, options: FileOptions) -> Dataset:
     """Each block is read on its own, so that the file's pages do not pile up in memory."""
-    found, stamps = [], {path: Stamp.of(path) for path in paths}
+    found = []
     for path in paths:
-        with path.open("rb") as file:
-            shape, dtype = checked_header(file, path.stat().st_size, path.name)
-        if 0 not in shape:
-            found.append(
-                (path, _oriented(np.broadcast_to(0, shape), options.transpose).shape, dtype)
-            )
+        stamp = Stamp.of(path)
+        with path.open("rb", HEADER_BYTES) as file:
+            header = checked_header(file, path.stat().st_size, path.name)
+        if 0 not in header.shape:
+            found.append(_Npy(stamp, header, options.transpose))
     if not found:
         raise UserError("It has no rows.")
-    cell = found[0][1][1:]
-    if odd := [path.name for path, shape, _ in found if shape[1:] != cell]:
-        raise UserError(f"The rows of {odd[0]} do not have the shape {cell} of {found[0][0].name}.")
-    dtype, width = (
-        np.result_type(*(dtype for *_, dtype in found)).newbyteorder("="),
-        math.prod(cell),
-    )
-    count = sum(shape[0] for _, shape, _ in found)
+    cell, first = found[0].shape[1:], found[0].stamp.path
+    if odd := [one.stamp.path.name for one in found if one.shape[1:] != cell]:
+        raise UserError(f"The rows of {odd[0]} do not have the shape {cell} of {first.name}.")
+    dtype = np.result_type(*(one.header.dtype for one in found)).newbyteorder("=")
+    count, width = sum(one.shape[0] for one in found), math.prod(cell)
     step = max(1, min(PART_BYTES // (dtype.itemsize * width), max(count // 8, 256)))
+    if not isinstance(first, Path) and any(one.is_scattered for one in found):  # held whole
+        step = max(1, int(budget() / (8 * thread_count() * dtype.itemsize * width)))
     parts = [
-        Part(partial(_part, stamps[path], options.transpose, dtype, start, stop), stop - start)
-        for path, shape, _ in found
-        for start in range(0, shape[0], step)
-        for stop in [min(start + step, shape[0])]
+        Part(partial(one.blocks, dtype, start, stop), stop - start)
+        for one in found
+        for start in range(0, one.shape[0], step)
+        for stop in [min(start + step, one.shape[0])]
     ]
     rows = Rows(parts, width, dtype)
     if not should_stream(8 * count * width):
@@ -75,11 +84,11 @@ def read_npz(path: Path, name: str, options: FileOptions) -> Dataset:
         for member in members:
             with archive.open(member) as file:
                 key = member.filename.removesuffix(".npy")
-                shapes[key] = checked_header(file, member.file_size, key, "fiubUS")[0]
+                shapes[key] = checked_header(file, member.file_size, key, "fiubUS").shape
     if {"format", "shape", "data"} <= shapes.keys():
         with np.load(path) as arrays:
             require(100 * sum(map(int, arrays["shape"])), f"A matrix of shape {arrays['shape']}")
-        return matrix_dataset(name, sparse.load_npz(path), options.transpose)
+        return matrix_dataset(name, scipy.sparse.load_npz(path), options.transpose)
     with np.load(path) as arrays:
         return among_arrays(name, shapes, arrays, options)
 
@@ -134,13 +143,11 @@ def idx_array(path: Path) -> Array:
     return np.frombuffer(content, dtype).astype(dtype.newbyteorder("="), copy=False).reshape(shape)
 
 
-def checked_header(
-    file: IO[bytes], size: int, name: str, kinds: str = "fiub"
-) -> tuple[tuple[int, ...], np.dtype]:
-    """The shape and dtype of an npy stream, if it holds what it declares."""
+def checked_header(file: IO[bytes], size: int, name: str, kinds: str = "fiub") -> Header:
+    """The header of an npy stream, if it holds what that declares."""
     npy = np.lib.format
     read = npy.read_array_header_1_0 if npy.read_magic(file)[0] == 1 else npy.read_array_header_2_0
-    shape, _, dtype = read(file)
+    shape, is_fortran, dtype = read(file)
     if dtype.hasobject:
         raise UserError(
             f"{name} holds Python objects, which only a pickle can load, and a pickle can run "
@@ -153,7 +160,7 @@ def checked_header(
             f"{name} is truncated or damaged: its header declares the shape {shape}, which needs "
             f"{needed / 1e9:,.3g} GB, but it has {size:,} bytes."
         )
-    return shape, dtype
+    return Header(shape, dtype, is_fortran, file.tell())
 
 
 def _oriented(array: Array, transpose: bool | None) -> Array:
@@ -162,23 +169,68 @@ def _oriented(array: Array, transpose: bool | None) -> Array:
     return np.moveaxis(array, -1, 0) if transpose else array
 
 
-def _part(
-    stamp: Stamp, transpose: bool | None, dtype: np.dtype, start: int, stop: int, step: int
-) -> Iterator[Array]:
-    def blocks() -> Iterator[Array]:
-        for first in range(start, stop, step):
-            whole = np.load(stamp.path, mmap_mode="r")
-            block = _oriented(whole, transpose)[first : min(first + step, stop)]
-            if transpose or not whole.flags.c_contiguous:
-                block = np.array(block, order="C")
-            else:  # touching a mapped page of a file that was cut short would kill the process
-                offset = whole.offset + first * block[0].nbytes
-                block = np.fromfile(stamp.path, whole.dtype, block.size, offset=offset).reshape(
-                    block.shape
-                )
-            yield np.asarray(block, dtype).reshape(len(block), -1)
+@dataclass(frozen=True)
+class _Npy:
+    """An npy file, read by ranges of bytes."""
 
-    return stamp.watch(blocks())
+    stamp: Stamp
+    header: Header
+    transpose: bool | None
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """With the samples first."""
+        return _oriented(np.broadcast_to(0, self.header.shape), self.transpose).shape
+
+    @property
+    def is_scattered(self) -> bool:
+        """Whether the file holds feature after feature, and not sample after sample."""
+        return self.header.is_fortran != bool(self.transpose)
+
+    def blocks(self, dtype: np.dtype, start: int, stop: int, step: int) -> Iterator[Array]:
+        found = (self._scattered if self.is_scattered else self._together)(start, stop, step)
+        return self.stamp.watch(np.asarray(x, dtype, order="C").reshape(len(x), -1) for x in found)
+
+    def _together(self, start: int, stop: int, step: int) -> Iterator[Array]:
+        """Not mapped: touching a page of a file that was cut short would kill the process."""
+        cell = self.shape[1:]
+        order: Any = "F" if self.header.is_fortran else "C"
+        with self.stamp.path.open("rb", HEADER_BYTES) as file:
+            for first in range(start, stop, step):
+                count, width = min(step, stop - first), math.prod(cell)
+                values = self._values(file, first * width, count * width)
+                yield values.reshape(count, width).reshape((count, *cell), order=order)
+
+    def _scattered(self, start: int, stop: int, step: int) -> Iterator[Array]:
+        path, local = self.stamp.path, isinstance(self.stamp.path, Path)
+        fetched = None if local else self._fetched(start, stop)
+        for first in range(0, stop - start, step):
+            if fetched is None:
+                whole = _oriented(np.load(path, mmap_mode="r"), self.transpose)
+                yield np.array(whole[start:stop][first : first + step], order="C")
+            else:
+                yield fetched[first : first + step]
+
+    def _fetched(self, start: int, stop: int) -> Array:
+        """These samples from a store: a request for each feature, or for several short ones."""
+        length, *cell = self.shape
+        width, dtype = math.prod(cell), self.header.dtype
+        found = np.empty((width, stop - start), dtype)
+        together = max(1, 2**22 // (length * dtype.itemsize))
+        with self.stamp.path.open("rb", HEADER_BYTES) as file:
+            for first in range(0, width, together):
+                some = found[first : first + together]
+                span = (len(some) - 1) * length + stop - start
+                values = self._values(file, first * length + start, span)
+                some[:] = sliding_window_view(values, stop - start)[::length]
+        return found.T.reshape((-1, *cell), order="F" if self.header.is_fortran else "C")
+
+    def _values(self, file: Any, first: int, count: int) -> Array:
+        values = np.empty(count, self.header.dtype)
+        file.seek(self.header.offset + first * values.itemsize)
+        if file.readinto(values.view(np.uint8)) != values.nbytes:
+            raise EOFError("it ends before its last row")
+        return values
 
 
 def matrix_dataset(name: str, matrix: Any, transpose: bool | None = None) -> Dataset:

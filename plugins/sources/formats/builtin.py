@@ -33,6 +33,7 @@ class Text(BuiltIn):
 
     name = "text"
     suffixes = (".csv", ".tsv", ".txt")
+    remote = True
 
     def read(self, path: Path, options: FileOptions) -> Any:
         from . import geo, text
@@ -48,6 +49,7 @@ class Parquet(BuiltIn):
 
     name = "parquet"
     suffixes = (".parquet", ".pq")
+    remote = True
 
     def read(self, path: Path, options: FileOptions) -> Any:
         from . import parquet
@@ -71,7 +73,7 @@ class Parquet(BuiltIn):
     def _is_part(self, file: Path) -> bool:
         if file.name.lower().removesuffix(".gz").endswith(_SUFFIXES):
             return self.claims(file)
-        with file.open("rb") as content:  # Hive gives its parts no suffix
+        with file.open("rb", 0) as content:  # Hive gives its parts no suffix
             return content.read(4) == b"PAR1"
 
 
@@ -81,6 +83,7 @@ class Npy(BuiltIn):
 
     name = "npy"
     suffixes = (".npy",)
+    remote = True
 
     def read(self, path: Path, options: FileOptions) -> Any:
         return self.read_parts(path, [path], options)

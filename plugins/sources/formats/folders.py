@@ -12,7 +12,17 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from pcalab.api import Dataset, Format, UserError, listing, match_names, plural, progress, require
+from pcalab.api import (
+    Dataset,
+    Format,
+    UserError,
+    listing,
+    locate,
+    match_names,
+    plural,
+    progress,
+    require,
+)
 
 from ..helpers.options import FileOptions, Precedent
 from . import spectra
@@ -105,7 +115,7 @@ def read_spectra(members: Sequence[Member], name: str, options: FileOptions) -> 
 def _has_another_role(path: Path, folder: Path, options: FileOptions) -> bool:
     """A file of labels, or of test rows, may lie among the training data."""
     keys = "labels feature_names test test_labels validation validation_labels".split()
-    named = [Path(x).expanduser().resolve() for key in keys if (x := getattr(options, key))]
+    named = [locate(x).resolve() for key in keys if (x := getattr(options, key))]
     inside = [other for other in named if folder.resolve() in other.parents]
     return any(map(path.resolve().is_relative_to, inside))
 

@@ -90,12 +90,24 @@ def _visible_files(folder: Path) -> list[Path]:
     return sorted(visible, key=lambda name: natural(name.as_posix()))
 
 
+def require_readable(form: Format, path: Path) -> None:
+    if not (isinstance(path, Path) or form.remote):
+        able = [name for name, other in _formats().items() if other.remote]
+        raise UserError(
+            f"The format {form.name} is read only from a disk, so copy it to one. These are read "
+            f"from an object store: {listing(able)}."
+        )
+
+
 def read(form: Format, path: Path, files: Sequence[Path], options: FileOptions) -> Table | Dataset:
     """A table, whose columns are yet to get their roles; or a matrix, as a data set."""
     found: Any
+    require_readable(form, path)
     if path.is_dir() and isinstance(form, _TABLES):
         by_suffix = {file.suffix: file for file in files}
         of_suffix = {suffix: format_of(file, options.format) for suffix, file in by_suffix.items()}
+        for one in of_suffix.values():
+            require_readable(one, path)
         forms = {file: of_suffix[file.suffix] for file in files}
         return folders.read(path.absolute(), forms, name_of(path), options)
     if path.is_dir():

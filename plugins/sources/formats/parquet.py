@@ -1,6 +1,7 @@
 """A Parquet file, or a folder of parts. A folder called `key=value` gives its rows that column."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ from urllib.parse import unquote
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from pcalab.api import UserError, listing
+from pcalab.api import UserError, budget, listing, thread_count
 
 from ..helpers.options import FileOptions
 from . import arrow, arrow_kinds
@@ -25,7 +26,7 @@ def read(paths: Sequence[Path], root: Path, options: FileOptions) -> Table:
     schemas: list[Any] = []
     for path in paths:
         stamp = Stamp.of(path)
-        with pq.ParquetFile(path) as file:
+        with _opened(path) as file:
             if not file.metadata.num_rows:
                 continue
             schema = file.schema_arrow
@@ -50,6 +51,18 @@ def read(paths: Sequence[Path], root: Path, options: FileOptions) -> Table:
     return arrow_kinds.with_declared(table, schemas[0], options)
 
 
+@contextmanager
+def _opened(path: Path, wanted: int = 0) -> Iterator[Any]:
+    """From a store, the wanted bytes come in a few large requests if they fit, not page by page."""
+    local = isinstance(path, Path)
+    ahead = not local and 4 * thread_count() * wanted < budget()
+    with (
+        pa.OSFile(str(path)) if local else path.open("rb", 0) as source,
+        pq.ParquetFile(source, buffer_size=2**16, pre_buffer=ahead) as file,
+    ):
+        yield file
+
+
 def _keys(path: Path) -> Iterator[tuple[str, str | None]]:
     for key, equals, value in (folder.partition("=") for folder in path.parts[:-1]):
         if equals:
@@ -65,6 +78,7 @@ class _Groups:
     numbers: range
     start: int
     size: int
+    bytes: int
     index: tuple[str, range] | None = None  # of the whole file
 
     @property
@@ -78,7 +92,7 @@ class _Groups:
         added = [*self.keys, *(self.index or ())[:1]]
         stored = [name for name in fields if name not in added]
         start = self.start
-        with pq.ParquetFile(self.stamp.path, buffer_size=2**16, pre_buffer=False) as file:
+        with _opened(self.stamp.path, self.bytes) as file:
             stored = stored or file.schema_arrow.names[:1]  # which tells the count of rows
             for batch in file.iter_batches(step, list(self.numbers), stored, use_threads=False):
                 for key, value in self.keys.items():
@@ -101,5 +115,5 @@ def _runs_of_groups(
         group = metadata.row_group(i)
         rows, size = rows + group.num_rows, size + group.total_byte_size
         if rows and (size > PART_BYTES or i == metadata.num_row_groups - 1):
-            yield _Groups(stamp, keys, range(first, i + 1), start, rows)
+            yield _Groups(stamp, keys, range(first, i + 1), start, rows, size)
             first, start, rows, size = i + 1, start + rows, 0, 0

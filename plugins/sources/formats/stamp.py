@@ -45,7 +45,8 @@ class Stamp:
 
 
 def _state(path: Path) -> tuple[int, ...]:
-    if not path.exists():
+    try:
+        found = path.stat()
+    except (FileNotFoundError, NotADirectoryError):
         return ()
-    found = path.stat()
     return found.st_size, found.st_mtime_ns, found.st_ctime_ns, found.st_ino

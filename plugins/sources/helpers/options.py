@@ -5,7 +5,7 @@ from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal, Self
 
-from pcalab.api import Count, UserError, Whole, match_names
+from pcalab.api import Count, UserError, Whole, match_names, redact
 
 from .patterns import spelled_out
 from .roles import Roles
@@ -77,8 +77,9 @@ class FileOptions(Roles):
         return _Following(**values, training=precedent)
 
     def plain(self) -> dict[str, Any]:
-        """As JSON holds them."""
+        """As a model's JSON holds them: without the credentials of a URI."""
         values = {one.name: getattr(self, one.name) for one in fields(FileOptions)}
+        values |= {key: redact(x) for key, x in values.items() if isinstance(x, str)}
         return {key: list(x) if isinstance(x, tuple) else x for key, x in values.items()}
 
     def is_categorical(self, name: str) -> bool:

@@ -15,6 +15,7 @@ from pcalab.api import (
     UserError,
     as_text,
     listing,
+    locate,
     match_names,
     plural,
     warn,
@@ -34,7 +35,7 @@ def read(path: Path, options: FileOptions) -> "Side":
     columns = _columns(path, options.encoding)
     others = [name for name in (options.target, options.split) if name]
     # A bare column, such as y.npy holds, goes by the file's name; or by any, beside an array.
-    any_name = options.path is not None and Npy().claims(Path(options.path))
+    any_name = options.path is not None and Npy().claims(locate(options.path))
     fitting = [name for name in others if name == path.stem or any_name and name == options.target]
     bare = fitting[0] if fitting and len(columns) == 1 else "label"
     return Side(path.name, columns, options.label, others, bare)
@@ -42,12 +43,14 @@ def read(path: Path, options: FileOptions) -> "Side":
 
 def _columns(path: Path, encoding: str | None) -> list[Array]:
     form = known.format_of(path)
+    known.require_readable(form, path)
     if isinstance(form, Idx):
         return [as_text(arrays.idx_array(path).ravel())]
     if isinstance(form, Npy):
         with path.open("rb") as file:
             arrays.checked_header(file, path.stat().st_size, path.name, "fiubUS")
-        values = np.load(path).ravel()
+            file.seek(0)
+            values = np.load(file).ravel()
         return [as_text(values.astype(str) if values.dtype.kind == "S" else values)]
     options = FileOptions(encoding=encoding, header=False, decimal=".")
     table = known.read(form, path, [path], options)

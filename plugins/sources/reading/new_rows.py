@@ -4,10 +4,19 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
-from pcalab.api import Dataset, Schema, UserError, build, listing, match_names, numbered, warn
+from pcalab.api import (
+    Dataset,
+    Schema,
+    UserError,
+    build,
+    listing,
+    locate,
+    match_names,
+    numbered,
+    warn,
+)
 
 from ..helpers.gaps import with_gaps
 from ..helpers.options import FileOptions, Precedent
@@ -57,7 +66,7 @@ def read_like(schema: Schema, path: str, given: Mapping[str, Any]) -> Dataset:
 
 
 def _is_same_file(stored: Mapping[str, Any], path: str) -> bool:
-    return "path" in stored and Path(stored["path"]).resolve() == Path(path).resolve()
+    return "path" in stored and locate(stored["path"]).resolve() == locate(path).resolve()
 
 
 def _meanings(schema: Schema, stored: Mapping[str, Any], path: str) -> dict[str, Any]:
@@ -69,7 +78,7 @@ def _meanings(schema: Schema, stored: Mapping[str, Any], path: str) -> dict[str,
         "transparent": stored.get("transparent", "white"),
         "colour_bits": stored.get("colour_bits"),
     }
-    if Path(stored.get("path", "")).suffix.lower() == Path(path).suffix.lower():
+    if locate(stored.get("path", "")).suffix.lower() == locate(path).suffix.lower():
         meanings["format"] = stored.get("format")
     return meanings
 

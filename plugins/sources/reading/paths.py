@@ -8,14 +8,16 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from pcalab.api import UserError, listing
+from pcalab.api import UserError, listing, locate
 
 from ..helpers.options import ENCODINGS
 
 
 def existing(name: str) -> Path:
-    path = Path(name).expanduser()
+    path = locate(name)
     if not path.exists():
+        if not isinstance(path, Path) and not (bucket := [path, *path.parents][-1]).exists():
+            raise UserError(f"There is no bucket {bucket.name}, so there is no {path}.")
         near = sorted(x.name for x in path.parent.glob("[!.]*.*")) if path.parent.is_dir() else []
         others = f" That folder has: {listing(near)}." if near else ""
         raise UserError(f"There is no file or folder {name}.{others}")

@@ -1,0 +1,171 @@
+"""Files in an object store, behind the methods of a `Path`. Arrow's file systems do the work."""
+
+import io
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path, PurePosixPath
+from types import SimpleNamespace
+from typing import Any, Self, cast
+from urllib.parse import quote, unquote
+
+from .errors import Failure, UserError
+from .passwords import redact
+
+_URI = re.compile(
+    r"(?P<scheme>[a-zA-Z][\w+]+)://(?:(?P<login>[^/:@]+:[^@]*(?:@[^/@]*)*)@)?"
+    r"(?P<bucket>/[a-zA-Z]:|[^/?]*)(?P<key>[^?]*)(?P<query>.*)",
+    re.DOTALL,
+)
+_ADVICE = {
+    r"NO_SUCH_BUCKET|Bucket .* not found": "There is no such bucket",
+    r"ACCESS_DENIED|SIGNATURE|ACCESS_KEY|Token|PERMISSION_DENIED|UNAUTHENTICATED": (
+        "The store refused access. Check the credentials (for S3, AWS_ACCESS_KEY_ID and "
+        "AWS_SECRET_ACCESS_KEY, or AWS_PROFILE), and what they allow"
+    ),
+    r"NETWORK_CONNECTION|UNAVAILABLE": (
+        "The store cannot be reached. Check the network and its address (for S3, AWS_ENDPOINT_URL)"
+    ),
+}
+
+
+def locate(name: str) -> Path:
+    """The file or folder that a user names. For a URI it is a `Remote`."""
+    if not (uri := _URI.fullmatch(name)):
+        return Path(name).expanduser()
+    scheme = uri["scheme"].lower()
+    key = PurePosixPath("/", (unquote(uri["key"]) if scheme == "file" else uri["key"]).lstrip("/"))
+    return cast(Path, Remote(scheme, uri["bucket"], key, uri["query"], uri["login"] or ""))
+
+
+@dataclass(frozen=True, order=True, repr=False)
+class Remote:
+    """It holds no connection, so a worker that is sent one makes its own. It shows no secret."""
+
+    scheme: str
+    bucket: str
+    key: PurePosixPath
+    query: str = field(compare=False)
+    login: str = field(compare=False)
+    listed: Any = field(default=None, compare=False)  # what a listing said, to save a request
+
+    def __repr__(self) -> str:
+        return f"{self.scheme}://{self.bucket}{self.key}"
+
+    def __truediv__(self, name: str | PurePosixPath) -> Self:
+        return self._at(self.key / name)
+
+    def _at(self, key: PurePosixPath, listed: Any = None) -> Self:
+        return replace(self, key=key, listed=listed)
+
+    name = property(lambda self: self.key.name or self.bucket)
+    stem = property(lambda self: self.key.stem or self.bucket)
+    suffix = property(lambda self: self.key.suffix)
+    parent = property(lambda self: self._at(self.key.parent))
+    parents = property(lambda self: [self._at(key) for key in self.key.parents])
+
+    def with_name(self, name: str) -> Self:
+        return self._at(self.key.with_name(name))
+
+    def relative_to(self, other: Self) -> PurePosixPath:
+        return self.key.relative_to(other.key)
+
+    def is_relative_to(self, other: object) -> bool:
+        return other == self or other in self.parents
+
+    def samefile(self, other: object) -> bool:
+        return self == other
+
+    def as_posix(self) -> str:
+        return str(self)
+
+    def absolute(self) -> Self:
+        return self
+
+    resolve = absolute
+
+    def exists(self) -> bool:
+        return self._info().type.name != "NotFound"
+
+    def is_dir(self) -> bool:
+        return bool(self._info().type.name == "Directory")
+
+    def is_file(self) -> bool:
+        return bool(self._info().is_file)
+
+    def stat(self) -> Any:
+        if not (info := self._at(self.key)._info()).is_file:
+            raise FileNotFoundError(f"There is no file {self}")
+        return SimpleNamespace(
+            st_size=info.size, st_mtime_ns=info.mtime_ns, st_ctime_ns=0, st_ino=0
+        )
+
+    def glob(self, pattern: str, recursive: bool = False) -> list[Self]:
+        from pyarrow.fs import FileSelector
+
+        with self._store() as (store, path):
+            found = store.get_file_info(FileSelector(path, True, recursive))
+        inside = [self._at(self.key / x.path[len(path) :].lstrip("/"), x) for x in found]
+        return [one for one in inside if one.key.match(pattern)]
+
+    def rglob(self, pattern: str) -> list[Self]:
+        return self.glob(pattern, recursive=True)
+
+    def open(self, mode: str, buffering: int = 2**20) -> Any:
+        """For reading bytes. With no buffering it is Arrow's own file, and each read a request."""
+        if mode != "rb":
+            raise io.UnsupportedOperation(f"{self} can be opened only as 'rb'.")
+        with self._store() as (store, path):
+            file = store.open_input_file(path)
+        return _Buffered(file, buffering) if buffering else file
+
+    def mkdir(self, parents: bool, exist_ok: bool) -> None:
+        with self._store() as (store, path):
+            store.create_dir(path)
+
+    def remove_folder(self) -> None:
+        if self.is_dir():
+            with self._store() as (store, path):
+                store.delete_dir(path)
+
+    def upload(self, file: Path) -> None:
+        from pyarrow.fs import LocalFileSystem, copy_files
+
+        local = LocalFileSystem()
+        with self._store() as (store, path):
+            copy_files(str(file), path, local, store, chunk_size=2**23, use_threads=False)
+
+    def _info(self) -> Any:
+        with self._store() as (store, path):
+            return self.listed or store.get_file_info(path)
+
+    @contextmanager
+    def _store(self) -> Iterator[tuple[Any, str]]:
+        """Arrow's file system and this path in it, with its errors made plain."""
+        login = self.login and quote(unquote(self.login), safe=":") + "@"
+        try:
+            store, root = _connect(f"{self.scheme}://{login}{self.bucket}/{self.query}")
+            yield store, str(PurePosixPath(root, self.key.relative_to("/")))
+        except (ValueError, NotImplementedError, ImportError) as error:
+            raise UserError(
+                f"{self} is no address in an object store, as s3://BUCKET/NAME is "
+                f"({redact(str(error))}). A file on the web must be downloaded first."
+            ) from None
+        except OSError as error:
+            said = " ".join(redact(str(error)).split()).rstrip(".")
+            advice = (text for sign, text in _ADVICE.items() if re.search(sign, said))
+            raise Failure(f"{self}: {next(advice, 'The request failed')}. ({said})") from None
+
+
+class _Buffered(io.BufferedReader):
+    read1 = io.BufferedReader.read  # or text would pass the buffer by, at a request for each 8 KB
+
+
+@cache
+def _connect(uri: str) -> tuple[Any, str]:
+    from pyarrow.fs import FileSystem
+
+    store, root = FileSystem.from_uri(uri)
+    return store, root
