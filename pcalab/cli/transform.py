@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ..base.errors import UserError, plural, warn
+from ..base.remote import locate
 from ..config.request import add_plugin_flag
 from .helpers.figures import check_figure_file, save_figure
 from .helpers.logged import add_words
@@ -13,9 +14,9 @@ SUFFIXES = (".csv", ".parquet", ".npy")
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
-    add_words(parser, "MODEL DATA [data.KEY=value]")
+    add_words(parser, "MODEL DATA [data.KEY=value] [engine=dask]")
     parser.add_argument(
-        "-o", "--output", type=Path, required=True, metavar="OUT", help="csv, parquet or npy"
+        "-o", "--output", type=locate, required=True, metavar="OUT", help="csv, parquet or npy"
     )
     parser.add_argument("--reconstruct", action="store_true", help="write rows, not scores")
     parser.add_argument(
@@ -39,6 +40,8 @@ def main(given: argparse.Namespace) -> int:
     if given.chart:
         check_figure_file(given.chart, "--chart")
         given.distances = True
+    host = host_for(given.plugin)
+    engine, given.words = _engine(given.words, host)
     model, (path,), options, memory = read_inputs(given, "DATA", suffixes=SUFFIXES)
     asked = {None: True, "predict": given.predict or given.arm, "distances": given.distances}
     heads = [head for head in model.heads.values() if asked[head.plugin.flag]]
@@ -47,10 +50,10 @@ def main(given: argparse.Namespace) -> int:
             'This model has no limits for --distances. Refit it with "evaluate=[outliers]", as in '
             'pcalab run DATA k=5 "evaluate=[variance,outliers]".'
         )
-    with using(memory=memory), terminal.working():
+    with terminal.working(), engine.start() as reduce, using(memory=memory, reduce=reduce):
         if asked["predict"]:
             heads.insert(0, model.predictor(given.arm))
-        data = read_for(model.inputs, path, options, host_for(given.plugin))
+        data = read_for(model.inputs, path, options, host)
         if given.reconstruct and "original" not in model.units:
             warn(f"The preprocessing has no inverse, so the rows are in {model.units}.")
         names = model.restored_features if given.reconstruct else model.score_names
@@ -66,6 +69,21 @@ def main(given: argparse.Namespace) -> int:
     for line in lines:
         terminal.line(line)
     return 0
+
+
+def _engine(words: list[str], host: Any) -> tuple[Any, list[str]]:
+    """The engine that the words ask for, and the other words."""
+    from ..config.overrides import full_key, values_of_overrides
+    from ..config.settings import default_config
+
+    sections = {"engine", *host.by_kind["engine"]}
+    own = [x for x in words if "=" in x and x.partition("=")[0].partition(".")[0] in sections]
+    values = {full_key(key): value for key, value in values_of_overrides(own).items()}
+    name = values.pop("engine", default_config()["engine"])
+    options = {key.removeprefix(f"{name}."): value for key, value in values.items()}
+    if unused := [key for key in options if "." in key]:
+        raise UserError(f"{unused[0]} is no option of engine={name}. Name its engine too.")
+    return host.build(name, options, "engine"), [x for x in words if x not in own]
 
 
 def _draw(charts: list[Any], path: Path) -> None:

@@ -12,7 +12,6 @@ from .dataset import Dataset
 class Gaps(NamedTuple):
     counts: str
     first: str
-    complete: blocks.Array  # which rows have none
 
 
 def count_gaps(data: Dataset) -> Gaps | None:
@@ -26,17 +25,21 @@ def count_gaps(data: Dataset) -> Gaps | None:
     lacking = n - moments.count
     if not lacking.any():
         return None
-    complete = np.concatenate([complete_rows(block) for block in data.rows.stored()])
+    complete = data.rows.reduce(_count_complete)
     worst = [f"{data.features[i]}: {lacking[i]:,}" for i in np.argsort(-lacking) if lacking[i]]
     counts = (
-        f"{plural(int(lacking.sum()), 'missing cell')} in {n - complete.sum():,} of {n:,} rows "
+        f"{plural(int(lacking.sum()), 'missing cell')} in {n - complete:,} of {n:,} rows "
         f"({listing(worst, 4)})"
     )
-    return Gaps(counts, _place(data, data.rows.find(np.isnan) or (0, 0)), complete)
+    return Gaps(counts, _place(data, data.rows.find(np.isnan) or (0, 0)))
 
 
 def complete_rows(block: blocks.Block) -> blocks.Array:
     return np.bincount(blocks.gaps(block)[0], minlength=block.shape[0]) == 0
+
+
+def _count_complete(block: blocks.Block) -> int:
+    return int(complete_rows(block).sum())
 
 
 def _place(data: Dataset, cell: tuple[int, int]) -> str:

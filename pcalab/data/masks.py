@@ -60,3 +60,7 @@ class OneIn:
 
 
 Mask: TypeAlias = Array | OneIn
+
+
+def count_of(mask: Mask) -> int:
+    return mask.sum() if isinstance(mask, OneIn) else int(np.count_nonzero(mask))

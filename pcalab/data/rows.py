@@ -56,7 +56,7 @@ class Rows:
     array: Block | None = None  # all the rows, if they are in memory
     grain: float = 0.0  # the rounding of the source, which outlives a change of dtype
     weights: Array | None = None  # a row of weight 3 counts as three rows in the `moments`
-    row_entries: float | None = None  # if sparse: how many values a row has when it is read, roughly
+    row_entries: float | None = None  # if sparse: the mean count of values in a row that is read
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "grain", max(self.grain, grain_of(self.dtype)))
@@ -258,6 +258,10 @@ class Rows:
         waves = _runs(placed, min(WAVE_BYTES, resources.budget() / 8) / max(row_bytes, 1e-9))
         tasks = ([partial(_listed, part, start, step, work) for start, part in x] for x in waves)
         return (result for wave in tasks for found in run_tasks(wave) for result in found)
+
+    def by_row(self, function: Callable[[Block], Array]) -> Array:
+        """One pass that gathers what `function` gives for each row of the stored blocks."""
+        return np.concatenate(list(self.each(partial(_unnumbered, function))))
 
     def first(self, size: int) -> Block:
         """The first block, of up to `size` rows."""

@@ -13,6 +13,7 @@ from ..base.identity import digest
 from ..base.resources import fits
 from .blocks import Array
 from .downdate import without_one
+from .masks import Mask, count_of
 from .matrix import Matrix, Memo, Products, covariance_bytes, cross_products
 from .moments import Moments, column_sums
 from .rows import Rows
@@ -58,16 +59,16 @@ class Sums:
 
         return self._memo("axes", compute)
 
-    def of(self, mask: Array) -> Products:
+    def of(self, mask: Mask) -> Products:
         """The products of the rows under the mask."""
         compute = partial(cross_products, self.rows.under(mask), self.rows.shift)
         return self._memo(digest(mask), compute) if self.is_many(mask) else compute()
 
-    def is_many(self, mask: Array) -> bool:
+    def is_many(self, mask: Mask) -> bool:
         """Whether these rows take more room than their products."""
-        return bool(np.count_nonzero(mask) >= self.rows.width)
+        return count_of(mask) >= self.rows.width
 
-    def without(self, left_out: Array) -> tuple[Moments, Array] | None:
+    def without(self, left_out: Mask) -> tuple[Moments, Array] | None:
         """The moments of the other rows, and each column's scatter before the subtraction."""
         (n, d), every = self.rows.shape, self.whole.moments
         if self.is_many(left_out) and not self.wide:
@@ -76,7 +77,7 @@ class Sums:
         else:
             _, sums, squares = column_sums(self.rows.under(left_out).load(), every.shift)
         before = every.scatter + n * np.square(every.remainder)
-        count = np.full(d, n - np.count_nonzero(left_out))
+        count = np.full(d, n - count_of(left_out))
         found = Moments.of(
             every.shift, count, n * every.remainder - sums, before - squares, every.grain
         )
@@ -90,7 +91,7 @@ class FoldMatrix(Matrix):
 
     summed = True
 
-    def __init__(self, sums: Sums, left_out: Array, rows: Rows, scale: Array | None):
+    def __init__(self, sums: Sums, left_out: Mask, rows: Rows, scale: Array | None):
         super().__init__(rows, True, round(sums.whole.shape[0] - sums.whole.divisor))
         self._sums, self._left_out, self._scale = sums, left_out, scale
         self.shared = not sums.wide
@@ -108,7 +109,7 @@ class FoldMatrix(Matrix):
     def gram(self, single: bool = False) -> Array:
         if not self._sums.wide:
             return Matrix(self.rows, True, round(self.shape[0] - self.divisor)).gram(single)
-        product = self._sums.gram[np.ix_(~self._left_out, ~self._left_out)]
+        product = self._sums.gram[np.ix_(*[np.asarray(~self._left_out)] * 2)]
         product -= product.mean(axis=0)
         product -= product.mean(axis=1, keepdims=True)
         return product / self.divisor
@@ -121,7 +122,7 @@ class FoldMatrix(Matrix):
         if self._scale is not None:
             return super().combine(weights)
         padded = np.zeros((len(self._left_out), weights.shape[1]))
-        padded[~self._left_out] = weights - weights.mean(axis=0)
+        padded[np.asarray(~self._left_out)] = weights - weights.mean(axis=0)
         return self._sums.whole.combine(padded)
 
     def known_eigenpairs(self, rank: int) -> tuple[Array, Array] | None:
@@ -130,7 +131,7 @@ class FoldMatrix(Matrix):
         if not (one and whole.max_rank > max(60, 3 * rank) and whole.rows.array is not None):
             return None
         (scores, values, axes), n = self._sums.axes, whole.shape[0]
-        lost = scores[self._left_out.argmax()] * np.sqrt(n / (n - 1))
+        lost = scores[np.argmax(self._left_out)] * np.sqrt(n / (n - 1))
         if (found := without_one(values, lost, rank)) is None:
             return None
         return found[0] / self.divisor, (found[1] @ axes).T

@@ -1,6 +1,5 @@
 """Cut rows into training and held-out sets."""
 
-import hashlib
 import warnings
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,9 +8,10 @@ from typing import Annotated, Literal
 import numpy as np
 
 from ..base.errors import Skip, UserError
-from ..base.seeds import random_stream
+from ..base.identity import digest
 from ..data.blocks import Array
 from ..data.dataset import Dataset
+from ..data.masks import Mask, OneIn
 from ..registry.options import Check, Count
 from .serial import reach
 
@@ -30,16 +30,26 @@ class CrossValidation:
             raise UserError("cv.repeats needs random folds: not cv.folds=loo or cv.ordered=true.")
 
 
-@dataclass(frozen=True, eq=False)
 class Fold:
-    """Boolean masks of the training rows and of the held-out rows."""
+    """Boolean masks of the training rows and of the held-out rows.
 
-    train: Array
-    test: Array
+    `trained` and `held` are the same for `Rows.take`, and take no memory if the data is large.
+    """
+
+    def __init__(self, train: Mask, test: Mask):
+        self.trained, self.held = train, test
+
+    @cached_property
+    def train(self) -> Array:
+        return np.asarray(self.trained)
+
+    @cached_property
+    def test(self) -> Array:
+        return np.asarray(self.held)
 
     @cached_property
     def key(self) -> bytes:
-        return hashlib.sha256(self.train.tobytes() + self.test.tobytes()).digest()
+        return (digest(self.trained) + digest(self.held)).encode()
 
 
 def cut_folds(data: Dataset, cv: CrossValidation, seed: int) -> list[Fold]:
@@ -75,17 +85,18 @@ def cut_folds(data: Dataset, cv: CrossValidation, seed: int) -> list[Fold]:
 
 
 def cut_once(data: Dataset, cv: CrossValidation, seed: int) -> Fold:
-    """One split, at one byte a row, for data that is too large to fit many times."""
-    count = 5 if cv.folds == "loo" else min(cv.folds, 255)
+    """One split, for data that is too large to fit many times."""
+    count = 5 if cv.folds == "loo" else cv.folds
     units = None if data.groups is None else _units(data)
     size = len(data) if units is None else int(units.max()) + 1
     if size < 2:
         raise Skip("there are too few groups to hold any out")
-    test = np.zeros(size, bool)
-    test[-max(1, size // count) :] = True
-    if not (cv.ordered or cv.serial is True):
-        random_stream(seed, "split").shuffle(test)
-    test = test if units is None else test[units]
+    in_order = cv.ordered or cv.serial is True
+    test: Mask = OneIn(min(count, size), size, None if in_order else seed)
+    if units is not None:
+        test = np.asarray(test)[units]
+    elif data.rows.array is not None:
+        test = np.asarray(test)
     return Fold(~test, test)
 
 

@@ -16,17 +16,23 @@ def sampled_rows(
     data: Dataset, size: int, seed: int, held_out: str | None, outcome: Outcome | None
 ) -> Array:
     """Their positions, in order. Of a fixed split, up to `size` rows of each side."""
+    if not held_out and _outcomes(data, outcome) is None:
+        return seeded_choice(len(data), size, seed)
     sides = [np.arange(len(data))]
     if held_out:
         sides = [np.flatnonzero(data.split == side) for side in ("train", held_out)]
     return np.sort(np.concatenate([_of_side(data, side, size, seed, outcome) for side in sides]))
 
 
+def _outcomes(data: Dataset, outcome: Outcome | None) -> Array | None:
+    return {"labels": data.labels, "targets": data.targets, None: None}[outcome]
+
+
 def _of_side(data: Dataset, side: Array, size: int, seed: int, outcome: Outcome | None) -> Array:
     def drawn(rows: Array, count: int) -> Array:
         return rows[seeded_choice(len(rows), count, seed)]
 
-    values = {"labels": data.labels, "targets": data.targets, None: None}[outcome]
+    values = _outcomes(data, outcome)
     if values is None or len(side) <= size:
         return drawn(side, size)
     is_known = values[side] != "" if outcome == "labels" else ~np.isnan(values[side])

@@ -7,7 +7,7 @@ from itertools import takewhile
 
 import numpy as np
 
-from ..data.blocks import Array
+from ..data.masks import Mask, count_of
 from ..data.rows import Rows
 from ..data.sums import MOST_COLUMN_LOSS, MOST_LOSS, FoldMatrix, Sums, worth_sharing
 from .contracts import Fitted, Preprocessor
@@ -33,10 +33,10 @@ def can_share(rows: Rows, scaled: bool) -> bool:
 
 
 def prepare_from_sums(
-    sums: Sums, train: Array, scalers: Sequence[Preprocessor], ddof: int
+    sums: Sums, train: Mask, scalers: Sequence[Preprocessor], ddof: int
 ) -> tuple[list[Step], FoldMatrix] | None:
     """None if the rows that are left out would take too many digits with them."""
-    if 2 * np.count_nonzero(train) < len(train) or not (found := sums.without(~train)):
+    if 2 * count_of(train) < len(train) or not (found := sums.without(~train)):
         return None
     (moments, before), rows = found, sums.rows.under(train)
     varies = ~sums.whole.moments.constant

@@ -133,19 +133,13 @@ class Store:
         with self.talking():
             if warnings:
                 self.client.set_tag(run, "warnings", redact("\n".join(warnings))[:5000])
-            for file in files:
-                if not self._link(run, file):
-                    self.client.log_artifact(run, str(file))
+            near = _folder(self.client.get_run(run))
+            for path in files:
+                for file in sorted(path.iterdir()) if path.is_dir() else [path]:
+                    name = file.relative_to(path.parent)
+                    if not (near and _link(file, near / name)):
+                        self.client.log_artifact(run, str(file), name.parent.name or None)
             self._end(run, "FINISHED")
-
-    def _link(self, run: str, file: Path) -> bool:
-        """A large file gets a second name in a store on the same disk, and not a second copy."""
-        if file.stat().st_size > LARGE_FILE and (folder := _folder(self.client.get_run(run))):
-            with suppress(OSError):
-                folder.mkdir(parents=True, exist_ok=True)
-                (folder / file.name).hardlink_to(file)
-                return True
-        return False
 
     def log_model(self, run: str, data: Path, columns: Mapping[str, str]) -> None:
         """As a pyfunc model, at runs:/RUN/model."""
@@ -285,17 +279,32 @@ class Store:
     def fetch(self, run: str, name: str) -> bytes:
         if (near := self._folders.get(run)) and (near / name).is_file():
             return (near / name).read_bytes()
-        with self.talking(), tempfile.TemporaryDirectory() as folder:
+        with tempfile.TemporaryDirectory() as folder:
+            return self.download(run, name, Path(folder)).read_bytes()
+
+    def download(self, run: str, name: str, folder: Path) -> Path:
+        """A run's file, or its folder of parts, copied into `folder`."""
+        with self.talking():
             if name not in [artifact.path for artifact in self.client.list_artifacts(run)]:
                 status = self.client.get_run(run).info.status
                 raise UserError(
                     f"Run {run} ({status}) has no {name}. Only a finished pcalab run has one, "
                     "and the mlruns folder must stay beside mlflow.db."
                 )
-            return Path(self.client.download_artifacts(run, name, folder)).read_bytes()
+            return Path(self.client.download_artifacts(run, name, str(folder)))
 
     def _lock(self) -> Any:
         return sqlite.lock_for(self.path) if self.path else nullcontext()
+
+
+def _link(file: Path, target: Path) -> bool:
+    """A large file, or a part, gets a second name in a store on the same disk, and no copy."""
+    if file.stat().st_size > LARGE_FILE or file.parent.suffix == ".parquet":
+        with suppress(OSError):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            target.hardlink_to(file)
+            return True
+    return False
 
 
 def _folder(run: Any) -> Path | None:

@@ -1,16 +1,17 @@
 """Dask distributed. Workers read their own parts, and send back only summaries of them.
 
-Dask does all the scheduling. If a worker dies, it runs that worker's tasks again elsewhere, and
-the results are combined in a fixed order, so the answer does not change.
+Dask does all the scheduling. If a worker dies, it runs that worker's tasks again elsewhere. The
+results are combined pair by pair, in a tree that depends only on the count of tasks, so not even
+the last digit depends on how many workers there are.
 """
 
 import logging
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import partial, reduce
+from functools import partial
 from multiprocessing import parent_process
 from typing import Any
 
@@ -25,7 +26,7 @@ from pcalab.api import (
 )
 
 PATIENCE = 5  # seconds to connect, and again to see a worker
-TASKS_PER_THREAD = 4  # more would move more summaries; fewer would lose more with a worker
+TASKS_PER_THREAD = 8  # more would move more summaries; fewer would lose more with a worker
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,7 @@ class Dask(Engine):
                     protocol="tcp://",
                     threads_per_worker=1,
                     memory_limit=None,
+                    preload=["pcalab.api"],  # all at once, and not each with its first task
                     host="127.0.0.1",
                     dashboard_address="127.0.0.1:0",
                     scheduler_kwargs={"dashboard": False},
@@ -106,13 +108,15 @@ def _reduce(client: Any, tasks: Sequence[Callable], combine: Callable, advance: 
     for name, module in list(sys.modules.items()):
         if name.startswith(PLUGIN_FILE_MODULE):  # workers cannot import a --plugin file
             cloudpickle.register_pickle_by_value(module)
-    size = -(-len(tasks) // (TASKS_PER_THREAD * max(1, sum(client.nthreads().values()))))
+    most = len(tasks) // (TASKS_PER_THREAD * max(1, sum(client.nthreads().values())))
+    size = 2 ** (max(1, most).bit_length() - 1)  # so that each batch is a branch of the tree
     batches = [tasks[start : start + size] for start in range(0, len(tasks), size)]
     level = [client.submit(_sent_whole(batch, combine), pure=False) for batch in batches]
     sizes = {future.key: len(batch) for future, batch in zip(level, batches, strict=True)}
     finished = as_completed(level, loop=client.loop)
     while len(level) > 1:
-        level = [client.submit(reduce, combine, level[i : i + 4]) for i in range(0, len(level), 4)]
+        fours = (level[i : i + 4] for i in range(0, len(level), 4))
+        level = [client.submit(_in_pairs, combine, four, pure=False) for four in fours]
     for future in finished:
         advance(sizes[future.key])
     return level[0].result()
@@ -125,4 +129,16 @@ def _sent_whole(batch: Sequence[Callable], combine: Callable) -> Callable[[], An
 
 def _run(tasks: Sequence[Callable], combine: Callable) -> Any:
     with one_blas_thread():  # the worker's own threads already fill its cores
-        return reduce(combine, (task() for task in tasks))
+        return _in_pairs(combine, (task() for task in tasks))
+
+
+def _in_pairs(combine: Callable, results: Iterable[Any]) -> Any:
+    """Combine neighbours, then neighbouring pairs, and so on, each as soon as it is there."""
+    waiting: list[Any] = []
+    for count, result in enumerate(results, 1):
+        waiting.append(result)
+        while count % 2 == 0:
+            waiting[-2:], count = [combine(*waiting[-2:])], count // 2
+    while len(waiting) > 1:
+        waiting[-2:] = [combine(*waiting[-2:])]
+    return waiting[0]

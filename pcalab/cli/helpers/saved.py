@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ...base.errors import UserError, listing, unknown
+from ...base.folders import is_parts
+from ...base.remote import locate
 from .logged import exactly, split_store
 
 if TYPE_CHECKING:
@@ -53,12 +55,14 @@ def _model(reference: str, uri: str | None, plugins: Sequence[str]) -> "Model":
 
 
 def _check_output(output: Path, inputs: Sequence[str], suffixes: Sequence[str]) -> None:
-    for source in (Path(name).expanduser() for name in inputs):
-        if output.exists() and source.exists():
+    for source in map(locate, inputs):
+        if type(source) is type(output) and output.exists() and source.exists():
             inside = source.resolve() in output.resolve().parents and output.suffix != ".csv"
-            if output.samefile(source) or inside and not (source / "model.npz").exists():
+            holds = output.resolve() in source.resolve().parents
+            if output.samefile(source) or holds or inside and not (source / "model.npz").exists():
                 raise UserError(f"-o {output} would replace an input. Choose another file.")
-    if output.is_dir() or output.suffix.lower() not in (*suffixes, ".txt", ""):
+    is_folder = output.is_dir() and not is_parts(output)
+    if is_folder or output.suffix.lower() not in (*suffixes, ".txt", ""):
         names = listing(f"out{suffix}" for suffix in suffixes)
         raise UserError(f"Give -o a name like {names}; not {output}.")
     output.parent.mkdir(parents=True, exist_ok=True)

@@ -1,24 +1,29 @@
 """Write a table with a line for each row of the data, a block at a time."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ...base.errors import UserError, listing, warn
+from ...base.errors import Failure, UserError, listing, warn
 from ...base.files import write_csv, write_npy, write_parquet
+from ...base.folders import atomic_folder, part_name
 from ...base.names import apart
 from ...base.resources import current, format_bytes
-from ...base.threads import in_order, one_blas_thread
+from ...base.tasks import run_tasks
 from ...data.blocks import Array, Block
 from ...data.dataset import Dataset
+from ...data.rows import Part
 from ...data.schema import Columns
 from ...fitting.contracts import Fitted, Head
 from ...fitting.model import Model
 
 LARGE_CSV = 5 * 10**6  # cells
+Answer = tuple[Columns, list[Any]]  # of a block, with each head's summary
 
 
 def suggest_format(suffix: str, cells: int, how: str) -> None:
@@ -36,62 +41,122 @@ def write_answers(
     heads: Sequence[Fitted[Head]] = (),
     reconstruct: bool = False,
 ) -> list[Sequence[Any]]:
-    """What `Model.apply` gives with these heads. Returns each head's summaries of the blocks."""
+    """What `Model.apply` gives with these heads. Returns each head's summaries of the blocks.
+
+    An engine's workers compute it. They write Parquet themselves, as a folder of parts.
+    """
+    answer = partial(_answer, model, heads, reconstruct)
+    dense = bool(heads) or reconstruct or not model.keeps_sparse
+    step = min(data.rows.step(dense=dense), max(1, 2**20 // len(model.score_names)))
+    if data.rows.remote and path.suffix.lower() == ".parquet":
+        return list(zip(*_write_parts(path, data, answer, step), strict=True))
+
     summaries: list[list[Any]] = []  # for each block, by head
-
-    def answer(start: int, block: Block) -> tuple[Columns, list[Any]]:
-        return model.summarized(block, heads, start, reconstruct)
-
-    def answers() -> Iterator[Columns]:
-        dense = bool(heads) or reconstruct or not model.keeps_sparse
-        step = min(data.rows.step(dense=dense), max(1, 2**20 // len(model.score_names)))
-        for columns, own in _by_block(data, answer, step, f"Writing {path.name}"):
-            summaries.extend([own] if own else [])
-            yield columns
-
-    _write_rows(path, data, answers())
+    width = len(model.restored_features if reconstruct else model.score_names)
+    with current().bar(f"Writing {path.name}", len(data)) as advance:
+        found = _noted(data.rows.each(answer, step, 8 * width), summaries, advance)
+        _write_rows(path, _Beside.of(data, 0, len(data)), found)
     return list(zip(*summaries, strict=True))
 
 
-def _by_block(data: Dataset, work: Callable, step: int, title: str) -> Iterator[Any]:
-    """`work(first row, block)`, in threads and in order."""
-
-    def numbered() -> Iterator[tuple[int, Block]]:
-        start = 0
-        for block in data.rows.stored(step):
-            yield start, block
-            start += block.shape[0]
-            advance(block.shape[0])
-
-    with current().bar(title, len(data)) as advance, one_blas_thread():
-        yield from in_order(lambda item: work(*item), numbered())
+def _answer(
+    model: Model, heads: Sequence[Fitted[Head]], reconstruct: bool, start: int, block: Block
+) -> Answer:
+    return model.summarized(block, heads, start, reconstruct)
 
 
-def _write_rows(path: Path, data: Dataset, blocks: Iterator[Columns]) -> None:
-    """The suffix gives the format. Float32 rows give float32, except in CSV."""
+def _noted(
+    answers: Iterable[Answer], summaries: list[list[Any]], advance: Callable[[int], None]
+) -> Iterator[Columns]:
+    for columns, own in answers:
+        summaries.extend([own] if own else [])
+        advance(len(next(iter(columns.values()))))
+        yield columns
+
+
+@dataclass(frozen=True)
+class _Beside:
+    """All that a file needs to know of a stretch of the data's rows, besides their answers."""
+
+    start: int
+    size: int
+    dtype: type  # float32 rows give float32, except in CSV
+    id_name: str
+    ids: Array | None
+    roles: list[tuple[str, Array]]
+    some_left_out: bool
+
+    @classmethod
+    def of(cls, data: Dataset, start: int, size: int) -> "_Beside":
+        own = slice(start, start + size)
+        names = data.label_name, data.target_name, "split"
+        roles = zip(names, (data.labels, data.targets, data.split), strict=True)
+        return cls(
+            start,
+            size,
+            np.float32 if data.rows.dtype == np.float32 else np.float64,
+            data.id_name,
+            None if data.ids is None else data.ids[own],
+            [(name, values[own]) for name, values in roles if values is not None],
+            data.origin is not None,
+        )
+
+    def around(self, blocks: Iterable[list[Array]]) -> Iterator[list[Any]]:
+        """The blocks of columns, with the ids before them and the roles after."""
+        done = 0
+        for columns in blocks:
+            which = np.arange(done, done + len(columns[0]))
+            done += len(which)
+            ids = self.start + which + 1 if self.ids is None else self.ids[which]
+            yield [ids, *columns, *(values[which] for _, values in self.roles)]
+
+
+def _write_parts(path: Path, data: Dataset, answer: Callable, step: int) -> list[list[Any]]:
+    placed = data.rows.placed()
+    with atomic_folder(path) as folder:
+        files = [folder / part_name(i) for i in range(len(placed))]
+        tasks = [
+            partial(_write_part, file, _Beside.of(data, start, part.size), part, answer, step)
+            for file, (start, part) in zip(files, placed, strict=True)
+        ]
+        found = run_tasks(tasks, f"Writing {path.name}")
+    return [own for summaries in found for own in summaries]
+
+
+def _write_part(
+    path: Path, beside: _Beside, part: Part, answer: Callable, step: int
+) -> list[list[Any]]:
+    if isinstance(path, Path) and not path.parent.is_dir():
+        raise Failure(
+            f"A worker cannot see the folder {path.parent.parent}, so it cannot write its part of "
+            "the scores. Use a folder that all the machines share, or write npy or CSV."
+        )
+    summaries: list[list[Any]] = []
+    answers = (answer(*item) for item in part.numbered(beside.start, step))
+    _write_rows(path, beside, _noted(answers, summaries, lambda done: None))
+    return summaries
+
+
+def _write_rows(path: Path, beside: _Beside, blocks: Iterator[Columns]) -> None:
+    """The suffix gives the format."""
     first = next(blocks)
-    suffix = path.suffix.lower()
+    suffix, dtype = path.suffix.lower(), beside.dtype
     names = _without_text(path, first) if suffix == ".npy" else list(first)
     values = ([columns[name] for name in names] for columns in chain([first], blocks))
-    dtype = np.float32 if data.rows.dtype == np.float32 else np.float64
     if suffix == ".npy":  # it has no room for the id and the roles
-        if data.origin is not None:
+        if beside.some_left_out:
             warn(f"Some rows were left out, and {path.name} cannot say which. Parquet keeps ids.")
         rows = (np.transpose([np.ma.filled(x.astype(dtype), np.nan) for x in xs]) for xs in values)
-        write_npy(path, (len(data), len(names)), dtype, rows)
+        write_npy(path, (beside.size, len(names)), dtype, rows)
         return
-    header = [apart(data.id_name, first), *first]
-    roles = []
-    named = (data.label_name, data.labels), (data.target_name, data.targets), ("split", data.split)
-    for name, column in named:
-        if column is not None:
-            header.append(apart(name, header))
-            roles.append(column)
+    header = [apart(beside.id_name, first), *first]
+    for name, _ in beside.roles:
+        header.append(apart(name, header))
     if suffix == ".parquet":
         narrow = ([x.astype(dtype) if x.dtype == float else x for x in xs] for xs in values)
-        write_parquet(path, header, _with_roles(narrow, data.ids, roles))
+        write_parquet(path, header, beside.around(narrow))
     else:
-        write_csv(path, header, _with_roles(values, data.ids, roles))
+        write_csv(path, header, beside.around(values))
 
 
 def _without_text(path: Path, columns: Columns) -> list[str]:
@@ -101,11 +166,3 @@ def _without_text(path: Path, columns: Columns) -> list[str]:
     if words:
         warn(f"{path.name} cannot hold text, so it has no {listing(words)}. CSV and Parquet do.")
     return [name for name in columns if name not in words]
-
-
-def _with_roles(blocks: Iterable[list[Array]], ids: Any, roles: list[Array]) -> Iterator[list[Any]]:
-    start = 0
-    for columns in blocks:
-        which = np.arange(start, start + len(columns[0]))
-        start += len(which)
-        yield [which + 1 if ids is None else ids[which], *columns, *(x[which] for x in roles)]

@@ -18,9 +18,10 @@ MOST_COMPARED = 1000  # columns that are checked, pair by pair, for being copies
 def settle_gaps(data: Dataset, missing: str) -> Dataset:
     """Say how many cells are missing, and drop their rows if `missing` says so."""
     # Where gaps are filled, those of a category count as a level.
-    if not (gaps := count_gaps(_with_gap_levels(data) if missing in ("drop", "error") else data)):
+    counted = _with_gap_levels(data) if missing in ("drop", "error") else data
+    if not (gaps := count_gaps(counted)):
         return data
-    counts, first, complete = gaps
+    counts, first = gaps
     training = data.among("train") if data.has("train") else data
     if empty := np.array(data.features)[training.rows.moments.count == 0].tolist():
         row = "row" if training is data else "training row"
@@ -32,6 +33,7 @@ def settle_gaps(data: Dataset, missing: str) -> Dataset:
     if missing != "drop":
         warn(f"{counts}: filled by missing={missing}; missing=drop leaves those rows out.")
         return data
+    complete = counted.rows.by_row(complete_rows)
     if complete.sum() < 2:
         raise UserError(f"{counts}, so missing=drop leaves too few. Try missing=em.")
     warn(f"{counts}. Those rows were dropped, which leaves {complete.sum():,}.")

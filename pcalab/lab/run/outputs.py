@@ -8,6 +8,7 @@ from typing import Any
 
 from ...base.errors import UserError
 from ...base.files import atomic, write_table, write_text
+from ...base.folders import remove
 from ...config.settings import Settings
 from ...report.page import run_page
 from ...report.sweep import sweep_page
@@ -89,13 +90,13 @@ def clear(folder: Path, record: Record) -> None:
     if earlier:
         earlier.add("report.html")  # `pcalab report` may have written it later
     paths = (Path(str(x)).expanduser() for key, x in record.params.items() if key in INPUT_KEYS)
-    inputs = [path for path in paths if path.exists()]
+    needed = [x for path in paths if path.exists() for x in (path, path.resolve().parent)]
     for path in (folder / name for name in {*earlier, *record.files}):
-        if path.exists() and (path.name not in earlier or any(map(path.samefile, inputs))):
+        if path.exists() and (path.name not in earlier or any(map(path.samefile, needed))):
             raise UserError(f"The run would replace {path}. Choose another hydra.run.dir.")
     folder.mkdir(parents=True, exist_ok=True)
     for name in earlier - {"result.json"}:
-        (folder / name).unlink(missing_ok=True)
+        remove(folder / name)
 
 
 def _write_bytes(path: Path, content: bytes) -> None:

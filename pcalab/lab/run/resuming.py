@@ -1,5 +1,6 @@
 """`--resume`: take over a job that is finished, and leave alone one that is under way."""
 
+import tempfile
 import time
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
@@ -8,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from ...base.errors import warn
-from ...base.files import atomic
 from ...base.resources import waiting
 from ...results.record import Record
 from ...tracking.aside import StoreAside
@@ -42,12 +42,12 @@ def taken_over(
     earlier = Record.parse(store.now(Store.fetch, claim.run, "result.json"))
     earlier.files = [Path(name).name for name in earlier.files]
     old = Path(earlier.output_dir or "")
-    if record_in(old).run_id != claim.run or not all((old / x).is_file() for x in earlier.files):
+    if record_in(old).run_id != claim.run or not all((old / x).exists() for x in earlier.files):
         with turn:
             clear(folder, earlier)
             for name in earlier.files:
-                with atomic(folder / name) as file:
-                    file.write(store.now(Store.fetch, claim.run, name))
+                with tempfile.TemporaryDirectory(prefix=".", dir=folder.absolute()) as aside:
+                    store.now(Store.download, claim.run, name, Path(aside)).replace(folder / name)
         earlier.output_dir = str(folder)
     return replace(
         earlier, resumed=True, sweep=record.sweep, varied=record.varied, goal=record.goal

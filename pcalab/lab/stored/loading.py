@@ -1,8 +1,9 @@
 """`pcalab.load`: the result of a run that was written to a folder or logged."""
 
-import io
 import os
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
@@ -85,12 +86,12 @@ class Stored:
                 "with result.model.transform(data), or from a file with: pcalab transform "
                 f"{self.record.run_id} DATA -o scores.csv"
             )
-        with self._open(name) as file:
+        with self._path(name) as path:
             if name.endswith(".npy"):  # it holds no ids
-                values = np.load(file, allow_pickle=False)
+                values = np.load(path, allow_pickle=False)
                 scores = pd.DataFrame(values, range(1, len(values) + 1), model.score_names)
             else:
-                table = read_csv(file) if name.endswith(".csv") else pd.read_parquet(file)
+                table = _read_csv(path) if name.endswith(".csv") else pd.read_parquet(path)
                 scores = table.iloc[:, 1 : 1 + len(model.score_names)].astype(float)
                 scores = scores.set_axis(table.iloc[:, 0])
         if INDEX not in self.record.files:
@@ -104,12 +105,26 @@ class Stored:
         tables = {}
         for name in self.record.files:
             if name.endswith(".csv") and (name not in _NOT_TABLES or name in also):
-                with self._open(Path(name).name) as file:
-                    tables[Path(name).stem] = read_csv(file)
+                with self._path(Path(name).name) as path:
+                    tables[Path(name).stem] = _read_csv(path)
         return tables
 
-    def _open(self, name: str) -> IO[bytes]:
+    @contextmanager
+    def _open(self, name: str) -> Iterator[IO[bytes]]:
+        with self._path(name) as path, path.open("rb") as file:
+            yield file
+
+    @contextmanager
+    def _path(self, name: str) -> Iterator[Path]:
         folder = self.folder
-        if folder and (folder / name).is_file() and record_in(folder).run_id == self.record.run_id:
-            return (folder / name).open("rb")
-        return io.BytesIO(open_store(self.uri, create=False).fetch(str(self.record.run_id), name))
+        if folder and (folder / name).exists() and record_in(folder).run_id == self.record.run_id:
+            yield folder / name
+            return
+        with tempfile.TemporaryDirectory() as aside:
+            store = open_store(self.uri, create=False)
+            yield store.download(str(self.record.run_id), name, Path(aside))
+
+
+def _read_csv(path: Path) -> Any:
+    with path.open("rb") as file:
+        return read_csv(file)

@@ -1,9 +1,9 @@
 """A feature that is the target or the label over again would predict it perfectly."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
-from scipy.special import gammaln
 
 from pcalab.api import Array, Dataset, dense, listing
 
@@ -42,7 +42,7 @@ def _copies(data: Dataset, outcome: Array, known: Array, test: Test) -> list[str
         block = rows.take(some).load()
     suspects = np.flatnonzero(test(dense(block), outcome[some], 0))
     if len(suspects):
-        whole = np.concatenate([dense(block[:, suspects]) for block in rows.stored()])
+        whole = rows.by_row(lambda block: dense(block[:, suspects]))
         suspects = suspects[test(whole[every], outcome[every], rows.width)]
     return [data.features[i] for i in suspects.tolist()]
 
@@ -74,7 +74,7 @@ def _is_the_class(cells: Array, labels: Array, width: int) -> Array:
 def _is_telling(outcome: Array, width: int) -> bool:
     """With few rows and many columns, one may match by luck."""
     counts = np.unique(outcome, return_counts=True)[1]
-    orders = gammaln(len(outcome) + 1) - gammaln(counts + 1).sum()
+    orders = math.lgamma(len(outcome) + 1) - sum(map(math.lgamma, counts[counts > 1] + 1))
     return not width or orders > np.log(2 * width / BY_CHANCE)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pcalab.api import Array, Notation, UserError, listing, numbered
+from pcalab.api import Array, Notation, UserError, listing, numbered, run_tasks
 
 from ..helpers.options import FileOptions
 from . import arrow_kinds, cells
@@ -82,7 +82,8 @@ def table_of(
 ) -> Table:
     """What the columns are is found from the first `sample` rows, and their type from all."""
     fields = schemas[0].names
-    first = _simplified(next(pieces[0].batches(fields, sample)), options)
+    read_first = partial(_first_rows, pieces[0], fields, sample, options)
+    first = read_first() if isinstance(pieces[0], _Held) else run_tasks([read_first])[0]
     columns = _Columns.of(first, schemas, options)
     first = first.slice(0, max(5, SAMPLE_CELLS // len(columns.names)))
     survey = Survey.of(columns.cells(first), len(columns.names), columns.notation)
@@ -125,6 +126,10 @@ def table_of(
         units={i: "s" for i, name in enumerate(columns.names) if name in in_seconds},
         typed=columns.typed,
     )
+
+
+def _first_rows(piece: Piece, fields: Sequence[str], count: int, options: FileOptions) -> Any:
+    return _simplified(next(piece.batches(fields, count)), options)
 
 
 def _simplified(batch: Any, options: FileOptions) -> Any:

@@ -15,9 +15,12 @@ from pcalab.api import (
     Notation,
     Part,
     Rows,
+    from_arrow,
     listing,
     require,
+    run_tasks,
     should_stream,
+    to_arrow,
 )
 
 from ..checks import tables as checks
@@ -94,7 +97,7 @@ def _conventions(table: Table, plan: Plan) -> Conventions:
 
 def _annotation(table: Table, plan: Plan, at: int, column: Any) -> Array:
     if at in plan.target:
-        return column.to_numpy()
+        return from_arrow(column)
     text = _strings(column, table.value_labels.get(at, {}))
     if at not in plan.amounts:
         return text
@@ -111,10 +114,10 @@ def _evident_id(table: Table, plan: Plan, others: Mapping[int, Array]) -> int | 
 
 def _coded(values: Array, notation: Notation) -> tuple[list[str], Array]:
     """The levels, with "" for any gap, and each row's number among them."""
-    encoded = pa.array(values, pa.string()).dictionary_encode()
+    encoded = to_arrow(values).dictionary_encode()
     spelled = [notation.level(text) for text in encoded.dictionary.to_pylist()]
     names, codes = np.unique(spelled, return_inverse=True)
-    return names.tolist(), codes[encoded.indices.to_numpy()]
+    return names.tolist(), codes[from_arrow(encoded.indices)]
 
 
 def _read(table: Table, plan: Plan) -> tuple[Rows, dict[int, Any]]:
@@ -134,15 +137,25 @@ def _read(table: Table, plan: Plan) -> tuple[Rows, dict[int, Any]]:
 def _stream(table: Table, plan: Plan, text: list[int], step: int) -> tuple[Rows, list[Any]]:
     """The features stay in the file. This pass finds the size of each part."""
     assert table.split
-    parts = []
-    pieces = []
-    for reader in table.split():
-        size = 0
-        for target, piece in reader(plan.target, text, step):
-            size += len(target)
-            pieces.append([*piece, *map(pa.array, target.T)])
-        parts.append(Part(partial(_numbers, reader, plan.features, table.dtype), size))
+    (readers,) = run_tasks([table.split])
+    found = run_tasks([partial(_beside, reader, plan.target, text, step) for reader in readers])
+    parts = [
+        Part(partial(_numbers, reader, plan.features, table.dtype), size)
+        for reader, (size, _) in zip(readers, found, strict=True)
+    ]
+    pieces = [piece for _, own in found for piece in own]
     return Rows(parts, len(plan.features), np.dtype(table.dtype)), pieces
+
+
+def _beside(
+    reader: PieceReader, targets: list[int], text: list[int], step: int
+) -> tuple[int, list[Any]]:
+    """A part's count of rows, and its columns that are no features."""
+    size, pieces = 0, []
+    for target, piece in reader(targets, text, step):
+        size += len(target)
+        pieces.append([*piece, *map(to_arrow, target.T)])
+    return size, pieces
 
 
 def _load(table: Table, plan: Plan, text: list[int], step: int) -> tuple[Rows, list[Any]]:
@@ -162,7 +175,7 @@ def _load(table: Table, plan: Plan, text: list[int], step: int) -> tuple[Rows, l
         matrix[size:end] = block[:, :width]
         size = end
         target = block.T[width:].copy()
-        pieces.append([*piece, *map(pa.array, target)])
+        pieces.append([*piece, *map(to_arrow, target)])
     matrix.resize((size, width), refcheck=False)
     return Rows.of(matrix), pieces
 
@@ -174,7 +187,7 @@ def _numbers(reader: PieceReader, features: list[int], dtype: Any, step: int) ->
 def _strings(column: Any, spelled: Mapping[str, str]) -> Array:
     """Trimmed text, with equal cells sharing one string."""
     encoded = cells.trimmed(column).combine_chunks().dictionary_encode()
-    distinct = encoded.dictionary.to_numpy(zero_copy_only=False)
+    distinct = from_arrow(encoded.dictionary)
     if spelled:
         distinct = np.array([spelled.get(code, code) for code in distinct], object)
-    return distinct[encoded.indices.to_numpy()]
+    return distinct[from_arrow(encoded.indices)]
