@@ -7,8 +7,7 @@ the span of its rows, so no d × d matrix is formed. With shrinkage 0 this is R'
 """
 
 import numpy as np
-from scipy import sparse
-from scipy.special import softmax
+import scipy
 
 from pcalab.api import Array, slices
 
@@ -26,7 +25,10 @@ class Lda:
     def __init__(self, shrinkage: float | str = "auto"):
         self.shrinkage = shrinkage
 
-    def fit(self, x: Array, y: Array, groups: Array | None = None) -> "Lda":
+    def fit(
+        self, x: Array, y: Array, groups: Array | None = None, priors: Array | None = None
+    ) -> "Lda":
+        """`priors` weigh the classes, by their numbers, in place of their counts in `y`."""
         self.classes, y = np.unique(y, return_inverse=True)
         self.mean = x.mean(axis=0)
         residual, counts = x - self.mean, np.bincount(y)
@@ -48,6 +50,8 @@ class Lda:
             self.shrinkage = _choose(residual, y, means, folds, products)
 
         fitted = _Scatter(np.sum(products, axis=0), means, counts)
+        if priors is not None:
+            fitted.priors = priors[self.classes] / priors[self.classes].sum()
         root = fitted.inverse_variances(self.shrinkage) ** 0.5
         means = fitted.means * root
         between = (means - fitted.priors @ means) * np.sqrt(fitted.priors)[:, np.newaxis]
@@ -66,7 +70,9 @@ class Lda:
 
     def predict_proba(self, x: Array) -> Array:
         coordinates = self.transform(x)
-        return softmax(_log_odds(coordinates, self.centres, self.centres, self.priors), axis=1)
+        return scipy.special.softmax(
+            _log_odds(coordinates, self.centres, self.centres, self.priors), axis=1
+        )
 
     def log_odds(self) -> tuple[Array, Array]:
         """The weights, with a column for each class, and the intercepts."""
@@ -101,7 +107,9 @@ class _Scatter:
 
 
 def _class_sums(z: Array, y: Array, classes: int) -> Array:
-    return sparse.csc_array((np.ones(len(y)), y, np.arange(len(y) + 1)), (classes, len(y))) @ z
+    return (
+        scipy.sparse.csc_array((np.ones(len(y)), y, np.arange(len(y) + 1)), (classes, len(y))) @ z
+    )
 
 
 def _log_odds(points: Array, means: Array, weighted_means: Array, priors: Array) -> Array:

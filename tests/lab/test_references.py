@@ -28,8 +28,10 @@ def test_prcomp(shared, name, solver, form, step):
     assert_allclose(scores, expected[form]["scores_head"], atol=tolerance * np.abs(scores).max())
 
 
-@pytest.mark.parametrize(("k", "right"), [(1, 65), (3, 192)])
-def test_leave_one_out_matches_mass(shared, k, right):
+@pytest.mark.parametrize("k", [1, 2, 3])
+def test_leave_one_out_matches_mass(shared, k):
+    expected = read_json(shared / "classic/crabs.reference.json")["pca_lda_leave_one_out"]
+    right = expected["standardized_fixed_priors"][k - 1]
     metrics = experiment(
         {"path": str(shared / "classic/crabs.csv"), "label": "group"},
         k=k,

@@ -78,13 +78,17 @@ class Arms:
     classes: Array  # a number for each row's class, or -1 for a row with no label
     learner: Learner
     rotating: bool  # every row is held out in turn
-    spare: Array | None = None  # positions of training rows that no classifier learns from
+    spare: Array | None = None  # if the folds lean: training rows without which they do not
 
     def __post_init__(self) -> None:
         labelled = self.classes >= 0
         self.train, self.test = self.fold.train & labelled, self.fold.test & labelled
-        self._key = self.fold.key
-        if self.spare is not None:
+        self._key, self._priors = self.fold.key, None
+        if self.spare is not None and self.learner.model == "lda":
+            # It can be told the classes' shares, and so loses no row: MASS does the same.
+            self._priors = np.bincount(self.classes[labelled])
+            self._key += b"priors"
+        elif self.spare is not None:
             self.train[self.spare] = False
             self._key += self.spare.tobytes()
         self.y = self.classes[self.train]
@@ -163,7 +167,7 @@ class Arms:
     def _discriminant(self) -> tuple[Array, Outcome]:
         def compute() -> tuple[Array, Outcome]:
             x, start = self._features, time.perf_counter()
-            lda = Lda(self.learner.shrinkage).fit(x[self.train], self.y, self.groups)
+            lda = self._lda(x[self.train])
             seconds = time.perf_counter() - start
             coordinates = lda.transform(x)
             return coordinates, self._outcome(lda.classify(coordinates), seconds, lda, x)
@@ -201,7 +205,7 @@ class Arms:
             return fits[self.learner.model](x)
 
     def _lda(self, x: Array) -> Lda:
-        return Lda(self.learner.shrinkage).fit(x, self.y, self.groups)
+        return Lda(self.learner.shrinkage).fit(x, self.y, self.groups, self._priors)
 
     def _logistic(self, x: Array) -> Any:
         fitted = Logistic().fit(x, self.y)

@@ -15,8 +15,8 @@ from .shuffles import unit_numbers
 LEANS = 0.25  # on a scale where stratified folds have 0, and leave-one-out has 1
 
 
-def spare_rows(context: Context, folds: Sequence[Fold], classes: Array) -> list[Array]:
-    """For each fold, the positions of the training rows to set aside. Folds must rotate."""
+def spare_rows(context: Context, folds: Sequence[Fold], classes: Array) -> list[Array] | None:
+    """For each rotating fold, the training rows to set aside; None if the folds do not lean."""
     known = classes >= 0
     totals = np.bincount(classes[known])
     held = np.array([np.bincount(classes[x.test & known], minlength=len(totals)) for x in folds])
@@ -24,7 +24,7 @@ def spare_rows(context: Context, folds: Sequence[Fold], classes: Array) -> list[
     fewest = trained.min(axis=0)
     can_spare = fewest >= 2
     if not can_spare.any() or _lean(held, trained, totals) < LEANS:
-        return [np.empty(0, int)] * len(folds)
+        return None
 
     units, random = unit_numbers(context.data), random_stream(context.seed, "leaning")
     spare = []
