@@ -29,15 +29,21 @@ def first_rows(data: Dataset) -> Array:
 def is_serial(data: Dataset) -> bool:
     if data.groups is not None or data.rowless or len(data) < FEWEST_ROWS:
         return False
-    x = _without_sorting(first_rows(data), data.targets)
+    x, unsorted = _without_sorting(first_rows(data), data.targets)
     labels = np.zeros(len(x)) if data.labels is None else data.labels[: len(x)]
+    # Both ways: taking a sorted column out of one that is mostly constant makes that one smooth.
+    closer = _is_closer(x, labels) & _is_closer(unsorted, labels)
+    return bool(closer.any() and closer.mean() >= SHARE_OF_COLUMNS)
+
+
+def _is_closer(x: Array, labels: Array) -> Array:
+    """For each column, whether adjacent rows are clearly more alike than those further apart."""
     near, far = _squared_steps(x, labels, [1]), _squared_steps(x, labels, FAR_LAGS)
-    if not x.shape[1] or min(len(near), len(far)) < FEWEST_ROWS / 2:
-        return False
+    if min(len(near), len(far)) < FEWEST_ROWS / 2:
+        return np.zeros(x.shape[1], bool)
     cap = np.quantile(far, 0.8, axis=0)  # so that no outlier decides, nor a step between classes
     ours, theirs = (np.minimum(squares, cap).mean(axis=0) for squares in (near, far))
-    closer = ours < theirs * (1 - max(CLOSER, 4.5 / np.sqrt(len(near))))
-    return bool(closer.mean() >= SHARE_OF_COLUMNS)
+    return ours < theirs * (1 - max(CLOSER, 4.5 / np.sqrt(len(near))))
 
 
 def reach(data: Dataset) -> int:
@@ -50,17 +56,17 @@ def reach(data: Dataset) -> int:
     return int(np.quantile((covariances < FADED * covariances[0]).argmax(axis=0), 0.75))
 
 
-def _without_sorting(x: Array, targets: Array | None) -> Array:
-    """The columns that the file is not sorted by, less what follows from those that it is."""
+def _without_sorting(x: Array, targets: Array | None) -> tuple[Array, Array]:
+    """The columns that the file is not sorted by; and those less what follows from the others."""
     keys = x if targets is None else np.column_stack([x, np.nan_to_num(targets[: len(x)])])
     steps = np.diff(keys, axis=0)
     rises, falls = (steps > 0).sum(axis=0), (steps < 0).sum(axis=0)
     is_key = np.minimum(rises, falls) <= 0.15 * np.maximum(rises, falls)
     rest = x[:, ~is_key[: x.shape[1]]]
     if not is_key.any():
-        return rest
+        return rest, rest
     basis = np.column_stack([np.ones(len(x)), keys[:, is_key]])
-    return rest - basis @ np.linalg.lstsq(basis, rest, rcond=None)[0]
+    return rest, rest - basis @ np.linalg.lstsq(basis, rest, rcond=None)[0]
 
 
 def _squared_steps(x: Array, labels: Array, lags: range | list[int]) -> Array:
