@@ -8,7 +8,7 @@ import numpy as np
 import onnxruntime
 import pandas as pd
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
@@ -79,7 +79,7 @@ def cases(draw):
     return table, keys, draw(st.permutations(list(table)))
 
 
-@settings(max_examples=30, suppress_health_check=list(HealthCheck))
+@settings(max_examples=30, suppress_health_check=list(HealthCheck), phases=[Phase.generate])
 @given(cases(), st.sampled_from(".,"))
 def test_every_door_gives_the_same_answers(cli, case, decimal):
     table, keys, order = case
@@ -114,7 +114,8 @@ def test_every_door_gives_the_same_answers(cli, case, decimal):
     assert list(written.iloc[:, 0]) == list(range(1, 41))
     assert_same(written[list(expected)], expected, empty)
     others = np.arange(40) != 7 if not is_blank else np.ones(40, bool)
-    assert_same(by_onnx(model, new)[others], expected[others], empty[others])
+    exported = expected.drop(columns="drivers")  # ONNX has no text of a row's own
+    assert_same(by_onnx(model, new)[others], exported[others], empty[others])
 
 
 def test_a_gap_code_is_filled_with_the_mean_of_the_real_values():

@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
-from pcalab.api import Array, Notation, UserError, warn
+from pcalab.api import Array, Notation, UserError, from_arrow, warn
 
 _NUMBER_LIKE = r"^[(<>~$€£¥ +-]*\d[\d.,\x{a0} ]*(\)|-|%|\*+|\s?[\pL°€$/²³]{1,5})?$"
 _SPACES = r" '’\x{a0}\x{202f}\x{2009}"
 
 
 def trimmed(cells: Any) -> Any:
-    return pc.utf8_trim_whitespace(pc.fill_null(cells, ""))
+    return Notation.trimmed(cells)
 
 
 def number_like(cells: Any) -> Array:
@@ -32,6 +32,8 @@ def find_decimal(cells: Any, separator: str | None = None, usual: str | None = N
         either = pc.match_substring_regex(cells, rf"^[+-]?[1-9]\d{{0,2}}\{mark}\d{{3}}$")
         votes[mark] = np.count_nonzero(as_mask(fraction) & ~as_mask(either) | as_mask(grouping))
         unclear[mark] = cells.filter(either)[:1].to_pylist()
+        if mark == usual:  # or a few codes such as 0.5 would turn every 8,819 into thousands
+            votes[mark] += np.count_nonzero(as_mask(either))
     if usual and votes[","] == votes["."]:
         return usual
     if any(votes.values()):
@@ -54,4 +56,4 @@ def are_whole(values: Array) -> bool:
 
 
 def as_mask(values: Any) -> Array:
-    return values.to_numpy(zero_copy_only=False)
+    return from_arrow(values)
