@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..base.errors import UserError, unknown
+from ..base.remote import locate
 from .helpers.figures import check_figure_file, save_figure
 from .helpers.logged import add_words, exactly, split_store
 
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 def arguments(parser: argparse.ArgumentParser) -> None:
     add_words(parser, "RUN [FIGURE]")
-    parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="default: FIGURE.pdf")
+    parser.add_argument("-o", "--output", type=locate, metavar="FILE", help="default: FIGURE.pdf")
     parser.add_argument("--axes", metavar="2,3", help="the components to draw")
     parser.add_argument("--color", "--colour", metavar="COLUMN", help="of the rows; or none")
     parser.add_argument("--names", action="store_true", help="write the rows' names")
@@ -46,8 +47,8 @@ def main(given: argparse.Namespace) -> int:
             raise UserError(f"{run} has no figures, as none of its jobs gave a metric.")
         if wanted:
             name = album.find(wanted[0])
-            path = given.output or _new_file(name)
-            save_figure(album.draw(name, **asked), path)
+            figure = album.draw(name, **asked)
+            save_figure(figure, path := given.output or _new_file(name))
     if wanted:
         if caption := album.entries[name].figure["caption"]:
             terminal.note(f"For its caption: {caption}")

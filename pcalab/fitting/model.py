@@ -85,7 +85,7 @@ class Model:
         for head, own in zip(heads, zip(*summaries, strict=True), strict=True):
             if drift := head.plugin.conclude(self, own, head.state).drift:
                 return drift
-        raise UserError('This model cannot test for drift. Refit it with also=["outliers"].')
+        raise UserError('This model cannot test for drift. Refit it with "also=[outliers]".')
 
     def inverse_transform(self, scores: Any) -> Array:
         """The rows that these scores stand for, in `units`. A frame is matched by name."""
@@ -165,6 +165,11 @@ class Model:
         return f"the units after {' and '.join(lost)}" if lost else "the original units"
 
     @property
+    def undone(self) -> tuple[Step, ...]:
+        """The last steps, which a reconstruction undoes."""
+        return self.steps[one_way(self.steps) :]
+
+    @property
     def keeps_sparse(self) -> bool:
         """Whether sparse rows get their scores without being made dense."""
         return self.method.plugin.principal and all(step.plugin.sparse for step in self.steps)
@@ -196,7 +201,7 @@ class Model:
             name = self.method.plugin.name
             raise UserError(f"method={name} has no inverse, so it cannot reconstruct rows.")
         rows = self.axes.rebuilt(scores)
-        for step in reversed(self.steps[one_way(self.steps) :]):
+        for step in reversed(self.undone):
             if not step.plugin.imputer:
                 rows = step.plugin.invert(rows, step.state)
         return rows

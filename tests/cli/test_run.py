@@ -65,7 +65,7 @@ def test_files_and_mlflow_hold_the_run(cli, client, table):
 
 
 def test_without_labels_the_hint_names_the_candidates(cli, table):
-    assert "data.label to one of: kind" in cli("run", "table.csv").err
+    assert "data.label=kind" in cli("run", "table.csv").out
 
 
 @pytest.mark.parametrize(

@@ -175,7 +175,7 @@ def test_every_way_in_gives_the_same_result(cli, folder, frame):
 
 def test_a_sweep_of_a_frame_has_a_table_and_says_how_to_get_scores(folder, frame):
     results = pcalab.sweep("dimensions", frame, "k=1,2,99", label="kind")
-    assert list(results.table["k"]) == [1, 2, 99] and "best accuracy" in repr(results)
+    assert list(results.table["k"]) == [1, 2, 99] and "No run beats chance" in repr(results)
     assert results[1].model.transform(frame).shape == (40, 2) and "too large" in repr(results[2])
     with pytest.raises(pcalab.UserError, match="model.transform"):
         _ = results[0].scores

@@ -141,7 +141,7 @@ def test_format_1_opens():
     z = (x - x.mean(axis=0)) / x.std(axis=0, ddof=1)
     values, axes = reference(z)
     assert_allclose(model.transform(table), z @ axes[:2].T / np.sqrt(values[:2]))
-    assert list(model.apply(table)) == ["PC1", "PC2", "t2", "q", "within_limits"]
+    assert list(model.apply(table)) == ["PC1", "PC2", "t2", "q", "within_limits", "drivers"]
 
 
 @pytest.mark.parametrize(
