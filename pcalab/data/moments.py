@@ -4,12 +4,11 @@ Every block is shifted by an estimate of the mean before it is squared or summed
 need not be good: what remains of the mean is measured on the shifted values and corrected for.
 """
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
-from .blocks import Array, Block, gaps, is_sparse, shifted, slices
+from .blocks import Array, Block, column_totals, is_sparse, shifted, slices
 
 
 @dataclass(frozen=True)
@@ -42,24 +41,26 @@ class Moments:
         """Which columns vary by no more than rounding."""
         return np.sqrt(self.scatter / np.maximum(self.mass, 1)) <= self.grain * np.abs(self.mean)
 
+    def among(self, kept: Array) -> "Moments":
+        """Of the columns under a mask."""
+        every = {field.name: getattr(self, field.name) for field in fields(self)}
+        return replace(self, **{name: x[kept] for name, x in every.items() if np.ndim(x)})
+
     def std(self, ddof: int = 1) -> Array:
         """Standard deviations; exactly 0 for constant columns."""
         divisor = np.where(self.mass > ddof, self.mass - ddof, 1)
         return np.sqrt(self.scatter / divisor) * ~self.constant
 
 
-def weighted_moments(dense: Iterable[Array], weights: Array, shift: Array, grain: float) -> Moments:
-    count, mass, sums, squares = np.zeros((4, len(shift)))
-    start = 0
-    for block in dense:
-        own = weights[start : start + len(block)]
-        start += len(block)
-        seen = ~np.isnan(block)
-        z = np.where(seen, block - shift, 0)
-        count += seen.sum(axis=0)
-        mass += own @ seen
-        sums += own @ z
-        squares += own @ np.square(z)
+def weighted_sums(block: Array, weights: Array, shift: Array) -> Array:
+    """Per column of `block - shift`: the count of observed cells, and three weighted sums."""
+    seen = ~np.isnan(block)
+    z = np.where(seen, block - shift, 0)
+    return np.array([seen.sum(axis=0), weights @ seen, weights @ z, weights @ np.square(z)])
+
+
+def weighted_moments(summed: Array, shift: Array, grain: float) -> Moments:
+    count, mass, sums, squares = summed
     remainder = sums / np.where(mass > 0, mass, 1)
     scatter = squares - sums * remainder
     # Rows of no weight may have moved the shift, and then a constant column leaves rounding.
@@ -90,20 +91,38 @@ def estimate_shift(sample: Block) -> Array:
 def column_sums(block: Block, shift: Array) -> tuple[Array, Array, Array]:
     """Per column of `block - shift`: the count of observed cells, their sum and sum of squares."""
     n, d = block.shape
-    if not is_sparse(block) and n > (step := max(16, 2**16 // d)):  # pieces that stay in the cache
+    if is_sparse(block):
+        return _sparse_sums(block, shift)
+    if n > (step := max(16, 2**16 // d)):  # pieces that stay in the cache
         pieces = [column_sums(piece, shift) for piece in slices(block, step)]
         count, sums, squares = (np.sum(each, axis=0) for each in zip(*pieces, strict=True))
         return count, sums, squares
     with np.errstate(invalid="ignore", over="ignore"):
         z = shifted(block, shift)
         count = np.full(d, n)
-        if is_sparse(z):
-            count -= np.bincount(gaps(z)[1], minlength=d)
-            values = np.where(np.isnan(z.data), 0.0, z.data)
-            return count, np.bincount(z.indices, values, d), np.bincount(z.indices, values**2, d)
         sums = z.sum(axis=0)
         if np.isnan(sums).any():
             missing = np.isnan(z)
             z[missing] = 0
             count, sums = count - missing.sum(axis=0), z.sum(axis=0)
         return count, sums, np.einsum("ij,ij->j", z, z)
+
+
+def _sparse_sums(block: Block, shift: Array) -> tuple[Array, Array, Array]:
+    n, d = block.shape
+    count, unstored = np.full(d, n), np.zeros(d)
+    with np.errstate(invalid="ignore", over="ignore"):
+        if shift.any():
+            unstored = n - column_totals(block, np.ones(block.nnz))
+            z = shift.take(block.indices)
+            np.subtract(block.data, z, out=z)
+        else:
+            z = block.data.astype(np.float64)
+        sums = column_totals(block, z)
+        if np.isnan(sums).any():
+            missing = np.isnan(z)
+            z[missing] = 0
+            count -= np.bincount(block.indices[missing], minlength=d)
+            sums = column_totals(block, z)
+        squares = column_totals(block, np.square(z, out=z))
+        return count, sums - unstored * shift, squares + unstored * shift * shift

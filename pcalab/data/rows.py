@@ -19,7 +19,7 @@ from . import blocks
 from .blocks import Array, Block
 from .inputs import as_block
 from .masks import Mask, OneIn
-from .moments import Moments, column_sums, estimate_shift, grain_of, weighted_moments
+from .moments import Moments, column_sums, estimate_shift, grain_of, weighted_moments, weighted_sums
 from .passes import counts_as
 
 BLOCK_BYTES = 8 * 2**20
@@ -223,7 +223,9 @@ class Rows:
             return on_engine(tasks, combine, "Passing over the rows")
 
         workers = min(thread_count(), -(-len(self) // step))
-        each = 3 * result_bytes + 24 * step * int((self.row_entries or 1) if self.sparse else self.width)
+        each = 3 * result_bytes + 24 * step * int(
+            (self.row_entries or 1) if self.sparse else self.width
+        )
         workers = max(1, min(workers, resources.budget() // each))
         if self.array is not None:
             edges = np.linspace(0, len(self), workers + 1).astype(int)
@@ -242,6 +244,17 @@ class Rows:
                 for share in _runs(placed, len(self) / workers)
             ]
             return reduce(combine, in_threads(tasks, stop))
+
+    @counts_as(passes=1)
+    def reduce_weighted(self, work: Callable[[Array, Array], Any]) -> Any:
+        """The sum of `work` on every dense float64 block and its rows' weights."""
+        assert self.weights is not None
+        step = self.step(dense=True)
+        if not self.remote:
+            return self.reduce_numbered(partial(_weighed, work, self.weights), step=step)
+        own = [(part, self.weights[start : start + part.size]) for start, part in self.placed()]
+        tasks = [partial(_fold, [x], 0, step, partial(_weighed, work, w), add) for x, w in own]
+        return on_engine(tasks, add, "Passing over the rows")
 
     @counts_as(passes=1)
     def each(
@@ -302,7 +315,8 @@ class Rows:
     def moments(self) -> Moments:
         """Column counts, means and spreads. The first use takes one pass."""
         if self.weights is not None:
-            return weighted_moments(self.dense_blocks(), self.weights, self.shift, self.grain)
+            sums = self.reduce_weighted(partial(weighted_sums, shift=self.shift))
+            return weighted_moments(sums, self.shift, self.grain)
         return self._moments(*self.reduce(partial(column_sums, shift=self.shift)))
 
     def assume_sums(self, count: Array, sums: Array, squares: Array) -> None:
@@ -370,6 +384,10 @@ def _in_threads(work: Callable, numbered: Iterator[tuple[int, Block]]) -> Iterat
 
 def _unnumbered(work: Callable, start: int, block: Block) -> Any:
     return work(block)
+
+
+def _weighed(work: Callable, weights: Array, start: int, block: Block) -> Any:
+    return work(blocks.dense(block), weights[start : start + block.shape[0]])
 
 
 def _itself(start: int, block: Block) -> Block:

@@ -21,10 +21,11 @@ def drivers_of(rows: Rows, model: Model, most_cells: int, all_weights: bool) -> 
     if n * d > MOST_WORK:
         return {}
     count = max(3, min(most_cells // (2 * MOST_TERMS * n), CHEAP // (n * d)))
-    parts = [
-        _largest(_centred(block, model), model.components[:count], model.total_variance**0.5)
-        for block in rows.dense_blocks()
-    ]
+    axes, size = model.components[:count], model.total_variance**0.5
+    parts = rows.each(
+        lambda start, block: _largest(_centred(dense(block), model), axes, size),
+        rows.step(dense=True),
+    )
     features, cells, terms = (np.concatenate(part) for part in zip(*parts, strict=True))
     used, places = np.unique(features, return_inverse=True)
     return {

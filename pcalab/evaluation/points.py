@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from ..base.resources import fits
 from ..base.seeds import seeded_choice
 from ..data import blocks
-from ..data.blocks import Array
+from ..data.blocks import Array, Block
 from ..data.dataset import SPLITS, Dataset
 from ..fitting.model import Model
 from .colouring import columns_of, with_found
@@ -41,16 +42,13 @@ def points_of(
         added.append(np.flatnonzero(data.split == "supplementary"))
     which = np.unique(np.concatenate([sample, *(x[:MOST_ADDED] for x in added)]))
     drawn = data.take(which) if len(which) < len(data) else data
-    size = drawn.rows.dtype.itemsize * len(drawn) * drawn.rows.width
-    if not drawn.rows.sparse and fits(16 * size):
+    if fits((4 if drawn.rows.remote else 16) * drawn.rows.held_bytes):
         drawn = drawn.sample(len(drawn))  # in memory, for the passes that follow
 
     rows, shown = drawn.rows, _colouring_features(drawn, model, most_cells)
     step = rows.step(dense=not model.keeps_sparse)
-    scores, values = [], []
-    for block in rows.stored(step):
-        scores.append(model.project(model.prepare(block))[:, :count])
-        values.append(blocks.dense(block[:, shown]))
+    seen = partial(_scores_and_values, model, count, shown)
+    scores, values = zip(*rows.each(seen, step), strict=True)
 
     typical = np.isin(which, sample)
     marks = {"flagged": np.searchsorted(which, subject.flagged[np.isin(subject.flagged, which)])}
@@ -74,6 +72,12 @@ def points_of(
         **_from_0_to_1(np.concatenate(values)),
         **drivers_of(rows, model, most_cells, all_weights),
     )
+
+
+def _scores_and_values(
+    model: Model, count: int, shown: Array, start: int, block: Block
+) -> tuple[Array, Array]:
+    return model.project(model.prepare(block))[:, :count], blocks.dense(block[:, shown])
 
 
 def _colouring_features(data: Dataset, model: Model, most_cells: int) -> Array:

@@ -17,6 +17,7 @@ from pcalab.api import (
     State,
     Symbol,
     build,
+    dense,
     matrix_of,
     random_stream,
     solve,
@@ -121,9 +122,14 @@ def _chosen_rows(rows: Rows) -> Rows:
         return rows
     factors = random_stream(0, "em").integers(2**63, size=rows.width, dtype=np.uint64) * 2 + 1
 
-    def hashed(block: Array) -> Array:
-        bits = np.nan_to_num(block).view(np.uint64)
-        return (bits ^ bits >> 32) @ factors
+    def smallest(*found: Array) -> Array:
+        """Of pairs of a hash and a position."""
+        pairs = np.concatenate(found)
+        return pairs[np.argpartition(pairs[:, 0], size)[:size]] if len(pairs) > size else pairs
 
-    hashes = np.concatenate([hashed(block) for block in rows])
-    return rows.take(np.sort(np.argpartition(hashes, size)[:size]))
+    def hashed(start: int, block: Array) -> Array:
+        bits = np.nan_to_num(dense(block)).view(np.uint64)
+        positions = np.arange(start, start + len(block), dtype=np.uint64)
+        return smallest(np.column_stack([(bits ^ bits >> 32) @ factors, positions]))
+
+    return rows.take(np.sort(rows.reduce_numbered(hashed, smallest)[:, 1].astype(int)))

@@ -153,10 +153,15 @@ def test_a_killed_worker_changes_nothing(cli, folder):
         before = set(client.nthreads())
         words = [save("npy"), "k=4", "engine=dask", f"engine.address={cluster.scheduler_address}"]
         more = ["--plugin", "double.py", "preprocess=double", f"double.victim={victim}"]
-        (result,) = cli("run", *words, *more, "evaluate=[]", "--json").json
+        more += ["evaluate=[reconstruction]", "scores=parquet", "--json"]
+        (result,) = cli("run", *words, *more).json
         assert not victim.exists() and len(before - set(client.nthreads())) == 1
+        (calm,) = cli("run", *words, *more).json
         check_plugin(build("dask", address=cluster.scheduler_address))
     assert_exact(result, 2 * X)
+    assert all(result[key] == calm[key] for key in ("explained_variance", "metrics"))
+    ours, theirs = (pd.read_parquet(f"{x['output_dir']}/scores.parquet") for x in (result, calm))
+    assert len(ours) == len(X) and ours.equals(theirs)
 
 
 def test_an_unreachable_cluster_is_reported_in_time(cli):
