@@ -2,7 +2,7 @@
 
 python benchmarks/cluster.py [--rows N] [--format npy|parquet]
 
-Needs Linux and `pip install ".[dask]"`. `--rows 200000` takes about a minute. The large data is ten
+Needs Linux and `pip install ".[dask]"`. `--rows 100000` takes about a minute. The large data is ten
 links to the small file. What the command reads is given beyond what it reads for 1,000 rows, which
 is Python's own files. The workers' answers come through sockets, and do not count as read.
 """
@@ -26,9 +26,11 @@ import pyarrow.parquet as pq
 from distributed import LocalCluster
 
 from measure import header, row
+from pcalab_plugins.engines.dask import REUSE_MEMORY
 
 PCALAB = Path(sys.executable).with_name("pcalab")
 WIDTH, K = 768, 64
+ENVIRONMENT = dict(os.environ)  # before a cluster adds its workers' variables
 
 
 class Run(NamedTuple):
@@ -58,9 +60,10 @@ def write(folder, rows, suffix):
 def run(folder, data, *words):
     """The peak is the command's own, without the workers and the process that logs to MLflow."""
     command = [PCALAB, "run", data, f"k={K}", "scores=parquet", "engine=dask", *words]
+    command.append("hydra.run.dir=out")
     start, peak = time.perf_counter(), 0
     with (folder / "log").open("w") as log:
-        child = psutil.Popen([*command, "hydra.run.dir=out"], cwd=folder, stdout=log, stderr=log)
+        child = psutil.Popen(command, cwd=folder, env=ENVIRONMENT, stdout=log, stderr=log)
     while not os.waitid(os.P_PID, child.pid, os.WEXITED | os.WNOWAIT | os.WNOHANG):
         peak = max(peak, child.memory_info().rss)
         time.sleep(0.02)
@@ -75,7 +78,8 @@ def run(folder, data, *words):
 
 @contextmanager
 def standing(workers):
-    """The key that names a cluster which is already running."""
+    """The key that names a cluster which is already running, set up as docs/scale.md says."""
+    os.environ.update({name: str(value) for name, value in REUSE_MEMORY.items()})
     local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with LocalCluster(n_workers=workers, threads_per_worker=1, **local) as cluster:
         yield f"dask.address={cluster.scheduler_address}"
@@ -83,7 +87,7 @@ def standing(workers):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=2_000_000)
+    parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--format", choices=["npy", "parquet"], default="npy")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:

@@ -27,6 +27,8 @@ from pcalab.api import (
 
 PATIENCE = 5  # seconds to connect, and again to see a worker
 TASKS_PER_THREAD = 8  # more would move more summaries; fewer would lose more with a worker
+# Dask has glibc give back all freed memory, and each block would then fault its pages in anew.
+REUSE_MEMORY = {"MALLOC_MMAP_THRESHOLD_": 2**25, "MALLOC_TRIM_THRESHOLD_": 2**28}
 
 
 @dataclass(frozen=True)
@@ -82,12 +84,12 @@ class Dask(Engine):
 def _environment_for_workers() -> Iterator[None]:
     """Dask holds each worker's BLAS to one thread by variables that it sets in this process.
 
-    Add the one for Apple's Accelerate, and put them all back at the end.
+    Add our own, such as the one for Apple's Accelerate, and put them all back at the end.
     """
     import dask.config
 
     key = "distributed.nanny.pre-spawn-environ"
-    variables = {"VECLIB_MAXIMUM_THREADS": 1, **dask.config.get(key)}
+    variables = {"VECLIB_MAXIMUM_THREADS": 1, **dask.config.get(key), **REUSE_MEMORY}
     names = [*variables, "PYTHONHASHSEED", "__DASK_PARENT_PID"]
     before = {name: os.environ.get(name) for name in names}
     try:
