@@ -14,6 +14,7 @@ whiten: none
 evaluate: [variance, reconstruction, classifier, regression, supplementary, levels, solver_error]
 also: [] # more evaluators
 scores: csv
+scores_dir: null # such as s3://BUCKET/FOLDER; else they go in the run's folder
 language: en # or zh: of the workbook, the figures and the methods paragraph
 
 cv:

@@ -40,6 +40,14 @@ def locate(name: str) -> Path:
     return cast(Path, Remote(scheme, uri["bucket"], key, uri["query"], uri["login"] or ""))
 
 
+def address_of(path: Path) -> str:
+    """What `locate` finds again, with the environment's credentials."""
+    if not isinstance(path, Remote):
+        return str(path)
+    key = quote(str(path.key)) if path.scheme == "file" else path.key
+    return redact(f"{path.scheme}://{path.bucket}{key}{path.query}")
+
+
 @dataclass(frozen=True, order=True, repr=False)
 class Remote:
     """It holds no connection, so a worker that is sent one makes its own. It shows no secret."""

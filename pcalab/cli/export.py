@@ -1,16 +1,16 @@
 """Write a saved model as ONNX: rows in; scores, predictions and distances out."""
 
 import argparse
-from pathlib import Path
 
 from ..base.errors import listing
+from ..base.remote import locate
 from ..config.request import add_plugin_flag
 from .helpers.logged import add_words
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
     add_words(parser, "MODEL")
-    parser.add_argument("-o", "--output", type=Path, required=True, metavar="OUT.onnx")
+    parser.add_argument("-o", "--output", type=locate, required=True, metavar="OUT.onnx")
     parser.add_argument("--float32", action="store_true", help="take and give float32")
     parser.add_argument("--predict", action="store_true", help="fail unless it can predict")
     parser.add_argument("--arm", help="predict by another arm, such as pca, pls or raw")

@@ -5,13 +5,14 @@ from functools import partial
 from pathlib import Path
 
 from ..base.errors import UserError
+from ..base.remote import locate
 from .helpers.logged import add_words, exactly, store_and_names
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
     add_words(parser, "RUN")
     parser.add_argument(
-        "-o", "--output", type=Path, metavar="FILE", help="default: in the run's folder"
+        "-o", "--output", type=locate, metavar="FILE", help="default: in the run's folder"
     )
 
 

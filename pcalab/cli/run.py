@@ -95,6 +95,8 @@ def show_files(terminal: "Terminal", record: "Record", uri: str) -> None:
     folder = short_path(record.output_dir or "")
     beside = ", beside the scores" if any(x.startswith("scores.") for x in record.files) else ""
     terminal.line(f"Report: {folder}{os.sep}report.html{beside}")
+    if record.scores_uri:
+        terminal.line(f"Scores: {record.scores_uri}")
     terminal.line(f"Run:    {record.run_id}")
     start = "" if links.is_shown(uri) else " (start `pcalab ui` first)"
     terminal.line(f"MLflow{start}: {links.run_page(links.ui_address(uri), record)}")

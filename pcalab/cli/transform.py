@@ -22,7 +22,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--distances", action="store_true", help="add t2, q, within_limits and drivers"
     )
-    parser.add_argument("--chart", type=Path, metavar="FILE", help="draw them as pdf, svg or png")
+    parser.add_argument("--chart", type=locate, metavar="FILE", help="draw them as pdf, svg or png")
     parser.add_argument("--predict", action="store_true", help="add the predicted target or class")
     parser.add_argument("--arm", help="predict by another arm, such as pca, pls or raw")
     add_plugin_flag(parser)

@@ -19,7 +19,7 @@ TEST = "test/"  # how the names of the metrics on test rows start
 PICTURE = "summary.svg"
 _PRINTED = (
     "run_id output_dir params n_samples n_features features k solver explained_variance "
-    "explained_variance_ratio metrics warnings cached resumed error"
+    "explained_variance_ratio metrics warnings cached resumed scores_uri error"
 ).split()
 _ALWAYS_PRINTED = ("run_id", "output_dir", "params", "metrics", "warnings")
 
@@ -98,6 +98,7 @@ class Record:
     next_steps: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
+    scores_uri: str | None = None  # if they are under `scores_dir`, and not among the files
     # How it ended, if not by computing and finishing
     resumed: bool | None = None
     error: str | None = None

@@ -1,20 +1,19 @@
-"""Object stores: through file://, and against a real S3 server if SeaweedFS is installed."""
+"""Object stores: through file://, and against a real S3 server if there is one."""
 
 import gzip
-import json
+import os
 import pickle
-import shutil
-import socket
-import subprocess
 import zipfile
-from contextlib import ExitStack
 from pathlib import Path
+from urllib.parse import urlsplit
+from uuid import uuid4
 
 import numpy as np
 import pandas as pd
 import pyarrow.fs
 import pytest
 
+import pcalab
 from helpers import answers, free_port, load, normal, reference, wait_for
 from pcalab.api import Failure, UserError, locate, redact
 from pcalab.base.files import atomic
@@ -23,57 +22,31 @@ from pcalab.base.resources import using
 KEY, SECRET = "plantedkeyid", "planted/secret+1"
 X = normal(4000, 4) * [4, 3, 2, 1]
 FRAME = pd.DataFrame(X, columns=list("abcd"))
-
-
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    if not shutil.which("weed"):
-        pytest.skip("needs SeaweedFS's weed on PATH, as an S3 server")
-    home = tmp_path_factory.mktemp("weed")
-    user = {"name": "a", "credentials": [{"accessKey": KEY, "secretKey": SECRET}]}
-    (home / "s3.json").write_text(json.dumps({"identities": [{**user, "actions": ["Admin"]}]}))
-    names = [f"{x}.port{y}" for x in ("master", "volume", "filer", "s3") for y in ("", ".grpc")]
-    with ExitStack() as held:  # all at once, so that they differ
-        free = (held.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in names)
-        ports = {name: one.getsockname()[1] for name, one in zip(names, free, strict=True)}
-    command = (
-        "weed server -dir=. -ip=127.0.0.1 -ip.bind=127.0.0.1 -master.telemetry=false "
-        "-master.peers=none -master.volumeSizeLimitMB=64 -volume.max=32 -volume.minFreeSpace=0 "
-        "-s3 -s3.config=s3.json -s3.port.iceberg=0"
-    ).split() + [f"-{name}={port}" for name, port in ports.items()]
-    with (
-        (home / "log").open("w") as log,
-        subprocess.Popen(command, cwd=home, stdout=log, stderr=log) as weed,
-        pytest.MonkeyPatch.context() as patch,
-    ):
-        try:
-            wait_for(lambda: weed.poll() is not None or answers(ports["s3.port"]))
-            assert weed.poll() is None, (home / "log").read_text()
-            address = f"http://127.0.0.1:{ports['s3.port']}"
-            for name in ("PROFILE", "SESSION_TOKEN"):
-                patch.delenv(f"AWS_{name}", raising=False)
-            for name, value in {
-                "ENDPOINT_URL": address,
-                "ENDPOINT_URL_S3": address,
-                "ACCESS_KEY_ID": KEY,
-                "SECRET_ACCESS_KEY": SECRET,
-                "REGION": "us-east-1",
-                "DEFAULT_REGION": "us-east-1",
-                "EC2_METADATA_DISABLED": "true",
-            }.items():
-                patch.setenv(f"AWS_{name}", value)
-            store = pyarrow.fs.S3FileSystem(
-                endpoint_override=address, region="us-east-1", allow_bucket_creation=True
-            )
-            store.create_dir("lab")
-            yield
-        finally:
-            weed.kill()
+SCORES = (X - X.mean(axis=0)) @ reference(X)[1][:2].T
 
 
 @pytest.fixture
-def s3(server, tmp_path):
-    return f"s3://lab/{tmp_path.name}"
+def s3(monkeypatch):
+    """A new folder on the server, and no way to any other."""
+    if not (address := os.environ.get("PCALAB_TEST_S3")):
+        pytest.skip("needs an S3 server at PCALAB_TEST_S3, as .ci/s3 starts")
+    for name in ("PROFILE", "SESSION_TOKEN"):
+        monkeypatch.delenv(f"AWS_{name}", raising=False)
+    for name, value in {
+        "ENDPOINT_URL": address,
+        "ENDPOINT_URL_S3": address,
+        "ACCESS_KEY_ID": KEY,
+        "SECRET_ACCESS_KEY": SECRET,
+        "REGION": "us-east-1",
+        "DEFAULT_REGION": "us-east-1",
+        "EC2_METADATA_DISABLED": "true",
+    }.items():
+        monkeypatch.setenv(f"AWS_{name}", value)
+    wait_for(lambda: answers(urlsplit(address).port))
+    pyarrow.fs.S3FileSystem(
+        endpoint_override=address, region="us-east-1", allow_bucket_creation=True
+    ).create_dir("lab")
+    return f"s3://lab/{uuid4().hex}"
 
 
 @pytest.fixture(params=["file", "s3"])
@@ -173,8 +146,29 @@ def test_a_run_is_repeated_and_its_model_applied(cli, store):
     cli("rerun", run["run_id"])
     cli("transform", run["output_dir"], data, "-o", f"{store}/new/z.parquet")
     scores = pd.read_parquet(locate(f"{store}/new/z.parquet").open("rb"))[["PC1", "PC2"]]
-    assert np.allclose(scores, (X - X.mean(axis=0)) @ reference(X)[1][:2].T)
+    assert np.allclose(scores, SCORES)
     assert "replace an input" in cli("transform", run["output_dir"], data, "-o", data, status=2).err
+
+
+@pytest.mark.parametrize("scores", ["csv", "npy", "parquet"])
+def test_scores_go_to_a_folder_for_each_run(cli, folder, scores):
+    np.save("x.npy", X)
+    words = ["x.npy", "k=2", "evaluate=[]", f"scores={scores}", f"scores_dir={folder.as_uri()}/z"]
+    (run,) = cli("run", *words, "--json").json
+    assert (folder / "z" / run["run_id"] / f"scores.{scores}").is_file()
+    assert np.allclose(pcalab.load(run["run_id"]).scores, SCORES)
+    assert "scores_dir" in cli("run", "hydra.run.dir=file:///z", status=2).err
+
+
+def test_workers_read_and_write_the_store(cli, s3):
+    for i, rows in enumerate([FRAME[:1500], FRAME[1500:]]):
+        put(f"{s3}/parts/{i}.parquet", WRITERS["parquet"](rows))
+    words = ["k=2", "preprocess=none", "evaluate=[]", "engine=dask", "dask.workers=1"]
+    (run,) = cli(
+        "run", f"{s3}/parts", *words, "scores=parquet", f"scores_dir={s3}/z", "--json"
+    ).json
+    assert len(locate(f"{s3}/z/{run['run_id']}/scores.parquet").glob("part-*")) == 2
+    assert np.allclose(pcalab.load(run["run_id"]).scores, SCORES)
 
 
 def test_a_store_says_why_it_fails(s3):
@@ -190,7 +184,7 @@ def test_a_store_says_why_it_fails(s3):
 
 def test_no_credential_is_printed_or_stored(cli, folder, s3):
     data = put(f"{s3}/x.csv", as_csv(FRAME)).replace("//", f"//{KEY}:{SECRET}@")
-    said = [cli("run", data, "k=2", "evaluate=[]", "--json")]
+    said = [cli("run", data, "k=2", "evaluate=[]", f"scores_dir='{data}.z'", "--json")]
     run = said[0].json[0]["run_id"]
     said += [
         cli("run", data + "x", status=2),

@@ -5,10 +5,12 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 from ...base.errors import UserError
 from ...base.files import atomic, write_table, write_text
 from ...base.folders import remove
+from ...base.remote import address_of, locate
 from ...config.settings import Settings
 from ...report.page import run_page
 from ...report.sweep import sweep_page
@@ -52,8 +54,15 @@ def write_run(
         writers[name] = partial(_write_bytes, content=source)
     if outcome.workbook and not brief:
         writers["tables.xlsx"] = partial(write_workbook, record=record, tables=tables)
-    if scores != "none" and not data.rowless and not (brief and scores == "csv"):
-        writers[f"scores.{scores}"] = partial(write_answers, data=data, model=model)
+    apart, elsewhere = settings.keys.scores_dir, None
+    if scores != "none" and not data.rowless and (apart or not (brief and scores == "csv")):
+        if apart:  # a folder for each run, so that none replaces another's
+            elsewhere = (
+                locate(apart).absolute() / (record.run_id or uuid4().hex) / f"scores.{scores}"
+            )
+            record.scores_uri = address_of(elsewhere)
+        else:
+            writers[f"scores.{scores}"] = partial(write_answers, data=data, model=model)
         if index is not None:
             writers[INDEX] = partial(_write_index, index=index)
         cells = len(data) * len(model.score_names)
@@ -64,6 +73,9 @@ def write_run(
     clear(folder, record)
     for name, write in writers.items():
         write(folder / name)
+    if elsewhere:
+        elsewhere.parent.mkdir(parents=True, exist_ok=True)
+        write_answers(elsewhere, data, model)
     return [folder / name for name in writers]
 
 

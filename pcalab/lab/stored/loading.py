@@ -3,13 +3,14 @@
 import os
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
 from ...base.errors import UserError
 from ...base.files import read_csv
+from ...base.remote import locate
 from ...fitting.model import Model, read_model
 from ...results.record import Record
 from ...tracking import history
@@ -80,18 +81,21 @@ class Stored:
         import numpy as np
         import pandas as pd
 
-        if not (name := next((name for name in _SCORES if name in self.record.files), None)):
+        apart = self.record.scores_uri
+        name = next((name for name in _SCORES if name in self.record.files), "")
+        if not (name or apart):
             raise UserError(
                 "This run stored no scores, as a sweep's jobs and scores=none do not. Get them "
                 "with result.model.transform(data), or from a file with: pcalab transform "
                 f"{self.record.run_id} DATA -o scores.csv"
             )
-        with self._path(name) as path:
-            if name.endswith(".npy"):  # it holds no ids
-                values = np.load(path, allow_pickle=False)
+        with nullcontext(locate(apart)) if apart else self._path(name) as path:
+            if path.suffix == ".npy":  # it holds no ids
+                with path.open("rb") as file:
+                    values = np.load(file, allow_pickle=False)
                 scores = pd.DataFrame(values, range(1, len(values) + 1), model.score_names)
             else:
-                table = _read_csv(path) if name.endswith(".csv") else pd.read_parquet(path)
+                table = _read_csv(path) if path.suffix == ".csv" else _read_parquet(path)
                 scores = table.iloc[:, 1 : 1 + len(model.score_names)].astype(float)
                 scores = scores.set_axis(table.iloc[:, 0])
         if INDEX not in self.record.files:
@@ -123,6 +127,17 @@ class Stored:
         with tempfile.TemporaryDirectory() as aside:
             store = open_store(self.uri, create=False)
             yield store.download(str(self.record.run_id), name, Path(aside))
+
+
+def _read_parquet(path: Path) -> Any:
+    """A file, or a folder of parts."""
+    import pandas as pd
+
+    tables = []
+    for part in sorted(path.glob("*.parquet")) if path.is_dir() else [path]:
+        with part.open("rb") as file:
+            tables.append(pd.read_parquet(file))
+    return pd.concat(tables)
 
 
 def _read_csv(path: Path) -> Any:

@@ -11,6 +11,7 @@ from omegaconf import OmegaConf
 
 from ...base.errors import UserError, listing
 from ...base.passwords import MASK
+from ...base.remote import locate
 from ...config.overrides import full_key, literal
 from ...config.request import Request
 from ...config.settings import reader_of
@@ -96,7 +97,7 @@ def _moved_inputs(old: Record) -> list[str]:
     return [
         f"{key}={literal(str(Path(old.working_dir, path)))}"
         for key, path in paths.items()
-        if isinstance(path, str) and not Path(path).expanduser().exists()
+        if isinstance(path, str) and isinstance(found := locate(path), Path) and not found.exists()
     ]
 
 
