@@ -2,14 +2,19 @@
 
 from .base.errors import Failure, Skip, UserError, listing, plural, unknown, warn
 from .base.names import match_names, natural, numbered
+from .base.passwords import redact
+from .base.remote import locate
 from .base.resources import budget, fits, progress, require, should_stream
 from .base.seeds import random_stream, seeded_choice
+from .base.tasks import run_tasks
 from .base.threads import one_blas_thread, thread_count
-from .data.blocks import Array, Block, dense, gaps, is_sparse, shifted, slices
+from .data.arrow import from_arrow, to_arrow
+from .data.blocks import Array, Block, dense, gaps, is_sparse, shifted, slices, with_values
 from .data.contracts import Engine, Format, Reader, Source
 from .data.conventions import Conventions
 from .data.dataset import Dataset
 from .data.inputs import as_text
+from .data.masks import Mask
 from .data.matrix import Matrix
 from .data.notation import Notation
 from .data.rows import Part, Rows
@@ -80,6 +85,7 @@ __all__ = [
     "Interval",
     "Linear",
     "MOST_POINTS",
+    "Mask",
     "Matrix",
     "Method",
     "Metric",
@@ -116,10 +122,12 @@ __all__ = [
     "dense",
     "feature_order",
     "fits",
+    "from_arrow",
     "gaps",
     "hookimpl",
     "is_sparse",
     "listing",
+    "locate",
     "match_names",
     "matrix_of",
     "natural",
@@ -132,8 +140,10 @@ __all__ = [
     "plural",
     "progress",
     "random_stream",
+    "redact",
     "report_residual",
     "require",
+    "run_tasks",
     "scatter",
     "seeded_choice",
     "shifted",
@@ -142,7 +152,9 @@ __all__ = [
     "solve",
     "spread_counts",
     "thread_count",
+    "to_arrow",
     "trust_floor",
     "unknown",
     "warn",
+    "with_values",
 ]

@@ -4,19 +4,35 @@ from collections.abc import Iterator, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import sparse
 
 Array: TypeAlias = NDArray[Any]
 Block: TypeAlias = Any  # a 2-D NumPy array or a SciPy CSR array
 
 
 def is_sparse(block: Block) -> bool:
-    return not isinstance(block, np.ndarray) and sparse.issparse(block)
+    return not isinstance(block, np.ndarray) and scipy.sparse.issparse(block)
 
 
 def as_float(block: Block) -> Block:
+    if is_sparse(block) and block.format == "csr" and block.dtype != np.float64:
+        return with_values(block, block.data.astype(np.float64))
     return block.astype(np.float64, copy=False)
+
+
+def with_values(block: Block, values: Array) -> Block:
+    """A CSR block with other values in the same cells. It shares the indices."""
+    other = scipy.sparse.csr_array(block.shape)  # the constructor would check and copy them
+    other.data, other.indices, other.indptr = values, block.indices, block.indptr
+    return other
+
+
+def column_totals(block: Block, values: Array) -> Array:
+    """For each column of a CSR block, the sum of these values, which stand for its own."""
+    turned = scipy.sparse.csc_array(block.shape[::-1])
+    turned.data, turned.indices, turned.indptr = values, block.indices, block.indptr
+    return turned @ np.ones(block.shape[0])
 
 
 def dense(block: Block) -> Array:
@@ -27,7 +43,11 @@ def dense(block: Block) -> Array:
 def stack(blocks: Sequence[Block]) -> Block:
     if len(blocks) == 1:
         return blocks[0]
-    return sparse.vstack(blocks, format="csr") if is_sparse(blocks[0]) else np.concatenate(blocks)
+    return (
+        scipy.sparse.vstack(blocks, format="csr")
+        if is_sparse(blocks[0])
+        else np.concatenate(blocks)
+    )
 
 
 def view(block: Block, start: int, stop: int) -> Block:
@@ -38,7 +58,9 @@ def view(block: Block, start: int, stop: int) -> Block:
     if not is_sparse(block):
         return block[start:stop]
     first, last = block.indptr[start], block.indptr[stop]
-    part = sparse.csr_array((stop - start, block.shape[1]))  # the constructor would copy views
+    part = scipy.sparse.csr_array(
+        (stop - start, block.shape[1])
+    )  # the constructor would copy views
     part.data, part.indices = block.data[first:last], block.indices[first:last]
     part.indptr = block.indptr[start : stop + 1] - first
     return part
@@ -53,7 +75,7 @@ def slices(block: Block, step: int) -> Iterator[Block]:
 def shifted(block: Block, shift: Array, single: bool = False) -> Block:
     """`block - shift` in float64, or rounded to float32 after subtracting if `single`.
 
-    A sparse block stays float64, and fills only the columns that do shift.
+    A sparse block is always float64, and fills only the columns that do shift.
     """
     if not is_sparse(block):
         if single and block.dtype == np.float32:
@@ -61,9 +83,9 @@ def shifted(block: Block, shift: Array, single: bool = False) -> Block:
         result = np.empty_like(block, np.float32 if single else np.float64)
         return np.subtract(block, shift, out=result, dtype=np.float64)
     if not shift.any():
-        return block
-    ones = sparse.csr_array(np.ones((block.shape[0], 1)))
-    return block - ones @ sparse.csr_array(shift[np.newaxis])
+        return as_float(block)
+    ones = scipy.sparse.csr_array(np.ones((block.shape[0], 1)))
+    return block - ones @ scipy.sparse.csr_array(shift[np.newaxis])
 
 
 def is_finite(block: Block) -> bool:

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from ..base.errors import UserError
 from ..base.names import numbered
@@ -91,7 +91,9 @@ def as_block(data: Any) -> Block:
             return data if data.dtype.kind in "fiub" else data.astype(np.float64)
         except (TypeError, ValueError) as error:
             raise UserError(f"The data must hold only numbers: {error}") from None
-    block = sparse.csr_array(data, dtype=np.float64)
+    block = scipy.sparse.csr_array(
+        data, dtype=np.float32 if data.dtype == np.float32 else np.float64
+    )
     if not block.has_canonical_format:
         block = block.copy()
         block.sum_duplicates()

@@ -4,8 +4,11 @@ Each product is a pass over row blocks, so a solver works unchanged on dense, sp
 and distributed data. Blocks are shifted before they are multiplied (see `moments`).
 """
 
-from collections.abc import Callable, Hashable
-from functools import cached_property, partial
+import threading
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cache, cached_property, partial, reduce
 from typing import Any
 
 import numpy as np
@@ -17,10 +20,11 @@ from . import bands, blocks
 from .blocks import Array, Block
 from .moments import Moments
 from .passes import counts_as
-from .rows import Rows, add
+from .rows import Part, Rows, add
 
 Memo = Callable[[Hashable, Callable[[], Any]], Any]
 Products = tuple[Array, Array]
+FULL_ENOUGH = 0.05  # the share of stored cells past which a dense product is the faster one
 _ITERATE = "Use solver=lanczos with a count for k"
 
 
@@ -37,6 +41,7 @@ class Matrix:
         self.max_rank = min(n - center, d)
         self.products: Products | None = None  # kept by `covariance`, for the folds
         self.by_folds: Callable[[], Products] | None = None  # makes them, and the folds' own too
+        self._held: Callable[[], Rows | None] | None = None
         if n < 2:
             raise UserError(f"PCA needs at least 2 rows, but the data has n_samples={n}.")
 
@@ -73,8 +78,19 @@ class Matrix:
         """The covariance times a d × m array, in one pass and without forming the covariance."""
         if self._small is not None:
             return self._small.T @ (self._small @ vectors) / self.divisor
+        if self._held and (held := self._held()):
+            return self._multiply(held, blocks.as_float, np.float64, vectors)
         prepare = partial(blocks.shifted, shift=self._centre()[0])
         return self._multiply(self.rows, prepare, np.float64, vectors)
+
+    @contextmanager
+    def iterating(self) -> Iterator[None]:
+        """Meanwhile, `times` may keep sparse rows that each pass would read or prepare anew."""
+        before, self._held = self._held, self._held or cache(self._gathered)
+        try:
+            yield
+        finally:
+            self._held = before
 
     def checked_times(self, vectors: Array) -> Array:
         """`times` to check a result by, from the float64 covariance if that was formed."""
@@ -152,13 +168,11 @@ class Matrix:
         return product / self.divisor
 
     def gram_bytes(self) -> int:
-        n, d = self.shape
+        n = self.shape[0]
         if self.rows.array is not None:
             return covariance_bytes(n)
         # Streamed rows are read again for each band, which is worth it for up to 20 bands.
-        return covariance_bytes(n) + (
-            16 * n * d if self.rows.sparse else 3 * self.rows.dtype.itemsize * n * d // 10
-        )
+        return covariance_bytes(n) + int((3 if self.rows.sparse else 0.3) * self.rows.held_bytes)
 
     def eig_bytes(self) -> int:
         """The memory for the cheaper of `covariance` and `gram`."""
@@ -202,6 +216,16 @@ class Matrix:
         held = self.rows.array is not None and not self.rows.sparse
         return self.dense() if held and n <= self.rows.step(2**21) else None
 
+    def _gathered(self) -> Rows | None:
+        """The shifted sparse blocks, if there is room for them."""
+        rows = self.rows
+        if not rows.sparse or rows.array is not None or rows.remote:
+            return None
+        if not fits(4 * rows.held_bytes):
+            return None
+        held = rows.reduce(partial(_kept, shift=self._centre()[0]))
+        return replace(rows, parts=[Part(partial(blocks.slices, x), x.shape[0]) for x in held])
+
     @cached_property
     def _streamed_products(self) -> Array:
         return bands.inner_products(self.rows, self._centre()[0])
@@ -244,6 +268,15 @@ class Matrix:
 def cross_products(rows: Rows, shift: Array, single: bool = False) -> Products:
     """The column sums and the d × d products of the shifted rows, in one pass."""
     n, d = rows.shape
+    if rows.sparse:
+        tall = min(n, rows.step(8 * d * 4096, dense=True))
+        work = partial(_sparse_product, shift=shift, scratch=_Scratch(tall, d))
+        step = max(tall, rows.step())
+        if rows.array is None:  # they are read and prepared in small blocks, which a mask thins
+            small = max(1, min(rows.step(), step // 4))
+            parts = [Part(partial(_joined, part.read, small), part.size) for part in rows.parts]
+            rows = replace(rows, parts=parts)
+        return rows.reduce(work, add, step, 8 * d * d)
     step = rows.step(8 * d * max(8192 if single else 4096, 2**20 // d))
     work = partial(_product, shift=shift, single=single, step=step)
     if rows.array is not None and not rows.sparse:  # long views cost no memory
@@ -281,9 +314,51 @@ def _product(block: Block, shift: Array, single: bool, step: int) -> tuple[Array
         for piece in blocks.slices(block, step):
             z = blocks.shifted(piece, shift, single)
             sums += np.ones(z.shape[0], z.dtype) @ z
-            product += blocks.dense(z.T @ z) if blocks.is_sparse(z) else z.T @ z
+            product += z.T @ z
             del z  # before the next one is made
     return sums, product
+
+
+def _joined(read: Callable, small: int, step: int) -> Iterator[Block]:
+    """Blocks of nearly `step` rows, since each costs a d × d sum however few it has."""
+    waiting: list[Block] = []
+    for block in read(small):
+        if waiting and sum(x.shape[0] for x in waiting) + block.shape[0] > step:
+            yield blocks.stack(waiting)
+            waiting = []
+        waiting.append(block)
+    if waiting:
+        yield blocks.stack(waiting)
+
+
+class _Scratch(threading.local):
+    """An array for each thread to fill again and again. Fresh pages cost more than filling them."""
+
+    def __init__(self, *shape: int):
+        self.array = np.empty(shape)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), self.array.shape
+
+
+def _sparse_product(block: Block, shift: Array, scratch: _Scratch) -> Products:
+    n, d = block.shape
+    if block.nnz > FULL_ENOUGH * n * d:
+        pieces = blocks.slices(block, len(scratch.array))
+        return reduce(add, (_filled_product(x, shift, scratch.array) for x in pieces))
+    z = blocks.shifted(block, shift)
+    return blocks.column_totals(z, z.data), (z.T @ z).toarray()
+
+
+def _filled_product(block: Block, shift: Array, room: Array) -> Products:
+    z, moved = blocks.as_float(block).toarray(out=room[: block.shape[0]]), np.flatnonzero(shift)
+    with np.errstate(invalid="ignore", over="ignore"):
+        z[:, moved] -= shift[moved]
+        return np.ones(len(z)) @ z, z.T @ z
+
+
+def _kept(block: Block, shift: Array) -> list[Block]:
+    return [blocks.shifted(block, shift)]
 
 
 def _centred_columns(columns: Array, center: bool, single: bool = False) -> Array:

@@ -14,6 +14,7 @@ from ..base.errors import Failure, Skip, UserError, collect_warnings, warn
 from ..base.resources import budget
 from ..data.blocks import Array
 from ..data.dataset import Dataset
+from ..data.masks import Mask
 from ..data.rows import Rows
 from ..data.schema import Schema
 from ..fitting.axes import Axes
@@ -90,8 +91,7 @@ class Context:
     def large(self) -> bool:
         """Whether the data is too large to refit for every fold."""
         rows = self.data.rows
-        cells = 10 * rows.load().nnz if rows.sparse else len(rows) * rows.width
-        return cells > 2e8 or len(rows) > 1e6
+        return len(rows) > 1e6 or rows.entries * (10 if rows.sparse else 1) > 2e8
 
     @property
     def in_time_order(self) -> bool:
@@ -152,7 +152,7 @@ class Context:
         with self._in_a_fold():
             return self._cache.get(key, compute)
 
-    def scatter(self, model: Model, mask: Array | None = None) -> Array | None:
+    def scatter(self, model: Model, mask: Mask | None = None) -> Array | None:
         """The d × d products of the prepared rows under a mask, about the model's mean.
 
         `model` is the run's own or a refit. None unless they follow from shared sums.

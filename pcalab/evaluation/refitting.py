@@ -8,17 +8,19 @@ from typing import Any
 import numpy as np
 
 from ..base.cache import Cache
-from ..base.resources import current
+from ..base.resources import current, fits
 from ..data.blocks import Array
 from ..data.dataset import Dataset
-from ..data.matrix import Matrix
+from ..data.masks import Mask
+from ..data.matrix import Matrix, covariance_bytes
 from ..data.rows import add
 from ..data.sums import Sums
 from ..fitting.axes import Axes
 from ..fitting.fit import Recipe, fit, prepare
 from ..fitting.folding import can_share, common_steps, prepare_from_sums
 from ..fitting.model import Model
-from ..fitting.steps import Step
+from ..fitting.narrowing import products_by_subtraction
+from ..fitting.steps import Step, is_deferred
 from .folds import Fold
 
 Prepared = tuple[list[Step], Matrix]
@@ -56,7 +58,7 @@ class Refitter:
 
         return self.cache.get((key, replace(self.recipe, method=None), k), compute)
 
-    def scatter(self, model: Model, mask: Array | None) -> Array | None:
+    def scatter(self, model: Model, mask: Mask | None) -> Array | None:
         """The products of some or all prepared rows about the model's mean, if they are at hand."""
         sums = self._sums()
         if sums is None or sums.wide or (mask is not None and not sums.is_many(mask)):
@@ -98,11 +100,24 @@ class Refitter:
         recipe, rows = self.recipe, self.data.rows
         if sums := self._sums():
             common = self.whole(self._common)[0]
-            found = prepare_from_sums(sums, fold.train, recipe.steps[len(common) :], recipe.ddof)
+            found = prepare_from_sums(sums, fold.trained, recipe.steps[len(common) :], recipe.ddof)
             if found:
                 steps, matrix = found
                 matrix.memo = lambda name, compute: cache.get((key, name), compute)
                 return [*(x for x in common if not x.plugin.imputer), *steps], matrix
         if not rows.has_gaps:  # no held-out row has a gap to fill
             recipe = replace(recipe, steps=tuple(x for x in recipe.steps if not x.imputer))
-        return prepare(recipe, rows.take(fold.train), cache, key)
+        pick = rows.under if is_deferred(recipe.steps, rows) else rows.take
+        steps, matrix = prepare(recipe, pick(fold.trained), cache, key)
+        if self._may_subtract(matrix):
+            own, left_out = (steps, matrix.rows), rows.under(~fold.trained)
+            matrix.by_folds = lambda: products_by_subtraction(self.whole(), own, left_out)
+        return steps, matrix
+
+    def _may_subtract(self, fold: Matrix) -> bool:
+        """Whether a sparse fold's products may be cheaper by way of those of all the rows."""
+        rows, (n, d) = self.data.rows, fold.shape
+        is_plain = fold.rows.sparse and fold.center and rows.weights is None and not rows.has_gaps
+        is_sent = current().reduce and rows.array is not None  # to an engine, if under a mask
+        pays = len(rows) / 2 < n < len(rows) and fits(4 * covariance_bytes(d))
+        return is_plain and pays and not is_sent

@@ -44,6 +44,7 @@ class Preprocessor(Plugin, kind="preprocessor"):
     # With these two, folds come from shared sums.
     learns: ClassVar[bool] = True  # false if its state is the same for any rows
     scales: ClassVar[bool] = False  # it only divides by state["scale"], found from `rows.moments`
+    selects: ClassVar[bool] = False  # it only keeps the columns under the mask state["kept"]
     rowless: ClassVar[bool] = False  # like a step that `scales`, it suits a given covariance
     weighted: ClassVar[bool] = False  # it honours `rows.weights`, as `rows.moments` does
     # Where a run puts it unasked, if `for_data` agrees: before or after all the others, or as

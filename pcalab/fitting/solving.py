@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-import scipy.linalg
+import scipy
 
 from ..base.errors import Failure
 from ..base.resources import current, fits, require
@@ -47,32 +47,29 @@ def _solve(solver: Solver, matrix: Matrix, rank: int) -> Solution:
 
 def _run_warm(solver: Solver, matrix: Matrix, rank: int) -> Solution:
     """Runs are compared by their seconds, so none pays for what the process does only once."""
-    _warm_up()
+    _warm_up(np)
     if math.prod(matrix.shape) > SMALL:
+        _warm_up(scipy)  # a small table is done in less time than that import takes
         return _run(solver, matrix, rank)
     # While MLflow loads on another core, BLAS's threads would wait for each other many times
     # as long as the solve takes.
-    with one_blas_thread():
-        modules = len(sys.modules)
-        solution = _run(solver, matrix, rank)
-        if len(sys.modules) > modules:
-            return _run(solver, matrix, rank)
-    return solution
+    modules, run = len(sys.modules), one_blas_thread()(_run)
+    solution = run(solver, matrix, rank)
+    return run(solver, matrix, rank) if len(sys.modules) > modules else solution
 
 
 @cache
-def _warm_up() -> None:
-    thread_count()
+def _warm_up(library: Any) -> None:
     square = np.vander(np.linspace(1, 2, 32))
-    for library in (np.linalg, scipy.linalg):
-        for decompose in (library.eigh, library.svd, library.qr):
-            decompose(square @ square.T)
+    for decompose in (library.linalg.eigh, library.linalg.svd, library.linalg.qr):
+        decompose(square @ square.T)
+    thread_count()
 
 
 def _run(solver: Solver, matrix: Matrix, rank: int) -> Solution:
     width = matrix.shape[1]
     require(10 * rank * width, f"Keeping {rank:,} components of {width:,} features", "Lower k")
-    with tracing() as trace:
+    with tracing() as trace, matrix.iterating():
         found = solver.solve(matrix, rank)
     if not isinstance(found, Solution):
         raise Failure(f"Solver {solver.name} must return a pcalab.api.Solution.")

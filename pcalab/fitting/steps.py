@@ -5,26 +5,45 @@ from functools import partial
 from typing import TypeAlias
 
 from ..base.errors import Failure
-from ..base.resources import require
+from ..base.resources import current, require
 from ..data import blocks
 from ..data.blocks import Block
 from ..data.rows import Rows
 from .contracts import Fitted, Preprocessor
 
 Step: TypeAlias = Fitted[Preprocessor]
+MANY_ENTRIES = 2**22
+
+
+def is_deferred(plugins: Sequence[Preprocessor], rows: Rows) -> bool:
+    """Whether rows in memory go through the steps on each pass, as if they were streamed.
+
+    Large sparse rows do. Blocks stay in the cache and use every core, while each step's whole
+    output, in float64, would be larger than the data.
+    """
+    if not rows.sparse or rows.array is None or current().reduce:  # an engine would be sent them
+        return False
+    changes = any(not plugin.imputer for plugin in plugins)
+    return changes and rows.entries > MANY_ENTRIES and all(plugin.sparse for plugin in plugins)
 
 
 def fit_steps(plugins: Sequence[Preprocessor], rows: Rows, ddof: int) -> tuple[list[Step], Rows]:
     """Fit each preprocessor to the output of the one before. Returns the steps and the result."""
-    steps = []
+    steps, deferred = [], is_deferred(plugins, rows)
     for plugin in plugins:
         if rows.sparse and not plugin.sparse:
-            what = f"{plugin.name} makes sparse data dense, which"
-            require(16 * len(rows) * rows.width, what, "Leave that step out")
+            if rows.array is not None:
+                what = f"{plugin.name} makes sparse data dense, which"
+                require(16 * len(rows) * rows.width, what, "Leave that step out")
             rows = rows.map(blocks.dense)
         steps.append(step := Fitted(plugin, plugin.fit(rows, ddof)))
-        if not plugin.imputer or rows.has_gaps:
-            rows = rows.map(partial(apply_steps, [step]))
+        if plugin.imputer and not rows.has_gaps:
+            continue
+        before = rows.in_parts() if deferred and rows.array is not None else rows
+        moments = rows.moments if plugin.selects else None
+        rows = before.map(partial(apply_steps, [step]))
+        if moments and rows.array is None:
+            rows.assume(moments.among(step.state["kept"]))
     return steps, rows
 
 

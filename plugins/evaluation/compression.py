@@ -50,7 +50,7 @@ class Compression(Evaluator):
         context = context.training
         rows, model = context.data.rows, context.model
         (n, d), size = rows.shape, rows.dtype.itemsize
-        original = (size + 4) * rows.load().nnz + 4 * n if rows.sparse else size * n * d
+        original = (size + 4) * rows.entries + 4 * n if rows.sparse else size * n * d
         counts = spread_counts(model.k, 10)
         ranges = 16 * (2 * counts + 1) if size < 4 else 0  # the two ends of each rounded row
         stored = size * (counts * n + (counts + 1) * len(model.mean)) + ranges

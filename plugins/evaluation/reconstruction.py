@@ -12,6 +12,7 @@ from pcalab.api import (
     Evaluation,
     Evaluator,
     Figure,
+    Mask,
     Metric,
     Model,
     Plot,
@@ -22,12 +23,15 @@ from pcalab.api import (
     picture_strips,
     progress,
     seeded_choice,
+    slices,
     spread_counts,
+    with_values,
 )
 
 from ..helpers.threads import threads_for
 
 MOST_SPARSE_CELLS = 2 * 10**8  # that are made dense, block by block, to undo preprocessing
+FEW_DIGITS = 1e-5  # a difference below this share of its terms has too few left
 
 
 @dataclass(frozen=True)
@@ -49,7 +53,7 @@ class Reconstruction(Evaluator):
         if not model.axes.inverts:
             raise Skip(f"{model.method.plugin.name} has no inverse")
         # After preprocessing, a point on the curve costs one more reconstruction of every row.
-        cheap = _only_fills(model) or len(rows) * rows.width < 1e6
+        cheap = _only_fills(model) or _is_exact(model, rows) or len(rows) * rows.width < 1e6
         points = 1 if context.method else 12 if cheap else 1 if context.large else 4
         counts = spread_counts(model.k, points)
         squares, cells = _errors(context.training, model, None, counts)
@@ -106,7 +110,7 @@ class Reconstruction(Evaluator):
         for fold in progress(context.folds, "Reconstructing held-out rows"):
             model = context.refit_method(fold)
             # The last point is the fold's own k, which a share or a rule chose without these rows.
-            more = _errors(context, model, fold.test, np.append(counts[:-1], model.k))
+            more = _errors(context, model, fold.held, np.append(counts[:-1], model.k))
             squares, cells = squares + more[0], cells + more[1]
             del model  # before the next is fitted
         return squares / cells
@@ -120,53 +124,68 @@ def _declaration(model: Model) -> Metric:
 
 
 def _errors(
-    context: Context, model: Model, mask: Array | None, counts: Array
+    context: Context, model: Model, mask: Mask | None, counts: Array
 ) -> tuple[Array, float]:
     rows = context.data.rows
     scaled = all(x.plugin.imputer or x.plugin.scales for x in model.steps)
     if scaled and not context.method and (scatter := context.scatter(model, mask)) is not None:
-        total, squares = _by_scatter(scatter, model, counts)
-        if squares.min() > 1e-5 * total:  # else too few digits are left of the difference
+        total, squares = _by_images(scatter.diagonal(), model.components @ scatter, model, counts)
+        if squares.min() > FEW_DIGITS * total:
             return squares, rows.width * (len(rows) if mask is None else int(mask.sum()))
+    matrix = context.matrix
+    is_own = mask is None and not context.method and matrix.products is not None
+    if is_own and _is_exact(model, rows) and not rows.has_gaps:  # the covariance is at hand
+        images = matrix.checked_times(model.components.T).T
+        total, squares = _by_images(matrix.variances, images, model, counts)
+        if squares.min() > FEW_DIGITS * total:
+            return squares * matrix.divisor, len(rows) * matrix.shape[1]
     return squared_errors(model, rows if mask is None else rows.take(mask), counts, context.seed)
 
 
-def _by_scatter(scatter: Array, model: Model, counts: Array) -> tuple[float, Array]:
-    """The squared length of the rows in their original units, and the errors."""
-    weights = np.ones(len(scatter))
-    for step in model.steps:
+def _by_images(diagonal: Array, images: Array, model: Model, counts: Array) -> tuple[float, Array]:
+    """The squared length and the errors, from the scatter's diagonal and `axes @ scatter`."""
+    axes, weights = model.components, _weights(model)
+    total, cross = float(weights @ diagonal), np.einsum("ij,ij->i", images, axes * weights)
+    return total, _left(total, cross, images @ axes.T, model, counts)
+
+
+def _left(total: float, cross: Array, products: Array, model: Model, counts: Array) -> Array:
+    """|x - r|² = |x|² - 2 x·r + |r|², given each component's x·r and the scores' products."""
+    axes = model.components
+    kept = (products * ((axes * _weights(model)) @ axes.T)).cumsum(axis=0).cumsum(axis=1).diagonal()
+    return (total - 2 * np.cumsum(cross) + kept)[np.minimum(counts, model.k) - 1]
+
+
+def _weights(model: Model) -> Array:
+    """What a square of each prepared column is in the model's units."""
+    weights = np.ones(len(model.mean))
+    for step in model.undone:
         if not step.plugin.imputer:
             weights = weights * step.state["scale"] ** 2
-    axes, total = model.components, float(weights @ scatter.diagonal())
-    images, weighted = axes @ scatter, axes * weights
-    cross = np.cumsum(np.einsum("ij,ij->i", images, weighted))
-    kept = ((images @ axes.T) * (weighted @ axes.T)).cumsum(axis=0).cumsum(axis=1).diagonal()
-    return total, (total - 2 * cross + kept)[np.minimum(counts, model.k) - 1]
+    return weights
 
 
 def squared_errors(model: Model, rows: Rows, counts: Array, seed: int) -> tuple[Array, float]:
     """The summed squared error for each count of components, and the number of cells."""
-    if rows.weights is None and rows.sparse and _untouched(model, rows):
+    if _is_exact(model, rows):
         return rows.reduce(partial(_by_pythagoras, model=model, counts=counts))
     if _needs_sample(model, rows):
         rows = rows.take(seeded_choice(len(rows), _sample_size(rows), seed))
     if rows.weights is None:
         work = partial(_by_cell, model=model, counts=counts)
         return rows.reduce(work, step=rows.step(dense=True))
-    squares, cells, start = np.zeros(len(counts)), 0.0, 0
-    for block in rows.dense_blocks():
-        found = _by_cell(block, model, counts, rows.weights[start : start + len(block)])
-        squares, cells, start = squares + found[0], cells + found[1], start + len(block)
-    return squares, cells
+    return rows.reduce_weighted(lambda block, weights: _by_cell(block, model, counts, weights))
 
 
-def _untouched(model: Model, rows: Rows) -> bool:
-    """Whether sparse rows reach the solver as they are, with no large mean to cancel."""
-    return _only_fills(model) and rows.moments.count.min() == len(rows) and not rows.shift.any()
+def _is_exact(model: Model, rows: Rows) -> bool:
+    """Whether the error follows from products of sparse rows, as only scaling is to be undone."""
+    undone = model.undone
+    linear = all(x.plugin.imputer or x.plugin.scales for x in undone)
+    return rows.sparse and rows.weights is None and model.keeps_sparse and linear
 
 
 def _needs_sample(model: Model, rows: Rows) -> bool:
-    return rows.sparse and _sample_size(rows) < len(rows) and not _untouched(model, rows)
+    return rows.sparse and _sample_size(rows) < len(rows) and not _is_exact(model, rows)
 
 
 def _sample_size(rows: Rows) -> int:
@@ -200,10 +219,29 @@ def _only_fills(model: Model) -> bool:
     return model.method.plugin.principal and all(step.plugin.imputer for step in model.steps)
 
 
-def _by_pythagoras(block: Block, model: Model, counts: Array) -> tuple[Array, int]:
-    """The squared length of the centred rows, less that of their scores."""
-    n, d = block.shape
-    mean = model.mean
-    total = block.data @ block.data - 2 * (block @ mean).sum() + n * (mean @ mean)
-    kept = np.cumsum(np.square(model.project(block)).sum(axis=0))
-    return np.maximum(total - kept[np.minimum(counts, model.k) - 1], 0), n * d
+def _by_pythagoras(block: Block, model: Model, counts: Array) -> tuple[Array, float]:
+    """The squared length of the centred rows, less what their scores account for."""
+    if np.isnan(block.data).any():  # a filled cell has no error
+        pieces = slices(block, max(1, 2**20 // block.shape[1]))
+        squares, cells = zip(*(_by_cell(x, model, counts) for x in pieces), strict=True)
+        return np.sum(squares, axis=0), sum(cells)
+    z, weights, mean = model.prepare(block), _weights(model), model.mean
+    n, d = z.shape
+    scores = weighted = model.project(z)
+    if np.any(weights != 1):
+        weighted = model.axes.along(z, (model.components * weights).T)
+    size = (with_values(z, np.square(z.data)) @ weights).sum()
+    total = size - 2 * (z @ (weights * mean)).sum() + n * (weights @ np.square(mean))
+    squares = _left(
+        total, np.einsum("ij,ij->j", scores, weighted), scores.T @ scores, model, counts
+    )
+    if squares.min() > FEW_DIGITS * size:
+        return squares, n * d
+    pieces = slices(z, max(1, 2**20 // d))
+    return sum(_residuals(dense(x), model, counts) for x in pieces), n * d
+
+
+def _residuals(prepared: Array, model: Model, counts: Array) -> Array:
+    scores, weights = model.project(prepared), _weights(model)
+    errors = (model.axes.rebuilt(scores[:, :count]) - prepared for count in counts)
+    return np.array([np.square(error).sum(axis=0) @ weights for error in errors])

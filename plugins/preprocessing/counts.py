@@ -14,12 +14,15 @@ from pcalab.api import (
     Symbol,
     UserError,
     is_sparse,
+    with_values,
 )
 
+from .helpers.amounts import row_totals
 from .helpers.flat_rows import warn_of_rows
 from .helpers.quantiles import quantiles
 
 MOST_TOTAL = 1e6  # past counts per million, the 1 in log(1 + x) no longer calms the rare genes
+LARGE_TOTAL = 100  # from which the 1e-16 that `log1p` saves is not worth twice the time of `log`
 
 
 @dataclass(frozen=True)
@@ -37,10 +40,10 @@ class Counts(Preprocessor):
         return self if data.quantity == "counts" and not data.levels else None
 
     def warn_of_data(self, data: Dataset) -> None:
-        warn_of_rows(data, lambda block: _totals(block) == 0, "only zeros", self.name)
+        warn_of_rows(data, lambda block: row_totals(block) == 0, "only zeros", self.name)
 
     def fit(self, rows: Rows, ddof: int) -> State:
-        totals = np.concatenate([_totals(block) for block in rows.stored()])
+        totals = np.concatenate(list(rows.each(_numbered_totals, row_bytes=8)))
         if not (counted := totals > 0).any():
             return {"total": np.ones(())}
         weights = None if rows.weights is None else rows.weights[counted]
@@ -53,12 +56,16 @@ class Counts(Preprocessor):
                 f"counts takes no negative value, but the data has {lowest:g}. If these are no "
                 "raw counts, choose another step with preprocess."
             )
-        totals = _totals(block)
+        totals = row_totals(block)
         factors = state["total"] / np.where(totals > 0, totals, 1)
         if not is_sparse(block):
             return np.log1p(block * factors[:, np.newaxis])
-        values = block.data * np.repeat(factors, np.diff(block.indptr))
-        return type(block)((np.log1p(values, out=values), block.indices, block.indptr), block.shape)
+        values = np.repeat(factors, np.diff(block.indptr))
+        values *= block.data
+        if state["total"] < LARGE_TOTAL:
+            return with_values(block, np.log1p(values, out=values))
+        values += 1
+        return with_values(block, np.log(values, out=values))
 
     def express(self, x: Symbol, state: State, width: int) -> Symbol:
         totals = x.sum()
@@ -66,5 +73,5 @@ class Counts(Preprocessor):
         return (x / (totals > 0).where(totals, 1) * state["total"]).log1p() + refused
 
 
-def _totals(block: Block) -> Array:
-    return np.asarray(block.sum(axis=1, dtype=float))
+def _numbered_totals(start: int, block: Block) -> Array:
+    return row_totals(block)

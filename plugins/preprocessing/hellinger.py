@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcalab.api import Block, Dataset, Preprocessor, Rows, State, Symbol, is_sparse
+from pcalab.api import Block, Dataset, Preprocessor, Rows, State, Symbol, is_sparse, with_values
 
 from .helpers.amounts import refuse_negative, row_totals
 from .helpers.flat_rows import warn_of_rows
@@ -32,7 +32,7 @@ class Hellinger(Preprocessor):
         if not is_sparse(block):
             return np.sqrt(block / totals[:, np.newaxis])
         shares = block.data / np.repeat(totals, np.diff(block.indptr))
-        return type(block)((np.sqrt(shares), block.indices, block.indptr), block.shape)
+        return with_values(block, np.sqrt(shares))
 
     def express(self, x: Symbol, state: State, width: int) -> Symbol:
         totals = x.sum()

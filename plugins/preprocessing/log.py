@@ -4,7 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcalab.api import Array, Block, Preprocessor, Rows, State, Symbol, UserError, is_sparse
+from pcalab.api import (
+    Array,
+    Block,
+    Preprocessor,
+    Rows,
+    State,
+    Symbol,
+    UserError,
+    is_sparse,
+    with_values,
+)
 
 
 @dataclass(frozen=True)
@@ -20,13 +30,13 @@ class Log(Preprocessor):
         return {}
 
     def apply(self, block: Block, state: State) -> Block:
-        if block.min() <= -1:
+        if (block.data if is_sparse(block) else block).min(initial=0) <= -1:
             row, column = divmod(int(block.argmin()), block.shape[1])
             raise UserError(
                 f"log takes log(1 + x), which needs values above -1, but feature {column + 1} has "
                 f"the value {block[row, column]:g}. Put log before other steps, or leave it out."
             )
-        return block.log1p() if is_sparse(block) else np.log1p(block)
+        return with_values(block, np.log1p(block.data)) if is_sparse(block) else np.log1p(block)
 
     def invert(self, block: Array, state: State) -> Array:
         return np.expm1(block)

@@ -5,7 +5,17 @@ from typing import Literal
 
 import numpy as np
 
-from pcalab.api import Block, Dataset, Positive, Preprocessor, Rows, State, Symbol, is_sparse
+from pcalab.api import (
+    Block,
+    Dataset,
+    Positive,
+    Preprocessor,
+    Rows,
+    State,
+    Symbol,
+    is_sparse,
+    with_values,
+)
 
 from .helpers.flat_rows import warn_of_rows
 
@@ -32,9 +42,7 @@ class Normalize(Preprocessor):
         factors = self.to / np.where(sizes > 0, sizes, 1)
         if not is_sparse(block):
             return block * factors[:, np.newaxis]
-        scaled = block.copy()
-        scaled.data *= np.repeat(factors, np.diff(scaled.indptr))
-        return scaled
+        return with_values(block, block.data * np.repeat(factors, np.diff(block.indptr)))
 
     def express(self, x: Symbol, state: State, width: int) -> Symbol:
         sizes = abs(x).sum() if self.by == "total" else (x * x).sum().sqrt()

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcalab.api import Rows, State, Whole, dense
+from pcalab.api import Rows, State, Whole, dense, fits
 
 from .helpers.quantiles import quantiles
 from .helpers.scaling import ColumnScaling, divisors
@@ -20,7 +20,8 @@ class Robust(ColumnScaling):
     seed: Whole = 0  # for the sample of rows that stands in for data beyond memory
 
     def fit(self, rows: Rows, ddof: int) -> State:
-        some = rows if rows.array is not None else rows.take(rows.sampled(self.seed, "robust"))
+        whole = rows.array is not None or (rows.sparse and fits(2 * rows.held_bytes))
+        some = rows if whole else rows.take(rows.sampled(self.seed, "robust"))
         held = some.load()
         step = max(1, 2**22 // held.shape[0])
         ranges = [

@@ -16,6 +16,7 @@ class TopVariable(Preprocessor):
     name = "top_variable"
     phrase = "limited to the $count that vary most"
     sparse = True
+    selects = True
     weighted = True
     rowless = True
     count: Count = 500

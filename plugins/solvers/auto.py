@@ -85,7 +85,8 @@ def _eig_cost(matrix: Matrix, single: bool) -> float:
     size = min(n, d)
     product = n * d * size / (4 if single else 2)
     if matrix.rows.sparse:
-        product = 200 * _entries(matrix) ** 2 / max(n, d)
+        scattered = 200 * _entries(matrix) ** 2 / max(n, d)
+        product = scattered if n < d else min(product, scattered)  # full blocks are made dense
     passes = 1 + 3 * matrix.rows.dtype.itemsize * n * d / budget() if n < d else 1
     return product + 4 * size**3 + passes * _reading_cost(matrix)
 
@@ -100,7 +101,8 @@ def _reading_cost(matrix: Matrix) -> float:
 
 
 def _entries(matrix: Matrix) -> float:
-    held = matrix.rows.array
-    return (
-        held.nnz if matrix.rows.sparse and held is not None else np.prod(matrix.shape, dtype=float)
-    )
+    rows = matrix.rows
+    if rows.sparse and rows.array is None:  # counting them all would take a pass
+        some = rows.head(256)
+        return some.nnz / some.shape[0] * len(rows)
+    return float(rows.entries)

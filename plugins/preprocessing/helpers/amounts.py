@@ -16,4 +16,6 @@ def refuse_negative(block: Block, step: str) -> None:
 
 
 def row_totals(block: Block) -> Array:
-    return np.asarray(block.sum(axis=1, dtype=float)).ravel()
+    if is_sparse(block):  # SciPy's `sum` may add float32 values in float32
+        return block @ np.ones(block.shape[1])
+    return block.sum(axis=1, dtype=float)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pcalab.api import Array, Block, Preprocessor, State, Symbol, is_sparse
+from pcalab.api import Array, Block, Preprocessor, State, Symbol, is_sparse, with_values
 
 
 class ColumnScaling(Preprocessor):
@@ -13,9 +13,7 @@ class ColumnScaling(Preprocessor):
     def apply(self, block: Block, state: State) -> Block:
         if not is_sparse(block):
             return block / state["scale"]
-        scaled = block.copy()
-        scaled.data /= state["scale"][scaled.indices]
-        return scaled
+        return with_values(block, block.data / state["scale"].take(block.indices))
 
     def express(self, x: Symbol, state: State, width: int) -> Symbol:
         return x / state["scale"]

@@ -1,0 +1,78 @@
+"""A sparse fold's covariance from that of all the rows, though it selects its own columns.
+
+The fold has fitted every step on its training rows alone. Only if the first steps then learned the
+very same numbers as on all the rows do the two have values in common. For the columns that both
+keep, the products of the rows left out are subtracted. Those of the others take a thin pass.
+"""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from ..data.blocks import Array
+from ..data.matrix import Matrix, Products, cross_products
+from ..data.rows import Rows
+from ..data.sums import MOST_LOSS, Sums
+from .steps import Step, apply_steps
+
+MOST_NEW = 0.05  # the share of columns of its own past which a fold is better summed afresh
+
+
+class _Columns(NamedTuple):
+    """Steps that end by selecting and scaling columns."""
+
+    first: Sequence[Step]
+    places: Array  # of the kept columns, among those that the first steps give
+    scale: Array
+
+
+def products_by_subtraction(
+    whole: tuple[Sequence[Step], Matrix], fold: tuple[Sequence[Step], Rows], left_out: Rows
+) -> Products:
+    """The products of the fold's prepared rows. `left_out` are the others, before any step."""
+    (steps, matrix), rows = whole, fold[1]
+    theirs, ours = _columns(steps, matrix.shape[1]), _columns(fold[0], rows.width)
+    is_known = np.isin(ours.places, theirs.places)
+    known, new = np.flatnonzero(is_known), np.flatnonzero(~is_known)
+    if not _are_alike(theirs.first, ours.first) or len(new) > MOST_NEW * rows.width:
+        return cross_products(rows, rows.shift)
+    at = np.searchsorted(theirs.places, ours.places[known])
+    factors = theirs.scale[at] / ours.scale[known]
+    assert matrix.memo is not None
+    sums, product = Sums(matrix, matrix.memo).total
+    if product.diagonal()[at] @ factors**2 > MOST_LOSS * rows.moments.scatter.sum():
+        return cross_products(rows, rows.shift)
+
+    lost_sums, lost = cross_products(left_out.map(partial(apply_steps, steps)), matrix.rows.shift)
+    n, sums = len(rows), sums - lost_sums
+    common = (product - lost - np.outer(sums, sums / n))[np.ix_(at, at)]
+    scatter = np.empty((rows.width, rows.width))
+    scatter[np.ix_(known, known)] = common * np.outer(factors, factors)
+    if len(new):
+        units = np.arange(rows.width)[:, np.newaxis] == new
+        scatter[:, new] = Matrix(rows, ddof=0).times(units.astype(float)) * n
+        scatter[new] = scatter[:, new].T
+    rest = rows.moments.remainder
+    return n * rest, scatter + np.outer(rest, n * rest)
+
+
+def _columns(steps: Sequence[Step], width: int) -> _Columns:
+    first = [step for step in steps if not step.plugin.imputer]  # there is no gap
+    places, scale = np.arange(width), np.ones(width)
+    while first and (first[-1].plugin.selects or first[-1].plugin.scales):
+        step = first.pop()
+        if step.plugin.selects:
+            places = np.flatnonzero(step.state["kept"])[places]
+        else:
+            scale = scale * step.state["scale"][places]
+    return _Columns(first, places, scale)
+
+
+def _are_alike(ours: Sequence[Step], theirs: Sequence[Step]) -> bool:
+    return all(
+        a.state.keys() == b.state.keys()
+        and all(np.array_equal(value, b.state[name]) for name, value in a.state.items())
+        for a, b in zip(ours, theirs, strict=True)
+    )
