@@ -1,6 +1,7 @@
 """Run block work on this process's cores, within the thread limits that the user has set."""
 
 import os
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -9,7 +10,7 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
-import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that the controller finds it)
+import numpy  # noqa: F401  (loads its BLAS, so that the controller finds it)
 from threadpoolctl import ThreadpoolController, threadpool_limits
 
 T = TypeVar("T")
@@ -18,8 +19,13 @@ _allowed: list[int] = []  # the count from before the limit, while it holds
 _limits: list[int] = []  # of each `limited_threads` that holds
 
 
-@cache
 def _blas() -> Any:
+    """SciPy brings a BLAS of its own, and is imported only once it is needed."""
+    return _controller("scipy.linalg" in sys.modules)
+
+
+@cache
+def _controller(with_scipy: bool) -> Any:
     return ThreadpoolController().select(user_api="blas")
 
 
@@ -48,6 +54,8 @@ def thread_count() -> int:
 @contextmanager
 def limited_threads(count: int) -> Iterator[None]:
     """Hold our own passes to `count` threads, and each library that threadpoolctl sees."""
+    import scipy.linalg  # noqa: F401  (the limit holds only for a BLAS that is loaded by then)
+
     _limits.append(count)
     try:
         with threadpool_limits(count):

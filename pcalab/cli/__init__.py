@@ -94,7 +94,7 @@ def console() -> int:
     """The `pcalab` program."""
     # Importing MLflow and scikit-learn makes a million lasting objects. Looking through them
     # for garbage again and again, and once more on exit, is a fifth of a short run.
-    gc.set_threshold(50_000, 2, 10)
+    gc.set_threshold(500_000, 2, 10)
     reopen_closed_streams()
     words = sys.argv[1:]
     logs = len(words) > (words[:1] == ["sweep"]) and words[0] in ("run", "sweep")

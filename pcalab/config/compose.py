@@ -3,6 +3,7 @@
 import copy
 import itertools
 import math
+import pickle
 import re
 import secrets
 import time
@@ -188,6 +189,8 @@ class Composer:
         with open_dict(config):
             config.hydra.job.num = config.hydra.job.id = number
         HydraConfig.instance().cfg, hydra = config, config.hydra  # for ${hydra:…}
+        if "://" in str(hydra.sweep.dir if self.multirun else hydra.run.dir):
+            raise UserError("A run's folder must be on a disk. For its scores, set scores_dir=URI.")
         if self.multirun:
             self._sweep_dirs.append(Path(str(hydra.sweep.dir)).resolve())
         folder = self._sweep_dirs[-1] / str(hydra.sweep.subdir) if self.multirun else hydra.run.dir
@@ -207,7 +210,8 @@ class Composer:
         """Hydra composes once for each choice of groups; a job then only sets its own values."""
         values = [o for o in overrides if not (o.is_hydra_override() or self._is_group(o))]
         others = [o for o in overrides if not any(o is value for value in values)]
-        config = copy.deepcopy(composed := self._with_groups(others, mode))
+        composed = self._with_groups(others, mode)
+        config = pickle.loads(pickle.dumps(composed))  # a deep copy, in a third of the time
         for override in values:
             try:
                 apply_override(override, config)

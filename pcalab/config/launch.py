@@ -5,7 +5,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal
 
-import joblib
 from hydra.core.hydra_config import HydraConfig
 
 from .compose import Composer, Job, values_of_job
@@ -21,6 +20,8 @@ def jobs_at_once(composer: Composer, count: int) -> int:
     if not composer.is_grid:
         count = hydra.sweeper.get("n_jobs", 1)
     if "Joblib" in hydra.launcher._target_:
+        import joblib
+
         asked = hydra.launcher.n_jobs
         return max(1, min(count, asked if asked > 0 else joblib.cpu_count() + 1 + asked))
     return count if "LocalLauncher" in hydra.launcher._target_ else 1

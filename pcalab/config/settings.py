@@ -1,7 +1,9 @@
 """One job's config, checked and turned into plugins, before anything is computed."""
 
+import copy
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from importlib.resources import files
 from typing import Any, Literal
 
@@ -65,6 +67,7 @@ class Keys:
     memory: str | None
     engine: str
     scores: Literal["csv", "parquet", "npy", "none"]
+    scores_dir: str | None
     method: str
     language: Language
 
@@ -151,9 +154,14 @@ class Settings:
         return {k: v for k, v in flat.items() if v is not None and (v != [] or k == "evaluate")}
 
 
+@cache
+def _shipped_config() -> dict[str, Any]:
+    return yaml.safe_load(files("pcalab_conf").joinpath("config.yaml").read_text("utf-8"))
+
+
 def default_config(host: Host | None = None) -> dict[str, Any]:
     """conf/config.yaml, without the keys and evaluators whose names the host's plugins took."""
-    config = yaml.safe_load(files("pcalab_conf").joinpath("config.yaml").read_text("utf-8"))
+    config = copy.deepcopy(_shipped_config())
     if host is None:
         return config
     config["evaluate"] = [name for name in config["evaluate"] if name not in host.displaced()]

@@ -1,7 +1,7 @@
 """The leading eigenpairs of a diagonal matrix less one outer product: a row left out."""
 
 import numpy as np
-from scipy.linalg.lapack import dlasd4
+import scipy
 
 from .blocks import Array
 
@@ -22,7 +22,7 @@ def without_one(values: Array, lost: Array, rank: int) -> tuple[Array, Array] | 
     found, vectors = np.empty(rank), np.empty((rank, len(values)))
     with np.errstate(all="ignore"):
         for i in range(rank):
-            below, _, above, failed = dlasd4(i, poles, unit, weight / top)
+            below, _, above, failed = scipy.linalg.lapack.dlasd4(i, poles, unit, weight / top)
             if failed:
                 return None
             found[i], vectors[i] = values[i] + top * below[i] * above[i], unit / (below * above)

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from .arrow import from_arrow, to_arrow
 from .blocks import Array
 
 _NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
@@ -64,10 +65,10 @@ class Notation:
         if self.decimal == "." and not self.gaps:
             with suppress(pa.ArrowInvalid):
                 pc.cast(cells[:500], pa.float64())  # failing is slow, so fail early
-                values = _as_array(pc.cast(cells, pa.float64()))
+                values = from_arrow(pc.cast(cells, pa.float64()))
                 return Parsed(values, np.zeros(len(values), bool))
         missing = self.is_missing(cells)
-        cells = self.in_ascii(pc.if_else(missing, "", cells))
+        cells = self.in_ascii(pc.if_else(missing, _blank(cells), cells))
         marks = f"[{',' if self.decimal == '.' else '.'}{_SPACES}]"
         in_thousands = rf"^[+-]?[1-9]\d{{0,2}}({marks}\d{{3}})+(\{self.decimal}\d*)?$"
         grouped = pc.match_substring_regex(cells, in_thousands)
@@ -76,22 +77,27 @@ class Notation:
         if self.decimal == ",":  # a point that is left is not ours to read
             cells = pc.replace_substring(pc.replace_substring(cells, ".", "!"), ",", ".")
         number = pc.match_substring_regex(cells, _NUMBER)
-        values = _as_array(pc.cast(pc.if_else(number, cells, None), pa.float64()))
-        return Parsed(values, ~_as_array(pc.or_(number, missing)))
+        values = from_arrow(pc.cast(pc.if_else(number, cells, pa.NA), pa.float64()))
+        return Parsed(values, ~from_arrow(pc.or_(number, missing)))
 
     def is_missing(self, cells: Any) -> Any:
-        import pyarrow as pa
         import pyarrow.compute as pc
 
-        cells = pc.utf8_lower(pc.utf8_trim_whitespace(pc.fill_null(cells, "")))
-        return pc.is_in(cells, pa.array(self.missing))
+        return pc.is_in(pc.utf8_lower(self.trimmed(cells)), to_arrow(self.missing))
+
+    @staticmethod
+    def trimmed(cells: Any) -> Any:
+        """Without spaces around them, and with "" for null."""
+        import pyarrow.compute as pc
+
+        return pc.utf8_trim_whitespace(pc.fill_null(cells, _blank(cells)))
 
     @staticmethod
     def in_ascii(cells: Any) -> Any:
         """Trimmed, with a minus sign and full-width digits as a Western keyboard types them."""
         import pyarrow.compute as pc
 
-        cells = pc.utf8_trim_whitespace(pc.fill_null(cells, ""))
+        cells = Notation.trimmed(cells)
         if pc.all(pc.string_is_ascii(cells)).as_py():
             return cells
         cells = pc.replace_substring(cells, "−", "-")
@@ -104,13 +110,13 @@ class Notation:
         import pyarrow as pa
         import pyarrow.compute as pc
 
-        missing = _as_array(self.is_missing(cells))
+        missing = from_arrow(self.is_missing(cells))
         text = self.in_ascii(cells)
         if unit == self.FLAG:
-            found = pc.index_in(pc.utf8_lower(text), pa.array(["false", "true"]))
-            values = _as_array(found.cast(pa.float64()))
+            found = pc.index_in(pc.utf8_lower(text), to_arrow(["false", "true"]))
+            values = from_arrow(found.cast(pa.float64()))
             return Parsed(values, np.isnan(values) & ~missing)
-        signed = _as_array(pc.match_substring_regex(text, rf"^[(+-]?[{unit}]|[{unit}]\)?$"))
+        signed = from_arrow(pc.match_substring_regex(text, rf"^[(+-]?[{unit}]|[{unit}]\)?$"))
         bare = pc.replace_substring_regex(text, rf"\s*[{unit}]\s*", "", max_replacements=1)
         bare = pc.replace_substring_regex(bare, r"^\((.*)\)$", r"-\1")  # an accountant's minus
         values, words = self.parse(bare)
@@ -122,5 +128,5 @@ class Notation:
         return np.nan
 
 
-def _as_array(values: Any) -> Array:
-    return values.to_numpy(zero_copy_only=False)
+def _blank(cells: Any) -> Any:
+    return to_arrow([""]).cast(cells.type)[0]

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
+import scipy
 
 from ..data.blocks import Array
 
@@ -27,5 +27,5 @@ def corrected_interval(
     half = 1.96 * least_variance**0.5
     if folds > 1:
         variance = (1 / folds + test_to_train) * np.var(scores, ddof=1)
-        half = max(half, float(stdtrit(folds - 1, 0.975) * np.sqrt(variance)))
+        half = max(half, float(scipy.special.stdtrit(folds - 1, 0.975) * np.sqrt(variance)))
     return Interval(mean, mean - half, mean + half)

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from plotly.offline import get_plotlyjs
-
 from ..base.names import title
 from ..base.text import encodable
 from ..base.translation import translate
@@ -70,6 +68,8 @@ def render(
     }
     # `<` is escaped so that no text can close the script element.
     text = json.dumps(data, separators=(",", ":"), ensure_ascii=False).replace("<", "\\u003c")
+    from plotly.offline import get_plotlyjs
+
     weights = space and space.weights
     return template("page.html").render(
         sections=[

@@ -4,8 +4,6 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from jinja2 import Environment, Template
-
 from ..base.text import printable
 
 
@@ -14,7 +12,9 @@ def asset(name: str) -> str:
 
 
 @cache
-def template(name: str) -> Template:
+def template(name: str) -> Any:
+    from jinja2 import Environment
+
     environment = Environment(
         autoescape=True, trim_blocks=True, lstrip_blocks=True, finalize=_cleaned
     )

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.linalg import subspace_angles
+import scipy
 
 from ..data.blocks import Array
 from ..evaluation.metrics import Metric
@@ -298,7 +298,7 @@ def angle_between(first: Subspace, second: Subspace) -> float | None:
         axes[[places[name] for name in space.features]] = space.components.T
         return axes
 
-    return float(np.degrees(subspace_angles(padded(first), padded(second)).max()))
+    return float(np.degrees(scipy.linalg.subspace_angles(padded(first), padded(second)).max()))
 
 
 def as_override(value: Any) -> str:

@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
+import scipy
 
 from ..evaluation.metrics import Metric
 from .record import Record
@@ -49,7 +49,7 @@ def difference(first: Record, second: Record, name: str) -> Difference | None:
         values, count, freedom = gaps, len(gaps), len(gaps) - 1
     else:
         return None
-    margin = stdtrit(freedom, 0.975) * np.std(values, ddof=1) / math.sqrt(count)
+    margin = scipy.special.stdtrit(freedom, 0.975) * np.std(values, ddof=1) / math.sqrt(count)
     return Difference(float(np.mean(gaps)), float(margin), by_fold)
 
 

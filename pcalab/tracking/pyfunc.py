@@ -15,7 +15,7 @@ from .scorer import Served
 NEEDED = ("mlflow", "numpy", "pandas", "pyarrow", "scipy")
 COPIED = {
     "base": ("errors", "names", "passwords"),
-    "data": ("blocks", "conventions", "inputs", "notation", "schema"),
+    "data": ("arrow", "blocks", "conventions", "inputs", "notation", "schema"),
     "tracking": ("scorer",),
 }
 _TYPES = {"f": "double", "b": "boolean", "i": "long"}

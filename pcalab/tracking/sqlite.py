@@ -3,12 +3,11 @@
 import glob
 import re
 import secrets
+from contextlib import AbstractContextManager
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path, PurePath
 from urllib.parse import unquote
-
-from filelock import FileLock
 
 from ..base.errors import UserError
 
@@ -38,7 +37,9 @@ def path_of(uri: str) -> Path | None:
     return Path(unquote(found[1]) if _decodes() else found[1]).resolve() if found else None
 
 
-def lock_for(path: Path) -> FileLock:
+def lock_for(path: Path) -> AbstractContextManager[object]:
+    from filelock import FileLock
+
     return FileLock(path.with_name(f"{path.name}.lock"))
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import subspace_angles
+import scipy
 
 from pcalab.api import (
     Array,
@@ -65,7 +65,9 @@ class SolverError(Evaluator):
         true = exact.values[: model.k]
         real = true > 1e-26 * true[0]  # a relative error needs an eigenvalue that is not zero
         error = float(np.max(np.abs(values - true)[real] / true[real]))
-        angles = subspace_angles(vectors[:, real], exact.vectors[:, : model.k][:, real])
+        angles = scipy.linalg.subspace_angles(
+            vectors[:, real], exact.vectors[:, : model.k][:, real]
+        )
         angle = float(np.degrees(angles.max()))
         finding = (
             f"Against an SVD, the eigenvalues differ by at most {error:.1e} of their size, and "

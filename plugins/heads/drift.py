@@ -8,7 +8,7 @@ being a sample too, and for rows in time order being worth fewer independent one
 from collections.abc import Mapping
 
 import numpy as np
-from scipy import special
+import scipy
 
 from pcalab.api import Array, Block, Drift, Model, State, dense, listing, plural
 
@@ -48,7 +48,7 @@ def verdict(model: Model, baseline: State, sums: Array, outside: int) -> Drift:
     t = np.abs(shift) / np.sqrt(larger * (1 / old["count"] + 1 / new["count"]))
     # The memory is itself known only from the training rows.
     freedom = np.where(memory > 1, old["count"], old["count"] + new["count"] - 2)
-    moved = np.flatnonzero(2 * special.stdtr(freedom, -t) < LEVELS["means"] / len(t))
+    moved = np.flatnonzero(2 * scipy.special.stdtr(freedom, -t) < LEVELS["means"] / len(t))
     with np.errstate(divide="ignore", invalid="ignore"):
         deviations = shift / np.sqrt(np.where(old["variance"] > floor, old["variance"], 0))
     moved = moved[np.argsort(-t[moved])]
@@ -91,7 +91,7 @@ def _chance_of_spreads(ratio: Array, old: Mapping[str, Array], new: Mapping[str,
     """An F test, with fewer degrees of freedom for longer tails (Box and Andersen)."""
     rows, units = new["count"], old["count"]
     tails = np.maximum(np.maximum(old["kurtosis"], new["kurtosis"]), 3) - 1
-    below = special.fdtr(2 * (rows - 1) / tails, 2 * (units - 1) / tails, ratio)
+    below = scipy.special.fdtr(2 * (rows - 1) / tails, 2 * (units - 1) / tails, ratio)
     # A feature with few values is all alike in a small batch now and then.
     below = np.where(ratio < 1e-9, np.exp(-rows / (tails + 3)), below)
     return 2 * np.minimum(below, 1 - below)

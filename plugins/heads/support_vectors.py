@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from pcalab.api import Array, State, Symbol, require
 
@@ -52,6 +52,6 @@ def _contests(state: State) -> tuple[Any, Any, Array]:
     own = state["point_classes"][point]
     pair = pair_of[own, row + (row >= own)]
     shape = len(state["points"]), len(first)
-    weights = sparse.csr_array((state["duals"].ravel(), (point, pair)), shape)
-    votes = sparse.csr_array(np.eye(count))
+    weights = scipy.sparse.csr_array((state["duals"].ravel(), (point, pair)), shape)
+    votes = scipy.sparse.csr_array(np.eye(count))
     return weights, votes[first] - votes[second], np.arange(count)

@@ -7,7 +7,7 @@ second. Within that, the rows near the robust centre give the axes.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
+import scipy
 
 from pcalab.api import Array, Share, State, Symbol, UserError, Whole, listing, random_stream, warn
 
@@ -46,9 +46,9 @@ class RobustPca(Linear):
             variances = np.maximum(variances, 1e-12 * variances[0])
             t2 = np.square((scores - centre) @ turn) @ (1 / variances)
             # Cut rows make the rest look tighter than normal rows are; the median undoes that.
-            factor = max(np.median(t2[near]) / special.chdtri(len(variances), 0.5), 1e-12)
+            factor = max(np.median(t2[near]) / scipy.special.chdtri(len(variances), 0.5), 1e-12)
             kept = np.union1d(
-                calm, near[t2[near] / factor <= special.chdtri(len(variances), 1 - LEVEL)]
+                calm, near[t2[near] / factor <= scipy.special.chdtri(len(variances), 1 - LEVEL)]
             )
         _warn_of_collapse(rows, kept)
         return {
@@ -90,7 +90,7 @@ def _near(residuals: Array, calm: Array) -> Array:
     """The cube root of a squared distance is about normal (Wilson and Hilferty)."""
     roots = np.cbrt(residuals)
     middle = np.median(roots)
-    limit = middle + special.ndtri(LEVEL) * 1.4826 * np.median(np.abs(roots - middle))
+    limit = middle + scipy.special.ndtri(LEVEL) * 1.4826 * np.median(np.abs(roots - middle))
     return np.union1d(np.flatnonzero(roots <= limit), calm[roots[calm] <= 2 * limit])
 
 

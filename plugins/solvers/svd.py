@@ -8,7 +8,7 @@ Compare with R's `prcomp`.
 from dataclasses import dataclass
 
 import numpy as np
-import scipy.linalg
+import scipy
 
 from pcalab.api import Matrix, Solution, Solver, require
 

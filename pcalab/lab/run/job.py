@@ -1,4 +1,7 @@
-"""Run one job: load the data, open an MLflow run, compute, write the files, log them."""
+"""Run one job: load the data, open an MLflow run, compute, write the files, log them.
+
+What only writing needs is imported once the answer is out.
+"""
 
 import json
 import os
@@ -15,6 +18,7 @@ from ...base.cache import Cache
 from ...base.errors import Failure, UserError, collect_warnings, describe, redact
 from ...base.identity import digest, identity
 from ...base.passwords import each_text
+from ...base.remote import locate
 from ...base.versions import versions
 from ...config.layers import to_yaml
 from ...config.settings import Settings, flatten
@@ -26,13 +30,10 @@ from ...results.record import Goal, Record
 from ...tracking.address import check_server, resolve_uri
 from ...tracking.aside import Answer, HelperKilled, StoreAside
 from ...tracking.store import Place, Store
-from ..applying.logged import log_model
 from .experiment import cache_limit, load_data, run_experiment
 from .given import Given
-from .outputs import record_in, write_run
 from .provenance import in_words, provenance_of
 from .recording import record_data, record_figures, record_outcome
-from .resuming import claim_or_wait, taken_over
 from .turns import alone_in
 
 
@@ -106,6 +107,8 @@ class Runner(ExitStack):
 
     def _run(self, settings: Settings, folder: Path, record: Record) -> Record:
         check_server(settings.tracking.uri)
+        if settings.keys.scores_dir:  # a wrong bucket or key must not cost the whole fit
+            locate(settings.keys.scores_dir).mkdir(parents=True, exist_ok=True)
         store, launch = self.store(settings), self.launch
         data = self.data(settings)
         record_data(record, data, settings)
@@ -115,13 +118,14 @@ class Runner(ExitStack):
         tags = self._describe(settings, record)
         tags["pcalab.job"] = _job_key(settings, record, bool(launch.sweep), self._code(settings))
         if launch.resume:
+            from .resuming import claim_or_wait, taken_over
+
             claim = claim_or_wait(store, place, record, tags)
             if claim.state != "started":
                 return taken_over(store, claim, record, folder, self._turn_in(folder))
             started = Answer.known((claim.experiment, claim.run))
         else:
             started = store.later(Store.start, place, record.slim(), tags)
-        config = to_yaml(settings.config)  # meanwhile
         if store.is_open:  # then a job that is killed always has its run
             with suppress(HelperKilled):  # reported once the files are written
                 _wait_for(started, record)
@@ -136,14 +140,19 @@ class Runner(ExitStack):
         with suppress(Failure):  # if the store is gone, the files are still written
             _wait_for(started, record)
         with resources.waiting("Writing and logging"):
+            from .outputs import write_run
+
             logged = store.later(Store.log_metrics, record.slim()) if record.run_id else started
             record_figures(record, outcome, settings)
+            config = to_yaml(settings.config)
             index = launch.given.index_of(data) if launch.given else None
             with self._turn_in(folder):  # until the store has read the files
                 written = write_run(folder, outcome, record, config, settings, index)
                 logged.result()
                 run = str(record.run_id)
                 if settings.tracking.log_model:
+                    from ..applying.logged import log_model
+
                     log_model(store, run, outcome.model)
                 store.now(Store.finish, run, record.warnings, written)
         return record
@@ -238,6 +247,8 @@ def _failing_with(started: Answer[tuple[str, str]]) -> Callable[[str, int], Any]
 
 
 def _what_is_safe(folder: Path, record: Record) -> str:
+    from .outputs import record_in
+
     ours = record_in(folder).run_id == record.run_id
     if ours and (safe := sorted(name for name in record.files if (folder / name).exists())):
         return f" These files are complete and safe on disk in {folder}: {', '.join(safe)}."

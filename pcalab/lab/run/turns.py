@@ -7,8 +7,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 
 @contextmanager
 def alone_in(folder: Path) -> Iterator[None]:
@@ -24,6 +22,8 @@ def alone_in(folder: Path) -> Iterator[None]:
 
 def _take(folder: Path, held: ExitStack) -> bool:
     if sys.platform == "win32":  # which cannot lock a folder
+        from filelock import FileLock, Timeout
+
         with suppress(Timeout):
             held.enter_context(FileLock(folder / ".pcalab.lock", timeout=0))
             return True

@@ -27,9 +27,7 @@ from ...tracking.store import Store
 from ...tracking.view import View, sweep_views
 from ..run.given import Given
 from ..run.job import Launch, Runner
-from ..run.outputs import write_sweep
 from ..run.turns import alone_in
-from .workers import Worker, release
 
 OnJob = Callable[[Record], None]
 
@@ -97,6 +95,8 @@ def execute(
             resolve_uri(first.tracking.uri),
         )
         if sweep_dir and records:
+            from ..run.outputs import write_sweep
+
             write_sweep(sweep_dir, records, uri)
             _check_goal(records, runner.launch)
         return Finished(records, uri, sweep_dir, _views(runner, first, records))
@@ -165,6 +165,8 @@ def _run_here(runner: Runner, planned: list[tuple[Settings, Path]], on_job: OnJo
 def _run_by_launcher(
     launch: Launch, composer: Composer, count: int, needless: set[str], on_job: OnJob
 ) -> list[Record]:
+    from .workers import Worker, release
+
     mailbox = (composer.sweep_dir if composer.multirun else Path.cwd()) / f".records-{launch.token}"
     worker = Worker(
         launch, mailbox, jobs_at_once(composer, count), not composer.is_grid, Path.cwd(), needless
@@ -215,6 +217,7 @@ def _launch(
             "evaluate",
             "also",
             "memory",
+            "scores_dir",
         )
         named += [key for key in set_keys if key != "data" and not key.startswith(plain)]
     title = re.sub(r"[^\w.-]", "_", request.config_file.stem) if request.config_file else "sweep"

@@ -11,8 +11,6 @@ from contextlib import redirect_stdout, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-import joblib
-
 from ...base.errors import Failure, UserError, describe
 from ...base.files import write_text
 from ...base.identity import digest
@@ -51,6 +49,8 @@ class Worker:
             with using(memory=budget() // self.sharing):
                 _runners[self.launch.token] = Runner(self.launch, host_for(self.launch.plugins))
         runner = _runners[self.launch.token]
+        import joblib
+
         threads = max(1, min(thread_count(), joblib.cpu_count() // self.sharing))
         try:
             settings = read_settings(job.config, runner.host)

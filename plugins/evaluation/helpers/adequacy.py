@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import chdtrc
+import scipy
 
 from pcalab.api import Array, listing, plural, warn
 
@@ -103,7 +103,7 @@ def _kmo(correlation: Array) -> tuple[float, Array]:
 
 def _test(chi2: float, freedom: int) -> dict[str, float]:
     chi2 = max(float(chi2), 0.0)
-    return {"chi2": chi2, "df": freedom, "p": float(chdtrc(freedom, chi2))}
+    return {"chi2": chi2, "df": freedom, "p": float(scipy.special.chdtrc(freedom, chi2))}
 
 
 def _in_words(test: dict[str, float]) -> str:

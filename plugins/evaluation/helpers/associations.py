@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from scipy.special import fdtrc
+import scipy
 
 from pcalab.api import Array, Dataset, as_text, numbered
 
@@ -60,4 +60,6 @@ def _explained(column: Array, scores: Array, weights: Array) -> tuple[Array, Arr
     rest = weights.sum() - freedom - 1
     if rest <= 0:
         return None
-    return r2, fdtrc(freedom, rest, r2 / freedom / np.maximum((1 - r2) / rest, 1e-300))
+    return r2, scipy.special.fdtrc(
+        freedom, rest, r2 / freedom / np.maximum((1 - r2) / rest, 1e-300)
+    )

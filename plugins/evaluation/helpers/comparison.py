@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 import numpy as np
-from scipy.special import stdtrit
+import scipy
 
 from pcalab.api import (
     Array,
@@ -114,7 +114,7 @@ class Comparison:
             found = corrected_interval(_means(values, self.sizes), self.sizes, ratio, variance)
         else:
             variance *= SHARED_TRAINING if len(self.sizes) > 1 else 1
-            half = float(stdtrit(freedom, 0.975) * np.sqrt(variance))
+            half = float(scipy.special.stdtrit(freedom, 0.975) * np.sqrt(variance))
             found = Interval(mean, mean - half, mean + half)
         return found if self.step is None else Interval(*np.clip(found, -1, 1).tolist())
 

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import solve_triangular
+import scipy
 
 from pcalab.api import Array, Matrix, Rows, Skip, UserError, build, solve, trust_floor
 
@@ -147,7 +147,9 @@ def nested_least_squares(x: Array, y: Array) -> Array:
     weights = np.zeros((x.shape[1], x.shape[1]))
     q, r = np.linalg.qr(x[:, :count])
     if np.all(np.abs(r.diagonal()) > 1e-8 * np.linalg.norm(r, axis=0)):
-        weights[:count, :count] = np.cumsum(solve_triangular(r, np.diag(y @ q)), axis=1)
+        weights[:count, :count] = np.cumsum(
+            scipy.linalg.solve_triangular(r, np.diag(y @ q)), axis=1
+        )
     else:  # among the rows with a target, a score repeats the earlier ones
         for j in range(count):
             weights[: j + 1, j] = np.linalg.lstsq(x[:, : j + 1], y, 1e-10)[0]

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import combinations
 
 import numpy as np
-from scipy.special import gammaln
+import scipy
 
 from pcalab.api import Array, Dataset
 
@@ -47,7 +47,9 @@ class Shuffles:
         if not self._one_outcome_a_unit or self.ordered or len(self.sizes) > most:
             return None
         _, first, counts = np.unique(self.outcomes[self._first], True, return_counts=True)
-        if gammaln(counts.sum() + 1) - gammaln(counts + 1).sum() > np.log(most):
+        if scipy.special.gammaln(counts.sum() + 1) - scipy.special.gammaln(
+            counts + 1
+        ).sum() > np.log(most):
             return None
         dealt = np.array(list(_arrangements(counts.tolist())))
         return self._first[first][dealt][:, self.units]

@@ -1,7 +1,7 @@
 """Dense linear algebra that several solvers need."""
 
 import numpy as np
-import scipy.linalg
+import scipy
 
 from pcalab.api import Array, Matrix, fits
 

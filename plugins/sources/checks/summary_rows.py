@@ -3,11 +3,10 @@
 import re
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
-from scipy.special import comb
+import scipy
 
-from pcalab.api import Array, Dataset, UserError, dense, listing
+from pcalab.api import Array, Dataset, UserError, dense, listing, to_arrow
 
 from ..formats.cells import as_mask
 from ..helpers.verdicts import AS_IT_STANDS, decided, setting
@@ -59,7 +58,7 @@ def _named_summaries(glance: Glance, is_free: Array) -> dict[int, str]:
     texts = [data.ids, data.labels, *list(data.annotations.values())[:3]]
     named: dict[int, str] = {}
     for text in (x for x in texts if x is not None):
-        matches = as_mask(pc.match_substring_regex(pa.array(text, pa.string()), _ANY))
+        matches = as_mask(pc.match_substring_regex(to_arrow(text), _ANY))
         rows = np.flatnonzero(matches & is_free)
         if len(rows) <= min(MOST_NAMED, 0.6 * len(data)):
             named |= {row: text[row] for row in rows.tolist()}
@@ -150,7 +149,7 @@ def _sum_of_the_others(glance: Glance) -> int | None:
     errors = np.abs(2 * row - sums)[hit] / np.abs(row[hit])
     rounding = np.where(row[hit] % 1 == 0, 0.5 / np.abs(row[hit]), 1e-4)
     chances = np.minimum(1, 2 * np.maximum(errors, rounding) * min(1, 4 / n))
-    ways = n * comb(min(width, 500), min(width - hit.sum(), 250))
+    ways = n * scipy.special.comb(min(width, 500), min(width - hit.sum(), 250))
     if np.log(ways) + np.log(chances).sum() > np.log(CHANCE):
         return None
     if np.median(errors) > 0.002:

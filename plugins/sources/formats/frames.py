@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from scipy import sparse
+import scipy
 
 from pcalab.api import Dataset, Failure, UserError, as_text, is_sparse, listing
 
@@ -98,7 +98,7 @@ def _stacked_matrices(parts: Sequence[Any]) -> Any:
     if len(parts) == 1:
         return parts[0]
     if any(map(is_sparse, parts)):
-        return sparse.vstack([sparse.csr_array(part) for part in parts], "csr")
+        return scipy.sparse.vstack([scipy.sparse.csr_array(part) for part in parts], "csr")
     return np.concatenate(parts)
 
 

@@ -6,9 +6,8 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
-from pcalab.api import Array, Notation, UserError
+from pcalab.api import Array, Notation, UserError, to_arrow
 
 from . import cells
 
@@ -31,7 +30,7 @@ def extent(row: Row) -> int:
 def flat(rows: Sequence[Row], width: int) -> Any:
     """The cells row by row as one Arrow array, with each row cut or padded to the width."""
     even = (row if len(row) == width else (row + [""] * width)[:width] for row in rows)
-    return pa.array(list(chain.from_iterable(even)), pa.large_string())
+    return to_arrow(list(chain.from_iterable(even)))
 
 
 @dataclass(frozen=True)
@@ -53,7 +52,7 @@ class Survey:
 
     def text(self, column: int) -> Any:
         rows, width = self.values.shape
-        return self.content.take(np.arange(rows) * width + column)
+        return self.content.take(to_arrow(np.arange(rows) * width + column))
 
     @property
     def numbers(self) -> Array:
@@ -79,13 +78,13 @@ class Converter:
     ) -> tuple[Array, list[Any]]:
         width = len(self.names)
         content, starts = flat(rows, width), np.arange(len(rows)) * width
-        wanted = content.take((starts[:, np.newaxis] + np.asarray(numeric, int)).ravel())
+        wanted = content.take(to_arrow((starts[:, np.newaxis] + np.asarray(numeric, int)).ravel()))
         values, words = self.notation.parse(wanted)
         if words.any():
             row, at = divmod(int(words.argmax()), len(numeric))
             place = f"{self.unit} {lines[row]}"
             raise stray_text(place, self.names[numeric[at]], rows[row][numeric[at]])
-        columns = [content.take(starts + column) for column in text]
+        columns = [content.take(to_arrow(starts + column)) for column in text]
         return values.reshape(len(rows), len(numeric)), columns
 
 

@@ -1,30 +1,29 @@
 """Matrix Market files, alone or in a 10x Genomics folder."""
 
-import gzip
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from scipy import io
+import scipy
 
 from pcalab.api import Dataset, UserError, listing, plural, require
 
 from ..helpers.options import FileOptions
 from ..helpers.verdicts import AS_IT_STANDS, decided, without_features
 from .arrays import matrix_dataset
+from .chunks import open_text
 from .table import distinct
 
 GENES = "Gene Expression"  # the type of feature, as Cell Ranger writes it
 
 
 def read(path: Path, name: str, options: FileOptions) -> Dataset:
-    n, d, entries, _, field, _ = io.mminfo(path)
+    n, d, entries, _, field, _ = scipy.io.mminfo(path)
     if field == "complex":
         raise UserError("It holds complex numbers.")
     require(
         40 * entries + 100 * (n + d), f"Its declared {n:,} × {d:,} matrix of {entries:,} entries"
     )
-    matrix = io.mmread(path)
+    matrix = scipy.io.mmread(path)
     cells, genes = _beside(path, "barcodes"), _beside(path, "features") or _beside(path, "genes")
     if not (cells and genes):
         return matrix_dataset(name, matrix, options.transpose)
@@ -57,8 +56,7 @@ def _genes_alone(data: Dataset, kinds: list[str]) -> Dataset:
 
 
 def read_lines(path: Path, encoding: str | None) -> list[str]:
-    opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
-    with opener(path, "rt", encoding=encoding or "utf-8-sig") as file:
+    with open_text(path, encoding or "utf-8-sig") as file:
         text = file.read(10**8)
         if file.read(1):
             raise UserError(f"{path.name} is longer than the limit of 100 MB for a list of names.")

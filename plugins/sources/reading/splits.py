@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from pcalab.api import (
     Array,
@@ -152,7 +152,8 @@ def _joined(data: Dataset, more: Dataset, split: str) -> Dataset:
 def _stacked(first: Rows, second: Rows) -> Rows:
     if first.sparse:
         return Rows.of(
-            sparse.vstack([first.load(), sparse.csr_array(second.load())], "csr"), first.grain
+            scipy.sparse.vstack([first.load(), scipy.sparse.csr_array(second.load())], "csr"),
+            first.grain,
         )
     if second.sparse:
         second = second.map(dense)

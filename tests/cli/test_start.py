@@ -1,0 +1,23 @@
+"""What a small run has imported by the time that its answer is printed."""
+
+import subprocess
+import sys
+
+PROGRAM = """
+import sys
+from pcalab.cli import console, run
+run.show_answer = lambda *_: print("imported:", *sys.modules, file=sys.__stdout__)
+sys.exit(console())
+"""
+SLOW = "mlflow pandas sklearn scipy.linalg scipy.sparse scipy.special plotly jinja2 joblib".split()
+
+
+def test_the_answer_waits_for_no_slow_import(tmp_path):
+    rows = [f"s{i},{i % 7}.5,{i * i % 11},{i * 5 % 13}" for i in range(30)]
+    (tmp_path / "t.csv").write_text("\n".join(["name,a,b,c", *rows, "last,1,NA,2"]))
+    command = [sys.executable, "-c", PROGRAM, "run", "t.csv"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    imported = done.stdout.splitlines()[0].split()
+    assert "numpy" in imported
+    assert not set(SLOW) & set(imported)
+    assert list(tmp_path.glob("outputs/*/*/report.html"))
