@@ -1,9 +1,10 @@
 """Whole jobs as whole processes, beside scripts that do the same with scikit-learn and ikpls.
 
-python benchmarks/jobs.py PEERS.py [labelled] [embeddings] [calibration]
+python benchmarks/jobs.py PEERS.py [labelled] [embeddings] [calibration] [cells]
 
 PEERS.py is called as `PEERS.py JOB FILE…`, and prints its metrics. Needs `pip install ikpls`, and
-Debian's dataset-fashion-mnist.
+Debian's dataset-fashion-mnist. The peer of `cells` needs scanpy; `--python` names the Python of a
+venv that has it. `cells` also runs streamed, and at ten times the size, which takes 7 GB of disk.
 """
 
 import argparse
@@ -24,6 +25,10 @@ JOBS = {
     "labelled": (["x.npy", "y.npy"], "x.npy data.labels=y.npy k=50 scores=npy"),
     "embeddings": (["x.npy"], "x.npy k=64 scores=npy"),
     "calibration": (["t.csv"], "t.csv data.target=y preprocess=none k=15 cv.folds=loo"),
+    "cells": (
+        ["c.h5ad"],
+        "c.h5ad k=50 scores=npy preprocess=[counts,top_variable] top_variable.count=2000",
+    ),
 }
 
 
@@ -46,10 +51,32 @@ def write_calibration():
     table.to_csv("t.csv", index=False)
 
 
+def write_cells(count=100_000):
+    import cells
+
+    cells.write("c.h5ad", count)
+
+
+def write_more_cells():
+    write_cells(1_000_000)
+
+
+def streamed_cells(folder):
+    print()
+    header("Cells, with memory=1GB", "Seconds", "Peak, MB", "Variance kept")
+    for count, writer in (100_000, "--cells"), (1_000_000, "--more_cells"):
+        whole_process([sys.executable, Path(__file__).resolve(), writer], folder)
+        words = [*JOBS["cells"][1].split(), "memory=1GB", "--json"]
+        seconds, peak, out = whole_process([*PCALAB, *words], folder)
+        kept = json.loads(out)["metrics"]["variance/retained"]
+        row(f"{count:,}", f"{seconds:.1f}", peak // 10**6, f"{kept:.4g}")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("peers", type=lambda path: Path(path).resolve())
     parser.add_argument("jobs", nargs="*", default=list(JOBS))
+    parser.add_argument("--python", default=sys.executable, help="that runs the peers")
     given = parser.parse_args()
     header("Job", "pcalab, s", "Script, s", "Script ÷ pcalab", "pcalab's peak, MB", "Metrics")
     with tempfile.TemporaryDirectory() as name:
@@ -62,7 +89,7 @@ def main():
             ours, theirs = [], []
             for _ in range(1 if job == "labelled" else 3):
                 ours.append(whole_process([*PCALAB, *words.split(), "--json"], folder))
-                theirs.append(whole_process([sys.executable, given.peers, job, *files], folder))
+                theirs.append(whole_process([given.python, given.peers, job, *files], folder))
             (seconds, peak, out), (other, _, said) = min(ours), min(theirs)
             found = json.loads(out)["metrics"]
             peer = json.loads(said.splitlines()[-1].replace("'", '"'))
@@ -70,6 +97,8 @@ def main():
             row(
                 job, f"{seconds:.1f}", f"{other:.1f}", f"{other / seconds:.2f}", peak // 10**6, both
             )
+        if "cells" in given.jobs:
+            streamed_cells(folder)
 
 
 if __name__ == "__main__":

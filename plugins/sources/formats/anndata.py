@@ -65,8 +65,8 @@ def _dataset(name: str, stamp: Stamp, node: Any, options: FileOptions) -> Datase
     require(100 * sum(shape), f"A matrix of shape {shape}")
     by_column = node.attrs["encoding-type"] == "csc_matrix"
     if by_column != bool(options.transpose):
-        fix = f"Only rows stream: save it with X = X.{'tocsr' if by_column else 'tocsc'}()"
-        require(40 * entries, "Loading its matrix, which is stored by column,", fix)
+        fix = f"Save it as X.{'tocsr' if by_column else 'tocsc'}(), which streams"
+        require(40 * entries, "Loading its matrix", fix)
     elif entries and should_stream(12 * entries):
         rows = _streamed(stamp, node, *(shape[::-1] if by_column else shape))
         return Dataset(name, rows, shared_scale=True)
@@ -118,7 +118,7 @@ def _block(values: Array, columns: Array, edges: Array, width: int) -> Block:
     short = edges.astype(np.int32) if edges[-1] < 2**31 else edges  # or both would be 64 bits
     block = sparse.csr_array((values, columns, short), (len(edges) - 1, width))
     block.check_format(full_check=True)  # a wrong index would crash the process
-    return Rows.of(block).load()
+    return Rows.of(block).array
 
 
 def _column(node: Any) -> Array:
