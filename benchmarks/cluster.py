@@ -87,7 +87,7 @@ def standing(workers):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=1_000_000)
+    parser.add_argument("--rows", type=int, default=2_000_000)
     parser.add_argument("--format", choices=["npy", "parquet"], default="npy")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:

@@ -10,6 +10,8 @@ import io
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import copy_context
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -35,9 +37,12 @@ def is_zipped(path: Path) -> bool:
     return path.suffix.lower() == ".gz"
 
 
-def open_text(path: Path, encoding: str | None) -> IO[str]:
-    opener: Any = gzip.open if is_zipped(path) else open
-    return opener(path, "rt", encoding=encoding or "utf-8")
+@contextmanager
+def open_text(path: Path, encoding: str | None) -> Iterator[IO[str]]:
+    with path.open("rb") as stored:
+        content: Any = gzip.GzipFile(fileobj=stored) if is_zipped(path) else stored
+        with io.TextIOWrapper(content, encoding or "utf-8") as file:
+            yield file
 
 
 def read_line(file: IO[Any]) -> Any:
@@ -104,7 +109,7 @@ class Chunks:
                 if is_zipped(self.path):
                     seen += len(chunk.content)
                     require(seen, "Unpacking it", "Unpack it, so that it streams")
-                waiting.append(pool.submit(self._convert, chunk, numeric, text))
+                waiting.append(pool.submit(copy_context().run, self._convert, chunk, numeric, text))
                 if len(waiting) > workers:
                     yield from waiting.popleft().result()
             for future in waiting:
