@@ -15,6 +15,7 @@ from typing import IO, Any, BinaryIO
 import numpy as np
 
 from .folders import is_parts, remove
+from .errors import UserError
 from .remote import Remote
 from .text import encodable
 from .threads import in_order
@@ -29,6 +30,8 @@ _CELL = re.compile(r'((?:"[^"]*"|[^",\n]++)*+)[,\n]')
 def atomic(path: Path) -> Iterator[BinaryIO]:
     """A file that replaces `path` only once it is complete."""
     if isinstance(path, Remote):  # Arrow cannot abort an upload: it would publish the first half
+        if path.is_dir():  # a store would keep both, under one name
+            raise UserError(f"{path} is a folder. Choose a new name.")
         with tempfile.TemporaryDirectory() as folder:
             with (whole := Path(folder, "whole")).open("wb") as file:
                 yield file

@@ -137,6 +137,8 @@ def test_a_write_that_fails_leaves_the_earlier_object(store):
         raise KeyboardInterrupt
     assert path.open("rb").read() == b"earlier"
     assert path.parent.glob("*") == [path]
+    with pytest.raises(UserError, match="is a folder"), atomic(path.parent):
+        pass
 
 
 def test_a_run_is_repeated_and_its_model_applied(cli, store):

@@ -127,7 +127,7 @@ class Chunks:
         self, position: int, length: int, chunk: _Chunk, numeric: Any, text: Any, step: int
     ) -> Iterator[Piece]:
         def pieces() -> Iterator[Piece]:
-            with self.path.open("rb") as file:
+            with self.path.open("rb", 0) as file:
                 file.seek(position)
                 filled = chunk._replace(content=file.read(length))
             # Only the first pass asks for no numbers, and only it should warn.
