@@ -14,8 +14,8 @@ from typing import IO, Any, BinaryIO
 
 import numpy as np
 
-from .folders import is_parts, remove
 from .errors import UserError
+from .folders import is_parts, remove
 from .remote import Remote
 from .text import encodable
 from .threads import in_order
