@@ -32,8 +32,8 @@ def find_decimal(cells: Any, separator: str | None = None, usual: str | None = N
         either = pc.match_substring_regex(cells, rf"^[+-]?[1-9]\d{{0,2}}\{mark}\d{{3}}$")
         votes[mark] = np.count_nonzero(as_mask(fraction) & ~as_mask(either) | as_mask(grouping))
         unclear[mark] = cells.filter(either)[:1].to_pylist()
-        if mark == usual:  # or a few codes such as 0.5 would turn every 8,819 into thousands
-            votes[mark] += np.count_nonzero(as_mask(either))
+        if mark == usual:  # half a vote each, or a few codes like 0.5 make every 8,819 thousands
+            votes[mark] += np.count_nonzero(as_mask(either)) // 2
     if usual and votes[","] == votes["."]:
         return usual
     if any(votes.values()):
