@@ -98,6 +98,7 @@ class Refitter:
 
     def _prepare(self, fold: Fold, cache: Cache, key: Any) -> Prepared:
         recipe, rows = self.recipe, self.data.rows
+        matrix: Matrix
         if sums := self._sums():
             common = self.whole(self._common)[0]
             found = prepare_from_sums(sums, fold.trained, recipe.steps[len(common) :], recipe.ddof)

@@ -223,8 +223,8 @@ def _by_pythagoras(block: Block, model: Model, counts: Array) -> tuple[Array, fl
     """The squared length of the centred rows, less what their scores account for."""
     if np.isnan(block.data).any():  # a filled cell has no error
         pieces = slices(block, max(1, 2**20 // block.shape[1]))
-        squares, cells = zip(*(_by_cell(x, model, counts) for x in pieces), strict=True)
-        return np.sum(squares, axis=0), sum(cells)
+        each, cells = zip(*(_by_cell(x, model, counts) for x in pieces), strict=True)
+        return np.sum(each, axis=0), sum(cells)
     z, weights, mean = model.prepare(block), _weights(model), model.mean
     n, d = z.shape
     scores = weighted = model.project(z)
@@ -238,7 +238,7 @@ def _by_pythagoras(block: Block, model: Model, counts: Array) -> tuple[Array, fl
     if squares.min() > FEW_DIGITS * size:
         return squares, n * d
     pieces = slices(z, max(1, 2**20 // d))
-    return sum(_residuals(dense(x), model, counts) for x in pieces), n * d
+    return np.sum([_residuals(dense(x), model, counts) for x in pieces], axis=0), n * d
 
 
 def _residuals(prepared: Array, model: Model, counts: Array) -> Array:

@@ -33,3 +33,17 @@ def test_sparse_rows_give_the_dense_errors(step):
     assert errors(x, k=4, preprocess=step) == pytest.approx(
         errors(x.toarray(), k=4, preprocess=step)
     )
+
+
+def test_sparse_rows_far_from_zero_lose_no_digits():
+    x = normal(50, 6) * [6, 5, 4, 3, 2, 1] + 1e7
+    expected = reference(x)[0][2:].sum() * 49 / x.size
+    found = errors(sparse.csr_array(x), k=2)
+    assert found["reconstruction/train_mse"] == pytest.approx(expected)
+    assert found == pytest.approx(errors(x, k=2))
+
+
+def test_a_gap_in_sparse_rows_has_no_error():
+    x = sparse.random_array((60, 30), density=0.2, random_state=0).tocsr()
+    x.data[5] = np.nan
+    assert errors(x, k=4, missing="mean") == pytest.approx(errors(x.toarray(), k=4, missing="mean"))
