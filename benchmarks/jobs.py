@@ -1,10 +1,11 @@
 """Whole jobs as whole processes, beside scripts that do the same with scikit-learn and ikpls.
 
-python benchmarks/jobs.py PEERS.py [labelled] [embeddings] [calibration] [cells]
+python benchmarks/jobs.py PEERS.py [labelled] [embeddings] [calibration] [table] [cells]
 
-PEERS.py is called as `PEERS.py JOB FILE…`, and prints its metrics. Needs `pip install ikpls`, and
+PEERS.py is called as `PEERS.py JOB FILE…`, and prints its metrics. Needs ikpls, polars, and
 Debian's dataset-fashion-mnist. The peer of `cells` needs scanpy; `--python` names the Python of a
 venv that has it. `cells` also runs streamed, and at ten times the size, which takes 7 GB of disk.
+`table_tenth` is `table` with a tenth of its million rows.
 """
 
 import argparse
@@ -25,6 +26,8 @@ JOBS = {
     "labelled": (["x.npy", "y.npy"], "x.npy data.labels=y.npy k=50 scores=npy"),
     "embeddings": (["x.npy"], "x.npy k=64 scores=npy"),
     "calibration": (["t.csv"], "t.csv data.target=y preprocess=none k=15 cv.folds=loo"),
+    "table": (["t.csv"], "t.csv k=8"),
+    "table_tenth": (["t.csv"], "t.csv k=8"),
     "cells": (
         ["c.h5ad"],
         "c.h5ad k=50 scores=npy preprocess=[counts,top_variable] top_variable.count=2000",
@@ -72,6 +75,18 @@ def streamed_cells(folder):
         row(f"{count:,}", f"{seconds:.1f}", peak // 10**6, f"{kept:.4g}")
 
 
+def write_table(rows=1_000_000):
+    import polars
+
+    random = np.random.default_rng(0)
+    x = random.standard_normal((rows, 8)) @ random.standard_normal((8, 50))
+    polars.DataFrame(x + random.standard_normal(x.shape)).write_csv("t.csv", float_precision=6)
+
+
+def write_table_tenth():
+    write_table(100_000)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("peers", type=lambda path: Path(path).resolve())
@@ -89,7 +104,11 @@ def main():
             ours, theirs = [], []
             for _ in range(1 if job == "labelled" else 3):
                 ours.append(whole_process([*PCALAB, *words.split(), "--json"], folder))
-                theirs.append(whole_process([given.python, given.peers, job, *files], folder))
+                theirs.append(
+                    whole_process(
+                        [given.python, given.peers, job.removesuffix("_tenth"), *files], folder
+                    )
+                )
             (seconds, peak, out), (other, _, said) = min(ours), min(theirs)
             found = json.loads(out)["metrics"]
             peer = json.loads(said.splitlines()[-1].replace("'", '"'))

@@ -58,3 +58,14 @@ def row(*cells):
 def header(*cells):
     row(*cells)
     row(*["---"] * len(cells))
+
+
+def until_line(command, folder, start):
+    """The seconds until a command prints a line that starts so. It is then left to finish."""
+    began = time.perf_counter()
+    words = [str(word) for word in command]
+    with subprocess.Popen(words, cwd=folder, stdout=subprocess.PIPE, text=True) as child:
+        seconds = [time.perf_counter() - began for x in child.stdout if x.startswith(start)]
+    if child.returncode or not seconds:
+        raise RuntimeError(f"{words} failed, or printed no {start!r}.")
+    return seconds[0]

@@ -1,18 +1,20 @@
 """Whole commands beside plain_script.py, at whichever BLAS thread count suits that script best.
 
-python benchmarks/runs.py [single] [sweep] [faces] [growth] [--faces FOLDER]
+python benchmarks/runs.py [answer] [single] [sweep] [faces] [growth] [--faces FOLDER]
 """
 
 import argparse
+import random
 import sys
 import tempfile
 from pathlib import Path
 
-from measure import header, row, whole_process
+from measure import header, row, until_line, whole_process
 
 PCALAB = [Path(sys.executable).with_name("pcalab"), "run"]
 PLAIN = [sys.executable, Path(__file__).resolve().with_name("plain_script.py")]
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+IMPORTS = [sys.executable, "-c", "import numpy, hydra, pluggy, scipy.linalg, pyarrow.csv"]
 COUNTS = "k=2,4,8,12,16,24,32,48"
 
 
@@ -27,14 +29,43 @@ def against_the_script(title, ours, theirs, folder):
     row(title, f"{a:.1f}", f"{b:.1f}", f"{b / a:.2f}")
 
 
+def first_answer(folder):
+    """Until the last finding is printed, beside a process that only imports what a run needs."""
+    header("Table", "Answer, s", "Imports, s", "Answer ÷ imports", "All stored, s", "Peak MB")
+    gauss, command = random.Random(0).gauss, [*PCALAB, "small.csv"]
+    for count in (200, 2000):
+        shared = (gauss(0, 2) for _ in range(count))
+        lines = [",".join(f"{gauss(mean, 1):.4f}" for _ in range(10)) for mean in shared]
+        (folder / "small.csv").write_text("\n".join([",".join("abcdefghij"), *lines]))
+        total, memory, _ = whole_process(command, folder)
+        turns = [
+            (until_line(command, folder, "Reconstruction"), whole_process(IMPORTS, folder)[0])
+            for _ in range(5)
+        ]
+        a, b = map(min, zip(*turns, strict=True))
+        row(
+            f"{count:,} × 10",
+            f"{a:.2f}",
+            f"{b:.2f}",
+            f"{a / b:.2f}",
+            f"{total:.1f}",
+            memory // 10**6,
+        )
+    print()
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["single", "sweep", "faces", "growth"])
+    parser.add_argument(
+        "parts", nargs="*", default=["answer", "single", "sweep", "faces", "growth"]
+    )
     parser.add_argument("--faces", type=lambda path: Path(path).resolve(), help="the ORL faces")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         whole_process([*PCALAB, "data=iris"], folder)  # both then find a store
+        if "answer" in given.parts:
+            first_answer(folder)
         header("Command", "pcalab, s", "Script, s", "Script ÷ pcalab")
         if "single" in given.parts:
             against_the_script("A default run, with its report", [], [], folder)

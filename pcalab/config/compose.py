@@ -185,7 +185,7 @@ class Composer:
         return OmegaConf.to_yaml(each_text(values, redact))
 
     def _job(self, number: int, lines: Sequence[str]) -> Job:
-        config = self._for_job(lines)
+        config = self._for_job(lines) if self.multirun else self.first
         with open_dict(config):
             config.hydra.job.num = config.hydra.job.id = number
         HydraConfig.instance().cfg, hydra = config, config.hydra  # for ${hydra:…}

@@ -41,18 +41,17 @@ def store_defaults(host: Host, stamp: str) -> dict[str, Any]:
             ConfigStore.instance().store(name, {"name": name, **section}, group="data")
         elif section:
             base[name] = section
-    ConfigStore.instance().store(BASE, _with_open_mappings(base))
+    ConfigStore.instance().store(BASE, base)
+    _open_mappings(ConfigStore.instance().repo[f"{BASE}.yaml"].node, base)
     return base
 
 
-def _with_open_mappings(base: dict[str, Any]) -> Any:
+def _open_mappings(config: Any, base: dict[str, Any]) -> None:
     """An option that is a mapping takes any key, with no `+` in front."""
-    config = OmegaConf.create(base)
     for name, section in base.items():
         for key, value in section.items() if isinstance(section, dict) else ():
             if value == {}:
                 OmegaConf.set_struct(config[name][key], False)
-    return config
 
 
 def read_file(path: Path) -> dict[str, Any]:

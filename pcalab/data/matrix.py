@@ -278,7 +278,10 @@ def cross_products(rows: Rows, shift: Array, single: bool = False) -> Products:
             rows = replace(rows, parts=parts)
         return rows.reduce(work, add, step, 8 * d * d)
     step = rows.step(8 * d * max(8192 if single else 4096, 2**20 // d))
-    work = partial(_product, shift=shift, single=single, step=step)
+    # Narrow rows are multiplied in less time than they are fetched, so pieces stay in the cache.
+    work = partial(
+        _product, shift=shift, single=single, step=step if d > 128 else min(step, 2**16 // d)
+    )
     if rows.array is not None and not rows.sparse:  # long views cost no memory
         step = max(step, min(rows.step(2**28), -(-n // thread_count())))
     return rows.reduce(work, add, step, 8 * d * d)

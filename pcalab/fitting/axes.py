@@ -40,6 +40,9 @@ class Axes:
         """The centred rows times `directions`. Sparse rows stay sparse."""
         if blocks.is_sparse(prepared):
             return prepared @ directions - self.mean @ directions
+        if prepared.ndim == 2 and prepared.shape[1] <= 128 and len(prepared) > 2048:
+            pieces = blocks.slices(prepared, 2048)  # whose centred copies stay in the cache
+            return np.concatenate([self.along(piece, directions) for piece in pieces])
         return (prepared - self.mean) @ directions
 
     def rebuilt(self, scores: Array) -> Array:

@@ -49,7 +49,8 @@ def _run_warm(solver: Solver, matrix: Matrix, rank: int) -> Solution:
     """Runs are compared by their seconds, so none pays for what the process does only once."""
     _warm_up(np)
     if math.prod(matrix.shape) > SMALL:
-        _warm_up(scipy)  # a small table is done in less time than that import takes
+        if min(matrix.shape) > 200:  # else NumPy decomposes, and SciPy need not be imported
+            _warm_up(scipy)
         return _run(solver, matrix, rank)
     # While MLflow loads on another core, BLAS's threads would wait for each other many times
     # as long as the solve takes.

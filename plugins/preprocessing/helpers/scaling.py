@@ -4,6 +4,10 @@ import numpy as np
 
 from pcalab.api import Array, Block, Preprocessor, State, Symbol, is_sparse, with_values
 
+from ...helpers.threads import side_by_side
+
+MANY_CELLS = 2**25  # more than a streamed block has, so the other cores are idle
+
 
 class ColumnScaling(Preprocessor):
     """Divides each column by `state["scale"]`."""
@@ -11,9 +15,15 @@ class ColumnScaling(Preprocessor):
     sparse = True
 
     def apply(self, block: Block, state: State) -> Block:
-        if not is_sparse(block):
-            return block / state["scale"]
-        return with_values(block, block.data / state["scale"].take(block.indices))
+        scale = state["scale"]
+        if is_sparse(block):
+            return with_values(block, block.data / scale.take(block.indices))
+        if block.size < MANY_CELLS:
+            return block / scale
+        result = np.empty_like(block, np.result_type(block, scale))
+        parts = list(zip(np.array_split(block, 16), np.array_split(result, 16), strict=True))
+        side_by_side(lambda part: np.divide(part[0], scale, part[1]), parts, block.size // 16)
+        return result
 
     def express(self, x: Symbol, state: State, width: int) -> Symbol:
         return x / state["scale"]
