@@ -15,7 +15,6 @@ from sklearn.tree import DecisionTreeClassifier
 
 from helpers import experiment, normal
 from pcalab import UserError
-from pcalab.api import Dataset
 
 FOLDS = StratifiedKFold(5, shuffle=True, random_state=0)
 X, Y = load_wine(return_X_y=True)
