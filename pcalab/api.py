@@ -17,7 +17,8 @@ from .data.inputs import as_text
 from .data.masks import Mask
 from .data.matrix import Matrix
 from .data.notation import Notation
-from .data.rows import Part, Rows
+from .data.parts import Part
+from .data.rows import Rows
 from .data.schema import Schema
 from .data.weighted import matrix_of
 from .evaluation.context import Context

@@ -2,16 +2,16 @@
 
 import operator
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial, reduce
-from itertools import accumulate, pairwise
-from typing import Any, NamedTuple
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
 from ..base import resources
-from ..base.errors import Failure, warn
+from ..base.errors import warn
 from ..base.seeds import seeded_choice
 from ..base.tasks import on_engine, run_tasks
 from ..base.threads import in_order, in_threads, one_blas_thread, thread_count
@@ -20,25 +20,26 @@ from .blocks import Array, Block
 from .inputs import as_block
 from .masks import Mask, OneIn
 from .moments import Moments, column_sums, estimate_shift, grain_of, weighted_moments, weighted_sums
+from .parts import (
+    Part,
+    first_block,
+    fold_blocks,
+    list_blocks,
+    masked_part,
+    numbered_blocks,
+    placed_parts,
+    read_at,
+    read_blocks,
+    read_mapped,
+    read_picked,
+    read_with_values,
+    runs_of_parts,
+    whole_part,
+)
 from .passes import counts_as
 
 BLOCK_BYTES = 8 * 2**20
 WAVE_BYTES = 2**28  # of results that an engine's workers send back at once
-
-
-class Part(NamedTuple):
-    """Consecutive rows that one worker can read alone.
-
-    `read(step)` yields them in order, in blocks of about `step` rows. It may be called many
-    times, and on another machine: use a `functools.partial` of a module's function.
-    """
-
-    read: Callable[[int], Iterable[Block]]
-    size: int
-
-    def numbered(self, start: int, step: int) -> Iterator[tuple[int, Block]]:
-        """Its blocks, each after the position of its first row, counted from `start`."""
-        return _numbered([self], start, step)
 
 
 def add(a: Any, b: Any) -> Any:
@@ -70,7 +71,7 @@ class Rows:
         else:
             array = array.view()
             array.flags.writeable = False  # the jobs of a sweep share it
-        rows = cls([_whole(array)], array.shape[1], array.dtype, sparse, array, grain, weights)
+        rows = cls([whole_part(array)], array.shape[1], array.dtype, sparse, array, grain, weights)
         return replace(rows, row_entries=array.nnz / max(len(rows), 1)) if sparse else rows
 
     @cached_property
@@ -87,7 +88,7 @@ class Rows:
 
     def placed(self) -> list[tuple[int, Part]]:
         """The parts that have rows, each after the position of its first."""
-        return _placed(self.parts)
+        return placed_parts(self.parts)
 
     def __iter__(self) -> Iterator[Block]:
         return map(blocks.as_float, self.stored())
@@ -95,7 +96,7 @@ class Rows:
     @counts_as(passes=1)
     def stored(self, step: int | None = None) -> Iterator[Block]:
         """The blocks in order, in their stored dtype."""
-        return _read(self.parts, step or self.step())
+        return read_blocks(self.parts, step or self.step())
 
     def step(self, block_bytes: float = BLOCK_BYTES, dense: bool = False) -> int:
         """The rows in a block of about this size, kept well inside the memory budget."""
@@ -128,7 +129,7 @@ class Rows:
         """Apply a function of float64 rows: now if they are in memory, else on every pass."""
         if self.array is not None:
             return Rows.of(function(blocks.as_float(self.array)), self.grain, self.weights)
-        parts = [Part(partial(_mapped, part.read, function), part.size) for part in self.parts]
+        parts = [Part(partial(read_mapped, part.read, function), part.size) for part in self.parts]
         first = function(blocks.as_float(self.first(1)))
         is_sparse = blocks.is_sparse(first)
         return replace(self, parts=parts, width=first.shape[1], dtype=first.dtype, sparse=is_sparse)
@@ -140,7 +141,7 @@ class Rows:
             return Rows.of(function(self.array, self.weights), self.grain)
         shares = np.split(self.weights, np.cumsum([part.size for part in self.parts])[:-1])
         parts = [
-            Part(partial(_with_values, part.read, function, weights), part.size)
+            Part(partial(read_with_values, part.read, function, weights), part.size)
             for part, weights in zip(self.parts, shares, strict=True)
         ]
         return Rows(parts, self.width, grain=self.grain)
@@ -155,21 +156,21 @@ class Rows:
         which, parts = np.unique(which), []
         for start, part in self.placed():
             first, last = np.searchsorted(which, [start, start + part.size]).tolist()
-            parts.append(Part(partial(_at, part.read, which[first:last] - start), last - first))
+            parts.append(Part(partial(read_at, part.read, which[first:last] - start), last - first))
         return replace(self, parts=parts, weights=self._weights_at(which))
 
     def in_parts(self) -> "Rows":
         """Rows in memory as if they were streamed, so that `map` keeps nothing."""
         views = blocks.slices(self.array, -(-len(self) // (2 * thread_count())))
-        return replace(self, parts=[_whole(view) for view in views], array=None)
+        return replace(self, parts=[whole_part(view) for view in views], array=None)
 
     def under(self, mask: Mask) -> "Rows":
         """The rows under a mask, with no copy: they are picked anew on each pass."""
         if self.array is not None:
             shares = np.array_split(np.flatnonzero(mask), 1 if mask.sum() < 2000 else 8)
-            parts = [Part(partial(_picked, self.array, x), len(x)) for x in shares]
+            parts = [Part(partial(read_picked, self.array, x), len(x)) for x in shares]
         else:
-            parts = [_masked(part, start, mask) for start, part in self.placed()]
+            parts = [masked_part(part, start, mask) for start, part in self.placed()]
         return replace(self, parts=parts, array=None, weights=self._weights_at(mask))
 
     def _weights_at(self, which: Mask) -> Array | None:
@@ -219,7 +220,7 @@ class Rows:
             return work(0, self.array)
         placed = self.placed()
         if self.remote:
-            tasks = [partial(_fold, [part], start, step, work, combine) for start, part in placed]
+            tasks = [partial(fold_blocks, [x], start, step, work, combine) for start, x in placed]
             return on_engine(tasks, combine, "Passing over the rows")
 
         workers = min(thread_count(), -(-len(self) // step))
@@ -229,7 +230,8 @@ class Rows:
         workers = max(1, min(workers, resources.budget() // each))
         if self.array is not None:
             edges = np.linspace(0, len(self), workers + 1).astype(int)
-            placed = _placed([_whole(blocks.view(self.array, *x)) for x in pairwise(edges)])
+            views = [blocks.view(self.array, *x) for x in pairwise(edges)]
+            placed = placed_parts([whole_part(view) for view in views])
         stop = threading.Event()
         with resources.current().bar("Passing over the rows", len(self)) as advance:
 
@@ -240,8 +242,8 @@ class Rows:
                 return work(start, block)
 
             tasks = [
-                partial(_fold, [part for _, part in share], share[0][0], step, watched, combine)
-                for share in _runs(placed, len(self) / workers)
+                partial(fold_blocks, [x for _, x in share], share[0][0], step, watched, combine)
+                for share in runs_of_parts(placed, len(self) / workers)
             ]
             return reduce(combine, in_threads(tasks, stop))
 
@@ -253,7 +255,9 @@ class Rows:
         if not self.remote:
             return self.reduce_numbered(partial(_weighed, work, self.weights), step=step)
         own = [(part, self.weights[start : start + part.size]) for start, part in self.placed()]
-        tasks = [partial(_fold, [x], 0, step, partial(_weighed, work, w), add) for x, w in own]
+        tasks = [
+            partial(fold_blocks, [x], 0, step, partial(_weighed, work, w), add) for x, w in own
+        ]
         return on_engine(tasks, add, "Passing over the rows")
 
     @counts_as(passes=1)
@@ -267,9 +271,10 @@ class Rows:
         step, placed = step or self.step(), self.placed()
         largest = max((part.size for _, part in placed), default=0)
         if not (self.remote and resources.fits(2 * row_bytes * largest)):
-            return _in_threads(work, _numbered(self.parts, 0, step))
-        waves = _runs(placed, min(WAVE_BYTES, resources.budget() / 8) / max(row_bytes, 1e-9))
-        tasks = ([partial(_listed, part, start, step, work) for start, part in x] for x in waves)
+            return _in_threads(work, numbered_blocks(self.parts, 0, step))
+        wave_bytes = min(WAVE_BYTES, resources.budget() / 8)
+        waves = runs_of_parts(placed, wave_bytes / max(row_bytes, 1e-9))
+        tasks = ([partial(list_blocks, x, start, step, work) for start, x in own] for own in waves)
         return (result for wave in tasks for found in run_tasks(wave) for result in found)
 
     def by_row(self, function: Callable[[Block], Array]) -> Array:
@@ -278,7 +283,7 @@ class Rows:
 
     def first(self, size: int) -> Block:
         """The first block, of up to `size` rows."""
-        task = partial(_first, [part for _, part in self.placed()[:1]], min(size, self.step()))
+        task = partial(first_block, [part for _, part in self.placed()[:1]], min(size, self.step()))
         return run_tasks([task])[0] if self.remote else task()
 
     def head(self, size: int) -> Block:
@@ -332,51 +337,6 @@ class Rows:
             return Moments.of(self.shift, count, sums, squares, self.grain)
 
 
-def _whole(array: Block) -> Part:
-    return Part(partial(blocks.slices, array), array.shape[0])
-
-
-def _read(parts: Sequence[Part], step: int) -> Iterator[Block]:
-    for part in parts:
-        if part.size:
-            count = 0
-            for block in part.read(step):
-                count += block.shape[0]
-                if count <= part.size:
-                    yield from blocks.slices(block, step)
-            if count != part.size:
-                raise Failure(
-                    f"The data changed during the run: a part of {part.size:,} rows gave {count:,}."
-                )
-
-
-def _placed(parts: Sequence[Part]) -> list[tuple[int, Part]]:
-    starts = accumulate((int(part.size) for part in parts), initial=0)
-    return [(start, part) for start, part in zip(starts, parts, strict=False) if part.size]
-
-
-def _runs(placed: list[tuple[int, Part]], rows: float) -> list[list[tuple[int, Part]]]:
-    """Consecutive parts, in runs of about so many rows."""
-    runs: dict[float, list[tuple[int, Part]]] = {}
-    for start, part in placed:
-        runs.setdefault((start + part.size / 2) // rows, []).append((start, part))
-    return list(runs.values())
-
-
-def _numbered(parts: Sequence[Part], start: int, step: int) -> Iterator[tuple[int, Block]]:
-    for block in _read(parts, step):
-        yield start, block
-        start += block.shape[0]
-
-
-def _fold(parts: Sequence[Part], start: int, step: int, work: Callable, combine: Callable) -> Any:
-    return reduce(combine, (work(*item) for item in _numbered(parts, start, step)))
-
-
-def _listed(part: Part, start: int, step: int, work: Callable) -> list[Any]:
-    return [work(*item) for item in part.numbered(start, step)]
-
-
 def _in_threads(work: Callable, numbered: Iterator[tuple[int, Block]]) -> Iterator[Any]:
     with one_blas_thread():
         yield from in_order(lambda item: work(*item), numbered)
@@ -394,51 +354,6 @@ def _itself(start: int, block: Block) -> Block:
     return block
 
 
-def _first(parts: Sequence[Part], step: int) -> Block:
-    return next(_read(parts, step))
-
-
 def _first_cell(start: int, block: Block, test: Callable) -> tuple[int, int] | None:
     rows, columns = blocks.cells_where(block, test)
     return (start + int(rows[0]), int(columns[0])) if len(rows) else None
-
-
-def _masked(part: Part, start: int, mask: Mask) -> Part:
-    if isinstance(mask, OneIn):
-        size = mask.before(start + part.size) - mask.before(start)
-        return Part(partial(_one_in, part, start, mask), size)
-    keep = mask[start : start + part.size]
-    return Part(partial(_with_values, part.read, operator.getitem, keep), int(keep.sum()))
-
-
-def _one_in(part: Part, start: int, mask: OneIn, step: int) -> Iterator[Block]:
-    for first, block in part.numbered(start, step):
-        yield block[mask.between(first, first + block.shape[0])]
-
-
-def _at(read: Callable, which: Array, step: int) -> Iterator[Block]:
-    """The rows at these positions. It reads no further than the last."""
-    start = 0
-    for block in read(step):
-        first, last = np.searchsorted(which, [start, start + block.shape[0]])
-        yield block[which[first:last] - start]
-        start += block.shape[0]
-        if last == len(which):
-            return
-
-
-def _mapped(read: Callable, function: Callable, step: int) -> Iterator[Block]:
-    return (function(blocks.as_float(block)) for block in read(step) if block.shape[0])
-
-
-def _picked(array: Block, which: Array, step: int) -> Iterator[Block]:
-    return (array[which[start : start + step]] for start in range(0, len(which), step))
-
-
-def _with_values(read: Callable, function: Callable, values: Array, step: int) -> Iterator[Block]:
-    """`function` of each block, and of its rows' values."""
-    start = 0
-    for whole in read(step):
-        for block in blocks.slices(whole, step):
-            yield function(block, values[start : start + block.shape[0]])
-            start += block.shape[0]

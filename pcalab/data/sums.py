@@ -14,8 +14,9 @@ from ..base.resources import fits
 from .blocks import Array
 from .downdate import without_one
 from .masks import Mask, count_of
-from .matrix import Matrix, Memo, Products, covariance_bytes, cross_products
+from .matrix import Matrix, Memo, covariance_bytes
 from .moments import Moments, column_sums
+from .products import Products, cross_products
 from .rows import Rows
 
 MOST_LOSS = 4  # the scatter before subtracting over that after: two bits

@@ -12,7 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..data.blocks import Array
-from ..data.matrix import Matrix, Products, cross_products
+from ..data.matrix import Matrix
+from ..data.products import Products, cross_products
 from ..data.rows import Rows
 from ..data.sums import MOST_LOSS, Sums
 from .steps import Step, apply_steps

@@ -17,7 +17,7 @@ from ...base.resources import current, format_bytes
 from ...base.tasks import run_tasks
 from ...data.blocks import Array, Block
 from ...data.dataset import Dataset
-from ...data.rows import Part
+from ...data.parts import Part
 from ...data.schema import Columns
 from ...fitting.contracts import Fitted, Head
 from ...fitting.model import Model

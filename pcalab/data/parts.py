@@ -1,0 +1,123 @@
+"""Runs of rows that one worker can read alone, and the readers that are built on other readers."""
+
+import operator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial, reduce
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..base.errors import Failure
+from . import blocks
+from .blocks import Array, Block
+from .masks import Mask, OneIn
+
+
+class Part(NamedTuple):
+    """Consecutive rows that one worker can read alone.
+
+    `read(step)` yields them in order, in blocks of about `step` rows. It may be called many
+    times, and on another machine: use a `functools.partial` of a module's function.
+    """
+
+    read: Callable[[int], Iterable[Block]]
+    size: int
+
+    def numbered(self, start: int, step: int) -> Iterator[tuple[int, Block]]:
+        """Its blocks, each after the position of its first row, counted from `start`."""
+        return numbered_blocks([self], start, step)
+
+
+def whole_part(array: Block) -> Part:
+    return Part(partial(blocks.slices, array), array.shape[0])
+
+
+def placed_parts(parts: Sequence[Part]) -> list[tuple[int, Part]]:
+    starts = accumulate((int(part.size) for part in parts), initial=0)
+    return [(start, part) for start, part in zip(starts, parts, strict=False) if part.size]
+
+
+def runs_of_parts(placed: list[tuple[int, Part]], rows: float) -> list[list[tuple[int, Part]]]:
+    """Consecutive parts, in runs of about so many rows."""
+    runs: dict[float, list[tuple[int, Part]]] = {}
+    for start, part in placed:
+        runs.setdefault((start + part.size / 2) // rows, []).append((start, part))
+    return list(runs.values())
+
+
+def read_blocks(parts: Sequence[Part], step: int) -> Iterator[Block]:
+    for part in parts:
+        if part.size:
+            count = 0
+            for block in part.read(step):
+                count += block.shape[0]
+                if count <= part.size:
+                    yield from blocks.slices(block, step)
+            if count != part.size:
+                raise Failure(
+                    f"The data changed during the run: a part of {part.size:,} rows gave {count:,}."
+                )
+
+
+def numbered_blocks(parts: Sequence[Part], start: int, step: int) -> Iterator[tuple[int, Block]]:
+    for block in read_blocks(parts, step):
+        yield start, block
+        start += block.shape[0]
+
+
+def first_block(parts: Sequence[Part], step: int) -> Block:
+    return next(read_blocks(parts, step))
+
+
+def fold_blocks(
+    parts: Sequence[Part], start: int, step: int, work: Callable, combine: Callable
+) -> Any:
+    return reduce(combine, (work(*item) for item in numbered_blocks(parts, start, step)))
+
+
+def list_blocks(part: Part, start: int, step: int, work: Callable) -> list[Any]:
+    return [work(*item) for item in part.numbered(start, step)]
+
+
+def masked_part(part: Part, start: int, mask: Mask) -> Part:
+    if isinstance(mask, OneIn):
+        size = mask.before(start + part.size) - mask.before(start)
+        return Part(partial(_read_one_in, part, start, mask), size)
+    keep = mask[start : start + part.size]
+    return Part(partial(read_with_values, part.read, operator.getitem, keep), int(keep.sum()))
+
+
+def _read_one_in(part: Part, start: int, mask: OneIn, step: int) -> Iterator[Block]:
+    for first, block in part.numbered(start, step):
+        yield block[mask.between(first, first + block.shape[0])]
+
+
+def read_at(read: Callable, which: Array, step: int) -> Iterator[Block]:
+    """The rows at these positions. It reads no further than the last."""
+    start = 0
+    for block in read(step):
+        first, last = np.searchsorted(which, [start, start + block.shape[0]])
+        yield block[which[first:last] - start]
+        start += block.shape[0]
+        if last == len(which):
+            return
+
+
+def read_mapped(read: Callable, function: Callable, step: int) -> Iterator[Block]:
+    return (function(blocks.as_float(block)) for block in read(step) if block.shape[0])
+
+
+def read_picked(array: Block, which: Array, step: int) -> Iterator[Block]:
+    return (array[which[start : start + step]] for start in range(0, len(which), step))
+
+
+def read_with_values(
+    read: Callable, function: Callable, values: Array, step: int
+) -> Iterator[Block]:
+    """`function` of each block, and of its rows' values."""
+    start = 0
+    for whole in read(step):
+        for block in blocks.slices(whole, step):
+            yield function(block, values[start : start + block.shape[0]])
+            start += block.shape[0]
