@@ -20,11 +20,13 @@ from scipy import sparse
 
 from . import api
 from .base.cache import Cache
-from .config.settings import default_config, read_settings
+from .config.keys import default_config
+from .config.settings import read_settings
 from .data import blocks
 from .data.dataset import Dataset
 from .data.matrix import Matrix
-from .data.rows import Part, Rows
+from .data.parts import Part
+from .data.rows import Rows
 from .evaluation.contracts import Evaluation
 from .evaluation.figures import to_plain
 from .fitting.contracts import Spectrum

@@ -14,7 +14,8 @@ import numpy as np
 from pcalab.api import Dataset, Part, Rows, build, slices
 from pcalab.base.cache import Cache
 from pcalab.base.errors import collect_warnings
-from pcalab.config.settings import default_config, read_settings
+from pcalab.config.keys import default_config
+from pcalab.config.settings import read_settings
 from pcalab.lab.run.experiment import load_data, run_experiment
 from pcalab.registry.host import installed
 

@@ -73,8 +73,8 @@ def main(given: argparse.Namespace) -> int:
 
 def _engine(words: list[str], host: Any) -> tuple[Any, list[str]]:
     """The engine that the words ask for, and the other words."""
+    from ..config.keys import default_config
     from ..config.overrides import full_key, values_of_overrides
-    from ..config.settings import default_config
 
     sections = {"engine", *host.by_kind["engine"]}
     own = [x for x in words if "=" in x and x.partition("=")[0].partition(".")[0] in sections]

@@ -31,11 +31,11 @@ from ..base.passwords import each_text
 from ..registry.host import Host
 from .hidden import hiding
 from .internals import apply_override
+from .keys import flatten
 from .layers import plain, read_file, store_defaults
 from .mistakes import refuse_unknown_key, unhonoured, unknown_choice
 from .overrides import by_key, count_values, each_value, parse
 from .request import Request
-from .settings import flatten
 from .sources import PRIMARY, given_overrides, hydra_for
 
 

@@ -13,8 +13,8 @@ from ..base.errors import UserError, unknown
 from ..registry import options
 from ..registry.host import Host, installed
 from .hidden import hide
+from .keys import default_config, reader_of
 from .overrides import uninterpolated
-from .settings import default_config, reader_of
 
 BASE = "pcalab_base"
 

@@ -15,7 +15,7 @@ from ..base.errors import UserError, redact
 from ..registry.host import installed
 from ..registry.options import hints
 from .hidden import hide, hiding
-from .settings import reader_of
+from .keys import reader_of
 
 _URI_IN_A_LIST = re.compile(r"""(?<=['"])[\w+.-]+://[^'"]+|[\w+.-]+://[^,\]}]+""")
 _NOT_TEXT = re.compile(r"(?i)[+-]?([\d_.]+(e[+-]?\d+)?|inf|nan)|true|false")

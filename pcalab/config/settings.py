@@ -1,21 +1,15 @@
 """One job's config, checked and turned into plugins, before anything is computed."""
 
-import copy
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cache
-from importlib.resources import files
-from typing import Any, Literal
-
-import yaml
+from dataclasses import dataclass, replace
+from typing import Any
 
 from ..base.cache import Cache
-from ..base.errors import UserError, redact, unknown, warn
+from ..base.errors import UserError, redact, warn
 from ..base.identity import identity
 from ..base.passwords import each_text
 from ..base.resources import parse_bytes
-from ..base.translation import Language
-from ..data.contracts import Engine, Reader, Source
+from ..data.contracts import Engine, Source
 from ..data.dataset import Dataset
 from ..evaluation.context import Context
 from ..evaluation.contracts import Evaluator
@@ -23,57 +17,18 @@ from ..evaluation.folds import CrossValidation
 from ..fitting.contracts import Method, Preprocessor, Rule, Solver
 from ..fitting.fit import Recipe, ShareOfVariance
 from ..registry.host import Host
-from ..registry.options import Count, Whole, construct, hints, values_of
+from ..registry.options import construct, hints, values_of
 from ..registry.plugin import Plugin
-from ..results.record import Goal
-
-
-@dataclass(frozen=True)
-class Tracking:
-    uri: str | None = None
-    experiment: str | None = None
-    log_model: bool = False
-    name: str | None = None
-    description: str | None = None
-    tags: dict[str, Any] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        for key in flatten(self.tags):
-            if str(key) == "sweep" or str(key).startswith("pcalab."):
-                raise UserError(f"pcalab finds its runs by the tag {key}. Choose another name.")
-
-
-@dataclass(frozen=True)
-class Sweeping:
-    metric: str | None = None
-    max_jobs: Count = 1000
-
-    def __post_init__(self) -> None:
-        Goal(self.metric or "").check()
-
-
-@dataclass(frozen=True)
-class Keys:
-    missing: str
-    preprocess: tuple[str, ...]
-    center: bool
-    ddof: Literal[0, 1]
-    solver: str
-    k: Any
-    whiten: Literal["none", "pca", "zca", False, True]
-    evaluate: tuple[str, ...]
-    also: tuple[str, ...]
-    seed: Whole
-    memory: str | None
-    engine: str
-    scores: Literal["csv", "parquet", "npy", "none"]
-    scores_dir: str | None
-    method: str
-    language: Language
-
-
-_NO_IMPUTER = ("drop", "error")
-_SECTIONS = ("data", "cv", "tracking", "sweep")
+from .keys import (
+    NO_IMPUTER,
+    Keys,
+    Sweeping,
+    Tracking,
+    default_config,
+    flatten,
+    read_keys,
+    reader_of,
+)
 
 
 @dataclass(frozen=True)
@@ -154,38 +109,9 @@ class Settings:
         return {k: v for k, v in flat.items() if v is not None and (v != [] or k == "evaluate")}
 
 
-@cache
-def _shipped_config() -> dict[str, Any]:
-    return yaml.safe_load(files("pcalab_conf").joinpath("config.yaml").read_text("utf-8"))
-
-
-def default_config(host: Host | None = None) -> dict[str, Any]:
-    """conf/config.yaml, without the keys and evaluators whose names the host's plugins took."""
-    config = copy.deepcopy(_shipped_config())
-    if host is None:
-        return config
-    config["evaluate"] = [name for name in config["evaluate"] if name not in host.displaced()]
-    return {key: value for key, value in config.items() if key not in host.entries}
-
-
-def reader_of(host: Host) -> type[Reader]:
-    """The source behind a DATA path."""
-    return host.ours("source", lambda cls: issubclass(cls, Reader))
-
-
-def flatten(config: Mapping[str, Any]) -> dict[str, Any]:
-    flat = {}
-    for key, value in config.items():
-        if isinstance(value, Mapping):
-            flat.update({f"{key}.{inner}": item for inner, item in flatten(value).items()})
-        else:
-            flat[key] = value
-    return flat
-
-
 def read_settings(config: Mapping[str, Any], host: Host) -> Settings:
     """Check a composed config. Raises `UserError` for the first mistake."""
-    keys = _read_keys(config, host)
+    keys = read_keys(config, host)
     plugins: list[Plugin] = []
 
     def build(name: str, kind: str | None, options: Mapping[str, Any]) -> Any:
@@ -214,7 +140,7 @@ def read_settings(config: Mapping[str, Any], host: Host) -> Settings:
         memory=None if keys.memory is None else parse_bytes(keys.memory),
         host=host,
         source=source,
-        imputer=None if keys.missing in _NO_IMPUTER else use(keys.missing, "preprocessor"),
+        imputer=None if keys.missing in NO_IMPUTER else use(keys.missing, "preprocessor"),
         preprocess=[] if is_auto else [use(name, "preprocessor") for name in keys.preprocess],
         automatic=[
             build(name, "preprocessor", config.get(name, {})) if x.cls.configurable else x.cls()
@@ -236,38 +162,6 @@ def read_settings(config: Mapping[str, Any], host: Host) -> Settings:
     claimed = [name for plugin in plugins for name in plugin.claimed_columns()]
     config = each_text(_in_use(settings), redact)
     return replace(settings, config=config, source=source.setting_aside(claimed))
-
-
-def _read_keys(config: Mapping[str, Any], host: Host) -> Keys:
-    for key, value in config.items():
-        if key in _SECTIONS or key in host.entries:
-            if not isinstance(value, Mapping):
-                raise UserError(f"{key} is a section: set its keys, as in {key}.KEY=VALUE.")
-        elif key not in (*hints(Keys), "defaults", "hydra"):
-            raise unknown("key", key, [*hints(Keys), *_SECTIONS])
-    # A key whose name a plugin has taken keeps its default.
-    values = {
-        key: (default_config() if key in host.entries else config).get(key) for key in hints(Keys)
-    }
-    keys = construct(Keys, values)
-    steps = tuple(name for name in keys.preprocess if name != "none")
-    names = host.names("preprocessor")
-    imputers = [name for name in names if host.by_kind["preprocessor"][name].cls.imputer]
-    if keys.missing not in (*imputers, *_NO_IMPUTER):
-        raise unknown("value of missing", keys.missing, [*imputers, *_NO_IMPUTER])
-    choices = ["auto"] * (len(steps) == 1) + ["none", *(x for x in names if x not in imputers)]
-    if wrong := [name for name in steps if name not in choices]:
-        raise unknown("preprocessor", wrong[0], choices)
-    k = keys.k
-    if k == default_config()["k"] and keys.method in host.by_kind["method"]:
-        k = host.by_kind["method"][keys.method].cls.default_k or k
-    return replace(
-        keys,
-        preprocess=steps,
-        k=_check_k(k, host),
-        whiten=keys.whiten if isinstance(keys.whiten, str) else "pca" if keys.whiten else "none",
-        evaluate=tuple(name for name in dict.fromkeys(keys.evaluate) if name != "none"),
-    )
 
 
 def _in_use(settings: Settings) -> dict[str, Any]:
@@ -313,15 +207,3 @@ def _check_steps(steps: Iterable[Preprocessor], data: Dataset, method: Method) -
 
 def _one_or_list(names: Sequence[str]) -> str | list[str]:
     return list(names) if len(names) > 1 else names[0] if names else "none"
-
-
-def _check_k(k: Any, host: Host) -> int | float | str:
-    if type(k) is float and k > 1 and k.is_integer():
-        k = int(k)
-    names = ["all", *host.names("rule")]
-    if type(k) is int and k >= 1 or type(k) is float and 0 < k <= 1 or k in names:
-        return k
-    raise UserError(
-        f"k={k} is not valid. Give a count from 1, a share of variance between 0 and 1 such as "
-        f"0.95, or one of: {', '.join(names)}."
-    )

@@ -11,10 +11,10 @@ from hydra.core.override_parser.types import Override
 from ..base.errors import UserError
 from ..registry.host import Host
 from .internals import make_hydra
+from .keys import reader_of
 from .layers import adapt_file, chooses_data, is_data_entry, over_base, read_file
 from .overrides import by_key, literal, parse
 from .request import Request, shipped_sweeps
-from .settings import reader_of
 
 PRIMARY = "pcalab_primary"
 

@@ -10,7 +10,8 @@ import numpy as np
 from ..base import resources
 from ..base.cache import Cache
 from ..base.errors import UserError, collect_warnings, warn
-from ..config.settings import default_config, flatten, read_settings, warn_of_plugins
+from ..config.keys import default_config, flatten
+from ..config.settings import read_settings, warn_of_plugins
 from ..data.rows import Rows
 from ..fitting.model import Model
 from ..registry.host import Host, host_for

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from ..base.errors import UserError
+from ..config.keys import reader_of
 from ..config.overrides import as_value
 from ..config.request import Parser, Request, add_run_flags, request_from, sweep_request
-from ..config.settings import reader_of
 from ..registry.host import as_files, host_for, installed
 from ..results.record import Record
 from .run.given import is_path, receive

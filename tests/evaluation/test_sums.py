@@ -9,7 +9,8 @@ from numpy.testing import assert_allclose
 from helpers import experiment, normal, reference, streamed
 from pcalab.api import Dataset
 from pcalab.base.cache import Cache
-from pcalab.config.settings import default_config, read_settings
+from pcalab.config.keys import default_config
+from pcalab.config.settings import read_settings
 from pcalab.data.downdate import without_one
 from pcalab.data.sums import FoldMatrix
 from pcalab.evaluation.refitting import Refitter

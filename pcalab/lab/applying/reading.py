@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from ...base.errors import UserError, warn
-from ...config.settings import reader_of
+from ...config.keys import reader_of
 from ...data.dataset import Dataset
 from ...data.gaps import count_gaps
 from ...data.schema import Schema

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...base.errors import UserError
-from ...config.settings import default_config, flatten, reader_of
+from ...config.keys import default_config, flatten, reader_of
 from ...data.blocks import is_sparse
 from ...data.contracts import Reader, Source
 from ...data.dataset import Dataset

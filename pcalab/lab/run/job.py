@@ -20,8 +20,9 @@ from ...base.identity import digest, identity
 from ...base.passwords import each_text
 from ...base.remote import locate
 from ...base.versions import versions
+from ...config.keys import flatten
 from ...config.layers import to_yaml
-from ...config.settings import Settings, flatten
+from ...config.settings import Settings
 from ...data.dataset import Dataset
 from ...registry.code import code_of_import
 from ...registry.host import Host

@@ -12,9 +12,9 @@ from omegaconf import OmegaConf
 from ...base.errors import UserError, listing
 from ...base.passwords import MASK
 from ...base.remote import locate
+from ...config.keys import reader_of
 from ...config.overrides import full_key, literal
 from ...config.request import Request
-from ...config.settings import reader_of
 from ...data.dataset import Dataset
 from ...registry.host import Host, host_for, installed
 from ...results.migrations import changed_parts, migrate_config

@@ -14,9 +14,10 @@ from ...base.identity import digest, identity
 from ...base.names import natural
 from ...base.resources import progress
 from ...config.compose import Composer, composing
+from ...config.keys import flatten
 from ...config.launch import hand_over, jobs_at_once, sought_end
 from ...config.request import Request
-from ...config.settings import Settings, flatten, read_settings, warn_of_plugins
+from ...config.settings import Settings, read_settings, warn_of_plugins
 from ...data.dataset import Dataset
 from ...registry.host import Host, host_for
 from ...results.answer import unknown_goal
