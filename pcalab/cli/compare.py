@@ -19,7 +19,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(given: argparse.Namespace) -> int:
     from ..base.files import csv_line
-    from ..results import comparison
+    from ..results import angles, comparison, tabulation
     from ..results.answer import unknown_goal
     from ..results.record import Goal
     from ..tracking import history, links
@@ -39,14 +39,14 @@ def main(given: argparse.Namespace) -> int:
         if error := unknown_goal(records, goal.metric):
             raise error
         records = [replace(record, goal=goal) for record in records]
-    rows = comparison.table(records)
+    rows = tabulation.table(records)
     first: Any = None
     for row in rows:
         row["angle"] = None
         if not row["error"]:
             subspace = history.subspace(store, row["run_id"])
             first = first or subspace
-            row["angle"] = comparison.angle_between(first, subspace)
+            row["angle"] = angles.angle_between(first, subspace)
 
     views = [View("", links.compare_page("", records))]
     if not names[1:] and history.sweep_runs(store, names[0]):

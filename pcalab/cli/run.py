@@ -103,11 +103,11 @@ def show_files(terminal: "Terminal", record: "Record", uri: str) -> None:
 
 
 def show_sweep(terminal: "Terminal", finished: "Finished") -> None:
-    from ..results import comparison
+    from ..results import tabulation
     from .helpers.tables import link_lines, show_table
 
     records = finished.records
-    show_table(terminal, records, comparison.table(records))
+    show_table(terminal, records, tabulation.table(records))
     terminal.line()
     terminal.line(f"Sweep:  {next((record.sweep for record in records if record.sweep), '-')}")
     terminal.line(f"Report: {short_path(finished.sweep_dir or '')}{os.sep}report.html")

@@ -4,14 +4,14 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ..base.errors import listing
-from ..results import comparison
+from ..results import comparison, tabulation
 from ..results.answer import answer, winners
 from ..results.likeness import alike
 from ..results.record import Record
 from ..results.repeats import named_apart, runs_of
 from .curves import curves
 from .gallery import sections_of
-from .page import render
+from .page import render, variance_table
 
 
 def sweep_page(
@@ -43,6 +43,7 @@ def sweep_page(
             ("Read", chosen.read if chosen and len({x.fingerprint for x in done}) == 1 else []),
         ],
         warnings=list(dict.fromkeys(failures + notes))[:20],
+        variances=chosen and variance_table(chosen),
         runs=_runs(records, best, link),
         chosen=chosen and _introduction(chosen, records, best),
     )
@@ -62,14 +63,14 @@ def _introduction(
         which += " among those like it"
     return {
         "title": f"{which}: {comparison.run_in_words(chosen, compared)}",
-        "findings": [line for section in chosen.sections for line in section.findings],
+        "findings": [line for one in chosen.sections if not one.figures for line in one.findings],
     }
 
 
 def _runs(
     records: Sequence[Record], best: Sequence[Sequence[Record]], link: Callable[[Record], str]
 ) -> dict[str, Any]:
-    header, *cells = comparison.as_text(comparison.table(records), records)
+    header, *cells = tabulation.as_text(tabulation.table(records), records)
     marks = {run.run_id: "tied for best" if tied[1:] else "best" for tied in best for run in tied}
     rows = [
         {"cells": own, "link": record.run_id and link(record), "mark": marks.get(record.run_id, "")}
@@ -80,6 +81,6 @@ def _runs(
         "folder of the runs starts MLflow on it."
     ]
     if any(cell.endswith("*") for own in cells for cell in own):
-        notes.append(comparison.CACHED)
-    notes += comparison.unit_notes(records)
+        notes.append(tabulation.CACHED)
+    notes += tabulation.unit_notes(records)
     return {"header": header, "rows": rows, "notes": notes}

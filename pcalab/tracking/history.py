@@ -12,7 +12,7 @@ from typing import Any
 from ..base.errors import Failure, UserError, plural, redact, warn
 from ..fitting import modelfile
 from ..fitting.model import Model, read_model
-from ..results.comparison import Subspace
+from ..results.angles import Subspace
 from ..results.record import Record
 from . import guest, schema
 from .store import SWEPT_AT, Store

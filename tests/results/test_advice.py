@@ -7,7 +7,7 @@ from openpyxl import load_workbook
 
 from helpers import normal, read_json
 from pcalab.api import Metric
-from pcalab.results import comparison
+from pcalab.results import tabulation
 from pcalab.results.answer import answer, winners
 from pcalab.results.record import Goal, Record
 
@@ -24,7 +24,7 @@ def test_a_run_that_fails_its_test_is_neither_winner_nor_smallest():
     runs = [scored(1, [1, 3], p=0.2), scored(2, [1, 5]), scored(3, [0, 2], p=0.06)]
     assert winners(runs) == [[runs[1]]]
     assert "best is k=2 (3)" in answer(runs)[0] and "leaves out 2 runs" in answer(runs)[0]
-    assert comparison.table(runs)[0]["loss/chance"] == 10
+    assert tabulation.table(runs)[0]["loss/chance"] == 10
 
 
 @pytest.mark.parametrize(("p", "chance"), [(0.3, 10), (0.01, 2), (None, 2)])
@@ -70,7 +70,7 @@ def test_stored_runs_are_ranked_only_on_one_total(first, second, ranked):
     ]
     assert bool(winners(runs)) == ranked
     assert ("different totals" in answer(runs)[-1]) != ranked
-    assert bool(comparison.unit_notes(runs)) != ranked
+    assert bool(tabulation.unit_notes(runs)) != ranked
 
 
 def test_shares_are_ranked_within_each_preprocessing(cli):

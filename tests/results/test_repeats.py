@@ -10,7 +10,7 @@ from pcalab.api import Metric
 from pcalab.report.curves import curves
 from pcalab.report.plotly import to_plotly
 from pcalab.report.sweep import sweep_page
-from pcalab.results import comparison
+from pcalab.results import comparison, tabulation
 from pcalab.results.answer import answer, judged_by
 from pcalab.results.intervals import difference
 from pcalab.results.record import Record
@@ -36,7 +36,7 @@ def test_the_best_mean_wins_and_no_seed_is_named():
     low, high = stats.ttest_rel(scores[2], scores[1]).confidence_interval()
     gap = difference(*comparison.settings(runs)[::-1], "score")
     assert (gap.mean - gap.margin, gap.mean + gap.margin) == pytest.approx((low, high))
-    header, _, second = comparison.as_text(comparison.table(runs), runs)
+    header, _, second = tabulation.as_text(tabulation.table(runs), runs)
     assert header[1:] == ["k", "seeds", "score"] and second[1:] == ["2", "3", "6 ± 1"]
     (series,) = curves(runs).figures[0]["series"]
     assert series["y"] == [4, 6] and series["low"][1] == 5
@@ -117,7 +117,7 @@ def test_a_method_s_time_is_its_own():
     for one in runs:
         one.metrics["solver/seconds"] = 0.0025
     runs[1].metrics["method/fit_seconds"] = 234.0
-    rows = comparison.table(runs)
+    rows = tabulation.table(runs)
     assert [row["method/fit_seconds"] for row in rows] == [0.0025, 234]
     assert "solver/seconds" not in rows[0]
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ...results import comparison
+from ...results import comparison, tabulation
 from ...results.answer import answer
 from ...results.record import Record
 from ...tracking import links
@@ -13,11 +13,11 @@ from .terminal import Terminal
 
 def show_table(terminal: Terminal, records: Sequence[Record], rows: list[dict[str, Any]]) -> None:
     keys = comparison.varied_keys(comparison.settings(records))
-    header, *cells = comparison.as_text(rows, records)
+    header, *cells = tabulation.as_text(rows, records)
     terminal.table(header, cells, left=1 + len(keys))
     if any(cell.endswith("*") for own in cells for cell in own):
-        terminal.line(comparison.CACHED)
-    for note in comparison.unit_notes(records):
+        terminal.line(tabulation.CACHED)
+    for note in tabulation.unit_notes(records):
         terminal.line(note)
     for row in rows:
         if row["error"]:

@@ -9,7 +9,7 @@ from ...base.errors import Failure, UserError
 from ...fitting.migrations import listed_features
 from ...fitting.model import Model
 from ...report import brief
-from ...results import comparison, summary
+from ...results import summary, tabulation
 from ...results.answer import answer
 from ...results.record import Record
 
@@ -137,14 +137,14 @@ class Results(list[Result]):
         """A DataFrame of what varied and the main metrics, with a row for each job."""
         import pandas as pd
 
-        return pd.DataFrame(comparison.table(self._records()))
+        return pd.DataFrame(tabulation.table(self._records()))
 
     @property
     def summary(self) -> Any:
         """A DataFrame with a row for each setting: means over its seeds, and their `_std`."""
         import pandas as pd
 
-        return pd.DataFrame(comparison.summary(self._records()))
+        return pd.DataFrame(tabulation.summary(self._records()))
 
     @property
     def figures(self) -> list[str]:
@@ -184,6 +184,6 @@ class Results(list[Result]):
     def _summary(self) -> tuple[brief.Blocks, brief.Cells]:
         records = self._records()
         failures = [str(record.error) for record in records if record.failed]
-        cells = comparison.as_text(comparison.table(records), records) if records else []
+        cells = tabulation.as_text(tabulation.table(records), records) if records else []
         blocks = [("Answer", self.answer), ("Failed", list(dict.fromkeys(failures)))]
-        return [*blocks, ("Notes", comparison.unit_notes(records))], cells
+        return [*blocks, ("Notes", tabulation.unit_notes(records))], cells
