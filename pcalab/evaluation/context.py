@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -20,6 +21,7 @@ from ..data.schema import Schema
 from ..fitting.axes import Axes
 from ..fitting.contracts import Fitted, Head, Method
 from ..fitting.fit import Fit, Recipe, ShareOfVariance, apply_rule, check_count, fit, prepare
+from ..fitting.leading import with_leading
 from ..fitting.methods import fit_method
 from ..fitting.model import Model
 from ..fitting.steps import Step
@@ -86,6 +88,13 @@ class Context:
     def final(self) -> Model:
         """The model that the run saves: that of its method, which may be PCA."""
         return self.method or self.model
+
+    @property
+    def leading(self) -> Model:
+        """`final`, with a PCA's first few components even if it keeps fewer. For figures."""
+        key = self._training.fingerprint, self._recipe.preparation, "leading"
+        once = partial(self._cache.get, key)
+        return self.method or with_leading(self.model, self.matrix, self.solution, once)
 
     @property
     def large(self) -> bool:

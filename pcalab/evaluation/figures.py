@@ -92,7 +92,25 @@ class Ranking:
     caption: str = ""
 
 
-Figure = Plot | Heatmap | Pictures
+@dataclass(frozen=True)
+class Places:
+    """Named places in the space of the scores: a row of `scores` for each of `names`."""
+
+    name: str
+    names: Sequence[str]
+    scores: Any  # along all the components of `context.leading`, which must be two or more
+
+
+@dataclass(frozen=True)
+class Landmarks:
+    """Sets of places, drawn over the rows along whichever components the reader chooses."""
+
+    title: str
+    sets: Sequence[Places]
+    caption: str = ""
+
+
+Figure = Plot | Heatmap | Pictures | Landmarks
 
 
 def picture(values: Array, shape: Sequence[int], low: float, high: float) -> str:
@@ -134,6 +152,14 @@ def scatter(points: Array, names: Array, labels: Array | None) -> list[Series]:
     ]
 
 
+def in_strips(strips: Array) -> Array:
+    """Heights for points that have one axis: scattered about 0, −1, … for strips 0, 1, ….
+
+    Against their row's number, the classes of a sorted file would seem to lie apart.
+    """
+    return np.random.default_rng(0).uniform(-0.3, 0.3, len(strips)) - strips
+
+
 def prominent(values: Array, most: int) -> Array:
     """The positions, in order, of the rows that rank highest by size in any column."""
     if len(values) <= most:
@@ -152,7 +178,7 @@ def spread_counts(most: int, points: int) -> Array:
 
 def to_plain(value: Any) -> Any:
     """A figure as JSON-ready data. Numbers keep what a picture can show, and gaps become None."""
-    if isinstance(value, Figure | Ranking | Series):
+    if isinstance(value, Figure | Ranking | Series | Places):
         return {"kind": type(value).__name__.lower(), **to_plain(vars(value))}
     if isinstance(value, Mapping):
         return {str(key): to_plain(item) for key, item in value.items()}

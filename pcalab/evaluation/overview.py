@@ -21,14 +21,15 @@ MANY_PIXELS = 1000  # past which single ones mean nothing
 
 @one_blas_thread()  # its products are thin
 def overview(subject: Subject, most_cells: int = MOST_CELLS) -> tuple[Space, list[Figure]]:
-    data, model = subject.data, subject.model
+    data, fitted, model = subject.data, subject.model, subject.leading or subject.model
+    subject = replace(subject, model=model)
     count = min(model.k, most_cells // min(len(data), MOST_POINTS))
     shares = model.explained_variance_ratio[:count]
     titles = [f"{model.prefix}{j} ({share:.1%})" for j, share in enumerate(shares, 1)]
     principal = model.method.plugin.principal
     weights = None
     if not data.image_shape or data.rows.width <= MANY_PIXELS:
-        weights = _weights(data, model, count, most_cells)
+        weights = _weights(subject, fitted.k, count, most_cells)
     all_weights = bool(weights and len(weights.names) == weights.total)
     drawn, points = points_of(subject, count, most_cells, all_weights)
     circle = None
@@ -39,8 +40,8 @@ def overview(subject: Subject, most_cells: int = MOST_CELLS) -> tuple[Space, lis
     space = Space(
         titles=titles,
         spreads=spreads,
-        k=model.k,
-        linear=principal,
+        k=fitted.k,
+        linear=model.axes.weights is not None,
         points=rows,
         weights=weights,
         circle=circle,
@@ -50,23 +51,26 @@ def overview(subject: Subject, most_cells: int = MOST_CELLS) -> tuple[Space, lis
     )
     figures: list[Figure] = []
     if len(model.mean) == 2 and principal and not data.rowless:
-        figures.append(_directions(model, drawn))
+        figures.append(_directions(fitted, drawn))
     if data.image_shape:
-        figures.append(_pictures(data, model, data.image_shape))
+        figures.append(_pictures(data, fitted, data.image_shape))
     return space, figures
 
 
-def _weights(data: Dataset, model: Model, count: int, most_cells: int) -> Weights:
+def _weights(subject: Subject, k: int, count: int, most_cells: int) -> Weights:
+    data, model = subject.data, subject.model
+    loadings = model.components if subject.correlations is None else subject.correlations
     names = model.prepared_features
-    order = feature_order(data, model.components, names)
+    order = feature_order(data, model.components[:k], names)
     total = len(names)
     kept = np.arange(total)
     if total > MOST_FEATURES:
-        leading = model.components[:8, kept].T
+        leading = loadings[:8, kept].T
         peaks = outline(np.abs(leading).max(axis=1), MOST_FEATURES) if order else None
         kept = kept[prominent(leading, MOST_FEATURES) if peaks is None else peaks]
-    values = model.components[: min(count, max(8, most_cells // len(kept))), kept].T
+    values = loadings[: min(count, max(8, most_cells // len(kept))), kept].T
     weights = Weights([names[i][:80] for i in kept], values, total)
+    weights = replace(weights, are_correlations=subject.correlations is not None)
     if order:
         return replace(weights, axis=order.title, positions=order.positions[kept].tolist())
     return weights

@@ -30,6 +30,8 @@ class Subject:
     seed: int
     roles: Mapping[str, str]  # the names of the columns `groups` and `split`, where they have any
     columns: Mapping[str, Array] = field(default_factory=dict)  # the evaluators', for every row
+    leading: Model | None = None  # `model` with a few components past k
+    correlations: Array | None = None  # k × d: shown as the loadings of a curved method
 
 
 def points_of(
@@ -63,6 +65,7 @@ def points_of(
         names=[name[:80] for name in data.row_names(which)],
         scores=np.concatenate(scores),
         total=len(data),
+        undrawn=_undrawn(data, which, most_cells // 10),
         note=_note(subject, len(sample), len(which) - len(sample)),
         columns=columns,
         colour=next(iter(first_choices), ""),
@@ -70,8 +73,14 @@ def points_of(
         typical=typical.tolist(),
         features=[data.features[i] for i in shown.tolist()],
         **_from_0_to_1(np.concatenate(values)),
-        **drivers_of(rows, model, most_cells, all_weights),
+        **drivers_of(drawn, model, most_cells, all_weights),
     )
+
+
+def _undrawn(data: Dataset, drawn: Array, most: int) -> list[str] | None:
+    if len(data) > most:
+        return None
+    return [name[:80] for name in data.row_names(np.setdiff1d(np.arange(len(data)), drawn))]
 
 
 def _scores_and_values(

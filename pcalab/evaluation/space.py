@@ -34,6 +34,8 @@ class Points:
     terms: Array | None = None
     drivers: Array | None = None
     driver_names: list[str] | None = None
+    undrawn: list[str] | None = None  # the other rows' names, unless they are too many
+    stated: list[str] | None = None  # those names that say it all, and are neither high nor low
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +47,7 @@ class Weights:
     total: int  # of features, which may be more than are kept here
     axis: str = ""  # of ordered features: its title, and where they stand on it
     positions: list[float] | None = None
+    are_correlations: bool = False  # as a curved method has no weights
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +62,7 @@ class Circle:
 
 @dataclass(frozen=True, eq=False)
 class Space:
-    titles: list[str]  # of the components that are kept here
+    titles: list[str]  # of the components that are stored here, which may go past k
     spreads: list[float]  # their standard deviations
     k: int
     linear: bool  # a score is the sum of the cells times the weights
@@ -74,7 +77,7 @@ class Space:
         """Whatever holds a name that a figure may show."""
         points, others = self.points, (self.weights, self.circle)
         found = [points.names, points.columns, points.features] if points else []
-        return [*found, *(part.names for part in others if part)]
+        return [self.titles, *found, *(part.names for part in others if part)]
 
     def plain(self) -> dict[str, Any]:
         return _plain(self)

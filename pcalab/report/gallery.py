@@ -18,6 +18,7 @@ OVERVIEW = "scores and loadings"
 TOP_FEATURES = 8
 ARROWS = "A feature grows along its arrow; the longest are drawn."
 UNIT = "Each component is a unit vector."
+CURVED = "A curved method has no weights: these are the features' correlations with its scores."
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ def _views(space: Space) -> list[dict[str, Any]]:
         views.append(("scores", "Scores", points.note))
     if space.circle:
         views.append(("circle", "Correlation circle", space.circle.note))
-    if points and weights and space.k > 1 and not (weights.axis or space.has_levels):
+    if points and weights and len(space.titles) > 1 and not (weights.axis or space.has_levels):
         views.append(("biplot", "Biplot", f"{ARROWS} {points.note}".strip()))
     if points and space.k > 2:
         views.append(("scores_3d", "Scores in 3-D", points.note))
@@ -78,19 +79,20 @@ def loadings(space: Space, axes: Sequence[int] = ()) -> list[dict[str, Any]]:
     if not (weights := space.weights):
         return []
     figures = []
-    leading = axes or range(min(MOST_CURVES, weights.values.shape[1]))
+    measure, note = ("Correlation", CURVED) if weights.are_correlations else ("Weight", UNIT)
+    leading = axes or range(min(MOST_CURVES, space.k, weights.values.shape[1]))
     if weights.axis:
         curves = {space.titles[j]: weights.values[:, j] for j in leading}
         order = Order(weights.axis, np.array(weights.positions))
-        figures.append(to_plain(order.plot("Loadings", "Weight", curves, UNIT)))
+        figures.append(to_plain(order.plot("Loadings", measure, curves, note)))
     elif weights.total > FEW:
         figures.append(to_plain(_top_features(weights, space.titles, leading)))
     if weights.total <= FEW:
-        shown = list(axes or range(min(10, weights.values.shape[1])))
+        shown = list(axes or range(min(10, space.k, weights.values.shape[1])))
         title = "Loadings by feature" if figures else "Loadings"
-        columns = [f"{space.prefix}{j + 1}" for j in shown]
+        columns = [f"{space.prefix}{j + 1}" if j < space.k else space.titles[j] for j in shown]
         figures.append(
-            to_plain(Heatmap(title, weights.names, columns, weights.values[:, shown], UNIT))
+            to_plain(Heatmap(title, weights.names, columns, weights.values[:, shown], note))
         )
     return list(map(_legible, figures))
 
@@ -105,6 +107,8 @@ def _top_features(weights: Weights, titles: Sequence[str], axes: Iterable[int]) 
             Series(titles[j], column[top], (), "bars", text=[weights.names[i] for i in top])
         )
     caption = f"Each component's {TOP_FEATURES} heaviest of {weights.total:,} features."
+    if weights.are_correlations:
+        return Ranking("Loadings", "Correlation", series, f"{CURVED} {caption}")
     return Ranking("Loadings", "Weight", series, caption)
 
 

@@ -12,23 +12,26 @@ from ..evaluation.ordering import FEW
 from ..evaluation.space import Space
 from ..results.comparison import as_override
 from ..results.record import Record, Section
-from ..results.summary import findings_by_title
+from ..results.shares import is_recovered
+from ..results.summary import all_variance_rows, findings_by_title, variance_header
 from . import palette
 from .gallery import OVERVIEW, sections_of
-from .plotly import FRAME, SYMBOLS, SYMBOLS_3D, to_plotly
+from .plotly import DRAWERS, FRAME, SYMBOLS, SYMBOLS_3D, to_plotly
 from .templates import asset, template
+from .wording import titled
 
-SCRIPTS = ("names.js", "charts.js", "views.js", "explorer.js", "features.js")
+SCRIPTS = "names heatmaps charts space views row search address explorer features".split()
 
 
 def run_page(record: Record) -> str:
     details = {"Metrics": record.metrics, "Settings": record.params, "Versions": record.versions}
     method = record.params.get("method", "pca")
+    analysis = record.analysis or ("PCA" if method == "pca" else method)
     return render(
         sections_of(record),
         record.space,
         record.language,
-        heading=f"{'PCA' if method == 'pca' else method} of {record.data_name}",
+        heading=f"{analysis} of {record.data_name}",
         subheading=f"Run {record.run_id}: {record.name}",
         findings=[
             *findings_by_title(record),
@@ -37,8 +40,20 @@ def run_page(record: Record) -> str:
             ("Methods", [record.methods] if record.methods else []),
         ],
         warnings=record.warnings,
+        variances=variance_table(record),
         details={name: _rows(values) for name, values in details.items()},
     )
+
+
+def variance_table(record: Record) -> dict[str, Any] | None:
+    if not record.k:
+        return None
+    header = ["Eigenvalue" if x == "Variance" else x for x in variance_header(record)]
+    return {
+        "title": "Variance recovered" if is_recovered(record) else "Eigenvalues",
+        "header": header,
+        "rows": all_variance_rows(record),
+    }
 
 
 def _rows(values: Any) -> list[tuple[str, str]]:
@@ -52,13 +67,14 @@ def render(
 ) -> str:
     figures = [figure for section in sections for figure in section.figures]
     data = {
-        "plots": [to_plotly(x) for x in figures if x["kind"] not in ("pictures", "view")],
-        "space": space and space.plain(),
+        "plots": [to_plotly(x) for x in figures if x["kind"] in DRAWERS],
+        "space": space and titled(space, language).plain(),
         "look": {
             "colours": palette.COLOURS,
             "symbols": SYMBOLS,
             "symbols3d": SYMBOLS_3D,
-            "row": translate("Row", language),
+            "strips": translate("none: strips", language),
+            "notKept": translate("not kept", language),
             "ink": palette.INK,
             "faint": palette.FAINT,
             "frame": FRAME,
@@ -73,7 +89,12 @@ def render(
     weights = space and space.weights
     return template("page.html").render(
         sections=[
-            {"title": title(one.name), "figures": one.figures, "has_space": one.name == OVERVIEW}
+            {
+                "title": title(one.name),
+                "findings": one.findings,
+                "figures": one.figures,
+                "has_space": one.name == OVERVIEW,
+            }
             for one in sections
         ],
         many_features=bool(weights and weights.total > FEW),
@@ -81,6 +102,6 @@ def render(
         data=encodable(text),
         library=get_plotlyjs(),
         style=asset("page.css"),
-        script="\n".join(map(asset, SCRIPTS)),
+        script="\n".join(asset(f"{name}.js") for name in SCRIPTS),
         **content,
     )

@@ -40,7 +40,7 @@ def text(value: Any, most: int = 60) -> str:
 
 
 def to_plotly(figure: Json) -> Json:
-    drawn = {"heatmap": _heatmap, "ranking": _ranking, "plot": _plot}[figure["kind"]](figure)
+    drawn = DRAWERS[figure["kind"]](figure)
     return drawn | {"layout": FRAME | drawn["layout"]}
 
 
@@ -166,3 +166,6 @@ def _heatmap(figure: Json) -> Json:
     y = _ticks([text(name, 24) for name in rows]) | {"autorange": "reversed"}
     height = max(min(400, 80 + 45 * len(rows)), 80 + 18 * len(rows))
     return {"data": [trace], "layout": {"xaxis": x, "yaxis": y, "height": height}}
+
+
+DRAWERS = {"heatmap": _heatmap, "ranking": _ranking, "plot": _plot}

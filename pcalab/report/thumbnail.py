@@ -8,12 +8,14 @@ from functools import partial
 import numpy as np
 
 from ..base.translation import translate
+from ..evaluation.figures import in_strips
 from ..evaluation.space import Points
 from ..results.comparison import rounded
 from ..results.record import Record
 from ..results.shares import total_in_words
 from .palette import COLOURS, shortened
 from .templates import template
+from .wording import titled
 
 MOST_BARS, MOST_DOTS = 10, 1000
 
@@ -42,19 +44,19 @@ def thumbnail(record: Record) -> str:
         bars_title=shortened(say(f"Share of {total} (%)"), 48),
         colours=COLOURS,
         groups=_groups(space.points) if space and space.points else [],
-        titles=[*space.titles, say("Row")] if space else [],
+        titles=[*titled(space, record.language).titles, ""] if space else [],
         supervised=bool(space and space.supervised),
         dot=6 if record.n_samples < 300 else 3.5,
     )
 
 
 def _groups(points: Points) -> list[tuple[str, str]]:
-    """Each class's name, and a path of its dots."""
-    places = np.column_stack([points.scores, np.arange(len(points.names))])[:, :2]
+    """Each class's name, and a path of its dots. With one component, each class has a strip."""
+    column = points.columns.get(points.colour, {})
+    codes = np.array(column.get("codes", np.zeros(len(points.names))))
+    places = np.column_stack([points.scores, in_strips(codes)])[:, :2]
     shares = (places - places.min(axis=0)) / np.maximum(np.ptp(places, axis=0), 1e-300)
     pixels = np.round([8, 262] + shares * [274, -254]).astype(int)
-    column = points.columns.get(points.colour, {})
-    codes = np.array(column.get("codes", np.zeros(len(places))))
     shown = np.random.default_rng(0).permutation(len(places))[:MOST_DOTS]
     return [
         (shortened(name, 14), "".join(f"M{x} {y}h.1" for x, y in own.tolist()))

@@ -1,8 +1,10 @@
 """A figure in its run's language. Its name stays English, and so do the user's own names."""
 
+from dataclasses import replace
 from typing import Any
 
 from ..base.translation import as_paragraph, sentences_of, translate
+from ..evaluation.space import Space
 from ..results.record import Record
 
 AXES = ("x_title", "y_title", "z_title")
@@ -26,6 +28,13 @@ def translated(figure: dict[str, Any], record: Record) -> dict[str, Any]:
             for one in figure["series"]
         ]
     return figure | words
+
+
+def titled(space: Space, language: str) -> Space:
+    """With the components past k marked in their titles."""
+    mark = translate("not kept", language)
+    further = [f"{title.removesuffix(')')}, {mark})" for title in space.titles[space.k :]]
+    return replace(space, titles=[*space.titles[: space.k], *further])
 
 
 def _is_theirs(key: str, axes: dict[str, str], record: Record) -> bool:

@@ -6,18 +6,16 @@ from typing import Any
 import numpy as np
 
 from pcalab.api import (
-    MOST_POINTS,
     Array,
     Context,
     Evaluation,
     Evaluator,
     Figure,
-    Plot,
-    Series,
+    Landmarks,
+    Places,
     Skip,
     listing,
     natural,
-    seeded_choice,
 )
 
 MOST_CATEGORIES, MOST_DRAWN = 1000, 30
@@ -54,7 +52,7 @@ class Supplementary(Evaluator):
         table |= {f"v_{name}": x for name, x in zip(names, np.transpose(tests), strict=True)}
         said = [_strongest(names, *row) for row in rows if np.isfinite(row[2]).all()]
         findings = [f"{listing(said, 6)}.", *context.sample_note()]
-        figures = _categories_plot(context, scores, rows) if model.rank > 1 else []
+        figures = _categories_plot(context, rows)
         return Evaluation({}, {}, {"supplementary": table}, figures, findings)
 
 
@@ -90,17 +88,15 @@ def _strongest(
     return f"{variable}={category} v = {values[j]:+.1f} on {names[j]}"
 
 
-def _categories_plot(context: Context, scores: Array, rows: list[tuple]) -> list[Figure]:
+def _categories_plot(context: Context, rows: list[tuple]) -> list[Figure]:
     """The numbers need no figure here, as every run's correlation circle has them."""
-    categories = [row for row in rows if row[1] is not None][:MOST_DRAWN]
-    if not categories:
+    categories = [row[:2] for row in rows if row[1] is not None][:MOST_DRAWN]
+    data, model = context.data, context.leading
+    if not categories or model.k == 1:
         return []
-    shown = seeded_choice(len(scores), MOST_POINTS, context.seed)
-    names = context.data.row_names(shown)
-    series = [Series("rows", scores[shown, 0], scores[shown, 1], "points", text=names)]
-    for variable in dict.fromkeys(row[0] for row in categories):
-        levels, places = zip(*(row[1:3] for row in categories if row[0] == variable), strict=True)
-        x, y = np.transpose(places)[:2]
-        series += [Series(variable, x, y, style, text=levels) for style in ("points", "names")]
-    across, up = context.final.axis_names[:2]
-    return [Plot("Scores, with each category's mean", across, up, series)]
+    scores, sets = model.project(model.prepare(data.rows.load())), []
+    for variable in dict(categories):
+        levels = [level for own, level in categories if own == variable]
+        means = [scores[data.supplementary[variable] == level].mean(axis=0) for level in levels]
+        sets.append(Places(variable, levels, np.array(means)))
+    return [Landmarks("Scores, with each category's mean", sets)]

@@ -32,10 +32,14 @@ FIT_TIME = "method/fit_seconds"
 class Outcome:
     data: Dataset
     model: Model
+    leading: Model  # its axes, and a few past k
     solution: Solution
     evaluations: dict[str, Evaluation]
     metrics: dict[str, float]
     variances: Array | None  # of the preprocessed features, if the model is a centred PCA
+    correlations: Array | None  # of the scores with those features, if the method is curved
+    in_blocks: bool  # the held-out rows are stretches of time
+    grouped: bool  # and some rows are held out together
     workbook: bool  # an evaluator has tables to hand in
     next_steps: list[str]
 
@@ -119,10 +123,14 @@ def _run(settings: Settings, data: Dataset, cache: Cache) -> Outcome:
     return Outcome(
         data=data,
         model=model,
+        leading=replace(model, axes=context.leading.axes),
         solution=context.solution,
         evaluations=evaluations,
         metrics=metrics,
         variances=context.matrix.variances if is_centred_pca else None,
+        correlations=context.method and model.axes.correlations(context.matrix.variances),
+        in_blocks=context.in_time_order,
+        grouped=context.data.groups is not None,
         workbook=any(x.workbook and evaluations[x.name].tables for x in ran),
         next_steps=_next_steps(settings, context, evaluations),
     )

@@ -15,7 +15,7 @@ from ...fitting.steps import names_after
 from ...results.record import Record, Section
 from ...results.shares import share_notes, total_in_words
 from .experiment import FIT_TIME, Outcome
-from .paragraph import paragraph
+from .paragraph import paragraph, short_name
 
 MOST_NAMED, MOST_FURTHER = 30, 50
 
@@ -49,7 +49,7 @@ def record_outcome(record: Record, outcome: Outcome, settings: Settings) -> None
         further = solution.values[model.k : model.k + MOST_FURTHER]
         record.further_variance = further[further > 1e-14 * solution.values[0]].tolist()
     record.next_steps = outcome.next_steps
-    record.prefix = model.prefix
+    record.prefix, record.analysis = model.prefix, short_name(outcome, settings)
     record.selected = _count_selected(model)
     record.done = [*_what_was_done(outcome, settings), *share_notes(record)]
     record.methods = paragraph(outcome, settings, total_in_words(record))
@@ -67,6 +67,8 @@ def record_figures(record: Record, outcome: Outcome, settings: Settings) -> None
         seed=settings.seed,
         roles=roles,
         columns=_found_columns(outcome),
+        leading=outcome.leading,
+        correlations=outcome.correlations,
     )
     # A sweep may have a thousand jobs, so each keeps less.
     record.space, figures = overview(subject, MOST_CELLS // 4 if record.sweep else MOST_CELLS)
@@ -139,7 +141,10 @@ def _what_was_done(outcome: Outcome, settings: Settings) -> list[str]:
     steps = ", ".join(step.name for step in asked) or "none"
     if keys.preprocess == ("auto",):
         steps += f" (auto: {asked[0].reason if asked else 'the features share a scale'})"
-    parts = [f"preprocess: {steps}", "centred" if keys.center else "not centred"]
+    centring = "centred" if keys.center else "not centred"
+    if keys.center and settings.method.nonnegative:
+        centring = f"not centred for {keys.method}, centred for PCA"
+    parts = [f"preprocess: {steps}", centring]
     if keys.ddof != 1:
         parts.append(f"ddof={keys.ddof}")
     if keys.whiten != "none":

@@ -6,18 +6,20 @@ const LEGEND = {
   orientation: "h", yref: "container", yanchor: "bottom", y: 0, x: 0, xref: "container",
   itemsizing: "constant", maxheight: 2000, font: { size: 11 },
 };
+const byId = (id) => document.getElementById(id);
 const charts = [];
 let printing = false;
 
 class Chart {
   // `describe(zoom)` gives {data, layout, names}. It is first drawn by `start`.
   constructor(element, describe) {
-    Object.assign(this, { element, describe, legendHeight: 0, zoom: null, listeners: {} });
+    Object.assign(this, { element, describe, legendHeight: 0, zoom: null, turn: 0, listeners: {} });
     charts.push(this);
     // Plotly would take a swipe for a zoom. A tap still reaches it, as a click.
     for (const type of ["touchstart", "touchmove", "touchend"]) {
       element.addEventListener(type, (event) => event.stopPropagation(), { capture: true, passive: true });
     }
+    element.addEventListener("pointermove", (event) => this.followFinger(event));
     this.offerDownloads(element.closest("figure").querySelector("figcaption"));
   }
 
@@ -33,15 +35,14 @@ class Chart {
 
   draw() {
     if (!this.started) return;
-    const { data, layout: own, names = [] } = this.describe(this.zoom);
+    const width = printing ? PAPER_WIDTH : this.element.clientWidth, plot = this.describe(this.zoom);
+    const { data, layout: own, names = [] } = plot.data[0]?.type === "heatmap" ? heatmapAt(width, plot) : plot;
     this.element.querySelector(".still")?.remove();
     if (printing && own.scene) return this.holdStill();
-    this.width = printing ? PAPER_WIDTH : this.element.clientWidth;
+    this.width = width;
     const layout = { ...structuredClone(own), width: this.width, dragmode: this.element._fullLayout?.dragmode };
     if (layout.scene) {
-      const far = this.width < 450 ? 2.2 : 1.7; // or a phone cuts off an axis's title
-      const camera = { eye: { x: far, y: far, z: 0.9 }, center: { z: -0.2 } };
-      Object.assign(layout.scene, { aspectmode: "cube", camera, uirevision: far });
+      Object.assign(layout.scene, { aspectmode: "cube", camera: this.camera(), uirevision: width < 450 ? 1 : 2 });
       layout.margin = { t: 0, r: 0, b: 0, l: 0 };
     }
     for (const axis in this.zoom) layout[axis].range = [...this.zoom[axis]];
@@ -66,6 +67,7 @@ class Chart {
 
   // New marks and names on the axes as they stand, in half the time of `draw`.
   touchUp() {
+    if (!this.started) return;
     const { data, layout: own, names } = this.describe(this.zoom), { layout } = this.element;
     const { annotations, "xaxis.range": x, "yaxis.range": y } = this.naming(own, names);
     const [xaxis, yaxis] = [[layout.xaxis, x], [layout.yaxis, y]].map(([axis, range]) => (
@@ -77,7 +79,7 @@ class Chart {
 
   react(data, names, layout) {
     const modeBarButtons = [layout.scene ? ["resetViews"] : ["zoom2d", "pan2d", "autoScale2d"]];
-    const traces = [...data.map((trace) => this.fitted(trace)), ...roomFor(names)];
+    const traces = [...data, ...roomFor(names)];
     Plotly.react(this.element, traces, layout, { ...CONFIG, modeBarButtons });
   }
 
@@ -96,12 +98,22 @@ class Chart {
     if (changes.annotations || !/^[xy]axis.*range/.test(keys)) return;
     this.zoom = keys.includes("autorange") ? null : { xaxis: [...xaxis.range], yaxis: [...yaxis.range] };
     if (!this.zoom || this.hasNames) setTimeout(() => this.draw());
+    this.onZoom?.();
   }
 
-  // A heat map whose numbers would be too small to read gets a colour scale instead.
-  fitted(trace) {
-    const cramped = trace.type === "heatmap" && this.width - 140 < 30 * trace.z[0].length;
-    return cramped ? { ...trace, texttemplate: "", showscale: true } : trace;
+  camera() {
+    const far = this.width < 450 ? 3.1 : 2.4, angle = Math.PI / 4 + this.turn; // or a phone cuts off a title
+    return { eye: { x: far * Math.cos(angle), y: far * Math.sin(angle), z: 0.9 }, center: { z: -0.2 } };
+  }
+
+  // A sideways swipe turns a 3-D plot. One up or down is the browser's, and scrolls the page.
+  followFinger({ pointerType, pointerId, clientX }) {
+    if (pointerType !== "touch" || !this.element.layout?.scene) return;
+    if (this.finger?.pointerId === pointerId) {
+      this.turn -= (clientX - this.finger.clientX) / 100;
+      Plotly.relayout(this.element, { "scene.camera": this.camera() });
+    }
+    this.finger = { pointerId, clientX };
   }
 
   // A WebGL canvas prints blank, so a copy of it lies on top.

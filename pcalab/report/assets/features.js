@@ -9,7 +9,7 @@ function setUpFeatures(figure) {
   function show() {
     const room = Math.max(2, Math.min(8, Math.floor((figure.clientWidth - 190) / 68)));
     const first = chosen.axes.filter((axis) => kept.includes(axis));
-    const axes = [...new Set([...first, ...kept])].slice(0, room).sort((a, b) => a - b);
+    const axes = [...new Set([...first, ...kept.slice(0, space.k)])].slice(0, room).sort((a, b) => a - b);
     if (!axes.includes(sortedBy)) sortedBy = axes[0];
     const wanted = input.value.trim().toLowerCase();
     const found = [...lower.keys()].filter((i) => lower[i].includes(wanted));
@@ -17,7 +17,7 @@ function setUpFeatures(figure) {
 
     const headings = axes.map((axis) => {
       const button = make("button", `${space.prefix}${axis + 1}`, { onclick: () => show((sortedBy = axis)) });
-      return make("th", button, { className: "number", ariaSort: axis === sortedBy ? "other" : null });
+      return make("th", axis < space.k ? button : [button, make("div", look.notKept, { className: "quiet" })], { className: "number", ariaSort: axis === sortedBy ? "other" : null });
     });
     const lines = found.slice(0, MOST_LINES).map((i) => make("tr", [
       make("td", weights.names[i]),

@@ -2,6 +2,7 @@
 
 const NAME_SIZE = 11, NAME_HEIGHT = 15, LONGEST_NAME = 24;
 const RINGS = [5, 9, 14, 20, 28, 38, 50, 65, 85, 110, 140, 180, 230];
+const NEAR = 10; // a name that is further from its point gets a line to it
 const TURNS = Array.from({ length: 16 }, (_, i) => (i * Math.PI) / 8);
 const ruler = document.createElement("canvas").getContext("2d");
 ruler.font = `${NAME_SIZE}px ${look.frame.font.family}`;
@@ -28,7 +29,7 @@ function placeLabels(labels, obstacles, width, height) {
   const crowd = new Map(labels.map((one) => [one, labels.filter((x) => near(x, one, 50)).length]));
   const side = (share) => Math.max(-1, Math.min(1, 1.5 * share));
   const placed = [];
-  for (const label of [...labels].sort((a, b) => crowd.get(b) - crowd.get(a))) {
+  for (const label of [...labels].sort((a, b) => !a.name.colour - !b.name.colour || crowd.get(b) - crowd.get(a))) {
     const w = label.width / 2, h = NAME_HEIGHT / 2;
     let least = Infinity;
     for (const ring of RINGS.slice(label.name.ringed ? 1 : 0)) {
@@ -40,9 +41,12 @@ function placeLabels(labels, obstacles, width, height) {
         const meets = (other, a, b) => Math.abs(other.x - x) < w + a && Math.abs(other.y - y) < h + b;
         if (x < w || x > width - w || y < h || y > height - h) continue;
         if (placed.some((box) => meets(box, box.w, h))) continue;
+        // Without a line to its point, a name must be clearly nearer to that than to any other.
+        const gap = (point) => Math.hypot(Math.max(0, Math.abs(point.x - x) - w), Math.max(0, Math.abs(point.y - y) - h));
+        if (ring <= NEAR && !label.name.arrow && others.some((point) => point.isMark && gap(point) < gap(label) + 4)) continue;
         let cost = ring + 25 * Math.min(4, others.filter((point) => meets(point, 6, 3)).length);
         if (label.outward !== undefined) cost += 12 * (1 - Math.cos(turn - label.outward));
-        if (cost < least) [least, label.box] = [cost, { x, y, w, far: ring > 10 }];
+        if (cost < least) [least, label.box] = [cost, { x, y, w, far: ring > NEAR }];
       }
     }
     if (label.box) placed.push(label.box);
@@ -57,7 +61,8 @@ function along(start, end) {
   }));
 }
 
-// Plotly's annotations for names {x, y, text, arrow}, where `arrow` is a colour, on a drawn plot.
+// Plotly's annotations for names {x, y, text, arrow, colour} on a drawn plot. `arrow` is its arrow's
+// colour, and a name with a `colour` of its own stands out.
 function annotationsFor(element, names) {
   const { xaxis, yaxis } = element._fullLayout;
   const pixel = (x, y) => ({ x: xaxis.d2p(x), y: yaxis.d2p(y) });
@@ -65,10 +70,10 @@ function annotationsFor(element, names) {
   const obstacles = element.data.filter((x) => x.opacity !== 0 && x.visible !== "legendonly" && x.meta !== "ellipse").flatMap((trace) => {
     const places = trace.x.map((x, i) => pixel(x, trace.y[i]));
     const isLine = trace.mode?.includes("lines");
-    return isLine ? places.slice(1).flatMap((end, i) => along(places[i], end)) : places;
+    return isLine ? places.slice(1).flatMap((end, i) => along(places[i], end)) : places.map((x) => ({ ...x, isMark: true }));
   });
   const origin = pixel(0, 0), notes = [];
-  const labels = names.map((name) => ({ ...pixel(name.x, name.y), name, width: nameWidth(name.text) }));
+  const labels = names.map((name) => ({ ...pixel(name.x, name.y), name, width: nameWidth(name.text) * (name.colour ? 1.15 : 1) }));
   for (const label of labels.filter(({ name }) => name.arrow)) {
     const { x, y, arrow } = label.name, [dx, dy] = [label.x - origin.x, label.y - origin.y];
     const tail = { ax: 0, ay: 0, axref: "x", ayref: "y" };
@@ -79,11 +84,11 @@ function annotationsFor(element, names) {
   const shown = labels.filter((label) => label.name.text && inView(label));
   placeLabels(shown, obstacles, xaxis._length, yaxis._length);
   for (const { name, box, x, y } of shown.filter((label) => label.box)) {
-    const leader = { ax: box.x - x, ay: box.y - y, arrowhead: 0, arrowwidth: 0.6, standoff: 3 };
+    const leader = { ax: box.x - x, ay: box.y - y, arrowhead: 0, arrowwidth: 0.8, standoff: 3 };
     notes.push({
       x: xaxis.p2l(x), y: yaxis.p2l(y), name: "name", text: escaped(name.text, LONGEST_NAME),
-      font: { size: NAME_SIZE, color: name.arrow ?? look.ink }, borderpad: 0, borderwidth: 0,
-      xanchor: "center", yanchor: "middle", showarrow: box.far, arrowcolor: look.faint,
+      font: { size: NAME_SIZE, color: name.colour ?? name.arrow ?? look.ink, weight: name.colour ? 700 : 400 }, borderpad: 0, borderwidth: 0,
+      xanchor: "center", yanchor: "middle", showarrow: box.far, arrowcolor: "#666666",
       ...(box.far ? leader : { xshift: box.x - x, yshift: y - box.y }),
     });
   }

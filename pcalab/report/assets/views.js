@@ -1,37 +1,14 @@
 // The figures that follow the explorer's choices. paper/views.py draws the same for print.
 
-// A packed table of the space, as its rows.
-function unpacked(table) {
-  if (!table) return null;
-  const bytes = atob(table.float32), [height, width] = table.shape;
-  const buffer = new Uint8Array(bytes.length);
-  for (let i = 0; i < bytes.length; i++) buffer[i] = bytes.charCodeAt(i);
-  const cells = Float64Array.from(new Float32Array(buffer.buffer), (x) => x * table.scale);
-  return Array.from({ length: height }, (_, i) => cells.subarray(i * width, (i + 1) * width));
-}
-
-const { points, weights, circle } = space ?? {};
-const scores = unpacked(points?.scores), loadings = unpacked(weights?.values);
-const everyRow = points ? points.names.map((_, i) => i) : [];
-const HOLLOW = { test: "-open", validation: "-open-dot" };
-const RINGED = { flagged: "circle-open", supplementary: "square-open" };
-const marked = (mark) => points.marks[mark] ?? [];
-const hollow = new Map(
-  Object.entries(points ? HOLLOW : {}).flatMap(([mark, ending]) => marked(mark).map((row) => [row, ending])),
-);
-// With one component, the second axis is the row's place.
-const score = (row, axis) => (axis < space.titles.length ? scores[row][axis] : row + 1);
-const rounded = (x) => (Number.isFinite(x) ? String(Number(x.toPrecision(4))) : "–");
-
-// `column` is null, {levels, codes} or {numbers}.
-const chosen = {
-  axes: [0, 1], column: null, columnName: "", names: false, ellipses: false, found: null, row: null,
-  hidden: new Set(), // the classes that were switched off in the legend
-};
-const visibility = (name) => (chosen.hidden.has(name) ? "legendonly" : true);
+const SOUGHT = "#CC0000";
 
 function axisOf(axis) {
-  const title = { text: space.titles[axis] ?? look.row };
+  if (axis === STRIPS) {
+    const ticktext = (chosen.column?.levels ?? [""]).map((name) => escaped(name, 16));
+    const range = [0.5 - ticktext.length, 0.5];
+    return { ticktext, tickvals: ticktext.map((_, i) => -i), range, automargin: true, showgrid: false, zeroline: false };
+  }
+  const title = { text: space.titles[axis] };
   return { title, automargin: true, gridcolor: "#eeeeee", zerolinecolor: "#cccccc", exponentformat: "e" };
 }
 
@@ -52,7 +29,7 @@ function groups() {
   ].filter((group) => group.rows.length);
 }
 
-function at(rows, axes = chosen.axes) {
+function at(rows, axes) {
   return Object.fromEntries(axes.map((axis, i) => ["xyz"[i], rows.map((row) => score(row, axis))]));
 }
 
@@ -72,14 +49,14 @@ function groupTrace({ name, rows, color, symbol }, opacity, axes) {
   };
 }
 
-function ringTrace(name, rows, symbol, color = "#000000", size = 14) {
-  const marker = { symbol, color, size, line: { width: 1.3 } };
-  return { ...at(rows), name, mode: "markers", marker, hoverinfo: "skip", showlegend: Boolean(name) };
+function ringTrace(rows, axes, symbol, color = "#000000", size = 14, width = 1.3) {
+  const marker = { symbol, color, size, line: { width } };
+  return { ...at(rows.filter(isShown), axes), mode: "markers", marker, hoverinfo: "skip", showlegend: false };
 }
 
 // Where 95% of a normal group's rows would lie, by the F distribution with 2 and n − 1 degrees.
-function ellipseTrace({ name, rows, color }) {
-  const { x, y } = at(rows.filter((row) => points.typical[row])), m = x.length - 1;
+function ellipseTrace({ name, rows, color }, axes) {
+  const { x, y } = at(rows.filter((row) => points.typical[row]), axes), m = x.length - 1;
   if (m < 3) return [];
   const sum = (values) => values.reduce((a, b) => a + b, 0);
   const [mx, my] = [sum(x) / (m + 1), sum(y) / (m + 1)];
@@ -98,21 +75,18 @@ function ellipseTrace({ name, rows, color }) {
 
 function rowsToName(zoom) {
   const { found, row, axes } = chosen;
-  const reach = (one) => Math.hypot(...axes.map((axis) => score(one, axis)));
+  const reach = (one) => Math.hypot(...placeOf(one, axes.filter((axis) => axis !== STRIPS)));
   const wanted = new Set([
     ...(row === null ? [] : [row]),
-    ...(found ?? []).slice(0, 20),
+    ...(found ?? []).slice(0, row === null ? 20 : 0),
     ...Object.keys(RINGED).flatMap((mark) => marked(mark).slice(0, 10)),
     ...(chosen.names ? [...everyRow].sort((a, b) => reach(b) - reach(a)) : []),
   ]);
-  const off = new Set(groups().filter(({ name }) => chosen.hidden.has(name)).flatMap(({ rows }) => rows));
-  const within = (x, [low, high]) => low <= x && x <= high;
-  const inView = (one) => !zoom || [zoom.xaxis, zoom.yaxis].every((x, i) => within(score(one, axes[i]), x));
-  return [...wanted].filter((one) => !off.has(one) && inView(one)).slice(0, look.mostNames);
+  return [...wanted].filter((one) => isShown(one) && isWithin(zoom, one)).slice(0, look.mostNames);
 }
 
-function flat(data, names, more = {}) {
-  const [xaxis, yaxis] = chosen.axes.map(axisOf);
+function flat(data, names, axes, more) {
+  const [xaxis, yaxis] = axes.map(axisOf);
   const showlegend = data.some((trace) => trace.showlegend);
   return { data, names, layout: { ...look.frame, xaxis, yaxis, showlegend, ...more } };
 }
@@ -122,55 +96,76 @@ function withEqualUnits(view) {
   return view;
 }
 
-function rowTraces(opacity) {
-  const parts = groups(), data = parts.map((group) => groupTrace(group, opacity));
-  if (chosen.ellipses) data.push(...parts.flatMap(ellipseTrace));
+function rowTraces(opacity, axes) {
+  const parts = groups(), data = parts.map((group) => groupTrace(group, opacity, axes));
+  if (chosen.ellipses) data.push(...parts.flatMap((group) => ellipseTrace(group, axes)));
   for (const mark of Object.keys(points.marks)) {
-    const entry = { ...ringTrace(`${mark} rows`, [], `circle${HOLLOW[mark]}`, look.faint, 8), x: [null], y: [null] };
-    data.push(mark in RINGED ? ringTrace(mark, marked(mark), RINGED[mark]) : entry);
+    const name = mark in RINGED ? mark : `${mark} rows`, legendgroup = `${mark} marks`;
+    const trace = mark in RINGED
+      ? { ...ringTrace(marked(mark), axes, RINGED[mark]), legendgroup, visible: visibility(legendgroup) }
+      : { ...ringTrace([], axes, `circle${HOLLOW[mark]}`, look.faint, 8), x: [null], y: [null] };
+    data.push({ ...trace, name, showlegend: true });
   }
   return data;
 }
 
 const views = {
   scores(zoom) {
-    const data = rowTraces(chosen.found ? 0.3 : 0.85);
-    const sought = [...(chosen.found ?? []), ...(chosen.row === null ? [] : [chosen.row])];
-    data.push({ ...ringTrace("", sought, "diamond-open", "#CC0000", 17), meta: "sought" });
-    const ringed = new Set([...sought, ...Object.keys(RINGED).flatMap(marked)]);
-    const names = rowsToName(zoom).map((row) => {
-      const [x, y] = chosen.axes.map((axis) => score(row, axis));
-      return { x, y, text: points.names[row], ringed: ringed.has(row) };
+    const { axes, row, found } = chosen, data = rowTraces(found ? 0.3 : 0.85, axes);
+    const others = (found ?? []).filter((one) => one !== row);
+    data.push(
+      { ...ringTrace(others, axes, "diamond-open", row === null ? SOUGHT : "#666666", 12, 1), meta: "found" },
+      { ...ringTrace(row === null ? [] : [row], axes, "diamond-open-dot", SOUGHT, 20, 3), meta: "chosen" },
+    );
+    const ringed = new Set([row, ...others, ...Object.keys(RINGED).flatMap(marked)]);
+    const names = rowsToName(zoom).map((one) => {
+      const [x, y] = placeOf(one);
+      return { x, y, text: points.names[one], ringed: ringed.has(one), colour: one === row ? SOUGHT : undefined };
     });
-    return flat(data, names, { height: 520 });
+    const strips = chosen.column?.levels?.length ?? 1;
+    const height = axes[1] === STRIPS ? Math.max(Math.min(520, 160 + 90 * strips), 70 + 18 * strips) : 520;
+    return flat(data, names, axes, { height });
+  },
+
+  // An evaluator's named places, over the rows.
+  landmarks(_, { sets }) {
+    const axes = plane(), rows = { rows: everyRow.filter(isShown), color: look.faint, symbol: "circle" };
+    const data = [groupTrace(rows, 0.4, axes)], names = [];
+    JSON.parse(sets).forEach(({ name, names: own, scores: places }, i) => {
+      const [x, y] = axes.map((axis) => places.map((place) => place[axis]));
+      const marker = { color: look.colours[i % look.colours.length], size: 12, symbol: "diamond" };
+      data.push({ x, y, name: escaped(name, 40), hovertext: own.map((text) => escaped(text)), mode: "markers", marker, showlegend: true });
+      names.push(...own.map((text, j) => ({ x: x[j], y: y[j], text, ringed: true })));
+    });
+    return flat(data, names, axes, { height: 480 });
   },
 
   biplot() {
     const tips = loadings.map((row, i) => {
-      const [x, y] = chosen.axes.map((axis) => row[axis] * space.spreads[axis]);
+      const [x, y] = plane().map((axis) => row[axis] * space.spreads[axis]);
       return { x, y, text: weights.names[i], length: Math.hypot(x, y) };
     });
     const longest = tips.filter((tip) => tip.length > 0).sort((a, b) => b.length - a.length);
-    const { x, y } = at(everyRow), reach = x.map((a, i) => Math.hypot(a, y[i])).sort((a, b) => a - b);
+    const { x, y } = at(everyRow, plane()), reach = x.map((a, i) => Math.hypot(a, y[i])).sort((a, b) => a - b);
     const scale = reach[Math.floor(0.98 * (reach.length - 1))] / longest[0]?.length;
     const names = longest.slice(0, look.mostArrows)
       .map((tip) => ({ ...tip, x: scale * tip.x, y: scale * tip.y, arrow: look.ink }));
-    return withEqualUnits(flat(rowTraces(0.45), names, { height: 480 }));
+    return withEqualUnits(flat(rowTraces(0.45, plane()), names, plane(), { height: 480 }));
   },
 
   circle() {
     const names = unpacked(circle.values).map((row, i) => ({
-      x: row[chosen.axes[0]], y: row[chosen.axes[1]], text: circle.names[i],
+      x: row[plane()[0]], y: row[plane()[1]], text: circle.names[i],
       arrow: i < circle.active ? look.ink : look.colours[0],
     }));
     const turns = Array.from({ length: 121 }, (_, i) => (i * Math.PI) / 60);
     const line = { color: look.faint, width: 1 };
     const rim = { x: turns.map(Math.cos), y: turns.map(Math.sin), mode: "lines", line, hoverinfo: "skip" };
-    return withEqualUnits(flat([rim], names, { height: 480 }));
+    return withEqualUnits(flat([rim], names, plane(), { height: 480 }));
   },
 
   scores_3d() {
-    const axes = [...chosen.axes, [0, 1, 2].find((axis) => !chosen.axes.includes(axis))];
+    const axes = [...plane(), [0, 1, 2].find((axis) => !plane().includes(axis))];
     const data = groups().map((group) => {
       const symbol = look.symbols3d[look.symbols.indexOf(group.symbol)];
       const trace = groupTrace(group, 0.85, axes), size = trace.marker.size / (symbol === "x" ? 4 : 2);

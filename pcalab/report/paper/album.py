@@ -10,10 +10,10 @@ import numpy as np
 
 from ...base.errors import UserError, listing, plural, warn
 from ...base.text import all_printable
-from ...base.translation import translate
 from ...evaluation.space import Space
 from ...results.record import Record, Section
 from .. import gallery
+from ..wording import titled
 from . import plots, views
 from .names import draw_arrows, write_names
 from .sheet import Sheet, sheet_for
@@ -41,7 +41,7 @@ class Album:
         """`record` gives the scores, if there are any, and the language."""
         self.entries = gallery.by_name(sections)
         self._record = record or Record()
-        self._space = self._record.space
+        self._space = self._record.space and titled(self._record.space, self._record.language)
 
     @classmethod
     def of(cls, record: Record) -> "Album":
@@ -59,6 +59,8 @@ class Album:
         return [(self.entries[x].figure["title"], self.draw(x)._repr_png_()) for x in names]
 
     def options(self, name: str) -> Sequence[str]:
+        if self.entries[name].figure["kind"] == "landmarks":
+            return ("axes",)
         ours = self._space and self.entries[name].section == gallery.OVERVIEW
         return _OPTIONS.get(name, ()) if ours else ()
 
@@ -80,15 +82,14 @@ class Album:
                 figure = gallery.worded(gallery.loadings(space, asked["axes"])[0], self._record)
         figure = all_printable(figure)
         space = space and _printable_space(space)
-        row = translate("Row", self._record.language)
-        text = json.dumps([figure, row, space and space.words()], ensure_ascii=False)
+        text = json.dumps([figure, space and space.words()], ensure_ascii=False)
         with sheet_for(text, ax) as sheet:
             if size is not None:
                 sheet.set_figwidth(size[0])
             if figure["kind"] == "view":
-                names = _VIEWS.get(name, views.scores)(
-                    sheet, space, views.Choices(**asked, row=row)
-                )
+                names = _VIEWS.get(name, views.scores)(sheet, space, views.Choices(**asked))
+            elif space and figure["kind"] == "landmarks":
+                names = views.landmarks(sheet, space, views.Choices(**asked), figure["sets"])
             else:
                 names = _KINDS[figure["kind"]](sheet, figure)
             if size is not None:
@@ -141,11 +142,13 @@ def _axes(name: str, asked: Any, space: Space) -> list[int]:
     """The components counted from 0, if the run has them. Empty for the default loadings."""
     count = {"loadings": 0, "scores_3d": 3}.get(name, 2)
     if asked is None:
-        return list(range(count))
+        return list(range(min(count, len(space.titles))))
     try:
         axes = [operator.index(j) - 1 for j in (asked if isinstance(asked, Iterable) else [asked])]
     except TypeError:
         axes = []
+    if name == "scores" and len(axes) == 1:  # as strips
+        count = 1
     if not axes or len(set(axes)) != (count or len(axes)) or len(set(axes)) < len(axes):
         example = "1,2,3" if count == 3 else "2,3"
         raise UserError(
@@ -154,10 +157,10 @@ def _axes(name: str, asked: Any, space: Space) -> list[int]:
     kept = len(space.titles)
     if space.weights and name in ("loadings", "biplot"):
         kept = space.weights.values.shape[1]
-    if min(axes) < 0 or max(axes) >= space.k:
+    if min(axes) < 0 or max(axes) >= (most := max(space.k, len(space.titles))):
         raise UserError(
-            f"This run has {plural(space.k, 'component')}, counted from 1. Choose among those, "
-            "or run again with a larger k."
+            f"This run has {plural(most, 'component')} to draw, counted from 1. Choose among "
+            "those, or run again with a larger k."
         )
     if max(axes) >= kept:
         span = f"{space.prefix}1 to {space.prefix}{kept}"

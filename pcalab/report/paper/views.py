@@ -15,6 +15,7 @@ from ...base.errors import UserError, unknown, warn
 from ...base.names import match_names
 from ...base.text import printable
 from ...data.blocks import Array
+from ...evaluation.figures import in_strips
 from ...evaluation.space import Points, Space
 from ..palette import COLOURS, FAINT, INK, MOST_ARROWS, MOST_NAMES, shortened
 from .names import Name
@@ -28,24 +29,29 @@ HOLLOW = {"test": "white", "validation": "#cccccc"}  # the face of these
 
 @dataclass(frozen=True)
 class Choices:
-    axes: Sequence[int]  # counted from 0
+    axes: Sequence[int]  # counted from 0; a single one is drawn as a strip for each class
     color: str | None = None
     names: bool = False
     ellipses: bool = False
-    row: str = "Row"  # the title of the second axis, if there is one component
 
 
 def scores(sheet: Sheet, space: Space, chosen: Choices, opacity: float = 0.85) -> list[Name]:
     points = space.points
     assert points
     solid = len(chosen.axes) == 3
-    if chosen.ellipses and space.k == 1:
-        raise UserError("Ellipses need two components, and this run has one. Run with a larger k.")
+    if chosen.ellipses and len(chosen.axes) == 1:
+        raise UserError("Ellipses need two components, and this figure has one.")
     sheet.set_figheight(3.4 if chosen.names or solid else 2.9)
     axes = _axes(sheet, space, chosen)
-    # With one component, the second axis is the row's place.
-    places = np.column_stack([points.scores, np.arange(len(points.names)) + 1])[:, chosen.axes]
     title, column = _column(points, chosen.color)
+    places, codes = points.scores[:, chosen.axes], column.get("codes", [0] * len(points.names))
+    if len(chosen.axes) == 1:
+        places = np.column_stack([places, in_strips(np.array(codes))])
+        strips = [shortened(name, 16) for name in column.get("levels", [""])]
+        axes.set_yticks(-np.arange(len(strips)), strips)
+        axes.set_ylim(0.5 - len(strips), 0.5)
+        axes.tick_params("y", length=0)
+        sheet.set_figheight(max(sheet.get_figheight(), 0.5 + 0.125 * len(strips)))
     faces = np.zeros((len(places), 4))
     for mark, face in HOLLOW.items():
         faces[points.marks.get(mark, [])] = to_rgba(face)
@@ -67,7 +73,7 @@ def scores(sheet: Sheet, space: Space, chosen: Choices, opacity: float = 0.85) -
             )
         entries = _by_number(sheet, np.array(column["numbers"], float), printable(title), dots)
     else:
-        entries, codes = [], np.array(column.get("codes", np.zeros(len(places))))
+        entries, codes = [], np.array(codes)
         looks = cycle(product(MARKERS, COLOURS))
         for i, (name, (marker, colour)) in enumerate(
             zip(column.get("levels", [""]), looks, strict=False)
@@ -86,7 +92,7 @@ def scores(sheet: Sheet, space: Space, chosen: Choices, opacity: float = 0.85) -
         add_legend(sheet, entries)
     if chosen.names:
         axes.margins(0.09)
-    named = _rows_to_name(points, places) if chosen.names else []
+    named = _rows_to_name(points, points.scores[:, chosen.axes]) if chosen.names else []
     return [Name(places[row, 0], places[row, 1], points.names[row]) for row in named]
 
 
@@ -115,6 +121,20 @@ def circle(sheet: Sheet, space: Space, chosen: Choices) -> list[Name]:
     ]
 
 
+def landmarks(sheet: Sheet, space: Space, chosen: Choices, sets: list[Any]) -> list[Name]:
+    """An evaluator's named places, over the rows."""
+    assert space.points
+    axes, rows = _axes(sheet, space, chosen), space.points.scores[:, chosen.axes]
+    axes.scatter(*rows.T, s=dot_size(len(rows)), color=FAINT, alpha=0.4, linewidths=0, gid="rows")
+    entries, names = [], []
+    for one, colour in zip(sets, cycle(COLOURS)):
+        places = np.array(one["scores"], float)[:, chosen.axes]
+        entries.append((axes.scatter(*places.T, s=20, color=colour, marker="D"), one["name"]))
+        names += [Name(x, y, text) for (x, y), text in zip(places, one["names"], strict=True)]
+    add_legend(sheet, entries)
+    return names
+
+
 def ellipse(places: Array) -> Array:
     """Where 95% of a normal group's rows would lie, by the F(2, n − 1) distribution."""
     freedom, turns = len(places) - 1, np.linspace(0, 2 * np.pi, 73)
@@ -125,7 +145,7 @@ def ellipse(places: Array) -> Array:
 
 
 def _axes(sheet: Sheet, space: Space, chosen: Choices) -> Any:
-    titles = [[*space.titles, chosen.row][j] for j in chosen.axes]
+    titles = [space.titles[j] for j in chosen.axes]
     axes: Any = sheet.add_subplot(projection="3d" if titles[2:] else None)
     axes.set(**dict(zip(("xlabel", "ylabel", "zlabel"), titles, strict=False)))
     if titles[2:]:
@@ -133,7 +153,7 @@ def _axes(sheet: Sheet, space: Space, chosen: Choices) -> Any:
         for label in (axes.xaxis.label, axes.yaxis.label, axes.zaxis.label):
             label.set_fontsize(6)  # the edges are short, and longer titles would meet
         return axes
-    for line in (axes.axhline, axes.axvline):
+    for line in (axes.axvline, axes.axhline)[: len(titles)]:
         line(0, color="#dddddd", linewidth=0.5, zorder=0)
     return axes
 
@@ -174,7 +194,7 @@ def _key(marker: str, colour: str, face: str | None = None) -> Line2D:
 
 def _rows_to_name(points: Points, places: Array) -> list[int]:
     marked = [row for mark in RINGED for row in points.marks.get(mark, ())]
-    rows = list(dict.fromkeys([*marked, *np.argsort(-np.hypot(*places.T)).tolist()]))
+    rows = list(dict.fromkeys([*marked, *np.argsort(-np.linalg.norm(places, axis=1)).tolist()]))
     if len(rows) <= MOST_NAMES:
         return rows
     warn(f"Of {len(rows):,} rows, {FEW_NAMES} are named: any marked ones, then the outermost.")

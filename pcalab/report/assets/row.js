@@ -1,0 +1,54 @@
+// The explorer's panel, which says what places the chosen row.
+
+const MOST_TERMS = 5;
+const rowHint = byId("row")?.firstElementChild;
+
+// The features with the largest terms in a row's score; null if the run did not keep them.
+function termsOf(row, axis) {
+  const terms = [];
+  if (points.cells && loadings) {
+    (termsOf.cells ??= unpacked(points.cells))[row].forEach((cell, i) => {
+      terms.push({ name: weights.names[i], high: cell > 0, term: cell * loadings[i][axis] });
+    });
+  } else if (points.terms && MOST_TERMS * axis < points.terms.shape[1]) {
+    const [sizes, drivers] = (termsOf.kept ??= [points.terms, points.drivers].map(unpacked));
+    for (let i = MOST_TERMS * axis; i < MOST_TERMS * (axis + 1); i++) {
+      const name = points.driver_names[Math.abs(drivers[row][i]) - 1];
+      terms.push({ name, high: drivers[row][i] > 0, term: sizes[row][i] });
+    }
+  } else {
+    return null;
+  }
+  terms.sort((a, b) => Math.abs(b.term) - Math.abs(a.term));
+  return terms.slice(0, MOST_TERMS).filter(({ term }) => term);
+}
+
+function explainScore(row, axis) {
+  const terms = termsOf(row, axis), total = score(row, axis);
+  const heading = make("h4", `${space.prefix}${axis + 1} = ${rounded(total)}${axis < space.k ? "" : ` (${look.notKept})`}`);
+  if (!terms) return [heading, make("p", "This data is too wide to keep that for this component.")];
+  const line = (name, x) => make("tr", [
+    make("td", name), make("td", (x > 0 ? "+" : "") + Number(x.toPrecision(3)), { className: "number" }),
+  ]);
+  const lines = terms.map(({ name, high, term }) => line(`${high ? "high" : "low"} ${name}`, term));
+  const rest = terms.reduce((left, { term }) => left - term, total);
+  if (space.linear && Math.abs(rest) > 1e-4 * Math.abs(terms[0]?.term)) lines.push(line("all others", rest));
+  return [heading, make("table", lines)];
+}
+
+function showRow() {
+  const { row, column, columnName } = chosen;
+  if (row === null) return byId("row").replaceChildren(rowHint);
+  const facts = Object.entries({ ...(column && { [columnName]: column }), ...points.columns })
+    .slice(0, 5)
+    .map(([name, x]) => `${name}: ${x.levels ? x.levels[x.codes[row]] : rounded(x.numbers[row])}`);
+  const marks = Object.keys(RINGED).filter((mark) => marked(mark).includes(row));
+  byId("row").replaceChildren(
+    make("h3", points.names[row]),
+    make("p", [...marks, ...facts].join("; ")),
+    ...[...new Set(chosen.axes)].filter((x) => x !== STRIPS).flatMap((x) => explainScore(row, x)),
+    make("p", space.linear
+      ? "Each number is the feature's part of the score, after preprocessing."
+      : "By the method's loadings, so these need not add up to the score."),
+  );
+}

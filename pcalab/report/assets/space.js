@@ -1,0 +1,55 @@
+// The run's rows and features along the components, and what the explorer has chosen of them.
+
+// A packed table of the space, as its rows.
+function unpacked(table) {
+  if (!table) return null;
+  const bytes = atob(table.float32), [height, width] = table.shape;
+  const buffer = new Uint8Array(bytes.length);
+  for (let i = 0; i < bytes.length; i++) buffer[i] = bytes.charCodeAt(i);
+  const cells = Float64Array.from(new Float32Array(buffer.buffer), (x) => x * table.scale);
+  return Array.from({ length: height }, (_, i) => cells.subarray(i * width, (i + 1) * width));
+}
+
+const { points, weights, circle } = space ?? {};
+const scores = unpacked(points?.scores), loadings = unpacked(weights?.values);
+const everyRow = points ? points.names.map((_, i) => i) : [];
+const HOLLOW = { test: "-open", validation: "-open-dot" };
+const RINGED = { flagged: "circle-open", supplementary: "square-open" };
+const marked = (mark) => points.marks[mark] ?? [];
+const hollow = new Map(
+  Object.entries(points ? HOLLOW : {}).flatMap(([mark, ending]) => marked(mark).map((row) => [row, ending])),
+);
+const STRIPS = space?.titles.length; // as a second axis: none, but a strip for each class
+const score = (row, axis) => (axis === STRIPS ? placeInStrip(row) : scores[row][axis]);
+const rounded = (x) => (Number.isFinite(x) ? String(Number(x.toPrecision(4))) : "–");
+
+// `column` is null, {levels, codes} or {numbers}.
+const chosen = {
+  axes: [0, 1], column: null, columnName: "", names: false, ellipses: false, found: null, row: null,
+  hidden: new Set(), // the classes that were switched off in the legend
+};
+const visibility = (name) => (chosen.hidden.has(name) ? "legendonly" : true);
+const placeOf = (row, axes = chosen.axes) => axes.map((axis) => score(row, axis));
+const isShown = (row) => !chosen.hidden.has(groupName(row));
+const isWithin = (zoom, row) => !zoom || placeOf(row).every((x, i) => {
+  const [low, high] = [zoom.xaxis, zoom.yaxis][i];
+  return low <= x && x <= high;
+});
+
+function groupName(row) {
+  const { column } = chosen;
+  if (column?.levels) return column.levels[column.codes[row]];
+  return column && !Number.isFinite(column.numbers[row]) ? "no value" : undefined;
+}
+
+// The first class is on top. Within its strip a row is scattered, whatever its place in the file.
+function placeInStrip(row) {
+  const chance = Math.abs(43758.5453 * Math.sin(12.9898 * (row + 1))) % 1;
+  return 0.6 * (chance - 0.5) - (chosen.column?.codes?.[row] ?? 0);
+}
+
+// The chosen axes, for a figure that needs two.
+function plane() {
+  const [across, up] = chosen.axes;
+  return [across, up === STRIPS ? Number(!across) : up];
+}
