@@ -16,7 +16,7 @@ from typing import Any
 from ...base import resources
 from ...base.cache import Cache
 from ...base.errors import Failure, UserError, collect_warnings, describe, redact
-from ...base.identity import digest, identity
+from ...base.identity import identity
 from ...base.passwords import each_text
 from ...base.remote import locate
 from ...base.versions import versions
@@ -33,7 +33,7 @@ from ...tracking.aside import Answer, HelperKilled, StoreAside
 from ...tracking.store import Place, Store
 from .experiment import cache_limit, load_data, run_experiment
 from .given import Given
-from .provenance import in_words, provenance_of
+from .provenance import code_in_use, in_words, job_key, provenance_of
 from .recording import record_data, record_figures, record_outcome
 from .turns import alone_in
 
@@ -117,7 +117,8 @@ class Runner(ExitStack):
         record.read = each_text(record.read, redact)
         place = Place(settings.tracking.experiment, record.data_name)
         tags = self._describe(settings, record)
-        tags["pcalab.job"] = _job_key(settings, record, bool(launch.sweep), self._code(settings))
+        code = code_in_use(settings, self._code_of_import)
+        tags["pcalab.job"] = job_key(settings, record, bool(launch.sweep), code)
         if launch.resume:
             from .resuming import claim_or_wait, taken_over
 
@@ -161,20 +162,6 @@ class Runner(ExitStack):
     def _turn_in(self, folder: Path) -> AbstractContextManager[None]:
         return nullcontext() if folder.resolve() == self.launch.sweep_dir else alone_in(folder)
 
-    def _code(self, settings: Settings) -> dict[str, str]:
-        """The state of the code that the job uses and that is not pcalab's own."""
-        code: dict[str, str | None] = {}
-        known = {name: origin.code for name, origin in self.host.origins.items()}
-        for name in self.host.by_kind["format"]:  # any may be the one that reads the file
-            code[name] = known.get(name)
-        for plugin in (settings.source, *settings.plugins, *settings.automatic):
-            name = plugin.name
-            code[name] = known.get(name)
-            for option in plugin.imports:
-                if not (path := str(getattr(plugin, option))).isidentifier():
-                    code[f"{name}.{option}"] = self._code_of_import(path)
-        return {name: state for name, state in code.items() if state}
-
     def _describe(self, settings: Settings, record: Record) -> dict[str, Any]:
         """Fill in what the record needs to start its run, and give the run's tags."""
         launch, tracking = self.launch, settings.tracking
@@ -186,7 +173,8 @@ class Runner(ExitStack):
         record.name = redact(tracking.name or f"{title[:200]} ({launch.token})")
         record.sweep, record.varied, record.goal = launch.sweep, launch.varied, launch.goal
         record.versions, record.plugins = dict(versions()), launch.plugins
-        record.provenance = outside = provenance_of(settings, self._code(settings))
+        code = code_in_use(settings, self._code_of_import)
+        record.provenance = outside = provenance_of(settings, code)
         record.versions |= {x["package"]: x["version"] for x in outside.values() if "package" in x}
         record.working_dir = str(Path.cwd())
         tags = {
@@ -254,12 +242,3 @@ def _what_is_safe(folder: Path, record: Record) -> str:
     if ours and (safe := sorted(name for name in record.files if (folder / name).exists())):
         return f" These files are complete and safe on disk in {folder}: {', '.join(safe)}."
     return f" Nothing of this run could be saved in {folder}; earlier runs are safe."
-
-
-def _job_key(settings: Settings, record: Record, in_sweep: bool, code: dict[str, str]) -> str:
-    """The same for two jobs that compute the same thing from the same data, with the same code."""
-    params = {key: value for key, value in record.params.items() if key != "data.path"}
-    what = [params, record.fingerprint, settings.tracking.log_model, in_sweep]
-    if code:
-        what.append(code)
-    return digest(json.dumps(what, sort_keys=True))

@@ -1,14 +1,41 @@
-"""Whose code a run used beside pcalab's own, and how that differs between two runs."""
+"""Whose code a run used beside pcalab's own, and whether two runs computed the same."""
 
 import hashlib
-from collections.abc import Iterable
+import json
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from ...base.errors import redact
+from ...base.identity import digest
 from ...config.settings import Settings
 from ...registry.host import Host
+from ...results.record import Record
 
 Provenance = dict[str, dict[str, str]]  # by plugin, or by an option that names code to import
+
+
+def code_in_use(settings: Settings, code_of_import: Callable[[str], str | None]) -> dict[str, str]:
+    """The state of the code that the job uses and that is not pcalab's own."""
+    code: dict[str, str | None] = {}
+    known = {name: origin.code for name, origin in settings.host.origins.items()}
+    for name in settings.host.by_kind["format"]:  # any may be the one that reads the file
+        code[name] = known.get(name)
+    for plugin in (settings.source, *settings.plugins, *settings.automatic):
+        name = plugin.name
+        code[name] = known.get(name)
+        for option in plugin.imports:
+            if not (path := str(getattr(plugin, option))).isidentifier():
+                code[f"{name}.{option}"] = code_of_import(path)
+    return {name: state for name, state in code.items() if state}
+
+
+def job_key(settings: Settings, record: Record, in_sweep: bool, code: dict[str, str]) -> str:
+    """The same for two jobs that compute the same thing from the same data, with the same code."""
+    params = {key: value for key, value in record.params.items() if key != "data.path"}
+    what = [params, record.fingerprint, settings.tracking.log_model, in_sweep]
+    if code:
+        what.append(code)
+    return digest(json.dumps(what, sort_keys=True))
 
 
 def provenance_of(settings: Settings, code: dict[str, str]) -> Provenance:
