@@ -149,6 +149,13 @@ class Dataset:
             rowless=self.rowless,
         )
 
+    def group_numbers(self) -> Array:
+        """For each row, its group's number in order of first appearance, or a number of its own."""
+        if self.groups is None:
+            return np.arange(len(self))
+        seen: dict[object, int] = {}
+        return np.array([seen.setdefault(x or i, len(seen)) for i, x in enumerate(self.groups)])
+
     def among(self, *splits: str) -> "Dataset":
         """The rows of these splits. Data without a split is all for training."""
         if self.split is None or (wanted := np.isin(self.split, splits)).all():

@@ -57,7 +57,7 @@ def cut_folds(data: Dataset, cv: CrossValidation, seed: int) -> list[Fold]:
 
     With `cv.serial` true, they are blocks of time.
     """
-    units = _units(data)
+    units = data.group_numbers()
     size = int(units.max()) + 1
     if size < (2 if data.groups is not None else 3):
         raise Skip("there are too few rows or groups to hold any out")
@@ -87,7 +87,7 @@ def cut_folds(data: Dataset, cv: CrossValidation, seed: int) -> list[Fold]:
 def cut_once(data: Dataset, cv: CrossValidation, seed: int) -> Fold:
     """One split, for data that is too large to fit many times."""
     count = 5 if cv.folds == "loo" else cv.folds
-    units = None if data.groups is None else _units(data)
+    units = None if data.groups is None else data.group_numbers()
     size = len(data) if units is None else int(units.max()) + 1
     if size < 2:
         raise Skip("there are too few groups to hold any out")
@@ -98,14 +98,6 @@ def cut_once(data: Dataset, cv: CrossValidation, seed: int) -> Fold:
     elif data.rows.array is not None:
         test = np.asarray(test)
     return Fold(~test, test)
-
-
-def _units(data: Dataset) -> Array:
-    """For each row, its group's number in order of first appearance, or its own number."""
-    if data.groups is None:
-        return np.arange(len(data))
-    seen: dict[object, int] = {}
-    return np.array([seen.setdefault(group or i, len(seen)) for i, group in enumerate(data.groups)])
 
 
 def _in_order(units: Array, start: int, stop: int) -> Fold:

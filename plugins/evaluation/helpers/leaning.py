@@ -10,8 +10,6 @@ import numpy as np
 
 from pcalab.api import Array, Context, Fold, random_stream
 
-from .shuffles import unit_numbers
-
 LEANS = 0.25  # on a scale where stratified folds have 0, and leave-one-out has 1
 
 
@@ -26,7 +24,7 @@ def spare_rows(context: Context, folds: Sequence[Fold], classes: Array) -> list[
     if not can_spare.any() or _lean(held, trained, totals) < LEANS:
         return None
 
-    units, random = unit_numbers(context.data), random_stream(context.seed, "leaning")
+    units, random = context.data.group_numbers(), random_stream(context.seed, "leaning")
     spare = []
     for fold, counts in zip(folds, trained, strict=True):
         scale = np.min(counts[can_spare] / fewest[can_spare])

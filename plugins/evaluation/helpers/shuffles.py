@@ -13,17 +13,9 @@ from pcalab.api import Array, Dataset
 STRETCHES = 10  # into which rows in time order are cut
 
 
-def unit_numbers(data: Dataset) -> Array:
-    """For each row, its group's number in order of first appearance, or a number of its own."""
-    if data.groups is None:
-        return np.arange(len(data))
-    seen: dict[object, int] = {}
-    return np.array([seen.setdefault(group or i, len(seen)) for i, group in enumerate(data.groups)])
-
-
 def held_units(data: Dataset, rows: Array) -> Array:
     """The units of some rows, numbered from 0. Within a single group, each row is one."""
-    units = unit_numbers(data)[rows]
+    units = data.group_numbers()[rows]
     return np.unique(units if np.ptp(units) else rows, return_inverse=True)[1]
 
 
