@@ -1,53 +1,91 @@
-"""Which features place each row. A score is a sum with a term for each: cell times weight."""
+"""Which features place each row. A score is a sum with a term for each: cell times weight.
 
+A curved method's score is no such sum. Its terms are the cells themselves: how the row stands out.
+"""
+
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from ..data.blocks import Array, dense
-from ..data.rows import Rows
+from ..data.blocks import Array, Block, dense
+from ..data.dataset import Dataset
 from ..fitting.model import Model
 
 MOST_TERMS = 5
 CHEAP, MOST_WORK = 5 * 10**7, 2 * 10**8  # products: a tenth of a second, and a few seconds
 
 
-def drivers_of(rows: Rows, model: Model, most_cells: int, all_weights: bool) -> dict[str, Any]:
+def drivers_of(data: Dataset, model: Model, most_cells: int, all_weights: bool) -> dict[str, Any]:
     """The fields of `Points` that say it, in about so many cells. `all_weights` are kept too."""
-    n, d = len(rows), len(model.mean)
-    if n * d <= most_cells and all_weights:
-        cells = np.concatenate([_centred(block, model) for block in rows.dense_blocks()])
-        return {"cells": cells}
+    rows, n, d = data.rows, len(data), len(model.mean)
+    questions = _levels_by_column(data, model)
+    is_plain = model.method.plugin.principal and not questions
+    if n * d <= most_cells and all_weights and is_plain:
+        whole = np.concatenate(list(rows.dense_blocks()))
+        if not np.isnan(whole).any():
+            return {"cells": _centred(whole, model)}
     if n * d > MOST_WORK:
         return {}
     count = max(3, min(most_cells // (2 * MOST_TERMS * n), CHEAP // (n * d)))
-    axes, size = model.components[:count], model.total_variance**0.5
-    parts = rows.each(
-        lambda start, block: _largest(_centred(dense(block), model), axes, size),
-        rows.step(dense=True),
-    )
+    weights = model.axes.weights
+    weights = np.ones((1, d)) if weights is None else weights[:count]
+    parts = rows.each(partial(_largest, model, weights, questions), rows.step(dense=True))
     features, cells, terms = (np.concatenate(part) for part in zip(*parts, strict=True))
     used, places = np.unique(features, return_inverse=True)
+    names = [
+        model.prepared_features[i % d][:80] + " (missing, filled in)" * (i >= d)
+        for i in used.tolist()
+    ]
+    levels = {i for question in questions for i in question}
     return {
         "terms": terms,
         "drivers": np.copysign(places.reshape(features.shape) + 1, cells),
-        "driver_names": [model.prepared_features[i][:80] for i in used],
+        "driver_names": names,
+        "stated": [name for name, i in zip(names, used, strict=True) if i >= d or i in levels],
     }
 
 
-def _centred(block: Any, model: Model) -> Array:
+def _levels_by_column(data: Dataset, model: Model) -> list[list[int]]:
+    """Where each categorical column's levels stand among the prepared features."""
+    places = {name: i for i, name in enumerate(model.prepared_features)} if data.levels else {}
+    names = ([f"{column}={level}" for level in known] for column, known in data.levels.items())
+    found = ([places[name] for name in own if name in places] for own in names)
+    return [own for own in found if own]
+
+
+def _centred(block: Array, model: Model) -> Array:
     return dense(model.prepare(block)) - model.mean
 
 
-def _largest(cells: Array, components: Array, scale: float) -> tuple[Array, Array, Array]:
-    """The features of the largest terms, their cells and the terms: MOST_TERMS for each score."""
-    sizes, every = np.abs(cells / scale).astype(np.float32), np.arange(len(cells))
-    found = []
-    for weights in np.abs(components).astype(np.float32):
-        terms = sizes * weights
+def _largest(
+    model: Model, weights: Array, questions: list[list[int]], start: int, block: Block
+) -> tuple[Array, Array, Array]:
+    """The features of the largest terms, their cells and the terms: MOST_TERMS for each score.
+
+    The feature of a cell that was missing is counted on from the last one.
+    """
+    block = dense(block)
+    cells, every = _centred(block, model), np.arange(len(block))
+    features, largest = [], []
+    for axis in weights:
+        terms = cells * axis
+        for levels in questions:  # the answer that was given speaks for its whole column
+            whole = terms[:, levels].sum(axis=1, keepdims=True)
+            is_given = cells[:, levels] > 0
+            terms[:, levels] = is_given * (
+                terms[:, levels] if model.axes.weights is None else whole
+            )
+        sizes = np.abs(terms)
         for _ in range(MOST_TERMS):  # several times faster than a partial sort
-            found.append(terms.argmax(axis=1))
-            terms[every, found[-1]] = -1
-    features = np.transpose(found)
-    own = np.take_along_axis(cells, features, axis=1)
-    return features, own, own * components[np.arange(len(found)) // MOST_TERMS, features]
+            top = sizes.argmax(axis=1)
+            features.append(top)
+            largest.append(terms[every, top] * (sizes[every, top] > 0))
+            sizes[every, top] = 0
+    found = np.transpose(features)
+    was_missing = np.zeros(found.shape, bool)
+    if (gaps := np.isnan(block)).any():
+        origins = model.origins(model.prepared_features)[found]
+        was_missing = np.take_along_axis(gaps, np.maximum(origins, 0), axis=1) & (origins >= 0)
+    own = np.take_along_axis(cells, found, axis=1)
+    return found + cells.shape[1] * was_missing, own, np.transpose(largest)

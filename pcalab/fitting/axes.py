@@ -32,6 +32,15 @@ class Axes:
     def inverts(self) -> bool:
         return True
 
+    @property
+    def weights(self) -> Array | None:
+        """k × d: what a unit of each feature adds to each score. None if a score is no such sum."""
+        return self.components
+
+    def correlations(self, variances: Array) -> Array | None:
+        """k × d, with features of these variances, if the axes have no loadings of their own."""
+        return None
+
     def scores(self, prepared: Block) -> Array:
         """Before any whitening."""
         return self.along(prepared, self.components.T)
@@ -102,6 +111,21 @@ class Embedding(Axes):
     @property
     def inverts(self) -> bool:
         return self.method.plugin.inverts or self.method.plugin.linear
+
+    @property
+    def weights(self) -> Array | None:
+        own = self.method.plugin.weights(self.method.state)
+        return None if own is None else (own @ self.turn).T
+
+    def correlations(self, variances: Array) -> Array | None:
+        if "components" in self.method.state:
+            return None
+        lengths = np.linalg.norm(self.sphering, axis=1, keepdims=True)
+        lengths[lengths == 0] = 1  # the scores may differ in size by many orders
+        unsphering = np.linalg.pinv(self.sphering / lengths, 1e-8)
+        covariance = unsphering.T @ unsphering
+        spreads = np.sqrt(np.outer(covariance.diagonal(), variances))
+        return covariance @ (self.back / lengths) / np.where(spreads > 0, spreads, np.inf)
 
     def scores(self, prepared: Block) -> Array:
         return raw_scores(self.method, prepared) @ self.turn

@@ -135,6 +135,10 @@ class Method(Plugin, kind="method"):
     def transform(self, rows: Array, state: State) -> Array:
         """At most k scores for each row, taken alone. They may have any signs."""
 
+    def weights(self, state: State) -> Array | None:
+        """d × k, if the scores are the rows times these, plus a constant."""
+        return None
+
     def invert(self, scores: Array, state: State) -> Array:
         raise NotImplementedError
 

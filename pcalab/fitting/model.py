@@ -211,18 +211,18 @@ class Model:
         block = blocks.dense(block)
         if not (lossy := one_way(self.steps)):
             return block
-        origins = self._origins(self.restored_features)
+        origins = self.origins(self.restored_features)
         missing = np.isnan(block)[:, origins] & (origins >= 0)
         return np.where(missing, np.nan, apply_steps(self.steps[:lossy], block))
 
     def at_inputs(self, rows: Array) -> Array:
         """Values for the prepared features, in the inputs' columns; 0 for those left out."""
-        origins = self._origins(self.prepared_features)
+        origins = self.origins(self.prepared_features)
         spread = np.zeros((len(rows), len(self.inputs.names)))
         spread[:, origins[origins >= 0]] = rows[:, origins >= 0]
         return spread
 
-    def _origins(self, names: Sequence[str]) -> Array:
+    def origins(self, names: Sequence[str]) -> Array:
         """Where each column stands among the inputs; -1 if a step has made it."""
         if names == list(self.inputs.names):
             return np.arange(len(names))

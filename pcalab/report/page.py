@@ -97,6 +97,7 @@ def render(
             }
             for one in sections
         ],
+        are_correlations=bool(weights and weights.are_correlations),
         many_features=bool(weights and weights.total > FEW),
         say=partial(translate, language=language),
         data=encodable(text),

@@ -79,6 +79,7 @@ class Record:
     # The fit; k is 0 until there is one
     k: int = 0
     prefix: str = "PC"  # of the scores' names
+    analysis: str = ""  # such as PCA or MCA
     solver: str = ""
     cached: bool = False
     explained_variance: list[float] = field(default_factory=list)

@@ -22,9 +22,17 @@ def variance_header(record: Record) -> list[str]:
 
 
 def variance_rows(record: Record) -> list[list[str]]:
-    variances = record.explained_variance + record.further_variance[:MOST_FURTHER]
+    """Few enough for a screen."""
+    rows = all_variance_rows(record)[: record.k + MOST_FURTHER]
+    if record.k > MOST_LINES:
+        rows[MOST_LINES - 2 : record.k - 1] = [["…", "", "", "", ""]]
+    return rows
+
+
+def all_variance_rows(record: Record) -> list[list[str]]:
+    variances = record.explained_variance + record.further_variance
     total = record.explained_variance[0] / record.explained_variance_ratio[0]
-    rows = [
+    return [
         [
             f"{record.prefix}{i}",
             f"{variance:#.4g}".rstrip("."),
@@ -36,9 +44,6 @@ def variance_rows(record: Record) -> list[list[str]]:
             zip(variances, accumulate(variances), strict=True), 1
         )
     ]
-    if record.k > MOST_LINES:
-        rows[MOST_LINES - 2 : record.k - 1] = [["…", "", "", "", ""]]
-    return rows
 
 
 def findings_by_title(record: Record) -> list[tuple[str, list[str]]]:

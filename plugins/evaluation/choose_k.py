@@ -20,7 +20,7 @@ from pcalab.api import (
 )
 
 from ..selectors.helpers.unsuited import choose_and_listen
-from .helpers.scree import scree_plot
+from .helpers.scree import marks_of, scree_plot
 
 RULES = ("elbow", "kaiser", "parallel", "gavish_donoho", "holdout")
 SHARES = (90, 95, 99)
@@ -57,11 +57,8 @@ class ChooseK(Evaluator):
         ]
         if unsuited := [name for name in rules if name not in suited]:
             findings[-1] += f" Left out, as unsuited to this data: {listing(unsuited)}."
-        marks: dict[int, list[str]] = {}
-        for name, k in (suited | shares).items():
-            marks.setdefault(k, []).append(name)
-        labelled = {", ".join(names): k for k, names in marks.items() if k}
-        figures: list[Figure] = [scree_plot(context, "Scree plot with the rules' marks", labelled)]
+        marks = marks_of(suited | shares)
+        figures: list[Figure] = [scree_plot(context, "Scree plot with the rules' marks", marks)]
         tables: dict[str, Any] = {
             "choose_k": {"rule": [*rules, *shares], "k": [*rules.values(), *shares.values()]}
         }

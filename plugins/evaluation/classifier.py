@@ -39,7 +39,12 @@ from .helpers.comparison import Comparison, balanced, compare, folds_with, held_
 from .helpers.estimators import check_model
 from .helpers.labels import class_numbers, possible_labels
 from .helpers.leaning import spare_rows
-from .helpers.methods import baseline_name, is_supervised, method_name, unsupervised_arms
+from .helpers.methods import (
+    baseline_name,
+    comparison_in_words,
+    method_name,
+    unsupervised_arms,
+)
 from .helpers.saved_classifier import saved_arms
 
 PAIRS: tuple[tuple[str, str], ...] = ("pca", "lda"), ("pca", "raw")
@@ -166,7 +171,8 @@ class Classifier(Evaluator):
         findings = [*leaks(context), *verdict(context, lead, test, measure, self.model)]
         findings += self._score_lines(metrics, context)
         by_arm = {arm: hits.by_fold(arm) for arm in outcomes}
-        table, heatmaps = confusion(context.data, truth, said.get("method", said["pca"]))
+        predicted = said.get("method", said["pca"])
+        table, heatmaps = confusion(context.data, truth, predicted, method or "PCA")
         return Evaluation(
             metrics,
             curves={"folds/accuracy_pca": by_arm["pca"], "folds/rows": sizes},
@@ -177,6 +183,7 @@ class Classifier(Evaluator):
             figures=[accuracy_plot(lead, measure, method), *heatmaps],
             findings=[*findings, *context.sample_note()],
             declared=declared,
+            methods=comparison_in_words(context, context.data.label_name, self.model, "LDA"),
         )
 
     def _against_chance(
@@ -243,7 +250,7 @@ class Classifier(Evaluator):
             with threads_for(context):
                 arms = Arms(context, fold, classes, self._learner, False)
                 pca, axes = context.refit(fold), arms.lda_coordinates()
-                method = context.refit_method(fold) if is_supervised(context) else None
+                method = context.refit_method(fold) if context.method else None
         except Skip:
             return []
         shown = np.flatnonzero(arms.test)[:MOST_POINTS]
@@ -253,10 +260,11 @@ class Classifier(Evaluator):
             views.append((method_name(context), method.prefix, method.project(prepared)))
         figures: list[Figure] = []
         for name, axis, points in views:
-            flat = points.shape[1] == 1
-            points = np.column_stack([points, shown + 1]) if flat else points[:, :2]
-            series = scatter(points, data.row_names(shown), data.labels[shown])
-            second = "Row" if flat else f"{axis}2"
+            plane, second = points[:, [0, min(1, points.shape[1] - 1)]], f"{axis}2"
+            series = scatter(plane, data.row_names(shown), data.labels[shown])
+            if points.shape[1] == 1:  # strips: against their numbers, sorted rows would look apart
+                series = [replace(one, y=[one.name] * len(one.x)) for one in series]
+                second = "True class"
             figures.append(Plot(f"Held-out rows under {name}", f"{axis}1", second, series))
         return figures
 

@@ -26,7 +26,7 @@ from pcalab.api import (
     seeded_choice,
 )
 
-from ..heads.chart import control_chart, time_axis
+from ..heads.chart import MEANING, control_chart, time_axis
 from ..heads.limits import DISTANCES, fit_limits
 from .helpers.outlier_figure import distance_plot
 from .helpers.outlier_limits import gross_limit, held_out_distances, set_limits
@@ -80,6 +80,10 @@ class Outliers(Evaluator):
             metrics={**found.metrics, **of_limits},
             declared={**found.declared, **dict.fromkeys(of_limits, Metric(column=False))},
             findings=findings,
+            methods=(
+                "Unusual observations were sought by T² (Hotelling, 1931) and the squared residual "
+                f"Q, with limits set to flag {100 * self.rate:g}% of new observations."
+            ),
             heads={"limits": fit_limits(context, limits)},
             flagged=data.as_read(flagged),
         )
@@ -107,8 +111,10 @@ class Outliers(Evaluator):
         """What is said alike of the training rows and of the test rows."""
         ids = data.row_names(screened.positions)
         figures = [distance_plot(screened, ids, context.seed)]
+        findings = self._findings(screened, limits, ids, data, context.final)
         if context.in_time_order or time_axis(data, screened.positions):
             figures.insert(0, control_chart(data, screened.positions, screened.excess))
+            findings[1:1] = _alarms_in_time(screened, ids)
         scores = Evaluation()
         if self.truth:
             excess = np.full(len(data), np.nan)
@@ -123,14 +129,19 @@ class Outliers(Evaluator):
             {"outliers/flagged": float(len(screened.flagged)), **scores.metrics},
             tables={"outliers": _table(screened, limits, ids)},
             figures=figures,
-            findings=[*scores.findings, *self._findings(screened, limits, ids, len(data))],
+            findings=[*scores.findings, *findings],
             declared={"outliers/flagged": Metric(heading="flagged"), **scores.declared},
         )
 
     def _findings(
-        self, screened: Screened, limits: Mapping[str, float], ids: Array, rows: int
+        self,
+        screened: Screened,
+        limits: Mapping[str, float],
+        ids: Array,
+        data: Dataset,
+        model: Model,
     ) -> list[str]:
-        flagged = screened.flagged
+        flagged, rows = screened.flagged, len(data)
         text = " or ".join(
             f"{'T²' if name == 't2' else 'Q'} > {value:.4g}" for name, value in limits.items()
         )
@@ -142,14 +153,41 @@ class Outliers(Evaluator):
         ]
         if "q" not in limits:
             findings[0] += " There is no Q, as the components leave nothing over."
-        if shown := [f"{ids[row]} ({screened.drivers[row]})" for row in flagged[:3]]:
+        if shown := [f"{ids[row]} ({_why(screened, row, data, model)})" for row in flagged[:3]]:
             findings.append(f"Furthest out: {', '.join(shown)}.")
         else:
             furthest = np.argsort(-screened.excess.max(axis=0))[:3]
             findings.append(f"Furthest out, though within the limits: {', '.join(ids[furthest])}.")
+        findings.append(MEANING)
         if len(ids) < rows:
             findings.append("To fit in memory, the table lists only sampled and flagged rows.")
         return findings
+
+
+def _why(screened: Screened, row: int, data: Dataset, model: Model) -> str:
+    """The row's drivers. A cell that was missing is neither high nor low."""
+    drivers = screened.drivers[row].split("; ")
+    if not any(step.plugin.imputer for step in model.steps):
+        return "; ".join(drivers)
+    cells = dense(data.rows.take(screened.positions[[row]]).load())[0]
+    filled = {
+        f"{way} {data.features[i]}": f"{data.features[i]}, missing and filled in"
+        for i in np.flatnonzero(np.isnan(cells))
+        for way in ("high", "low")
+    }
+    return "; ".join(filled.get(driver, driver) for driver in drivers)
+
+
+def _alarms_in_time(screened: Screened, ids: Array) -> list[str]:
+    """What the control chart shows."""
+    if not len(alarms := np.sort(screened.flagged)):
+        return []
+    breaks = np.flatnonzero(np.diff(screened.positions[alarms]) > 1) + 1
+    run = max(np.split(alarms, breaks), key=len)
+    longest = "no two alarms follow each other"
+    if len(run) > 1:
+        longest = f"the longest run has {len(run):,} rows, from {ids[run[0]]} to {ids[run[-1]]}"
+    return [f"The first alarm is at row {ids[alarms[0]]}; {longest}."]
 
 
 def _positions(sample: Dataset, among: Dataset) -> Array:

@@ -132,7 +132,7 @@ class Permanova(Evaluator):
                 },
             },
             figures=[
-                _chance_plot(outcome, f"{findings[0]} {shuffling}"),
+                _chance_plot(outcome),
                 *_adjusted_plot(adjusted, data, list(columns), context.seed),
             ],
             findings=[*findings, *context.sample_note()],
@@ -283,7 +283,7 @@ def _table(
     return {"term": term, "df": df, "sum_of_squares": squares, "r2": shares, "f": f, "p": p}
 
 
-def _chance_plot(outcome: Outcome, caption: str) -> Plot:
+def _chance_plot(outcome: Outcome) -> Plot:
     counts, edges = np.histogram(outcome.shuffled, bins=40, range=(0, outcome.shuffled.max() or 1))
     bars = Series("Shuffled labels", (edges[:-1] + edges[1:]) / 2, counts, "bars")
     return Plot(
@@ -291,7 +291,7 @@ def _chance_plot(outcome: Outcome, caption: str) -> Plot:
         "Pseudo-F",
         "Arrangements",
         [bars],
-        caption=caption,
+        caption="The groups differ if the observed value lies beyond nearly all the shuffled ones.",
         marks={"Observed": outcome.observed},
     )
 

@@ -82,7 +82,7 @@ class Reconstruction(Evaluator):
             text += f" It is measured on a seeded sample of {_sample_size(rows):,} rows."
 
         series = [Series(name, counts, errors) for name, errors in curves.items()]
-        caption = "Held-out error also falls with every component, so it cannot choose k."
+        caption = "Even a component of noise can lower the held-out error, so it cannot choose k."
         figures: list[Figure] = []
         if len(counts) > 1:
             figures.append(Plot("Reconstruction error", "k", "Mean squared error", series, caption))

@@ -39,7 +39,13 @@ from .helpers.comparison import (
     winner,
 )
 from .helpers.estimators import check_model
-from .helpers.methods import baseline_name, method_name, unequal_counts, unsupervised_arms
+from .helpers.methods import (
+    baseline_name,
+    comparison_in_words,
+    method_name,
+    unequal_counts,
+    unsupervised_arms,
+)
 from .helpers.regressors import Predictions, Regressors
 
 MOST_OWN_COUNTS = 20  # points of the curve, when each costs a fit of the user's model
@@ -148,6 +154,7 @@ class Regression(Evaluator):
                 *figures.fits(context, truth, predicted, names, data.target_name),
             ],
             findings=[*leaks(context), *findings, *context.sample_note()],
+            methods=comparison_in_words(context, data.target_name, self.model, "PLS"),
             declared=_declared(metrics, rmse, errors, data.target_name),
         )
 

@@ -4,14 +4,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pcalab.api import Context, Evaluation, Evaluator, Metric, plural
+from pcalab.api import Context, Evaluation, Evaluator, Metric, Plot, Spectrum, build, plural
 
+from ..selectors.helpers.unsuited import choose_quietly
 from .helpers.meaning import axis_lines
 from .helpers.methods import is_supervised, method_name, unequal_counts
-from .helpers.scree import scree_plot
+from .helpers.scree import marks_of, scree_plot
 from .helpers.shares import DECIDING_KEYS, features_before_selection, total_in_words
 
 MOST_LINES = 3
+CHEAP_RULES = {
+    "kaiser": "Kaiser's rule, which asks for more variance than an average feature has, keeps",
+    "elbow": "The elbow rule, which stops before the bend, keeps",
+}
 
 
 @dataclass(frozen=True)
@@ -21,6 +26,7 @@ class Variance(Evaluator):
     name = "variance"
     rowless = True
     weighted = True
+    uses = ("elbow",)
 
     def evaluate(self, context: Context) -> Evaluation:
         model = context.final
@@ -50,7 +56,8 @@ class Variance(Evaluator):
             )
         findings = [text]
         if not context.data.image_shape:
-            findings += axis_lines(context.data, model, MOST_LINES)
+            curved = context.method and model.axes.correlations(context.matrix.variances)
+            findings += axis_lines(context.data, model, MOST_LINES, curved)
         if is_supervised(context):
             findings.append(
                 f"As {method_name(context)} saw the training rows' outcomes, their scores would "
@@ -62,8 +69,23 @@ class Variance(Evaluator):
             declared=declared,
             curves={"variance/ratio": ratio, "variance/cumulative": table["cumulative"]},
             tables={"variance": table},
-            figures=[
-                scree_plot(context, "Scree plot", {f"k = {model.k}": model.k}, context.method)
-            ],
+            figures=[self._scree(context)],
             findings=findings,
         )
+
+    def _scree(self, context: Context) -> Plot:
+        """With the rules that can answer from the eigenvalues at hand, so with no more solving."""
+        matrix, values = context.matrix, context.solution.values
+        real = values[values > 1e-12 * values[0]]
+        spectrum = Spectrum(real, len(real) < len(values) or len(real) >= matrix.max_rank, matrix)
+        asked = [context.plugin("elbow")]
+        if not context.data.levels:  # it would take each level for a feature
+            asked.insert(0, build("kaiser"))
+        answers = {rule.name: choose_quietly(rule, spectrum) for rule in asked}
+        rules = {name: k for name, k in answers.items() if k and matrix.center and len(real) > 2}
+        said = [f"{CHEAP_RULES[name]} {plural(k, 'component')}." for name, k in rules.items()]
+        if said and context.method:
+            said.append("The rules judge PCA's components.")
+        marks = marks_of({f"k = {context.final.k}": context.final.k, **rules})
+        plot = scree_plot(context, "Scree plot", marks, context.method)
+        return replace(plot, caption=" ".join(said))

@@ -18,7 +18,7 @@ LEAST_SHARE = 0.55  # of the first one's signed root, which is about 30% of its 
 def drivers_of(model: Model, limits: State, prepared: Array) -> list[str]:
     """For each prepared row, the features most responsible, high or low, the largest first."""
     names = _names(model)
-    roots = _signed_roots(model, limits, prepared, model.project(prepared))
+    roots = _true_roots(model, limits, prepared, model.project(prepared))
     both = np.hstack([roots, -roots])
     leading = np.argsort(-both, axis=1, kind="stable")[:, :MOST]
     return [
@@ -31,14 +31,35 @@ def express_drivers(
     model: Model, limits: State, prepared: Symbol, scores: Symbol, within: Symbol
 ) -> Symbol:
     width = len(model.mean)
-    roots = _signed_roots(model, limits, prepared, scores)
+    roots = _true_roots(model, limits, prepared, scores)
     both = roots.columns(np.tile(np.arange(width), 2)) * np.repeat([1, -1], width)
     leading = (both > both.max() * LEAST_SHARE).where(both, 0)
     return within.where(0, leading).listed(_names(model), MOST)
 
 
 def _names(model: Model) -> Array:
-    return np.array([f"{way} {x}" for way in ("high", "low") for x in model.prepared_features])
+    features = list(zip(model.prepared_features, _are_levels(model), strict=True))
+    high = [name if is_level else f"high {name}" for name, is_level in features]
+    low = [f"{'not' if is_level else 'low'} {name}" for name, is_level in features]
+    return np.array([*high, *low])
+
+
+def _are_levels(model: Model) -> Array:
+    names, levels = list(model.inputs.names), set[str]()
+    for step in model.steps:
+        before, names = names, list(step.plugin.names(names, step.state))
+        if step.plugin.automatic == "first":
+            levels = set(names) - set(before)
+    return np.array([name in levels for name in names])
+
+
+def _true_roots(model: Model, limits: State, prepared: Any, scores: Any) -> Any:
+    """A level can be high only in a row that has it, and low only in one that has not."""
+    roots = _signed_roots(model, limits, prepared, scores)
+    if not (levels := _are_levels(model)).any():
+        return roots
+    has = prepared - model.mean - 1e-6
+    return roots + (abs(roots) * has / abs(has) - roots) * (levels / 2)
 
 
 def _signed_roots(model: Model, limits: State, prepared: Any, scores: Any) -> Any:

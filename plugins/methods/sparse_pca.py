@@ -22,7 +22,9 @@ class SparsePca(Linear):
 
     @property
     def phrase(self) -> str:  # type: ignore[override]
-        sparsity = "features = $features" if self.features else "alpha = $alpha"
+        sparsity = "Mairal et al., 2009; alpha = $alpha"
+        if self.features:
+            sparsity = "Yuan and Zhang, 2013; features = $features"
         return f"A sparse principal component analysis ({sparsity})"
 
     def fit(self, rows: Array, k: int) -> State:

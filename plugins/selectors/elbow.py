@@ -12,6 +12,7 @@ class Elbow(Rule):
     """Keep the components before the bend of the scree plot."""
 
     name = "elbow"
+    phrase = "by the scree test (Cattell, 1966)"
     window: Count = 50  # the eigenvalues looked at; a longer tail would move the bend
 
     def choose(self, spectrum: Spectrum) -> int | None:

@@ -19,6 +19,7 @@ class GavishDonoho(NumericRule):
     """Keep singular values above the optimal threshold for equal noise of unknown level."""
 
     name = "gavish_donoho"
+    phrase = "by the optimal hard threshold (Gavish and Donoho, 2014)"
 
     def choose(self, spectrum: Spectrum) -> int:
         z = centred_rows(spectrum.matrix, self.name, 0)

@@ -22,6 +22,7 @@ class Holdout(NumericRule):
     """Keep the fewest components that predict held-out cells as well as any."""
 
     name = "holdout"
+    phrase = "by cross-validation of cells (Bro et al., 2008)"
     max_k: Count = 100
     seed: Whole = 0
 

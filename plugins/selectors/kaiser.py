@@ -14,6 +14,7 @@ class Kaiser(NumericRule):
     """Keep components with more variance than an average column: above 1, if standardized."""
 
     name = "kaiser"
+    phrase = "by Kaiser's rule (Kaiser, 1960)"
 
     def choose(self, spectrum: Spectrum) -> int | None:
         matrix = spectrum.matrix

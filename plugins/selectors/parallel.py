@@ -24,6 +24,7 @@ class Parallel(NumericRule):
     """Keep components that beat those of column-shuffled data."""
 
     name = "parallel"
+    phrase = "by parallel analysis (Horn, 1965; Buja and Eyuboglu, 1992)"
     permutations: Count = 40
     quantile: Share = 0.95
     seed: Whole = 0

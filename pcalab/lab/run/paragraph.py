@@ -31,6 +31,15 @@ def paragraph(outcome: Outcome, settings: Settings, total: str) -> str:
     return as_paragraph(sentences, settings.keys.language)
 
 
+def short_name(outcome: Outcome, settings: Settings) -> str:
+    """Of the analysis, for a title."""
+    if not settings.method.principal:
+        return settings.method.name
+    if not outcome.data.levels:
+        return "PCA"
+    return "FAMD" if _count_numbers(outcome) else "MCA"
+
+
 def _phrase(part: Fitted[Any], otherwise: str) -> str:
     """With each `$name` filled in: a number that it learned, or else its option."""
     learned = {name: x for name, x in part.state.items() if np.ndim(x) == 0}
@@ -64,6 +73,9 @@ def _analysis(outcome: Outcome, settings: Settings) -> str:
 
 def _rows_and_columns(outcome: Outcome, settings: Settings) -> Iterator[str]:
     data = outcome.data
+    for note in data.notes:
+        if "left out" in note:
+            yield f"On reading the data: {note}."
     for decision in data.conventions.decisions:
         what, _, undoing = decision.rpartition(" (")
         said = what if what and "data." in undoing else decision
@@ -142,7 +154,9 @@ def _validation(outcome: Outcome, settings: Settings) -> Iterator[str]:
         how = "leave-one-out" if cv.folds == "loo" else f"{folds:,}-fold"
         yield f"Held-out scores come from {how} cross-validation, refitting every step."
         largest_class = 0 if data.labels is None else max(Counter(data.labels).values())
-        if largest_class >= folds and not cv.ordered and cv.folds != "loo":
+        if outcome.in_blocks and not cv.ordered and cv.folds != "loo":
+            yield "The folds were blocks of consecutive observations."
+        elif largest_class >= folds and not cv.ordered and cv.folds != "loo":
             yield "The folds were stratified by class."
         if cv.repeats > 1:
             yield f"It was repeated {cv.repeats:,} times."
@@ -150,3 +164,5 @@ def _validation(outcome: Outcome, settings: Settings) -> Iterator[str]:
         yield "Each model was fitted only to earlier observations."
     if data.groups is not None:
         yield "The observations of a group were held out together."
+    elif outcome.grouped:
+        yield "Copies of an observation were held out together."

@@ -139,7 +139,10 @@ def _what_was_done(outcome: Outcome, settings: Settings) -> list[str]:
     keys, solution = settings.keys, outcome.solution
     asked = settings.steps(outcome.data)
     steps = ", ".join(step.name for step in asked) or "none"
-    if keys.preprocess == ("auto",):
+    if len(outcome.data.levels) == len(outcome.data.features):  # no number for those to change
+        coding = (step.plugin for step in outcome.model.steps)
+        steps = ", ".join(x.name for x in coding if x.automatic in ("first", "last"))
+    elif keys.preprocess == ("auto",):
         steps += f" (auto: {asked[0].reason if asked else 'the features share a scale'})"
     centring = "centred" if keys.center else "not centred"
     if keys.center and settings.method.nonnegative:

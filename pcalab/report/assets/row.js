@@ -23,16 +23,26 @@ function termsOf(row, axis) {
   return terms.slice(0, MOST_TERMS).filter(({ term }) => term);
 }
 
+// An answer in words, or a cell that was missing, is neither high nor low.
+const inWords = ({ name, high }) => (points.stated?.includes(name) ? name : `${high ? "high" : "low"} ${name}`);
+
+// Under a curved method the terms are the row's own cells, whatever the axis.
+function standingOut(row) {
+  const said = points.stated ? termsOf(row, 0).map(inWords).join("; ") : "";
+  return `This method's scores are no sums of parts. ${said && `The row differs most from the mean in: ${said}.`}`;
+}
+
 function explainScore(row, axis) {
   const terms = termsOf(row, axis), total = score(row, axis);
   const heading = make("h4", `${space.prefix}${axis + 1} = ${rounded(total)}${axis < space.k ? "" : ` (${look.notKept})`}`);
-  if (!terms) return [heading, make("p", "This data is too wide to keep that for this component.")];
+  if (!space.linear) return [heading];
+  if (!terms) return [heading, make("p", "This data is too large to keep that for this component.")];
   const line = (name, x) => make("tr", [
     make("td", name), make("td", (x > 0 ? "+" : "") + Number(x.toPrecision(3)), { className: "number" }),
   ]);
-  const lines = terms.map(({ name, high, term }) => line(`${high ? "high" : "low"} ${name}`, term));
+  const lines = terms.map((one) => line(inWords(one), one.term));
   const rest = terms.reduce((left, { term }) => left - term, total);
-  if (space.linear && Math.abs(rest) > 1e-4 * Math.abs(terms[0]?.term)) lines.push(line("all others", rest));
+  if (Math.abs(rest) > 1e-4 * Math.abs(terms[0]?.term)) lines.push(line("all others", rest));
   return [heading, make("table", lines)];
 }
 
@@ -49,6 +59,6 @@ function showRow() {
     ...[...new Set(chosen.axes)].filter((x) => x !== STRIPS).flatMap((x) => explainScore(row, x)),
     make("p", space.linear
       ? "Each number is the feature's part of the score, after preprocessing."
-      : "By the method's loadings, so these need not add up to the score."),
+      : standingOut(row)),
   );
 }

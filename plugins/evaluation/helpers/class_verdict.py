@@ -74,7 +74,7 @@ def accuracy_plot(lead: Comparison, measure: str, method: str) -> Plot:
 
 
 def confusion(
-    data: Dataset, truth: Array, predicted: Array
+    data: Dataset, truth: Array, predicted: Array, arm: str
 ) -> tuple[dict[str, Any], list[Heatmap]]:
     """How often each class was taken for each: a square table, or with many classes a list."""
     names = np.unique(data.labels[data.labels != ""])
@@ -87,6 +87,6 @@ def confusion(
     shown, square = list(names[order]), square[np.ix_(order, order)]
     shares = square / np.maximum(square.sum(axis=1, keepdims=True), 1)
     caption = "Of each true class (a row), the share that was taken for each class (a column)."
-    figure = Heatmap("Confusion", shown, shown, shares, caption)
+    figure = Heatmap(f"Confusion under {arm}", shown, shown, shares, caption)
     table = {"true class": shown, **dict(zip(shown, square.T, strict=True))}
     return table, [figure] if len(names) <= 30 else []

@@ -2,6 +2,14 @@
 
 from pcalab.api import Context, Skip, plural
 
+_MODELS = {
+    "logistic": "logistic regression",
+    "knn": "nearest neighbours",
+    "lda": "linear discriminant analysis",
+    "svm": "a support vector machine",
+    "linear": "least squares",
+}
+
 
 def method_name(context: Context) -> str:
     """Empty for a run of plain PCA. A supervised one may share its name with a baseline."""
@@ -23,6 +31,15 @@ def unsupervised_arms(context: Context) -> list[str]:
 def baseline_name(context: Context, name: str) -> str:
     """LDA or PLS as an arm of the comparison, told apart from the method of that name."""
     return f"{name} (the baseline)" if method_name(context) == f"method={name.lower()}" else name
+
+
+def comparison_in_words(context: Context, outcome: str, model: str, baseline: str) -> str:
+    """For the methods paragraph."""
+    arms = filter(None, [method_name(context), "PCA", baseline_name(context, baseline)])
+    return (
+        f"We predicted {outcome} by {_MODELS.get(model, model)}, from each set of scores "
+        f"({', '.join(arms)}) and from all the variables."
+    )
 
 
 def unequal_counts(context: Context) -> str:

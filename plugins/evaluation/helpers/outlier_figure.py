@@ -7,20 +7,22 @@ from pcalab.api import MOST_POINTS, Array, Plot, Series, seeded_choice
 from ...heads.chart import MEANING
 from .outlier_screen import Screened
 
-MOST_NAMED = 10
+LEAST_NAMED, MOST_NAMED = 3, 10
 
 
 def distance_plot(screened: Screened, ids: Array, seed: int) -> Plot:
     worst = screened.excess
     flagged = screened.flagged
-    ordinary = np.setdiff1d(seeded_choice(len(ids), MOST_POINTS, seed), flagged)
+    worst_few = np.argsort(-worst.max(axis=0))[: np.clip(len(flagged), LEAST_NAMED, MOST_NAMED)]
+    ordinary = np.setdiff1d(
+        np.union1d(seeded_choice(len(ids), MOST_POINTS, seed), worst_few), flagged
+    )
     has_q = len(worst) == 2
     y = worst[1] if has_q else screened.positions + 1.0
     series = [
         Series(name, worst[0, rows], y[rows], "points", text=ids[rows])
         for name, rows in (("within the limits", ordinary), ("flagged", flagged[:MOST_POINTS]))
     ]
-    worst_few = flagged[:MOST_NAMED]
     series.append(Series("", worst[0, worst_few], y[worst_few], "names", text=ids[worst_few]))
     if has_q:
         series.append(Series("Q limit", [0, max(1, worst[0].max())], [1, 1], "dashes"))

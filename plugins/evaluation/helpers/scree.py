@@ -10,6 +10,14 @@ from .methods import method_name
 from .shares import total_in_words
 
 
+def marks_of(counts: Mapping[str, int]) -> dict[str, int]:
+    """One mark for the rules that agree, and none for a rule that keeps nothing."""
+    names: dict[int, list[str]] = {}
+    for name, k in counts.items():
+        names.setdefault(k, []).append(name)
+    return {", ".join(agreeing): k for k, agreeing in names.items() if k}
+
+
 def scree_plot(
     context: Context, title: str, marks: Mapping[str, float], method: Model | None = None
 ) -> Plot:

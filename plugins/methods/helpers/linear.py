@@ -14,7 +14,10 @@ class Linear(Method):
     linear = True
 
     def transform(self, rows: Any, state: State) -> Any:
-        return (rows - state["mean"]) @ state.get("weights", state["components"].T)
+        return (rows - state["mean"]) @ self.weights(state)
+
+    def weights(self, state: State) -> Array:
+        return state.get("weights", state["components"].T)
 
     def express(self, x: Symbol, state: State, width: int) -> Symbol:
         return self.transform(x, state)

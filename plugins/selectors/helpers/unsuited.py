@@ -3,7 +3,7 @@
 import warnings
 from typing import Any
 
-from pcalab.api import Context, Dataset, Rule, warn
+from pcalab.api import Context, Dataset, Rule, Spectrum, warn
 
 _WORDS = "does not apply:"
 
@@ -20,6 +20,14 @@ def choose_and_listen(context: Context, rule: Any) -> tuple[int, bool]:
     for one in heard:
         warnings.warn(one.message, stacklevel=2)
     return k, not any(str(one.message).startswith(f"{rule.name} {_WORDS}") for one in heard)
+
+
+def choose_quietly(rule: Rule, spectrum: Spectrum) -> int | None:
+    """For a rule that nobody asked for: None if it needs more eigenvalues, or has any doubt."""
+    with warnings.catch_warnings(record=True) as heard:
+        warnings.simplefilter("always")
+        k = rule.choose(spectrum)
+    return None if heard else k
 
 
 class NumericRule(Rule):
