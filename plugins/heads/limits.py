@@ -71,7 +71,8 @@ class Limits(Head):
     def conclude(self, model: Model, summaries: Sequence[Summary], state: State) -> Conclusion:
         sums = np.sum([one.sums for one in summaries], axis=0)
         outside = sum(one.outside for one in summaries)
-        finding = f"Of these, {outside:,} lie outside the model's limits."
+        verb = "lies" if outside == 1 else "lie"
+        finding = f"Of these, {outside:,} {verb} outside the model's limits."
         if "sums" not in state:
             refit = "To test the batch as a whole for drift, refit the model: it has no baseline."
             return Conclusion([finding, refit])
