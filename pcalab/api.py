@@ -37,7 +37,7 @@ from .evaluation.figures import (
 )
 from .evaluation.folds import Fold
 from .evaluation.intervals import Interval, corrected_interval
-from .evaluation.metrics import Metric
+from .evaluation.metrics import Metric, variance_in_words
 from .evaluation.neighbours import Distance, nearest
 from .evaluation.ordering import feature_order, outline
 from .evaluation.sheets import Sheet
@@ -160,6 +160,7 @@ __all__ = [
     "to_arrow",
     "trust_floor",
     "unknown",
+    "variance_in_words",
     "warn",
     "with_values",
 ]

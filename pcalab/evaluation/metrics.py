@@ -38,3 +38,11 @@ class Metric:
             raise Failure('A Metric takes better="higher" or "lower", and a headline needs one.')
         if self.fold_rows and len(self.fold_rows) != len(self.by_fold):
             raise Failure("A Metric's fold_rows and by_fold must have the same length.")
+
+
+def variance_in_words(centred: bool, selected: int | None) -> str:
+    """What shares are of: "the variance", or "the sum of squares of the 2 selected features"."""
+    total = "the variance" if centred else "the sum of squares"
+    if selected == 1:
+        return f"{total} of the selected feature"
+    return f"{total} of the {selected:,} selected features" if selected else total

@@ -149,6 +149,13 @@ class Model:
         """The columns of a reconstruction."""
         return names_after(self.steps[: one_way(self.steps)], self.inputs.names)
 
+    @cached_property
+    def selected_from(self) -> int | None:
+        """How many features there were, if the steps left some out."""
+        stages = range(len(self.steps) + 1)
+        widths = [len(names_after(self.steps[:stage], self.inputs.names)) for stage in stages]
+        return max(widths) if widths[-1] < max(widths) else None
+
     @property
     def axis_names(self) -> list[str]:
         return numbered(self.prefix, self.k)

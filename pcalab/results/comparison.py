@@ -8,11 +8,10 @@ from typing import Any
 from ..evaluation.metrics import Metric
 from .chance import chance_metric
 from .likeness import differing_keys, unit_of
-from .record import TEST, Goal, Record
+from .record import FIT_TIME, SOLVE_TIME, TEST, Goal, Record
 from .repeats import named_apart, pooled, spread
 
 MOST_UNDECLARED = 4  # columns
-SOLVE_TIME, FIT_TIME = "solver/seconds", "method/fit_seconds"
 
 
 def varied_keys(records: Sequence[Record]) -> list[str]:

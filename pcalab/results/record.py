@@ -16,6 +16,7 @@ INPUT_KEYS = tuple(
     for key in "path labels feature_names validation validation_labels test test_labels".split()
 )
 TEST = "test/"  # how the names of the metrics on test rows start
+SOLVE_TIME, FIT_TIME = "solver/seconds", "method/fit_seconds"
 PICTURE = "summary.svg"
 _PRINTED = (
     "run_id output_dir params n_samples n_features features k solver explained_variance "

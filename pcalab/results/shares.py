@@ -1,5 +1,6 @@
 """What a run's variances and shares measure, in words."""
 
+from ..evaluation.metrics import variance_in_words
 from .record import Record
 
 
@@ -13,10 +14,7 @@ def is_recovered(record: Record) -> bool:
 
 
 def total_in_words(record: Record) -> str:
-    total = "the variance" if is_centred(record) else "the sum of squares"
-    if record.selected == 1:
-        return f"{total} of the selected feature"
-    return f"{total} of the {record.selected:,} selected features" if record.selected else total
+    return variance_in_words(is_centred(record), record.selected)
 
 
 def share_notes(record: Record) -> list[str]:

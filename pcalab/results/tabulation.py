@@ -6,8 +6,6 @@ from typing import Any
 
 from ..evaluation.metrics import Metric
 from .comparison import (
-    FIT_TIME,
-    SOLVE_TIME,
     aligned,
     as_override,
     declarations,
@@ -18,7 +16,7 @@ from .comparison import (
     with_spread,
 )
 from .likeness import alike, heading_of, what_differs
-from .record import Record
+from .record import FIT_TIME, SOLVE_TIME, Record
 from .repeats import Setting, runs_of, spread
 
 CACHED = "* From the cache: the seconds are those of the solve that was reused."

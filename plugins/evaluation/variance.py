@@ -10,7 +10,7 @@ from ..selectors.helpers.unsuited import choose_quietly
 from .helpers.meaning import axis_lines
 from .helpers.methods import is_supervised, method_name, unequal_counts
 from .helpers.scree import marks_of, scree_plot
-from .helpers.shares import DECIDING_KEYS, features_before_selection, total_in_words
+from .helpers.shares import DECIDING_KEYS, total_in_words
 
 MOST_LINES = 3
 CHEAP_RULES = {
@@ -42,7 +42,7 @@ class Variance(Evaluator):
         share = Metric("higher", "share", depends_on=DECIDING_KEYS)
         heading = "variance" if context.matrix.center else "sum of squares"
         declared = {"variance/retained": replace(share, heading=heading)}
-        features = features_before_selection(context) or len(model.mean)
+        features = model.selected_from or len(model.mean)
         text = (
             f"With {plural(model.k, 'component')} for {plural(features, 'feature')}, "
             f"{retained:.1%} of {total_in_words(context)} is kept."

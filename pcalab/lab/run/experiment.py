@@ -20,12 +20,12 @@ from ...evaluation.contracts import Evaluation, Evaluator
 from ...evaluation.folds import CrossValidation
 from ...fitting.contracts import Solution, Table
 from ...fitting.model import Model
+from ...results.record import FIT_TIME
 from . import diagnosis
 from .given import Given
 from .splits import check_split, with_test
 
 MOST_NEXT_STEPS = 2
-FIT_TIME = "method/fit_seconds"
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,9 @@ from ...evaluation.figures import to_plain
 from ...evaluation.metrics import Metric
 from ...evaluation.overview import MOST_CELLS, overview
 from ...evaluation.points import Subject
-from ...fitting.model import Model
-from ...fitting.steps import names_after
-from ...results.record import Record, Section
+from ...results.record import FIT_TIME, Record, Section
 from ...results.shares import share_notes, total_in_words
-from .experiment import FIT_TIME, Outcome
+from .experiment import Outcome
 from .paragraph import paragraph, short_name
 
 MOST_NAMED, MOST_FURTHER = 30, 50
@@ -50,7 +48,7 @@ def record_outcome(record: Record, outcome: Outcome, settings: Settings) -> None
         record.further_variance = further[further > 1e-14 * solution.values[0]].tolist()
     record.next_steps = outcome.next_steps
     record.prefix, record.analysis = model.prefix, short_name(outcome, settings)
-    record.selected = _count_selected(model)
+    record.selected = model.selected_from and len(model.prepared_features)
     record.done = [*_what_was_done(outcome, settings), *share_notes(record)]
     record.methods = paragraph(outcome, settings, total_in_words(record))
     record.k, record.solver, record.cached = model.k, solution.solver, solution.cached
@@ -73,12 +71,6 @@ def record_figures(record: Record, outcome: Outcome, settings: Settings) -> None
     # A sweep may have a thousand jobs, so each keeps less.
     record.space, figures = overview(subject, MOST_CELLS // 4 if record.sweep else MOST_CELLS)
     record.overview = to_plain(figures)
-
-
-def _count_selected(model: Model) -> int | None:
-    stages = range(len(model.steps) + 1)
-    widths = [len(names_after(model.steps[:stage], model.inputs.names)) for stage in stages]
-    return widths[-1] if widths[-1] < max(widths) else None
 
 
 def _flagged(outcome: Outcome) -> Array:
