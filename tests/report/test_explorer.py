@@ -132,6 +132,12 @@ def test_the_biplot_has_the_rows_of_the_scores_plot(report, visit):
     assert [x["hovertext"] for x in biplot] == [x["hovertext"] for x in scores]
     assert all(900 < len(trace["x"]) < 1100 for trace in biplot)
 
+    drawn = {name for trace in scores for name in trace["hovertext"]}
+    absent = next(str(i) for i in range(4500) if str(i) not in drawn)
+    page.fill("#search", absent)
+    assert f"“{absent}” is outside the sample of 3,000" in page.inner_text("#found")
+    assert not page.locator("#row h3").count()
+
 
 def test_a_zoom_and_a_hidden_class_outlast_a_click(report, visit):
     page = visit(report(survey(), **KEYS))
@@ -148,7 +154,7 @@ def test_a_zoom_and_a_hidden_class_outlast_a_click(report, visit):
     page.mouse.up()
     page.wait_for_function(f"document.querySelectorAll('{names}').length < 40")
     zoomed = plot.evaluate("x => x.layout.xaxis.range")
-    page.fill("#search", "Station 4")
+    page.fill("#search", "Station")
     assert plot.evaluate("x => x.layout.xaxis.range") == zoomed and np.ptp(zoomed) < np.ptp(whole)
     assert traces(page)[0]["visible"] == "legendonly"
     plot.hover()

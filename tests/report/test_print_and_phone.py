@@ -8,12 +8,27 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from helpers import normal, survey
+from helpers import normal, overlaps, survey
 
 OUTSIDE = """() => [...document.querySelectorAll('body *:not(.main-svg *), .main-svg text')]
     .filter(x => x.closest('#js-plotly-tester') === null && x.checkVisibility())
     .filter(x => (r => r.width && (r.left < -1 || r.right > 391))(x.getBoundingClientRect()))
     .map(x => x.outerHTML.slice(0, 80))"""
+
+
+def boxes(locator):
+    return locator.evaluate_all(
+        "all => all.map(x => x.getBoundingClientRect())"
+        ".map(r => [r.left, r.top, r.right, r.bottom])"
+    )
+
+
+def swipe(page, path):
+    touch = page.context.new_cdp_session(page)
+    for i, (x, y) in enumerate(path):
+        event = {"type": "touchMove" if i else "touchStart", "touchPoints": [{"x": x, "y": y}]}
+        touch.send("Input.dispatchTouchEvent", event)
+    touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
 
 
 def printed(page, folder):
@@ -68,18 +83,39 @@ def test_a_phone_shows_it_all_and_a_swipe_scrolls(cli, visit):
         if folder == "run":  # one component gives bars with their numbers, not a block of colour
             assert len(page.locator(".bartext").all_text_contents()) == 19
 
-    touch = page.context.new_cdp_session(page)
     for view in ("scores", "scores_3d"):
         plot = page.locator(f"[data-view={view}]")
         plot.evaluate("x => x.scrollIntoView()")
         before = page.evaluate("scrollY")
-        for kind, y in [("Start", 300), *(("Move", y) for y in range(280, 100, -20)), ("End", 0)]:
-            fingers = [{"x": 200, "y": y}] if y else []
-            touch.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": fingers})
+        swipe(page, [(200, y) for y in range(300, 100, -20)])
         page.wait_for_function("before => scrollY > before + 100", arg=before)
 
 
-def test_a_tap_picks_a_row(report, visit):
-    page = visit(report(survey(12), k=2), phone=True)
-    page.locator("[data-view=scores] .point").nth(5).tap(force=True)
+def test_a_finger_picks_unselects_and_turns_and_every_number_has_room(report, visit):
+    frame = pd.DataFrame(normal(40, 10), columns=[f"measurement {i}" for i in range(10)])
+    page = visit(report(frame.assign(name=[f"Station {i}" for i in range(40)]), k=10), phone=True)
+    plot = page.locator("[data-view=scores]")
+    plot.locator(".point").nth(5).tap(force=True)
     page.locator("#row h3", has_text="Station 5").wait_for(timeout=10_000)
+    plot.locator(".nsewdrag").tap(position={"x": 2, "y": 2}, force=True)
+    page.locator("#row .hint").wait_for(timeout=10_000)
+
+    controls = boxes(page.locator("figure button:visible, select, #search, .controls label"))
+    assert min(bottom - top for _, top, _, bottom in controls) >= 44
+    numbers = boxes(page.locator(".heatmap-label text"))
+    assert len(numbers) == 100 and min(bottom - top for _, top, _, bottom in numbers) >= 11
+    labels = boxes(page.locator(".plot:has(.heatmap-label) [class$=tick] text"))
+    assert len(labels) == 30 and not overlaps([*numbers, *labels])
+
+    dots = np.reshape(boxes(plot.locator(".point")), (-1, 2, 2)).mean(axis=1)
+    unled = plot.locator(".annotation:not(:has(.annotation-arrow-g)) .annotation-text")
+    assert unled.count() > 5
+    for name, box in zip(unled.all_text_contents(), boxes(unled), strict=True):
+        nearest = np.linalg.norm(dots - np.clip(dots, box[:2], box[2:]), axis=1).argmin()
+        assert name == f"Station {nearest}"
+
+    solid, eye = page.locator("[data-view=scores_3d]"), "x => x.layout.scene.camera.eye"
+    solid.evaluate("x => x.scrollIntoView()")
+    before, y = solid.evaluate(eye), solid.bounding_box()["y"] + 200
+    swipe(page, [(x, y) for x in range(100, 240, 20)])
+    assert solid.evaluate(eye)["x"] > before["x"] + 0.5

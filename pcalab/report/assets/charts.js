@@ -48,7 +48,7 @@ class Chart {
     for (const axis in this.zoom) layout[axis].range = [...this.zoom[axis]];
     const area = names.reduce((sum, name) => sum + nameWidth(name.text) * NAME_HEIGHT, 0);
     const usual = printing && !layout.yaxis.tickvals ? 380 : layout.height; // two to a page
-    const height = Math.max(usual, Math.min(820, 70 + (4 * area) / (this.width - 70)));
+    const height = Math.max(usual, Math.min(820, 70 + ((width < 450 ? 5 : 4) * area) / (width - 70)));
     const react = () => {
       this.react(data, names, { ...layout, height: height + this.legendHeight, legend: { ...LEGEND } });
       return layout.showlegend ? Math.ceil(this.element._fullLayout.legend?._height ?? 0) : 0;

@@ -32,7 +32,7 @@ function placeLabels(labels, obstacles, width, height) {
   for (const label of [...labels].sort((a, b) => !a.name.colour - !b.name.colour || crowd.get(b) - crowd.get(a))) {
     const w = label.width / 2, h = NAME_HEIGHT / 2;
     let least = Infinity;
-    for (const ring of RINGS.slice(label.name.ringed ? 1 : 0)) {
+    for (const ring of RINGS.slice(label.name.colour ? 2 : Number(Boolean(label.name.ringed)))) {
       if (ring >= least) break;
       const others = obstacles.filter((x) => near(x, label, ring + 2 * w + 25) && !near(x, label, 0.5));
       for (const turn of TURNS) {
@@ -44,9 +44,17 @@ function placeLabels(labels, obstacles, width, height) {
         // Without a line to its point, a name must be clearly nearer to that than to any other.
         const gap = (point) => Math.hypot(Math.max(0, Math.abs(point.x - x) - w), Math.max(0, Math.abs(point.y - y) - h));
         if (ring <= NEAR && !label.name.arrow && others.some((point) => point.isMark && gap(point) < gap(label) + 4)) continue;
-        let cost = ring + 25 * Math.min(4, others.filter((point) => meets(point, 6, 3)).length);
+        const covered = others.filter((point) => meets(point, 6, 3));
+        let cost = ring + 25 * Math.min(4, covered.length);
+        if (!label.name.arrow && !label.name.colour && covered.some((point) => point.isMark)) cost += 50;
+        if (cost >= least) continue;
+        const leader = ring > NEAR ? along(label, { x: label.x + ring * Math.cos(turn), y: label.y + ring * Math.sin(turn) }) : [];
+        const isIn = (box) => (step) => Math.abs(step.x - box.x) < box.w && Math.abs(step.y - box.y) < h;
+        cost += 40 * placed.filter((box) => leader.some(isIn(box)) || box.leader.some(isIn({ x, y, w }))).length;
         if (label.outward !== undefined) cost += 12 * (1 - Math.cos(turn - label.outward));
-        if (cost < least) [least, label.box] = [cost, { x, y, w, far: ring > NEAR }];
+        const isCrossed = (point) => point.isMark && leader.slice(1).some((step) => near(step, point, 7));
+        if (cost < least && others.some(isCrossed)) cost += 30;
+        if (cost < least) [least, label.box] = [cost, { x, y, w, leader, far: ring > NEAR }];
       }
     }
     if (label.box) placed.push(label.box);

@@ -44,8 +44,8 @@ function groupName(row) {
 
 // The first class is on top. Within its strip a row is scattered, whatever its place in the file.
 function placeInStrip(row) {
-  const chance = Math.abs(43758.5453 * Math.sin(12.9898 * (row + 1))) % 1;
-  return 0.6 * (chance - 0.5) - (chosen.column?.codes?.[row] ?? 0);
+  const share = ((row + 1) * 0.618034) % 1; // steps of the golden ratio fill it evenly, with no trend
+  return 0.6 * (share - 0.5) - (chosen.column?.codes?.[row] ?? 0);
 }
 
 // The chosen axes, for a figure that needs two.
