@@ -47,12 +47,15 @@ def hand_over(composer: Composer, task: Callable[[Job], Any]) -> None:
     composer.hydra.multirun(PRIMARY, call, overrides, with_log_configuration=False)
 
 
-def sought_end(composer: Composer) -> Literal["higher", "lower"] | None:
+def sought_end(composer: Composer) -> Literal["higher", "lower", "better"] | None:
     """Which way a search drives its metric. A grid seeks nothing."""
     if composer.is_grid:
         return None
     direction = str(composer.first.hydra.sweeper.get("direction", ""))
-    return "higher" if "maximize" in direction else "lower"
+    if "maximize" in direction:
+        return "higher"
+    typed = any(x.key_or_group == "hydra.sweeper.direction" for x in composer.overrides)
+    return "lower" if typed else "better"
 
 
 class _Task:

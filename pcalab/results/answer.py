@@ -83,7 +83,8 @@ def _questions(records: Sequence[Record]) -> Iterator[tuple[str, Metric, list[Re
     declared, goal = declarations(finished), goal_of(finished)
     for name in judged_metrics(finished):
         if runs := [run for run in finished if name in run.metrics]:
-            yield name, declared.get(name, Metric()), runs, goal.search if goal else None
+            metric = declared.get(name, Metric())
+            yield name, metric, runs, goal.end(metric) if goal else None
 
 
 def _first_best(runs: Sequence[Record], name: str, end: str) -> Record:

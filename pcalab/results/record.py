@@ -39,7 +39,10 @@ class Goal:
     """The metric that a sweep was asked to judge by, and for a search, the end that it sought."""
 
     metric: str
-    search: Literal["higher", "lower"] | None = None
+    search: Literal["higher", "lower", "better"] | None = None
+
+    def end(self, metric: Metric) -> Literal["higher", "lower"] | None:
+        return (metric.better or "lower") if self.search == "better" else self.search
 
     def check(self) -> None:
         if self.metric.startswith(TEST):

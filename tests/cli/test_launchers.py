@@ -1,8 +1,10 @@
 import json
 import os
+from pathlib import Path
 
 import numpy as np
 import pytest
+import yaml
 
 from helpers import all_runs, normal, start
 
@@ -24,6 +26,15 @@ def test_optuna_optimises_the_named_metric_past_a_failed_trial(cli, folder, faul
     options = ["sweep.metric=distance", "hydra.sweeper.n_trials=12", "hydra.sweeper.sampler.seed=0"]
     said = cli(*search, *options, status=1)
     assert "lowest distance is 0, with k=3" in said.out and "planted" in said.out
+
+
+def test_optuna_seeks_the_better_end_of_a_declared_metric(cli):
+    words = "data=iris", "k=range(1,3)", "evaluate=[variance]", "sweep.metric=variance/retained"
+    search = "hydra/sweeper=optuna", "hydra.sweeper.n_trials=6", "hydra.sweeper.sampler.seed=0"
+    assert "k=3" in cli("run", "-m", *words, *search, "hydra.sweep.dir=out").out
+    assert (
+        yaml.safe_load(Path("out/optimization_results.yaml").read_text())["best_params"]["k"] == 3
+    )
 
 
 def test_optuna_takes_a_data_path_and_an_interval(folder):

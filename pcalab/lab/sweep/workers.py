@@ -73,6 +73,9 @@ class Worker:
         self._post(record)
         if self.search and record.failed:
             raise Failure(record.error)
+        goal, declared = self.launch.goal, record.declared.get(metric)
+        if goal and goal.search == "better" and declared and declared.better == "higher":
+            return -record.metrics[metric]  # the search minimises
         return record.metrics.get(metric)
 
     def _post(self, record: Record) -> None:
