@@ -134,5 +134,5 @@ def _warn_of_weak_components(
     if rank < (matrix.max_rank if recipe.k == ShareOfVariance(1.0) else min(k, matrix.max_rank)):
         warn(
             f"The data has rank {rank}: further directions hold no variance that can be told "
-            f"from rounding, and are never whitened.{better}"
+            f"from rounding{', and are not whitened' * (recipe.whiten != 'none')}.{better}"
         )
