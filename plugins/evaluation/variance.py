@@ -56,7 +56,7 @@ class Variance(Evaluator):
             )
         findings = [text]
         if not context.data.image_shape:
-            curved = context.method and model.axes.correlations(context.matrix.variances)
+            curved = model.axes.correlations(context.matrix.variances) if context.method else None
             findings += axis_lines(context.data, model, MOST_LINES, curved)
         if is_supervised(context):
             findings.append(

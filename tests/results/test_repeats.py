@@ -20,6 +20,8 @@ def run(value, k=1, folds=(), path="a/samples.csv", **params):
     return Record(
         {"k": k, "data.path": path, **params},
         k=k,
+        explained_variance=[1.0] * k,
+        explained_variance_ratio=[0.1] * k,
         data_name="samples",
         fingerprint=path,
         metrics={"score": value},

@@ -128,7 +128,7 @@ def _run(settings: Settings, data: Dataset, cache: Cache) -> Outcome:
         evaluations=evaluations,
         metrics=metrics,
         variances=context.matrix.variances if is_centred_pca else None,
-        correlations=context.method and model.axes.correlations(context.matrix.variances),
+        correlations=model.axes.correlations(context.matrix.variances) if context.method else None,
         in_blocks=context.in_time_order,
         grouped=context.data.groups is not None,
         workbook=any(x.workbook and evaluations[x.name].tables for x in ran),
