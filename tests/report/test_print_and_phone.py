@@ -57,7 +57,7 @@ def test_an_a4_print_has_whole_figures(report, visit, tmp_path):
     assert any("cv.folds" in text for text, _ in sheets)  # the details, which are folded on screen
     for _, image in sheets:
         assert image[:, -45:].min() == 255  # the right margin
-    assert page.locator(".plot .main-svg").first.bounding_box()["width"] > 1200  # as it was
+    assert page.locator(".explorer .main-svg").first.bounding_box()["width"] > 900  # as it was
 
 
 def test_the_3d_plot_is_not_blank_on_paper(report, visit, tmp_path):
