@@ -46,7 +46,7 @@ def run_page(record: Record) -> str:
 
 
 def variance_table(record: Record) -> dict[str, Any] | None:
-    if not record.k:
+    if not record.explained_variance_ratio:
         return None
     header = ["Eigenvalue" if x == "Variance" else x for x in variance_header(record)]
     return {
