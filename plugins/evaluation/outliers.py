@@ -172,7 +172,7 @@ def _why(screened: Screened, row: int, data: Dataset, model: Model) -> str:
     cells = dense(data.rows.take(screened.positions[[row]]).load())[0]
     filled = {
         f"{way} {data.features[i]}": f"{data.features[i]}, missing and filled in"
-        for i in np.flatnonzero(np.isnan(cells)).tolist().tolist()
+        for i in np.flatnonzero(np.isnan(cells)).tolist()
         for way in ("high", "low")
     }
     return "; ".join(filled.get(driver, driver) for driver in drivers)
