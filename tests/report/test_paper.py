@@ -140,7 +140,7 @@ def test_the_command_writes_text_as_text_and_lists_strangers_figures(cli, folder
     for words, message in {
         ("scores",): "scores.pdf exists",
         ("scroes",): "Did you mean 'scores'",
-        ("scores", "--axes", "1,5"): "has 4 components",
+        ("scores", "--axes", "1,6"): "has 5 components",
         ("scores", "--axes", "0,1"): "counted from 1",
         ("scores", "--axes", "2,2"): "2 different numbers",
         ("scores", "--axes", "x"): "numbers with commas",

@@ -157,7 +157,8 @@ def _axes(name: str, asked: Any, space: Space) -> list[int]:
     kept = len(space.titles)
     if space.weights and name in ("loadings", "biplot"):
         kept = space.weights.values.shape[1]
-    if min(axes) < 0 or max(axes) >= (most := max(space.k, len(space.titles))):
+    most = max(space.k, len(space.titles))
+    if min(axes) < 0 or max(axes) >= most:
         raise UserError(
             f"This run has {plural(most, 'component')} to draw, counted from 1. Choose among "
             "those, or run again with a larger k."
