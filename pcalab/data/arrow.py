@@ -4,6 +4,7 @@
 longer than all the work on a small table. These two go through the buffers instead.
 """
 
+import sys
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,10 @@ import numpy as np
 from .blocks import Array
 
 MANY = 100_000  # cells of text, from which Arrow's own conversion repays that import
+
+
+def _are_many(cells: Any) -> bool:
+    return len(cells) > (1000 if "pandas" in sys.modules else MANY)
 
 
 def to_arrow(values: Any) -> Any:
@@ -21,7 +26,7 @@ def to_arrow(values: Any) -> Any:
         numbers = np.ascontiguousarray(values, values.dtype.newbyteorder("="))
         kind = pa.from_numpy_dtype(numbers.dtype)
         return pa.Array.from_buffers(kind, len(numbers), [None, pa.py_buffer(numbers)])
-    if len(values) > MANY or not all(isinstance(cell, str) for cell in values):
+    if _are_many(values) or not all(isinstance(cell, str) for cell in values):
         return pa.array(values, pa.large_string())
     cells = [cell.encode() for cell in values]
     ends = np.cumsum([0, *map(len, cells)], dtype=np.int64)
@@ -36,7 +41,7 @@ def from_arrow(values: Any) -> Array:
     if isinstance(values, pa.ChunkedArray) and values.num_chunks:
         return np.concatenate([from_arrow(chunk) for chunk in values.chunks])
     kind, is_whole = values.type, len(values) and not values.null_count
-    if kind in (pa.string(), pa.large_string()) and len(values) <= MANY:
+    if kind in (pa.string(), pa.large_string()) and not _are_many(values):
         return np.array(values.to_pylist(), object)
     if kind == pa.bool_() and is_whole:
         return from_arrow(values.cast(pa.uint8())).astype(bool)

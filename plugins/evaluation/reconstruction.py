@@ -127,11 +127,11 @@ def _errors(
     context: Context, model: Model, mask: Mask | None, counts: Array
 ) -> tuple[Array, float]:
     rows = context.data.rows
-    scaled = all(x.plugin.imputer or x.plugin.scales for x in model.steps)
+    scaled = all(x.plugin.imputer or x.plugin.scales for x in model.undone)
     if scaled and not context.method and (scatter := context.scatter(model, mask)) is not None:
         total, squares = _by_images(scatter.diagonal(), model.components @ scatter, model, counts)
         if squares.min() > FEW_DIGITS * total:
-            return squares, rows.width * (len(rows) if mask is None else int(mask.sum()))
+            return squares, len(scatter) * (len(rows) if mask is None else int(mask.sum()))
     matrix = context.matrix
     is_own = mask is None and not context.method and matrix.products is not None
     if is_own and _is_exact(model, rows) and not rows.has_gaps:  # the covariance is at hand

@@ -68,8 +68,9 @@ class Categories(Preprocessor):
 
     def apply(self, block: Array, state: State) -> Array:
         columns, codes = self._plan(block.shape[1])
-        wide = block[:, columns]
-        return np.where(codes < 0, wide, wide == codes)
+        wide, numbers = block.take(columns, axis=1), block.shape[1] - len(self.levels)
+        wide[:, numbers:] = wide[:, numbers:] == codes[numbers:]
+        return wide
 
     def express(self, x: Symbol, state: State, width: int) -> Symbol:
         columns, codes = self._plan(width)

@@ -92,6 +92,13 @@ def test_errors_from_sums_equal_errors_from_rows(step, shape):
     )
 
 
+@pytest.mark.parametrize("step", ["snv", ["snv", "standardize"], ["standardize", "snv"]])
+def test_errors_from_sums_hold_after_a_step_without_an_inverse(step):
+    x, config = 20 + normal(300, 8), {"preprocess": step, "k": 3, "evaluate": ["reconstruction"]}
+    by_rows = experiment(x, **config, solver="svd").metrics
+    assert experiment(x, **config).metrics == pytest.approx(by_rows, 1e-9)
+
+
 def test_a_downdate_is_right_or_declines():
     lost = 0.1 * normal(1, 50)[0]
     for values in (np.geomspace(9, 1, 50), np.ones(50)):
