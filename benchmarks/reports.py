@@ -20,7 +20,7 @@ ACTIONS = {
     "axis": "byId('up').selectedIndex = 1 + (i % 2); byId('up').onchange()",
     "search": "byId('search').value = `1${i}`; search()",
     "bare": "Plotly.newPlot(document.body.appendChild(make('div')), "
-    "[{...at(everyRow), mode: 'markers'}])",
+    "[{...at(everyRow, [0, 1]), mode: 'markers'}])",
 }
 TIMED = "i => {{ const start = performance.now(); {}; return performance.now() - start }}"
 

@@ -49,7 +49,7 @@ def fit_pcalab(path, address=None):
     with engine.start() as reduce, resources.using(memory=512 * 10**6, reduce=reduce):
         recipe = Recipe(build("auto"), K)
         _, matrix = prepare(recipe, build("file", path=str(path)).load().rows, Cache(), None)
-        return fit(recipe, matrix).model.explained_variance
+        return fit(recipe, matrix).axes.explained_variance
 
 
 def fit_incremental(path):
