@@ -42,6 +42,7 @@ class Chart {
     this.width = width;
     const layout = { ...structuredClone(own), width: this.width, dragmode: this.element._fullLayout?.dragmode };
     if (layout.scene) {
+      this.element.classList.add("solid"); // with :has(canvas), every redraw is three times as slow
       Object.assign(layout.scene, { aspectmode: "cube", camera: this.camera(), uirevision: width < 450 ? 1 : 2 });
       layout.margin = { t: 0, r: 0, b: 0, l: 0 };
     }
