@@ -5,7 +5,6 @@ import io
 import itertools
 import os
 import re
-import secrets
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -15,7 +14,7 @@ from typing import IO, Any, BinaryIO
 import numpy as np
 
 from .errors import UserError
-from .folders import is_parts, remove
+from .folders import is_parts, partial_of, remove
 from .remote import Remote
 from .text import encodable
 from .threads import in_order
@@ -37,7 +36,7 @@ def atomic(path: Path) -> Iterator[BinaryIO]:
                 yield file
             path.upload(whole)
         return
-    partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}.part")
+    partial = partial_of(path)
     try:
         with partial.open("wb") as file:
             yield file

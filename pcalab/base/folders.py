@@ -32,6 +32,11 @@ def remove(path: Path) -> None:
         raise UserError(f"The folder {path} holds files that are not pcalab's. Move it away.")
 
 
+def partial_of(path: Path) -> Path:
+    """A hidden name beside it, to write under until the result is complete."""
+    return path.with_name(f".{path.name}.{secrets.token_hex(4)}.part")
+
+
 @contextmanager
 def atomic_folder(path: Path) -> Iterator[Path]:
     """A folder to write parts in, which replaces `path` only once it is complete."""
@@ -44,7 +49,7 @@ def atomic_folder(path: Path) -> Iterator[Path]:
             path.remove_folder()
             raise
         return
-    partial = path.absolute().with_name(f".{path.name}.{secrets.token_hex(4)}.part")
+    partial = partial_of(path.absolute())
     partial.mkdir()
     try:
         yield partial
