@@ -35,7 +35,7 @@ def cross_products(rows: Rows, shift: Array, single: bool = False) -> Products:
     work = partial(
         _product, shift=shift, single=single, step=step if d > 128 else min(step, 2**16 // d)
     )
-    if rows.array is not None and not rows.sparse:  # long views cost no memory
+    if rows.array is not None:  # long views cost no memory
         step = max(step, min(rows.step(2**28), -(-n // thread_count())))
     return rows.reduce(work, add, step, 8 * d * d)
 

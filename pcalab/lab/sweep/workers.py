@@ -74,7 +74,7 @@ class Worker:
         if self.search and record.failed:
             raise Failure(record.error)
         goal, declared = self.launch.goal, record.declared.get(metric)
-        if goal and goal.search == "better" and declared and declared.better == "higher":
+        if goal and goal.search == "better" and declared and goal.end(declared) == "higher":
             return -record.metrics[metric]  # the search minimises
         return record.metrics.get(metric)
 
