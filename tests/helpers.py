@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 import time
+import zipfile
 from functools import partial
 from pathlib import Path
 
@@ -22,6 +23,8 @@ from pcalab.registry.host import installed
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared" / "data"
 SOLVERS = installed().names("solver")
+# The ways in which a URI carries the secret s3cret before its host.
+LOGINS = ["s3cret", "s3cret:", "s3cret:x-oauth-basic", "me:s3cret", ":s3cret", "a%2Fs3cret%3D"]
 
 
 def normal(n, d, seed=0):
@@ -77,6 +80,22 @@ def load(path, **options):
 
 def read_json(path):
     return json.loads(Path(path).read_text("utf-8"))
+
+
+def files_with(text, folder):
+    """The files and folders that hold the text in their name, their bytes or a zipped member."""
+    found = []
+    for path in folder.rglob("*"):
+        contents = [str(path.relative_to(folder)).encode()]
+        if path.is_file():
+            contents.append(path.read_bytes())
+        if zipfile.is_zipfile(path):
+            with zipfile.ZipFile(path) as archive:
+                contents += map(archive.read, archive.namelist())
+        # Removing the zero bytes also finds text in UTF-16 and UTF-32.
+        if any(text.encode() in content.replace(b"\0", b"") for content in contents):
+            found.append(path)
+    return found
 
 
 def start(*words, **options):

@@ -9,11 +9,21 @@ from contextvars import ContextVar
 from .passwords import redact as redact
 
 
-class UserError(ValueError):
+class _Redacted(Exception):
+    """An error whose text never shows the secrets of a URI, wherever it is printed."""
+
+    def __str__(self) -> str:
+        return redact(super().__str__())
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({str(self)!r})"
+
+
+class UserError(_Redacted, ValueError):
     """A mistake in the config or the input. The message names the cause and the fix."""
 
 
-class Failure(RuntimeError):
+class Failure(_Redacted, RuntimeError):
     """A fault that is not the user's mistake, and whose message is all there is to say."""
 
 
@@ -86,4 +96,4 @@ def unknown(what: str, name: object, choices: Iterable[str]) -> UserError:
 def describe(error: BaseException) -> str:
     """One message for any exception, safe to print and to log."""
     plain = isinstance(error, UserError | Failure)
-    return redact(str(error) if plain else f"{type(error).__name__}: {error}")
+    return str(error) if plain else redact(f"{type(error).__name__}: {error}")

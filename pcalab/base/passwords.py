@@ -10,15 +10,24 @@ _SCHEME = r"\w\w:[/\\]{1,2}+"  # a Path keeps only one of the slashes
 _ONLY_A_URI = re.compile(rf"""(?:\+*[\w.-]+=)?['"]?[\w+.-]*{_SCHEME}.*""")
 _SECRET_NAME = (
     r"(?:[\w.-]*(?:password|passwd|passphrase|pwd|token|secret|signature|credential"
-    r"|(?:api|access|account|private)[_-]?key)[\w.-]*|pass|key|sig|auth)"
+    r"|authorization|(?:api|access|account|private)[_-]?key)[\w.-]*|pass|key|sig|auth|jwt)"
 )
 
 # Each pattern has two groups: what comes before the secret, and the secret.
-_USERINFO = re.compile(
+_PASSWORD = re.compile(
     rf"({_SCHEME}(?![A-Za-z]:[/\\])(?:\$\{{[^}}]*\}}|[^\s:/\\\[])*+:)"
     r"((?!\d+(?:[/?\\]|\W*\s))(?:(?!\s\S*://).)*|[^\s?]*|\S*)(?=@)"
 )
-_ACCESS_KEY = re.compile(r"(?i)(\bs3:[/\\]{1,2}+)([^\s:/\\@$]+)(?=:\S*@)")
+# Any other user name may be a token or an access key. In these schemes, the text before an @ is a
+# database role, an Azure container, a model's name or a part of a path.
+_PUBLIC_USER = r"(?:postgres|mysql|mariadb|mssql|sqlite|abfs|wasb|models|runs|file)"
+_USER = re.compile(
+    rf"(?ai)(?<![\w+.-])((?!{_PUBLIC_USER})[\w+.-]{{2,}}+:[/\\]{{1,2}}+)"
+    r"(?![a-z]:[/\\]|anonymous@)"
+    r"""((?:\$\{[^}]*\}|[^\s:/\\?#\["])+)(?=(?::\S*)?@)"""
+)
+# A Base64 token can hold a slash. Text that has no dot and no port is taken for such a token.
+_UNESCAPED_TOKEN = re.compile(r"(?ai)(https?:/{1,2}+)([\w+=/?#-]+)(?=(?::\S*)?@)")
 _ODBC = re.compile(
     rf"(?i)((?:;|odbc_connect=) *{_SECRET_NAME} *= *)"
     r"(\$\{[^}]*\}|\{(?:[^}]|\}\})*\}|[^;\n]+(?=;)|[^;\s]+)"
@@ -38,7 +47,7 @@ def replace_secrets(text: str, by: Callable[[str], str]) -> str:
     if not re.search(_SCHEME, text):
         return text
     query = _QUERY_TO_THE_END if _ONLY_A_URI.fullmatch(text) else _QUERY_IN_TEXT
-    for pattern in (_ODBC, _ENCODED_ODBC, query, _USERINFO, _ACCESS_KEY):
+    for pattern in (_ODBC, _ENCODED_ODBC, query, _PASSWORD, _USER, _UNESCAPED_TOKEN):
         text = pattern.sub(lambda found: found[1] + by(found[2]), text)
     return text
 

@@ -60,7 +60,7 @@ class Remote:
     listed: Any = field(default=None, compare=False)  # what a listing said, to save a request
 
     def __repr__(self) -> str:
-        return f"{self.scheme}://{self.bucket}{self.key}"
+        return redact(f"{self.scheme}://{self.bucket}") + str(self.key)
 
     def __truediv__(self, name: str | PurePosixPath) -> Self:
         return self._at(self.key / name)
@@ -68,8 +68,8 @@ class Remote:
     def _at(self, key: PurePosixPath, listed: Any = None) -> Self:
         return replace(self, key=key, listed=listed)
 
-    name = property(lambda self: self.key.name or self.bucket)
-    stem = property(lambda self: self.key.stem or self.bucket)
+    name = property(lambda self: self.key.name or self.bucket.rpartition("@")[2])
+    stem = property(lambda self: self.key.stem or self.name)
     suffix = property(lambda self: self.key.suffix)
     parent = property(lambda self: self._at(self.key.parent))
     parents = property(lambda self: [self._at(key) for key in self.key.parents])

@@ -81,13 +81,13 @@ def _status_of(words: list[str]) -> int:
 
 def _without_passwords(error: Exception, words: Sequence[str]) -> str:
     """In a sentence, it is not plain where a password with a space ends. In a word, it is."""
-    message = str(error)
+    plain = isinstance(error, UserError | Failure)
+    message = Exception.__str__(error) if plain else f"{type(error).__name__}: {error}"
     for word in words:
         for secret in secrets_in(word):
             if " " in secret:
                 message = message.replace(secret, MASK)
-    plain = isinstance(error, UserError | Failure)
-    return redact(message if plain else f"{type(error).__name__}: {message}")
+    return redact(message)
 
 
 def console() -> int:

@@ -63,9 +63,7 @@ def composing(request: Request, host: Host) -> Iterator["Composer"]:
             yield Composer(request, host)
     except (HydraException, OmegaConfBaseException) as error:
         lines = [line.strip() for line in str(error).split("Config search path")[0].splitlines()]
-        raise UserError(
-            redact(f"The config is not valid. {' '.join(filter(None, lines))}")
-        ) from None
+        raise UserError(f"The config is not valid. {' '.join(filter(None, lines))}") from None
     finally:
         store.repo, base.version_base, config.cfg, job.conf = saved
 

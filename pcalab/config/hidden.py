@@ -34,7 +34,7 @@ def hiding() -> Iterator[None]:
 
 
 def _reference(secret: str) -> str:
-    if _INTERPOLATION.search(secret):
+    if not secret or _INTERPOLATION.search(secret):
         return secret
     name = _variables.setdefault(secret, f"{PREFIX}{len(_variables)}")
     os.environ[name] = secret.replace("\\${", "${")

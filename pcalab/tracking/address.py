@@ -1,8 +1,8 @@
 """Where the store is, and whether it answers."""
 
 import os
+import re
 import socket
-from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -14,6 +14,8 @@ _PORTS = {"postgresql": 5432, "mysql": 3306, "mssql": 1433}
 
 def resolve_uri(uri: str | None) -> str:
     uri = uri or os.environ.get("MLFLOW_TRACKING_URI")
+    if uri and re.match(r"[^/\\]*@", uri):  # without a scheme, its secret could not be hidden
+        raise UserError("The tracking URI has a user but no scheme. Start it with https://.")
     path = sqlite.path_of(uri) if uri else Path.cwd() / "mlflow.db"
     _, mark, options = (uri or "").partition("?")
     return sqlite.uri_of(path) + mark + options if path else str(uri)
@@ -25,19 +27,39 @@ def check_server(uri: str | None) -> None:
     try:
         parts = urlsplit(uri)
         port = parts.port or _PORTS.get(parts.scheme.partition("+")[0])
-    except ValueError as error:
-        raise UserError(f"The tracking URI {redact(uri)} is not valid.") from error
-    try:
-        if parts.scheme in ("http", "https"):
-            import requests
-
-            with suppress(requests.exceptions.SSLError):  # it is up; MLflow has its own TLS keys
-                if requests.get(f"{uri.rstrip('/')}/health", timeout=(2, 3)).status_code > 501:
-                    raise ConnectionError
-        elif parts.hostname and port:
+    except ValueError:  # its text can quote a part of the password
+        raise UserError(f"The tracking URI {redact(uri)} is not valid.") from None
+    if parts.scheme in ("http", "https"):
+        _check_health(uri)
+    elif parts.hostname and port:
+        try:
             socket.create_connection((parts.hostname, port), timeout=4).close()
-    except OSError:
-        raise Failure(
-            f"The tracking server at {redact(uri)} does not answer. Start it, or unset "
-            "tracking.uri and MLFLOW_TRACKING_URI to log to mlflow.db in this folder."
-        ) from None
+        except OSError:
+            raise _no_answer(uri) from None
+
+
+def _check_health(uri: str) -> None:
+    import requests
+
+    try:
+        if requests.get(f"{uri.rstrip('/')}/health", timeout=(2, 3)).status_code <= 501:
+            return
+    except requests.exceptions.SSLError:
+        return  # the server is up, and MLflow has its own TLS settings
+    except (OSError, ValueError):
+        pass
+    proxy = requests.utils.select_proxy(uri, requests.utils.get_environ_proxies(uri))
+    raise _no_answer(uri, proxy)
+
+
+def _no_answer(uri: str, proxy: str | None = None) -> Failure:
+    message = (
+        f"The tracking server at {redact(uri)} does not answer. Start it, or unset tracking.uri "
+        "and MLFLOW_TRACKING_URI to log to mlflow.db in this folder."
+    )
+    if proxy:
+        message += (
+            f" The request went through the proxy {proxy.rpartition('@')[2]}. To go around the "
+            "proxy, add the server's host to the environment variable no_proxy."
+        )
+    return Failure(message)

@@ -3,7 +3,6 @@
 import gzip
 import os
 import pickle
-import zipfile
 from pathlib import Path
 from urllib.parse import urlsplit
 from uuid import uuid4
@@ -14,7 +13,7 @@ import pyarrow.fs
 import pytest
 
 import pcalab
-from helpers import answers, free_port, load, normal, reference, wait_for
+from helpers import answers, files_with, free_port, load, normal, reference, wait_for
 from pcalab.api import Failure, UserError, locate, redact
 from pcalab.base.files import atomic
 from pcalab.base.resources import using
@@ -195,12 +194,7 @@ def test_no_credential_is_printed_or_stored(cli, folder, s3):
     ]
     assert "never stored" in said[-1].err
     assert not any("planted" in one.out + one.err for one in said)
-    for path in filter(Path.is_file, folder.rglob("*")):
-        contents = [path.read_bytes()]
-        if zipfile.is_zipfile(path):
-            with zipfile.ZipFile(path) as archive:
-                contents += map(archive.read, archive.namelist())
-        assert not any(b"planted" in x.replace(b"\0", b"") for x in contents), path
+    assert files_with("planted", folder) == []
 
 
 @pytest.mark.parametrize("secret", ["a/b+c", "a%2Fb", "p@ss"])

@@ -10,7 +10,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from helpers import answers, free_port, runs_in_view, start, wait_for
+from helpers import LOGINS, answers, files_with, free_port, runs_in_view, start, wait_for
 from pcalab.tracking.store import open_store
 
 
@@ -87,7 +87,26 @@ def test_a_server_takes_runs_and_artifacts_and_may_die(cli, folder, fault, serve
     message = process.communicate()[1]
     assert process.returncode == 1 and "Traceback" not in message and "hunter2" not in message
     assert re.search("safe on disk in .*out: .*model.npz.*result.json", message)
-    assert not any(b"hunter2" in path.read_bytes() for path in folder.rglob("*") if path.is_file())
+    assert files_with("hunter2", folder) == []
+
+
+def test_no_form_of_login_reaches_an_output_a_file_or_an_artifact(
+    cli, folder, server, monkeypatch, tmp_path_factory
+):
+    uris = [server[0].replace("me:hunter2", login) for login in LOGINS]
+    quick = "data=iris", "evaluate=[variance]"
+    said = [cli("run", *quick, f"tracking.uri={uri}") for uri in uris]
+    conf = tmp_path_factory.mktemp("conf")
+    (conf / "config.yaml").write_text(f"tracking: {{uri: '{uris[0]}', log_model: true}}")
+    said.append(cli("run", "-m", "-cd", conf, *quick, "k=1,2", "hydra.output_subdir=.hydra"))
+    said.append(cli("run", "-cd", conf, "--cfg", "all", "--resolve"))
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", uris[0])
+    run = re.search(r"Run: +(\w+)", said[0].out)[1]
+    said += [cli(*words) for words in (["compare"], ["ui"], ["rerun", run], ["report", run])]
+    said.append(cli("rerun", "0" * 32, status=2))
+    assert "s3cret" not in "".join(one.out + one.err for one in said)
+    assert len(list(folder.glob("mlartifacts/**/config.yaml"))) == len(uris) + 3
+    assert files_with("s3cret", folder) == []
 
 
 def test_the_printed_links_open_on_the_answer(cli, client, browser):

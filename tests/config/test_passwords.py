@@ -1,11 +1,14 @@
 import os
+import traceback
 from urllib.parse import quote
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from helpers import all_runs
+import pcalab
+from helpers import LOGINS, all_runs, files_with, free_port
+from pcalab.api import Failure, UserError
 from pcalab.base.passwords import redact
 from pcalab.config.compose import composing
 from pcalab.config.request import Request
@@ -17,6 +20,11 @@ FORMS = [
     ("postgresql://me@srv:{}@db/x", "s3c@r/e:t#?"),
     ("postgresql://me:{}@db/x", "s3c r,e't(1)"),
     ("redis://:{}@db", "s3c"),
+    *(("https://{}@lab.org:8/x", token) for token in ["s3c", "s3c.r-e_t", "s3c/r+e#t==", "s3c@t"]),
+    ("HTTP://{}@[::1]:8", "s3c"),
+    ("https://{0}:{0}@lab/x", "s3c"),
+    ("tcp://{}@lab:8786", "s3c"),
+    ("s3://{}@bucket/x", "s3c"),
     ("postgresql://me@db:1/x?password={}", "s3c@ret"),
     ("postgresql://db/x?sslmode=require&sslpassword={}&a=b", "s3c;ret"),
     *((f"https://db/x?a=1&{key}={{}}", "s3c") for key in "PWD passwd token secret api_key".split()),
@@ -44,6 +52,49 @@ def test_any_password_before_the_host_is_hidden(password):
     assert redact(f"mysql://me:{password}Z@db/x") == "mysql://me:***@db/x"
 
 
+@given(st.text("ab1@%&;=,'+.-_~()*!$密", min_size=1), st.sampled_from(["", ":", ":x-oauth-basic"]))
+def test_any_token_in_place_of_the_user_is_hidden(token, password):
+    hidden = "https://***:***@lab/x" if password else "https://***@lab/x"
+    assert redact(f"见https://{token}{password}@lab/x") == f"见{hidden}"
+
+
+@pytest.mark.parametrize("login", [*LOGINS, "me:s3cret/x", "s3cret/x"])
+@pytest.mark.parametrize("scheme", ["https://", "tcp://"])
+def test_a_failed_connection_leaves_no_trace_of_a_secret(cli, folder, monkeypatch, scheme, login):
+    def refuse(*address, **options):
+        raise ConnectionRefusedError(f"Nobody answers at {address}")
+
+    if login == "s3cret/x":  # the host would be s3cret, and no test may look that name up
+        monkeypatch.setattr("socket.getaddrinfo", refuse)
+        scheme = "http://"
+    uri = f"{scheme}{login}@127.0.0.1:{free_port()}"
+    with pytest.raises((UserError, Failure)) as caught:
+        pcalab.run("data=iris", tracking={"uri": uri})
+    said = [repr(caught.value), *traceback.format_exception(caught.value)]
+    status = 2 if caught.type is UserError else 1
+    said.append(cli("run", "data=iris", f"tracking.uri={uri}", status=status).err)
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", uri)
+    said += [cli(command, status=status).err for command in ("run", "compare", "ui")]
+    assert "***" in said[0]
+    assert "s3cret" not in "".join(said)
+    assert files_with("s3cret", folder) == []
+
+
+@pytest.mark.parametrize("login", LOGINS)
+def test_a_login_without_a_scheme_is_refused_and_not_repeated(cli, folder, login):
+    message = cli("run", "data=iris", f"tracking.uri='{login}@127.0.0.1:1'", status=2).err
+    assert "no scheme" in message
+    assert "s3cret" not in message
+    assert files_with("s3cret", folder) == []
+
+
+@pytest.mark.parametrize("login", LOGINS)
+def test_an_error_in_python_has_no_secret_of_the_data_s_address(login):
+    with pytest.raises(UserError) as caught:
+        pcalab.analyze(f"https://{login}@127.0.0.1:1/t.csv")
+    assert "s3cret" not in "".join(traceback.format_exception(caught.value))
+
+
 @pytest.mark.parametrize(
     "text",
     [
@@ -53,6 +104,11 @@ def test_any_password_before_the_host_is_hidden(password):
         "http://127.0.0.1:5000/#/compare-runs?runs=[1]&experiments=[2]",
         "postgresql://me@db:5432/x?sslmode=require",
         "a;token=3",
+        "models:/wine@best",
+        "abfs://container@account.dfs.core.windows.net/x.csv",
+        "gs://anonymous@bucket/x.csv",
+        "s3://bucket/a@b.csv",
+        "https://lab.org/@me?mail=me@lab.org",
     ],
 )
 def test_other_text_is_left_alone(text):
@@ -125,6 +181,4 @@ def test_no_file_or_folder_holds_a_secret_and_the_run_repeats(
     assert "s3cret" not in said.out + said.err + again.out + again.err
     paths = list(folder.rglob("*"))
     assert {"multirun.yaml", "overrides.yaml", "mlflow.db"} <= {path.name for path in paths}
-    for path in paths:
-        assert "s3cret" not in str(path)
-        assert path.is_dir() or b"s3cret" not in path.read_bytes(), path
+    assert files_with("s3cret", folder) == []
