@@ -7,9 +7,8 @@ from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
-import psutil
-
 from .errors import UserError
+from .memory import available_memory
 
 T = TypeVar("T")
 Advance = Callable[[int], None]
@@ -47,7 +46,7 @@ def using(**changes: Any) -> Iterator[None]:
 
 def budget() -> int:
     """The memory budget in bytes: the `memory` key, or half of what is available."""
-    return (current().memory or psutil.virtual_memory().available // 2) - current().held
+    return (current().memory or available_memory() // 2) - current().held
 
 
 def holding(size: int) -> AbstractContextManager[None]:
