@@ -18,6 +18,7 @@ MATTERS = 0.05  # of the rows. Rounded measurements repeat now and then by chanc
 MOST_ROWS = 100_000  # among which near-copies are sought
 PROBES, NEIGHBOURS, DIMENSIONS = 100, 24, 16
 MOST_RATIO, BY_CHANCE = 0.2, 0.002  # of the distance to a near-copy over that to the next row
+BATCH = 512  # the points whose neighbours are sought in one call
 FEWEST_SAMPLES = 10  # fewer tight clusters than these are classes, not replicates
 
 
@@ -80,9 +81,11 @@ def _sketch(data: Dataset) -> Array:
 def _nearest(points: Array, probes: Array, count: int) -> tuple[Array, Array]:
     """For each probe, the nearest other points, and their distances."""
     lengths = np.square(points).sum(axis=1)
-    rough = lengths - 2 * points[probes] @ points.T
-    rough[np.arange(len(probes)), probes] = np.inf
-    near = np.argpartition(rough, count - 1)[:, :count]
+    near = np.empty((len(probes), count), int)
+    for i, probe in enumerate(probes):
+        rough = lengths - points @ (2 * points[probe])
+        rough[probe] = np.inf
+        near[i] = np.argpartition(rough, count - 1)[:count]
     distances = np.linalg.norm(points[near] - points[probes, np.newaxis], axis=2)
     return np.take_along_axis(near, distances.argsort(), 1), np.sort(distances)
 
@@ -113,12 +116,33 @@ def _near_copies(points: Array) -> Array | None:
     found = ratios.min(axis=1) < min(MOST_RATIO, BY_CHANCE ** (typical / np.log(2)))
     if found.sum() < max(3, MATTERS * len(found)):
         return None
-    from scipy.spatial import KDTree
-
     inner, outer = distances[found, gap[found]], distances[found, gap[found] + 1]
     reach = min(3 * np.quantile(inner, 0.9), np.median(outer) / 2)
-    clusters = _connected(len(points), KDTree(points).query_pairs(reach, output_type="ndarray").T)
+    clusters = _connected(len(points), *_links(points, reach))
     return clusters if clusters.max() >= FEWEST_SAMPLES else None
+
+
+def _links(points: Array, reach: float) -> Iterator[Array]:
+    """Yield pairs of points within `reach` of each other, enough to connect each cluster.
+
+    A crowd of m close points has m² pairs. So a point with many neighbours is linked to all of
+    them at once, and those neighbours are not searched again. The points come in the order of
+    their hashes, so the result does not depend on the order of the rows.
+    """
+    from scipy.spatial import KDTree
+
+    tree, size = KDTree(points), len(points)
+    in_a_crowd = np.zeros(size, bool)
+    for start in range(0, size, BATCH):
+        asked = start + np.flatnonzero(~in_a_crowd[start : start + BATCH])
+        near = tree.query(points[asked], NEIGHBOURS, distance_upper_bound=reach)[1]
+        rows, places = np.nonzero(near < size)  # `size` stands for no neighbour
+        yield np.array([asked[rows], near[rows, places]])
+        for point in asked[near[:, -1] < size]:
+            if not in_a_crowd[point]:
+                crowd = np.array(tree.query_ball_point(points[point], reach))
+                in_a_crowd[crowd] = True
+                yield np.array([np.full_like(crowd, point), crowd])
 
 
 def _are_the_classes(kinds: Array, labels: Array | None) -> bool:

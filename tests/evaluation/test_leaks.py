@@ -1,13 +1,18 @@
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial.distance import cdist
 
 import pcalab
 from helpers import experiment, normal, streamed
 from pcalab.api import Dataset
+from pcalab.evaluation import copies
 from pcalab.evaluation.copies import with_copies_grouped
 from pcalab.evaluation.sampling import sampled_rows
 
@@ -34,6 +39,28 @@ def test_copies_of_noise_do_not_beat_chance(noise, ids):
 def test_each_sample_gets_a_group_of_its_own(d, form):
     groups = with_copies_grouped(Dataset("t", form(replicates(1e-3, d))))[0].groups
     assert len(set(zip(groups, SAMPLES, strict=True))) == len(set(groups)) == 40
+
+
+@pytest.mark.parametrize("spread", [0.001, 0.03])
+def test_a_crowd_of_near_copies_takes_no_quadratic_memory(spread):
+    twins = np.repeat(10 * normal(2500, 8), 2, axis=0) + 0.01 * normal(5000, 8, 1)
+    data = Dataset("t", np.vstack([twins, spread * normal(5000, 8, 2)]))
+    tracemalloc.start()
+    groups = with_copies_grouped(data)[0].groups
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 20e6  # all the pairs of the crowd would take 200 MB
+    assert np.array_equal(groups[:5000:2], groups[1:5000:2])
+    assert len(set(groups[:5000])) == 2500
+    assert len(set(groups[5000:])) < 50
+
+
+@given(st.integers(0, 999), st.lists(st.integers(1, 200), min_size=1, max_size=12))
+def test_the_links_give_the_clusters_that_all_pairs_give(seed, sizes):
+    centres = np.repeat(100 * normal(len(sizes), 3, seed), sizes, axis=0)
+    points = np.random.default_rng(seed).permutation(centres + normal(len(centres), 3, seed + 1))
+    expected = connected_components(cdist(points, points) < 4)[1]
+    assert np.array_equal(copies._connected(len(points), *copies._links(points, 4)), expected)
 
 
 def test_the_user_s_own_groups_win_and_a_leak_is_then_named():
