@@ -116,10 +116,12 @@ class Context:
             warn(self._grouping)
         cv = self._cv
         if self._guessed_serial and cv.serial:
-            warn(
-                "Neighbouring rows resemble each other, as in a time series, so the held-out rows "
-                "are blocks of time. cv.serial=false shuffles them."
-            )
+            if cv.folds == "loo" and not self.large:  # the user's key wins over the guess
+                cv = replace(cv, serial=False)
+                effect = "leave-one-out flatters the scores. cv.folds=5 holds out blocks of time."
+            else:
+                effect = "the held-out rows are blocks of time. cv.serial=false shuffles them."
+            warn(f"Neighbouring rows resemble each other, as in a time series, so {effect}")
         key = self.data.fingerprint, cv, self.seed
         if self.large:
             return self._cache.get(key, lambda: [cut_once(self.data, cv, self.seed)])

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..base.errors import Skip, UserError
 from ..base.identity import digest
+from ..base.resources import require
 from ..data.blocks import Array
 from ..data.dataset import Dataset
 from ..data.masks import Mask, OneIn
@@ -70,6 +71,8 @@ def cut_folds(data: Dataset, cv: CrossValidation, seed: int) -> list[Fold]:
             f"Cross-validation would fit {count * cv.repeats:,} models; the limit is "
             f"{MOST_FOLDS:,}. Use fewer cv.folds or cv.repeats."
         )
+    what = f"Marking the rows of {count * cv.repeats:,} folds"
+    require(2 * count * cv.repeats * len(data), what, "Use fewer cv.folds")
     if cv.ordered:
         edges = size - max(1, most // count if most < 2 * count else size // (count + 1)) * (
             np.arange(count, -1, -1)

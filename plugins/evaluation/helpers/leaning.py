@@ -18,10 +18,13 @@ def spare_rows(context: Context, folds: Sequence[Fold], classes: Array) -> list[
     known = classes >= 0
     totals = np.bincount(classes[known])
     held = np.array([np.bincount(classes[x.test & known], minlength=len(totals)) for x in folds])
-    trained = totals - held
+    # Blocks of time also leave out the rows beside them, so this is not `totals - held`.
+    trained = np.array(
+        [np.bincount(classes[x.train & known], minlength=len(totals)) for x in folds]
+    )
     fewest = trained.min(axis=0)
     can_spare = fewest >= 2
-    if not can_spare.any() or _lean(held, trained, totals) < LEANS:
+    if not can_spare.any() or _lean(held, totals) < LEANS:
         return None
 
     units, random = context.data.group_numbers(), random_stream(context.seed, "leaning")
@@ -37,9 +40,10 @@ def spare_rows(context: Context, folds: Sequence[Fold], classes: Array) -> list[
     return spare
 
 
-def _lean(held: Array, trained: Array, totals: Array) -> float:
+def _lean(held: Array, totals: Array) -> float:
     """How much rarer a held-out row's class is in training than in all the rows."""
     shares = totals / totals.sum()
+    trained = totals - held
     in_training = trained / np.maximum(trained.sum(axis=1, keepdims=True), 1)
     shortfall = np.sum(held * (shares - in_training)) / held.sum()
     return float(shortfall * (totals.sum() - 1) / ((1 - shares @ shares) or 1))
