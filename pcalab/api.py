@@ -1,6 +1,6 @@
 """All that a plugin needs, and all that the built-in ones use. See docs/plugins.md."""
 
-from .base.errors import Failure, Skip, UserError, listing, plural, unknown, warn
+from .base.errors import AccessDenied, Failure, Skip, UserError, listing, plural, unknown, warn
 from .base.names import match_names, natural, numbered
 from .base.passwords import redact
 from .base.remote import locate
@@ -8,6 +8,7 @@ from .base.resources import budget, fits, progress, require, should_stream
 from .base.seeds import random_stream, seeded_choice
 from .base.tasks import run_tasks
 from .base.threads import one_blas_thread, thread_count
+from .base.waits import waiting_for
 from .data.arrow import from_arrow, to_arrow
 from .data.blocks import Array, Block, dense, gaps, is_sparse, shifted, slices, with_values
 from .data.contracts import Engine, Format, Reader, Source
@@ -65,6 +66,7 @@ from .registry.host import PLUGIN_FILE_MODULE, build, offered
 from .registry.options import Count, NonNegative, Positive, Share, Whole
 
 __all__ = [
+    "AccessDenied",
     "Array",
     "Batch",
     "Block",
@@ -161,6 +163,7 @@ __all__ = [
     "trust_floor",
     "unknown",
     "variance_in_words",
+    "waiting_for",
     "warn",
     "with_values",
 ]

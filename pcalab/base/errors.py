@@ -27,6 +27,10 @@ class Failure(_Redacted, RuntimeError):
     """A fault that is not the user's mistake, and whose message is all there is to say."""
 
 
+class AccessDenied(Failure):
+    """An object store refused a request because of the credentials."""
+
+
 class Skip(Exception):
     """Raised by an evaluator that does not apply to this data. The message says why."""
 

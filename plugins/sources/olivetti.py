@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from pcalab.api import Dataset, Rows, Source, UserError
+from pcalab.api import Dataset, Rows, Source, UserError, waiting_for
 
 from .helpers.roles import Roles
 
@@ -17,7 +17,8 @@ class Olivetti(Roles, Source):
         from sklearn.datasets import fetch_olivetti_faces
 
         try:
-            found = fetch_olivetti_faces(n_retries=1, delay=0.1)
+            with waiting_for("the download of the Olivetti faces"):
+                found = fetch_olivetti_faces(n_retries=1, delay=0.1)
         except OSError as error:
             raise UserError(
                 f"The Olivetti faces could not be downloaded ({error}). Offline, pass a folder "

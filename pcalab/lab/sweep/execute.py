@@ -13,6 +13,7 @@ from ...base.errors import Failure, UserError, collect_warnings, describe, warn
 from ...base.identity import digest, identity
 from ...base.names import natural
 from ...base.resources import progress
+from ...base.waits import waiting_for
 from ...config.compose import Composer, composing
 from ...config.keys import flatten
 from ...config.launch import hand_over, jobs_at_once, sought_end
@@ -182,8 +183,11 @@ def _run_by_launcher(
             on_job(record)
 
     def watch() -> None:
-        while not done.wait(0.3):
-            collect()
+        while not done.is_set():
+            count = len(records)
+            with waiting_for(f"the launcher's jobs, of which {count:,} have ended so far", 60):
+                while len(records) == count and not done.wait(0.3):
+                    collect()
 
     watcher = threading.Thread(target=watch)
     watcher.start()
