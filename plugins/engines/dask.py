@@ -9,10 +9,12 @@ import logging
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from concurrent.futures import CancelledError
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from multiprocessing import parent_process
+from queue import Empty, SimpleQueue
 from typing import Any
 
 from pcalab.api import (
@@ -23,9 +25,11 @@ from pcalab.api import (
     UserError,
     one_blas_thread,
     thread_count,
+    waiting_for,
 )
 
 PATIENCE = 5  # seconds to connect, and again to see a worker
+REPLACEMENT = 30  # seconds for a new worker to join, once the last has gone
 TASKS_PER_THREAD = 8  # more would move more summaries; fewer would lose more with a worker
 # Dask has glibc give back all freed memory, and each block would then fault its pages in anew.
 REUSE_MEMORY = {"MALLOC_MMAP_THRESHOLD_": 2**25, "MALLOC_TRIM_THRESHOLD_": 2**28}
@@ -77,7 +81,26 @@ class Dask(Engine):
                     f"The Dask cluster at {self.address} cannot be reached or has no workers "
                     f"({str(error).rstrip('.')}). Start it, or unset dask.address for a local one."
                 ) from None
+            if self.address:
+                _check_versions(client)
             yield partial(_reduce, client)
+
+
+def _check_versions(client: Any) -> None:
+    """Tasks travel as bytecode, which crashes any other version of Python."""
+    with waiting_for("the Dask workers to report their versions"):
+        found = client.get_versions(packages=["pcalab"])
+    ours = "{}.{}".format(*sys.version_info)
+    workers = {f"worker {address}": about for address, about in found["workers"].items()}
+    for name, about in {"scheduler": found["scheduler"], **workers}.items():
+        theirs = ".".join(about["packages"]["python"].split(".")[:2])
+        if theirs != ours:
+            raise UserError(
+                f"The Dask {name} runs Python {theirs}, and this command runs Python {ours}. "
+                f"Start the {name} with Python {ours}."
+            )
+        if not about["packages"].get("pcalab"):
+            raise UserError(f"The Dask {name} cannot import pcalab. Install pcalab there.")
 
 
 @contextmanager
@@ -90,7 +113,7 @@ def _environment_for_workers() -> Iterator[None]:
 
     key = "distributed.nanny.pre-spawn-environ"
     variables = {"VECLIB_MAXIMUM_THREADS": 1, **dask.config.get(key), **REUSE_MEMORY}
-    names = [*variables, "PYTHONHASHSEED", "__DASK_PARENT_PID"]
+    names = [*variables, "PYTHONHASHSEED", "DASK_PARENT", "__DASK_PARENT_PID"]
     before = {name: os.environ.get(name) for name in names}
     try:
         with dask.config.set({key: variables}):
@@ -104,24 +127,63 @@ def _environment_for_workers() -> Iterator[None]:
 
 
 def _reduce(client: Any, tasks: Sequence[Callable], combine: Callable, advance: Callable) -> Any:
+    from distributed import KilledWorker
+    from distributed.client import ClosedClientError
+    from distributed.comm import CommClosedError
+
+    try:
+        return _compute(client, tasks, combine, advance)
+    except KilledWorker:
+        raise Failure(
+            "Every Dask worker that took one of the tasks died. Their logs say why; if they ran "
+            "out of memory, set a lower `memory`."
+        ) from None
+    except (CancelledError, CommClosedError, ClosedClientError):
+        raise Failure("The connection to the Dask scheduler was lost during the run.") from None
+
+
+def _compute(client: Any, tasks: Sequence[Callable], combine: Callable, advance: Callable) -> Any:
     import cloudpickle
-    from distributed import as_completed
 
     for name, module in list(sys.modules.items()):
         if name.startswith(PLUGIN_FILE_MODULE):  # workers cannot import a --plugin file
             cloudpickle.register_pickle_by_value(module)
-    most = len(tasks) // (TASKS_PER_THREAD * max(1, sum(client.nthreads().values())))
+    with waiting_for("the Dask scheduler"):
+        threads = sum(client.nthreads().values())
+    most = len(tasks) // (TASKS_PER_THREAD * max(1, threads))
     size = 2 ** (max(1, most).bit_length() - 1)  # so that each batch is a branch of the tree
     batches = [tasks[start : start + size] for start in range(0, len(tasks), size)]
     level = [client.submit(_sent_whole(batch, combine), pure=False) for batch in batches]
     sizes = {future.key: len(batch) for future, batch in zip(level, batches, strict=True)}
-    finished = as_completed(level, loop=client.loop)
+    finished: SimpleQueue[Any] = SimpleQueue()
+    for future in level:
+        future.add_done_callback(finished.put)
     while len(level) > 1:
         fours = (level[i : i + 4] for i in range(0, len(level), 4))
         level = [client.submit(_in_pairs, combine, four, pure=False) for four in fours]
-    for future in finished:
+    (whole,) = level
+    if whole.key not in sizes:
+        whole.add_done_callback(finished.put)
+    while (future := _next_finished(client, finished)).key != whole.key:
         advance(sizes[future.key])
-    return level[0].result()
+    with waiting_for("a Dask worker to send the result"):
+        return whole.result()
+
+
+def _next_finished(client: Any, finished: SimpleQueue[Any]) -> Any:
+    """Return the next future that ends. Dask itself would wait forever for a worker."""
+    with waiting_for("the Dask cluster, which has finished no task for a minute", 60):
+        while True:
+            with suppress(Empty):
+                return finished.get(timeout=1)
+            try:
+                with waiting_for("a Dask worker, since the cluster has none left", 3):
+                    client.wait_for_workers(1, timeout=REPLACEMENT)
+            except TimeoutError:
+                raise Failure(
+                    f"The Dask cluster lost its last worker, and none joined within {REPLACEMENT} "
+                    "seconds. The workers' logs say why they stopped."
+                ) from None
 
 
 def _sent_whole(batch: Sequence[Callable], combine: Callable) -> Callable[[], Any]:
