@@ -2,8 +2,9 @@
 
 import io
 import re
+import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path, PurePosixPath
@@ -11,20 +12,20 @@ from types import SimpleNamespace
 from typing import Any, Self, cast
 from urllib.parse import quote, unquote
 
-from .errors import Failure, UserError
+from .errors import AccessDenied, Failure, UserError
 from .passwords import redact
+from .waits import waiting_for
 
 _URI = re.compile(
     r"(?P<scheme>[a-zA-Z][\w+]+)://(?:(?P<login>[^/:@]+:[^@]*(?:@[^/@]*)*)@)?"
     r"(?P<bucket>/[a-zA-Z]:|[^/?]*)(?P<key>[^?]*)(?P<query>.*)",
     re.DOTALL,
 )
+# These words show that an error of Arrow's comes from the store, and not from a file's bytes.
+_FROM_A_STORE = re.compile(r"AWS Error|google::cloud|Azure Error")
+_DENIED = re.compile(r"_DENIED|SIGNATURE|ACCESS_KEY|[a-z]Token\b|UNAUTHENTICATED")
 _ADVICE = {
     r"NO_SUCH_BUCKET|Bucket .* not found": "There is no such bucket",
-    r"ACCESS_DENIED|SIGNATURE|ACCESS_KEY|Token|PERMISSION_DENIED|UNAUTHENTICATED": (
-        "The store refused access. Check the credentials (for S3, AWS_ACCESS_KEY_ID and "
-        "AWS_SECRET_ACCESS_KEY, or AWS_PROFILE), and what they allow"
-    ),
     r"NETWORK_CONNECTION|UNAVAILABLE": (
         "The store cannot be reached. Check the network and its address (for S3, AWS_ENDPOINT_URL)"
     ),
@@ -115,6 +116,10 @@ class Remote:
 
         with self._store() as (store, path):
             found = store.get_file_info(FileSelector(path, True, recursive))
+        if odd := next((x.path for x in found if x.is_file and "//" in x.path), None):
+            raise UserError(
+                f"The key {odd} has two slashes in a row, which Arrow cannot read. Rename it."
+            )
         inside = [self._at(self.key / x.path[len(path) :].lstrip("/"), x) for x in found]
         return [one for one in inside if one.key.match(pattern)]
 
@@ -127,11 +132,19 @@ class Remote:
             raise io.UnsupportedOperation(f"{self} can be opened only as 'rb'.")
         with self._store() as (store, path):
             file = store.open_input_file(path)
-        return _Buffered(file, buffering) if buffering else file
+        return _Opened(self, _Buffered(file, buffering) if buffering else file)
 
     def mkdir(self, parents: bool, exist_ok: bool) -> None:
-        with self._store() as (store, path):
-            store.create_dir(path)
+        """Make the folder, which also shows that the credentials allow writing there."""
+        try:
+            with self._store() as (store, path):
+                store.create_dir(path)
+        except AccessDenied:  # Arrow asks for the bucket, which keys for a prefix may not see
+            with self._store() as (store, path):
+                probe = f"{path}/.pcalab-{secrets.token_hex(4)}"
+                store.open_output_stream(probe).close()
+                with suppress(OSError):
+                    store.delete_file(probe)
 
     def remove_folder(self) -> None:
         if self.is_dir():
@@ -146,25 +159,61 @@ class Remote:
             copy_files(str(file), path, local, store, chunk_size=2**23, use_threads=False)
 
     def _info(self) -> Any:
+        from pyarrow.fs import FileInfo, FileSelector, FileType
+
         with self._store() as (store, path):
-            return self.listed or store.get_file_info(path)
+            info = self.listed or store.get_file_info(path)
+            # Some tools mark a folder by an empty object of the same name.
+            may_be_a_mark = info.is_file and not info.size and self.scheme != "file"
+            if may_be_a_mark and store.get_file_info(FileSelector(path, allow_not_found=True)):
+                return FileInfo(path, FileType.Directory)
+        return info
 
     @contextmanager
     def _store(self) -> Iterator[tuple[Any, str]]:
         """Arrow's file system and this path in it, with its errors made plain."""
         login = self.login and quote(unquote(self.login), safe=":") + "@"
         try:
-            store, root = _connect(f"{self.scheme}://{login}{self.bucket}/{self.query}")
-            yield store, str(PurePosixPath(root, self.key.relative_to("/")))
+            with waiting_for(f"the object store that holds {self}"):
+                store, root = _connect(f"{self.scheme}://{login}{self.bucket}/{self.query}")
+                yield store, str(PurePosixPath(root, self.key.relative_to("/")))
         except (ValueError, NotImplementedError, ImportError) as error:
             raise UserError(
                 f"{self} is no address in an object store, as s3://BUCKET/NAME is "
                 f"({redact(str(error))}). A file on the web must be downloaded first."
             ) from None
         except OSError as error:
-            said = " ".join(redact(str(error)).split()).rstrip(".")
-            advice = (text for sign, text in _ADVICE.items() if re.search(sign, said))
-            raise Failure(f"{self}: {next(advice, 'The request failed')}. ({said})") from None
+            raise _failure(self, error) from None
+
+
+def _failure(path: Remote, error: OSError) -> Failure:
+    said = " ".join(str(error).split()).rstrip(".")
+    if _DENIED.search(said):
+        return AccessDenied(
+            f"{path}: The store refused access. Check the credentials (for S3, AWS_ACCESS_KEY_ID "
+            f"and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE), and what they allow. ({said})"
+        )
+    advice = (text for sign, text in _ADVICE.items() if re.search(sign, said))
+    return Failure(f"{path}: {next(advice, 'The request failed')}. ({said})")
+
+
+@dataclass(frozen=True)
+class _Opened:
+    """An open object. If the store fails inside its `with` block, the error says so."""
+
+    path: Remote
+    file: Any
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.file, name)
+
+    def __enter__(self) -> Any:
+        return self.file
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        self.file.close()
+        if isinstance(error, OSError) and _FROM_A_STORE.search(str(error)):
+            raise _failure(self.path, error) from None
 
 
 class _Buffered(io.BufferedReader):

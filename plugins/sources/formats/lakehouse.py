@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from pcalab.api import UserError
+from pcalab.api import AccessDenied, UserError
 
 _ICEBERG_VERSION = re.compile(r"(v\d+|\d+-[0-9a-f-]+)(\.gz)?\.metadata\.json(\.gz)?")
 _READERS = {
@@ -14,12 +14,18 @@ _READERS = {
 }
 
 
-def refuse_logged_tables(parts: Iterable[Path]) -> None:
+def refuse_logged_tables(named: Path, parts: Iterable[Path]) -> None:
     """Every folder above a part is looked at, so a table's partition or parent is found too."""
     holders = {folder.resolve() for folder in {part.parent for part in parts}}
     folders = holders.union(*(holder.parents for holder in holders))
     for folder in sorted(folders):
-        if kind := _kind_of_table(folder):
+        try:
+            kind = _kind_of_table(folder)
+        except AccessDenied:
+            if folder.is_relative_to(named):
+                raise
+            continue  # credentials are often limited to a prefix, and show nothing above it
+        if kind:
             raise UserError(
                 f"{folder} is {kind} table. Its Parquet files may hold rows that were since "
                 f"replaced or deleted, and only its log says which. Read it with {_READERS[kind]} "

@@ -3,12 +3,12 @@
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pyarrow as pa
 
-from pcalab.api import UserError, listing, locate
+from pcalab.api import AccessDenied, UserError, listing, locate
 
 from ..helpers.options import ENCODINGS
 
@@ -16,10 +16,15 @@ from ..helpers.options import ENCODINGS
 def existing(name: str) -> Path:
     path = locate(name)
     if not path.exists():
-        if not isinstance(path, Path) and not (bucket := [path, *path.parents][-1]).exists():
-            raise UserError(f"There is no bucket {bucket.name}, so there is no {path}.")
-        near = sorted(x.name for x in path.parent.glob("[!.]*.*")) if path.parent.is_dir() else []
-        others = f" That folder has: {listing(near)}." if near else ""
+        others = ""
+        with suppress(AccessDenied):  # credentials may be limited to a prefix
+            if not isinstance(path, Path) and not (bucket := [path, *path.parents][-1]).exists():
+                raise UserError(f"There is no bucket {bucket.name}, so there is no {path}.")
+            near = path.parent.glob("[!.]*.*") if path.parent.is_dir() else []
+            if names := sorted(x.name for x in near):
+                others = f" That folder has: {listing(names)}."
+        if "//" in name.partition("?")[0].partition("://")[2]:
+            others += " Arrow cannot read a key that has two slashes in a row."
         raise UserError(f"There is no file or folder {name}.{others}")
     return path
 
