@@ -5,11 +5,13 @@ from typing import Literal
 
 import numpy as np
 
+from ..base.resources import budget
 from ..data import blocks
 from ..data.blocks import Array
 
 Distance = Literal["euclidean", "cosine", "inner_product"]
-TILE = 1024
+TILE = 4096  # the candidates that are compared at once
+MOST_QUERIES, PAIR_BYTES = 1024, 56
 
 
 def nearest(
@@ -21,10 +23,11 @@ def nearest(
     """
     found, best = np.empty((len(queries), 0), int), np.empty((len(queries), 0))
     start = 0
-    for tile in (tile for block in candidates for tile in blocks.slices(block, 4 * TILE)):
+    step = int(np.clip(budget() // (4 * PAIR_BYTES * (TILE + count)), 16, MOST_QUERIES))
+    for tile in (tile for block in candidates for tile in blocks.slices(block, TILE)):
         kept = min(count, start + len(tile))
         merged = np.empty((len(queries), kept), int), np.empty((len(queries), kept))
-        for at in (slice(first, first + TILE) for first in range(0, len(queries), TILE)):
+        for at in (slice(first, first + step) for first in range(0, len(queries), step)):
             both = np.hstack([best[at], distances(queries[at], tile, distance)])
             chosen = np.argpartition(both, kept - 1, axis=1)[:, :kept]
             old = np.take_along_axis(found[at], chosen % found.shape[1], 1) if start else chosen

@@ -16,6 +16,7 @@ from pcalab.api import (
     listing,
     match_names,
     numbered,
+    require,
     unknown,
     warn,
 )
@@ -164,8 +165,11 @@ def _before_extraction(
 ) -> tuple[dict[str, Any], Evidence | None]:
     """The tables that do not depend on k, and what the tests may rest on."""
     tables = {"descriptives": descriptives(context, used, names)}
-    if context.matrix.shape[1] > MOST_FEATURES:
+    width = context.matrix.shape[1]
+    if width > MOST_FEATURES:
         return tables, None
+    bytes_per_pair = 128 if context.training.data.rows.has_gaps else 64
+    require(bytes_per_pair * width**2, f"Testing the correlations of {width:,} features")
     covariance = context.matrix.covariance()[np.ix_(used, used)]
     correlation = correlation_of(covariance)
     analysed = correlation if context.method else covariance

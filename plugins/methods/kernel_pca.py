@@ -129,7 +129,7 @@ class KernelPca(Method):
         return values[real], vectors[:, real]
 
     def _nystrom(self, x: Array, k: int, state: dict[str, Array]) -> State:
-        count = int(min(LANDMARKS, max(k + 1, (budget() / 48) ** 0.5)))
+        count = int(min(LANDMARKS, max(k + 1, (budget() / 80) ** 0.5)))
         warn(f"kernel_pca used Nyström's approximation, from {count:,} of the {len(x):,} rows.")
         state["rows"] = x[seeded_choice(len(x), count, self.seed)]
         values, vectors = np.linalg.eigh(self._kernel(state["rows"], state))

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from pcalab.api import Array, Outcomes, State, UserError
+from pcalab.api import Array, Outcomes, State, UserError, require
 
 from .helpers.linear import Linear
 from .helpers.outcomes import known_classes, known_targets
@@ -40,7 +40,9 @@ class Pls(Linear):
         has_only_labels = outcomes.targets is None and outcomes.labels is not None
         if self.outcome == "label" or (self.outcome == "auto" and has_only_labels):
             known, classes = known_classes(self.name, outcomes)
-            return known, np.eye(classes.max() + 1)[classes]
+            count = classes.max() + 1
+            require(32 * len(classes) * count, f"PLS on {count:,} classes", "Use method=lda")
+            return known, np.eye(count)[classes]
         known, targets = known_targets(self.name, outcomes)
         return known, targets[:, np.newaxis]
 

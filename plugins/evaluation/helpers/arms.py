@@ -10,7 +10,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pcalab.api import Array, Block, Context, Fold, Model, Skip, dense, unknown, warn
+from pcalab.api import (
+    Array,
+    Block,
+    Context,
+    Fold,
+    Model,
+    Skip,
+    budget,
+    dense,
+    require,
+    unknown,
+    warn,
+)
 
 from ...helpers.lda import Lda, row_span
 from .chance import MOST_REFITTED
@@ -216,8 +228,12 @@ class Arms:
     def _svm(self, x: Array) -> Any:
         from sklearn.svm import SVC
 
+        count = len(np.unique(self.y))  # each pair of classes gets a classifier of its own
+        what = f"classifier.model=svm with {count:,} classes"
+        require(24 * count * len(x), what, "Use classifier.model=lda")
+        kernel_megabytes = min(200, budget() / 4e6)
         total_variance = x.shape[1] * x.var()  # for scikit-learn's default gamma, as a number
-        return SVC(gamma=1 / (total_variance or 1)).fit(x, self.y)
+        return SVC(gamma=1 / (total_variance or 1), cache_size=kernel_megabytes).fit(x, self.y)
 
     def _knn(self, x: Array) -> Any:
         from sklearn.neighbors import KNeighborsClassifier

@@ -8,7 +8,7 @@ from itertools import combinations, product
 
 import numpy as np
 
-from pcalab.api import Array
+from pcalab.api import Array, require
 
 NEGLIGIBLE = 1e-9  # beside columns of about unit length
 
@@ -58,6 +58,9 @@ class Design:
     @cached_property
     def nuisance(self) -> Array:
         """An orthonormal basis of the covariates and the smaller factors."""
+        levels = sum(codes.max() + 1 for codes in self._by_size[1:])
+        what = f"Adjusting for {levels:,} levels"
+        require(40 * levels * len(self.tested), what, "Name fewer columns in permanova.adjust")
         columns = np.hstack([self.covariates, *map(indicators, self._by_size[1:])])
         return _basis(self._within(columns))
 
