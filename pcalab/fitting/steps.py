@@ -42,6 +42,11 @@ def fit_steps(plugins: Sequence[Preprocessor], rows: Rows, ddof: int) -> tuple[l
         before = rows.in_parts() if deferred and rows.array is not None else rows
         moments = rows.moments if plugin.selects else None
         rows = before.map(partial(apply_steps, [step]))
+        if moments and rows.width != step.state["kept"].sum():
+            raise Failure(
+                f"Preprocessor {plugin.name} sets `selects`, so its `apply` must return only the "
+                'columns under state["kept"]. Return just those columns, or remove `selects`.'
+            )
         if moments and rows.array is None:
             rows.assume(moments.among(step.state["kept"]))
     return steps, rows
