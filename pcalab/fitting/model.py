@@ -1,6 +1,6 @@
 """A model is a list of fitted parts: how rows are read, the steps, the method, and the heads."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
@@ -54,8 +54,12 @@ class Model:
 
     def apply(self, data: Any, arm: str | None = None) -> Any:
         """A DataFrame under the rows' own index, with the scores and every head's columns."""
+        return self.inputs.frame(data, self.columns_of(arm))
+
+    def columns_of(self, arm: str | None) -> Callable[[Block], Columns]:
+        """Return the function that gives the columns of `apply` for a block of encoded rows."""
         heads = self.usable_heads(arm)
-        return self.inputs.frame(data, lambda block: self.columns(self.batch(block), heads))
+        return lambda block: self.columns(self.batch(block), heads)
 
     def transform(self, data: Any) -> Array:
         """Scores of an array, a sparse matrix, or a DataFrame with columns matched by name."""

@@ -10,13 +10,13 @@ from typing import Any
 
 from ..base.identity import digest
 from ..fitting.model import Model
-from .scorer import Served
+from .serving import Served
 
 NEEDED = ("mlflow", "numpy", "pandas", "pyarrow", "scipy")
 COPIED = {
     "base": ("errors", "names", "passwords"),
     "data": ("arrow", "blocks", "conventions", "inputs", "notation", "schema"),
-    "tracking": ("scorer",),
+    "tracking": ("scorer", "serving"),
 }
 _TYPES = {"f": "double", "b": "boolean", "i": "long"}
 
@@ -66,8 +66,11 @@ def _copy_scorer(place: Path) -> Path:
 
 def _load_pyfunc(path: str) -> Served:
     if Path(path).is_dir():
-        return Served(Model.load(Path(path, "model.npz")).apply)
+        model = Model.load(Path(path, "model.npz"))
+        return Served(model.inputs, model.columns_of)
     # A bare file was logged before format 3. Its signature has the scores, and an arm on request.
     model = replace(Model.load(path), heads={})
     scores_only = replace(model, predictors={})
-    return Served(lambda rows, arm: (model if arm else scores_only).apply(rows, arm))
+    return Served(
+        model.inputs, lambda arm: (model if arm else scores_only).columns_of(arm), warns=False
+    )

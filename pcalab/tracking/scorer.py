@@ -1,7 +1,8 @@
 """Runs a model's program without pcalab. A logged model carries a copy, and of what it imports."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from ..base.names import apart
 from ..data import blocks
 from ..data.blocks import Array, Block
 from ..data.schema import Columns, Schema
+from .serving import Compute, Served
 
 
 def _listed(x: Array, names: Array, most: Array) -> Array:
@@ -74,14 +76,15 @@ class Scorer:
         self.about = json.loads(self.constants.pop("about").tobytes())
         self.inputs = Schema.read(self.about["inputs"])
 
-    def apply(self, rows: Any, arm: str | None) -> Any:
+    def columns_of(self, arm: str | None) -> Compute:
+        """Return the function that gives this arm's columns for a block of encoded rows."""
         arms = self.about["arms"]  # "" is the default
         if arm and arm not in arms:
             raise unknown("arm", arm, filter(None, arms))
         chosen = arms[arm or ""]
         for message in chosen["warnings"]:
             warn(message)
-        return self.inputs.frame(rows, lambda block: self._columns(block, chosen["columns"]))
+        return partial(self._columns, heads=chosen["columns"])
 
     def _columns(self, block: Block, heads: Mapping[str, str]) -> Columns:
         wanted = [self.about["fault"], self.about["scores"], *heads.values()]
@@ -104,23 +107,6 @@ class Scorer:
         return [values[name] for name in wanted]
 
 
-class Served:
-    """A model as MLflow calls it. The param `predict` names an arm."""
-
-    def __init__(self, apply: Callable[[Any, str | None], Any]):
-        self.apply = apply
-
-    def predict(self, rows: Any, params: dict[str, Any] | None = None) -> Any:
-        from mlflow.exceptions import MlflowException
-
-        class Refusal(MlflowException, ValueError):
-            """A server passes on the text of MLflow's own exceptions only."""
-
-        try:
-            return self.apply(rows, (params or {}).get("predict") or None)
-        except UserError as error:
-            raise Refusal.invalid_parameter_value(str(error)) from None
-
-
 def _load_pyfunc(path: str) -> Served:
-    return Served(Scorer(Path(path, "program.npz")).apply)
+    scorer = Scorer(Path(path, "program.npz"))
+    return Served(scorer.inputs, scorer.columns_of)

@@ -157,6 +157,17 @@ def test_the_mlflow_model_loads_by_uri_and_serves(cli, client, frame, folder):
         body = {"dataframe_split": frame[NAMES[1:]].to_dict("split")}
         answer = requests.post(f"http://127.0.0.1:{port}/invocations", json=body, timeout=60)
         assert answer.status_code == 400 and "lacks columns that the model needs: c0" in answer.text
+
+        whole = frame[NAMES].to_dict("records")[0]
+        misspelt = {name.replace("c1", "C1_"): value for name, value in whole.items()}
+        for form in ("dataframe_records", "inputs"):
+            body = {form: [whole, misspelt, dict.fromkeys(whole)]}
+            answer = requests.post(f"http://127.0.0.1:{port}/invocations", json=body, timeout=60)
+            good, guessed, empty = answer.json(parse_constant=pytest.fail)["predictions"]
+            assert (good["PC1"], good["warning"]) == (pytest.approx(expected.PC1[0]), "")
+            assert "without a known value for c1" in guessed["warning"]
+            assert empty["PC1"] is None
+            assert "no answer" in empty["warning"]
     finally:
         for process in [*server.children(recursive=True), server]:
             process.kill()

@@ -12,7 +12,7 @@ from pcalab.api import Dataset, UserError
 from pcalab.evaluation.folds import CrossValidation, cut_folds
 from pcalab.evaluation.serial import is_serial
 from pcalab.lab.applying.logged import write_program
-from pcalab.tracking.scorer import Scorer
+from pcalab.tracking.scorer import _load_pyfunc
 from pcalab_plugins.heads.memory import memory_of
 
 MIXING = normal(3, 10, 99)
@@ -100,7 +100,7 @@ def test_the_faulty_sensor_comes_first_also_in_the_logged_model(method, tmp_path
         ]
     assert found["drivers"].ne("").tolist() == [True] * 10 + [False]
     write_program(model, tmp_path / "program.npz")
-    served = Scorer(tmp_path / "program.npz").apply(rows, None)
+    served = _load_pyfunc(tmp_path).predict(rows)
     assert served["drivers"].tolist() == found["drivers"].tolist()
 
 

@@ -40,7 +40,8 @@ def by_onnx(model, frame):
 def standing_alone(model):
     with tempfile.TemporaryDirectory() as folder:
         write_program(model, Path(folder, "program.npz"))
-        return Scorer(Path(folder, "program.npz"))
+        scorer = Scorer(Path(folder, "program.npz"))
+    return lambda rows, arm=None: scorer.inputs.frame(rows, scorer.columns_of(arm))
 
 
 def assert_same(found, expected, empty):
@@ -108,7 +109,7 @@ def test_every_door_gives_the_same_answers(cli, case, decimal):
     assert_same(pd.DataFrame({"predicted": model.predict(new)}), expected[["predicted"]], empty)
     as_pandas_reads = pd.read_csv("new.csv", sep=";")
     assert_same(model.apply(as_pandas_reads), expected, empty)
-    assert_same(standing_alone(model).apply(as_pandas_reads, None), expected, empty)
+    assert_same(standing_alone(model)(as_pandas_reads), expected, empty)
     cli("transform", "model.npz", "new.csv", "-o", "out.parquet", "--predict", "--distances")
     written = pd.read_parquet("out.parquet")
     assert list(written.iloc[:, 0]) == list(range(1, 41))
@@ -154,7 +155,7 @@ def test_a_row_that_is_refused_gets_no_prediction_anywhere():
     ).model
     for bad in (np.nan, np.inf, -5):
         frame.loc[2, "d"] = bad
-        for door in (model.apply, lambda rows: standing_alone(model).apply(rows, None)):
+        for door in (model.apply, standing_alone(model)):
             with pytest.raises(pcalab.UserError):
                 door(frame)
         assert list(np.flatnonzero(by_onnx(model, frame).predicted.isna())) == [2]
@@ -174,7 +175,7 @@ def test_an_unsaved_model_predicts_through_no_door_unless_an_arm_is_named(cli):
     ):
         assert "SVR" in cli(*command, "--predict", status=2).err
         cli(*command, "--predict", "--arm", "pca")
-    for door in (model.apply, standing_alone(model).apply):
+    for door in (model.apply, standing_alone(model)):
         with pytest.warns(pcalab.PcalabWarning, match="SVR"):
             assert "predicted" not in door(frame, None)
         with warnings.catch_warnings(action="error"):

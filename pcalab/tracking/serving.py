@@ -1,0 +1,88 @@
+"""The reply of a served model. A logged model carries a copy of this module.
+
+A server's client sees neither Python's warnings nor its log, so the reply itself says which rows
+were answered without all their values. An empty answer is null, because JSON has no NaN.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from ..base.errors import UserError, listing
+from ..base.names import apart
+from ..data import blocks
+from ..data.blocks import Array, Block
+from ..data.schema import Columns, Schema
+
+Compute: TypeAlias = Callable[[Block], Columns]
+NO_ANSWER = "The row has no answer, because its values are missing or too large."
+
+
+@dataclass(frozen=True)
+class Served:
+    """A model as MLflow calls it. The param `predict` names an arm."""
+
+    inputs: Schema
+    columns_of: Callable[[str | None], Compute]  # takes the arm
+    warns: bool = True  # whether the reply may have the column `warning`
+
+    def predict(self, rows: Any, params: dict[str, Any] | None = None) -> Any:
+        """Return what `Model.apply` returns, and the column `warning` if any row has a warning."""
+        import pandas as pd
+
+        try:
+            columns, warnings = self._answers(rows, (params or {}).get("predict") or None)
+        except UserError as error:
+            raise _refusal(str(error)) from None
+        for name, values in columns.items():
+            if (is_empty := _is_empty(values)).any():
+                cells = np.ma.masked_array(values, is_empty).tolist()
+                columns[name] = pd.array(cells, _type(values))
+                warnings[is_empty] = NO_ANSWER
+        if self.warns and warnings.any():
+            columns[apart("warning", columns)] = warnings
+        return pd.DataFrame(columns, rows.index if isinstance(rows, pd.DataFrame) else None)
+
+    def _answers(self, rows: Any, arm: str | None) -> tuple[dict[str, Any], Array]:
+        compute = self.columns_of(arm)
+        # No column of a model has the empty name.
+        columns = self.inputs.answers(rows, lambda x: compute(x) | {"": self._warnings(x)})
+        warnings = np.ma.filled(columns.pop(""), NO_ANSWER)
+        return columns, warnings
+
+    def _warnings(self, block: Block) -> Array:
+        """Return for each encoded row a sentence that names the columns without a known value."""
+        lacking: dict[int, list[str]] = {}
+        if not blocks.is_finite(block):
+            for row, column in zip(*blocks.gaps(block), strict=True):
+                lacking.setdefault(row, []).append(self.inputs.names[column])
+        first_category = len(self.inputs.numbers)
+        for column, (name, known) in enumerate(self.inputs.levels.items(), first_category):
+            codes = block[:, column]
+            missing_level = known.index("") if "" in known else -1
+            for row in np.flatnonzero((codes == -1) | (codes == missing_level)).tolist():
+                lacking.setdefault(row, []).append(name)
+        warnings = np.full(block.shape[0], "", object)
+        for row, names in lacking.items():
+            warnings[row] = f"The answer was computed without a known value for {listing(names)}."
+        return warnings
+
+
+def _is_empty(values: Array) -> Array:
+    return ~np.isfinite(values) if values.dtype.kind == "f" else np.ma.getmaskarray(values)
+
+
+def _type(values: Array) -> str:
+    """Return the pandas type whose empty cells MLflow writes as null."""
+    return {"f": "Float64", "i": "Int64", "b": "boolean"}.get(values.dtype.kind, "string")
+
+
+def _refusal(message: str) -> Exception:
+    from mlflow.exceptions import MlflowException
+
+    class Refusal(MlflowException, ValueError):
+        """A server passes on the text of MLflow's own exceptions only."""
+
+    return Refusal.invalid_parameter_value(message)
