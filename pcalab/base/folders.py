@@ -1,5 +1,6 @@
 """A table as a folder of Parquet parts, which several machines write."""
 
+import glob
 import re
 import secrets
 from collections.abc import Iterator
@@ -35,6 +36,15 @@ def remove(path: Path) -> None:
 def partial_of(path: Path) -> Path:
     """A hidden name beside it, to write under until the result is complete."""
     return path.with_name(f".{path.name}.{secrets.token_hex(4)}.part")
+
+
+def remove_partials(path: Path) -> None:
+    """Delete what killed commands left of this file. No other command may be writing the file."""
+    for leftover in path.parent.glob(f".{glob.escape(path.name)}.{'[0-9a-f]' * 8}.part"):
+        if leftover.is_dir():
+            rmtree(leftover)
+        else:
+            leftover.unlink()
 
 
 @contextmanager

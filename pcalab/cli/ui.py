@@ -4,23 +4,21 @@ WHAT is a data set, a sweep's tag or a run's id, to get only its link.
 """
 
 import argparse
-import socket
-import subprocess
+import signal
 import sys
-import tempfile
-import time
 import webbrowser
-from collections.abc import Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..base.errors import Failure, UserError, listing, redact
+from ..base.errors import UserError, listing, redact
 from .helpers.logged import add_words, store_and_names
 
 if TYPE_CHECKING:
     from ..tracking.store import Store
     from ..tracking.view import View
+    from .helpers.terminal import Terminal
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,10 +30,11 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(given: argparse.Namespace) -> int:
-    from ..tracking import links
-    from ..tracking.defaults import child_environment
+    from ..tracking import links, ports
     from .helpers.terminal import Terminal
 
+    # A shell starts a background command with SIGINT ignored, and a server must still stop on it.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     terminal = Terminal()
     store, names = store_and_names(given.words, create=True)
     with terminal.working():
@@ -47,35 +46,39 @@ def main(given: argparse.Namespace) -> int:
         if sys.stdout.isatty() and not given.no_browser:
             webbrowser.open(address + views[0].page)
 
-    last = links.last_port(store.uri)
-    if store.uri.startswith("http") or (links.is_shown(store.uri) and given.port in (None, last)):
+    last = ports.last_port(store.uri)
+    is_running = ports.is_running(store.uri) and given.port in (None, last)
+    if store.uri.startswith("http") or is_running:
         show(links.ui_address(store.uri))
-        return 0
+    else:
+        _serve(store, given.port, terminal, show)
+    return 0
 
-    port = _free_port(given.port, last)
-    address = links.ui_address(store.uri, port)
-    command = [sys.executable, "-m", "mlflow", "server", "--host", "127.0.0.1"]
-    command += ["--port", str(port), "--workers", "1", "--app-name", "pcalab"]
-    # One worker and no job runner start in a third of the time, with a seventh of the memory.
-    environment = child_environment() | {
-        "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
-        "MLFLOW_BACKEND_STORE_URI": store.uri,  # not an argument, which `ps` would show
-    }
-    terminal.note("Starting MLflow…")
-    with tempfile.TemporaryFile() as log, links.announcing(store.uri, port):
-        server = subprocess.Popen(command, env=environment, stdout=log, stderr=log)
-        try:
-            if port != last:
-                _relink_reports(store, address)
-            if _comes_up(server, address):
-                show(address)
-                terminal.note("Press Ctrl-C to stop.")
-                server.wait()
-        finally:
-            server.terminate()
-            server.wait()
-        log.seek(0)
-        raise Failure(f"MLflow stopped:\n{redact(log.read().decode(errors='replace'))[-2000:]}")
+
+def _serve(
+    store: "Store", asked: int | None, terminal: "Terminal", show: Callable[[str], None]
+) -> None:
+    """Start the UI on the port that was asked for, or else on the store's last or the next free."""
+    from ..tracking import links, ports, server
+
+    def on_ready() -> None:
+        show(address)
+        terminal.note("Press Ctrl-C to stop.")
+
+    last = ports.last_port(store.uri)
+    with (
+        ports.reserved(last if asked is None else asked, or_next=asked is None) as port,
+        ports.announcing(store.uri, port),
+    ):
+        address = links.ui_address(store.uri, port)
+        if asked is None and port != last:
+            terminal.note(
+                f"Another program has port {last}, so this store's UI takes port {port}. "
+                f"Earlier links to port {last} do not open this store."
+            )
+        terminal.note("Starting MLflow…")
+        _relink_reports(store, address)
+        server.serve(store.uri, port, on_ready)
 
 
 def _every(store: "Store") -> list["View"]:
@@ -105,16 +108,6 @@ def _named(store: "Store", name: str) -> list["View"]:
     )
 
 
-def _free_port(asked: int | None, last: int) -> int:
-    """Unless one is asked for, the next will do: another folder's UI may have this one's."""
-    ports: Sequence[int] = range(last, last + 20) if asked is None else [asked]
-    for port in filter(None, ports):
-        with suppress(OSError, OverflowError):
-            socket.create_server(("127.0.0.1", port)).close()
-            return port
-    raise UserError(f"Port {ports[0]} is in use or not allowed. Pick another with --port.")
-
-
 def _relink_reports(store: "Store", address: str) -> None:
     from ..tracking import history, links
 
@@ -123,16 +116,3 @@ def _relink_reports(store: "Store", address: str) -> None:
         if report := history.sweep_report([run], token):
             with suppress(OSError):  # the UI also serves a folder that is read-only
                 links.relink(report, address)
-
-
-def _comes_up(server: subprocess.Popen[bytes], address: str) -> bool:
-    from ..tracking.address import check_server
-
-    while server.poll() is None:
-        try:
-            check_server(address)
-        except Failure:
-            time.sleep(0.2)
-        else:
-            return True
-    return False

@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from ..base.errors import Failure, UserError, redact
-from . import sqlite
+from . import database, sqlite
 
 _PORTS = {"postgresql": 5432, "mysql": 3306, "mssql": 1433}
 
@@ -18,7 +18,7 @@ def resolve_uri(uri: str | None) -> str:
         raise UserError("The tracking URI has a user but no scheme. Start it with https://.")
     path = sqlite.path_of(uri) if uri else Path.cwd() / "mlflow.db"
     _, mark, options = (uri or "").partition("?")
-    return sqlite.uri_of(path) + mark + options if path else str(uri)
+    return sqlite.uri_of(path) + mark + options if path else database.with_driver(str(uri))
 
 
 def check_server(uri: str | None) -> None:
@@ -36,6 +36,7 @@ def check_server(uri: str | None) -> None:
             socket.create_connection((parts.hostname, port), timeout=4).close()
         except OSError:
             raise _no_answer(uri) from None
+    database.require_driver(uri)
 
 
 def _check_health(uri: str) -> None:

@@ -149,9 +149,9 @@ def _start() -> None:
     threading.Thread(target=_end_with_the_command, daemon=True).start()
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # idle ones would spin, and it multiplies nothing
     os.environ.update(child_environment())
-    import mlflow.store.tracking.sqlalchemy_store  # noqa: F401
+    from . import internals, store  # noqa: F401
 
-    from . import store  # noqa: F401
+    internals.database_store_class()  # the slowest import, which need not wait for the first call
 
 
 def _end_with_the_command() -> None:

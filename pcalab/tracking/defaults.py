@@ -14,6 +14,7 @@ DEFAULTS = {
     "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2",  # the default waits four minutes for a dead server
     "MLFLOW_HTTP_REQUEST_TIMEOUT": "30",
+    "PGCONNECT_TIMEOUT": "10",  # psycopg2 would wait forever for a PostgreSQL that does not speak
 }
 _LEVEL = "MLFLOW_LOGGING_LEVEL"
 

@@ -4,6 +4,7 @@ import getpass
 import json
 import os
 import socket
+import subprocess
 import sys
 from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import cache
@@ -13,6 +14,7 @@ from typing import Any
 from ..base.errors import redact
 from ..base.remote import Remote, locate
 from ..results.record import Record
+from . import internals
 
 USER, ACCOUNT = "mlflow.user", "pcalab.account"
 # Those that come with a system or an image, and so name nobody.
@@ -21,28 +23,25 @@ _STOCK_LOGINS = {"", "root", "admin", "administrator", "user", "ubuntu", "ec2-us
 
 def without_autologging() -> AbstractContextManager[Any]:
     """A caller's `mlflow.autolog()` would log each of our inner fits as a run."""
-    if "mlflow" not in sys.modules:
-        return nullcontext()
-    from mlflow.utils.autologging_utils import disable_autologging
-
-    return disable_autologging()
+    return internals.pause_autologging() if "mlflow" in sys.modules else nullcontext()
 
 
 def chosen_experiment() -> tuple[str | None, str | None]:
     """MLflow's own choice, as an id or else as a name."""
-    from mlflow.tracking import fluent
-
     name = os.environ.get("MLFLOW_EXPERIMENT_NAME")
     by_id = None if name else os.environ.get("MLFLOW_EXPERIMENT_ID")
-    return fluent._active_experiment_id or by_id, name
+    return internals.active_experiment_id() or by_id, name
 
 
 @cache
-def origin_tags(folder: str) -> dict[str, str | None]:
+def origin_tags(folder: str) -> dict[str, str]:
     """The commit of the project in which the user stood."""
-    from mlflow.utils.git_utils import get_git_commit
-
-    return {"mlflow.source.git.commit": get_git_commit(folder)}
+    command = ["git", "-C", folder, "rev-parse", "--verify", "HEAD"]
+    try:
+        commit = subprocess.check_output(command, stderr=subprocess.DEVNULL, text=True, timeout=10)
+    except (OSError, subprocess.SubprocessError):  # there is no git, no repository or no commit
+        return {}
+    return {"mlflow.source.git.commit": commit.strip()}
 
 
 def user_tags() -> dict[str, str | None]:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from ..base.errors import Failure, UserError, plural, redact, warn
 from ..fitting import modelfile
@@ -51,19 +52,32 @@ def _run_of(store: Store, reference: str) -> str:
 
 
 def _run_of_model(store: Store, reference: str) -> str:
+    """Return the run behind models:/ID, models:/NAME@ALIAS or models:/NAME/VERSION."""
     from mlflow.exceptions import MlflowException
-    from mlflow.store.artifact.utils.models import get_model_name_and_version
 
     schema.prepare(store.registry_uri)
+    name, slash, which = urlsplit(reference, allow_fragments=False).path.strip("/").partition("/")
     try:
-        found = get_model_name_and_version(store.client, reference)
-        if len(found) == 1:
-            return store.client.get_logged_model(*found).source_run_id or ""
-        version = store.client.get_model_version(*found)
+        if slash:
+            version = _model_version(store.client, name, which)
+        elif "@" in name:
+            version = store.client.get_model_version_by_alias(*name.rsplit("@", 1))
+        else:
+            return store.client.get_logged_model(name).source_run_id or ""
     except MlflowException as error:
-        place = redact(store.uri)
-        raise UserError(redact(f"{reference} is not in {place}: {error.message}")) from None
+        raise UserError(f"{reference} is not in {redact(store.uri)}: {error.message}") from None
     return version.run_id or _run_of(store, str(version.source))
+
+
+def _model_version(client: Any, name: str, which: str) -> Any:
+    """Return the version with this number, the latest version, or the latest in this stage."""
+    if which.isdigit():
+        return client.get_model_version(name, which)
+    latest = client.get_registered_model(name).latest_versions or []
+    fitting = [x for x in latest if which.lower() in ("latest", x.current_stage.lower())]
+    if not fitting:
+        raise UserError(f"The registered model {name!r} has no version {which!r}.")
+    return max(fitting, key=lambda version: int(version.version))
 
 
 def records(store: Store, names: Sequence[str]) -> list[Record]:

@@ -1,21 +1,15 @@
 """Links into the MLflow UI, on the port that `pcalab ui` has."""
 
 import json
-import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 from urllib.parse import quote, urlencode, urlsplit
-
-import psutil
 
 from ..base.files import write_text
 from ..results.record import PICTURE, Record
-from . import sqlite
+from . import ports
 
-PORT = 5000
 # Without the workflow type, the UI opens on its pages for language models.
 _WORKFLOW = "workflowType=machine_learning"
 EXPERIMENTS = f"/#/experiments?{_WORKFLOW}"
@@ -27,44 +21,12 @@ def ui_address(uri: str, port: int | None = None) -> str:
         # A link needs no user, password or query, and a query would swallow the page's path.
         parts = urlsplit(uri)
         return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}".rstrip("/")
-    return f"http://127.0.0.1:{port or last_port(uri)}"
-
-
-def last_port(uri: str) -> int:
-    """That of the last `pcalab ui` on this store."""
-    with suppress(OSError, ValueError, IndexError):
-        if note := _note(uri):
-            return int(note.read_text().split()[0])
-    return PORT
+    return f"http://{ports.HOST}:{port or ports.port_for_links(uri)}"
 
 
 def is_shown(uri: str) -> bool:
-    """By a tracking server, or by a `pcalab ui` that is running now."""
-    with suppress(OSError, ValueError, psutil.Error):
-        if note := _note(uri):
-            _, process = map(int, note.read_text().split())
-            return psutil.Process(process).create_time() < note.stat().st_mtime + 2
-    return uri.startswith("http")
-
-
-@contextmanager
-def announcing(uri: str, port: int) -> Iterator[None]:
-    """Leave a note beside the store: the port for good, and this process while it serves."""
-    note, text = _note(uri), f"{port} {os.getpid()}"
-    with suppress(OSError):  # the UI also serves a folder that is read-only
-        if note:
-            note.write_text(text)
-    try:
-        yield
-    finally:
-        with suppress(OSError):
-            if note and note.read_text() == text:
-                note.write_text(str(port))
-
-
-def _note(uri: str) -> Path | None:
-    path = sqlite.path_of(uri)
-    return path and path.with_name(f"{path.name}.port")
+    """Return whether a tracking server, or a `pcalab ui` that is running now, shows the store."""
+    return uri.startswith("http") or ports.is_running(uri)
 
 
 def relink(report: Path, address: str) -> None:
@@ -75,14 +37,8 @@ def relink(report: Path, address: str) -> None:
         write_text(report, new)
 
 
-def runs_table(experiment: str, view: str | None, state: Mapping[str, Any]) -> str:
-    """What follows the address. With no saved view, it has the state's filter and order itself."""
-    query = {key: state[key] for key in ("searchFilter", "orderByKey")}
-    query["orderByAsc"] = json.dumps(state["orderByAsc"])
-    if view:
-        query = {"viewStateShareKey": view}
-        if "compareRunCharts" in state:
-            query["compareRunsMode"] = "CHART"
+def runs_table(experiment: str, query: Mapping[str, str]) -> str:
+    """Return what follows the UI's address in a link to an experiment's runs."""
     return f"/#/experiments/{quote(experiment)}/runs?{_WORKFLOW}&{urlencode(query)}"
 
 

@@ -1,24 +1,13 @@
 """MLflow stores absolute paths. When a store's folder has moved, make them follow it."""
 
-import json
 import re
 import sqlite3
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from . import sqlite
+from . import internals, sqlite
 
-# Table, column, and the rows in which that is a path or a URI.
-_PATHS = [
-    ("experiments", "artifact_location", "TRUE"),
-    ("runs", "artifact_uri", "TRUE"),
-    ("logged_models", "artifact_location", "TRUE"),
-    ("model_versions", "source", "TRUE"),
-    ("model_versions", "storage_location", "TRUE"),
-    ("trace_tags", "value", "key = 'mlflow.artifactLocation'"),
-    ("tags", "value", "key = 'pcalab.output_dir'"),
-]
 _LOCAL = re.compile(r"file:|[/\\]|[A-Za-z]:[/\\]")
 _IN_MLRUNS = re.compile(r"(?P<folder>.*)[/\\]mlruns[/\\](?P<name>[^/\\]+)(?P<rest>.*)")
 
@@ -26,19 +15,8 @@ _IN_MLRUNS = re.compile(r"(?P<folder>.*)[/\\]mlruns[/\\](?P<name>[^/\\]+)(?P<res
 def follow_move(path: Path) -> None:
     with closing(sqlite3.connect(path, timeout=sqlite.PATIENCE)) as database, database:
         move = _find_move(database, path.parent)
-        if not move.experiments:
-            return
-        database.create_function("followed", 1, move.followed)
-        database.create_function("followed_source", 1, move.followed_source)
-        for table, column, rows in _PATHS:
-            database.execute(
-                f"UPDATE {table} SET {column} = followed({column})"
-                f" WHERE {rows} AND {column} != followed({column})"
-            )
-        database.execute(
-            "UPDATE datasets SET dataset_source = followed_source(dataset_source)"
-            " WHERE dataset_source_type = 'local' AND json_valid(dataset_source)"
-        )
+        if move.experiments:
+            internals.rewrite_paths(database, move.followed)
 
 
 @dataclass
@@ -60,26 +38,12 @@ class _Move:
                 return sqlite.folder_uri(new) if place.startswith("file:") else str(new)
         return place
 
-    def followed_source(self, text: str) -> str:
-        source = json.loads(text)
-        old = source.get("uri")
-        new = self.followed(old)
-        return text if new == old else json.dumps(source | {"uri": new})
-
 
 def _find_move(database: sqlite3.Connection, folder: Path) -> _Move:
-    tagged = database.execute(
-        "SELECT artifact_location FROM experiments JOIN experiment_tags USING (experiment_id)"
-        " WHERE key = ?",
-        (sqlite.BESIDE,),
-    )
-    ours = {re.split(r"[/\\]", location)[-1] for (location,) in tagged}
-    # The registry is asked too, since it may be a move behind the experiments.
-    places = database.execute(
-        "SELECT artifact_location FROM experiments UNION SELECT artifact_location FROM"
-        " logged_models UNION SELECT storage_location FROM model_versions"
-    )
-    matches = [_IN_MLRUNS.fullmatch(x) for (x,) in places if x and _LOCAL.match(x)]
+    tagged = internals.tagged_artifact_folders(database, sqlite.BESIDE)
+    ours = {re.split(r"[/\\]", location)[-1] for location in tagged}
+    places = internals.artifact_folders(database)
+    matches = [_IN_MLRUNS.fullmatch(place) for place in places if _LOCAL.match(place)]
     named = {(_as_path(found["folder"]), found["name"]) for found in matches if found}
     elsewhere = {(old, name) for old, name in named if old != folder}
     left = {old for old, name in elsewhere if name in ours}
@@ -93,7 +57,7 @@ def _find_move(database: sqlite3.Connection, folder: Path) -> _Move:
 
 def _as_path(place: str) -> Path:
     """Also of a place on another system, where the folder may have been before."""
-    path = sqlite.folder_of(place) if place.startswith("file:") else place
+    path = sqlite.local_folder(place) if place.startswith("file:") else place
     return Path(str(path).replace("\\", "/"))
 
 

@@ -5,16 +5,16 @@ import itertools
 import re
 import shutil
 import sqlite3
+import subprocess
 import sys
-from contextlib import closing, suppress
-from functools import cache
+from contextlib import closing
 from importlib.metadata import version
 from pathlib import Path
 
 from ..base.errors import Failure, UserError, redact
-from . import sqlite
-
-_DATABASES = ("postgresql", "mysql", "mssql", "sqlite")
+from ..base.waits import print_notice
+from . import database, internals, sqlite
+from .defaults import child_environment
 
 
 def prepare(uri: str) -> None:
@@ -24,7 +24,7 @@ def prepare(uri: str) -> None:
         with sqlite.lock_for(path):
             if _is_older(uri):
                 _migrate(path)
-    elif uri.startswith(_DATABASES) and _is_older(uri):
+    elif uri.startswith(database.SCHEMES) and _is_older(uri):
         raise UserError(
             f"The database at {redact(uri)} has the tables of an older MLflow, and was left "
             f"unchanged. Either install that MLflow in place of {version('mlflow')}, or back the "
@@ -32,30 +32,28 @@ def prepare(uri: str) -> None:
         )
 
 
-@cache
-def _revisions() -> list[str]:
-    """Those that this MLflow knows, newest first."""
-    from alembic.script import ScriptDirectory
-    from mlflow.store import db_migrations
-
-    scripts = ScriptDirectory(db_migrations.__path__[0])
-    return [script.revision for script in scripts.walk_revisions()]
+def is_empty(uri: str) -> bool:
+    """Return whether the store is a database whose set-up by MLflow has not finished."""
+    if not uri.startswith(database.SCHEMES):
+        return False
+    with database.engine_for(uri).connect() as connection:
+        return not internals.has_experiments(connection)
 
 
 def _is_older(uri: str) -> bool:
-    import sqlalchemy
     from alembic.migration import MigrationContext
 
-    with sqlalchemy.create_engine(uri, poolclass=sqlalchemy.NullPool).connect() as connection:
-        if not sqlalchemy.inspect(connection).has_table("experiments"):
+    revisions = internals.schema_revisions()
+    with database.engine_for(uri).connect() as connection:
+        if not (revisions and internals.has_experiments(connection)):
             return False
         revision = MigrationContext.configure(connection).get_current_revision()
-    if revision and revision not in _revisions():
+    if revision and revision not in revisions:
         raise UserError(
             f"The store at {redact(uri)} is from a newer MLflow than {version('mlflow')}, and was "
             "left unchanged. Run: pip install --upgrade mlflow"
         )
-    return revision != _revisions()[0]
+    return revision != revisions[0]
 
 
 def _migrate(path: Path) -> None:
@@ -85,14 +83,10 @@ def _migrate(path: Path) -> None:
         ) from None
     finally:
         sqlite.remove_drafts(path)
-    # Not a warning, which would be filed with one run, and lost if that run failed.
-    with suppress(OSError, ValueError):
-        print(
-            f"Migrated {path} to MLflow {version('mlflow')}. "
-            f"The old store is kept beside it, as {kept.name}.",
-            file=sys.stderr,
-            flush=True,
-        )
+    print_notice(
+        f"Migrated {path} to MLflow {version('mlflow')}. "
+        f"The old store is kept beside it, as {kept.name}."
+    )
 
 
 def _copy(store: sqlite3.Connection, path: Path) -> Path:
@@ -104,31 +98,30 @@ def _copy(store: sqlite3.Connection, path: Path) -> Path:
 
 
 def _upgrade(path: Path) -> None:
-    import sqlalchemy
-    from mlflow.store.db.utils import _upgrade_db  # what `mlflow db upgrade` calls
-
-    engine = sqlalchemy.create_engine(sqlite.uri_of(path), poolclass=sqlalchemy.NullPool)
+    command = [sys.executable, "-m", "mlflow", "db", "upgrade", sqlite.uri_of(path)]
     in_the_way: set[str] = set()
-    while True:
-        try:
-            return _upgrade_db(engine)
-        except sqlalchemy.exc.OperationalError as error:
-            # A migration in place that was interrupted has left empty tables in the way.
-            found = re.search(r"table \W?(\w+)\W? already exists", str(error))
-            if not found or found[1] in in_the_way:
-                raise
-            in_the_way.add(found[1])  # this attempt has made the earlier ones again
-            if not all(_drop_if_empty(path, table) for table in in_the_way):
-                raise
+    while (
+        done := subprocess.run(command, env=child_environment(), capture_output=True)
+    ).returncode:
+        output = done.stderr.decode(errors="replace")
+        errors = re.findall(r"(?m)^[\w.]*(?:Error|Exception): .*", output)
+        failure = RuntimeError(errors[-1] if errors else "`mlflow db upgrade` failed")
+        # A migration in place that was interrupted has left empty tables in the way.
+        found = re.search(r"table \W?(\w+)\W? already exists", output)
+        if not found or found[1] in in_the_way:
+            raise failure
+        in_the_way.add(found[1])  # this attempt has made the earlier ones again
+        if not all(_drop_if_empty(path, table) for table in in_the_way):
+            raise failure
 
 
 def _drop_if_empty(path: Path, table: str) -> bool:
-    with closing(sqlite3.connect(path)) as database:
-        if not database.execute(f'PRAGMA table_info("{table}")').fetchone():
+    with closing(sqlite3.connect(path)) as store:
+        if not store.execute(f'PRAGMA table_info("{table}")').fetchone():
             return True
-        if database.execute(f'SELECT 1 FROM "{table}"').fetchone():
+        if store.execute(f'SELECT 1 FROM "{table}"').fetchone():
             return False
-        database.execute(f'DROP TABLE "{table}"')
+        store.execute(f'DROP TABLE "{table}"')
     return True
 
 

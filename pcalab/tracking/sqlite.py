@@ -1,15 +1,19 @@
 """The embedded store: its addresses, and how it is created whole among many processes."""
 
 import glob
+import os
 import re
 import secrets
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path, PurePath
-from urllib.parse import unquote
+from urllib.parse import unquote, urlsplit
 
 from ..base.errors import UserError
+from ..base.waits import waiting_for
+from . import internals
 
 PREFIX = "sqlite:///"
 PATIENCE = 20  # seconds to wait for another program's transaction, as MLflow does
@@ -37,27 +41,29 @@ def path_of(uri: str) -> Path | None:
     return Path(unquote(found[1]) if _decodes() else found[1]).resolve() if found else None
 
 
-def lock_for(path: Path) -> AbstractContextManager[object]:
+@contextmanager
+def lock_for(path: Path) -> Iterator[None]:
+    """Keep other pcalab commands out of the store. The system frees the lock after a kill."""
     from filelock import FileLock
 
-    return FileLock(path.with_name(f"{path.name}.lock"))
+    with ExitStack() as held:
+        with waiting_for(f"another pcalab command that is using {path}", 5):
+            held.enter_context(FileLock(path.with_name(f"{path.name}.lock")))
+        yield
 
 
 def create_if_absent(path: Path) -> None:
     """Build the schema aside and rename it into place: a half-built one can never be opened."""
     if path.exists() and path.stat().st_size:
         return
-    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
-
     path.parent.mkdir(parents=True, exist_ok=True)
     with lock_for(path):
         if path.exists() and path.stat().st_size:
             return
         remove_drafts(path)
         aside = draft_of(path)
-        store = SqlAlchemyStore(uri_of(aside), folder_uri(path.parent / "mlruns"))
-        store.engine.dispose()
-        aside.replace(path)
+        if internals.create_tables(uri_of(aside), folder_uri(path.parent / "mlruns")):
+            aside.replace(path)  # or else MLflow creates the tables in place, when it opens it
 
 
 def draft_of(path: Path) -> Path:
@@ -66,7 +72,7 @@ def draft_of(path: Path) -> Path:
 
 
 def remove_drafts(path: Path) -> None:
-    """With their journals. Call it with the lock held."""
+    """Delete the temporary databases and their journal files. The caller must hold the lock."""
     for leftover in path.parent.glob(f"{glob.escape(path.name)}.new-*"):
         leftover.unlink()
 
@@ -80,7 +86,14 @@ def folder_uri(folder: PurePath) -> str:
     return re.sub(r"^file://(?!/)", "file:///%5C", folder.as_uri())
 
 
-def folder_of(uri: str) -> Path:
-    from mlflow.utils.file_utils import local_file_uri_to_path
+def local_folder(place: str) -> Path | None:
+    """Return an artifact location as a path, or None if it is in an object store or a server."""
+    from urllib.request import url2pathname
 
-    return Path(local_file_uri_to_path(uri))
+    parts = urlsplit(place)
+    if len(parts.scheme) < 2:  # a plain path, perhaps with a drive letter
+        return Path(place)
+    if parts.scheme != "file":
+        return None
+    host = f"//{parts.netloc}" if os.name == "nt" and parts.netloc else ""
+    return Path(url2pathname(host + parts.path))

@@ -8,16 +8,16 @@ import secrets
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
-from urllib.parse import urlsplit
 
 from ..base.errors import Failure, UserError, redact
+from ..base.waits import waiting_for
 from ..results.comparison import judged_metrics, main_metrics
 from ..results.record import Record
-from . import guest, liveness, moving, pyfunc, schema, sqlite
+from . import database, guest, liveness, moving, pyfunc, schema, sqlite
 from .address import check_server, resolve_uri
 from .defaults import our_defaults
 
@@ -36,6 +36,7 @@ class Claim(NamedTuple):
     state: Literal["started", "finished", "here", "elsewhere"]  # the last two are under way
     run: str
     experiment: str = ""
+    abandoned: Sequence[str] = ()  # the output folders of the runs that were found dead
 
 
 def open_store(uri: str | None, create: bool = True) -> "Store":
@@ -58,7 +59,8 @@ class Store:
             from mlflow import MlflowClient
 
             schema.prepare(uri)
-            with self._lock():
+            # The first client to open an empty database creates its tables, and must be alone.
+            with self._lock() if path or schema.is_empty(uri) else nullcontext():
                 self.client = MlflowClient(uri, self.registry_uri)
                 if path:
                     moving.follow_move(path)
@@ -67,14 +69,13 @@ class Store:
     def talking(self) -> Iterator[None]:
         """Call MLflow with our defaults, and turn whatever is raised into one plain message."""
         try:
-            with our_defaults():
+            with waiting_for(f"the MLflow store at {redact(self.uri)}"), our_defaults():
                 yield
         except (UserError, Failure):
             raise
         except Exception as error:
             cause = " ".join(redact(str(error)).split())[:400].rstrip(".")
-            place = redact(self.uri)
-            raise Failure(redact(f"The MLflow store at {place} failed: {cause}.")) from None
+            raise Failure(f"The MLflow store at {redact(self.uri)} failed: {cause}.") from None
 
     def check(self) -> None:
         check_server(self.uri)
@@ -99,7 +100,10 @@ class Store:
             tags = {**guest.origin_tags(record.working_dir), **tags}
             present = {as_key(key): _text(x) for key, x in tags.items() if x is not None}
             name = redact(record.name)
-            run = self.client.create_run(experiment, tags=present, run_name=name).info.run_id
+            info = self.client.create_run(experiment, tags=present, run_name=name).info
+            run = info.run_id
+            if not self.path and self.uri.startswith(database.SCHEMES):
+                database.keep_files_in(Path(record.working_dir), self.uri, info)
             self.client.log_batch(run, params=params)
             if record.fingerprint:
                 self._log_data(run, guest.dataset_input(record))
@@ -132,7 +136,7 @@ class Store:
     def finish(self, run: str, warnings: Sequence[str], files: Sequence[Path]) -> None:
         with self.talking():
             if warnings:
-                self.client.set_tag(run, "warnings", redact("\n".join(warnings))[:5000])
+                self.client.set_tag(run, "warnings", _shortened("\n".join(warnings), 5000))
             near = _folder(self.client.get_run(run))
             for path in files:
                 for file in sorted(path.iterdir()) if path.is_dir() else [path]:
@@ -150,7 +154,7 @@ class Store:
     def fail(self, run: str, message: str, trace: str | None) -> None:
         with self.talking():
             self._end(run, "FAILED")
-            self.client.set_tag(run, "error", redact(message)[:5000])
+            self.client.set_tag(run, "error", _shortened(message, 5000))
             if trace:
                 self.client.log_text(run, redact(trace), "traceback.txt")
 
@@ -174,20 +178,22 @@ class Store:
         with self.talking():
             experiments, job = [self.experiment(place)], tags["pcalab.job"]
             with self._lock():
-                live = None
+                live, dead = None, []
                 for run in self.own("attributes.status = 'RUNNING'", experiments):
                     if liveness.has_ended(run):
                         self._end(run.info.run_id, "KILLED")
+                        dead.append(run.data.tags["pcalab.output_dir"])
                     elif run.data.tags.get("pcalab.job") == job:
                         live = run
                 query = f"tags.`pcalab.job` = '{job}' and attributes.status = 'FINISHED'"
                 for run in filter(self._has_files, self.own(query, experiments)):
                     self._join(run, record.sweep)
-                    return Claim("finished", run.info.run_id)
+                    return Claim("finished", run.info.run_id, abandoned=dead)
                 if live:
                     state: Any = "here" if liveness.is_here(live) else "elsewhere"
-                    return Claim(state, live.info.run_id)
-                return Claim("started", *self.start(place, record, tags)[::-1])
+                    return Claim(state, live.info.run_id, abandoned=dead)
+                experiment, started = self.start(place, record, tags)
+                return Claim("started", started, experiment, dead)
 
     def own(
         self, query: str, experiments: Sequence[str] = (), most: float = math.inf, by: str = ""
@@ -286,15 +292,17 @@ class Store:
         """A run's file, or its folder of parts, copied into `folder`."""
         with self.talking():
             if name not in [artifact.path for artifact in self.client.list_artifacts(run)]:
-                status = self.client.get_run(run).info.status
+                info = self.client.get_run(run).info
+                place = sqlite.local_folder(info.artifact_uri) or info.artifact_uri
+                fix = f"this machine must be able to read {place}"
                 raise UserError(
-                    f"Run {run} ({status}) has no {name}. Only a finished pcalab run has one, "
-                    "and the mlruns folder must stay beside mlflow.db."
+                    f"Run {run} ({info.status}) has no {name}. Only a finished pcalab run has one, "
+                    f"and {'the mlruns folder must stay beside mlflow.db' if self.path else fix}."
                 )
             return Path(self.client.download_artifacts(run, name, str(folder)))
 
-    def _lock(self) -> Any:
-        return sqlite.lock_for(self.path) if self.path else nullcontext()
+    def _lock(self) -> AbstractContextManager[None]:
+        return sqlite.lock_for(self.path) if self.path else database.lock_for(self.uri)
 
 
 def _link(file: Path, target: Path) -> bool:
@@ -309,8 +317,7 @@ def _link(file: Path, target: Path) -> bool:
 
 def _folder(run: Any) -> Path | None:
     """Where the run's artifacts are, if that is on this machine."""
-    place = run.info.artifact_uri
-    return sqlite.folder_of(place) if urlsplit(place).scheme in ("file", "") else None
+    return sqlite.local_folder(run.info.artifact_uri)
 
 
 def as_key(name: str) -> str:
@@ -320,7 +327,19 @@ def as_key(name: str) -> str:
 
 def _text(value: Any) -> str:
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    return redact(text)[:6000]
+    return _shortened(text, 6000)
+
+
+def _shortened(text: str, most: int) -> str:
+    """Fit a text into MLflow's limit. A cut is marked, and falls between a list's items."""
+    text = redact(text)
+    if len(text) <= most:
+        return text
+    mark = f" … (cut from {len(text):,} characters)"
+    kept = text[: most - len(mark)]
+    whole_items, separator, _ = kept.rpartition('", "' if text.startswith('["') else ", ")
+    is_list = text.startswith("[") and separator
+    return (whole_items + separator.rstrip('"').rstrip() if is_list else kept) + mark
 
 
 def _user_filter(tag: str) -> str:

@@ -4,10 +4,9 @@ A URL cannot name columns or charts. As MLflow's own "Save view" does, we keep t
 experiment, and name that in the link. Each user has their own.
 """
 
-import json
-import time
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from ..base.errors import Failure, UserError, redact, warn
@@ -18,26 +17,13 @@ from ..results.answer import judged_by
 from ..results.record import Record
 from ..results.repeats import runs_of
 from . import guest, history, links
+from .internals import VIEW_TAG, RunsView, unnamed_views
 from .store import Store, as_key
 
-TAG = "mlflow.sharedViewState."
 SWEEP_VIEW = "pcalab-sweep-"
 RANKED = "sweep/"  # before a metric's name: the value by which the answer ranked the run
 MOST_RUNS, MOST_KEYS, MOST_METRICS, MOST_IDS = 30, 6, 3, 40
 MOST_LISTED = 20  # of an experiment's sweeps, since MLflow lets nobody save a view past 40
-# MLflow 3.11 fills in no defaults, and its page breaks without these.
-BLANK: dict[str, Any] = {
-    "orderByKey": "attributes.start_time",
-    "orderByAsc": False,
-    "runsExpanded": {},
-    "runsPinned": [],
-    "runsHidden": [],
-    "runsVisibilityMap": {},
-    "runsHiddenMode": "SHOW_ALL",
-    "groupBy": None,
-    "groupsExpanded": {},
-    "autoRefreshEnabled": True,
-}
 
 
 class View(NamedTuple):
@@ -62,17 +48,16 @@ def data_views(store: Store, names: Sequence[str] = ()) -> list[View]:
 
 def _data_view(store: Store, experiment: Any, runs: Sequence[Any], own: bool) -> View:
     """What varied in the last sweep or the last runs. Later runs show up in it, too."""
-    state = BLANK | {"searchFilter": store.own_filter() if own else ""}
+    view = RunsView(store.own_filter() if own else "")
     finished = [run for run in runs if run.info.status == "FINISHED"]
     last = [run for run in finished if _sweep(run) == _sweep(finished[0])]
     if records := history.readable(store, last):
-        state["selectedColumns"] = _columns(records)
+        view = _with_columns(view, records)
         if _sweep(last[0]) and (judged := judged_by(records)):
             metric, end = judged
             is_ranked = as_key(RANKED + metric) in last[0].data.metrics
-            state |= _sorted(state, RANKED + metric if is_ranked else metric, end)
-    key = _save(store, experiment, _key("pcalab-runs-"), "Runs", state)
-    return View(experiment.name, links.runs_table(experiment.experiment_id, key, state))
+            view = _sorted(view, RANKED + metric if is_ranked else metric, end)
+    return _saved(store, experiment, _key("pcalab-runs-"), "Runs", view)
 
 
 def sweep_views(store: Store, records: Sequence[Record], tag: str) -> list[View]:
@@ -81,17 +66,16 @@ def sweep_views(store: Store, records: Sequence[Record], tag: str) -> list[View]
     for place in dict.fromkeys(record.experiment_id for record in records if record.run_id):
         own = [record for record in records if record.run_id and record.experiment_id == place]
         query = _filter(own, tag)
-        state: dict[str, Any] = BLANK | {"searchFilter": query, "selectedColumns": _columns(own)}
+        view = _with_columns(RunsView(query), own)
         with store.talking():
             experiment = store.client.get_experiment(place)
         title, judged = tag, judged_by(own)
         if judged:
             metric, end = judged
             shown = _ranked(store, own, metric, query)
-            state |= _sorted(state, shown, end) | _chart(own, metric, shown)
+            view = _with_chart(_sorted(view, shown, end), own, metric)
             title += f" by {metric}"
-        key = _save(store, experiment, _key(SWEEP_VIEW, tag[-6:], judged), title, state)
-        views.append(View(experiment.name, links.runs_table(place, key, state)))
+        views.append(_saved(store, experiment, _key(SWEEP_VIEW, tag[-6:], judged), title, view))
     return views
 
 
@@ -109,20 +93,19 @@ def _filter(records: Sequence[Record], tag: str) -> str:
     return f"attributes.run_id IN ({', '.join(repr(record.run_id) for record in records)})"
 
 
-def _columns(records: Sequence[Record]) -> list[str]:
+def _with_columns(view: RunsView, records: Sequence[Record]) -> RunsView:
     keys = comparison.varied_keys(records) or records[0].varied
     aligned = comparison.aligned(records)
     metrics = comparison.judged_metrics(aligned) or comparison.main_metrics(aligned)
-    return [
-        *(f"metrics.`{as_key(name)}`" for name in metrics[:MOST_METRICS]),
-        *(f"params.`{as_key(key)}`" for key in keys[:MOST_KEYS]),
-    ]
+    return replace(
+        view,
+        metrics=[as_key(name) for name in metrics[:MOST_METRICS]],
+        params=[as_key(key) for key in keys[:MOST_KEYS]],
+    )
 
 
-def _sorted(state: dict[str, Any], metric: str, end: str) -> dict[str, Any]:
-    column = f"metrics.`{as_key(metric)}`"
-    columns = list(dict.fromkeys([column, *state["selectedColumns"]]))
-    return {"orderByKey": column, "orderByAsc": end == "lower", "selectedColumns": columns}
+def _sorted(view: RunsView, metric: str, end: str) -> RunsView:
+    return replace(view, sorted_by=as_key(metric), ascending=end == "lower")
 
 
 def _ranked(store: Store, records: Sequence[Record], metric: str, query: str) -> str:
@@ -150,53 +133,35 @@ def _ranked(store: Store, records: Sequence[Record], metric: str, query: str) ->
     return metric
 
 
-def _chart(records: Sequence[Record], metric: str, shown: str) -> dict[str, Any]:
-    """The metric against k, or with only one k, a bar for each run."""
-    key, declared = as_key(shown), comparison.declarations(records).get(metric, Metric())
-    chart: dict[str, Any] = {"type": "BAR", "metricKey": key, "displayName": key}
-    if len({comparison.k_of(x, metric) for x in records if not x.failed}) > 1:
-        k = as_key(declared.k_from or "k")
-        chart = {
-            "type": "SCATTER",
-            "xaxis": {"type": "METRIC", "key": k},
-            "yaxis": {"type": "METRIC", "key": key},
-        }
-    chart |= {"uuid": "answer", "metricSectionId": "sweep", "runsCountToCompare": len(records)}
-    section = {"uuid": "sweep", "name": "The sweep's answer", "display": True, "isReordered": True}
-    return {
-        "compareRunCharts": [chart | {"deleted": False, "isGenerated": False}],
-        "compareRunSections": [section | {"columns": 1}],
-        "isAccordionReordered": True,
-    }
+def _with_chart(view: RunsView, records: Sequence[Record], metric: str) -> RunsView:
+    """Add a chart of the metric against k or, with only one k, a bar for each run."""
+    declared = comparison.declarations(records).get(metric, Metric())
+    k_varies = len({comparison.k_of(x, metric) for x in records if not x.failed}) > 1
+    k = as_key(declared.k_from or "k") if k_varies else None
+    return replace(view, charted_runs=len(records), chart_against=k)
 
 
 def _key(kind: str, *what: Any) -> str:
     return kind + digest((guest.user_tags(), what))[:8]
 
 
-def _save(store: Store, experiment: Any, key: str, title: str, state: dict[str, Any]) -> str | None:
-    """The view's key, unless the store refuses it: one may be allowed to look, and not write."""
-    user, now = guest.user_tags()[guest.USER], int(time.time() * 1000)
+def _saved(store: Store, experiment: Any, key: str, title: str, view: RunsView) -> View:
+    """Save the view and link to it. A user who may not write gets only its filter and order."""
+    user = guest.user_tags()[guest.USER]
     name = redact(title if store.path or not user else f"{title} ({user})")
-    # A named view is its `state`. MLflow 3.11 knows no names, and reads the keys beside it.
-    named = state | {"name": name, "createdAt": now, "state": json.dumps(state)}
+    tags = {VIEW_TAG + key: view.saved_as(name)}
+    other_sweeps = {
+        tag: text
+        for tag, text in experiment.tags.items()
+        if tag.startswith(VIEW_TAG + SWEEP_VIEW) and tag not in tags
+    }
+    tags |= unnamed_views(other_sweeps, MOST_LISTED - key.startswith(SWEEP_VIEW))
+    query = view.query(key)
     try:
         with store.talking():
-            for tag, value in {TAG + key: named, **_unlisted(experiment, TAG + key)}.items():
-                store.client.set_experiment_tag(experiment.experiment_id, tag, json.dumps(value))
+            for tag, text in tags.items():
+                store.client.set_experiment_tag(experiment.experiment_id, tag, text)
     except (Failure, UserError) as error:
         warn(f"The link to {experiment.name} has no columns or chart of its own. {error}")
-        return None
-    return key
-
-
-def _unlisted(experiment: Any, new: str) -> dict[str, Any]:
-    """The oldest sweeps' views without their names, which leaves their links working."""
-    listed = []
-    for tag, text in experiment.tags.items():
-        if tag.startswith(TAG + SWEEP_VIEW) and tag != new:
-            with suppress(ValueError, KeyError, TypeError):
-                view = json.loads(text)
-                listed.append((int(view["createdAt"]), tag, json.loads(view["state"])))
-    oldest = sorted(listed, reverse=True)[MOST_LISTED - (SWEEP_VIEW in new) :]
-    return {tag: state for _, tag, state in oldest}
+        query = view.query(None)
+    return View(experiment.name, links.runs_table(experiment.experiment_id, query))

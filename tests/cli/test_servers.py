@@ -116,7 +116,7 @@ def test_the_printed_links_open_on_the_answer(cli, client, browser):
     results.sort(key=lambda result: -result["metrics"]["accuracy/pca"])
     names = [client.get_run(result["run_id"]).info.run_name for result in results]
     best = results[0]
-    assert "ui` first): http://127.0.0.1:5000/" in cli("compare").out
+    assert "ui` first): http://127.0.0.1:50" in cli("compare").out
     port = free_port()
     ui = start("ui", "--port", port)
     try:
@@ -147,7 +147,7 @@ def test_the_printed_links_open_on_the_answer(cli, client, browser):
         page.goto(re.search(r"MLflow: (http://\S+)", pair)[1])
         page.get_by_text("Comparing 2 Runs").wait_for()
 
-        (report,) = Path.cwd().glob("multirun/*/*/report.html")  # written for port 5000
+        (report,) = Path.cwd().glob("multirun/*/*/report.html")  # written for the first port
         page.goto(report.as_uri())
         page.locator("tr.best a").click()
         page.get_by_text(client.get_run(best["run_id"]).info.run_name).first.wait_for()

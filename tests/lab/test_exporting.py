@@ -80,7 +80,10 @@ def test_registered_models_by_uri(cli, client):
     client.create_registered_model("pca")
     client.create_model_version("pca", f"runs:/{result.run_id}/model")
     client.set_registered_model_alias("pca", "best", "1")
-    for uri in ("models:/pca/1", "models:/pca@best", "models:/pca/latest"):
+    experiment_id = client.get_run(result.run_id).info.experiment_id
+    logged = client.create_logged_model(experiment_id, source_run_id=result.run_id).model_id
+    for name in ("pca/1", "pca@best", "pca/latest", "pca/None", logged):
+        uri = f"models:/{name}"
         assert pcalab.load(uri).run_id == result.run_id
     cli("transform", "models:/pca/1", "t.csv", "-o", "out.npy")
     assert_allclose(np.load("out.npy"), result.scores)

@@ -1,19 +1,25 @@
 """Runs in a store that others use too."""
 
 import getpass
+import json
 import logging
 import os
 import shutil
+import socket
 import sqlite3
 import subprocess
 import sys
+import threading
 import time
 from contextlib import closing
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
-from helpers import all_runs, start, wait_for
+import pcalab
+from helpers import all_runs, normal, start, wait_for
+from pcalab.base.folders import partial_of
 from pcalab.tracking.defaults import child_environment
 from pcalab.tracking.store import open_store
 
@@ -113,6 +119,13 @@ def test_two_resumes_at_once_compute_a_job_once(folder, fault):
     assert [run.info.status for run in all_runs(open_store(None).client)] == ["FINISHED"] * 3
 
 
+def test_resume_says_which_run_it_waits_for(cli, client):
+    (job,) = cli("run", *QUICK, "--json").json
+    client.update_run(run := job["run_id"], "RUNNING")  # by this process, which is alive
+    threading.Timer(2, client.update_run, [run, "FINISHED"]).start()
+    assert f"Waiting for run {run}" in cli("run", *QUICK, "--resume").err
+
+
 def test_two_runs_that_bring_the_same_new_data_at_once(cli, client):
     from sqlalchemy import Engine, event
 
@@ -201,3 +214,24 @@ def test_our_calls_get_our_defaults_unless_the_user_has_chosen(folder, monkeypat
         assert given["MLFLOW_HTTP_REQUEST_MAX_RETRIES"] == "2"
         assert given["MLFLOW_HTTP_REQUEST_TIMEOUT"] == "7"
     assert "MLFLOW_HTTP_REQUEST_MAX_RETRIES" not in os.environ
+
+
+def test_a_param_that_is_too_long_for_mlflow_is_cut_between_names_and_marked(cli, client):
+    names = [f"a rather long name, number {i:03}" for i in range(250)]
+    pcalab.run(pd.DataFrame(normal(9, 250), columns=names), columns=names, k=2, evaluate=[])
+    logged = all_runs(client)[0].data.params["data.columns"]
+    kept, mark = logged.split(", … ")
+    assert len(logged) <= 6000
+    assert mark == f"(cut from {len(json.dumps(names)):,} characters)"
+    assert json.loads(f"{kept}]") == names[: kept.count("number")]
+
+
+@pytest.mark.parametrize("same_folder", [True, False])
+def test_resume_deletes_the_partial_files_of_a_killed_run(cli, client, folder, same_folder):
+    (job,) = cli("run", *QUICK, "hydra.run.dir=out", "--json").json
+    client.update_run(job["run_id"], "RUNNING")
+    client.set_tag(job["run_id"], "pcalab.process", f"{socket.gethostname()} {2**22 + 1}")
+    (folder / "out/scores.csv").rename(partial_of(folder / "out/scores.csv"))
+    (of_another_command := partial_of(folder / "out/new.csv")).touch()
+    cli("run", *QUICK, f"hydra.run.dir={'out' if same_folder else 'new'}", "--resume")
+    assert list(folder.glob("out/.*.part")) == [of_another_command]

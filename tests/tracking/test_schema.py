@@ -10,12 +10,12 @@ from pathlib import Path
 import pytest
 import sqlalchemy
 from alembic import command
-from mlflow.store.db.utils import _get_alembic_config
+from mlflow.store.db.utils import _get_alembic_config, _upgrade_db
 from mlflow.store.tracking.dbmodels.initial_models import Base
 
 from helpers import start
 from pcalab.base.errors import Failure, UserError
-from pcalab.tracking import schema, sqlite
+from pcalab.tracking import internals, schema, sqlite
 from pcalab.tracking.store import open_store
 
 ADD = (
@@ -31,7 +31,7 @@ def old_store(tmp_path_factory):
     Base.metadata.create_all(engine)
     config = _get_alembic_config(str(engine.url))
     with engine.begin() as config.attributes["connection"]:
-        command.upgrade(config, schema._revisions()[10])
+        command.upgrade(config, internals.schema_revisions()[10])
     sql(path, ADD, "earlier")
     return path
 
@@ -39,6 +39,16 @@ def old_store(tmp_path_factory):
 @pytest.fixture
 def old(folder, old_store):
     return Path(shutil.copy(old_store, folder))
+
+
+def upgrade_here(path):
+    _upgrade_db(sqlalchemy.create_engine(f"sqlite:///{path}", poolclass=sqlalchemy.NullPool))
+
+
+@pytest.fixture
+def quick(monkeypatch):
+    """Run MLflow's migration in this process, where its command is not the test's subject."""
+    monkeypatch.setattr(schema, "_upgrade", upgrade_here)
 
 
 def sql(path, statement, *values):
@@ -88,7 +98,7 @@ def in_a_process_that_dies(work):
 
 
 @pytest.mark.parametrize("after", ["_copy", "_upgrade", "_keep"])
-def test_a_kill_leaves_the_store_whole(old, after):
+def test_a_kill_leaves_the_store_whole(old, quick, after):
     def migrate():
         step = getattr(schema, after)
         setattr(schema, after, lambda *arguments: (step(*arguments), os._exit(9)))
@@ -103,7 +113,7 @@ def test_a_kill_leaves_the_store_whole(old, after):
 
 
 @pytest.mark.parametrize("journal", ["WAL", "DELETE"])
-def test_what_a_crashed_writer_committed_is_kept_and_no_more(old, journal):
+def test_what_a_crashed_writer_committed_is_kept_and_no_more(old, quick, journal):
     def write():
         database = sqlite3.connect(old)
         database.executescript(f"PRAGMA journal_mode = {journal}; PRAGMA cache_size = 1")
@@ -118,7 +128,7 @@ def test_what_a_crashed_writer_committed_is_kept_and_no_more(old, journal):
     assert len(sql(*kept(), "SELECT name FROM experiments")) == 2
 
 
-def test_another_writer_waits_and_then_writes_to_the_migrated_store(old, monkeypatch):
+def test_another_writer_waits_and_then_writes_to_the_migrated_store(old, quick, monkeypatch):
     upgrade = schema._upgrade
     with closing(sqlite3.connect(old, timeout=0.05)) as other:
 
@@ -144,6 +154,14 @@ def test_a_store_that_cannot_be_migrated_is_unchanged(old, monkeypatch):
     assert dump(old) == before
 
 
+def test_a_migration_that_fails_gives_mlflow_s_reason(old):
+    sql(old, "DROP TABLE trace_info")
+    before = dump(old)
+    with pytest.raises(Failure, match="could not be migrated: .*trace_info.* It is unchanged"):
+        open_store(None)
+    assert dump(old) == before
+
+
 def test_a_store_that_mlflow_left_half_migrated_opens(old):
     def stop(connection, cursor, statement, *_):
         if statement.lstrip().startswith("CREATE TABLE") and "alembic_version" not in statement:
@@ -151,7 +169,7 @@ def test_a_store_that_mlflow_left_half_migrated_opens(old):
 
     def migrate_in_place():
         sqlalchemy.event.listen(sqlalchemy.Engine, "after_cursor_execute", stop)
-        schema._upgrade(old)
+        upgrade_here(old)
 
     sql(old, "CREATE TABLE unrelated (x)")
     in_a_process_that_dies(migrate_in_place)

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from helpers import runs_in_view
-from pcalab.tracking import links, view
+from helpers import free_port, runs_in_view
+from pcalab.tracking import internals, ports, view
 from pcalab.tracking.store import open_store
 
 QUICK = ["data=iris", "evaluate=[variance]", "sweep.metric=variance/retained"]
@@ -34,7 +34,7 @@ def pcalab_evaluators():
 @pytest.fixture
 def ui(cli):
     """As if this process were serving the store, so that `pcalab ui` only prints."""
-    with links.announcing(open_store(None).uri, 5311):
+    with ports.announcing(open_store(None).uri, 5311):
         yield lambda *words, **options: cli("ui", *words, **options)
 
 
@@ -84,18 +84,20 @@ def test_old_sweeps_leave_the_list_of_views_and_keep_their_links(cli, client, mo
     monkeypatch.setattr(view, "MOST_LISTED", 2)
     outs = [cli("run", "-m", *QUICK, f"k={k}").out for k in (1, 2, 3)]
     tags = client.get_experiment_by_name("iris").tags
-    names = {json.loads(x).get("name") for key, x in tags.items() if key.startswith(view.TAG)}
+    names = {
+        json.loads(x).get("name") for key, x in tags.items() if key.startswith(internals.VIEW_TAG)
+    }
     assert names == {None, *(f"{tag_in(out)} by variance/retained" for out in outs[1:])}
     assert ks(client, outs[0]) == [1]
 
 
 def test_a_sweep_s_report_is_rewritten_in_place_with_the_last_port(cli, folder):
     tag = tag_in(cli("run", "-m", *QUICK, "k=1,2").out)
-    with links.announcing(open_store(None).uri, 5311):
+    with ports.announcing(open_store(None).uri, port := free_port()):
         pass
     (report,) = folder.glob("multirun/*/*/report.html")
     assert Path(cli("report", tag).out.strip()) == report
-    assert re.findall(r'href="http://127.0.0.1:(\d+)', report.read_text("utf-8")) == ["5311"] * 2
+    assert re.findall(r'href="http://127.0.0.1:(\d+)', report.read_text("utf-8")) == [str(port)] * 2
 
 
 def test_a_folder_that_was_handed_over_says_whose_sweep_it_shows(cli, monkeypatch):

@@ -9,7 +9,7 @@ from uuid import uuid4
 
 from ...base.errors import UserError
 from ...base.files import atomic, write_table, write_text
-from ...base.folders import remove
+from ...base.folders import remove, remove_partials
 from ...base.remote import address_of, locate
 from ...config.settings import Settings
 from ...report.page import run_page
@@ -107,8 +107,15 @@ def clear(folder: Path, record: Record) -> None:
         if path.exists() and (path.name not in earlier or any(map(path.samefile, needed))):
             raise UserError(f"The run would replace {path}. Choose another hydra.run.dir.")
     folder.mkdir(parents=True, exist_ok=True)
+    remove_unfinished(folder)
     for name in earlier - {"result.json"}:
         remove(folder / name)
+
+
+def remove_unfinished(folder: Path) -> None:
+    """Delete the partial files of a killed run. The caller must be alone in the folder."""
+    for name in {"result.json", *record_in(folder).files}:
+        remove_partials(folder / Path(name).name)
 
 
 def _write_bytes(path: Path, content: bytes) -> None:

@@ -3,25 +3,38 @@
 import tempfile
 import time
 from collections.abc import Mapping
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ...base.errors import warn
 from ...base.resources import waiting
+from ...base.waits import print_notice
 from ...results.record import Record
 from ...tracking.aside import StoreAside
 from ...tracking.store import Claim, Place, Store
-from .outputs import clear, record_in
+from .outputs import clear, record_in, remove_unfinished
+from .turns import if_alone_in
 
 
 def claim_or_wait(
     store: StoreAside, place: Place, record: Record, tags: Mapping[str, Any]
 ) -> Claim:
+    def attempt() -> Claim:
+        claim = store.now(Store.claim, place, record.slim(), tags)
+        for folder in map(Path, claim.abandoned):
+            with suppress(OSError), if_alone_in(folder) as is_alone:
+                if is_alone:  # a command that is writing there clears the folder itself
+                    remove_unfinished(folder)
+        return claim
+
     with waiting("Looking for an earlier run of this job"):
-        while (claim := store.now(Store.claim, place, record.slim(), tags)).state == "here":
-            time.sleep(0.5)  # another process on this machine is computing it
+        if (claim := attempt()).state == "here":
+            print_notice(f"Waiting for run {claim.run}, which another process is computing.")
+        while claim.state == "here":
+            time.sleep(0.5)
+            claim = attempt()
     return claim
 
 

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from ...base.waits import print_notice
+
 
 @contextmanager
 def alone_in(folder: Path) -> Iterator[None]:
@@ -14,10 +16,17 @@ def alone_in(folder: Path) -> Iterator[None]:
     folder.mkdir(parents=True, exist_ok=True)
     with ExitStack() as held:
         if not _take(folder, held):
-            print(f"Waiting for another pcalab command to finish in {folder}", file=sys.stderr)
+            print_notice(f"Waiting for another pcalab command to finish in {folder}")
             while not _take(folder, held):
                 time.sleep(0.1)
         yield
+
+
+@contextmanager
+def if_alone_in(folder: Path) -> Iterator[bool]:
+    """Keep other commands out of the folder if none is there, and yield whether that was so."""
+    with ExitStack() as held:
+        yield _take(folder, held)
 
 
 def _take(folder: Path, held: ExitStack) -> bool:

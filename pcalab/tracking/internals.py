@@ -1,0 +1,264 @@
+"""Every use of an interface that MLflow does not promise to keep.
+
+Each use provides an extra, and none is needed to log a run. If a later MLflow lacks the interface,
+the function here does nothing or says so in its result. docs/mlflow.md lists what is then lost.
+"""
+
+import json
+import sqlite3
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
+from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+
+def _private(module: str, name: str) -> Any:
+    """Return a name from one of MLflow's modules, or None if it is not there."""
+    try:
+        return getattr(import_module(f"mlflow.{module}"), name)
+    except (ImportError, AttributeError):
+        return None
+
+
+# The caller's own use of MLflow
+
+
+def pause_autologging() -> AbstractContextManager[Any]:
+    """Return a context in which a caller's `mlflow.autolog()` logs nothing."""
+    return (_private("utils.autologging_utils", "disable_autologging") or nullcontext)()
+
+
+def active_experiment_id() -> str | None:
+    """Return the id of the experiment that the caller chose with `mlflow.set_experiment`."""
+    return _private("tracking.fluent", "_active_experiment_id")
+
+
+# The database and its tables
+
+
+def database_store_class() -> Any:
+    """Import and return the class of MLflow's database store, or None."""
+    return _private("store.tracking.sqlalchemy_store", "SqlAlchemyStore")
+
+
+def create_tables(uri: str, artifacts: str) -> bool:
+    """Create MLflow's tables and close the database. Return whether that was possible."""
+    try:
+        database_store_class()(uri, artifacts).engine.dispose()
+    except (TypeError, AttributeError):
+        return False
+    return True
+
+
+@cache
+def schema_revisions() -> list[str]:
+    """Return the revisions of the tables that this MLflow knows, newest first, or an empty list."""
+    from alembic.script import ScriptDirectory
+
+    if not (folders := _private("store.db_migrations", "__path__")):
+        return []
+    return [script.revision for script in ScriptDirectory(folders[0]).walk_revisions()]
+
+
+def has_experiments(connection: Any) -> bool:
+    """Return whether a database is in use. MLflow adds its first experiment last in the set-up."""
+    import sqlalchemy
+
+    if not sqlalchemy.inspect(connection).has_table("experiments"):
+        return False
+    return bool(connection.scalar(sqlalchemy.text("SELECT COUNT(*) FROM experiments")))
+
+
+def set_artifact_uri(engine: Any, run: str, uri: str) -> bool:
+    """Give one run an artifact folder outside its experiment's. Return whether that worked."""
+    import sqlalchemy
+
+    statement = sqlalchemy.text("UPDATE runs SET artifact_uri = :uri WHERE run_uuid = :run")
+    try:
+        with engine.begin() as connection:
+            return bool(connection.execute(statement, {"uri": uri, "run": run}).rowcount)
+    except sqlalchemy.exc.DBAPIError:
+        return False
+
+
+# Each entry has a table, a column, and the rows in which that column holds a path or a URI.
+_ARTIFACT_FOLDERS = [
+    ("experiments", "artifact_location", "TRUE"),
+    ("logged_models", "artifact_location", "TRUE"),
+    ("model_versions", "storage_location", "TRUE"),  # the registry may be one move behind
+]
+_OTHER_PATHS = [
+    ("runs", "artifact_uri", "TRUE"),
+    ("model_versions", "source", "TRUE"),
+    ("trace_tags", "value", "key = 'mlflow.artifactLocation'"),
+    ("tags", "value", "key = 'pcalab.output_dir'"),
+]
+
+
+def artifact_folders(database: sqlite3.Connection) -> list[str]:
+    """Return where a SQLite store keeps the files of its experiments and models."""
+    queries = (f"SELECT DISTINCT {column} FROM {table}" for table, column, _ in _ARTIFACT_FOLDERS)
+    return [place for query in queries for (place,) in _execute(database, query) if place]
+
+
+def tagged_artifact_folders(database: sqlite3.Connection, tag: str) -> list[str]:
+    """Return where a SQLite store keeps the files of the experiments that have this tag."""
+    query = (
+        "SELECT artifact_location FROM experiments JOIN experiment_tags USING (experiment_id)"
+        " WHERE key = ?"
+    )
+    return [place for (place,) in _execute(database, query, tag)]
+
+
+def rewrite_paths(database: sqlite3.Connection, change: Callable[[Any], str | None]) -> None:
+    """Replace every path and URI that a SQLite store holds by `change(path)`."""
+
+    def change_source(text: str) -> str:
+        source = json.loads(text)
+        new = change(source.get("uri"))
+        return text if new == source.get("uri") else json.dumps(source | {"uri": new})
+
+    database.create_function("changed", 1, change)
+    database.create_function("changed_source", 1, change_source)
+    for table, column, rows in _ARTIFACT_FOLDERS + _OTHER_PATHS:
+        _execute(
+            database,
+            f"UPDATE {table} SET {column} = changed({column})"
+            f" WHERE {rows} AND {column} != changed({column})",
+        )
+    _execute(
+        database,
+        "UPDATE datasets SET dataset_source = changed_source(dataset_source)"
+        " WHERE dataset_source_type = 'local' AND json_valid(dataset_source)",
+    )
+
+
+def _execute(database: sqlite3.Connection, statement: str, *values: str) -> list[Any]:
+    """Return a statement's rows, or no rows if its table or column does not exist."""
+    try:
+        return database.execute(statement, values).fetchall()
+    except sqlite3.OperationalError as error:
+        if str(error).startswith(("no such", "cannot join")):
+            return []
+        raise
+
+
+# The UI's server
+
+# MLflow's page has two habits that no link can change. It opens every experiment on its pages for
+# language models, until the browser has stored another choice. And it copies a view's filter into
+# the address, and then ignores the view on a reload.
+_SCRIPT = """<script>
+if (/[?&]viewStateShareKey=pcalab/.test(location.hash)) {
+  const [page, query] = location.hash.split("?");
+  const kept = query.split("&").filter(x => /^(viewState|compareRunsMode|work)/.test(x));
+  history.replaceState(null, "", `${page}?${kept.join("&")}`);
+}
+localStorage["mlflow.workflowType_v1"] ??= '"machine_learning"';
+</script>"""
+
+
+def create_app() -> Any:
+    """Return MLflow's server with our script in its page, for the entry point group `mlflow.app`.
+
+    If this function fails, `pcalab ui` starts the plain server instead.
+    """
+    import mlflow.server
+    from mlflow.server.fastapi_app import app
+    from starlette.responses import HTMLResponse
+    from starlette.routing import Route
+
+    page = Path(str(mlflow.server.app.static_folder), "index.html").read_text("utf-8")
+    with_script = HTMLResponse(page.replace("</head>", _SCRIPT + "</head>"))
+    app.router.routes.insert(0, Route("/", with_script))
+    return app
+
+
+# Saved views of the runs table, which MLflow keeps as JSON in the tags of an experiment
+
+VIEW_TAG = "mlflow.sharedViewState."
+# MLflow 3.11 fills in no defaults, and its page breaks without these keys.
+_BLANK_VIEW: dict[str, Any] = {
+    "runsExpanded": {},
+    "runsPinned": [],
+    "runsHidden": [],
+    "runsVisibilityMap": {},
+    "runsHiddenMode": "SHOW_ALL",
+    "groupBy": None,
+    "groupsExpanded": {},
+    "autoRefreshEnabled": True,
+}
+
+
+@dataclass(frozen=True)
+class RunsView:
+    """What the table of runs shows. Metrics and params go by their logged keys."""
+
+    search: str
+    metrics: Sequence[str] = ()
+    params: Sequence[str] = ()
+    sorted_by: str | None = None  # a metric; by default the newest run comes first
+    ascending: bool = False
+    charted_runs: int = 0  # how many runs a chart of that metric shows; 0 means no chart
+    chart_against: str | None = None  # the metric on the x axis; None means a bar for each run
+
+    def query(self, key: str | None) -> dict[str, str]:
+        """Return a link's query: the key of the saved view, or else the filter and the order."""
+        if key is None:
+            return {**self._order(), "orderByAsc": json.dumps(self.ascending)}
+        chart = {"compareRunsMode": "CHART"} if self.charted_runs else {}
+        return {"viewStateShareKey": key, **chart}
+
+    def saved_as(self, name: str) -> str:
+        """Return the value of the tag that holds this view."""
+        state = _BLANK_VIEW | self._order() | self._columns() | self._chart()
+        # A named view is its `state`. MLflow 3.11 knows no names, and reads the keys beside it.
+        named = {"name": name, "createdAt": int(time.time() * 1000), "state": json.dumps(state)}
+        return json.dumps(state | named)
+
+    def _order(self) -> dict[str, Any]:
+        column = f"metrics.`{self.sorted_by}`" if self.sorted_by else "attributes.start_time"
+        return {"searchFilter": self.search, "orderByKey": column, "orderByAsc": self.ascending}
+
+    def _columns(self) -> dict[str, Any]:
+        metrics = dict.fromkeys(filter(None, [self.sorted_by, *self.metrics]))
+        columns = [f"metrics.`{key}`" for key in metrics]
+        columns += [f"params.`{key}`" for key in self.params]
+        return {"selectedColumns": columns} if columns else {}
+
+    def _chart(self) -> dict[str, Any]:
+        if not self.charted_runs:
+            return {}
+        key = self.sorted_by
+        chart: dict[str, Any] = {"type": "BAR", "metricKey": key, "displayName": key}
+        if self.chart_against:
+            chart = {
+                "type": "SCATTER",
+                "xaxis": {"type": "METRIC", "key": self.chart_against},
+                "yaxis": {"type": "METRIC", "key": key},
+            }
+        chart |= {"uuid": "answer", "metricSectionId": "sweep", "deleted": False}
+        chart |= {"runsCountToCompare": self.charted_runs, "isGenerated": False}
+        section = {"uuid": "sweep", "name": "The sweep's answer", "display": True}
+        return {
+            "compareRunCharts": [chart],
+            "compareRunSections": [section | {"isReordered": True, "columns": 1}],
+            "isAccordionReordered": True,
+        }
+
+
+def unnamed_views(views: Mapping[str, str], kept: int) -> dict[str, str]:
+    """Return all but the `kept` newest of the named views, by tag, with their names removed.
+
+    A view without a name leaves MLflow's list of views, and its link still works.
+    """
+    named = []
+    for tag, text in views.items():
+        with suppress(ValueError, KeyError, TypeError):
+            view = json.loads(text)
+            named.append((int(view["createdAt"]), tag, view["state"]))
+    return {tag: state for _, tag, state in sorted(named, reverse=True)[kept:]}
