@@ -97,7 +97,7 @@ def _check_versions(client: Any) -> None:
         if theirs != ours:
             raise UserError(
                 f"The Dask {name} runs Python {theirs}, and this command runs Python {ours}. "
-                f"Start the {name} with Python {ours}."
+                "Use the same version of Python on every machine."
             )
         if not about["packages"].get("pcalab"):
             raise UserError(f"The Dask {name} cannot import pcalab. Install pcalab there.")
