@@ -100,9 +100,10 @@ def _copy(store: sqlite3.Connection, path: Path) -> Path:
 def _upgrade(path: Path) -> None:
     command = [sys.executable, "-m", "mlflow", "db", "upgrade", sqlite.uri_of(path)]
     in_the_way: set[str] = set()
-    while (
-        done := subprocess.run(command, env=child_environment(), capture_output=True)
-    ).returncode:
+    while True:
+        done = subprocess.run(command, env=child_environment(), capture_output=True)
+        if not done.returncode:
+            return
         output = done.stderr.decode(errors="replace")
         errors = re.findall(r"(?m)^[\w.]*(?:Error|Exception): .*", output)
         failure = RuntimeError(errors[-1] if errors else "`mlflow db upgrade` failed")

@@ -178,11 +178,12 @@ class Store:
         with self.talking():
             experiments, job = [self.experiment(place)], tags["pcalab.job"]
             with self._lock():
-                live, dead = None, []
+                live = None
+                dead: list[str] = []
                 for run in self.own("attributes.status = 'RUNNING'", experiments):
                     if liveness.has_ended(run):
                         self._end(run.info.run_id, "KILLED")
-                        dead.append(run.data.tags["pcalab.output_dir"])
+                        dead += filter(None, [run.data.tags.get("pcalab.output_dir")])
                     elif run.data.tags.get("pcalab.job") == job:
                         live = run
                 query = f"tags.`pcalab.job` = '{job}' and attributes.status = 'FINISHED'"
@@ -331,15 +332,15 @@ def _text(value: Any) -> str:
 
 
 def _shortened(text: str, most: int) -> str:
-    """Fit a text into MLflow's limit. A cut is marked, and falls between a list's items."""
+    """Fit a text into MLflow's limit. A cut is marked, and falls between a list's names."""
     text = redact(text)
     if len(text) <= most:
         return text
     mark = f" … (cut from {len(text):,} characters)"
     kept = text[: most - len(mark)]
-    whole_items, separator, _ = kept.rpartition('", "' if text.startswith('["') else ", ")
-    is_list = text.startswith("[") and separator
-    return (whole_items + separator.rstrip('"').rstrip() if is_list else kept) + mark
+    if text.startswith('["') and '", "' in kept:
+        kept = kept.rpartition('", "')[0] + '",'
+    return kept + mark
 
 
 def _user_filter(tag: str) -> str:
