@@ -26,8 +26,6 @@ _USER = re.compile(
     r"(?![a-z]:[/\\]|anonymous@)"
     r"""((?:\$\{[^}]*\}|[^\s:/\\?#\["])+)(?=(?::\S*)?@)"""
 )
-# A Base64 token can hold a slash. Text that has no dot and no port is taken for such a token.
-_UNESCAPED_TOKEN = re.compile(r"(?ai)(https?:/{1,2}+)([\w+=/?#-]+)(?=(?::\S*)?@)")
 _ODBC = re.compile(
     rf"(?i)((?:;|odbc_connect=) *{_SECRET_NAME} *= *)"
     r"(\$\{[^}]*\}|\{(?:[^}]|\}\})*\}|[^;\n]+(?=;)|[^;\s]+)"
@@ -47,7 +45,7 @@ def replace_secrets(text: str, by: Callable[[str], str]) -> str:
     if not re.search(_SCHEME, text):
         return text
     query = _QUERY_TO_THE_END if _ONLY_A_URI.fullmatch(text) else _QUERY_IN_TEXT
-    for pattern in (_ODBC, _ENCODED_ODBC, query, _PASSWORD, _USER, _UNESCAPED_TOKEN):
+    for pattern in (_ODBC, _ENCODED_ODBC, query, _PASSWORD, _USER):
         text = pattern.sub(lambda found: found[1] + by(found[2]), text)
     return text
 

@@ -14,7 +14,7 @@ _PORTS = {"postgresql": 5432, "mysql": 3306, "mssql": 1433}
 
 def resolve_uri(uri: str | None) -> str:
     uri = uri or os.environ.get("MLFLOW_TRACKING_URI")
-    if uri and re.match(r"[^/\\]*@", uri):  # without a scheme, its secret could not be hidden
+    if uri and re.match(r"(\w*//)?[^/\\]*@", uri):  # only a scheme lets its secret be hidden
         raise UserError("The tracking URI has a user but no scheme. Start it with https://.")
     path = sqlite.path_of(uri) if uri else Path.cwd() / "mlflow.db"
     _, mark, options = (uri or "").partition("?")
@@ -28,7 +28,7 @@ def check_server(uri: str | None) -> None:
         parts = urlsplit(uri)
         port = parts.port or _PORTS.get(parts.scheme.partition("+")[0])
     except ValueError:  # its text can quote a part of the password
-        raise UserError(f"The tracking URI {redact(uri)} is not valid.") from None
+        raise UserError(f"The tracking URI {_shown(uri)} is not valid.") from None
     if parts.scheme in ("http", "https"):
         _check_health(uri)
     elif parts.hostname and port:
@@ -53,9 +53,14 @@ def _check_health(uri: str) -> None:
     raise _no_answer(uri, proxy)
 
 
+def _shown(uri: str) -> str:
+    """Hide all before the last @. A token with a slash in it is what makes some URIs fail."""
+    return redact(re.sub(r"(?is)^(https?://).*@", r"\1***@", uri))
+
+
 def _no_answer(uri: str, proxy: str | None = None) -> Failure:
     message = (
-        f"The tracking server at {redact(uri)} does not answer. Start it, or unset tracking.uri "
+        f"The tracking server at {_shown(uri)} does not answer. Start it, or unset tracking.uri "
         "and MLFLOW_TRACKING_URI to log to mlflow.db in this folder."
     )
     if proxy:

@@ -28,7 +28,7 @@ def test_a_plugin_file_is_recorded_and_a_rerun_names_its_edit(cli, folder, clien
     sha = hashlib.sha256(PLUGIN.encode()).hexdigest()
     assert client.get_run(run).data.tags["plugin.gain"] == f"gain.py sha256:{sha}"
     copy = Path(client.download_artifacts(run, "plugin-gain.py", str(folder)))
-    assert copy.read_bytes() == PLUGIN.replace("hunter2", "***").encode()
+    assert copy.read_bytes() == PLUGIN.replace("me:hunter2", "***:***").encode()
 
     file.write_text(PLUGIN + "# a remark\n")
     changes = cli("rerun", run, "--check", "--json").json[0]["changes"]

@@ -20,7 +20,7 @@ FORMS = [
     ("postgresql://me@srv:{}@db/x", "s3c@r/e:t#?"),
     ("postgresql://me:{}@db/x", "s3c r,e't(1)"),
     ("redis://:{}@db", "s3c"),
-    *(("https://{}@lab.org:8/x", token) for token in ["s3c", "s3c.r-e_t", "s3c/r+e#t==", "s3c@t"]),
+    *(("https://{}@lab.org:8/x", token) for token in ["s3c", "s3c.r-e_t", "s3c+r%2Fet==", "s3c@t"]),
     ("HTTP://{}@[::1]:8", "s3c"),
     ("https://{0}:{0}@lab/x", "s3c"),
     ("tcp://{}@lab:8786", "s3c"),
@@ -58,13 +58,13 @@ def test_any_token_in_place_of_the_user_is_hidden(token, password):
     assert redact(f"见https://{token}{password}@lab/x") == f"见{hidden}"
 
 
-@pytest.mark.parametrize("login", [*LOGINS, "me:s3cret/x", "s3cret/x"])
+@pytest.mark.parametrize("login", [*LOGINS, "me:s3cret/x", "a.s3cret/x"])
 @pytest.mark.parametrize("scheme", ["https://", "tcp://"])
 def test_a_failed_connection_leaves_no_trace_of_a_secret(cli, folder, monkeypatch, scheme, login):
     def refuse(*address, **options):
         raise ConnectionRefusedError(f"Nobody answers at {address}")
 
-    if login == "s3cret/x":  # the host would be s3cret, and no test may look that name up
+    if login == "a.s3cret/x":  # the host would be a.s3cret, and no test may look that name up
         monkeypatch.setattr("socket.getaddrinfo", refuse)
         scheme = "http://"
     uri = f"{scheme}{login}@127.0.0.1:{free_port()}"
@@ -80,7 +80,7 @@ def test_a_failed_connection_leaves_no_trace_of_a_secret(cli, folder, monkeypatc
     assert files_with("s3cret", folder) == []
 
 
-@pytest.mark.parametrize("login", LOGINS)
+@pytest.mark.parametrize("login", [*LOGINS, "https//s3cret", "//s3cret"])
 def test_a_login_without_a_scheme_is_refused_and_not_repeated(cli, folder, login):
     message = cli("run", "data=iris", f"tracking.uri='{login}@127.0.0.1:1'", status=2).err
     assert "no scheme" in message
@@ -105,6 +105,7 @@ def test_an_error_in_python_has_no_secret_of_the_data_s_address(login):
         "postgresql://me@db:5432/x?sslmode=require",
         "a;token=3",
         "models:/wine@best",
+        "http://lab/temp@25C",
         "abfs://container@account.dfs.core.windows.net/x.csv",
         "gs://anonymous@bucket/x.csv",
         "s3://bucket/a@b.csv",
