@@ -159,15 +159,25 @@ class Remote:
             copy_files(str(file), path, local, store, chunk_size=2**23, use_threads=False)
 
     def _info(self) -> Any:
+        try:
+            with self._store() as (store, path):
+                info = self.listed or store.get_file_info(path)
+        except AccessDenied:  # keys for `name/*` may list that folder, and not ask for `name`
+            if folder := self._as_folder():
+                return folder
+            raise
+        # Some tools mark a folder by an empty object of the same name.
+        may_be_a_mark = info.is_file and not info.size and self.scheme != "file"
+        return (may_be_a_mark and self._as_folder()) or info
+
+    def _as_folder(self) -> Any:
+        """Return Arrow's description of a folder if a listing shows objects under this name."""
         from pyarrow.fs import FileInfo, FileSelector, FileType
 
-        with self._store() as (store, path):
-            info = self.listed or store.get_file_info(path)
-            # Some tools mark a folder by an empty object of the same name.
-            may_be_a_mark = info.is_file and not info.size and self.scheme != "file"
-            if may_be_a_mark and store.get_file_info(FileSelector(path, allow_not_found=True)):
+        with suppress(AccessDenied), self._store() as (store, path):
+            if store.get_file_info(FileSelector(path, allow_not_found=True)):
                 return FileInfo(path, FileType.Directory)
-        return info
+        return None
 
     @contextmanager
     def _store(self) -> Iterator[tuple[Any, str]]:

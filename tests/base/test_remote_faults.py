@@ -83,6 +83,8 @@ def test_credentials_for_a_prefix_read_and_write_under_it(cli, s3):
         load(f"{s3.root}/alice/absent.csv")
     with pytest.raises(AccessDenied):
         load(f"{s3.root}/bob/p/")
+    s3.allowed_prefix = "alice/p/"
+    assert np.array_equal(load(parts).rows.load(), X[:40])
 
 
 def test_credentials_for_a_prefix_still_find_a_table_s_log(s3):

@@ -67,7 +67,7 @@ class Parquet(BuiltIn):
     def read_parts(self, folder: Path, parts: Sequence[Path], options: FileOptions) -> Any:
         from . import parquet
 
-        refuse_logged_tables(folder, parts)
+        refuse_logged_tables(parts)
         return parquet.read(parts, folder, options)
 
     def _is_part(self, file: Path) -> bool:

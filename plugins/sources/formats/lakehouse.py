@@ -14,7 +14,7 @@ _READERS = {
 }
 
 
-def refuse_logged_tables(named: Path, parts: Iterable[Path]) -> None:
+def refuse_logged_tables(parts: Iterable[Path]) -> None:
     """Every folder above a part is looked at, so a table's partition or parent is found too."""
     holders = {folder.resolve() for folder in {part.parent for part in parts}}
     folders = holders.union(*(holder.parents for holder in holders))
@@ -22,8 +22,6 @@ def refuse_logged_tables(named: Path, parts: Iterable[Path]) -> None:
         try:
             kind = _kind_of_table(folder)
         except AccessDenied:
-            if folder.is_relative_to(named):
-                raise
             continue  # credentials are often limited to a prefix, and show nothing above it
         if kind:
             raise UserError(
