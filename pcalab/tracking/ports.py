@@ -22,7 +22,8 @@ def port_for_links(uri: str) -> int:
     if is_running(uri):
         return last
     with suppress(UserError), reserved(last, or_next=True) as port:
-        if port != last:
+        # A note that names a process may be of a UI that runs outside this container.
+        if port != last and not _read_note(uri)[1:]:
             _write_note(uri, str(port))
         return port
     return last
@@ -86,8 +87,8 @@ def _is_answered(port: int) -> bool:
 
 
 def _store_key(uri: str) -> str:
-    """Tell a store from its copy in another folder, and from the same store on another machine."""
-    return digest((socket.gethostname(), str(sqlite.path_of(uri) or redact(uri))))[:16]
+    """Return a name that tells a store from its copy in another folder."""
+    return digest(str(sqlite.path_of(uri) or redact(uri)))[:16]
 
 
 def _note(uri: str) -> Path:

@@ -101,6 +101,14 @@ def test_a_copy_of_a_folder_does_not_take_the_original_s_ui_for_its_own(cli, fol
         assert "is in use" in cli("ui", "--port", port, status=2).err
 
 
+def test_a_ui_whose_process_cannot_be_seen_keeps_its_note(cli, folder):
+    with answering(200) as outside_the_container:
+        note = f"{outside_the_container.server_port} {2**22 + 1} key"
+        (folder / "mlflow.db.port").write_text(note)
+        cli("run", *QUICK)
+    assert (folder / "mlflow.db.port").read_text() == note
+
+
 def test_a_port_that_can_be_bound_beside_another_program_is_not_free(monkeypatch):
     with answering(403) as airplay:
         monkeypatch.setattr(socket, "create_server", lambda address: socket.socket())  # as on macOS
