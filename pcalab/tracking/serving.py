@@ -17,7 +17,8 @@ from ..data.blocks import Array, Block
 from ..data.schema import Columns, Schema
 
 Compute: TypeAlias = Callable[[Block], Columns]
-NO_ANSWER = "The row has no answer, because its values are missing or too large."
+NO_ANSWER = "The row has no answer, because values are missing."
+OVERFLOW = "Some answers are empty, because the row's values are too large."
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Served:
             if (is_empty := _is_empty(values)).any():
                 cells = np.ma.masked_array(values, is_empty).tolist()
                 columns[name] = pd.array(cells, _type(values))
-                warnings[is_empty] = NO_ANSWER
+                warnings[is_empty & (warnings != NO_ANSWER)] = OVERFLOW
         if self.warns and warnings.any():
             columns[apart("warning", columns)] = warnings
         return pd.DataFrame(columns, rows.index if isinstance(rows, pd.DataFrame) else None)

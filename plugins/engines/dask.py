@@ -55,7 +55,11 @@ class Dask(Engine):
         nested = parent_process() is not None
         threads = thread_count()  # before Dask sets the variables that it follows
         with ExitStack() as stack:
-            if not self.address:
+            if self.address:  # Dask would log a traceback for each fault that we explain
+                logger = logging.getLogger("distributed")
+                stack.callback(logger.setLevel, logger.level)
+                logger.setLevel(logging.CRITICAL)
+            else:
                 stack.enter_context(_environment_for_workers())
             cluster = self.address or stack.enter_context(
                 LocalCluster(
@@ -177,7 +181,7 @@ def _next_finished(client: Any, finished: SimpleQueue[Any]) -> Any:
             with suppress(Empty):
                 return finished.get(timeout=1)
             try:
-                with waiting_for("a Dask worker, since the cluster has none left", 3):
+                with waiting_for("the Dask scheduler to report a worker", 3):
                     client.wait_for_workers(1, timeout=REPLACEMENT)
             except TimeoutError:
                 raise Failure(

@@ -7,8 +7,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from ...base.waits import print_notice
-
 
 @contextmanager
 def alone_in(folder: Path) -> Iterator[None]:
@@ -16,7 +14,7 @@ def alone_in(folder: Path) -> Iterator[None]:
     folder.mkdir(parents=True, exist_ok=True)
     with ExitStack() as held:
         if not _take(folder, held):
-            print_notice(f"Waiting for another pcalab command to finish in {folder}")
+            print(f"Waiting for another pcalab command to finish in {folder}", file=sys.stderr)
             while not _take(folder, held):
                 time.sleep(0.1)
         yield

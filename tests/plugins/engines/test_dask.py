@@ -53,7 +53,7 @@ def test_a_cluster_that_lost_its_last_worker(cluster, monkeypatch, capsys):
         cluster.sync(cluster.workers[0].close)
         with pytest.raises(Failure, match="lost its last worker"):
             reduce([int, int], int.__add__, lambda count: None)
-    assert "Waiting for a Dask worker" in capsys.readouterr().err
+    assert "Waiting for the Dask scheduler to report a worker" in capsys.readouterr().err
 
 
 def test_a_worker_that_joins_in_time_finishes_the_run(cluster):
