@@ -40,11 +40,14 @@ class Served:
         for name, values in columns.items():
             if (is_empty := _is_empty(values)).any():
                 cells = np.ma.masked_array(values, is_empty).tolist()
-                columns[name] = pd.array(cells, _type(values))
+                columns[name] = pd.Series(cells, dtype=_type(values))
                 warnings[is_empty & (warnings != NO_ANSWER)] = OVERFLOW
         if self.warns and warnings.any():
             columns[apart("warning", columns)] = warnings
-        return pd.DataFrame(columns, rows.index if isinstance(rows, pd.DataFrame) else None)
+        reply = pd.DataFrame(columns)
+        if isinstance(rows, pd.DataFrame):
+            reply.index = rows.index
+        return reply
 
     def _answers(self, rows: Any, arm: str | None) -> tuple[dict[str, Any], Array]:
         compute = self.columns_of(arm)
@@ -77,7 +80,7 @@ def _is_empty(values: Array) -> Array:
 
 def _type(values: Array) -> str:
     """Return the pandas type whose empty cells MLflow writes as null."""
-    return {"f": "Float64", "i": "Int64", "b": "boolean"}.get(values.dtype.kind, "string")
+    return {"f": "Float64", "i": "Int64", "b": "boolean"}.get(values.dtype.kind, "object")
 
 
 def _refusal(message: str) -> Exception:

@@ -132,7 +132,6 @@ def _environment_for_workers() -> Iterator[None]:
 
 def _reduce(client: Any, tasks: Sequence[Callable], combine: Callable, advance: Callable) -> Any:
     from distributed import KilledWorker
-    from distributed.client import ClosedClientError
     from distributed.comm import CommClosedError
 
     try:
@@ -142,7 +141,9 @@ def _reduce(client: Any, tasks: Sequence[Callable], combine: Callable, advance: 
             "Every Dask worker that took one of the tasks died. Their logs say why; if they ran "
             "out of memory, set a lower `memory`."
         ) from None
-    except (CancelledError, CommClosedError, ClosedClientError):
+    except Exception as error:
+        if client.status == "running" and not isinstance(error, CancelledError | CommClosedError):
+            raise
         raise Failure("The connection to the Dask scheduler was lost during the run.") from None
 
 

@@ -155,9 +155,11 @@ def test_a_store_that_cannot_be_migrated_is_unchanged(old, monkeypatch):
 
 
 def test_a_migration_that_fails_gives_mlflow_s_reason(old):
-    sql(old, "DROP TABLE trace_info")
+    sql(old, "UPDATE alembic_version SET version_num = ?", internals.schema_revisions()[-1])
     before = dump(old)
-    with pytest.raises(Failure, match="could not be migrated: .*trace_info.* It is unchanged"):
+    with pytest.raises(
+        Failure, match="could not be migrated: .*OperationalError.* It is unchanged"
+    ):
         open_store(None)
     assert dump(old) == before
 

@@ -58,7 +58,8 @@ def test_each_value_that_was_not_known_is_named(serve):
 )
 def test_a_row_without_an_answer_is_null_and_leaves_the_others_alone(serve, missing, record):
     served = serve(missing=missing)[1]
-    good, empty = reply(served, [ROW, record])
+    with pd.option_context("future.infer_string", True):  # empty text is then NaN by default
+        good, empty = reply(served, [ROW, record])
     assert "no answer" in empty.pop("warning")
     assert set(empty.values()) == {None}
     assert good == pytest.approx(reply(served, [ROW])[0] | {"warning": ""})
