@@ -160,8 +160,7 @@ class Remote:
 
     def _info(self) -> Any:
         try:
-            with self._store() as (store, path):
-                info = self.listed or store.get_file_info(path)
+            info = self.listed or self._asked_info()
         except AccessDenied:  # keys for `name/*` may list that folder, and not ask for `name`
             if folder := self._as_folder():
                 return folder
@@ -169,6 +168,10 @@ class Remote:
         # Some tools mark a folder by an empty object of the same name.
         may_be_a_mark = info.is_file and not info.size and self.scheme != "file"
         return (may_be_a_mark and self._as_folder()) or info
+
+    def _asked_info(self) -> Any:
+        with self._store() as (store, path):
+            return store.get_file_info(path)
 
     def _as_folder(self) -> Any:
         """Return Arrow's description of a folder if a listing shows objects under this name."""
