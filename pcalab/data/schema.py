@@ -65,7 +65,7 @@ class Schema:
     def encode(self, data: Any) -> Block:
         """From a frame or records, by their names; or from an array or a sparse matrix."""
         self.require_rows()
-        data = _as_frame(data)
+        data = as_frame(data)
         by_name = is_frame(data) and self._goes_by_name(data)
         block = self._from_frame(data) if by_name else self._from_array(data)
         return self.conventions.blanked(block, self.names, self.levels)
@@ -122,7 +122,7 @@ class Schema:
         """`answers` as a DataFrame, under the index that the rows have."""
         import pandas as pd
 
-        data = _as_frame(data)
+        data = as_frame(data)
         index = data.index if isinstance(data, pd.DataFrame) else None
         return pd.DataFrame(self.answers(data, compute), index)
 
@@ -177,7 +177,7 @@ def by_name(frame: Any, wanted: Sequence[str]) -> Any:
     return frame.iloc[:, found]
 
 
-def _as_frame(data: Any) -> Any:
+def as_frame(data: Any) -> Any:
     """Records and dicts, as a server gets them, become frames too. An array stays as it is."""
     is_records = isinstance(data, list) and bool(data) and isinstance(data[0], dict)
     if not (is_records or isinstance(data, dict)):

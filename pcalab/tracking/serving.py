@@ -14,7 +14,7 @@ from ..base.errors import UserError, listing
 from ..base.names import apart
 from ..data import blocks
 from ..data.blocks import Array, Block
-from ..data.schema import Columns, Schema
+from ..data.schema import Columns, Schema, as_frame
 
 Compute: TypeAlias = Callable[[Block], Columns]
 NO_ANSWER = "The row has no answer, because values are missing."
@@ -34,6 +34,7 @@ class Served:
         import pandas as pd
 
         try:
+            rows = as_frame(rows)
             columns, warnings = self._answers(rows, (params or {}).get("predict") or None)
         except UserError as error:
             raise _refusal(str(error)) from None

@@ -72,3 +72,9 @@ def test_an_overflow_is_null(serve):
     (answer,) = reply(serve()[1], [ROW | {"iron": 1e300}])
     assert answer["t2"] is None
     assert "too large" in answer["warning"]
+
+
+def test_a_dict_of_series_keeps_its_index(serve):
+    model, served = serve()
+    rows = dict(FRAME.dropna().items())
+    assert_frame_equal(served.predict(rows), model.apply(rows))
