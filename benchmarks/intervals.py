@@ -16,7 +16,7 @@ import numpy as np
 
 import pcalab
 from measure import header, row
-from pcalab_plugins.evaluation.helpers.comparison import Comparison, balanced, root_mean_square
+from pcalab_plugins.library.comparison.scores import Comparison, balanced, root_mean_square
 
 MODELS, TEST_SETS = 80, 15  # that are scored on the new rows; and cut from those, for each model
 NEW, D, K = 4000, 12, 3

@@ -20,7 +20,7 @@ from tokenizers import Tokenizer
 
 import pcalab
 from measure import header, row
-from pcalab_plugins.evaluation.helpers.quantize import quantized
+from pcalab_plugins.evaluation.retrieval.quantize import quantized
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 DOCUMENTS, QUERIES = 3000, 1000

@@ -99,7 +99,7 @@ def console() -> int:
     words = sys.argv[1:]
     logs = len(words) > (words[:1] == ["sweep"]) and words[0] in ("run", "sweep")
     if logs and not {"-h", "--help", "-c", "--cfg"} & set(words):
-        from ..tracking.aside import helper_process
+        from ..tracking.background import helper_process
 
         with helper_process():
             status = main()

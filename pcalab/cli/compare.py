@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from .helpers.logged import add_words, store_and_names
+from .store_arguments import add_words, store_and_names
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,8 +24,8 @@ def main(given: argparse.Namespace) -> int:
     from ..results.record import Goal
     from ..tracking import history, links
     from ..tracking.view import View, sweep_views
-    from .helpers import tables
-    from .helpers.terminal import Terminal
+    from . import tables
+    from .terminal import Terminal
 
     terminal = Terminal()
     chosen = [word for word in given.words if word.startswith("sweep.metric=")]

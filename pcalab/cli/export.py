@@ -5,7 +5,7 @@ import argparse
 from ..base.errors import listing
 from ..base.remote import locate
 from ..config.request import add_plugin_flag
-from .helpers.logged import add_words
+from .store_arguments import add_words
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,8 +19,8 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(given: argparse.Namespace) -> int:
     from ..lab.applying.onnx import write_onnx
-    from .helpers.saved import read_inputs
-    from .helpers.terminal import Terminal
+    from .model_arguments import read_inputs
+    from .terminal import Terminal
 
     terminal = Terminal()
     with terminal.working():

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from ..base.errors import UserError, unknown
 from ..base.remote import locate
-from .helpers.figures import check_figure_file, save_figure
-from .helpers.logged import add_words, exactly, split_store
+from .figure_files import check_figure_file, save_figure
+from .store_arguments import add_words, exactly, split_store
 
 if TYPE_CHECKING:
     from ..report.paper.album import Album
@@ -26,7 +26,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(given: argparse.Namespace) -> int:
-    from .helpers.terminal import Terminal
+    from .terminal import Terminal
 
     words, overrides, uri = split_store(given.words)
     if overrides:

@@ -16,7 +16,7 @@ def main(given: argparse.Namespace) -> int:
     from ..registry.hooks import KINDS
     from ..registry.host import host_for
     from ..registry.options import defaults
-    from .helpers.terminal import Terminal
+    from .terminal import Terminal
 
     terminal = Terminal()
     with terminal.working():

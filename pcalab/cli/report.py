@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..base.errors import UserError
 from ..base.remote import locate
-from .helpers.logged import add_words, exactly, store_and_names
+from .store_arguments import add_words, exactly, store_and_names
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,7 +22,7 @@ def main(given: argparse.Namespace) -> int:
     from ..report.page import run_page
     from ..report.sweep import sweep_page
     from ..tracking import history, links
-    from .helpers.terminal import Terminal
+    from .terminal import Terminal
 
     if given.output and (
         given.output.is_dir() or given.output.suffix not in (".html", ".htm", ".xlsx")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..base.errors import listing
 from ..config.request import add_plugin_flag
-from .helpers.logged import add_words, exactly, split_store
+from .store_arguments import add_words, exactly, split_store
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,7 +23,7 @@ def main(given: argparse.Namespace) -> int:
     from ..results.record import Record
     from ..tracking import history
     from ..tracking.store import open_store
-    from .helpers.terminal import Terminal
+    from .terminal import Terminal
 
     terminal = Terminal()
     names, overrides, uri = split_store(given.words)

@@ -12,7 +12,7 @@ from ..config.request import Request, add_run_flags, request_from
 if TYPE_CHECKING:
     from ..lab.sweep.execute import Finished
     from ..results.record import Record
-    from .helpers.terminal import Terminal
+    from .terminal import Terminal
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,7 +36,7 @@ def carry_out(request: Request, given: argparse.Namespace) -> int:
         print(shown, end="")
         return 0
 
-    from .helpers.terminal import Terminal
+    from .terminal import Terminal
 
     terminal, answered = Terminal(), []
 
@@ -104,7 +104,7 @@ def show_files(terminal: "Terminal", record: "Record", uri: str) -> None:
 
 def show_sweep(terminal: "Terminal", finished: "Finished") -> None:
     from ..results import tabulation
-    from .helpers.tables import link_lines, show_table
+    from .tables import link_lines, show_table
 
     records = finished.records
     show_table(terminal, records, tabulation.table(records))

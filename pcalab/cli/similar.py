@@ -7,7 +7,7 @@ from typing import Any
 from ..base.errors import UserError
 from ..base.remote import locate
 from ..config.request import add_plugin_flag
-from .helpers.logged import add_words
+from .store_arguments import add_words
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,8 +30,8 @@ def main(given: argparse.Namespace) -> int:
     from ..evaluation.neighbours import nearest
     from ..lab.applying.reading import read_for
     from ..registry.host import host_for
-    from .helpers.saved import read_inputs
-    from .helpers.terminal import Terminal
+    from .model_arguments import read_inputs
+    from .terminal import Terminal
 
     terminal = Terminal()
     if given.top < 1:

@@ -7,8 +7,8 @@ from typing import Any
 from ..base.errors import UserError, plural, warn
 from ..base.remote import locate
 from ..config.request import add_plugin_flag
-from .helpers.figures import check_figure_file, save_figure
-from .helpers.logged import add_words
+from .figure_files import check_figure_file, save_figure
+from .store_arguments import add_words
 
 SUFFIXES = (".csv", ".parquet", ".npy")
 
@@ -33,8 +33,8 @@ def main(given: argparse.Namespace) -> int:
     from ..lab.applying.reading import read_for
     from ..lab.applying.rowfile import suggest_format, write_answers
     from ..registry.host import host_for
-    from .helpers.saved import read_inputs
-    from .helpers.terminal import Terminal
+    from .model_arguments import read_inputs
+    from .terminal import Terminal
 
     terminal = Terminal()
     if given.chart:

@@ -13,12 +13,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..base.errors import UserError, listing, redact
-from .helpers.logged import add_words, store_and_names
+from .store_arguments import add_words, store_and_names
 
 if TYPE_CHECKING:
     from ..tracking.store import Store
     from ..tracking.view import View
-    from .helpers.terminal import Terminal
+    from .terminal import Terminal
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,7 +31,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(given: argparse.Namespace) -> int:
     from ..tracking import links, ports
-    from .helpers.terminal import Terminal
+    from .terminal import Terminal
 
     # A shell starts a background command with SIGINT ignored, and a server must still stop on it.
     signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -16,9 +16,9 @@ from ..data.rows import Rows
 from ..fitting.model import Model
 from ..registry.host import Host, host_for
 from ..results.record import Record
-from ..tracking.guest import without_autologging
+from ..tracking.run_context import without_autologging
 from .run.experiment import Outcome, cache_limit, load_data, run_experiment
-from .run.given import is_path, receive
+from .run.python_data import is_path, receive
 from .run.recording import record_data, record_figures, record_outcome
 from .stored.result import Result
 

@@ -14,7 +14,7 @@ from ..config.overrides import as_value
 from ..config.request import Parser, Request, add_run_flags, request_from, sweep_request
 from ..registry.host import as_files, host_for, installed
 from ..results.record import Record
-from .run.given import is_path, receive
+from .run.python_data import is_path, receive
 from .stored.loading import Stored
 from .stored.result import Result, Results
 from .sweep.execute import execute, raise_if_failed

@@ -15,7 +15,7 @@ from ..fitting import modelfile
 from ..fitting.model import Model, read_model
 from ..results.angles import Subspace
 from ..results.record import Record
-from . import guest, schema
+from . import run_context, schema
 from .store import SWEPT_AT, Store
 
 _ID = re.compile(r"[0-9a-f]{6,32}")
@@ -111,9 +111,9 @@ def last_sweep(store: Store) -> str:
     if not (others := _last_swept(store.search)):
         raise UserError("No sweep is logged here. Name the runs, or sweep with `pcalab run -m`.")
     tags = others[0].data.tags
-    whose = tags.get(guest.USER, "someone else")
-    if "@" in tags.get(guest.ACCOUNT, ""):
-        whose = tags[guest.ACCOUNT]
+    whose = tags.get(run_context.USER, "someone else")
+    if "@" in tags.get(run_context.ACCOUNT, ""):
+        whose = tags[run_context.ACCOUNT]
     message = f"No sweep of yours is logged here. The last is by {whose}: {tags['sweep']}."
     if not store.path:
         raise UserError(f"{message} Name it to see it.")

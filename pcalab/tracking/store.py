@@ -17,7 +17,7 @@ from ..base.errors import Failure, UserError, redact
 from ..base.waits import waiting_for
 from ..results.comparison import judged_metrics, main_metrics
 from ..results.record import Record
-from . import database, guest, liveness, moving, pyfunc, schema, sqlite
+from . import database, liveness, moving, pyfunc, run_context, schema, sqlite
 from .address import check_server, resolve_uri
 from .defaults import our_defaults
 
@@ -85,7 +85,7 @@ class Store:
         from mlflow.entities import Param
 
         tags = {
-            **guest.user_tags(),
+            **run_context.user_tags(),
             **tags,
             **({"sweep": record.sweep, SWEPT_AT: time.time_ns()} if record.sweep else {}),
             "data.fingerprint": record.fingerprint,
@@ -97,7 +97,7 @@ class Store:
         params = [Param(as_key(key), _text(value)) for key, value in record.params.items()]
         with self.talking():
             experiment = self.experiment(place)
-            tags = {**guest.origin_tags(record.working_dir), **tags}
+            tags = {**run_context.origin_tags(record.working_dir), **tags}
             present = {as_key(key): _text(x) for key, x in tags.items() if x is not None}
             name = redact(record.name)
             info = self.client.create_run(experiment, tags=present, run_name=name).info
@@ -106,7 +106,7 @@ class Store:
                 database.keep_files_in(Path(record.working_dir), self.uri, info)
             self.client.log_batch(run, params=params)
             if record.fingerprint:
-                self._log_data(run, guest.dataset_input(record))
+                self._log_data(run, run_context.dataset_input(record))
         self._beating[run] = liveness.heartbeat(self.client, run)
         return experiment, run
 
@@ -200,19 +200,19 @@ class Store:
         self, query: str, experiments: Sequence[str] = (), most: float = math.inf, by: str = ""
     ) -> list[Any]:
         """The runs of this user, which are the only ones that may be changed or taken over."""
-        query = " and ".join(filter(None, [query, _user_filter(guest.USER)]))
+        query = " and ".join(filter(None, [query, _user_filter(run_context.USER)]))
         return self.search(query, experiments, most, by, self.is_own)
 
     def is_own(self, run: Any) -> bool:
-        me, tags = guest.user_tags(), run.data.tags
+        me, tags = run_context.user_tags(), run.data.tags
         # A store in a folder is often opened from containers, each with a new host name.
-        same_account = self.path or tags.get(guest.ACCOUNT) in (None, me[guest.ACCOUNT])
-        return bool(same_account) and tags.get(guest.USER) == me[guest.USER]
+        same_account = self.path or tags.get(run_context.ACCOUNT) in (None, me[run_context.ACCOUNT])
+        return bool(same_account) and tags.get(run_context.USER) == me[run_context.USER]
 
     def own_filter(self) -> str:
         """For MLflow's search box. A stock login, such as root, is told apart by its account."""
-        is_stock = "@" in str(guest.user_tags()[guest.ACCOUNT])
-        return _user_filter(guest.ACCOUNT if is_stock else guest.USER)
+        is_stock = "@" in str(run_context.user_tags()[run_context.ACCOUNT])
+        return _user_filter(run_context.ACCOUNT if is_stock else run_context.USER)
 
     def _has_files(self, run: Any) -> bool:
         names = {artifact.path for artifact in self.client.list_artifacts(run.info.run_id)}
@@ -232,7 +232,7 @@ class Store:
 
         name = place.asked
         if name is None:
-            by_id, name = guest.chosen_experiment()
+            by_id, name = run_context.chosen_experiment()
             if by_id and self.uri == resolve_uri(None):  # an id means nothing in another store
                 name = self.client.get_experiment(by_id).name
         name = redact(name or place.default)[: 500 if name else 250]
@@ -345,7 +345,7 @@ def _shortened(text: str, most: int) -> str:
 
 def _user_filter(tag: str) -> str:
     """MLflow's filters cannot escape a quote, so a wildcard stands for it."""
-    name = redact(guest.user_tags()[tag] or "")
+    name = redact(run_context.user_tags()[tag] or "")
     plain = re.sub(r"[^\w.@ -]", "_", name)
     return name and f"tags.`{tag}` {'=' if plain == name else 'LIKE'} '{plain}'"
 

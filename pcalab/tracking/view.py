@@ -16,7 +16,7 @@ from ..results import comparison
 from ..results.answer import judged_by
 from ..results.record import Record
 from ..results.repeats import runs_of
-from . import guest, history, links
+from . import history, links, run_context
 from .internals import VIEW_TAG, RunsView, unnamed_views
 from .store import Store, as_key
 
@@ -142,12 +142,12 @@ def _with_chart(view: RunsView, records: Sequence[Record], metric: str) -> RunsV
 
 
 def _key(kind: str, *what: Any) -> str:
-    return kind + digest((guest.user_tags(), what))[:8]
+    return kind + digest((run_context.user_tags(), what))[:8]
 
 
 def _saved(store: Store, experiment: Any, key: str, title: str, view: RunsView) -> View:
     """Save the view and link to it. A user who may not write gets only its filter and order."""
-    user = guest.user_tags()[guest.USER]
+    user = run_context.user_tags()[run_context.USER]
     name = redact(title if store.path or not user else f"{title} ({user})")
     tags = {VIEW_TAG + key: view.saved_as(name)}
     other_sweeps = {

@@ -8,8 +8,8 @@ import numpy as np
 
 from pcalab.api import Array, Count, State, UserError, Whole, plural, warn
 
-from ..helpers.likelihood import common_factors, degrees_of_freedom, is_heywood
-from .helpers.linear import Linear
+from ..library.likelihood import common_factors, degrees_of_freedom, is_heywood
+from .linear import Linear
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import numpy as np
 
 from pcalab.api import Array, Count, State, Whole
 
-from .helpers.linear import Linear, fitted, principal
+from .linear import Linear, fitted, principal
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ import numpy as np
 
 from pcalab.api import Array, Outcomes, Share, State
 
-from ..helpers import lda
-from .helpers.linear import Linear
-from .helpers.outcomes import known_classes
+from ..library import discriminant
+from .linear import Linear
+from .outcomes import known_classes
 
 
 @dataclass(frozen=True)
@@ -26,5 +26,7 @@ class Lda(Linear):
     def fit(self, rows: Array, k: int, outcomes: Outcomes) -> State:
         known, classes = known_classes(self.name, outcomes)
         groups = None if outcomes.groups is None else outcomes.groups[known]
-        found = lda.Lda(self.shrinkage).fit(np.asarray(rows[known], float), classes, groups)
+        found = discriminant.Lda(self.shrinkage).fit(
+            np.asarray(rows[known], float), classes, groups
+        )
         return {"mean": found.mean, "components": found.axes[:, :k].T}

@@ -6,7 +6,7 @@ import numpy as np
 
 from pcalab.api import Array, Count, Method, State, Symbol, Whole
 
-from .helpers.linear import fitted
+from .linear import fitted
 
 
 @dataclass(frozen=True)

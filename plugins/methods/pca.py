@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from pcalab.api import Array, State
 
-from .helpers.linear import Linear, principal
+from .linear import Linear, principal
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ import numpy as np
 
 from pcalab.api import Array, Outcomes, State, UserError, require
 
-from .helpers.linear import Linear
-from .helpers.outcomes import known_classes, known_targets
+from .linear import Linear
+from .outcomes import known_classes, known_targets
 
 ROUNDING = 1e-13  # of the largest covariance that the rows and the outcome could have
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from pcalab.api import Array, State, Whole, random_stream
 
-from .helpers.linear import Linear
+from .linear import Linear
 
 
 @dataclass(frozen=True)

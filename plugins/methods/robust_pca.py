@@ -11,7 +11,7 @@ import scipy
 
 from pcalab.api import Array, Share, State, Symbol, UserError, Whole, listing, random_stream, warn
 
-from .helpers.linear import Linear, principal
+from .linear import Linear, principal
 
 DIRECTIONS, LEVEL = 250, 0.975
 

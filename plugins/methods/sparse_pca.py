@@ -6,7 +6,7 @@ import numpy as np
 
 from pcalab.api import Array, Count, Positive, State, Whole
 
-from .helpers.linear import Linear, fitted, principal, typical_spread
+from .linear import Linear, fitted, principal, typical_spread
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ import numpy as np
 
 from pcalab.api import Block, Dataset, Positive, Preprocessor, Rows, State, Symbol
 
-from .helpers.amounts import refuse_negative, row_totals
-from .helpers.flat_rows import warn_of_rows
+from .amounts import refuse_negative, row_totals
+from .flat_rows import warn_of_rows
 
 
 @dataclass(frozen=True)

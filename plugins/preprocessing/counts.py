@@ -17,9 +17,9 @@ from pcalab.api import (
     with_values,
 )
 
-from .helpers.amounts import row_totals
-from .helpers.flat_rows import warn_of_rows
-from .helpers.quantiles import quantiles
+from .amounts import row_totals
+from .flat_rows import warn_of_rows
+from .quantiles import quantiles
 
 MOST_TOTAL = 1e6  # past counts per million, the 1 in log(1 + x) no longer calms the rare genes
 LARGE_TOTAL = 100  # from which the 1e-16 that `log1p` saves is not worth twice the time of `log`

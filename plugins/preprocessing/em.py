@@ -23,7 +23,7 @@ from pcalab.api import (
     solve,
 )
 
-from .helpers.low_rank import LowRankFilling, fill
+from .low_rank import LowRankFilling, fill
 from .mean import Mean
 
 MOST_RANK, MOST_ROUNDS = 16, 50

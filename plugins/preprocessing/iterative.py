@@ -25,7 +25,7 @@ from pcalab.api import (
     warn,
 )
 
-from .helpers.low_rank import LowRankFilling, fill
+from .low_rank import LowRankFilling, fill
 
 RANKS = (1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 25, 32)
 

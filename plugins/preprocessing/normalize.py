@@ -17,7 +17,7 @@ from pcalab.api import (
     with_values,
 )
 
-from .helpers.flat_rows import warn_of_rows
+from .flat_rows import warn_of_rows
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import numpy as np
 
 from pcalab.api import Rows, State
 
-from .helpers.scaling import ColumnScaling, divisors
+from ..library.column_scaling import ColumnScaling, divisors
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ import numpy as np
 
 from pcalab.api import Rows, State, Whole, dense, fits
 
-from .helpers.quantiles import quantiles
-from .helpers.scaling import ColumnScaling, divisors
+from ..library.column_scaling import ColumnScaling, divisors
+from .quantiles import quantiles
 
 
 @dataclass(frozen=True)

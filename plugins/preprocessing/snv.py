@@ -6,7 +6,7 @@ import numpy as np
 
 from pcalab.api import Array, Dataset, Preprocessor, Rows, State, Symbol, UserError, dense
 
-from .helpers.flat_rows import warn_of_rows
+from .flat_rows import warn_of_rows
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import numpy as np
 
 from pcalab.api import Array, Block, Preprocessor, Rows, State, Symbol, is_sparse
 
-from .helpers.amounts import refuse_negative
+from .amounts import refuse_negative
 
 
 @dataclass(frozen=True)

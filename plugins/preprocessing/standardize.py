@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from pcalab.api import Dataset, Rows, State
 
-from .helpers.scaling import ColumnScaling, divisors
+from ..library.column_scaling import ColumnScaling, divisors
 
 
 @dataclass(frozen=True)

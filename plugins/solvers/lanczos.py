@@ -24,8 +24,8 @@ from pcalab.api import (
     require,
 )
 
-from .helpers.iteration import ROUNDING, Operator, report, shortfall, warn_unconverged
-from .helpers.linalg import orthonormal, top_eigenpairs
+from .iteration import ROUNDING, Operator, report, shortfall, warn_unconverged
+from .linalg import orthonormal, top_eigenpairs
 
 Found = tuple[Array, Array, float]  # eigenvalues, vectors, and their `shortfall`
 

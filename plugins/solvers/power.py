@@ -11,7 +11,7 @@ import numpy as np
 
 from pcalab.api import Array, Count, Matrix, Positive, Solution, Solver, Whole, random_stream
 
-from .helpers.iteration import ROUNDING, Operator, report, warn_unconverged
+from .iteration import ROUNDING, Operator, report, warn_unconverged
 
 
 @dataclass(frozen=True)

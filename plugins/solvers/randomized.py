@@ -22,8 +22,8 @@ from pcalab.api import (
     require,
 )
 
-from .helpers.iteration import Operator, report, shortfall, warn_unconverged
-from .helpers.linalg import orthonormal, top_eigenpairs
+from .iteration import Operator, report, shortfall, warn_unconverged
+from .linalg import orthonormal, top_eigenpairs
 
 
 @dataclass(frozen=True)

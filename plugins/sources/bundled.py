@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from pcalab.api import Dataset, Rows, Source
 
-from .helpers.roles import Roles
+from .roles import Roles
 
 
 @dataclass(frozen=True)

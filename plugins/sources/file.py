@@ -6,7 +6,7 @@ from typing import Any
 
 from pcalab.api import Dataset, Reader, Schema
 
-from .helpers.options import FileOptions
+from .options import FileOptions
 
 
 @dataclass(frozen=True)

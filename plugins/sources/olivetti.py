@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from pcalab.api import Dataset, Rows, Source, UserError, waiting_for
 
-from .helpers.roles import Roles
+from .roles import Roles
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import numpy as np
 
 from pcalab.api import Dataset, Share, Source, Whole
 
-from .helpers.roles import Roles
+from .roles import Roles
 
 SENSORS = [f"{kind}{i}" for kind in ("flow", "pressure", "temperature") for i in range(1, 5)]
 HISTORY, NEW, FAULT_FROM = 1500, 500, 300

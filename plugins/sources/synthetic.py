@@ -17,7 +17,7 @@ from pcalab.api import (
     require,
 )
 
-from .helpers.roles import Roles
+from .roles import Roles
 
 
 @dataclass(frozen=True)

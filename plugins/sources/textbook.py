@@ -6,7 +6,7 @@ import numpy as np
 
 from pcalab.api import Count, Dataset, Rows, Source, Whole
 
-from .helpers.roles import Roles
+from .roles import Roles
 
 KM_PER_MILE = 1.609344
 

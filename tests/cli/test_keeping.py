@@ -14,9 +14,9 @@ import pytest
 from helpers import all_runs, read_json, start, wait_for
 from pcalab.base.errors import collect_warnings, warn
 from pcalab.cli import main
-from pcalab.lab.run.turns import alone_in
+from pcalab.lab.run.folder_lock import alone_in
 from pcalab.registry.host import Host
-from pcalab.tracking.aside import StoreAside, helper_process
+from pcalab.tracking.background import StoreAside, helper_process
 from pcalab.tracking.store import Store
 
 QUICK = ("data=iris", "evaluate=[]")

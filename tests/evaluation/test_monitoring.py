@@ -13,7 +13,7 @@ from pcalab.evaluation.folds import CrossValidation, cut_folds
 from pcalab.evaluation.serial import is_serial
 from pcalab.lab.applying.logged import write_program
 from pcalab.tracking.scorer import _load_pyfunc
-from pcalab_plugins.heads.memory import memory_of
+from pcalab_plugins.evaluation.outliers.effective_size import memory_of
 
 MIXING = normal(3, 10, 99)
 

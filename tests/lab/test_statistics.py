@@ -12,7 +12,7 @@ from scipy import stats
 import pcalab
 from helpers import normal, planted, read_json, reference
 from pcalab import UserError
-from pcalab_plugins.evaluation.helpers.oblique import promax
+from pcalab_plugins.evaluation.factors.oblique import promax
 
 pytestmark = pytest.mark.filterwarnings("ignore::pcalab.PcalabWarning")
 X = (

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from pcalab.api import build
-from pcalab_plugins.preprocessing.helpers import scaling
+from pcalab_plugins.library import column_scaling as scaling
 
 
 @pytest.mark.parametrize("order", ["C", "F"])

@@ -11,7 +11,7 @@ from ...base.errors import UserError, collect_warnings, warn
 from ...fitting.model import Model
 from ...fitting.program import Tracer
 from ...fitting.symbols import CannotExport
-from ...tracking.aside import StoreAside
+from ...tracking.background import StoreAside
 from ...tracking.store import Store
 
 

@@ -22,7 +22,7 @@ from ...fitting.contracts import Solution, Table
 from ...fitting.model import Model
 from ...results.record import FIT_TIME
 from . import diagnosis
-from .given import Given
+from .python_data import Given
 from .splits import check_split, with_test
 
 MOST_NEXT_STEPS = 2

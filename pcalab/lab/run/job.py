@@ -29,13 +29,13 @@ from ...registry.host import Host
 from ...results.comparison import as_override
 from ...results.record import Goal, Record
 from ...tracking.address import check_server, resolve_uri
-from ...tracking.aside import Answer, HelperKilled, StoreAside
+from ...tracking.background import Answer, HelperKilled, StoreAside
 from ...tracking.store import Place, Store
 from .experiment import cache_limit, load_data, run_experiment
-from .given import Given
+from .folder_lock import alone_in
 from .provenance import code_in_use, in_words, job_key, provenance_of
+from .python_data import Given
 from .recording import record_data, record_figures, record_outcome
-from .turns import alone_in
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,10 @@ from ...base.errors import warn
 from ...base.resources import waiting
 from ...base.waits import print_notice
 from ...results.record import Record
-from ...tracking.aside import StoreAside
+from ...tracking.background import StoreAside
 from ...tracking.store import Claim, Place, Store
+from .folder_lock import if_alone_in
 from .outputs import clear, record_in, remove_unfinished
-from .turns import if_alone_in
 
 
 def claim_or_wait(

@@ -24,12 +24,12 @@ from ...registry.host import Host, host_for
 from ...results.answer import unknown_goal
 from ...results.record import Goal, Record
 from ...tracking.address import check_server, resolve_uri
-from ...tracking.guest import without_autologging
+from ...tracking.run_context import without_autologging
 from ...tracking.store import Store
 from ...tracking.view import View, sweep_views
-from ..run.given import Given
+from ..run.folder_lock import alone_in
 from ..run.job import Launch, Runner
-from ..run.turns import alone_in
+from ..run.python_data import Given
 
 OnJob = Callable[[Record], None]
 

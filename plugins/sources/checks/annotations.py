@@ -7,10 +7,10 @@ import numpy as np
 
 from pcalab.api import UserError, listing
 
+from ..decisions import AS_IT_STANDS, setting
 from ..formats.cells import are_whole
 from ..formats.table import Table
-from ..helpers.options import FileOptions
-from ..helpers.verdicts import AS_IT_STANDS, setting
+from ..options import FileOptions
 
 _AXIS = r"wave ?(length|number)s?|(raman|chemical)[ _.]?shift|nm|cm-1|波长|波数|拉曼位移"
 _UNIT = r"( ?[(（\[/_].*)?"

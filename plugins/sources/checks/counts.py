@@ -6,8 +6,8 @@ import numpy as np
 
 from pcalab.api import Dataset
 
+from ..decisions import decided
 from ..formats.cells import are_whole
-from ..helpers.verdicts import decided
 from .genes import are_genes
 from .glance import MOST_CELLS, Glance
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from pcalab.api import Dataset, listing, plural
 
-from ..helpers.verdicts import AS_IT_STANDS, without_features
+from ..decisions import AS_IT_STANDS, without_features
 from .glance import Glance
 
 

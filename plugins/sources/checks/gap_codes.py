@@ -8,9 +8,9 @@ import numpy as np
 
 from pcalab.api import Array, Dataset, UserError, listing
 
+from ..decisions import AS_IT_STANDS, decided, setting
 from ..formats.cells import are_whole
-from ..helpers.gaps import with_gaps
-from ..helpers.verdicts import AS_IT_STANDS, decided, setting
+from ..missing_codes import with_gaps
 from .counts import holds_counts
 from .glance import Glance
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from pcalab.api import Array, Block, Dataset, dense, fits
 
-from ..helpers.options import FileOptions
+from ..options import FileOptions
 
 MOST_CELLS = 10**6
 

@@ -7,10 +7,10 @@ import numpy as np
 
 from pcalab.api import UserError, as_text, listing, match_names
 
+from ..decisions import AS_IT_STANDS, setting
 from ..formats.cells import are_whole
 from ..formats.table import Table
-from ..helpers.options import FileOptions
-from ..helpers.verdicts import AS_IT_STANDS, setting
+from ..options import FileOptions
 
 _NAME = re.compile(
     r"(?i)(id|sample|subject|participant|respondent|patient|student|specimen|case|station|site|plot|"

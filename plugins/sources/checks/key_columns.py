@@ -6,9 +6,9 @@ import numpy as np
 
 from pcalab.api import Array, Dataset, UserError, listing
 
+from ..decisions import AS_IT_STANDS, decided, setting, without_features
 from ..formats.cells import are_whole
-from ..helpers.roles import Roles
-from ..helpers.verdicts import AS_IT_STANDS, decided, setting, without_features
+from ..roles import Roles
 from .glance import Glance
 
 MOST_COLUMNS = 5000  # among more, such a name is a gene's or a word's

@@ -9,7 +9,7 @@ from pcalab.api import UserError, as_text, listing, match_names
 
 from ..formats.header import is_scale
 from ..formats.table import Table
-from ..helpers.options import FileOptions
+from ..options import FileOptions
 from .annotations import ABOUT_FEATURES, AXIS
 from .genes import are_genes, is_gene_column
 from .spectra import FEWEST_POINTS

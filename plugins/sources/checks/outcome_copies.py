@@ -7,7 +7,7 @@ import numpy as np
 
 from pcalab.api import Array, Dataset, dense, listing
 
-from ..helpers.verdicts import AS_IT_STANDS, without_features
+from ..decisions import AS_IT_STANDS, without_features
 from .glance import MOST_CELLS, Glance
 
 ROUNDING = 1e-6  # of a copy in float32, with room to spare

@@ -6,7 +6,7 @@ import numpy as np
 
 from pcalab.api import Dataset, listing
 
-from ..helpers.verdicts import AS_IT_STANDS, without_features
+from ..decisions import AS_IT_STANDS, without_features
 from .glance import Glance
 
 _SAVED = re.compile(r"(?i:FAC\d+_\d+|ZSCO?\d+)|QCL_\d+|CLU\d+_\d+|Dis\d+_\d+|MAH_\d+|filter_\$")

@@ -8,7 +8,7 @@ import numpy as np
 
 from pcalab.api import Dataset, listing
 
-from ..helpers.verdicts import AS_IT_STANDS, decided, setting, without_features
+from ..decisions import AS_IT_STANDS, decided, setting, without_features
 from .glance import Glance
 
 FEWEST_POINTS, MOST_OTHERS = 50, 10

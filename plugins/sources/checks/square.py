@@ -4,8 +4,8 @@ import numpy as np
 
 from pcalab.api import Dataset, UserError
 
+from ..decisions import AS_IT_STANDS
 from ..formats.cells import are_whole
-from ..helpers.verdicts import AS_IT_STANDS
 from .glance import Glance
 
 MOST_COLUMNS = 3000

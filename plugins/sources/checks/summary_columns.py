@@ -8,7 +8,7 @@ import numpy as np
 
 from pcalab.api import Array, Dataset, UserError, listing
 
-from ..helpers.verdicts import AS_IT_STANDS, setting, without_features
+from ..decisions import AS_IT_STANDS, setting, without_features
 from .glance import Glance
 
 LONGEST_RUN = 40  # of neighbours that are tried as a column's parts

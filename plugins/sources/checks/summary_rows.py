@@ -8,8 +8,8 @@ import scipy
 
 from pcalab.api import Array, Dataset, UserError, dense, listing, to_arrow
 
+from ..decisions import AS_IT_STANDS, decided, setting
 from ..formats.cells import as_mask
-from ..helpers.verdicts import AS_IT_STANDS, decided, setting
 from .glance import Glance
 
 NEARLY = 0.03  # published parts seldom add up exactly

@@ -7,7 +7,7 @@ import numpy as np
 
 from pcalab.api import Dataset
 
-from ..helpers.options import FileOptions
+from ..options import FileOptions
 from .counts import mark_counts
 from .empty_columns import leave_out_empty_columns
 from .gap_codes import blank_gap_codes

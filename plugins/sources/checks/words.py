@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from pcalab.api import UserError, as_text, listing
 
+from ..decisions import AS_IT_STANDS, setting
 from ..formats.table import Table
-from ..helpers.verdicts import AS_IT_STANDS, setting
 
 MOST_LEVELS = 12
 

@@ -22,8 +22,8 @@ from pcalab.api import (
     unknown,
 )
 
-from ..helpers.options import FileOptions
-from ..helpers.verdicts import decided
+from ..decisions import decided
+from ..options import FileOptions
 from .arrays import PART_BYTES, matrix_dataset
 from .extra import library, parsing
 from .stamp import Stamp

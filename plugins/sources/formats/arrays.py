@@ -28,7 +28,7 @@ from pcalab.api import (
     unknown,
 )
 
-from ..helpers.options import FileOptions
+from ..options import FileOptions
 from .stamp import Stamp
 
 PART_BYTES = 2**27

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from pcalab.api import Array, Notation, UserError, listing, numbered, run_tasks
 
-from ..helpers.options import FileOptions
+from ..options import FileOptions
 from . import arrow_kinds, cells
 from .grid import Survey, stray_text
 from .table import SAMPLE_CELLS, PieceReader, Table, distinct

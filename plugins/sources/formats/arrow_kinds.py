@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from pcalab.api import Notation, as_text, listing, match_names
 
-from ..helpers.options import FileOptions
+from ..options import FileOptions
 from .table import Table
 
 CATEGORY = "a category"

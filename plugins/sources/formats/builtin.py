@@ -8,7 +8,7 @@ from typing import Any
 
 from pcalab.api import Format, UserError, listing
 
-from ..helpers.options import FileOptions
+from ..options import FileOptions
 from .lakehouse import refuse_logged_tables
 
 

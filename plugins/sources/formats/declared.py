@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from pcalab.api import Array, as_text, listing
 
-from ..helpers.options import FileOptions
+from ..options import FileOptions
 from . import arrow
 from .table import Table
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from pcalab.api import Array, Notation, UserError, numbered, plural, warn
 
-from ..helpers.options import FileOptions
+from ..options import FileOptions
 from .grid import Row, Survey, count_filled, extent
 from .header import header_rows, is_header, joined_names, spread
 from .layout import NO_HEADER, Layout

@@ -24,7 +24,7 @@ from pcalab.api import (
     require,
 )
 
-from ..helpers.options import FileOptions, Precedent
+from ..options import FileOptions, Precedent
 from . import spectra
 from .grid import Survey
 from .stamp import Stamp

@@ -11,7 +11,7 @@ import scipy
 
 from pcalab.api import Dataset, Failure, UserError, as_text, is_sparse, listing
 
-from ..helpers.options import FileOptions
+from ..options import FileOptions
 from . import arrays, arrow, arrow_kinds
 from .table import Table
 

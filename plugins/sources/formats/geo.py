@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pcalab.api import UserError
 
-from ..helpers.options import FileOptions
+from ..options import FileOptions
 from . import text
 from .chunks import open_text, read_line
 from .table import Table

@@ -13,7 +13,7 @@ from PIL import Image, ImageOps
 
 from pcalab.api import Array, Dataset, Rows, UserError, listing, plural, progress, require, warn
 
-from ..helpers.options import FileOptions
+from ..options import FileOptions
 from .extra import parsing
 
 _TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")

@@ -7,7 +7,7 @@ from typing import Any
 
 from pcalab.api import Dataset, Format, UserError, listing, natural, offered, unknown
 
-from ..helpers.options import FileOptions
+from ..options import FileOptions
 from . import folders, spectra
 from .builtin import Arff, BuiltIn, Excel, Images, MatrixMarket, Rds, Spss, Stata, Text, name_of
 from .frames import as_table_or_dataset

@@ -7,8 +7,8 @@ import scipy
 
 from pcalab.api import Dataset, UserError, listing, plural, require
 
-from ..helpers.options import FileOptions
-from ..helpers.verdicts import AS_IT_STANDS, decided, without_features
+from ..decisions import AS_IT_STANDS, decided, without_features
+from ..options import FileOptions
 from .arrays import matrix_dataset
 from .chunks import open_text
 from .table import distinct

@@ -12,7 +12,7 @@ from scipy import io
 
 from pcalab.api import Dataset, UserError, is_sparse, listing, require, unknown
 
-from ..helpers.options import FileOptions
+from ..options import FileOptions
 from .arrays import among_arrays
 from .declared import CLASSES, DATE, TEXT, Column, table_of
 from .extra import library, parsing

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 
 from pcalab.api import UserError, budget, listing, thread_count
 
-from ..helpers.options import FileOptions
+from ..options import FileOptions
 from . import arrow, arrow_kinds
 from .stamp import Stamp
 from .table import Table

@@ -14,7 +14,7 @@ from scipy import sparse
 
 from pcalab.api import Dataset, UserError, listing, require
 
-from ..helpers.options import FileOptions
+from ..options import FileOptions
 from .arrays import matrix_dataset
 from .declared import (
     CLASSES,

@@ -6,7 +6,7 @@ from typing import Any
 
 from pcalab.api import UserError, listing, match_names
 
-from ..helpers.options import FileOptions
+from ..options import FileOptions
 
 Cells = list[list[Any]]
 FAR_LARGER = 4  # times the cells of another sheet

@@ -7,7 +7,7 @@ import numpy as np
 
 from pcalab.api import Array, Conventions, Dataset, UserError, match_names, plural
 
-from ..helpers.options import FileOptions
+from ..options import FileOptions
 from .table import Table, distinct
 
 FEWEST_POINTS = 5

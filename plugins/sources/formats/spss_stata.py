@@ -13,7 +13,7 @@ import pyreadstat
 
 from pcalab.api import Array, UserError, listing, require
 
-from ..helpers.options import ENCODINGS, FileOptions
+from ..options import ENCODINGS, FileOptions
 from .declared import (
     CLASSES,
     DATE,

@@ -12,7 +12,7 @@ import numpy as np
 
 from pcalab.api import Notation, UserError, numbered, require
 
-from ..helpers.options import FileOptions
+from ..options import FileOptions
 from .cells import find_decimal
 from .chunks import Chunks, Dialect, is_zipped, open_text, read_line, split_rows
 from .finding import find_layout

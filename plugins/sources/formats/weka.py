@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pcalab.api import UserError, require
 
-from ..helpers.options import FileOptions
+from ..options import FileOptions
 from .chunks import open_text
 from .declared import CLASSES, DATE, STREAM, TEXT, Column, table_of
 from .extra import library, parsing

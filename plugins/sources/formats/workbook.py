@@ -12,7 +12,7 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from pcalab.api import Notation, UserError, match_names, require, unknown
 
-from ..helpers.options import FileOptions
+from ..options import FileOptions
 from . import sheets
 from .cells import find_decimal
 from .finding import find_layout

@@ -28,7 +28,7 @@ from ..checks.words import refuse_mostly_words
 from ..formats import cells
 from ..formats.marked import plain_numbers
 from ..formats.table import PieceReader, Table
-from ..helpers.options import FileOptions
+from ..options import FileOptions
 from .plan import Plan, all_differ, plan_columns
 
 MOST_ANNOTATIONS = 50

@@ -13,15 +13,15 @@ from ..checks.genes import is_gene_column
 from ..checks.identifiers import mark_identifier
 from ..checks.orientation import why_samples_are_columns
 from ..checks.values import check_values
+from ..decisions import decided
 from ..formats import arrays, arrow, known, market
 from ..formats.builtin import name_of
 from ..formats.marked import with_marked_numbers
 from ..formats.stamp import Stamp
 from ..formats.table import Table, distinct
-from ..helpers.gaps import with_gaps
-from ..helpers.options import FileOptions
-from ..helpers.roles import Roles
-from ..helpers.verdicts import decided
+from ..missing_codes import with_gaps
+from ..options import FileOptions
+from ..roles import Roles
 from . import labels, values
 from .columns import read_table
 from .held import Held

@@ -25,8 +25,8 @@ from ..formats import arrays, known
 from ..formats.builtin import Idx, Npy, Text
 from ..formats.market import read_lines
 from ..formats.table import Table, text_columns
-from ..helpers.options import FileOptions
-from ..helpers.roles import Roles
+from ..options import FileOptions
+from ..roles import Roles
 
 Columns = dict[str, Array]
 

@@ -4,8 +4,8 @@ import numpy as np
 
 from pcalab.api import Array, Conventions, Dataset, UserError, dense, random_stream, require, warn
 
-from ..helpers.options import FileOptions
-from ..helpers.roles import locate
+from ..options import FileOptions
+from ..roles import locate
 
 ROUNDING = 0.005  # of an entry that was printed to two decimals
 

@@ -12,7 +12,7 @@ from ..formats.grid import Row, flat
 from ..formats.table import Table, distinct, text_columns
 from ..formats.text import SPACED
 from ..formats.triangles import find_square
-from ..helpers.options import FileOptions
+from ..options import FileOptions
 from .columns import read_table
 from .matrices import from_matrix
 

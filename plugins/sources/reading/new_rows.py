@@ -18,9 +18,9 @@ from pcalab.api import (
     warn,
 )
 
-from ..helpers.gaps import with_gaps
-from ..helpers.options import FileOptions, Precedent
-from ..helpers.roles import MissingColumns
+from ..missing_codes import with_gaps
+from ..options import FileOptions, Precedent
+from ..roles import MissingColumns
 from . import values
 from .dataset import read_dataset, renamed
 from .splits import with_split_files

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from pcalab.api import AccessDenied, UserError, listing, locate
 
-from ..helpers.options import ENCODINGS
+from ..options import ENCODINGS
 
 
 def existing(name: str) -> Path:

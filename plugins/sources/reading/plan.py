@@ -10,8 +10,8 @@ from pcalab.api import Array, UserError, as_text, listing, match_names
 
 from ..formats import cells
 from ..formats.table import Table
-from ..helpers.options import FileOptions
-from ..helpers.roles import locate
+from ..options import FileOptions
+from ..roles import locate
 
 _ID_NAME = re.compile(
     r"(?i:(^|[ _.-])id|^id[ _.-].+|^unnamed: ?0.*|^__index_level_\d__)$|[a-z]I[dD]$"

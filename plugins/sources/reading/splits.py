@@ -20,8 +20,8 @@ from pcalab.api import (
 )
 
 from ..formats.layout import NO_HEADER
-from ..helpers.options import FileOptions, Precedent
-from ..helpers.roles import MissingColumns, UnknownColumn
+from ..options import FileOptions, Precedent
+from ..roles import MissingColumns, UnknownColumn
 from .dataset import read_dataset
 
 

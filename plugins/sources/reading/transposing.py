@@ -9,14 +9,14 @@ import pyarrow.compute as pc
 
 from pcalab.api import UserError, listing, match_names, numbered, require, warn
 
+from ...library.column_patterns import spelled_out
 from ..checks.annotations import AXIS, annotation_columns
 from ..checks.genes import is_gene_column
+from ..decisions import AS_IT_STANDS
 from ..formats.header import is_scale
 from ..formats.layout import Layout
 from ..formats.table import Table, grid_table, text_columns
-from ..helpers.options import FileOptions
-from ..helpers.patterns import spelled_out
-from ..helpers.verdicts import AS_IT_STANDS
+from ..options import FileOptions
 from .plan import is_identifier
 
 

@@ -9,8 +9,8 @@ import numpy as np
 from pcalab.api import Array, Dataset, Notation, listing, match_names, warn
 
 from ..formats.marked import plain_numbers
-from ..helpers.options import FileOptions
-from ..helpers.roles import Roles, find_rows, locate_rows
+from ..options import FileOptions
+from ..roles import Roles, find_rows, locate_rows
 
 
 def without_rows(data: Dataset, options: FileOptions, aliases: Array | None) -> Dataset:

@@ -7,8 +7,8 @@ from scipy.stats import hypergeom
 import pcalab
 from helpers import experiment, normal
 from pcalab.api import Dataset
-from pcalab_plugins.evaluation.helpers.comparison import Comparison
-from pcalab_plugins.evaluation.helpers.shuffles import Shuffles
+from pcalab_plugins.library.comparison.scores import Comparison
+from pcalab_plugins.library.comparison.shuffles import Shuffles
 
 
 def classify(x, y=None, **config):

@@ -17,9 +17,9 @@ from sklearn.svm import SVC
 from helpers import experiment, load, normal
 from pcalab import UserError
 from pcalab.api import corrected_interval
-from pcalab_plugins.evaluation.helpers.comparison import in_points
-from pcalab_plugins.evaluation.helpers.logistic import Logistic
-from pcalab_plugins.helpers.lda import Lda
+from pcalab_plugins.evaluation.classifier.logistic import Logistic
+from pcalab_plugins.library.comparison.scores import in_points
+from pcalab_plugins.library.discriminant import Lda
 
 
 def classify(x, y, **config):

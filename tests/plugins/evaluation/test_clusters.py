@@ -19,8 +19,8 @@ import pcalab
 from helpers import experiment, normal, read_json, streamed
 from pcalab.api import Dataset, UserError
 from pcalab.lab.applying.onnx import write_onnx
-from pcalab_plugins.evaluation.helpers.cluster_profiles import profiles
-from pcalab_plugins.evaluation.helpers.ward import weighted_ward
+from pcalab_plugins.evaluation.clusters.profiles import profiles
+from pcalab_plugins.evaluation.clusters.ward import weighted_ward
 
 
 def blobs(n):

@@ -12,7 +12,7 @@ from sklearn.decomposition import FactorAnalysis
 import pcalab
 from helpers import normal, read_json
 from pcalab import UserError
-from pcalab_plugins.evaluation.helpers.varimax import varimax
+from pcalab_plugins.library.varimax import varimax
 
 pytestmark = pytest.mark.filterwarnings("ignore::pcalab.PcalabWarning")
 PATTERN = np.kron(np.eye(2), [0.9, 0.8, 0.7, -0.6])

@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 
 from helpers import experiment, normal, planted, read_json
 from pcalab.api import Dataset, Rows
-from pcalab_plugins.evaluation.helpers.varimax import varimax
+from pcalab_plugins.library.varimax import varimax
 
 
 def loadings(data, **config):

@@ -75,7 +75,7 @@ def test_clean_wide_rows_are_not_flagged_for_having_made_the_components():
 @pytest.mark.parametrize("memory", [10**9, 2 * 10**6])
 @pytest.mark.parametrize("rows_of", [Rows.of, lambda x: streamed(x, [7000, 7001])])
 def test_every_row_is_screened_though_a_sample_sets_the_limits(rows_of, memory, monkeypatch):
-    monkeypatch.setattr("pcalab_plugins.evaluation.helpers.outlier_screen.budget", lambda: memory)
+    monkeypatch.setattr("pcalab_plugins.evaluation.outliers.screening.budget", lambda: memory)
     x = clean(20_000, 8, 0)
     far = np.linspace(0, len(x) - 1, 10).astype(int)
     x[far, 2] += 50 * x[:, 2].std()

@@ -7,8 +7,8 @@ from scipy import sparse, stats
 
 from helpers import experiment, read_json
 from pcalab.api import Dataset, UserError
-from pcalab_plugins.evaluation.helpers.design import Design, indicators
-from pcalab_plugins.evaluation.helpers.permutation_test import PermutationTest
+from pcalab_plugins.evaluation.permanova.design import Design, indicators
+from pcalab_plugins.evaluation.permanova.permutation_test import PermutationTest
 
 
 def run(x, labels, groups=None, **adjust):

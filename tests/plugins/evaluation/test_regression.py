@@ -17,7 +17,7 @@ import pcalab
 from helpers import experiment, load, normal, read_json
 from pcalab import UserError
 from pcalab.api import Dataset
-from pcalab_plugins.evaluation.helpers.linear import PENALTIES, Axes, Problem
+from pcalab_plugins.evaluation.regression.least_squares import PENALTIES, Axes, Problem
 
 NONE = np.array([], int)
 

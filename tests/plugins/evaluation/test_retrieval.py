@@ -11,7 +11,7 @@ from sklearn.neighbors import NearestNeighbors
 import pcalab
 from helpers import experiment, normal, planted, reference
 from pcalab.api import nearest
-from pcalab_plugins.evaluation.helpers.quantize import quantized
+from pcalab_plugins.evaluation.retrieval.quantize import quantized
 
 
 def all_distances(a, b, distance):

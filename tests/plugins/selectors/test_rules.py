@@ -6,7 +6,7 @@ from helpers import experiment, normal, planted
 from pcalab import PCA
 from pcalab.api import one_blas_thread
 from pcalab.registry.host import installed
-from pcalab_plugins.selectors.gavish_donoho import threshold_factor
+from pcalab_plugins.rules.gavish_donoho import threshold_factor
 
 TESTS = ["parallel", "gavish_donoho", "holdout"]
 

@@ -12,7 +12,7 @@ from helpers import load
 from pcalab import UserError
 from pcalab.api import dense
 from pcalab_plugins.sources.formats.spss_stata import read_spss
-from pcalab_plugins.sources.helpers.options import FileOptions
+from pcalab_plugins.sources.options import FileOptions
 
 RDS = Path(__file__).parents[2] / "fixtures" / "rds"
 M = np.array([[1.5, 4, 2, 8, 3, 7], [9, 2.5, 6, 1, 4, 4]]).T  # as in make.R

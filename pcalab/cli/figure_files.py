@@ -1,0 +1,23 @@
+"""Write a figure to the file that a flag names."""
+
+from pathlib import Path
+from typing import Any
+
+from ..base.errors import UserError
+
+FORMATS = (".pdf", ".svg", ".png")
+
+
+def check_figure_file(path: Path, flag: str) -> None:
+    if path.is_dir() or path.suffix.lower() not in FORMATS:
+        raise UserError(f"Give {flag} a name like f.pdf, f.svg or f.png, not {path}.")
+    if file := next((x for x in path.parents if x.is_file()), None):
+        raise UserError(f"The folder of {path} cannot be made, because {file} is a file.")
+
+
+def save_figure(sheet: Any, path: Path) -> None:
+    from ..base.files import atomic
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with atomic(path) as written:
+        sheet.savefig(written, format=path.suffix[1:].lower())

@@ -1,0 +1,85 @@
+"""Print to the terminal. Users' text is never read as markup or as control codes."""
+
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
+from typing import IO
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from ..base.errors import collect_warnings, redact
+from ..base.resources import using
+from ..base.text import printable
+from .progress import Bars
+
+
+def _text(content: object, style: str = "") -> Text:
+    return Text(printable(redact(str(content))), style)
+
+
+class Terminal:
+    """Results go to stdout. Progress, warnings and whatever a plugin prints go to stderr."""
+
+    def __init__(self) -> None:
+        self.stdout: IO[str] = sys.stdout
+        wide = None if sys.stdout.isatty() else 10_000  # a pipe gets whole lines
+        self._out = Console(file=sys.stdout, highlight=False, width=wide)
+        self._err = Console(file=sys.stderr, highlight=False, soft_wrap=True)
+        self._bars = Bars(self._err)
+        self._warned: set[str] = set()
+
+    def line(self, content: object = "", style: str = "") -> None:
+        """One line, never broken, so that a link or a path can be copied."""
+        with self._bars.aside():
+            self._out.print(_text(content, style), soft_wrap=True)
+
+    def data(self, content: str) -> None:
+        """Output for another program, exactly as given."""
+        with self._bars.aside():
+            self.stdout.write(content)
+            self.stdout.flush()
+
+    def labelled(self, blocks: Iterable[tuple[str, Sequence[str]]]) -> None:
+        grid = Table.grid(padding=(0, 2))
+        grid.add_column(style="bold", min_width=14)
+        grid.add_column(overflow="fold")
+        for label, lines in blocks:
+            for i, line in enumerate(lines):
+                grid.add_row(_text("" if i else label), _text(line))
+        self._print(grid)
+
+    def table(self, header: Sequence[str], rows: Iterable[Sequence[str]], left: int = 1) -> None:
+        table = Table(box=None, pad_edge=False, header_style="bold")
+        for i, name in enumerate(header):
+            table.add_column(_text(name), justify="left" if i < left else "right", overflow="fold")
+        for row in rows:
+            table.add_row(*map(_text, row))
+        self._print(table)
+
+    def note(self, content: str, style: str = "") -> None:
+        self._err.print(_text(content, style))
+
+    def warnings(self, messages: Iterable[str], shown: Iterable[str] = ()) -> None:
+        """Each once, and never one that is `shown` elsewhere on the screen."""
+        self._warned.update(shown)
+        for message in messages:
+            if message not in self._warned:
+                self._warned.add(message)
+                self.note(f"Warning: {message}", "yellow")
+
+    @contextmanager
+    def working(self) -> Iterator[None]:
+        """Show progress bars and warnings for the work inside."""
+        with using(bar=self._bars.bar), redirect_stdout(sys.stderr), collect_warnings() as messages:
+            try:
+                with self._bars.watching():
+                    yield
+            finally:
+                self.warnings(messages)
+
+    def _print(self, table: Table) -> None:
+        with self._out.capture() as captured:
+            self._out.print(table)
+        self.data("".join(f"{line.rstrip()}\n" for line in captured.get().splitlines()))

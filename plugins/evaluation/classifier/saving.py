@@ -1,0 +1,69 @@
+"""The classifier that a run scored, fitted on all its training rows and kept as a head."""
+
+import hashlib
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from pcalab.api import Array, Context, Fitted, Fold, Model
+
+from ...library.threads import threads_for
+from .arms import Arms, Learner, classifier_input
+from .class_head import Classes, class_state
+from .neighbours import Neighbours
+from .softmax import Softmax
+from .support_vectors import SupportVectors
+
+
+def saved_arms(context: Context, classes: Array, learner: Learner) -> dict[str, Fitted[Classes]]:
+    """By arm, the run's method first. `learner` must be a built-in one."""
+    data = context.data
+    train = data.split == "train" if context.held_out else np.ones(len(data), bool)
+    arms = Arms(context, Fold(train, ~train), classes, learner, rotating=False)
+    pca = context.model
+    # The jobs of a sweep over methods all have the same PCA.
+    digest = hashlib.sha256(pca.components.tobytes() + pca.explained_variance.tobytes()).digest()
+    with threads_for(context):
+        key = digest, pca.whiten, learner
+        by_pca = context.shared(key, lambda: _head(arms, pca), saved_arms)
+        if not context.method:
+            return {"pca": by_pca}
+        by_method = _head(arms, context.method)
+    # The saved model's scores are the method's, so PCA's arm starts from the features.
+    state = {**by_pca.state, "projection": pca.components.T @ by_pca.state["projection"]}
+    return {"method": by_method, "pca": Fitted(replace(by_pca.plugin, of_scores=False), state)}
+
+
+def _head(arms: Arms, model: Model) -> Fitted[Classes]:
+    data = arms.context.data
+    x = classifier_input(model, model.project(model.prepare(data.rows.load())))
+    scaling = arms.scaling(x)
+    points = scaling.apply(x)[arms.train]
+    fitted = arms.fit(points)
+
+    # All that lies between the scores and the classifier is linear.
+    projection = scaling.of_centred(classifier_input(model, np.eye(model.k)))
+    offset = scaling.of_centred(-scaling.mean)
+    _, first_rows, point_classes = np.unique(arms.y, return_index=True, return_inverse=True)
+    state = class_state(data.labels[arms.train][first_rows].tolist())
+    if arms.learner.model in ("logistic", "lda"):
+        weights, intercepts = fitted.log_odds()
+        state |= {"projection": projection @ weights, "offset": offset @ weights + intercepts}
+        return Fitted(Softmax(), state)
+    state |= {"projection": projection, "offset": offset}
+    if arms.learner.model == "knn":
+        state |= {"points": points, "point_classes": point_classes, "count": fitted.n_neighbors}
+        return Fitted(Neighbours(), state)
+    return Fitted(SupportVectors(), state | _support_vectors(fitted, point_classes))
+
+
+def _support_vectors(svm: Any, point_classes: Array) -> dict[str, Any]:
+    sign = -1 if len(svm.classes_) == 2 else 1  # of two classes, scikit-learn favours the second
+    return {
+        "points": svm.support_vectors_,
+        "point_classes": point_classes[svm.support_],
+        "duals": sign * svm.dual_coef_,
+        "intercepts": sign * svm.intercept_,
+        "gamma": svm.gamma,
+    }

@@ -1,0 +1,98 @@
+"""Ward's tree of the rows, or of k-means groups of them, and its cuts."""
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+
+from pcalab.api import Array, fits, seeded_choice
+
+from .nearest_cluster import nearest_point
+
+MOST_ROWS = 5000  # that are each a leaf
+GROUPS, ROWS_FOR_GROUPS = 500, 30_000
+
+
+@dataclass(frozen=True)
+class Tree:
+    leaves: Array  # their scores
+    sizes: Array  # the rows in each leaf
+    leaf_of_row: Array
+    merges: Array  # as SciPy's `linkage` gives them
+
+    @property
+    def is_of_rows(self) -> bool:
+        return len(self.leaves) == len(self.leaf_of_row)
+
+    @property
+    def distinct(self) -> int:
+        """How many leaves lie apart by more than rounding."""
+        heights = self.merges[:, 2]
+        return 1 + int(np.sum(heights > 1e-9 * heights.max(initial=0)))
+
+    def clusters(self, count: int) -> Array:
+        """Each leaf's cluster, numbered from 1 along the first axis."""
+        groups = cut(self.merges, count)
+        sums = np.bincount(groups, self.sizes * self.leaves[:, 0])
+        means = sums / np.bincount(groups, self.sizes)
+        return 1 + np.argsort(np.argsort(means, kind="stable"))[groups]
+
+
+def grow(scores: Array, seed: int) -> Tree:
+    from scipy.cluster.hierarchy import linkage
+
+    n = len(scores)
+    if n <= GROUPS or (n <= MOST_ROWS and fits(8 * n * n)):
+        return Tree(scores, np.ones(n, int), np.arange(n), linkage(scores, "ward"))
+    _, leaf_of_row, sizes = np.unique(
+        _k_means(scores, seed), return_inverse=True, return_counts=True
+    )
+    leaves = np.column_stack([np.bincount(leaf_of_row, axis) / sizes for axis in scores.T])
+    return Tree(leaves, sizes, leaf_of_row, weighted_ward(leaves, sizes))
+
+
+def cut(merges: Array, count: int) -> Array:
+    """Each leaf's group, from 0, once the last merges are undone. Ties still give `count`."""
+    from scipy.cluster.hierarchy import fcluster
+
+    in_turn = merges.copy()
+    in_turn[:, 2] = np.arange(1, len(merges) + 1)
+    return fcluster(in_turn, len(merges) + 1.5 - count, "distance") - 1
+
+
+def weighted_ward(points: Array, sizes: Array) -> Array:
+    """The merges of points that each stand for `sizes` equal rows, by Lance and Williams."""
+    from scipy.spatial.distance import cdist
+
+    n = len(points)
+    mass = sizes.astype(float)
+    costs = 2 * cdist(points, points, "sqeuclidean") / np.add.outer(1 / mass, 1 / mass)
+    np.fill_diagonal(costs, np.inf)
+    nodes = np.arange(n)
+    leaves = np.ones(n)
+    merges = np.empty((n - 1, 4))
+    for step in range(n - 1):
+        a, b = divmod(int(costs.argmin()), n)
+        cost = costs[a, b]
+        leaves[a] += leaves[b]
+        merges[step] = nodes[a], nodes[b], np.sqrt(max(cost, 0)), leaves[a]
+        joined = (mass + mass[a]) * costs[a] + (mass + mass[b]) * costs[b] - mass * cost
+        costs[a] = costs[:, a] = joined / (mass + mass[a] + mass[b])
+        costs[b] = costs[:, b] = np.inf
+        mass[a] += mass[b]
+        nodes[a] = n + step
+    return merges
+
+
+def _k_means(scores: Array, seed: int) -> Array:
+    """Each row's group. The centres come from a sample."""
+    from sklearn.cluster import KMeans
+    from sklearn.exceptions import ConvergenceWarning
+
+    sample = scores[seeded_choice(len(scores), ROWS_FOR_GROUPS, seed)]
+    origin = sample.mean(axis=0)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)  # fewer distinct rows than groups
+        found = KMeans(GROUPS, n_init=1, max_iter=10, random_state=seed % 2**32)
+        found.fit(sample - origin)
+    return nearest_point(scores - origin, found.cluster_centers_)

@@ -1,1 +1,0 @@
-"""What the evaluators are made of. Nothing here is a plugin."""

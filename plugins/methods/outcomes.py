@@ -1,0 +1,46 @@
+"""The rows that a supervised method can learn from, or the reason why there are none."""
+
+import numpy as np
+
+from pcalab.api import Array, Outcomes, UserError
+
+from ..library.continuous import is_continuous
+
+
+def known_classes(method: str, outcomes: Outcomes) -> tuple[Array, Array]:
+    """A mask of the rows with a label, and a number for the class of each of those."""
+    if outcomes.labels is None:
+        fix = "Name their column with data.label."
+        if outcomes.targets is not None:
+            fix += " To learn from data.target, use method=pls."
+        raise UserError(f"method={method} learns from classes, and the data has none. {fix}")
+    known = outcomes.labels != ""
+    names, classes = np.unique(outcomes.labels[known], return_inverse=True)
+    if len(names) < 2:
+        raise UserError(
+            f"method={method} needs two classes or more, and the training rows have {len(names)}. "
+            "Choose another data.label."
+        )
+    if len(names) == len(classes) or is_continuous(names, len(classes)):
+        raise UserError(
+            f"method={method} needs classes, and the label has {len(names):,} different values in "
+            f"{len(classes):,} rows. Choose another data.label; or for a number, use data.target "
+            "with method=pls."
+        )
+    return known, classes
+
+
+def known_targets(method: str, outcomes: Outcomes) -> tuple[Array, Array]:
+    """A mask of the rows with a target, and the target of each of those."""
+    if outcomes.targets is None:
+        raise UserError(
+            f"method={method} learns from an outcome. Name a column of numbers with data.target, "
+            "or one of classes with data.label."
+        )
+    known = ~np.isnan(outcomes.targets)
+    if len(np.unique(outcomes.targets[known])) < 2:
+        raise UserError(
+            f"method={method} needs a target that varies in the training rows. Choose another "
+            "data.target."
+        )
+    return known, outcomes.targets[known]

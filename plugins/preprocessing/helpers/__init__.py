@@ -1,1 +1,0 @@
-"""What the steps share. Nothing here is a plugin."""

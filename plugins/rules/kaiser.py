@@ -1,0 +1,29 @@
+"""The Kaiser-Guttman rule. It keeps too many components of noisy data, and is here to compare."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pcalab.api import Spectrum
+
+from ..library.rule_assumptions import NumericRule, warn_unsuited
+
+
+@dataclass(frozen=True)
+class Kaiser(NumericRule):
+    """Keep components with more variance than an average column: above 1, if standardized."""
+
+    name = "kaiser"
+    phrase = "by Kaiser's rule (Kaiser, 1960)"
+
+    def choose(self, spectrum: Spectrum) -> int | None:
+        matrix = spectrum.matrix
+        varying = int(np.sum(~matrix.moments.constant))
+        k = int(np.sum(spectrum.values > (1 + 1e-9) * matrix.total_variance / max(varying, 1)))
+        if k == len(spectrum.values) and not spectrum.complete:
+            return None
+        if varying > matrix.shape[0]:
+            warn_unsuited(
+                self.name, "it assumes more rows than columns, and else keeps even noise."
+            )
+        return k

@@ -1,0 +1,52 @@
+"""Horn's parallel analysis, by permutation (Buja and Eyuboglu, 1992).
+
+Shuffling each column on its own destroys the correlations and keeps everything else. A component
+is kept while it beats the component of the same rank in nearly all shuffled copies.
+
+Shuffling also spreads the strong components' variance over all directions, which can hide a
+weaker real one. So the test goes on to a later component if that one towers over all that follow.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pcalab.api import Array, Count, Share, Spectrum, Whole, progress, random_stream
+
+from ..library.rule_assumptions import NumericRule
+from .sample import centred_rows, squared_singular_values
+
+CLIFF = 2.5  # times the next eigenvalue, with a level tail of at least ten after it
+
+
+@dataclass(frozen=True)
+class Parallel(NumericRule):
+    """Keep components that beat those of column-shuffled data."""
+
+    name = "parallel"
+    phrase = "by parallel analysis (Horn, 1965; Buja and Eyuboglu, 1992)"
+    permutations: Count = 40
+    quantile: Share = 0.95
+    seed: Whole = 0
+
+    def choose(self, spectrum: Spectrum) -> int:
+        z, random = (
+            centred_rows(spectrum.matrix, self.name, self.seed),
+            random_stream(self.seed, self.name),
+        )
+        values = squared_singular_values(z)
+        shuffled = [
+            squared_singular_values(random.permuted(z, axis=0))
+            for _ in progress(range(self.permutations), "Shuffling")
+        ]
+        beats = values > (1 + 1e-9) * np.quantile(shuffled, self.quantile, axis=0)
+        k = int(np.append(beats, False).argmin())
+        return k and max(k, _last_cliff(values[values > 1e-12 * values[0]], k))
+
+
+def _last_cliff(values: Array, k: int) -> int:
+    """The count of components before a drop to a long, level tail, if that comes soon after k."""
+    for j in range(k, min(2 * k, len(values) // 2, len(values) - 10) + 1):
+        if values[j - 1] > CLIFF * values[j] and values[j] < CLIFF * np.median(values[j:]):
+            return j
+    return 0

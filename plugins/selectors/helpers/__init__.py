@@ -1,1 +1,0 @@
-"""What the rules share. Nothing here is a plugin."""

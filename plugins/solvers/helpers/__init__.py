@@ -1,1 +1,0 @@
-"""What the solvers share. Nothing here is a plugin."""

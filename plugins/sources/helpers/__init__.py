@@ -1,1 +1,0 @@
-"""The options that the sources share. Nothing here is a plugin."""
