@@ -9,13 +9,14 @@ center: true
 ddof: 1
 solver: auto
 method: pca
-k: 0.95
+k: auto # 0.95, unless the method has a rule of its own
 whiten: none
 evaluate: [variance, reconstruction, classifier, regression, supplementary, levels, solver_error]
-also: [] # more evaluators
+outputs: [report, thumbnail, workbook]
+also: [] # more evaluators and outputs
 scores: csv
 scores_dir: null # such as s3://BUCKET/FOLDER; else they go in the run's folder
-language: en # or zh: of the workbook, the figures and the methods paragraph
+language: en # or zh
 
 cv:
   folds: 5

@@ -371,7 +371,7 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             # Ten is scikit-learn's default; run to a tolerance, the solver's own is faster.
             "oversamples": None if self.n_oversamples == 10 else self.n_oversamples,
         }
-        entry = installed().by_kind[kind].get(name)
+        entry = installed().of_kind(kind).get(name)
         options = [field.name for field in fields(entry.cls)] if entry else []
         values = {
             key: value for key, value in wanted.items() if key in options and value is not None

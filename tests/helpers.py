@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pcalab.api import Dataset, Part, Rows, build, slices
+from pcalab.api import Dataset, Message, Part, Rows, build, slices
 from pcalab.base.cache import Cache
 from pcalab.base.errors import collect_warnings
 from pcalab.config.keys import default_config
@@ -66,6 +66,7 @@ def experiment(data=None, labels=None, **config):
     with collect_warnings() as warnings:
         outcome = run_experiment(settings, data or load_data(settings), Cache(1e9))
     vars(outcome)["warnings"] = "\n".join(warnings)
+    vars(outcome)["warning_ids"] = ids_in(warnings)
     return outcome
 
 
@@ -75,7 +76,29 @@ def load(path, **options):
         source = build("file", path=str(path), **options)
         source.warn_of_data(data := source.load())
     vars(data)["warnings"] = "\n".join(warnings)
+    vars(data)["warning_ids"] = ids_in(warnings)
     return data
+
+
+def messages_in(texts):
+    """Return the messages among these texts, and the messages inside those, in order."""
+    found = []
+    for text in [texts] if isinstance(texts, str) else texts:
+        if isinstance(text, Message):
+            found += [text] if text.parts == [text] else []
+            found += messages_in(text.arguments.values())
+    return found
+
+
+def ids_in(texts):
+    return [message.id for message in messages_in(texts)]
+
+
+def message(id, texts):
+    """Return the first message with this id among the texts, so its arguments can be checked."""
+    found = [message for message in messages_in(texts) if message.id == id]
+    assert found, f"{id} is not among {ids_in(texts)}"
+    return found[0]
 
 
 def read_json(path):

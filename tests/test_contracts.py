@@ -41,7 +41,9 @@ def imports(folder):
 
 
 def test_built_ins_use_only_the_public_api():
-    assert {name for _, name in imports("plugins") if name.startswith("pcalab")} == {"pcalab.api"}
+    used = {name for _, name in imports("plugins") if name.startswith("pcalab")}
+    submodules = {f"pcalab.api.{name}" for name in ("commands", "export", "outputs", "tracking")}
+    assert used == {"pcalab.api", *submodules}
 
 
 @pytest.mark.parametrize(
@@ -53,6 +55,7 @@ def test_each_library_has_one_home(library, homes):
     assert found == homes
 
 
+@pytest.mark.system
 def test_help_imports_nothing_heavy():
     code = (
         "import sys; from pcalab.cli import main; main(['--help']);"

@@ -85,6 +85,7 @@ def test_bad_parameters_are_named(options):
         PCA(**options).fit(X)
 
 
+@pytest.mark.system
 def test_it_imports_neither_hydra_nor_mlflow():
     code = (
         "import sys, pcalab; pcalab.PCA(1).fit([[1, 2], [3, 5], [4, 4]]);"

@@ -16,11 +16,11 @@ from hypothesis import strategies as st
 from helpers import normal
 from pcalab.base.files import write_parquet, write_table, write_text
 from pcalab.base.text import printable
-from pcalab.report.page import run_page
-from pcalab.report.paper.album import Album
-from pcalab.report.thumbnail import thumbnail
-from pcalab.report.workbook import write_workbook
 from pcalab.results.record import Record
+from pcalab_plugins.outputs.paper.renderer import Paper
+from pcalab_plugins.outputs.report.page import run_page
+from pcalab_plugins.outputs.thumbnail.drawing import thumbnail
+from pcalab_plugins.outputs.workbook.writing import write_workbook
 
 ODD = "\x01\x1b\ufffe\uffff"
 
@@ -58,7 +58,7 @@ def test_every_file_of_a_run_opens(cli):
     write_workbook(Path("t.xlsx"), record, {f"s{ODD}": {record.data_name: record.features}})
     assert openpyxl.load_workbook("t.xlsx")["S    "]["A2"].value == "a      f"
 
-    album = Album.of(record)
+    album = Paper().of_run(record)
     named = album.draw("biplot", names=True, color=record.features[0])
     named.savefig(pdf := io.BytesIO(), format="pdf")
     assert pdf.getvalue().rstrip().endswith(b"%%EOF")

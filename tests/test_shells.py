@@ -54,6 +54,7 @@ def test_no_message_or_page_shows_an_option_that_a_shell_would_change():
     assert [text[found.start() :][:50] for text in texts for found in bad.finditer(text)] == []
 
 
+@pytest.mark.system
 @pytest.mark.parametrize("shell", ["bash", "zsh", "pwsh"])
 def test_a_real_shell_passes_the_same_words(shell, tmp_path):
     if not (program := shutil.which(shell)) or sys.platform == "win32":

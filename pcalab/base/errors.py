@@ -2,7 +2,7 @@
 
 import difflib
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
@@ -47,7 +47,7 @@ def warn(message: str) -> None:
     if (messages := _diverted.get()) is not None:
         messages.append(message)
     else:
-        warnings.warn(redact(message), PcalabWarning, stacklevel=3)
+        warnings.warn(PcalabWarning(redact(message)), stacklevel=3)
 
 
 @contextmanager
@@ -62,13 +62,21 @@ def diverted_warnings() -> Iterator[list[str]]:
 
 
 @contextmanager
-def collect_warnings() -> Iterator[list[str]]:
-    """Fill a list with the distinct warnings meant for users, in place of showing them."""
+def collect_warnings(reword: Callable[[str], str] | None = None) -> Iterator[list[str]]:
+    """Fill a list with the distinct warnings meant for users, in place of showing them.
+
+    Each warning is passed through `reword` first, if that function is given.
+    """
     messages: list[str] = []
 
-    def keep(message: Warning | str, category: type[Warning], *_: object) -> None:
-        text = redact(str(message))
-        if issubclass(category, UserWarning | RuntimeWarning) and text not in messages:
+    def keep(warning: Warning | str, category: type[Warning], *_: object) -> None:
+        if not issubclass(category, UserWarning | RuntimeWarning):
+            return
+        # `str(warning)` would lose the id of a `Message`.
+        text = warning.args[0] if isinstance(warning, PcalabWarning) else warning
+        text = text if isinstance(text, str) else str(text)
+        text = redact(reword(text) if reword else text)
+        if text not in messages:
             messages.append(text)
 
     with warnings.catch_warnings():

@@ -1,6 +1,7 @@
-"""The command line. Each command is a module with `arguments(parser)` and `main(arguments)`."""
+"""The command line: find the command, run it, and turn an error into a message and a status."""
 
 import gc
+import inspect
 import signal
 import sys
 from collections.abc import Sequence
@@ -9,20 +10,18 @@ from importlib import import_module
 from ..base.errors import Failure, UserError, unknown
 from ..base.passwords import MASK, redact, secrets_in
 from ..base.streams import reopen_closed_streams, safe_printing
-from ..config.request import Parser
+from ..config.request import Parser, add_plugin_flag
+from ..registry.host import Host, host_for
+from ..registry.plugin import Command
+from .compare import Compare
+from .plugins import Plugins
+from .rerun import Rerun
+from .run import Run
+from .sweep import Sweep
+from .transform import Transform
 
-COMMANDS = {
-    "run": "run one PCA, or sweep over options with -m",
-    "sweep": "run a shipped sweep or your own YAML file",
-    "compare": "show logged runs side by side",
-    "rerun": "repeat a logged run, and say what changed",
-    "report": "write the HTML report of a logged run",
-    "plot": "draw a run's figure as PDF, SVG or PNG",
-    "transform": "apply a saved model to new rows",
-    "export": "write a saved model as ONNX",
-    "similar": "find the nearest rows or images to a query",
-    "ui": "open runs in the MLflow UI: all, a data set, a sweep or one",
-    "plugins": "list the plugins with their options",
+HOST_COMMANDS: dict[str, type[Command]] = {
+    command.name: command for command in (Run, Sweep, Compare, Rerun, Transform, Plugins)
 }
 
 USAGE = """usage: pcalab COMMAND [ARGUMENTS]
@@ -70,10 +69,9 @@ def _status_of(words: list[str]) -> int:
         print(f"Error: {_without_passwords(error, words)}", file=sys.stderr)
         return 2 if isinstance(error, UserError) else 1
     except KeyboardInterrupt as stop:
-        kept = " Finished runs are kept; --resume goes on with a sweep."
-        print(
-            f"\nStopped.{kept if _command_in(words) in ('run', 'sweep') else ''}", file=sys.stderr
-        )
+        has_runs = next((word for word in words if word in HOST_COMMANDS), "") in ("run", "sweep")
+        kept = " Finished runs are kept; --resume goes on with a sweep." if has_runs else ""
+        print(f"\nStopped.{kept}", file=sys.stderr)
         return 143 if isinstance(stop, Terminated) else 130
     finally:
         signal.signal(signal.SIGTERM, previous)
@@ -109,23 +107,56 @@ def console() -> int:
     return status
 
 
-def _command_in(words: Sequence[str]) -> str | None:
-    return next((word for word in words if word in COMMANDS), None)
-
-
 def _dispatch(words: list[str]) -> int:
     if words == ["--version"]:
         print(f"pcalab {import_module('pcalab').__version__}")
         return 0
-    name = _command_in(words)
-    if not words or (name is None and words[0] in ("-h", "--help", "help")):
-        lines = [f"  {command:<10} {summary}" for command, summary in COMMANDS.items()]
-        print(USAGE.format(commands="\n".join(lines)))
+    if words and words[0] in HOST_COMMANDS:  # such a command loads only the plugins that it needs
+        return _run(HOST_COMMANDS[words[0]], words[1:])
+    finder = Parser(prog="pcalab", add_help=False, allow_abbrev=False)
+    add_plugin_flag(finder)
+    known, others = finder.parse_known_args(words)
+    host = host_for(known.plugin)
+    commands = _commands_of(host)
+    name = next((word for word in others if word in commands), None)
+    if name is None or not (others[0] == name or others[0].startswith("-")):
+        for problem in host.manager.problems:
+            print(f"Warning: {redact(problem)}", file=sys.stderr)
+        if others and others[0] not in ("-h", "--help", "help"):
+            raise unknown("command", others[0], commands)
+        print(_usage(commands))
         return 0
-    if name is None or not (words[0] == name or words[0].startswith("-")):
-        raise unknown("command", words[0], COMMANDS)
     words.remove(name)
-    command = import_module(f"pcalab.cli.{name}")
-    parser = Parser(prog=f"pcalab {name}", description=command.__doc__, allow_abbrev=False)
-    command.arguments(parser)
-    return command.main(parser.parse_intermixed_args(words))
+    with host.at_work():
+        return _run(commands[name], words)
+
+
+def _commands_of(host: Host) -> dict[str, type[Command]]:
+    """Return the host's commands and then the plugins' commands, by name."""
+    commands = dict(HOST_COMMANDS)
+    for name, entry in host.of_kind("command").items():
+        if name in HOST_COMMANDS:
+            host.manager.report(entry.origin, f"pcalab has its own command {name!r}. Rename yours.")
+        else:
+            commands[name] = entry.cls
+    return commands
+
+
+def _usage(commands: dict[str, type[Command]]) -> str:
+    summaries = {name: _description(cls).partition("\n")[0] for name, cls in commands.items()}
+    lines = [f"  {name:<10} {summary}".rstrip() for name, summary in summaries.items()]
+    return USAGE.format(commands="\n".join(lines))
+
+
+def _description(command: type[Command]) -> str:
+    text = inspect.cleandoc(command.__doc__ or "")
+    # A dataclass without a docstring gets its signature as one.
+    return "" if text.startswith(f"{command.__name__}(") else text
+
+
+def _run(cls: type[Command], words: list[str]) -> int:
+    command = cls()
+    parser = Parser(prog=f"pcalab {cls.name}", description=_description(cls), allow_abbrev=False)
+    command.add_arguments(parser)
+    add_plugin_flag(parser)
+    return command.run(parser.parse_intermixed_args(words)) or 0

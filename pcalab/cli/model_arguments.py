@@ -2,43 +2,92 @@
 
 import argparse
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..base.errors import UserError, listing, unknown
 from ..base.folders import is_parts
 from ..base.remote import locate
+from ..base.resources import parse_bytes, using
+from ..registry.host import host_for
 from .store_arguments import exactly, split_store
 
 if TYPE_CHECKING:
+    from ..data.dataset import Dataset
     from ..fitting.model import Model
 
 
-class Inputs(NamedTuple):
+class ModelInputs(NamedTuple):
+    """A saved model, and the files to which a command applies it.
+
+    Attributes:
+        model: The model.
+        paths: The paths of the data files.
+        options: The `data.` keys for reading those files, without the prefix.
+        memory: The memory budget in bytes, if the user set one.
+        plugins: The `--plugin` files.
+    """
+
     model: "Model"
     paths: Sequence[str]
-    options: dict[str, Any]  # for the `file` source
+    options: dict[str, Any]
     memory: int | None
+    plugins: Sequence[str]
+
+    def read(self, path: str) -> "Dataset":
+        """Read a file in the way that the model's training data was read.
+
+        Args:
+            path: One of `paths`.
+
+        Returns:
+            The rows with the model's columns, and their ids and labels if the file has any.
+        """
+        from ..lab.applying.reading import read_for
+
+        return read_for(self.model.inputs, path, self.options, host_for(self.plugins))
+
+    def within_budget(self) -> AbstractContextManager[None]:
+        """Apply the user's memory budget.
+
+        Returns:
+            A context, inside which `fits` and `require` use the budget.
+        """
+        return using(memory=self.memory)
 
 
-def read_inputs(
-    given: argparse.Namespace, *files: str, suffixes: Sequence[str] = (".csv",)
-) -> Inputs:
-    from ..base.resources import parse_bytes
+def read_model_inputs(
+    arguments: argparse.Namespace, *files: str, suffixes: Sequence[str] = (".csv",)
+) -> ModelInputs:
+    """Load the model that a command's first word names, and check the command's output file.
+
+    Args:
+        arguments: The parsed arguments, with `words` from `add_words` and with `output`.
+        *files: The names of the words that must follow MODEL, such as "DATA".
+        suffixes: The suffixes that the output file may have.
+
+    Returns:
+        The model and the other inputs.
+    """
     from ..config.overrides import values_of_overrides
 
-    names, overrides, uri = split_store(given.words)
+    names, overrides, uri = split_store(arguments.words)
     reference, *paths = exactly(names, "MODEL", *files)
     values = values_of_overrides(overrides)
     memory = values.pop("memory", None)
     if others := [key for key in values if not key.startswith("data.")]:
         raise unknown("key", others[0], ["data.KEY", "memory", "tracking.uri"])
     options = {key.removeprefix("data."): value for key, value in values.items()}
-    if given.output:
+    if arguments.output:
         sides = [str(options[key]) for key in ("labels", "feature_names") if key in options]
-        _check_output(given.output, [*names, *sides, *given.plugin], suffixes)
-    return Inputs(
-        _model(reference, uri, given.plugin), paths, options, memory and parse_bytes(memory)
+        _check_output(arguments.output, [*names, *sides, *arguments.plugin], suffixes)
+    return ModelInputs(
+        _model(reference, uri, arguments.plugin),
+        paths,
+        options,
+        memory and parse_bytes(memory),
+        arguments.plugin,
     )
 
 

@@ -1,53 +1,66 @@
-"""Repeat a logged run from its config, and say what changed: data, versions, plugins, numbers."""
+"""`pcalab rerun`."""
 
 import argparse
 import json
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..base.errors import listing
-from ..config.request import add_plugin_flag
+from ..registry.plugin import Command
 from .store_arguments import add_words, exactly, split_store
 
 
-def arguments(parser: argparse.ArgumentParser) -> None:
-    add_words(parser, "RUN [key=value]")
-    add_plugin_flag(parser)
-    parser.add_argument("--json", action="store_true", help="print the new run, with `changes`")
-    parser.add_argument("--check", action="store_true", help="exit 1 if data or numbers differ")
+@dataclass(frozen=True)
+class Rerun(Command):
+    """Repeat a logged run, and say what changed.
 
+    The command compares the data, the versions, the plugins and the numbers.
+    """
 
-def main(given: argparse.Namespace) -> int:
-    from ..lab.stored.repeating import repeat
-    from ..lab.sweep.execute import raise_if_failed
-    from ..results.record import Record
-    from ..tracking import history
-    from ..tracking.store import open_store
-    from .terminal import Terminal
+    name = "rerun"
 
-    terminal = Terminal()
-    names, overrides, uri = split_store(given.words)
-    store = open_store(uri, create=False)
-    run_id = history.find(store, exactly(names, "RUN")[0]).info.run_id
-    old = replace(Record.parse(store.fetch(run_id, "result.json")), run_id=run_id)
-    # A server's log was perhaps written by someone else, and must not choose code to run here.
-    plugins = given.plugin or [file for file in old.plugins if store.path and Path(file).exists()]
-    if not given.plugin and (lacking := [file for file in old.plugins if file not in plugins]):
-        copies = sorted({one["copy"] for one in (old.provenance or {}).values() if "copy" in one})
-        kept = f" Its artifacts have {listing(copies)}." if copies else ""
-        terminal.note(f"The run used plugin files; add --plugin for: {listing(lacking)}.{kept}")
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        add_words(parser, "RUN [key=value]")
+        parser.add_argument("--json", action="store_true", help="print the new run, with `changes`")
+        parser.add_argument("--check", action="store_true", help="exit 1 if data or numbers differ")
 
-    with terminal.working():
-        new, changes = repeat(store, old, overrides, plugins)
-    terminal.warnings(new.warnings)
-    raise_if_failed(new)
-    status = int(given.check and bool(changes["data"] or changes["numbers"]))
-    if given.json:
-        terminal.data(json.dumps({**new.printed(), "changes": changes}) + "\n")
+    def run(self, arguments: argparse.Namespace) -> int:
+        from ..lab.repeating import repeat
+        from ..lab.sweep.execute import raise_if_failed
+        from ..results.record import Record
+        from ..tracking import history
+        from ..tracking.store import open_store
+        from .terminal import Terminal
+
+        terminal = Terminal()
+        names, overrides, uri = split_store(arguments.words)
+        store = open_store(uri, create=False)
+        run_id = history.find(store, exactly(names, "RUN")[0]).info.run_id
+        old = replace(Record.parse(store.fetch(run_id, "result.json")), run_id=run_id)
+        # A server's log was perhaps written by someone else, and must not choose code to run here.
+        plugins = arguments.plugin or [
+            file for file in old.plugins if store.path and Path(file).exists()
+        ]
+        if not arguments.plugin and (
+            lacking := [file for file in old.plugins if file not in plugins]
+        ):
+            copies = sorted(
+                {one["copy"] for one in (old.provenance or {}).values() if "copy" in one}
+            )
+            kept = f" Its artifacts have {listing(copies)}." if copies else ""
+            terminal.note(f"The run used plugin files; add --plugin for: {listing(lacking)}.{kept}")
+
+        with terminal.working():
+            new, changes = repeat(store, old, overrides, plugins)
+        terminal.warnings(new.warnings)
+        raise_if_failed(new)
+        status = int(arguments.check and bool(changes["data"] or changes["numbers"]))
+        if arguments.json:
+            terminal.data(json.dumps({**new.printed(), "changes": changes}) + "\n")
+            return status
+        blocks = [
+            (part.capitalize(), [f"changed: {change}" for change in found] or ["the same"])
+            for part, found in changes.items()
+        ]
+        terminal.labelled([*blocks, ("New run", [str(new.run_id)])])
         return status
-    blocks = [
-        (part.capitalize(), [f"changed: {change}" for change in found] or ["the same"])
-        for part, found in changes.items()
-    ]
-    terminal.labelled([*blocks, ("New run", [str(new.run_id)])])
-    return status

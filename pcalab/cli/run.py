@@ -1,13 +1,16 @@
-"""Run a PCA, log it to MLflow and print what it found. DATA is a file or a folder."""
+"""`pcalab run`, and the printing of a finished run or sweep."""
 
 import argparse
 import json
 import os
 import sys
+from collections.abc import Sequence
 from contextlib import redirect_stdout
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ..config.request import Request, add_run_flags, request_from
+from ..registry.plugin import Command
 
 if TYPE_CHECKING:
     from ..lab.sweep.execute import Finished
@@ -15,15 +18,25 @@ if TYPE_CHECKING:
     from .terminal import Terminal
 
 
-def arguments(parser: argparse.ArgumentParser) -> None:
-    add_run_flags(parser)
-    parser.add_argument("--json", action="store_true", help="print one JSON object per run")
-    parser.add_argument("-c", "--cfg", choices=["job", "hydra", "all"], help="only show the config")
-    parser.add_argument("--resolve", action="store_true", help="with --cfg, fill in ${…}")
+@dataclass(frozen=True)
+class Run(Command):
+    """Run one PCA, or sweep over options with -m.
 
+    The run is logged to MLflow, and its findings are printed. DATA is a file or a folder.
+    """
 
-def main(given: argparse.Namespace) -> int:
-    return carry_out(request_from(given), given)
+    name = "run"
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        add_run_flags(parser)
+        parser.add_argument("--json", action="store_true", help="print one JSON object per run")
+        parser.add_argument(
+            "-c", "--cfg", choices=["job", "hydra", "all"], help="only show the config"
+        )
+        parser.add_argument("--resolve", action="store_true", help="with --cfg, fill in ${…}")
+
+    def run(self, arguments: argparse.Namespace) -> int:
+        return carry_out(request_from(arguments), arguments)
 
 
 def carry_out(request: Request, given: argparse.Namespace) -> int:
@@ -93,8 +106,8 @@ def show_files(terminal: "Terminal", record: "Record", uri: str) -> None:
     if not record.files:
         return
     folder = short_path(record.output_dir or "")
-    beside = ", beside the scores" if any(x.startswith("scores.") for x in record.files) else ""
-    terminal.line(f"Report: {folder}{os.sep}report.html{beside}")
+    has_scores = any(name.startswith("scores.") for name in record.files)
+    terminal.line(_files_line(folder, record.files, ", beside the scores" if has_scores else ""))
     if record.scores_uri:
         terminal.line(f"Scores: {record.scores_uri}")
     terminal.line(f"Run:    {record.run_id}")
@@ -110,9 +123,16 @@ def show_sweep(terminal: "Terminal", finished: "Finished") -> None:
     show_table(terminal, records, tabulation.table(records))
     terminal.line()
     terminal.line(f"Sweep:  {next((record.sweep for record in records if record.sweep), '-')}")
-    terminal.line(f"Report: {short_path(finished.sweep_dir or '')}{os.sep}report.html")
+    terminal.line(_files_line(short_path(finished.sweep_dir or ""), finished.sweep_files))
     for line in link_lines(finished.uri, finished.views):
         terminal.line(line)
+
+
+def _files_line(folder: str, files: Sequence[str], remark: str = "") -> str:
+    """Point to the first web page that an output wrote, or to the folder if there is none."""
+    if pages := [name for name in files if name.endswith(".html")]:
+        return f"Report: {folder}{os.sep}{pages[0]}{remark}"
+    return f"Files:  {folder}"
 
 
 def short_path(path: os.PathLike[str] | str) -> str:

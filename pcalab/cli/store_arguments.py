@@ -8,7 +8,7 @@ from ..base.errors import UserError, unknown
 from ..config.request import split_words
 
 if TYPE_CHECKING:
-    from ..tracking.store import Store
+    from ..results.result import Result, Results
 
 STORE_HELP = "tracking.uri=URI names another store than MLFLOW_TRACKING_URI or ./mlflow.db"
 
@@ -25,13 +25,34 @@ def split_store(words: Sequence[str]) -> tuple[list[str], list[str], str | None]
     return plain, others, uris[-1] if uris else None
 
 
-def store_and_names(words: Sequence[str], create: bool = False) -> tuple["Store", list[str]]:
-    from ..tracking.store import open_store
+def store_uri_and_names(words: Sequence[str]) -> tuple[str | None, list[str]]:
+    """Split the words of a command that takes no other key than `tracking.uri`.
 
-    plain, overrides, uri = split_store(words)
+    Args:
+        words: The words that `add_words` collected.
+
+    Returns:
+        The store's URI, or None for the default store; and the other words.
+    """
+    names, overrides, uri = split_store(words)
     if overrides:
         raise unknown("key", overrides[0].partition("=")[0], ["tracking.uri"])
-    return open_store(uri, create), plain
+    return uri, names
+
+
+def load_named(name: str, uri: str | None = None) -> "Result | Results":
+    """Load the run or the sweep that a command's argument names.
+
+    Args:
+        name: A run's folder or id, a model's URI, or a sweep's tag.
+        uri: The MLflow store. The default is MLFLOW_TRACKING_URI, or else ./mlflow.db.
+
+    Returns:
+        The sweep's jobs for a sweep's tag, and otherwise the run.
+    """
+    from ..lab.stored.loading import load_run_or_sweep
+
+    return load_run_or_sweep(name, uri)
 
 
 def exactly(words: Sequence[str], *wanted: str) -> Sequence[str]:

@@ -1,19 +1,29 @@
-"""Run a shipped sweep by NAME, or your own YAML file. Alone, it lists the shipped ones."""
+"""`pcalab sweep`."""
 
 import argparse
+from dataclasses import dataclass
 
 from ..config.request import shipped_sweeps, sweep_request
+from ..registry.plugin import Command
 from . import run
 
 
-def arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("name", nargs="?", metavar="NAME")
-    run.arguments(parser)
+@dataclass(frozen=True)
+class Sweep(Command):
+    """Run a shipped sweep or your own YAML file.
 
+    Without NAME, the command lists the shipped sweeps.
+    """
 
-def main(given: argparse.Namespace) -> int:
-    if given.name is None:
-        for name, path in shipped_sweeps().items():
-            print(f"{name:<20}{path.read_text('utf-8').splitlines()[0].lstrip('# ')}")
-        return 0
-    return run.carry_out(sweep_request(given.name, given), given)
+    name = "sweep"
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        parser.add_argument("name", nargs="?", metavar="NAME")
+        run.Run().add_arguments(parser)
+
+    def run(self, arguments: argparse.Namespace) -> int:
+        if arguments.name is None:
+            for name, path in shipped_sweeps().items():
+                print(f"{name:<20}{path.read_text('utf-8').splitlines()[0].lstrip('# ')}")
+            return 0
+        return run.carry_out(sweep_request(arguments.name, arguments), arguments)

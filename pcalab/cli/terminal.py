@@ -3,19 +3,16 @@
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
-from typing import IO
-
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
+from typing import IO, Any
 
 from ..base.errors import collect_warnings, redact
 from ..base.resources import using
 from ..base.text import printable
-from .progress import Bars
 
 
-def _text(content: object, style: str = "") -> Text:
+def _text(content: object, style: str = "") -> Any:
+    from rich.text import Text
+
     return Text(printable(redact(str(content))), style)
 
 
@@ -23,6 +20,10 @@ class Terminal:
     """Results go to stdout. Progress, warnings and whatever a plugin prints go to stderr."""
 
     def __init__(self) -> None:
+        from rich.console import Console  # `pcalab --help` does not wait for this import
+
+        from .progress import Bars
+
         self.stdout: IO[str] = sys.stdout
         wide = None if sys.stdout.isatty() else 10_000  # a pipe gets whole lines
         self._out = Console(file=sys.stdout, highlight=False, width=wide)
@@ -42,6 +43,8 @@ class Terminal:
             self.stdout.flush()
 
     def labelled(self, blocks: Iterable[tuple[str, Sequence[str]]]) -> None:
+        from rich.table import Table
+
         grid = Table.grid(padding=(0, 2))
         grid.add_column(style="bold", min_width=14)
         grid.add_column(overflow="fold")
@@ -51,6 +54,8 @@ class Terminal:
         self._print(grid)
 
     def table(self, header: Sequence[str], rows: Iterable[Sequence[str]], left: int = 1) -> None:
+        from rich.table import Table
+
         table = Table(box=None, pad_edge=False, header_style="bold")
         for i, name in enumerate(header):
             table.add_column(_text(name), justify="left" if i < left else "right", overflow="fold")
@@ -79,7 +84,7 @@ class Terminal:
             finally:
                 self.warnings(messages)
 
-    def _print(self, table: Table) -> None:
+    def _print(self, table: Any) -> None:
         with self._out.capture() as captured:
             self._out.print(table)
         self.data("".join(f"{line.rstrip()}\n" for line in captured.get().splitlines()))

@@ -10,13 +10,14 @@ from typing import Any, Literal
 import yaml
 
 from ..base.errors import UserError, unknown
-from ..base.translation import Language
 from ..data.contracts import Reader
 from ..registry.host import Host
 from ..registry.options import Count, Whole, construct, hints
+from ..registry.translations import ENGLISH, catalogue_of
 from ..results.record import Goal
 
 NO_IMPUTER = ("drop", "error")
+DEFAULT_SHARE = 0.95  # of the variance, which k=auto keeps unless the method has its own rule
 _SECTIONS = ("data", "cv", "tracking", "sweep")
 
 
@@ -54,6 +55,7 @@ class Keys:
     k: Any
     whiten: Literal["none", "pca", "zca", False, True]
     evaluate: tuple[str, ...]
+    outputs: tuple[str, ...]
     also: tuple[str, ...]
     seed: Whole
     memory: str | None
@@ -61,7 +63,7 @@ class Keys:
     scores: Literal["csv", "parquet", "npy", "none"]
     scores_dir: str | None
     method: str
-    language: Language
+    language: str
 
 
 @cache
@@ -70,17 +72,22 @@ def _shipped_config() -> dict[str, Any]:
 
 
 def default_config(host: Host | None = None) -> dict[str, Any]:
-    """conf/config.yaml, without the keys and evaluators whose names the host's plugins took."""
+    """Return conf/config.yaml, without the built-in plugins and keys that the host lacks.
+
+    A built-in plugin is lacking if it is blocked, or if an outside plugin took its name.
+    """
     config = copy.deepcopy(_shipped_config())
     if host is None:
         return config
-    config["evaluate"] = [name for name in config["evaluate"] if name not in host.displaced()]
+    for key, kind in (("evaluate", "evaluator"), ("outputs", "output")):
+        available = set(host.names(kind)) - set(host.displaced())
+        config[key] = [name for name in config[key] if name in available]
     return {key: value for key, value in config.items() if key not in host.entries}
 
 
 def reader_of(host: Host) -> type[Reader]:
     """The source behind a DATA path."""
-    return host.ours("source", lambda cls: issubclass(cls, Reader))
+    return host.find_built_in("source", lambda cls: issubclass(cls, Reader))
 
 
 def flatten(config: Mapping[str, Any]) -> dict[str, Any]:
@@ -107,21 +114,27 @@ def read_keys(config: Mapping[str, Any], host: Host) -> Keys:
     keys = construct(Keys, values)
     steps = tuple(name for name in keys.preprocess if name != "none")
     names = host.names("preprocessor")
-    imputers = [name for name in names if host.by_kind["preprocessor"][name].cls.imputer]
+    imputers = [name for name in names if host.of_kind("preprocessor")[name].cls.imputer]
     if keys.missing not in (*imputers, *NO_IMPUTER):
         raise unknown("value of missing", keys.missing, [*imputers, *NO_IMPUTER])
     choices = ["auto"] * (len(steps) == 1) + ["none", *(x for x in names if x not in imputers)]
     if wrong := [name for name in steps if name not in choices]:
         raise unknown("preprocessor", wrong[0], choices)
+    if keys.language != ENGLISH and not catalogue_of(host, keys.language):
+        raise UserError(
+            f"No plugin has translations for language={keys.language}. Choose en or zh."
+        )
     k = keys.k
-    if k == default_config()["k"] and keys.method in host.by_kind["method"]:
-        k = host.by_kind["method"][keys.method].cls.default_k or k
+    if k == "auto":
+        method = host.of_kind("method").get(keys.method)
+        k = (method and method.cls.default_k) or DEFAULT_SHARE
     return replace(
         keys,
         preprocess=steps,
         k=_check_k(k, host),
         whiten=keys.whiten if isinstance(keys.whiten, str) else "pca" if keys.whiten else "none",
         evaluate=tuple(name for name in dict.fromkeys(keys.evaluate) if name != "none"),
+        outputs=tuple(name for name in dict.fromkeys(keys.outputs) if name != "none"),
     )
 
 
@@ -133,5 +146,5 @@ def _check_k(k: Any, host: Host) -> int | float | str:
         return k
     raise UserError(
         f"k={k} is not valid. Give a count from 1, a share of variance between 0 and 1 such as "
-        f"0.95, or one of: {', '.join(names)}."
+        f"0.95, or one of: auto, {', '.join(names)}."
     )

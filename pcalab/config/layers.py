@@ -33,7 +33,7 @@ def store_defaults(host: Host, stamp: str) -> dict[str, Any]:
     base = default_config(host)
     del base["defaults"]  # the primary config chooses the data, as in any Hydra app
     base["hydra"] |= {"run": {"dir": f"outputs/{stamp}"}, "sweep": {"dir": f"multirun/{stamp}"}}
-    for name, entry in [*host.by_kind["source"].items(), *host.entries.items()]:
+    for name, entry in [*host.of_kind("source").items(), *host.entries.items()]:
         section = uninterpolated(options.defaults(entry.cls))
         if "seed" in section:
             section["seed"] = "${seed}"

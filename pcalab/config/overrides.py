@@ -64,7 +64,7 @@ def values_of_overrides(words: Iterable[str]) -> dict[str, Any]:
 def full_key(key: str) -> str:
     """`engine.OPTION` stands for that option of the engine that has it."""
     section, _, option = key.partition(".")
-    engines = installed().by_kind["engine"] if section == "engine" else {}
+    engines = installed().of_kind("engine") if section == "engine" else {}
     return next((f"{name}.{option}" for name, x in engines.items() if option in hints(x.cls)), key)
 
 

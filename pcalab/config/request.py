@@ -41,7 +41,6 @@ def add_run_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--resume", action="store_true", help="skip jobs that already finished")
     parser.add_argument("-cd", "--config-dir", metavar="DIR", help="a config folder of your own")
     parser.add_argument("-cn", "--config-name", metavar="NAME", help="a config file in that folder")
-    add_plugin_flag(parser)
 
 
 def split_words(words: Sequence[str]) -> tuple[list[str], list[str]]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ..base.cache import Cache
-from ..base.errors import UserError, redact, warn
+from ..base.errors import UserError, redact, unknown, warn
 from ..base.identity import identity
 from ..base.passwords import each_text
 from ..base.resources import parse_bytes
@@ -14,11 +14,14 @@ from ..data.dataset import Dataset
 from ..evaluation.context import Context
 from ..evaluation.contracts import Evaluator
 from ..evaluation.folds import CrossValidation
+from ..evaluation.preparing import fitted_context
 from ..fitting.contracts import Method, Preprocessor, Rule, Solver
 from ..fitting.fit import Recipe, ShareOfVariance
 from ..registry.host import Host
 from ..registry.options import construct, hints, values_of
 from ..registry.plugin import Plugin
+from ..registry.translations import translate
+from ..results.contracts import Output
 from .keys import (
     NO_IMPUTER,
     Keys,
@@ -48,6 +51,7 @@ class Settings:
     k: int | Rule
     method: Method
     evaluators: list[Evaluator]
+    outputs: list[Output]
     engine: Engine
     plugins: list[Plugin]  # all of those that the user chose, and those that they use
 
@@ -67,10 +71,19 @@ class Settings:
         unasked = [step for step in self.automatic if is_auto or step.automatic != "auto"]
         return identity((self.config, self.source, self.plugins, unasked, self.tracking))
 
-    def is_asked_for(self, evaluator: Evaluator) -> bool:
-        """False for one that runs only because it is among the defaults."""
-        is_default = list(self.keys.evaluate) == default_config(self.host)["evaluate"]
-        return evaluator.name in self.keys.also or not is_default
+    def is_asked_for(self, plugin: Evaluator | Output) -> bool:
+        """Return False for a plugin that is in the run only because it is among the defaults."""
+        key = "outputs" if isinstance(plugin, Output) else "evaluate"
+        return plugin.name in self.keys.also or not self._has_default(key)
+
+    def _has_default(self, key: str) -> bool:
+        defaults = default_config(self.host)
+        return key not in defaults or list(getattr(self.keys, key)) == defaults[key]
+
+    def translate(self, text: str) -> str:
+        """Translate a message into the job's language."""
+        with self.host.at_work():
+            return translate(text, self.keys.language)
 
     def steps(self, data: Dataset) -> list[Preprocessor]:
         """Those that the user asked for, with `auto` decided by the data."""
@@ -98,20 +111,29 @@ class Settings:
     def context(self, data: Dataset, cache: Cache) -> Context:
         """Fit the data, for evaluators to measure."""
         by_name = {plugin.name: plugin for plugin in self.plugins}
-        return Context(data, self.recipe(data), self.cv, self.seed, by_name, cache)
+        return fitted_context(data, self.recipe(data), self.cv, self.seed, by_name, cache)
 
     def params(self, data: Dataset | None = None) -> dict[str, Any]:
         """The config as flat, dotted keys, without what is unset or says only where to log."""
         config = {k: v for k, v in self.config.items() if k not in ("tracking", "sweep")}
         if data is not None:
             config["preprocess"] = _one_or_list([step.name for step in self.steps(data)])
+        if self._has_default("outputs"):  # so that runs of earlier releases compare and resume
+            config.pop("outputs", None)
         flat = {"data" if k == "data.name" else k: v for k, v in flatten(config).items()}
-        return {k: v for k, v in flat.items() if v is not None and (v != [] or k == "evaluate")}
+        always = ("evaluate", "outputs")
+        return {k: v for k, v in flat.items() if v is not None and (v != [] or k in always)}
 
 
 def read_settings(config: Mapping[str, Any], host: Host) -> Settings:
-    """Check a composed config. Raises `UserError` for the first mistake."""
+    """Check a composed config and build its plugins. Raise `UserError` for the first mistake."""
+    with host.at_work():
+        return _read_settings(config, host)
+
+
+def _read_settings(config: Mapping[str, Any], host: Host) -> Settings:
     keys = read_keys(config, host)
+    evaluators, outputs = _evaluators_and_outputs(keys, host)
     plugins: list[Plugin] = []
 
     def build(name: str, kind: str | None, options: Mapping[str, Any]) -> Any:
@@ -144,13 +166,14 @@ def read_settings(config: Mapping[str, Any], host: Host) -> Settings:
         preprocess=[] if is_auto else [use(name, "preprocessor") for name in keys.preprocess],
         automatic=[
             build(name, "preprocessor", config.get(name, {})) if x.cls.configurable else x.cls()
-            for name, x in host.by_kind["preprocessor"].items()
+            for name, x in host.of_kind("preprocessor").items()
             if x.cls.automatic
         ],
         solver=use(keys.solver, "solver"),
         k=k,
         method=use(keys.method, "method"),
-        evaluators=[use(name, "evaluator") for name in dict.fromkeys(keys.evaluate + keys.also)],
+        evaluators=[use(name, "evaluator") for name in evaluators],
+        outputs=[use(name, "output") for name in outputs],
         engine=use(keys.engine, "engine"),
         plugins=plugins,
     )
@@ -162,6 +185,18 @@ def read_settings(config: Mapping[str, Any], host: Host) -> Settings:
     claimed = [name for plugin in plugins for name in plugin.claimed_columns()]
     config = each_text(_in_use(settings), redact)
     return replace(settings, config=config, source=source.setting_aside(claimed))
+
+
+def _evaluators_and_outputs(keys: Keys, host: Host) -> tuple[list[str], list[str]]:
+    """Return the names of the job's evaluators and of its outputs, with those in `also`."""
+    evaluators, outputs = list(keys.evaluate), list(keys.outputs)
+    choices = [*host.names("evaluator"), *host.names("output")]
+    for name in keys.also:
+        if name not in choices:
+            raise unknown("evaluator or output", name, choices)
+        is_output = host.entries[name].kind == "output"
+        (outputs if is_output else evaluators).append(name)
+    return list(dict.fromkeys(evaluators)), list(dict.fromkeys(outputs))
 
 
 def _in_use(settings: Settings) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import base64
 import io
 import math
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,8 +11,10 @@ from typing import Any, Literal
 
 import numpy as np
 
+from ..base.messages import Message, join_messages
 from ..base.names import natural, numbered
 from ..data.blocks import Array
+from ..registry.translations import ENGLISH, translate
 
 MOST_POINTS = 3000  # in one scatter plot: more are slow to draw and no easier to read
 MOST_CLASSES = 60
@@ -46,6 +49,7 @@ class Plot:
     log_y: bool = False
     equal: bool = False  # one unit has the same length on both axes
     from_zero: bool = False  # the y axis takes in zero, so that small differences look small
+    id: str = ""
 
 
 @dataclass(frozen=True)
@@ -57,10 +61,17 @@ class Heatmap:
     columns: Sequence[str]
     values: Any
     caption: str = ""
+    id: str = ""
 
     @classmethod
     def of_largest(
-        cls, title: str, names: Sequence[str], prefix: str, values: Array, caption: str = ""
+        cls,
+        title: str,
+        names: Sequence[str],
+        prefix: str,
+        values: Array,
+        caption: str = "",
+        id: str = "",
     ) -> "Heatmap":
         """The first ten columns, and the 30 rows that rank highest in any of them."""
         values = values[:, :10]
@@ -68,9 +79,15 @@ class Heatmap:
         if len(shown) < len(names):
             ranks = _ranks(values)[shown]
             shown = shown[np.lexsort((ranks.min(axis=1), ranks.argmin(axis=1)))]
-            caption += f" The {len(shown)} most prominent of {len(names):,} features."
+            note = Message(
+                "figures.most_prominent",
+                "The {shown} most prominent of {total:,} features.",
+                shown=len(shown),
+                total=len(names),
+            )
+            caption = join_messages([caption, note])
         rows, columns = [names[i] for i in shown], numbered(prefix, values.shape[1])
-        return cls(title, rows, columns, values[shown], caption.strip())
+        return cls(title, rows, columns, values[shown], caption, id)
 
 
 @dataclass(frozen=True)
@@ -80,6 +97,7 @@ class Pictures:
     title: str
     strips: Mapping[str, Sequence[str]]
     caption: str = ""
+    id: str = ""
 
 
 @dataclass(frozen=True)
@@ -90,6 +108,7 @@ class Ranking:
     x_title: str
     series: Sequence[Series]
     caption: str = ""
+    id: str = ""
 
 
 @dataclass(frozen=True)
@@ -108,6 +127,7 @@ class Landmarks:
     title: str
     sets: Sequence[Places]
     caption: str = ""
+    id: str = ""
 
 
 Figure = Plot | Heatmap | Pictures | Landmarks
@@ -125,12 +145,14 @@ def picture(values: Array, shape: Sequence[int], low: float, high: float) -> str
     return base64.b64encode(buffer.getvalue()).decode()
 
 
-def picture_strips(title: str, shape: Sequence[int], strips: Mapping[str, Array]) -> Pictures:
+def picture_strips(
+    title: str, shape: Sequence[int], strips: Mapping[str, Array], id: str = ""
+) -> Pictures:
     """Strips of rows as images, all on the grey scale of the first strip."""
     first = next(iter(strips.values()))
     low, high = float(np.nanmin(first)), float(np.nanmax(first))
     drawn = {name: [picture(row, shape, low, high) for row in x] for name, x in strips.items()}
-    return Pictures(title, drawn)
+    return Pictures(title, drawn, id=id)
 
 
 def classes_of(labels: Array) -> tuple[list[str], Array]:
@@ -176,21 +198,44 @@ def spread_counts(most: int, points: int) -> Array:
     return np.unique(np.geomspace(most, 1, points).round().astype(int))
 
 
-def to_plain(value: Any) -> Any:
-    """A figure as JSON-ready data. Numbers keep what a picture can show, and gaps become None."""
+def figure_id(figure: Figure | Ranking) -> str:
+    """Return the figure's id. A figure without an id is named after its title."""
+    return slug(figure.id or figure.title) or "figure"
+
+
+def slug(text: str) -> str:
+    """Return the words of a text in lower case, joined by underscores."""
+    return "_".join(re.findall(r"[^\W_]+", text.lower().replace("'", "")))
+
+
+def to_plain(value: Any, language: str = ENGLISH) -> Any:
+    """Convert figures to the plain data that result.json holds.
+
+    Args:
+        value: A figure, or a list of figures.
+        language: The language into which the figures' messages are translated.
+
+    Returns:
+        Dicts and lists. Numbers keep nine digits, and a number that is not finite becomes None.
+    """
+    if isinstance(value, Message):
+        return str(translate(value, language))
     if isinstance(value, Figure | Ranking | Series | Places):
-        return {"kind": type(value).__name__.lower(), **to_plain(vars(value))}
+        plain = {"kind": type(value).__name__.lower(), **to_plain(vars(value), language)}
+        return plain if isinstance(value, Series | Places) else plain | {"id": figure_id(value)}
     if isinstance(value, Mapping):
-        return {str(key): to_plain(item) for key, item in value.items()}
+        return {
+            str(translate(key, language)): to_plain(item, language) for key, item in value.items()
+        }
     if isinstance(value, np.ndarray) and value.ndim == 1 and value.dtype.kind in "iuf":
-        numbers = value.tolist()  # thousands of them, so without a call for each
+        numbers = value.tolist()  # There may be thousands, so this avoids a call for each.
         if value.dtype.kind == "f":
             return [float(f"{x:.9g}") if x - x == 0 else None for x in numbers]
         return numbers
     if isinstance(value, np.ndarray | np.generic):
-        return to_plain(value.tolist())
+        return to_plain(value.tolist(), language)
     if isinstance(value, list | tuple | range):
-        return [item if type(item) is str else to_plain(item) for item in value]
+        return [item if type(item) is str else to_plain(item, language) for item in value]
     if isinstance(value, float):
         return float(f"{value:.9g}") if math.isfinite(value) else None
     return value

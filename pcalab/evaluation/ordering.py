@@ -24,20 +24,20 @@ class Order:
     positions: Array
 
     def plot(
-        self, title: str, y_title: str, curves: Mapping[str, Array], caption: str = ""
+        self, title: str, y_title: str, curves: Mapping[str, Array], caption: str = "", id: str = ""
     ) -> Plot:
         series = [
             Series(name, self.positions[kept], values[kept])
             for name, values in curves.items()
             for kept in [outline(values, MOST_POINTS // 2)]
         ]
-        return Plot(title, self.title, y_title, series, caption, from_zero=True)
+        return Plot(title, self.title, y_title, series, caption, from_zero=True, id=id)
 
-    def curves(self, title: str, y_title: str, prefix: str, values: Array) -> Plot:
+    def curves(self, title: str, y_title: str, prefix: str, values: Array, id: str = "") -> Plot:
         """The first few columns, which are named by the prefix."""
         values = values[:, :MOST_CURVES]
         names = numbered(prefix, values.shape[1])
-        return self.plot(title, y_title, dict(zip(names, values.T, strict=True)))
+        return self.plot(title, y_title, dict(zip(names, values.T, strict=True)), id=id)
 
     def bands(self, names: Sequence[str], weights: Array) -> str:
         """The heaviest stretches of neighbours whose weights are not zero, in words."""

@@ -1,12 +1,13 @@
 """Rows and features along the components: what a run keeps so that any two can be drawn later."""
 
 import base64
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
 
 from ..data.blocks import Array
+from ..registry.translations import translate
 from .figures import to_plain
 
 
@@ -78,6 +79,16 @@ class Space:
         points, others = self.points, (self.weights, self.circle)
         found = [points.names, points.columns, points.features] if points else []
         return [self.titles, *found, *(part.names for part in others if part)]
+
+    def translated(self, language: str) -> "Space":
+        """Return this space with its notes and its axis title in another language."""
+        points, weights, circle = self.points, self.weights, self.circle
+        return replace(
+            self,
+            points=points and replace(points, note=translate(points.note, language)),
+            weights=weights and replace(weights, axis=translate(weights.axis, language)),
+            circle=circle and replace(circle, note=translate(circle.note, language)),
+        )
 
     def plain(self) -> dict[str, Any]:
         return _plain(self)

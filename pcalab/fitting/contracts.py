@@ -126,7 +126,7 @@ class Method(Plugin, kind="method"):
     robust: ClassVar[bool] = False  # outliers do not move it
     nonnegative: ClassVar[bool] = False  # it takes and gives no negative value
     unbounded: ClassVar[bool] = False  # k may pass the data's rank
-    default_k: ClassVar[int | float | str | None] = None  # takes the place of the config's default
+    default_k: ClassVar[int | float | str | None] = None  # what k=auto means for this method
 
     @abstractmethod
     def fit(self, rows: Array, k: int, *outcomes: Any) -> State: ...

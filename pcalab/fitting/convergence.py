@@ -1,7 +1,6 @@
 """What a solve has cost so far, and how far it had come at each step."""
 
 import math
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -10,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..base.errors import Failure
+from ..base.stopwatch import working_time
 from ..data.passes import Tally, counting
 from .contracts import Progress, Solution
 
@@ -22,7 +22,7 @@ class Trace(Tally):
     def __init__(self, timed: bool):
         super().__init__()
         self.steps: list[Progress] = []
-        self._clock = time.perf_counter if timed else lambda: 0.0
+        self._clock = working_time if timed else lambda: 0.0
         self._start = self._clock()
 
     @property

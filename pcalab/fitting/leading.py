@@ -46,4 +46,4 @@ def _solved_aside(matrix: Matrix, rank: int) -> Solution:
     own = copy.copy(matrix)
     own.memo = None
     with collect_warnings():
-        return solve(installed().ours("solver", lambda cls: cls.delegates)(), own, rank)
+        return solve(installed().find_built_in("solver", lambda cls: cls.delegates)(), own, rank)

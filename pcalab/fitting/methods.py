@@ -1,8 +1,5 @@
 """Fit a method beside PCA. Variance, order and signs are settled here, for all methods alike."""
 
-import sys
-import time
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -10,16 +7,15 @@ import numpy as np
 
 from ..base.errors import UserError, listing, warn
 from ..base.resources import fits, require
+from ..base.stopwatch import without_imports, working_time
 from ..data import blocks
 from ..data.blocks import Array, Block
 from ..data.dataset import Dataset
 from .axes import Embedding, raw_scores
-from .contracts import Fitted, Method, Outcomes, State
+from .contracts import Fitted, Method, Outcomes
 from .fit import Recipe
 from .model import Model
 from .solving import signs_of
-
-QUICK = 3.0  # seconds: in a longer fit, an import matters little
 
 
 def fit_method(
@@ -39,7 +35,10 @@ def fit_method(
     require(32 * len(data) * d, f"method={plugin.name}")
     held = blocks.dense(data.rows.load())
     outcomes = [Outcomes(data.labels, data.targets, data.groups)] if plugin.supervised else []
-    state, seconds = _timed(partial(plugin.fit, held, k, *outcomes))
+    with without_imports():
+        start = working_time()
+        state = plugin.fit(held, k, *outcomes)
+        seconds = working_time() - start
     method = Fitted(plugin, state)
 
     shift = raw_scores(method, held[:64]).mean(axis=0) * center
@@ -78,17 +77,6 @@ def fit_method(
     if dead := listing(model.axis_names[model.rank :]):
         warn(f"method={plugin.name} leaves {dead} all zero. Lower k, or change its options.")
     return model, seconds
-
-
-def _timed(fit: Callable[[], State]) -> tuple[State, float]:
-    """Methods are compared by their seconds, so a quick fit that imported is timed again."""
-    modules, start = len(sys.modules), time.perf_counter()
-    state = fit()
-    if len(sys.modules) > modules and time.perf_counter() - start < QUICK:
-        del state
-        start = time.perf_counter()
-        state = fit()
-    return state, time.perf_counter() - start
 
 
 def _products(block: Block, method: Fitted[Method], shift: Array, mean: Array) -> tuple:

@@ -10,6 +10,7 @@ from typing import IO, Any
 import numpy as np
 
 from ..base.errors import UserError, unknown, warn
+from ..base.messages import Message
 from ..base.names import apart, match_names, numbered
 from ..data import blocks
 from ..data.blocks import Array, Block
@@ -169,11 +170,18 @@ class Model:
         return self.prepared_features if self.whiten == "zca" else self.axis_names
 
     @property
-    def units(self) -> str:
-        """The space that reconstructions are in."""
+    def one_way_steps(self) -> list[str]:
+        """The names of the preprocessing steps whose effect a reconstruction cannot undo."""
         plugins = [step.plugin for step in self.steps[: one_way(self.steps)]]
-        lost = [x.name for x in plugins if not x.imputer and x.automatic != "first"]
-        return f"the units after {' and '.join(lost)}" if lost else "the original units"
+        return [x.name for x in plugins if not x.imputer and x.automatic != "first"]
+
+    @property
+    def units(self) -> str:
+        """A phrase that names the units of reconstructions, such as "the original units"."""
+        if not self.one_way_steps:
+            return Message("model.original_units", "the original units")
+        steps = " and ".join(self.one_way_steps)
+        return Message("model.units_after", "the units after {steps}", steps=steps)
 
     @property
     def undone(self) -> tuple[Step, ...]:

@@ -14,7 +14,7 @@ from ..base.errors import UserError
 from ..base.files import atomic
 from ..base.resources import require
 from ..data.schema import Schema
-from ..registry.host import OURS, Host, host_for, installed
+from ..registry.host import Host, host_for, installed
 from ..registry.options import construct, values_of
 from .axes import Axes, Embedding
 from .contracts import Fitted
@@ -116,7 +116,7 @@ def _plugin(about: Mapping[str, Any], name: str, host: Host) -> Any:
         entry = host.built_in.get((kind, wanted))
         if entry is None:
             raise UserError(f"{name} has the {kind} {wanted!r} of a newer pcalab. Upgrade pcalab.")
-    elif (entry := host.by_kind[kind].get(wanted)) is None or entry.origin == OURS:
+    elif (entry := host.of_kind(kind).get(wanted)) is None or entry.origin.is_built_in:
         raise UserError(
             f"{name} needs the {kind} plugin {wanted!r}, which is not installed. "
             "Install its package, or name its file with --plugin."

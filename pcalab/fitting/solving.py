@@ -1,7 +1,6 @@
 """Run a solver, and settle once for all of them: order, signs, rank and how far to trust."""
 
 import math
-import sys
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -11,6 +10,7 @@ import scipy
 
 from ..base.errors import Failure
 from ..base.resources import current, fits, require
+from ..base.stopwatch import without_imports
 from ..base.threads import one_blas_thread, thread_count
 from ..data.blocks import Array, slices
 from ..data.matrix import Matrix
@@ -19,7 +19,7 @@ from .contracts import Solution, Solver
 from .convergence import current_trace, tracing
 
 EPS = 2.0**-52
-SMALL = 10**6  # cells: a solve of these is shorter than an import
+SMALL = 10**6  # cells: one thread solves a matrix of this size quickly
 
 
 def solve(solver: Any, matrix: Matrix, rank: int) -> Solution:
@@ -45,6 +45,7 @@ def _solve(solver: Solver, matrix: Matrix, rank: int) -> Solution:
     return replace(solution, cached=maker is not job)
 
 
+@without_imports()
 def _run_warm(solver: Solver, matrix: Matrix, rank: int) -> Solution:
     """Runs are compared by their seconds, so none pays for what the process does only once."""
     _warm_up(np)
@@ -54,9 +55,8 @@ def _run_warm(solver: Solver, matrix: Matrix, rank: int) -> Solution:
         return _run(solver, matrix, rank)
     # While MLflow loads on another core, BLAS's threads would wait for each other many times
     # as long as the solve takes.
-    modules, run = len(sys.modules), one_blas_thread()(_run)
-    solution = run(solver, matrix, rank)
-    return run(solver, matrix, rank) if len(sys.modules) > modules else solution
+    with one_blas_thread():
+        return _run(solver, matrix, rank)
 
 
 @cache

@@ -5,22 +5,19 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from ..base import resources
 from ..base.cache import Cache
 from ..base.errors import UserError, collect_warnings, warn
 from ..config.keys import default_config, flatten
 from ..config.settings import read_settings, warn_of_plugins
-from ..data.rows import Rows
-from ..fitting.model import Model
 from ..registry.host import Host, host_for
 from ..results.record import Record
+from ..results.result import Result
 from ..tracking.run_context import without_autologging
-from .run.experiment import Outcome, cache_limit, load_data, run_experiment
+from .run.experiment import cache_limit, load_data, run_experiment
+from .run.in_memory import InMemory
 from .run.python_data import is_path, receive
 from .run.recording import record_data, record_figures, record_outcome
-from .stored.result import Result
 
 
 def analyze(data: Any, *, plugins: Sequence[str] = (), **keys: Any) -> Result:
@@ -41,8 +38,15 @@ def analyze(data: Any, *, plugins: Sequence[str] = (), **keys: Any) -> Result:
         built_in = data in host.names("source") and not Path(data).exists()
         keys["data.name" if built_in else "data.path"] = os.fspath(data)
     settings = read_settings(_config(keys, host), host)
+    if outputs := [output.name for output in settings.outputs if settings.is_asked_for(output)]:
+        raise UserError(f"analyze writes no file, so the output {outputs[0]} needs pcalab.run.")
     memory = settings.memory or resources.budget()
-    with collect_warnings() as messages, resources.using(memory=memory), without_autologging():
+    with (
+        collect_warnings(settings.translate) as messages,
+        resources.using(memory=memory),
+        without_autologging(),
+        host.at_work(),
+    ):
         warn_of_plugins(host, keys, flatten(settings.config))
         record = Record(warnings=messages)
         with settings.engine.start() as reduce, resources.using(reduce=reduce):
@@ -51,7 +55,9 @@ def analyze(data: Any, *, plugins: Sequence[str] = (), **keys: Any) -> Result:
             outcome = run_experiment(settings, loaded, Cache(cache_limit(memory)))
             record_outcome(record, outcome, settings)
             record_figures(record, outcome, settings)
-            parts = Computed(outcome, given.index_of(loaded) if given else None)
+            parts = InMemory(outcome, given.index_of(loaded) if given else None)
+            if loaded.rows.array is not None and not loaded.rowless:
+                parts.hold_scores()
     for message in messages:
         warn(message)
     return Result(record, parts, given.columns if given else ())
@@ -69,46 +75,3 @@ def _config(keys: Mapping[str, Any], host: Host) -> dict[str, Any]:
                 raise UserError(f"Unknown key {key!r}: {name} is a plain value.")
         section[last] = value
     return config
-
-
-class Computed:
-    """The parts of a result that was never written."""
-
-    def __init__(self, outcome: Outcome, index: Any):
-        data = outcome.data
-        self._model, self._tables = outcome.model, outcome.tables
-        self._index = index
-        self._names = data.ids
-        self._id_name = data.id_name
-        # Now if they fit, since the caller may change the array afterwards.
-        self._rows: Rows | None = data.rows
-        self._scores = None
-        if data.rows.array is not None and not data.rowless and resources.fits(self._bytes()):
-            self._scores, self._rows = self._transform(), None
-
-    def with_figures(self, record: Record) -> Record:
-        return record
-
-    def model(self) -> Model:
-        return self._model
-
-    def scores(self, model: Model) -> Any:
-        import pandas as pd
-
-        scores = self._transform() if self._scores is None else self._scores
-        names = range(1, len(scores) + 1) if self._names is None else self._names
-        index = pd.Index(names, name=self._id_name) if self._index is None else self._index
-        return pd.DataFrame(scores, index, model.score_names)
-
-    def tables(self) -> dict[str, Any]:
-        import pandas as pd
-
-        return {name: pd.DataFrame(dict(table)) for name, table in self._tables.items()}
-
-    def _bytes(self) -> int:
-        return 16 * self._model.n_samples * len(self._model.score_names)
-
-    def _transform(self) -> Any:
-        assert self._rows is not None
-        resources.require(self._bytes(), "Holding the scores", "pcalab.run writes them to a file")
-        return np.concatenate([self._model.usable_scores(block) for block in self._rows.stored()])

@@ -5,18 +5,23 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from ..base.errors import UserError
 from ..config.keys import reader_of
 from ..config.overrides import as_value
-from ..config.request import Parser, Request, add_run_flags, request_from, sweep_request
+from ..config.request import (
+    Parser,
+    Request,
+    add_plugin_flag,
+    add_run_flags,
+    request_from,
+    sweep_request,
+)
 from ..registry.host import as_files, host_for, installed
-from ..results.record import Record
+from ..results.result import Results
 from .run.python_data import is_path, receive
-from .stored.loading import Stored
-from .stored.result import Result, Results
+from .stored.loading import written_result
 from .sweep.execute import execute, raise_if_failed
 
 
@@ -49,6 +54,7 @@ def _call(
         held.append(keywords.pop("data"))
     parser = Parser(prog="pcalab run", add_help=False)
     add_run_flags(parser)
+    add_plugin_flag(parser)
     request = to_request(parser.parse_intermixed_args(words))
     if len(held) + (request.data is not None) > 1:
         raise UserError("Give one data set. Labels go in a keyword, as in label=y.")
@@ -60,11 +66,9 @@ def _call(
 
     finished = execute(request, given=given)
 
-    def result(record: Record) -> Result:
-        parts = Stored(record, Path(record.output_dir or ""), finished.uri, files)
-        return Result(record, parts, given.columns if given else ())
-
+    columns = given.columns if given else ()
+    results = Results(written_result(x, finished.uri, files, columns) for x in finished.records)
     if finished.sweep_dir:
-        return Results(map(result, finished.records))
+        return results
     raise_if_failed(finished.records[0])
-    return result(finished.records[0])
+    return results[0]

@@ -1,7 +1,11 @@
-"""What every plugin is. Each kind's base class is in the `contracts.py` of the layer calling it."""
+"""The base class of all plugins, and of commands.
 
+The base class of each other kind is in the `contracts.py` of the layer that calls the kind.
+"""
+
+import argparse
 import types
-from abc import ABC
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cache
 from typing import Any, ClassVar, TypeVar
@@ -34,6 +38,34 @@ class Plugin(ABC):  # noqa: B024
 
     def warn_of_data(self, data: Any) -> None:  # noqa: B027
         """Sees the whole `Dataset` once, before anything is fitted."""
+
+
+class Command(Plugin, kind="command"):
+    """A subcommand of `pcalab`. The first line of its docstring appears in `pcalab --help`.
+
+    Every command gets the flag `--plugin`. Import slow libraries inside `run`, because
+    `pcalab --help` imports every command.
+    """
+
+    configurable = False
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        """Declare the command's arguments.
+
+        Args:
+            parser: The command's own parser.
+        """
+
+    @abstractmethod
+    def run(self, arguments: argparse.Namespace) -> int | None:
+        """Do the command's work. Raise `UserError` for a mistake in the input.
+
+        Args:
+            arguments: The parsed arguments.
+
+        Returns:
+            The exit status. None means 0.
+        """
 
 
 @cache

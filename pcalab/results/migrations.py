@@ -13,7 +13,9 @@ from ..base.resources import current
 from ..data.dataset import Dataset
 from ..data.fingerprint import MARK
 from ..data.rows import Rows
+from ..evaluation.figures import slug
 from ..evaluation.metrics import Metric
+from .older_chinese import figures_in, translate_older_record
 
 # For the first release, which declared no metrics. This list never grows.
 _COLUMNS = {
@@ -40,8 +42,21 @@ _FAMILIES |= {"k", "balanced_accuracy", "train_accuracy", "fit_seconds", "choose
 def migrate_record(stored: dict[str, Any]) -> None:
     """Bring the content of a result.json up to date."""
     stored.get("params", {}).pop("data.legacy", None)
-    if "declared" in stored:
-        return
+    if "message_ids" not in stored:
+        _name_figures(stored)
+        if stored.get("language") == "zh":
+            translate_older_record(stored)
+    if "declared" not in stored:
+        _declare_metrics(stored)
+
+
+def _name_figures(stored: dict[str, Any]) -> None:
+    """Give each figure the id that earlier releases derived from its English title."""
+    for figure in figures_in(stored):
+        figure.setdefault("id", slug(figure["title"]) or "figure")
+
+
+def _declare_metrics(stored: dict[str, Any]) -> None:
     ours = [name for name in stored.get("metrics", ()) if name.partition("/")[0] in _FAMILIES]
     declared = {name: dict(vars(_COLUMNS.get(name, Metric(column=False)))) for name in ours}
     curves = stored.get("curves", {})

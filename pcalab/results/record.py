@@ -1,10 +1,13 @@
 """What is kept of a run: the content of result.json."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
 from typing import Any, Literal
 
 from ..base.errors import UserError
+from ..base.messages import Message, with_id
 from ..evaluation.metrics import Metric
 from ..evaluation.sheets import Sheet
 from ..evaluation.space import Space
@@ -15,9 +18,9 @@ INPUT_KEYS = tuple(
     f"data.{key}"
     for key in "path labels feature_names validation validation_labels test test_labels".split()
 )
+INDEX = "index.parquet"  # holds the pandas index of rows that came from Python
 TEST = "test/"  # how the names of the metrics on test rows start
 SOLVE_TIME, FIT_TIME = "solver/seconds", "method/fit_seconds"
-PICTURE = "summary.svg"
 _PRINTED = (
     "run_id output_dir params n_samples n_features features k solver explained_variance "
     "explained_variance_ratio metrics warnings cached resumed scores_uri error"
@@ -102,7 +105,8 @@ class Record:
     sheets: list[Sheet] = field(default_factory=list)
     next_steps: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-    files: list[str] = field(default_factory=list)
+    tables: dict[str, str] | None = None  # the plugin that made each table; older runs have None
+    files: list[str] = field(default_factory=list)  # paths inside the run's folder
     scores_uri: str | None = None  # if they are under `scores_dir`, and not among the files
     # How it ended, if not by computing and finishing
     resumed: bool | None = None
@@ -113,6 +117,12 @@ class Record:
     @property
     def failed(self) -> bool:
         return self.error is not None
+
+    @property
+    def top_files(self) -> list[str]:
+        """The names of the run's files and subfolders. No name leads out of the run's folder."""
+        names = (Path(file.partition("/")[0]).name for file in self.files)
+        return list(dict.fromkeys(name for name in names if name not in ("", "..")))
 
     @classmethod
     def parse(cls, text: str | bytes) -> "Record":
@@ -126,14 +136,23 @@ class Record:
         record.goal = _from_keys(Goal, stored["goal"]) if "goal" in stored else None
         record.space = Space.read(stored["space"]) if "space" in stored else None
         record.declared = {key: _from_keys(Metric, x) for key, x in stored["declared"].items()}
+        ids = stored.get("message_ids", {})
+        for lines in record._lists_of_messages():
+            lines[:] = [with_id(line, ids[line]) if line in ids else line for line in lines]
         return record
 
     def to_json(self) -> str:
         known = {key: value for key, value in vars(self).items() if value is not None}
         if self.space:
             known["space"] = self.space.plain()
+        every_line = (line for lines in self._lists_of_messages() for line in lines)
+        known["message_ids"] = {line: line.id for line in every_line if isinstance(line, Message)}
         whole = {"format": FORMAT, "run_id": None, "sweep": None, **known}
         return json.dumps(whole, ensure_ascii=False, default=vars)
+
+    def _lists_of_messages(self) -> Iterator[list[str]]:
+        yield from (self.read, self.done, self.next_steps, self.warnings)
+        yield from (section.findings for section in self.sections)
 
     def printed(self) -> dict[str, Any]:
         """What `--json` prints."""

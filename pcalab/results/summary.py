@@ -2,23 +2,36 @@
 
 from itertools import accumulate
 
+from ..base.messages import Message
 from ..base.names import title
 from .record import Record
 from .shares import is_centred, is_recovered, total_in_words
 
 MOST_LINES, MOST_FURTHER = 6, 3  # of the variance table: kept components, and those past k
-VARIANCE_HEADER = ["Component", "Variance", "Share", "Cumulative", ""]
 
 
-def variance_header(record: Record) -> list[str]:
-    component, size, share, *others = VARIANCE_HEADER
+def variance_header(record: Record, as_eigenvalues: bool = False) -> list[str]:
+    """Return the headings of a run's table of variances.
+
+    Args:
+        record: The run's record.
+        as_eigenvalues: Whether to call the variances of a centred PCA eigenvalues.
+
+    Returns:
+        A heading for each column of `all_variance_rows`.
+    """
+    size = Message("summary.variance", "Variance")
+    share = Message("summary.share", "Share")
     if not is_centred(record):
-        size = "Mean square"
+        size = Message("summary.mean_square", "Mean square")
+    elif as_eigenvalues and not is_recovered(record):
+        size = Message("summary.eigenvalue", "Eigenvalue")
     if is_recovered(record):
-        size += " recovered"
+        size = Message("summary.recovered", "{size} recovered", size=size)
     if record.selected or not is_centred(record):
-        share += f" of {total_in_words(record)}"
-    return [component, size, share, *others]
+        share = Message("summary.share_of", "Share of {total}", total=total_in_words(record))
+    component = Message("summary.component", "Component")
+    return [component, size, share, Message("summary.cumulative", "Cumulative"), ""]
 
 
 def variance_rows(record: Record) -> list[list[str]]:
@@ -38,7 +51,7 @@ def all_variance_rows(record: Record) -> list[list[str]]:
             f"{variance:#.4g}".rstrip("."),
             f"{variance / total:.1%}",
             f"{so_far / total:.1%}",
-            "" if i <= record.k else "not kept",
+            "" if i <= record.k else Message("summary.not_kept", "not kept"),
         ]
         for i, (variance, so_far) in enumerate(
             zip(variances, accumulate(variances), strict=True), 1

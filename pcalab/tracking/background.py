@@ -101,7 +101,7 @@ class StoreAside:
     """Calls a `Store`, in the helper process if there is one: `now(Store.fetch, run, name)`."""
 
     def __init__(self, uri: str):
-        self._uri = uri
+        self.uri = uri
         self._store = None if _helpers else _open(uri)
         self.is_open = not _helpers  # then no call waits for MLflow's import
 
@@ -117,7 +117,7 @@ class StoreAside:
             _helpers.append(_Helper("spawn"))  # there are threads by now, so a fork is not safe
         helper = _helpers[-1]
         try:
-            reply = helper.pool.submit(_call, self._uri, os.getpid(), method, args, kwargs)
+            reply = helper.pool.submit(_call, self.uri, os.getpid(), method, args, kwargs)
         except BrokenProcessPool:
             reply = _done(_killed(helper))
         return Answer(reply, helper)

@@ -148,16 +148,6 @@ def full_tag(records: Sequence[Record], name: str) -> str:
     return next((x.sweep for x in records if x.sweep and x.sweep.endswith(name[-6:])), name)
 
 
-def sweep_report(runs: Sequence[Any], token: str) -> Path | None:
-    """The report that the sweep with this end of a tag wrote above its jobs' folders."""
-    jobs = [run.data.tags for run in runs if run.data.tags.get("pcalab.launch") == token]
-    for folder in Path(jobs[0].get("pcalab.output_dir", "")).parents[:4] if jobs else ():
-        with suppress(OSError):
-            if f"-{token}".encode() in (folder / "report.html").read_bytes():
-                return folder / "report.html"
-    return None
-
-
 def sweep_runs(store: Store, name: str) -> list[Any]:
     """The runs of the sweep with this tag, or this end of a tag, oldest first."""
     if not may_be_sweep(name):
@@ -200,3 +190,23 @@ def subspace(store: Store, run_id: str) -> Subspace:
     with modelfile.reporting_damage(name):
         meta, arrays = modelfile.read_entries(io.BytesIO(store.fetch(run_id, "model.npz")), name)
     return Subspace(meta["inputs"]["names"], meta["features"], arrays["components"])
+
+
+def sweep_folders(store: Store, sweep: str | None = None) -> dict[str, list[Path]]:
+    """Find the folders in which sweeps may have written their own files.
+
+    Args:
+        store: The MLflow store.
+        sweep: A sweep's tag. By default, all the user's sweeps are searched.
+
+    Returns:
+        For each sweep, by the six characters that end its tag: the folders above one of its jobs'
+        folders, nearest first.
+    """
+    runs = sweep_runs(store, sweep) if sweep else store.own("tags.sweep LIKE '%'")
+    folders = {}
+    for tags in (run.data.tags for run in runs):
+        token = tags.get("pcalab.launch", "")
+        if sweep is None or sweep.endswith(token):
+            folders[token] = list(Path(tags.get("pcalab.output_dir", "")).parents[:4])
+    return folders

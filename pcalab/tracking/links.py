@@ -1,13 +1,10 @@
 """Links into the MLflow UI, on the port that `pcalab ui` has."""
 
 import json
-import re
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from urllib.parse import quote, urlencode, urlsplit
 
-from ..base.files import write_text
-from ..results.record import PICTURE, Record
+from ..results.record import Record
 from . import ports
 
 # Without the workflow type, the UI opens on its pages for language models.
@@ -29,27 +26,25 @@ def is_shown(uri: str) -> bool:
     return uri.startswith("http") or ports.is_running(uri)
 
 
-def relink(report: Path, address: str) -> None:
-    """Point a report's links to runs at the UI's new address."""
-    old = report.read_text("utf-8")
-    new = re.sub(r'(?<=href=")http://127\.0\.0\.1:\d+(?=/#/experiments/)', address, old)
-    if new != old:
-        write_text(report, new)
-
-
 def runs_table(experiment: str, query: Mapping[str, str]) -> str:
     """Return what follows the UI's address in a link to an experiment's runs."""
     return f"/#/experiments/{quote(experiment)}/runs?{_WORKFLOW}&{urlencode(query)}"
 
 
 def run_page(address: str, record: Record) -> str:
-    """Opened on the run's picture, if it has one."""
+    """Link to a run's page in MLflow, opened on the run's first SVG picture if it has one.
+
+    Args:
+        address: The address of the UI, from `ui_address`.
+        record: The run's record.
+
+    Returns:
+        The URL.
+    """
     page = f"{address}/#/experiments/{quote(record.experiment_id)}/runs/{quote(str(record.run_id))}"
-    return (
-        f"{page}/artifacts/{PICTURE}?{_WORKFLOW}"
-        if PICTURE in record.files
-        else f"{page}?{_WORKFLOW}"
-    )
+    if pictures := [name for name in record.files if name.endswith(".svg")]:
+        page += f"/artifacts/{quote(pictures[0])}"
+    return f"{page}?{_WORKFLOW}"
 
 
 def compare_page(address: str, records: Sequence[Record]) -> str:

@@ -14,7 +14,7 @@ from .serving import Served
 
 NEEDED = ("mlflow", "numpy", "pandas", "pyarrow", "scipy")
 COPIED = {
-    "base": ("errors", "names", "passwords"),
+    "base": ("errors", "messages", "names", "passwords"),
     "data": ("arrow", "blocks", "conventions", "inputs", "notation", "schema"),
     "tracking": ("scorer", "serving"),
 }

@@ -133,16 +133,18 @@ class Store:
         with self.talking():
             self.client.log_batch(run, metrics, [Param("solver_used", record.solver)], tags)
 
-    def finish(self, run: str, warnings: Sequence[str], files: Sequence[Path]) -> None:
+    def finish(self, run: str, warnings: Sequence[str], folder: Path, files: Sequence[str]) -> None:
+        """Log the warnings and these files of the folder, and mark the run as finished."""
         with self.talking():
             if warnings:
                 self.client.set_tag(run, "warnings", _shortened("\n".join(warnings), 5000))
             near = _folder(self.client.get_run(run))
-            for path in files:
+            for path in (folder / name for name in files):
                 for file in sorted(path.iterdir()) if path.is_dir() else [path]:
-                    name = file.relative_to(path.parent)
+                    name = file.relative_to(folder)
                     if not (near and _link(file, near / name)):
-                        self.client.log_artifact(run, str(file), name.parent.name or None)
+                        subfolder = name.parent.as_posix() if name.parent.name else None
+                        self.client.log_artifact(run, str(file), subfolder)
             self._end(run, "FINISHED")
 
     def log_model(self, run: str, data: Path, columns: Mapping[str, str]) -> None:
@@ -218,7 +220,7 @@ class Store:
         names = {artifact.path for artifact in self.client.list_artifacts(run.info.run_id)}
         if "result.json" not in names:
             return False
-        return names >= set(Record.parse(self.fetch(run.info.run_id, "result.json")).files)
+        return names >= set(Record.parse(self.fetch(run.info.run_id, "result.json")).top_files)
 
     def _join(self, run: Any, sweep: str | None) -> None:
         if sweep:

@@ -7,9 +7,10 @@ experiment, and name that in the link. Each user has their own.
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..base.errors import Failure, UserError, redact, warn
+from ..base.errors import Failure, UserError, listing, redact, warn
 from ..base.identity import digest
 from ..evaluation.metrics import Metric
 from ..results import comparison
@@ -29,6 +30,37 @@ MOST_LISTED = 20  # of an experiment's sweeps, since MLflow lets nobody save a v
 class View(NamedTuple):
     name: str  # the experiment's
     page: str  # a link, once the UI's address is put before it
+
+
+def views_for(store: Store, names: Sequence[str] = ()) -> list[View]:
+    """Save views of the runs table in the store, and return links to them.
+
+    Args:
+        store: The MLflow store.
+        names: Data sets, sweeps' tags or runs' ids. By default, each data set gets a view.
+
+    Returns:
+        At least one view.
+    """
+    named = [view for name in names for view in _views_called(store, name)]
+    return named or data_views(store) or [View("No runs of yours yet", links.EXPERIMENTS)]
+
+
+def _views_called(store: Store, name: str) -> list[View]:
+    # A data set is called by its experiment's name, or by the file that gave it that name.
+    if views := data_views(store, [name]) or data_views(store, [Path(name).stem]):
+        return views
+    if records := history.readable(store, history.sweep_runs(store, name)):
+        return sweep_views(store, records, history.full_tag(records, name))
+    if history.names_a_run(name):
+        run = history.find(store, name)
+        (record,) = history.readable(store, [run]) or [history.without_files(run)]
+        return [View(run.info.run_name, links.run_page("", record))]
+    known = [x.name for x in store.experiments() if store.search("", [x.experiment_id], 1)]
+    raise UserError(
+        f"No data set, sweep or run is called {name!r} in {redact(store.uri)}."
+        + (f" Its data sets are {listing(known)}." if known else "")
+    )
 
 
 def data_views(store: Store, names: Sequence[str] = ()) -> list[View]:

@@ -1,1 +1,11 @@
-"""Engines: where the work on streamed blocks runs."""
+"""The engines that run the work on streamed data."""
+
+from pcalab.api import hookimpl
+
+
+@hookimpl
+def pcalab_engines() -> list[type]:
+    from .dask import Dask
+    from .local import Local
+
+    return [Local, Dask]

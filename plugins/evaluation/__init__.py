@@ -1,1 +1,1 @@
-"""Evaluators: what a fitted PCA is good for, measured."""
+"""The evaluators, with one package for each."""

@@ -1,1 +1,1 @@
-"""Code that plugins of several kinds share."""
+"""Code that several features share. The library imports no feature."""

@@ -1,1 +1,14 @@
-"""Rules that choose how many components to keep."""
+"""The rules that choose the number of components, with one file for each."""
+
+from pcalab.api import hookimpl
+
+
+@hookimpl
+def pcalab_rules() -> list[type]:
+    from .elbow import Elbow
+    from .gavish_donoho import GavishDonoho
+    from .holdout import Holdout
+    from .kaiser import Kaiser
+    from .parallel import Parallel
+
+    return [Elbow, Kaiser, Parallel, GavishDonoho, Holdout]

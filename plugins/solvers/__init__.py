@@ -1,1 +1,15 @@
-"""Solvers: the leading eigenvalues and eigenvectors of the covariance."""
+"""The solvers that find PCA's eigenvalues and axes, with one file for each."""
+
+from pcalab.api import hookimpl
+
+
+@hookimpl
+def pcalab_solvers() -> list[type]:
+    from .auto import Auto
+    from .eig import Eig
+    from .lanczos import Lanczos
+    from .power import Power
+    from .randomized import Randomized
+    from .svd import Svd
+
+    return [Auto, Eig, Svd, Randomized, Lanczos, Power]

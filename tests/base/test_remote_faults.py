@@ -43,6 +43,7 @@ def content(suffix):
     return gzip.compress(text, 1) if suffix == "csv.gz" else text
 
 
+@pytest.mark.system
 @pytest.mark.parametrize("suffix", ["csv", "csv.gz", "parquet", "npy"])
 def test_a_refusal_in_the_middle_of_a_file_is_no_damage(cli, s3, suffix):
     s3.objects[f"x.{suffix}"] = content(suffix)
@@ -52,6 +53,7 @@ def test_a_refusal_in_the_middle_of_a_file_is_no_damage(cli, s3, suffix):
     assert "damaged" not in message
 
 
+@pytest.mark.system
 @pytest.mark.parametrize(("status", "expected"), [(403, "refused access"), (404, "request failed")])
 @pytest.mark.parametrize("suffix", ["csv", "parquet", "npy"])
 def test_a_failure_in_a_later_pass_is_the_store_s(s3, suffix, status, expected):
@@ -63,12 +65,14 @@ def test_a_failure_in_a_later_pass_is_the_store_s(s3, suffix, status, expected):
             list(rows)
 
 
+@pytest.mark.system
 def test_a_damaged_object_is_still_called_damaged(s3):
     s3.objects["x.parquet"] = content("parquet")[:-100]
     with pytest.raises(UserError, match="damaged"):
         load(f"{s3.root}/x.parquet")
 
 
+@pytest.mark.system
 def test_credentials_for_a_prefix_read_and_write_under_it(cli, s3):
     s3.allowed_prefix = "alice/"
     for i in (0, 20):
@@ -87,6 +91,7 @@ def test_credentials_for_a_prefix_read_and_write_under_it(cli, s3):
     assert np.array_equal(load(parts).rows.load(), X[:40])
 
 
+@pytest.mark.system
 def test_credentials_for_a_prefix_still_find_a_table_s_log(s3):
     s3.allowed_prefix = "alice/"
     s3.objects["alice/t/year=1/0.parquet"] = FRAME[:20].to_parquet()
@@ -95,6 +100,7 @@ def test_credentials_for_a_prefix_still_find_a_table_s_log(s3):
         load(f"{s3.root}/alice/t/year=1")
 
 
+@pytest.mark.system
 def test_credentials_that_cannot_write_fail_before_the_fit(cli, s3):
     s3.read_only = True
     said = cli("run", "data=iris", f"scores_dir={s3.root}/z", status=1)
@@ -102,6 +108,7 @@ def test_credentials_that_cannot_write_fail_before_the_fit(cli, s3):
     assert "PC1" not in said.out
 
 
+@pytest.mark.system
 def test_an_empty_object_may_mark_a_folder(s3):
     s3.objects |= {"m": b"", "m/a": b"", "m/a/0.parquet": FRAME[:20].to_parquet(), "e.csv": b""}
     for name in ("m", "m/"):
@@ -110,6 +117,7 @@ def test_an_empty_object_may_mark_a_folder(s3):
         load(f"{s3.root}/e.csv")
 
 
+@pytest.mark.system
 @pytest.mark.parametrize("name", ["p", "p//0.parquet"])
 def test_a_key_with_two_slashes_in_a_row_is_named(s3, name):
     s3.objects |= dict.fromkeys(["p//0.parquet", "p/1.parquet"], FRAME[:20].to_parquet())

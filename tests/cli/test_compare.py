@@ -139,11 +139,11 @@ def test_a_solver_s_seconds_leave_out_its_imports(folder, monkeypatch):
     """The import moves the clock on by an hour, so nothing here is really timed."""
     clock = SimpleNamespace(ahead=0)
     clock.perf_counter = lambda: time.perf_counter() + clock.ahead
-    monkeypatch.setattr("pcalab.fitting.convergence.time", clock)
+    monkeypatch.setattr("pcalab.base.stopwatch.time", clock)
     monkeypatch.syspath_prepend(folder)
     (folder / "late.py").write_text(LATE)
     (folder / "slow_to_import.py").write_text(
-        "from pcalab.fitting import convergence\nconvergence.time.ahead += 3600\n"
+        "from pcalab.base import stopwatch\nstopwatch.time.ahead += 3600\n"
     )
     found = pcalab.analyze("iris", solver="late", plugins=["late.py"], evaluate=["solver_error"])
     assert clock.ahead == 3600 > found.metrics["solver/seconds"]

@@ -39,6 +39,7 @@ def test_a_job_whose_data_cannot_be_read_is_a_failed_run(cli, client):
     assert statuses(client) == ["FAILED", "FINISHED"]
 
 
+@pytest.mark.system
 @pytest.mark.parametrize(
     ("kill", "code", "left"),
     [
@@ -67,6 +68,7 @@ def test_resume_runs_again_when_the_file_has_changed(cli, folder):
         assert not any("resumed" in result for result in cli(*words).json)
 
 
+@pytest.mark.system
 def test_a_kill_while_the_store_is_created_leaves_it_usable(tmp_path):
     process = start("run", *QUICK, cwd=tmp_path)
     wait_for(
@@ -77,6 +79,7 @@ def test_a_kill_while_the_store_is_created_leaves_it_usable(tmp_path):
     assert all_runs(open_store(f"sqlite:///{tmp_path}/mlflow.db").client) == []
 
 
+@pytest.mark.system
 def test_eight_processes_in_an_empty_folder(tmp_path):
     processes = [start("run", "data=pilots", "evaluate=[]", cwd=tmp_path) for _ in range(8)]
     messages = [process.communicate()[1] for process in processes]
@@ -85,6 +88,7 @@ def test_eight_processes_in_an_empty_folder(tmp_path):
     assert statuses(open_store(f"sqlite:///{tmp_path}/mlflow.db").client) == ["FINISHED"] * 8
 
 
+@pytest.mark.system
 @pytest.mark.parametrize("listening", [False, True])
 def test_a_server_that_is_down_is_reported_before_computing(cli, folder, listening):
     with socket.create_server(("127.0.0.1", 0)) as silent:
@@ -96,6 +100,7 @@ def test_a_server_that_is_down_is_reported_before_computing(cli, folder, listeni
     assert time.monotonic() - began < 10
 
 
+@pytest.mark.system
 def test_a_full_disk_says_what_is_safe(folder, client):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (3 * 10**6, 3 * 10**6))
@@ -145,6 +150,7 @@ def test_a_resumed_run_stays_in_its_first_sweep_too(cli):
     assert "resumed" not in cli("run", *QUICK, "k=2", "--resume", "--json").json[0]
 
 
+@pytest.mark.system
 def test_a_reader_that_leaves_early_loses_no_run(client):
     process = start("run", *QUICK, "hydra.run.dir=out")
     process.stdout.close()

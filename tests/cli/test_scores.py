@@ -47,6 +47,7 @@ def test_large_scores_keep_float32_and_are_stored_once(cli):
     assert_allclose(np.load(logged), pcalab.Model.load("out/model.npz").transform(x), atol=1e-6)
 
 
+@pytest.mark.system
 def test_a_wait_inside_one_call_is_named_on_a_terminal(folder, fault):
     (folder / "stall").touch()
     ours, theirs = pty.openpty()
@@ -62,6 +63,7 @@ def test_a_wait_inside_one_call_is_named_on_a_terminal(folder, fault):
     assert process.returncode == 0 and b"Report:" in shown
 
 
+@pytest.mark.system
 def test_the_helper_process_ends_with_a_killed_command(folder, fault):
     (folder / "stall").touch()
     process = start("run", *fault, "k=2")

@@ -45,6 +45,7 @@ def server(folder):
         kill()
 
 
+@pytest.mark.system
 def test_a_server_takes_runs_and_artifacts_and_may_die(cli, folder, fault, server, monkeypatch):
     uri, kill = server
     said = cli(
@@ -90,6 +91,7 @@ def test_a_server_takes_runs_and_artifacts_and_may_die(cli, folder, fault, serve
     assert files_with("hunter2", folder) == []
 
 
+@pytest.mark.system
 def test_no_form_of_login_reaches_an_output_a_file_or_an_artifact(
     cli, folder, server, monkeypatch, tmp_path_factory
 ):

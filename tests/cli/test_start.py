@@ -3,6 +3,8 @@
 import subprocess
 import sys
 
+import pytest
+
 PROGRAM = """
 import sys
 from pcalab.cli import console, run
@@ -12,6 +14,7 @@ sys.exit(console())
 SLOW = "mlflow pandas sklearn scipy.linalg scipy.sparse scipy.special plotly jinja2 joblib".split()
 
 
+@pytest.mark.system
 def test_the_answer_waits_for_no_slow_import(tmp_path):
     rows = [f"s{i},{i % 7}.5,{i * i % 11},{i * 5 % 13}" for i in range(30)]
     (tmp_path / "t.csv").write_text("\n".join(["name,a,b,c", *rows, "last,1,NA,2"]))

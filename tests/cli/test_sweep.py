@@ -93,6 +93,7 @@ def test_compression_denoising_and_retrieval(cli):
     assert low < 0.6 and high > 0.95
 
 
+@pytest.mark.system
 def test_eigenfaces_offline_says_to_pass_a_folder(cli, folder, monkeypatch):
     monkeypatch.setenv("SCIKIT_LEARN_DATA", str(folder))
     monkeypatch.setattr(urllib.request, "_opener", None)

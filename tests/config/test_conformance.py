@@ -79,6 +79,7 @@ def conf(folder):
         path.write_text(text)
 
 
+@pytest.mark.system
 @pytest.mark.parametrize("command", COMMANDS)
 def test_jobs_equal_those_of_a_plain_app(cli, client, conf, command):
     Path("app.py").write_text(APP)
@@ -143,6 +144,7 @@ def test_a_key_that_nothing_uses_is_still_a_mistake(cli):
     assert "Did you mean 'solver'" in cli("run", "+solvr=svd", status=2).err
 
 
+@pytest.mark.system
 def test_a_caller_s_own_multirun_is_untouched(conf):
     call = "    import pcalab; pcalab.run('t.csv'); print(HydraConfig.get().job.name)\n"
     Path("t.csv").write_text("a,b\n1,2\n2,5\n4,3\n")

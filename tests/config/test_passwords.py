@@ -58,6 +58,7 @@ def test_any_token_in_place_of_the_user_is_hidden(token, password):
     assert redact(f"见https://{token}{password}@lab/x") == f"见{hidden}"
 
 
+@pytest.mark.system
 @pytest.mark.parametrize("login", [*LOGINS, "me:s3cret/x", "a.s3cret/x"])
 @pytest.mark.parametrize("scheme", ["https://", "tcp://"])
 def test_a_failed_connection_leaves_no_trace_of_a_secret(cli, folder, monkeypatch, scheme, login):

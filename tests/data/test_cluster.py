@@ -47,17 +47,18 @@ def parts(folder):
     return ["parts", "data.id=name", "data.label=kind", "k=3", "missing=mean", "scores=parquet"]
 
 
+@pytest.mark.system
 def test_workers_write_the_scores_that_one_process_does(cli, dask, parts):
     words = [*parts, "evaluate=[variance,reconstruction]", "hydra.run.dir=out", "--json"]
     (spread,) = cli("run", *words, *dask).json
     assert len(list(Path("out/scores.parquet").iterdir())) == 3
     written, stored = pd.read_parquet("out/scores.parquet"), pcalab.load("out")
-    scores, fingerprint = stored.scores, stored._record.fingerprint
+    scores, fingerprint = stored.scores, stored.record.fingerprint
     (alone,) = cli("run", *words).json  # in the same folder
     assert_frame_equal(written, pd.read_parquet("out/scores.parquet"), atol=1e-9)
     assert_frame_equal(scores, pcalab.load(spread["run_id"]).scores)  # now from the store
     assert spread["metrics"] == pytest.approx(alone["metrics"], 1e-10)
-    assert pcalab.load("out")._record.fingerprint == fingerprint
+    assert pcalab.load("out").record.fingerprint == fingerprint
 
     for name in ("a.parquet", "a.parquet", "a.csv"):
         cli("transform", "out", "parts", *dask, "-o", name)

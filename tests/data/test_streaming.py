@@ -125,6 +125,7 @@ def pcalab_preprocessors():
 """
 
 
+@pytest.mark.system
 def test_a_local_cluster_runs_every_solver_and_a_plugin_file(cli, folder):
     (folder / "double.py").write_text(DOUBLE)
     words = [save("parquet_parts"), "k=4", "engine=dask", "dask.workers=2", "evaluate=[]", "--json"]
@@ -133,6 +134,7 @@ def test_a_local_cluster_runs_every_solver_and_a_plugin_file(cli, folder):
         assert_exact(result, 2 * X)
 
 
+@pytest.mark.system
 def test_a_local_cluster_listens_on_loopback_only():
     with build("dask", workers=1).start():
         family = [psutil.Process(), *psutil.Process().children(recursive=True)]
@@ -142,6 +144,7 @@ def test_a_local_cluster_listens_on_loopback_only():
     assert {x.laddr.ip for x in sockets} == {"127.0.0.1"}
 
 
+@pytest.mark.system
 def test_a_killed_worker_changes_nothing(cli, folder):
     (folder / "double.py").write_text(DOUBLE)
     (victim := folder / "victim").touch()
@@ -164,6 +167,7 @@ def test_a_killed_worker_changes_nothing(cli, folder):
     assert len(ours) == len(X) and ours.equals(theirs)
 
 
+@pytest.mark.system
 def test_an_unreachable_cluster_is_reported_in_time(cli):
     began = time.monotonic()
     said = cli("run", "engine=dask", f"dask.address=tcp://127.0.0.1:{free_port()}", status=1)

@@ -149,6 +149,7 @@ def test_mistakes_are_named(data, keys, cause):
         pcalab.analyze(data, **keys)
 
 
+@pytest.mark.system
 def test_analyze_imports_neither_hydra_nor_mlflow():
     code = (
         "import sys, pcalab; print(pcalab.analyze('iris', k=2));"

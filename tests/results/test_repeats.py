@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -6,14 +7,14 @@ from matplotlib.figure import Figure
 from scipy import stats
 
 import pcalab
-from pcalab.api import Metric
-from pcalab.report.curves import curves
-from pcalab.report.plotly import to_plotly
-from pcalab.report.sweep import sweep_page
+from pcalab.api import Metric, Result, Results
 from pcalab.results import comparison, tabulation
 from pcalab.results.answer import answer, judged_by
 from pcalab.results.intervals import difference
 from pcalab.results.record import Record
+from pcalab_plugins.library.figures.sweep_plots import curves
+from pcalab_plugins.outputs.report.plotly import to_plotly
+from pcalab_plugins.outputs.report.sweep_page import sweep_page
 
 
 def run(value, k=1, folds=(), path="a/samples.csv", **params):
@@ -97,8 +98,9 @@ def test_baselines_are_named_by_what_moves_them_and_differ_in_their_marks():
 
 
 def test_a_report_counts_deleted_runs(monkeypatch):
-    monkeypatch.setattr("pcalab.report.sweep.sections_of", lambda record: [])
-    page = sweep_page([replace(run(k, k), deleted=2) for k in (1, 2)], lambda x: x, str)
+    monkeypatch.setattr("pcalab_plugins.outputs.report.sweep_page.sections_of", lambda record: [])
+    parts = SimpleNamespace(uri="http://127.0.0.1:1", with_figures=lambda record: record)
+    page = sweep_page(Results(Result(replace(run(k, k), deleted=2), parts) for k in (1, 2)))
     assert "2 of 4 runs are shown" in page and "2 runs of this sweep were deleted" in page
 
 

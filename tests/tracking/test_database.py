@@ -87,6 +87,7 @@ def test_the_installed_driver_is_used(monkeypatch, driver):
     assert database.with_driver("postgresql+pg8000://db/x") == "postgresql+pg8000://db/x"
 
 
+@pytest.mark.system
 def test_a_missing_driver_and_a_silent_server_are_named(cli, monkeypatch):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         words = "compare", f"tracking.uri=postgresql://127.0.0.1:{silent.getsockname()[1]}/x"

@@ -69,6 +69,7 @@ def names(uri=None):
     return {experiment.name for experiment in open_store(uri).client.search_experiments()}
 
 
+@pytest.mark.system
 @pytest.mark.parametrize("uri", ["sqlite:///mlflow.db", "sqlite+pysqlite:///mlflow.db?timeout=9"])
 def test_the_old_store_is_kept_and_that_is_said_once(cli, old, uri):
     before = dump(old)
@@ -80,6 +81,7 @@ def test_the_old_store_is_kept_and_that_is_said_once(cli, old, uri):
     assert open_store(uri).uri.endswith(uri.partition("mlflow")[2])
 
 
+@pytest.mark.system
 def test_two_commands_that_start_together(old):
     both = [start("run", "data=iris", "evaluate=[variance]") for _ in range(2)]
     said = "".join(process.communicate()[1] for process in both)
@@ -97,6 +99,7 @@ def in_a_process_that_dies(work):
     assert process.exitcode == 9
 
 
+@pytest.mark.system
 @pytest.mark.parametrize("after", ["_copy", "_upgrade", "_keep"])
 def test_a_kill_leaves_the_store_whole(old, quick, after):
     def migrate():
@@ -112,6 +115,7 @@ def test_a_kill_leaves_the_store_whole(old, quick, after):
     assert not list(Path().glob("*.new-*"))
 
 
+@pytest.mark.system
 @pytest.mark.parametrize("journal", ["WAL", "DELETE"])
 def test_what_a_crashed_writer_committed_is_kept_and_no_more(old, quick, journal):
     def write():
@@ -154,6 +158,7 @@ def test_a_store_that_cannot_be_migrated_is_unchanged(old, monkeypatch):
     assert dump(old) == before
 
 
+@pytest.mark.system
 def test_a_migration_that_fails_gives_mlflow_s_reason(old):
     sql(old, "UPDATE alembic_version SET version_num = ?", internals.schema_revisions()[-1])
     before = dump(old)
@@ -164,6 +169,7 @@ def test_a_migration_that_fails_gives_mlflow_s_reason(old):
     assert dump(old) == before
 
 
+@pytest.mark.system
 def test_a_store_that_mlflow_left_half_migrated_opens(old):
     def stop(connection, cursor, statement, *_):
         if statement.lstrip().startswith("CREATE TABLE") and "alembic_version" not in statement:

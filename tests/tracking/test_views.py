@@ -91,6 +91,7 @@ def test_old_sweeps_leave_the_list_of_views_and_keep_their_links(cli, client, mo
     assert ks(client, outs[0]) == [1]
 
 
+@pytest.mark.system
 def test_a_sweep_s_report_is_rewritten_in_place_with_the_last_port(cli, folder):
     tag = tag_in(cli("run", "-m", *QUICK, "k=1,2").out)
     with ports.announcing(open_store(None).uri, port := free_port()):

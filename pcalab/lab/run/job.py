@@ -1,230 +1,208 @@
-"""Run one job: load the data, open an MLflow run, compute, write the files, log them.
+"""The steps of one job: open an MLflow run, compute, write the files, and log them.
 
-What only writing needs is imported once the answer is out.
+The modules that only writing needs are imported after the answer is printed.
 """
 
 import json
 import os
 import traceback
-from collections.abc import Callable, Hashable
-from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from ...base import resources
 from ...base.cache import Cache
-from ...base.errors import Failure, UserError, collect_warnings, describe, redact
-from ...base.identity import identity
+from ...base.errors import Failure, UserError, describe, redact
 from ...base.passwords import each_text
 from ...base.remote import locate
 from ...base.versions import versions
 from ...config.keys import flatten
-from ...config.layers import to_yaml
 from ...config.settings import Settings
 from ...data.dataset import Dataset
-from ...registry.code import code_of_import
-from ...registry.host import Host
 from ...results.comparison import as_override
-from ...results.record import Goal, Record
-from ...tracking.address import check_server, resolve_uri
+from ...results.record import Record
+from ...results.result import Result
+from ...tracking.address import check_server
 from ...tracking.background import Answer, HelperKilled, StoreAside
 from ...tracking.store import Place, Store
-from .experiment import cache_limit, load_data, run_experiment
+from .experiment import Outcome, run_experiment
 from .folder_lock import alone_in
-from .provenance import code_in_use, in_words, job_key, provenance_of
-from .python_data import Given
+from .launch import Launch
+from .provenance import in_words, job_key, provenance_of
 from .recording import record_data, record_figures, record_outcome
 
-
-@dataclass(frozen=True)
-class Launch:
-    """What all the jobs of one command have in common."""
-
-    token: str
-    sweep: str | None  # the sweep's tag
-    goal: Goal | None
-    varied: list[str]
-    named: list[str]  # the keys that go into a run's name
-    plugins: list[str]
-    resume: bool
-    rerun_of: str | None
-    warnings: list[str]
-    given: Given | None
-    sweep_dir: Path | None  # which the command has to itself
+Started = Answer[tuple[str, str]]  # the ids of the experiment and of the run
 
 
-class Runner(ExitStack):
-    """Runs jobs one at a time in this process, and keeps what they can share."""
+@dataclass
+class Job:
+    """One job, which fills in its `record` as it goes."""
 
-    def __init__(self, launch: Launch, host: Host):
-        super().__init__()
-        self.launch, self.host = launch, host
-        self.on_answer: Callable[[Record], None] = lambda record: None  # before it is logged
-        self.stores: dict[str | None, StoreAside] = {}
-        self._datasets, self._cache = Cache(), Cache()
-        self._engines: dict[Hashable, Any] = {}
-        self._default_memory = resources.budget()
-        self._code_of_import = cache(code_of_import)  # a module is imported only once, too
+    launch: Launch
+    settings: Settings
+    folder: Path
+    record: Record
+    code: dict[str, str] = field(default_factory=dict)  # the state of the outside code in use
 
-    def run(self, settings: Settings, folder: Path) -> Record:
-        """The job's record, which has an `error` if the job failed."""
-        with collect_warnings() as messages:
-            messages += self.launch.warnings
-            record = Record(settings.params(), output_dir=str(folder), warnings=messages)
-            try:
-                with self.resources(settings):
-                    record = self._run(settings, folder, record)
-            except Exception as error:
-                self._fail(settings, folder, record, error)
-        return record.slim()
+    def check_destinations(self) -> None:
+        """Fail before the fit if the tracking server or the folder for scores is out of reach."""
+        check_server(self.settings.tracking.uri)
+        if self.settings.keys.scores_dir:
+            locate(self.settings.keys.scores_dir).mkdir(parents=True, exist_ok=True)
 
-    def resources(self, settings: Settings) -> Any:
-        engine = settings.engine
-        memory = settings.memory or self._default_memory
-        self._datasets.limit, self._cache.limit = memory / 4, cache_limit(memory)
-        if (key := identity(engine)) not in self._engines:
-            with resources.using(memory=memory):
-                self._engines[key] = self.enter_context(engine.start())
-        return resources.using(memory=memory, reduce=self._engines[key])
-
-    def mark_killed(self) -> None:
-        for store in self.stores.values():
-            with suppress(Failure, UserError):  # it may never have opened
-                try:
-                    store.now(Store.mark_killed, self.launch.token)
-                except HelperKilled:
-                    store.now(Store.mark_killed, self.launch.token)  # in a new process
-
-    def data(self, settings: Settings) -> Dataset:
-        return self._datasets.get(settings.loading, lambda: load_data(settings, self.launch.given))
-
-    def store(self, settings: Settings) -> StoreAside:
-        uri = settings.tracking.uri
-        if uri not in self.stores:
-            self.stores[uri] = StoreAside(resolve_uri(uri))
-        return self.stores[uri]
-
-    def _run(self, settings: Settings, folder: Path, record: Record) -> Record:
-        check_server(settings.tracking.uri)
-        if settings.keys.scores_dir:  # a wrong bucket or key must not cost the whole fit
-            locate(settings.keys.scores_dir).mkdir(parents=True, exist_ok=True)
-        store, launch = self.store(settings), self.launch
-        data = self.data(settings)
-        record_data(record, data, settings)
-        record.data_name = redact(record.data_name)
-        record.read = each_text(record.read, redact)
-        place = Place(settings.tracking.experiment, record.data_name)
-        tags = self._describe(settings, record)
-        code = code_in_use(settings, self._code_of_import)
-        tags["pcalab.job"] = job_key(settings, record, bool(launch.sweep), code)
-        if launch.resume:
-            from .resuming import claim_or_wait, taken_over
-
-            claim = claim_or_wait(store, place, record, tags)
-            if claim.state != "started":
-                return taken_over(store, claim, record, folder, self._turn_in(folder))
-            started = Answer.known((claim.experiment, claim.run))
-        else:
-            started = store.later(Store.start, place, record.slim(), tags)
+    def run(
+        self, store: StoreAside, data: Dataset, cache: Cache, on_answer: Callable[[Record], None]
+    ) -> Record:
+        """Do the job and return its record. With `--resume`, that may be an earlier run's."""
+        record_data(self.record, data, self.settings)
+        self.record.data_name = redact(self.record.data_name)
+        started = self._start(store)
+        if isinstance(started, Record):
+            return started
         if store.is_open:  # then a job that is killed always has its run
-            with suppress(HelperKilled):  # reported once the files are written
-                _wait_for(started, record)
-        try:
-            with resources.using(bar=_failing_with(started)):
-                outcome = run_experiment(settings, data, self._cache)
-                record_outcome(record, outcome, settings)
-            self.on_answer(record)
-        except Exception:
-            _wait_for(started, record)  # so that the run can be marked as failed
-            raise
+            with suppress(HelperKilled):  # this is reported once the files are written
+                self._wait_for(started)
+        outcome = self._compute(data, cache, started, on_answer)
         with suppress(Failure):  # if the store is gone, the files are still written
-            _wait_for(started, record)
+            self._wait_for(started)
         with resources.waiting("Writing and logging"):
-            from .outputs import write_run
+            self._write_and_log(store, outcome, started)
+        self._announce(store)
+        return self.record
 
-            logged = store.later(Store.log_metrics, record.slim()) if record.run_id else started
-            record_figures(record, outcome, settings)
-            config = to_yaml(settings.config)
-            index = launch.given.index_of(data) if launch.given else None
-            with self._turn_in(folder):  # until the store has read the files
-                written = write_run(folder, outcome, record, config, settings, index)
-                logged.result()
-                run = str(record.run_id)
-                if settings.tracking.log_model:
-                    from ..applying.logged import log_model
+    def _start(self, store: StoreAside) -> Started | Record:
+        """Begin to open the MLflow run, or return the record of a run that makes it needless."""
+        record = self.record
+        place = Place(self.settings.tracking.experiment, record.data_name)
+        tags = self._describe()
+        tags["pcalab.job"] = job_key(self.settings, record, bool(self.launch.sweep), self.code)
+        if not self.launch.resume:
+            return store.later(Store.start, place, record.slim(), tags)
+        from .resuming import claim_or_wait, taken_over
 
-                    log_model(store, run, outcome.model)
-                store.now(Store.finish, run, record.warnings, written)
-        return record
+        claim = claim_or_wait(store, place, record, tags)
+        if claim.state == "started":
+            return Answer.known((claim.experiment, claim.run))
+        return taken_over(store, claim, record, self.folder, self._folder_lock())
 
-    def _turn_in(self, folder: Path) -> AbstractContextManager[None]:
-        return nullcontext() if folder.resolve() == self.launch.sweep_dir else alone_in(folder)
+    def _compute(
+        self, data: Dataset, cache: Cache, started: Started, on_answer: Callable[[Record], None]
+    ) -> Outcome:
+        try:
+            with resources.using(bar=_bar_that_checks(started)):
+                outcome = run_experiment(self.settings, data, cache)
+                record_outcome(self.record, outcome, self.settings)
+            on_answer(self.record)
+        except Exception:
+            self._wait_for(started)  # so that the run can be marked as failed
+            raise
+        return outcome
 
-    def _describe(self, settings: Settings, record: Record) -> dict[str, Any]:
-        """Fill in what the record needs to start its run, and give the run's tags."""
-        launch, tracking = self.launch, settings.tracking
+    def _write_and_log(self, store: StoreAside, outcome: Outcome, started: Started) -> None:
+        """Write the files while the store logs the metrics, and then log the files."""
+        from .in_memory import InMemory
+        from .writing import write_outputs, write_run
+
+        record = self.record
+        given = self.launch.given
+        logged = store.later(Store.log_metrics, record.slim()) if record.run_id else started
+        record_figures(record, outcome, self.settings)
+        index = given.index_of(outcome.data) if given else None
+        with self._folder_lock():  # it is held until the store has read the files
+            write_run(self.folder, outcome, record, self.settings, index)
+            parts = InMemory(outcome, index, store.uri)
+            result = Result(record, parts, given.columns if given else ())
+            write_outputs(self.folder, result, record, self.settings)
+            logged.result()
+            run = str(record.run_id)
+            if self.settings.tracking.log_model:
+                from ..applying.logged import log_model
+
+                log_model(store, run, outcome.model)
+            store.now(Store.finish, run, record.warnings, self.folder, record.files)
+
+    def _announce(self, store: StoreAside) -> None:
+        """Call the plugins' `pcalab_run_finished`. The manager turns their faults into warnings."""
+        hook = self.settings.host.manager.hook.pcalab_run_finished
+        if hook.get_hookimpls():
+            from ..stored.loading import written_result
+
+            columns = self.launch.given.columns if self.launch.given else ()
+            hook(result=written_result(self.record, store.uri, self.settings.host.files, columns))
+
+    def record_error(self, error: Exception) -> None:
+        """Describe an error in the record, with the traceback if the error is a bug."""
+        record = self.record
+        record.error = describe(error)
+        record.mistake = isinstance(error, UserError)
+        if not isinstance(error, UserError | Failure | OSError | MemoryError):
+            record.traceback = redact("".join(traceback.format_exception(error)))
+        if record.k and not record.mistake:  # it was writing or logging that failed
+            record.error += self._what_is_safe()
+
+    def log_error(self, store: StoreAside) -> None:
+        """Mark the run as failed. A sweep's job that failed before its run began gets a run."""
+        record = self.record
+        if not record.run_id and self.launch.sweep:
+            path = self.settings.config["data"].get("path")
+            name = Path(path).stem if path else self.settings.source.name
+            place = Place(self.settings.tracking.experiment, name)
+            tags = self._describe()
+            self._wait_for(store.later(Store.start, place, record.slim(), tags))
+        if record.run_id:
+            store.now(Store.fail, record.run_id, str(record.error), record.traceback)
+
+    def _describe(self) -> dict[str, Any]:
+        """Fill in what the record needs before its run starts, and return the run's tags."""
+        record = self.record
+        launch = self.launch
+        tracking = self.settings.tracking
         title = " ".join(
             f"{key}={as_override(record.params[key]).rpartition(os.sep)[2]}"
             for key in launch.named
             if key in record.params
         )
         record.name = redact(tracking.name or f"{title[:200]} ({launch.token})")
-        record.sweep, record.varied, record.goal = launch.sweep, launch.varied, launch.goal
-        record.versions, record.plugins = dict(versions()), launch.plugins
-        code = code_in_use(settings, self._code_of_import)
-        record.provenance = outside = provenance_of(settings, code)
-        record.versions |= {x["package"]: x["version"] for x in outside.values() if "package" in x}
+        record.sweep = launch.sweep
+        record.varied = launch.varied
+        record.goal = launch.goal
+        record.plugins = launch.plugins
+        record.provenance = outside = provenance_of(self.settings, self.code)
+        packages = {x["package"]: x["version"] for x in outside.values() if "package" in x}
+        record.versions = {**versions(), **packages}
         record.working_dir = str(Path.cwd())
         tags = {
             "mlflow.note.content": tracking.description,
             **{str(key): value for key, value in flatten(tracking.tags).items()},
-            **{f"plugin.{name}": in_words(one) for name, one in outside.items()},
+            **{f"plugin.{name}": in_words(origin) for name, origin in outside.items()},
             "pcalab.launch": launch.token,
             "pcalab.rerun_of": launch.rerun_of,
             "pcalab.varied": json.dumps(record.varied),
         }
         return each_text(tags, redact)
 
-    def _fail(self, settings: Settings, folder: Path, record: Record, error: Exception) -> None:
-        record.error, record.mistake = describe(error), isinstance(error, UserError)
-        if not isinstance(error, UserError | Failure | OSError | MemoryError):
-            record.traceback = redact("".join(traceback.format_exception(error)))
-        if record.k and not record.mistake:  # it was writing or logging that failed
-            record.error += _what_is_safe(folder, record)
-        was_killed = isinstance(error, HelperKilled)
-        with suppress(Failure, UserError):  # the store itself may be what failed
-            try:
-                self._log_failure(settings, record)
-            except HelperKilled:
-                was_killed = True
-        if was_killed:  # perhaps between opening a run and telling its id
-            self.mark_killed()
+    def _wait_for(self, started: Started) -> None:
+        with resources.waiting("Opening the MLflow store"):
+            self.record.experiment_id, self.record.run_id = started.result()
 
-    def _log_failure(self, settings: Settings, record: Record) -> None:
-        store = self.stores.get(settings.tracking.uri)
-        if store is None:
-            return
-        check_server(settings.tracking.uri)
-        if not record.run_id and self.launch.sweep:
-            path = settings.config["data"].get("path")
-            place = Place(
-                settings.tracking.experiment, Path(path).stem if path else settings.source.name
-            )
-            tags = self._describe(settings, record)
-            _wait_for(store.later(Store.start, place, record.slim(), tags), record)
-        if record.run_id:
-            store.now(Store.fail, record.run_id, str(record.error), record.traceback)
+    def _folder_lock(self) -> AbstractContextManager[None]:
+        is_locked = self.folder.resolve() == self.launch.sweep_dir
+        return nullcontext() if is_locked else alone_in(self.folder)
+
+    def _what_is_safe(self) -> str:
+        from ..run_folder import record_in
+
+        folder = self.folder
+        safe = sorted(name for name in self.record.files if (folder / name).exists())
+        if safe and record_in(folder).run_id == self.record.run_id:
+            return f" These files are complete and safe on disk in {folder}: {', '.join(safe)}."
+        return f" Nothing of this run could be saved in {folder}; earlier runs are safe."
 
 
-def _wait_for(started: Answer[tuple[str, str]], record: Record) -> None:
-    with resources.waiting("Opening the MLflow store"):
-        record.experiment_id, record.run_id = started.result()
-
-
-def _failing_with(started: Answer[tuple[str, str]]) -> Callable[[str, int], Any]:
-    """The progress bar, which now also ends the work early if the store refuses its run."""
+def _bar_that_checks(started: Started) -> Callable[[str, int], Any]:
+    """Return the progress bar, changed to end the work early if the store refuses the run."""
     bar = resources.current().bar
 
     def checked(title: str, total: int) -> Any:
@@ -233,12 +211,3 @@ def _failing_with(started: Answer[tuple[str, str]]) -> Callable[[str, int], Any]
         return bar(title, total)
 
     return checked
-
-
-def _what_is_safe(folder: Path, record: Record) -> str:
-    from .outputs import record_in
-
-    ours = record_in(folder).run_id == record.run_id
-    if ours and (safe := sorted(name for name in record.files if (folder / name).exists())):
-        return f" These files are complete and safe on disk in {folder}: {', '.join(safe)}."
-    return f" Nothing of this run could be saved in {folder}; earlier runs are safe."

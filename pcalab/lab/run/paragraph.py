@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...base.errors import listing, plural
-from ...base.translation import as_paragraph, sentences_of
+from ...base.messages import join_messages
 from ...base.versions import versions
 from ...config.settings import Settings
 from ...fitting.contracts import Fitted
@@ -24,11 +24,11 @@ def paragraph(outcome: Outcome, settings: Settings, total: str) -> str:
         *_rows_and_columns(outcome, settings),
         *_preparation(outcome, settings),
         _components(outcome, settings, total),
-        *(x for found in outcome.evaluations.values() for x in sentences_of(found.methods)),
+        *(evaluation.methods for evaluation in outcome.evaluations.values()),
         *_validation(outcome, settings),
         f"Computations used pcalab {versions()['pcalab']} ({software}).",
     ]
-    return as_paragraph(sentences, settings.keys.language)
+    return settings.translate(join_messages(sentences))
 
 
 def short_name(outcome: Outcome, settings: Settings) -> str:

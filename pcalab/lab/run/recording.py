@@ -2,14 +2,16 @@
 
 import numpy as np
 
-from ...base.errors import Failure, listing, plural
+from ...base.errors import Failure, listing, plural, redact
 from ...config.settings import Settings
 from ...data.blocks import Array
 from ...data.dataset import SPLITS, Dataset
+from ...evaluation.contracts import Evaluation
 from ...evaluation.figures import to_plain
 from ...evaluation.metrics import Metric
 from ...evaluation.overview import MOST_CELLS, overview
 from ...evaluation.points import Subject
+from ...registry.translations import translate
 from ...results.record import FIT_TIME, Record, Section
 from ...results.shares import share_notes, total_in_words
 from .experiment import Outcome
@@ -27,31 +29,48 @@ def record_data(record: Record, data: Dataset, settings: Settings) -> None:
         record.n_samples = int(np.sum(data.split == "train"))
     record.variable_labels = dict(data.conventions.variable_labels)
     record.language = settings.keys.language
-    record.read = _what_was_read(data)
+    record.read = [redact(settings.translate(line)) for line in _what_was_read(data)]
 
 
 def record_outcome(record: Record, outcome: Outcome, settings: Settings) -> None:
-    model, solution = outcome.model, outcome.solution
-    record.metrics, record.declared = outcome.metrics, {"k": Metric(column=False)}
+    """Fill in the fit and what the evaluators found, in the run's language."""
+    model = outcome.model
+    solution = outcome.solution
+    record.metrics = outcome.metrics
+    record.declared = {"k": Metric(column=False)}
     if FIT_TIME in record.metrics:
         record.declared[FIT_TIME] = Metric("lower", "s", heading="fit s", title="fit time")
-    for name, found in outcome.evaluations.items():
-        record.declared |= {key: x for key, x in found.declared.items() if key in record.metrics}
-        record.curves |= {key: np.asarray(x, float).tolist() for key, x in found.curves.items()}
-        record.sheets += found.sheets
-        if found.findings or found.figures:
-            record.sections.append(Section(name, list(found.findings), to_plain(found.figures)))
+    for name, evaluation in outcome.evaluations.items():
+        _record_evaluation(record, name, evaluation)
+    record.tables = outcome.table_owners
     record.explained_variance = model.explained_variance.tolist()
     record.explained_variance_ratio = model.explained_variance_ratio.tolist()
     if settings.method.principal:
         further = solution.values[model.k : model.k + MOST_FURTHER]
         record.further_variance = further[further > 1e-14 * solution.values[0]].tolist()
-    record.next_steps = outcome.next_steps
-    record.prefix, record.analysis = model.prefix, short_name(outcome, settings)
+    record.next_steps = list(map(settings.translate, outcome.next_steps))
+    record.prefix = model.prefix
+    record.analysis = short_name(outcome, settings)
     record.selected = model.selected_from and len(model.prepared_features)
-    record.done = [*_what_was_done(outcome, settings), *share_notes(record)]
+    done = [*_what_was_done(outcome, settings), *share_notes(record)]
+    record.done = list(map(settings.translate, done))
     record.methods = paragraph(outcome, settings, total_in_words(record))
-    record.k, record.solver, record.cached = model.k, solution.solver, solution.cached
+    record.k = model.k
+    record.solver = solution.solver
+    record.cached = solution.cached
+
+
+def _record_evaluation(record: Record, name: str, evaluation: Evaluation) -> None:
+    language = record.language
+    for metric, declaration in evaluation.declared.items():
+        if metric in record.metrics:
+            record.declared[metric] = declaration
+    for metric, values in evaluation.curves.items():
+        record.curves[metric] = np.asarray(values, float).tolist()
+    record.sheets += [sheet.translated(language) for sheet in evaluation.sheets]
+    if evaluation.findings or evaluation.figures:
+        findings = [translate(line, language) for line in evaluation.findings]
+        record.sections.append(Section(name, findings, to_plain(evaluation.figures, language)))
 
 
 def record_figures(record: Record, outcome: Outcome, settings: Settings) -> None:
@@ -69,8 +88,9 @@ def record_figures(record: Record, outcome: Outcome, settings: Settings) -> None
         correlations=outcome.correlations,
     )
     # A sweep may have a thousand jobs, so each keeps less.
-    record.space, figures = overview(subject, MOST_CELLS // 4 if record.sweep else MOST_CELLS)
-    record.overview = to_plain(figures)
+    space, figures = overview(subject, MOST_CELLS // 4 if record.sweep else MOST_CELLS)
+    record.space = space.translated(record.language)
+    record.overview = to_plain(figures, record.language)
 
 
 def _flagged(outcome: Outcome) -> Array:

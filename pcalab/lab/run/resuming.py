@@ -1,6 +1,5 @@
 """`--resume`: take over a job that is finished, and leave alone one that is under way."""
 
-import tempfile
 import time
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, suppress
@@ -14,8 +13,8 @@ from ...base.waits import print_notice
 from ...results.record import Record
 from ...tracking.background import StoreAside
 from ...tracking.store import Claim, Place, Store
+from ..run_folder import clear, files_under, move_files, record_in, remove_unfinished, staging
 from .folder_lock import if_alone_in
-from .outputs import clear, record_in, remove_unfinished
 
 
 def claim_or_wait(
@@ -53,14 +52,14 @@ def taken_over(
         )
         return replace(record, run_id=claim.run, resumed=True)
     earlier = Record.parse(store.now(Store.fetch, claim.run, "result.json"))
-    earlier.files = [Path(name).name for name in earlier.files]
     old = Path(earlier.output_dir or "")
     if record_in(old).run_id != claim.run or not all((old / x).exists() for x in earlier.files):
         with turn:
             clear(folder, earlier)
-            for name in earlier.files:
-                with tempfile.TemporaryDirectory(prefix=".", dir=folder.absolute()) as aside:
-                    store.now(Store.download, claim.run, name, Path(aside)).replace(folder / name)
+            for name in earlier.top_files:
+                with staging(folder) as stage:
+                    store.now(Store.download, claim.run, name, stage)
+                    move_files(files_under(stage), stage, folder)
         earlier.output_dir = str(folder)
     return replace(
         earlier, resumed=True, sweep=record.sweep, varied=record.varied, goal=record.goal

@@ -3,8 +3,10 @@
 from dataclasses import replace
 
 from ...base.errors import UserError, listing, plural, warn
+from ...base.messages import Message
 from ...data.dataset import SPLITS, Dataset
 from ...evaluation.contracts import Evaluation
+from ...evaluation.figures import figure_id
 from ...evaluation.folds import Fold
 from ...evaluation.leaks import describe_leak
 from ...results.record import TEST
@@ -41,8 +43,11 @@ def with_test(own: Evaluation, test: Evaluation) -> Evaluation:
         TEST + name: replace(metric, headline=False, column=False, baseline_of="", stands_for="")
         for name, metric in test.declared.items()
     }
-    figures = [replace(figure, title=f"Test rows: {figure.title}") for figure in test.figures]
-    findings = [f"Test rows: {line}" for line in test.findings]
+    figures = [
+        replace(figure, title=_on_test_rows(figure.title), id=f"test_rows_{figure_id(figure)}")
+        for figure in test.figures
+    ]
+    findings = [_on_test_rows(line) for line in test.findings]
     leads = bool(_headlines(test) - _headlines(own))
     return replace(
         own,
@@ -52,6 +57,10 @@ def with_test(own: Evaluation, test: Evaluation) -> Evaluation:
         findings=[*findings, *own.findings] if leads else [*own.findings, *findings],
         declared={**own.declared, **declared},
     )
+
+
+def _on_test_rows(text: str) -> Message:
+    return Message("splits.test_rows", "Test rows: {text}", text=text)
 
 
 def _headlines(evaluation: Evaluation) -> set[str]:

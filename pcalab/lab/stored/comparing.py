@@ -4,13 +4,12 @@ import os
 from collections.abc import Iterable
 from copy import copy
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from ...base.errors import UserError, unknown
 from ...results.comparison import aligned, metric_names
 from ...results.record import Goal
-from .result import Result, Results
+from ...results.result import Result, Results
 
 
 def compare(runs: Iterable[Any], *, metric: str | None = None, uri: str | None = None) -> Results:
@@ -26,7 +25,7 @@ def compare(runs: Iterable[Any], *, metric: str | None = None, uri: str | None =
         return results
     goal = Goal(metric)
     goal.check()
-    if metric not in (names := metric_names(aligned(results._records()))):
+    if metric not in (names := metric_names(aligned(results.records))):
         raise unknown("metric", metric, names)
     results = Results(map(copy, results))
     for result in results:
@@ -39,11 +38,6 @@ def _results(run: Any, uri: str | None) -> list[Result]:
         return [run] if isinstance(run, Result) else run
     if not isinstance(run, str | os.PathLike):
         raise UserError(f"compare takes results and runs' ids, not a {type(run).__name__}.")
-    from ...tracking import history  # and with it MLflow
-    from ...tracking.store import open_store
-    from .loading import Stored, load
+    from .loading import load_run_or_sweep
 
-    if not (history.may_be_sweep(str(run)) and not Path(run).exists()):
-        return [load(run, uri=uri)]
-    store = open_store(uri, create=False)
-    return [Result(x, Stored(x, None, store.uri, ())) for x in history.records(store, [str(run)])]
+    return _results(load_run_or_sweep(os.fspath(run), uri), uri)

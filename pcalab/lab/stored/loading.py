@@ -12,15 +12,13 @@ from ...base.errors import UserError
 from ...base.files import read_csv
 from ...base.remote import locate
 from ...fitting.model import Model, read_model
-from ...results.record import Record
+from ...results.record import INDEX, Record
+from ...results.result import COMPONENTS, Result, Results
 from ...tracking import history
-from ...tracking.address import resolve_uri
 from ...tracking.store import open_store
-from ..run.outputs import INDEX, record_in
-from .result import Result
+from ..run_folder import record_in
 
 _SCORES = ("scores.csv", "scores.parquet", "scores.npy")
-_NOT_TABLES = ("scores.csv", "components.csv")
 
 
 def load(
@@ -31,17 +29,30 @@ def load(
     `uri` names another store than MLFLOW_TRACKING_URI or ./mlflow.db. `plugins` names the files
     of preprocessors that are not installed.
     """
-    record, folder = whole_record(run, uri)
-    return Result(record, Stored(record, folder, uri if folder else resolve_uri(uri), plugins))
-
-
-def whole_record(run: str | os.PathLike[str], uri: str | None) -> tuple[Record, Path | None]:
-    """With the run's folder, if it was read from there."""
     path = Path(run).expanduser()
     if path.exists() or not history.names_a_run(str(run)):
-        return _from_folder(path.resolve()), path.resolve()
+        record = _from_folder(path.resolve())
+        return Result(record, Stored(record, path.resolve(), uri, plugins))
     store = open_store(uri, create=False)
-    return history.record(store, history.find(store, str(run))), None
+    record = history.record(store, history.find(store, str(run)))
+    return Result(record, Stored(record, None, store.uri, plugins))
+
+
+def load_run_or_sweep(name: str, uri: str | None = None) -> Result | Results:
+    """Return the jobs of a sweep if `name` is a sweep's tag, and otherwise the run of that name."""
+    if history.may_be_sweep(name) and not Path(name).exists():
+        store = open_store(uri, create=False)
+        if history.sweep_runs(store, name):
+            jobs = history.records(store, [name])
+            return Results(Result(job, Stored(job, None, store.uri, ())) for job in jobs)
+    return load(name, uri=uri)
+
+
+def written_result(
+    record: Record, uri: str, plugins: Sequence[str], columns: Sequence[Any] = ()
+) -> Result:
+    """Return the result of a job that this command ran. `columns` are a pandas frame's names."""
+    return Result(record, Stored(record, Path(record.output_dir or ""), uri, plugins), columns)
 
 
 def _from_folder(folder: Path) -> Record:
@@ -103,14 +114,16 @@ class Stored:
         with self._open(INDEX) as file:
             return scores.set_axis(pd.read_parquet(file).index)
 
-    def tables(self, also: Sequence[str] = ()) -> dict[str, Any]:
-        if self.record.failed:
-            raise UserError(f"That run did not finish, so it has no tables: {self.record.error}")
+    def tables(self, with_components: bool) -> dict[str, Any]:
+        if self.record.tables is None:  # in older runs, the other CSV files are the tables
+            files = (Path(name) for name in self.record.files if name.endswith(".csv"))
+            names = [file.stem for file in files if file.stem not in ("scores", COMPONENTS)]
+        else:
+            names = [Path(name).name for name in self.record.tables]
         tables = {}
-        for name in self.record.files:
-            if name.endswith(".csv") and (name not in _NOT_TABLES or name in also):
-                with self._path(Path(name).name) as path:
-                    tables[Path(name).stem] = _read_csv(path)
+        for name in [*names, COMPONENTS] if with_components else names:
+            with self._path(f"{name}.csv") as path:
+                tables[name] = _read_csv(path)
         return tables
 
     @contextmanager

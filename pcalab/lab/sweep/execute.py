@@ -23,13 +23,15 @@ from ...data.dataset import Dataset
 from ...registry.host import Host, host_for
 from ...results.answer import unknown_goal
 from ...results.record import Goal, Record
+from ...results.result import Results
 from ...tracking.address import check_server, resolve_uri
 from ...tracking.run_context import without_autologging
 from ...tracking.store import Store
 from ...tracking.view import View, sweep_views
 from ..run.folder_lock import alone_in
-from ..run.job import Launch, Runner
+from ..run.launch import Launch
 from ..run.python_data import Given
+from ..run.runner import Runner
 
 OnJob = Callable[[Record], None]
 
@@ -40,6 +42,7 @@ class Finished:
     uri: str
     sweep_dir: Path | None  # None for a single run
     views: Sequence[View] = ()  # of a sweep, in MLflow
+    sweep_files: Sequence[str] = ()  # the files that the outputs wrote in `sweep_dir`
 
 
 def raise_if_failed(record: Record) -> None:
@@ -92,16 +95,26 @@ def execute(
             if on_data and not composer.multirun and not records[0].failed:
                 with runner.resources(first), collect_warnings():
                     on_data(runner.data(first))
-        sweep_dir, uri = (
-            composer.sweep_dir if composer.multirun else None,
-            resolve_uri(first.tracking.uri),
-        )
-        if sweep_dir and records:
-            from ..run.outputs import write_sweep
+        uri = resolve_uri(first.tracking.uri)
+        if not composer.multirun:
+            return Finished(records, uri, None)
+        files = _write_sweep(composer.sweep_dir, records, every, uri) if records else []
+        _check_goal(records, runner.launch)
+        return Finished(records, uri, composer.sweep_dir, _views(runner, first, records), files)
 
-            write_sweep(sweep_dir, records, uri)
-            _check_goal(records, runner.launch)
-        return Finished(records, uri, sweep_dir, _views(runner, first, records))
+
+def _write_sweep(
+    folder: Path, records: Sequence[Record], every: Sequence[Settings], uri: str
+) -> list[str]:
+    """Let each output that any job has write its files for the whole sweep."""
+    from ..run.writing import write_sweep
+    from ..stored.loading import written_result
+
+    host = every[0].host
+    outputs = {output.name: output for settings in every for output in settings.outputs}
+    results = Results(written_result(record, uri, host.files) for record in records)
+    with host.at_work():
+        return write_sweep(folder, results, list(outputs.values()))
 
 
 def _views(runner: Runner, first: Settings, records: Sequence[Record]) -> list[View]:
@@ -220,6 +233,7 @@ def _launch(
             "data.label",
             "data.id",
             "evaluate",
+            "outputs",
             "also",
             "memory",
             "scores_dir",

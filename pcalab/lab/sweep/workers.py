@@ -21,7 +21,8 @@ from ...config.compose import Job
 from ...config.settings import read_settings
 from ...registry.host import host_for
 from ...results.record import Record
-from ..run.job import Launch, Runner
+from ..run.launch import Launch
+from ..run.runner import Runner
 
 _runners: dict[str, Runner] = {}  # this process's, so that its jobs share work
 

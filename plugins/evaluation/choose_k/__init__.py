@@ -1,1 +1,10 @@
-"""A feature."""
+"""Compare the rules for the number of components."""
+
+from pcalab.api import hookimpl
+
+
+@hookimpl
+def pcalab_evaluators() -> list[type]:
+    from .evaluator import ChooseK
+
+    return [ChooseK]

@@ -65,7 +65,7 @@ class Compression(Evaluator):
         kept = replace(model, axes=replace(model.axes, components=components, mean=mean))
         errors = np.array([np.nanmean((kept.restore(scores[:, :k]) - truth) ** 2) for k in counts])
         peak = np.nanmax(truth) - np.nanmin(truth)
-        if rows.dtype == np.uint8 and "original" in model.units:
+        if rows.dtype == np.uint8 and not model.one_way_steps:
             peak = 255
         psnr = 10 * np.log10(peak**2 / np.maximum(errors, (1e-16 * peak) ** 2))
 

@@ -1,1 +1,10 @@
-"""A feature."""
+"""Rotate the factors, and make the tables that SPSS's users hand in."""
+
+from pcalab.api import hookimpl
+
+
+@hookimpl
+def pcalab_evaluators() -> list[type]:
+    from .evaluator import Factors
+
+    return [Factors]

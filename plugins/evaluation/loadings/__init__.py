@@ -1,1 +1,10 @@
-"""A feature."""
+"""Describe the components by their loadings and contributions."""
+
+from pcalab.api import hookimpl
+
+
+@hookimpl
+def pcalab_evaluators() -> list[type]:
+    from .evaluator import Loadings
+
+    return [Loadings]

@@ -1,1 +1,10 @@
-"""A feature."""
+"""Measure a solver's time and accuracy."""
+
+from pcalab.api import hookimpl
+
+
+@hookimpl
+def pcalab_evaluators() -> list[type]:
+    from .evaluator import SolverError
+
+    return [SolverError]

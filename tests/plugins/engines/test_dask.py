@@ -26,6 +26,7 @@ def total(cluster, tasks):
         return reduce(tasks, int.__add__, lambda count: None)
 
 
+@pytest.mark.system
 @pytest.mark.parametrize(
     ("theirs", "expected"),
     [
@@ -47,6 +48,7 @@ def test_a_worker_that_cannot_run_our_tasks_is_refused(cluster, theirs, expected
         total(cluster, [int])
 
 
+@pytest.mark.system
 def test_a_cluster_that_lost_its_last_worker(cluster, monkeypatch, capsys):
     monkeypatch.setattr(dask, "REPLACEMENT", 4)
     with dask.Dask(cluster.scheduler_address).start() as reduce:
@@ -56,6 +58,7 @@ def test_a_cluster_that_lost_its_last_worker(cluster, monkeypatch, capsys):
     assert "Waiting for the Dask scheduler to report a worker" in capsys.readouterr().err
 
 
+@pytest.mark.system
 def test_a_worker_that_joins_in_time_finishes_the_run(cluster):
     with dask.Dask(cluster.scheduler_address).start() as reduce:
         cluster.scale(0)
@@ -64,6 +67,7 @@ def test_a_worker_that_joins_in_time_finishes_the_run(cluster):
         assert reduce([partial(int, 2)] * 3, int.__add__, lambda count: None) == 6
 
 
+@pytest.mark.system
 def test_a_scheduler_that_is_gone(cluster, monkeypatch):
     monkeypatch.setattr(dask, "PATIENCE", 1)
     with dask.Dask(cluster.scheduler_address).start() as reduce:
@@ -73,6 +77,7 @@ def test_a_scheduler_that_is_gone(cluster, monkeypatch):
             reduce([int, int], int.__add__, lambda count: None)
 
 
+@pytest.mark.system
 def test_a_task_that_kills_every_worker():
     with (
         config.set({"distributed.scheduler.allowed-failures": 0}),

@@ -16,8 +16,8 @@ from pcalab import Model, UserError
 from pcalab.api import build
 from pcalab.base.resources import using
 from pcalab.fitting.migrations import FORMAT
-from pcalab.lab.applying.onnx import write_onnx
 from pcalab.registry.host import installed
+from pcalab_plugins.outputs.onnx.writing import write_onnx
 
 METHODS = [name for name in installed().names("method") if name != "pca"]
 X = np.abs(normal(120, 3)) @ np.abs(normal(3, 8, 1)) + 0.3 * np.abs(normal(120, 8, 2))

@@ -10,7 +10,7 @@ from scipy import sparse
 import pcalab
 from helpers import experiment, normal, planted, reference, streamed
 from pcalab.api import Dataset, Rows, build
-from pcalab.lab.applying.onnx import write_onnx
+from pcalab_plugins.outputs.onnx.writing import write_onnx
 from pcalab_plugins.preprocessing import em
 
 pytestmark = pytest.mark.filterwarnings("ignore::pcalab.PcalabWarning")

@@ -1,0 +1,182 @@
+"""Every name of `pcalab.api`. This module is imported when a plugin first needs NumPy's types."""
+
+from ..base.errors import AccessDenied, Failure, Skip, UserError, listing, plural, unknown, warn
+from ..base.messages import Message, join_messages
+from ..base.names import match_names, natural, numbered
+from ..base.passwords import redact
+from ..base.remote import locate
+from ..base.resources import budget, fits, progress, require, should_stream
+from ..base.seeds import random_stream, seeded_choice
+from ..base.tasks import run_tasks
+from ..base.threads import one_blas_thread, thread_count
+from ..base.waits import waiting_for
+from ..data.arrow import from_arrow, to_arrow
+from ..data.blocks import Array, Block, dense, gaps, is_sparse, shifted, slices, with_values
+from ..data.contracts import Engine, Format, Reader, Source
+from ..data.conventions import Conventions
+from ..data.dataset import Dataset
+from ..data.inputs import as_text
+from ..data.masks import Mask
+from ..data.matrix import Matrix
+from ..data.notation import Notation
+from ..data.parts import Part
+from ..data.rows import Rows
+from ..data.schema import Schema
+from ..data.weighted import matrix_of
+from ..evaluation.context import Context
+from ..evaluation.contracts import Evaluation, Evaluator
+from ..evaluation.figures import (
+    MOST_POINTS,
+    Figure,
+    Heatmap,
+    Landmarks,
+    Places,
+    Plot,
+    Series,
+    picture_strips,
+    scatter,
+    spread_counts,
+)
+from ..evaluation.folds import Fold
+from ..evaluation.intervals import Interval, corrected_interval
+from ..evaluation.metrics import Metric, variance_in_words
+from ..evaluation.neighbours import Distance, nearest
+from ..evaluation.ordering import feature_order, outline
+from ..evaluation.sheets import Sheet
+from ..fitting.conclusions import Conclusion, Drift
+from ..fitting.contracts import (
+    Batch,
+    Fitted,
+    Head,
+    Method,
+    Outcomes,
+    Preprocessor,
+    Rule,
+    Solution,
+    Solver,
+    Spectrum,
+    State,
+)
+from ..fitting.convergence import report_residual
+from ..fitting.linear import Linear, Predictor
+from ..fitting.model import Model
+from ..fitting.solving import solve, trust_floor
+from ..fitting.symbols import Symbol
+from ..registry.hooks import hookimpl
+from ..registry.host import build, offered
+from ..registry.manager import PLUGIN_FILE_MODULE
+from ..registry.options import Count, NonNegative, Positive, Share, Whole
+from ..registry.plugin import Command
+from ..registry.translations import read_catalogues
+from ..results.contracts import Output
+from ..results.result import Result, Results
+
+__all__ = [
+    "AccessDenied",
+    "Array",
+    "Batch",
+    "Block",
+    "Command",
+    "Conclusion",
+    "Context",
+    "Conventions",
+    "Count",
+    "Dataset",
+    "Distance",
+    "Drift",
+    "Engine",
+    "Evaluation",
+    "Evaluator",
+    "Failure",
+    "Figure",
+    "Fitted",
+    "Fold",
+    "Format",
+    "Head",
+    "Heatmap",
+    "Interval",
+    "Landmarks",
+    "Linear",
+    "MOST_POINTS",
+    "Mask",
+    "Matrix",
+    "Message",
+    "Method",
+    "Metric",
+    "Model",
+    "NonNegative",
+    "Notation",
+    "Outcomes",
+    "Output",
+    "PLUGIN_FILE_MODULE",
+    "Part",
+    "Places",
+    "Plot",
+    "Positive",
+    "Predictor",
+    "Preprocessor",
+    "Reader",
+    "Result",
+    "Results",
+    "Rows",
+    "Rule",
+    "Schema",
+    "Series",
+    "Share",
+    "Sheet",
+    "Skip",
+    "Solution",
+    "Solver",
+    "Source",
+    "Spectrum",
+    "State",
+    "Symbol",
+    "UserError",
+    "Whole",
+    "as_text",
+    "budget",
+    "build",
+    "corrected_interval",
+    "dense",
+    "feature_order",
+    "fits",
+    "from_arrow",
+    "gaps",
+    "hookimpl",
+    "is_sparse",
+    "join_messages",
+    "listing",
+    "locate",
+    "match_names",
+    "matrix_of",
+    "natural",
+    "nearest",
+    "numbered",
+    "offered",
+    "one_blas_thread",
+    "outline",
+    "picture_strips",
+    "plural",
+    "progress",
+    "random_stream",
+    "read_catalogues",
+    "redact",
+    "report_residual",
+    "require",
+    "run_tasks",
+    "scatter",
+    "seeded_choice",
+    "shifted",
+    "should_stream",
+    "slices",
+    "solve",
+    "spread_counts",
+    "thread_count",
+    "to_arrow",
+    "trust_floor",
+    "unknown",
+    "variance_in_words",
+    "waiting_for",
+    "warn",
+    "with_values",
+]

@@ -1,0 +1,23 @@
+"""Tools for a `Command`: its arguments, the terminal, and the runs and models that it names.
+
+This module is quick to import.
+"""
+
+from ..base.remote import locate
+from ..cli.figure_files import check_figure_file, save_figure
+from ..cli.model_arguments import ModelInputs, read_model_inputs
+from ..cli.store_arguments import add_words, exactly, load_named, store_uri_and_names
+from ..cli.terminal import Terminal
+
+__all__ = [
+    "ModelInputs",
+    "Terminal",
+    "add_words",
+    "check_figure_file",
+    "exactly",
+    "load_named",
+    "locate",
+    "read_model_inputs",
+    "save_figure",
+    "store_uri_and_names",
+]

@@ -1,0 +1,58 @@
+"""Tools for an `Output` or a `Renderer`: a run's record, comparisons of runs, and safe files."""
+
+from ..base.files import atomic, write_csv, write_text
+from ..base.names import title
+from ..base.text import all_printable, encodable, printable
+from ..evaluation.figures import Ranking, in_strips, slug, to_plain
+from ..evaluation.ordering import FEW, MOST_CURVES, Order
+from ..evaluation.space import Points, Space, Weights
+from ..lab.run_folder import claim_in_run_folder
+from ..registry.translations import translate
+from ..results import comparison, tabulation
+from ..results.answer import answer, winners
+from ..results.likeness import alike, what_differs
+from ..results.record import Record, Section
+from ..results.rendering import Renderer
+from ..results.repeats import named_apart, runs_of, spread
+from ..results.shares import is_recovered, share_notes, total_in_words
+from ..results.summary import all_variance_rows, findings_by_title, variance_header
+
+__all__ = [
+    "FEW",
+    "MOST_CURVES",
+    "Order",
+    "Points",
+    "Ranking",
+    "Record",
+    "Renderer",
+    "Section",
+    "Space",
+    "Weights",
+    "alike",
+    "all_printable",
+    "all_variance_rows",
+    "answer",
+    "atomic",
+    "claim_in_run_folder",
+    "comparison",
+    "encodable",
+    "findings_by_title",
+    "in_strips",
+    "is_recovered",
+    "named_apart",
+    "printable",
+    "runs_of",
+    "share_notes",
+    "slug",
+    "spread",
+    "tabulation",
+    "title",
+    "to_plain",
+    "total_in_words",
+    "translate",
+    "variance_header",
+    "what_differs",
+    "winners",
+    "write_csv",
+    "write_text",
+]

@@ -1,0 +1,114 @@
+"""Text for the user that has an id, so that tests, translations and logic need not read English."""
+
+import numbers
+from collections.abc import Iterable, Mapping
+from string import Formatter
+from typing import Any
+
+
+class _Formatter(Formatter):
+    """Formats as `str.format` does, and writes the "s" of a plural for `{count:plural}`."""
+
+    def format_field(self, value: Any, format_spec: str) -> str:
+        if format_spec == "plural":
+            return "" if value == 1 else "s"
+        return format(value, format_spec)
+
+
+class Message(str):
+    """A sentence or a label with an id. A message is a `str` that holds its English text.
+
+    With `language=zh`, pcalab looks up the id in the plugins' catalogues and fills the same
+    arguments into the template that it finds there. An argument that is itself a message is
+    translated too. Joining or slicing a message gives a plain `str`, which is never translated,
+    so use `join_messages` to combine messages.
+
+    Args:
+        id: A name of the form "feature.name", which stays the same when the wording changes.
+        template: The English text, with fields as for `str.format`. The field `{count:plural}`
+            gives "s" unless `count` is 1.
+        **arguments: The values of the fields.
+
+    Example:
+        >>> Message("tails.found", "{count} component{count:plural} had heavy tails.", count=2)
+        '2 components had heavy tails.'
+    """
+
+    id: str
+    arguments: Mapping[str, Any]
+    _template: str | None  # None if the text is already in the user's language
+    _is_joined: bool  # the template is not in any catalogue, though the arguments may be
+
+    def __new__(cls, id: str, template: str, /, **arguments: Any) -> "Message":
+        return _message(_Formatter().vformat(template, (), arguments), id, arguments, template)
+
+    @property
+    def parts(self) -> list[str]:
+        """The parts that `join_messages` joined. Any other message is its own only part."""
+        if not self._is_joined:
+            return [self]
+        return [part for name, part in self.arguments.items() if name != "separator"]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        arguments = {name: _picklable(value) for name, value in self.arguments.items()}
+        return _message, (str(self), self.id, arguments, self._template, self._is_joined)
+
+
+def join_messages(parts: Iterable[str], separator: str = " ") -> str:
+    """Join sentences or labels so that each part can still be translated.
+
+    Args:
+        parts: Messages or plain text. Empty parts are left out.
+        separator: The text to put between the parts.
+
+    Returns:
+        A message with the id of the first part that has an id, or plain text if no part has one.
+    """
+    kept = [part for part in parts if part]
+    first = next((part for part in kept if isinstance(part, Message)), None)
+    if first is None:
+        return separator.join(kept)
+    if len(kept) == 1:
+        return first
+    arguments = {f"part{number}": part for number, part in enumerate(kept)}
+    template = "{separator}".join(f"{{{name}}}" for name in arguments)
+    arguments["separator"] = separator
+    return _message(separator.join(kept), first.id, arguments, template, is_joined=True)
+
+
+def translated(text: str, catalogue: Mapping[str, str]) -> str:
+    """Return a message in the catalogue's language. Plain text comes back unchanged."""
+    if not isinstance(text, Message) or text._template is None:
+        return text
+    arguments = {
+        name: translated(value, catalogue) if isinstance(value, Message) else value
+        for name, value in text.arguments.items()
+    }
+    if text._is_joined:
+        # No space follows a Chinese full stop.
+        result = text._template.format_map(arguments).replace("。 ", "。")
+    elif text.id in catalogue:
+        result = _Formatter().vformat(catalogue[text.id], (), arguments)
+    else:
+        return text
+    return _message(result, text.id, arguments, None)
+
+
+def with_id(text: str, id: str) -> Message:
+    """Give stored text its id back. The text is already in its run's language."""
+    return _message(text, id, {}, None)
+
+
+def _message(
+    text: str, id: str, arguments: Mapping[str, Any], template: str | None, is_joined: bool = False
+) -> Message:
+    message = str.__new__(Message, text)
+    message.id = id
+    message.arguments = arguments
+    message._template = template
+    message._is_joined = is_joined
+    return message
+
+
+def _picklable(value: Any) -> Any:
+    return value if isinstance(value, str | numbers.Real | None) else str(value)

@@ -1,0 +1,137 @@
+"""Fit a run's recipe to its training rows, to the rows of a fold, or to any other rows."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from ..base.cache import Cache
+from ..base.errors import Skip, UserError, collect_warnings, warn
+from ..base.messages import Message
+from ..data.dataset import Dataset
+from ..data.rows import Rows
+from ..data.schema import Schema
+from ..fitting.axes import Axes
+from ..fitting.contracts import Fitted, Method
+from ..fitting.fit import Fit, Recipe, check_count, fit, prepare
+from ..fitting.methods import fit_method
+from ..fitting.model import Model
+from ..fitting.steps import Step
+from .folds import Fold
+from .refitting import Refitter, fit_at_most
+from .validation import Validation
+
+MANY_FOLDS = 25  # with more folds, only their models are cached and not their prepared rows
+
+
+@dataclass(frozen=True, eq=False)
+class Fitter:
+    """Makes all the models of one run, so that the folds do not repeat the run's warnings."""
+
+    training: Dataset
+    recipe: Recipe
+    seed: int
+    cache: Cache
+    pca: Fitted[Method]
+    _warned: set[Hashable] = field(default_factory=set)
+
+    def fit_pca(self, validation: Validation) -> tuple[Model, Fit]:
+        """Fit the PCA of all the training rows, and return what its solver saw and found too."""
+        with self._remembering_warnings():
+            refitter = Refitter(self.training, self.recipe, self.cache)
+            steps, matrix = refitter.whole()
+            recipe = self.recipe
+            if isinstance(recipe.k, int) and recipe.method and recipe.method.unbounded:
+                recipe = replace(recipe, k=min(recipe.k, matrix.max_rank))
+            elif isinstance(recipe.k, int):
+                check_count(recipe.k, matrix)
+            if _pays_to_sum_by_folds(matrix.shape, validation):
+                with suppress(Skip):
+                    refitter.sum_by(validation.folds())
+            fitted = fit(recipe, matrix)
+        return self._model(steps, fitted.axes), fitted
+
+    def fit_method(self, pca: Model, prepared: Rows) -> tuple[Model, float]:
+        """Fit the run's other method to all the training rows, and return its seconds too."""
+        with self._remembering_warnings():
+            return self._fit_method(pca, self.training, prepared)
+
+    def fit_rows(self, rows: Rows, k: Any) -> Model:
+        """Fit the recipe to rows that are not the run's."""
+        steps, matrix = prepare(self.recipe, rows, Cache(), None)
+        return self._model(*fit_at_most(self.recipe, k, steps, matrix))
+
+    def refit_pca(self, validation: Validation, fold: Fold, k: Any) -> Model:
+        """Fit the PCA of a fold's training rows."""
+        with self._in_a_fold():
+            if trains_on_all(validation, fold):
+                prepared = Refitter(self.training, self.recipe, self.cache).whole()
+                return self._model(*fit_at_most(self.recipe, k, *prepared))
+            cv = validation.cv
+            keep_rows = cv.folds != "loo" and cv.folds * cv.repeats <= MANY_FOLDS
+            refitter = Refitter(validation.data, self.recipe, self.cache)
+            return self._model(*refitter.refit(fold, k, keep_rows))
+
+    def refit_method(self, data: Dataset, fold: Fold, pca: Model) -> Model:
+        """Fit the run's other method to a fold's training rows, whose PCA is `pca`."""
+
+        def compute() -> Model:
+            training = data.take(np.flatnonzero(fold.train))
+            return self._fit_method(pca, training, training.rows.map(pca.prepare))[0]
+
+        with self._in_a_fold():
+            key = data.fingerprint, self.recipe, self.seed, fold.key, "method"
+            return self.cache.get(key, compute)
+
+    def _fit_method(self, pca: Model, data: Dataset, rows: Rows) -> tuple[Model, float]:
+        assert self.recipe.method
+        prepared = replace(data, rows=rows, features=pca.prepared_features)
+        return fit_method(self.recipe.method, prepared, pca, self.recipe, self.seed)
+
+    def _model(self, steps: Sequence[Step], axes: Axes) -> Model:
+        inputs = Schema(self.training.features)
+        return Model(inputs, tuple(steps), self.pca, axes, self.pca.plugin.prefix)
+
+    @contextmanager
+    def _remembering_warnings(self) -> Iterator[None]:
+        with collect_warnings() as messages:
+            yield
+        for message in messages:
+            self._warned.add(_topic(message))
+            warn(message)
+
+    @contextmanager
+    def _in_a_fold(self) -> Iterator[None]:
+        """Skip the evaluator if the fold cannot be fitted, and pass on only the new warnings."""
+        with collect_warnings() as messages:
+            try:
+                yield
+            except UserError as error:
+                reason = "a training fold could not be fitted. {error}"
+                raise Skip(Message("validation.fold_failed", reason, error=str(error))) from None
+        for message in messages:
+            if _topic(message) not in self._warned:
+                self._warned.add(_topic(message))
+                warn(Message("validation.in_a_fold", "In cross-validation: {text}", text=message))
+
+
+def trains_on_all(validation: Validation, fold: Fold) -> bool:
+    """Return whether the fold trains on exactly the rows of the run's own fit."""
+    is_training = validation.data.split == "train"
+    return bool(validation.held_out) and np.array_equal(fold.train, is_training)
+
+
+def _topic(warning: str) -> Hashable:
+    """Return what a warning has in common with the same warning in another fold."""
+    return warning.id if isinstance(warning, Message) else warning
+
+
+def _pays_to_sum_by_folds(shape: tuple[int, int], validation: Validation) -> bool:
+    """Return whether the covariance is costly, and is the sum of those of a few folds."""
+    rows, columns = shape
+    cv = validation.cv
+    has_folds = not (validation.large or validation.held_out or validation.in_time_order)
+    holds_out_once = cv.repeats == 1 and cv.folds in range(MANY_FOLDS)
+    return rows * columns**2 > 1e10 and has_folds and holds_out_once

@@ -1,0 +1,136 @@
+"""Call a run's evaluators, and merge what they found."""
+
+import math
+from collections.abc import Container, Iterable, Mapping
+from pathlib import Path
+from typing import TypeVar
+
+from ...base.errors import Failure, Skip, UserError, describe, warn
+from ...base.messages import Message
+from ...base.resources import waiting
+from ...config.settings import Settings
+from ...data.dataset import Dataset
+from ...evaluation.context import Context, context_for, on_test_rows
+from ...evaluation.contracts import Evaluation, Evaluator
+from .splits import with_test
+
+T = TypeVar("T")
+MOST_NEXT_STEPS = 2
+
+
+def evaluate_all(settings: Settings, context: Context, data: Dataset) -> dict[str, Evaluation]:
+    """Return what each evaluator found, by its name. Unlike the context, `data` has test rows."""
+    evaluations = {}
+    for evaluator in settings.evaluators:
+        if not (evaluator.applies(context) or settings.is_asked_for(evaluator)):
+            continue
+        evaluation = _evaluate(evaluator, context)
+        if data.has("test"):
+            test_context = on_test_rows(context, data, evaluation.heads)
+            evaluation = with_test(evaluation, _evaluate(evaluator, test_context))
+        evaluations[evaluator.name] = evaluation
+    return evaluations
+
+
+def _evaluate(evaluator: Evaluator, context: Context) -> Evaluation:
+    is_test = context.held_out == "test"
+    evaluate = evaluator.evaluate_test if is_test else evaluator.evaluate
+    try:
+        if context.data.rowless and not evaluator.rowless:
+            raise Skip(Message("run.needs_rows", "it needs the rows, and data.matrix has none"))
+        if context.data.weights is not None and not evaluator.weighted:
+            raise Skip(Message("run.needs_no_weights", "it cannot take data.weights"))
+        with waiting(f"Evaluating: {evaluator.name}"):
+            evaluation = evaluate(context_for(evaluator, context))
+    except Skip as skip:
+        warn(_skipped(evaluator.name, skip, is_test))
+        return Evaluation()
+    if not isinstance(evaluation, Evaluation):
+        raise Failure(f"Evaluator {evaluator.name} must return a pcalab.api.Evaluation.")
+    return evaluation
+
+
+def _skipped(name: str, skip: Skip, is_test: bool) -> Message:
+    reason = skip.args[0] if skip.args and isinstance(skip.args[0], str) else str(skip)
+    end = "" if reason.endswith(".") else "."
+    if is_test:
+        template = "{name} was skipped on the test rows: {reason}{end}"
+        return Message("run.skipped_on_test_rows", template, name=name, reason=reason, end=end)
+    template = "{name} was skipped: {reason}{end}"
+    return Message("run.skipped", template, name=name, reason=reason, end=end)
+
+
+def owners_of(
+    what: str, names: Mapping[str, Iterable[str]], reserved: Iterable[str] = ()
+) -> dict[str, str]:
+    """Return the plugin that gave each name, and refuse a name that would replace another.
+
+    Args:
+        what: The kind of thing that has the names, for the error message.
+        names: The names that each plugin gave.
+        reserved: The names that pcalab itself uses.
+    """
+    # Tables become files, and Windows and macOS ignore the case of a file's name.
+    fold = str.casefold if what == "table" else str
+    taken = {fold(name): "pcalab itself" for name in reserved}
+    owners = {}
+    for plugin, given in names.items():
+        for name in given:
+            if fold(name) in taken:
+                raise UserError(
+                    f"The plugin {plugin} gives a {what} called {name!r}, and so does "
+                    f"{taken[fold(name)]}. Rename the {what}, or leave one plugin out."
+                )
+            taken[fold(name)] = f"the plugin {plugin}"
+            owners[name] = plugin
+    return owners
+
+
+def merged(
+    what: str, by_plugin: Mapping[str, Mapping[str, T]], reserved: Iterable[str] = ()
+) -> dict[str, T]:
+    """Merge the plugins' mappings into one. The arguments are those of `owners_of`."""
+    owners = owners_of(what, by_plugin, reserved)
+    return {name: by_plugin[plugin][name] for name, plugin in owners.items()}
+
+
+def with_file_names(tables: Mapping[str, T]) -> dict[str, T]:
+    """Return the tables under names that cannot lead out of the run's folder."""
+    return {Path(name).name: table for name, table in tables.items()}
+
+
+def finite_metrics(
+    evaluations: Mapping[str, Evaluation], reserved: Iterable[str]
+) -> dict[str, float]:
+    """Return the evaluators' metrics, with a warning in place of each that is not finite."""
+    # MLflow logs a curve as a metric with steps, so curves and metrics share their names.
+    names = {name: {**found.curves, **found.metrics} for name, found in evaluations.items()}
+    owners_of("metric", names, reserved)
+    metrics = {}
+    for evaluation in evaluations.values():
+        for name, value in evaluation.metrics.items():
+            if math.isfinite(value):
+                metrics[name] = float(value)
+            else:
+                template = "The metric {name} is {value}, and was not logged."
+                warn(Message("run.metric_not_finite", template, name=name, value=value))
+    return metrics
+
+
+def next_steps(settings: Settings, context: Context, done: Container[str]) -> list[str]:
+    """Collect suggestions from the evaluators that did not run. None of them can fail the run."""
+    suggestions: list[str] = []
+    for name, entry in settings.host.of_kind("evaluator").items():
+        if name in done or len(suggestions) == MOST_NEXT_STEPS:
+            continue
+        try:
+            evaluator = entry.cls()
+            suggestion = evaluator.suggestion(context_for(evaluator, context))
+            if suggestion:
+                suggestions.append(suggestion if isinstance(suggestion, str) else str(suggestion))
+        except Skip:
+            continue
+        except (Exception, SystemExit) as error:
+            template = "The plugin {name} failed to suggest a next step. {error}"
+            warn(Message("run.suggestion_failed", template, name=name, error=describe(error)))
+    return suggestions

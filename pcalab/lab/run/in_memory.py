@@ -1,0 +1,61 @@
+"""The parts of a result whose run is still in memory."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ...base import resources
+from ...data.blocks import Array
+from ...data.rows import Rows
+from ...fitting.contracts import Table
+from ...fitting.model import Model
+from ...results.record import Record
+from ...results.result import COMPONENTS
+from .experiment import Outcome
+
+
+class InMemory:
+    """Gives a `Result` its model, tables and scores from the run's outcome."""
+
+    def __init__(self, outcome: Outcome, index: Any, uri: str | None = None):
+        self.uri = uri
+        self._model = outcome.model
+        self._tables = outcome.tables
+        self._index = index  # the caller's own pandas index, if there is one
+        self._ids = outcome.data.ids
+        self._id_name = outcome.data.id_name
+        self._source: Rows | Array = outcome.data.rows  # the rows, or their scores
+
+    def hold_scores(self) -> None:
+        """Compute the scores now if they fit, since the caller may change its array later."""
+        if resources.fits(self._bytes()):
+            self._source = self._transform()
+
+    def with_figures(self, record: Record) -> Record:
+        return record
+
+    def model(self) -> Model:
+        return self._model
+
+    def scores(self, model: Model) -> Any:
+        import pandas as pd
+
+        scores = self._transform()
+        ids = range(1, len(scores) + 1) if self._ids is None else self._ids
+        index = pd.Index(ids, name=self._id_name) if self._index is None else self._index
+        return pd.DataFrame(scores, index, model.score_names)
+
+    def tables(self, with_components: bool) -> Mapping[str, Table]:
+        names = (name for name in self._tables if with_components or name != COMPONENTS)
+        return {name: self._tables[name] for name in names}
+
+    def _bytes(self) -> int:
+        return 16 * self._model.n_samples * len(self._model.score_names)
+
+    def _transform(self) -> Array:
+        if not isinstance(self._source, Rows):
+            return self._source
+        resources.require(self._bytes(), "Holding the scores", "pcalab.run writes them to a file")
+        blocks = self._source.stored()
+        return np.concatenate([self._model.usable_scores(block) for block in blocks])

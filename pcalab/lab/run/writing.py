@@ -1,0 +1,147 @@
+"""Write the files that every run has, and let the output plugins add theirs."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+from ...base.errors import Failure, UserError, describe
+from ...base.files import atomic, write_table, write_text
+from ...base.remote import address_of, locate
+from ...config.layers import to_yaml
+from ...config.settings import Settings
+from ...results.contracts import Output
+from ...results.record import INDEX, Record
+from ...results.result import Result, Results
+from ..applying.rowfile import suggest_format, write_answers
+from ..run_folder import RECORD, clear, files_under, move_files, staging, would_replace
+from .experiment import Outcome
+from .provenance import copies_for
+
+Writers = dict[str, Callable[[Path], object]]  # a function for each file, by the file's name
+
+
+def write_run(
+    folder: Path, outcome: Outcome, record: Record, settings: Settings, index: Any
+) -> None:
+    """Write the config, the model, the tables and the scores, and list them in `record.files`.
+
+    `index` is the caller's own pandas index, if the rows came from Python.
+    """
+    writers: Writers = {
+        "config.yaml": partial(write_text, text=to_yaml(settings.config)),
+        "model.npz": outcome.model.save,
+    }
+    for name, table in outcome.tables.items():
+        writers[f"{name}.csv"] = partial(write_table, table=table)
+    for name, source in copies_for(record.provenance or {}, settings.host).items():
+        writers[name] = partial(_write_bytes, content=source)
+    write_scores = partial(write_answers, data=outcome.data, model=outcome.model)
+    scores_apart = None
+    if scores := _scores_file(outcome, record, settings):
+        if settings.keys.scores_dir:  # each run gets a subfolder, so none replaces another's
+            subfolder = record.run_id or uuid4().hex
+            scores_apart = locate(settings.keys.scores_dir).absolute() / subfolder / scores
+            record.scores_uri = address_of(scores_apart)
+        else:
+            writers[scores] = write_scores
+        if index is not None:
+            writers[INDEX] = partial(_write_index, index=index)
+    record.files = [RECORD, *writers]
+    clear(folder, record)
+    # The record lists the other files, so whatever a killed run leaves is known to be the run's.
+    # `write_outputs` writes the record again, with its figures.
+    write_text(folder / RECORD, record.slim().to_json())
+    for name, write in writers.items():
+        write(folder / name)
+    if scores_apart:
+        scores_apart.parent.mkdir(parents=True, exist_ok=True)
+        write_scores(scores_apart)
+
+
+def _scores_file(outcome: Outcome, record: Record, settings: Settings) -> str | None:
+    """Return the name of the file of scores. A sweep's job writes no CSV into its own folder."""
+    form = settings.keys.scores
+    is_brief = record.sweep and form == "csv" and not settings.keys.scores_dir
+    if form == "none" or outcome.data.rowless or is_brief:
+        return None
+    cells = len(outcome.data) * len(outcome.model.score_names)
+    suggest_format(f".{form}", cells, "set scores=parquet, npy or none")
+    return f"scores.{form}"
+
+
+def write_outputs(folder: Path, result: Result, record: Record, settings: Settings) -> None:
+    """Add the outputs' files and the whole record. What is complete is kept if an output fails."""
+    added: list[str] = []
+    with staging(folder) as stage:
+        try:
+            for output in settings.outputs:
+                with _blaming(output), staging(stage) as own:
+                    if settings.is_asked_for(output) or output.applies(result):
+                        output.write(result, own)
+                    names = files_under(own)
+                    _check_names(output, names, [*record.files, *added], folder)
+                    move_files(names, own, stage)
+                added += names
+        finally:
+            record.files += added
+            write_text(folder / RECORD, record.to_json())
+            move_files(added, stage, folder)
+
+
+def write_sweep(folder: Path, results: Results, outputs: Sequence[Output]) -> list[str]:
+    """Write the outputs' files for a whole sweep, and return the files' names."""
+    written: list[str] = []
+    for output in outputs:
+        with _blaming(output), staging(folder) as own:
+            output.write_sweep(results, own)
+            names = files_under(own)
+            _check_names(output, names, written)
+            move_files(names, own, folder)
+        written += names
+    return written
+
+
+@contextmanager
+def _blaming(output: Output) -> Iterator[None]:
+    """Name the output in the error if its code fails."""
+    try:
+        yield
+    except (UserError, Failure, OSError, MemoryError):
+        raise
+    except (Exception, SystemExit) as error:
+        raise Failure(f"The output {output.name} failed. {describe(error)}.") from error
+
+
+def _check_names(
+    output: Output, names: Sequence[str], taken: Sequence[str], folder: Path | None = None
+) -> None:
+    """Refuse a file that would replace one of the run's files, or another file in `folder`."""
+    used = {name.casefold() for name in taken}
+    for name in names:
+        if name.casefold() in used:
+            raise UserError(
+                f"The output {output.name} writes {name}, and the run already has a file of that "
+                "name. Rename the file, or leave the output out."
+            )
+        if folder and (folder / name).exists():
+            raise would_replace(folder / name)
+
+
+def _write_bytes(path: Path, content: bytes) -> None:
+    with atomic(path) as file:
+        file.write(content)
+
+
+def _write_index(path: Path, index: Any) -> None:
+    """Save the caller's index. The ids in the file of scores are text, and would join no frame."""
+    import pandas as pd
+    import pyarrow as pa
+
+    with atomic(path) as file:
+        try:
+            pd.DataFrame({"": False}, index).to_parquet(file)
+        except pa.ArrowException:  # for example, the index has numbers among words
+            pd.DataFrame({"": False}, index.map(str)).to_parquet(file)

@@ -1,0 +1,107 @@
+"""Keep track of which files in a folder belong to a run, so that no other file is replaced."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from shutil import rmtree
+
+from ..base.errors import UserError
+from ..base.files import write_text
+from ..base.folders import partial_of, remove, remove_partials
+from ..results.record import INPUT_KEYS, Record
+
+RECORD = "result.json"
+_STAGE = "output"  # the name from which the hidden folder of an output under way is derived
+
+
+def record_in(folder: Path) -> Record:
+    """Return the record of the run that last wrote to the folder, or else an empty record."""
+    with suppress(OSError, ValueError, AttributeError, TypeError):
+        return Record.parse((folder / RECORD).read_bytes())
+    return Record()
+
+
+def clear(folder: Path, record: Record) -> None:
+    """Remove an earlier run's files. Refuse to replace an input or a file of the user's."""
+    earlier = _own_files(folder, record_in(folder).files)
+    inputs = (Path(str(x)).expanduser() for key, x in record.params.items() if key in INPUT_KEYS)
+    needed = [x for path in inputs if path.exists() for x in (path, path.resolve().parent)]
+    for path in earlier | _own_files(folder, record.files):
+        if path.exists() and (path not in earlier or any(map(path.samefile, needed))):
+            raise would_replace(path)
+    folder.mkdir(parents=True, exist_ok=True)
+    remove_unfinished(folder)
+    for path in earlier - {folder / RECORD}:
+        remove(path)
+        with suppress(OSError):  # a subfolder goes with its last file
+            for parent in path.relative_to(folder).parents[:-1]:
+                (folder / parent).rmdir()
+
+
+def would_replace(path: Path) -> UserError:
+    """Return the error for a file that is in a run's way."""
+    return UserError(f"The run would replace {path}. Choose another hydra.run.dir.")
+
+
+def remove_unfinished(folder: Path) -> None:
+    """Delete the partial files of a killed run. The caller must be alone in the folder."""
+    for name in {RECORD, _STAGE, *record_in(folder).top_files}:
+        remove_partials(folder / name)
+
+
+@contextmanager
+def staging(folder: Path) -> Iterator[Path]:
+    """Yield an empty, hidden subfolder, and delete whatever is left in it afterwards."""
+    stage = partial_of(folder.absolute() / _STAGE)
+    stage.mkdir(parents=True)
+    try:
+        yield stage
+    finally:
+        rmtree(stage, ignore_errors=True)
+
+
+def files_under(folder: Path) -> list[str]:
+    """Return the paths of the files in a folder and its subfolders, relative to the folder."""
+    paths = (path for path in sorted(folder.rglob("*")) if not path.is_dir())
+    return [path.relative_to(folder).as_posix() for path in paths]
+
+
+def move_files(names: Iterable[str], source: Path, target: Path) -> None:
+    """Move files from one folder to another on the same disk."""
+    for name in names:
+        (target / name).parent.mkdir(parents=True, exist_ok=True)
+        os.replace(source / name, target / name)  # noqa: PTH105
+
+
+def claim_in_run_folder(record: Record, name: str) -> Path | None:
+    """Make room for one more file in the folder of a finished run.
+
+    The file is added to the folder's result.json, so a later run in that folder may replace it.
+
+    Args:
+        record: The run's record.
+        name: The file's name.
+
+    Returns:
+        The path to write, or None if the folder no longer holds the run or has another such file.
+    """
+    folder = Path(record.output_dir or "")
+    there = record_in(folder)
+    if not there.files or there.run_id != record.run_id:
+        return None
+    if name not in there.files:
+        if (folder / name).exists():
+            return None
+        stored = json.loads((folder / RECORD).read_bytes())  # it stays in its own format
+        stored["files"].append(name)
+        write_text(folder / RECORD, json.dumps(stored, ensure_ascii=False))
+    return folder / name
+
+
+def _own_files(folder: Path, names: Iterable[str]) -> set[Path]:
+    """Return the paths of these files, without those that an edited record put elsewhere."""
+    inside = folder.resolve()
+    paths = (folder / name for name in names if ".." not in Path(name).parts)
+    return {path for path in paths if path.parent.resolve().is_relative_to(inside)}

@@ -1,0 +1,225 @@
+"""Load all plugin modules into one `PluginManager`, and contain the faults of each module."""
+
+import hashlib
+import importlib.util
+import sys
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import cached_property
+from importlib.metadata import entry_points
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pluggy
+
+from ..base.errors import UserError, describe, warn
+from . import hooks
+
+BUILT_IN = "pcalab"  # the name of the package that the built-in plugins come from
+PLUGIN_FILE_MODULE = "pcalab_plugin_"  # the module name of a --plugin file starts with this
+_CLASS_HOOKS = {f"pcalab_{kind}s" for kind in hooks.KINDS}
+# The classes that the hook being called has returned so far, each with its implementation
+_offered: ContextVar[list[tuple[Any, pluggy.HookImpl]]] = ContextVar("offered")
+
+
+@dataclass(frozen=True)
+class Origin:
+    """An installed package or a `--plugin` file."""
+
+    name: str  # the name of the package, or the path of the file as the user gave it
+    module: str = ""  # the module that the package's entry point names
+    distribution: Any = None  # the package's metadata
+    source: bytes | None = None  # the content of the file when it was loaded
+
+    @property
+    def is_file(self) -> bool:
+        return not self.module
+
+    @property
+    def is_built_in(self) -> bool:
+        return self.name == BUILT_IN and not self.is_file
+
+    @cached_property
+    def version(self) -> str:
+        return getattr(self.distribution, "version", "")
+
+    @cached_property
+    def code(self) -> str:
+        """A text that changes whenever the plugin's source, or code that it imports, is edited."""
+        from .code import code_of_files, editable_files
+
+        if self.is_file:
+            return code_of_files([Path(self.name).resolve()])
+        return f"{self.version} {code_of_files(editable_files(self.module))}"
+
+    def __str__(self) -> str:
+        if self.is_file:
+            return f"Plugin file {self.name}"
+        return f"Plugin package {self.name} ({self.module})"
+
+
+class Offer(NamedTuple):
+    """A class that a hook returned."""
+
+    kind: str
+    cls: Any
+    origin: Origin
+    priority: int  # 1 for a hook with `tryfirst`, -1 with `trylast`, and otherwise 0
+    order: int  # the position of the hook's module among the registered modules
+
+
+class Manager(pluggy.PluginManager):
+    """The built-in plugins, then the installed packages by name, and then the given files.
+
+    A faulty package is left out and described in `problems`. A faulty file raises `UserError`,
+    because the user asked for that file.
+    """
+
+    def __init__(self, files: Sequence[str] = ()):
+        super().__init__("pcalab")
+        self.problems: list[str] = []
+        self._origins: dict[str, Origin] = {}  # by the name under which a module is registered
+        self.add_hookspecs(hooks)
+        self.hook.pcalab_configure.call_historic(kwargs={"manager": self})
+        self._load_packages()
+        for file in files:
+            self._load_file(file)
+        self._drop_unknown_hooks()
+        for caller in vars(self.hook).values():
+            for implementation in caller.get_hookimpls():
+                self._guard(implementation, caller.name)
+
+    def offers(self, kind: str) -> list[Offer]:
+        """Call the hook of one kind of plugin, and return its classes with their origins."""
+        caller = getattr(self.hook, f"pcalab_{kind}s")
+        offered: list[tuple[Any, pluggy.HookImpl]] = []
+        _offered.set(offered)
+        kept = [cls for classes in caller() for cls in classes]
+        offered = [(cls, implementation) for cls, implementation in offered if cls in kept]
+        known = [cls for cls, _ in offered]
+        # Only a wrapper can have added a class that no plain hook returned. Wrappers come last.
+        offered += [(cls, caller.get_hookimpls()[-1]) for cls in kept if cls not in known]
+        order = list(self._origins)
+        return [
+            Offer(
+                kind,
+                cls,
+                self._origins[implementation.plugin_name],
+                implementation.tryfirst - implementation.trylast,
+                order.index(implementation.plugin_name),
+            )
+            for cls, implementation in offered
+        ]
+
+    def report(self, origin: Origin, problem: str) -> None:
+        """Record a problem with a package, or raise `UserError` for a problem with a file."""
+        if origin.is_file:
+            raise UserError(f"{origin}: {problem}") from None
+        self.problems.append(f"{origin}: {problem}")
+
+    def _load_packages(self) -> None:
+        points = {
+            (getattr(point.dist, "name", point.name), point.name): point
+            for point in entry_points(group="pcalab")
+        }
+        for package, name in sorted(points, key=lambda key: (key[0] != BUILT_IN, key)):
+            point = points[package, name]
+            unique_name = f"{package}:{name}" if name in self._origins else name
+            self._load(point.load, unique_name, Origin(package, point.module, point.dist))
+
+    def _load_file(self, file: str) -> None:
+        path = Path(file).resolve()
+        if not path.is_file() or path.suffix != ".py":
+            self.report(Origin(file), "it could not be loaded. There is no such Python file.")
+        source = path.read_bytes()
+        self._load(lambda: _import_file(path, source), file, Origin(file, source=source))
+
+    def _load(self, load: Callable[[], object], name: str, origin: Origin) -> None:
+        """Register a module. Modules that it registers in turn get the same origin."""
+        if self.is_blocked(name):
+            return
+        problem = None
+        try:
+            self.register(module := load(), name)
+            if not self.get_hookcallers(module):
+                problem = "it offers no plugin. Add a hook such as @hookimpl def pcalab_solvers()."
+        except (Exception, SystemExit) as error:
+            problem = f"it could not be loaded. {describe(error)}"
+        for added, plugin in self.list_name_plugin():
+            if plugin is None or added in self._origins:
+                continue
+            if problem:
+                self.unregister(name=added)
+            else:
+                self._origins[added] = origin
+        if problem:
+            self.report(origin, problem)
+
+    def _drop_unknown_hooks(self) -> None:
+        """Leave out each module that has a misspelt hook."""
+        while True:
+            try:
+                return self.check_pending()
+            except pluggy.PluginValidationError as error:
+                origin = self._origins[str(self.get_name(error.plugin))]
+                self.unregister(error.plugin)
+                self.report(origin, f"it could not be loaded. {describe(error)}")
+
+    def _guard(self, implementation: pluggy.HookImpl, hook: str) -> None:
+        """Keep an exception in one plugin's hook from stopping the other plugins' hooks."""
+        function: Any = implementation.function
+        origin = self._origins[implementation.plugin_name]
+
+        @contextmanager
+        def reporting() -> Iterator[None]:
+            try:
+                yield
+            except (Exception, SystemExit) as error:
+                if hook in _CLASS_HOOKS:
+                    self.report(origin, f"it could not be loaded. {describe(error)}")
+                else:
+                    warn(f"{origin} failed in its hook {hook}. {describe(error)}")
+
+        def plain(*arguments: Any) -> Any:
+            with reporting():
+                result = function(*arguments)
+                if hook in _CLASS_HOOKS and result is not None:
+                    result = list(result)
+                    _offered.get([]).extend((cls, implementation) for cls in result)
+                return result
+
+        def wrapper(*arguments: Any) -> Generator[None, Any, Any]:
+            steps = function(*arguments)
+            started = False
+            with reporting():
+                next(steps)
+                started = True
+            results = yield
+            if started:
+                with reporting():
+                    return _finish(steps, results, hook in _CLASS_HOOKS and implementation.wrapper)
+            return results
+
+        is_wrapper = implementation.wrapper or implementation.hookwrapper
+        implementation.function = wrapper if is_wrapper else plain  # type: ignore[misc]
+
+
+def _finish(steps: Generator[None, Any, Any], results: Any, gives_classes: bool) -> Any:
+    """Resume a hook wrapper after its `yield`, and return what the wrapper returns."""
+    try:
+        steps.send(results)
+    except StopIteration as end:
+        return [list(classes) for classes in end.value] if gives_classes else end.value
+    raise RuntimeError("a hook wrapper must yield only once")
+
+
+def _import_file(path: Path, source: bytes) -> object:
+    name = PLUGIN_FILE_MODULE + hashlib.sha256(bytes(path)).hexdigest()[:12]
+    spec = importlib.util.spec_from_file_location(name, path)
+    assert spec is not None
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    # The loader's cache would miss an edit within one second that keeps the file's size.
+    exec(compile(source, path, "exec", dont_inherit=True), vars(module))
+    return module

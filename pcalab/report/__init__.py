@@ -1,1 +1,0 @@
-"""Runs and sweeps as pages, figures for print, and workbooks."""

@@ -1,0 +1,241 @@
+"""The objects that a user or a plugin gets for one finished run and for several runs."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import Any, Protocol
+
+from ..base.errors import Failure, UserError
+from ..fitting.contracts import Table
+from ..fitting.migrations import listed_features
+from ..fitting.model import Model
+from ..registry.translations import translate
+from . import notebook, summary, tabulation
+from .answer import answer
+from .record import Record
+from .rendering import Figures, renderer
+
+COMPONENTS = "components"  # the name of the table that every run has
+
+
+class Parts(Protocol):
+    """Gives a result the things that are too large for its record."""
+
+    @property
+    def uri(self) -> str | None: ...
+
+    def with_figures(self, record: Record) -> Record: ...
+
+    def model(self) -> Model: ...
+
+    def scores(self, model: Model) -> Any: ...
+
+    def tables(self, with_components: bool) -> Mapping[str, Table]: ...
+
+
+class Result(dict[str, Any]):
+    """One run. It is the dict that `--json` prints, and each key is also an attribute.
+
+    `analyze`, `run` and `load` return a result, and outputs and hooks receive one. Its keys
+    include `run_id`, `output_dir`, `params`, `k`, `metrics` and `warnings`.
+    """
+
+    def __init__(self, record: Record, parts: Parts, columns: Iterable[Any] = ()):
+        super().__init__(record.printed())
+        self._record = record
+        self._parts = parts
+        self._columns = {str(name): name for name in columns}
+
+    @cached_property
+    def model(self) -> Model:
+        """The fitted model, which can be applied to new rows."""
+        return self._finished().model()
+
+    @cached_property
+    def scores(self) -> Any:
+        """A DataFrame with a row for each row of the data, and a column for each component."""
+        return self._finished().scores(self.model)
+
+    @cached_property
+    def components(self) -> Any:
+        """A DataFrame with a row for each feature. Each column is a unit vector."""
+        import pandas as pd
+
+        names = [self._columns.get(name, name) for name in self.model.prepared_features]
+        index = pd.Index(names, name="feature", tupleize_cols=False)
+        listed = listed_features([step.state for step in self.model.steps], len(names))
+        return pd.DataFrame(self.model.components.T, index, self.model.axis_names)[listed].copy()
+
+    @cached_property
+    def tables(self) -> dict[str, Any]:
+        """The evaluators' tables as DataFrames, by name."""
+        import pandas as pd
+
+        tables = self._finished().tables(with_components=False)
+        return {name: pd.DataFrame(dict(table)) for name, table in tables.items()}
+
+    @property
+    def all_tables(self) -> Mapping[str, Table]:
+        """The evaluators' tables and the table "components". Each maps a name to a column."""
+        return self._finished().tables(with_components=True)
+
+    @cached_property
+    def record(self) -> Record:
+        """Everything in the run's result.json, including its figures as plain data."""
+        return self._finished().with_figures(self._record)
+
+    @property
+    def tracking_uri(self) -> str | None:
+        """The URI of the MLflow store that has the run, if the store is known."""
+        return self._parts.uri
+
+    @property
+    def findings(self) -> list[str]:
+        """The sentences in which the evaluators say what they found."""
+        return [line for section in self._record.sections for line in section.findings]
+
+    @property
+    def figures(self) -> list[str]:
+        """The ids of the figures that `plot` can draw."""
+        return self._figures.ids
+
+    def translate(self, text: str) -> str:
+        """Translate a message into the run's `language`.
+
+        Args:
+            text: A `Message`. Plain text is returned unchanged.
+
+        Returns:
+            The translation, or the English text if no catalogue has the message's id.
+        """
+        return translate(text, self._record.language)
+
+    def plot(
+        self,
+        figure: str = "scores",
+        *,
+        axes: Sequence[int] | None = None,
+        color: str | None = None,
+        names: bool = False,
+        ellipses: bool = False,
+        size: tuple[float, float] | None = None,
+        ax: Any = None,
+    ) -> Any:
+        """Draw one of the run's figures.
+
+        Args:
+            figure: An id from `figures`, or a word of an id.
+            axes: The components to draw, counted from 1.
+            color: The name of the column that colours the rows, or "none".
+            names: Whether to write the rows' names.
+            ellipses: Whether to draw an ellipse around 95% of each class.
+            size: The width and height in inches. The default suits a journal's column.
+            ax: Matplotlib axes to draw into, in place of a new figure.
+
+        Returns:
+            The Matplotlib figure.
+        """
+        color = None if color is None else str(color)
+        return self._figures.draw(
+            figure, size, ax, axes=axes, color=color, names=names, ellipses=ellipses
+        )
+
+    @cached_property
+    def _figures(self) -> Figures:
+        return renderer().of_run(self.record)
+
+    def __getattr__(self, name: str) -> Any:
+        try:
+            return self[name]
+        except KeyError:
+            raise AttributeError(f"A result has no {name!r}.") from None
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self]
+
+    def __repr__(self) -> str:
+        return notebook.as_text(*self._summary())
+
+    def _repr_html_(self) -> str:
+        figures = []
+        with suppress(UserError, Failure):  # the run failed, or its files are gone
+            figures = self._figures.previews()
+        return notebook.as_html(*self._summary(), figures)
+
+    def _finished(self) -> Parts:
+        if self._record.failed:
+            raise UserError(f"This run did not finish, so it has no results: {self._record.error}")
+        return self._parts
+
+    def _summary(self) -> tuple[notebook.Blocks, notebook.Cells]:
+        record = self._record
+        if record.failed:
+            return [("Failed", [str(record.error)])], []
+        warnings = [line for line in record.warnings if line not in record.read]
+        blocks = [("Read", record.read), ("Done", record.done), *summary.findings_by_title(record)]
+        blocks += [("Warnings", warnings), ("Run", [record.run_id or "not logged"])]
+        return blocks, [summary.variance_header(record), *summary.variance_rows(record)]
+
+
+class Results(list[Result]):
+    """The jobs of a sweep, or the runs that are compared, in order."""
+
+    @property
+    def records(self) -> list[Record]:
+        """The runs' records. They may lack their figures, which `Result.record` loads."""
+        return [result._record for result in self]
+
+    @property
+    def table(self) -> Any:
+        """A DataFrame of what varied and the main metrics, with a row for each job."""
+        import pandas as pd
+
+        return pd.DataFrame(tabulation.table(self.records))
+
+    @property
+    def summary(self) -> Any:
+        """A DataFrame with a row for each setting: the means over its seeds, and their `_std`."""
+        import pandas as pd
+
+        return pd.DataFrame(tabulation.summary(self.records))
+
+    @property
+    def answer(self) -> list[str]:
+        """The sentences that name the winner."""
+        return answer(self.records)
+
+    @property
+    def figures(self) -> list[str]:
+        """The ids of the figures that `plot` can draw."""
+        return renderer().of_sweep(self.records).ids
+
+    def plot(
+        self, figure: str | None = None, *, size: tuple[float, float] | None = None, ax: Any = None
+    ) -> Any:
+        """Draw a metric against what varied.
+
+        Args:
+            figure: An id from `figures`, or a metric's name. The default is the first figure.
+            size: The width and height in inches.
+            ax: Matplotlib axes to draw into, in place of a new figure.
+
+        Returns:
+            The Matplotlib figure.
+        """
+        figures = renderer().of_sweep(self.records)
+        if not figures.ids:
+            raise UserError("No run here has a metric to draw. See .table for their errors.")
+        return figures.draw(figure or figures.ids[0], size, ax)
+
+    def __repr__(self) -> str:
+        return notebook.as_text(*self._summary())
+
+    def _repr_html_(self) -> str:
+        return notebook.as_html(*self._summary())
+
+    def _summary(self) -> tuple[notebook.Blocks, notebook.Cells]:
+        records = self.records
+        failures = [str(record.error) for record in records if record.failed]
+        cells = tabulation.as_text(tabulation.table(records), records) if records else []
+        blocks = [("Answer", self.answer), ("Failed", list(dict.fromkeys(failures)))]
+        return [*blocks, ("Notes", tabulation.unit_notes(records))], cells

@@ -1,0 +1,1 @@
+"""The features that are only a command, with one package for each."""

@@ -1,0 +1,87 @@
+"""`pcalab ui`."""
+
+import argparse
+import signal
+import sys
+import webbrowser
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from pcalab.api import Command
+from pcalab.api.commands import Terminal, add_words, store_uri_and_names
+
+if TYPE_CHECKING:
+    from pcalab.api.tracking import Store
+
+
+@dataclass(frozen=True)
+class Ui(Command):
+    """Open runs in the MLflow UI.
+
+    The command starts the UI and prints a link for each data set. WHAT is a data set, a sweep's
+    tag or a run's id, and gives only that link.
+    """
+
+    name = "ui"
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        add_words(parser, "WHAT")
+        parser.add_argument(
+            "--port", type=int, metavar="N", help="default: this folder's last, at first 5000"
+        )
+        parser.add_argument("--no-browser", action="store_true", help="only print the links")
+
+    def run(self, arguments: argparse.Namespace) -> int:
+        from pcalab.api.tracking import open_store, ports, ui_address, views_for
+
+        # A shell's background command ignores SIGINT, but the server must still stop on it.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        terminal = Terminal()
+        uri, names = store_uri_and_names(arguments.words)
+        store = open_store(uri)
+        with terminal.working():
+            views = views_for(store, names)
+
+        def show(address: str) -> None:
+            for view in views:
+                terminal.line(f"{view.name}: {address}{view.page}")
+            if sys.stdout.isatty() and not arguments.no_browser:
+                webbrowser.open(address + views[0].page)
+
+        last = ports.last_port(store.uri)
+        is_running = ports.is_running(store.uri) and arguments.port in (None, last)
+        if store.uri.startswith("http") or is_running:
+            show(ui_address(store.uri))
+        else:
+            _serve(store, arguments.port, terminal, show)
+        return 0
+
+
+def _serve(
+    store: "Store", asked: int | None, terminal: Terminal, show: Callable[[str], None]
+) -> None:
+    """Start the UI on the port that was asked for, or else on the store's last or the next free."""
+    from pcalab.api.tracking import ports, ui_address
+
+    from ...library.sweep_reports import relink_reports
+    from . import server
+
+    def on_ready() -> None:
+        show(address)
+        terminal.note("Press Ctrl-C to stop.")
+
+    last = ports.last_port(store.uri)
+    with (
+        ports.reserved(last if asked is None else asked, or_next=asked is None) as port,
+        ports.announcing(store.uri, port),
+    ):
+        address = ui_address(store.uri, port)
+        if asked is None and port != last:
+            terminal.note(
+                f"Another program has port {last}, so this store's UI takes port {port}. "
+                f"Earlier links to port {last} do not open this store."
+            )
+        terminal.note("Starting MLflow…")
+        relink_reports(store, address)
+        server.serve(store.uri, port, on_ready)

@@ -1,0 +1,1 @@
+"""The features that turn a finished run into files, with one package for each."""

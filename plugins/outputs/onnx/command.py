@@ -1,0 +1,40 @@
+"""`pcalab export`."""
+
+import argparse
+from dataclasses import dataclass
+
+from pcalab.api import Command, listing
+from pcalab.api.commands import Terminal, add_words, locate, read_model_inputs
+
+
+@dataclass(frozen=True)
+class Export(Command):
+    """Write a saved model as ONNX.
+
+    The file takes rows, and gives their scores, predictions and distances.
+    """
+
+    name = "export"
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        add_words(parser, "MODEL")
+        parser.add_argument("-o", "--output", type=locate, required=True, metavar="OUT.onnx")
+        parser.add_argument("--float32", action="store_true", help="take and give float32")
+        parser.add_argument("--predict", action="store_true", help="fail unless it can predict")
+        parser.add_argument("--arm", help="predict by another arm, such as pca, pls or raw")
+
+    def run(self, arguments: argparse.Namespace) -> int:
+        from .writing import write_onnx
+
+        terminal = Terminal()
+        with terminal.working():
+            model = read_model_inputs(arguments, suffixes=[".onnx"]).model
+            if arguments.predict:
+                model.predictor(arguments.arm)
+            outputs = write_onnx(model, arguments.output, arguments.arm, arguments.float32)
+        precision = "float32" if arguments.float32 else "float64"
+        terminal.line(
+            f"Wrote {arguments.output}. Its input X takes {precision} rows "
+            f"of {listing(model.features, 6)}, with NaN for a gap. It gives {listing(outputs, 6)}."
+        )
+        return 0

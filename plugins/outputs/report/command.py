@@ -1,0 +1,91 @@
+"""`pcalab report`."""
+
+import argparse
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pcalab.api import Command, UserError
+from pcalab.api.commands import (
+    Terminal,
+    add_words,
+    exactly,
+    load_named,
+    locate,
+    store_uri_and_names,
+)
+
+if TYPE_CHECKING:
+    from pcalab.api import Result, Results
+
+
+@dataclass(frozen=True)
+class ReportCommand(Command):
+    """Write the HTML report of a logged run or sweep.
+
+    RUN is a run's id or folder, or a sweep's tag. With -o NAME.xlsx, the command writes the run's
+    tables as a workbook.
+    """
+
+    name = "report"
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        add_words(parser, "RUN")
+        parser.add_argument(
+            "-o", "--output", type=locate, metavar="FILE", help="default: in the run's folder"
+        )
+
+    def run(self, arguments: argparse.Namespace) -> int:
+        from pcalab.api.outputs import write_text
+
+        from .page import run_page
+        from .sweep_page import sweep_page
+
+        path = arguments.output
+        if path and (path.is_dir() or path.suffix not in (".html", ".htm", ".xlsx")):
+            raise UserError(f"Give -o a name like report.html or tables.xlsx, not {path}.")
+        uri, names = store_uri_and_names(arguments.words)
+        (name,) = exactly(names, "RUN")
+        with Terminal().working():
+            loaded = load_named(name, uri)
+            if path and path.suffix == ".xlsx":
+                _write_workbook(loaded, path)
+            else:
+                page = sweep_page(loaded) if isinstance(loaded, list) else run_page(loaded.record)
+                path = path or _default_path(loaded, name)
+                path.parent.mkdir(parents=True, exist_ok=True)
+                write_text(path, page)
+        print(path)
+        return 0
+
+
+def _default_path(loaded: "Result | Results", name: str) -> Path:
+    """Return the place of the first report, or a new name in the working folder."""
+    from pcalab.api.outputs import claim_in_run_folder
+    from pcalab.api.tracking import open_store
+
+    from ...library.sweep_reports import REPORT, sweep_reports
+
+    if not isinstance(loaded, list):
+        new_file = Path(f"report-{str(loaded['run_id'])[:8]}.html")
+        return claim_in_run_folder(loaded.record, REPORT) or new_file
+    new_file = Path(f"report-{name}.html")
+    if loaded.records[0].deleted:  # the first report shows more runs, so it is kept
+        return new_file
+    return next(sweep_reports(open_store(loaded[0].tracking_uri, create=False), name), new_file)
+
+
+def _write_workbook(loaded: "Result | Results", path: Path) -> None:
+    """Let the output `workbook` write its file, and copy that file to `path`."""
+    from tempfile import TemporaryDirectory
+
+    from pcalab.api import build
+    from pcalab.api.outputs import atomic
+
+    if isinstance(loaded, list):
+        raise UserError("A workbook holds the tables of one run. Give a run's id, not a sweep's.")
+    with TemporaryDirectory() as folder:
+        build("workbook").write(loaded, Path(folder))
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with atomic(path) as file:
+            file.write(Path(folder, "tables.xlsx").read_bytes())

@@ -1,0 +1,19 @@
+"""The output `thumbnail`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from pcalab.api import Output, Result
+from pcalab.api.outputs import write_text
+
+
+@dataclass(frozen=True)
+class Thumbnail(Output):
+    """Writes summary.svg, the small picture that a run's page in MLflow opens on."""
+
+    name = "thumbnail"
+
+    def write(self, result: Result, folder: Path) -> None:
+        from .drawing import thumbnail
+
+        write_text(folder / "summary.svg", thumbnail(result.record))

@@ -1,0 +1,144 @@
+"""Clusters against R, SciPy and scikit-learn, and through every door of the model."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse, stats
+from scipy.cluster.hierarchy import linkage
+from sklearn.cluster import AgglomerativeClustering
+from sklearn.metrics import adjusted_rand_score, silhouette_score
+
+import pcalab
+from helpers import experiment, normal, read_json, streamed
+from pcalab.api import Dataset, UserError
+from pcalab_plugins.evaluation.clusters.profiles import profiles
+from pcalab_plugins.evaluation.clusters.ward import weighted_ward
+from pcalab_plugins.outputs.onnx.writing import write_onnx
+
+
+def blobs(n):
+    truth = np.arange(n) % 3
+    return normal(n, 4) + 9 * np.eye(4)[truth], truth
+
+
+def clustered(data, count=None, **keys):
+    return experiment(data, evaluate=["clusters"], clusters={"count": count}, **keys)
+
+
+def verdict(run):
+    return run.evaluations["clusters"].findings[0]
+
+
+def test_decathlon_is_as_in_r(shared):
+    expected = read_json(shared / "jobs/clusters.reference.json")
+    frame = pd.read_csv(shared / "classic/decathlon.csv", index_col=0).iloc[:, :10]
+    data = Dataset("decathlon", frame.to_numpy(), list(frame), ids=frame.index)
+    run = clustered(data, 4, k=4)
+    table = pd.DataFrame(run.tables["clusters"])
+    pairs = {(row.cluster, expected["cluster"][row.id]) for row in table.itertuples()}
+    assert len(pairs) == 4
+    heights = run.evaluations["clusters"].curves["clusters/height"]
+    assert_allclose(heights[:6], expected["last_heights"], atol=1e-8)
+    assert_allclose(run.metrics["clusters/silhouette"], expected["silhouette"]["4"], atol=1e-8)
+    for row in pd.DataFrame(run.tables["cluster_profiles"]).itertuples():
+        theirs = expected["v_test"][str(dict(pairs)[row.cluster])]
+        assert_allclose(row.v_test, theirs[row.feature], atol=1e-8)
+    curve = clustered(data, k=4).evaluations["clusters"].figures[1].series[0].y
+    assert_allclose(curve[:7], list(expected["silhouette"].values()), atol=1e-8)
+
+
+def test_training_rows_get_wards_clusters_from_the_model_and_onnx(tmp_path):
+    x = normal(120, 5) + 100
+    run = clustered(x, 6, k=3, whiten="pca")
+    scores = run.model.project(x)
+    ours = run.tables["clusters"]["cluster"]
+    assert adjusted_rand_score(AgglomerativeClustering(6).fit_predict(scores), ours) == 1
+    assert_allclose(run.metrics["clusters/silhouette"], silhouette_score(scores, ours))
+    run.model.save(tmp_path / "m.npz")
+    assert_array_equal(pcalab.Model.load(tmp_path / "m.npz").apply(x)["cluster"], ours)
+    write_onnx(run.model, tmp_path / "m.onnx", None, False)
+    (exported,) = onnxruntime.InferenceSession(tmp_path / "m.onnx").run(["cluster"], {"X": x})
+    assert_array_equal(exported.ravel(), ours)
+
+
+def test_blobs_are_clear_and_one_cloud_seldom_has_clusters():
+    assert "3 clear clusters" in verdict(clustered(blobs(60)[0]))
+    said = [verdict(clustered(normal(30, 4, seed) * [5, 2, 1, 1])) for seed in range(8)]
+    assert sum("no clusters to speak of" in x for x in said) >= 6  # at 5%, 3 of 8 is rare
+
+
+def test_unrelated_categories_have_no_clusters_and_related_ones_do():
+    random = np.random.default_rng(0)
+    codes = random.integers(3, size=(90, 4))
+    levels = dict.fromkeys("abcd", ("x", "y", "z"))
+    assert "no clusters" in verdict(clustered(Dataset("t", codes, "abcd", levels=levels)))
+    codes = np.where(random.random(codes.shape) < 0.9, codes[:, :1], codes)
+    run = clustered(Dataset("t", codes, "abcd", levels=levels), k=2)
+    assert "clear clusters" in verdict(run)
+    row = pd.DataFrame(run.tables["cluster_profiles"]).query("feature == 'b=y'").iloc[0]
+    inside, has = run.tables["clusters"]["cluster"] == 1, codes[:, 1] == 1
+    chance, both = stats.hypergeom(90, has.sum(), inside.sum()), np.sum(inside & has)
+    mid = chance.pmf(np.arange(both + 1, 91)).sum() + chance.pmf(both) / 2
+    assert_allclose([row["mean"], row.v_test], [has[inside].mean(), stats.norm.isf(mid)], 1e-6)
+
+
+@given(st.lists(st.integers(1, 4), min_size=2, max_size=12))
+def test_a_leaf_of_several_rows_counts_as_those_rows(sizes):
+    points = normal(len(sizes), 3)
+    expected = linkage(np.repeat(points, sizes, axis=0), "ward")[1 - len(sizes) :, 2]
+    assert_allclose(weighted_ward(points, np.array(sizes))[:, 2], expected)
+
+
+def test_many_rows_go_through_k_means():
+    x, truth = blobs(6000)
+    run = clustered(x, 3)
+    assert adjusted_rand_score(truth, run.tables["clusters"]["cluster"]) == 1
+    assert "500 k-means groups" in run.evaluations["clusters"].findings[-1]
+
+
+@pytest.mark.parametrize("form", [np.array, sparse.csr_array, lambda x: streamed(x, [7, 20])])
+@pytest.mark.parametrize("gap", [np.nan, 0])
+def test_profiles_of_any_rows_leave_gaps_out(form, gap):
+    x, truth = blobs(30)
+    x[4, 1] = gap
+    table = pd.DataFrame(profiles(Dataset("t", form(x)), truth + 1, 3))
+    means = table.pivot(index="cluster", columns="feature", values="mean")
+    assert_allclose(means, pd.DataFrame(x).groupby(truth).mean())
+
+
+def test_a_count_that_cannot_be_is_refused():
+    with pytest.raises(UserError, match="at most 3"):
+        clustered(np.tile(normal(3, 3), (4, 1)), 4)
+    with pytest.raises(UserError, match="from 2 to 50"):
+        clustered(normal(9, 3), 1)
+
+
+def test_test_rows_shape_no_cluster():
+    x, _ = blobs(40)
+    data = Dataset("t", x, split=["train"] * 30 + ["validation"] * 5 + ["test"] * 5)
+    alone = clustered(replace(data.among("train"), split=None), 3)
+    expected = alone.model.apply(x[:35])["cluster"]
+    assert_array_equal(clustered(data, 3).tables["clusters"]["cluster"], expected)
+
+
+def test_the_commands_colour_and_transform(cli):
+    x, truth = blobs(45)
+    frame = pd.DataFrame(x).add_prefix("x").assign(part=["test"] * 6 + ["train"] * 39)
+    frame.to_csv("t.csv", index=False)
+    cli("run", "t.csv", "data.split=part", "evaluate=[clusters]", "hydra.run.dir=out")
+    ours = pd.read_csv("out/clusters.csv")["cluster"].tolist()
+    points = read_json("out/result.json")["space"]["points"]
+    column = points["columns"][points["colour"]]
+    assert [column["levels"][i] for i in column["codes"]] == ["none"] * 6 + list(map(str, ours))
+    cli("plot", "out", "scores", "--color", "cluster", "-o", "s.png")
+    cli("plot", "out", "dendrogram", "-o", "d.png")
+    assert Path("d.png").stat().st_size
+    cli("transform", "out", "t.csv", "-o", "new.csv")
+    assert adjusted_rand_score(truth, pd.read_csv("new.csv")["cluster"]) == 1
