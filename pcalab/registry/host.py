@@ -39,7 +39,6 @@ class Index:
         self.by_kind: dict[str, dict[str, Entry]] = {kind: {} for kind in kinds}
         self.sections: dict[str, Entry] = {}  # the owner of each section of the config
         self.built_in: dict[tuple[str, str], Entry] = {}  # by kind and name, even if replaced
-        self.outside: dict[str, Origin] = {}  # the origins of the other plugins, by name
         offers = [offer for kind in kinds for offer in manager.offers(kind)]
         for offer in sorted(offers, key=lambda offer: (offer.priority, offer.order)):
             if fault := shape_fault(offer.kind, offer.cls) or self._duplicate(offer):
@@ -47,6 +46,12 @@ class Index:
                 manager.report(offer.origin, f"{name} was left out: {fault}.")
             else:
                 self._add(offer)
+
+    @cached_property
+    def outside(self) -> dict[str, Origin]:
+        """The origins of the plugins that are not built in, by the plugins' names."""
+        named = (item for entries in self.by_kind.values() for item in entries.items())
+        return {name: entry.origin for name, entry in named if not entry.origin.is_built_in}
 
     def _add(self, offer: Offer) -> None:
         cls = with_base(offer.cls, BASES[offer.kind])
@@ -56,8 +61,6 @@ class Index:
             self.sections[cls.name] = entry
         if offer.origin.is_built_in:
             self.built_in[offer.kind, cls.name] = entry
-        else:
-            self.outside[cls.name] = offer.origin
 
     def _duplicate(self, offer: Offer) -> str | None:
         name = offer.cls.name

@@ -1,12 +1,13 @@
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 
 import pytest
 
-from helpers import ROOT, start
+from helpers import ROOT, all_runs, start
 
 EVALUATOR = """
 from dataclasses import dataclass
@@ -29,6 +30,16 @@ def {hook}():
 
 def plugin(name="mine", hook="pcalab_evaluators"):
     return EVALUATOR.format(name=name, hook=hook)
+
+
+def installed_from(page, name, folder):
+    """Install the package whose files a page shows, and return an environment that has it."""
+    (package := folder / name).mkdir()
+    for file, content in re.findall(rf"`{name}/(\S+)`:\n\n```\w+\n(.*?)```", page, re.S):
+        (package / file).write_text(content, "utf-8")
+    install = [sys.executable, "-m", "pip", "install", "--no-deps", "--no-build-isolation"]
+    subprocess.run([*install, "--target", "site", package], check=True, capture_output=True)
+    return os.environ | {"PYTHONPATH": str(folder / "site")}
 
 
 def test_a_plugin_file_s_options_can_be_swept(cli, folder):
@@ -76,18 +87,13 @@ def test_broken_packages_do_not_take_the_others_down(folder):
 @pytest.mark.system
 def test_the_tutorial_s_package_installs_and_runs_in_a_sweep(folder):
     tutorial = (ROOT / "docs/tutorial.md").read_text("utf-8")
-    (package := folder / "pcalab-nystrom").mkdir()
-    for name, content in re.findall(r"`pcalab-nystrom/(\S+)`:\n\n```\w+\n(.*?)```", tutorial, re.S):
-        (package / name).write_text(content, "utf-8")
-    install = [sys.executable, "-m", "pip", "install", "--no-deps", "--no-build-isolation"]
-    subprocess.run([*install, "--target", "site", package], check=True, capture_output=True)
-    environment = os.environ | {"PYTHONPATH": str(folder / "site")}
+    environment = installed_from(tutorial, "pcalab-nystrom", folder)
     command = re.findall(r"^pcalab (run -m .*nystrom.*)$", tutorial, re.M)[-1]
     process = start(*shlex.split(command), env=environment)
     _, err = process.communicate()
     assert process.returncode == 0 and err.count("solver=nystrom") == 2, err
     check = [sys.executable, "-c", "import test_nystrom; test_nystrom.test_contract()"]
-    subprocess.run(check, cwd=package, check=True)
+    subprocess.run(check, cwd=folder / "pcalab-nystrom", check=True)
 
 
 def test_the_tutorial_s_benchmark_draws_its_solver_s_convergence(cli, folder, client):
@@ -122,3 +128,41 @@ def test_the_manual_s_evaluator_shows_in_a_sweep_s_table(cli, folder):
     (folder / "tails.py").write_text(code)
     out = cli("run", "-m", "data=iris", "k=1,2", "evaluate=[tails]", "--plugin", "tails.py").out
     assert "tails/largest" in out
+
+
+@pytest.mark.system
+def test_the_manual_s_package_adds_an_output_a_command_a_hook_and_chinese(folder, client):
+    manual = (ROOT / "docs/plugins.md").read_text("utf-8")
+    environment = installed_from(manual, "pcalab-card", folder)
+    commands = re.findall(r"^pcalab (.*(?:card|history).*)$", manual, re.M)
+    printed = []
+    for words in [*map(shlex.split, commands), ["--help"]]:
+        process = start(*words, env=environment, encoding="utf-8")
+        out, err = process.communicate()
+        assert process.returncode == 0, err
+        printed.append(out)
+    (run,) = all_runs(client)
+    card = (folder / "wine/card.txt").read_text("utf-8")
+    assert card == "3 个成分保留了 67% 的方差。"
+    assert card in manual
+    assert "card.txt" in [artifact.path for artifact in client.list_artifacts(run.info.run_id)]
+    assert run.data.tags["plugin.card"] == "pcalab-card 0.1"
+    assert printed[1] == f"{run.info.run_id} k=3\n"
+    assert "history    List the last runs" in printed[2]
+
+
+@pytest.mark.system
+def test_deleting_a_feature_leaves_a_working_product(folder):
+    plugins = folder / "site/pcalab_plugins"
+    shutil.copytree(ROOT / "plugins", plugins, ignore=shutil.ignore_patterns("clusters"))
+    listing = (plugins / "__init__.py").read_text("utf-8")
+    (plugins / "__init__.py").write_text(
+        listing.replace('    "evaluation.clusters",\n', ""), "utf-8"
+    )
+    environment = os.environ | {"PYTHONPATH": str(folder / "site")}
+    process = start("run", "data=wine", "language=zh", "also=[factors]", env=environment)
+    _, err = process.communicate()
+    assert process.returncode == 0, err
+    assert "Plugin package" not in err
+    _, err = start("run", "also=[clusters]", env=environment).communicate()
+    assert "Unknown evaluator or output 'clusters'" in err

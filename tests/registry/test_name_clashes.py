@@ -70,7 +70,7 @@ def test_a_name_of_another_kind_leaves_the_default_run_as_it_is(theirs, name):
 
 
 def test_the_manual_explains_every_public_name():
-    manual = (ROOT / "docs/plugins.md").read_text("utf-8")
+    manual = (ROOT / "docs/plugin-reference.md").read_text("utf-8")
     shown = set(re.findall(r"\w+", " ".join(re.findall(r"`[^`\n]+`", manual))))
     assert set(pcalab.api.__all__) - shown == set()
 
