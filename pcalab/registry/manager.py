@@ -1,6 +1,5 @@
 """Load all plugin modules into one `PluginManager`, and contain the faults of each module."""
 
-import hashlib
 import importlib.util
 import sys
 from collections.abc import Callable, Generator, Iterator, Sequence
@@ -8,7 +7,6 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cached_property
-from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -120,6 +118,8 @@ class Manager(pluggy.PluginManager):
         self.problems.append(f"{origin}: {problem}")
 
     def _load_packages(self) -> None:
+        from importlib.metadata import entry_points  # slow, and not every command needs plugins
+
         points = {
             (getattr(point.dist, "name", point.name), point.name): point
             for point in entry_points(group="pcalab")
@@ -216,6 +216,8 @@ def _finish(steps: Generator[None, Any, Any], results: Any, gives_classes: bool)
 
 
 def _import_file(path: Path, source: bytes) -> object:
+    import hashlib
+
     name = PLUGIN_FILE_MODULE + hashlib.sha256(bytes(path)).hexdigest()[:12]
     spec = importlib.util.spec_from_file_location(name, path)
     assert spec is not None

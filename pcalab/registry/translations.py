@@ -1,6 +1,5 @@
 """Translate messages by their ids, from the catalogues that the host and the plugins ship."""
 
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -57,6 +56,8 @@ def read_catalogues(folder: str | Path, language: str) -> dict[str, str]:
     Returns:
         The templates by id. The dict is empty if there is no catalogue for the language.
     """
+    import tomllib
+
     return {
         f"{feature}.{name}": template
         for path in sorted(Path(folder).rglob("*.toml"))
