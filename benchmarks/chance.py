@@ -26,9 +26,13 @@ def claims(case, role, seed):
     which = np.repeat(np.arange(n), copies)
     x = random.standard_normal((n, d))[which] + noise * random.standard_normal((len(which), d))
     if role == "label":
-        y, evaluator, metric = np.arange(n) % 2, "classifier", "accuracy"
+        y = np.arange(n) % 2
+        evaluator = "classifier"
+        metric = "accuracy"
     else:
-        y, evaluator, metric = random.standard_normal(n), "regression", "rmse"
+        y = random.standard_normal(n)
+        evaluator = "regression"
+        metric = "rmse"
     run = pcalab.analyze(x, k=2, evaluate=[evaluator], **{role: y[which]})
     return run.metrics[f"{metric}/chance_p"] <= 0.05
 
@@ -37,8 +41,8 @@ def main(trials=400):
     warnings.simplefilter("ignore")
     header("Noise", "Two classes", "A target")
     for case in CASES:
-        found = [[claims(case, role, i) for i in range(trials)] for role in ("label", "target")]
-        row(case, *(f"{share:.1%}" for share in np.mean(found, axis=1)))
+        claimed = [[claims(case, role, i) for i in range(trials)] for role in ("label", "target")]
+        row(case, *(f"{share:.1%}" for share in np.mean(claimed, axis=1)))
 
 
 if __name__ == "__main__":

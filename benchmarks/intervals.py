@@ -18,8 +18,11 @@ import pcalab
 from measure import header, row
 from pcalab_plugins.library.comparison.scores import Comparison, balanced, root_mean_square
 
-MODELS, TEST_SETS = 80, 15  # that are scored on the new rows; and cut from those, for each model
-NEW, D, K = 4000, 12, 3
+MODELS = 80  # the number of models that are scored on the new rows
+TEST_SETS = 15  # the number of test sets that are cut from the new rows, for each model
+NEW = 4000
+D = 12
+K = 3
 SPREADS = np.geomspace(3, 0.5, D)
 WEIGHTS = np.where(np.arange(D) % 3 == 0, 0.5, 0.1) / SPREADS
 TASKS = {
@@ -42,7 +45,7 @@ class Scored(BaseException):
 
 
 def stored(path, task, x, y, **keys):
-    """The comparison that a run makes."""
+    """Return the comparison that a run makes. It is read from `path` if that file exists."""
 
     def stop(comparison, name, *pairs):
         if name == TASKS[task][0]:
@@ -55,8 +58,9 @@ def stored(path, task, x, y, **keys):
             with patch.object(Comparison, "metrics", stop):
                 pcalab.analyze(x, k=K, evaluate=[evaluator], **{role: y}, **keys)
         except Scored as scored:
-            one = scored.args[0]
-            np.savez(path, sizes=one.sizes, trained=one.trained, step=one.step or 0, **one.values)
+            comparison = scored.args[0]
+            sizes = {"sizes": comparison.sizes, "trained": comparison.train_sizes}
+            np.savez(path, step=comparison.step or 0, **sizes, **comparison.values)
     with np.load(path) as file:
         values = {arm: file[arm] for arm in ("pca", *TASKS[task][1])}
         return Comparison(values, file["sizes"], file["trained"], float(file["step"]) or None)
@@ -69,16 +73,17 @@ def cross_validated(folder, task, n, folds, seed):
 
 
 def on_new_rows(folder, task, n, trained, seed):
-    """One model's comparison on many rows, and their outcomes."""
+    """Return one model's comparison on many new rows, and the outcomes of those rows."""
     x, y = draw(task, n + NEW, np.random.default_rng([seed, n]))
     split = np.where(np.arange(n + NEW) < trained, "train", "validation")
     path = folder / f"{task}-{n}-first{trained}-{seed}.npz"
     return stored(path, task, x, y, split=split), y[trained:]
 
 
-def on_some(task, whole, truth, rows):
-    """The comparison that these rows alone would give. A value is linear in its row's loss."""
-    values, sizes = {}, np.array([len(rows)])
+def on_subset(task, whole, truth, rows):
+    """Return the comparison of these rows alone. A value is linear in its row's loss."""
+    values = {}
+    sizes = np.array([len(rows)])
     for arm, x in whole.values.items():
         if task == "numbers":
             squares = np.maximum(2 * x[rows] - x.mean(), 0) * x.mean()
@@ -86,18 +91,19 @@ def on_some(task, whole, truth, rows):
         else:  # a class with one value was always right if it is the common one, or else never
             is_level = np.isclose(x[rows], x.mean())
             values[arm] = 1.0 * np.where(is_level, ~truth[rows], x[rows] > x.mean())
-    some = Comparison(values, sizes, whole.trained, None if task == "numbers" else 1)
-    return balanced(some, truth[rows]) if task == "rare classes" else some
+    subset = Comparison(values, sizes, whole.train_sizes, None if task == "numbers" else 1)
+    return balanced(subset, truth[rows]) if task == "rare classes" else subset
 
 
 def trials_of(folder, task, n, design, count):
-    """Pairs of a comparison and the comparisons on new rows that it should agree with."""
+    """Pair each trial's comparison with the comparisons on new rows that it should agree with."""
     trained = n - 1 if design == "leave-one-out" else 4 * n // 5
     models = [on_new_rows(folder, task, n, trained, seed) for seed in range(MODELS)]
     if design == "fixed split":
         sets = np.arange(TEST_SETS * (n - trained)).reshape(TEST_SETS, -1)
-        return [(on_some(task, one, y, rows), [one]) for one, y in models for rows in sets]
-    folds, wholes = "loo" if design == "leave-one-out" else 5, [one for one, _ in models]
+        return [(on_subset(task, whole, y, rows), [whole]) for whole, y in models for rows in sets]
+    folds = "loo" if design == "leave-one-out" else 5
+    wholes = [whole for whole, _ in models]
     return [(cross_validated(folder, task, n, folds, seed), wholes) for seed in range(count)]
 
 
@@ -109,10 +115,10 @@ def main(folder, trials=400, slow_trials=400):
         cases = [(design, n) for design in ("5 folds", "fixed split") for n in (60, 200, 1000)]
         for design, n in cases + ([] if task == "rare classes" else [("leave-one-out", 60)]):
             count = slow_trials if design == "leave-one-out" else trials
-            found = trials_of(folder, task, n, design, count)
+            pairs = trials_of(folder, task, n, design, count)
             for arm in arms:
-                _, low, high = np.transpose([one.difference("pca", arm) for one, _ in found])
-                true = [np.mean([x.score("pca") - x.score(arm) for x in xs]) for _, xs in found]
+                _, low, high = np.transpose([trial.difference("pca", arm) for trial, _ in pairs])
+                true = [np.mean([x.score("pca") - x.score(arm) for x in xs]) for _, xs in pairs]
                 covers = np.mean((low <= true) & (true <= high))
                 row(task, design, f"{n:,}", arm, f"{covers:.1%}", f"{np.mean(high - low):.3f}")
 

@@ -1,4 +1,4 @@
-"""Tell measurements from classes."""
+"""Tell whether a column of labels holds measurements or classes."""
 
 import numpy as np
 
@@ -6,13 +6,16 @@ from pcalab.api import Array
 
 
 def is_continuous(distinct: Array, rows: int) -> bool:
-    """Whether these distinct labels are measurements. A few doses or grades are classes."""
+    """Return whether these distinct labels are measurements. A few doses or grades are classes."""
     try:
         values = np.array([name.replace(",", ".") for name in distinct], float)
     except ValueError:
         return False
-    whole = bool(np.all(values == np.round(values)))
     if len(values) > max(5, rows / 2):
         return True
-    # Class numbers run without many gaps; whole-number measurements are scattered.
-    return len(values) > 20 and (not whole or len(values) > rows / 5 and np.ptp(values) > 2 * rows)
+    if len(values) <= 20:
+        return False
+    has_fractions = np.any(values != np.round(values))
+    # Class numbers are nearly consecutive, whereas whole-number measurements are scattered.
+    is_scattered = len(values) > rows / 5 and np.ptp(values) > 2 * rows
+    return bool(has_fractions or is_scattered)

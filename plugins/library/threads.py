@@ -1,4 +1,4 @@
-"""Work that BLAS shares badly between cores: thin products, and small decompositions."""
+"""Use the cores well for thin products and small decompositions, which BLAS divides badly."""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -11,13 +11,13 @@ T = TypeVar("T")
 
 
 def threads_for(context: Context) -> Any:
-    """Small products are several times slower when shared between threads."""
+    """Limit BLAS to one thread on small data, where several threads are several times slower."""
     n, d = context.data.rows.shape
     return one_blas_thread() if n * d * min(n, d) < 3e9 else nullcontext()
 
 
 def side_by_side(work: Callable[[Any], T], items: Sequence[Any], cells: int) -> list[T]:
-    """`map`, in threads if it goes over so many cells that they pay."""
+    """Apply `work` to each item. Threads are used if the work has enough `cells` to repay them."""
     if cells < 2e6 or (count := min(thread_count(), len(items))) < 2 or not fits(64 * cells):
         return list(map(work, items))
     with one_blas_thread(), ThreadPoolExecutor(count) as pool:

@@ -12,8 +12,6 @@ def pcalab_evaluators() -> list[type]:
 
 @hookimpl
 def pcalab_heads() -> list[type]:
-    from .neighbours import Neighbours
-    from .softmax import Softmax
-    from .support_vectors import SupportVectors
+    from .heads import Neighbours, Softmax, SupportVectors
 
     return [Softmax, Neighbours, SupportVectors]

@@ -1,4 +1,4 @@
-"""One fold of the classifier comparison: each arm's features, and the model trained on them."""
+"""Make each arm's features for one fold, and train the classifier on them."""
 
 import time
 import warnings
@@ -15,6 +15,7 @@ from pcalab.api import (
     Block,
     Context,
     Fold,
+    Message,
     Model,
     Skip,
     budget,
@@ -25,40 +26,47 @@ from pcalab.api import (
 )
 
 from ...library.comparison.chance import MOST_REFITTED
-from ...library.comparison.estimators import blaming, own_model
-from ...library.comparison.scores import for_fold
+from ...library.comparison.estimators import as_user_error, import_model
+from ...library.comparison.scores import shared_if_few_folds
 from ...library.discriminant import Lda, row_span
 from .logistic import MOST_STEPS, Logistic
 
 NEIGHBOURS = 5
 
 
-class Outcome(NamedTuple):
+class ArmResult(NamedTuple):
+    """What one arm gave in one fold."""
+
     predicted: Array  # for the held-out rows
     train_accuracy: float
     seconds: float
-    classes: int
+    class_count: int
     responses: dict[str, Array]  # of predict_proba and decision_function, if scorers need them
-    scores: Array | None = None  # what it was fed, if few enough to refit on shuffled labels
+    scores: Array | None = None  # the classifier's input, if it is small enough to refit
+
+
+class Discriminant(NamedTuple):
+    coordinates: Array  # of all the rows, on LDA's axes
+    result: ArmResult  # of LDA as a classifier
 
 
 @dataclass(frozen=True)
 class Learner:
-    """What is trained on each arm's features."""
+    """The classifier that is trained on each arm's features."""
 
     model: str
     params: dict[str, Any]
     shrinkage: float | str
-    responds: bool
+    keeps_responses: bool
 
     @property
-    def is_own(self) -> bool:
+    def is_imported(self) -> bool:
         """Whether the model is the user's, given by its import path."""
         return "." in self.model
 
 
 class Scaling(NamedTuple):
-    """From an arm's features to what a built-in classifier is trained on."""
+    """The linear map from an arm's features to the input of a built-in classifier."""
 
     mean: Array
     spread: Array | None = None
@@ -74,7 +82,7 @@ class Scaling(NamedTuple):
 
 
 def classifier_input(model: Model, scores: Array, k: int | None = None) -> Array:
-    """The first k scores, whitened if the run asks for it."""
+    """Return the first k scores, whitened if the run asks for it."""
     # Directions without variance are rounding noise, which standardizing would blow up.
     kept = min(k or model.k, model.rank)
     scores = model.axes.whitened(scores * (np.arange(model.k) < kept))
@@ -83,21 +91,32 @@ def classifier_input(model: Model, scores: Array, k: int | None = None) -> Array
 
 @dataclass
 class Arms:
-    """Everything here is fitted on the fold's training rows alone."""
+    """The arms of one fold. Everything is fitted to the fold's training rows alone.
+
+    Attributes:
+        context: The run.
+        fold: The fold, which may include rows without a label.
+        classes: A number for each row's class, or -1 for a row with no label.
+        learner: The classifier to train.
+        rotating: Whether the folds hold out every row in turn.
+        spare: The training rows to set aside, if the folds need to be rebalanced.
+    """
 
     context: Context
     fold: Fold
-    classes: Array  # a number for each row's class, or -1 for a row with no label
+    classes: Array
     learner: Learner
-    rotating: bool  # every row is held out in turn
-    spare: Array | None = None  # if the folds lean: training rows without which they do not
+    rotating: bool
+    spare: Array | None = None
 
     def __post_init__(self) -> None:
         labelled = self.classes >= 0
-        self.train, self.test = self.fold.train & labelled, self.fold.test & labelled
-        self._key, self._priors = self.fold.key, None
+        self.train = self.fold.train & labelled
+        self.test = self.fold.test & labelled
+        self._key = self.fold.key
+        self._priors = None
         if self.spare is not None and self.learner.model == "lda":
-            # It can be told the classes' shares, and so loses no row: MASS does the same.
+            # LDA takes the classes' shares as priors, as MASS does, and so keeps all its rows.
             self._priors = np.bincount(self.classes[labelled])
             self._key += b"priors"
         elif self.spare is not None:
@@ -107,59 +126,56 @@ class Arms:
         groups = self.context.data.groups
         self.groups = None if groups is None else groups[self.train]
         if len(np.unique(self.y)) < 2:
-            raise Skip("a training fold holds only one class; each class needs more rows")
+            reason = "a training fold holds only one class; each class needs more rows"
+            raise Skip(Message("classifier.one_class_in_fold", reason))
 
-    def outcomes(self) -> dict[str, Outcome]:
-        """Of every arm, by its name in the metrics."""
-        found = {
-            "pca": self.pca(),
+    def results(self) -> dict[str, ArmResult]:
+        """Train every arm, and return the results under the arms' names in the metrics."""
+        models = self.context.refits(self.fold)
+        self._pca = models["pca"]  # The baselines then need no second refit.
+        by_model = {arm: self._on_scores(model) for arm, model in models.items()}
+        return {
+            "pca": by_model.pop("pca"),
             "lda": self.lda(),
-            "raw": self.raw(),
-            "chance": self.chance(),
-            "lda_classifier": self.lda_classifier(),
+            "raw": self._raw(),
+            "chance": self._chance(),
+            "lda_classifier": self._discriminant.result,
+            **by_model,
         }
-        if self.context.method:
-            found["method"] = self.method()
-        return found
 
-    def pca(self, k: int | None = None, most: int | None = None) -> Outcome:
-        """With the run's k, or with the first k of `most` components."""
-        pca = self.context.refit(self.fold, most) if most else self._pca
-        return self._on_scores(classifier_input(pca, pca.project(self._prepared(pca)), k))
+    def pca(self, k: int, most: int) -> ArmResult:
+        """Train on the first k components of a PCA that has `most` components."""
+        return self._on_scores(self.context.refit(self.fold, most), k)
 
-    def method(self) -> Outcome:
-        model = self.context.refit_method(self.fold)
-        return self._on_scores(classifier_input(model, model.project(self._prepared(model))))
-
-    def _on_scores(self, scores: Array) -> Outcome:
+    def _on_scores(self, model: Model, k: int | None = None) -> ArmResult:
+        scores = classifier_input(model, model.project(self._prepared(model)), k)
         is_small = len(scores) <= MOST_REFITTED
         return self._train(scores)._replace(scores=scores if is_small else None)
 
-    def lda(self, k: int | None = None) -> Outcome:
-        coordinates = self._discriminant[0][:, : k or self._pca.k]
+    def lda(self, k: int | None = None) -> ArmResult:
+        """Train on the first k of LDA's axes. By default, k is PCA's in this fold."""
+        coordinates = self.lda_coordinates()[:, : k or self._pca.k]
         return self._shared(("lda", coordinates.shape[1]), lambda: self._train(coordinates))
 
-    def raw(self) -> Outcome:
+    def _raw(self) -> ArmResult:
         if self.learner.model == "lda":
-            return self.lda_classifier()
+            return self._discriminant.result
         return self._shared("raw", lambda: self._train(self._features))
 
-    def chance(self) -> Outcome:
+    def _chance(self) -> ArmResult:
         start = time.perf_counter()
-        # Holding a row out makes its class rarer in training: with equal classes, always wrong.
+        # A held-out row's class is rarer in training, so with equal classes, a guess from the
+        # training rows alone would always be wrong.
         counted = self.classes[self.classes >= 0] if self.rotating else self.y
         shares = np.bincount(counted, minlength=self.classes.max() + 1) / len(counted)
         predicted = np.full(len(self.classes), shares.argmax())
-        outcome = self._outcome(predicted, time.perf_counter() - start)
-        if self.learner.responds:
-            outcome.responses["predict_proba"] = np.tile(shares, (self.test.sum(), 1))
-        return outcome
-
-    def lda_classifier(self) -> Outcome:
-        return self._discriminant[1]
+        result = self._result(predicted, time.perf_counter() - start)
+        if self.learner.keeps_responses:
+            result.responses["predict_proba"] = np.tile(shares, (self.test.sum(), 1))
+        return result
 
     def lda_coordinates(self) -> Array:
-        return self._discriminant[0]
+        return self._discriminant.coordinates
 
     @cached_property
     def _features(self) -> Array:
@@ -176,29 +192,31 @@ class Arms:
         return self.context.shared((self._key, self.learner, what), compute, Arms)
 
     @cached_property
-    def _discriminant(self) -> tuple[Array, Outcome]:
-        def compute() -> tuple[Array, Outcome]:
-            x, start = self._features, time.perf_counter()
+    def _discriminant(self) -> Discriminant:
+        def compute() -> Discriminant:
+            x = self._features
+            start = time.perf_counter()
             lda = self._lda(x[self.train])
             seconds = time.perf_counter() - start
             coordinates = lda.transform(x)
-            return coordinates, self._outcome(lda.classify(coordinates), seconds, lda, x)
+            result = self._result(lda.classify(coordinates), seconds, lda, x)
+            return Discriminant(coordinates, result)
 
-        key = self._key, "discriminant", self.learner.shrinkage, self.learner.responds
-        return for_fold(self.context, key, compute, Arms)
+        key = self._key, "discriminant", self.learner.shrinkage, self.learner.keeps_responses
+        return shared_if_few_folds(self.context, key, compute, Arms)
 
-    def _train(self, x: Array) -> Outcome:
-        if self.learner.is_own:
+    def _train(self, x: Array) -> ArmResult:
+        if self.learner.is_imported:
             with _many_classes_allowed():
-                return self._train_own(x)
+                return self._train_imported(x)
         start = time.perf_counter()
         x = self.scaling(x).apply(x)
         fitted = self.fit(x[self.train])
         seconds = time.perf_counter() - start
-        return self._outcome(fitted.predict(x), seconds, fitted, x)
+        return self._result(fitted.predict(x), seconds, fitted, x)
 
     def scaling(self, x: Array) -> Scaling:
-        """Learned from the training rows among all the rows of x."""
+        """Learn the scaling from the training rows of `x`, which holds all the rows."""
         x = x[self.train]
         mean = x.mean(axis=0)  # distances by inner products fail far from zero
         if self.learner.model in ("knn", "lda"):
@@ -211,7 +229,7 @@ class Arms:
         return Scaling(mean, spread)
 
     def fit(self, x: Array) -> Any:
-        """The built-in classifier, on the scaled training rows."""
+        """Fit the built-in classifier to the scaled training rows."""
         fits = {"logistic": self._logistic, "lda": self._lda, "svm": self._svm, "knn": self._knn}
         with _many_classes_allowed():
             return fits[self.learner.model](x)
@@ -222,7 +240,8 @@ class Arms:
     def _logistic(self, x: Array) -> Any:
         fitted = Logistic().fit(x, self.y)
         if not fitted.converged:
-            warn(f"Logistic regression stopped at {MOST_STEPS} steps; try classifier.model=lda.")
+            template = "Logistic regression stopped at {steps} steps; try classifier.model=lda."
+            warn(Message("classifier.not_converged", template, steps=MOST_STEPS))
         return fitted
 
     def _svm(self, x: Array) -> Any:
@@ -238,42 +257,49 @@ class Arms:
     def _knn(self, x: Array) -> Any:
         from sklearn.neighbors import KNeighborsClassifier
 
-        sizes, count = np.sort(np.unique(self.y, return_counts=True)[1]), NEIGHBOURS
-        if sizes[0] < 3 and sizes[(len(sizes) - 1) // 2] <= 3:  # small classes are the rule
+        sizes = np.sort(np.unique(self.y, return_counts=True)[1])
+        count = NEIGHBOURS
+        most_are_small = sizes[(len(sizes) - 1) // 2] <= 3
+        if sizes[0] < 3 and most_are_small:
             count = 2 * int(sizes[0]) - 1
-            warn(
-                f"knn used fewer than {NEIGHBOURS} neighbours, as small classes would be outvoted."
-            )
+            template = "knn used fewer than {count} neighbours, as small classes would be outvoted."
+            warn(Message("classifier.fewer_neighbours", template, count=NEIGHBOURS))
         return KNeighborsClassifier(count).fit(x, self.y)
 
-    def _train_own(self, x: Array) -> Outcome:
-        """On the features as they are. Some libraries need classes numbered without a gap."""
-        path, params = self.learner.model, dict(self.learner.params)
+    def _train_imported(self, x: Array) -> ArmResult:
+        """Train the user's model on the unscaled features."""
+        path = self.learner.model
+        params = dict(self.learner.params)
+        # Some libraries need the classes to be numbered consecutively.
         present, y = np.unique(self.y, return_inverse=True)
         if isinstance(weights := params.get("class_weight"), dict):
             numbers = dict(zip(self.context.data.labels[self.train], y, strict=True))
-            if odd := set(map(str, weights)) - set(self.context.data.labels):
-                raise unknown("class in class_weight:", odd.pop(), numbers)
+            if unknown_names := set(map(str, weights)) - set(self.context.data.labels):
+                raise unknown("class in class_weight:", unknown_names.pop(), numbers)
             params["class_weight"] = {
                 numbers[str(name)]: w for name, w in weights.items() if str(name) in numbers
             }
-        model, start = own_model("classifier", path, params, self.context.seed), time.perf_counter()
-        with blaming("classifier", path):
+        model = import_model("classifier", path, params, self.context.seed)
+        start = time.perf_counter()
+        with as_user_error("classifier", path):
             model.fit(x[self.train], y)
             seconds = time.perf_counter() - start
-            return self._outcome(present[np.ravel(model.predict(x))], seconds, model, x)
+            return self._result(present[np.ravel(model.predict(x))], seconds, model, x)
 
-    def _outcome(
+    def _result(
         self, predicted: Array, seconds: float, fitted: Any = None, x: Any = ()
-    ) -> Outcome:
-        right = float(np.mean(predicted[self.train] == self.y))
-        count, present, responses = int(self.classes.max()) + 1, np.unique(self.y), {}
-        if self.learner.responds and hasattr(fitted, "predict_proba"):
+    ) -> ArmResult:
+        train_accuracy = float(np.mean(predicted[self.train] == self.y))
+        count = int(self.classes.max()) + 1
+        present = np.unique(self.y)
+        responses = {}
+        if self.learner.keeps_responses and hasattr(fitted, "predict_proba"):
             responses["predict_proba"] = np.zeros((self.test.sum(), count))
             responses["predict_proba"][:, present] = fitted.predict_proba(x[self.test])
-        if self.learner.responds and hasattr(fitted, "decision_function") and len(present) == count:
+        can_decide = hasattr(fitted, "decision_function") and len(present) == count
+        if self.learner.keeps_responses and can_decide:
             responses["decision_function"] = fitted.decision_function(x[self.test])
-        return Outcome(predicted[self.test], right, seconds, count, responses)
+        return ArmResult(predicted[self.test], train_accuracy, seconds, count, responses)
 
 
 @contextmanager

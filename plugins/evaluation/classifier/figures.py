@@ -1,82 +1,68 @@
-"""What the classifier comparison says, with what matters most first."""
+"""Draw the figures of the classifier comparison, and make its confusion table."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from pcalab.api import Array, Context, Dataset, Heatmap, Plot, Series, natural, plural
+from pcalab.api import (
+    MOST_POINTS,
+    Array,
+    Context,
+    Dataset,
+    Fold,
+    Heatmap,
+    Message,
+    Plot,
+    Series,
+    Skip,
+    natural,
+    scatter,
+)
 
-from ...library.comparison.chance import LEVEL, Chance
-from ...library.comparison.scores import Comparison, how_held_out, in_points, winner
-from ...library.method_names import baseline_name, is_supervised, method_name, unequal_counts
+from ...library.comparison.names import model_names
+from ...library.comparison.scores import Comparison
+from ...library.method_names import method_name
+from ...library.threads import threads_for
+from .arms import Arms, Learner
+from .findings import MEASURES
 
-RARE = 3  # a class is rare if the commonest is this many times as large
 MOST_CLASSES = 300  # in a square confusion table
-NAMES = {
+MOST_DRAWN_CLASSES = 30
+FEWEST_DRAWN_ROWS = 50
+ARM_NAMES = {
     "pca": "PCA",
-    "lda": "LDA axes",
-    "raw": "All features",
-    "chance": "Commonest class",
-    "lda_classifier": "LDA alone",
+    "lda": Message("classifier.lda_axes", "LDA axes"),
+    "raw": Message("classifier.all_features", "All features"),
+    "chance": Message("classifier.commonest_class", "Commonest class"),
+    "lda_classifier": Message("classifier.lda_alone", "LDA alone"),
+}
+AXIS_TITLES = {
+    "accuracy": Message("classifier.accuracy_axis", "Accuracy (%)"),
+    "balanced_accuracy": Message("classifier.balanced_accuracy_axis", "Balanced accuracy (%)"),
 }
 
 
-def has_rare_class(truth: Array) -> bool:
-    counts = np.unique(truth, return_counts=True)[1]
-    return bool(counts.max() >= RARE * counts.min())
-
-
-def verdict(
-    context: Context, lead: Comparison, test: Chance, measure: str, model: str
-) -> list[str]:
-    method = method_name(context)
-    baseline = baseline_name(context, "LDA")
-    how = how_held_out(context, lead.sizes)
-    advise = context.held_out != "test"
-    pca, lda, raw, chance, _ = (f"{lead.score(arm):.1%}" for arm in NAMES)
-    lines, arms = [], ["pca", "lda", "raw", *(["method"] if method else [])]
-    if not test.beats():
-        best = max(map(lead.score, arms))
-        lines.append(
-            f"{test.opening(context)}: the best {measure} is {best:.1%}, and the "
-            f"commonest class alone gives {chance}."
-        )
-        advise = advise and test.least <= LEVEL  # else only more rows would help
-        if method and advise and not is_supervised(context):
-            lines[0] += " A larger k may help."
-        elif model in ("logistic", "lda") and advise:
-            lines[0] += " For a curved boundary, try classifier.model=svm or method=kernel_pca."
-    if method:
-        gap = lead.difference("method", "pca")
-        lines.append(
-            f"{winner(gap, method, 'PCA')}: {lead.score('method'):.1%} {measure} with {method}, "
-            f"{pca} with PCA, a difference of {in_points(gap)}.{unequal_counts(context)}"
-        )
-        if gap.low > 0 and not test.beats("pca"):
-            lines[-1] += " PCA does not beat chance."
-    gap = lead.difference("pca", "lda")
-    return [
-        *lines,
-        f"{winner(gap, 'PCA', baseline)}: {pca} {measure} with PCA, {lda} with {baseline}, a "
-        f"difference of {in_points(gap)}.",
-        f"All features give {raw}, and the commonest class {chance} ({model}, {how}). Against all "
-        f"features, PCA with {plural(context.model.k, 'component')} changes it by "
-        f"{in_points(lead.difference('pca', 'raw'))}.",
-    ]
-
-
-def accuracy_plot(lead: Comparison, measure: str, method: str) -> Plot:
-    names = {"method": method, **NAMES} if method else NAMES
-    mean, low, high = 100 * np.clip([lead.interval(arm) for arm in names], 0, 1).T
-    series = Series(measure, list(names.values()), mean, "points", low=low, high=high)
-    caption = "95% intervals. The paired difference in the text is the sharper comparison."
-    return Plot(f"Held-out {measure}", "", f"{measure.capitalize()} (%)", [series], caption)
+def accuracy_plot(context: Context, measure: str, comparison: Comparison) -> Plot:
+    names = {"method": method_name(context), **ARM_NAMES} if context.method else ARM_NAMES
+    mean, low, high = 100 * np.clip([comparison.interval(arm) for arm in names], 0, 1).T
+    series = Series(MEASURES[measure], list(names.values()), mean, "points", low=low, high=high)
+    title = Message("classifier.accuracy_title", "Held-out {measure}", measure=MEASURES[measure])
+    caption = Message(
+        "classifier.accuracy_caption",
+        "95% intervals. The paired difference in the text is the sharper comparison.",
+    )
+    return Plot(title, "", AXIS_TITLES[measure], [series], caption, id=f"held_out_{measure}")
 
 
 def confusion(
-    data: Dataset, truth: Array, predicted: Array, arm: str
+    data: Dataset, truth: Array, predicted: Array, method: str
 ) -> tuple[dict[str, Any], list[Heatmap]]:
-    """How often each class was taken for each: a square table, or with many classes a list."""
+    """Count how often each class was predicted as each class.
+
+    Returns:
+        The table, which is square unless there are very many classes, and its heatmap if any.
+    """
     names = np.unique(data.labels[data.labels != ""])
     pairs, counts = np.unique([truth, predicted], axis=1, return_counts=True)
     if len(names) > MOST_CLASSES:
@@ -84,9 +70,62 @@ def confusion(
     square = np.zeros((len(names), len(names)), int)
     square[pairs[0], pairs[1]] = counts
     order = sorted(range(len(names)), key=lambda i: natural(names[i]))
-    shown, square = list(names[order]), square[np.ix_(order, order)]
+    classes = list(names[order])
+    square = square[np.ix_(order, order)]
+    table = {"true class": classes, **dict(zip(classes, square.T, strict=True))}
+    if len(classes) > MOST_DRAWN_CLASSES:
+        return table, []
     shares = square / np.maximum(square.sum(axis=1, keepdims=True), 1)
-    caption = "Of each true class (a row), the share that was taken for each class (a column)."
-    figure = Heatmap(f"Confusion under {arm}", shown, shown, shares, caption)
-    table = {"true class": shown, **dict(zip(shown, square.T, strict=True))}
-    return table, [figure] if len(names) <= 30 else []
+    title = Message("classifier.confusion_title", "Confusion under {method}", method=method)
+    caption = Message(
+        "classifier.confusion_caption",
+        "Of each true class (a row), the share that was taken for each class (a column).",
+    )
+    heatmap = Heatmap(title, classes, classes, shares, caption, id=f"confusion_under_{method}")
+    return table, [heatmap]
+
+
+def projections(context: Context, classes: Array, learner: Learner) -> list[Plot]:
+    """Draw held-out rows under each arm. On its own training rows, LDA separates even noise."""
+    fold = _fold_to_draw(context, classes)
+    try:
+        with threads_for(context):
+            arms = Arms(context, fold, classes, learner, rotating=False)
+            lda_coordinates = arms.lda_coordinates()
+            models = context.refits(fold)
+    except Skip:
+        return []
+    data = context.data
+    shown = np.flatnonzero(arms.test)[:MOST_POINTS]
+    prepared = models["pca"].prepare(data.rows.load()[shown])
+    plots = [
+        _projection(data, shown, name, models[arm].prefix, models[arm].project(prepared))
+        for arm, name in model_names(context).items()
+    ]
+    plots.insert(1, _projection(data, shown, "LDA", "LD", lda_coordinates[shown]))
+    return plots
+
+
+def _fold_to_draw(context: Context, classes: Array) -> Fold:
+    """Return the last fold, or hold out half of the rows if that fold is too small to see."""
+    fold = context.folds[-1]
+    if context.held_out or np.count_nonzero(fold.test) >= FEWEST_DRAWN_ROWS:
+        return fold
+    if context.data.groups is None:
+        units = np.argsort(np.argsort(classes, kind="stable"))
+    else:
+        units = np.unique(context.data.groups, return_inverse=True)[1]
+    return Fold(units % 2 == 0, units % 2 == 1)
+
+
+def _projection(data: Dataset, shown: Array, method: str, prefix: str, points: Array) -> Plot:
+    has_one_axis = points.shape[1] == 1
+    plane = points[:, [0, 0 if has_one_axis else 1]]
+    series = scatter(plane, data.row_names(shown), data.labels[shown])
+    y_title = f"{prefix}2"
+    if has_one_axis:
+        # Each class gets a strip. Against their row numbers, sorted classes would seem separated.
+        series = [replace(strip, y=[strip.name] * len(strip.x)) for strip in series]
+        y_title = Message("classifier.true_class", "True class")
+    title = Message("classifier.projection_title", "Held-out rows under {method}", method=method)
+    return Plot(title, f"{prefix}1", y_title, series, id=f"held_out_rows_under_{method}")

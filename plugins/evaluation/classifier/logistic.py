@@ -1,6 +1,6 @@
-"""scikit-learn's default logistic regression (L2, C = 1), solved in fewer steps.
+"""Solve scikit-learn's default logistic regression (L2, C = 1) in fewer steps.
 
-It is L-BFGS that starts each step from a guess at the Hessian: the features' products times the
+The solver is L-BFGS, preconditioned by a guess at the Hessian: the features' products times the
 classes' confusion. Correlated features and classes that are alike then cost few steps.
 """
 
@@ -16,23 +16,25 @@ from pcalab.api import Array, one_blas_thread, slices
 from ...library.threads import side_by_side
 
 MOST_STEPS = 1000
-# It ends when a step can gain less than the first share of the loss, or ten gained less than the
-# second. The second ends only hard fits, which scikit-learn leaves further from the optimum.
-TOLERANCE, SLOW = 1e-5, 1e-3
-BLOCK = 2**17  # log-odds that are held at once
-SMALL_PRODUCT = 950_000  # up to this many multiplications, OpenBLAS does not copy its operands
-MOST_PAIRED = 50  # classes, for which the guess holds the confusion of each pair
+TOLERANCE = 1e-5  # The fit ends when a step can gain less than this share of the loss.
+# It also ends when ten steps gained less than this share. That happens only in hard fits, which
+# scikit-learn leaves further from the optimum.
+SLOW = 1e-3
+BLOCK = 2**17  # the number of log-odds in memory at once
+SMALL_PRODUCT = 950_000  # Up to this many multiplications, OpenBLAS does not copy its operands.
+MOST_PAIRED = 50  # Up to this many classes, the guess holds the confusion of each pair.
 Guess = Callable[[Array], Array]
 
 
 class Logistic:
-    """For centred features. Of two classes, the first has log-odds of zero."""
+    """A logistic regression on centred features. Of two classes, the first has log-odds of 0."""
 
     def fit(self, x: Array, y: Array) -> "Logistic":
         self.classes, self._y = np.unique(y, return_inverse=True)
         self._binary = len(self.classes) == 2
         self._x = np.empty((len(x), x.shape[1] + 1), np.float32 if x.size > 1e4 else float)
-        self._x[:, 0], self._x[:, 1:] = 1, x
+        self._x[:, 0] = 1
+        self._x[:, 1:] = x
         odds = np.log(np.bincount(self._y))
         weights = np.zeros((len(odds) - self._binary, self._x.shape[1]))
         weights[:, 0] = odds[1] - odds[0] if self._binary else odds - odds.mean()
@@ -40,7 +42,7 @@ class Logistic:
         self._axes = self._axes.astype(self._x.dtype)
         self._scatter = np.maximum(scatter, 0) / len(x)
 
-        with one_blas_thread():  # its idle threads would spin beside ours
+        with one_blas_thread():  # Idle BLAS threads would spin beside the threads of `_measure`.
             self.weights = self._minimise(weights)
         del self._x, self._axes
         return self
@@ -48,23 +50,27 @@ class Logistic:
     def _minimise(self, weights: Array) -> Array:
         loss, gradient, confusion = self._measure(weights)
         history: deque[tuple[Array, Array, float]] = deque(maxlen=10)
-        self.converged, losses = False, [np.inf] * 10
+        self.converged = False
+        losses = [np.inf] * 10
         for _ in range(MOST_STEPS):
             step = _two_loops(gradient, history, self._guess(confusion))
             if not self._binary:
-                step -= step.mean(axis=0)  # what all the classes share changes no probability
+                step -= step.mean(axis=0)  # A shift of all the classes changes no probability.
             if np.vdot(step, gradient) < TOLERANCE * loss or losses[-10] - loss < SLOW * loss:
                 self.converged = True
                 break
             for _ in range(30):
-                new = self._measure(weights - step)
-                if new[0] <= loss - 1e-4 * np.vdot(step, gradient):
+                new_loss, new_gradient, confusion = self._measure(weights - step)
+                if new_loss <= loss - 1e-4 * np.vdot(step, gradient):
                     break
                 step = step / 3
-            if (curvature := np.vdot(step, gradient - new[1])) > 0:
-                history.append((step, gradient - new[1], curvature))
+            change = gradient - new_gradient
+            if (curvature := np.vdot(step, change)) > 0:
+                history.append((step, change, curvature))
             losses.append(loss)
-            weights, (loss, gradient, confusion) = weights - step, new
+            weights = weights - step
+            loss = new_loss
+            gradient = new_gradient
         return weights
 
     def decision_function(self, x: Array) -> Array:
@@ -81,7 +87,7 @@ class Logistic:
         return self.classes[np.concatenate([self._all_odds(x).argmax(axis=1) for x in parts])]
 
     def log_odds(self) -> tuple[Array, Array]:
-        """The weights, with a column for each class, and the intercepts."""
+        """Return the weights, with a column for each class, and the intercepts."""
         weights = np.vstack([0 * self.weights, self.weights]) if self._binary else self.weights
         return weights[:, 1:].T, weights[:, 0]
 
@@ -90,7 +96,10 @@ class Logistic:
         return np.column_stack([0 * odds, odds]) if self._binary else odds
 
     def _guess(self, confusion: Array) -> Guess:
-        axes, spreads, contrasts = self._axes, confusion, None
+        """Return a function that multiplies a gradient by the guess at the inverse Hessian."""
+        axes = self._axes
+        spreads = confusion
+        contrasts = None
         if confusion.ndim == 2:
             spreads, contrasts = np.linalg.eigh(confusion)
         curvature = (1 + np.outer(np.maximum(spreads, 0), self._scatter)).astype(axes.dtype)
@@ -101,22 +110,28 @@ class Logistic:
         return by_axes if contrasts is None else lambda g: contrasts @ by_axes(contrasts.T @ g)
 
     def _measure(self, weights: Array) -> tuple[float, Array, Array]:
-        """The loss, its gradient, and the sum of diag(p) − ppᵀ: with many classes, its diagonal."""
+        """Return the loss, its gradient and the confusion, which is the sum of diag(p) − ppᵀ.
+
+        With many classes, only the confusion's diagonal is returned.
+        """
         size = max(self._x.size, min(len(self._y) * len(weights), 16 * BLOCK))
         step = -(-len(self._y) // (1 if size < 2e6 else 4))
-        shares = [slice(start, start + step) for start in range(0, len(self._y), step)]
-        parts = side_by_side(partial(self._sums, weights.astype(self._x.dtype)), shares, size)
+        blocks = [slice(start, start + step) for start in range(0, len(self._y), step)]
+        parts = side_by_side(partial(self._sums, weights.astype(self._x.dtype)), blocks, size)
         loss, gradient, confusion = (reduce(operator.add, x) for x in zip(*parts, strict=True))
         gradient[:, 1:] += weights[:, 1:]
         return float(loss + np.square(weights[:, 1:]).sum() / 2), gradient, confusion
 
-    def _sums(self, rough: Array, some: slice) -> tuple[float, Array, Array]:
-        count, gradient, loss = len(rough), np.zeros(rough.shape), 0.0
+    def _sums(self, weights: Array, rows: slice) -> tuple[float, Array, Array]:
+        count = len(weights)
+        gradient = np.zeros(weights.shape)
+        loss = 0.0
         paired = count <= MOST_PAIRED
         confusion = np.zeros((count, count) if paired else count)
-        size, piece = max(128, BLOCK // count), SMALL_PRODUCT // rough.size
-        for x, y in zip(slices(self._x[some], size), slices(self._y[some], size), strict=True):
-            odds = _forward(rough, x, piece)
+        size = max(128, BLOCK // count)
+        piece = SMALL_PRODUCT // weights.size
+        for x, y in zip(slices(self._x[rows], size), slices(self._y[rows], size), strict=True):
+            odds = _forward(weights, x, piece)
             if self._binary:
                 odds = np.vstack([0 * odds, odds])
             odds -= odds.max(axis=0)
@@ -137,10 +152,11 @@ class Logistic:
 
 
 def _forward(weights: Array, x: Array, piece: int) -> Array:
-    """`weights @ x.T`, with `piece` rows in each product if that is worth it."""
+    """Compute `weights @ x.T`, with `piece` rows in each product if that is faster."""
     if not 16 <= piece < len(x):
         return weights @ x.T
-    head, columns = len(x) // piece * piece, np.ascontiguousarray(weights.T)
+    head = len(x) // piece * piece
+    columns = np.ascontiguousarray(weights.T)
     odds = np.empty((len(weights), len(x)), x.dtype)
     odds[:, :head] = (x[:head].reshape(-1, piece, x.shape[1]) @ columns).reshape(head, -1).T
     odds[:, head:] = weights @ x[head:].T
@@ -148,7 +164,7 @@ def _forward(weights: Array, x: Array, piece: int) -> Array:
 
 
 def _backward(errors: Array, x: Array, piece: int) -> Array:
-    """`errors @ x`, likewise."""
+    """Compute `errors @ x`, with `piece` rows in each product if that is faster."""
     if not 16 <= piece < len(x):
         return errors @ x
     head = len(x) // piece * piece
@@ -158,8 +174,9 @@ def _backward(errors: Array, x: Array, piece: int) -> Array:
 
 
 def _two_loops(gradient: Array, history: deque, guess: Guess) -> Array:
-    """The inverse Hessian times the gradient, by Nocedal's recursion."""
-    step, shares = gradient.copy(), []
+    """Multiply the gradient by the inverse Hessian, with Nocedal's two-loop recursion."""
+    step = gradient.copy()
+    shares = []
     for moved, changed, curvature in reversed(history):
         shares.append(np.vdot(moved, step) / curvature)
         step -= shares[-1] * changed

@@ -1,4 +1,4 @@
-"""The classifier that a run scored, fitted on all its training rows and kept as a head."""
+"""Fit the classifier that a run scored to all its training rows, and keep it as a head."""
 
 import hashlib
 from dataclasses import replace
@@ -10,14 +10,11 @@ from pcalab.api import Array, Context, Fitted, Fold, Model
 
 from ...library.threads import threads_for
 from .arms import Arms, Learner, classifier_input
-from .class_head import Classes, class_state
-from .neighbours import Neighbours
-from .softmax import Softmax
-from .support_vectors import SupportVectors
+from .heads import ClassHead, Neighbours, Softmax, SupportVectors, class_state
 
 
-def saved_arms(context: Context, classes: Array, learner: Learner) -> dict[str, Fitted[Classes]]:
-    """By arm, the run's method first. `learner` must be a built-in one."""
+def saved_arms(context: Context, classes: Array, learner: Learner) -> dict[str, Fitted[ClassHead]]:
+    """Return a head for each arm, with the run's method first. `learner` must be built in."""
     data = context.data
     train = data.split == "train" if context.held_out else np.ones(len(data), bool)
     arms = Arms(context, Fold(train, ~train), classes, learner, rotating=False)
@@ -35,7 +32,7 @@ def saved_arms(context: Context, classes: Array, learner: Learner) -> dict[str, 
     return {"method": by_method, "pca": Fitted(replace(by_pca.plugin, of_scores=False), state)}
 
 
-def _head(arms: Arms, model: Model) -> Fitted[Classes]:
+def _head(arms: Arms, model: Model) -> Fitted[ClassHead]:
     data = arms.context.data
     x = classifier_input(model, model.project(model.prepare(data.rows.load())))
     scaling = arms.scaling(x)
@@ -59,7 +56,8 @@ def _head(arms: Arms, model: Model) -> Fitted[Classes]:
 
 
 def _support_vectors(svm: Any, point_classes: Array) -> dict[str, Any]:
-    sign = -1 if len(svm.classes_) == 2 else 1  # of two classes, scikit-learn favours the second
+    # With two classes, scikit-learn's positive side is the second class.
+    sign = -1 if len(svm.classes_) == 2 else 1
     return {
         "points": svm.support_vectors_,
         "point_classes": point_classes[svm.support_],

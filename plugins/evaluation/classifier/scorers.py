@@ -1,16 +1,16 @@
-"""scikit-learn's scorers, applied to what a classifier said of the held-out rows."""
+"""Apply scikit-learn's scorers to a classifier's stored predictions for the held-out rows."""
 
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import get_scorer, get_scorer_names
 
-from pcalab.api import Array, UserError, unknown, warn
+from pcalab.api import Array, Message, UserError, unknown, warn
 
-from .arms import Outcome
+from .arms import ArmResult
 
 
 def check_names(names: Sequence[str]) -> None:
@@ -21,17 +21,39 @@ def check_names(names: Sequence[str]) -> None:
             raise UserError(f"classifier.scores has {name}, which is for numbers: see data.target.")
 
 
-def by_fold(name: str, outcomes: Sequence[Outcome], truths: Sequence[Array]) -> list[float]:
-    """A score for each fold; or if a fold lacks a class, one for all the rows together."""
+def apply_scorers(
+    names: Sequence[str],
+    by_arm: Mapping[str, Sequence[ArmResult]],
+    truths: Sequence[Array],
+    model: str,
+) -> dict[str, list[float]]:
+    """Return the scores by fold under NAME/ARM, and warn of each scorer that does not apply."""
+    scores: dict[str, list[float]] = {}
+    for name in names:
+        try:
+            scores |= {f"{name}/{arm}": _by_fold(name, by_arm[arm], truths) for arm in by_arm}
+        except AttributeError:
+            template = "{name} was not scored: it needs probabilities, and {model} gives none."
+            warn(Message("classifier.needs_probabilities", template, name=name, model=model))
+        except ValueError as error:
+            template = "{name} was not scored: {error}"
+            warn(Message("classifier.not_scored", template, name=name, error=str(error)))
+    return scores
+
+
+def _by_fold(name: str, results: Sequence[ArmResult], truths: Sequence[Array]) -> list[float]:
+    """Return a score for each fold, or a single score for all the rows if a fold lacks a class."""
     classes = len(np.unique(np.concatenate(truths)))
     if all(len(np.unique(truth)) == classes for truth in truths):
-        return [_score(name, [one], truth) for one, truth in zip(outcomes, truths, strict=True)]
-    if len(outcomes) > 1 and re.search("auc|average_precision", name):
-        warn(
-            f"A fold lacks a class, so {name} ranks rows that different models scored, and comes "
+        pairs = zip(results, truths, strict=True)
+        return [_score(name, [result], truth) for result, truth in pairs]
+    if len(results) > 1 and re.search("auc|average_precision", name):
+        template = (
+            "A fold lacks a class, so {name} ranks rows that different models scored, and comes "
             "out too low. Use fewer cv.folds."
         )
-    return [_score(name, outcomes, np.concatenate(truths))]
+        warn(Message("classifier.pooled_ranking", template, name=name))
+    return [_score(name, results, np.concatenate(truths))]
 
 
 class _Replay(ClassifierMixin, BaseEstimator):
@@ -44,18 +66,23 @@ class _Replay(ClassifierMixin, BaseEstimator):
 
 
 class _Answer:
+    """A stored answer in place of a method. scikit-learn reads the method's `__name__`."""
+
     def __init__(self, method: str, answer: Array):
-        self.__name__, self.answer = method, answer
+        self.__name__ = method
+        self.answer = answer
 
     def __call__(self, rows: object) -> Array:
         return self.answer
 
 
-def _score(name: str, outcomes: Sequence[Outcome], truth: Array) -> float:
-    methods = set.intersection(*(set(one.responses) for one in outcomes))
-    answers = {key: np.concatenate([one.responses[key] for one in outcomes]) for key in methods}
-    answers["predict"] = np.concatenate([one.predicted for one in outcomes])
-    replay = _Replay(answers, np.arange(outcomes[0].classes))
+def _score(name: str, results: Sequence[ArmResult], truth: Array) -> float:
+    methods = set.intersection(*(set(result.responses) for result in results))
+    answers = {
+        key: np.concatenate([result.responses[key] for result in results]) for key in methods
+    }
+    answers["predict"] = np.concatenate([result.predicted for result in results])
+    replay = _Replay(answers, np.arange(results[0].class_count))
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # a class that is never predicted has precision 0
         return float(get_scorer(name)(replay, truth[:, np.newaxis], truth))

@@ -1,4 +1,4 @@
-"""The figures of a regression, and its table of coefficients."""
+"""Draw the figures of a regression, and make its table of coefficients."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -10,6 +10,7 @@ from pcalab.api import (
     Array,
     Context,
     Dataset,
+    Message,
     Model,
     Plot,
     Predictor,
@@ -19,73 +20,101 @@ from pcalab.api import (
 )
 
 from ...library.column_scaling import ColumnScaling
-from ...library.method_names import method_name
+from ...library.comparison.names import model_names
 
 ARMS = {"pca": "PCA", "pls": "PLS"}
 MOST_BARS = 30
 
 
-def curve(table: Mapping[str, Array], raw: float, target: str) -> Plot:
+def error_curve(table: Mapping[str, Array], raw: float, target: str) -> Plot:
     series = [Series(name, table["k"], table[arm]) for arm, name in ARMS.items()]
-    series.append(Series("all features", table["k"][[0, -1]], [raw, raw], "dashes"))
-    return Plot("Held-out error against k", "k", f"RMSE ({target})", series)
+    all_features = Message("regression.all_features", "all features")
+    series.append(Series(all_features, table["k"][[0, -1]], [raw, raw], "dashes"))
+    title = Message("regression.curve_title", "Held-out error against k")
+    y_title = Message("regression.rmse_axis", "RMSE ({target})", target=target)
+    return Plot(title, "k", y_title, series, id="held_out_error_against_k")
 
 
-def fits(
-    context: Context, truth: Array, predicted: Mapping[str, Array], names: Array, target: str
+def prediction_plots(
+    context: Context, truth: Array, predicted: Mapping[str, Array], names: Array
 ) -> list[Plot]:
+    """Draw the predictions against the measured values, and the residuals."""
+    target = context.data.target_name
+    ends = [truth.min(), truth.max()]
     shown = seeded_choice(len(truth), MOST_POINTS // 2, context.seed)
-    truth, names, ends = truth[shown], names[shown], [truth.min(), truth.max()]
-    against, residuals = [], []
-    arms = ARMS | {"method": method_name(context)} if "method" in predicted else ARMS
-    for arm, name in arms.items():
+    truth = truth[shown]
+    names = names[shown]
+    fits = []
+    residuals = []
+    for arm, name in (ARMS | model_names(context)).items():
         values = predicted[arm][shown]
-        against.append(Series(name, truth, values, "points", text=names))
+        fits.append(Series(name, truth, values, "points", text=names))
         residuals.append(Series(name, values, truth - values, "points", text=names))
-    against.append(Series("exact", ends, ends, "dashes"))
-    caption = "Each row is predicted by a model that did not see it."
+    fits.append(Series(Message("regression.exact", "exact"), ends, ends, "dashes"))
+    fit_plot = Plot(
+        Message("regression.fit_title", "Predicted against measured"),
+        Message("regression.measured_target", "Measured {target}", target=target),
+        Message("regression.predicted", "Predicted"),
+        fits,
+        Message("regression.fit_caption", "Each row is predicted by a model that did not see it."),
+        id="predicted_against_measured",
+    )
     advice = "A curve or a funnel means that a straight line does not suit the target."
-    return [
-        Plot("Predicted against measured", f"Measured {target}", "Predicted", against, caption),
-        Plot("Residuals", f"Predicted {target}", "Measured − predicted", residuals, advice),
-    ]
+    residual_plot = Plot(
+        Message("regression.residuals_title", "Residuals"),
+        Message("regression.predicted_target", "Predicted {target}", target=target),
+        Message("regression.residual_axis", "Measured − predicted"),
+        residuals,
+        Message("regression.residuals_caption", advice),
+        id="residuals",
+    )
+    return [fit_plot, residual_plot]
 
 
 def coefficients(
     data: Dataset, model: Model, predictors: Mapping[str, Predictor]
 ) -> tuple[dict[str, Any], Plot]:
-    """Rows times these, plus the intercept, are the predictions.
+    """Return the table and the figure of the coefficients.
 
-    They are for the original units, or else those after the last step that is not a scaling.
+    A row times the table's coefficients, plus the intercept, is the row's prediction. The row is
+    in the original units, or else in the units after the last step that is not a scaling.
     """
     steps = [step for step in model.steps if not step.plugin.imputer]
     scale = np.ones(len(model.mean))
     while steps and isinstance(steps[-1].plugin, ColumnScaling):
         scale = scale * steps.pop().state["scale"]
     after = " and ".join(step.plugin.name for step in steps if step.plugin.automatic != "first")
-    table: dict[str, Any] = {"feature": ["(intercept)", *model.prepared_features]}
-    if after:
-        table["feature"][0] = f"(intercept, for rows after {after})"
-    for arm, one in predictors.items():
-        weights = one.state["weights"]
-        table[arm] = np.append(one.state["intercept"] - model.mean @ weights, weights / scale)
+    intercept = f"(intercept, for rows after {after})" if after else "(intercept)"
+    table: dict[str, Any] = {"feature": [intercept, *model.prepared_features]}
+    for arm, predictor in predictors.items():
+        weights = predictor.state["weights"]
+        table[arm] = np.append(predictor.state["intercept"] - model.mean @ weights, weights / scale)
+    drawn = {name: predictors[arm].state["weights"] for arm, name in ARMS.items()}
+    return table, _coefficient_plot(data, model, drawn, _coefficient_caption(after))
 
-    caption = "On the preprocessed features. coefficients.csv has them for the "
-    caption += f"units after {after}." if after else "original units."
-    if len(scale) <= MOST_BARS:
-        x = list(model.prepared_features)
-        series = [
-            Series(name, x, predictors[arm].state["weights"], "bars") for arm, name in ARMS.items()
-        ]
-        return table, Plot("Coefficients", "", "Coefficient", series, caption)
-    weights = np.array([predictors[arm].state["weights"] for arm in ARMS])
-    if order := feature_order(data, model.components, model.prepared_features):
-        curves = dict(zip(ARMS.values(), weights, strict=True))
-        return table, order.plot("Coefficients", "Coefficient", curves, caption)
-    shown = np.sort(np.argsort(-np.abs(weights).max(axis=0))[:MOST_POINTS])
-    names = [model.prepared_features[i] for i in shown]
-    series = [
-        Series(name, shown + 1, values[shown], text=names)
-        for name, values in zip(ARMS.values(), weights, strict=True)
-    ]
-    return table, Plot("Coefficients", "Feature, by its position", "Coefficient", series, caption)
+
+def _coefficient_caption(steps: str) -> Message:
+    if not steps:
+        caption = "On the preprocessed features. coefficients.csv has them for the original units."
+        return Message("regression.in_original_units", caption)
+    caption = "On the preprocessed features. coefficients.csv has them for the units after {steps}."
+    return Message("regression.in_later_units", caption, steps=steps)
+
+
+def _coefficient_plot(
+    data: Dataset, model: Model, weights: Mapping[str, Array], caption: str
+) -> Plot:
+    title = Message("regression.coefficients_title", "Coefficients")
+    y_title = Message("regression.coefficient", "Coefficient")
+    features = model.prepared_features
+    if len(features) <= MOST_BARS:
+        series = [Series(name, list(features), values, "bars") for name, values in weights.items()]
+        return Plot(title, "", y_title, series, caption, id="coefficients")
+    if order := feature_order(data, model.components, features):
+        return order.plot(title, y_title, weights, caption, id="coefficients")
+    largest = np.abs(list(weights.values())).max(axis=0)
+    shown = np.sort(np.argsort(-largest)[:MOST_POINTS])
+    names = [features[i] for i in shown]
+    series = [Series(arm, shown + 1, values[shown], text=names) for arm, values in weights.items()]
+    x_title = Message("regression.feature_position", "Feature, by its position")
+    return Plot(title, x_title, y_title, series, caption, id="coefficients")

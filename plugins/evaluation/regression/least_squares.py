@@ -1,4 +1,4 @@
-"""Least squares, PLS and ridge, solved in the principal axes of the rows.
+"""Solve least squares, PLS and ridge regression in the principal axes of the rows.
 
 In those axes the cross-products are diagonal, and holding out a few rows only subtracts theirs.
 So one decomposition can serve every fold.
@@ -11,30 +11,33 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from pcalab.api import Array, Matrix, Rows, Skip, UserError, build, solve, trust_floor
+from pcalab.api import Array, Matrix, Message, Rows, Skip, UserError, build, solve, trust_floor
 
 PENALTIES = 10.0 ** np.arange(-10, 2.1, 0.5)  # times the training rows' total scatter
 
 
 @dataclass(frozen=True)
-class Axes:
-    """Rows, less their mean, as `scores @ vectors.T`."""
+class PrincipalAxes:
+    """A decomposition in which the centred rows equal `scores @ vectors.T`."""
 
     mean: Array
     vectors: Array
     scores: Array
 
     @classmethod
-    def of(cls, x: Array, grain: float) -> "Axes":
+    def of(cls, x: Array, grain: float) -> "PrincipalAxes":
         try:
             matrix = Matrix(Rows.of(x, grain))
-            found = solve(build("auto"), matrix, matrix.max_rank)
+            solution = solve(build("auto"), matrix, matrix.max_rank)
         except UserError as error:
-            raise Skip(f"the rows with a target could not be fitted. {error}") from None
-        values, vectors = found.values[: matrix.max_rank], found.vectors[:, : matrix.max_rank]
+            template = "the rows with a target could not be fitted. {error}"
+            raise Skip(Message("regression.not_fitted", template, error=str(error))) from None
+        values = solution.values[: matrix.max_rank]
+        vectors = solution.vectors[:, : matrix.max_rank]
         rounding = np.square(matrix.rows.grain * matrix.mean) @ np.square(vectors)
         rounding += matrix.rows.grain**2 * matrix.variances @ np.square(vectors)
-        vectors = vectors[:, values > np.maximum(1e-4 * trust_floor(found) * values[0], rounding)]
+        floor = np.maximum(1e-4 * trust_floor(solution) * values[0], rounding)
+        vectors = vectors[:, values > floor]
         return cls(matrix.mean, vectors, (x - matrix.mean) @ vectors)
 
     @cached_property
@@ -46,63 +49,69 @@ class Axes:
         return self.squares.sum(axis=0)
 
 
-class Path(NamedTuple):
-    """With 1, 2, … components: the direction that each adds, and the weights so far."""
+class PlsPath(NamedTuple):
+    """The PLS solutions with 1, 2, … components."""
 
-    directions: Array
-    weights: Array
+    directions: Array  # Column j is the direction that component j adds.
+    weights: Array  # Column j holds the weights of the fit with the components up to j.
 
 
 class Problem:
     """The regression of y on the rows of `axes`, without those at the positions `held`."""
 
-    def __init__(self, axes: Axes, y: Array, held: Array):
-        self.axes, self.held = axes, held
+    def __init__(self, axes: PrincipalAxes, y: Array, held: Array):
+        self.axes = axes
+        self.held = held
         self.kept = np.ones(len(y), bool)
         self.kept[held] = False
         self.y = np.where(self.kept, y - y[self.kept].mean(), 0)
-        out, count = axes.scores[held], len(y) - len(held)
-        self.centre = -out.sum(axis=0) / count
-        self._lost = np.vstack([out, np.sqrt(count) * self.centre])
+        held_scores = axes.scores[held]
+        count = len(y) - len(held)
+        self.centre = -held_scores.sum(axis=0) / count
+        self._held_rows = np.vstack([held_scores, np.sqrt(count) * self.centre])
         self._cross = self.y @ axes.scores
 
-    def pls(self, k: int) -> Path:
-        """Conjugate gradients, which is PLS for one target. It stops at the rows' rank."""
+    def pls(self, k: int) -> PlsPath:
+        """Run conjugate gradients, which equals PLS for one target, up to k or the rows' rank."""
         size = len(self._cross)
         bases, directions, images = np.zeros((3, min(k, size), size))
-        steps, gradient = np.zeros(len(bases)), self._cross.copy()
+        steps = np.zeros(len(bases))
+        gradient = self._cross.copy()
         count = 0
         for j in range(len(bases)):
-            basis = _without(gradient, bases[:j], bases[:j])
+            basis = _orthogonalised(gradient, bases[:j], bases[:j])
             if (length := np.sqrt(basis @ basis)) <= 1e-14 * np.sqrt(self._cross @ self._cross):
                 break
             bases[j] = basis / length
-            direction = _without(bases[j], directions[:j], images[:j])
+            direction = _orthogonalised(bases[j], directions[:j], images[:j])
             whole = self.axes.scatter * direction
-            image = whole - (self._lost @ direction) @ self._lost
+            image = whole - (self._held_rows @ direction) @ self._held_rows
             if (spread := direction @ image) <= 1e-9 * (direction @ whole):
                 break  # only the held rows vary that way
-            directions[j], images[j] = direction, image / spread
-            steps[j], count = gradient @ direction / spread, j + 1
+            directions[j] = direction
+            images[j] = image / spread
+            steps[j] = gradient @ direction / spread
+            count = j + 1
             gradient -= steps[j] * image
         kept = directions[: max(count, 1)].T
-        return Path(kept, np.cumsum(kept * steps[: max(count, 1)], axis=1))
+        return PlsPath(kept, np.cumsum(kept * steps[: max(count, 1)], axis=1))
 
     def ridge(self, groups: Array | None) -> Array:
-        """The weights at the penalty that best predicts each training row from the others."""
+        """Return the weights at the penalty with the lowest leave-one-out error in training."""
         scatter = self.axes.scatter[:, np.newaxis]
-        penalties = PENALTIES * (scatter.sum() - np.square(self._lost).sum())
+        penalties = PENALTIES * (scatter.sum() - np.square(self._held_rows).sum())
         hat = _Residuals(self.axes, penalties)
         # Held rows drop out of the fit if their targets are set to what the others predict.
-        residuals, columns = hat.times(self.y), hat.columns(self.held)
+        residuals = hat.times(self.y)
+        columns = hat.columns(self.held)
         inverse = np.linalg.inv(columns[:, self.held])
         change = -(inverse @ residuals[:, self.held, np.newaxis])
         residuals += (columns @ change)[..., 0]
         if groups is None:
-            own = hat.diagonal() - np.einsum("pim,pim->pi", columns @ inverse, columns)
-            errors = residuals[:, self.kept] / own[:, self.kept]
+            diagonal = hat.diagonal() - np.einsum("pim,pim->pi", columns @ inverse, columns)
+            errors = residuals[:, self.kept] / diagonal[:, self.kept]
         else:  # a row's replicates would predict it too well
-            errors = np.hstack([hat.without(group, residuals) for group in _members(groups)])
+            errors = np.hstack([hat.without(group, residuals) for group in _group_members(groups)])
         losses = np.square(errors).sum(axis=1)
         best = np.flatnonzero(losses <= (1 + 1e-6) * losses.min())[-1]
         cross = self._cross + change[best, :, 0] @ self.axes.scores[self.held]
@@ -110,10 +119,11 @@ class Problem:
 
 
 class _Residuals:
-    """For each penalty, the matrix that turns targets into ridge residuals."""
+    """The matrices that turn targets into ridge residuals, with one matrix for each penalty."""
 
-    def __init__(self, axes: Axes, penalties: Array):
-        self.axes, (self.n, rank) = axes, axes.scores.shape
+    def __init__(self, axes: PrincipalAxes, penalties: Array):
+        self.axes = axes
+        self.n, rank = axes.scores.shape
         inverse = 1 / (axes.scatter + penalties[:, np.newaxis])
         # With as many axes as rows, 1 minus the fit would cancel, so the rest is summed itself.
         self.base = 0 if rank == self.n - 1 else 1
@@ -129,12 +139,12 @@ class _Residuals:
     def columns(self, which: Array) -> Array:
         scores = self.axes.scores
         weighted = (self.weights[:, np.newaxis] * scores[which]).reshape(-1, scores.shape[1])
-        found = (weighted @ scores.T).reshape(len(self.weights), len(which), self.n)
-        found += self.base * ((np.arange(self.n) == which[:, np.newaxis]) - 1 / self.n)
-        return found.transpose(0, 2, 1)
+        columns = (weighted @ scores.T).reshape(len(self.weights), len(which), self.n)
+        columns += self.base * ((np.arange(self.n) == which[:, np.newaxis]) - 1 / self.n)
+        return columns.transpose(0, 2, 1)
 
     def without(self, group: Array, residuals: Array) -> Array:
-        """The errors on a group's rows when it is left out."""
+        """Return the errors on a group's rows when it is left out."""
         scores = self.axes.scores[group]
         block = (self.weights[:, np.newaxis] * scores) @ scores.T
         block += self.base * (np.eye(len(group)) - 1 / self.n)
@@ -142,7 +152,7 @@ class _Residuals:
 
 
 def nested_least_squares(x: Array, y: Array) -> Array:
-    """Weights on centred columns: in column j, those of a fit on the first j + 1 alone."""
+    """Return weights for the centred `x`. Column j holds the fit to the first j + 1 columns."""
     count = min(x.shape[1], len(x) - 1)
     weights = np.zeros((x.shape[1], x.shape[1]))
     q, r = np.linalg.qr(x[:, :count])
@@ -157,14 +167,14 @@ def nested_least_squares(x: Array, y: Array) -> Array:
     return weights
 
 
-def _without(vector: Array, known: Array, duals: Array) -> Array:
+def _orthogonalised(vector: Array, known: Array, duals: Array) -> Array:
     for _ in range(2):  # the second pass removes the first one's rounding
         vector = vector - (duals @ vector) @ known
     return vector
 
 
-def _members(groups: Array, most: int = 200) -> list[Array]:
-    """The positions of each group's rows. A large one is cut into runs of `most` rows."""
+def _group_members(groups: Array, most: int = 200) -> list[Array]:
+    """Return the positions of each group's rows. A large group is cut into runs of `most` rows."""
     members: dict[object, list[int]] = {}
     for i, group in enumerate(groups):
         members.setdefault(group or i, []).append(i)

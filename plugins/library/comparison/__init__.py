@@ -1,4 +1,4 @@
-"""The held-out comparison of arms, which the classifier and the regression share."""
+"""Compare arms on held-out rows. The classifier and the regression share this package."""
 
 from pcalab.api import hookimpl
 

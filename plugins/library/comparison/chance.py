@@ -1,4 +1,4 @@
-"""Does an arm beat chance? A permutation test, which allows for the best of several arms.
+"""Test by permutation whether an arm beats chance, allowing for the choice of the best arm.
 
 Shuffling outcomes against fixed predictions is exact for one held-out set. Under cross-validation
 two rows each help to predict the other, which can double the variance. So least squares is refitted
@@ -12,41 +12,39 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pcalab.api import Array, Context, plural, random_stream, slices
+from pcalab.api import Array, Context, random_stream, slices
 
 from .shuffles import Shuffles, held_units
 
 LEVEL = 0.05
 MOST_REFITTED = 500  # rows
-MOST_SHUFFLES, FEWEST_SHUFFLES, TRIAL_SHUFFLES = 999, 199, 30
-CLEAR = 5  # standard deviations of a few shuffles, past which more would change nothing
-CELLS = 200_000  # shuffled outcomes that are held at once
+MOST_SHUFFLES = 999
+FEWEST_SHUFFLES = 199
+TRIAL_SHUFFLES = 30
+CLEAR = 5  # An arm that leads the trial shuffles by this many standard deviations needs no more.
+CELLS = 200_000  # the number of shuffled outcomes in memory at once
 
 
-class Chance(NamedTuple):
-    best: float  # the p-value of the best arm, allowing for its being the best
+class ChanceResult(NamedTuple):
+    """The p-values of a test against chance."""
+
+    p_value: float  # of the best arm, corrected for the choice among the arms
     by_arm: dict[str, float]
-    least: float  # the smallest that these rows could give
-    units: int
+    smallest_possible: float  # the smallest p-value that these rows could give
+    units: int  # the number of held-out groups or rows
 
-    def beats(self, arm: str | None = None) -> bool:
-        return (self.by_arm[arm] if arm else self.best) <= LEVEL
+    def is_beaten(self, arm: str | None = None) -> bool:
+        """Return whether the arm beats chance. By default, the best arm is judged."""
+        return (self.by_arm[arm] if arm else self.p_value) <= LEVEL
 
     def metrics(self, name: str) -> dict[str, float]:
-        own = [arm for arm in ("pca", "pls", "method") if arm in self.by_arm]
-        by_arm = {f"{name}/chance_p_{arm}": self.by_arm[arm] for arm in own}
-        return {f"{name}/chance_p": self.best, **by_arm}
-
-    def opening(self, context: Context) -> str:
-        """Of a verdict in which no arm beats chance."""
-        if self.least <= LEVEL:
-            return f"Nothing beats chance (p = {self.best:.2g})"
-        unit = "held-out row" if context.data.groups is None else "held-out group"
-        return f"With {plural(self.units, unit)}, nothing can be told from chance"
+        logged = [arm for arm in ("pca", "pls", "method") if arm in self.by_arm]
+        by_arm = {f"{name}/chance_p_{arm}": self.by_arm[arm] for arm in logged}
+        return {f"{name}/chance_p": self.p_value, **by_arm}
 
 
 class FoldScores(NamedTuple):
-    """One fold of an arm that is linear in features which were made without the outcomes."""
+    """One fold of an arm whose model is linear and whose scores do not depend on the outcomes."""
 
     train: Array
     test: Array
@@ -55,33 +53,46 @@ class FoldScores(NamedTuple):
 
 @dataclass
 class ChanceTest:
+    """A permutation test of several arms.
+
+    Attributes:
+        context: The run.
+        outcomes: The class number or the target of every row.
+        held: The positions of the held-out rows, fold after fold.
+        predicted: Each arm's predictions for the held-out rows.
+        refittable: The folds of the arms that are refitted to every shuffle.
+        class_weights: What a right prediction of each class is worth, or None for a target.
+    """
+
     context: Context
-    outcomes: Array  # for all the rows: class numbers, or targets
-    held: Array  # the positions of the held-out rows, fold after fold
-    said: Mapping[str, Array]  # by arm, for those rows
+    outcomes: Array
+    held: Array
+    predicted: Mapping[str, Array]
     refittable: Mapping[str, Sequence[FoldScores]]
-    class_weights: Array | None = None  # what a hit is worth; None for a target
+    class_weights: Array | None = None
 
     def __post_init__(self) -> None:
         self._rows, self._places = np.unique(self.held, return_inverse=True)
         self._truth = self.outcomes[self._rows]
-        units, ordered = held_units(self.context.data, self._rows), self.context.in_time_order
+        units = held_units(self.context.data, self._rows)
+        ordered = self.context.in_time_order
         self._shuffles = Shuffles(self._truth, units, ordered)
-        self._one_fit = len(self.context.folds) == 1
-        self._refitted = [] if self._one_fit or ordered else list(self.refittable)
+        self._has_one_fold = len(self.context.folds) == 1
+        self._refitted = [] if self._has_one_fold or ordered else list(self.refittable)
 
-    def run(self, ahead: Mapping[str, bool]) -> Chance:
-        """An arm that is not `ahead` of the guess that ignores the features has a p-value of 1."""
-        units, floor = len(self._shuffles.sizes), 1 / (MOST_SHUFFLES + 1)
-        by_arm = dict.fromkeys(self.said, 1.0)
-        if not (arms := [arm for arm in self.said if ahead[arm]]):
+    def run(self, ahead: Mapping[str, bool]) -> ChanceResult:
+        """Run the test. An arm that is not `ahead` of the chance arm gets a p-value of 1."""
+        units = len(self._shuffles.sizes)
+        floor = 1 / (MOST_SHUFFLES + 1)
+        by_arm = dict.fromkeys(self.predicted, 1.0)
+        if not (arms := [arm for arm in self.predicted if ahead[arm]]):
             every = self._shuffles.every(int(1 / LEVEL) - 1)
-            return Chance(1.0, by_arm, floor if every is None else 1 / len(every), units)
+            return ChanceResult(1.0, by_arm, floor if every is None else 1 / len(every), units)
         if self._is_clear(arms):
-            return Chance(floor, by_arm | dict.fromkeys(arms, floor), floor, units)
+            return ChanceResult(floor, by_arm | dict.fromkeys(arms, floor), floor, units)
 
-        fixed, refits, alike = self._under_shuffles()
-        least = float(alike.mean())
+        fixed, refits, equivalent = self._under_shuffles()
+        smallest_possible = float(equivalent.mean())
         null = {}
         for arm, values in fixed.items():
             if arm in refits:
@@ -91,13 +102,13 @@ class ChanceTest:
                 null[arm] = _shares_as_high(values, values)
                 p = _shares_as_high(np.append(values[0], self._widened(values)[1:]), values[:1])[0]
             if ahead[arm]:
-                by_arm[arm] = max(float(p), least)
+                by_arm[arm] = max(float(p), smallest_possible)
         smallest = min(by_arm.values())
         best = np.mean(np.min(list(null.values()), axis=0) <= smallest + 1e-12)
-        return Chance(max(float(best), smallest), by_arm, least, units)
+        return ChanceResult(max(float(best), smallest), by_arm, smallest_possible, units)
 
     def _is_clear(self, arms: Sequence[str]) -> bool:
-        """Whether a few shuffles settle it, which needs enough units for a normal tail."""
+        """Return whether a few shuffles settle the test. A normal tail needs enough units."""
         if self._shuffles.ordered or len(self._shuffles.sizes) < TRIAL_SHUFFLES:
             return False
         random = random_stream(self.context.seed, "trial shuffles")
@@ -111,46 +122,56 @@ class ChanceTest:
         return True
 
     def _under_shuffles(self) -> tuple[dict[str, Array], dict[str, Array], Array]:
-        """Each arm's statistics, the true outcomes' first, and which shuffles changed nothing."""
-        fixed: dict[str, list[Array]] = {arm: [] for arm in self.said}
+        """Compute each arm's statistics, for the true outcomes first and then for each shuffle.
+
+        Returns:
+            The agreements of the fixed predictions, the gains of the refitted arms, and whether
+            each shuffle is equivalent to the true outcomes.
+        """
+        fixed: dict[str, list[Array]] = {arm: [] for arm in self.predicted}
         refits: dict[str, list[Array]] = {arm: [] for arm in self._refitted}
-        alike = []
+        equivalent = []
         for truths in self._truths():
-            for arm, found in fixed.items():
-                found.append(self._agreement(arm, truths))
-            for arm, found in refits.items():
-                found.append(self._refitted_gain(arm, truths))
-            alike.append(self._is_alike(truths))
-        return _joined(fixed), _joined(refits), np.concatenate(alike)
+            for arm, batches in fixed.items():
+                batches.append(self._agreement(arm, truths))
+            for arm, batches in refits.items():
+                batches.append(self._refitted_gain(arm, truths))
+            equivalent.append(self._is_equivalent(truths))
+        return _joined(fixed), _joined(refits), np.concatenate(equivalent)
 
     def _truths(self) -> Iterator[Array]:
-        """The outcomes as they are, and then under each shuffle, a few shuffles at a time."""
-        truth, shuffles = self._truth, self._shuffles
-        random, at_once = random_stream(self.context.seed, "shuffles"), 1 + CELLS // len(self.held)
+        """Yield the true outcomes, and then the shuffled outcomes in batches."""
+        truth = self._truth
+        shuffles = self._shuffles
+        random = random_stream(self.context.seed, "shuffles")
+        at_once = 1 + CELLS // len(self.held)
         yield truth[np.newaxis]
         if (every := shuffles.every(MOST_SHUFFLES)) is not None:
-            for some in slices(every, at_once):
-                yield truth[some][(truth[some] != truth).any(axis=1)]
+            for batch in slices(every, at_once):
+                yield truth[batch][(truth[batch] != truth).any(axis=1)]
         elif len(truth) <= MOST_REFITTED:
             key = self._rows.tobytes(), truth.tobytes(), shuffles.ordered
             drawn = self.context.shared(key, lambda: shuffles.draw(MOST_SHUFFLES, random), Shuffles)
             yield from slices(truth[drawn], at_once)
         else:
-            for some in slices(np.arange(FEWEST_SHUFFLES), at_once):
-                yield truth[shuffles.draw(len(some), random)]
+            for batch in slices(np.arange(FEWEST_SHUFFLES), at_once):
+                yield truth[shuffles.draw(len(batch), random)]
 
     def _agreement(self, arm: str, truths: Array) -> Array:
-        """Of the arm's predictions with each row of `truths`: weighted hits, or a covariance."""
-        said, truths = self.said[arm], truths[:, self._places]
+        """Score an arm against each row of `truths`, by weighted hits or by a covariance."""
+        predicted = self.predicted[arm]
+        truths = truths[:, self._places]
         if self.class_weights is None:
-            return (truths - self._truth.mean()) @ (said - said.mean())
-        return (truths == said) @ self.class_weights[said]
+            return (truths - self._truth.mean()) @ (predicted - predicted.mean())
+        return (truths == predicted) @ self.class_weights[predicted]
 
     def _widened(self, values: Array) -> Array:
-        return values if self._one_fit else values.mean() + np.sqrt(2) * (values - values.mean())
+        return (
+            values if self._has_one_fold else values.mean() + np.sqrt(2) * (values - values.mean())
+        )
 
     def _refitted_gain(self, arm: str, truths: Array) -> Array:
-        """The held-out squared error that least squares saves, when fitted to each row anew."""
+        """Refit to each row of `truths`, and return the held-out squared error that this saves."""
         columns = [truths]
         if self.class_weights is not None:
             columns = [np.sqrt(w) * (truths == i) for i, w in enumerate(self.class_weights)]
@@ -162,7 +183,7 @@ class ChanceTest:
 
     @cached_property
     def _gain_forms(self) -> dict[str, Array]:
-        """By arm, the matrix G for which that gain is yᵀGy."""
+        """For each arm, the matrix G for which the refitted gain of the outcomes y is yᵀGy."""
         forms = {}
         for arm in self._refitted:
             hats = []
@@ -176,22 +197,30 @@ class ChanceTest:
             np.add.at(forms[arm], self._places, 2 * hat)
         return forms
 
-    def _is_alike(self, truths: Array) -> Array:
-        """Classes that only swap their names are as easy to learn."""
-        if self.class_weights is None or self._one_fit:
+    def _is_equivalent(self, truths: Array) -> Array:
+        """Find the shuffles that change nothing, or that only swap the names of the classes."""
+        if self.class_weights is None or self._has_one_fold:
             return (truths == self._truth).all(axis=1)
         _, first, classes = np.unique(self._truth, return_index=True, return_inverse=True)
         return (truths == truths[:, first[classes]]).all(axis=1)
 
 
-def can_refit(rows: int, folds: int, k: int, columns: int = 1) -> bool:
-    """Whether least squares for every shuffle is cheap, and has rows to spare."""
+def refittable_arms(context: Context, folds: int, columns: int = 1) -> list[str]:
+    """Return the arms for which least squares can be refitted to every shuffle.
+
+    The arm's scores must not depend on the outcomes, and the fits must be cheap and have rows to
+    spare. `columns` is the number of classes, or 1 for a target.
+    """
+    rows = len(context.data)
+    k = context.model.k
     is_cheap = columns * rows**2 <= 2 * MOST_REFITTED**2 and folds * rows * k**2 <= 1e7
-    return rows <= MOST_REFITTED and is_cheap and 2 * k <= rows
+    if not is_cheap or not 2 * k <= rows <= MOST_REFITTED:
+        return []
+    return [arm for arm, model in context.models.items() if not model.method.plugin.supervised]
 
 
 def _shares_as_high(null: Array, values: Array) -> Array:
-    """For each value, the share of `null` that reaches it, but for rounding."""
+    """Return the share of `null` that is at least each value, allowing for rounding."""
     below = np.searchsorted(np.sort(null), values - 1e-9 * np.abs(null).max())
     return (len(null) - below) / len(null)
 

@@ -1,4 +1,4 @@
-"""The user's own scikit-learn model, named by its import path."""
+"""Import and check a scikit-learn model that the user names by its import path."""
 
 import pkgutil
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,8 +8,8 @@ from typing import Any
 from pcalab.api import UserError, listing
 
 
-def own_model(section: str, path: str, params: Mapping[str, Any], seed: int) -> Any:
-    """A new, seeded estimator. Nothing is called unless it is an estimator's class."""
+def import_model(section: str, path: str, params: Mapping[str, Any], seed: int) -> Any:
+    """Return a new, seeded estimator. The import is called only if it is an estimator's class."""
     from sklearn.base import BaseEstimator, is_classifier, is_regressor
 
     try:
@@ -19,10 +19,9 @@ def own_model(section: str, path: str, params: Mapping[str, Any], seed: int) -> 
             f"{section}.model={path} cannot be imported: {error}. Check the spelling, and that "
             "its package is installed or on PYTHONPATH."
         ) from None
-    is_kind, kind = is_regressor, "regressor"
-    if section == "classifier":
-        is_kind, kind = is_classifier, "classifier"
-    with blaming(section, path):
+    kind = "classifier" if section == "classifier" else "regressor"
+    is_kind = is_classifier if section == "classifier" else is_regressor
+    with as_user_error(section, path):
         if isinstance(cls, type) and issubclass(cls, BaseEstimator):
             model = cls(**params)
             if "random_state" in model.get_params() and "random_state" not in params:
@@ -32,12 +31,14 @@ def own_model(section: str, path: str, params: Mapping[str, Any], seed: int) -> 
     raise UserError(f"{section}.model={path} is not the class of a scikit-learn {kind}.")
 
 
-def check_model(section: str, name: str, params: Mapping[str, Any], ours: Sequence[str]) -> None:
+def check_model(
+    section: str, name: str, params: Mapping[str, Any], built_in: Sequence[str]
+) -> None:
     if "." in name:
-        own_model(section, name, params, 0)
-    elif name not in ours:
+        import_model(section, name, params, 0)
+    elif name not in built_in:
         raise UserError(
-            f"{section}.model must be {listing(ours)} or an import path such as "
+            f"{section}.model must be {listing(built_in)} or an import path such as "
             f"sklearn.svm.{'SVC' if section == 'classifier' else 'SVR'}, not {name!r}."
         )
     elif params:
@@ -45,8 +46,8 @@ def check_model(section: str, name: str, params: Mapping[str, Any], ours: Sequen
 
 
 @contextmanager
-def blaming(section: str, path: str) -> Iterator[None]:
-    """What the user's model refuses is a mistake in its choice or its params."""
+def as_user_error(section: str, path: str) -> Iterator[None]:
+    """Report an error of the user's model as a mistake in the choice of model or params."""
     try:
         yield
     except (TypeError, ValueError) as error:

@@ -1,4 +1,4 @@
-"""Ways to deal the outcomes to other rows, which keep groups and time order."""
+"""Shuffle the outcomes among the rows, keeping groups and stretches of time together."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,21 +10,21 @@ import scipy
 
 from pcalab.api import Array, Dataset
 
-STRETCHES = 10  # into which rows in time order are cut
+STRETCHES = 10  # Rows in time order are cut into this many stretches.
 
 
 def held_units(data: Dataset, rows: Array) -> Array:
-    """The units of some rows, numbered from 0. Within a single group, each row is one."""
+    """Number the rows' groups from 0. If all the rows are in one group, each row is a unit."""
     units = data.group_numbers()[rows]
     return np.unique(units if np.ptp(units) else rows, return_inverse=True)[1]
 
 
 @dataclass
 class Shuffles:
-    """A shuffle holds, for each row, the position of the row whose outcome it takes."""
+    """Makes shuffles. For each row, a shuffle holds the position of the row with its outcome."""
 
     outcomes: Array
-    units: Array  # numbered from 0 without a gap
+    units: Array  # each row's unit, numbered consecutively from 0
     ordered: bool
 
     def __post_init__(self) -> None:
@@ -35,24 +35,24 @@ class Shuffles:
         self._place = np.argsort(self._by_unit) - self._starts[self.units]  # within its unit
 
     def every(self, most: int) -> Array | None:
-        """All the shuffles that give different outcomes, unless there are more than `most`."""
-        if not self._one_outcome_a_unit or self.ordered or len(self.sizes) > most:
+        """Return all the distinct shuffles, or None if there are more than `most`."""
+        if not self._has_one_outcome_per_unit or self.ordered or len(self.sizes) > most:
             return None
         _, first, counts = np.unique(self.outcomes[self._first], True, return_counts=True)
-        if scipy.special.gammaln(counts.sum() + 1) - scipy.special.gammaln(
-            counts + 1
-        ).sum() > np.log(most):
+        log_gamma = scipy.special.gammaln
+        log_arrangements = log_gamma(counts.sum() + 1) - log_gamma(counts + 1).sum()
+        if log_arrangements > np.log(most):
             return None
         dealt = np.array(list(_arrangements(counts.tolist())))
         return self._first[first][dealt][:, self.units]
 
     def draw(self, count: int, random: np.random.Generator) -> Array:
-        """Each unit takes the outcomes of another, over again if that one has fewer rows."""
+        """Draw shuffles. Each unit takes a donor's outcomes, repeated if the donor is smaller."""
         donors = self._donors(count, random)
         if len(self.sizes) == len(self.units):
             return donors
         donors = donors[:, self.units]
-        if self._one_outcome_a_unit:
+        if self._has_one_outcome_per_unit:
             return self._first[donors]
         places = self._starts[donors] + self._place % self.sizes[donors]
         if self.ordered:
@@ -73,12 +73,12 @@ class Shuffles:
         return donors
 
     @cached_property
-    def _one_outcome_a_unit(self) -> bool:
+    def _has_one_outcome_per_unit(self) -> bool:
         return np.array_equal(self.outcomes, self.outcomes[self._first][self.units])
 
 
 def _arrangements(counts: list[int]) -> Iterator[Array]:
-    """Every sequence that holds each number i `counts[i]` times."""
+    """Yield every sequence that holds each number i `counts[i]` times."""
     if not counts:
         yield np.empty(0, int)
         return

@@ -1,9 +1,9 @@
-"""Stands in a model for a predictor that was scored, but cannot be saved."""
+"""A placeholder in the saved model for a predictor that was scored but cannot be saved."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from pcalab.api import Array, Batch, Fitted, Head, State, UserError, warn
+from pcalab.api import Array, Batch, Fitted, Head, Message, State, UserError, warn
 
 
 @dataclass(frozen=True)
@@ -13,7 +13,7 @@ class Unsaved(Head):
     name = "unsaved"
     flag = "predict"
     model: str = ""
-    arms: tuple[str, ...] = ()  # that were saved beside it
+    arms: tuple[str, ...] = ()  # the built-in arms that were saved
 
     def check(self) -> None:
         raise UserError(
@@ -26,6 +26,7 @@ class Unsaved(Head):
 
 
 def unsaved_first(model: str, arms: Mapping[str, Fitted]) -> dict[str, Fitted]:
-    """A run's predictors if it scored the user's own model: a refusal, then the built-in arms."""
-    warn(f"{model} is scored, but not saved. To predict, name a built-in arm: {', '.join(arms)}.")
+    """Put the placeholder for the user's model before the built-in arms, as the default."""
+    template = "{model} is scored, but not saved. To predict, name a built-in arm: {arms}."
+    warn(Message("comparison.not_saved", template, model=model, arms=", ".join(arms)))
     return {"own": Fitted(Unsaved(model, tuple(arms)), {}), **arms}

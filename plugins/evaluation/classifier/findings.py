@@ -1,0 +1,76 @@
+"""Word the findings of the classifier comparison."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from pcalab.api import Context, Message, join_messages
+
+from ...library.comparison.chance import LEVEL, ChanceResult
+from ...library.comparison.names import baseline_name
+from ...library.comparison.scores import Comparison, in_points
+from ...library.comparison.verdict import Wording
+from ...library.method_names import is_supervised
+
+MEASURES = {
+    "accuracy": Message("classifier.accuracy", "accuracy"),
+    "balanced_accuracy": Message("classifier.balanced_accuracy", "balanced accuracy"),
+}
+
+
+def wording(
+    context: Context, measure: str, comparison: Comparison, chance: ChanceResult, model: str
+) -> Wording:
+    """Return the words for the verdict on one of `MEASURES`."""
+    name = MEASURES[measure]
+
+    def with_measure(score: str) -> Message:
+        return Message("classifier.with_measure", "{score} {measure}", score=score, measure=name)
+
+    return Wording(
+        measure=name,
+        better="higher",
+        scores={arm: f"{comparison.score(arm):.1%}" for arm in comparison.values},
+        with_measure=with_measure,
+        difference=in_points,
+        baseline="lda",
+        guess=Message("classifier.guess", "the commonest class"),
+        model=model,
+        advice_at_chance=_advice_at_chance(context, chance, model),
+    )
+
+
+def _advice_at_chance(context: Context, chance: ChanceResult, model: str) -> str:
+    needs_more_rows = chance.smallest_possible > LEVEL
+    if needs_more_rows or context.held_out == "test":
+        return ""
+    if context.method and not is_supervised(context):
+        return Message("classifier.try_larger_k", "A larger k may help.")
+    if model in ("logistic", "lda"):
+        advice = "For a curved boundary, try classifier.model=svm or method=kernel_pca."
+        return Message("classifier.try_curved", advice)
+    return ""
+
+
+def scorer_findings(
+    context: Context, scorers: Sequence[str], metrics: Mapping[str, float]
+) -> list[str]:
+    """Return a sentence for each of the user's scorers that has a value."""
+    findings: list[str] = [
+        Message(
+            "classifier.scorer",
+            "{name}: {pca:.3f} with PCA, {lda:.3f} with {baseline}, {raw:.3f} with all features.",
+            name=name,
+            pca=metrics[f"{name}/pca"],
+            lda=metrics[f"{name}/lda"],
+            raw=metrics[f"{name}/raw"],
+            baseline=baseline_name(context, "lda"),
+        )
+        for name in scorers
+        if np.isfinite(metrics.get(f"{name}/pca", np.nan))
+    ]
+    if findings and len(classes := sorted(set(context.data.labels) - {""})) == 2:
+        template = "The positive class is {name}."
+        positive = Message("classifier.positive_class", template, name=classes[1])
+        findings[-1] = join_messages([findings[-1], positive])
+    return findings

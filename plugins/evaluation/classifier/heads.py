@@ -1,0 +1,167 @@
+"""The heads that predict a class in a saved model, without scikit-learn."""
+
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+import scipy
+
+from pcalab.api import Array, Batch, Head, State, Symbol, natural, require, slices
+
+BLOCK_CELLS = 2**21
+BOOLEANS = ({"False", "True"}, {"false", "true"}, {"FALSE", "TRUE"})
+
+
+@dataclass(frozen=True)
+class ClassHead(Head):
+    """Gives the class with the most support, and each class's share of the support.
+
+    The head multiplies the scores, or the centred features, by the state's `projection` and adds
+    `offset`. The state's `names` holds the classes as text, and `classes` as they are predicted.
+    """
+
+    flag = "predict"
+    has_probabilities: ClassVar[bool] = True
+    column: str = "predicted"
+    of_scores: bool = True
+
+    @abstractmethod
+    def support(self, x: Array, state: State) -> Array:
+        """Return a column of non-negative values for each class."""
+
+    @abstractmethod
+    def express_support(self, x: Symbol, state: State) -> Symbol:
+        """Compute `support` on a symbol, for export."""
+
+    def apply(self, batch: Batch, state: State) -> dict[str, Array]:
+        if self.of_scores:
+            x = batch.scores @ state["projection"]
+        else:
+            x = batch.model.axes.along(batch.prepared, state["projection"])
+        widest = max(max(value.shape, default=1) for value in state.values())
+        parts = slices(x + state["offset"], max(1, BLOCK_CELLS // widest))
+        support = np.concatenate([self.support(part, state) for part in parts])
+        columns = {self.column: state["classes"][support.argmax(axis=1)]}
+        shares = support / support.sum(axis=1, keepdims=True)
+        return columns | {name: shares[:, i] for name, i in self._probabilities(state).items()}
+
+    def express(self, batch: Batch, state: State) -> Mapping[str, Symbol]:
+        x = batch.scores if self.of_scores else batch.prepared - batch.model.mean
+        support = self.express_support(x @ state["projection"] + state["offset"], state)
+        best = support.best(state["classes"])
+        columns = {self.column: best > 0 if state["classes"].dtype == bool else best}
+        shares = support / support.sum()
+        places = self._probabilities(state)
+        return columns | {name: shares.columns([i]) for name, i in places.items()}
+
+    def _probabilities(self, state: State) -> dict[str, int]:
+        """Map the name of each column of probabilities to the position of its class."""
+        names = state["names"].tolist() if self.has_probabilities else []
+        order = sorted(range(len(names)), key=lambda i: natural(names[i]))
+        return {f"probability_{names[i]}": i for i in order}
+
+
+def class_state(names: Sequence[str]) -> dict[str, Any]:
+    """Return the state that names the classes. Integers and booleans keep their types."""
+    classes: list[Any] = list(names)
+    if set(names) in BOOLEANS:
+        classes = [name.lower() == "true" for name in names]
+    elif all(map(_is_whole, names)):
+        classes = [int(name) for name in names]
+    return {"names": np.array(names, str), "classes": np.array(classes)}
+
+
+def _is_whole(name: str) -> bool:
+    """Return whether the name is an integer that fits a float. `01` would lose its spelling."""
+    return name.removeprefix("-").isdecimal() and len(name) <= 15 and str(int(name)) == name
+
+
+@dataclass(frozen=True)
+class Softmax(ClassHead):
+    """A class and its probabilities, from log-odds that are weighted sums."""
+
+    name = "softmax"
+
+    def support(self, x: Array, state: State) -> Array:
+        return np.exp(x - x.max(axis=1, keepdims=True))
+
+    def express_support(self, x: Symbol, state: State) -> Symbol:
+        return (x - x.max()).exp()
+
+
+@dataclass(frozen=True)
+class Neighbours(ClassHead):
+    """A class and its share of the votes, from the nearest training rows."""
+
+    name = "neighbours"
+
+    def support(self, x: Array, state: State) -> Array:
+        distances = _distances(x, state["points"])
+        votes = np.zeros((len(x), len(state["classes"])))
+        rows = np.arange(len(x))
+        for _ in range(int(state["count"])):
+            nearest = distances.argmin(axis=1)
+            votes[rows, state["point_classes"][nearest]] += 1
+            distances[rows, nearest] = np.inf
+        return votes
+
+    def express_support(self, x: Symbol, state: State) -> Symbol:
+        votes = np.eye(len(state["classes"]))[state["point_classes"]]
+        return _distances(x, state["points"]).nearest(int(state["count"]), votes)
+
+
+def _distances(x: Any, points: Array) -> Any:
+    """Return squared distances less each row's squared length, which leaves their order intact."""
+    return x @ (-2 * points.T) + np.square(points).sum(axis=1)
+
+
+@dataclass(frozen=True)
+class SupportVectors(ClassHead):
+    """The class that wins the most contests between two classes. It has no probabilities."""
+
+    name = "support_vectors"
+    has_probabilities = False
+
+    def support(self, x: Array, state: State) -> Array:
+        weights, gains, base = _contests(state)
+        kernel = np.exp(_exponents(x, np.square(x).sum(axis=1, keepdims=True), state))
+        first_wins = kernel @ weights + state["intercepts"] > 0
+        return first_wins @ gains + base
+
+    def express_support(self, x: Symbol, state: State) -> Symbol:
+        weights, gains, base = _contests(state)
+        require(8 * weights.shape[0] * weights.shape[1], "Exporting classifier.model=svm")
+        kernel = _exponents(x, (x * x).sum(), state).exp()
+        first_wins = kernel @ weights.toarray() + state["intercepts"] > 0
+        return first_wins.where(1, 0) @ gains.toarray() + base
+
+
+def _exponents(x: Any, squared_lengths: Any, state: State) -> Any:
+    points = state["points"]
+    distances = x @ (-2 * points.T) + np.square(points).sum(axis=1) + squared_lengths
+    return distances * -state["gamma"]
+
+
+def _contests(state: State) -> tuple[Any, Any, Array]:
+    """Lay out the contest between each pair of classes as matrices.
+
+    The state's `duals` is laid out as in LIBSVM, with a column for each point and a row for each
+    class other than the point's own.
+
+    Returns:
+        The points' weights in each contest, the votes that move if a contest's first class wins,
+        and the votes of each class if the second class wins every contest.
+    """
+    count = len(state["classes"])
+    first, second = np.triu_indices(count, 1)
+    pair_of = np.zeros((count, count), int)
+    pair_of[first, second] = pair_of[second, first] = np.arange(len(first))
+    row, point = np.indices(state["duals"].shape).reshape(2, -1)
+    point_class = state["point_classes"][point]
+    pair = pair_of[point_class, row + (row >= point_class)]
+    shape = len(state["points"]), len(first)
+    weights = scipy.sparse.csr_array((state["duals"].ravel(), (point, pair)), shape)
+    votes = scipy.sparse.csr_array(np.eye(count))
+    return weights, votes[first] - votes[second], np.arange(count)

@@ -1,0 +1,37 @@
+"""Name the arms of a comparison, and describe the comparison for the methods paragraph."""
+
+from pcalab.api import Context, Message, join_messages
+
+from ..method_names import is_supervised, method_name
+
+_PREDICTORS = {
+    "logistic": Message("comparison.logistic", "logistic regression"),
+    "knn": Message("comparison.knn", "nearest neighbours"),
+    "lda": Message("comparison.lda", "linear discriminant analysis"),
+    "svm": Message("comparison.svm", "a support vector machine"),
+    "linear": Message("comparison.linear", "least squares"),
+}
+
+
+def model_names(context: Context) -> dict[str, str]:
+    """Return the name that the user sees for each arm of `context.models`."""
+    return {arm: "PCA" if arm == "pca" else method_name(context) for arm in context.models}
+
+
+def baseline_name(context: Context, arm: str) -> str:
+    """Name the arm "lda" or "pls" so that it is not mistaken for the method of that name."""
+    if is_supervised(context) and context.final.method.plugin.name == arm:
+        return Message("comparison.baseline", "{name} (the baseline)", name=arm.upper())
+    return arm.upper()
+
+
+def methods_sentence(context: Context, outcome: str, model: str, baseline: str) -> str:
+    arms = [method_name(context), "PCA", baseline_name(context, baseline)]
+    return Message(
+        "comparison.methods",
+        "We predicted {outcome} by {model}, from each set of scores ({arms}) and from all the "
+        "variables.",
+        outcome=outcome,
+        model=_PREDICTORS.get(model, model),
+        arms=join_messages(arms, ", "),
+    )

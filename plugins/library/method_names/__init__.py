@@ -1,0 +1,39 @@
+"""Name and describe the method that a run has beside PCA."""
+
+from pcalab.api import Context, Message, Skip
+
+
+def method_name(context: Context) -> str:
+    """Return the name of the run's other method, or "" in a run of plain PCA.
+
+    A supervised method is written as "method=lda", because a baseline may have the same name.
+    """
+    if not context.method:
+        return ""
+    name = context.method.method.plugin.name
+    return f"method={name}" if is_supervised(context) else name
+
+
+def is_supervised(context: Context) -> bool:
+    return context.final.method.plugin.supervised
+
+
+def unequal_counts(context: Context) -> str:
+    """Return a sentence if the method and PCA have different numbers of components, or else ""."""
+    if context.final.k == context.model.k:
+        return ""
+    return Message(
+        "method_names.unequal_counts",
+        "Here {method} has {k:,} component{k:plural}, and PCA has {pca_k}.",
+        method=method_name(context),
+        k=context.final.k,
+        pca_k=context.model.k,
+    )
+
+
+def only_for_pca(context: Context, reason: str) -> None:
+    """Skip the evaluator if the run has another method. `reason` says what it needs from PCA."""
+    if context.method:
+        template = "{reason}, which those of {method} are not"
+        method = method_name(context)
+        raise Skip(Message("method_names.only_for_pca", template, reason=reason, method=method))
