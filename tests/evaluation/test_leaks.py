@@ -66,7 +66,8 @@ def test_the_links_give_the_clusters_that_all_pairs_give(seed, sizes):
 def test_the_user_s_own_groups_win_and_a_leak_is_then_named():
     data = Dataset("t", replicates(1e-3), labels=SAMPLES % 2, groups=np.arange(120))
     run = experiment(data, evaluate=["classifier"])
-    assert run.metrics["accuracy/raw"] > 0.9 and "near-copies among the training" in run.warnings
+    assert run.metrics["accuracy/raw"] > 0.9
+    assert "near-copies among the training" in run.warnings
 
 
 @given(st.integers(0, 999), st.sampled_from([30, 200, 1000]), st.sampled_from([1, 2, 4, 6, 30]))
@@ -87,15 +88,18 @@ def test_tight_classes_are_no_copies():
     "copy",
     [lambda y: y, np.float32, lambda y: 32 + 1.8 * y, lambda y: np.where(y > 1.5, np.nan, y)],
 )
-@pytest.mark.parametrize("door", ["array", "frame", "path"])
-def test_a_feature_that_is_the_target_is_left_out(tmp_path, copy, door):
+@pytest.mark.parametrize("form", ["array", "frame", "path"])
+def test_a_feature_that_is_the_target_is_left_out(tmp_path, copy, form):
     x = normal(60, 4)
-    y, x[:, 2] = x[:, 2].copy(), copy(x[:, 2])
+    y = x[:, 2].copy()
+    x[:, 2] = copy(x[:, 2])
     np.save(tmp_path / "x.npy", x)
     frame = pd.DataFrame(x, columns=["x1", "x2", "x3", "x4"]).assign(y=y)
-    data = {"array": x, "frame": frame, "path": tmp_path / "x.npy"}[door]
-    result = pcalab.analyze(data, target="y" if door == "frame" else y, k=3)
-    assert result.features == ["x1", "x2", "x4"] and result.metrics["r2/raw"] < 0.2
+    data = {"array": x, "frame": frame, "path": tmp_path / "x.npy"}[form]
+    target = "y" if form == "frame" else y
+    result = pcalab.analyze(data, target=target, k=3, evaluate=["regression"])
+    assert result.features == ["x1", "x2", "x4"]
+    assert result.metrics["r2/raw"] < 0.2
     assert any("x3, which repeats the target" in line for line in result.warnings)
 
 
@@ -110,16 +114,20 @@ def test_a_feature_that_is_the_label_is_left_out_unless_it_is_named(codes):
 
 def test_a_close_predictor_and_a_lucky_column_stay():
     x = normal(60, 3)
-    assert pcalab.analyze(x, target=x[:, 0] + 1e-3 * normal(60, 1, 1)[:, 0]).n_features == 3
+    target = x[:, 0] + 1e-3 * normal(60, 1, 1)[:, 0]
+    assert pcalab.analyze(x, target=target, evaluate=[]).n_features == 3
     bits = np.random.default_rng(0).integers(2, size=(6, 500))
     assert pcalab.analyze(bits, label=bits[:, 0], evaluate=[]).n_features == 500
 
 
 def test_a_sample_has_the_rows_with_an_outcome_and_the_rare_classes():
     labels = np.full(50_000, "", object)
-    labels[::2], labels[[7, 4001, 30_001]] = "common", "rare"
+    labels[::2] = "common"
+    labels[[7, 4001, 30_001]] = "rare"
     targets = np.where(np.arange(50_000) % 1250, np.nan, 1)
     data = Dataset("t", streamed(np.zeros((50_000, 1)), [9]), labels=labels, targets=targets)
     drawn = labels[sampled_rows(data, 100, 0, None, "labels")]
-    assert "" not in drawn and np.sum(drawn == "rare") == 3 and len(drawn) <= 103
+    assert "" not in drawn
+    assert np.sum(drawn == "rare") == 3
+    assert len(drawn) <= 103
     assert np.nansum(targets[sampled_rows(data, 100, 0, None, "targets")]) == 40

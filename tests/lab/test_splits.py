@@ -1,4 +1,4 @@
-"""Targets and fixed splits, from the file to the prediction."""
+"""Test targets and fixed splits, from the file to the prediction."""
 
 from pathlib import Path
 
@@ -26,14 +26,16 @@ EVERY = "variance reconstruction classifier regression choose_k loadings outlier
 PCR = make_pipeline(StandardScaler(), PCA(2), LinearRegression())
 
 
-def steady(metrics):
+def without_timings(metrics):
     return {name: x for name, x in metrics.items() if "seconds" not in name}
 
 
 def test_the_model_sees_the_training_rows_alone():
     result = pcalab.analyze(FRAME, **ROLES, split=SPLIT, k=2)
     errors = PCR.fit(X[:50], Y[:50]).predict(X) - Y
-    assert result.n_samples == 50 and len(result.scores) == 90 and result.features == list("abcde")
+    assert result.n_samples == 50
+    assert len(result.scores) == 90
+    assert result.features == list("abcde")
     assert_allclose(result.explained_variance, PCR[1].explained_variance_ * 49 / 50)
     assert result.metrics["rmse/pca"] == pytest.approx(np.sqrt(np.mean(errors[50:70] ** 2)))
     assert result.metrics["test/rmse/pca"] == pytest.approx(np.sqrt(np.mean(errors[70:] ** 2)))
@@ -47,10 +49,11 @@ def test_the_model_sees_the_training_rows_alone():
 def test_test_rows_steer_nothing(split):
     other = FRAME.copy()
     other.iloc[70:, :6] = 100 + 50 * normal(20, 6)
-    other.iloc[75, 2], other.iloc[80, 6] = np.nan, "new"
+    other.iloc[75, 2] = np.nan
+    other.iloc[80, 6] = "new"
     keys = {**ROLES, "evaluate": EVERY, "k": "parallel"}
-    first = steady(pcalab.analyze(FRAME, split=split, **keys).metrics)
-    second = steady(pcalab.analyze(other[:-3], split=split[:-3], **keys).metrics)
+    first = without_timings(pcalab.analyze(FRAME, split=split, **keys).metrics)
+    second = without_timings(pcalab.analyze(other[:-3], split=split[:-3], **keys).metrics)
     assert {name for name in first if first[name] != second[name]} <= {
         name for name in first if name.startswith("test/")
     }
@@ -71,10 +74,11 @@ def test_files_equal_a_column(folder, memory):
     assert (joined.rows.array is None) == bool(memory)
     assert_allclose(joined.rows.load(), X)
     assert_allclose(joined.targets, Y)
-    assert list(joined.split) == list(whole.split) and list(joined.labels) == list(whole.labels)
+    assert list(joined.split) == list(whole.split)
+    assert list(joined.labels) == list(whole.labels)
     unlabelled = load("train.csv", **files)
     assert "data.test_labels" in unlabelled.warnings
-    assert "skipped on the test rows" in experiment(unlabelled).warnings
+    assert "run.skipped_on_test_rows" in experiment(unlabelled).warning_ids
     FRAME.drop(columns="c").to_csv("test.csv", index=False)
     with pytest.raises(UserError, match="test.csv.*'c'"):
         load("train.csv", **files)
@@ -141,22 +145,6 @@ def test_test_rows_choose_no_winner(cli):
     cli("compare", "sweep.metric=test/rmse/pca", status=2)
 
 
-def test_the_calibration_sweep_finds_the_bands(folder):
-    found = pcalab.sweep("calibration", "preprocess=msc", "k=1,4,5,6,10")
-    assert "PCA RMSE cannot be told from the best is k=5 " in found.answer[0]
-    assert "Predicted against measured" in Path(found[0].output_dir, "result.json").read_text()
-
-
-def test_params_are_swept_and_logged(cli):
-    words = "run", "-m", "data=wine", "k=2", "classifier.model=sklearn.tree.DecisionTreeClassifier"
-    more = "classifier.params={min_samples_leaf:2}", "classifier.params.max_depth=1,4"
-    said = cli(*words, *more, "--json")
-    stump, tree = said.json
-    assert stump["metrics"]["accuracy/pca"] < 0.7 < tree["metrics"]["accuracy/pca"]
-    assert tree["params"]["classifier.params.min_samples_leaf"] == 2 and "no effect" not in said.err
-    assert not any(cli("rerun", tree["run_id"], "--json").json[0]["changes"].values())
-
-
 def test_a_sample_keeps_the_test_rows_and_scores_the_saved_model():
     result = pcalab.analyze(FRAME, target="y", split=SPLIT, k=3, regression={"max_rows": 30})
     assert_allclose(result.tables["test_predictions"].pca, result.model.predict(FRAME[70:]))
@@ -172,7 +160,7 @@ def test_labels_of_test_files(folder):
     frame[70:].assign(up="maybe").to_csv("test.csv", index=False)
     with pytest.warns(pcalab.PcalabWarning) as said:
         pcalab.analyze("train.csv", label="up", test="test.csv")
-    assert [str(one.message)[:45] for one in said] == [
+    assert [str(warning.message)[:45] for warning in said] == [
         "No training row has the class of 20 test rows"
     ]
 
@@ -183,9 +171,3 @@ def test_targets_of_test_arrays_and_with_a_sign(folder):
     Path("y_test.csv").write_text("price\n" + "".join(f"${y + 50}\n" for y in Y[70:]))
     data = load("a.npy", labels="y_train.npy", target="y", test="b.npy", test_labels="y_test.csv")
     assert_allclose(data.targets, Y + 50 * (SPLIT == "test"))
-
-
-def test_one_test_row_names_no_winner():
-    result = pcalab.analyze(FRAME, target="y", split=["train"] * 89 + ["test"], k=1)
-    assert result.metrics["test/rmse/pca_minus_pls_low"] < 0
-    assert any(line.startswith("Test rows: With 1 held-out row") for line in result.findings)

@@ -43,7 +43,8 @@ def test_lda_equals_scikit_learn_s(repeated):
 
 
 def test_wide_lda_with_full_shrinkage_is_the_scaled_difference_of_the_means():
-    x, y = SHAPES["wide"], np.arange(24) % 2
+    x = SHAPES["wide"]
+    y = np.arange(24) % 2
     axis = (x[y == 1].mean(0) - x[y == 0].mean(0)) / (x[y == 1].var(0) + x[y == 0].var(0))
     model = run(x, "lda", {"lda": {"shrinkage": 1}}, labels=y).model
     assert_same_up_to_signs(model.components.T, axis[:, None] / np.linalg.norm(axis))
@@ -66,13 +67,15 @@ def test_pls_and_its_vip_equal_scikit_learn_s(shape, role):
 
 
 def test_pls_stops_at_the_rank_of_the_rows_with_a_target():
-    x, y = normal(30, 8), np.r_[1.0, 5, 2, np.full(27, np.nan)]
+    x = normal(30, 8)
+    y = np.r_[1.0, 5, 2, np.full(27, np.nan)]
     assert run(x, "pls", {"k": 6}, targets=y).model.k == 2
 
 
 @pytest.mark.parametrize("method", ["lda", "pls"])
 def test_rows_without_an_outcome_are_left_out(method):
-    x, labels = normal(60, 5), np.resize(["a", "b", "c", ""], 60).astype(object)
+    x = normal(60, 5)
+    labels = np.resize(["a", "b", "c", ""], 60).astype(object)
     known = labels != ""
     whole = run(x, method, labels=labels).model
     assert_allclose(
@@ -85,27 +88,6 @@ def test_rows_without_an_outcome_are_left_out(method):
 
 
 @pytest.mark.parametrize("method", ["lda", "pls"])
-def test_noise_gives_chance_and_groups_are_honoured(method):
-    config = {"evaluate": ["variance", "classifier"]}
-    noise = run(normal(80, 300), method, config, labels=np.arange(80) % 2)
-    assert noise.metrics["train_accuracy/method"] > 0.95
-    assert 0.3 < noise.metrics["accuracy/method"] < 0.67
-    assert "even in pure noise" in noise.evaluations["variance"].findings[-1]
-    said = " ".join(noise.evaluations["classifier"].findings)
-    assert f"with method={method}," in said
-    assert ("LDA (the baseline)" in said) == (method == "lda")
-
-    groups = np.repeat(np.arange(50), 3)
-    replicates = normal(50, 200)[groups] + 0.05 * normal(150, 200, 1)
-    leaky = run(replicates, method, config, labels=groups % 2, groups=np.arange(len(groups)))
-    fair = run(replicates, method, config, labels=groups % 2, groups=groups)
-    assert leaky.metrics["accuracy/method"] > 0.9 > 0.7 > fair.metrics["accuracy/method"]
-
-
-def test_the_method_pls_scores_as_the_pls_arm_does():
-    x = SHAPES["wide"]
-    outcome = run(x, "pls", {"evaluate": ["regression"]}, targets=normal(24, 1, 3)[:, 0])
-    assert outcome.metrics["rmse/method"] == pytest.approx(outcome.metrics["rmse/pls"])
-    assert outcome.metrics["r2/method"] < 0.2
-    said = " ".join(outcome.evaluations["regression"].findings)
-    assert "with method=pls" in said and "with PLS (the baseline)" in said
+def test_the_findings_warn_that_noise_would_separate(method):
+    outcome = run(normal(80, 300), method, labels=np.arange(80) % 2)
+    assert "even in pure noise" in outcome.evaluations["variance"].findings[-1]

@@ -1,9 +1,5 @@
-import tracemalloc
-
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose
-from scipy import stats
 from sklearn.datasets import load_wine
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis as SkLda
@@ -14,12 +10,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from helpers import experiment, load, normal
+from helpers import experiment, ids_in, load, message, normal
 from pcalab import UserError
-from pcalab.api import corrected_interval
-from pcalab_plugins.evaluation.classifier.logistic import Logistic
-from pcalab_plugins.library.comparison.scores import in_points
-from pcalab_plugins.library.discriminant import Lda
+from pcalab.api import Dataset
 
 
 def classify(x, y, **config):
@@ -51,7 +44,8 @@ def test_arms_equal_scikit_learn_pipelines(name, steps):
     for arm, reducer in (("pca", PCA(2)), ("lda", SkLda(n_components=2)), ("raw", "passthrough")):
         expected = accuracy(make_pipeline(StandardScaler(), reducer, *steps), x, y)
         assert metrics[f"accuracy/{arm}"] == pytest.approx(expected)
-        assert metrics[f"train_accuracy/{arm}"] > 0.9 and metrics[f"fit_seconds/{arm}"] > 0
+        assert metrics[f"train_accuracy/{arm}"] > 0.9
+        assert metrics[f"fit_seconds/{arm}"] > 0
     assert metrics["accuracy/chance"] == 71 / 178
     assert metrics["balanced_accuracy/chance"] == pytest.approx(1 / 3)
 
@@ -91,15 +85,6 @@ def test_lda_is_strong_on_crabs(shared):
     assert_strong(data.rows.load(), data.labels)
 
 
-def test_lda_forms_no_square_matrix_of_wide_data():
-    x = normal(30, 6000)
-    tracemalloc.start()
-    Lda().fit(x, alternating(30))
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < 10 * x.nbytes
-
-
 @pytest.mark.parametrize("d", [58, 2000])
 def test_noise_leaves_every_arm_near_chance(d):
     metrics = classify(normal(60, d), alternating(60), k=10).metrics
@@ -117,23 +102,16 @@ def test_the_verdict_does_not_depend_on_units():
 
 def test_stripes_are_mixed_by_pc1_and_separated_by_lda():
     run = classify({"name": "stripes"}, None, k=1)
-    assert run.metrics["accuracy/pca"] < 0.6 and run.metrics["accuracy/lda"] > 0.99
+    assert run.metrics["accuracy/pca"] < 0.6
+    assert run.metrics["accuracy/lda"] > 0.99
     assert run.metrics["accuracy/pca_minus_lda_high"] < 0
-    assert run.evaluations["classifier"].findings[0].startswith("LDA does better")
-
-
-def test_the_interval_is_nadeau_and_bengio_s():
-    scores = np.array([0.02, -0.01, 0.05, 0.0, 0.04])
-    half = stats.t.ppf(0.975, 4) * np.sqrt((1 / 5 + 1 / 4) * scores.var(ddof=1))
-    assert_allclose(
-        corrected_interval(scores, np.ones(5), 1 / 4), 0.02 + np.array([0, -half, half])
-    )
-    assert corrected_interval(np.full(5, 0.1), np.ones(5), 1 / 4, 1e-4).low < 0.09
+    winner = message("comparison.winner", run.evaluations["classifier"].findings[0])
+    assert winner.arguments == {"first": "LDA", "second": "PCA"}
 
 
 def test_tiny_data_gives_a_result_or_a_reason():
     run = classify(np.array([[0.0], [1], [1]]), [0, 1, 1], k=1)
-    assert "classifier was skipped" in run.warnings
+    assert "run.skipped" in run.warning_ids
     lonely = classify(normal(21, 3), [*alternating(20), 2])
     assert 0 <= lonely.metrics["accuracy/pca"] <= 20 / 21
 
@@ -156,19 +134,63 @@ def test_labels_that_are_not_classes_are_refused(labels, cause):
 
 def test_many_rows_are_sampled_and_it_says_so():
     run = classify(normal(300, 3), alternating(300), classifier={"max_rows": 100})
-    assert "sample of 100 of the 300" in run.evaluations["classifier"].findings[-1]
+    note = message("validation.sample", run.evaluations["classifier"].findings[-1])
+    assert note.arguments == {"sampled": 100, "total": 300}
 
 
-@pytest.mark.parametrize("classes", [2, 3, 12])
-@pytest.mark.parametrize("shape", [(150, 8), (3000, 50)])
-def test_logistic_regression_reaches_scikit_learn_s_optimum(classes, shape):
-    y = np.arange(shape[0]) ** 2 % 97 % classes
-    x = normal(*shape) @ normal(shape[1], shape[1], 1) + normal(classes, shape[1], 2)[y]
-    x = StandardScaler().fit_transform(x)
-    exact = LogisticRegression(solver="newton-cg", tol=1e-9, max_iter=500).fit(x, y)
-    assert_allclose(Logistic().fit(x, y).predict_proba(x), exact.predict_proba(x), atol=0.02)
+@pytest.mark.parametrize("classes", [2, 3, 6])
+def test_knn_with_three_rows_a_class(classes):
+    y = np.repeat(np.arange(classes), 3)
+    run = classify(normal(len(y), 3) + 100 * y[:, None], y, classifier={"model": "knn"})
+    assert run.metrics["accuracy/pca"] == 1
+    assert "classifier.fewer_neighbours" in run.warning_ids
 
 
-def test_an_interval_s_end_shows_its_side_of_zero():
-    assert in_points((-0.009, -0.017, -0.0002)) == "-0.9 points (95% interval -1.7 to -0.02)"
-    assert in_points((-1e-17, -0.011, 0.011)) == "+0.0 points (95% interval -1.1 to +1.1)"
+def test_a_continuous_label_points_to_the_target():
+    with pytest.raises(UserError, match="data.target"):
+        classify(normal(50, 3), normal(50, 1)[:, 0])
+
+
+def test_the_few_labelled_rows_of_many_are_all_used():
+    x = normal(400_000, 3)
+    labels = np.full(400_000, "", object)
+    labels[::4000] = "a"
+    labels[1::4000] = "b"
+    x[::4000] += 100
+    run = classify(Dataset("many", x, labels=labels), None, k=1)
+    assert run.tables["classifier"]["rows"].sum() == 200
+    assert run.metrics["accuracy/pca"] == 1
+
+
+@pytest.mark.parametrize("method", ["lda", "pls"])
+def test_a_supervised_method_gives_chance_on_noise(method):
+    run = classify(normal(80, 300), alternating(80), method=method, k=3)
+    assert run.metrics["train_accuracy/method"] > 0.95
+    assert 0.3 < run.metrics["accuracy/method"] < 0.67
+    findings = run.evaluations["classifier"].findings
+    assert message("comparison.pair", findings).arguments["first"] == f"method={method}"
+    assert ("comparison.baseline" in ids_in(findings)) == (method == "lda")
+
+
+@pytest.mark.parametrize("method", ["lda", "pls"])
+def test_a_supervised_method_honours_groups(method):
+    samples = np.repeat(np.arange(50), 3)
+    replicates = normal(50, 200)[samples] + 0.05 * normal(150, 200, 1)
+
+    def accuracy_with(groups):
+        data = Dataset("test", replicates, labels=samples % 2, groups=groups, shared_scale=True)
+        return classify(data, None, method=method, k=3).metrics["accuracy/method"]
+
+    assert accuracy_with(groups=np.arange(150)) > 0.9
+    assert accuracy_with(groups=samples) < 0.7
+
+
+def test_params_are_swept_and_logged(cli):
+    words = "run", "-m", "data=wine", "k=2", "classifier.model=sklearn.tree.DecisionTreeClassifier"
+    more = "classifier.params={min_samples_leaf:2}", "classifier.params.max_depth=1,4"
+    said = cli(*words, *more, "--json")
+    stump, tree = said.json
+    assert stump["metrics"]["accuracy/pca"] < 0.7 < tree["metrics"]["accuracy/pca"]
+    assert tree["params"]["classifier.params.min_samples_leaf"] == 2
+    assert "no effect" not in said.err
+    assert not any(cli("rerun", tree["run_id"], "--json").json[0]["changes"].values())

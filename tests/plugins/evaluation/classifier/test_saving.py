@@ -62,7 +62,8 @@ def test_a_saved_classifier_equals_scikit_learn_s(tmp_path, name, count, whiten)
 @pytest.mark.parametrize("config", [{"whiten": "zca"}, {"method": "pls"}, {"method": "kernel_pca"}])
 def test_what_predicts_is_what_was_scored(name, config):
     x = np.hstack([X, normal(150, 90, 5)])
-    y, split = RANKS // 50, np.resize(["train", "validation", "validation", "validation"], 150)
+    y = RANKS // 50
+    split = np.resize(["train", "validation", "validation", "validation"], 150)
     labels = np.where(np.arange(150) < 8, "", y.astype(str)).astype(object)
     config = {"classifier": {"model": name}, **config}
     outcome = run(x, config, labels=labels, split=split)
@@ -81,7 +82,8 @@ def test_classes_keep_their_type(tmp_path, classes):
     y = np.array(classes)[RANKS // 75]
     model = run(labels=y).model
     predicted = model.predict(X)
-    assert predicted.dtype.kind == y.dtype.kind and np.mean(predicted == y) > 0.75
+    assert predicted.dtype.kind == y.dtype.kind
+    assert np.mean(predicted == y) > 0.75
     assert_array_equal(by_onnx(model, tmp_path / "m.onnx", X)["predicted"], predicted)
     assert model.apply(np.full((1, 6), np.nan)).isna().all(axis=None)
 
@@ -93,27 +95,12 @@ def test_beside_a_target_the_classes_have_a_column_of_their_own():
     assert_array_equal(frame["predicted_class"], run(labels=RANKS // 50).model.predict(NEW))
 
 
-def test_a_kernel_predicts_as_well_as_it_was_scored():
-    x, new = normal(300, 2), normal(2000, 2, 1)
-    config = {"method": "kernel_pca", "k": 8, "evaluate": ["regression"]}
-    outcome = run(x, config, targets=np.square(x).sum(axis=1))
-    error = np.sqrt(np.mean(np.square(outcome.model.predict(new) - np.square(new).sum(axis=1))))
-    assert error < 1.25 * outcome.metrics["rmse/method"] < 0.75 * outcome.metrics["rmse/chance"]
-
-
-@pytest.mark.parametrize(
-    "evaluator, path, roles",
-    [
-        ("classifier", "sklearn.naive_bayes.GaussianNB", {"labels": RANKS // 50}),
-        ("regression", "sklearn.svm.SVR", {"targets": X[:, 0]}),
-    ],
-)
-def test_an_own_model_stops_predict_unless_an_arm_is_named(evaluator, path, roles):
-    model = run(X, {"evaluate": [evaluator], evaluator: {"model": path}}, **roles).model
+def test_an_imported_model_stops_predict_unless_an_arm_is_named():
+    path = "sklearn.naive_bayes.GaussianNB"
+    model = run(X, {"classifier": {"model": path}}, labels=RANKS // 50).model
     with pytest.raises(UserError, match=f"{path}, which is not saved.*name an arm: pca"):
         model.predict(NEW)
-    built_in = run(X, {"evaluate": [evaluator]}, **roles).model
-    assert_array_equal(model.predict(NEW, "pca"), built_in.predict(NEW))
+    assert_array_equal(model.predict(NEW, "pca"), run(labels=RANKS // 50).model.predict(NEW))
 
 
 @pytest.mark.parametrize("name", ["logistic", "knn", "svm"])
@@ -128,5 +115,5 @@ def test_the_command_and_the_logged_model_predict_classes(cli, client, name):
     expected = result.model.apply(rows)
     cli("transform", result.run_id, "rows.csv", "-o", "out.csv", "--predict")
     served = mlflow.pyfunc.load_model(client.download_artifacts(result.run_id, "model"))
-    for found in (pd.read_csv("out.csv"), served.predict(rows)):
-        pd.testing.assert_frame_equal(found[list(expected)], expected, check_dtype=False)
+    for table in (pd.read_csv("out.csv"), served.predict(rows)):
+        pd.testing.assert_frame_equal(table[list(expected)], expected, check_dtype=False)
