@@ -1,4 +1,4 @@
-"""Ranges such as `q3:q9` and patterns such as `A17_*`, wherever columns are named."""
+"""Expand ranges such as `q3:q9` and patterns such as `A17_*` in a list of column names."""
 
 import re
 from collections.abc import Container, Sequence
@@ -10,21 +10,22 @@ from pcalab.api import match_names
 def spelled_out(
     wanted: Sequence[str], names: Sequence[str], passed_over: Container[str] = ()
 ) -> tuple[str, ...]:
-    """The names that `wanted` stands for. An exact name wins, and what fits none stays as it is.
+    """Return the column names that the words in `wanted` stand for.
 
-    Ranges and patterns do not take the names that are `passed_over`.
+    A word that is exactly a column's name is never expanded, and a word that matches nothing is
+    returned unchanged. Ranges and patterns leave out the names in `passed_over`.
     """
     if not any(set(word) & set(":*?") for word in wanted):
         return tuple(wanted)
-    found = []
-    for word, at in zip(wanted, match_names(wanted, names), strict=True):
-        fitting = [] if at is not None else _range(word, names) or _pattern(word, names)
-        found += [name for name in fitting if name not in passed_over] or [word]
-    return tuple(dict.fromkeys(found))
+    expanded = []
+    for word, position in zip(wanted, match_names(wanted, names), strict=True):
+        matches = [] if position is not None else _range(word, names) or _pattern(word, names)
+        expanded += [name for name in matches if name not in passed_over] or [word]
+    return tuple(dict.fromkeys(expanded))
 
 
 def _range(word: str, names: Sequence[str]) -> Sequence[str]:
-    """Both ends count, and may have a colon in their own names."""
+    """Return the names in a range, with both ends. An end's own name may contain a colon."""
     for colon in re.finditer(":", word):
         first, last = match_names([word[: colon.start()], word[colon.end() :]], names)
         if first is not None and last is not None:
@@ -33,7 +34,7 @@ def _range(word: str, names: Sequence[str]) -> Sequence[str]:
 
 
 def _pattern(word: str, names: Sequence[str]) -> list[str]:
-    """Case is ignored only if nothing fits otherwise. Brackets are no wildcards."""
+    """Match `*` and `?`, but not brackets. Ignore case only if nothing matches otherwise."""
     word = word.replace("[", "[[]")
     exact = [name for name in names if fnmatchcase(name, word)]
     return exact or [name for name in names if fnmatchcase(name.casefold(), word.casefold())]

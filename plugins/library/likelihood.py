@@ -1,4 +1,4 @@
-"""Common factors by maximum likelihood (Jöreskog, 1967), as R's `factanal` finds them.
+"""Fit common factors by maximum likelihood (Jöreskog, 1967), as R's `factanal` does.
 
 For given uniquenesses the best loadings are eigenvectors, so only the uniquenesses are sought.
 """
@@ -9,8 +9,9 @@ import numpy as np
 
 from pcalab.api import Array, random_stream
 
-LEAST_UNIQUENESS = 0.005  # a feature that ends at this bound is a Heywood case
-MORE_STARTS, MOST_FEATURES_TO_RESTART = 4, 100
+LEAST_UNIQUENESS = 0.005  # A feature that ends at this bound is a Heywood case.
+MORE_STARTS = 4
+MOST_FEATURES_TO_RESTART = 100
 MOST_FOR_EIGH = 300
 
 
@@ -30,20 +31,20 @@ def is_heywood(uniqueness: Array) -> Array:
 
 
 def common_factors(root: Array, k: int, max_iterations: int = 1000, seed: int = 0) -> CommonFactors:
-    """Of the correlation matrix `root.T @ root`, which may be singular."""
+    """Fit k factors to the correlation matrix `root.T @ root`, which may be singular."""
     d = root.shape[1]
     best = _descend(root, k, _first_guess(root, k), max_iterations)
     # Rival optima differ mostly in which features they put at the bound.
     if is_heywood(best.uniqueness).any() and d <= MOST_FEATURES_TO_RESTART:
         for start in random_stream(seed, "uniqueness").uniform(0.1, 0.9, (MORE_STARTS, d)):
-            found = _descend(root, k, start, max_iterations)
-            if found.loss < best.loss - 1e-6:
-                best = found
+            candidate = _descend(root, k, start, max_iterations)
+            if candidate.loss < best.loss - 1e-6:
+                best = candidate
     return best
 
 
 def _first_guess(root: Array, k: int) -> Array:
-    """Somewhat less than the share of each feature that the others leave open."""
+    """Guess a uniqueness somewhat below the share of variance that the other features miss."""
     d = root.shape[1]
     if len(root) < d:
         return np.full(d, 0.5)
@@ -59,7 +60,7 @@ def _descend(root: Array, k: int, start: Array, max_iterations: int) -> CommonFa
         loadings, loss = _best_loadings(root, uniqueness, k)
         return loss, (np.square(loadings).sum(axis=1) + uniqueness - 1) / uniqueness
 
-    found = minimize(
+    optimum = minimize(
         loss_and_gradient,
         np.log(start),
         jac=True,
@@ -67,28 +68,29 @@ def _descend(root: Array, k: int, start: Array, max_iterations: int) -> CommonFa
         bounds=[(np.log(LEAST_UNIQUENESS), 0)] * len(start),
         options={"maxiter": max_iterations, "ftol": 0, "gtol": 1e-6},
     )
-    uniqueness = np.exp(found.x)
+    uniqueness = np.exp(optimum.x)
     loadings, loss = _best_loadings(root, uniqueness, k)
-    ran_out = found.status == 1
-    return CommonFactors(loadings, uniqueness, loss, converged=not ran_out)
+    reached_limit = optimum.status == 1
+    return CommonFactors(loadings, uniqueness, loss, converged=not reached_limit)
 
 
 def _best_loadings(root: Array, uniqueness: Array, k: int) -> tuple[Array, float]:
-    values, vectors = _leading(root / np.sqrt(uniqueness), k)
+    values, vectors = _leading_eigenpairs(root / np.sqrt(uniqueness), k)
     values = np.maximum(values, 1)
     loadings = np.sqrt(uniqueness)[:, np.newaxis] * vectors * np.sqrt(values - 1)
     loss = np.sum(np.log(uniqueness) + 1 / uniqueness) - np.sum(values - np.log(values) - 1)
     return loadings, float(loss)
 
 
-def _leading(root: Array, k: int) -> tuple[Array, Array]:
-    """k eigenpairs of `root.T @ root`, largest first, with each largest entry positive."""
+def _leading_eigenpairs(root: Array, k: int) -> tuple[Array, Array]:
+    """Return the k largest eigenpairs of `root.T @ root`. Each vector's largest entry is > 0."""
     from scipy.sparse.linalg import svds
 
     side = min(root.shape)
     if side > max(MOST_FOR_EIGH, 10 * k):
         _, singular, right = svds(root, k, v0=random_stream(0, "factors").normal(size=side))
-        values, vectors = singular**2, right.T
+        values = singular**2
+        vectors = right.T
     elif len(root) >= root.shape[1]:
         values, vectors = np.linalg.eigh(root.T @ root)
     else:

@@ -1,38 +1,47 @@
-"""How a rule says that the data does not meet its assumptions, and how `choose_k` hears it."""
+"""Let a rule for k warn that the data breaks its assumptions, and let evaluators detect that."""
 
 import warnings
 from typing import Any
 
-from pcalab.api import Context, Dataset, Rule, Spectrum, warn
-
-_WORDS = "does not apply:"
-
-
-def warn_unsuited(rule: str, why: str) -> None:
-    warn(f"{rule} {_WORDS} {why}")
-
-
-def choose_and_listen(context: Context, rule: Any) -> tuple[int, bool]:
-    """The rule's k, and whether it suits the data. Its warnings go on to the user."""
-    with warnings.catch_warnings(record=True) as heard:
-        warnings.simplefilter("always")
-        k = context.choose(rule)
-    for one in heard:
-        warnings.warn(one.message, stacklevel=2)
-    return k, not any(str(one.message).startswith(f"{rule.name} {_WORDS}") for one in heard)
-
-
-def choose_quietly(rule: Rule, spectrum: Spectrum) -> int | None:
-    """For a rule that nobody asked for: None if it needs more eigenvalues, or has any doubt."""
-    with warnings.catch_warnings(record=True) as heard:
-        warnings.simplefilter("always")
-        k = rule.choose(spectrum)
-    return None if heard else k
+from pcalab.api import Context, Dataset, Message, Rule, Spectrum, warn
 
 
 class NumericRule(Rule):
-    """A rule that is made for columns of numbers."""
+    """A rule that is made for numeric columns, and so warns of categorical columns."""
 
     def warn_of_data(self, data: Dataset) -> None:
         if data.levels:
-            warn("The rules for k take each level for a feature, and may keep too many. Try elbow.")
+            text = (
+                "The rules for k take each level for a feature, and may keep too many. Try elbow."
+            )
+            warn(Message("rule_assumptions.levels", text))
+
+
+def warn_unsuited(rule: str, reason: str) -> None:
+    template = "{rule} does not apply: {reason}"
+    warn(Message("rule_assumptions.unsuited", template, rule=rule, reason=reason))
+
+
+def choose_and_check(context: Context, rule: Any) -> tuple[int, bool]:
+    """Return the rule's k, and whether the rule suits the data. Its warnings are passed on."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        k = context.choose(rule)
+    ids = []
+    for record in caught:
+        warnings.warn(record.message, stacklevel=2)
+        ids += [
+            text.id for text in getattr(record.message, "args", ()) if isinstance(text, Message)
+        ]
+    return k, "rule_assumptions.unsuited" not in ids
+
+
+def choose_quietly(rule: Rule, spectrum: Spectrum) -> int | None:
+    """Return the k of a rule that the user did not ask for, without showing its warnings.
+
+    The result is None if the rule warns or needs more eigenvalues.
+    """
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        k = rule.choose(spectrum)
+    return None if caught else k

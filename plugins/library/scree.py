@@ -1,17 +1,21 @@
-"""The scree plot."""
+"""Draw the scree plot, with marks at the numbers of components that the rules keep."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
-from pcalab.api import Context, Model, Plot, Series
+from pcalab.api import Context, Message, Model, Plot, Series
 
 from .method_names import method_name
 from .shares import total_in_words
 
+EACH = Message("scree.each", "each")
+CUMULATIVE = Message("scree.cumulative", "cumulative")
+
 
 def marks_of(counts: Mapping[str, int]) -> dict[str, int]:
-    """One mark for the rules that agree, and none for a rule that keeps nothing."""
+    """Merge the rules that agree into one mark, and leave out the rules that keep nothing."""
     names: dict[int, list[str]] = {}
     for name, k in counts.items():
         names.setdefault(k, []).append(name)
@@ -19,16 +23,22 @@ def marks_of(counts: Mapping[str, int]) -> dict[str, int]:
 
 
 def scree_plot(
-    context: Context, title: str, marks: Mapping[str, float], method: Model | None = None
+    context: Context, id: str, title: str, marks: Mapping[str, float], method: Model | None = None
 ) -> Plot:
-    """The shares of variance, to somewhat past the last mark."""
+    """Plot PCA's shares of the variance to somewhat past the last mark, and those of `method`."""
     shown = min(2000, max(20, int(1.5 * max(marks.values(), default=0))))
-    share = 100 * context.solution.values[:shown] / context.model.total_variance
-    index = np.arange(1, len(share) + 1)
-    series = [Series("each", index, share, "bars"), Series("cumulative", index, np.cumsum(share))]
+    shares = 100 * context.solution.values[:shown] / context.model.total_variance
+    numbers = np.arange(1, len(shares) + 1)
+    series = [Series(EACH, numbers, shares, "bars"), Series(CUMULATIVE, numbers, np.cumsum(shares))]
     if method:
-        name = f"{method_name(context)}, cumulative"
-        theirs = 100 * np.cumsum(method.explained_variance_ratio)
-        series = [Series(f"PCA, {one.name}", one.x, one.y, one.style) for one in series]
-        series.append(Series(name, np.arange(1, method.k + 1), theirs))
-    return Plot(title, "Component", f"Share of {total_in_words(context)} (%)", series, marks=marks)
+        series = [replace(line, name=_series_name("PCA", line.name)) for line in series]
+        name = _series_name(method_name(context), CUMULATIVE)
+        cumulative = 100 * np.cumsum(method.explained_variance_ratio)
+        series.append(Series(name, np.arange(1, method.k + 1), cumulative))
+    x_title = Message("scree.component", "Component")
+    y_title = Message("scree.share", "Share of {total} (%)", total=total_in_words(context))
+    return Plot(title, x_title, y_title, series, marks=marks, id=id)
+
+
+def _series_name(method: str, series: str) -> str:
+    return Message("scree.series", "{method}, {series}", method=method, series=series)

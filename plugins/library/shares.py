@@ -1,7 +1,8 @@
-"""What a run's shares are shares of."""
+"""Name the total that a run's shares of the variance refer to."""
 
 from pcalab.api import Context, variance_in_words
 
+# These keys change the total, so shares are comparable only between runs that agree on them.
 DECIDING_KEYS = ("preprocess", "center", "missing")
 
 

@@ -1,4 +1,4 @@
-"""The rules that choose the number of components, with one file for each."""
+"""Choose the number of components. Each rule has its own file."""
 
 from pcalab.api import hookimpl
 

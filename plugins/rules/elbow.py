@@ -1,10 +1,10 @@
-"""Cattell's scree test, made exact: the point furthest below the chord of the scree plot."""
+"""Apply Cattell's scree test, with the bend at the point furthest below the plot's chord."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from pcalab.api import Count, Rule, Spectrum
+from pcalab.api import Count, Message, Rule, Spectrum
 
 
 @dataclass(frozen=True)
@@ -12,8 +12,8 @@ class Elbow(Rule):
     """Keep the components before the bend of the scree plot."""
 
     name = "elbow"
-    phrase = "by the scree test (Cattell, 1966)"
-    window: Count = 50  # the eigenvalues looked at; a longer tail would move the bend
+    phrase = Message("elbow.phrase", "by the scree test (Cattell, 1966)")
+    window: Count = 50  # The rule reads this many eigenvalues, as a longer tail moves the bend.
 
     def choose(self, spectrum: Spectrum) -> int | None:
         values = spectrum.values[: self.window]

@@ -1,6 +1,6 @@
-"""The optimal hard threshold for singular values (Gavish and Donoho, 2014).
+"""Apply the optimal hard threshold for singular values (Gavish and Donoho, 2014).
 
-It takes the median singular value for the level of the noise, so it assumes that the noise is
+The rule estimates the noise from the median singular value, so it assumes that the noise is
 equal in every column and that fewer than half of the components are signal.
 """
 
@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcalab.api import Array, Spectrum
+from pcalab.api import Array, Message, Spectrum
 
 from ..library.rule_assumptions import NumericRule, warn_unsuited
 from .sample import centred_rows
@@ -19,47 +19,53 @@ class GavishDonoho(NumericRule):
     """Keep singular values above the optimal threshold for equal noise of unknown level."""
 
     name = "gavish_donoho"
-    phrase = "by the optimal hard threshold (Gavish and Donoho, 2014)"
+    phrase = Message(
+        "gavish_donoho.phrase", "by the optimal hard threshold (Gavish and Donoho, 2014)"
+    )
 
     def choose(self, spectrum: Spectrum) -> int:
         z = centred_rows(spectrum.matrix, self.name, 0)
         left, singular, right = np.linalg.svd(z, full_matrices=False)
         singular = singular[singular > 1e-12 * singular[0]]
-        if len(singular) < (full := min(len(z) - spectrum.matrix.center, z.shape[1])) / 2:
-            return len(singular)  # exactly of low rank: there is no noise
-        aspect = min(full, len(singular)) / max(z.shape)
+        full_rank = min(len(z) - spectrum.matrix.center, z.shape[1])
+        if len(singular) < full_rank / 2:
+            return len(singular)  # The data has an exactly low rank, so there is no noise.
+        aspect = min(full_rank, len(singular)) / max(z.shape)
         k = int(np.sum(singular > threshold_factor(aspect) * np.median(singular)))
-        if full < 8:
-            warn_unsuited(self.name, "it needs at least 8 rows and columns to estimate the noise.")
-        elif (spread := _noise_spread(z, left[:, :k] * singular[:k], right[:k])) > 1:
-            warn_unsuited(
-                self.name,
-                "it assumes equal noise in every column, but here the noisier columns "
-                f"have {spread:.1f} times the deviation of the quieter ones, so its k is not to be "
-                "trusted. Prefer k=parallel or k=holdout.",
+        if full_rank < 8:
+            reason = "it needs at least 8 rows and columns to estimate the noise."
+            warn_unsuited(self.name, Message("gavish_donoho.too_small", reason))
+        elif (ratio := _noise_ratio(z, left[:, :k] * singular[:k], right[:k])) > 1:
+            reason = (
+                "it assumes equal noise in every column, but here the noisier columns have "
+                "{ratio:.1f} times the deviation of the quieter ones, so its k is not to be "
+                "trusted. Prefer k=parallel or k=holdout."
             )
+            warn_unsuited(self.name, Message("gavish_donoho.unequal_noise", reason, ratio=ratio))
         return k
 
 
 def threshold_factor(aspect: float) -> float:
-    """The threshold over the median singular value, for a matrix of this aspect ratio."""
-    known = np.sqrt(
+    """Return the threshold in units of the median singular value, for this aspect ratio."""
+    for_known_noise = np.sqrt(
         2 * (aspect + 1) + 8 * aspect / (aspect + 1 + np.sqrt(aspect**2 + 14 * aspect + 1))
     )
-    # The median of the Marchenko-Pastur law, integrated over an angle to tame its edges.
+    # Find the median of the Marchenko-Pastur law. Integrating over an angle smooths its edges.
     angles = (np.arange(4000) + 0.5) * np.pi / 4000
     points = 1 + aspect - 2 * np.sqrt(aspect) * np.cos(angles)
     weights = np.sin(angles) ** 2 / points
     mass = np.cumsum(weights) - weights / 2
-    return float(known / np.sqrt(np.interp(weights.sum() / 2, mass, points)))
+    return float(for_known_noise / np.sqrt(np.interp(weights.sum() / 2, mass, points)))
 
 
-def _noise_spread(z: Array, scores: Array, axes: Array) -> float:
-    """The ratio of the noisy columns' deviation to the quiet ones', or 0 if chance explains it."""
-    free = 1 - np.square(axes).sum(axis=0)  # the share of a column's noise that is left over
-    noise = np.square(z - scores @ axes).sum(axis=0) / np.maximum(free, 1e-12)
+def _noise_ratio(z: Array, scores: Array, axes: Array) -> float:
+    """Return the noisy columns' deviation over the quiet columns', or 0 if chance explains it."""
+    left_over = 1 - np.square(axes).sum(axis=0)  # The residual has this share of a column's noise.
+    noise = np.square(z - scores @ axes).sum(axis=0) / np.maximum(left_over, 1e-12)
     quiet, noisy = np.quantile(noise, [0.05, 0.95])
     chance = np.exp(3.3 * np.sqrt(2 / max(len(z) - len(axes), 1)))
     # A column that is a component of its own has noise so large that it was taken for signal.
-    uneven = noisy > 2 * chance * quiet or free.min() < 0.05 < 0.5 < free.mean()
-    return max(float(np.sqrt(noisy / max(quiet, 1e-300))), 1.1) if uneven else 0.0
+    has_own_component = left_over.min() < 0.05 and left_over.mean() > 0.5
+    if noisy > 2 * chance * quiet or has_own_component:
+        return max(float(np.sqrt(noisy / max(quiet, 1e-300))), 1.1)
+    return 0.0

@@ -1,10 +1,10 @@
-"""The Kaiser-Guttman rule. It keeps too many components of noisy data, and is here to compare."""
+"""Apply the Kaiser-Guttman rule. It keeps too many components of noisy data, but is widely used."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from pcalab.api import Spectrum
+from pcalab.api import Message, Spectrum
 
 from ..library.rule_assumptions import NumericRule, warn_unsuited
 
@@ -14,7 +14,7 @@ class Kaiser(NumericRule):
     """Keep components with more variance than an average column: above 1, if standardized."""
 
     name = "kaiser"
-    phrase = "by Kaiser's rule (Kaiser, 1960)"
+    phrase = Message("kaiser.phrase", "by Kaiser's rule (Kaiser, 1960)")
 
     def choose(self, spectrum: Spectrum) -> int | None:
         matrix = spectrum.matrix
@@ -23,7 +23,6 @@ class Kaiser(NumericRule):
         if k == len(spectrum.values) and not spectrum.complete:
             return None
         if varying > matrix.shape[0]:
-            warn_unsuited(
-                self.name, "it assumes more rows than columns, and else keeps even noise."
-            )
+            reason = "it assumes more rows than columns, and else keeps even noise."
+            warn_unsuited(self.name, Message("kaiser.too_wide", reason))
         return k

@@ -1,4 +1,4 @@
-"""Horn's parallel analysis, by permutation (Buja and Eyuboglu, 1992).
+"""Run Horn's parallel analysis by permutation (Buja and Eyuboglu, 1992).
 
 Shuffling each column on its own destroys the correlations and keeps everything else. A component
 is kept while it beats the component of the same rank in nearly all shuffled copies.
@@ -11,12 +11,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcalab.api import Array, Count, Share, Spectrum, Whole, progress, random_stream
+from pcalab.api import Array, Count, Message, Share, Spectrum, Whole, progress, random_stream
 
 from ..library.rule_assumptions import NumericRule
-from .sample import centred_rows, squared_singular_values
+from .sample import centred_rows
 
-CLIFF = 2.5  # times the next eigenvalue, with a level tail of at least ten after it
+CLIFF = 2.5  # An eigenvalue stands at a cliff if it is this many times the next eigenvalue.
 
 
 @dataclass(frozen=True)
@@ -24,19 +24,19 @@ class Parallel(NumericRule):
     """Keep components that beat those of column-shuffled data."""
 
     name = "parallel"
-    phrase = "by parallel analysis (Horn, 1965; Buja and Eyuboglu, 1992)"
+    phrase = Message(
+        "parallel.phrase", "by parallel analysis (Horn, 1965; Buja and Eyuboglu, 1992)"
+    )
     permutations: Count = 40
     quantile: Share = 0.95
     seed: Whole = 0
 
     def choose(self, spectrum: Spectrum) -> int:
-        z, random = (
-            centred_rows(spectrum.matrix, self.name, self.seed),
-            random_stream(self.seed, self.name),
-        )
-        values = squared_singular_values(z)
+        z = centred_rows(spectrum.matrix, self.name, self.seed)
+        random = random_stream(self.seed, self.name)
+        values = _squared_singular_values(z)
         shuffled = [
-            squared_singular_values(random.permuted(z, axis=0))
+            _squared_singular_values(random.permuted(z, axis=0))
             for _ in progress(range(self.permutations), "Shuffling")
         ]
         beats = values > (1 + 1e-9) * np.quantile(shuffled, self.quantile, axis=0)
@@ -44,8 +44,12 @@ class Parallel(NumericRule):
         return k and max(k, _last_cliff(values[values > 1e-12 * values[0]], k))
 
 
+def _squared_singular_values(z: Array) -> Array:
+    return np.linalg.eigvalsh(z.T @ z if len(z) >= z.shape[1] else z @ z.T)[::-1]
+
+
 def _last_cliff(values: Array, k: int) -> int:
-    """The count of components before a drop to a long, level tail, if that comes soon after k."""
+    """Count the components before a cliff soon after k, if ten or more level values follow."""
     for j in range(k, min(2 * k, len(values) // 2, len(values) - 10) + 1):
         if values[j - 1] > CLIFF * values[j] and values[j] < CLIFF * np.median(values[j:]):
             return j

@@ -1,4 +1,4 @@
-"""How many components? Every rule side by side, since they often disagree."""
+"""Show the k of every rule side by side, since the rules often disagree."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -10,20 +10,21 @@ from pcalab.api import (
     Evaluation,
     Evaluator,
     Figure,
+    Message,
     Metric,
     Plot,
     Series,
     Skip,
+    join_messages,
     listing,
-    plural,
     spread_counts,
 )
 
-from ...library.rule_assumptions import choose_and_listen
+from ...library.rule_assumptions import choose_and_check
 from ...library.scree import marks_of, scree_plot
 
 RULES = ("elbow", "kaiser", "parallel", "gavish_donoho", "holdout")
-SHARES = (90, 95, 99)
+PERCENTAGES = (90, 95, 99)
 
 
 @dataclass(frozen=True)
@@ -37,82 +38,126 @@ class ChooseK(Evaluator):
     def suggestion(self, context: Context) -> str | None:
         if context.model.k <= 10 or context.large or context.data.rows.sparse:
             return None
-        return '"also=[choose_k]" shows whether fewer components would do.'
+        text = '"also=[choose_k]" shows whether fewer components would do.'
+        return Message("choose_k.suggestion", text)
 
     def evaluate(self, context: Context) -> Evaluation:
-        usable = [name for name in RULES if name != "holdout" or not context.data.rowless]
-        heard = {name: choose_and_listen(context, context.plugin(name)) for name in usable}
-        rules = {name: k for name, (k, _) in heard.items()}
-        suited = {name: k for name, (k, suits) in heard.items() if suits}
-        if context.data.levels:  # the others take each level for a feature
-            suited = {"elbow": rules["elbow"]}
-        shares = {f"{share}%": context.choose(share / 100) for share in SHARES}
+        by_rule, suited = _apply_rules(context)
+        by_share = {f"{percent}%": context.choose(percent / 100) for percent in PERCENTAGES}
+        counts = by_rule | by_share
         metrics: dict[str, float] = {
-            f"choose_k/{name.replace('%', '_percent')}": k for name, k in (rules | shares).items()
+            f"choose_k/{name.replace('%', '_percent')}": k for name, k in counts.items()
         }
-        findings = [
-            "Rules: " + ", ".join(f"{name} {k}" for name, k in rules.items()) + ".",
-            "Variance: " + ", ".join(f"{name} needs {k}" for name, k in shares.items()) + ".",
-            _verdict(suited),
+        tables: dict[str, Any] = {"choose_k": {"rule": list(counts), "k": list(counts.values())}}
+        findings = _findings(by_rule, suited, by_share)
+        title = Message("choose_k.scree_plot", "Scree plot with the rules' marks")
+        marks = marks_of(suited | by_share)
+        figures: list[Figure] = [
+            scree_plot(context, "scree_plot_with_the_rules_marks", title, marks)
         ]
-        if unsuited := [name for name in rules if name not in suited]:
-            findings[-1] += f" Left out, as unsuited to this data: {listing(unsuited)}."
-        marks = marks_of(suited | shares)
-        figures: list[Figure] = [scree_plot(context, "Scree plot with the rules' marks", marks)]
-        tables: dict[str, Any] = {
-            "choose_k": {"rule": [*rules, *shares], "k": [*rules.values(), *shares.values()]}
-        }
         if context.data.labels is not None:
-            marked = [k for k in (rules | shares).values() if k]
             try:
-                curve = self._accuracy(context, marked, shares["99%"])
-            except Skip as reason:
-                findings.append(f"There is no accuracy against k: {reason}.")
+                curve = _accuracy_by_k(context, [k for k in counts.values() if k])
+            except Skip as skip:
+                template = "There is no accuracy against k: {reason}."
+                reason = skip.args[0] if skip.args else ""
+                findings.append(Message("choose_k.no_accuracy", template, reason=reason))
             else:
-                tables["accuracy_by_k"] = curve
                 best = int(np.argmax(curve["pca"]))
+                tables["accuracy_by_k"] = curve
                 metrics["choose_k/accuracy"] = curve["k"][best]
-                findings.append(
-                    f"PCA's accuracy peaks at k={curve['k'][best]} ({curve['pca'][best]:.1%}), an "
-                    "optimistic figure, as it is the best of many."
-                )
-                series = [
-                    Series("PCA", curve["k"], 100 * curve["pca"]),
-                    Series("LDA", curve["k"], 100 * curve["lda"], "dashes"),
-                ]
-                figures.append(Plot("Accuracy against k", "k", "Held-out accuracy (%)", series))
+                findings.append(_peak_finding(curve["k"][best], curve["pca"][best]))
+                figures.append(_accuracy_plot(curve))
         declared = dict.fromkeys(metrics, Metric(column=False))
         return Evaluation(metrics, {}, tables, figures, findings, declared=declared)
 
-    def _accuracy(self, context: Context, marked: list[int], most: int) -> dict[str, Any]:
-        classifier, most = (
-            context.plugin("classifier"),
-            max(most, *marked, min(8, context.matrix.max_rank)),
-        )
-        counts = sorted({*marked, *spread_counts(most, 10).tolist()})
-        right, rows = np.zeros((2, len(counts))), 0
-        for arms in classifier.folds(classifier.sample(context)):
-            truth = arms.classes[arms.test]
-            rows += len(truth)
-            for i, k in enumerate(counts):
-                right[:, i] += [
-                    np.sum(arm.predicted == truth) for arm in (arms.pca(k, most), arms.lda(k))
-                ]
-        return {"k": counts, "pca": right[0] / rows, "lda": right[1] / rows}
+
+def _apply_rules(context: Context) -> tuple[dict[str, int], dict[str, int]]:
+    """Return the k of every rule, and the k of only the rules whose assumptions the data meets."""
+    by_rule = {}
+    suited = {}
+    for name in RULES:
+        if name == "holdout" and context.data.rowless:
+            continue
+        by_rule[name], is_suited = choose_and_check(context, context.plugin(name))
+        if is_suited:
+            suited[name] = by_rule[name]
+    if context.data.levels:  # The other rules take each level for a feature.
+        suited = {"elbow": by_rule["elbow"]}
+    return by_rule, suited
 
 
-def _verdict(rules: dict[str, int]) -> str:
-    low, high = min(rules.values()), max(rules.values())
+def _findings(
+    by_rule: dict[str, int], suited: dict[str, int], by_share: dict[str, int]
+) -> list[str]:
+    rules = ", ".join(f"{name} {k}" for name, k in by_rule.items())
+    needs = [
+        Message("choose_k.share_needs", "{share} needs {k}", share=share, k=k)
+        for share, k in by_share.items()
+    ]
+    verdict = _verdict(suited)
+    if unsuited := listing(name for name in by_rule if name not in suited):
+        template = "Left out, as unsuited to this data: {rules}."
+        verdict = join_messages([verdict, Message("choose_k.left_out", template, rules=unsuited)])
+    return [
+        Message("choose_k.rules", "Rules: {rules}.", rules=rules),
+        Message("choose_k.shares", "Variance: {needs}.", needs=listing(needs)),
+        verdict,
+    ]
+
+
+def _verdict(by_rule: dict[str, int]) -> str:
+    low = min(by_rule.values())
+    high = max(by_rule.values())
     if not high:
-        return "No rule finds any structure above noise."
-    if len(rules) == 1:
-        return f"{listing(rules)} keeps {plural(low, 'component')}."
+        return Message("choose_k.no_structure", "No rule finds any structure above noise.")
+    if len(by_rule) == 1:
+        template = "{rule} keeps {k:,} component{k:plural}."
+        return Message("choose_k.single_rule", template, rule=listing(by_rule), k=low)
     if low == high:
-        return f"The rules agree on {plural(low, 'component')}."
-    text = f"The rules disagree, from {low} to {high}."
-    if none := [name for name, k in rules.items() if not k]:
-        text += f" No structure is found by {listing(none)}."
-    return (
-        f"{text} parallel counts the components that stand above noise, and holdout all that help "
-        "to predict the data."
+        return Message("choose_k.agree", "The rules agree on {k:,} component{k:plural}.", k=low)
+    template = "The rules disagree, from {low} to {high}."
+    sentences = [Message("choose_k.disagree", template, low=low, high=high)]
+    if rules := listing(name for name, k in by_rule.items() if not k):
+        template = "No structure is found by {rules}."
+        sentences.append(Message("choose_k.some_find_nothing", template, rules=rules))
+    advice = (
+        "parallel counts the components that stand above noise, and holdout all that help to "
+        "predict the data."
     )
+    return join_messages([*sentences, Message("choose_k.advice", advice)])
+
+
+def _accuracy_by_k(context: Context, chosen: list[int]) -> dict[str, Any]:
+    """Return the held-out accuracy of PCA and LDA at the chosen values of k, and between them."""
+    classifier = context.plugin("classifier")
+    most = max([*chosen, min(8, context.matrix.max_rank)])
+    counts = sorted({*chosen, *spread_counts(most, 10).tolist()})
+    hits = np.zeros((2, len(counts)))
+    rows = 0
+    for arms in classifier.folds(classifier.sample(context)):
+        truth = arms.classes[arms.test]
+        rows += len(truth)
+        for i, k in enumerate(counts):
+            hits[:, i] += [
+                np.sum(arm.predicted == truth) for arm in (arms.pca(k, most), arms.lda(k))
+            ]
+    return {"k": counts, "pca": hits[0] / rows, "lda": hits[1] / rows}
+
+
+def _peak_finding(k: int, accuracy: float) -> str:
+    template = (
+        "PCA's accuracy peaks at k={k} ({accuracy:.1%}), an optimistic figure, as it is the best "
+        "of many."
+    )
+    return Message("choose_k.peak", template, k=k, accuracy=accuracy)
+
+
+def _accuracy_plot(curve: dict[str, Any]) -> Plot:
+    series = [
+        Series("PCA", curve["k"], 100 * curve["pca"]),
+        Series("LDA", curve["k"], 100 * curve["lda"], "dashes"),
+    ]
+    title = Message("choose_k.accuracy_plot", "Accuracy against k")
+    y_title = Message("choose_k.accuracy_axis", "Held-out accuracy (%)")
+    return Plot(title, "k", y_title, series, id="accuracy_against_k")

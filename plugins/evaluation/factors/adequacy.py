@@ -1,90 +1,104 @@
-"""Whether the features suit factors (KMO, Bartlett's test), and whether k common factors do."""
+"""Test whether the features suit a factor analysis, and whether k common factors fit them."""
 
 from typing import NamedTuple
 
 import numpy as np
 import scipy
 
-from pcalab.api import Array, listing, plural, warn
+from pcalab.api import Array, Message, join_messages, listing, warn
 
 from ...library.likelihood import common_factors, degrees_of_freedom
-from .evidence import Evidence, correlation_of, is_definite
+from .observed import ObservedCorrelations, correlation_of, is_definite
 
-GRADES = {0.8: "good", 0.7: "fair", 0.6: "mediocre", 0.5: "poor", 0: "too low for factors"}
 MOST_FEATURES = 3000
+GRADES = {  # by the lowest KMO that earns the grade
+    0.8: Message("factors.kmo_good", "good"),
+    0.7: Message("factors.kmo_fair", "fair"),
+    0.6: Message("factors.kmo_mediocre", "mediocre"),
+    0.5: Message("factors.kmo_poor", "poor"),
+    0: Message("factors.kmo_too_low", "too low for factors"),
+}
 
 
-class Verdict(NamedTuple):
-    """`row` is empty if the test is declined, and the `finding` then says why."""
+class TestResult(NamedTuple):
+    """If a test cannot be run, `statistics` is empty and `finding` gives the reason."""
 
-    row: dict[str, float]
+    statistics: dict[str, float]
     finding: str
-    by_feature: Array | None = None
+    kmo_by_feature: Array | None = None
 
 
-def adequacy(evidence: Evidence | None, names: list[str]) -> Verdict:
-    """KMO, overall and by feature, and Bartlett's test. They need an inverse."""
-    d, declined = len(names), "There is no KMO or Bartlett's test"
-    if evidence is None or d < 2 or evidence.n <= d:
-        need = f"2 to {MOST_FEATURES:,} numeric features, and more rows than features"
-        return Verdict({}, f"{declined}: they need {need}.")
-    tied = _tied(evidence, names)
-    if tied:
-        text = (
-            f"{declined}: the correlation matrix is singular, as {tied[0]} follows from "
-            f"{listing(tied[1:], 6)}. Leave one out with data.drop."
+def sampling_adequacy(observed: ObservedCorrelations | None, names: list[str]) -> TestResult:
+    """Compute KMO and Bartlett's test, which both need an invertible correlation matrix."""
+    d = len(names)
+    if observed is None or d < 2 or observed.n <= d:
+        template = "they need 2 to {most:,} numeric features, and more rows than features."
+        return _no_adequacy(Message("factors.adequacy_needs", template, most=MOST_FEATURES))
+    if collinear := _collinear_features(observed, names):
+        reason = Message(
+            "factors.collinear",
+            "the correlation matrix is singular, as {feature} follows from {others}. "
+            "Leave one out with data.drop.",
+            feature=collinear[0],
+            others=listing(collinear[1:], 6),
         )
-        warn(text)
-        return Verdict({}, text)
-    discounted = evidence.discounted
+        declined = _no_adequacy(reason)
+        warn(declined.finding)
+        return declined
+    discounted = observed.discounted
     if not is_definite(discounted):
-        why = "with these gaps, the correlations of the pairs contradict each other"
-        return Verdict({}, f"{declined}: {why}. Try missing=drop, or drop the emptiest features.")
+        template = (
+            "with these gaps, the correlations of the pairs contradict each other. "
+            "Try missing=drop, or drop the emptiest features."
+        )
+        return _no_adequacy(Message("factors.pairs_contradict", template))
 
-    kmo, by_feature = _kmo(
-        evidence.correlation if is_definite(evidence.correlation) else discounted
-    )
-    chi2 = -(evidence.n - 1 - (2 * d + 5) / 6) * np.linalg.slogdet(discounted)[1]
-    test = _test(chi2, d * (d - 1) // 2)
-    grade = next(word for least, word in GRADES.items() if kmo >= least)
-    found = "that the features correlate" if test["p"] < 0.05 else "no correlation to analyse"
-    text = f"KMO is {kmo:.3f}, which is {grade}. Bartlett's test finds {found} ({_in_words(test)})."
-    if evidence.has_gaps:
-        text += " Both use only the observed cells."
-    return Verdict({"kmo": kmo, **test}, text, by_feature)
+    correlation = observed.correlation if is_definite(observed.correlation) else discounted
+    kmo, by_feature = _kmo(correlation)
+    chi2 = -(observed.n - 1 - (2 * d + 5) / 6) * np.linalg.slogdet(discounted)[1]
+    test = _chi_square_test(chi2, d * (d - 1) // 2)
+    return TestResult({"kmo": kmo, **test}, _adequacy_finding(kmo, test, observed), by_feature)
 
 
-def goodness_of_fit(evidence: Evidence | None, loadings: Array, uniqueness: Array) -> Verdict:
-    """The likelihood-ratio test, with Bartlett's correction. With gaps, of the complete rows."""
-    (d, k), declined = loadings.shape, "There is no test of fit"
+def goodness_of_fit(
+    observed: ObservedCorrelations | None, loadings: Array, uniqueness: Array
+) -> TestResult:
+    """Run the likelihood-ratio test with Bartlett's correction, on the complete rows."""
+    d, k = loadings.shape
+    if observed is None:
+        template = "it needs at most {most:,} numeric features."
+        return _no_fit(Message("factors.fit_needs_features", template, most=MOST_FEATURES))
     freedom = degrees_of_freedom(d, k)
-    if evidence is None:
-        return Verdict({}, f"{declined}: it needs at most {MOST_FEATURES:,} numeric features.")
     if not freedom:
-        return Verdict({}, f"{declined}: {plural(k, 'factor')} leave no degree of freedom.")
-    n = evidence.complete_n
-    if n < 2 * d + 10:
-        return Verdict({}, f"{declined}: it needs {2 * d + 10:,} rows without a gap.")
-    covariance = evidence.complete_covariance
+        template = "{k:,} factor{k:plural} leave no degree of freedom."
+        return _no_fit(Message("factors.fit_needs_freedom", template, k=k))
+    n = observed.complete_n
+    if n < _fewest_rows(d):
+        template = "it needs {rows:,} rows without a gap."
+        return _no_fit(Message("factors.fit_needs_rows", template, rows=_fewest_rows(d)))
+    covariance = observed.complete_covariance
     if covariance.diagonal().min() <= 0 or not is_definite(correlation_of(covariance)):
-        return Verdict({}, f"{declined}: the correlation matrix is singular.")
+        return _no_fit(Message("factors.fit_singular", "the correlation matrix is singular."))
+
     correlation = correlation_of(covariance)
-    if evidence.has_gaps:
+    if observed.has_missing:
         loadings, uniqueness, *_ = common_factors(np.linalg.cholesky(correlation).T, k)
     ratio = np.linalg.solve(loadings @ loadings.T + np.diag(uniqueness), correlation)
     discrepancy = ratio.trace() - np.linalg.slogdet(ratio)[1] - d
-    test = _test((n - 1 - (2 * d + 5) / 6 - 2 * k / 3) * discrepancy, freedom)
-    rows = f" on the {n:,.0f} complete rows" if evidence.has_gaps else ""
-    found = "some" if test["p"] < 0.05 else "no"
-    text = f"The test of fit{rows} finds {found} correlation beyond {plural(k, 'factor')}"
-    return Verdict(test, f"{text} ({_in_words(test)}).")
+    test = _chi_square_test((n - 1 - (2 * d + 5) / 6 - 2 * k / 3) * discrepancy, freedom)
+    return TestResult(test, _fit_finding(k, test, observed))
 
 
-def _tied(evidence: Evidence, names: list[str]) -> list[str]:
-    """Features of which one follows from the others, as the complete rows show."""
-    covariance = evidence.complete_covariance
-    too_few = evidence.has_gaps and evidence.complete_n < 2 * len(names) + 10
-    if too_few or covariance.diagonal().min() <= 0:
+def _fewest_rows(features: int) -> int:
+    """Return the number of complete rows that is enough to judge their correlation matrix."""
+    return 2 * features + 10
+
+
+def _collinear_features(observed: ObservedCorrelations, names: list[str]) -> list[str]:
+    """Return features that are linearly dependent in the complete rows, the heaviest first."""
+    covariance = observed.complete_covariance
+    has_too_few_rows = observed.has_missing and observed.complete_n < _fewest_rows(len(names))
+    if has_too_few_rows or covariance.diagonal().min() <= 0:
         return []
     values, vectors = np.linalg.eigh(correlation_of(covariance))
     if values[0] > 1e-10 * values[-1]:
@@ -94,6 +108,7 @@ def _tied(evidence: Evidence, names: list[str]) -> list[str]:
 
 
 def _kmo(correlation: Array) -> tuple[float, Array]:
+    """Return the Kaiser-Meyer-Olkin measure of all the features, and of each feature."""
     off_diagonal = 1 - np.eye(len(correlation))
     partial = np.square(correlation_of(np.linalg.inv(correlation)) * off_diagonal).sum(axis=0)
     plain = np.square(correlation * off_diagonal).sum(axis=0)
@@ -101,11 +116,50 @@ def _kmo(correlation: Array) -> tuple[float, Array]:
     return float(plain.sum() / total.sum()), plain / total
 
 
-def _test(chi2: float, freedom: int) -> dict[str, float]:
+def _chi_square_test(chi2: float, freedom: int) -> dict[str, float]:
     chi2 = max(float(chi2), 0.0)
     return {"chi2": chi2, "df": freedom, "p": float(scipy.special.chdtrc(freedom, chi2))}
 
 
+def _no_adequacy(reason: str) -> TestResult:
+    template = "There is no KMO or Bartlett's test: {reason}"
+    return TestResult({}, Message("factors.no_adequacy", template, reason=reason))
+
+
+def _no_fit(reason: str) -> TestResult:
+    template = "There is no test of fit: {reason}"
+    return TestResult({}, Message("factors.no_fit", template, reason=reason))
+
+
+def _adequacy_finding(kmo: float, test: dict[str, float], observed: ObservedCorrelations) -> str:
+    grade = next(word for lowest, word in GRADES.items() if kmo >= lowest)
+    sentences = [
+        Message("factors.kmo", "KMO is {kmo:.3f}, which is {grade}.", kmo=kmo, grade=grade)
+    ]
+    if test["p"] < 0.05:
+        template = "Bartlett's test finds that the features correlate ({test})."
+        sentences.append(Message("factors.correlated", template, test=_in_words(test)))
+    else:
+        template = "Bartlett's test finds no correlation to analyse ({test})."
+        sentences.append(Message("factors.uncorrelated", template, test=_in_words(test)))
+    if observed.has_missing:
+        sentences.append(Message("factors.observed_only", "Both use only the observed cells."))
+    return join_messages(sentences)
+
+
+def _fit_finding(k: int, test: dict[str, float], observed: ObservedCorrelations) -> str:
+    name = Message("factors.fit_test", "The test of fit")
+    if observed.has_missing:
+        template = "The test of fit on the {n:,.0f} complete rows"
+        name = Message("factors.fit_test_of_complete_rows", template, n=observed.complete_n)
+    if test["p"] < 0.05:
+        template = "{name} finds some correlation beyond {k:,} factor{k:plural} ({test})."
+        return Message("factors.fit_rejected", template, name=name, k=k, test=_in_words(test))
+    template = "{name} finds no correlation beyond {k:,} factor{k:plural} ({test})."
+    return Message("factors.fit_accepted", template, name=name, k=k, test=_in_words(test))
+
+
 def _in_words(test: dict[str, float]) -> str:
     p = "< 0.001" if test["p"] < 0.001 else f"= {test['p']:.3f}"
-    return f"χ² = {test['chi2']:,.1f}, {plural(int(test['df']), 'degree')} of freedom, p {p}"
+    template = "χ² = {chi2:,.1f}, {df:,} degree{df:plural} of freedom, p {p}"
+    return Message("factors.chi_square", template, chi2=test["chi2"], df=int(test["df"]), p=p)

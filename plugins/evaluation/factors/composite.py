@@ -1,84 +1,99 @@
-"""The factors' scores, their weighted sum, and whether a ranking by it means anything."""
+"""Rank the rows by a weighted sum of their factor scores, and say if the ranking is arbitrary."""
 
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from pcalab.api import Array, Context, listing, numbered
+from pcalab.api import Array, Context, Message, join_messages, listing, numbered
 
-SALIENT = 0.4  # a loading that counts in what its factor means
+from .rotation import RotatedFactors
+
+SALIENT = 0.4  # A loading of at least this size counts in what its factor means.
 
 
 @dataclass(frozen=True)
 class Composite:
+    """The composite score weighs each factor's score by the factor's variance."""
+
     names: list[str]
-    pattern: Array
-    coefficients: Array  # from standardized features to the factors' scores
-    shares: Array  # of the factors in the composite
+    factors: RotatedFactors
     lower_is_better: Array  # a mask of the features
 
     @property
     def plain_weights(self) -> Array:
-        return self.coefficients @ self.shares
+        return self.factors.coefficients @ self.factors.shares
 
     @property
-    def turned(self) -> Array:
-        """The features that the factors' sum counts against the direction that the user gave.
+    def is_reversed(self) -> Array:
+        """Mark the features that the factors' sum counts against the user's direction.
 
-        No sign of a factor can mend that, if a cost rises and falls with the benefits.
+        If a cost rises and falls with the benefits, no choice of the factors' signs corrects that.
         """
         if not self.lower_is_better.any():
             return self.lower_is_better
-        main = self.pattern[np.arange(len(self.names)), np.abs(self.pattern).argmax(axis=1)]
-        harms = (self.plain_weights < 0) & (main < 0)
-        return np.where(self.lower_is_better, self.plain_weights > 0, harms)
+        pattern = self.factors.pattern
+        main_loadings = pattern[np.arange(len(self.names)), np.abs(pattern).argmax(axis=1)]
+        lowers_the_sum = (self.plain_weights < 0) & (main_loadings < 0)
+        return np.where(self.lower_is_better, self.plain_weights > 0, lowers_the_sum)
 
     @property
     def weights(self) -> Array:
-        """Standardized features times these give the composite."""
-        return np.where(self.turned, -self.plain_weights, self.plain_weights)
+        """Return the weights that turn the standardized features into the composite score."""
+        return np.where(self.is_reversed, -self.plain_weights, self.plain_weights)
 
     def table(self, context: Context, used: Array) -> dict[str, Any]:
-        data, model = context.data, context.model
-        spread = context.matrix.moments.std(ddof=1)[used]
-        weights = np.zeros((len(model.mean), len(self.shares) + 1))
-        weights[used] = np.column_stack([self.coefficients, self.weights]) / spread[:, np.newaxis]
-        parts = [(model.prepare(x) - model.mean) @ weights for x in data.rows.dense_blocks()]
-        *scores, composite = np.concatenate(parts).T
+        """Return each row's factor scores, composite score and rank. Ties share the better rank."""
+        data = context.data
+        model = context.model
+        deviations = context.matrix.moments.std(ddof=1)[used, np.newaxis]
+        weights = np.zeros((len(model.mean), len(self.factors.variances) + 1))
+        weights[used] = np.column_stack([self.factors.coefficients, self.weights]) / deviations
+        blocks = [(model.prepare(x) - model.mean) @ weights for x in data.rows.dense_blocks()]
+        *scores, composite = np.concatenate(blocks).T
         return {
             "id": data.row_names(np.arange(len(data))),
             **dict(zip(numbered("RC", len(scores)), scores, strict=True)),
             "composite": composite,
-            "rank": np.searchsorted(np.sort(-composite), -composite) + 1,  # ties share the higher
+            "rank": np.searchsorted(np.sort(-composite), -composite) + 1,
         }
 
     def finding(self, table: dict[str, Any]) -> str:
         if not self.lower_is_better.any() and (conflicts := self._conflicts()):
-            return (
-                f"The composite's ranking is arbitrary, as features pull both ways: {conflicts}. "
-                "To rank the rows, name those where lower is better in factors.lower_is_better."
+            return Message(
+                "factors.arbitrary_ranking",
+                "The composite's ranking is arbitrary, as features pull both ways: {conflicts}. "
+                "To rank the rows, name those where lower is better in factors.lower_is_better.",
+                conflicts=conflicts,
             )
-        best = np.argsort(table["rank"], kind="stable")[:3]
-        text = f"Highest by the composite: {listing(table['id'][best])}."
-        if not self.lower_is_better.any():
-            return f"{text} Name any features where lower is better in factors.lower_is_better."
-        text += f" Lower is better in {self._named(self.lower_is_better)}, and higher in the rest."
-        if self.turned.any():
-            text += (
-                f" The factors' sum would count {self._named(self.turned)} the wrong way, which "
-                "the composite reverses."
+        best = listing(table["id"][np.argsort(table["rank"], kind="stable")[:3]])
+        sentences = [Message("factors.highest", "Highest by the composite: {rows}.", rows=best)]
+        if costs := self._listed(self.lower_is_better):
+            template = "Lower is better in {features}, and higher in the rest."
+            sentences.append(Message("factors.directions", template, features=costs))
+        else:
+            template = "Name any features where lower is better in factors.lower_is_better."
+            sentences.append(Message("factors.name_directions", template))
+        if features := self._listed(self.is_reversed):
+            template = (
+                "The factors' sum would count {features} the wrong way, which the composite "
+                "reverses."
             )
-        return text
+            sentences.append(Message("factors.reversed", template, features=features))
+        return join_messages(sentences)
 
     def _conflicts(self) -> str:
-        sides = zip(self.pattern.T >= SALIENT, self.pattern.T <= -SALIENT, strict=True)
-        found = [
-            f"in RC{j}, {self._named(high)} against {self._named(low)}"
-            for j, (high, low) in enumerate(sides, 1)
-            if high.any() and low.any()
-        ]
-        return "; ".join(found[:5])
+        """Describe the first five factors that have salient loadings of both signs."""
+        template = "in RC{number}, {high} against {low}"
+        conflicts = []
+        for number, loadings in enumerate(self.factors.pattern.T, 1):
+            high = self._listed(loadings >= SALIENT)
+            low = self._listed(loadings <= -SALIENT)
+            if high and low:
+                conflicts.append(
+                    Message("factors.conflict", template, number=number, high=high, low=low)
+                )
+        return join_messages(conflicts[:5], Message("factors.conflict_separator", "; "))
 
-    def _named(self, mask: Array) -> str:
+    def _listed(self, mask: Array) -> str:
         return listing((self.names[i] for i in np.flatnonzero(mask)), 6)

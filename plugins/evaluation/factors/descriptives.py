@@ -1,20 +1,43 @@
-"""The tables that come before any factor: means, correlations and all the eigenvalues."""
+"""Make the tables that do not depend on k: the means, the correlations and all the eigenvalues."""
 
 from typing import Any
 
 import numpy as np
 
-from pcalab.api import Array, Context
+from pcalab.api import Array, Context, require
 
-from .evidence import only_scales
+from .adequacy import MOST_FEATURES
+from .observed import ObservedCorrelations, correlation_of, observed_correlations, only_scales
 
 MOST_CORRELATED = 200  # features in the table of correlations
 
 
-def descriptives(context: Context, used: Array, names: list[str]) -> dict[str, Any]:
-    """Of the observed cells, in the original units; or as prepared, if a step does more."""
-    data, model = context.training.data, context.model
-    rows = data.rows if only_scales(context) else data.rows.map(model.prepare)
+def describe_features(
+    context: Context, used: Array, names: list[str]
+) -> tuple[dict[str, Any], ObservedCorrelations | None]:
+    """Return the tables, and the correlations to test unless features are categorical or many."""
+    tables = {"descriptives": _descriptives(context, used, names)}
+    width = context.matrix.shape[1]
+    if width > MOST_FEATURES:
+        return tables, None
+    bytes_per_pair = 128 if context.training.data.rows.has_gaps else 64
+    require(bytes_per_pair * width**2, f"Testing the correlations of {width:,} features")
+    covariance = context.matrix.covariance()[np.ix_(used, used)]
+    correlation = correlation_of(covariance)
+    tables["eigenvalues"] = _eigenvalues(correlation if context.method else covariance)
+    if len(names) <= MOST_CORRELATED:
+        headings = [f"{name} (2)" if name == "feature" else name for name in names]
+        columns = dict(zip(headings, correlation.T, strict=True))
+        tables["correlations"] = {"feature": names, **columns}
+    if context.data.levels:
+        return tables, None
+    return tables, observed_correlations(context, used, covariance)
+
+
+def _descriptives(context: Context, used: Array, names: list[str]) -> dict[str, Any]:
+    """Describe the observed cells in their original units, unless a step does more than scale."""
+    data = context.training.data
+    rows = data.rows if only_scales(context) else data.rows.map(context.model.prepare)
     moments = rows.moments
     counts = moments.mass[used]
     deviations = np.sqrt(moments.scatter[used] / np.maximum(counts - 1, 1e-300))
@@ -22,17 +45,11 @@ def descriptives(context: Context, used: Array, names: list[str]) -> dict[str, A
     return {"feature": names, "mean": means, "sd": deviations, "n": counts}
 
 
-def correlation_table(names: list[str], correlation: Array) -> dict[str, Any]:
-    headings = [f"{name} (2)" if name == "feature" else name for name in names]
-    return {"feature": names, **dict(zip(headings, correlation.T, strict=True))}
-
-
-def eigenvalue_table(values: Array, total: float) -> dict[str, Any]:
-    """`values` may stand in any order."""
-    values = np.maximum(np.sort(values)[::-1], 0)
+def _eigenvalues(symmetric: Array) -> dict[str, Any]:
+    values = np.maximum(np.linalg.eigvalsh(symmetric)[::-1], 0)
     return {
         "component": np.arange(1, len(values) + 1),
         "eigenvalue": values,
-        "share": values / total,
-        "cumulative": np.cumsum(values) / total,
+        "share": values / symmetric.trace(),
+        "cumulative": np.cumsum(values) / symmetric.trace(),
     }

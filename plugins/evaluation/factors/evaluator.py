@@ -1,4 +1,4 @@
-"""The workflow of SPSS and psych: KMO and Bartlett, rotation, scores and a composite ranking."""
+"""Follow the workflow of SPSS and psych: test the correlations, rotate, score and rank the rows."""
 
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -11,30 +11,33 @@ from pcalab.api import (
     Evaluation,
     Evaluator,
     Heatmap,
+    Message,
     Metric,
     Skip,
     listing,
     match_names,
     numbered,
-    require,
     unknown,
     warn,
 )
 
 from ...library.column_patterns import spelled_out
 from ...library.likelihood import is_heywood
-from ...library.varimax import largest_first, varimax
-from .adequacy import MOST_FEATURES, adequacy, goodness_of_fit
+from .adequacy import goodness_of_fit, sampling_adequacy
 from .composite import Composite
-from .descriptives import MOST_CORRELATED, correlation_table, descriptives, eigenvalue_table
-from .evidence import Evidence, correlation_of, evidence_of
-from .extraction import Extraction, extracted
-from .oblique import oblimin, promax
+from .descriptives import describe_features
+from .extraction import Extraction, extract, has_common_factors
 from .reliability import reliability, reliability_findings
+from .rotation import RotatedFactors, rotate
 from .sheets import factor_methods, factor_sheets
 
-ROTATIONS = {"varimax": varimax, "promax": promax, "oblimin": oblimin}
-METRICS = {"kmo": "factors/kmo", "chi2": "factors/bartlett_chi2", "p": "factors/bartlett_p"}
+METRICS = {  # Each metric is a cell of a table that has one row.
+    "factors/kmo": ("adequacy", "kmo"),
+    "factors/bartlett_chi2": ("adequacy", "chi2"),
+    "factors/bartlett_p": ("adequacy", "p"),
+    "factors/fit_chi2": ("fit", "chi2"),
+    "factors/fit_p": ("fit", "p"),
+}
 
 
 @dataclass(frozen=True)
@@ -50,142 +53,137 @@ class Factors(Evaluator):
     lower_is_better: tuple[str, ...] = ()  # features that count reversed in the composite
 
     def suggestion(self, context: Context) -> str | None:
-        data, (n, d) = context.data, context.matrix.shape
-        if "uniqueness" in context.final.method.state:
-            return '"also=[factors]" rotates the factors, and adds their fit and reliability.'
-        if context.method or data.levels or (data.shared_scale and not data.rowless):
+        if has_common_factors(context):
+            text = '"also=[factors]" rotates the factors, and adds their fit and reliability.'
+            return Message("factors.suggest_rotation", text)
+        data = context.data
+        n, d = context.matrix.shape
+        is_one_measurement = data.shared_scale and not data.rowless  # such as pixels or a spectrum
+        has_survey_size = 5 <= d <= 100 and n > 2 * d and context.model.k > 1
+        if context.method or data.levels or is_one_measurement or not has_survey_size:
             return None
-        if not (5 <= d <= 100 and n > 2 * d and context.model.k > 1):
-            return None
-        return 'k=kaiser "also=[factors]" adds KMO, rotated factors and a workbook to hand in.'
+        text = 'k=kaiser "also=[factors]" adds KMO, rotated factors and a workbook to hand in.'
+        return Message("factors.suggest_workbook", text)
 
     def evaluate(self, context: Context) -> Evaluation:
-        matrix = context.matrix
-        used = np.flatnonzero(~matrix.moments.constant)
-        found = extracted(context, used)
-        if not matrix.center:
-            raise Skip("it works on correlations, which need center=true")
+        used = np.flatnonzero(~context.matrix.moments.constant)
+        extraction = extract(context, used)
+        _check_preprocessing(context, used)
         names = [context.model.prepared_features[i] for i in used]
-        spread = np.sqrt(matrix.variances[used])
-        if np.ptp(spread) > 1e-6 * spread.max() and not (context.data.levels or context.method):
-            warn("The features are not standardized, so factors differs from SPSS's default.")
-        lower_is_better = self._lower_is_better(names)
-        pattern, to_factors = self._rotated(found.loadings, lower_is_better)
-        correlations = to_factors.T @ to_factors
-        variances = (correlations @ pattern.T @ pattern).diagonal()
-        coefficients = found.coefficients @ to_factors
-        composite = Composite(
-            names, pattern, coefficients, variances / variances.sum(), lower_is_better
-        )
+        lower_is_better = self._lower_is_better_mask(names)
+        rotated = rotate(extraction, self.rotation, self.kaiser, lower_is_better)
+        factors = numbered("RC", len(rotated.variances))
+        descriptive_tables, observed = describe_features(context, used, names)
+        adequacy = sampling_adequacy(observed, names)
 
-        plain_tables, evidence = _before_extraction(context, used, names)
-        suitable = adequacy(evidence, names)
-        factors, squares = numbered("RC", len(variances)), np.square(found.loadings)
-        communality, before = squares.sum(axis=1), squares.sum(axis=0)
-        tables: dict[str, Any] = {
-            "factors": {
-                "feature": names,
-                "kmo": suitable.by_feature if suitable.row else np.full(len(names), np.nan),
-                "communality": communality,
-                **({} if found.uniqueness is None else {"uniqueness": found.uniqueness}),
-                **_named(factors, pattern),
-            },
-            "factor_variance": {
-                "factor": factors,
-                "before": before,
-                "before_share": before / len(names),
-                "rotated": variances,
-                "rotated_share": variances / len(names),
-                "weight": composite.shares,
-            },
-            "score_coefficients": {"feature": names, **_named(factors, coefficients)},
-            "unrotated": {
-                "feature": names,
-                **_named(context.final.axis_names[: len(factors)], found.loadings),
-            },
-            **plain_tables,
-        }
+        tables = _factor_tables(context, names, extraction, rotated, adequacy.kmo_by_feature)
+        tables |= descriptive_tables
+        findings = [adequacy.finding]
         if self.rotation in ("promax", "oblimin"):
-            tables["factor_correlations"] = {"factor": factors, **_named(factors, correlations)}
-        metrics, findings = {}, [suitable.finding]
-        if suitable.row:
-            tables["adequacy"] = _one_row(suitable.row)
-            metrics = {metric: suitable.row[key] for key, metric in METRICS.items()}
-        if found.uniqueness is not None:
-            fit = goodness_of_fit(evidence, found.loadings, found.uniqueness)
-            findings += [fit.finding, *_heywood(found, names)]
-            if fit.row:
-                tables["fit"] = _one_row(fit.row)
-                metrics |= {"factors/fit_chi2": fit.row["chi2"], "factors/fit_p": fit.row["p"]}
-        shares = listing((f"{share:.1%}" for share in variances / len(names)), 6)
-        findings.append(f"With the rotation {self.rotation}, the factors explain {shares}.")
-        if evidence:
-            tables["reliability"] = reliability(evidence, pattern, names, factors)
+            columns = _columns(factors, rotated.correlations)
+            tables["factor_correlations"] = {"factor": factors, **columns}
+        if adequacy.statistics:
+            tables["adequacy"] = _one_row(adequacy.statistics)
+        if extraction.uniqueness is not None:
+            fit = goodness_of_fit(observed, extraction.loadings, extraction.uniqueness)
+            findings += [fit.finding, *_heywood_findings(extraction.uniqueness, names)]
+            if fit.statistics:
+                tables["fit"] = _one_row(fit.statistics)
+        findings.append(self._variance_finding(tables["factor_variance"]["rotated_share"]))
+        if observed:
+            tables["reliability"] = reliability(observed, rotated.pattern, names, factors)
             findings += reliability_findings(tables["reliability"])
         if not context.data.rowless:
+            composite = Composite(names, rotated, lower_is_better)
             tables["composite"] = composite.table(context, used)
             tables["composite_weights"] = {"feature": names, "weight": composite.weights}
             findings.append(composite.finding(tables["composite"]))
+
+        metrics = {
+            metric: tables[table][column][0]
+            for metric, (table, column) in METRICS.items()
+            if table in tables
+        }
+        title = Message("factors.rotated_loadings", "Rotated loadings")
+        rotation = self.rotation if len(factors) > 1 else "none"
         costs = [names[i] for i in np.flatnonzero(lower_is_better)]
         return Evaluation(
             metrics,
             tables=tables,
-            figures=[Heatmap.of_largest("Rotated loadings", names, "RC", pattern)],
+            figures=[
+                Heatmap.of_largest(title, names, "RC", rotated.pattern, id="rotated_loadings")
+            ],
             findings=findings,
             declared=dict.fromkeys(metrics, Metric(column=False)),
-            methods=factor_methods(tables, self.rotation, self.kaiser, ", ".join(costs)),
-            sheets=factor_sheets(tables, self.rotation, self.kaiser),
+            methods=factor_methods(tables, rotation, self.kaiser, costs),
+            sheets=factor_sheets(tables, rotation, self.kaiser),
         )
 
-    def _lower_is_better(self, names: list[str]) -> Array:
-        """As a mask of the features."""
+    def _lower_is_better_mask(self, names: list[str]) -> Array:
         mask = np.zeros(len(names), bool)
-        lower = spelled_out(self.lower_is_better, names)
-        for name, at in zip(lower, match_names(lower, names), strict=True):
-            if at is None:
+        wanted = spelled_out(self.lower_is_better, names)
+        for name, position in zip(wanted, match_names(wanted, names), strict=True):
+            if position is None:
                 raise unknown("feature for factors.lower_is_better:", name, names)
-            mask[at] = True
+            mask[position] = True
         return mask
 
-    def _rotated(self, loadings: Array, lower_is_better: Array) -> tuple[Array, Array]:
-        """The pattern, and the matrix from the unrotated scores to the factors' scores."""
-        pattern = loadings
-        if self.rotation != "none" and loadings.shape[1] > 1:
-            pattern = ROTATIONS[self.rotation](loadings, self.kaiser)
-        direction = np.where(lower_is_better, -1, 1)
-        pattern = pattern * np.where(direction @ pattern < -1e-9, -1, 1)
-        to_factors = np.linalg.inv(np.linalg.lstsq(loadings, pattern)[0]).T
-        variances = (to_factors.T @ to_factors @ pattern.T @ pattern).diagonal()
-        order = largest_first(variances, pattern)
-        return pattern[:, order], to_factors[:, order]
+    def _variance_finding(self, shares: Array) -> str:
+        template = "With the rotation {rotation}, the factors explain {shares}."
+        listed = listing((f"{share:.1%}" for share in shares), 6)
+        return Message("factors.explained", template, rotation=self.rotation, shares=listed)
 
 
-def _before_extraction(
-    context: Context, used: Array, names: list[str]
-) -> tuple[dict[str, Any], Evidence | None]:
-    """The tables that do not depend on k, and what the tests may rest on."""
-    tables = {"descriptives": descriptives(context, used, names)}
-    width = context.matrix.shape[1]
-    if width > MOST_FEATURES:
-        return tables, None
-    bytes_per_pair = 128 if context.training.data.rows.has_gaps else 64
-    require(bytes_per_pair * width**2, f"Testing the correlations of {width:,} features")
-    covariance = context.matrix.covariance()[np.ix_(used, used)]
-    correlation = correlation_of(covariance)
-    analysed = correlation if context.method else covariance
-    tables["eigenvalues"] = eigenvalue_table(np.linalg.eigvalsh(analysed), analysed.trace())
-    if len(names) <= MOST_CORRELATED:
-        tables["correlations"] = correlation_table(names, correlation)
-    return tables, None if context.data.levels else evidence_of(context, used, covariance)
+def _check_preprocessing(context: Context, used: Array) -> None:
+    if not context.matrix.center:
+        reason = "it works on correlations, which need center=true"
+        raise Skip(Message("factors.needs_centring", reason))
+    deviations = np.sqrt(context.matrix.variances[used])
+    is_unequal = np.ptp(deviations) > 1e-6 * deviations.max()
+    if is_unequal and not (context.data.levels or context.method):
+        text = "The features are not standardized, so factors differs from SPSS's default."
+        warn(Message("factors.not_standardized", text))
 
 
-def _heywood(found: Extraction, names: list[str]) -> list[str]:
-    assert found.uniqueness is not None
-    bound = listing((names[i] for i in np.flatnonzero(is_heywood(found.uniqueness))), 6)
-    return [f"The solution is improper: a Heywood case in {bound}."] if bound else []
+def _factor_tables(
+    context: Context,
+    names: list[str],
+    extraction: Extraction,
+    rotated: RotatedFactors,
+    kmo: Array | None,
+) -> dict[str, Any]:
+    factors = numbered("RC", len(rotated.variances))
+    unrotated_axes = context.final.axis_names[: len(factors)]
+    squares = np.square(extraction.loadings)
+    unrotated_variances = squares.sum(axis=0)
+    return {
+        "factors": {
+            "feature": names,
+            "kmo": np.full(len(names), np.nan) if kmo is None else kmo,
+            "communality": squares.sum(axis=1),
+            **({} if extraction.uniqueness is None else {"uniqueness": extraction.uniqueness}),
+            **_columns(factors, rotated.pattern),
+        },
+        "factor_variance": {
+            "factor": factors,
+            "before": unrotated_variances,
+            "before_share": unrotated_variances / len(names),
+            "rotated": rotated.variances,
+            "rotated_share": rotated.variances / len(names),
+            "weight": rotated.shares,
+        },
+        "score_coefficients": {"feature": names, **_columns(factors, rotated.coefficients)},
+        "unrotated": {"feature": names, **_columns(unrotated_axes, extraction.loadings)},
+    }
 
 
-def _named(names: list[str], values: Array) -> dict[str, Array]:
+def _heywood_findings(uniqueness: Array, names: list[str]) -> list[str]:
+    features = listing((names[i] for i in np.flatnonzero(is_heywood(uniqueness))), 6)
+    template = "The solution is improper: a Heywood case in {features}."
+    return [Message("factors.heywood", template, features=features)] if features else []
+
+
+def _columns(names: list[str], values: Array) -> dict[str, Array]:
     return dict(zip(names, values.T, strict=True))
 
 

@@ -1,33 +1,38 @@
-"""Principal components and common factors in one form, before any rotation."""
+"""Put principal components and common factors into the same form, before any rotation."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from pcalab.api import Array, Context
+from pcalab.api import Array, Context, Message
 
 from ...library.method_names import only_for_pca
 
 
 class Extraction(NamedTuple):
     loadings: Array  # d × k, of standardized features
-    coefficients: Array  # from standardized features to scores
-    uniqueness: Array | None  # only common factors have a fitted one
+    coefficients: Array  # Standardized features times these give the scores.
+    uniqueness: Array | None  # Only common factors have a fitted uniqueness.
 
 
-def extracted(context: Context, used: Array) -> Extraction:
-    """Of the `used` features. A method has common factors if its state has `uniqueness`."""
-    model, state = context.final, context.final.method.state
-    if "uniqueness" in state:
+def has_common_factors(context: Context) -> bool:
+    return "uniqueness" in context.final.method.state
+
+
+def extract(context: Context, used: Array) -> Extraction:
+    """Return the unrotated solution for the features at the positions `used`."""
+    model = context.final
+    if has_common_factors(context):
         axes: Any = model.axes
-        turn = axes.turn[:, : model.rank]  # to the order and signs of the run's scores
-        loadings = state["components"].T[used] @ turn
-        uniqueness = state["uniqueness"][used]
+        to_run_axes = axes.turn[:, : model.rank]  # It gives the order and signs of the scores.
+        loadings = model.method.state["components"].T[used] @ to_run_axes
+        uniqueness = model.method.state["uniqueness"][used]
         weighted = loadings / uniqueness[:, np.newaxis]
         regression = np.linalg.solve(np.eye(model.rank) + weighted.T @ loadings, weighted.T)
         return Extraction(loadings, regression.T, uniqueness)
-    only_for_pca(context, "it rotates principal components or common factors")
-    spread = np.sqrt(context.matrix.variances[used])[:, np.newaxis]
+    reason = "it rotates principal components or common factors"
+    only_for_pca(context, Message("factors.needs_pca", reason))
+    deviations = np.sqrt(context.matrix.variances[used])[:, np.newaxis]
     roots = np.sqrt(model.explained_variance[: model.rank])
     components = model.components[: model.rank, used].T
-    return Extraction(components * roots / spread, components / roots * spread, None)
+    return Extraction(components * roots / deviations, components / roots * deviations, None)

@@ -1,50 +1,61 @@
-"""Each factor as a scale: its items, those that are reversed, and Cronbach's alpha."""
+"""Treat each factor as a scale: find its items, the reversed items, and Cronbach's alpha."""
 
 from typing import Any
 
 import numpy as np
 
-from pcalab.api import Array, listing
+from pcalab.api import Array, Message, listing
 
-from .evidence import Evidence
+from .observed import ObservedCorrelations
 
 LEAST_LOADING = 0.3
 
 
 def reliability(
-    evidence: Evidence, pattern: Array, names: list[str], factors: list[str]
+    observed: ObservedCorrelations, pattern: Array, names: list[str], factors: list[str]
 ) -> dict[str, list[Any]]:
-    """An item belongs to the factor on which it loads most, unless that loading is slight."""
+    """Assign each item to the factor on which it loads most, unless that loading is slight."""
     sizes = np.abs(pattern)
-    homes = np.where(sizes.max(axis=1) >= LEAST_LOADING, sizes.argmax(axis=1), -1)
+    factor_of_item = np.where(sizes.max(axis=1) >= LEAST_LOADING, sizes.argmax(axis=1), -1)
     columns = "factor", "items", "reversed", "alpha", "standardized_alpha"
     table: dict[str, list[Any]] = {column: [] for column in columns}
     for j, factor in enumerate(factors):
-        items = np.flatnonzero(homes == j)
+        items = np.flatnonzero(factor_of_item == j)
         signs = np.sign(pattern[items, j])
-        among = np.ix_(items, items)
+        block = np.ix_(items, items)
         table["factor"].append(factor)
         table["items"].append(", ".join(names[i] for i in items))
         table["reversed"].append(", ".join(names[i] for i in items[signs < 0]))
-        table["alpha"].append(_alpha(evidence.covariance[among], signs))
-        table["standardized_alpha"].append(_alpha(evidence.correlation[among], signs))
+        table["alpha"].append(_alpha(observed.covariance[block], signs))
+        table["standardized_alpha"].append(_alpha(observed.correlation[block], signs))
     return table
 
 
 def reliability_findings(table: dict[str, list[Any]]) -> list[str]:
-    scales = zip(table["factor"], table["alpha"], table["standardized_alpha"], strict=True)
-    known = [scale for scale in scales if np.isfinite(scale[1])]
-    if not known:
+    """Report the raw alphas, or the standardized alphas if the two kinds differ by over 0.1."""
+    known = np.flatnonzero(np.isfinite(table["alpha"]))
+    if not len(known):
         return []
-    if any(abs(raw - standardized) > 0.1 for _, raw, standardized in known):
-        alphas = listing((f"{alpha:.2f} for {name}" for name, _, alpha in known), 6)
-        return [f"The items differ in spread. Standardized, Cronbach's alpha is {alphas}."]
-    alphas = listing((f"{alpha:.2f} for {name}" for name, alpha, _ in known), 6)
-    return [f"Cronbach's alpha is {alphas}."]
+
+    def listed(column: str) -> str:
+        template = "{alpha:.2f} for {factor}"
+        alphas = [
+            Message("factors.alpha", template, alpha=table[column][j], factor=table["factor"][j])
+            for j in known
+        ]
+        return listing(alphas, 6)
+
+    if any(abs(table["alpha"][j] - table["standardized_alpha"][j]) > 0.1 for j in known):
+        template = "The items differ in spread. Standardized, Cronbach's alpha is {alphas}."
+        return [
+            Message("factors.standardized_alphas", template, alphas=listed("standardized_alpha"))
+        ]
+    return [Message("factors.alphas", "Cronbach's alpha is {alphas}.", alphas=listed("alpha"))]
 
 
 def _alpha(covariance: Array, signs: Array) -> float:
-    count, of_sum = len(signs), signs @ covariance @ signs
-    if count < 2 or not of_sum > 0:
+    count = len(signs)
+    variance_of_sum = signs @ covariance @ signs
+    if count < 2 or not variance_of_sum > 0:
         return np.nan
-    return float(count / (count - 1) * (1 - covariance.trace() / of_sum))
+    return float(count / (count - 1) * (1 - covariance.trace() / variance_of_sum))

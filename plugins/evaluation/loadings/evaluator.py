@@ -1,4 +1,4 @@
-"""What the axes mean: correlations, contributions and cos², named as FactoMineR names them."""
+"""Describe the components by correlations, contributions and cos², under FactoMineR's names."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -12,27 +12,33 @@ from pcalab.api import (
     Dataset,
     Evaluation,
     Evaluator,
-    Rows,
+    Figure,
+    Heatmap,
+    Message,
+    Plot,
+    Sheet,
     Whole,
-    build,
     dense,
     feature_order,
-    matrix_of,
+    join_messages,
     numbered,
-    progress,
-    random_stream,
-    solve,
-    warn,
 )
 
 from ...library.axis_meaning import axis_lines
 from ...library.method_names import only_for_pca
 from ...library.varimax import varimax
 from .associations import associations
-from .figures import loading_figure
+from .stability import bootstrap_stability
 
-STABLE = 0.8  # the cosine with its own axis that a component keeps in nine resamples of ten
-MOST_LINES = 6
+MOST_DESCRIBED = 6  # components that get a finding
+MOST_NAMED = 30  # features in a heat map, if the features could be drawn as curves
+CORRELATION = Message("loadings.correlation", "Correlation")
+MEASURES = {
+    "correlation": CORRELATION,
+    "coordinate": Message("loadings.coordinate", "Coordinate"),
+    "contribution": Message("loadings.contribution", "Contribution"),
+    "cos2": Message("loadings.cos2", "Cos2"),
+}
 
 
 @dataclass(frozen=True)
@@ -51,113 +57,77 @@ class Loadings(Evaluator):
     def suggestion(self, context: Context) -> str | None:
         if context.method or context.data.image_shape or context.data.rows.sparse:
             return None
-        return '"also=[loadings]" tables what each axis means, and checks that it is stable.'
+        text = '"also=[loadings]" tables what each axis means, and checks that it is stable.'
+        return Message("loadings.suggestion", text)
 
     def evaluate(self, context: Context) -> Evaluation:
-        only_for_pca(context, "contributions and rotations need principal components")
-        model, matrix = context.model, context.matrix
+        reason = "contributions and rotations need principal components"
+        only_for_pca(context, Message("loadings.needs_pca", reason))
+        model = context.model
+        matrix = context.matrix
         k = min(self.components, model.rank)
-        values, axes = model.explained_variance[:k], model.components[:k].T
-        loadings = axes * np.sqrt(values)
+        axes = model.components[:k].T
+        loadings = axes * np.sqrt(model.explained_variance[:k])
         varies = ~matrix.moments.constant | (not matrix.center) & (matrix.variances > 0)
         correlation = loadings / np.where(varies, np.sqrt(matrix.variances), np.inf)[:, np.newaxis]
+        contribution = 100 * axes**2
         rotated = varimax(loadings, self.kaiser)
 
         context = context.training.sample(self.max_rows)
         data = context.data
         z = dense(model.prepare(data.rows.load())) - model.mean
-        scores, lengths = z @ axes, np.square(z).sum(axis=1, keepdims=True)
-        weights = np.ones(len(z)) if data.weights is None else data.weights
-        stability = None if data.rowless else self._stability(context, z, axes)
-        links, linked = associations(data, scores)
-        rows = _columns(
-            coordinate=scores,
-            contribution=100 * weights[:, np.newaxis] * scores**2 / (matrix.divisor * values),
-            cos2=scores**2 / np.where(lengths > 0, lengths, np.inf),
-        )
-        features = _columns(
-            correlation=correlation, contribution=100 * axes**2, cos2=correlation**2
-        )
+        scores = z @ axes
+        curves = {}
+        if self.bootstraps and len(z) >= 5 and not data.rowless:
+            stability = bootstrap_stability(context, z, axes, self.bootstraps, MOST_DESCRIBED)
+            curves["loadings/stability"] = stability
+        association_table, association_findings = associations(data, scores)
         tables: dict[str, Any] = {
-            "loadings": {"feature": model.prepared_features, **features},
-            "row_contributions": {"id": data.row_names(np.arange(len(data))), **rows},
+            "loadings": {
+                "feature": model.prepared_features,
+                **_columns(correlation=correlation, contribution=contribution, cos2=correlation**2),
+            },
+            "row_contributions": _row_contributions(context, z, scores),
             "varimax": {
                 "feature": model.prepared_features,
                 **dict(zip(numbered("RC", k), rotated.T, strict=True)),
             },
-            "associations": links,
+            "associations": association_table,
         }
         if data.rowless:
             del tables["row_contributions"], tables["associations"]
         if data.levels:
-            tables["column_contributions"] = _by_column(data, 100 * axes**2)
-        order = feature_order(data, model.components, model.prepared_features)
-        lines = axis_lines(data, model, min(k, MOST_LINES))
-        title = "Correlation of each feature with each component"
-        figures = [
-            loading_figure(title, "Correlation", "PC", correlation, model.prepared_features, order)
-        ]
-        if k > 1:
-            caption = "The same subspace, turned so that each feature loads on few factors."
-            figure = loading_figure(
-                "Varimax loadings", "Loading", "RC", rotated, model.prepared_features, order
-            )
-            figures.append(replace(figure, caption=f"{caption} {figure.caption}".strip()))
-        curves = {} if stability is None else {"loadings/stability": stability}
-        return Evaluation({}, curves, tables, figures, [*lines, *linked, *context.sample_note()])
-
-    def _stability(self, context: Context, z: Array, axes: Array) -> Array | None:
-        """Each axis's cosine with the same axis of resampled rows: the tenth percentile."""
-        if not self.bootstraps or len(z) < 5:
-            return None
-        k, center, weights = axes.shape[1], context.matrix.center, context.data.weights
-        # A resample's leading axes lie almost wholly within a few times as many of the data's own.
-        whole = matrix_of(Rows.of(z, weights=weights), center)
-        width = min(whole.max_rank, 3 * k + 60)
-        found = solve(build("auto"), whole, width)
-        rank = int(np.sum(found.values > 1e-12 * found.values[0]))
-        width = max(k, min(width, rank))
-        basis = found.vectors[:, :width]
-        scores, ours = z @ basis, basis.T @ axes
-        random, cosines = random_stream(context.seed, self.name), []
-        for _ in progress(range(self.bootstraps), "Resampling"):
-            counts = _resampled(len(z), weights, random)
-            drawn = scores - center * (counts @ scores) / counts.sum()
-            drawn *= np.sqrt(counts)[:, np.newaxis]
-            theirs = np.linalg.eigh(drawn.T @ drawn)[1][:, ::-1]
-            cosines.append(np.abs(ours.T @ theirs))
-        every = np.array(cosines)
-        stability = np.quantile(every[:, np.arange(k), np.arange(k)], 0.1, axis=0)
-        mixing = np.square(every).mean(axis=0) * (1 - np.eye(k, width))
-        shaky = np.flatnonzero(stability[:MOST_LINES] < STABLE).tolist()
-        spans: list[list[int]] = []
-        for low, high in sorted(sorted((j + 1, int(mixing[j].argmax()) + 1)) for j in shaky):
-            if spans and low <= spans[-1][1]:
-                spans[-1][1] = max(high, spans[-1][1])
-            else:
-                spans.append([low, high])
-        for low, high in spans:
-            warn(
-                f"PC{low} {'and' if high == low + 1 else 'to'} PC{high} are too close to be read "
-                "separately: resampling the rows mixes them. Read them together."
-            )
-        return stability
+            tables["column_contributions"] = _column_contributions(data, contribution)
+        meanings = axis_lines(data, model, min(k, MOST_DESCRIBED))
+        return Evaluation(
+            curves=curves,
+            tables=tables,
+            figures=_figures(context, correlation, rotated),
+            findings=[*meanings, *association_findings, *context.sample_note()],
+            sheets=_sheets(tables, k),
+        )
 
 
-def _resampled(n: int, weights: Array | None, random: np.random.Generator) -> Array:
-    """How often each of n rows is drawn. A row of weight 3 stands for three."""
-    if weights is None:
-        return np.bincount(random.integers(n, size=n), minlength=n)
-    return random.multinomial(round(weights.sum()), weights / weights.sum())
+def _row_contributions(context: Context, z: Array, scores: Array) -> dict[str, Any]:
+    data = context.data
+    weights = np.ones(len(z)) if data.weights is None else data.weights
+    sums_of_squares = context.matrix.divisor * context.model.explained_variance[: scores.shape[1]]
+    squared_lengths = np.square(z).sum(axis=1, keepdims=True)
+    columns = _columns(
+        coordinate=scores,
+        contribution=100 * weights[:, np.newaxis] * scores**2 / sums_of_squares,
+        cos2=scores**2 / np.where(squared_lengths > 0, squared_lengths, np.inf),
+    )
+    return {"id": data.row_names(np.arange(len(data))), **columns}
 
 
-def _by_column(data: Dataset, contributions: Array) -> dict[str, Any]:
-    """A categorical column's contribution is the sum of its levels'."""
-    sizes = list(map(len, data.levels.values()))
-    numbers = len(data.features) - len(sizes)
-    starts = np.cumsum([0, *[1] * numbers, *sizes[:-1]])
+def _column_contributions(data: Dataset, contributions: Array) -> dict[str, Any]:
+    """Add up the contributions of each categorical column's levels."""
+    level_counts = list(map(len, data.levels.values()))
+    numeric_count = len(data.features) - len(level_counts)
+    starts = np.cumsum([0, *[1] * numeric_count, *level_counts[:-1]])
     summed = _columns(contribution=np.add.reduceat(contributions, starts))
-    return {"column": [*data.features[:numbers], *data.levels], **summed}
+    return {"column": [*data.features[:numeric_count], *data.levels], **summed}
 
 
 def _columns(**measures: Array) -> dict[str, Any]:
@@ -166,3 +136,49 @@ def _columns(**measures: Array) -> dict[str, Any]:
         for measure, values in measures.items()
         for j, column in enumerate(values.T, 1)
     }
+
+
+def _sheets(tables: dict[str, Any], k: int) -> list[Sheet]:
+    """Lay out the tables whose headings are numbered, since a catalogue cannot list those."""
+    headings = {
+        "feature": Message("loadings.feature", "Feature"),
+        "id": Message("loadings.row", "id"),
+        "column": Message("loadings.column", "Column"),
+    }
+    for measure, name in MEASURES.items():
+        for j in range(1, k + 1):
+            heading = Message("loadings.heading", "{measure} PC{number}", measure=name, number=j)
+            headings[f"{measure}_PC{j}"] = heading
+    titles = {
+        "loadings": Message("loadings.sheet", "Loadings"),
+        "row_contributions": Message("loadings.row_sheet", "Row contributions"),
+        "column_contributions": Message("loadings.column_sheet", "Column contributions"),
+    }
+    return [
+        Sheet(table, title, {column: headings[column] for column in tables[table]})
+        for table, title in titles.items()
+        if table in tables
+    ]
+
+
+def _figures(context: Context, correlation: Array, rotated: Array) -> list[Figure]:
+    names = context.model.prepared_features
+    order = feature_order(context.data, context.model.components, names)
+
+    def draw(id: str, title: str, measure: str, prefix: str, values: Array) -> Plot | Heatmap:
+        if order and len(names) > MOST_NAMED:
+            return order.curves(title, measure, prefix, values, id=id)
+        return Heatmap.of_largest(title, names, prefix, values, id=id)
+
+    id = "correlation_of_each_feature_with_each_component"
+    title = Message("loadings.correlations", "Correlation of each feature with each component")
+    correlations = draw(id, title, CORRELATION, "PC", correlation)
+    if rotated.shape[1] == 1:
+        return [correlations]
+    title = Message("loadings.varimax", "Varimax loadings")
+    figure = draw("varimax_loadings", title, Message("loadings.loading", "Loading"), "RC", rotated)
+    caption = Message(
+        "loadings.varimax_caption",
+        "The same subspace, turned so that each feature loads on few factors.",
+    )
+    return [correlations, replace(figure, caption=join_messages([caption, figure.caption]))]

@@ -10,6 +10,7 @@ from pcalab.api import (
     Context,
     Evaluation,
     Evaluator,
+    Message,
     Metric,
     Solution,
     budget,
@@ -39,14 +40,8 @@ class SolverError(Evaluator):
     reference: bool = False
 
     def evaluate(self, context: Context) -> Evaluation:
-        model, matrix = context.model, context.matrix
-        values, vectors = model.explained_variance, model.components.T
-        residual, step = 0.0, max(1, budget() // (160 * len(vectors)))
-        for some in (slice(start, start + step) for start in range(0, model.k, step)):
-            misfit = matrix.checked_times(vectors[:, some]) - vectors[:, some] * values[some]
-            misfit /= values[0] or model.total_variance
-            residual = max(residual, float(np.linalg.norm(misfit, axis=0).max()))
         solution = context.solution
+        residual = _residual(context)
         metrics = {
             "solver/seconds": solution.seconds,
             "solver/passes": solution.passes,
@@ -54,35 +49,57 @@ class SolverError(Evaluator):
         }
         curves = _convergence(solution, residual)
         if residual > 0.01:
-            warn(
-                f"The solver's residual is {residual:.2g} of the largest eigenvalue, so the "
+            template = (
+                "The solver's residual is {residual:.2g} of the largest eigenvalue, so the "
                 "components are rough. Give it more iterations, or use solver=auto."
             )
+            warn(Message("solver_error.rough", template, residual=residual))
         if not self.reference:
             return Evaluation(metrics, curves=curves, declared=COSTS)
 
-        exact = solve(build("svd"), matrix, model.k)
-        true = exact.values[: model.k]
-        real = true > 1e-26 * true[0]  # a relative error needs an eigenvalue that is not zero
-        error = float(np.max(np.abs(values - true)[real] / true[real]))
-        angles = scipy.linalg.subspace_angles(
-            vectors[:, real], exact.vectors[:, : model.k][:, real]
-        )
-        angle = float(np.degrees(angles.max()))
-        finding = (
-            f"Against an SVD, the eigenvalues differ by at most {error:.1e} of their size, and "
-            f"the subspace by {angle:.2g}°."
-        )
+        error, angle = _errors_against_svd(context)
         metrics |= {"solver/eigenvalue_error": error, "solver/angle": angle}
+        template = (
+            "Against an SVD, the eigenvalues differ by at most {error:.1e} of their size, and "
+            "the subspace by {angle:.2g}°."
+        )
+        finding = Message("solver_error.against_svd", template, error=error, angle=angle)
         return Evaluation(metrics, curves=curves, findings=[finding], declared=COSTS | ERRORS)
 
 
+def _residual(context: Context) -> float:
+    """Return the largest ‖Cv − λv‖ of the components, relative to the largest eigenvalue."""
+    model = context.model
+    values = model.explained_variance
+    vectors = model.components.T
+    batch_size = max(1, budget() // (160 * len(vectors)))
+    residual = 0.0
+    for start in range(0, model.k, batch_size):
+        batch = slice(start, start + batch_size)
+        misfit = context.matrix.checked_times(vectors[:, batch]) - vectors[:, batch] * values[batch]
+        misfit /= values[0] or model.total_variance
+        residual = max(residual, float(np.linalg.norm(misfit, axis=0).max()))
+    return residual
+
+
+def _errors_against_svd(context: Context) -> tuple[float, float]:
+    """Return the eigenvalues' largest relative error, and the subspaces' angle in degrees."""
+    model = context.model
+    svd = solve(build("svd"), context.matrix, model.k)
+    exact = svd.values[: model.k]
+    nonzero = exact > 1e-26 * exact[0]  # A zero eigenvalue has no relative error.
+    error = np.max(np.abs(model.explained_variance - exact)[nonzero] / exact[nonzero])
+    exact_vectors = svd.vectors[:, : model.k][:, nonzero]
+    angles = scipy.linalg.subspace_angles(model.components.T[:, nonzero], exact_vectors)
+    return float(error), float(np.degrees(angles.max()))
+
+
 def _convergence(solution: Solution, residual: float) -> dict[str, Array]:
-    """The steps that the solver reported, ending on its result as it was measured here."""
+    """Return curves of the steps that the solver reported, which end at the measured residual."""
     if not (steps := solution.steps):
         return {}
     if steps[-1].passes == solution.passes:
-        steps = steps[:-1]  # its own word on that result
+        steps = steps[:-1]  # The measured residual replaces the solver's own estimate.
     columns = np.transpose([*steps, (residual, solution.passes, solution.seconds)])
     names = ("solver/convergence", "solver/convergence_passes", "solver/convergence_seconds")
     return dict(zip(names, columns, strict=True))

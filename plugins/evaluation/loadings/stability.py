@@ -1,0 +1,98 @@
+"""Resample the rows to see whether each component keeps its direction."""
+
+import numpy as np
+
+from pcalab.api import (
+    Array,
+    Context,
+    Message,
+    Rows,
+    build,
+    matrix_of,
+    progress,
+    random_stream,
+    solve,
+    warn,
+)
+
+STABLE = 0.8  # A stable component keeps this cosine with itself in nine resamples out of ten.
+
+
+def bootstrap_stability(
+    context: Context, z: Array, axes: Array, bootstraps: int, checked: int
+) -> Array:
+    """Measure how stable the components are, and warn of those that mix with each other.
+
+    Args:
+        context: The run, whose `data` has the rows of `z`.
+        z: The prepared and centred rows.
+        axes: The components, as columns.
+        bootstraps: The number of resamples.
+        checked: The number of leading components that may get a warning.
+
+    Returns:
+        For each component, the tenth percentile of its cosine with the same resampled component.
+    """
+    cosines = _resampled_cosines(context, z, axes, bootstraps)
+    _, k, width = cosines.shape
+    stability = np.quantile(cosines[:, np.arange(k), np.arange(k)], 0.1, axis=0)
+    mixing = np.square(cosines).mean(axis=0) * (1 - np.eye(k, width))
+    unstable = np.flatnonzero(stability[:checked] < STABLE).tolist()
+    pairs = [sorted((j + 1, int(mixing[j].argmax()) + 1)) for j in unstable]
+    for first, last in _merged_ranges(pairs):
+        warn(_mixing_warning(first, last))
+    return stability
+
+
+def _resampled_cosines(context: Context, z: Array, axes: Array, bootstraps: int) -> Array:
+    """Return the absolute cosines, indexed by resample, component and resampled component."""
+    k = axes.shape[1]
+    center = context.matrix.center
+    weights = context.data.weights
+    # A resample's leading axes lie almost wholly within a few times as many of the data's axes.
+    matrix = matrix_of(Rows.of(z, weights=weights), center)
+    width = min(matrix.max_rank, 3 * k + 60)
+    solution = solve(build("auto"), matrix, width)
+    rank = int(np.sum(solution.values > 1e-12 * solution.values[0]))
+    basis = solution.vectors[:, : max(k, min(width, rank))]
+    scores = z @ basis
+    axes_in_basis = basis.T @ axes
+    random = random_stream(context.seed, "loadings")
+    cosines = []
+    for _ in progress(range(bootstraps), "Resampling"):
+        counts = _draw_counts(len(z), weights, random)
+        resample = scores - center * (counts @ scores) / counts.sum()
+        resample *= np.sqrt(counts)[:, np.newaxis]
+        resampled_axes = np.linalg.eigh(resample.T @ resample)[1][:, ::-1]
+        cosines.append(np.abs(axes_in_basis.T @ resampled_axes))
+    return np.array(cosines)
+
+
+def _draw_counts(n: int, weights: Array | None, random: np.random.Generator) -> Array:
+    """Return how often a resample draws each of n rows. A row of weight 3 stands for three rows."""
+    if weights is None:
+        return np.bincount(random.integers(n, size=n), minlength=n)
+    return random.multinomial(round(weights.sum()), weights / weights.sum())
+
+
+def _merged_ranges(ranges: list[list[int]]) -> list[list[int]]:
+    merged: list[list[int]] = []
+    for first, last in sorted(ranges):
+        if merged and first <= merged[-1][1]:
+            merged[-1][1] = max(last, merged[-1][1])
+        else:
+            merged.append([first, last])
+    return merged
+
+
+def _mixing_warning(first: int, last: int) -> str:
+    if last == first + 1:
+        components = Message("loadings.pair", "PC{first} and PC{last}", first=first, last=last)
+    else:
+        components = Message("loadings.range", "PC{first} to PC{last}", first=first, last=last)
+    return Message(
+        "loadings.too_close",
+        "{components} are too close to be read separately: resampling the rows mixes them. "
+        "Read them together.",
+        components=components,
+    )
