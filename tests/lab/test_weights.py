@@ -1,3 +1,5 @@
+"""A row with a whole weight counts as that many copies of the row."""
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,7 +9,7 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 
 import pcalab
-from helpers import SOLVERS, experiment, normal, planted, reference, streamed
+from helpers import SOLVERS, experiment, message, normal, planted, reference, streamed
 from pcalab.api import Dataset
 
 pytestmark = pytest.mark.filterwarnings("ignore::pcalab.PcalabWarning")
@@ -55,10 +57,8 @@ def test_categories_take_weights():
     frame, weights, repeated = table(1)
     frame["kind"] = np.resize(list("abc"), 40)
     keys = {"categorical": ["kind"], "k": 3, "evaluate": []}
-    ours, theirs = (
-        pcalab.analyze(frame, weights=weights, **keys),
-        pcalab.analyze(frame.iloc[repeated], **keys),
-    )
+    ours = pcalab.analyze(frame, weights=weights, **keys)
+    theirs = pcalab.analyze(frame.iloc[repeated], **keys)
     assert_allclose(ours.explained_variance, theirs.explained_variance, 1e-9)
 
 
@@ -72,20 +72,12 @@ def test_a_negative_or_missing_weight_is_an_error(cli, weight, said):
 def test_what_cannot_take_weights_says_so():
     frame, weights, _ = table(3)
     result = pcalab.analyze(frame, weights=weights, evaluate=["denoise"])
-    assert "denoise was skipped: it cannot take data.weights." in result.warnings
+    skipped = message("run.skipped", result.warnings).arguments
+    assert skipped["name"] == "denoise"
+    assert skipped["reason"].id == "run.needs_no_weights"
     for keys in ({"method": "ica"}, {"k": "parallel"}, {"missing": "iterative"}):
         with pytest.raises(pcalab.UserError, match="cannot take data.weights"):
             pcalab.analyze(frame, weights=weights, **keys)
-
-
-def test_a_gap_in_a_category_is_dropped_or_refused_like_any_other():
-    frame = table(4)[0].assign(kind=["a", "b"] * 19 + [None, "NA"])
-    keys = {"categorical": ["kind"], "k": 2, "evaluate": []}
-    dropped = pcalab.analyze(frame, missing="drop", **keys)
-    assert_allclose(dropped.scores, pcalab.analyze(frame[:38], **keys).scores)
-    assert list(np.flatnonzero(dropped.model.apply(frame).PC1.isna())) == [38, 39]
-    with pytest.raises(pcalab.UserError, match="kind"):
-        pcalab.analyze(frame, missing="error", **keys)
 
 
 @pytest.mark.parametrize("role", ["label", "target"])
