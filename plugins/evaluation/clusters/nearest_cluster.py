@@ -1,4 +1,4 @@
-"""The cluster of a new row."""
+"""The head that assigns a new row to a cluster."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -35,7 +35,7 @@ def nearest_point(rows: Array, points: Array) -> Array:
 
 
 def fit_nearest_cluster(rows: Array, clusters: Array) -> Fitted[NearestCluster]:
-    """Keep the clusters' means, and the rows that would otherwise not get their own cluster.
+    """Keep the clusters' means, and the rows that would otherwise be assigned to a wrong cluster.
 
     This is Hart's condensed nearest-neighbour rule.
     """
@@ -50,12 +50,12 @@ def fit_nearest_cluster(rows: Array, clusters: Array) -> Fitted[NearestCluster]:
             "points": np.vstack([centred[kept], means]),
             "clusters": np.concatenate([clusters[kept], numbers]),
         }
-        astray = (clusters_of(rows, state) != clusters) & ~kept
-        if not astray.any():
+        misassigned = (clusters_of(rows, state) != clusters) & ~kept
+        if not misassigned.any():
             return Fitted(NearestCluster(), state)
-        kept |= astray
+        kept |= misassigned
 
 
 def _closeness(rows: Any, points: Array) -> Any:
-    """Minus the squared distance, but for each row's own squared length, which changes no order."""
+    """Return minus the squared distances, leaving out each row's constant squared length."""
     return rows @ (2 * points.T) - np.square(points).sum(axis=1)

@@ -1,23 +1,24 @@
-"""What sets each cluster apart, by the v-tests of FactoMineR's catdes."""
+"""Find what sets each cluster apart, by the v-tests of FactoMineR's catdes."""
 
 from typing import Any
 
 import numpy as np
 
-from pcalab.api import Array, Dataset, dense, is_sparse, listing, plural
-
-MOST_SAID = 4
+from pcalab.api import Array, Dataset, dense, is_sparse
 
 
 def profiles(data: Dataset, clusters: Array, count: int) -> dict[str, Array]:
-    """A row for each cluster and feature, the highest v first. A level's mean is its share."""
+    """Make a table with a row for each cluster and feature, sorted by cluster and falling v.
+
+    The mean of a category's level is the share of the cluster's rows that have that level.
+    """
     numbers = data.rows.width - len(data.levels)
     names = list(data.features[:numbers])
-    parts = [_of_numbers(data, numbers, clusters, count)] if numbers else []
-    for at, (column, levels) in enumerate(data.levels.items(), numbers):
-        codes = data.rows.load()[:, at].astype(int)
+    parts = [_numeric_profiles(data, numbers, clusters, count)] if numbers else []
+    for position, (column, levels) in enumerate(data.levels.items(), numbers):
+        codes = data.rows.load()[:, position].astype(int)
         cells = np.bincount((clusters - 1) * len(levels) + codes, minlength=count * len(levels))
-        parts.append(_of_levels(cells.reshape(count, len(levels))))
+        parts.append(_level_profiles(cells.reshape(count, len(levels))))
         names += [f"{column}={level}" for level in levels]
     columns = {key: np.hstack([part[key] for part in parts]) for key in parts[0]}
     order = np.argsort(-columns["v_test"], axis=1, kind="stable")
@@ -28,18 +29,8 @@ def profiles(data: Dataset, clusters: Array, count: int) -> dict[str, Array]:
     }
 
 
-def sentence(table: dict[str, Array], number: int, size: int, typical: Array) -> str:
-    own = table["cluster"] == number
-    features, tests = table["feature"][own], table["v_test"][own]
-    marked = table["p"][own] < 0.05
-    ends = {"high": features[marked & (tests > 0)], "low": features[marked & (tests < 0)][::-1]}
-    said = [f"{end} in {listing(list(x), MOST_SAID)}" for end, x in ends.items() if len(x)]
-    who = f"{plural(size, 'row')}{', such as' if size > len(typical) else ':'} {', '.join(typical)}"
-    return f"Cluster {number} ({who}) is {'; '.join(said) or 'near the mean in every feature'}."
-
-
-def _of_numbers(data: Dataset, width: int, clusters: Array, count: int) -> dict[str, Array]:
-    """Over the rows that have a value."""
+def _numeric_profiles(data: Dataset, width: int, clusters: Array, count: int) -> dict[str, Array]:
+    """Profile the first `width` columns, leaving out missing values."""
     from scipy.stats import norm
 
     shift, sizes, sums, squares = _sums(data, width, clusters, count)
@@ -60,7 +51,10 @@ def _of_numbers(data: Dataset, width: int, clusters: Array, count: int) -> dict[
 
 
 def _sums(data: Dataset, width: int, clusters: Array, count: int) -> tuple[Any, ...]:
-    """A shift that saves digits; and about it, counts and sums by cluster, and all the squares."""
+    """Return a shift, each cluster's counts and sums, and the sums of squares of all rows.
+
+    The sums are of the values minus the shift, which avoids losing digits to cancellation.
+    """
     sizes, sums = np.zeros((2, count, width))
     shift, squares = np.zeros((2, width))
     start = 0
@@ -83,8 +77,11 @@ def _sums(data: Dataset, width: int, clusters: Array, count: int) -> tuple[Any, 
     return shift, sizes, sums, squares
 
 
-def _of_levels(cells: Array) -> dict[str, Array]:
-    """From counts by cluster and level. v is the normal quantile of the hypergeometric mid-p."""
+def _level_profiles(cells: Array) -> dict[str, Array]:
+    """Profile one category from its counts by cluster and level.
+
+    The statistic v is the normal quantile of the hypergeometric mid-p value.
+    """
     from scipy.stats import hypergeom, norm
 
     n = cells.sum()

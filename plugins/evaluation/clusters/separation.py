@@ -1,4 +1,4 @@
-"""How well clusters lie apart, and how well they would by chance."""
+"""Measure how well the clusters are separated, and test that against chance."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -8,28 +8,69 @@ import numpy as np
 
 from pcalab.api import Array, Context, Dataset, Model, dense, random_stream, seeded_choice
 
-from .ward import cut
+from .ward import MOST_ROWS, Tree, cut
 
-DRAWS, TESTED_ROWS = 99, 500
+LEVEL = 0.05
+DRAWS = 99
+TESTED_ROWS = 500
 BLOCK_ROWS = 250
 
 
 @dataclass(frozen=True)
-class Comparison:
-    """The arrays have a value for each count of clusters."""
+class Separation:
+    """The evidence for each count of clusters. Each array has a value for each of `counts`."""
 
-    rows: int
-    found: Array  # the silhouette of those rows
-    by_chance: Array  # the mean silhouette of tables without clusters
-    p: Array  # allows for every count having been tried
+    counts: Sequence[int]
+    silhouettes: Array
+    tested_rows: int  # the size of the sample that was tested against chance
+    tested_silhouettes: Array  # the silhouettes of that sample
+    by_chance: Array  # the mean silhouettes of tables without clusters
+    p: Array  # these allow for every count having been tried
+
+    @property
+    def best(self) -> int:
+        """The index of the count with the highest silhouette, preferring significant counts."""
+        return int(np.lexsort((-self.silhouettes, ~(self.p <= LEVEL)))[0])
 
 
-def silhouettes(rows: Array, partitions: Sequence[Array]) -> Array:
-    """The mean silhouette width under each partition. A row that is alone has 0."""
+def measure_separation(
+    context: Context, scores: Array, tree: Tree, counts: Sequence[int]
+) -> Separation:
+    """Compute the silhouettes, and run a Monte Carlo test that clusters structureless tables too.
+
+    Rows of categories form lumps even if the columns are unrelated, so such rows must beat tables
+    with shuffled columns as well as Gaussian tables.
+    """
+    measured = seeded_choice(len(scores), MOST_ROWS, context.seed)
+    partitions = [tree.clusters(count)[tree.leaf_of_row[measured]] for count in counts]
+
+    data = context.training.data
+    tested = seeded_choice(len(scores), TESTED_ROWS, context.seed)
+    random = random_stream(context.seed, "clusters")
+    observed = _ward_silhouettes(scores[tested], counts)
+    nulls = [_gaussian_tables(scores[tested], random)]
+    if data.levels and not context.method:
+        nulls.append(_shuffled_tables(context.model, data.take(tested), random))
+    draws = [
+        np.array([_ward_silhouettes(table, counts) for table in islice(null, DRAWS)])
+        for null in nulls
+    ]
+    return Separation(
+        counts=counts,
+        silhouettes=_silhouettes(scores[measured], partitions),
+        tested_rows=len(tested),
+        tested_silhouettes=observed,
+        by_chance=np.max([drawn.mean(axis=0) for drawn in draws], axis=0),
+        p=np.max([_p_values(observed, drawn) for drawn in draws], axis=0),
+    )
+
+
+def _silhouettes(rows: Array, partitions: Sequence[Array]) -> Array:
+    """Return the mean silhouette width under each partition. A row that is alone has width 0."""
     from scipy.spatial.distance import cdist
 
     codes = [np.unique(groups, return_inverse=True)[1] for groups in partitions]
-    members = [np.eye(own.max() + 1)[own] for own in codes]
+    members = [np.eye(clusters.max() + 1)[clusters] for clusters in codes]
     totals = np.zeros(len(codes))
     for start in range(0, len(rows), BLOCK_ROWS):
         block = slice(start, start + BLOCK_ROWS)
@@ -39,56 +80,35 @@ def silhouettes(rows: Array, partitions: Sequence[Array]) -> Array:
     return totals / len(rows)
 
 
-def _widths(sums: Array, own: Array, sizes: Array) -> Array:
-    """From each row's summed distances to each cluster."""
-    at_own = np.arange(len(own)), own
-    within = sums[at_own] / np.maximum(sizes[own] - 1, 1)
+def _widths(sums: Array, clusters: Array, sizes: Array) -> Array:
+    """Return each row's silhouette width, given its summed distances to each cluster."""
+    own_cells = np.arange(len(clusters)), clusters
+    within = sums[own_cells] / np.maximum(sizes[clusters] - 1, 1)
     means = sums / sizes
-    means[at_own] = np.inf
+    means[own_cells] = np.inf
     between = means.min(axis=1)
     larger = np.maximum(within, between)
-    defined = (sizes[own] > 1) & (larger > 0) & np.isfinite(larger)
-    return np.divide(between - within, larger, out=np.zeros(len(own)), where=defined)
+    defined = (sizes[clusters] > 1) & (larger > 0) & np.isfinite(larger)
+    return np.divide(between - within, larger, out=np.zeros(len(clusters)), where=defined)
 
 
-def compare_with_chance(context: Context, scores: Array, counts: Sequence[int]) -> Comparison:
-    """A Monte Carlo test, in which tables without clusters are clustered as the rows are.
-
-    Levels are lumpy even if unrelated, so with categories the rows must also beat shuffled columns.
-    """
-    data = context.training.data
-    which = seeded_choice(len(scores), TESTED_ROWS, context.seed)
-    random = random_stream(context.seed, "clusters")
-    found = _of_cuts(scores[which], counts)
-    nulls = [_clouds(scores[which], random)]
-    if data.levels and not context.method:
-        nulls.append(_shuffles(context.model, data.take(which), random))
-    tables = [np.array([_of_cuts(x, counts) for x in islice(null, DRAWS)]) for null in nulls]
-    return Comparison(
-        rows=len(which),
-        found=found,
-        by_chance=np.max([table.mean(axis=0) for table in tables], axis=0),
-        p=np.max([_p_values(found, table) for table in tables], axis=0),
-    )
-
-
-def _p_values(found: Array, by_chance: Array) -> Array:
-    """For each count, the share of tables that are as unusual at any count."""
-    table = np.vstack([found, by_chance])
+def _p_values(observed: Array, by_chance: Array) -> Array:
+    """Return, for each count, the share of tables that are at least as unusual at any count."""
+    table = np.vstack([observed, by_chance])
     unusual = (table - table.mean(axis=0)) / np.maximum(table.std(axis=0), 1e-6)
     return np.mean(unusual.max(axis=1)[:, np.newaxis] >= unusual[0] - 1e-6, axis=0)
 
 
-def _clouds(rows: Array, random: np.random.Generator) -> Iterator[Array]:
-    """Gaussian, and each with exactly the rows' variances along their principal axes."""
+def _gaussian_tables(rows: Array, random: np.random.Generator) -> Iterator[Array]:
+    """Yield Gaussian tables that have exactly the rows' variances along their principal axes."""
     spreads = np.linalg.svd(rows - rows.mean(axis=0), compute_uv=False)[: len(rows) - 1]
     while True:
         noise = random.standard_normal((len(rows), len(spreads)))
         yield np.linalg.qr(noise - noise.mean(axis=0))[0] * spreads
 
 
-def _shuffles(model: Model, data: Dataset, random: np.random.Generator) -> Iterator[Array]:
-    """The principal scores of the rows, once each column is in an order of its own."""
+def _shuffled_tables(model: Model, data: Dataset, random: np.random.Generator) -> Iterator[Array]:
+    """Yield the principal scores of the rows after each column is shuffled independently."""
     prepared = dense(model.prepare(data.rows.load()))
     owners = {f"{name}={x}": name for name, levels in data.levels.items() for x in levels}
     sources = [owners.get(feature, feature) for feature in model.prepared_features]
@@ -101,8 +121,8 @@ def _shuffles(model: Model, data: Dataset, random: np.random.Generator) -> Itera
         yield (left * singular)[:, : model.k]
 
 
-def _of_cuts(rows: Array, counts: Sequence[int]) -> Array:
+def _ward_silhouettes(rows: Array, counts: Sequence[int]) -> Array:
     from scipy.cluster.hierarchy import linkage
 
     merges = linkage(rows, "ward")
-    return silhouettes(rows, [cut(merges, count) for count in counts])
+    return _silhouettes(rows, [cut(merges, count) for count in counts])

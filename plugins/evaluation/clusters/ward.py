@@ -1,4 +1,4 @@
-"""Ward's tree of the rows, or of k-means groups of them, and its cuts."""
+"""Grow Ward's tree of the rows, or of k-means groups of the rows, and cut it into clusters."""
 
 import warnings
 from dataclasses import dataclass
@@ -9,14 +9,17 @@ from pcalab.api import Array, fits, seeded_choice
 
 from .nearest_cluster import nearest_point
 
-MOST_ROWS = 5000  # that are each a leaf
-GROUPS, ROWS_FOR_GROUPS = 500, 30_000
+MOST_ROWS = 5000  # more rows than this are first merged into k-means groups
+GROUPS = 500
+ROWS_FOR_GROUPS = 30_000
 
 
 @dataclass(frozen=True)
 class Tree:
-    leaves: Array  # their scores
-    sizes: Array  # the rows in each leaf
+    """Ward's tree. Each leaf is a row, or a k-means group of rows."""
+
+    leaves: Array  # the scores of each leaf
+    sizes: Array  # the number of rows in each leaf
     leaf_of_row: Array
     merges: Array  # as SciPy's `linkage` gives them
 
@@ -26,12 +29,12 @@ class Tree:
 
     @property
     def distinct(self) -> int:
-        """How many leaves lie apart by more than rounding."""
+        """The number of leaves that lie apart by more than rounding error."""
         heights = self.merges[:, 2]
         return 1 + int(np.sum(heights > 1e-9 * heights.max(initial=0)))
 
     def clusters(self, count: int) -> Array:
-        """Each leaf's cluster, numbered from 1 along the first axis."""
+        """Return each leaf's cluster, numbered from 1 along the first axis."""
         groups = cut(self.merges, count)
         sums = np.bincount(groups, self.sizes * self.leaves[:, 0])
         means = sums / np.bincount(groups, self.sizes)
@@ -52,16 +55,16 @@ def grow(scores: Array, seed: int) -> Tree:
 
 
 def cut(merges: Array, count: int) -> Array:
-    """Each leaf's group, from 0, once the last merges are undone. Ties still give `count`."""
+    """Undo the last merges to leave `count` groups, even if heights tie. Groups count from 0."""
     from scipy.cluster.hierarchy import fcluster
 
-    in_turn = merges.copy()
-    in_turn[:, 2] = np.arange(1, len(merges) + 1)
-    return fcluster(in_turn, len(merges) + 1.5 - count, "distance") - 1
+    ranked = merges.copy()
+    ranked[:, 2] = np.arange(1, len(merges) + 1)
+    return fcluster(ranked, len(merges) + 1.5 - count, "distance") - 1
 
 
 def weighted_ward(points: Array, sizes: Array) -> Array:
-    """The merges of points that each stand for `sizes` equal rows, by Lance and Williams."""
+    """Merge points that each stand for `sizes` equal rows, by the Lance–Williams update."""
     from scipy.spatial.distance import cdist
 
     n = len(points)
@@ -85,7 +88,7 @@ def weighted_ward(points: Array, sizes: Array) -> Array:
 
 
 def _k_means(scores: Array, seed: int) -> Array:
-    """Each row's group. The centres come from a sample."""
+    """Return each row's k-means group. The centres are fitted to a sample."""
     from sklearn.cluster import KMeans
     from sklearn.exceptions import ConvergenceWarning
 
@@ -93,6 +96,6 @@ def _k_means(scores: Array, seed: int) -> Array:
     origin = sample.mean(axis=0)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # fewer distinct rows than groups
-        found = KMeans(GROUPS, n_init=1, max_iter=10, random_state=seed % 2**32)
-        found.fit(sample - origin)
-    return nearest_point(scores - origin, found.cluster_centers_)
+        k_means = KMeans(GROUPS, n_init=1, max_iter=10, random_state=seed % 2**32)
+        k_means.fit(sample - origin)
+    return nearest_point(scores - origin, k_means.cluster_centers_)

@@ -1,4 +1,4 @@
-"""Bytes stored against error, when the data is kept as scores plus a basis.
+"""Measure the bytes stored and the error, when the data is kept as scores plus a basis.
 
 Each stored number takes as many bytes as an original value. For 8-bit images that means rounding
 the scores and the basis to 256 levels, and the error includes that rounding.
@@ -15,8 +15,11 @@ from pcalab.api import (
     Count,
     Evaluation,
     Evaluator,
+    Message,
     Metric,
+    Model,
     Plot,
+    Rows,
     Series,
     build,
     dense,
@@ -46,59 +49,84 @@ class Compression(Evaluator):
     max_rows: Count = 20_000
 
     def evaluate(self, context: Context) -> Evaluation:
-        only_for_pca(context, "it needs components that can be dropped one by one")
+        reason = "it needs components that can be dropped one by one"
+        only_for_pca(context, Message("compression.needs_pca", reason))
         context = context.training
-        rows, model = context.data.rows, context.model
-        (n, d), size = rows.shape, rows.dtype.itemsize
-        original = (size + 4) * rows.entries + 4 * n if rows.sparse else size * n * d
-        counts = spread_counts(model.k, 10)
-        ranges = 16 * (2 * counts + 1) if size < 4 else 0  # the two ends of each rounded row
-        stored = size * (counts * n + (counts + 1) * len(model.mean)) + ranges
-        stored += sum(
-            x.nbytes for s in model.steps for x in s.state.values() if not s.plugin.imputer
-        )
-
-        sampled = context.sample(self.max_rows)
-        x = dense(sampled.data.rows.load())
-        truth, scores = model.in_units(x), _rounded(model.project(model.prepare(x)).T, size).T
-        components, mean = _rounded(model.components, size), _rounded(model.mean, size)
-        kept = replace(model, axes=replace(model.axes, components=components, mean=mean))
-        errors = np.array([np.nanmean((kept.restore(scores[:, :k]) - truth) ** 2) for k in counts])
-        peak = np.nanmax(truth) - np.nanmin(truth)
-        if rows.dtype == np.uint8 and not model.one_way_steps:
-            peak = 255
-        psnr = 10 * np.log10(peak**2 / np.maximum(errors, (1e-16 * peak) ** 2))
-
+        counts = spread_counts(context.model.k, 10)
+        original, stored = _sizes(context.data.rows, context.model, counts)
         ratio = original / stored
-        metrics = {"ratio": ratio[-1], "bytes": stored[-1], "mse": errors[-1], "psnr": psnr[-1]}
+        sampled = context.sample(self.max_rows)
+        mse, psnr = _errors(sampled, context.data.rows.dtype, counts)
+
+        metrics = {"ratio": ratio[-1], "bytes": stored[-1], "mse": mse[-1], "psnr": psnr[-1]}
         findings = [
-            f"Scores and basis take {stored[-1]:,} bytes against {original:,}, a ratio of "
-            f"{ratio[-1]:.3g}, with a PSNR of {psnr[-1]:.1f} dB."
+            Message(
+                "compression.size",
+                "Scores and basis take {stored:,} bytes against {original:,}, a ratio of "
+                "{ratio:.3g}, with a PSNR of {psnr:.1f} dB.",
+                stored=stored[-1],
+                original=original,
+                ratio=ratio[-1],
+                psnr=psnr[-1],
+            )
         ]
         if shares := _top_shares(context):
-            metrics |= {"top10_share": shares[0], "top20_share": shares[1]}
-            findings.append(
-                f"The top 10% of the components hold {shares[0]:.1%} of the variance, and the top "
-                f"20% hold {shares[1]:.1%}."
+            tenth, fifth = shares
+            metrics |= {"top10_share": tenth, "top20_share": fifth}
+            template = (
+                "The top 10% of the components hold {tenth:.1%} of the variance, and the top 20% "
+                "hold {fifth:.1%}."
             )
-        table = {"k": counts, "bytes": stored, "ratio": ratio, "mse": errors, "psnr": psnr}
-        line = Series("PSNR", stored, psnr, text=[f"k = {k}" for k in counts])
+            findings.append(Message("compression.top_shares", template, tenth=tenth, fifth=fifth))
         plot = Plot(
-            "Quality against size",
-            "Bytes stored",
-            "PSNR (dB)",
-            [line],
-            marks={"original": original},
+            Message("compression.title", "Quality against size"),
+            Message("compression.bytes_axis", "Bytes stored"),
+            Message("compression.psnr_axis", "PSNR (dB)"),
+            [Series("PSNR", stored, psnr, text=[f"k = {k}" for k in counts])],
+            marks={Message("compression.original", "original"): original},
             log_x=True,
+            id="quality_against_size",
         )
-        named = {f"compression/{name}": value for name, value in metrics.items()}
-        declared = {f"compression/{name}": DECLARED[name] for name in metrics}
-        findings += sampled.sample_note()
-        return Evaluation(named, {}, {"compression": table}, [plot], findings, declared=declared)
+        table = {"k": counts, "bytes": stored, "ratio": ratio, "mse": mse, "psnr": psnr}
+        return Evaluation(
+            metrics={f"compression/{name}": value for name, value in metrics.items()},
+            declared={f"compression/{name}": DECLARED[name] for name in metrics},
+            tables={"compression": table},
+            figures=[plot],
+            findings=[*findings, *sampled.sample_note()],
+        )
+
+
+def _sizes(rows: Rows, model: Model, counts: Array) -> tuple[int, Array]:
+    """Return the bytes of the original rows, and the bytes stored for each count of components."""
+    n, d = rows.shape
+    size = rows.dtype.itemsize
+    original = (size + 4) * rows.entries + 4 * n if rows.sparse else size * n * d
+    ranges = 16 * (2 * counts + 1) if size < 4 else 0  # each rounded vector stores its two ends
+    steps = [step for step in model.steps if not step.plugin.imputer]
+    states = sum(array.nbytes for step in steps for array in step.state.values())
+    return original, size * (counts * n + (counts + 1) * len(model.mean)) + ranges + states
+
+
+def _errors(context: Context, dtype: np.dtype, counts: Array) -> tuple[Array, Array]:
+    """Return the mean squared error and the PSNR for each count of components."""
+    model = context.model
+    size = dtype.itemsize
+    x = dense(context.data.rows.load())
+    truth = model.in_units(x)
+    scores = _rounded(model.project(model.prepare(x)).T, size).T
+    components = _rounded(model.components, size)
+    axes = replace(model.axes, components=components, mean=_rounded(model.mean, size))
+    stored = replace(model, axes=axes)
+    mse = np.array([np.nanmean((stored.restore(scores[:, :k]) - truth) ** 2) for k in counts])
+    peak = np.nanmax(truth) - np.nanmin(truth)
+    if dtype == np.uint8 and not model.one_way_steps:
+        peak = 255
+    return mse, 10 * np.log10(peak**2 / np.maximum(mse, (1e-16 * peak) ** 2))
 
 
 def _rounded(rows: Array, size: int) -> Array:
-    """Each row as it comes back from `size` bytes a number."""
+    """Round each row as if it were stored with `size` bytes for each number."""
     if size >= 4:
         return rows.astype(f"f{min(size, 8)}").astype(float)
     low = rows.min(axis=-1, keepdims=True)
@@ -107,7 +135,9 @@ def _rounded(rows: Array, size: int) -> Array:
 
 
 def _top_shares(context: Context) -> list[float]:
-    matrix, values = context.matrix, context.solution.values
+    """Return the shares of the top tenth and fifth of the components, unless that is costly."""
+    matrix = context.matrix
+    values = context.solution.values
     counts = [math.ceil(matrix.max_rank / part) for part in (10, 5)]
     if len(values) < counts[1]:
         if matrix.max_rank > 5000 or not fits(matrix.eig_bytes()):

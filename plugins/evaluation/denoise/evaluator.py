@@ -1,16 +1,20 @@
-"""Denoising: noise spreads over all directions, so dropping most of them drops most of it."""
+"""Noise spreads over all directions, so dropping most directions removes most of the noise."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from pcalab.api import (
+    Array,
     Context,
     Count,
     Evaluation,
     Evaluator,
     Figure,
+    Message,
     Metric,
+    Model,
     Plot,
     Positive,
     Rows,
@@ -18,6 +22,7 @@ from pcalab.api import (
     Skip,
     UserError,
     dense,
+    join_messages,
     picture_strips,
     progress,
     random_stream,
@@ -44,45 +49,76 @@ class Denoise(Evaluator):
     max_rows: Count = 20_000
 
     def evaluate(self, context: Context) -> Evaluation:
-        only_for_pca(context, "it needs components that can be dropped one by one")
+        reason = "it needs components that can be dropped one by one"
+        only_for_pca(context, Message("denoise.needs_pca", reason))
         try:
             return self._evaluate(context.sample(self.max_rows))
-        except UserError as error:  # such as `log` of a value that the noise made negative
-            raise Skip(f"the noisy rows could not be fitted. {error}") from None
+        except UserError as error:  # for example, `log` refuses a value that noise made negative
+            reason = "the noisy rows could not be fitted. {error}"
+            raise Skip(Message("denoise.not_fitted", reason, error=str(error))) from None
 
     def _evaluate(self, context: Context) -> Evaluation:
         rows = context.data.rows
         sigma = self.sigma or float(f"{np.sqrt(np.mean(rows.moments.std() ** 2)):.1g}")
         clean = dense(rows.load())
         noisy = clean + sigma * random_stream(context.seed, self.name).standard_normal(clean.shape)
-        before, after, kept = 0.0, [], []
+        error_before = 0.0
+        errors_after = []
+        fold_ks = []
         for fold in progress(context.folds, "Denoising"):
             model = context.fit(Rows.of(noisy[fold.train]))
-            kept.append(model.k)
-            counts = spread_counts(kept[0], 16 if clean.size < 1e6 else 6)
-            truth, seen = model.in_units(clean[fold.test]), model.in_units(noisy[fold.test])
+            fold_ks.append(model.k)
+            counts = spread_counts(fold_ks[0], 16 if clean.size < 1e6 else 6)
+            truth = model.in_units(clean[fold.test])
+            seen = model.in_units(noisy[fold.test])
             scores = model.project(model.prepare(noisy[fold.test]))
-            before += np.nansum((seen - truth) ** 2)
+            error_before += np.nansum((seen - truth) ** 2)
             restored = (model.restore(scores[:, :k]) for k in (*counts[:-1], model.k))
-            after.append([np.nansum((x - truth) ** 2) for x in restored])
+            errors_after.append([np.nansum((x - truth) ** 2) for x in restored])
 
-        gains, k = 10 * np.log10(before / np.sum(after, axis=0)), float(np.mean(kept))
-        best = int(gains.argmax())
-        text = f"With noise of σ = {sigma:g}, k={k:.3g} gains {gains[-1]:.2f} dB on held-out rows."
-        if best < len(counts) - 1:
-            text += f" Fewer components do better: {gains[best]:.2f} dB at k={counts[best]}."
-        line = Series("gain", counts, gains)
-        figures: list[Figure] = [Plot("Gain against k", "k", "Gain (dB)", [line])]
-        if shape := context.data.image_shape:
-            shown = slice(None, 8 * (step := max(1, len(truth) // 8)), step)
-            strips = {
-                "clean": truth[shown],
-                "noisy": seen[shown],
-                "denoised": model.restore(scores[shown]),
-            }
-            whole = {name: model.at_inputs(rows) for name, rows in strips.items()}
-            figures.append(picture_strips("Held-out images", shape, whole))
-        metrics = {"denoise/gain_db": gains[-1], "denoise/k": k, "denoise/sigma": sigma}
-        table = {"k": counts, "gain_db": gains}
-        findings = [text, *context.sample_note()]
-        return Evaluation(metrics, {}, {"denoise": table}, figures, findings, declared=DECLARED)
+        gains = 10 * np.log10(error_before / np.sum(errors_after, axis=0))
+        k = float(np.mean(fold_ks))
+        figures = [_gain_plot(counts, gains)]
+        if shape := context.data.image_shape:  # the images are those of the last fold
+            figures.append(_images(model, shape, truth, seen, scores))
+        return Evaluation(
+            metrics={"denoise/gain_db": gains[-1], "denoise/k": k, "denoise/sigma": sigma},
+            declared=DECLARED,
+            tables={"denoise": {"k": counts, "gain_db": gains}},
+            figures=figures,
+            findings=[_describe_gain(sigma, k, counts, gains), *context.sample_note()],
+        )
+
+
+def _describe_gain(sigma: float, k: float, counts: Array, gains: Array) -> str:
+    template = "With noise of σ = {sigma:g}, k={k:.3g} gains {gain:.2f} dB on held-out rows."
+    sentences = [Message("denoise.gain", template, sigma=sigma, k=k, gain=gains[-1])]
+    best = int(gains.argmax())
+    if best < len(counts) - 1:
+        template = "Fewer components do better: {gain:.2f} dB at k={k}."
+        sentences.append(Message("denoise.fewer", template, gain=gains[best], k=counts[best]))
+    return join_messages(sentences)
+
+
+def _gain_plot(counts: Array, gains: Array) -> Figure:
+    return Plot(
+        Message("denoise.title", "Gain against k"),
+        "k",
+        Message("denoise.gain_axis", "Gain (dB)"),
+        [Series(Message("denoise.gain_series", "gain"), counts, gains)],
+        id="gain_against_k",
+    )
+
+
+def _images(
+    model: Model, shape: Sequence[int], clean: Array, noisy: Array, scores: Array
+) -> Figure:
+    step = max(1, len(clean) // 8)
+    shown = slice(None, 8 * step, step)
+    strips: dict[str, Array] = {
+        Message("denoise.clean", "clean"): model.at_inputs(clean[shown]),
+        Message("denoise.noisy", "noisy"): model.at_inputs(noisy[shown]),
+        Message("denoise.denoised", "denoised"): model.at_inputs(model.restore(scores[shown])),
+    }
+    title = Message("denoise.images", "Held-out images")
+    return picture_strips(title, shape, strips, id="held_out_images")

@@ -1,43 +1,81 @@
-"""The features that make a row unusual.
+"""Find the drivers of a row, which are the features that make the row unusual.
 
 For PCA these are reconstruction-based contributions (Alcala and Qin, 2009): how far the index
 T² ÷ its limit + Q ÷ its limit would fall if that feature alone were set to its best value. A fault
 in one sensor then always has that sensor first, which the plain terms of T² or Q do not promise.
+
+With d prepared features, a driver's code is i if feature i is high, and d + i if it is low.
 """
 
+from collections.abc import Container
 from typing import Any
 
 import numpy as np
 
-from pcalab.api import Array, Model, State, Symbol
+from pcalab.api import Array, Block, Message, Model, State, Symbol, dense, join_messages
 
-MOST = 3
-LEAST_SHARE = 0.55  # of the first one's signed root, which is about 30% of its contribution
+MOST_DRIVERS = 3
+NO_DRIVER = -1
+LEAST_SHARE = 0.55  # of the first driver's signed root, which is about 30% of its contribution
 
 
-def drivers_of(model: Model, limits: State, prepared: Array) -> list[str]:
-    """For each prepared row, the features most responsible, high or low, the largest first."""
-    names = _names(model)
-    roots = _true_roots(model, limits, prepared, model.project(prepared))
-    both = np.hstack([roots, -roots])
-    leading = np.argsort(-both, axis=1, kind="stable")[:, :MOST]
-    return [
-        "; ".join(names[top[row[top] > LEAST_SHARE * row[top[0]]]])
-        for row, top in zip(both, leading, strict=True)
-    ]
+def find_drivers(model: Model, limits: State, prepared: Block, flagged: Array) -> Array:
+    """Return a column of codes for each row, largest first. Only flagged rows have drivers."""
+    codes = np.full((MOST_DRIVERS, len(flagged)), NO_DRIVER)
+    if flagged.any():
+        rows = dense(prepared[flagged])
+        roots = _roots(model, limits, rows, model.project(rows))
+        both = np.hstack([roots, -roots])
+        leading = np.argsort(-both, axis=1, kind="stable")[:, :MOST_DRIVERS]
+        sizes = np.take_along_axis(both, leading, axis=1)
+        kept = np.where(sizes > LEAST_SHARE * sizes[:, :1], leading, NO_DRIVER)
+        codes[: kept.shape[1], flagged] = kept.T
+    return codes
+
+
+def drivers_column(model: Model, codes: Array) -> Array:
+    """Turn codes into the column `drivers`, whose text is the same in every language."""
+    column = np.full(codes.shape[1], "", object)
+    has_drivers = codes[0] != NO_DRIVER
+    if has_drivers.any():
+        names = _column_texts(model)
+        rows = codes[:, has_drivers].T
+        column[has_drivers] = ["; ".join(names[row[row != NO_DRIVER]]) for row in rows]
+    return column
 
 
 def express_drivers(
     model: Model, limits: State, prepared: Symbol, scores: Symbol, within: Symbol
 ) -> Symbol:
+    """Build the column `drivers` for an exported model."""
     width = len(model.mean)
-    roots = _true_roots(model, limits, prepared, scores)
+    roots = _roots(model, limits, prepared, scores)
     both = roots.columns(np.tile(np.arange(width), 2)) * np.repeat([1, -1], width)
     leading = (both > both.max() * LEAST_SHARE).where(both, 0)
-    return within.where(0, leading).listed(_names(model), MOST)
+    return within.where(0, leading).listed(_column_texts(model), MOST_DRIVERS)
 
 
-def _names(model: Model) -> Array:
+def describe_drivers(model: Model, codes: Array, missing: Container[str]) -> str:
+    """Name one row's drivers in a finding. A feature in `missing` is neither high nor low."""
+    names = model.prepared_features
+    is_level = _are_levels(model)
+    phrases: list[str] = []
+    for code in codes[codes != NO_DRIVER]:
+        is_low, feature = divmod(code, len(names))
+        name = names[feature]
+        if is_level[feature]:
+            phrases.append(Message("drivers.absent", "not {name}", name=name) if is_low else name)
+        elif name in missing:
+            phrases.append(Message("drivers.missing", "{name}, missing and filled in", name=name))
+        elif is_low:
+            phrases.append(Message("drivers.low", "low {name}", name=name))
+        else:
+            phrases.append(Message("drivers.high", "high {name}", name=name))
+    return join_messages(phrases, Message("drivers.separator", "; "))
+
+
+def _column_texts(model: Model) -> Array:
+    """Return the text of each code."""
     features = list(zip(model.prepared_features, _are_levels(model), strict=True))
     high = [name if is_level else f"high {name}" for name, is_level in features]
     low = [f"{'not' if is_level else 'low'} {name}" for name, is_level in features]
@@ -45,27 +83,34 @@ def _names(model: Model) -> Array:
 
 
 def _are_levels(model: Model) -> Array:
-    names, levels = list(model.inputs.names), set[str]()
+    """Mark the prepared features that are indicators of a category's levels."""
+    names = list(model.inputs.names)
+    levels: set[str] = set()
     for step in model.steps:
-        before, names = names, list(step.plugin.names(names, step.state))
+        before = names
+        names = list(step.plugin.names(before, step.state))
         if step.plugin.automatic == "first":
             levels = set(names) - set(before)
     return np.array([name in levels for name in names])
 
 
-def _true_roots(model: Model, limits: State, prepared: Any, scores: Any) -> Any:
-    """A level can be high only in a row that has it, and low only in one that has not."""
+def _roots(model: Model, limits: State, prepared: Any, scores: Any) -> Any:
+    """Return the signed roots, with a level high only in rows that have it, and low in the rest."""
     roots = _signed_roots(model, limits, prepared, scores)
     if not (levels := _are_levels(model)).any():
         return roots
-    has = prepared - model.mean - 1e-6
-    return roots + (abs(roots) * has / abs(has) - roots) * (levels / 2)
+    presence = prepared - model.mean - 1e-6  # this is positive where a row has the level
+    return roots + (abs(roots) * presence / abs(presence) - roots) * (levels / 2)
 
 
 def _signed_roots(model: Model, limits: State, prepared: Any, scores: Any) -> Any:
-    """The root of each feature's contribution, negative where it is low. Of arrays or symbols."""
+    """Return the square root of each feature's contribution, negated where the feature is low.
+
+    `prepared` and `scores` are arrays, or the symbols of an exported model.
+    """
     z = prepared - model.mean
-    per_t2, per_q = 1 / limits["t2"], 1 / limits.get("q", np.inf)
+    per_t2 = 1 / limits["t2"]
+    per_q = 1 / limits.get("q", np.inf)
     if not model.method.plugin.principal:
         if not (model.axes.inverts and per_q):
             return z

@@ -1,24 +1,25 @@
-"""How many rows in time order are worth one independent row."""
+"""Estimate how much autocorrelation lowers the effective sample size of a time series."""
 
 import numpy as np
 
 from pcalab.api import Array
 
-MOST_ORDER = 8
+HIGHEST_ORDER = 8
 
 
-def memory_of(series: Array) -> Array:
-    """For each column, the factor by which its correlation in time widens a mean or a variance.
+def variance_inflation(series: Array) -> Array:
+    """Return, for each column, how many of its rows are worth one independent row.
 
-    It comes from the autoregression that AIC picks, and is at least 1.
+    This is the factor by which autocorrelation inflates the variance of the column's mean or of its
+    sample variance. The factor comes from the autoregression that AIC picks, and is at least 1.
     """
     n = len(series)
     centred = series - series.mean(axis=0)
-    lags = range(min(MOST_ORDER, n // 10) + 1)
+    lags = range(min(HIGHEST_ORDER, n // 10) + 1)
     products = np.array([np.einsum("ij,ij->j", centred[lag:], centred[: n - lag]) for lag in lags])
     rho = products / np.where(products[0] > 0, products[0], np.inf)
     of_mean = _long_run_variance(rho, n)
-    # Measured about their own mean, correlated rows look less so than they are.
+    # Autocorrelations about the sample's own mean are biased low, so they are corrected once.
     lost = np.minimum(of_mean / n, 0.5)
     of_mean = _long_run_variance(rho * (1 - lost) + lost, n)
     of_variance = 1 + 2 * np.square(rho[1:]).sum(axis=0)
@@ -26,16 +27,18 @@ def memory_of(series: Array) -> Array:
 
 
 def _long_run_variance(rho: Array, n: int) -> Array:
-    """Levinson's recursion on autocorrelations, which have a line for each lag from 0."""
+    """Return the long-run variance by Levinson's recursion. Row i of `rho` is for lag i."""
     width = rho.shape[1]
-    weights, noise = np.zeros((0, width)), np.ones(width)
-    best, variance = np.zeros(width), np.ones(width)
+    weights = np.zeros((0, width))
+    noise = np.ones(width)
+    best_aic = np.zeros(width)
+    variance = np.ones(width)
     for order in range(1, len(rho)):
         partial = (rho[order] - (weights * rho[order - 1 : 0 : -1]).sum(axis=0)) / noise
         partial = np.clip(partial, -0.9999, 0.9999)
         weights = np.vstack([weights - partial * weights[::-1], partial])
         noise = noise * (1 - partial**2)
         aic = n * np.log(noise) + 2 * order
-        variance = np.where(aic < best, noise / (1 - weights.sum(axis=0)) ** 2, variance)
-        best = np.minimum(aic, best)
+        variance = np.where(aic < best_aic, noise / (1 - weights.sum(axis=0)) ** 2, variance)
+        best_aic = np.minimum(aic, best_aic)
     return variance

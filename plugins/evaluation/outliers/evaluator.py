@@ -1,4 +1,4 @@
-"""Unusual rows: far out within the components (Hotelling's T²), or off them (the residual Q)."""
+"""Find rows that lie far along the components (Hotelling's T²) or off them (the residual Q)."""
 
 import warnings
 from collections.abc import Mapping
@@ -15,6 +15,7 @@ from pcalab.api import (
     Dataset,
     Evaluation,
     Evaluator,
+    Message,
     Metric,
     Model,
     Share,
@@ -22,12 +23,12 @@ from pcalab.api import (
     build,
     dense,
     listing,
-    plural,
     seeded_choice,
 )
 
-from .control_chart import MEANING, control_chart, time_axis
-from .figures import distance_plot
+from .drivers import drivers_column
+from .figures import MEANING, control_chart, distance_plot, time_axis
+from .findings import alarms_in_time, count_outside, furthest_rows
 from .head import DISTANCES, fit_limits
 from .known_faults import faulty_rows, score_alarms
 from .limits import gross_limit, held_out_distances, set_limits
@@ -39,8 +40,8 @@ class Outliers(Evaluator):
     """T² and Q for every row, with limits that hold on new rows and are saved with the model."""
 
     name = "outliers"
-    rate: Share = 0.01  # of clean new rows that the two limits flag together
-    max_rows: Count = 100_000  # that set the limits; every row is screened
+    rate: Share = 0.01  # the share of clean new rows that the two limits flag together
+    max_rows: Count = 100_000  # the most rows that set the limits; every row is screened
     truth: str | None = None  # a column that marks the rows known to be faulty
 
     def __post_init__(self) -> None:
@@ -51,38 +52,42 @@ class Outliers(Evaluator):
         return [self.truth] if self.truth else []
 
     def suggestion(self, context: Context) -> str | None:
-        return None if context.data.rowless else '"also=[outliers]" finds the unusual rows.'
+        if context.data.rowless:
+            return None
+        return Message("outliers.suggestion", '"also=[outliers]" finds the unusual rows.')
 
     def evaluate(self, context: Context) -> Evaluation:
-        data, model = context.data, context.final
+        data = context.data
+        model = context.final
         sample = context.sample(self.max_rows)
         sampled = _positions(sample.data, among=data)
-        faulty = faulty_rows(data, self.truth) if self.truth else np.zeros(len(data), bool)
+        faulty = self._faulty(data)
         held_out = held_out_distances(sample)
         limits = set_limits(sample, held_out, self.rate, normal=~faulty[sampled])
         screened = screen(model, data, limits, sampled, held_out)
         scored = data.split == context.held_out if context.held_out else np.ones(len(data), bool)
-        found = self._report(context, data, screened, limits, faulty, scored)
+        report = self._report(context, data, screened, limits, faulty, scored)
         flagged = screened.positions[screened.flagged]
 
-        findings = list(found.findings)
+        findings = list(report.findings)
         if not context.method:
-            seen = np.flatnonzero(np.isin(sampled, flagged))
+            known = np.flatnonzero(np.isin(sampled, flagged))
             rows = sample.data.rows.load()
-            findings += _second_opinion(model, rows, seen, data.row_names(sampled), context.seed)
+            findings += _masked_outliers(model, rows, known, data.row_names(sampled), context.seed)
         if len(sampled) < len(data):
-            findings.append(
-                f"Every row was screened, by limits from a seeded sample of {len(sampled):,}."
-            )
-        of_limits = {f"outliers/{name}_limit": limit for name, limit in limits.items()}
+            template = "Every row was screened, by limits from a seeded sample of {rows:,}."
+            findings.append(Message("outliers.sample", template, rows=len(sampled)))
+        limit_metrics = {f"outliers/{name}_limit": limit for name, limit in limits.items()}
         return replace(
-            found,
-            metrics={**found.metrics, **of_limits},
-            declared={**found.declared, **dict.fromkeys(of_limits, Metric(column=False))},
+            report,
+            metrics={**report.metrics, **limit_metrics},
+            declared={**report.declared, **dict.fromkeys(limit_metrics, Metric(column=False))},
             findings=findings,
-            methods=(
+            methods=Message(
+                "outliers.methods",
                 "Unusual observations were sought by T² (Hotelling, 1931) and the squared residual "
-                f"Q, with limits set to flag {100 * self.rate:g}% of new observations."
+                "Q, with limits set to flag {percent:g}% of new observations.",
+                percent=100 * self.rate,
             ),
             heads={"limits": fit_limits(context, limits)},
             flagged=data.as_read(flagged),
@@ -91,13 +96,15 @@ class Outliers(Evaluator):
     def evaluate_test(self, context: Context) -> Evaluation:
         if "limits" not in context.heads:
             return Evaluation()
-        state, every = context.heads["limits"].state, context.data
+        state = context.heads["limits"].state
         limits = {name: float(state[name]) for name in DISTANCES if name in state}
-        data = every.among("test")
-        faulty = faulty_rows(every, self.truth) if self.truth else np.zeros(len(every), bool)
+        data = context.data.among("test")
+        faulty = self._faulty(context.data)[context.data.split == "test"]
         screened = screen(context.final, data, limits, np.empty(0, int), np.empty((2, 0)))
-        scored = np.ones(len(data), bool)
-        return self._report(context, data, screened, limits, faulty[every.split == "test"], scored)
+        return self._report(context, data, screened, limits, faulty, np.ones(len(data), bool))
+
+    def _faulty(self, data: Dataset) -> Array:
+        return faulty_rows(data, self.truth) if self.truth else np.zeros(len(data), bool)
 
     def _report(
         self,
@@ -108,86 +115,40 @@ class Outliers(Evaluator):
         faulty: Array,
         scored: Array,
     ) -> Evaluation:
-        """What is said alike of the training rows and of the test rows."""
+        """Make the table, figures and findings that the training rows and test rows both get.
+
+        `faulty` and `scored` are masks over `data`. Only the `scored` rows judge the alarms.
+        """
         ids = data.row_names(screened.positions)
+        flagged = len(screened.flagged)
         figures = [distance_plot(screened, ids, context.seed)]
-        findings = self._findings(screened, limits, ids, data, context.final)
+        findings = [count_outside(flagged, len(data), limits, self.rate)]
         if context.in_time_order or time_axis(data, screened.positions):
             figures.insert(0, control_chart(data, screened.positions, screened.excess))
-            findings[1:1] = _alarms_in_time(screened, ids)
+            if flagged:
+                findings.append(alarms_in_time(screened, ids))
+        findings += [furthest_rows(screened, ids, data, context.final), MEANING]
+        is_partial = len(ids) < len(data)
+        if is_partial:
+            text = "To fit in memory, the table lists only sampled and flagged rows."
+            findings.append(Message("outliers.partial_table", text))
         scores = Evaluation()
         if self.truth:
             excess = np.full(len(data), np.nan)
-            excess[screened.positions] = screened.excess.max(axis=0)
+            excess[screened.positions] = screened.worst
             alarms = excess > 1
-            if len(ids) < len(data):  # the others are listed for being flagged
+            if is_partial:  # rows that are listed only for being flagged would bias the AUC
                 excess[screened.positions[np.isnan(screened.held_out[0])]] = np.nan
             scores = score_alarms(
                 faulty[scored], alarms[scored], excess[scored], context.in_time_order
             )
         return Evaluation(
-            {"outliers/flagged": float(len(screened.flagged)), **scores.metrics},
-            tables={"outliers": _table(screened, limits, ids)},
+            {"outliers/flagged": float(flagged), **scores.metrics},
+            tables={"outliers": _table(context.final, screened, limits, ids)},
             figures=figures,
             findings=[*scores.findings, *findings],
             declared={"outliers/flagged": Metric(heading="flagged"), **scores.declared},
         )
-
-    def _findings(
-        self,
-        screened: Screened,
-        limits: Mapping[str, float],
-        ids: Array,
-        data: Dataset,
-        model: Model,
-    ) -> list[str]:
-        flagged, rows = screened.flagged, len(data)
-        text = " or ".join(
-            f"{'T²' if name == 't2' else 'Q'} > {value:.4g}" for name, value in limits.items()
-        )
-        expected = self.rate * rows
-        about = f"{expected:.2g}" if expected < 10 else f"{expected:,.0f}"
-        findings = [
-            f"Outside the limits ({text}): {len(flagged):,} of {rows:,} rows, where chance "
-            f"alone gives about {about}."
-        ]
-        if "q" not in limits:
-            findings[0] += " There is no Q, as the components leave nothing over."
-        if shown := [f"{ids[row]} ({_why(screened, row, data, model)})" for row in flagged[:3]]:
-            findings.append(f"Furthest out: {', '.join(shown)}.")
-        else:
-            furthest = np.argsort(-screened.excess.max(axis=0))[:3]
-            findings.append(f"Furthest out, though within the limits: {', '.join(ids[furthest])}.")
-        findings.append(MEANING)
-        if len(ids) < rows:
-            findings.append("To fit in memory, the table lists only sampled and flagged rows.")
-        return findings
-
-
-def _why(screened: Screened, row: int, data: Dataset, model: Model) -> str:
-    """The row's drivers. A cell that was missing is neither high nor low."""
-    drivers = screened.drivers[row].split("; ")
-    if not any(step.plugin.imputer for step in model.steps):
-        return "; ".join(drivers)
-    cells = dense(data.rows.take(screened.positions[[row]]).load())[0]
-    filled = {
-        f"{way} {data.features[i]}": f"{data.features[i]}, missing and filled in"
-        for i in np.flatnonzero(np.isnan(cells)).tolist()
-        for way in ("high", "low")
-    }
-    return "; ".join(filled.get(driver, driver) for driver in drivers)
-
-
-def _alarms_in_time(screened: Screened, ids: Array) -> list[str]:
-    """What the control chart shows."""
-    if not len(alarms := np.sort(screened.flagged)):
-        return []
-    breaks = np.flatnonzero(np.diff(screened.positions[alarms]) > 1) + 1
-    run = max(np.split(alarms, breaks), key=len)
-    longest = "no two alarms follow each other"
-    if len(run) > 1:
-        longest = f"the longest run has {len(run):,} rows, from {ids[run[0]]} to {ids[run[-1]]}"
-    return [f"The first alarm is at row {ids[alarms[0]]}; {longest}."]
 
 
 def _positions(sample: Dataset, among: Dataset) -> Array:
@@ -195,34 +156,39 @@ def _positions(sample: Dataset, among: Dataset) -> Array:
     return as_read if among.origin is None else np.searchsorted(among.origin, as_read)
 
 
-def _table(screened: Screened, limits: Mapping[str, float], ids: Array) -> dict[str, Any]:
+def _table(
+    model: Model, screened: Screened, limits: Mapping[str, float], ids: Array
+) -> dict[str, Any]:
     held_out = dict(zip(limits, screened.held_out, strict=True))
     return {
         "id": ids,
-        **dict(zip(limits, screened.own, strict=True)),
+        **dict(zip(limits, screened.distances, strict=True)),
         **{f"{name}_held_out": x for name, x in held_out.items() if not np.isnan(x).all()},
-        "flagged": screened.excess.max(axis=0) > 1,
-        "drivers": screened.drivers,
+        "flagged": screened.worst > 1,
+        "drivers": drivers_column(model, screened.drivers),
     }
 
 
-def _second_opinion(model: Model, x: Block, flagged: Array, ids: Array, seed: int) -> list[str]:
-    """Outliers that pull the axes toward themselves hide each other. A robust fit sees them."""
-    which = seeded_choice(len(ids), min(2000, max(20, 2 * 10**6 // x.shape[1])), seed)
-    rows, method = dense(model.prepare(x[which])), build("robust_pca", seed=seed)
+def _masked_outliers(model: Model, x: Block, flagged: Array, ids: Array, seed: int) -> list[str]:
+    """Use a robust fit to find outliers that hide each other by pulling the axes their way."""
+    sampled = seeded_choice(len(ids), min(2000, max(20, 2 * 10**6 // x.shape[1])), seed)
+    rows = dense(model.prepare(x[sampled]))
+    method = build("robust_pca", seed=seed)
     if len(rows) < max(12, 2 * model.rank):
         return []
     try:
         with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # they are about a fit that the user did not ask for
+            warnings.simplefilter("ignore")  # the user did not ask for this fit
             t2, q = method.distances(rows, method.fit(rows, model.rank))
     except UserError:
         return []
     far = t2 > max(gross_limit(t2, True), 10 * np.median(t2))
     far |= q > max(gross_limit(q, True), 10 * np.median(q), 1e-9 * model.total_variance)
-    if len(hidden := np.setdiff1d(which[far], flagged)) < max(2, len(rows) / 50):
+    masked = np.setdiff1d(sampled[far], flagged)
+    if len(masked) < max(2, len(rows) / 50):
         return []
-    return [
-        f"A robust fit disagrees: it finds {plural(len(hidden), 'more row')} far out "
-        f"({listing(ids[hidden], 6)}). They may be pulling the axes; see method=robust_pca."
-    ]
+    template = (
+        "A robust fit disagrees: it finds {count:,} more rows far out ({rows}). They may be "
+        "pulling the axes; see method=robust_pca."
+    )
+    return [Message("outliers.masked", template, count=len(masked), rows=listing(ids[masked], 6))]

@@ -1,30 +1,113 @@
-"""The plot of each row's T² and Q against their limits."""
+"""The control chart of T² and Q against time, and the plot of Q against T²."""
+
+from collections.abc import Sequence
+from datetime import datetime
 
 import numpy as np
 
-from pcalab.api import MOST_POINTS, Array, Plot, Series, seeded_choice
+from pcalab.api import MOST_POINTS, Array, Dataset, Message, Plot, Series, outline, seeded_choice
 
-from .control_chart import MEANING
 from .screening import Screened
 
-LEAST_NAMED, MOST_NAMED = 3, 10
+FEWEST_NAMED = 3
+MOST_NAMED = 10
+PROBED_ROWS = 20  # a column is read in full only if it starts with this many rising dates
+ROW = Message("outliers.row", "Row")
+MEANING = Message(
+    "outliers.meaning",
+    "T² is how far out a row lies along the components, and Q how far it lies off them.",
+)
 
 
 def distance_plot(screened: Screened, ids: Array, seed: int) -> Plot:
-    worst = screened.excess
+    """Plot Q against T², each divided by its limit. Without Q, the y axis is the row number."""
     flagged = screened.flagged
-    worst_few = np.argsort(-worst.max(axis=0))[: np.clip(len(flagged), LEAST_NAMED, MOST_NAMED)]
-    ordinary = np.setdiff1d(
-        np.union1d(seeded_choice(len(ids), MOST_POINTS, seed), worst_few), flagged
-    )
-    has_q = len(worst) == 2
-    y = worst[1] if has_q else screened.positions + 1.0
+    has_q = len(screened.excess) == 2
+    x = screened.excess[0]
+    y = screened.excess[1] if has_q else screened.positions + 1.0
+    named = np.argsort(-screened.worst)[: np.clip(len(flagged), FEWEST_NAMED, MOST_NAMED)]
+    sampled = np.union1d(seeded_choice(len(ids), MOST_POINTS, seed), named)
+    groups = {
+        Message("outliers.within_limits", "within the limits"): np.setdiff1d(sampled, flagged),
+        Message("outliers.flagged", "flagged"): flagged[:MOST_POINTS],
+    }
     series = [
-        Series(name, worst[0, rows], y[rows], "points", text=ids[rows])
-        for name, rows in (("within the limits", ordinary), ("flagged", flagged[:MOST_POINTS]))
+        Series(name, x[rows], y[rows], "points", text=ids[rows]) for name, rows in groups.items()
     ]
-    series.append(Series("", worst[0, worst_few], y[worst_few], "names", text=ids[worst_few]))
+    series.append(Series("", x[named], y[named], "names", text=ids[named]))
     if has_q:
-        series.append(Series("Q limit", [0, max(1, worst[0].max())], [1, 1], "dashes"))
-    y_title = "Q ÷ its limit" if has_q else "Row"
-    return Plot("Distances", "T² ÷ its limit", y_title, series, MEANING, marks={"T² limit": 1})
+        name = Message("outliers.q_limit", "Q limit")
+        series.append(Series(name, [0, max(1, x.max())], [1, 1], "dashes"))
+    return Plot(
+        Message("outliers.distances", "Distances"),
+        Message("outliers.t2_axis", "T² ÷ its limit"),
+        Message("outliers.q_axis", "Q ÷ its limit") if has_q else ROW,
+        series,
+        MEANING,
+        marks={Message("outliers.t2_limit", "T² limit"): 1},
+        id="distances",
+    )
+
+
+def charted_rows(excess: Array) -> Array:
+    """Choose as many rows as a chart can show, including the worst row of each stretch."""
+    return outline(excess.max(axis=0), MOST_POINTS)
+
+
+def control_chart(data: Dataset, positions: Array, excess: Array) -> Plot:
+    """Plot T² and Q against time, and mark the alarms.
+
+    Args:
+        data: The rows, which give the names and the times.
+        positions: The positions in `data` of the rows that have distances.
+        excess: T², and Q if it has a limit, divided by their limits. Each position has a column.
+    """
+    shown = charted_rows(excess)
+    positions = positions[shown]
+    excess = np.maximum(excess[:, shown], 1e-3)
+    x_title, times = time_axis(data, positions) or (ROW, positions + 1)
+    series = [Series(name, times, y) for name, y in zip(("T²", "Q"), excess, strict=False)]
+    worst = excess.max(axis=0)
+    alarms = worst > 1
+    if alarms.any():
+        name = Message("outliers.alarm", "alarm")
+        ids = data.row_names(positions)[alarms]
+        series.append(Series(name, times[alarms], worst[alarms], "points", text=ids))
+    series.append(Series(Message("outliers.limit", "limit"), times[[0, -1]], [1, 1], "dashes"))
+    return Plot(
+        Message("outliers.control_chart", "Control chart"),
+        x_title,
+        Message("outliers.distance_axis", "Distance ÷ its limit"),
+        series,
+        MEANING,
+        log_y=True,
+        id="control_chart",
+    )
+
+
+def time_axis(data: Dataset, positions: Array) -> tuple[str, Array] | None:
+    """Return the title and the values of a time axis, if a column holds rising dates or times."""
+    for values in (data.ids, *data.annotations.values()):
+        if values is None or not _rising_dates(values[positions[:PROBED_ROWS]]):
+            continue
+        if dates := _rising_dates(values[positions]):
+            seconds = np.array([(date - dates[0]).total_seconds() for date in dates])
+            start = values[positions[0]]
+            titles = {
+                86_400: Message("outliers.days", "Days from {start}", start=start),
+                3600: Message("outliers.hours", "Hours from {start}", start=start),
+                60: Message("outliers.minutes", "Minutes from {start}", start=start),
+                1: Message("outliers.seconds", "Seconds from {start}", start=start),
+            }
+            unit = next((unit for unit in titles if seconds[-1] >= 3 * unit), 1)
+            return titles[unit], seconds / unit
+    return None
+
+
+def _rising_dates(cells: Sequence[str] | Array) -> list[datetime]:
+    """Parse the cells as dates. The list is empty unless they are all dates, in rising order."""
+    try:
+        dates = [datetime.fromisoformat(cell.replace("/", "-")) for cell in cells]
+        return dates if dates == sorted(dates) and dates[0] < dates[-1] else []
+    except (ValueError, TypeError):
+        return []

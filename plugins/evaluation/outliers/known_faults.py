@@ -2,7 +2,17 @@
 
 import numpy as np
 
-from pcalab.api import Array, Dataset, Evaluation, Metric, UserError, listing, match_names, plural
+from pcalab.api import (
+    Array,
+    Dataset,
+    Evaluation,
+    Message,
+    Metric,
+    UserError,
+    join_messages,
+    listing,
+    match_names,
+)
 
 NORMAL = ("", "0", "false", "no", "n", "none", "normal", "ok", "good", "正常", "否", "无")
 DECLARED = {
@@ -17,63 +27,73 @@ DECLARED = {
 
 
 def faulty_rows(data: Dataset, column: str) -> Array:
-    """Any value marks a fault, apart from 0, a blank and the words for normal."""
+    """Mark the faulty rows. Any value means a fault, except 0, a blank or a word for normal."""
     columns = {data.label_name: data.labels} if data.labels is not None else {}
     columns |= data.annotations
-    (at,) = match_names([column], list(columns))
-    if at is None:
+    (index,) = match_names([column], list(columns))
+    if index is None:
         raise UserError(f"outliers.truth={column}: {data.name} has no such column.")
-    values, which = np.unique(list(columns.values())[at], return_inverse=True)
+    values, codes = np.unique(list(columns.values())[index], return_inverse=True)
     faulty = np.array([value.strip().lower() not in NORMAL for value in values])
     if faulty.all():
         raise UserError(
             f"outliers.truth={column} marks every row as faulty ({listing(values, 4)}). "
             "Mark the normal rows with 0, false, normal or a blank."
         )
-    return faulty[which]
+    return faulty[codes]
 
 
 def score_alarms(faulty: Array, alarms: Array, excess: Array, in_order: bool) -> Evaluation:
-    """Each has a value for each row. `excess` is NaN for a row whose distances were not kept."""
-    found = {}
+    """Score the alarms. Each array has a value for each row.
+
+    `excess` is NaN for a row whose distances were not kept, and the AUC leaves such rows out.
+    """
+    scores = {}
     if not faulty.all():
-        found["false_alarm_rate"] = alarms[~faulty].mean()
+        scores["false_alarm_rate"] = alarms[~faulty].mean()
     if faulty.any():
-        found["recall"] = alarms[faulty].mean()
-        found["precision"] = faulty[alarms].mean() if alarms.any() else 0.0
+        scores["recall"] = alarms[faulty].mean()
+        scores["precision"] = faulty[alarms].mean() if alarms.any() else 0.0
         if in_order:
-            found["delay"] = _delay(faulty, alarms)
+            scores["delay"] = _delay(faulty, alarms)
     known = ~np.isnan(excess)
     if faulty[known].any() and not faulty[known].all():
-        found["auc"] = _area(excess[known & faulty], excess[known & ~faulty])
-    metrics = {f"outliers/{name}": float(value) for name, value in found.items()}
+        scores["auc"] = _auc(excess[known & faulty], excess[known & ~faulty])
+    metrics = {f"outliers/{name}": float(value) for name, value in scores.items()}
     declared = {name: metric for name, metric in DECLARED.items() if name in metrics}
-    return Evaluation(metrics, findings=[_in_words(found, faulty)], declared=declared)
+    return Evaluation(metrics, findings=[_describe_scores(scores, faulty)], declared=declared)
 
 
-def _area(faulty: Array, normal: Array) -> float:
-    """The chance that a faulty row lies further out than a normal one."""
+def _auc(faulty: Array, normal: Array) -> float:
+    """Return the chance that a faulty row lies further out than a normal one."""
     normal = np.sort(normal)
     below = np.searchsorted(normal, faulty, "left") + np.searchsorted(normal, faulty, "right")
     return float(below.mean() / 2 / len(normal))
 
 
 def _delay(faulty: Array, alarms: Array) -> float:
-    """The mean count of a fault's rows before its first alarm. A missed fault counts them all."""
+    """Count a fault's rows before its first alarm, on average. A missed fault counts in full."""
     edges = np.flatnonzero(np.diff(faulty, prepend=False, append=False)).reshape(-1, 2)
     return float(np.mean([np.append(alarms[start:stop], True).argmax() for start, stop in edges]))
 
 
-def _in_words(found: dict[str, float], faulty: Array) -> str:
-    parts = []
-    if "recall" in found:
-        parts.append(f"{found['recall']:.1%} of the {plural(int(faulty.sum()), 'faulty row')}")
-    if "false_alarm_rate" in found:
-        normal = plural(int(np.sum(~faulty)), "normal row")
-        parts.append(f"{found['false_alarm_rate']:.1%} of the {normal}")
-    sentence = f"The limits flag {' and '.join(parts)}."
-    if "auc" in found:
-        sentence += f" The area under the ROC curve is {found['auc']:.1%}."
-    if "delay" in found:
-        sentence += f" The first alarm comes {found['delay']:.3g} rows into a fault."
-    return sentence
+def _describe_scores(scores: dict[str, float], faulty: Array) -> str:
+    shares = []
+    if "recall" in scores:
+        template = "{share:.1%} of the {count:,} faulty row{count:plural}"
+        count = int(faulty.sum())
+        shares.append(Message("faults.recall", template, share=scores["recall"], count=count))
+    if "false_alarm_rate" in scores:
+        template = "{share:.1%} of the {count:,} normal row{count:plural}"
+        share = scores["false_alarm_rate"]
+        count = int(np.sum(~faulty))
+        shares.append(Message("faults.false_alarms", template, share=share, count=count))
+    flagged = join_messages(shares, Message("faults.and", " and "))
+    sentences = [Message("faults.flagged", "The limits flag {rows}.", rows=flagged)]
+    if "auc" in scores:
+        template = "The area under the ROC curve is {auc:.1%}."
+        sentences.append(Message("faults.auc", template, auc=scores["auc"]))
+    if "delay" in scores:
+        template = "The first alarm comes {delay:.3g} rows into a fault."
+        sentences.append(Message("faults.delay", template, delay=scores["delay"]))
+    return join_messages(sentences)

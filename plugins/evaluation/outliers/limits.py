@@ -1,4 +1,4 @@
-"""Limits for T² and Q.
+"""Set the limits for T² and Q.
 
 A model fits its own training rows too well, so both limits come from held-out rows, and from
 held-out groups if there are groups. See docs/evaluation.md.
@@ -9,13 +9,13 @@ from functools import partial
 
 import numpy as np
 
-from pcalab.api import Array, Context, Fold, Model, Skip, plural, progress, warn
+from pcalab.api import Array, Context, Fold, Message, Model, Skip, progress, warn
 
 GROSS = 14  # tail scales beyond the 90th percentile: a clean row lies there once in ten million
 
 
 def held_out_distances(context: Context) -> Array:
-    """T² and Q of each row (2 × n), by the fold that held it out. NaN if none did."""
+    """Return each row's T² and Q (2 × n) by the fold that held it out, or NaN if no fold did."""
     x = context.data.rows.load()
     distances = np.full((2, len(context.data)), np.nan)
     for fold in progress(context.folds, "Measuring held-out rows"):
@@ -25,22 +25,30 @@ def held_out_distances(context: Context) -> Array:
 
 
 def set_limits(context: Context, held_out: Array, rate: float, normal: Array) -> dict[str, float]:
-    """The limit "t2", and "q" unless the components leave nothing over, from the `normal` rows."""
-    data, model = context.data, context.final
+    """Set "t2" from the `normal` rows, and "q" too unless the components leave no residual."""
+    data = context.data
+    model = context.final
     tested = ~np.isnan(held_out[0]) & normal
     if tested.sum() < 5:
-        raise Skip("limits need at least 5 held-out rows")
+        raise Skip(Message("outliers.needs_rows", "limits need at least 5 held-out rows"))
     units = tested.sum() if data.groups is None else len(set(data.groups))
     if units < 2 / rate:
-        count = plural(units, "row" if data.groups is None else "group")
-        warn(
-            f"With {count}, there are too few to tell whether the outlier limits flag "
-            f"{rate:.1%} of new rows. Treat them as rough."
-        )
-    own_t2, _ = model.distances(model.prepare(data.rows.load()))
-    count_of_limits = 2 if _has_q(model, held_out[1, tested]) else 1
-    robust = model.method.plugin.robust
-    return _share_rate(own_t2[normal], held_out[:count_of_limits, tested], units, robust, both=rate)
+        warn(_rough_limits(int(units), data.groups is not None, rate))
+    training_t2, _ = model.distances(model.prepare(data.rows.load()))
+    distances = held_out[: 2 if _has_q(model, held_out[1, tested]) else 1, tested]
+    return _joint_limits(training_t2[normal], distances, units, model.method.plugin.robust, rate)
+
+
+def _rough_limits(count: int, are_groups: bool, rate: float) -> Message:
+    if are_groups:
+        units = Message("outliers.groups", "{count:,} group{count:plural}", count=count)
+    else:
+        units = Message("outliers.rows", "{count:,} row{count:plural}", count=count)
+    template = (
+        "With {units}, there are too few to tell whether the outlier limits flag {rate:.1%} of new "
+        "rows. Treat them as rough."
+    )
+    return Message("outliers.rough_limits", template, units=units, rate=rate)
 
 
 def _has_q(model: Model, held_out_q: Array) -> bool:
@@ -50,24 +58,27 @@ def _has_q(model: Model, held_out_q: Array) -> bool:
     return leaves_some and (model.rank < len(model.mean) or curved)
 
 
-def _share_rate(
-    own_t2: Array, held_out: Array, units: int, robust: bool, both: float
+def _joint_limits(
+    training_t2: Array, held_out: Array, units: int, robust: bool, joint_rate: float
 ) -> dict[str, float]:
-    """Limits that together flag the share `both` of clean rows."""
-    limit = partial(tail_limit, robust=robust)
-    rate = both / len(held_out)
+    """Return limits that together flag the share `joint_rate` of clean rows."""
+    limit = partial(_tail_limit, robust=robust)
+    rate = joint_rate / len(held_out)
     t2 = limit(held_out[0], rate, units)
     # With many components for few rows, training rows lie further out along them than new
     # rows do. They are not outliers, so the limit rises, and Q gets the share that T² frees.
-    if (trained := limit(own_t2, rate, len(own_t2))) > 1.1 * t2:
-        t2, rate = trained, min(rate, float(np.mean(held_out[0] > trained)))
+    training_limit = limit(training_t2, rate, len(training_t2))
+    if training_limit > 1.1 * t2:
+        t2 = training_limit
+        rate = min(rate, float(np.mean(held_out[0] > t2)))
     if len(held_out) == 1:
         return {"t2": t2}
-    return {"t2": t2, "q": limit(held_out[1], both - rate, units)}
+    return {"t2": t2, "q": limit(held_out[1], joint_rate - rate, units)}
 
 
 def _refit(context: Context, fold: Fold) -> Model:
-    model, refit = context.model, context.refit(fold, context.model.k)
+    model = context.model
+    refit = context.refit(fold, model.k)
     # Fewer rows spread their variance over fewer directions, which would shrink T².
     spreads = np.minimum(refit.explained_variance, model.explained_variance[: refit.k])
     axes = replace(refit.axes, explained_variance=spreads, rank=min(refit.rank, model.rank))
@@ -75,15 +86,18 @@ def _refit(context: Context, fold: Fold) -> Model:
 
 
 def gross_limit(values: Array, robust: bool) -> float:
-    """Beyond this, no clean row lies. A robust fit leaves up to a quarter of the rows far out."""
+    """Return a value that no clean row exceeds.
+
+    A robust fit leaves up to a quarter of the rows far out, so it takes lower quantiles.
+    """
     shares = np.array([0.5, 0.7] if robust else [0.75, 0.9])
     middle, upper = np.quantile(values, shares)
     scale = (upper - middle) / np.log((1 - shares[0]) / (1 - shares[1]))
     return upper + GROSS * scale if scale > 0 else np.inf
 
 
-def tail_limit(values: Array, rate: float, units: int, robust: bool = False) -> float:
-    """The value that a share `rate` of clean rows exceed, from an exponential fit to the tail.
+def _tail_limit(values: Array, rate: float, units: int, robust: bool = False) -> float:
+    """Estimate the value that a share `rate` of clean rows exceed, by an exponential tail.
 
     This is steadier than the sample's own quantile, and reaches beyond the sample. Gross outliers
     are set aside first, or they would raise the limit and hide each other. The fewer independent
@@ -93,5 +107,6 @@ def tail_limit(values: Array, rate: float, units: int, robust: bool = False) -> 
     share = min(max(0.04, 3 * rate, 25 / units), 0.5)
     count = max(1, int(share * len(values)))
     threshold = values[-count - 1]
-    excess, support = np.mean(values[-count:] - threshold), max(share * units, 2)
+    excess = np.mean(values[-count:] - threshold)
+    support = max(share * units, 2)
     return float(max(threshold + excess * support * ((share / rate) ** (1 / support) - 1), 1e-300))

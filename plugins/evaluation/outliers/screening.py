@@ -1,40 +1,48 @@
-"""Hold every row against the outlier limits, in one pass over blocks."""
+"""Compare every row with the outlier limits, in one pass over the blocks."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from pcalab.api import Array, Block, Dataset, Model, budget, dense
+from pcalab.api import Array, Block, Dataset, Model, budget
 
-from .drivers import drivers_of
+from .drivers import find_drivers
 
-ROW_BYTES = 1000  # that a listed row may take, with its name, until its table is written
+ROW_BYTES = 1000  # the memory that a listed row and its name may take until the table is written
 
 
 class Screened(NamedTuple):
-    """The rows to list, in order. Distances have a line for each limit, and a column a row."""
+    """The rows that the table lists, in order.
+
+    The last axis of each array is the listed rows. The first axis of a distance is the limits.
+    """
 
     positions: Array
-    own: Array  # by the final model
-    held_out: Array  # by the fold that held the row out, or NaN
-    excess: Array  # the larger of the two, over its limit
-    drivers: Array  # empty for a row within the limits
+    distances: Array  # by the final model
+    held_out: Array  # the distances by the fold that held the row out, or NaN
+    excess: Array  # the larger of those two distances, divided by its limit
+    drivers: Array  # the codes from `find_drivers`
+
+    @property
+    def worst(self) -> Array:
+        """Each row's largest excess, which is above 1 for a row outside the limits."""
+        return self.excess.max(axis=0)
 
     @property
     def flagged(self) -> Array:
-        """Where the flagged rows stand in these arrays, the furthest out first."""
-        worst = self.excess.max(axis=0)
-        beyond = np.flatnonzero(worst > 1)
-        return beyond[np.argsort(-worst[beyond])]
+        """The indices of the flagged rows in these arrays, with the furthest row first."""
+        worst = self.worst
+        outside = np.flatnonzero(worst > 1)
+        return outside[np.argsort(-worst[outside])]
 
 
 def screen(
     model: Model, data: Dataset, limits: Mapping[str, Any], sampled: Array, held_out: Array
 ) -> Screened:
-    """`held_out` has the distances of the rows at the increasing positions `sampled`.
+    """List every row if memory allows, and otherwise the sampled rows and the flagged rows.
 
-    All rows are listed if memory allows, and else the sampled ones and the flagged ones.
+    `sampled` holds increasing positions in `data`, and `held_out` holds those rows' distances.
     """
     list_all = ROW_BYTES * len(data) <= budget()
     bounds = np.array(list(limits.values()))[:, np.newaxis]
@@ -42,28 +50,26 @@ def screen(
     for start, block in _blocks(model, data):
         size = block.shape[0]
         prepared = model.prepare(block)
-        own = np.array(model.distances(prepared))[: len(limits)]
+        distances = np.array(model.distances(prepared))[: len(limits)]
 
         first, last = np.searchsorted(sampled, [start, start + size])
         in_sample = sampled[first:last] - start
-        refitted = np.full_like(own, np.nan)
+        refitted = np.full_like(distances, np.nan)
         refitted[:, in_sample] = held_out[: len(limits), first:last]
 
-        excess = np.fmax(own, refitted) / bounds
+        excess = np.fmax(distances, refitted) / bounds
         flagged = excess.max(axis=0) > 1
-        drivers = np.full(size, "", object)
-        if flagged.any():
-            drivers[flagged] = drivers_of(model, limits, dense(prepared[flagged]))
+        drivers = find_drivers(model, limits, prepared, flagged)
 
         listed = flagged | list_all
         listed[in_sample] = True
-        whole = Screened(start + np.arange(size), own, refitted, excess, drivers)
+        whole = Screened(start + np.arange(size), distances, refitted, excess, drivers)
         parts.append([values[..., listed] for values in whole])
-    return Screened(*(np.concatenate(each, axis=-1) for each in zip(*parts, strict=True)))
+    return Screened(*(np.concatenate(pieces, axis=-1) for pieces in zip(*parts, strict=True)))
 
 
 def _blocks(model: Model, data: Dataset) -> Iterator[tuple[int, Block]]:
-    """Each with its first row's position. They stay small if the steps add columns."""
+    """Yield each block with its first row's position. Blocks shrink if the steps add columns."""
     growth = max(1, len(model.mean) // data.rows.width)
     start = 0
     for block in data.rows.stored(max(1, data.rows.step(dense=True) // growth)):

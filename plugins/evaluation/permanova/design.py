@@ -1,4 +1,4 @@
-"""A study's design: the label that is tested, what is taken out first, and what may be shuffled."""
+"""A study's design says which label is tested, what is adjusted for, and what may be shuffled."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -10,11 +10,11 @@ import numpy as np
 
 from pcalab.api import Array, require
 
-NEGLIGIBLE = 1e-9  # beside columns of about unit length
+NEGLIGIBLE = 1e-9  # a smaller singular value is rounding error in columns of about unit length
 
 
 def codes_of(*columns: Array) -> Array:
-    """A number from 0 for each different row of these columns."""
+    """Number the distinct rows of these columns from 0, and return each row's number."""
     return np.unique(np.column_stack(columns), axis=0, return_inverse=True)[1].ravel()
 
 
@@ -23,15 +23,16 @@ def indicators(codes: Array) -> Array:
 
 
 def means_by(codes: Array, values: Array) -> Array:
-    """A row of means for each code."""
+    """Return a row of means for each code."""
     sums = np.zeros((codes.max() + 1, values.shape[1]))
     np.add.at(sums, codes, values)
     return sums / np.bincount(codes)[:, np.newaxis]
 
 
 def varies_within(codes: Array, values: Array) -> Array:
-    """For each row, whether the rows with its code differ in `values`."""
-    return np.bincount(codes)[codes] > np.bincount(both := codes_of(codes, values))[both]
+    """Mark the rows whose code is shared by rows that differ in `values`."""
+    both = codes_of(codes, values)
+    return np.bincount(codes)[codes] > np.bincount(both)[both]
 
 
 def _basis(columns: Array) -> Array:
@@ -40,16 +41,36 @@ def _basis(columns: Array) -> Array:
 
 
 @dataclass(frozen=True)
+class Anova:
+    """The sums of squares, the degrees of freedom and the pseudo-F of a fitted design."""
+
+    total: float
+    adjusted: float  # what is left after the factors and covariates
+    explained: float  # the part of `adjusted` that the label explains
+    total_df: int
+    label_df: int
+    residual_df: int
+    f: float
+
+    @property
+    def r2(self) -> float:
+        return self.explained / self.total
+
+
+@dataclass(frozen=True)
 class Design:
     """A linear model for units, which are rows or the means of groups of rows."""
 
-    tested: Array  # an indicator for each label
-    factors: Sequence[Array]  # each holds codes
+    tested: Array  # a column of indicators for each label
+    factors: Sequence[Array]  # each factor has a code for each unit
     covariates: Array
 
     @cached_property
     def _by_size(self) -> list[Array]:
-        """The first is taken out by its means, so that thousands of pairs need no indicators."""
+        """The factors, with the most levels first.
+
+        The first is removed by subtracting its means, so thousands of pairs need no indicators.
+        """
         return sorted(self.factors, key=np.max, reverse=True) or [np.zeros(len(self.tested), int)]
 
     def _within(self, values: Array) -> Array:
@@ -65,7 +86,7 @@ class Design:
         return _basis(self._within(columns))
 
     def adjusted(self, values: Array) -> Array:
-        """What the factors and covariates leave unexplained."""
+        """Return the residuals of the values after the factors and covariates."""
         values = self._within(values)
         return values - self.nuisance @ (self.nuisance.T @ values)
 
@@ -76,22 +97,25 @@ class Design:
 
     @property
     def degrees(self) -> tuple[int, int]:
-        """Of freedom: the label's, and the residuals'."""
+        """The degrees of freedom of the label and of the residuals."""
         taken = int(self._by_size[0].max()) + 1 + self.nuisance.shape[1]
         return self.effect.shape[1], len(self.tested) - taken - self.effect.shape[1]
 
     def f_ratios(self, adjusted: Array, orders: Array) -> Array:
-        """F with the model's rows in each order, as in Freedman and Lane's method."""
+        """Compute F with the model's rows in each order, as in Freedman and Lane's method."""
         basis = np.hstack([self.effect, self.nuisance])
-        own, residual = self.degrees
+        label_df, residual_df = self.degrees
         total = np.vdot(adjusted, adjusted)
         shuffled = basis.T[:, orders].reshape(-1, len(basis))
         squares = np.square(shuffled @ adjusted).sum(axis=1).reshape(-1, len(orders))
         left = np.maximum(total - squares.sum(axis=0), 1e-12 * total)
-        return squares[:own].sum(axis=0) / own / (left / residual)
+        return squares[:label_df].sum(axis=0) / label_df / (left / residual_df)
 
     def of_means(self, groups: Array) -> "Design":
-        """With one unit for each group. A factor that varies inside them becomes its shares."""
+        """Return a design with one unit for each group.
+
+        A factor that varies within groups becomes covariates, which are the shares of its levels.
+        """
         first = np.unique(groups, return_index=True)[1]
         constant = []
         columns = [self.covariates]
@@ -104,20 +128,24 @@ class Design:
 
     @cached_property
     def strata(self) -> Array:
-        """Units trade places only within these: the factors' cells, if most hold several labels."""
+        """The code of each unit's stratum. Units are shuffled only within their stratum.
+
+        The strata are the cells of all the factors if most units share a cell with another label.
+        Otherwise they are the levels of the largest factor.
+        """
         cells = codes_of(*self._by_size)
         return cells if varies_within(cells, self.tested).mean() > 0.5 else self._by_size[0]
 
     @cached_property
     def _kinds(self) -> Array:
-        """To swap two units of one kind changes nothing."""
+        """The code of each unit's kind. Swapping two units of the same kind changes nothing."""
         return codes_of(self.tested, self.covariates, self.strata, *self.factors)
 
     def every_order(self, most: int) -> Array | None:
-        """Each different arrangement once, or None if there are more than `most`."""
+        """Return each distinct arrangement once, or None if there are more than `most`."""
         counts = [np.bincount(self.strata), np.bincount(self._kinds)]
-        ways, alike = (sum(math.lgamma(size + 1) for size in sizes) for sizes in counts)
-        if ways - alike > math.log(most + 0.5):
+        log_orders, log_repeats = (sum(math.lgamma(size + 1) for size in sizes) for sizes in counts)
+        if log_orders - log_repeats > math.log(most + 0.5):
             return None
         members = [np.flatnonzero(self.strata == code) for code in range(len(counts[0]))]
         choices = [list(_arrangements(units, self._kinds)) for units in members]
@@ -132,7 +160,7 @@ class Design:
 
 
 def _arrangements(units: Array, kinds: Array) -> Iterator[Array]:
-    """The orders of these units that differ in their sequence of kinds."""
+    """Yield the orders of these units that differ in their sequence of kinds."""
     alike = kinds[units] == kinds[units[0]]
     if alike.all():
         yield units

@@ -1,4 +1,4 @@
-"""Do the label's groups differ? Permutational analysis of variance, on all the features."""
+"""Test whether the label's groups differ, by permutational analysis of variance (PERMANOVA)."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from pcalab.api import (
-    MOST_POINTS,
     Array,
     Block,
     Context,
@@ -14,29 +13,37 @@ from pcalab.api import (
     Dataset,
     Evaluation,
     Evaluator,
+    Message,
     Metric,
-    Plot,
-    Series,
     Skip,
     UserError,
     dense,
     is_sparse,
     listing,
     match_names,
-    plural,
     require,
-    scatter,
-    seeded_choice,
     unknown,
 )
 
-from .design import Design, codes_of, indicators, means_by
-from .permutation_test import Outcome, PermutationTest
+from .design import Anova, Design, codes_of, indicators, means_by
+from .findings import (
+    adjusted_plot,
+    chance_plot,
+    describe_shuffling,
+    methods_sentence,
+    unequal_spreads,
+    verdict,
+)
+from .permutation_test import PermutationTest
 
-LEVEL = 0.05
 MOST_LABELS = 100
-MANY_NUMBERS = 10
-NOTABLE_SPREAD = 1.1  # the widest group's over the narrowest's
+MANY_NUMBERS = 10  # a column with more distinct numbers than this may be a covariate
+DECLARED = {
+    "permanova/r2": Metric("higher", unit="share", heading="R2"),
+    "permanova/p": Metric("lower", heading="p"),
+    "permanova/f": Metric("higher", column=False),
+    "permanova/spread_p": Metric("higher", column=False),
+}
 
 
 @dataclass(frozen=True)
@@ -54,114 +61,107 @@ class Permanova(Evaluator):
 
     def suggestion(self, context: Context) -> str | None:
         data = context.data
-        if data.labels is None or data.rowless or data.weights is not None or data.image_shape:
+        has_plain_rows = not data.rowless and data.weights is None and not data.image_shape
+        if data.labels is None or not has_plain_rows:
             return None
         if not 1 < len(set(data.labels) - {""}) <= min(MOST_LABELS, len(data) - 1):
             return None
-        return '"also=[permanova]" tests whether the groups differ.'
+        text = '"also=[permanova]" tests whether the groups differ.'
+        return Message("permanova.suggestion", text)
 
     def evaluate(self, context: Context) -> Evaluation:
         if context.data.labels is None:
-            raise Skip("it compares the groups of a label; name one with data.label")
-        # Judged on all the rows: in a sample, the numbers of pairs would hardly repeat.
-        covariates = [name for name, x in self._columns(context.data).items() if _is_covariate(x)]
+            reason = "it compares the groups of a label; name one with data.label"
+            raise Skip(Message("permanova.needs_label", reason))
+        # Covariates are judged on all the rows, as the numbers of pairs hardly repeat in a sample.
+        columns = self._columns(context.data)
+        covariates = [name for name, values in columns.items() if _is_covariate(values)]
+        factors = [name for name in columns if name not in covariates]
+        adjust = list(columns)
         affordable = int(np.clip(4e6 // context.matrix.shape[1], 2000, 20_000))
         context = context.training.sample(self.max_rows or affordable, "labels")
         data = self._complete_rows(context.data)
-        columns = self._columns(data)
-        factors = [_codes(values) for name, values in columns.items() if name not in covariates]
-        labels = _codes(data.labels)
-        if not 1 <= labels.max() < MOST_LABELS:
-            count = plural(int(labels.max()) + 1, "group")
-            raise Skip(f"it compares 2 to {MOST_LABELS} groups, and {data.label_name} has {count}")
-        numbers = np.column_stack(
-            [np.empty((len(data), 0)), *(_scaled(columns[x]) for x in covariates)]
-        )
-        design = Design(indicators(labels), factors, numbers)
-        _check(design, data.label_name, list(columns))
+        names, labels = np.unique(data.labels, return_inverse=True)
+        design = _design(data, labels, factors, covariates)
+        _check_degrees(design, data.label_name, adjust)
 
         points = _coordinates(context.model.prepare(data.rows.load().astype(float)))
         adjusted = design.adjusted(points)
-        total = float(np.vdot(points, points))
-        left = float(np.vdot(adjusted, adjusted))
-        if left <= 1e-20 * total:
-            raise Skip("the rows do not vary, apart from what permanova.adjust takes out")
         fitted = design.effect @ (design.effect.T @ adjusted)
-        explained = float(np.vdot(fitted, fitted))
-        f = design.f_ratios(adjusted, np.arange(len(data))[np.newaxis]).item()
+        anova = _anova(design, points, adjusted, fitted)
         test = PermutationTest.of(design, _groups(data), points)
-        outcome = test.run(points, self.permutations, context.seed)
-
-        sizes = np.bincount(labels)[labels]
-        # A small group's centre lies nearer to its own rows than the true centre does.
-        distances = np.linalg.norm(adjusted - fitted, axis=1)
-        distances = (distances * np.sqrt(sizes / np.maximum(sizes - 1, 1)))[:, np.newaxis]
+        result = test.run(points, self.permutations, context.seed)
+        distances = _distances_to_centres(adjusted - fitted, labels)
         spreads = means_by(labels, distances).ravel()
         spread_p = test.run(distances, self.permutations, context.seed).p
 
-        after = f", after {listing(list(columns))}" if columns else ""
-        of_rest = f" ({explained / left:.1%} of what is left)" if columns else ""
-        degrees = ", ".join(map(str, design.degrees))
-        evidence = (
-            f"{data.label_name} explains {explained / total:.1%} of the variance{after}{of_rest}; "
-            f"F({degrees}) = {f:.2f}, p = {outcome.p:.3g}"
-        )
-        shuffling = _shuffling(test, outcome, [name for name in columns if name not in covariates])
-        findings = [*_verdict(outcome, evidence), shuffling]
+        findings = verdict(anova, result, data.label_name, adjust)
+        findings.append(describe_shuffling(test, result, factors))
         if covariates:
-            findings.append(f"Taken out as a straight line: {listing(covariates)}.")
-        names = np.unique(data.labels)
-        findings += _spread_finding(names, spreads, spread_p)
-        if lacking := len(context.data) - len(data):
-            findings.append(f"Left out for a gap in the design: {plural(lacking, 'row')}.")
-        metrics = {"f": f, "r2": explained / total, "p": outcome.p, "spread_p": spread_p}
+            template = "Taken out as a straight line: {names}."
+            findings.append(Message("permanova.covariates", template, names=listing(covariates)))
+        findings += unequal_spreads(names, spreads, spread_p)
+        if incomplete := len(context.data) - len(data):
+            template = "Left out for a gap in the design: {rows:,} row{rows:plural}."
+            findings.append(Message("permanova.incomplete_rows", template, rows=incomplete))
+        figures = [chance_plot(result)]
+        if adjust and adjusted.shape[1] > 1:  # without adjustment, the run's scores show the same
+            figures.append(adjusted_plot(adjusted, data, adjust, context.seed))
+        metrics = {"f": anova.f, "r2": anova.r2, "p": result.p, "spread_p": spread_p}
+        groups = {"group": names, "rows": np.bincount(labels), "spread": spreads}
         return Evaluation(
-            metrics={f"permanova/{name}": float(value) for name, value in metrics.items()},
-            declared={
-                "permanova/r2": Metric("higher", unit="share", heading="R2"),
-                "permanova/p": Metric("lower", heading="p"),
-                "permanova/f": Metric("higher", column=False),
-                "permanova/spread_p": Metric("higher", column=False),
-            },
+            metrics={f"permanova/{name}": value for name, value in metrics.items()},
+            declared=DECLARED,
             tables={
-                "permanova": _table(design, data.label_name, list(columns), total, left, metrics),
-                "permanova_groups": {
-                    "group": names,
-                    "rows": np.bincount(labels),
-                    "spread": spreads,
-                },
+                "permanova": _anova_table(anova, result.p, data.label_name, adjust),
+                "permanova_groups": groups,
             },
-            figures=[
-                _chance_plot(outcome),
-                *_adjusted_plot(adjusted, data, list(columns), context.seed),
-            ],
+            figures=figures,
             findings=[*findings, *context.sample_note()],
-            methods=(
-                f"The groups of {data.label_name} were compared by PERMANOVA (Anderson, 2001) on "
-                f"Euclidean distances{after}, with {_count(outcome)}, and their spreads by "
-                "PERMDISP (Anderson, 2006)."
-            ),
+            methods=methods_sentence(result, data.label_name, adjust),
         )
 
     def _columns(self, data: Dataset) -> dict[str, Array]:
+        """Return the columns that `adjust` names, under their names in the data."""
         names = list(data.annotations)
-        found = {}
+        columns = {}
         for wanted in self.adjust:
             if match_names([wanted], [data.label_name]) != [None]:
                 raise UserError(
                     f"permanova.adjust names the label, {wanted}. Name a batch or a pairing there."
                 )
-            (at,) = match_names([wanted], names)
-            if at is None:
+            (index,) = match_names([wanted], names)
+            if index is None:
                 raise unknown("permanova.adjust column", wanted, [*names, *data.features])
-            found[names[at]] = data.annotations[names[at]]
-        return found
+            columns[names[index]] = data.annotations[names[index]]
+        return columns
 
     def _complete_rows(self, data: Dataset) -> Dataset:
         known = np.all([x != "" for x in (data.labels, *self._columns(data).values())], axis=0)
         if not known.any():
-            raise Skip("no row has a label and a value in each column of permanova.adjust")
+            reason = "no row has a label and a value in each column of permanova.adjust"
+            raise Skip(Message("permanova.no_complete_rows", reason))
         return data if known.all() else data.take(np.flatnonzero(known))
+
+
+def _design(data: Dataset, labels: Array, factors: list[str], covariates: list[str]) -> Design:
+    count = int(labels.max()) + 1
+    if not 2 <= count <= MOST_LABELS:
+        raise Skip(
+            Message(
+                "permanova.count_of_groups",
+                "it compares 2 to {most} groups, and {label} has {count:,} group{count:plural}",
+                most=MOST_LABELS,
+                label=data.label_name,
+                count=count,
+            )
+        )
+    numbers = [_standardized(data.annotations[name]) for name in covariates]
+    return Design(
+        tested=indicators(labels),
+        factors=[_codes(data.annotations[name]) for name in factors],
+        covariates=np.column_stack([np.empty((len(data), 0)), *numbers]),
+    )
 
 
 def _codes(values: Array) -> Array:
@@ -169,19 +169,19 @@ def _codes(values: Array) -> Array:
 
 
 def _groups(data: Dataset) -> Array | None:
-    """A row with no group stands alone."""
+    """Number the rows' groups. A row without a group gets a number of its own."""
     if data.groups is None:
         return None
     return codes_of(_codes(data.groups), np.where(data.groups == "", np.arange(len(data)), -1))
 
 
-def _scaled(column: Array) -> Array:
+def _standardized(column: Array) -> Array:
     numbers = column.astype(float)
     return (numbers - numbers.mean()) / (numbers.std() or 1)
 
 
 def _is_covariate(column: Array) -> bool:
-    """Whether it holds many different numbers, which are not those of pairs or other equal sets."""
+    """Return whether a column holds many distinct numbers that do not just number equal sets."""
     column = column[column != ""]
     try:
         numbers = column.astype(float)
@@ -191,23 +191,25 @@ def _is_covariate(column: Array) -> bool:
     if not np.isfinite(values).all() or len(values) <= min(MANY_NUMBERS, max(2, len(column) / 2)):
         return False
     usual = np.bincount(counts).argmax()
-    numbers_sets = usual > 1 and np.mean(counts == usual) >= 0.75 and not np.any(values % 1)
-    return not numbers_sets
+    has_equal_sets = usual > 1 and np.mean(counts == usual) >= 0.75  # such as pairs
+    return not has_equal_sets or bool(np.any(values % 1))
 
 
-def _check(design: Design, label: str, adjust: list[str]) -> None:
-    own, residual = design.degrees
-    if not own:
-        raise Skip(
-            f"{label} follows from {listing(adjust)}, so their effects cannot be told apart. "
+def _check_degrees(design: Design, label: str, adjust: list[str]) -> None:
+    label_df, residual_df = design.degrees
+    if not label_df:
+        reason = (
+            "{label} follows from {names}, so their effects cannot be told apart. "
             "If that column names subjects that each have one label, give it as data.groups"
         )
-    if residual < 1:
-        raise Skip(f"there are no more rows than terms in {listing([label, *adjust])}")
+        raise Skip(Message("permanova.confounded", reason, label=label, names=listing(adjust)))
+    if residual_df < 1:
+        reason = "there are no more rows than terms in {names}"
+        raise Skip(Message("permanova.saturated", reason, names=listing([label, *adjust])))
 
 
 def _coordinates(prepared: Block) -> Array:
-    """Centred points with the rows' distances, in no more columns than there are rows."""
+    """Return centred points that have the rows' distances, in no more columns than rows."""
     n, d = prepared.shape
     require(40 * n * min(n, d), "permanova with this permanova.max_rows")
     if not is_sparse(prepared) or d <= n:
@@ -222,86 +224,32 @@ def _coordinates(prepared: Block) -> Array:
     return vectors[:, kept] * np.sqrt(values[kept])
 
 
-def _verdict(outcome: Outcome, evidence: str) -> list[str]:
-    if outcome.p < LEVEL:
-        return [f"The groups differ: {evidence}."]
-    if outcome.least_p < LEVEL:
-        return [f"No difference between the groups was shown: {evidence}."]
-    if not outcome.exact:
-        return [f"{evidence}. Raise permanova.permutations: so few allow no p below {LEVEL}."]
-    best = "No other arrangement of the labels parts the groups better, but the"
-    return [
-        f"Too few samples to tell whether the groups differ: {evidence}.",
-        f"{best if outcome.p == outcome.least_p and outcome.observed > 1 else 'The'} design is "
-        f"too small for any p below {LEVEL}: the least that it can give is {outcome.least_p:.3g}. "
-        "So this p is no sign that the groups are alike. It takes more independent samples, such "
-        "as 6 pairs, or 4 in each of two groups.",
-    ]
+def _anova(design: Design, points: Array, adjusted: Array, fitted: Array) -> Anova:
+    total, left, explained = (float(np.vdot(x, x)) for x in (points, adjusted, fitted))
+    if left <= 1e-20 * total:
+        reason = "the rows do not vary, apart from what permanova.adjust takes out"
+        raise Skip(Message("permanova.no_variation", reason))
+    f = design.f_ratios(adjusted, np.arange(len(points))[np.newaxis]).item()
+    return Anova(total, left, explained, len(points) - 1, *design.degrees, f)
 
 
-def _count(outcome: Outcome) -> str:
-    count = len(outcome.shuffled)
-    return f"all {count:,} arrangements" if outcome.exact else f"{count - 1:,} permutations"
+def _distances_to_centres(residuals: Array, labels: Array) -> Array:
+    """Return a column with each row's distance to its group's centre, for PERMDISP."""
+    sizes = np.bincount(labels)[labels]
+    # A small group's centre lies nearer to its own rows than the true centre does.
+    correction = np.sqrt(sizes / np.maximum(sizes - 1, 1))
+    return (np.linalg.norm(residuals, axis=1) * correction)[:, np.newaxis]
 
 
-def _shuffling(test: PermutationTest, outcome: Outcome, factors: list[str]) -> str:
-    inside = f" within {listing(factors)}" if factors else ""
-    how = {
-        "rows": f"of the labels{inside}",
-        "inside groups": "of the labels within each set of related rows",
-        "whole groups": f"of {len(test.design.tested):,} sets of related rows, each as its mean",
-    }
-    return f"p is from {_count(outcome)} {how[test.scheme]}."
-
-
-def _spread_finding(names: Array, spreads: Array, p: float) -> list[str]:
-    widest, narrowest = spreads.argmax(), spreads.argmin()
-    if p >= LEVEL or spreads[widest] < NOTABLE_SPREAD * spreads[narrowest]:
-        return []
-    return [
-        f"The groups differ in spread (PERMDISP, p = {p:.3g}): rows lie {spreads[widest]:.3g} from "
-        f"their centre in {names[widest]}, and {spreads[narrowest]:.3g} in {names[narrowest]}. "
-        "That can move PERMANOVA's p too, above all if the groups are of unequal size."
-    ]
-
-
-def _table(
-    design: Design, label: str, adjust: list[str], total: float, left: float, found: dict
-) -> dict[str, list]:
-    """The analysis of variance."""
-    own, residual = design.degrees
-    whole = len(design.tested) - 1
-    explained = found["r2"] * total
+def _anova_table(anova: Anova, p: float, label: str, adjust: list[str]) -> dict[str, list]:
     terms = [
-        (" + ".join(adjust), whole - own - residual, total - left, np.nan, np.nan),
-        (label, own, explained, found["f"], found["p"]),
-        ("residual", residual, left - explained, np.nan, np.nan),
-        ("total", whole, total, np.nan, np.nan),
+        (label, anova.label_df, anova.explained, anova.f, p),
+        ("residual", anova.residual_df, anova.adjusted - anova.explained, np.nan, np.nan),
+        ("total", anova.total_df, anova.total, np.nan, np.nan),
     ]
-    term, df, squares, f, p = map(list, zip(*(terms if adjust else terms[1:]), strict=True))
-    shares = [value / total for value in squares]
-    return {"term": term, "df": df, "sum_of_squares": squares, "r2": shares, "f": f, "p": p}
-
-
-def _chance_plot(outcome: Outcome) -> Plot:
-    counts, edges = np.histogram(outcome.shuffled, bins=40, range=(0, outcome.shuffled.max() or 1))
-    bars = Series("Shuffled labels", (edges[:-1] + edges[1:]) / 2, counts, "bars")
-    return Plot(
-        "Do the groups differ more than by chance?",
-        "Pseudo-F",
-        "Arrangements",
-        [bars],
-        caption="The groups differ if the observed value lies beyond nearly all the shuffled ones.",
-        marks={"Observed": outcome.observed},
-    )
-
-
-def _adjusted_plot(adjusted: Array, data: Dataset, adjust: list[str], seed: int) -> list[Plot]:
-    """With nothing taken out, the run's own scores are this picture."""
-    if not adjust or adjusted.shape[1] < 2:
-        return []
-    axes = np.linalg.eigh(adjusted.T @ adjusted)[1][:, :-3:-1]
-    shown = seeded_choice(len(adjusted), MOST_POINTS, seed)
-    series = scatter(adjusted[shown] @ axes, data.row_names(shown), data.labels[shown])
-    caption = f"The principal components of what is left after {listing(adjust)}."
-    return [Plot("The groups after adjustment", "PC1", "PC2", series, caption, equal=True)]
+    if adjust:
+        df = anova.total_df - anova.label_df - anova.residual_df
+        terms.insert(0, (" + ".join(adjust), df, anova.total - anova.adjusted, np.nan, np.nan))
+    term, dfs, squares, fs, ps = map(list, zip(*terms, strict=True))
+    shares = [value / anova.total for value in squares]
+    return {"term": term, "df": dfs, "sum_of_squares": squares, "r2": shares, "f": fs, "p": ps}

@@ -5,39 +5,39 @@ from typing import Literal
 
 import numpy as np
 
-from pcalab.api import Array, Skip, random_stream
+from pcalab.api import Array, Message, Skip, random_stream
 
 from .design import Design, means_by, varies_within
 
 BATCH_CELLS = 2_000_000
-FEW_MIXED = 0.1  # with a smaller share of rows in groups of several labels, those are strays
-TIE = 1e-7  # rounding must not part arrangements that mirror each other
+FEW_MIXED = 0.1  # if a smaller share of rows is in groups of mixed labels, whole groups move
+TIE = 1e-7  # F values this close are equal, so rounding does not separate mirrored arrangements
 
 
 @dataclass(frozen=True)
-class Outcome:
-    observed: float
-    shuffled: Array  # F of each arrangement, the observed one among them
-    exact: bool  # these are all the arrangements
+class PermutationResult:
+    observed: float  # the F of the labels as they are
+    shuffled: Array  # the F of each arrangement, including the observed arrangement
+    exact: bool  # whether `shuffled` covers every possible arrangement
 
-    def _share_from(self, f: float) -> float:
+    def _share_at_least(self, f: float) -> float:
         return float(np.mean(self.shuffled >= f - TIE * max(f, 1)))
 
     @property
     def p(self) -> float:
-        return self._share_from(self.observed)
+        return self._share_at_least(self.observed)
 
     @property
     def least_p(self) -> float:
-        """That of the best arrangement."""
-        return self._share_from(self.shuffled.max())
+        """The p-value that the arrangement with the highest F would get."""
+        return self._share_at_least(self.shuffled.max())
 
 
 @dataclass(frozen=True)
 class PermutationTest:
     design: Design
     scheme: Literal["rows", "whole groups", "inside groups"] = "rows"
-    units: Array | None = None  # each row's, if whole groups are shuffled
+    units: Array | None = None  # each row's group, if whole groups are shuffled
 
     @classmethod
     def of(cls, design: Design, groups: Array | None, points: Array) -> "PermutationTest":
@@ -50,22 +50,23 @@ class PermutationTest:
             return cls(replace(design, factors=[*design.factors, groups]), "inside groups")
         return cls(design.of_means(groups), "whole groups", groups)
 
-    def run(self, values: Array, permutations: int, seed: int) -> Outcome:
+    def run(self, values: Array, permutations: int, seed: int) -> PermutationResult:
         design = self.design
         if min(design.degrees) < 1:
-            raise Skip("each label needs several independent groups of data.groups")
+            reason = "each label needs several independent groups of data.groups"
+            raise Skip(Message("permanova.needs_groups", reason))
         units = values if self.units is None else means_by(self.units, values)
         adjusted = design.adjusted(units)
-        if np.vdot(adjusted, adjusted) <= 1e-20 * np.vdot(values, values):
-            return Outcome(0.0, np.zeros(1), exact=True)  # nothing is left but rounding
+        if np.vdot(adjusted, adjusted) <= 1e-20 * np.vdot(values, values):  # only rounding is left
+            return PermutationResult(0.0, np.zeros(1), exact=True)
         observed = design.f_ratios(adjusted, np.arange(len(units))[np.newaxis])
         columns = design.effect.shape[1] + design.nuisance.shape[1]
         step = max(1, BATCH_CELLS // (len(units) * columns))
         if (orders := design.every_order(permutations)) is not None:
             batches = np.split(orders, range(step, len(orders), step))
-            found = [design.f_ratios(adjusted, batch) for batch in batches]
-            return Outcome(observed.item(), np.concatenate(found), exact=True)
+            ratios = [design.f_ratios(adjusted, batch) for batch in batches]
+            return PermutationResult(observed.item(), np.concatenate(ratios), exact=True)
         random = random_stream(seed, "permanova")
         sizes = [min(step, permutations - done) for done in range(0, permutations, step)]
-        found = [design.f_ratios(adjusted, design.random_orders(size, random)) for size in sizes]
-        return Outcome(observed.item(), np.concatenate([observed, *found]), exact=False)
+        ratios = [design.f_ratios(adjusted, design.random_orders(size, random)) for size in sizes]
+        return PermutationResult(observed.item(), np.concatenate([observed, *ratios]), exact=False)

@@ -1,4 +1,4 @@
-"""How many of a query's true neighbours do the scores still find? This sizes a vector index."""
+"""Count how many of a query's true neighbours the scores still find, to size a vector index."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -11,10 +11,11 @@ from pcalab.api import (
     Distance,
     Evaluation,
     Evaluator,
+    Message,
     Metric,
     Share,
     Skip,
-    plural,
+    join_messages,
     progress,
     spread_counts,
     warn,
@@ -42,7 +43,8 @@ class Retrieval(Evaluator):
     def evaluate(self, context: Context) -> Evaluation:
         chooser = self._chooser(context)
         if self.distance != "euclidean" and context.matrix.center:
-            warn(f"Centring changes which rows are nearest by {self.distance}. Try center=false.")
+            template = "Centring changes which rows are nearest by {distance}. Try center=false."
+            warn(Message("retrieval.centring", template, distance=self.distance))
         return self._evaluation(context, chooser, test=None)
 
     def evaluate_test(self, context: Context) -> Evaluation:
@@ -51,7 +53,7 @@ class Retrieval(Evaluator):
         return self._evaluation(context, chooser, test)
 
     def _chooser(self, context: Context) -> Indexes:
-        """The indexes under the queries that make every choice, which are never the test rows."""
+        """Return the indexes under the queries that make every choice, never the test rows."""
         search = self._search(context, "validation" if context.data.has("validation") else None)
         count = context.model.k * FLOAT_BITS // min(MIXED_BITS)
         if self.target is not None:
@@ -61,7 +63,8 @@ class Retrieval(Evaluator):
     def _search(self, context: Context, split: str | None) -> Search:
         training = context.training.sample(self.max_rows)
         if len(training.data) <= self.neighbours + 1:
-            raise Skip(f"it needs more rows than retrieval.neighbours={self.neighbours}")
+            reason = "it needs more rows than retrieval.neighbours={neighbours}"
+            raise Skip(Message("retrieval.needs_rows", reason, neighbours=self.neighbours))
         return Search(
             training,
             context.data.among(split) if split else None,
@@ -80,24 +83,31 @@ class Retrieval(Evaluator):
         measured = [name for name in last if name.startswith(("bytes", "recall", "precision"))]
         metrics = {f"retrieval/{name}": last[name] for name in measured if last[name] >= 0}
 
-        has_validation = context.data.has("validation")
-        chosen_on = "the validation rows" if has_validation else "the stored rows themselves"
+        chosen_on = Message("retrieval.stored_rows", "the stored rows themselves")
+        if context.data.has("validation"):
+            chosen_on = Message("retrieval.validation_rows", "the validation rows")
         if test:
-            opening = f"As queries against {len(search.stored):,} training rows"
+            template = "As queries against {rows:,} training rows"
+            opening = Message("retrieval.test_queries", template, rows=len(search.stored))
         else:
-            opening = f"With {chosen_on} as queries"
-        findings = [f"{opening}, {self._recalls(last, indexes.width)}", *_verdict(last, indexes)]
+            opening = Message("retrieval.queries", "With {rows} as queries", rows=chosen_on)
+        findings = [_recalls(opening, last, indexes), *_verdict(last, indexes)]
         if not test:
             best = [best_arm(row, indexes.width) for row in rows]
-            table["best"] = [name for name, _ in best]
+            table["best"] = [str(name) for name, _ in best]
             findings.append(_best_by_size(table["bytes"], best))
         if method := context.method:
             sides = (method.scores(side.rows.load()) for side in (search.documents, search.queries))
             recall = search.among(*sides).recall
             metrics["retrieval/recall_method"] = recall
-            size = BYTES * method.k
             findings.append(
-                f"The scores of {method_name(context)} find {recall:.1%}, at {size:,} bytes."
+                Message(
+                    "retrieval.method_recall",
+                    "The scores of {method} find {recall:.1%}, at {size:,} bytes.",
+                    method=method_name(context),
+                    recall=recall,
+                    size=BYTES * method.k,
+                )
             )
         declared = _declared(metrics, leads=test is not None)
         if self.target is not None:
@@ -113,47 +123,76 @@ class Retrieval(Evaluator):
             declared=declared,
         )
 
-    def _recalls(self, row: Row, width: int) -> str:
-        rival = "Quantizing all the coordinates does not fit in that size"
-        if row["bits"]:
-            depth = plural(row["bits"], "bit")
-            rival = f"All the coordinates at {depth} find {row['recall_quantized']:.1%}"
-        return (
-            f"at {row['bytes']:,} bytes a row in place of {BYTES * width:,}, PCA's scores find "
-            f"{row['recall']:.1%} of the {self.neighbours} nearest neighbours ({self.distance}). "
-            f"{rival}; truncation finds {row['recall_truncated']:.1%}, and a random "
-            f"projection {row['recall_random']:.1%}."
-        )
+
+def _recalls(opening: str, row: Row, indexes: Indexes) -> Message:
+    text = "Quantizing all the coordinates does not fit in that size"
+    quantized = Message("retrieval.quantized_too_large", text)
+    if bits := row["bits"]:
+        template = "All the coordinates at {bits} bit{bits:plural} find {recall:.1%}"
+        recall = row["recall_quantized"]
+        quantized = Message("retrieval.quantized_recall", template, bits=bits, recall=recall)
+    return Message(
+        "retrieval.recalls",
+        "{opening}, at {size:,} bytes a row in place of {full_size:,}, PCA's scores find "
+        "{recall:.1%} of the {neighbours} nearest neighbours ({distance}). {quantized}; "
+        "truncation finds {truncated:.1%}, and a random projection {random:.1%}.",
+        opening=opening,
+        size=row["bytes"],
+        full_size=BYTES * indexes.width,
+        recall=row["recall"],
+        neighbours=indexes.search.neighbours,
+        distance=indexes.search.distance,
+        quantized=quantized,
+        truncated=row["recall_truncated"],
+        random=row["recall_random"],
+    )
 
 
 def _verdict(row: Row, indexes: Indexes) -> list[str]:
-    """PCA against quantization, if that fits."""
+    """Compare PCA with quantization, if the quantized coordinates fit in the same bytes."""
     if not row["bits"]:
         return []
     search = indexes.search
     rival = Index(pca=False, length=indexes.width, bits=row["bits"])
-    hits = {"pca": by_scores(search, row["k"]).hits, "quantized": indexes.found(rival).hits}
+    hits = {"pca": by_scores(search, row["k"]).hits, "quantized": indexes.result(rival).hits}
     paired = Comparison(hits, np.array([len(search.asked)]), [len(search.stored)])
     gap = paired.difference("pca", "quantized")
-    verdict = winner(gap, "PCA", "quantization")
-    return [f"At {row['bytes']:,} bytes, {verdict}: {in_points(gap)} for PCA."]
+    verdict = Message(
+        "retrieval.verdict",
+        "At {size:,} bytes, {winner}: {gap} for PCA.",
+        size=row["bytes"],
+        winner=winner(gap, "PCA", ARMS["recall_quantized"]),
+        gap=in_points(gap),
+    )
+    return [verdict]
 
 
-def _best_by_size(sizes: list[int], best: list[tuple[str, float]]) -> str:
-    pairs = zip(sizes, best, strict=True)
-    choices = [f"{size:,}: {name} ({recall:.1%})" for size, (name, recall) in pairs]
-    return f"The best choice, by the most bytes a row: {'; '.join(reversed(choices))}."
+def _best_by_size(sizes: list[int], best: list[tuple[str, float]]) -> Message:
+    template = "{size:,}: {arm} ({recall:.1%})"
+    choices = [
+        Message("retrieval.choice", template, size=size, arm=arm, recall=recall)
+        for size, (arm, recall) in zip(sizes, best, strict=True)
+    ]
+    return Message(
+        "retrieval.best_by_size",
+        "The best choice, by the most bytes a row: {choices}.",
+        choices=join_messages(reversed(choices), Message("retrieval.separator", "; ")),
+    )
 
 
 def _remarks(row: Row, search: Search, is_test: bool) -> list[str]:
-    remarks = []
+    remarks: list[str] = []
     if "precision" in row:
+        template = (
+            "{pca:.1%} of the neighbours by PCA share the query's label; with all features, "
+            "{raw:.1%}."
+        )
         remarks.append(
-            f"{row['precision']:.1%} of the neighbours by PCA share the query's label; with "
-            f"all features, {search.precision:.1%}."
+            Message("retrieval.precision", template, pca=row["precision"], raw=search.precision)
         )
     if search.is_sample:
-        remarks.append(f"A seeded sample of {len(search.asked):,} rows served as queries.")
+        template = "A seeded sample of {rows:,} rows served as queries."
+        remarks.append(Message("retrieval.sample", template, rows=len(search.asked)))
     return remarks if is_test else [*remarks, *search.context.sample_note()]
 
 
@@ -162,11 +201,10 @@ def _declared(metrics: Mapping[str, float], leads: bool) -> dict[str, Metric]:
     declared["retrieval/bytes"] = Metric("lower", "bytes", column=False)
     declared["retrieval/recall"] = Metric("higher", "share", headline=leads, heading="recall")
     if "retrieval/recall_method" in metrics:
-        own = Metric(
-            "higher", "share", True, heading="method recall", stands_for="retrieval/recall"
+        declared["retrieval/recall_method"] = Metric(
+            "higher", "share", headline=True, heading="method recall", stands_for="retrieval/recall"
         )
-        declared["retrieval/recall_method"] = own
     rival = Metric("higher", "share", baseline_of="retrieval/recall")
     for arm, heading in (("recall_quantized", "quantized"), ("recall_pca_quantized", "both")):
-        declared[f"retrieval/{arm}"] = replace(rival, heading=heading, title=ARMS[arm])
+        declared[f"retrieval/{arm}"] = replace(rival, heading=heading, title=str(ARMS[arm]))
     return declared

@@ -1,4 +1,4 @@
-"""The ways to store a row in fewer bytes, and the smallest of them that reaches a recall."""
+"""Measure the recall of vector indexes, and find the smallest index that reaches a target."""
 
 import math
 import warnings
@@ -6,18 +6,18 @@ from bisect import bisect_left
 from functools import cached_property
 from typing import NamedTuple
 
-from pcalab.api import Array, Model, dense, plural, progress
+from pcalab.api import Array, Message, Model, dense, progress
 
 from .quantize import quantized
-from .search import Found, Search
+from .search import Search, SearchResult
 
-FLOAT_BITS = 32  # as vector indexes store their numbers
+FLOAT_BITS = 32  # vector indexes store unquantized numbers as float32
 # The likeliest winner is first, since each index that reaches the target bounds the rest.
 DEPTHS = (4, 2, 1, 8, 16, FLOAT_BITS)
 
 
 class Index(NamedTuple):
-    """Keeps a row's first `length` scores or coordinates, at `bits` each."""
+    """An index keeps each row's first `length` PCA scores or coordinates, at `bits` bits each."""
 
     pca: bool
     length: int
@@ -27,36 +27,39 @@ class Index(NamedTuple):
     def bytes(self) -> int:
         return math.ceil(self.length * self.bits / 8)
 
-    def describe(self, width: int) -> str:
+    def describe(self, width: int) -> Message:
+        count = self.length
         if self.pca:
-            kept = plural(self.length, "component")
-        elif self.length == width:
-            kept = "all coordinates"
+            kept = Message("retrieval.components", "{count:,} component{count:plural}", count=count)
+        elif count == width:
+            kept = Message("retrieval.all_coordinates", "all coordinates")
         else:
-            kept = f"the first {plural(self.length, 'coordinate')}"
-        return f"{kept} at {plural(self.bits, 'bit')}"
+            template = "the first {count:,} coordinate{count:plural}"
+            kept = Message("retrieval.first_coordinates", template, count=count)
+        template = "{kept} at {bits} bit{bits:plural}"
+        return Message("retrieval.index", template, kept=kept, bits=self.bits)
 
 
 class Indexes:
-    """Measures indexes on one set of queries. Each is trained on the stored rows alone."""
+    """Measures indexes on one set of queries. Every index is trained on the stored rows alone."""
 
     def __init__(self, search: Search, pca: Model):
         self.search = search
         self.pca = pca
         self.width = search.stored.shape[1]
 
-    def found(self, index: Index) -> Found:
+    def result(self, index: Index) -> SearchResult:
         return self.search.shared(index, lambda: self._search(index))
 
     def recall(self, index: Index, rescored: bool = False) -> float:
-        found = self.found(index)
-        return found.rescored if rescored else found.recall
+        result = self.result(index)
+        return result.rescored if rescored else result.recall
 
     def reaches(self, index: Index, target: float, rescored: bool) -> bool:
         return self.recall(index, rescored) >= target - 1e-12  # a mean of tenths is not exact
 
     def smallest(self, target: float, rescored: bool) -> Index:
-        """The index of the fewest bytes that reaches the target. The full vectors always do."""
+        """Return the smallest index that reaches the target. The full vectors always reach it."""
         best = Index(pca=False, length=self.width)
         kinds = [(pca, bits) for bits in DEPTHS for pca in (False, True)]
         for pca, bits in progress(kinds, "Sizing the index"):
@@ -69,7 +72,7 @@ class Indexes:
                 best = smaller[first]
         return best
 
-    def _search(self, index: Index) -> Found:
+    def _search(self, index: Index) -> SearchResult:
         sides = self._scores if index.pca else (self.search.stored, self.search.asked)
         stored, asked = (side[:, : index.length] for side in sides)
         if index.bits < FLOAT_BITS:
@@ -83,7 +86,7 @@ class Indexes:
 
 
 def fit_components(search: Search, count: int) -> Model:
-    """PCA of the stored rows, with more components than the run keeps."""
+    """Fit PCA to the stored rows, with more components than the run keeps."""
     with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # of weak components, which the user did not ask for
+        warnings.simplefilter("ignore")  # the user did not ask for the weak components
         return search.context.fit(search.documents.rows, count)

@@ -1,22 +1,27 @@
-"""Scalar quantization, as a vector index does it: each coordinate rounded to a few bits."""
+"""Scalar quantization rounds each coordinate to a few bits, as a vector index does."""
 
 import numpy as np
 
 from pcalab.api import Array
 
 BITS = (16, 8, 4, 2, 1)
-# The best even steps for a normal variable, in standard deviations (Max, 1960)
+# These are the best uniform steps for a normal variable, in standard deviations (Max, 1960).
 _STEPS = {1: 1.596, 2: 0.9957, 4: 0.3352, 8: 0.0308}
 
 
 def most_bits(width: int, size: int) -> int:
-    """The most bits a coordinate with which a row fits in `size` bytes; 0 if even 1 is too many."""
+    """Return the most bits per coordinate that fit a row into `size` bytes, or 0 if none fit."""
     return next((bits for bits in BITS if width * bits <= 8 * size), 0)
 
 
 def quantized(x: Array, bits: int) -> Array:
-    """The values that the codes stand for. Each column takes the better of two ranges."""
-    top, low, high = 2**bits - 1, x.min(axis=0), x.max(axis=0)
+    """Round the values to `bits` bits, and return the values that the codes stand for.
+
+    The codes span each column's whole range or its central range, whichever has the smaller error.
+    """
+    top = 2**bits - 1
+    low = x.min(axis=0)
+    high = x.max(axis=0)
     whole = _rounded(x, low, (high - low) / top, top)
     if bits in _STEPS:
         step = _STEPS[bits] * x.std(axis=0)

@@ -1,4 +1,4 @@
-"""PCA's recall beside its rivals' at the same bytes: the table, and its plots."""
+"""Tabulate and plot PCA's recall beside that of other ways to store a row in the same bytes."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -6,45 +6,45 @@ from typing import Any
 
 import numpy as np
 
-from pcalab.api import Array, Model, Plot, Series, random_stream
+from pcalab.api import Array, Message, Model, Plot, Series, random_stream
 
 from .indexes import FLOAT_BITS, Index, Indexes
 from .quantize import most_bits
-from .search import Found, Search
+from .search import Search, SearchResult
 
 BYTES = FLOAT_BITS // 8
-MIXED_BITS = (8, 4)  # of each score, where PCA and quantization combine
-# In the order in which they win a tie: the simplest first
+MIXED_BITS = (8, 4)  # the bits per score that are tried when PCA and quantization are combined
+# The simplest arm comes first, and wins a tie.
 ARMS = {
-    "recall_quantized": "quantization",
-    "recall_truncated": "truncation",
+    "recall_quantized": Message("retrieval.quantization", "quantization"),
+    "recall_truncated": Message("retrieval.truncation", "truncation"),
     "recall": "PCA",
-    "recall_pca_quantized": "PCA and quantization",
-    "recall_random": "random projection",
+    "recall_pca_quantized": Message("retrieval.pca_and_quantization", "PCA and quantization"),
+    "recall_random": Message("retrieval.random_projection", "random projection"),
 }
 Row = dict[str, Any]
 
 
-def by_scores(search: Search, k: int) -> Found:
-    """With the first k of the run's own scores, which may be whitened."""
+def by_scores(search: Search, k: int) -> SearchResult:
+    """Search with the first k of the run's own scores, which may be whitened."""
     model = search.context.model
     return search.through(lambda x: _scores(model, x)[:, :k])
 
 
 def compare_at(k: int, indexes: Indexes, chooser: Indexes) -> Row:
-    """Every arm in the bytes of k scores. `chooser` picks the bits of the combined arm."""
+    """Measure every arm in the bytes of k scores. `chooser` picks the combined arm's bits."""
     search = indexes.search
     size = BYTES * k
-    ours = by_scores(search, k)
+    pca = by_scores(search, k)
     directions = _random_directions(search)[:, :k]
     random = search.through(lambda x: x @ directions)
     bits = most_bits(indexes.width, size)
     mixes = [Index(True, min(8 * size // depth, chooser.pca.rank), depth) for depth in MIXED_BITS]
     mix = max(mixes, key=chooser.recall)
 
-    row: Row = {"k": k, "bytes": size, "recall": ours.recall, "recall_random": random.recall}
+    row: Row = {"k": k, "bytes": size, "recall": pca.recall, "recall_random": random.recall}
     if not np.isnan(search.precision):
-        row["precision"] = ours.precision
+        row["precision"] = pca.precision
         row["precision_random"] = random.precision
         row["precision_raw"] = search.precision
     row["recall_truncated"] = indexes.recall(Index(pca=False, length=k))
@@ -54,7 +54,7 @@ def compare_at(k: int, indexes: Indexes, chooser: Indexes) -> Row:
 
 
 def best_arm(row: Row, width: int) -> tuple[str, float]:
-    """Its description, and its recall."""
+    """Return the description and the recall of the arm with the highest recall."""
     most = np.nanmax([row[arm] for arm in ARMS])
     arm = next(arm for arm in ARMS if row[arm] == most)
     if arm == "recall_quantized":
@@ -65,26 +65,31 @@ def best_arm(row: Row, width: int) -> tuple[str, float]:
 
 
 def plots(table: Mapping[str, Any]) -> list[Plot]:
-    figures = [_plot("Recall", table, ARMS)]
+    x_title = Message("retrieval.bytes_axis", "Bytes a row")
+    title = Message("retrieval.recall_title", "Recall")
+    y_title = Message("retrieval.recall_axis", "Recall (%)")
+    figures = [Plot(title, x_title, y_title, _curves(table, ARMS), id="recall")]
     if "precision" in table:
         names = {
             "precision": "PCA",
-            "precision_random": "random projection",
-            "precision_raw": "all features",
+            "precision_random": ARMS["recall_random"],
+            "precision_raw": Message("retrieval.all_features", "all features"),
         }
-        figures.append(_plot("Precision by label", table, names))
+        title = Message("retrieval.precision_title", "Precision by label")
+        y_title = Message("retrieval.precision_axis", "Precision by label (%)")
+        curves = _curves(table, names)
+        figures.append(Plot(title, x_title, y_title, curves, id="precision_by_label"))
     return figures
 
 
-def _plot(title: str, table: Mapping[str, Any], names: Mapping[str, str]) -> Plot:
-    series = [
-        Series(
-            name, table["bytes"], 100 * np.array(table[key]), "dashes" if "raw" in key else "line"
-        )
-        for key, name in sorted(names.items())
-        if not np.isnan(table[key]).all()
-    ]
-    return Plot(title, "Bytes a row", f"{title} (%)", series)
+def _curves(table: Mapping[str, Any], names: Mapping[str, str]) -> list[Series]:
+    curves = []
+    for column, name in sorted(names.items()):
+        percent = 100 * np.array(table[column])
+        if not np.isnan(percent).all():
+            is_raw = column == "precision_raw"
+            curves.append(Series(name, table["bytes"], percent, "dashes" if is_raw else "line"))
+    return curves
 
 
 def _scores(model: Model, x: Array) -> Array:

@@ -1,6 +1,6 @@
-"""The fewest bytes that reach `retrieval.target`, and what that choice gets on the test rows."""
+"""Find the smallest index that reaches `retrieval.target`, and score it on the test rows."""
 
-from pcalab.api import Evaluation, Metric, plural
+from pcalab.api import Evaluation, Message, Metric
 
 from .indexes import Index, Indexes
 
@@ -9,37 +9,64 @@ RECALL = Metric("higher", "share", column=False)
 
 
 def size_for(target: float, chooser: Indexes, test: Indexes | None, chosen_on: str) -> Evaluation:
-    """Without rescoring and with it. `chooser` makes the choice, and `test` only scores it."""
+    """Size the index without rescoring and with rescoring.
+
+    Args:
+        target: The recall that the index must reach.
+        chooser: The indexes under the queries that make the choice.
+        test: The indexes under the test queries, which only score the choice.
+        chosen_on: A phrase that names the queries of `chooser`.
+    """
     metrics: dict[str, float] = {}
     findings = []
-    goal = f"{100 * target:g}% recall"
+    goal = Message("retrieval.goal", "{percent:g}% recall", percent=100 * target)
     for rescored in (False, True):
         name = "retrieval/target_rescored" if rescored else "retrieval/target"
-        how = "Without rescoring"
-        if rescored:
-            how = f"With {chooser.search.candidates} candidates rescored by the full vectors"
         index = chooser.smallest(target, rescored)
         recall = (test or chooser).recall(index, rescored)
         metrics[f"{name}_bytes"] = index.bytes
         metrics[f"{name}_recall"] = recall
-        choice = _described(index, chooser)
+        facts = {
+            "how": _describe_rescoring(chooser, rescored),
+            "goal": goal,
+            "queries": chosen_on,
+            "size": _describe_size(index, chooser),
+            "recall": recall,
+        }
         if test is None:
-            text = f"the smallest index with {goal} for {chosen_on} takes {choice}: {recall:.1%}."
+            template = (
+                "{how}, the smallest index with {goal} for {queries} takes {size}: {recall:.1%}."
+            )
+            findings.append(Message("retrieval.smallest", template, **facts))
+        elif test.reaches(index, target, rescored):
+            template = (
+                "{how}, the index chosen on {queries}, of {size}, finds {recall:.1%}, and so "
+                "reaches the target of {goal}."
+            )
+            findings.append(Message("retrieval.reaches", template, **facts))
         else:
-            text = f"the index chosen on {chosen_on}, of {choice}, finds {recall:.1%}, and so "
-            if test.reaches(index, target, rescored):
-                text += f"reaches the target of {goal}."
-            else:
-                needed = test.smallest(target, rescored)
-                metrics[f"{name}_hindsight_bytes"] = needed.bytes
-                text += (
-                    f"misses the target of {goal}. In hindsight, {_described(needed, test)} would "
-                    "reach it. To choose on queries like these, give some as data.validation."
-                )
-        findings.append(f"{how}, {text}")
+            needed = test.smallest(target, rescored)
+            metrics[f"{name}_hindsight_bytes"] = needed.bytes
+            template = (
+                "{how}, the index chosen on {queries}, of {size}, finds {recall:.1%}, and so "
+                "misses the target of {goal}. In hindsight, {needed} would reach it. To choose on "
+                "queries like these, give some as data.validation."
+            )
+            facts["needed"] = _describe_size(needed, test)
+            findings.append(Message("retrieval.misses", template, **facts))
     declared = {name: SIZE if name.endswith("bytes") else RECALL for name in metrics}
     return Evaluation(metrics, findings=findings, declared=declared)
 
 
-def _described(index: Index, indexes: Indexes) -> str:
-    return f"{plural(index.bytes, 'byte')} a row ({index.describe(indexes.width)})"
+def _describe_rescoring(indexes: Indexes, rescored: bool) -> Message:
+    if not rescored:
+        return Message("retrieval.not_rescored", "Without rescoring")
+    template = "With {count} candidates rescored by the full vectors"
+    return Message("retrieval.rescored", template, count=indexes.search.candidates)
+
+
+def _describe_size(index: Index, indexes: Indexes) -> Message:
+    template = "{size:,} byte{size:plural} a row ({index})"
+    return Message(
+        "retrieval.size", template, size=index.bytes, index=index.describe(indexes.width)
+    )

@@ -1,4 +1,4 @@
-"""Search for the queries' neighbours among stored vectors, and count how many are true ones."""
+"""Search the stored vectors for the queries' neighbours, and count the true neighbours found."""
 
 from collections.abc import Callable, Hashable
 from typing import NamedTuple, TypeVar
@@ -8,14 +8,14 @@ import numpy as np
 from pcalab.api import Array, Context, Dataset, Distance, budget, dense, nearest, seeded_choice
 
 T = TypeVar("T")
-MOST_PAIRS = 25_000_000  # of a query and a row
+MOST_PAIRS = 25_000_000  # the most pairs of a query and a stored row in one search
 FEWEST_QUERIES = 200
 
 
-class Found(NamedTuple):
-    hits: Array  # for each query, the share of its true neighbours
-    precision: float  # the share that has the query's label
-    rescored: float  # the recall, once the full vectors have reordered all the candidates
+class SearchResult(NamedTuple):
+    hits: Array  # for each query, the share of its true neighbours that were found
+    precision: float  # the share of the found rows that have their query's label
+    rescored: float  # the recall after the full vectors have reordered all the candidates
 
     @property
     def recall(self) -> float:
@@ -23,7 +23,10 @@ class Found(NamedTuple):
 
 
 class Search:
-    """The rows of `context` are stored. The queries are `held_out`, or else those rows too."""
+    """A set of stored rows, a set of queries, and the queries' true nearest neighbours.
+
+    The rows of `context` are stored. The queries are `held_out`, or else the stored rows.
+    """
 
     def __init__(
         self,
@@ -45,66 +48,71 @@ class Search:
         pool = self.documents if held_out is None else held_out
         fit_in_memory = budget() // (64 * width)
         most = max(FEWEST_QUERIES, min(MOST_PAIRS // count, fit_in_memory))
-        which = seeded_choice(len(pool), most, context.seed)
-        self.queries = pool.take(which)
-        self.is_sample = len(which) < len(pool)
+        chosen = seeded_choice(len(pool), most, context.seed)
+        self.queries = pool.take(chosen)
+        self.is_sample = len(chosen) < len(pool)
         self.asked = dense(context.model.prepare(self.queries.rows.load()))
-        self._own_rows = which if held_out is None else None
+        self._own_rows = chosen if held_out is None else None
         self._key = None if held_out is None else held_out.fingerprint
 
         near = self.shared("truth", lambda: self._nearest(self.stored, self.asked, neighbours + 1))
         self._truth = near[:, :-1]
         self.precision = self._precision(self._truth)
-        # A row as near as the last true neighbour is as good as that one: pixels and counts tie.
+        # Pixels and counts often tie, so a row as near as the last true neighbour counts as true.
         self._reach = self._distance(self.asked, near[:, -2])
         self._reach += 1e-9 * np.abs(self._reach)
         self._has_tie = self._distance(self.asked, near[:, -1]) <= self._reach
 
     def shared(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """`compute()`, done once in a sweep for these queries."""
+        """Compute a value only once in a sweep for these queries."""
         return self.context.shared((self._key, key), compute)
 
-    def among(self, stored: Array, asked: Array) -> Found:
+    def among(self, stored: Array, asked: Array) -> SearchResult:
         """Search with other vectors for the same stored rows and queries."""
-        found = self._nearest(stored, asked, self.candidates)
-        is_true = self._is_true(found)
+        retrieved = self._nearest(stored, asked, self.candidates)
+        is_true = self._is_true(retrieved)
         count = self.neighbours
-        return Found(
+        return SearchResult(
             hits=is_true[:, :count].mean(axis=1),
-            precision=self._precision(found[:, :count]),
+            precision=self._precision(retrieved[:, :count]),
             rescored=float(np.minimum(is_true.sum(axis=1), count).mean() / count),
         )
 
-    def through(self, transform: Callable[[Array], Array]) -> Found:
+    def through(self, transform: Callable[[Array], Array]) -> SearchResult:
+        """Search after transforming both the stored rows and the queries."""
         return self.among(transform(self.stored), transform(self.asked))
 
     def _nearest(self, stored: Array, asked: Array, count: int) -> Array:
-        """Each query's nearest rows, other than itself."""
+        """Return each query's nearest rows, leaving out the query's own row."""
         if self._own_rows is None:
             return nearest(asked, [stored], count, self.distance)[0]
-        found, _ = nearest(asked, [stored], count + 1, self.distance)
-        order = np.argsort(found == self._own_rows[:, np.newaxis], axis=1, kind="stable")
-        return np.take_along_axis(found, order, 1)[:, :-1]
+        retrieved, _ = nearest(asked, [stored], count + 1, self.distance)
+        order = np.argsort(retrieved == self._own_rows[:, np.newaxis], axis=1, kind="stable")
+        return np.take_along_axis(retrieved, order, 1)[:, :-1]
 
-    def _is_true(self, found: Array) -> Array:
-        is_true = np.zeros(found.shape, bool)
+    def _is_true(self, retrieved: Array) -> Array:
+        is_true = np.zeros(retrieved.shape, bool)
         for neighbour in self._truth.T:
-            is_true |= found == neighbour[:, np.newaxis]
+            is_true |= retrieved == neighbour[:, np.newaxis]
         tied = self._has_tie
-        asked, reach = self.asked[tied], self._reach[tied]
-        is_true[tied] = np.column_stack([self._distance(asked, x) <= reach for x in found[tied].T])
+        asked = self.asked[tied]
+        reach = self._reach[tied]
+        is_true[tied] = np.column_stack(
+            [self._distance(asked, x) <= reach for x in retrieved[tied].T]
+        )
         return is_true
 
-    def _precision(self, found: Array) -> float:
-        labels, wanted = self.documents.labels, self.queries.labels
+    def _precision(self, retrieved: Array) -> float:
+        labels = self.documents.labels
+        wanted = self.queries.labels
         if labels is None or wanted is None or not (known := wanted != "").any():
             return np.nan
-        return float(np.mean((labels[found] == wanted[:, np.newaxis])[known]))
+        return float(np.mean((labels[retrieved] == wanted[:, np.newaxis])[known]))
 
-    def _distance(self, asked: Array, others: Array) -> Array:
-        """The true one, from each query to one row, up to a monotone change."""
-        a, b = asked, self.stored[others]
+    def _distance(self, asked: Array, positions: Array) -> Array:
+        """Return the true distance from each query to one stored row, up to a monotone change."""
+        rows = self.stored[positions]
         if self.distance == "euclidean":
-            return np.square(a - b).sum(axis=1)
-        lengths = np.linalg.norm(b, axis=1) if self.distance == "cosine" else 1
-        return -np.einsum("ij,ij->i", a, b) / np.maximum(lengths, 1e-300)
+            return np.square(asked - rows).sum(axis=1)
+        lengths = np.linalg.norm(rows, axis=1) if self.distance == "cosine" else 1
+        return -np.einsum("ij,ij->i", asked, rows) / np.maximum(lengths, 1e-300)

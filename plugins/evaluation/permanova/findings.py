@@ -1,0 +1,168 @@
+"""The sentences and figures that report a PERMANOVA."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from pcalab.api import (
+    MOST_POINTS,
+    Array,
+    Dataset,
+    Message,
+    Plot,
+    Series,
+    listing,
+    scatter,
+    seeded_choice,
+)
+
+from .design import Anova
+from .permutation_test import PermutationResult, PermutationTest
+
+LEVEL = 0.05
+NOTABLE_SPREAD = 1.1  # the least ratio of the widest group's spread to the narrowest group's
+
+
+def verdict(
+    anova: Anova, result: PermutationResult, label: str, adjust: Sequence[str]
+) -> list[str]:
+    """Say whether the groups differ, or why the test cannot tell."""
+    evidence = _evidence(anova, result.p, label, adjust)
+    if result.p < LEVEL:
+        return [Message("permanova.differ", "The groups differ: {evidence}.", evidence=evidence)]
+    if result.least_p < LEVEL:
+        template = "No difference between the groups was shown: {evidence}."
+        return [Message("permanova.no_difference", template, evidence=evidence)]
+    if not result.exact:
+        template = "{evidence}. Raise permanova.permutations: so few allow no p below {level}."
+        return [Message("permanova.few_permutations", template, evidence=evidence, level=LEVEL)]
+    template = "Too few samples to tell whether the groups differ: {evidence}."
+    return [Message("permanova.few_samples", template, evidence=evidence), _small_design(result)]
+
+
+def describe_shuffling(
+    test: PermutationTest, result: PermutationResult, factors: Sequence[str]
+) -> Message:
+    """Say what was permuted to get the p-value."""
+    orders = _count_orders(result)
+    if test.scheme == "whole groups":
+        template = "p is from {orders} of {sets:,} sets of related rows, each as its mean."
+        return Message("permanova.of_groups", template, orders=orders, sets=len(test.design.tested))
+    if test.scheme == "inside groups":
+        template = "p is from {orders} of the labels within each set of related rows."
+        return Message("permanova.within_groups", template, orders=orders)
+    if factors:
+        template = "p is from {orders} of the labels within {names}."
+        return Message("permanova.within_factors", template, orders=orders, names=listing(factors))
+    return Message("permanova.of_labels", "p is from {orders} of the labels.", orders=orders)
+
+
+def unequal_spreads(names: Array, spreads: Array, p: float) -> list[str]:
+    """Name the widest and the narrowest group, if their spreads differ enough to matter."""
+    widest = spreads.argmax()
+    narrowest = spreads.argmin()
+    if p >= LEVEL or spreads[widest] < NOTABLE_SPREAD * spreads[narrowest]:
+        return []
+    finding = Message(
+        "permanova.unequal_spreads",
+        "The groups differ in spread (PERMDISP, p = {p:.3g}): rows lie {most:.3g} from their "
+        "centre in {widest}, and {least:.3g} in {narrowest}. That can move PERMANOVA's p too, "
+        "above all if the groups are of unequal size.",
+        p=p,
+        most=spreads[widest],
+        widest=names[widest],
+        least=spreads[narrowest],
+        narrowest=names[narrowest],
+    )
+    return [finding]
+
+
+def methods_sentence(result: PermutationResult, label: str, adjust: Sequence[str]) -> Message:
+    after = ""
+    if adjust:
+        after = Message("permanova.after", ", after {names}", names=listing(adjust))
+    return Message(
+        "permanova.methods",
+        "The groups of {label} were compared by PERMANOVA (Anderson, 2001) on Euclidean "
+        "distances{after}, with {orders}, and their spreads by PERMDISP (Anderson, 2006).",
+        label=label,
+        after=after,
+        orders=_count_orders(result),
+    )
+
+
+def chance_plot(result: PermutationResult) -> Plot:
+    """Plot the distribution of F over the permutations, and mark the observed F."""
+    counts, edges = np.histogram(result.shuffled, bins=40, range=(0, result.shuffled.max() or 1))
+    name = Message("permanova.shuffled", "Shuffled labels")
+    return Plot(
+        Message("permanova.chance_title", "Do the groups differ more than by chance?"),
+        Message("permanova.f_axis", "Pseudo-F"),
+        Message("permanova.count_axis", "Arrangements"),
+        [Series(name, (edges[:-1] + edges[1:]) / 2, counts, "bars")],
+        Message(
+            "permanova.chance_caption",
+            "The groups differ if the observed value lies beyond nearly all the shuffled ones.",
+        ),
+        marks={Message("permanova.observed", "Observed"): result.observed},
+        id="do_the_groups_differ_more_than_by_chance",
+    )
+
+
+def adjusted_plot(adjusted: Array, data: Dataset, adjust: Sequence[str], seed: int) -> Plot:
+    """Plot the first two principal components of the adjusted rows."""
+    axes = np.linalg.eigh(adjusted.T @ adjusted)[1][:, :-3:-1]
+    shown = seeded_choice(len(adjusted), MOST_POINTS, seed)
+    caption = "The principal components of what is left after {names}."
+    return Plot(
+        Message("permanova.adjusted_title", "The groups after adjustment"),
+        "PC1",
+        "PC2",
+        scatter(adjusted[shown] @ axes, data.row_names(shown), data.labels[shown]),
+        Message("permanova.adjusted_caption", caption, names=listing(adjust)),
+        equal=True,
+        id="the_groups_after_adjustment",
+    )
+
+
+def _evidence(anova: Anova, p: float, label: str, adjust: Sequence[str]) -> Message:
+    adjustment = ""
+    if adjust:
+        template = ", after {names} ({share:.1%} of what is left)"
+        share = anova.explained / anova.adjusted
+        adjustment = Message("permanova.adjustment", template, names=listing(adjust), share=share)
+    return Message(
+        "permanova.evidence",
+        "{label} explains {r2:.1%} of the variance{adjustment}; "
+        "F({label_df}, {residual_df}) = {f:.2f}, p = {p:.3g}",
+        label=label,
+        r2=anova.r2,
+        adjustment=adjustment,
+        label_df=anova.label_df,
+        residual_df=anova.residual_df,
+        f=anova.f,
+        p=p,
+    )
+
+
+def _small_design(result: PermutationResult) -> Message:
+    opening = Message("permanova.the_design", "The design")
+    if result.p == result.least_p and result.observed > 1:
+        text = "No other arrangement of the labels parts the groups better, but the design"
+        opening = Message("permanova.best_arrangement", text)
+    return Message(
+        "permanova.small_design",
+        "{opening} is too small for any p below {level}: the least that it can give is "
+        "{least:.3g}. So this p is no sign that the groups are alike. It takes more independent "
+        "samples, such as 6 pairs, or 4 in each of two groups.",
+        opening=opening,
+        level=LEVEL,
+        least=result.least_p,
+    )
+
+
+def _count_orders(result: PermutationResult) -> Message:
+    count = len(result.shuffled)
+    if result.exact:
+        return Message("permanova.arrangements", "all {count:,} arrangements", count=count)
+    return Message("permanova.permutations", "{count:,} permutations", count=count - 1)

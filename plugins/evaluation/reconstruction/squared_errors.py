@@ -1,0 +1,167 @@
+"""Sum the squared reconstruction errors, by the cheapest route that keeps enough digits."""
+
+from functools import partial
+
+import numpy as np
+
+from pcalab.api import (
+    Array,
+    Block,
+    Context,
+    Mask,
+    Model,
+    Rows,
+    dense,
+    seeded_choice,
+    slices,
+    with_values,
+)
+
+MOST_SPARSE_CELLS = 2 * 10**8  # at most this many cells are made dense to undo preprocessing
+FEW_DIGITS = 1e-5  # a difference below this share of its terms has lost too many digits
+
+
+def squared_errors(
+    context: Context, model: Model, mask: Mask | None, counts: Array
+) -> tuple[Array, float]:
+    """Return the summed squared error for each count of components, and the number of cells.
+
+    `mask` selects some of the context's rows, and None selects them all.
+    """
+    rows = context.data.rows
+    is_scaled_pca = not context.method and _undoes_only_scaling(model)
+    if is_scaled_pca and (scatter := context.scatter(model, mask)) is not None:
+        total, squares = _by_scatter(scatter.diagonal(), model.components @ scatter, model, counts)
+        if squares.min() > FEW_DIGITS * total:
+            return squares, len(scatter) * (len(rows) if mask is None else int(mask.sum()))
+    matrix = context.matrix
+    has_covariance = mask is None and not context.method and matrix.products is not None
+    if has_covariance and _stays_sparse(model, rows) and not rows.has_gaps:
+        images = matrix.checked_times(model.components.T).T
+        total, squares = _by_scatter(matrix.variances, images, model, counts)
+        if squares.min() > FEW_DIGITS * total:
+            return squares * matrix.divisor, len(rows) * matrix.shape[1]
+    return _by_rows(model, rows if mask is None else rows.take(mask), counts, context.seed)
+
+
+def is_cheap(model: Model, rows: Rows) -> bool:
+    """Return whether the errors for many counts of components cost little more than for one."""
+    return _is_projection(model) or _stays_sparse(model, rows) or len(rows) * rows.width < 1e6
+
+
+def needs_sample(model: Model, rows: Rows) -> bool:
+    return rows.sparse and sample_size(rows) < len(rows) and not _stays_sparse(model, rows)
+
+
+def sample_size(rows: Rows) -> int:
+    return max(100, MOST_SPARSE_CELLS // rows.width)
+
+
+def _undoes_only_scaling(model: Model) -> bool:
+    return all(step.plugin.imputer or step.plugin.scales for step in model.undone)
+
+
+def _stays_sparse(model: Model, rows: Rows) -> bool:
+    """Return whether the error follows from products of the sparse rows."""
+    is_plain_sparse = rows.sparse and rows.weights is None
+    return is_plain_sparse and model.keeps_sparse and _undoes_only_scaling(model)
+
+
+def _is_projection(model: Model) -> bool:
+    """Return whether the model projects the rows as they are, apart from imputing."""
+    return model.method.plugin.principal and all(step.plugin.imputer for step in model.steps)
+
+
+def _by_scatter(diagonal: Array, images: Array, model: Model, counts: Array) -> tuple[float, Array]:
+    """Return the total sum of squares and the errors, from two parts of the scatter matrix.
+
+    `diagonal` is its diagonal, and `images` is `components @ scatter`.
+    """
+    axes = model.components
+    weights = _weights(model)
+    total = float(weights @ diagonal)
+    cross = np.einsum("ij,ij->i", images, axes * weights)
+    return total, _expand_square(total, cross, images @ axes.T, model, counts)
+
+
+def _expand_square(
+    total: float, cross: Array, products: Array, model: Model, counts: Array
+) -> Array:
+    """Compute |x - r|² as |x|² - 2 x·r + |r|², given each component's x·r and score products."""
+    axes = model.components
+    kept = (products * ((axes * _weights(model)) @ axes.T)).cumsum(axis=0).cumsum(axis=1).diagonal()
+    return (total - 2 * np.cumsum(cross) + kept)[np.minimum(counts, model.k) - 1]
+
+
+def _weights(model: Model) -> Array:
+    """Return the factor that converts a square of each prepared column to the model's units."""
+    weights = np.ones(len(model.mean))
+    for step in model.undone:
+        if not step.plugin.imputer:
+            weights = weights * step.state["scale"] ** 2
+    return weights
+
+
+def _by_rows(model: Model, rows: Rows, counts: Array, seed: int) -> tuple[Array, float]:
+    if _stays_sparse(model, rows):
+        return rows.reduce(partial(_by_pythagoras, model=model, counts=counts))
+    if needs_sample(model, rows):
+        rows = rows.take(seeded_choice(len(rows), sample_size(rows), seed))
+    if rows.weights is None:
+        work = partial(_by_cell, model=model, counts=counts)
+        return rows.reduce(work, step=rows.step(dense=True))
+    return rows.reduce_weighted(lambda block, weights: _by_cell(block, model, counts, weights))
+
+
+def _by_cell(
+    block: Block, model: Model, counts: Array, weights: Array | None = None
+) -> tuple[Array, float]:
+    block = dense(block)
+    truth = model.in_units(block)
+    scores = model.project(model.prepare(block))
+    missing = np.isnan(truth)
+    observed = truth.shape[1] - np.count_nonzero(missing, axis=1)
+    cells = float(observed.sum() if weights is None else observed @ weights)
+
+    def squares(count: int) -> float:
+        error = model.restore(scores[:, :count])
+        error -= truth
+        error[missing] = 0
+        return float(np.vdot(error, error if weights is None else error * weights[:, np.newaxis]))
+
+    if weights is None and cells == truth.size and _is_projection(model):
+        # Each dropped score adds its own square.
+        by_score = np.square(scores).sum(axis=0)
+        return squares(model.k) + np.array([by_score[count:].sum() for count in counts]), cells
+    return np.array([squares(count) for count in counts]), cells
+
+
+def _by_pythagoras(block: Block, model: Model, counts: Array) -> tuple[Array, float]:
+    """Subtract what the scores account for from the squared length of the centred sparse rows."""
+    if np.isnan(block.data).any():  # a filled cell has no error
+        pieces = slices(block, max(1, 2**20 // block.shape[1]))
+        errors, cells = zip(*(_by_cell(x, model, counts) for x in pieces), strict=True)
+        return np.sum(errors, axis=0), sum(cells)
+    z = model.prepare(block)
+    weights = _weights(model)
+    mean = model.mean
+    n, d = z.shape
+    scores = weighted = model.project(z)
+    if np.any(weights != 1):
+        weighted = model.axes.along(z, (model.components * weights).T)
+    size = (with_values(z, np.square(z.data)) @ weights).sum()
+    total = size - 2 * (z @ (weights * mean)).sum() + n * (weights @ np.square(mean))
+    squares = _expand_square(
+        total, np.einsum("ij,ij->j", scores, weighted), scores.T @ scores, model, counts
+    )
+    if squares.min() > FEW_DIGITS * size:
+        return squares, n * d
+    pieces = slices(z, max(1, 2**20 // d))
+    return np.sum([_residuals(dense(x), model, counts) for x in pieces], axis=0), n * d
+
+
+def _residuals(prepared: Array, model: Model, counts: Array) -> Array:
+    scores = model.project(prepared)
+    weights = _weights(model)
+    errors = (model.axes.rebuilt(scores[:, :count]) - prepared for count in counts)
+    return np.array([np.square(error).sum(axis=0) @ weights for error in errors])
