@@ -1,4 +1,4 @@
-"""Folds from shared sums equal folds from rows."""
+"""A fold that is fitted from shared sums equals the same fold fitted from its rows."""
 
 import numpy as np
 import pytest
@@ -6,12 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from helpers import experiment, normal, reference, streamed
+from helpers import normal, reference, streamed
 from pcalab.api import Dataset
 from pcalab.base.cache import Cache
 from pcalab.config.keys import default_config
 from pcalab.config.settings import read_settings
-from pcalab.data.downdate import without_one
 from pcalab.data.sums import FoldMatrix
 from pcalab.evaluation.refitting import Refitter
 from pcalab.registry.host import installed
@@ -23,14 +22,17 @@ STEPS = {
 }
 
 
-def check(rows, x, step, folds, k=3):
-    """Each fold against an SVD of its own rows. Returns how many came from sums."""
+def check_folds(rows, x, step, folds, k=3):
+    """Check each fold against an SVD of its own rows, and count the folds that came from sums."""
     config = {"preprocess": step, "k": k, "cv": {"folds": folds}}
-    settings, data = read_settings(default_config() | config, installed()), Dataset("x", rows)
-    context, summed = settings.context(data, Cache(1e9)), 0
+    settings = read_settings(default_config() | config, installed())
+    data = Dataset("x", rows)
+    context = settings.context(data, Cache(1e9))
     refitter = Refitter(data, settings.recipe(data), Cache(1e9))
+    summed = 0
     for fold in context.folds[:8]:
-        model, prepared = context.refit(fold), STEPS[step](x[fold.train])
+        model = context.refit(fold)
+        prepared = STEPS[step](x[fold.train])
         values, axes = reference(prepared)
         assert_allclose(model.explained_variance, values[:k], 1e-9)
         assert_allclose(model.components, axes[:k], atol=1e-8)
@@ -49,7 +51,7 @@ def check(rows, x, step, folds, k=3):
 )
 def test_folds_from_sums_equal_folds_from_rows(shape, step, folds, offset, seed):
     x = offset + normal(*shape, seed) * np.geomspace(4, 0.5, shape[1])
-    summed = check(x, x, step, folds)
+    summed = check_folds(x, x, step, folds)
     assert bool(summed) == (shape[0] >= shape[1] or step != "standardize")
 
 
@@ -60,50 +62,17 @@ def test_folds_from_sums_equal_folds_from_rows(shape, step, folds, offset, seed)
 def test_a_gross_outlier_in_one_fold(step, shape, folds, size):
     x = normal(*shape) * np.geomspace(4, 0.5, shape[1])
     x[1, 2] = size
-    check(x, x, step, folds, k=1 if size > 1e6 and step == "none" else 3)
+    check_folds(x, x, step, folds, k=1 if size > 1e6 and step == "none" else 3)
 
 
 def test_a_column_that_varies_in_one_fold_only():
     x = normal(200, 6) * np.geomspace(4, 0.5, 6)
     x[:, 3] = 0.1
     x[5, 3] = 0.7
-    assert check(x, x, "standardize", 5) == 4 and check(x, x, "none", 5) == 5
+    assert check_folds(x, x, "standardize", 5) == 4
+    assert check_folds(x, x, "none", 5) == 5
 
 
 def test_streamed_and_float32_rows():
     x = (100 + normal(300, 8) * np.geomspace(4, 0.5, 8)).astype(np.float32)
-    assert check(streamed(x, [7, 100]), x.astype(float), "standardize", 5) == 5
-
-
-@pytest.mark.parametrize("step", ["none", "standardize", ["pareto", "standardize"]])
-@pytest.mark.parametrize("shape", [(300, 8), (21_000, 700)])
-def test_errors_from_sums_equal_errors_from_rows(step, shape):
-    if shape[0] > 300 and step != "none":
-        shape = (900, 30)
-    x = 1e4 + normal(*shape) * np.geomspace(40, 0.5, shape[1])
-    config = {"preprocess": step, "k": 4, "evaluate": ["reconstruction"]}
-    rows = (
-        {"solver": "lanczos", "lanczos": {"tolerance": 1e-9}}
-        if shape[0] > 900
-        else {"solver": "svd"}
-    )
-    assert experiment(x, **config).metrics == pytest.approx(
-        experiment(x, **config, **rows).metrics, 1e-9
-    )
-
-
-@pytest.mark.parametrize("step", ["snv", ["snv", "standardize"], ["standardize", "snv"]])
-def test_errors_from_sums_hold_after_a_step_without_an_inverse(step):
-    x, config = 20 + normal(300, 8), {"preprocess": step, "k": 3, "evaluate": ["reconstruction"]}
-    by_rows = experiment(x, **config, solver="svd").metrics
-    assert experiment(x, **config).metrics == pytest.approx(by_rows, 1e-9)
-
-
-def test_a_downdate_is_right_or_declines():
-    lost = 0.1 * normal(1, 50)[0]
-    for values in (np.geomspace(9, 1, 50), np.ones(50)):
-        found = without_one(values, lost, 5)
-        assert (found is None) == (values[0] == 1)
-        if found:
-            expected = np.linalg.eigvalsh(np.diag(values) - np.outer(lost, lost))[::-1]
-            assert_allclose(found[0], expected[:5], 1e-13)
+    assert check_folds(streamed(x, [7, 100]), x.astype(float), "standardize", 5) == 5

@@ -1,4 +1,4 @@
-"""Clusters against R, SciPy and scikit-learn, and through every door of the model."""
+"""Clusters agree with R, SciPy and scikit-learn, and with the saved and exported models."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -16,7 +16,7 @@ from sklearn.cluster import AgglomerativeClustering
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 import pcalab
-from helpers import experiment, normal, read_json, streamed
+from helpers import experiment, message, normal, read_json, streamed
 from pcalab.api import Dataset, UserError
 from pcalab_plugins.evaluation.clusters.profiles import profiles
 from pcalab_plugins.evaluation.clusters.ward import weighted_ward
@@ -33,7 +33,7 @@ def clustered(data, count=None, **keys):
 
 
 def verdict(run):
-    return run.evaluations["clusters"].findings[0]
+    return run.evaluations["clusters"].findings[0].parts[0]
 
 
 def test_decathlon_is_as_in_r(shared):
@@ -69,22 +69,26 @@ def test_training_rows_get_wards_clusters_from_the_model_and_onnx(tmp_path):
 
 
 def test_blobs_are_clear_and_one_cloud_seldom_has_clusters():
-    assert "3 clear clusters" in verdict(clustered(blobs(60)[0]))
-    said = [verdict(clustered(normal(30, 4, seed) * [5, 2, 1, 1])) for seed in range(8)]
-    assert sum("no clusters to speak of" in x for x in said) >= 6  # at 5%, 3 of 8 is rare
+    of_blobs = verdict(clustered(blobs(60)[0]))
+    assert of_blobs.id == "clusters.clear"
+    assert of_blobs.arguments["count"] == 3
+    ids = [verdict(clustered(normal(30, 4, seed) * [5, 2, 1, 1])).id for seed in range(8)]
+    assert ids.count("clusters.none") >= 6  # at the 5% level, 3 false alarms in 8 are rare
 
 
 def test_unrelated_categories_have_no_clusters_and_related_ones_do():
     random = np.random.default_rng(0)
     codes = random.integers(3, size=(90, 4))
     levels = dict.fromkeys("abcd", ("x", "y", "z"))
-    assert "no clusters" in verdict(clustered(Dataset("t", codes, "abcd", levels=levels)))
+    assert verdict(clustered(Dataset("t", codes, "abcd", levels=levels))).id == "clusters.none"
     codes = np.where(random.random(codes.shape) < 0.9, codes[:, :1], codes)
     run = clustered(Dataset("t", codes, "abcd", levels=levels), k=2)
-    assert "clear clusters" in verdict(run)
+    assert verdict(run).id == "clusters.clear"
     row = pd.DataFrame(run.tables["cluster_profiles"]).query("feature == 'b=y'").iloc[0]
-    inside, has = run.tables["clusters"]["cluster"] == 1, codes[:, 1] == 1
-    chance, both = stats.hypergeom(90, has.sum(), inside.sum()), np.sum(inside & has)
+    inside = run.tables["clusters"]["cluster"] == 1
+    has = codes[:, 1] == 1
+    chance = stats.hypergeom(90, has.sum(), inside.sum())
+    both = np.sum(inside & has)
     mid = chance.pmf(np.arange(both + 1, 91)).sum() + chance.pmf(both) / 2
     assert_allclose([row["mean"], row.v_test], [has[inside].mean(), stats.norm.isf(mid)], 1e-6)
 
@@ -100,14 +104,15 @@ def test_many_rows_go_through_k_means():
     x, truth = blobs(6000)
     run = clustered(x, 3)
     assert adjusted_rand_score(truth, run.tables["clusters"]["cluster"]) == 1
-    assert "500 k-means groups" in run.evaluations["clusters"].findings[-1]
+    note = message("clusters.k_means", run.evaluations["clusters"].findings)
+    assert note.arguments["groups"] == 500
 
 
 @pytest.mark.parametrize("form", [np.array, sparse.csr_array, lambda x: streamed(x, [7, 20])])
-@pytest.mark.parametrize("gap", [np.nan, 0])
-def test_profiles_of_any_rows_leave_gaps_out(form, gap):
+@pytest.mark.parametrize("cell", [np.nan, 0])
+def test_profiles_of_any_rows_leave_missing_values_out(form, cell):
     x, truth = blobs(30)
-    x[4, 1] = gap
+    x[4, 1] = cell
     table = pd.DataFrame(profiles(Dataset("t", form(x)), truth + 1, 3))
     means = table.pivot(index="cluster", columns="feature", values="mean")
     assert_allclose(means, pd.DataFrame(x).groupby(truth).mean())

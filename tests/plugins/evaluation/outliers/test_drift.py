@@ -16,27 +16,30 @@ def fitted(x):
     return experiment(x, k=3, preprocess="standardize", evaluate=["outliers"]).model
 
 
-def verdict(model, x):
-    return model.drift(x).sentence
-
-
 @pytest.mark.parametrize("kind", KINDS)
 def test_clean_batches_drift_about_once_in_a_hundred(kind):
-    random, alarms = np.random.default_rng(0), []
+    random = np.random.default_rng(0)
+    alarms = []
     for _ in range(15):
         model = fitted(KINDS[kind](random, 300))
         for size in (10, 50, 300, 2000) * 8:
-            alarms.append("has drifted" in verdict(model, KINDS[kind](random, size)))
+            alarms.append(model.drift(KINDS[kind](random, size)).drifted)
     assert 0.001 < np.mean(alarms) < 0.025
 
 
 def test_what_moved_is_named():
     random = np.random.default_rng(1)
-    x, batch = KINDS["normal"](random, 1000), KINDS["normal"](random, 200)
-    model, third = fitted(x), np.arange(8) == 2
-    assert "along x3 (+0." in verdict(model, batch + 0.6 * third * x.std(axis=0))
-    assert "along x3 (spread" in verdict(model, batch * (1 + third))
-    assert "has drifted" in verdict(model, random.permuted(batch, axis=0))
+    x = KINDS["normal"](random, 1000)
+    batch = KINDS["normal"](random, 200)
+    model = fitted(x)
+    third = np.arange(8) == 2
+
+    shifted = model.drift(batch + 0.6 * third * x.std(axis=0))
+    assert shifted.sentence.id == "drift.along"
+    assert shifted.sentence.arguments["along"].startswith("x3 (+0.")
+    widened = model.drift(batch * (1 + third))
+    assert widened.sentence.arguments["along"].startswith("x3 (spread")
+    assert model.drift(random.permuted(batch, axis=0)).drifted
 
 
 def test_transform_ends_with_the_verdict(cli):

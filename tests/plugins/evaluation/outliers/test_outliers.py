@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from helpers import experiment, normal, reference, streamed
+from helpers import experiment, message, normal, reference, streamed
 from pcalab.api import Dataset, Rows
 
 
@@ -20,18 +20,19 @@ def share_flagged(model, x):
 
 def clean(n, d, seed, draw="standard_normal", *parameters):
     sample = getattr(np.random.default_rng(seed), draw)
-    return sample(*parameters, size=(n, 3)) @ normal(3, d, 99) + 0.3 * sample(
-        *parameters, size=(n, d)
-    )
+    signal = sample(*parameters, size=(n, 3)) @ normal(3, d, 99)
+    return signal + 0.3 * sample(*parameters, size=(n, d))
 
 
 @pytest.mark.parametrize("law", [("standard_normal",), ("laplace",), ("standard_t", 8)])
 @pytest.mark.parametrize(("d", "k"), [(12, 3), (12, 12), (300, 3), (40, 10)])
 def test_limits_hold_on_fresh_rows(law, d, k):
+    fresh = clean(20_000, d, 50, *law)
     for seed in range(3):
         run, _ = outliers(clean(1000, d, seed, *law), k=k)
-        assert 0.005 <= share_flagged(run.model, clean(20_000, d, 50, *law)) <= 0.02
-        assert ("q" in run.model.heads["limits"].state) == (k < d) and "too few" not in run.warnings
+        assert 0.005 <= share_flagged(run.model, fresh) <= 0.02
+        assert ("q" in run.model.heads["limits"].state) == (k < d)
+        assert "outliers.rough_limits" not in run.warning_ids
 
 
 def test_distances_are_the_textbook_s():
@@ -41,31 +42,38 @@ def test_distances_are_the_textbook_s():
     run, table = outliers(x)
     assert_allclose(table["t2"], (scores[:, :3] ** 2 / values[:3]).sum(axis=1))
     assert_allclose(table["q"], (scores[:, 3:] ** 2).sum(axis=1))
-    assert "too few" in run.warnings
+    assert "outliers.rough_limits" in run.warning_ids
 
 
 def test_outliers_do_not_hide_each_other_and_their_drivers_are_named():
     x = clean(1000, 12, 0)
     x[:30, 4] -= 6
     run, table = outliers(x)
-    assert table["flagged"][:30].all() and run.metrics["outliers/flagged"] < 50
+    assert table["flagged"][:30].all()
+    assert run.metrics["outliers/flagged"] < 50
     assert table["drivers"][:30].str.startswith("low x5").all()
+
+
+def test_a_driver_that_was_imputed_is_called_missing_in_the_findings_only():
+    x = 50 * normal(200, 1) + normal(200, 4, 1)
+    x[0] = [100, 100, 100, np.nan]
+    run, table = outliers(x, k=1, missing="mean")
+    furthest = message("outliers.driven_by", run.evaluations["outliers"].findings)
+    assert furthest.arguments["id"] == "1"
+    assert message("drivers.missing", furthest).arguments == {"name": "x4"}
+    assert table["drivers"][0] == "low x4"
 
 
 def test_limits_from_held_out_groups_hold_for_new_groups():
     def people(seed):
         return np.repeat(normal(30, 200, seed), 10, axis=0) + 0.3 * normal(300, 200, seed + 9)
 
-    shares = [
-        share_flagged(
-            outliers(Dataset("t", Rows.of(people(0)), groups=groups, shared_scale=True), k=20)[
-                0
-            ].model,
-            people(1),
-        )
-        for groups in (np.arange(300), np.arange(300) // 10)
-    ]
-    assert shares[0] > 0.3 and shares[1] < 0.05
+    def new_people_flagged(groups):
+        run, _ = outliers(Dataset("t", people(0), groups=groups, shared_scale=True), k=20)
+        return share_flagged(run.model, people(1))
+
+    assert new_people_flagged(np.arange(300)) > 0.3
+    assert new_people_flagged(np.arange(300) // 10) < 0.05
 
 
 def test_clean_wide_rows_are_not_flagged_for_having_made_the_components():

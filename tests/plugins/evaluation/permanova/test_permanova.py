@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy import sparse, stats
 
-from helpers import experiment, read_json
+from helpers import experiment, ids_in, message, normal, read_json
 from pcalab.api import Dataset, UserError
 from pcalab_plugins.evaluation.permanova.design import Design, indicators
 from pcalab_plugins.evaluation.permanova.permutation_test import PermutationTest
@@ -13,14 +13,10 @@ from pcalab_plugins.evaluation.permanova.permutation_test import PermutationTest
 
 def run(x, labels, groups=None, **adjust):
     data = Dataset("test", x, labels=labels, groups=groups, annotations=adjust, shared_scale=True)
-    found = experiment(data, k=1, evaluate=["permanova"], permanova={"adjust": list(adjust)})
-    evaluation = found.evaluations["permanova"]
+    outcome = experiment(data, k=1, evaluate=["permanova"], permanova={"adjust": list(adjust)})
+    evaluation = outcome.evaluations["permanova"]
     metrics = {name.split("/")[1]: value for name, value in evaluation.metrics.items()}
-    return metrics, " ".join(evaluation.findings)
-
-
-def noise(*shape, seed=0):
-    return np.random.default_rng(seed).normal(size=shape)
+    return metrics, evaluation.findings
 
 
 def residual(x, *columns):
@@ -30,75 +26,83 @@ def residual(x, *columns):
 
 @pytest.mark.parametrize(("width", "form"), [(3, np.array), (90, np.array), (90, sparse.csr_array)])
 def test_f_and_r2_are_those_of_least_squares(width, form):
-    x = noise(40, width).clip(0)
+    x = normal(40, width).clip(0)
     labels, batch, site = np.random.default_rng(1).integers(3, size=(3, 40))
-    age = noise(40, seed=2)
+    age = normal(40, 1, seed=2)[:, 0]
     others = [np.eye(3)[batch], np.eye(3)[site], age]
-    reduced, full = residual(x, *others), residual(x, *others, np.eye(3)[labels])
-    found, said = run(form(x), labels, batch=batch, site=site, age=age)
-    assert found["f"] == pytest.approx((reduced - full) / 2 / (full / 32))
-    assert found["r2"] == pytest.approx((reduced - full) / residual(x))
-    assert "straight line: age" in said
+    reduced = residual(x, *others)
+    full = residual(x, *others, np.eye(3)[labels])
+    metrics, findings = run(form(x), labels, batch=batch, site=site, age=age)
+    assert metrics["f"] == pytest.approx((reduced - full) / 2 / (full / 32))
+    assert metrics["r2"] == pytest.approx((reduced - full) / residual(x))
+    assert message("permanova.covariates", findings).arguments == {"names": "age"}
 
 
 def test_few_arrangements_are_all_counted():
-    x = noise(9, 1)
+    x = normal(9, 1)
     labels = np.array([0, 1, 0, 1, 1, 0, 1, 0, 1])
     f = stats.f_oneway(x[labels == 0, 0], x[labels == 1, 0]).statistic
     picks = map(list, combinations(range(9), 4))
     every = np.array([stats.f_oneway(x[i, 0], np.delete(x, i)).statistic for i in picks])
-    found, said = run(x, labels)
-    assert (found["f"], found["p"]) == pytest.approx((f, np.mean(every >= f - 1e-9)))
-    assert "all 126 arrangements" in said
+    metrics, findings = run(x, labels)
+    assert metrics["f"] == pytest.approx(f)
+    assert metrics["p"] == pytest.approx(np.mean(every >= f - 1e-9))
+    assert message("permanova.arrangements", findings).arguments == {"count": 126}
 
 
 @pytest.mark.parametrize("pairs", [4, 6])
 def test_pairs_limit_p(pairs):
-    labels, pair = np.tile([0, 1], pairs), np.repeat(np.arange(pairs), 2)
-    x = noise(2 * pairs, 5) + 9 * labels[:, None] + 50 * noise(pairs, 5, seed=1)[pair]
-    for found, said in (run(x, labels, pair=pair), run(x, labels, groups=pair)):
-        assert found["p"] == 2 / 2**pairs
-        assert ("too small for any p below 0.05" in said) == (pairs == 4)
+    labels = np.tile([0, 1], pairs)
+    pair = np.repeat(np.arange(pairs), 2)
+    x = normal(2 * pairs, 5) + 9 * labels[:, None] + 50 * normal(pairs, 5, seed=1)[pair]
+    for metrics, findings in (run(x, labels, pair=pair), run(x, labels, groups=pair)):
+        assert metrics["p"] == 2 / 2**pairs
+        assert ("permanova.small_design" in ids_in(findings)) == (pairs == 4)
 
 
 def test_numbered_pairs_are_no_covariate():
-    _, said = run(noise(60, 3), np.tile([0, 1], 30), pair=np.repeat(np.arange(30), 2))
-    assert "F(1, 29)" in said
+    _, findings = run(normal(60, 3), np.tile([0, 1], 30), pair=np.repeat(np.arange(30), 2))
+    evidence = message("permanova.evidence", findings).arguments
+    assert evidence["label_df"] == 1
+    assert evidence["residual_df"] == 29
 
 
 def test_numbered_pairs_stay_pairs_in_a_sample():
     rows = np.arange(400)
-    data = Dataset("test", noise(400, 2), labels=rows % 2, annotations={"pair": rows // 2})
-    found = experiment(
-        data, evaluate=["permanova"], permanova={"adjust": ["pair"], "max_rows": 150}
-    )
-    assert "within pair" in found.evaluations["permanova"].findings[1]
+    data = Dataset("test", normal(400, 2), labels=rows % 2, annotations={"pair": rows // 2})
+    options = {"adjust": ["pair"], "max_rows": 150}
+    outcome = experiment(data, evaluate=["permanova"], permanova=options)
+    findings = outcome.evaluations["permanova"].findings
+    assert message("permanova.within_factors", findings).arguments["names"] == "pair"
 
 
 def test_repeats_of_few_subjects_are_no_evidence():
     subject = np.repeat(np.arange(6), [5, 9, 7, 8, 6, 10])
-    found, said = run(noise(45, 4) + 9 * (subject > 2)[:, None], subject > 2, groups=subject)
-    assert found["p"] == 0.1 and "too small" in said
+    metrics, findings = run(normal(45, 4) + 9 * (subject > 2)[:, None], subject > 2, groups=subject)
+    assert metrics["p"] == 0.1
+    assert "permanova.small_design" in ids_in(findings)
 
 
 def test_copies_with_other_labels_hide_no_difference():
     labels = np.repeat([0, 1], 30)
-    x = np.repeat(noise(30, 4), 2, axis=0) + 3 * labels[:, None]
+    x = np.repeat(normal(30, 4), 2, axis=0) + 3 * labels[:, None]
     labels[::10] = 1 - labels[::10]
-    found, said = run(x, labels)
-    assert found["p"] < 0.01 and "30 sets of related rows" in said
+    metrics, findings = run(x, labels)
+    assert metrics["p"] < 0.01
+    assert message("permanova.of_groups", findings).arguments["sets"] == 30
 
 
 @pytest.mark.parametrize("scale", [1, 3])
 def test_unequal_spread_is_named(scale):
     labels = np.repeat([0, 1], 30)
-    _, said = run(noise(60, 4) * np.where(labels, scale, 1)[:, None], labels)
-    assert ("differ in spread" in said) == (scale == 3)
+    _, findings = run(normal(60, 4) * np.where(labels, scale, 1)[:, None], labels)
+    assert ("permanova.unequal_spreads" in ids_in(findings)) == (scale == 3)
 
 
 @pytest.mark.parametrize("case", ["plain", "batch", "covariate", "whole groups", "inside groups"])
 def test_noise_is_rejected_one_time_in_twenty(case):
-    random, rejected = np.random.default_rng(0), []
+    random = np.random.default_rng(0)
+    rejected = []
     for seed in range(400):
         block = np.repeat(np.arange(12), np.tile([2, 3, 4], 4))
         labels = random.random(36) < np.where(block % 2, 0.75, 0.25)
@@ -118,16 +122,19 @@ def test_noise_is_rejected_one_time_in_twenty(case):
 
 
 def test_the_column_is_claimed_from_a_file(cli):
-    table = pd.DataFrame(noise(24, 3), columns=list("abc"))
+    table = pd.DataFrame(normal(24, 3), columns=list("abc"))
     table.assign(kind=["u", "v"] * 12, run=np.arange(24) // 8).to_csv("t.csv", index=False)
     words = ["run", "t.csv", "data.label=kind", "evaluate=[permanova]"]
     out = cli(*words, "permanova.adjust=[run]").out
-    assert "3 features" in out and "F(1, 20)" in out
+    assert "3 features" in out
+    assert "F(1, 20)" in out
 
 
 def test_an_absent_column_is_an_error():
     with pytest.raises(UserError, match="batch"):
-        experiment(noise(8, 2), [0, 1] * 4, evaluate=["permanova"], permanova={"adjust": ["batch"]})
+        experiment(
+            normal(8, 2), [0, 1] * 4, evaluate=["permanova"], permanova={"adjust": ["batch"]}
+        )
 
 
 def test_mite_matches_vegan(shared):
@@ -137,10 +144,10 @@ def test_mite_matches_vegan(shared):
     data = Dataset("mite", x, labels=table.Topo, annotations={"Shrub": table.Shrub.fillna("None")})
     for case, adjust in (("alone", []), ("adjusted", ["Shrub"])):
         keys = {"evaluate": ["permanova"], "permanova": {"adjust": adjust}}
-        found = experiment(data, k=3, preprocess="hellinger", **keys)
+        outcome = experiment(data, k=3, preprocess="hellinger", **keys)
         for name in ("f", "r2"):
             expected = reference[case][name]
-            assert found.metrics[f"permanova/{name}"] == pytest.approx(expected, abs=1e-6)
-        assert found.metrics["permanova/p"] < 0.01
-    shares = found.model.explained_variance_ratio[:3]
+            assert outcome.metrics[f"permanova/{name}"] == pytest.approx(expected, abs=1e-6)
+        assert outcome.metrics["permanova/p"] < 0.01
+    shares = outcome.model.explained_variance_ratio[:3]
     np.testing.assert_allclose(shares, reference["ratios"], atol=1e-6)

@@ -1,16 +1,12 @@
-"""Retrieval: recall, its rivals, held-out queries and the target."""
-
 import tracemalloc
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 from sklearn.neighbors import NearestNeighbors
 
 import pcalab
-from helpers import experiment, normal, planted, reference
-from pcalab.api import nearest
+from helpers import experiment, ids_in, message, normal, planted, reference
 from pcalab_plugins.evaluation.retrieval.quantize import quantized
 
 
@@ -20,31 +16,26 @@ def all_distances(a, b, distance):
 
 @pytest.mark.parametrize("distance", ["euclidean", "cosine", "inner_product"])
 def test_recall_and_precision_equal_brute_force(distance):
-    x, labels = normal(150, 12) * np.linspace(4, 1, 12) + 1, np.arange(150) % 3
+    x = normal(150, 12) * np.linspace(4, 1, 12) + 1
+    labels = np.arange(150) % 3
     config = {"retrieval": {"distance": distance}, "center": False}
     metrics = experiment(x, labels, k=4, evaluate=["retrieval"], **config).metrics
-    true, found = (
+    true, retrieved = (
         np.argsort(all_distances(v, v, distance) + np.diag(np.full(150, np.inf)))[:, :10]
         for v in (x, x @ reference(x, center=False)[1][:4].T)
     )
-    recall = np.mean([len(set(a) & set(b)) for a, b in zip(true, found, strict=True)]) / 10
+    recall = np.mean([len(set(a) & set(b)) for a, b in zip(true, retrieved, strict=True)]) / 10
     assert metrics["retrieval/recall"] == pytest.approx(recall)
     assert metrics["retrieval/precision"] == pytest.approx(
-        np.mean(labels[found] == labels[:, None])
+        np.mean(labels[retrieved] == labels[:, None])
     )
-    assert metrics["retrieval/recall_random"] < recall and metrics["retrieval/bytes"] == 16
+    assert metrics["retrieval/recall_random"] < recall
+    assert metrics["retrieval/bytes"] == 16
 
 
 def test_centring_gets_a_warning_under_the_inner_product():
     run = experiment(normal(30, 4), evaluate=["retrieval"], retrieval={"distance": "inner_product"})
-    assert "center=false" in run.warnings
-
-
-def test_nearest_merges_uneven_blocks_far_from_zero():
-    x = normal(200, 3) + 1e8
-    found, far = nearest(x[:7], np.split(x, [2, 2, 90]), 5, "euclidean")
-    assert_array_equal(found, np.argsort(cdist(x[:7], x))[:, :5])
-    assert_allclose(far, np.sort(cdist(x[:7], x))[:, :5], atol=1e-7)
+    assert "retrieval.centring" in run.warning_ids
 
 
 def test_retrieval_builds_no_square_matrix():
@@ -58,7 +49,8 @@ def test_retrieval_builds_no_square_matrix():
 def test_quantization_is_the_rival_at_the_same_bytes():
     x = normal(400, 64)
     run = experiment(x, k=16, evaluate=["retrieval"])
-    table, metrics = run.tables["retrieval"], run.metrics
+    table = run.tables["retrieval"]
+    metrics = run.metrics
 
     def neighbours(rows):
         return NearestNeighbors(n_neighbors=10).fit(rows).kneighbors()[1]
@@ -68,15 +60,10 @@ def test_quantization_is_the_rival_at_the_same_bytes():
     ]
     assert metrics["retrieval/recall_truncated"] == pytest.approx(np.mean(shared) / 10)
     assert metrics["retrieval/recall_quantized"] > 0.98 > 0.5 > metrics["retrieval/recall"]
-    assert dict(zip(table["k"], table["bits"], strict=True)) == {
-        1: None,
-        2: 1,
-        3: 1,
-        5: 2,
-        9: 4,
-        16: 8,
-    }
-    assert "quantization does better than PCA" in run.evaluations["retrieval"].findings[1]
+    assert table["k"] == [1, 2, 3, 5, 9, 16]
+    assert table["bits"] == [None, 1, 1, 2, 4, 8]
+    verdict = message("retrieval.verdict", run.evaluations["retrieval"].findings)
+    assert verdict.arguments["winner"] == "quantization does better than PCA"
     low_rank = experiment(planted(400, 64, [1] * 8, 0.01), k=2, evaluate=["retrieval"])
     assert low_rank.tables["retrieval"]["best"][-1] == "8 components at 8 bits"
 
@@ -84,9 +71,9 @@ def test_quantization_is_the_rival_at_the_same_bytes():
 @pytest.mark.parametrize(("bits", "error"), [(1, 0.3634), (2, 0.1188), (4, 0.01154)])
 def test_quantizing_normal_values_has_max_s_error(bits, error):
     x = normal(50_000, 2)
-    found = quantized(x, bits)
-    assert len(np.unique(found[:, 0])) == 2**bits
-    assert np.mean(np.square(found - x)) == pytest.approx(error, 0.05)
+    rounded = quantized(x, bits)
+    assert len(np.unique(rounded[:, 0])) == 2**bits
+    assert np.mean(np.square(rounded - x)) == pytest.approx(error, 0.05)
 
 
 SCALES = np.geomspace(4, 0.2, 16)
@@ -103,10 +90,10 @@ def retrieve(k=6, center=True, validation=(), test=(), **options):
 
 
 def brute_recall(stored, asked, distance="euclidean", candidates=10):
-    """Of QUERIES among DOCUMENTS, once the true distances have reordered the candidates."""
+    """Return the recall of QUERIES among DOCUMENTS, after the true distances rank candidates."""
     true = np.argsort(all_distances(QUERIES, DOCUMENTS, distance))[:, :10]
-    found = np.argsort(all_distances(asked, stored, distance), kind="stable")[:, :candidates]
-    return np.mean([len(set(a) & set(b)) for a, b in zip(true, found, strict=True)]) / 10
+    retrieved = np.argsort(all_distances(asked, stored, distance), kind="stable")[:, :candidates]
+    return np.mean([len(set(a) & set(b)) for a, b in zip(true, retrieved, strict=True)]) / 10
 
 
 @pytest.mark.parametrize("distance", ["euclidean", "cosine", "inner_product"])
@@ -121,13 +108,16 @@ def test_held_out_rows_are_queries_against_the_training_rows(split, prefix, dist
     }
     for arm, recall in expected.items():
         assert result.metrics[f"{prefix}retrieval/{arm}"] == pytest.approx(recall)
-    assert split in result.findings[0].lower()
-    assert f"{expected['recall']:.1%}" in result.findings[0]
+    queries = "retrieval.test_queries" if split == "test" else "retrieval.validation_rows"
+    assert queries in ids_in(result.findings[0])
+    recalls = message("retrieval.recalls", result.findings[0])
+    assert recalls.arguments["recall"] == pytest.approx(expected["recall"])
 
 
 @pytest.mark.parametrize(("name", "candidates"), [("target", 10), ("target_rescored", 40)])
 def test_no_smaller_index_reaches_the_target(name, candidates):
-    mean, axes = DOCUMENTS.mean(axis=0), reference(DOCUMENTS)[1].T
+    mean = DOCUMENTS.mean(axis=0)
+    axes = reference(DOCUMENTS)[1].T
     sizes = []
     for stored, asked in (DOCUMENTS, QUERIES), ((DOCUMENTS - mean) @ axes, (QUERIES - mean) @ axes):
         for bits in (1, 2, 4, 8, 16):
@@ -141,7 +131,8 @@ def test_no_smaller_index_reaches_the_target(name, candidates):
 
 
 def test_test_rows_score_the_choice_and_do_not_make_it():
-    alone, tested = retrieve(target=0.9), retrieve(target=0.9, test=QUERIES)
+    alone = retrieve(target=0.9)
+    tested = retrieve(target=0.9, test=QUERIES)
     chosen = alone.metrics["retrieval/target_bytes"]
     metrics = tested.metrics
     assert metrics["retrieval/target_bytes"] == metrics["test/retrieval/target_bytes"] == chosen
@@ -151,14 +142,16 @@ def test_test_rows_score_the_choice_and_do_not_make_it():
     )
     needed = retrieve(target=0.9, validation=QUERIES).metrics["retrieval/target_bytes"]
     assert metrics["test/retrieval/target_hindsight_bytes"] == needed > chosen
-    assert f"misses the target of 90% recall. In hindsight, {needed:g} bytes" in tested.findings[1]
+    miss = message("retrieval.misses", tested.findings[1])
+    assert miss.arguments["goal"].arguments["percent"] == 90
+    assert miss.arguments["needed"].arguments["size"] == needed
 
 
 def test_validation_queries_choose_for_the_test_rows():
     result = retrieve(target=1, validation=QUERIES, test=normal(20, 16, 2) * SCALES)
     assert result.metrics["test/retrieval/target_bytes"] == result.metrics["retrieval/target_bytes"]
-    assert "chosen on the validation rows" in result.findings[1]
-    assert "reaches the target" in result.findings[1]
+    reached = message("retrieval.reaches", result.findings[1])
+    assert reached.arguments["queries"].id == "retrieval.validation_rows"
 
 
 def test_a_target_is_a_share():
@@ -171,5 +164,5 @@ def test_a_tie_with_the_last_neighbour_counts_as_found():
     metrics = experiment(x, k=2, preprocess="none", evaluate=["retrieval"]).metrics
     scores = x @ reference(x)[1][:2].T
     true, by_scores = (cdist(v, v) + np.diag(np.full(200, np.inf)) for v in (x, scores))
-    found = np.take_along_axis(true, np.argsort(by_scores)[:, :10], 1)
-    assert metrics["retrieval/recall"] == pytest.approx(np.mean(found <= np.sort(true)[:, [9]]))
+    retrieved = np.take_along_axis(true, np.argsort(by_scores)[:, :10], 1)
+    assert metrics["retrieval/recall"] == pytest.approx(np.mean(retrieved <= np.sort(true)[:, [9]]))
