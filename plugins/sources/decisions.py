@@ -1,4 +1,4 @@
-"""How a check records what it did, and how it words what the user may add."""
+"""Record what the reader did without being asked, and spell the options that change it."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -6,42 +6,56 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from pcalab.api import Dataset
+from pcalab.api import Dataset, Message, join_messages
 
 from .roles import select_columns
 
-AS_IT_STANDS = "data.guess=false"
+NO_GUESSING = "data.guess=false"
+KEEPS_IT = Message("sources.undo_keeps_it", "(data.guess=false keeps it).")
+KEEPS_THEM = Message("sources.undo_keeps_them", "(data.guess=false keeps them).")
+MAKES_FEATURE = Message("sources.undo_makes_feature", "(data.guess=false makes it a feature).")
 
 
-def decided(data: Dataset, *lines: str, **options: Any) -> Dataset:
-    """The data with these decisions, and with the options that read later files alike."""
-    known = data.conventions
-    decisions = tuple(dict.fromkeys([*known.decisions, *lines]))
-    conventions = replace(known, decisions=decisions, options={**known.options, **options})
+def with_undo(action: Message, undo: Message) -> str:
+    """Join what the reader did to the closing parenthesis that names the key which undoes it.
+
+    A warning shows the whole decision. The methods paragraph quotes only the action.
+    """
+    return join_messages([action, undo])
+
+
+def with_decisions(data: Dataset, *decisions: str, **options: Any) -> Dataset:
+    """Record decisions in the data, with the options that make later files be read alike."""
+    conventions = replace(
+        data.conventions,
+        decisions=tuple(dict.fromkeys([*data.conventions.decisions, *decisions])),
+        options={**data.conventions.options, **options},
+    )
     return replace(data, conventions=conventions)
 
 
-def without_features(data: Dataset, names: Sequence[str], line: str) -> Dataset:
+def without_features(data: Dataset, names: Sequence[str], decision: str) -> Dataset:
+    """Remove features, and record the decision so that later files lose them too."""
     unwanted = set(names)
     kept = [i for i, name in enumerate(data.features) if name not in unwanted]
     smaller = replace(
         data,
         rows=data.rows.map(partial(select_columns, columns=kept)),
         features=[data.features[i] for i in kept],
-        levels={name: known for name, known in data.levels.items() if name not in unwanted},
+        levels={name: levels for name, levels in data.levels.items() if name not in unwanted},
         image_shape=None,
     )
-    before = data.conventions.options.get("left_out", [])
-    return decided(smaller, line, left_out=[*before, *names])
+    removed_earlier = data.conventions.options.get("left_out", [])
+    return with_decisions(smaller, decision, left_out=[*removed_earlier, *names])
 
 
-def setting(key: str, value: str | Iterable[str]) -> str:
-    """A word of the command line, which every shell passes on whole."""
-    spelled = _spelled(value) if isinstance(value, str) else f"[{','.join(map(_spelled, value))}]"
+def format_option(key: str, value: str | Iterable[str]) -> str:
+    """Spell `data.KEY=VALUE` for the command line, quoted so that any shell passes it whole."""
+    spelled = _quoted(value) if isinstance(value, str) else f"[{','.join(map(_quoted, value))}]"
     word = f"data.{key}={spelled}"
     return word if re.fullmatch(r"[\w.=-]+", word) else f'"{word}"'
 
 
-def _spelled(name: str) -> str:
+def _quoted(name: str) -> str:
     is_plain = re.fullmatch(r"[A-Za-z0-9_.*:+-]+", name)
     return name if is_plain else "'" + name.replace("'", "\\'") + "'"

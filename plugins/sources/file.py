@@ -20,7 +20,7 @@ class File(FileOptions, Reader):
 
     @classmethod
     def hold(cls, data: Any, options: Mapping[str, Any]) -> tuple[Any, dict[str, Any]]:
-        from .reading.held import hold
+        from .reading.in_memory import hold
 
         return hold(data, options)
 

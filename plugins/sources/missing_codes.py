@@ -1,4 +1,4 @@
-"""Blank the numbers that mean a missing value."""
+"""Replace the numbers that stand for a missing value, such as -999, with NaN."""
 
 from dataclasses import replace
 from functools import partial
@@ -8,8 +8,8 @@ import numpy as np
 from pcalab.api import Array, Conventions, Dataset
 
 
-def with_gaps(data: Dataset, conventions: Conventions) -> Dataset:
-    """The data with NaN for the numbers that mean a missing value."""
+def blank_missing_codes(data: Dataset, conventions: Conventions) -> Dataset:
+    """Replace the codes with NaN in the features, the target and the supplementary columns."""
     if not len(conventions.notation.codes) and not conventions.codes:
         return data
 
@@ -19,7 +19,7 @@ def with_gaps(data: Dataset, conventions: Conventions) -> Dataset:
         return conventions.blanked(column[:, np.newaxis], [name])[:, 0]
 
     targets = data.targets
-    if targets is not None:  # data.gaps=[0] is meant for the measurements
+    if targets is not None:  # a target of 0 stays, since data.gaps=[0] is meant for the features
         targets = np.where(targets == 0, 0, blanked(data.target_name, targets))
     blank = partial(conventions.blanked, names=data.features, levels=tuple(data.levels))
     supplementary = {name: blanked(name, x) for name, x in data.supplementary.items()}

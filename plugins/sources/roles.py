@@ -1,6 +1,6 @@
 """Give columns the roles that the user names: label, target, id, groups, split, features."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Collection, Container, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self
@@ -33,13 +33,15 @@ _SPLITS = {"training": "train", "val": "validation", "valid": "validation", "tes
 
 
 class MissingColumns(UserError):
-    """Features that were asked for by name, and are not there."""
+    """The data lacks features that `data.columns` names."""
 
     lacking: Sequence[str] = ()
 
 
 class UnknownColumn(UserError):
-    key = ""  # the option that named it
+    """The data lacks a column that an option other than `data.columns` names."""
+
+    key = ""  # the option that named the column
 
 
 @dataclass(frozen=True)
@@ -61,13 +63,13 @@ class Roles:
     def setting_aside(self, names: Sequence[str]) -> Self:
         return replace(self, aside=tuple(dict.fromkeys([*self.aside, *names])))
 
-    def named(self) -> dict[str, str]:
-        """The roles that name one column."""
+    def role_columns(self) -> dict[str, str]:
+        """Return the column's name for each single-column role that is set."""
         roles = {role: getattr(self, role) for role in _FIELDS}
         return {role: name for role, name in roles.items() if name is not None}
 
     def with_names(self, names: Sequence[str], text: Container[str] = ()) -> Self:
-        """With names in place of ranges and patterns. Those of `columns` pass over `text`."""
+        """Expand ranges and patterns to names. In `columns`, they skip the columns in `text`."""
         return replace(
             self,
             columns=spelled_out(self.columns, names, passed_over=text),
@@ -76,70 +78,103 @@ class Roles:
         )
 
     def assign(self, data: Dataset, aliases: Array | None = None) -> Dataset:
-        """Apply the roles to a matrix, whose other columns stand in its annotations.
+        """Give the roles to the features and annotations that the options name.
 
-        `aliases` are second names for the rows.
+        `aliases` are second names for the rows, which `supplementary_rows` may use.
         """
         names = [*data.annotations, *data.features]
         return self.with_names(names, text=data.annotations)._assign(data, aliases)
 
     def _assign(self, data: Dataset, aliases: Array | None) -> Dataset:
-        others = dict(data.annotations)
+        columns = _Columns(data)
+        changes = self._take_roles(columns)
+        supplementary = {
+            name: values if self.is_categorical(name) else _numbers_or_text(values)
+            for name, values in columns.take("data.supplementary", self.supplementary).items()
+        }
+        columns.drop(self.drop)
+        aside = columns.take_if_present(self.aside)
+
+        kept = columns.remaining_features(self.columns)
+        if kept != list(range(len(data.features))):
+            rows = data.rows.map(partial(select_columns, columns=kept))
+            changes.update(rows=rows, features=[data.features[i] for i in kept], image_shape=None)
+        assigned = replace(
+            data,
+            annotations=columns.remaining_annotations() | aside,
+            supplementary={**data.supplementary, **supplementary},
+            **changes,
+        )
+        return _with_supplementary_rows(assigned, self, aliases)
+
+    def _take_roles(self, columns: "_Columns") -> dict[str, Any]:
+        """Return the new values of the `Dataset` fields that the roles set."""
+        changes: dict[str, Any] = {}
+        for role, wanted in self.role_columns().items():
+            ((name, values),) = columns.take(f"data.{role}", [wanted]).items()
+            if role in ("target", "weights"):
+                values = _as_numbers(values, f"The {role} {name}")
+            changes[_FIELDS[role]] = _as_split(values) if role == "split" else values
+            if role in ("label", "id", "target"):
+                changes[f"{role}_name"] = name
+        return changes
+
+    def is_categorical(self, name: str) -> bool:
+        return False
+
+
+class _Columns:
+    """All the columns of a data set, with a record of those that an option has taken."""
+
+    def __init__(self, data: Dataset) -> None:
+        self._data = data
+        self._non_features = dict(data.annotations)
         for name, values in (
             (data.id_name, data.ids),
             (data.label_name, data.labels),
             (data.target_name, data.targets),
         ):
             if values is not None:
-                others.setdefault(name, values)
-        names = [*others, *data.features]
-        changes: dict[str, Any] = {}
-        taken = set()
-        for role, name in self.named().items():
-            (at,) = locate(f"data.{role}", [name], names)
-            taken.add(at)
-            values = others[names[at]] if at < len(others) else _column(data, at - len(others))
-            if role in ("target", "weights"):
-                values = _as_numbers(values, f"The {role} {names[at]}")
-            changes[_FIELDS[role]] = _as_split(values) if role == "split" else values
-            if role in ("label", "id", "target"):
-                changes[f"{role}_name"] = names[at]
-        beside = {}
-        for at in locate("data.supplementary", self.supplementary, names):
-            taken.add(at)
-            values = others[names[at]] if at < len(others) else _column(data, at - len(others))
-            beside[names[at]] = (
-                values if self.is_categorical(names[at]) else _numbers_if_all(values)
-            )
-        changes["supplementary"] = {**data.supplementary, **beside}
-        taken.update(locate("data.drop", self.drop, names))
-        aside = {}
-        for at in {at for at in match_names(self.aside, names) if at is not None}:
-            taken.add(at)
-            aside[names[at]] = (
-                others[names[at]] if at < len(others) else _column(data, at - len(others))
-            )
-        wanted = locate("data.columns", self.columns, data.features) or range(len(data.features))
-        kept = [at for at in wanted if at + len(others) not in taken]
+                self._non_features.setdefault(name, values)
+        self._names = [*self._non_features, *data.features]
+        self._taken: set[int] = set()
+
+    def take(self, key: str, wanted: Sequence[str]) -> dict[str, Array]:
+        return self._take(locate_columns(key, wanted, self._names))
+
+    def take_if_present(self, wanted: Sequence[str]) -> dict[str, Array]:
+        return self._take({at for at in match_names(wanted, self._names) if at is not None})
+
+    def drop(self, wanted: Sequence[str]) -> None:
+        self._taken.update(locate_columns("data.drop", wanted, self._names))
+
+    def remaining_features(self, chosen: Sequence[str]) -> list[int]:
+        features = self._data.features
+        wanted = locate_columns("data.columns", chosen, features) or range(len(features))
+        kept = [at for at in wanted if at + len(self._non_features) not in self._taken]
         if not kept:
             raise UserError("No feature is left. Check data.columns and data.drop.")
-        if kept != list(range(len(data.features))):
-            rows = data.rows.map(partial(select_columns, columns=kept))
-            changes.update(rows=rows, features=[data.features[i] for i in kept], image_shape=None)
-        used = {names[at] for at in taken}
-        rest = {name: values for name, values in data.annotations.items() if name not in used}
-        return _with_supplementary_rows(
-            replace(data, annotations=rest | aside, **changes), self, aliases
-        )
+        return kept
 
-    def is_categorical(self, name: str) -> bool:
-        return False
+    def remaining_annotations(self) -> dict[str, Array]:
+        taken = {self._names[at] for at in self._taken}
+        return {name: x for name, x in self._data.annotations.items() if name not in taken}
+
+    def _take(self, positions: Collection[int]) -> dict[str, Array]:
+        self._taken.update(positions)
+        return {self._names[at]: self._values(at) for at in positions}
+
+    def _values(self, at: int) -> Array:
+        feature = at - len(self._non_features)
+        if feature < 0:
+            return self._non_features[self._names[at]]
+        return np.concatenate([dense(block[:, [feature]])[:, 0] for block in self._data.rows])
 
 
-def locate(key: str, wanted: Sequence[str], names: Sequence[str]) -> list[int]:
-    """The distinct positions of the wanted names, or an error that lists the choices."""
-    found = match_names(wanted, names) if wanted else []
-    lacking = [name for name, at in zip(wanted, found, strict=True) if at is None]
+def locate_columns(key: str, wanted: Sequence[str], names: Sequence[str]) -> list[int]:
+    """Return the distinct positions of the wanted names. An unknown name raises an error."""
+    positions = match_names(wanted, names) if wanted else []
+    lacking = [name for name, at in zip(wanted, positions, strict=True) if at is None]
     if lacking:
         error = unknown(f"column for {key}:", lacking[0], names)
         more = f" Also missing: {listing(lacking[1:])}." if lacking[1:] else ""
@@ -150,7 +185,7 @@ def locate(key: str, wanted: Sequence[str], names: Sequence[str]) -> list[int]:
         missing = MissingColumns(f"{error}{more}")
         missing.lacking = lacking
         raise missing
-    return list(dict.fromkeys(at for at in found if at is not None))
+    return list(dict.fromkeys(at for at in positions if at is not None))
 
 
 def _as_numbers(values: Array, name: str) -> Array:
@@ -167,24 +202,24 @@ def _as_numbers(values: Array, name: str) -> Array:
     return values
 
 
-def _numbers_if_all(values: Array) -> Array:
+def _numbers_or_text(values: Array) -> Array:
     try:
         return np.array([float("nan" if cell == "" else cell) for cell in values])
     except ValueError:
         return as_text(values)
 
 
-def find_rows(wanted: Sequence[str], every: Array) -> tuple[Array, list[str]]:
-    """A mask of the rows that have one of the wanted names, and the names that none has."""
-    names = list(dict.fromkeys(every))
-    found = match_names(wanted, names)
-    present = {names[at] for at in found if at is not None}
-    lacking = [name for name, at in zip(wanted, found, strict=True) if at is None]
-    return np.array([name in present for name in every]), lacking
+def find_rows(wanted: Sequence[str], row_names: Array) -> tuple[Array, list[str]]:
+    """Return a mask of the rows with a wanted name, and the wanted names that no row has."""
+    names = list(dict.fromkeys(row_names))
+    positions = match_names(wanted, names)
+    present = {names[at] for at in positions if at is not None}
+    lacking = [name for name, at in zip(wanted, positions, strict=True) if at is None]
+    return np.array([name in present for name in row_names]), lacking
 
 
 def locate_rows(key: str, wanted: Sequence[str], data: Dataset, aliases: Array | None) -> Array:
-    """A mask of the wanted rows, or an error. An alias counts where no row has that name."""
+    """Return a mask of the wanted rows. A name that no row has is looked up in the aliases."""
     names = data.row_names(np.arange(len(data)))
     mask, lacking = find_rows(wanted, names)
     if lacking and aliases is not None:
@@ -208,10 +243,6 @@ def _with_supplementary_rows(data: Dataset, roles: Roles, aliases: Array | None)
 def _as_split(values: Array) -> Array:
     names = [name.strip().lower() for name in as_text(values)]
     return np.array([_SPLITS.get(name, name) for name in names], object)
-
-
-def _column(data: Dataset, position: int) -> Any:
-    return np.concatenate([dense(block[:, [position]])[:, 0] for block in data.rows])
 
 
 def select_columns(block: Block, columns: list[int]) -> Block:

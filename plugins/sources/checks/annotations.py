@@ -7,7 +7,7 @@ import numpy as np
 
 from pcalab.api import UserError, listing
 
-from ..decisions import AS_IT_STANDS, setting
+from ..decisions import NO_GUESSING, format_option
 from ..formats.cells import are_whole
 from ..formats.table import Table
 from ..options import FileOptions
@@ -24,7 +24,7 @@ ABOUT_FEATURES = re.compile(
 
 
 def annotation_columns(table: Table, columns: Sequence[int], options: FileOptions) -> list[int]:
-    """Those that are named so. One that only has other numbers than the samples stops the run."""
+    """Return the columns named like annotations. An odd column with another name is an error."""
     if not options.guess:
         return []
     named = [i for i in columns if ABOUT_FEATURES.fullmatch(table.names[i])]
@@ -36,8 +36,9 @@ def annotation_columns(table: Table, columns: Sequence[int], options: FileOption
     if options.guesses and len(samples) > 2 and (odd := _unlike_samples(table, samples)):
         raise UserError(
             f"The numbers in {listing(odd)} are unlike the other samples'. If they describe the "
-            f"features, add {setting('drop_rows', [*options.drop_rows, *odd])}. If the first "
-            f"names them, add {setting('id', odd[0])}. If they are samples, add {AS_IT_STANDS}."
+            f"features, add {format_option('drop_rows', [*options.drop_rows, *odd])}. If the first "
+            f"names them, add {format_option('id', odd[0])}. If they are samples, "
+            f"add {NO_GUESSING}."
         )
     return named
 

@@ -2,18 +2,24 @@
 
 import numpy as np
 
-from pcalab.api import Dataset, listing, plural
+from pcalab.api import Dataset, Message, listing
 
-from ..decisions import AS_IT_STANDS, without_features
-from .glance import Glance
+from ..decisions import with_undo, without_features
+from .preview import DataPreview
 
 
-def leave_out_empty_columns(glance: Glance) -> Dataset:
-    data = glance.data
-    if not np.isnan(glance.sample).all(axis=0).any():
+def leave_out_empty_columns(preview: DataPreview) -> Dataset:
+    data = preview.data
+    if not np.isnan(preview.sample).all(axis=0).any():
         return data
-    empty = [data.features[i] for i in np.flatnonzero(glance.moments.count == 0).tolist()]
+    empty = [data.features[i] for i in np.flatnonzero(preview.moments.count == 0).tolist()]
     if not 0 < len(empty) < data.rows.width:
         return data
-    line = f"Left out {plural(len(empty), 'column')} with no value: {listing(empty, 4)}"
-    return without_features(data, empty, f"{line} ({AS_IT_STANDS} undoes this).")
+    action = Message(
+        "sources.empty_columns",
+        "Left out {count:,} column{count:plural} with no value: {names}",
+        count=len(empty),
+        names=listing(empty, 4),
+    )
+    undo = Message("sources.undo_this", "(data.guess=false undoes this).")
+    return without_features(data, empty, with_undo(action, undo))

@@ -6,13 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
-from pcalab.api import Array, Dataset, UserError, listing
+from pcalab.api import Array, Dataset, Message, UserError, join_messages, listing
 
-from ..decisions import AS_IT_STANDS, decided, setting
+from ..decisions import NO_GUESSING, format_option, with_decisions, with_undo
 from ..formats.cells import are_whole
-from ..missing_codes import with_gaps
+from ..missing_codes import blank_missing_codes
 from .counts import holds_counts
-from .glance import Glance
+from .preview import DataPreview
 
 MOST_COLUMNS = 1000  # that are judged one by one; more are judged together
 
@@ -22,6 +22,7 @@ _PLAIN = [*_NINES, *_DECIMALS, *np.array(_DECIMALS, np.float32).tolist(), 32767,
 _SECOND = [77, 88, 97, 98, 777, 888, 997, 998, 7777, 8888, 9997, 9998]  # "refused", "don't know"
 _CODES = np.array([*_PLAIN, *_SECOND, *np.negative([*_PLAIN, *_SECOND]), -9, -8, -1])
 _FILL = 1e20  # and beyond: the fill values of gridded data
+_WHOLE_TABLE = Message("sources.whole_table", "the data")
 _AGE = re.compile(r"(?i)(.*[ _.])?(age|alter|edad)([ _.].*)?|.*年龄.*")
 
 
@@ -70,46 +71,58 @@ class _Column:
         return distance >= (3 if self.is_age(code) else 1)
 
 
-def blank_gap_codes(glance: Glance) -> Dataset:
-    """A code holds for each column that it stands apart from, so for new rows too."""
-    data = glance.data
-    if holds_counts(glance):
+def blank_gap_codes(preview: DataPreview) -> Dataset:
+    """Read a code as missing in each column that it lies apart from, in new rows too."""
+    data = preview.data
+    if holds_counts(preview):
         return data
-    columns = _columns(glance)
+    columns = _columns(preview)
     sure, doubtful = _judged(columns)
     if unsettled := {code: name for code, name in doubtful.items() if code not in sure}:
         spelled = [_spelled(code) for code in unsettled]
         raise UserError(
             f"{listing(spelled)} in {listing(dict.fromkeys(unsettled.values()), 4)} lies apart "
             "from the other values, as a code for a gap does. If it is one, add "
-            f"{setting('gaps', [*glance.options.gaps, *spelled])}. If it was measured, add "
-            f"{AS_IT_STANDS}."
+            f"{format_option('gaps', [*preview.options.gaps, *spelled])}. If it was measured, add "
+            f"{NO_GUESSING}."
         )
     if not sure:
         return data
 
-    codes = {name: list(own) for name, own in data.conventions.codes.items()}
+    codes = {name: list(earlier) for name, earlier in data.conventions.codes.items()}
     places = []
     for column in columns:
-        own = [code for code in sorted(sure) if column.would_be_gap(code)]
-        for name in [column.name] if column.name else glance.names:
-            if own:
-                codes[name] = [*codes.get(name, ()), *own]
-        if any(map(column.count, own)):
-            places.append(column.name or "the data")
-    line = (
-        f"Read {listing(map(_spelled, sorted(sure)))} as a gap in {listing(places, 5)} "
-        f"({AS_IT_STANDS} keeps it as a number)."
-    )
+        column_codes = [code for code in sorted(sure) if column.would_be_gap(code)]
+        for name in [column.name] if column.name else preview.names:
+            if column_codes:
+                codes[name] = [*codes.get(name, ()), *column_codes]
+        if any(map(column.count, column_codes)):
+            places.append(column.name)
     conventions = replace(data.conventions, codes=codes)
-    return decided(with_gaps(replace(data, conventions=conventions), conventions), line)
+    blanked = blank_missing_codes(replace(data, conventions=conventions), conventions)
+    return with_decisions(blanked, _decision(sorted(sure), places))
 
 
-def _columns(glance: Glance) -> list[_Column]:
-    data, values = glance.data, glance.values
+def _decision(codes: list[float], places: list[str]) -> str:
+    """An empty name among the places stands for all the features, which were judged together."""
+    where = listing(places, 5)
+    if "" in places:
+        where = join_messages([name or _WHOLE_TABLE for name in places], ", ")
+    action = Message(
+        "sources.missing_codes",
+        "Read {codes} as a gap in {places}",
+        codes=listing(map(_spelled, codes)),
+        places=where,
+    )
+    undo = Message("sources.undo_keeps_number", "(data.guess=false keeps it as a number).")
+    return with_undo(action, undo)
+
+
+def _columns(preview: DataPreview) -> list[_Column]:
+    data, values = preview.data, preview.values
     named = {"": values.ravel()}
-    if len(glance.names) <= MOST_COLUMNS:
-        named = dict(zip(glance.names, values.T, strict=True))
+    if len(preview.names) <= MOST_COLUMNS:
+        named = dict(zip(preview.names, values.T, strict=True))
     if data.targets is not None:
         named[data.target_name] = data.targets
     return [_Column(name, x[np.isfinite(x)]) for name, x in named.items()]
@@ -127,7 +140,7 @@ def _judged(columns: list[_Column]) -> tuple[set[float], dict[float, str]]:
     if sure:  # a questionnaire's other codes come with its first
         sure |= {code for code, holders in found.items() if any(x.is_scale for x in holders)}
     doubtful = {
-        code: holders[0].name or "the data"
+        code: holders[0].name or _WHOLE_TABLE
         for code, holders in found.items()
         if _is_doubtful(code, holders, width=len(columns))
     }

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from pcalab.api import UserError, as_text, listing, match_names
+from pcalab.api import Message, UserError, as_text, listing, match_names
 
-from ..decisions import AS_IT_STANDS, setting
+from ..decisions import MAKES_FEATURE, NO_GUESSING, format_option, with_undo
 from ..formats.cells import are_whole
 from ..formats.table import Table
 from ..options import FileOptions
@@ -24,9 +24,14 @@ def mark_identifier(table: Table, options: FileOptions) -> Table:
     survey, name = table.survey, table.names[0]
     if options.id or options.columns or table.index or not survey.numeric[0]:
         return table
-    given = [*options.named().values(), *options.drop, *options.supplementary, *options.categorical]
+    named = [
+        *options.role_columns().values(),
+        *options.drop,
+        *options.supplementary,
+        *options.categorical,
+    ]
     numbers = survey.values[survey.numbers[:, 0], 0]
-    if 0 in match_names(given, table.names) or survey.numeric.sum() < 3:
+    if 0 in match_names(named, table.names) or survey.numeric.sum() < 3:
         return table
     is_called_id = bool(_NAME.fullmatch(name))
     cells = [cell.strip() for cell in as_text(survey.text(0))]
@@ -49,12 +54,13 @@ def mark_identifier(table: Table, options: FileOptions) -> Table:
         is_long = np.median(numbers) > max(1e5, 1000 * others)
         is_doubtful = not table.named and is_long and len(set(cells)) > max(9, 0.8 * len(cells))
     if is_sure:
-        line = f"The column {name} names the rows ({AS_IT_STANDS} makes it a feature)."
-        return replace(table, index=[0], decisions=[*table.decisions, line])
+        action = Message("sources.id_column", "The column {name} names the rows", name=name)
+        decision = with_undo(action, MAKES_FEATURE)
+        return replace(table, index=[0], decisions=[*table.decisions, decision])
     if is_doubtful:
-        otherwise = setting("gaps", words[:5]) if words else AS_IT_STANDS
+        otherwise = format_option("gaps", words[:5]) if words else NO_GUESSING
         raise UserError(
             f"The column {name} ({listing(words or cells, 3)}) may name the rows. If it does, add "
-            f"{setting('id', name)}. If it is a measurement, add {otherwise}."
+            f"{format_option('id', name)}. If it is a measurement, add {otherwise}."
         )
     return table

@@ -4,12 +4,19 @@ import re
 
 import numpy as np
 
-from pcalab.api import Array, Dataset, UserError, listing
+from pcalab.api import Array, Dataset, Message, UserError, listing
 
-from ..decisions import AS_IT_STANDS, decided, setting, without_features
+from ..decisions import (
+    MAKES_FEATURE,
+    NO_GUESSING,
+    format_option,
+    with_decisions,
+    with_undo,
+    without_features,
+)
 from ..formats.cells import are_whole
 from ..roles import Roles
-from .glance import Glance
+from .preview import DataPreview
 
 MOST_COLUMNS = 5000  # among more, such a name is a gene's or a word's
 
@@ -25,25 +32,25 @@ _YEAR = re.compile(
 )
 
 
-def leave_out_years(glance: Glance) -> Dataset:
+def leave_out_years(preview: DataPreview) -> Dataset:
     """By name and values; or a first column that goes year by year. `year_built` is a feature."""
-    data = glance.data
-    if not 2 < len(glance.names) <= MOST_COLUMNS:
+    data = preview.data
+    if not 2 < len(preview.names) <= MOST_COLUMNS:
         return data
-    low, high = np.fmin.reduce(glance.sample), np.fmax.reduce(glance.sample)
+    low, high = np.fmin.reduce(preview.sample), np.fmax.reduce(preview.sample)
     in_range = np.flatnonzero((low >= 1800) & (high <= 2100)).tolist()
     for at in in_range:
-        name, column = glance.names[at], glance.column(at)
+        name, column = preview.names[at], preview.column(at)
         if not are_whole(column):
             continue
         is_alone = len(in_range) == 1
         if _YEAR.fullmatch(name.strip()) or (at == 0 and is_alone and _goes_by_year(column)):
-            return _without_years(glance, name, column)
+            return _without_years(preview, name, column)
         if is_alone and _repeats_few_years(column) and not re.search(r"(?i)year|yr|年", name):
             raise UserError(
                 f"The column {name} holds only {listing(np.unique(column).astype(int), 4)}, which "
-                f"may be years. If so, add {setting('drop', [*glance.options.drop, name])} or "
-                f"{setting('label', name)}. If it is a measurement, add {AS_IT_STANDS}."
+                f"may be years. If so, add {format_option('drop', [*preview.options.drop, name])} "
+                f"or {format_option('label', name)}. If it is a measurement, add {NO_GUESSING}."
             )
     return data
 
@@ -58,33 +65,37 @@ def _repeats_few_years(column: Array) -> bool:
     return bool(is_recent and 1 < len(years) <= len(column) / 4 and np.ptp(years) < len(years))
 
 
-def _without_years(glance: Glance, name: str, column: Array) -> Dataset:
-    data = glance.data
-    undo = f"({AS_IT_STANDS} makes it a feature)"
+def _without_years(preview: DataPreview, name: str, column: Array) -> Dataset:
+    data = preview.data
     is_unnamed = data.ids is None or list(data.ids[:2]) in (["0", "1"], ["1", "2"])
-    if is_unnamed and not glance.options.id and len(np.unique(column)) == len(data):
+    if is_unnamed and not preview.options.id and len(np.unique(column)) == len(data):
         named = Roles(id=name).assign(data)
-        return decided(named, f"The years in {name} name the rows {undo}.", id=name)
-    return without_features(data, [name], f"Left out {name}, which holds years {undo}.")
+        action = Message("sources.years_name_rows", "The years in {name} name the rows", name=name)
+        return with_decisions(named, with_undo(action, MAKES_FEATURE), id=name)
+    action = Message("sources.year_column", "Left out {name}, which holds years", name=name)
+    return without_features(data, [name], with_undo(action, MAKES_FEATURE))
 
 
-def leave_out_class_codes(glance: Glance) -> Dataset:
+def leave_out_class_codes(preview: DataPreview) -> Dataset:
     """Both the name and the values must say so: a column of small whole numbers is data."""
-    if len(glance.names) > MOST_COLUMNS:
-        return glance.data
+    if len(preview.names) > MOST_COLUMNS:
+        return preview.data
     codes = [
         name
-        for at, name in enumerate(glance.names)
-        if _CLASS.fullmatch(name.strip()) and _are_codes(glance.column(at), glance.is_whole)
+        for at, name in enumerate(preview.names)
+        if _CLASS.fullmatch(name.strip()) and _are_codes(preview.column(at), preview.is_whole)
     ]
-    others = len(glance.names) - len(codes)
+    others = len(preview.names) - len(codes)
     if not codes or others < max(2, len(codes)):
-        return glance.data
-    line = (
-        f"Left out as class codes: {listing(codes, 4)} ({setting('label', codes[0])} makes it the "
-        f"label, and {AS_IT_STANDS} a feature)."
+        return preview.data
+    names = listing(codes, 4)
+    action = Message("sources.class_codes", "Left out as class codes: {names}", names=names)
+    undo = Message(
+        "sources.undo_class_codes",
+        "({option} makes it the label, and data.guess=false a feature).",
+        option=format_option("label", codes[0]),
     )
-    return without_features(glance.data, codes, line)
+    return without_features(preview.data, codes, with_undo(action, undo))
 
 
 def _are_codes(column: Array, is_whole: bool) -> bool:

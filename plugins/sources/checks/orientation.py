@@ -1,12 +1,13 @@
-"""A table whose samples are its columns, though the user has not said so."""
+"""Detect that a table's samples are its columns, though the user has not said so."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from pcalab.api import UserError, as_text, listing, match_names
+from pcalab.api import Message, UserError, as_text, listing, match_names
 
+from ..decisions import with_undo
 from ..formats.header import is_scale
 from ..formats.table import Table
 from ..options import FileOptions
@@ -24,64 +25,130 @@ _FEATURE_COLUMN = re.compile(
 )
 
 
-def why_samples_are_columns(table: Table, options: FileOptions, joined: Sequence[str]) -> str:
-    """The decision's line, or "". `joined` are the cells of a file of labels."""
-    reason = _evidence(table, options, joined)
-    undo = "(data.transpose=false keeps the rows as samples)"
-    return reason and f"Took the columns as the samples, since {reason} {undo}."
+def why_samples_are_columns(table: Table, options: FileOptions, labelled: Sequence[str]) -> str:
+    """Return the decision to transpose the table, or "" if the rows are the samples.
+
+    `labelled` holds the cells of a file of labels that could name samples.
+    """
+    reason = _evidence(table, options, set(labelled))
+    if reason is None:
+        return ""
+    template = "Took the columns as the samples, since {reason}"
+    return with_undo(
+        Message("sources.took_columns", template, reason=reason),
+        Message("sources.undo_transpose", "(data.transpose=false keeps the rows as samples)."),
+    )
 
 
-def _evidence(table: Table, options: FileOptions, joined: Sequence[str]) -> str:
-    survey, names = table.survey, table.names
-    roles = [name for role, name in options.named().items() if role != "id"]
-    naming = [0, *(i for i in range(1, min(3, len(names))) if not survey.numeric[i])]
-    given = [*roles, *options.supplementary, *options.categorical]
-    names_a_column = any(at is not None for at in match_names(given, names))
-    if options.columns or options.categorical or names_a_column or not table.named:
-        return ""
-    if options.id and match_names([options.id], names)[0] not in naming:
-        return ""
-    cells = {i: [cell.strip() for cell in as_text(survey.text(i))] for i in naming}
-    if roles and not joined and None not in match_names(roles, cells[0][:5]):
-        return f"{roles[0]} is a row"
+def _evidence(table: Table, options: FileOptions, labelled: set[str]) -> Message | None:
+    naming = _naming_columns(table)
+    if not table.named or _options_name_columns(table, options, naming):
+        return None
+    row_names = {i: _stripped_cells(table, i) for i in naming}
+    if not labelled and (reason := _evidence_of_roles(options, row_names[0])):
+        return reason
 
-    numeric = [i for i in np.flatnonzero(survey.numeric).tolist() if i]
-    samples = [i for i in numeric if not ABOUT_FEATURES.fullmatch(names[i])]
-    known = set(joined)
-    if len(samples) < max(3, len(numeric) / 3) or any(
-        len(known & set(x)) > 2 for x in cells.values()
-    ):
-        return ""
-    if sum(names[i] in known for i in samples) > 0.8 * len(samples):
-        return "data.labels names them"
+    samples = _possible_samples(table)
+    if not samples or _labels_name_rows(labelled, row_names):
+        return None
+    if sum(table.names[i] in labelled for i in samples) > 0.8 * len(samples):
+        return Message("sources.labels_name_columns", "data.labels names them")
     if not _share_a_scale(table, samples):
-        return ""
-    if table.rows >= FEWEST_POINTS and AXIS.fullmatch(names[0]) and is_scale(survey.values[:, 0]):
-        return f"{names[0]} is the axis of spectra"
+        return None
+    return _evidence_of_spectra(table) or _evidence_of_names(table, samples, row_names)
 
-    distinct = [i for i in naming if len(set(cells[i])) > max(15, len(cells[i]) / 2)]
+
+def _naming_columns(table: Table) -> list[int]:
+    """Return the columns that could name the rows: the first, and text in the next two."""
+    following = range(1, min(3, len(table.names)))
+    return [0, *(i for i in following if not table.survey.numeric[i])]
+
+
+def _stripped_cells(table: Table, column: int) -> list[str]:
+    return [cell.strip() for cell in as_text(table.survey.text(column))]
+
+
+def _role_names(options: FileOptions) -> list[str]:
+    return [name for role, name in options.role_columns().items() if role != "id"]
+
+
+def _options_name_columns(table: Table, options: FileOptions, naming: Sequence[int]) -> bool:
+    """Check whether the options treat the columns as variables, which settles the question."""
+    if options.columns or options.categorical:
+        return True
+    variables = [*_role_names(options), *options.supplementary]
+    if any(at is not None for at in match_names(variables, table.names)):
+        return True
+    return bool(options.id and match_names([options.id], table.names)[0] not in naming)
+
+
+def _possible_samples(table: Table) -> list[int]:
+    """Return the numeric columns that could be samples, or no column if they are too few."""
+    numeric = [i for i in np.flatnonzero(table.survey.numeric).tolist() if i]
+    samples = [i for i in numeric if not ABOUT_FEATURES.fullmatch(table.names[i])]
+    return samples if len(samples) >= max(3, len(numeric) / 3) else []
+
+
+def _labels_name_rows(labelled: set[str], row_names: Mapping[int, list[str]]) -> bool:
+    return any(len(labelled.intersection(names)) > 2 for names in row_names.values())
+
+
+def _evidence_of_roles(options: FileOptions, first_column: Sequence[str]) -> Message | None:
+    roles = _role_names(options)
+    if roles and None not in match_names(roles, first_column[:5]):
+        return Message("sources.role_is_row", "{name} is a row", name=roles[0])
+    return None
+
+
+def _evidence_of_spectra(table: Table) -> Message | None:
+    name = table.names[0]
+    if table.rows >= FEWEST_POINTS and AXIS.fullmatch(name) and is_scale(table.survey.values[:, 0]):
+        return Message("sources.axis_in_rows", "{name} is the axis of spectra", name=name)
+    return None
+
+
+def _evidence_of_names(
+    table: Table, samples: Sequence[int], row_names: Mapping[int, list[str]]
+) -> Message | None:
+    # These are the columns, by header, in which most rows have a name of their own.
+    distinct = {table.names[i]: names for i, names in row_names.items() if _mostly_differ(names)}
     if not distinct:
-        return ""
+        return None
+    headers = [table.names[i] for i in samples]
     is_tall = table.rows >= 2 * len(samples)
-    if any(are_genes(cells[i]) or (is_tall and is_gene_column(names[i])) for i in distinct):
-        return "the rows are genes"
-    if np.mean([bool(_ACCESSION.match(names[i])) for i in samples]) > 0.7:
-        return "they are named by samples' accessions"
-    are_samples = np.mean([bool(_SAMPLE.match(names[i])) for i in samples]) > 0.7
-    are_features = any(_FEATURE_COLUMN.fullmatch(names[i]) for i in distinct)
-    if is_tall and are_samples and are_features:
-        return "they are named like samples, and the rows like features"
-    if is_tall and are_samples and table.rows >= 100 and not survey.numeric[0]:
+    if _rows_are_genes(distinct, is_tall):
+        return Message("sources.genes_in_rows", "the rows are genes")
+    if _most_match(_ACCESSION, headers):
+        return Message("sources.accessions", "they are named by samples' accessions")
+    if not (is_tall and _most_match(_SAMPLE, headers)):
+        return None
+    if any(map(_FEATURE_COLUMN.fullmatch, distinct)):
+        template = "they are named like samples, and the rows like features"
+        return Message("sources.named_like_samples", template)
+    if table.rows >= 100 and not table.survey.numeric[0]:
         raise UserError(
-            f"The columns ({listing((names[i] for i in samples), 3)}) are named like samples. If "
+            f"The columns ({listing(headers, 3)}) are named like samples. If "
             "they are the samples, add data.transpose=true. If the rows are, add "
             "data.transpose=false."
         )
-    return ""
+    return None
+
+
+def _mostly_differ(names: Sequence[str]) -> bool:
+    return len(set(names)) > max(15, len(names) / 2)
+
+
+def _rows_are_genes(row_names: Mapping[str, list[str]], is_tall: bool) -> bool:
+    has_gene_header = is_tall and any(map(is_gene_column, row_names))
+    return has_gene_header or any(map(are_genes, row_names.values()))
+
+
+def _most_match(pattern: re.Pattern[str], names: Sequence[str]) -> bool:
+    return bool(np.mean([bool(pattern.match(name)) for name in names]) > 0.7)
 
 
 def _share_a_scale(table: Table, columns: list[int]) -> bool:
-    """Samples do. The properties of genes, such as a length and a p-value, do not."""
+    """Samples share a scale. The properties of genes, such as a length and a p-value, do not."""
     sizes = np.ma.masked_invalid(np.abs(table.survey.values[:, columns])).mean(axis=0).filled(0)
     typical = np.median(sizes)
     return bool(np.mean((sizes > typical / 10) & (sizes < typical * 10)) > 0.7)

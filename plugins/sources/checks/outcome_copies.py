@@ -5,10 +5,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from pcalab.api import Array, Dataset, dense, listing
+from pcalab.api import Array, Dataset, Message, dense, listing
 
-from ..decisions import AS_IT_STANDS, without_features
-from .glance import MOST_CELLS, Glance
+from ..decisions import without_features
+from .preview import MOST_CELLS, DataPreview
 
 ROUNDING = 1e-6  # of a copy in float32, with room to spare
 BY_CHANCE = 0.01  # that some column of a table matches the label
@@ -16,14 +16,16 @@ BY_CHANCE = 0.01  # that some column of a table matches the label
 Test = Callable[[Array, Array, int], Array]
 
 
-def leave_out_outcome_copies(glance: Glance) -> Dataset:
-    data = glance.data
+def leave_out_outcome_copies(preview: DataPreview) -> Dataset:
+    data = preview.data
     if data.targets is not None:
-        found = _copies(data, data.targets, ~np.isnan(data.targets), _is_the_number)
-        data = _without(data, found, f"the target, {data.target_name}")
+        copies = _copies(data, data.targets, ~np.isnan(data.targets), _is_the_number)
+        target = Message("sources.the_target", "the target, {name}", name=data.target_name)
+        data = _without(data, copies, target)
     if data.labels is not None:
-        found = _copies(data, data.labels, data.labels != "", _is_the_class)
-        data = _without(data, found, f"the label, {data.label_name}")
+        copies = _copies(data, data.labels, data.labels != "", _is_the_class)
+        label = Message("sources.the_label", "the label, {name}", name=data.label_name)
+        data = _without(data, copies, label)
     return data
 
 
@@ -48,7 +50,7 @@ def _copies(data: Dataset, outcome: Array, known: Array, test: Test) -> list[str
 
 
 def _is_the_number(cells: Array, target: Array, width: int) -> Array:
-    """Also in other units, or with gaps."""
+    """Mark the columns that copy the target, allowing for other units and missing values."""
     seen = np.isfinite(cells)
     count = np.maximum(seen.sum(axis=0), 1)
     x, y = np.where(seen, cells, 0), seen * target[:, np.newaxis]
@@ -81,5 +83,6 @@ def _is_telling(outcome: Array, width: int) -> bool:
 def _without(data: Dataset, names: list[str], outcome: str) -> Dataset:
     if not names or len(names) == data.rows.width:
         return data
-    line = f"Left out {listing(names)}, which repeats {outcome}. {AS_IT_STANDS} keeps it."
-    return without_features(data, names, line)
+    template = "Left out {names}, which repeats {outcome}. data.guess=false keeps it."
+    decision = Message("sources.outcome_copy", template, names=listing(names), outcome=outcome)
+    return without_features(data, names, decision)

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from pcalab.api import Dataset, listing
+from pcalab.api import Dataset, Message, listing
 
-from ..decisions import AS_IT_STANDS, decided, setting, without_features
-from .glance import Glance
+from ..decisions import format_option, with_decisions, without_features
+from .preview import DataPreview
 
 FEWEST_POINTS, MOST_OTHERS = 50, 10
 
@@ -20,26 +20,32 @@ _UNIT = re.compile(
 _PREFIX = re.compile(r"(?i)(x|w|wl|wn|nir|mir|spc|abs|band)?[ _.]?")
 
 
-def mark_spectra(glance: Glance) -> Dataset:
-    data = glance.data
+def mark_spectra(preview: DataPreview) -> Dataset:
+    data = preview.data
     if data.shared_scale or data.levels or data.quantity:
         return data
     others = [name for name in data.features if not _POINT.fullmatch(name)]
-    if len(others) > MOST_OTHERS or (others and glance.options.columns):
+    if len(others) > MOST_OTHERS or (others and preview.options.columns):
         return data
     if not is_axis([name for name in data.features if name not in others]):
         return data
     if others:
-        line = (
-            f"Left out {listing(others)}, as no point of the spectra. To predict it, add "
-            f"{setting('target', others[0])}; {AS_IT_STANDS} keeps it as a feature."
+        decision = Message(
+            "sources.beside_spectra",
+            "Left out {names}, as no point of the spectra. To predict it, add {option}; "
+            "data.guess=false keeps it as a feature.",
+            names=listing(others),
+            option=format_option("target", others[0]),
         )
-        data = without_features(data, others, line)
-    line = (
-        f"The features {data.features[0]} to {data.features[-1]} lie along one axis, so "
-        "preprocess=auto leaves them unscaled (preprocess=standardize scales them)."
+        data = without_features(data, others, decision)
+    decision = Message(
+        "sources.one_axis",
+        "The features {first} to {last} lie along one axis, so preprocess=auto leaves them "
+        "unscaled (preprocess=standardize scales them).",
+        first=data.features[0],
+        last=data.features[-1],
     )
-    return decided(replace(data, shared_scale=True), line)
+    return with_decisions(replace(data, shared_scale=True), decision)
 
 
 def is_axis(names: Sequence[str]) -> bool:

@@ -4,20 +4,20 @@ import numpy as np
 
 from pcalab.api import Dataset, UserError
 
-from ..decisions import AS_IT_STANDS
+from ..decisions import NO_GUESSING
 from ..formats.cells import are_whole
-from .glance import Glance
+from .preview import DataPreview
 
 MOST_COLUMNS = 3000
 
 
-def refuse_square_matrix(glance: Glance) -> Dataset:
-    data = glance.data
+def refuse_square_matrix(preview: DataPreview) -> Dataset:
+    data = preview.data
     n, d = data.rows.shape
     if n != d or not 3 <= n <= MOST_COLUMNS or data.levels:
         return data
-    corner = glance.sample
-    if not glance.is_whole:
+    corner = preview.sample
+    if not preview.is_whole:
         corner = np.asarray(data.rows.take(np.arange(min(n, 50))).load()[:, :50], float)
     is_gap = np.isnan(corner) | np.isnan(corner.T)
     if not (np.isclose(corner, corner.T, rtol=1e-3, atol=0) | is_gap).all():
@@ -31,7 +31,7 @@ def refuse_square_matrix(glance: Glance) -> Dataset:
     is_triangle = is_correlation and not len(pairs)
     if not (has_same_names or is_no_chance or is_triangle):
         return data
-    otherwise = f"If its rows are samples, add {AS_IT_STANDS}."
+    otherwise = f"If its rows are samples, add {NO_GUESSING}."
     if not diagonal.any():
         raise UserError(
             "The table is symmetric with a diagonal of zeros, like a matrix of distances. PCA "

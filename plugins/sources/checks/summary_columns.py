@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcalab.api import Array, Dataset, UserError, listing
+from pcalab.api import Array, Dataset, Message, UserError, listing
 
-from ..decisions import AS_IT_STANDS, setting, without_features
-from .glance import Glance
+from ..decisions import KEEPS_IT, NO_GUESSING, format_option, with_undo, without_features
+from .preview import DataPreview
 
 LONGEST_RUN = 40  # of neighbours that are tried as a column's parts
 MOST_NAMED = 30
@@ -42,14 +42,14 @@ class _Fit:
         return self.error <= 0.5 and self.share <= 0.03 and self.correlation > 0.98
 
 
-def leave_out_summary_columns(glance: Glance) -> Dataset:
+def leave_out_summary_columns(preview: DataPreview) -> Dataset:
     """The plainer the name, the less exact the sum need be. A name alone is no evidence."""
-    names = glance.names
-    values = glance.sample[:: max(1, len(glance.sample) // MOST_ROWS)]
-    if len(names) < 3 or len(values) < 3 or glance.data.image_shape:
-        return glance.data
+    names = preview.names
+    values = preview.sample[:: max(1, len(preview.sample) // MOST_ROWS)]
+    if len(names) < 3 or len(values) < 3 or preview.data.image_shape:
+        return preview.data
     named = [at for at, name in enumerate(names) if _WITHIN.search(name)]
-    found = [name for name in names if _UNCOUNTED.fullmatch(name)]
+    totals = [name for name in names if _UNCOUNTED.fullmatch(name)]
     for at in sorted(named, key=lambda at: not _BARE.fullmatch(names[at]))[:MOST_NAMED]:
         is_bare = bool(_BARE.fullmatch(names[at].strip()))
         sums, means = _fits(values, at, names, named)
@@ -58,22 +58,23 @@ def leave_out_summary_columns(glance: Glance) -> Dataset:
         else:
             is_sure = any(x.is_close for x in sums) or any(x.error <= 0.1 for x in sums + means)
         if is_sure:
-            found.append(names[at])
+            totals.append(names[at])
         elif is_bare and len(values) >= 8 and any(x.correlation > 0.9 for x in sums):
-            raise _doubt(glance, names[at])
-    if not found and len(values) >= 6:
-        found = _unnamed(glance, values)
-    if not found or len(names) - len(found) < 2:
-        return glance.data
-    line = f"Left out as the total or mean of other columns: {listing(found, 5)}"
-    return without_features(glance.data, found, f"{line} ({AS_IT_STANDS} keeps it).")
+            raise _doubt(preview, names[at])
+    if not totals and len(values) >= 6:
+        totals = _unnamed(preview, values)
+    if not totals or len(names) - len(totals) < 2:
+        return preview.data
+    template = "Left out as the total or mean of other columns: {names}"
+    action = Message("sources.summary_columns", template, names=listing(totals, 5))
+    return without_features(preview.data, totals, with_undo(action, KEEPS_IT))
 
 
 def _is_nearly(fit: _Fit) -> bool:
     return fit.is_exact or (fit.share <= 0.1 and fit.correlation > 0.9)
 
 
-def _unnamed(glance: Glance, values: Array) -> list[str]:
+def _unnamed(preview: DataPreview, values: Array) -> list[str]:
     """Whatever its name, a column that is half of each row's sum."""
     if values.shape[1] < 4:
         return []
@@ -84,17 +85,17 @@ def _unnamed(glance: Glance, values: Array) -> list[str]:
         return []
     fit = _fit(values[:, at], parts)
     if fit.is_exact:
-        return [glance.names[at]]
+        return [preview.names[at]]
     if fit.is_close and fit.error <= 0.25 and len(values) >= 10:
-        raise _doubt(glance, glance.names[at])
+        raise _doubt(preview, preview.names[at])
     return []
 
 
-def _doubt(glance: Glance, name: str) -> UserError:
+def _doubt(preview: DataPreview, name: str) -> UserError:
     return UserError(
         f"The column {name} is close to the sum of other columns. If it is their total, add "
-        f"{setting('drop', [*glance.options.drop, name])}. If it is a measurement of its own, add "
-        f"{AS_IT_STANDS}."
+        f"{format_option('drop', [*preview.options.drop, name])}. If it is a measurement of "
+        f"its own, add {NO_GUESSING}."
     )
 
 

@@ -6,11 +6,11 @@ import numpy as np
 import pyarrow.compute as pc
 import scipy
 
-from pcalab.api import Array, Dataset, UserError, dense, listing, to_arrow
+from pcalab.api import Array, Dataset, Message, UserError, dense, listing, to_arrow
 
-from ..decisions import AS_IT_STANDS, decided, setting
+from ..decisions import KEEPS_IT, NO_GUESSING, format_option, with_decisions, with_undo
 from ..formats.cells import as_mask
-from .glance import Glance
+from .preview import DataPreview
 
 NEARLY = 0.03  # published parts seldom add up exactly
 CHANCE = 1e-6  # below which a coincidence is ruled out
@@ -28,33 +28,36 @@ _POSSIBLE = (
 _ANY = rf"(?i)^\s*({_PLAIN}|{_LIKELY}|{_POSSIBLE})\s*[:：]?\s*$"
 
 
-def leave_out_summary_rows(glance: Glance) -> Dataset:
-    data = glance.data
+def leave_out_summary_rows(preview: DataPreview) -> Dataset:
+    data = preview.data
     if len(data) < 4 or data.image_shape:
         return data
     # The user has given these a role.
     is_free = np.ones(len(data), bool) if data.split is None else data.split != "supplementary"
-    found = _named_summaries(glance, is_free)
+    summaries = _named_summaries(preview, is_free)
     rest = is_free.copy()
-    rest[list(found)] = False
+    rest[list(summaries)] = False
     if rest.sum() > 3:
-        others = glance if rest.all() else Glance(data.take(np.flatnonzero(rest)), glance.options)
+        others = (
+            preview if rest.all() else DataPreview(data.take(np.flatnonzero(rest)), preview.options)
+        )
         if (at := _sum_of_the_others(others)) is not None:
             row = int(np.flatnonzero(rest)[at])
-            found[row] = data.row_names(np.array([row]))[0] or f"row {row + 1}"
-    if not found:
+            summaries[row] = data.row_names(np.array([row]))[0] or f"row {row + 1}"
+    if not summaries:
         return data
-    names = list(dict.fromkeys(found.values()))
-    kept = data.take(np.setdiff1d(np.arange(len(data)), list(found)))
-    line = f"Left out as a total or other summary of the rows: {listing(names, 5)}"
+    names = list(dict.fromkeys(summaries.values()))
+    kept = data.take(np.setdiff1d(np.arange(len(data)), list(summaries)))
+    template = "Left out as a total or other summary of the rows: {names}"
+    action = Message("sources.summary_rows", template, names=listing(names, 5))
     # In another file, a row's number means another row.
     lasting = [name for name in names if not name.isdigit()]
-    return decided(kept, f"{line} ({AS_IT_STANDS} keeps it).", summary_rows=lasting)
+    return with_decisions(kept, with_undo(action, KEEPS_IT), summary_rows=lasting)
 
 
-def _named_summaries(glance: Glance, is_free: Array) -> dict[int, str]:
+def _named_summaries(preview: DataPreview, is_free: Array) -> dict[int, str]:
     """Rows whose name says so, and whose numbers agree. A firm may be called Total."""
-    data = glance.data
+    data = preview.data
     texts = [data.ids, data.labels, *list(data.annotations.values())[:3]]
     named: dict[int, str] = {}
     for text in (x for x in texts if x is not None):
@@ -68,9 +71,9 @@ def _named_summaries(glance: Glance, is_free: Array) -> dict[int, str]:
         return {}
 
     rows = np.array(sorted(named))
-    agrees = _agree_with_numbers(glance, rows, is_plain)
+    agrees = _agree_with_numbers(preview, rows, is_plain)
     names: Array = np.array([named[row] for row in rows.tolist()], object)
-    found: dict[int, str] = {}
+    summaries: dict[int, str] = {}
     for name in dict.fromkeys(names):
         own = rows[names == name].tolist()
         word = name.strip(" :：")
@@ -78,24 +81,24 @@ def _named_summaries(glance: Glance, is_free: Array) -> dict[int, str]:
         is_at_edge = own in ([0], [len(data) - 1])
         is_own_name = data.ids is not None and data.ids[own[0]] == name
         if is_said or agrees[names == name].mean() > 0.7:
-            found |= dict.fromkeys(own, name)
+            summaries |= dict.fromkeys(own, name)
         elif is_at_edge and is_own_name and re.fullmatch(_LIKELY, word, re.I):
-            raise _doubt(glance, own[0], "is named like a summary, but is no sum or mean")
-    return dict(sorted(found.items()))
+            raise _doubt(preview, own[0], "is named like a summary, but is no sum or mean")
+    return dict(sorted(summaries.items()))
 
 
-def _agree_with_numbers(glance: Glance, rows: Array, is_plain: Array) -> Array:
+def _agree_with_numbers(preview: DataPreview, rows: Array, is_plain: Array) -> Array:
     """Which rows are a statistic of all the plain rows, or of those just above or below."""
-    data, width = glance.data, len(glance.names)
+    data, width = preview.data, len(preview.names)
     values = dense(data.rows.take(rows).load())[:, :width]
     moments = data.rows.under(is_plain).moments
     count, mean, spread = (x[:width] for x in (moments.count, moments.mean, moments.std()))
     agrees = np.array([_is_statistic(row, count, mean, spread) for row in values])
-    if data.rows.array is None and not glance.is_whole:
+    if data.rows.array is None and not preview.is_whole:
         return agrees
 
-    table = glance.sample if glance.is_whole else data.rows.load()[:, :width]
-    if glance.is_whole:
+    table = preview.sample if preview.is_whole else data.rows.load()[:, :width]
+    if preview.is_whole:
         plain = np.ma.masked_invalid(table[is_plain])
         for target in (plain.min(axis=0), plain.max(axis=0), np.ma.median(plain, axis=0)):
             agrees |= _most(np.abs(values - target.filled(np.nan)) <= 0.02 * spread, values, 0.9)
@@ -122,24 +125,24 @@ def _most(hits: Array, values: Array, share: float) -> Array:
     return hits.sum(axis=-1) >= np.maximum(2, share * np.isfinite(values).sum(axis=-1))
 
 
-def _sum_of_the_others(glance: Glance) -> int | None:
+def _sum_of_the_others(preview: DataPreview) -> int | None:
     """Whatever its name, a row that is half of the columns' sums, beyond coincidence."""
-    n, width = len(glance.data), len(glance.names)
-    moments = glance.moments
+    n, width = len(preview.data), len(preview.names)
+    moments = preview.moments
     sums = (moments.mean * moments.count)[:width]
     needed = max(2, np.count_nonzero(sums) / 2)
-    rows, values = np.arange(n), glance.sample
-    if not glance.is_whole:
+    rows, values = np.arange(n), preview.sample
+    if not preview.is_whole:
         # Such a row would make up much of the scatter, so most tables need no search.
         share = (sums / 2 - moments.mean[:width]) ** 2 / moments.scatter[:width]
         if np.count_nonzero((share > (0.8 if n > 1000 else 0.3)) & (share < 1.1)) < needed:
             return None
-        blocks = glance.data.rows.dense_blocks()
+        blocks = preview.data.rows.dense_blocks()
         hits = np.concatenate([_halves(x[:, :width], sums).sum(axis=1) for x in blocks])
         rows = np.flatnonzero(hits >= needed)[:2]
         if not len(rows):
             return None
-        values = dense(glance.data.rows.take(rows).load())[:, :width]
+        values = dense(preview.data.rows.take(rows).load())[:, :width]
     is_half = _halves(values, sums)
     found = np.flatnonzero(is_half.sum(axis=1) >= needed)
     if len(found) != 1:  # two huge rows are each about half of the sum, and neither is a total
@@ -153,7 +156,7 @@ def _sum_of_the_others(glance: Glance) -> int | None:
     if np.log(ways) + np.log(chances).sum() > np.log(CHANCE):
         return None
     if np.median(errors) > 0.002:
-        raise _doubt(glance, int(rows[found[0]]), "is nearly the sum of the others")
+        raise _doubt(preview, int(rows[found[0]]), "is nearly the sum of the others")
     return int(rows[found[0]])
 
 
@@ -161,10 +164,10 @@ def _halves(values: Array, sums: Array) -> Array:
     return (np.abs(2 * values - sums) <= NEARLY * np.abs(values)) & (values != 0)
 
 
-def _doubt(glance: Glance, row: int, evidence: str) -> UserError:
-    name = glance.data.row_names(np.array([row]))[0]
+def _doubt(preview: DataPreview, row: int, evidence: str) -> UserError:
+    name = preview.data.row_names(np.array([row]))[0]
     return UserError(
         f"The row {name} {evidence}. If it sums up other rows, add "
-        f"{setting('drop_rows', [*glance.options.drop_rows, name])}. If it is a sample, add "
-        f"{AS_IT_STANDS}."
+        f"{format_option('drop_rows', [*preview.options.drop_rows, name])}. If it is a sample, add "
+        f"{NO_GUESSING}."
     )

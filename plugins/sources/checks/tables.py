@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from pcalab.api import as_text, listing, warn
+from pcalab.api import Message, as_text, listing, warn
 
 from ..formats.grid import stray_text
 from ..formats.table import Table
@@ -32,11 +32,13 @@ def numbers_as_text(table: Table, at: int, column: Any) -> None:
         raise stray_text(f"Data row {row + 1}", name, column[row].as_py())
     like = table.survey.number_like[:, at].sum() + table.survey.numbers[:, at].sum()
     if like >= 0.3 * (table.survey.words[:, at].sum() + table.survey.numbers[:, at].sum()):
-        warn(
-            f"The column {name} was left out as text, though it looks numeric "
-            f"({column[int(words.argmax())].as_py()!r}). To use it, keep only the number in each "
-            "cell, or list what means a gap in data.gaps. data.drop silences this."
+        template = (
+            "The column {name} was left out as text, though it looks numeric ({cell!r}). To use "
+            "it, keep only the number in each cell, or list what means a gap in data.gaps. "
+            "data.drop silences this."
         )
+        cell = column[int(words.argmax())].as_py()
+        warn(Message("sources.looks_numeric", template, name=name, cell=cell))
 
 
 def labelled_codes(table: Table, features: list[int]) -> None:
@@ -47,17 +49,19 @@ def labelled_codes(table: Table, features: list[int]) -> None:
         and set(as_text(table.survey.values[:, i])) - {""} <= set(table.value_labels[i])
     ]
     if coded:
-        warn(
-            f"Every value of {listing(coded, 5)} has a value label, and the codes were used as "
-            "numbers. That suits a rating scale. For classes, use data.label or data.drop."
+        template = (
+            "Every value of {names} has a value label, and the codes were used as numbers. That "
+            "suits a rating scale. For classes, use data.label or data.drop."
         )
+        warn(Message("sources.labelled_codes", template, names=listing(coded, 5)))
 
 
 def vector_among_columns(table: Table, features: list[int]) -> None:
     for name, vector in table.vectors.items():
         if set(vector) & set(features) and (others := sorted(set(features) - set(vector))):
             beside = listing((table.names[i] for i in others), 4)
-            warn(
-                f"The vectors in {name} stand beside other features ({beside}), so preprocess=auto "
-                f"standardizes each coordinate. For the vectors alone, set data.columns={name}."
+            template = (
+                "The vectors in {name} stand beside other features ({others}), so preprocess=auto "
+                "standardizes each coordinate. For the vectors alone, set data.columns={name}."
             )
+            warn(Message("sources.vector_among_columns", template, name=name, others=beside))

@@ -11,31 +11,31 @@ from ..options import FileOptions
 from .counts import mark_counts
 from .empty_columns import leave_out_empty_columns
 from .gap_codes import blank_gap_codes
-from .glance import Glance
 from .key_columns import leave_out_class_codes, leave_out_years
 from .outcome_copies import leave_out_outcome_copies
+from .preview import DataPreview
 from .saved_scores import leave_out_saved_scores
 from .spectra import mark_spectra
 from .square import refuse_square_matrix
 from .summary_columns import leave_out_summary_columns
 from .summary_rows import leave_out_summary_rows
 
-Check = Callable[[Glance], Dataset]
+Check = Callable[[DataPreview], Dataset]
 
 
 def check_values(data: Dataset, options: FileOptions) -> Dataset:
     """A later file gets no guesses of its own: it is read as the training file was."""
     if options.guesses:
         checks = _checks(data, options)
-    elif options.guess and options.precedent.is_same_file and _are_measured(data):
+    elif options.guess and options.training.is_same_file and _are_measured(data):
         checks = [leave_out_summary_rows]
     else:
         return data
-    glance = Glance(data, options)
+    preview = DataPreview(data, options)
     with np.errstate(invalid="ignore", over="ignore", divide="ignore"):
         for check in checks:
-            glance = glance.after(check(glance))
-    return glance.data if options.guesses else replace(glance.data, conventions=data.conventions)
+            preview = preview.after(check(preview))
+    return preview.data if options.guesses else replace(preview.data, conventions=data.conventions)
 
 
 def _checks(data: Dataset, options: FileOptions) -> list[Check]:

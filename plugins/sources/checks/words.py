@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pcalab.api import UserError, as_text, listing
 
-from ..decisions import AS_IT_STANDS, setting
+from ..decisions import NO_GUESSING, format_option
 from ..formats.table import Table
 
 MOST_LEVELS = 12
@@ -19,7 +19,7 @@ def refuse_mostly_words(table: Table, features: Sequence[int], words: Sequence[i
     answers = [i for i in words if 1 < len(set(as_text(table.survey.text(i)))) <= most]
     if len(answers) >= fewest:
         numbers = [table.names[i] for i in features]
-        alone = setting("columns", numbers) if len(numbers) <= 8 else AS_IT_STANDS
+        alone = format_option("columns", numbers) if len(numbers) <= 8 else NO_GUESSING
         raise UserError(
             f"Most columns hold words ({listing((table.names[i] for i in answers), 5)}). To use "
             f"them too, add data.categorical=all. For the numbers alone, add {alone}."

@@ -13,6 +13,7 @@ from pcalab.api import (
     Array,
     Block,
     Dataset,
+    Message,
     Part,
     Rows,
     UserError,
@@ -22,7 +23,7 @@ from pcalab.api import (
     unknown,
 )
 
-from ..decisions import decided
+from ..decisions import with_decisions
 from ..options import FileOptions
 from .arrays import PART_BYTES, matrix_dataset
 from .extra import library, parsing
@@ -49,8 +50,8 @@ def read(path: Path, name: str, options: FileOptions) -> Dataset:
         others = {column: _column(obs[column]) for column in obs.attrs["column-order"]}
     if options.transpose:
         return replace(data, ids=genes or None, features=distinct(list(cells)))
-    notes = [f"matrix {places[key]}"]
-    data = decided(data, genes=bool(genes))
+    notes = [Message("sources.matrix_name", "matrix {name}", name=places[key])]
+    data = with_decisions(data, genes=bool(genes))
     return replace(
         data, ids=cells, id_name="cell", features=distinct(genes), annotations=others, notes=notes
     )

@@ -16,6 +16,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from pcalab.api import (
     Array,
     Dataset,
+    Message,
     Part,
     Rows,
     UserError,
@@ -116,14 +117,16 @@ def among_arrays(
         raise UserError(
             f"{options.label} has a value for each column of {key}. Check data.transpose."
         )
-    return replace(data, annotations=beside, notes=[f"array {key}"])
+    note = Message("sources.array_name", "array {name}", name=key)
+    return replace(data, annotations=beside, notes=[note])
 
 
 def read_idx(path: Path, name: str, options: FileOptions) -> Dataset:
     data = matrix_dataset(name, idx_array(path), options.transpose)
     beside = path.with_name(path.name.replace("images", "labels").replace("idx3", "idx1"))
     if options.labels is None and "labels" in beside.name and beside != path and beside.exists():
-        return replace(data, labels=idx_array(beside), notes=[f"labels from {beside.name}"])
+        note = Message("sources.idx_labels", "labels from {file}", file=beside.name)
+        return replace(data, labels=idx_array(beside), notes=[note])
     return data
 
 

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pcalab.api import Array, Notation, UserError, listing, numbered, run_tasks
+from pcalab.api import Array, Message, Notation, UserError, listing, numbered, run_tasks
 
 from ..options import FileOptions
 from . import arrow_kinds, cells
@@ -38,7 +38,7 @@ class Piece(Protocol):
 
 
 @dataclass(frozen=True)
-class _Held:
+class _PieceInMemory:
     content: Any
     size: int
     start: int = 0
@@ -73,7 +73,7 @@ def in_memory(content: Any, options: FileOptions) -> Table:
         raise UserError(f"The table has {content.num_rows} rows and {content.num_columns} columns.")
     content = content.rename_columns(distinct(content.column_names))
     sample = max(5, SAMPLE_CELLS // content.num_columns)
-    table = table_of([_Held(content, content.num_rows)], [content.schema], sample, options)
+    table = table_of([_PieceInMemory(content, content.num_rows)], [content.schema], sample, options)
     return replace(table, split=None)
 
 
@@ -83,7 +83,7 @@ def table_of(
     """What the columns are is found from the first `sample` rows, and their type from all."""
     fields = schemas[0].names
     read_first = partial(_first_rows, pieces[0], fields, sample, options)
-    first = read_first() if isinstance(pieces[0], _Held) else run_tasks([read_first])[0]
+    first = read_first() if isinstance(pieces[0], _PieceInMemory) else run_tasks([read_first])[0]
     columns = _Columns.of(first, schemas, options)
     first = first.slice(0, max(5, SAMPLE_CELLS // len(columns.names)))
     survey = Survey.of(columns.cells(first), len(columns.names), columns.notation)
@@ -108,10 +108,6 @@ def table_of(
     vectors |= {name: [] for name in unread}  # so that data.drop may name them
     durations = [one.name for one in schemas[0] if pa.types.is_duration(one.type)]
     in_seconds = durations if options.durations == "seconds" else []
-    notes = {
-        "left out (nested, binary, or lists of differing lengths)": unread,
-        "durations, in seconds": in_seconds,
-    }
     return Table(
         columns.names,
         survey,
@@ -121,11 +117,20 @@ def table_of(
         notation=columns.notation,
         dtype=columns.dtype,
         index=_index(columns.names, schemas[0]),
-        notes=[f"{what}: {listing(names)}" for what, names in notes.items() if names],
+        notes=list(_notes(unread, in_seconds)),
         vectors=vectors,
         units={i: "s" for i, name in enumerate(columns.names) if name in in_seconds},
         typed=columns.typed,
     )
+
+
+def _notes(unread: Sequence[str], in_seconds: Sequence[str]) -> Iterator[str]:
+    if unread:
+        template = "left out (nested, binary, or lists of differing lengths): {left_out}"
+        yield Message("sources.nested_columns", template, left_out=listing(unread))
+    if in_seconds:
+        names = listing(in_seconds)
+        yield Message("sources.durations", "durations, in seconds: {names}", names=names)
 
 
 def _first_rows(piece: Piece, fields: Sequence[str], count: int, options: FileOptions) -> Any:
@@ -190,7 +195,7 @@ def _dtype(schemas: Sequence[Any]) -> Any:
 
 def _decimal(text: Sequence[Any], options: FileOptions) -> str:
     """The decimal mark of the columns of text."""
-    usual = options.precedent.decimal
+    usual = options.training.decimal
     if options.decimal or not usual or not text:
         return options.decimal or usual or "."
     every = pa.concat_arrays([column.cast(pa.large_string()) for column in text])

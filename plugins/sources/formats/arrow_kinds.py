@@ -9,15 +9,20 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pcalab.api import Notation, as_text, listing, match_names
+from pcalab.api import Message, Notation, as_text, listing, match_names
 
 from ..options import FileOptions
 from .table import Table
 
-CATEGORY = "a category"
-PERIOD = "a period"
-TEXT = "stored as text"
+CATEGORY = "category"
+PERIOD = "period"
+TEXT = "text"
 MIXED = "mixed"  # numbers among words in a frame, which declares nothing
+_REASONS = {
+    CATEGORY: Message("sources.reason_category", "a category; data.columns takes it"),
+    PERIOD: Message("sources.reason_period", "a period; data.columns takes it"),
+    TEXT: Message("sources.reason_stored_text", "stored as text; data.columns takes it"),
+}
 _KEY = b"pcalab.declared"
 _ID_NAME = r"(?i:(^|[ _.-])id)$|[a-z]I[dD]$"
 
@@ -55,7 +60,7 @@ def period_names(ordinals: Any, frequency: str) -> Any:
 
 
 def with_declared(table: Table, schema: Any, options: FileOptions) -> Table:
-    """The table in which such columns are features only if the user names them."""
+    """Mark the declared columns, so that they are features only if the user names them."""
     kinds = _kinds(schema)
     looks_numeric = {
         i: kinds[name]
@@ -74,9 +79,7 @@ def with_declared(table: Table, schema: Any, options: FileOptions) -> Table:
         or (is_all_text and not re.search(_ID_NAME, table.names[i]))
     ]
     optional = {
-        i: f"{kind}; data.columns takes it"
-        for i, kind in looks_numeric.items()
-        if i not in taken and i not in index
+        i: _REASONS[kind] for i, kind in looks_numeric.items() if i not in taken and i not in index
     }
     decisions = _decisions(table, taken, [i for i in amounts if i in optional], options)
     return replace(table, index=index, optional=optional, decisions=[*table.decisions, *decisions])
@@ -138,14 +141,21 @@ def _decisions(
 ) -> list[str]:
     if options.columns or options.transpose or options.matrix or options.categorical == ("all",):
         return []
-    named = [*options.named().values(), *options.drop, *options.supplementary, *options.categorical]
+    named = [
+        *options.role_columns().values(),
+        *options.drop,
+        *options.supplementary,
+        *options.categorical,
+    ]
     settled = set(match_names(named, table.names))
-    lines = []
+    decisions: list[str] = []
     if not options.decimal and (names := [table.names[i] for i in taken if i not in settled]):
-        lines.append(f"Read the text in {listing(names)} as numbers. data.drop leaves it out.")
+        template = "Read the text in {names} as numbers. data.drop leaves it out."
+        decisions.append(Message("sources.text_read", template, names=listing(names)))
     if names := [table.names[i] for i in left if i not in settled]:
-        lines.append(
-            f"Left out {listing(names)}: numbers that are stored as text. To use them, name the "
-            "features in data.columns."
+        template = (
+            "Left out {names}: numbers that are stored as text. To use them, name the features "
+            "in data.columns."
         )
-    return lines
+        decisions.append(Message("sources.text_unread", template, names=listing(names)))
+    return decisions

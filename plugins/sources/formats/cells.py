@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
-from pcalab.api import Array, Notation, UserError, from_arrow, warn
+from pcalab.api import Array, Message, Notation, UserError, from_arrow, warn
 
 _NUMBER_LIKE = r"^[(<>~$€£¥ +-]*\d[\d.,\x{a0} ]*(\)|-|%|\*+|\s?[\pL°€$/²³]{1,5})?$"
 _SPACES = r" '’\x{a0}\x{202f}\x{2009}"
@@ -39,10 +39,11 @@ def find_decimal(cells: Any, separator: str | None = None, usual: str | None = N
     if any(votes.values()):
         return "," if votes[","] > votes["."] else "."
     if unclear[","] and separator == ",":
-        warn(
-            f"In {unclear[','][0]!r}, the comma was read as thousands. "
+        template = (
+            "In {cell!r}, the comma was read as thousands. "
             'If it is a decimal mark, set "data.decimal=,".'
         )
+        warn(Message("sources.comma_as_thousands", template, cell=unclear[","][0]))
     elif example := unclear[","] or (separator == ";" and unclear["."]):
         raise UserError(
             f"{example[0]!r} could have a decimal mark or a thousands separator, and no other "

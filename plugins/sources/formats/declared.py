@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from pcalab.api import Array, as_text, listing
+from pcalab.api import Array, Message, as_text, listing
 
 from ..options import FileOptions
 from . import arrow
@@ -18,10 +18,10 @@ STREAM = "Save it as CSV or Parquet, which stream"
 DAY = 86_400  # seconds
 
 # Why a column is no feature, even if its cells look like numbers
-CLASSES = "declared as classes; data.columns takes it"
-TEXT = "declared as text; data.columns takes it"
-DATE = "a date"
-CLOCK = "a time of day; data.columns takes it in seconds"
+CLASSES = Message("sources.reason_classes", "declared as classes; data.columns takes it")
+TEXT = Message("sources.reason_declared_text", "declared as text; data.columns takes it")
+DATE = Message("sources.reason_date", "a date")
+CLOCK = Message("sources.reason_clock", "a time of day; data.columns takes it in seconds")
 
 
 @dataclass(frozen=True)
@@ -44,19 +44,24 @@ def table_of(columns: Sequence[Column], options: FileOptions) -> Table:
     digits = [i for i, column in enumerate(columns) if column.declared == TEXT and numeric[i]]
     if not index:  # text such as 001, 002 names the rows as any other text does
         index = [i for i in digits if len(arrays[i].unique()) == table.rows][:1]
-    optional = {i: one.declared for i, one in enumerate(columns) if one.declared}
+    optional = {i: column.declared for i, column in enumerate(columns) if column.declared}
     labels = {
-        i: dict(zip(as_text(list(one.labels)), as_text(list(one.labels.values())), strict=True))
-        for i, one in enumerate(columns)
-        if one.labels
+        i: dict(
+            zip(as_text(list(column.labels)), as_text(list(column.labels.values())), strict=True)
+        )
+        for i, column in enumerate(columns)
+        if column.labels
     }
-    notes = [f"left out (lists, or neither real numbers nor text): {listing(unread)}"]
+    notes = list(table.notes)
+    if unread:
+        template = "left out (lists, or neither real numbers nor text): {left_out}"
+        notes.append(Message("sources.unreadable_columns", template, left_out=listing(unread)))
     return replace(
         table,
         index=index,
         optional={i: why for i, why in (dict(table.optional) | optional).items() if i not in index},
         value_labels=labels,
-        notes=[*table.notes, *(notes if unread else [])],
+        notes=notes,
     )
 
 
@@ -66,7 +71,7 @@ def _as_arrow(values: Any) -> Any:
 
 
 def dates(name: str, seconds: Array, since: str) -> Column:
-    """As ISO text, with the time of day if any has one."""
+    """As ISO text, with the time of day if any has column."""
     known = np.isfinite(seconds)
     whole = np.where(known, seconds, 0).round().astype("timedelta64[s]")
     has_time = (whole.astype(np.int64) % DAY).any()

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from pcalab.api import Array, Notation, UserError, numbered, plural, warn
+from pcalab.api import Array, Message, Notation, UserError, numbered, warn
 
 from ..options import FileOptions
 from .grid import Row, Survey, count_filled, extent
@@ -97,7 +97,7 @@ def find_layout(rows: Sequence[Row], notation: Notation, options: FileOptions) -
     else:
         layout = _without_header(page, outline)
     rows_are_samples = not options.transpose
-    keeps_blank_rows = options.precedent.keeps_blank_rows and rows_are_samples
+    keeps_blank_rows = options.training.keeps_blank_rows and rows_are_samples
     return replace(layout, keeps_blank_rows=keeps_blank_rows, keeps_totals=not options.guess)
 
 
@@ -129,14 +129,13 @@ def _without_header(page: _Page, outline: _Outline) -> Layout:
         start -= 1
     if start and page.filled[start - 1]:
         _warn_of_title(page.rows[start - 1])
-    note = f"{NO_HEADER}: the columns are called x1, x2, … (data.header=true if wrong)"
     return Layout(
         names=numbered("x", max(outline.width, extent(page.rows[start]))),
         named=False,
         start=start,
         notation=page.notation,
         numeric=page.numeric,
-        notes=[*_notes_on_titles(page, start), note],
+        notes=[*_notes_on_titles(page, start), NO_HEADER],
     )
 
 
@@ -164,14 +163,14 @@ def _with_header(page: _Page, outline: _Outline, transposed: bool) -> Layout:
             more = [spread(lines[i]) if i < main else lines[i] for i in others]
             return replace(layout, more_header=more)
         names, uses_all = joined_names(list(lines.values()), heads.index(main), page.numeric)
-        notes = [*layout.notes, f"a header of {len(heads)} rows"]
-        layout = replace(layout, names=names, notes=notes)
+        note = Message("sources.header_rows", "a header of {count} rows", count=len(heads))
+        layout = replace(layout, names=names, notes=[*layout.notes, note])
         if uses_all:
             return layout
     for i in others:
         if i > main and page.filled[i] > 1:
-            start = ", ".join(page.rows[i][:4])
-            warn(f"The row under the header ({start}…) has no numbers; it was skipped.")
+            template = "The row under the header ({cells}…) has no numbers; it was skipped."
+            warn(Message("sources.row_under_header", template, cells=", ".join(page.rows[i][:4])))
     return layout
 
 
@@ -232,12 +231,15 @@ def _padded(row: Row, width: int) -> Row:
 
 
 def _notes_on_titles(page: _Page, start: int) -> list[str]:
-    has_titles = page.filled[:start].any()
-    return [f"{plural(start, 'line')} above the table skipped"] if has_titles else []
+    if not page.filled[:start].any():
+        return []
+    template = "{count:,} line{count:plural} above the table skipped"
+    return [Message("sources.title_lines", template, count=start)]
 
 
 def _warn_of_title(row: Row) -> None:
-    warn(
-        f"The line {', '.join(row)[:60]!r} was skipped as a title. If it belongs to the table, "
-        "check data.skip, data.header, data.separator and data.decimal."
+    template = (
+        "The line {line!r} was skipped as a title. If it belongs to the table, check data.skip, "
+        "data.header, data.separator and data.decimal."
     )
+    warn(Message("sources.title_skipped", template, line=", ".join(row)[:60]))

@@ -15,16 +15,16 @@ import pyarrow as pa
 from pcalab.api import (
     Dataset,
     Format,
+    Message,
     UserError,
     listing,
     locate,
     match_names,
-    plural,
     progress,
     require,
 )
 
-from ..options import FileOptions, Precedent
+from ..options import FileOptions, TrainingChoices
 from . import spectra
 from .grid import Survey
 from .stamp import Stamp
@@ -47,7 +47,7 @@ class Member:
     def spectrum(self, options: FileOptions) -> spectra.Spectrum | None:
         # What a model says of headers and blank rows is about samples in rows.
         own = replace(options, header=None, transpose=None, columns=())
-        table = self.table(own.following(Precedent(decimal=options.precedent.decimal)))
+        table = self.table(own.for_later_file(TrainingChoices(decimal=options.training.decimal)))
         with self.named_in_errors():
             return spectra.spectrum_in(table)
 
@@ -86,7 +86,7 @@ def read(
 
 def _may_be_spectra(table: Table, options: FileOptions) -> bool:
     """Not if the user gives one of the two columns a role."""
-    named = [*options.columns, *options.named().values()]
+    named = [*options.columns, *options.role_columns().values()]
     uses_columns = any(at is not None for at in match_names(named, table.names))
     is_open = len(table.header) == 2 and options.guess and not uses_columns
     return is_open or spectra.are_wanted(table, options)
@@ -159,11 +159,14 @@ def _stacked(members: Sequence[Member], first: Table, options: FileOptions) -> T
 
     optional = dict(first.optional)
     for j in range(width, width + len(origins)):
-        optional[j] = "where the rows came from"
+        optional[j] = Message("sources.reason_origin", "where the rows came from")
     if each_counts_its_rows and first.rows > 2 and not re.search(r"(?i)\bid$|^$", first.header[0]):
-        optional[0] = "it counts each file's rows; data.columns takes it"
+        reason = "it counts each file's rows; data.columns takes it"
+        optional[0] = Message("sources.reason_row_counter", reason)
     values, words, like, content = zip(*surveys, strict=True)
     survey = Survey(np.vstack(values), np.vstack(words), np.vstack(like), pa.concat_arrays(content))
+    template = "{count:,} file{count:plural} as one table"
+    note = Message("sources.stacked_files", template, count=len(members))
     return replace(
         first,
         header=[*first.header, *origins],
@@ -173,7 +176,7 @@ def _stacked(members: Sequence[Member], first: Table, options: FileOptions) -> T
         split=lambda: readers,
         notation=notation,
         dtype=np.float64,
-        notes=[f"{plural(len(members), 'file')} as one table", *first.notes],
+        notes=[note, *first.notes],
         optional=optional,
         value_labels=value_labels,
         more_header=[[*row, *[""] * len(origins)] for row in first.more_header],
@@ -191,7 +194,7 @@ def _origins(
     for name, values in (("file", files), ("folder", folders)):
         while name in taken:
             name += "_"
-        has_role = name in (*options.named().values(), *options.supplementary)
+        has_role = name in (*options.role_columns().values(), *options.supplementary)
         would_be_a_feature = options.categorical == ("all",) and not has_role
         if any(values) and not would_be_a_feature:
             origins[name] = values

@@ -5,7 +5,7 @@ from itertools import accumulate
 
 import numpy as np
 
-from pcalab.api import Array, warn
+from pcalab.api import Array, Message, warn
 
 from .grid import Row, Survey
 
@@ -48,17 +48,19 @@ def is_header(survey: Survey, top: int, below: list[int], numeric: Array) -> boo
     if is_axis and is_unlike_data:
         return True
     if is_axis or is_unlike_data:
-        warn(
+        text = (
             "The first row was taken for a header, though it holds numbers. If it is data, set "
             "data.header=false; if not, data.header=true silences this."
         )
+        warn(Message("sources.numeric_header", text))
         return True
     is_in_order = len(first) > 2 and _is_sorted(first)
     if is_in_order and np.mean([_is_sorted(row) for row in rest[:50]]) < 0.5:
-        warn(
+        text = (
             "The first row was read as data, though its numbers are in order as a header's would "
             "be. Say which it is with data.header=true or data.header=false."
         )
+        warn(Message("sources.possible_header", text))
     return False
 
 

@@ -11,7 +11,18 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageOps
 
-from pcalab.api import Array, Dataset, Rows, UserError, listing, plural, progress, require, warn
+from pcalab.api import (
+    Array,
+    Dataset,
+    Message,
+    Rows,
+    UserError,
+    listing,
+    plural,
+    progress,
+    require,
+    warn,
+)
 
 from ..options import FileOptions
 from .extra import parsing
@@ -39,7 +50,8 @@ def read(paths: Sequence[Path], root: Path, name: str, options: FileOptions) -> 
         held += sum(frame.nbytes for frame in frames)
         require(2 * held, "Loading these images")
     for loss, files in losses.items():
-        warn(f"{listing(files, 3)}: {loss}. To use all of it, save the pixels as an npy array.")
+        template = "{files}: {loss}. To use all of it, save the pixels as an npy array."
+        warn(Message("sources.image_loss", template, files=listing(files, 3), loss=loss))
     size = Counter(image.shape[:2] for image in images).most_common(1)[0][0]
     if odd := [
         f"{file} is {image.shape[1]} × {image.shape[0]}"
@@ -58,7 +70,6 @@ def read(paths: Sequence[Path], root: Path, name: str, options: FileOptions) -> 
     images = [np.atleast_3d(x) if bands > 1 else np.atleast_3d(x)[..., 0] for x in images]
     pixels = np.stack([np.broadcast_to(image, shape) for image in images]).reshape(len(ids), -1)
     folders = [file.rpartition("/")[0] for file in ids]
-    kind = {1: "grey", 3: "colour"}.get(bands, f"{bands}-band")
     return Dataset(
         name,
         Rows.of(pixels),
@@ -68,7 +79,19 @@ def read(paths: Sequence[Path], root: Path, name: str, options: FileOptions) -> 
         label_name="folder",
         image_shape=shape if bands in (1, 3) else None,
         shared_scale=True,
-        notes=[f"{plural(len(ids), f'{kind} image')} of {size[1]} × {size[0]} pixels"],
+        notes=[_note(len(ids), bands, size)],
+    )
+
+
+def _note(count: int, bands: int, size: tuple[int, ...]) -> Message:
+    kinds = {1: Message("sources.grey", "grey"), 3: Message("sources.colour", "colour")}
+    return Message(
+        "sources.images",
+        "{count:,} {kind} image{count:plural} of {width} × {height} pixels",
+        count=count,
+        kind=kinds.get(bands, Message("sources.bands", "{bands}-band", bands=bands)),
+        width=size[1],
+        height=size[0],
     )
 
 
@@ -130,12 +153,12 @@ def _decoding(path: Path) -> Iterator[None]:
 
 
 def _loss(image: Any) -> str:
-    """What Pillow does not give us of an image that is not yet loaded."""
+    """Say what Pillow will lose when it loads the image, or return "" if it loses nothing."""
     stored = str([tile[3] for tile in image.tile])
     if image.mode[0] not in "IF" and re.search(r";16[BLN]|, 65535\)", stored):
-        return "16-bit colour was cut to 8 bits"
+        return Message("sources.colour_cut", "16-bit colour was cut to 8 bits")
     if image.format in ("GIF", "PNG", "WEBP") and getattr(image, "is_animated", False):
-        return "only the first frame was read"
+        return Message("sources.first_frame", "only the first frame was read")
     return ""
 
 

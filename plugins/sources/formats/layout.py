@@ -4,14 +4,17 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from pcalab.api import Array, Notation, UserError, plural, warn
+from pcalab.api import Array, Message, Notation, UserError, plural, warn
 
 from .grid import Row, Survey, count_filled, first_filled
 
 _TOTALS = {"total", "totals", "grand total", "sum", "mean", "average", "合计", "总计"}
 _STATISTICS = _TOTALS | set("median sd std stdev se sem variance min max n count".split())
 
-NO_HEADER = "no header row"
+NO_HEADER = Message(
+    "sources.no_header",
+    "no header row: the columns are called x1, x2, … (data.header=true if wrong)",
+)
 
 
 @dataclass(frozen=True)
@@ -105,14 +108,16 @@ def _warn_of_footnote(row: Row, line: int) -> None:
     first = first_filled(row)
     is_prose = len(row) == 1 or any(mark in first for mark in " :：")
     if count_filled(row) > 1 or not is_prose:
-        warn(
-            f"Row {line} ({first[:40]!r}) was left out as a footnote or a total. If it is a "
-            "sample, rename it or move it up."
+        template = (
+            "Row {line} ({cell!r}) was left out as a footnote or a total. If it is a sample, "
+            "rename it or move it up."
         )
+        warn(Message("sources.footnote", template, line=line, cell=first[:40]))
 
 
 def _warn_of_blank_rows(rows: Sequence[Row], lines: Sequence[int]) -> None:
     for row, line in zip(rows, lines, strict=False):
         if len(row) > 1 and not first_filled(row):
-            warn(f"Rows with only empty cells were skipped, such as row {line}.")
+            template = "Rows with only empty cells were skipped, such as row {line}."
+            warn(Message("sources.blank_rows", template, line=line))
             return

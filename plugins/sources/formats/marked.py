@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from pcalab.api import Array, Notation, as_text, listing
+from pcalab.api import Array, Message, Notation, as_text, listing
 
 from .cells import find_decimal
 from .grid import stray_text
@@ -16,7 +16,7 @@ from .table import Piece, PieceReader, Table
 
 
 def with_marked_numbers(table: Table) -> Table:
-    """The table with such columns as numbers. Flags are features only if the user names them."""
+    """Read such columns as numbers. Flags are features only if the user names them."""
     survey = table.survey
     values = survey.values.copy()
     words = survey.words.copy()
@@ -24,18 +24,21 @@ def with_marked_numbers(table: Table) -> Table:
     for i in np.flatnonzero(words.any(axis=0) & ~survey.numbers.any(axis=0)).tolist():
         column = survey.text(i)
         if unit := _unit_of_first(column, words[:, i]):
-            found = table.notation.parse(column, unit)
-            if not found.words.any():
+            parsed = table.notation.parse(column, unit)
+            if not parsed.words.any():
                 units[i] = unit
-                values[:, i] = found.values
+                values[:, i] = parsed.values
                 words[:, i] = False
     if not units:
         return table
     unmarking = _Unmarking(units, table.names, table.notation)
     flags = [i for i, unit in units.items() if unit == Notation.FLAG]
     signed = [f"{table.names[i]} ({unit})" for i, unit in units.items() if i not in flags]
-    notes = [f"read as numbers, without their sign: {listing(signed)}"] if signed else []
-    why = "True/False; data.columns takes them as 1/0"
+    notes = list(table.notes)
+    if signed:
+        template = "read as numbers, without their sign: {names}"
+        notes.append(Message("sources.signs_removed", template, names=listing(signed)))
+    why = Message("sources.reason_flag", "True/False; data.columns takes them as 1/0")
     split = table.split
     return replace(
         table,
@@ -44,7 +47,7 @@ def with_marked_numbers(table: Table) -> Table:
         split=split and (lambda: [partial(unmarking.read, reader) for reader in split()]),
         dtype=np.float64 if signed else table.dtype,
         optional={**table.optional, **dict.fromkeys(flags, why)},
-        notes=[*table.notes, *notes],
+        notes=notes,
         units={**table.units, **units},
     )
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import scipy
 
-from pcalab.api import Dataset, UserError, listing, plural, require
+from pcalab.api import Dataset, Message, UserError, listing, require
 
-from ..decisions import AS_IT_STANDS, decided, without_features
+from ..decisions import KEEPS_THEM, with_decisions, with_undo, without_features
 from ..options import FileOptions
 from .arrays import matrix_dataset
 from .chunks import open_text
@@ -36,10 +36,10 @@ def read(path: Path, name: str, options: FileOptions) -> Dataset:
     if options.transpose is False:
         return replace(matrix_dataset(name, matrix), ids=symbols, features=distinct(ids))
     data = matrix_dataset(name, matrix, transpose=True)
-    notes = ["10x layout: the file's columns (cells) are the samples"]
+    notes = [Message("sources.tenx", "10x layout: the file's columns (cells) are the samples")]
     data = replace(data, ids=ids, id_name="barcode", features=distinct(symbols), notes=notes)
     kinds = [cells[2] if cells[2:] else GENES for cells in described]
-    data = decided(data, genes=GENES in kinds)
+    data = with_decisions(data, genes=GENES in kinds)
     return _genes_alone(data, kinds) if options.guesses and not options.columns else data
 
 
@@ -48,11 +48,13 @@ def _genes_alone(data: Dataset, kinds: list[str]) -> Dataset:
     others = [name for name, kind in zip(data.features, kinds, strict=True) if kind != GENES]
     if not others or GENES not in kinds:
         return data
-    line = (
-        f"Left out {plural(len(others), 'feature')} of another type than genes: "
-        f"{listing(sorted(set(kinds) - {GENES}))} ({AS_IT_STANDS} keeps them)."
+    action = Message(
+        "sources.other_feature_types",
+        "Left out {count:,} feature{count:plural} of another type than genes: {types}",
+        count=len(others),
+        types=listing(sorted(set(kinds) - {GENES})),
     )
-    return without_features(data, others, line)
+    return without_features(data, others, with_undo(action, KEEPS_THEM))
 
 
 def read_lines(path: Path, encoding: str | None) -> list[str]:

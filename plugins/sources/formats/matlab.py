@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 from scipy import io
 
-from pcalab.api import Dataset, UserError, is_sparse, listing, require, unknown
+from pcalab.api import Dataset, Message, UserError, is_sparse, listing, require, unknown
 
+from ..decisions import with_undo
 from ..options import FileOptions
 from .arrays import among_arrays
 from .declared import CLASSES, DATE, TEXT, Column, table_of
@@ -134,7 +135,7 @@ def _chosen(arrays: Mapping[str, Any], unread: list[str], options: FileOptions) 
         raise UserError(f"It holds no array of numbers.{also}")
     # A model that names no array was fitted to a variable, not to a part of one.
     outer = [key for key in matrices if "." not in key and not hasattr(arrays[key], "columns")]
-    if options.precedent.keeps_blank_rows and len(outer) == 1:
+    if options.training.keeps_blank_rows and len(outer) == 1:
         return outer[0]
     if len(candidates) > 1 or (unread and not matrices):
         choices = [
@@ -147,7 +148,9 @@ def _chosen(arrays: Mapping[str, Any], unread: list[str], options: FileOptions) 
 def _decisions(key: str, others: list[str], options: FileOptions) -> list[str]:
     if options.sheet is not None or not others:
         return []
-    return [f"read {key}, and not {listing(others, 5)} (data.sheet names another)"]
+    template = "read {name}, and not {others}"
+    action = Message("sources.chosen_array", template, name=key, others=listing(others, 5))
+    return [with_undo(action, Message("sources.undo_array", "(data.sheet names another)"))]
 
 
 def _columns(frame: Any) -> Iterator[Column]:

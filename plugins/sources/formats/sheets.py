@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from pcalab.api import UserError, listing, match_names
+from pcalab.api import Message, UserError, listing, match_names
 
 from ..options import FileOptions
 
@@ -14,7 +14,7 @@ _NUMBER = re.compile(r"[-+−$€£¥]?[\d.,]*\d%?")
 
 
 def choose(sheets: Mapping[str, Cells], options: FileOptions) -> tuple[str, list[str]]:
-    """The sheet, and the decision if there was one to take."""
+    """Return the sheet's name, and the decision if there was a choice to make."""
     if len(sheets) == 1:
         return next(iter(sheets)), []
     tables = _tables(sheets, options)
@@ -23,19 +23,28 @@ def choose(sheets: Mapping[str, Cells], options: FileOptions) -> tuple[str, list
     fitting = [name for name in tables if _has_named_columns(sheets[name], options)]
     first, *rivals = fitting or tables
     rivals = [name for name in rivals if sheets[name] != sheets[first]]
-    reason = "the only one with a table"
-    if len(tables) > 1:
-        reason = "the only table that has the named columns" if fitting else "as its copies are"
+    reason = Message("sources.only_table", "the only one with a table")
+    if len(tables) > 1 and fitting:
+        reason = Message("sources.fitting_table", "the only table that has the named columns")
+    elif len(tables) > 1:
+        reason = Message("sources.copied_table", "as its copies are")
     if rivals and options.guess:
         is_largest = all(tables[first] >= FAR_LARGER * tables[name] for name in rivals)
         is_continued = any(_header(sheets[name]) == _header(sheets[first]) for name in rivals)
         if is_continued or not is_largest:
             raise _undecided({name: sheets[name] for name in (first, *rivals)})
-        reason = "the first table and by far the largest"
+        reason = Message("sources.largest_table", "the first table and by far the largest")
     others = [name for name in sheets if name != first and sheets[name]]
     if not others:
         return first, []
-    return first, [f"Read the sheet {first}, {reason}. data.sheet takes {listing(others)}."]
+    decision = Message(
+        "sources.chosen_sheet",
+        "Read the sheet {name}, {reason}. data.sheet takes {others}.",
+        name=first,
+        reason=reason,
+        others=listing(others),
+    )
+    return first, [decision]
 
 
 def _tables(sheets: Mapping[str, Cells], options: FileOptions) -> dict[str, int]:
@@ -63,7 +72,7 @@ def _header(rows: Cells) -> list[Any]:
 
 
 def _has_named_columns(rows: Cells, options: FileOptions) -> bool:
-    wanted = [*options.columns, *options.named().values()]
+    wanted = [*options.columns, *options.role_columns().values()]
     if not wanted or options.labels:
         return False
     cells = {str(cell).removesuffix(".0") for row in rows[:20] for cell in row}

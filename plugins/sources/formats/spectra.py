@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pcalab.api import Array, Conventions, Dataset, UserError, match_names, plural
+from pcalab.api import Array, Conventions, Dataset, Message, UserError, match_names
 
+from ..decisions import with_undo
 from ..options import FileOptions
 from .table import Table, distinct
 
@@ -59,11 +60,16 @@ def on_axis(spectrum: Spectrum, file: str, axis: list[str], first_file: str) -> 
 
 
 def dataset(name: str, first: Spectrum, rows: Mapping[str, Array]) -> Dataset:
-    """`rows` are by file. As with images, the subfolder is the label."""
+    """Stack the spectra, which `rows` holds by file. The subfolder is the label."""
     folders = [file.rpartition("/")[0] for file in rows]
-    decision = (
-        f"Read {plural(len(rows), 'file')} of two columns as one sample each "
-        f"({_span(first.axis)}). data.guess=false reads them as one table."
+    template = "Read {count:,} file{count:plural} of two columns as one sample each"
+    action = Message("sources.spectra_files", template, count=len(rows))
+    undo = Message(
+        "sources.undo_spectra_files",
+        "({points:,} points, {first} to {last}). data.guess=false reads them as one table.",
+        points=len(first.axis),
+        first=first.axis[0],
+        last=first.axis[-1],
     )
     return Dataset(
         name,
@@ -74,7 +80,7 @@ def dataset(name: str, first: Spectrum, rows: Mapping[str, Array]) -> Dataset:
         id_name="file",
         label_name="folder",
         shared_scale=first.is_ordered,
-        conventions=Conventions(decisions=[decision] if len(rows) > 1 else []),
+        conventions=Conventions(decisions=[with_undo(action, undo)] if len(rows) > 1 else []),
     )
 
 

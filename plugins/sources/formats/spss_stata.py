@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 import pyreadstat
 
-from pcalab.api import Array, UserError, listing, require
+from pcalab.api import Array, Message, UserError, listing, require
 
+from ..decisions import with_undo
 from ..options import ENCODINGS, FileOptions
 from .declared import (
     CLASSES,
@@ -47,11 +48,14 @@ def read_spss(path: Path, options: FileOptions) -> Table:
     table = _labelled(table_of(columns, options), about)
     if not items or options.columns:
         return table
-    decision = (
-        f"{listing(items, 5)} are marked nominal, but look like the items of one scale, so they "
-        "count as numbers (data.drop leaves them out)"
+    action = Message(
+        "sources.nominal_items",
+        "{names} are marked nominal, but look like the items of one scale, so they count "
+        "as numbers",
+        names=listing(items, 5),
     )
-    return replace(table, decisions=[*table.decisions, decision])
+    undo = Message("sources.undo_nominal_items", "(data.drop leaves them out)")
+    return replace(table, decisions=[*table.decisions, with_undo(action, undo)])
 
 
 def read_stata(path: Path, options: FileOptions) -> Table:

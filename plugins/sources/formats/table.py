@@ -41,6 +41,7 @@ class Table:
     units: Mapping[int, str] = field(default_factory=dict)  # as `Conventions.units` names them
     typed: Collection[int] = ()  # columns stored as numbers. As text, they have a decimal point.
     samples_in_columns: bool = False  # what the format says, where data.transpose is not set
+    is_spaced: bool = False  # spaces separate the cells, so a name may be split over several
     decisions: Sequence[str] = ()  # what the format did unasked, as `Conventions.decisions`
     variable_labels: Mapping[str, str] = field(default_factory=dict)  # by the column's name
 

@@ -10,7 +10,7 @@ from typing import IO
 
 import numpy as np
 
-from pcalab.api import Notation, UserError, numbered, require
+from pcalab.api import Message, Notation, UserError, join_messages, numbered, require
 
 from ..options import FileOptions
 from .cells import find_decimal
@@ -22,8 +22,15 @@ from .layout import Layout
 from .stamp import Stamp
 from .table import Table, grid_table
 
-SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "space"}
-SPACED = "separator: space"  # the note on a table whose names may be split over cells
+# data.separator takes these words.
+_SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "bar": "|", "space": " "}
+_SEPARATOR_NAMES = {
+    ",": Message("sources.comma", "comma"),
+    ";": Message("sources.semicolon", "semicolon"),
+    "\t": Message("sources.tab", "tab"),
+    "|": Message("sources.bar", "bar"),
+    " ": Message("sources.space", "space"),
+}
 SAMPLE_CHARACTERS = 150_000
 _VECTOR = re.compile(r"([^ \t]++)(?=.*\.)((?: -?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?){3,}) ?\n?")
 
@@ -36,8 +43,7 @@ def read(path: Path, options: FileOptions) -> Table:
         lines, complete = _first_lines(file)
         plain = not (options.encoding or is_zipped(path) or "\r" in _endings(file))
     refuse_markup("".join(lines[:5]))
-    by_name = {name: mark for mark, name in SEPARATORS.items()} | {"\\t": "\t"}
-    separator = by_name.get(options.separator or "", options.separator)
+    separator = _SEPARATORS.get(options.separator or "", options.separator)
     if lines and (declared := re.fullmatch(r'"?sep=(.)"?\W*', lines[0].rstrip("\n"), re.I)):
         separator, skipped = separator or declared[1], skipped + 1
         del lines[0]
@@ -57,6 +63,7 @@ def read(path: Path, options: FileOptions) -> Table:
     rows, numbers = split_rows("".join(lines), dialect, skipped + 1, complete)
     if not complete:
         del rows[-1], numbers[-1]  # the sample may end inside a quoted cell
+    is_spaced = dialect.separator == " "
     is_large_square = not complete and len(set(map(len, rows[1:]))) == 1
     if options.matrix and not is_large_square:
         require(40 * _expanded_size(path), "Loading this matrix")
@@ -64,13 +71,16 @@ def read(path: Path, options: FileOptions) -> Table:
             content = "".join(islice(file, skipped, None)).removeprefix("\ufeff")
         rows, _ = split_rows(content, dialect, skipped + 1)
         table = bare_cells(rows, _notation(rows, dialect, options))
-        return replace(table, notes=[SPACED] if dialect.separator == " " else [])
+        return replace(
+            table, notes=[_separator_note(" ")] if is_spaced else [], is_spaced=is_spaced
+        )
     if vectors:
         layout = replace(vectors, start=0, notation=Notation(".", options.gaps))
     else:
         layout = _layout(rows, dialect, options)
     start = layout.start
     table = grid_table(*layout.data_rows(rows[start:], numbers[start:], complete), layout)
+    table = replace(table, is_spaced=is_spaced and layout.notation.decimal == ".")
     table = replace(table, index=[0]) if vectors else table
     chunks = Chunks(stamp, options.encoding, plain, dialect, layout, numbers[start])
     table = replace(table, split=None if is_zipped(path) else chunks.split)
@@ -110,7 +120,7 @@ def _notation(rows: Sequence[Row], dialect: Dialect, options: FileOptions) -> No
     if options.matrix:
         rows = [[cell.rstrip("*") for cell in row] for row in rows[:200]]
     decimal = options.decimal or find_decimal(
-        flat(rows, width), dialect.separator, options.precedent.decimal
+        flat(rows, width), dialect.separator, options.training.decimal
     )
     return Notation(decimal, options.gaps)
 
@@ -127,10 +137,15 @@ def _layout(rows: list[Row], dialect: Dialect, options: FileOptions) -> Layout:
         layout = replace(layout, start=min(blank, default=layout.start))
     if dialect.separator == "," and decimal == ".":
         return layout
-    form = f"separator: {SEPARATORS.get(dialect.separator, dialect.separator)}"
+    parts = [_separator_note(dialect.separator)]
     if decimal == ",":
-        form += "; decimal commas"
-    return replace(layout, notes=[form, *layout.notes])
+        parts.append(Message("sources.decimal_commas", "decimal commas"))
+    return replace(layout, notes=[join_messages(parts, "; "), *layout.notes])
+
+
+def _separator_note(separator: str) -> Message:
+    name = _SEPARATOR_NAMES.get(separator, separator)
+    return Message("sources.separator", "separator: {name}", name=name)
 
 
 def _unquote_header(rows: list[Row], dialect: Dialect, notation: Notation) -> None:
@@ -156,7 +171,8 @@ def _word_vectors(lines: Sequence[str]) -> Layout | None:
     width = widths.pop() + 1
     if is_scale(np.array(lines[start].split(" ")[1:width], float)):
         return None  # perhaps a header of wavelengths
-    notes = ["a word and its numbers on each line: the columns are called x1, x2, …"]
+    text = "a word and its numbers on each line: the columns are called x1, x2, …"
+    notes: list[str] = [Message("sources.word_vectors", text)]
     return Layout(numbered("x", width), False, start, Notation(), np.arange(width) > 0, notes)
 
 
@@ -197,7 +213,7 @@ def _find_separator(lines: Sequence[str]) -> str:
     filled = [line for line in lines[:200] if line.strip() and line[0] != "#"]
     middle = filled[len(filled) // 3 :][:20]  # away from titles
     common = [
-        mark for mark in SEPARATORS if 2 * sum(mark in x.strip(" \n") for x in middle) > len(middle)
+        mark for mark in ",;\t| " if 2 * sum(mark in x.strip(" \n") for x in middle) > len(middle)
     ]
     if len(common) < 2:
         return (common or [","])[0]

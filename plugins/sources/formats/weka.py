@@ -32,7 +32,7 @@ def read(path: Path, options: FileOptions) -> Table:
                 require(64 * len(rows) * len(names), "Loading it", STREAM)
     if not rows:
         raise UserError("It has attributes, but no rows of data.")
-    is_training = not options.precedent.keeps_blank_rows
+    is_training = not options.training.keeps_blank_rows
     if len(lines.weights) > 1 and options.guess and is_training:
         raise UserError(
             f"Its rows have instance weights, from {min(lines.weights):g} to "

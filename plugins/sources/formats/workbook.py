@@ -10,7 +10,7 @@ from typing import Any
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
-from pcalab.api import Notation, UserError, match_names, require, unknown
+from pcalab.api import Message, Notation, UserError, match_names, require, unknown
 
 from ..options import FileOptions
 from . import sheets
@@ -32,20 +32,21 @@ def read(path: Path, options: FileOptions) -> Table:
         raise ValueError(error) from None
     contents = {name: one.to_python(skip_empty_area=False) for name, one in opened.items()}
     sheet, decisions = sheets.choose(contents, options)
+    note = Message("sources.sheet_name", "sheet {name}", name=sheet)
     content = contents[sheet]
     skipped = options.skip or 0
     typed = [cell for row in content[skipped:][:2000] for cell in row if isinstance(cell, str)]
     decimal = options.decimal or find_decimal(
-        pa.array(typed, pa.string()), usual=options.precedent.decimal
+        pa.array(typed, pa.string()), usual=options.training.decimal
     )
     rows = [[_text(cell, decimal) for cell in row] for row in content[skipped:]]
     while rows and not any(map(str.strip, rows[-1])):
         del rows[-1]
     if options.matrix:
         table = bare_cells(rows, Notation(decimal, options.gaps))
-        return replace(table, notes=[f"sheet {sheet}"], decisions=decisions)
+        return replace(table, notes=[note], decisions=decisions)
     layout = find_layout(rows[:2000], Notation(decimal, options.gaps), options)
-    layout = replace(layout, notes=[f"sheet {sheet}", *layout.notes])
+    layout = replace(layout, notes=[note, *layout.notes])
     lines = range(skipped + layout.start + 1, skipped + len(rows) + 1)
     _fill_down(rows, opened[sheet].merged_cell_ranges or [], skipped, layout.start)
     table = grid_table(*layout.data_rows(rows[layout.start :], lines, last=True), layout)

@@ -12,6 +12,7 @@ from pcalab.api import (
     Array,
     Conventions,
     Dataset,
+    Message,
     Notation,
     Part,
     Rows,
@@ -38,7 +39,7 @@ MOST_STREAMED_ANNOTATIONS = 4
 def read_table(
     table: Table, name: str, options: FileOptions, elsewhere: Sequence[str] = ()
 ) -> Dataset:
-    """The features, with every other column as an annotation. `Roles.assign` comes next."""
+    """Read the features, and the other columns as annotations for `Roles.assign`."""
     plan = plan_columns(table, options, elsewhere)
     names = table.names
     is_open = bool(plan.features) and not (plan.chosen or options.matrix)
@@ -61,10 +62,6 @@ def read_table(
         text = {i: columns[i] for i in plan.words if i in columns and i not in table.index}
         checks.check_table(table, plan.features, text)
 
-    notes = list(table.notes)
-    for reason, found in plan.left_out(table).items():
-        if left := [names[i] for i in found if i != id_at]:
-            notes.append(f"left out ({reason}): {listing(left)}")
     is_one_vector = any(set(plan.features) <= set(vector) for vector in table.vectors.values())
     return Dataset(
         name,
@@ -75,13 +72,22 @@ def read_table(
         annotations={names[i]: values for i, values in others.items()},
         levels=levels,
         shared_scale=is_one_vector and not levels,
-        notes=notes,
+        notes=[*table.notes, *_notes_on_unused(table, plan, id_at)],
         conventions=_conventions(table, plan),
     )
 
 
+def _notes_on_unused(table: Table, plan: Plan, id_at: int | None) -> Iterator[str]:
+    for reason, columns in plan.left_out(table).items():
+        if names := [table.names[i] for i in columns if i != id_at]:
+            template = "left out ({reason}): {left_out}"
+            yield Message(
+                "sources.unused_columns", template, reason=reason, left_out=listing(names)
+            )
+
+
 def _conventions(table: Table, plan: Plan) -> Conventions:
-    """Numbers that were stored as numbers set no precedent for a later file's decimal mark."""
+    """Numbers that were stored as numbers say nothing about a later file's decimal mark."""
     units = {table.names[i]: table.units[i] for i in plan.features if i in table.units}
     were_text = any(i not in table.typed for i in plan.features)
     options = {"decimal": table.notation.decimal} if were_text else {}

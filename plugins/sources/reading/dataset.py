@@ -13,18 +13,18 @@ from ..checks.genes import is_gene_column
 from ..checks.identifiers import mark_identifier
 from ..checks.orientation import why_samples_are_columns
 from ..checks.values import check_values
-from ..decisions import decided
+from ..decisions import with_decisions
 from ..formats import arrays, arrow, known, market
 from ..formats.builtin import name_of
 from ..formats.marked import with_marked_numbers
 from ..formats.stamp import Stamp
 from ..formats.table import Table, distinct
-from ..missing_codes import with_gaps
+from ..missing_codes import blank_missing_codes
 from ..options import FileOptions
 from ..roles import Roles
 from . import labels, values
 from .columns import read_table
-from .held import Held
+from .in_memory import InMemoryData
 from .matrices import from_matrix
 from .matrix_tables import holds_matrix, matrix_in
 from .paths import existing, naming_in_errors
@@ -32,21 +32,21 @@ from .plan import is_identifier
 from .transposing import transposed
 
 
-def read_dataset(options: FileOptions, held: Held | None = None) -> Dataset:
-    held = held or Held()
+def read_dataset(options: FileOptions, held: InMemoryData | None = None) -> Dataset:
+    held = held or InMemoryData()
     content = held.content
     beside = held.beside
-    side = None
+    label_file = None
     if options.labels:
         with naming_in_errors(existing(options.labels)) as file:
-            side = labels.read(file, options)
-    elsewhere = [*beside, *(side.names() if side else ())]
+            label_file = labels.read(file, options)
+    elsewhere = [*beside, *(label_file.names() if label_file else ())]
     if content is None:
-        data, left = _from_path(options, side, elsewhere)
+        data, left = _from_path(options, label_file, elsewhere)
     elif isinstance(content, pa.Table):
-        data, left = _from_frame(held, options, side, elsewhere)
+        data, left = _from_frame(held, options, label_file, elsewhere)
         if left.transpose:
-            held = Held()  # its index names no samples
+            held = InMemoryData()  # its index names no samples
     else:
         data, left = arrays.matrix_dataset("array", content, options.transpose), options
     data = replace(data, conventions=_conventions(data.conventions, options))
@@ -62,8 +62,8 @@ def read_dataset(options: FileOptions, held: Held | None = None) -> Dataset:
         return from_matrix(data, options)
     if left.id and match_names([left.id], list(data.annotations)) != [None]:
         data = Roles(id=left.id).assign(data)
-    if side:
-        data = side.join(data, fixed_id=bool(left.id))
+    if label_file:
+        data = label_file.join(data, fixed_id=bool(left.id))
     aliases = None
     if not left.id:
         data, aliases = held.with_row_names(data)
@@ -72,34 +72,37 @@ def read_dataset(options: FileOptions, held: Held | None = None) -> Dataset:
     data = left.assign(data, aliases)
     data = values.without_rows(data, left, aliases)
     data = values.without_columns(data, options)
-    data = with_gaps(data, data.conventions)
+    data = blank_missing_codes(data, data.conventions)
     return check_values(values.with_classes(data, options), options)
 
 
 def _from_frame(
-    held: Held, options: FileOptions, side: labels.Side | None, elsewhere: Sequence[str]
+    held: InMemoryData,
+    options: FileOptions,
+    label_file: labels.LabelFile | None,
+    elsewhere: Sequence[str],
 ) -> tuple[Dataset, FileOptions]:
     table = arrow.of_frame(held.content, options)
-    if not held.beside and _may_turn(table, options):
+    if not held.beside and _may_transpose(table, options):
         content = held.with_index_as_column()
         whole = table if content is held.content else arrow.of_frame(content, options)
-        if line := _why_turn(whole, options, side):
-            table = replace(whole, decisions=[*whole.decisions, line])
+        if decision := _why_transpose(whole, options, label_file):
+            table = replace(whole, decisions=[*whole.decisions, decision])
             options = replace(options, transpose=True)
-    return _from_table(table, "frame", options, side, elsewhere)
+    return _from_table(table, "frame", options, label_file, elsewhere)
 
 
-def _may_turn(table: Table, options: FileOptions) -> bool:
+def _may_transpose(table: Table, options: FileOptions) -> bool:
     is_settled = options.transpose is not None or options.matrix or table.samples_in_columns
     return options.guesses and not is_settled
 
 
-def _why_turn(table: Table, options: FileOptions, side: labels.Side | None) -> str:
-    return why_samples_are_columns(table, options, side.cells() if side else ())
+def _why_transpose(table: Table, options: FileOptions, label_file: labels.LabelFile | None) -> str:
+    return why_samples_are_columns(table, options, label_file.cells() if label_file else ())
 
 
 def _from_path(
-    options: FileOptions, side: labels.Side | None, elsewhere: Sequence[str]
+    options: FileOptions, label_file: labels.LabelFile | None, elsewhere: Sequence[str]
 ) -> tuple[Dataset, FileOptions]:
     if not options.path:
         raise UserError("data=file needs a path: pcalab run FILE.")
@@ -107,15 +110,19 @@ def _from_path(
         form, files = known.files_of(path, options.format)
         stamps = [Stamp.of(file) for file in files]
         try:
-            found = known.read(form, path, files, options)
-            if isinstance(found, Dataset):
-                return values.with_plain_numbers(found, options, unread=found.annotations), options
-            if _may_turn(found, options) and (line := _why_turn(found, options, side)):
+            content = known.read(form, path, files, options)
+            if isinstance(content, Dataset):
+                return values.with_plain_numbers(
+                    content, options, unread=content.annotations
+                ), options
+            if _may_transpose(content, options) and (
+                decision := _why_transpose(content, options, label_file)
+            ):
                 options = replace(options, transpose=True)
                 turned = known.read(form, path, files, options)  # a header's rows now mean classes
                 assert isinstance(turned, Table)
-                found = replace(turned, decisions=[*turned.decisions, line])
-            return _from_table(found, name_of(path), options, side, elsewhere)
+                content = replace(turned, decisions=[*turned.decisions, decision])
+            return _from_table(content, name_of(path), options, label_file, elsewhere)
         finally:
             for stamp in stamps:
                 stamp.check()
@@ -125,10 +132,10 @@ def _from_table(
     table: Table,
     name: str,
     options: FileOptions,
-    side: labels.Side | None,
+    label_file: labels.LabelFile | None,
     elsewhere: Sequence[str],
 ) -> tuple[Dataset, FileOptions]:
-    """The data, and the options that are still to be applied to it."""
+    """Return the data, and the options that are still to be applied to it."""
     if holds_matrix(table, options):
         return matrix_in(table, name, options.with_names(table.names)), options
     if options.transpose is None:
@@ -142,13 +149,13 @@ def _from_table(
     table = with_marked_numbers(table)
     text = {table.names[i] for i in [*np.flatnonzero(~table.survey.numeric), *table.index]}
     options = options.with_names(table.names, text)
-    if side and not options.id:
-        table = side.mark_key(table)
+    if label_file and not options.id:
+        table = label_file.mark_key(table)
     if options.guesses and not table.index and not is_identifier(table, 0):
         table = mark_identifier(table, options)
         if table.index:
             settled["id"] = table.names[0]
-    data = decided(read_table(table, name, options, elsewhere), **settled)
+    data = with_decisions(read_table(table, name, options, elsewhere), **settled)
     return data, replace(options, columns=(), drop=())
 
 
@@ -159,9 +166,9 @@ def _conventions(found: Conventions, options: FileOptions) -> Conventions:
     return replace(
         found,
         notation=replace(found.notation, decimal=decimal, gaps=gaps),
-        codes={**options.precedent.codes, **found.codes},
+        codes={**options.training.codes, **found.codes},
         durations=options.durations,
-        options={**options.plain(), **found.options},
+        options={**options.as_json(), **found.options},
     )
 
 

@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -11,9 +12,11 @@ import numpy as np
 from pcalab.api import (
     Array,
     Dataset,
+    Message,
     Notation,
     UserError,
     as_text,
+    join_messages,
     listing,
     locate,
     match_names,
@@ -29,16 +32,18 @@ from ..options import FileOptions
 from ..roles import Roles
 
 Columns = dict[str, Array]
+# A column of the data (None for its ids), and the position of a column in the file of labels
+KeyPair = tuple[str | None, int]
 
 
-def read(path: Path, options: FileOptions) -> "Side":
+def read(path: Path, options: FileOptions) -> "LabelFile":
     columns = _columns(path, options.encoding)
     others = [name for name in (options.target, options.split) if name]
     # A bare column, such as y.npy holds, goes by the file's name; or by any, beside an array.
     any_name = options.path is not None and Npy().claims(locate(options.path))
     fitting = [name for name in others if name == path.stem or any_name and name == options.target]
     bare = fitting[0] if fitting and len(columns) == 1 else "label"
-    return Side(path.name, columns, options.label, others, bare)
+    return LabelFile(path.name, columns, options.label, others, bare)
 
 
 def _columns(path: Path, encoding: str | None) -> list[Array]:
@@ -68,7 +73,9 @@ def _columns(path: Path, encoding: str | None) -> list[Array]:
 
 
 @dataclass(frozen=True)
-class Side:
+class LabelFile:
+    """The columns of the file that `data.labels` names."""
+
     file: str
     columns: list[Array]  # as text, each with its first row, which may be a header
     wanted: str | None  # the label's column
@@ -76,16 +83,16 @@ class Side:
     bare: str  # the name of its last column, if it has no header
 
     def names(self) -> list[str]:
-        """What its columns may be called."""
+        """Return the names by which a role may refer to the file's columns."""
         return [self.bare, *(column[0] for column in self.columns)]
 
     def cells(self) -> list[str]:
-        """Those that could name samples."""
-        return [cell for at in self._keys() for cell in self.columns[at]]
+        """Return the cells that could name samples."""
+        return [cell for at in self._keys for cell in self.columns[at]]
 
     def mark_key(self, table: Table) -> Table:
         """A leading column of digits is no measurement if this file names its samples so too."""
-        keys = [self.columns[at] for at in self._keys()]
+        keys = [self.columns[at] for at in self._keys]
         survey = table.survey
         for i in np.flatnonzero(survey.words.any(axis=0) & ~survey.numeric)[:50]:
             if any(_shared(as_text(survey.text(i)), key) > 0.5 for key in keys):
@@ -99,11 +106,17 @@ class Side:
         return table
 
     def join(self, data: Dataset, fixed_id: bool) -> Dataset:
-        """The data with the file's columns as annotations, and its only one as the label."""
+        """Add the file's columns to the data as annotations, or its only column as the label."""
         data, key = self._find_key(data, fixed_id)
-        joined = self._by_position(data) if key is None else self._by_name(data, key)
-        how = "position" if key is None else "name"
-        data = replace(data, notes=[*data.notes, f"labels from {self.file}, joined by {how}"])
+        if key is None:
+            joined = self._by_position(data)
+            template = "labels from {file}, joined by position"
+            note = Message("sources.joined_by_position", template, file=self.file)
+        else:
+            joined = self._by_name(data, key)
+            template = "labels from {file}, joined by name"
+            note = Message("sources.joined_by_name", template, file=self.file)
+        data = replace(data, notes=[*data.notes, note])
         taken = [name for name in joined if {*match_names(self.others, [name])} - {None}]
         if len(joined) > 1 and key is None:
             name = next(iter(joined))
@@ -120,103 +133,141 @@ class Side:
             data = replace(data, labels=labels, label_name=name)
         return replace(data, annotations={**data.annotations, **joined})
 
+    @cached_property
     def _keys(self) -> list[int]:
-        """The columns that could name samples."""
+        """The positions of the columns that could name samples."""
         if len(self.columns) == 1:
             return []
         roles = match_names([self.wanted or "\0", *self.others], [x[0] for x in self.columns])
         return [at for at, x in enumerate(self.columns) if at not in roles and _are_names(x[1:])]
 
+    def _real_keys(self) -> list[int]:
+        return [at for at in self._keys if not _is_counter(self.columns[at])]
+
     def _find_key(self, data: Dataset, fixed_id: bool) -> tuple[Dataset, int | None]:
-        """The data, with ids that the file also has, and the file's column of them.
+        """Return the data with the ids to join by, and the file's column of those ids, if any.
 
         Two files can each carry a row counter that has nothing to do with the other's, so real
         names come first, and counters are not used where real names fail to match.
         """
-        ours: dict[str | None, Array] = {} if data.ids is None else {None: data.ids}
+        candidates: dict[str | None, Array] = {} if data.ids is None else {None: data.ids}
         if not fixed_id:
-            ours |= data.annotations.items()
-        shares = {
-            (name, at): _shared(values, self.columns[at])
-            for name, values in ours.items()
-            for at in self._keys()
-        }
-        real = [name for name, x in ours.items() if _are_names(x) and not _is_counter(x)]
-        theirs = [at for at in self._keys() if not _is_counter(self.columns[at])]
-        usable = [
-            (name, at)
-            for (name, at), share in shares.items()
-            if share > (0 if name is None or name in real else 0.5)
-            # Small codes, such as a batch's, are found in any counter.
-            and (name is None or name in real or at in theirs)
-        ]
-        if real and theirs:
-            usable = [(name, at) for name, at in usable if name in real or at in theirs]
-            if not usable:
-                raise UserError(
-                    f"No name in {self.file} ({listing(self.columns[theirs[0]][1:], 3)}) matches a "
-                    f"sample of the data ({listing(ours[real[0]], 3)}). Spell them alike, or name "
-                    "the data's column with data.id. If the samples are columns, set "
-                    "data.transpose=true."
-                )
-        if not usable:
+            candidates |= data.annotations.items()
+        real_names = {name: x for name, x in candidates.items() if _are_real_names(x)}
+        shares = self._usable_pairs(candidates, real_names)
+        if not shares:
             return data, None
-        name, at = max(usable, key=lambda pair: (pair[0] in real, shares[pair]))
-        if _is_counter(ours[name]) and _is_counter(self.columns[at]) and shares[name, at] < 1:
-            counter = [cell for cell in self.columns[at] if cell.isdigit()]
-            if len(counter) == len(data):  # one counts from 0 and the other from 1
-                return data, None
+        name, at = max(shares, key=lambda pair: (pair[0] in real_names, shares[pair]))
+        if shares[name, at] < 1 and _are_parallel_counters(candidates[name], self.columns[at]):
+            return data, None
         return (data if name is None else Roles(id=name).assign(data)), at
 
+    def _usable_pairs(
+        self, candidates: Mapping[str | None, Array], real_names: Mapping[str | None, Array]
+    ) -> dict[KeyPair, float]:
+        """Return the pairs of columns that could be joined, with the share of matching names."""
+        real_keys = self._real_keys()
+        both_have_names = bool(real_names and real_keys)
+        shares = {}
+        for name, values in candidates.items():
+            names_rows = name is None or name in real_names
+            # Small codes, such as a batch's, are found in any counter.
+            may_join_counter = name in real_names or (names_rows and not both_have_names)
+            least_share = 0 if names_rows else 0.5
+            for at in self._keys if may_join_counter else real_keys:
+                if (share := _shared(values, self.columns[at])) > least_share:
+                    shares[name, at] = share
+        if both_have_names and not shares:
+            raise self._no_match_error(next(iter(real_names.values())), real_keys[0])
+        return shares
+
+    def _no_match_error(self, samples: Array, key: int) -> UserError:
+        return UserError(
+            f"No name in {self.file} ({listing(self.columns[key][1:], 3)}) matches a "
+            f"sample of the data ({listing(samples, 3)}). Spell them alike, or name "
+            "the data's column with data.id. If the samples are columns, set "
+            "data.transpose=true."
+        )
+
     def _by_position(self, data: Dataset) -> Columns:
-        labels, file = self.columns[-1], self.file
+        labels = self.columns[-1]
         if (extra := len(labels) - len(data)) not in (0, 1):
             raise UserError(
-                f"{file} has {plural(len(labels), 'line')}, but the data has {len(data):,} rows, "
-                "and no names to join by. If the samples are columns, set data.transpose=true."
+                f"{self.file} has {plural(len(labels), 'line')}, but the data has {len(data):,} "
+                "rows, and no names to join by. If the samples are columns, set "
+                "data.transpose=true."
             )
         if not extra and labels[0] not in labels[1:] and len(set(labels[1:])) <= len(labels) / 2:
-            warn(
-                f"{labels[0]!r} in {file} was read as a label. If it is a header, a row is missing."
+            template = (
+                "{cell!r} in {file} was read as a label. If it is a header, a row is missing."
             )
-        if self._keys() or data.ids is not None:
-            warn(
-                f"{file} was joined to the data by position, as they share no names of samples. "
+            warn(Message("sources.label_or_header", template, cell=labels[0], file=self.file))
+        if self._keys or data.ids is not None:
+            template = (
+                "{file} was joined to the data by position, as they share no names of samples. "
                 "Check that both have one order, or give both a column of names (data.id)."
             )
+            warn(Message("sources.no_shared_names", template, file=self.file))
         return _named(self.columns, header=bool(extra), bare=self.bare)
 
     def _by_name(self, data: Dataset, key: int) -> Columns:
         joined = _named(self.columns, header=_positions(self.columns[key][:1], data.ids) == [None])
         names = joined.pop(list(joined)[key])
-        examples = f"The data has {listing(data.ids, 3)}; {self.file} has {listing(names, 3)}."
-        first: dict[str, int] = {}
+        examples = Message(
+            "sources.name_examples",
+            "The data has {samples}; {file} has {names}.",
+            samples=listing(data.ids, 3),
+            file=self.file,
+            names=listing(names, 3),
+        )
+        first_rows = self._first_rows(names, joined, examples)
+        if repeated := [name for name, count in Counter(data.ids).items() if count > 1]:
+            template = (
+                "Some names stand for several rows of the data ({names}), and each of those rows "
+                "got that name's label."
+            )
+            warning = Message("sources.repeated_samples", template, names=listing(repeated, 5))
+            warn(join_messages([warning, examples]))
+        rows = list(first_rows.values())
+        matched = [-1 if at is None else rows[at] for at in _positions(data.ids, list(first_rows))]
+        self._warn_of_unlabelled(data.ids, matched, first_rows)
+        return {
+            name: np.append(values, "")[matched].astype(object) for name, values in joined.items()
+        }
+
+    def _first_rows(self, names: Array, joined: Columns, examples: str) -> dict[str, int]:
+        """Return the first row of each name. Any other row of that name must equal the first."""
+        first_rows: dict[str, int] = {}
         for i, name in enumerate(names):
-            at = first.setdefault(name, i)
+            at = first_rows.setdefault(name, i)
             if name and any(values[i] != values[at] for values in joined.values()):
                 raise UserError(
                     f"{self.file} has different rows for the sample {name!r}. Keep one of them, "
                     f"or give each its own name. {examples}"
                 )
-        first.pop("", None)
-        if repeated := [name for name, count in Counter(data.ids).items() if count > 1]:
-            warn(
-                f"Some names stand for several rows of the data ({listing(repeated, 5)}), and each "
-                f"of those rows got that name's label. {examples}"
+        first_rows.pop("", None)
+        return first_rows
+
+    def _warn_of_unlabelled(
+        self, samples: Array, matched: Sequence[int], first_rows: Mapping[str, int]
+    ) -> None:
+        unlabelled = [name for name, at in zip(samples, matched, strict=True) if at < 0]
+        if not unlabelled:
+            return
+        sentences = [
+            Message(
+                "sources.unlabelled_samples",
+                "{file} has no row for {count:,} sample{count:plural}: {names}.",
+                file=self.file,
+                count=len(unlabelled),
+                names=listing(unlabelled, 5),
             )
-        rows = list(first.values())
-        found = [-1 if at is None else rows[at] for at in _positions(data.ids, list(first))]
-        if lacking := [name for name, at in zip(data.ids, found, strict=True) if at < 0]:
-            taken = set(found)
-            spare = [name for name, at in first.items() if at not in taken]
-            unused = f" Its names that match no sample: {listing(spare, 5)}." if spare else ""
-            warn(
-                f"{self.file} has no row for {plural(len(lacking), 'sample')}: "
-                f"{listing(lacking, 5)}.{unused}"
-            )
-        return {
-            name: np.append(values, "")[found].astype(object) for name, values in joined.items()
-        }
+        ]
+        used = set(matched)
+        if unused := [name for name, at in first_rows.items() if at not in used]:
+            template = "Its names that match no sample: {names}."
+            sentences.append(Message("sources.unused_labels", template, names=listing(unused, 5)))
+        warn(join_messages(sentences))
 
 
 def _positions(wanted: Sequence[str] | Array, names: Sequence[str] | Array) -> list[int | None]:
@@ -251,6 +302,15 @@ def _is_counter(values: Array) -> bool:
     values = values if values[0].isdigit() else values[1:]
     start = values[0] if len(values) else ""
     return start in ("0", "1") and list(values) == [str(i + int(start)) for i in range(len(values))]
+
+
+def _are_real_names(values: Array) -> bool:
+    return _are_names(values) and not _is_counter(values)
+
+
+def _are_parallel_counters(ids: Array, key: Array) -> bool:
+    """Check whether both columns count the same rows, as when one starts at 0 and one at 1."""
+    return _is_counter(ids) and _is_counter(key) and sum(map(str.isdigit, key)) == len(ids)
 
 
 def _named(columns: list[Array], header: bool, bare: str = "label") -> Columns:

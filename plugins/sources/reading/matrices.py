@@ -2,10 +2,20 @@
 
 import numpy as np
 
-from pcalab.api import Array, Conventions, Dataset, UserError, dense, random_stream, require, warn
+from pcalab.api import (
+    Array,
+    Conventions,
+    Dataset,
+    Message,
+    UserError,
+    dense,
+    random_stream,
+    require,
+    warn,
+)
 
 from ..options import FileOptions
-from ..roles import locate
+from ..roles import locate_columns
 
 ROUNDING = 0.005  # of an entry that was printed to two decimals
 
@@ -21,10 +31,10 @@ def from_matrix(data: Dataset, options: FileOptions) -> Dataset:
         )
     if data.ids is not None and list(data.ids) != names and sorted(data.ids) == sorted(names):
         values = values[[list(data.ids).index(name) for name in names]]
-    dropped = locate("data.drop", options.drop, names)
+    dropped = locate_columns("data.drop", options.drop, names)
     kept = [
         i
-        for i in locate("data.columns", options.columns, names) or range(len(names))
+        for i in locate_columns("data.columns", options.columns, names) or range(len(names))
         if i not in dropped
     ]
     names, values = [names[i] for i in kept], values[np.ix_(kept, kept)]
@@ -40,7 +50,8 @@ def from_matrix(data: Dataset, options: FileOptions) -> Dataset:
             "no rows can have it. Check for a wrong entry, or correlations from different rows."
         )
     if variances[0] < -1e-10:
-        warn(f"An eigenvalue of {variances[0]:.2g}, as rounding can leave, was taken as 0.")
+        template = "An eigenvalue of {value:.2g}, as rounding can leave, was taken as 0."
+        warn(Message("sources.negative_eigenvalue", template, value=variances[0]))
     real = variances > 1e-14 * variances[-1]
     if options.n <= real.sum():
         raise UserError(f"A matrix of rank {real.sum()} needs more rows than data.n={options.n}.")

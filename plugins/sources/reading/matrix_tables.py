@@ -6,11 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pyarrow.compute as pc
 
-from pcalab.api import Array, Conventions, Dataset, Notation, UserError, listing
+from pcalab.api import Array, Conventions, Dataset, Message, Notation, UserError, listing
 
 from ..formats.grid import Row, flat
 from ..formats.table import Table, distinct, text_columns
-from ..formats.text import SPACED
 from ..formats.triangles import find_square
 from ..options import FileOptions
 from .columns import read_table
@@ -26,7 +25,7 @@ def holds_matrix(table: Table, options: FileOptions) -> bool:
 
 
 def matrix_in(table: Table, name: str, options: FileOptions) -> Dataset:
-    """The square, for `from_matrix`. SPSS's file says all that is needed, so it comes finished."""
+    """Return the square matrix for `from_matrix`, or the finished rows for SPSS's matrix file."""
     numeric = table.survey.numeric
     is_plain = len(numeric) - 1 <= numeric.sum() and not table.survey.words[:, numeric].any()
     is_large = numeric.sum() > MOST_PRINTED and not _is_spss(list(table.header))
@@ -42,11 +41,12 @@ def matrix_in(table: Table, name: str, options: FileOptions) -> Dataset:
         table.notation,
         has_header=has_header,
         is_correlation=options.matrix == "correlation",
-        is_spaced=SPACED in table.notes,
+        is_spaced=table.is_spaced,
     )
     notes = list(table.notes)
     if square.left_out:
-        notes.append(f"left out (no part of the matrix): {listing(square.left_out)}")
+        template = "left out (no part of the matrix): {left_out}"
+        notes.append(Message("sources.outside_matrix", template, left_out=listing(square.left_out)))
     return Dataset(
         name,
         square.values,  # type: ignore[arg-type]
@@ -117,15 +117,25 @@ def _from_spss(rows: list[Row], notation: Notation, name: str, options: FileOpti
     counts = values[np.isin(kinds, ("N", "N_VECTOR", "N_SCALAR", "N_MATRIX"))]
     counts = counts[counts > 0]
     n = options.n or (round(counts.min()) if len(counts) else None)
-    least = ", the least of its counts" if not options.n and len(set(counts)) > 1 else ""
-    decision = (
-        f"Read SPSS's matrix file as the {wanted}s of {n} rows{least}. data.n and data.matrix "
-        "change that; data.guess=false reads it as samples."
-    )
+    decision = _spss_decision(wanted, n, is_least=not options.n and len(set(counts)) > 1)
     is_told = options.matrix and options.n
     conventions = Conventions(decisions=[] if is_told else [decision])
     data = Dataset(name, matrix, names, conventions=conventions)
     return from_matrix(data, replace(options, matrix=wanted, n=n))
+
+
+def _spss_decision(matrix: str, n: int | None, is_least: bool) -> Message:
+    entries = Message("sources.covariances", "covariances")
+    if matrix == "correlation":
+        entries = Message("sources.correlations", "correlations")
+    return Message(
+        "sources.spss_matrix",
+        "Read SPSS's matrix file as the {entries} of {n} rows{least}. data.n and data.matrix "
+        "change that; data.guess=false reads it as samples.",
+        entries=entries,
+        n=n,
+        least=Message("sources.least_count", ", the least of its counts") if is_least else "",
+    )
 
 
 def _products(deviations: Array) -> Array:

@@ -8,6 +8,7 @@ from typing import Any
 
 from pcalab.api import (
     Dataset,
+    Message,
     Schema,
     UserError,
     build,
@@ -18,8 +19,8 @@ from pcalab.api import (
     warn,
 )
 
-from ..missing_codes import with_gaps
-from ..options import FileOptions, Precedent
+from ..missing_codes import blank_missing_codes
+from ..options import FileOptions, TrainingChoices
 from ..roles import MissingColumns
 from . import values
 from .dataset import read_dataset, renamed
@@ -30,8 +31,8 @@ _FORM = (*_LAYOUT, "encoding", "separator", "skip", "feature_names")
 _FOR_TRAINING_ONLY = ("validation", "test", "supplementary")  # how such options start
 
 
-def read_like(schema: Schema, path: str, given: Mapping[str, Any]) -> Dataset:
-    """The options that are `given` win over the training data's."""
+def read_like(schema: Schema, path: str, overrides: Mapping[str, Any]) -> Dataset:
+    """Read a file as the training data was read, except for the options in `overrides`."""
     stored = {key: x for key, x in schema.conventions.options.items() if x not in (None, [])}
     summary_rows = stored.pop("summary_rows", [])
     left_out = stored.pop("left_out", [])
@@ -39,10 +40,10 @@ def read_like(schema: Schema, path: str, given: Mapping[str, Any]) -> Dataset:
     had_summaries = "summary_rows" in schema.conventions.options
     is_same_file = had_summaries and _is_same_file(stored, path)
     unwanted = [*stored.get("drop_rows", ()), *(() if is_same_file else summary_rows)]
-    precedent = Precedent(
+    training = TrainingChoices(
         decimal=stored.get("decimal"),
-        dropped_rows=() if "drop_rows" in given else tuple(unwanted),
-        roles={role: name for role, name in schema.roles.items() if role not in given},
+        dropped_rows=() if "drop_rows" in overrides else tuple(unwanted),
+        roles={role: name for role, name in schema.roles.items() if role not in overrides},
         keeps_blank_rows=True,
         dropped_columns=tuple(left_out),
         codes=schema.conventions.codes,
@@ -51,17 +52,17 @@ def read_like(schema: Schema, path: str, given: Mapping[str, Any]) -> Dataset:
     meanings = _meanings(schema, stored, path)
     errors = []
     for form in _forms(schema, stored, path):
-        options = build("file", **{**meanings, **form, "path": path, **given})
+        options = build("file", **{**meanings, **form, "path": path, **overrides})
         try:
-            data = _with_features(schema, options.following(precedent))
+            data = _with_features(schema, options.for_later_file(training))
         except UserError as error:
             errors.append(error)
             continue
-        data = _with_roles(renamed(data, schema.names), precedent.roles)
+        data = _with_roles(renamed(data, schema.names), training.roles)
         data = values.with_classes(data, options)
         # The training data's codes are spelled with its own decimal mark.
         notation = replace(schema.conventions.notation, gaps=options.gaps)
-        return with_gaps(data, replace(schema.conventions, notation=notation))
+        return blank_missing_codes(data, replace(schema.conventions, notation=notation))
     raise errors[0]
 
 
@@ -133,7 +134,8 @@ def _fits_by_position(schema: Schema, data: Dataset) -> bool:
     width = len(schema.names)
     shares_names = bool(set(data.features) & set(schema.names))
     if not shares_names and data.rows.width == width:
-        warn("The model's columns have no names, so they were matched by position.")
+        text = "The model's columns have no names, so they were matched by position."
+        warn(Message("sources.matched_by_position", text))
         return True
     if data.shared_scale or not shares_names:
         raise UserError(f"{data.name} has {data.rows.width:,} columns of numbers, not {width:,}.")

@@ -1,17 +1,17 @@
 """Decide what each column of a table is, before any of it is read in full."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from pcalab.api import Array, UserError, as_text, listing, match_names
+from pcalab.api import Array, Message, UserError, as_text, listing, match_names
 
 from ..formats import cells
 from ..formats.table import Table
 from ..options import FileOptions
-from ..roles import locate
+from ..roles import locate_columns
 
 _ID_NAME = re.compile(
     r"(?i:(^|[ _.-])id|^id[ _.-].+|^unnamed: ?0.*|^__index_level_\d__)$|[a-z]I[dD]$"
@@ -39,71 +39,127 @@ class Plan:
     dropped: list[int]
 
     def left_out(self, table: Table) -> dict[str, list[int]]:
-        """By reason."""
-        reasons = {"an identifier": self.identifiers, "text": self.words}
+        """Group the columns that are left out by the reason for that."""
+        reasons: dict[str, list[int]] = {
+            Message("sources.reason_identifier", "an identifier"): self.identifiers,
+            Message("sources.reason_text", "text"): self.words,
+        }
         for why in table.optional.values():
             reasons[why] = [i for i in self.optional if table.optional[i] == why]
-        reasons["empty"] = self.empty
-        reasons["in data.drop"] = self.dropped
-        reasons["not in data.columns"] = self.spare
+        reasons[Message("sources.reason_empty", "empty")] = self.empty
+        reasons[Message("sources.reason_dropped", "in data.drop")] = self.dropped
+        reasons[Message("sources.reason_not_chosen", "not in data.columns")] = self.spare
         return reasons
 
 
+@dataclass(frozen=True)
+class _Requested:
+    """The positions of the columns that the options name."""
+
+    roles: dict[str, int]
+    carried_roles: dict[str, int]  # the roles that the training data had
+    supplementary: list[int]
+    named: set[int]  # all the above, and the columns that are set aside
+    dropped: set[int]
+    chosen: list[int]  # the columns in data.columns
+
+
 def plan_columns(table: Table, options: FileOptions, elsewhere: Sequence[str] = ()) -> Plan:
-    """A role may also name a column that stands `elsewhere`, such as in a file of labels."""
-    names = table.names
+    """Decide what becomes of each column.
+
+    A role may also name a column that is `elsewhere`, such as in a file of labels.
+    """
     numeric, wordy = _kinds(table)
-    roles = {
-        role: locate(f"data.{role}", [name], names)[0]
-        for role, name in options.named().items()
-        if name in names or not _is_among(name, elsewhere)
-    }
-    own = [name for name in options.supplementary if not _is_among(name, elsewhere)]
-    supplementary = locate("data.supplementary", own, names)
-    dropped = set(locate("data.drop", _expanded(options.drop, table), names))
-    chosen = locate("data.columns", _expanded(options.columns, table), names)
-    carried = _carried_roles(table, options, taken={*chosen, *roles.values()})
-    aside = [at for at in match_names(options.aside, names) if at is not None]
-    named = {*roles.values(), *supplementary, *carried.values(), *aside}
-    dropped -= named
+    requested = _requested_columns(table, options, elsewhere)
+    chosen = requested.chosen
 
-    free = [i for i in range(len(names)) if i not in named and i not in dropped]
-    categorical = [i for i in _categorical(table, options, chosen or free, wordy) if i in free]
-    free = [i for i in free if i not in categorical]
-    if text := [names[i] for i in chosen if wordy[i] and i not in named and i not in categorical]:
-        raise UserError(f"data.columns names {listing(text)}, which holds text, not numbers.")
+    free = _without(range(len(table.names)), requested.named | requested.dropped)
+    categorical = _within(_categorical(table, options, chosen or free, wordy), free)
+    free = _without(free, categorical)
+    _refuse_text(table, _without(_where(chosen, wordy), [*requested.named, *categorical]))
 
-    unchosen = [i for i in sorted(set(free) - set(chosen)) if numeric[i]]
-    candidates = [i for i in unchosen if i not in table.optional]
+    unchosen = _where(_without(free, chosen), numeric)
+    candidates = _without(unchosen, table.optional)
     identifiers = [i for i in candidates if is_identifier(table, i)]
-    measurements = [i for i in candidates if i not in identifiers]
-    taken = {*named, *dropped, *categorical}
-    features = [i for i in chosen if i not in taken] if chosen else measurements
+    measurements = _without(candidates, identifiers)
+    features = _within(chosen, free) if chosen else measurements
     if not features and not categorical:
-        raise UserError(
-            f"No column of numbers is left; the columns are {listing(n[:30] for n in names)}. If "
-            "they were read wrongly, set data.separator, data.decimal or data.skip. For "
-            "words, set data.categorical=all; data.columns takes True/False as 1/0."
-        )
+        raise _no_numbers_error(table)
 
-    target = [i for role, i in roles.items() if role == "target" and not wordy[i]]
-    amounts = [i for i in supplementary if not options.is_categorical(names[i])]
-    amounts += [i for role, i in (roles | carried).items() if role in ("target", "weights")]
+    target = _numeric_target(requested, wordy)
     return Plan(
         features=features,
         categorical=categorical,
-        named=sorted(named),
-        amounts=[i for i in amounts if i not in target],
+        named=sorted(requested.named),
+        amounts=_without(_amounts(table, options, requested), target),
         target=target,
-        has_id=options.id is not None or "id" in carried,
+        has_id=options.id is not None or "id" in requested.carried_roles,
         chosen=bool(chosen),
         identifiers=identifiers,
-        words=[i for i in free if wordy[i]],
-        optional=[i for i in unchosen if i in table.optional],
+        words=_where(free, wordy),
+        optional=_within(unchosen, table.optional),
         spare=measurements if chosen else [],
-        empty=[i for i in free if table.header[i] and not numeric[i] and not wordy[i]],
-        dropped=sorted(dropped),
+        empty=[i for i in _where(free, ~numeric & ~wordy) if table.header[i]],
+        dropped=sorted(requested.dropped),
     )
+
+
+def _requested_columns(table: Table, options: FileOptions, elsewhere: Sequence[str]) -> _Requested:
+    names = table.names
+    roles = {
+        role: locate_columns(f"data.{role}", [name], names)[0]
+        for role, name in options.role_columns().items()
+        if name in names or not _is_among(name, elsewhere)
+    }
+    in_table = [name for name in options.supplementary if not _is_among(name, elsewhere)]
+    supplementary = locate_columns("data.supplementary", in_table, names)
+    dropped = locate_columns("data.drop", _expanded(options.drop, table), names)
+    chosen = locate_columns("data.columns", _expanded(options.columns, table), names)
+    carried = _carried_roles(table, options, taken={*chosen, *roles.values()})
+    aside = [at for at in match_names(options.aside, names) if at is not None]
+    named = {*roles.values(), *supplementary, *carried.values(), *aside}
+    return _Requested(roles, carried, supplementary, named, set(dropped) - named, chosen)
+
+
+def _numeric_target(requested: _Requested, wordy: Array) -> list[int]:
+    at = requested.roles.get("target")
+    return [] if at is None or wordy[at] else [at]
+
+
+def _amounts(table: Table, options: FileOptions, requested: _Requested) -> list[int]:
+    """Return the columns that are no features but should hold numbers."""
+    amounts = [i for i in requested.supplementary if not options.is_categorical(table.names[i])]
+    roles = requested.roles | requested.carried_roles
+    return amounts + [i for role, i in roles.items() if role in ("target", "weights")]
+
+
+def _refuse_text(table: Table, chosen_text: Sequence[int]) -> None:
+    if chosen_text:
+        names = listing(table.names[i] for i in chosen_text)
+        raise UserError(f"data.columns names {names}, which holds text, not numbers.")
+
+
+def _no_numbers_error(table: Table) -> UserError:
+    names = listing(name[:30] for name in table.names)
+    return UserError(
+        f"No column of numbers is left; the columns are {names}. If "
+        "they were read wrongly, set data.separator, data.decimal or data.skip. For "
+        "words, set data.categorical=all; data.columns takes True/False as 1/0."
+    )
+
+
+def _without(columns: Iterable[int], others: Collection[int]) -> list[int]:
+    unwanted = set(others)
+    return [i for i in columns if i not in unwanted]
+
+
+def _within(columns: Iterable[int], others: Collection[int]) -> list[int]:
+    wanted = set(others)
+    return [i for i in columns if i in wanted]
+
+
+def _where(columns: Iterable[int], mask: Array) -> list[int]:
+    return [i for i in columns if mask[i]]
 
 
 def _kinds(table: Table) -> tuple[Array, Array]:
@@ -123,7 +179,7 @@ def _is_among(name: str, names: Sequence[str]) -> bool:
 
 def _carried_roles(table: Table, options: FileOptions, taken: set[int]) -> dict[str, int]:
     """Where the training data's id, label and target stand, if this table has them."""
-    roles = options.precedent.roles
+    roles = options.training.roles
     found = zip(roles, match_names(roles.values(), table.names), strict=True)
     return {role: at for role, at in found if at is not None and at not in taken}
 
@@ -133,7 +189,7 @@ def _categorical(
 ) -> list[int]:
     """`all` leaves out a column that names the rows."""
     if options.categorical != ("all",):
-        return locate("data.categorical", options.categorical, table.names)
+        return locate_columns("data.categorical", options.categorical, table.names)
     marked = [i for i in free if (wordy[i] or i in table.optional) and i not in table.index]
     if options.id is None and marked and all_differ(as_text(table.survey.text(marked[0]))):
         return marked[1:]

@@ -10,6 +10,7 @@ import scipy
 from pcalab.api import (
     Array,
     Dataset,
+    Message,
     Rows,
     UserError,
     dense,
@@ -20,13 +21,18 @@ from pcalab.api import (
 )
 
 from ..formats.layout import NO_HEADER
-from ..options import FileOptions, Precedent
+from ..options import FileOptions, TrainingChoices
 from ..roles import MissingColumns, UnknownColumn
 from .dataset import read_dataset
 
+_SPLIT_ROWS = {
+    "validation": Message("sources.validation_rows", "validation rows"),
+    "test": Message("sources.test_rows", "test rows"),
+}
+
 
 def with_split_files(data: Dataset, options: FileOptions) -> Dataset:
-    for split in ("validation", "test"):
+    for split in _SPLIT_ROWS:
         path, labels = getattr(options, split), getattr(options, f"{split}_labels")
         if labels and not path:
             raise UserError(f"data.{split}_labels needs the rows too: set data.{split}=FILE.")
@@ -40,19 +46,20 @@ def with_split_files(data: Dataset, options: FileOptions) -> Dataset:
 
 
 def _read_like(data: Dataset, options: FileOptions) -> Dataset:
-    """The file with the features of `data`, in their order, and the roles that it has."""
-    headed = not data.shared_scale and not any(note.startswith(NO_HEADER) for note in data.notes)
+    """Read the features of `data` from another file, with the roles whose columns it has."""
+    note_ids = {note.id for note in data.notes if isinstance(note, Message)}
+    headed = not data.shared_scale and NO_HEADER.id not in note_ids
     positional = not headed and list(data.features) == numbered("x", data.rows.width)
     unwanted = options.drop_rows + (options.drop if options.transpose else ())
     settled = data.conventions.options
-    precedent = Precedent(
+    training = TrainingChoices(
         decimal=settled.get("decimal"),
         dropped_rows=(*unwanted, *settled.get("summary_rows", ())),
         dropped_columns=tuple(settled.get("left_out", ())),
         codes=data.conventions.codes,
     )
     options = replace(options, transpose=settled.get("transpose"), id=settled.get("id"))
-    options = options.following(precedent)
+    options = options.for_later_file(training)
     options = replace(options, drop_rows=(), supplementary=(), supplementary_rows=())
     if not positional:
         options = replace(
@@ -77,21 +84,24 @@ def _read_with_roles_present(options: FileOptions) -> Dataset:
         names = listing(map(repr, error.lacking))
         raise UserError(f"{options.path} lacks features of the training data: {names}.") from None
     except UnknownColumn as error:
-        if (role := error.key.removeprefix("data.")) not in options.named():
+        if (role := error.key.removeprefix("data.")) not in options.role_columns():
             raise
         without: dict[str, Any] = {role: None}
         return _read_with_roles_present(replace(options, **without))
 
 
 def _warn_of_lacking_roles(data: Dataset, more: Dataset, split: str) -> None:
+    rows = _SPLIT_ROWS[split]
     for role, name in (("labels", data.label_name), ("targets", data.target_name)):
         if getattr(data, role) is not None and getattr(more, role) is None:
-            warn(
-                f"The {split} rows have no {name}, so it cannot be scored on them. If it stands "
-                f"in another file, set data.{split}_labels=FILE."
+            template = (
+                "The {rows} have no {name}, so it cannot be scored on them. If it stands in "
+                "another file, set data.{split}_labels=FILE."
             )
+            warn(Message("sources.split_lacks_role", template, rows=rows, name=name, split=split))
     if data.groups is not None and more.groups is None:
-        warn(f"The {split} rows have no data.groups, so a group on both sides would go unseen.")
+        template = "The {rows} have no data.groups, so a group on both sides would go unseen."
+        warn(Message("sources.split_lacks_groups", template, rows=rows))
 
 
 def _spelled_like(known: Array | None, labels: Array | None) -> Array | None:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from pcalab.api import Array, Dataset, Notation, listing, match_names, warn
+from pcalab.api import Array, Dataset, Message, Notation, listing, match_names, warn
 
 from ..formats.marked import plain_numbers
 from ..options import FileOptions
@@ -14,26 +14,28 @@ from ..roles import Roles, find_rows, locate_rows
 
 
 def without_rows(data: Dataset, options: FileOptions, aliases: Array | None) -> Dataset:
-    """Those of `data.drop_rows` must be there. Those that training left out need not be."""
+    """Drop the rows in `data.drop_rows`, which must exist, and any that training left out."""
     dropped = np.zeros(len(data), bool)
     if options.drop_rows:
         dropped |= locate_rows("data.drop_rows", options.drop_rows, data, aliases)
     ids = _row_names(data, options)
-    if options.precedent.dropped_rows and ids is not None:
-        dropped |= find_rows(options.precedent.dropped_rows, ids)[0]
+    if options.training.dropped_rows and ids is not None:
+        dropped |= find_rows(options.training.dropped_rows, ids)[0]
     if not dropped.any():
         return data
     rows = np.flatnonzero(dropped)
     names = listing(dict.fromkeys(data.row_names(rows) if ids is None else ids[rows]))
     if not options.drop_rows:
-        warn(f"Left out, as data.drop_rows did in training: {names}.")
-    kept = data.take(np.flatnonzero(~dropped))
-    return replace(kept, notes=[*data.notes, f"rows left out (data.drop_rows): {names}"])
+        template = "Left out, as data.drop_rows did in training: {names}."
+        warn(Message("sources.dropped_as_in_training", template, names=names))
+    template = "rows left out (data.drop_rows): {left_out}"
+    note = Message("sources.dropped_rows", template, left_out=names)
+    return replace(data.take(np.flatnonzero(~dropped)), notes=[*data.notes, note])
 
 
 def _row_names(data: Dataset, options: FileOptions) -> Array | None:
     """In a later file, the column that named the training rows has not yet got its role."""
-    name = options.precedent.roles.get("id")
+    name = options.training.roles.get("id")
     if data.ids is not None or name is None:
         return data.ids
     (at,) = match_names([name], list(data.annotations))
@@ -42,7 +44,7 @@ def _row_names(data: Dataset, options: FileOptions) -> Array | None:
 
 def without_columns(data: Dataset, options: FileOptions) -> Dataset:
     """A later array loses the columns that the training array lost, if it has them all."""
-    unwanted = options.precedent.dropped_columns
+    unwanted = options.training.dropped_columns
     if options.columns or not unwanted or not set(unwanted) < set(data.features):
         return data
     return Roles(drop=unwanted).assign(data)

@@ -1,4 +1,4 @@
-"""As much of a data set as the checks need, at little cost."""
+"""Give the checks a sample of a data set's rows, so that they need not read every row."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,14 +14,14 @@ MOST_CELLS = 10**6
 
 
 @dataclass(frozen=True)
-class Glance:
-    """Its arrays hold the columns of numbers, and not the categories that may follow them."""
+class DataPreview:
+    """A data set with a sample of its rows. The sample omits the categorical columns."""
 
     data: Dataset
     options: FileOptions
 
-    def after(self, data: Dataset) -> "Glance":
-        return self if data is self.data else Glance(data, self.options)
+    def after(self, data: Dataset) -> "DataPreview":
+        return self if data is self.data else DataPreview(data, self.options)
 
     @cached_property
     def names(self) -> list[str]:

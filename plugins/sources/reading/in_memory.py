@@ -17,8 +17,8 @@ _SPLIT_FILES = ("validation", "test")
 
 
 @dataclass(frozen=True, eq=False)
-class Held:
-    """What is read in place of a file, or beside it."""
+class InMemoryData:
+    """The data that a Python caller gives in place of a file, or in addition to a file."""
 
     content: Any = None  # an Arrow table or a matrix; None if there is a path
     beside: Mapping[str, Array] = field(default_factory=dict)  # more columns, by name
@@ -50,9 +50,12 @@ class Held:
         return replace(data, ids=self.index, id_name=index_name(self.index)), data.ids
 
 
-def hold(data: Any, given: Mapping[str, Any]) -> tuple[Held | None, dict[str, Any]]:
-    """`data` is a pandas frame, an Arrow table, a matrix or None."""
-    options = dict(given)
+def hold(data: Any, keywords: Mapping[str, Any]) -> tuple[InMemoryData | None, dict[str, Any]]:
+    """Separate the data and the arrays among the keywords from the options that a config holds.
+
+    `data` is a pandas frame, an Arrow table, a matrix or None.
+    """
+    options = dict(keywords)
     for key in ("drop_rows", "supplementary_rows"):
         if not _is_name(options.get(key)):
             options[key] = as_text(options[key])  # spelled as the index is, also for dates
@@ -98,7 +101,7 @@ def hold(data: Any, given: Mapping[str, Any]) -> tuple[Held | None, dict[str, An
         index = pd.Index(np.asarray(arrays["id"]), name=options["id"])
     elif index is not None and options.get("id") is not None:
         index = _id_column(frame, table, str(options["id"]))
-    return Held(content, beside, index, more_rows=bool(split_files)), options
+    return InMemoryData(content, beside, index, more_rows=bool(split_files)), options
 
 
 def _is_name(value: Any) -> bool:
