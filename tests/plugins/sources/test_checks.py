@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import pcalab
-from helpers import experiment, load, normal
+from helpers import experiment, load, message, normal
 from pcalab import UserError
 from pcalab.api import build
 
@@ -31,8 +31,8 @@ def held(frame, **options):
     return build("file", **options).load_held(content)
 
 
-def said(data):
-    return " ".join(data.conventions.decisions)
+def decision(id, data):
+    return message(id, data.conventions.decisions).arguments
 
 
 def read_like(data, path):
@@ -58,7 +58,7 @@ DRAWS = {
 def test_random_tables_are_left_alone(kind, n, d, seed):
     values = DRAWS[kind](np.random.default_rng(seed), (n, d))
     data = held(pd.DataFrame(values).add_prefix("v"))
-    assert not said(data)
+    assert not data.conventions.decisions
     assert_array_equal(data.rows.load(), values)
 
 
@@ -73,7 +73,8 @@ def test_measurements_that_only_look_odd():
         year_built=random.integers(1950, 2020, 24),
     ).rename(index={"r5": "Total", "r6": "Max"})
     data = read(frame)
-    assert not said(data) and not data.warnings
+    assert not data.conventions.decisions
+    assert not data.warnings
     assert_allclose(data.rows.load(), frame)
 
 
@@ -85,10 +86,10 @@ def test_a_code_for_a_gap(clean, code):
     frame = clean.astype(float)
     frame.iloc[[3, 9, 11], 1] = code
     for data in (read(frame), held(frame), held(frame.to_numpy())):
-        assert f"Read {code} as a gap" in said(data)
+        assert decision("sources.missing_codes", data)["codes"] == str(code)
         assert_array_equal(data.rows.load(), frame.replace(code, np.nan))
     assert_array_equal(read(frame, guess=False).rows.load(), frame)
-    assert not said(read(frame, gaps=[code]))
+    assert not read(frame, gaps=[code]).conventions.decisions
 
 
 def test_new_rows_have_the_training_codes_and_no_others():
@@ -99,6 +100,11 @@ def test_new_rows_have_the_training_codes_and_no_others():
     new.to_csv("new.csv", index=False)
     assert_array_equal(read_like(read(frame), "new.csv").rows.load(), new.replace(99, np.nan))
     assert np.isnan(read(frame, test="new.csv").rows.load()[60, 0])
+
+
+def test_a_decision_keeps_its_action_apart_from_the_way_to_undo_it():
+    (total,) = read(FRAME.assign(z=X.sum(axis=1))).conventions.decisions
+    assert [part.id for part in total.parts] == ["sources.summary_columns", "sources.undo_keeps_it"]
 
 
 def test_a_lone_odd_value_stops_the_run():
@@ -122,7 +128,7 @@ def test_a_lone_odd_value_stops_the_run():
 def test_a_summary_row(at, name, values):
     frame = with_row(FRAME, at, name, values.round(2))
     data = read(frame)
-    assert name in said(data)
+    assert decision("sources.summary_rows", data)["names"] == name
     frame.to_csv("new.csv")
     for found in (data, held(frame), read_like(data, "t.csv"), read_like(data, "new.csv")):
         assert_array_equal(found.rows.load(), X)
@@ -156,22 +162,23 @@ def test_a_streamed_file(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("name", "values"),
+    ("id", "name", "values"),
     [
-        ("z", X.sum(axis=1)),
-        ("Total", X.sum(axis=1) * 1.03 + normal(24, 1, seed=1)[:, 0]),
-        ("平均分", X.mean(axis=1).round(1)),
-        ("scale_sum", X[:, 2:].sum(axis=1)),
-        ("FAC1_1", normal(24, 1)[:, 0]),
-        ("Za", (X[:, 0] - X[:, 0].mean()) / X[:, 0].std()),
-        ("类别", [1, 2, 3] * 8),
-        ("Year", [2019, 2020, 2021] * 8),
+        ("summary_columns", "z", X.sum(axis=1)),
+        ("summary_columns", "Total", X.sum(axis=1) * 1.03 + normal(24, 1, seed=1)[:, 0]),
+        ("summary_columns", "平均分", X.mean(axis=1).round(1)),
+        ("summary_columns", "scale_sum", X[:, 2:].sum(axis=1)),
+        ("saved_scores", "FAC1_1", normal(24, 1)[:, 0]),
+        ("saved_scores", "Za", (X[:, 0] - X[:, 0].mean()) / X[:, 0].std()),
+        ("class_codes", "类别", [1, 2, 3] * 8),
+        ("year_column", "Year", [2019, 2020, 2021] * 8),
     ],
 )
-def test_a_column_that_is_no_measurement(name, values):
+def test_a_column_that_is_no_measurement(id, name, values):
     frame = FRAME.assign(**{name: values})
     data = read(frame)
-    assert name in said(data) and data.features == list("abcde")
+    assert name in decision(f"sources.{id}", data).values()
+    assert data.features == list("abcde")
     assert_array_equal(read_like(data, "t.csv").rows.load(), X)
     assert name in read(frame, guess=False).features
     assert name in read(frame, columns=["*"]).features
@@ -260,7 +267,7 @@ def test_a_number_beside_spectra_is_no_point_of_them(tmp_path):
     frame.assign(sugar=normal(20, 1, 1)).to_csv(tmp_path / "t.csv", index=False)
     data = load(tmp_path / "t.csv")
     assert data.shared_scale and data.features == list(frame)
-    assert "data.target=sugar" in data.conventions.decisions[0]
+    assert decision("sources.beside_spectra", data)["option"] == "data.target=sugar"
 
 
 def test_a_last_total_stays_if_nothing_is_guessed(tmp_path):

@@ -1,4 +1,4 @@
-"""The files of SPSS, Stata, Weka, R, MATLAB and AnnData."""
+"""The `formats` extra reads the files of SPSS, Stata, Weka, R, MATLAB and AnnData."""
 
 import sys
 from pathlib import Path
@@ -32,7 +32,7 @@ def test_spss_with_value_labels_and_a_missing_code():
     labels = {"kind": {1: "north", 2: "south"}}
     pyreadstat.write_sav(frame, "t.sav", variable_value_labels=labels, missing_ranges={"b": [99]})
     check(load("t.sav", label="kind"), values)
-    assert "value label" in load("t.sav").warnings
+    assert "sources.labelled_codes" in load("t.sav").warning_ids
 
 
 def test_stata_with_value_labels():

@@ -7,7 +7,7 @@ from matio import save_to_mat
 from numpy.testing import assert_array_equal
 from scipy import io, sparse
 
-from helpers import experiment, load, normal
+from helpers import experiment, load, message, normal
 from pcalab import UserError
 from pcalab.api import dense
 from pcalab_plugins.sources.reading.new_rows import read_like
@@ -26,7 +26,9 @@ def test_a_matrix_in_a_struct_beside_strings(version, form):
     data = load("t.mat", label="kind")
     assert_array_equal(dense(data.rows.load()), X)
     assert list(data.labels) == KINDS
-    assert "read s.X, and not s.rate" in " ".join(data.conventions.decisions)
+    chosen = message("sources.chosen_array", data.conventions.decisions)
+    assert chosen.arguments["name"] == "s.X"
+    assert chosen.arguments["others"] == "s.rate"
 
 
 @versions

@@ -1,4 +1,4 @@
-"""Public files, byte for byte as found, against answers computed elsewhere."""
+"""The file source reads unaltered public files, and the results match reference answers."""
 
 import pytest
 from numpy.testing import assert_allclose

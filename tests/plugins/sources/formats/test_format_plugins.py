@@ -8,8 +8,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 import pcalab
-from helpers import load, normal, reference
+from helpers import load, message, normal, reference
 from pcalab import UserError
+from pcalab.base.errors import collect_warnings
 from pcalab.cli import main
 
 X = normal(12, 3) * [3, 2, 1]
@@ -74,8 +75,9 @@ def test_roles(returns):
 
 def test_checks():
     save("t.json")
-    with pytest.warns(UserWarning, match="Read -999 as a gap"):
+    with collect_warnings() as warnings:
         analyze("t.json", "pd.DataFrame(columns).assign(b=[-999, *numbers[1:, 1]])")
+    assert message("sources.missing_codes", warnings).arguments["codes"] == "-999"
 
 
 def test_its_suffix_wins_and_its_name_stands_for_a_suffix():

@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -78,16 +79,29 @@ FORMS = {
 }
 
 
-@pytest.mark.parametrize("form", FORMS)
-@pytest.mark.parametrize(("n", "memory"), [(12, None), (12_000, None), (12_000, 1_000_000)])
-def test_ordinary_forms(tmp_path, form, n, memory):
+def check_form(form, n, memory):
     values, rows = table(n)
-    (path := tmp_path / "t.csv").write_bytes(FORMS[form](rows).encode())
+    Path("t.csv").write_bytes(FORMS[form](rows).encode())
     with using(memory=memory):
-        data = load(path, label=" KIND")
-    assert data.features == NAMES and (data.rows.array is None) == bool(memory)
+        data = load("t.csv", label=" KIND")
+    assert data.features == NAMES
+    assert (data.rows.array is None) == bool(memory)
     assert_array_equal(data.rows.load(), values)
-    assert list(data.labels) == [row[-1] for row in rows[1:]] and data.ids is not None
+    assert list(data.labels) == [row[-1] for row in rows[1:]]
+    assert data.ids is not None
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize(("n", "memory"), [(12, None), (2_400, None), (2_400, 200_000)])
+def test_ordinary_forms(monkeypatch, form, n, memory):
+    # With a short first sample, 2,400 rows are enough for the file to be read in chunks.
+    monkeypatch.setattr("pcalab_plugins.sources.formats.text.SAMPLE_CHARACTERS", 5_000)
+    check_form(form, n, memory)
+
+
+@pytest.mark.parametrize("memory", [None, 1_000_000])
+def test_a_file_longer_than_the_real_sample(memory):
+    check_form("footnotes", 12_000, memory)
 
 
 @pytest.fixture
@@ -160,12 +174,13 @@ def test_a_row_counter_is_an_id_and_so_is_a_code(read):
 
 def test_what_is_left_out_is_said(read):
     data = read("a,b,c,town,price,none\n1,2,3,x,4 kg,\n4,6,6,x,4 kg,\n", drop=["c"])
-    assert list(data.notes) == [
-        "left out (text): town, price",
-        "left out (empty): none",
-        "left out (in data.drop): c",
+    assert [(note.arguments["reason"].id, note.arguments["left_out"]) for note in data.notes] == [
+        ("sources.reason_text", "town, price"),
+        ("sources.reason_empty", "none"),
+        ("sources.reason_dropped", "c"),
     ]
-    assert "price was left out as text, though it looks numeric" in data.warnings
+    assert data.warning_ids == ["sources.looks_numeric"]
+    assert "price" in data.warnings
 
 
 @pytest.mark.parametrize(("n", "at"), [(12, 1), (12, 6), (12, 12), (25_000, 24_000)])
@@ -220,7 +235,9 @@ def test_samples_in_columns_with_labels_joined_by_name(read, tmp_path):
     data = read(text, transpose=True, labels=str(tmp_path / "labels.csv"))
     assert (data.features, list(data.ids)) == (["g1", "g2"], ["S1", "S2", "S3"])
     assert data.rows.load().tolist() == [[1, 4], [2, 5], [3, 7]]
-    assert list(data.labels) == ["well", "", "ill"] and "no row for 1 sample: S2" in data.warnings
+    assert list(data.labels) == ["well", "", "ill"]
+    assert "sources.unlabelled_samples" in data.warning_ids
+    assert "S2" in data.warnings
     with pytest.raises(UserError, match="No name.*data.transpose"):
         read(text, labels=str(tmp_path / "labels.csv"))
 
@@ -267,7 +284,8 @@ def test_a_header_of_uneven_numbers_is_found_or_doubted(read):
     rows = [[f"g{i}", *row] for i, row in enumerate(5 + normal(12, 4))]
     assert read(dump([["gene", 0, 1, 4, 24], *rows])).features == ["0", "1", "4", "24"]
     counts = [[f"g{i}", *row] for i, row in enumerate((600 + 200 * normal(12, 4)).astype(int))]
-    assert "data.header=true" in read(dump([["sample", 470, 530, 660, 850], *counts])).warnings
+    data = read(dump([["sample", 470, 530, 660, 850], *counts]))
+    assert "sources.possible_header" in data.warning_ids
 
 
 def test_totals_go_but_a_class_called_average_stays(read):
@@ -277,8 +295,10 @@ def test_totals_go_but_a_class_called_average_stays(read):
     ]
     assert len(read(dump(rows))) == 6
     data = read(dump([*rows, ["Total", 6, 6], ["SD", 1, 1], ["s99", "", ""]]))
-    assert len(data) == 6 and all(name in data.warnings for name in ("Total", "SD", "s99"))
+    assert len(data) == 6
+    assert data.warning_ids == ["sources.footnote"] * 3
+    assert all(name in data.warnings for name in ("Total", "SD", "s99"))
 
 
 def test_one_column_of_decimal_commas_gets_a_warning(read):
-    assert "data.decimal" in read("x\n1,5\n2,5\n3,1\n4,2\n").warnings
+    assert "sources.title_skipped" in read("x\n1,5\n2,5\n3,1\n4,2\n").warning_ids

@@ -1,3 +1,5 @@
+"""A file of labels is joined to the data by name, or else by position."""
+
 from pathlib import Path
 
 import numpy as np
@@ -54,7 +56,9 @@ def test_a_repeated_name_is_named():
     names = ["s0", "s0", *NAMES["words"][2:]]
     write(names, order=range(7, -1, -1))
     data = load("t.csv", labels="l.csv")
-    assert list(data.labels) == KINDS and "several rows of the data (s0)" in data.warnings
+    assert list(data.labels) == KINDS
+    assert "sources.repeated_samples" in data.warning_ids
+    assert "(s0)" in data.warnings
     write(NAMES["words"], ["s0", "s1", "s1", *NAMES["words"][3:]])
     with pytest.raises(UserError, match="different rows for the sample 's1'"):
         load("t.csv", labels="l.csv")
@@ -63,9 +67,9 @@ def test_a_repeated_name_is_named():
 def test_position_is_never_used_in_silence():
     write(NAMES["words"])
     Path("l.csv").write_text("\n".join(KINDS))
-    assert "by position" in load("t.csv", labels="l.csv").warnings
+    assert "sources.no_shared_names" in load("t.csv", labels="l.csv").warning_ids
     np.save("t.npy", X)
-    assert "joined by position" in load("t.npy", labels="l.csv").notes[-1]
+    assert load("t.npy", labels="l.csv").notes[-1].id == "sources.joined_by_position"
 
 
 def test_a_long_file_with_each_name_twice():

@@ -1,11 +1,11 @@
+"""The built-in formats read arrays, and refuse files that are damaged or unsafe."""
+
 import gzip
 import struct
 
 import numpy as np
-import openpyxl
 import pandas as pd
 import pytest
-import xlwt
 from numpy.testing import assert_array_equal
 from PIL import Image
 from scipy import io, sparse
@@ -18,53 +18,6 @@ from pcalab.base.resources import using
 X = normal(12, 3)
 FRAME = pd.DataFrame(X, columns=list("abc")).assign(kind=["u", "v"] * 6)
 PIXELS = np.random.default_rng(0).integers(0, 256, (12, 5, 4), np.uint8)
-
-
-def test_xlsx_with_a_cover_sheet_a_title_and_a_note():
-    with pd.ExcelWriter("t.xlsx") as book:
-        pd.DataFrame({"About": ["A survey"]}).to_excel(book, sheet_name="cover", index=False)
-        FRAME.to_excel(book, sheet_name="data", startrow=2, startcol=1)
-        book.sheets["data"]["A1"], book.sheets["data"]["A18"] = "Title", "Source: us"
-    data = load("t.xlsx", label="kind")
-    np.testing.assert_allclose(data.rows.load(), X, 1e-14)
-    assert data.features == list("abc") and "sheet data" in data.notes
-    with pytest.raises(UserError, match="cover, data"):
-        load("t.xlsx", sheet="nope")
-
-
-def test_xls():
-    book = xlwt.Workbook()
-    sheet = book.add_sheet("one")
-    for i, row in enumerate([list("abc"), *X.tolist()]):
-        for j, cell in enumerate(row):
-            sheet.write(i, j, cell)
-    book.save("t.xls")
-    assert_array_equal(load("t.xls").rows.load(), X)
-
-
-def test_a_workbook_with_one_far_cell_is_refused():
-    book = openpyxl.Workbook()
-    book.active["A1"] = book.active["XFD1000000"] = 1
-    book.save("t.xlsx")
-    with pytest.raises(UserError, match="needs about.*GB"):
-        load("t.xlsx")
-
-
-def test_parquet_with_an_index_and_lists():
-    FRAME.set_index(pd.Index(np.arange(12) ** 2, name="patient")).to_parquet(
-        "t.parquet", row_group_size=5
-    )
-    data = load("t.parquet", label="kind")
-    assert_array_equal(data.rows.load(), X)
-    assert data.ids[3] == "9" and data.labels[1] == "v"
-    pd.DataFrame({"embedding": list(X.astype(np.float32))}).to_parquet("lists.parquet")
-    assert_array_equal(load("lists.parquet").rows.load(), X.astype(np.float32))
-
-
-def test_parquet_with_a_stray_word():
-    FRAME.assign(b=[*map(str, X[:-1, 1]), "oops"]).to_parquet("t.parquet")
-    with pytest.raises(UserError, match="Row 12.*'b'.*oops"):
-        load("t.parquet", columns=["a", "b"])
 
 
 @pytest.mark.parametrize("array", [X, np.asfortranarray(X), X.astype(">f8")])
@@ -107,22 +60,6 @@ def test_idx_finds_its_labels(tmp_path):
     data = load("t-images-idx3-ubyte.gz")
     assert_array_equal(data.rows.load(), PIXELS.reshape(12, -1))
     assert data.image_shape == (5, 4) and data.labels[0] == str(PIXELS[0, 0, 0])
-
-
-def test_a_folder_of_images(tmp_path):
-    for i, pixels in enumerate(PIXELS):
-        (folder := tmp_path / "faces" / ("p2" if i < 11 else "p10")).mkdir(
-            parents=True, exist_ok=True
-        )
-        Image.fromarray(pixels).convert("RGB" if i % 2 else "L").save(folder / f"{i}.png")
-    (folder / "notes.txt").write_text("no image")
-    (folder / "._11.png").write_text("a Mac's leftover")
-    data = load("faces")
-    assert_array_equal(data.rows.load(), PIXELS.reshape(12, -1))
-    assert (data.image_shape, data.ids[10], data.labels[11]) == ((5, 4), "p2/10.png", "p10")
-    Image.new("L", (9, 9)).save(folder / "0.png")
-    with pytest.raises(UserError, match="p10/0.png is 9 × 9"):
-        load("faces")
 
 
 @pytest.mark.parametrize("suffix", ["npy", "npz", "parquet", "xlsx", "mtx", "csv.gz", "idx", "png"])

@@ -8,13 +8,11 @@ import pyreadstat
 import pytest
 from numpy.testing import assert_array_equal
 
-from helpers import load
+from helpers import load, message
 from pcalab import UserError
 from pcalab.api import dense
-from pcalab_plugins.sources.formats.spss_stata import read_spss
-from pcalab_plugins.sources.options import FileOptions
 
-RDS = Path(__file__).parents[2] / "fixtures" / "rds"
+RDS = Path(__file__).parents[3] / "fixtures" / "rds"
 M = np.array([[1.5, 4, 2, 8, 3, 7], [9, 2.5, 6, 1, 4, 4]]).T  # as in make.R
 FRAME = pd.DataFrame(M, columns=["a", "b"])
 
@@ -69,7 +67,8 @@ def test_spss_nominal_columns_are_classes_unless_they_are_a_scale():
     data = load("t.sav")
     assert list(data.features) == ["a", "b", *answers]
     assert data.ids[1] == "001"
-    assert "marked nominal" in read_spss(Path("t.sav"), FileOptions()).decisions[0]
+    items = message("sources.nominal_items", data.conventions.decisions)
+    assert items.arguments["names"] == "q1, q2, q3"
 
 
 def test_stata_periods_and_repeated_labels():
