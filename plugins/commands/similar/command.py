@@ -1,12 +1,18 @@
-"""`pcalab similar`."""
+"""The command `pcalab similar`."""
 
 import argparse
 import json
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pcalab.api import Command, UserError
-from pcalab.api.commands import Terminal, add_words, locate, read_model_inputs
+from pcalab.api.commands import ModelInputs, Terminal, add_words, locate, read_model_inputs
+
+if TYPE_CHECKING:
+    from pcalab.api import Dataset
+
+COLUMNS = ["query", "query_label", "rank", "match", "label", "distance"]
+Answer = dict[str, Any]  # a query with its label and its matches, as --json prints it
 
 
 @dataclass(frozen=True)
@@ -31,62 +37,72 @@ class Similar(Command):
         )
 
     def run(self, arguments: argparse.Namespace) -> int:
-        import numpy as np
-
-        from pcalab.api import nearest, require
         from pcalab.api.outputs import write_csv
 
         terminal = Terminal()
         if arguments.top < 1:
             raise UserError("--top must be at least 1.")
         inputs = read_model_inputs(arguments, "DATA", "QUERY")
-        model = inputs.model
         with inputs.within_budget(), terminal.working():
             data = inputs.read(inputs.paths[0])
-            inputs.options.pop("labels", None)  # that file has the labels of DATA
-            queries = inputs.read(inputs.paths[1])
-            each = 16 * len(model.score_names) + 500 * min(arguments.top, len(data))
-            require(len(queries) * each, "Answering these queries", "Split QUERY into parts")
-            asked = np.concatenate([model.usable_scores(block) for block in queries.rows])
-            scores = (model.usable_scores(block) for block in data.rows)
-            found, distances = nearest(asked, scores, arguments.top, arguments.distance)
-
-        answers: list[dict[str, Any]] = []
-        for i, name in enumerate(queries.row_names(np.arange(len(queries)))):
-            real = found[i, np.isfinite(distances[i])]
-            matches = [
-                {"id": match, "label": _label(data, at), "distance": float(distance)}
-                for match, at, distance in zip(
-                    data.row_names(real), real, distances[i], strict=False
-                )
-            ]
-            answers.append({"query": name, "label": _label(queries, i), "matches": matches})
-        header = ["query", "query_label", "rank", "match", "label", "distance"]
-        rows: list[list[Any]] = [
+            answers = _search(inputs, data, arguments.top, arguments.distance)
+        rows = [
             [answer["query"], answer["label"], rank, *match.values()]
             for answer in answers
             for rank, match in enumerate(answer["matches"], 1)
         ]
         if arguments.output:
-            write_csv(arguments.output, header, [list(zip(*rows, strict=True))] if rows else [])
+            write_csv(arguments.output, COLUMNS, [list(zip(*rows, strict=True))] if rows else [])
         if arguments.json:
             terminal.data("".join(json.dumps(answer) + "\n" for answer in answers))
             return 0
         if not arguments.output:
-            shown = [
-                [query, str(rank), match, label or "", f"{far:.4g}"]
-                for query, _, rank, match, label, far in rows
-            ]
-            terminal.table(["query", *header[2:]], shown, left=4)
-        if data.labels is not None and (
-            known := [a for a in answers if a["label"] and a["matches"]]
-        ):
-            right = sum(answer["label"] == answer["matches"][0]["label"] for answer in known)
-            terminal.line(
-                f"The nearest match has the query's label for {right:,} of {len(known):,}."
-            )
+            _print_matches(terminal, rows)
+        if data.labels is not None:
+            _print_agreement(terminal, answers)
         return 0
 
 
-def _label(data: Any, row: int) -> str | None:
+def _search(inputs: ModelInputs, data: "Dataset", top: int, metric: Any) -> list[Answer]:
+    """Read the queries, and find the `top` nearest rows of `data` for each query."""
+    import numpy as np
+
+    from pcalab.api import nearest, require
+
+    model = inputs.model
+    inputs.options.pop("labels", None)  # The file of labels belongs to DATA.
+    queries = inputs.read(inputs.paths[1])
+    bytes_per_query = 16 * len(model.score_names) + 500 * min(top, len(data))
+    require(len(queries) * bytes_per_query, "Answering these queries", "Split QUERY into parts")
+    query_scores = np.concatenate([model.usable_scores(block) for block in queries.rows])
+    data_scores = (model.usable_scores(block) for block in data.rows)
+    neighbours, distances = nearest(query_scores, data_scores, top, metric)
+
+    answers = []
+    for i, query in enumerate(queries.row_names(np.arange(len(queries)))):
+        rows = neighbours[i, np.isfinite(distances[i])]
+        matches = [
+            {"id": name, "label": _label(data, row), "distance": float(distance)}
+            for name, row, distance in zip(data.row_names(rows), rows, distances[i], strict=False)
+        ]
+        answers.append({"query": query, "label": _label(queries, i), "matches": matches})
+    return answers
+
+
+def _label(data: "Dataset", row: int) -> str | None:
     return None if data.labels is None else data.labels[row]
+
+
+def _print_matches(terminal: Terminal, rows: list[list[Any]]) -> None:
+    cells = [
+        [query, str(rank), match, label or "", f"{distance:.4g}"]
+        for query, _, rank, match, label, distance in rows
+    ]
+    terminal.table(["query", *COLUMNS[2:]], cells, left=4)
+
+
+def _print_agreement(terminal: Terminal, answers: list[Answer]) -> None:
+    """Print how many of the labelled queries have the same label as their nearest match."""
+    if labelled := [answer for answer in answers if answer["label"] and answer["matches"]]:
+        same = sum(answer["label"] == answer["matches"][0]["label"] for answer in labelled)
+        terminal.line(f"The nearest match has the query's label for {same:,} of {len(labelled):,}.")

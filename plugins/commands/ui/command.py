@@ -1,10 +1,12 @@
-"""`pcalab ui`."""
+"""The command `pcalab ui`."""
 
 import argparse
+import re
 import signal
 import sys
 import webbrowser
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -49,8 +51,8 @@ class Ui(Command):
             if sys.stdout.isatty() and not arguments.no_browser:
                 webbrowser.open(address + views[0].page)
 
-        last = ports.last_port(store.uri)
-        is_running = ports.is_running(store.uri) and arguments.port in (None, last)
+        last_port = ports.last_port(store.uri)
+        is_running = ports.is_running(store.uri) and arguments.port in (None, last_port)
         if store.uri.startswith("http") or is_running:
             show(ui_address(store.uri))
         else:
@@ -59,29 +61,41 @@ class Ui(Command):
 
 
 def _serve(
-    store: "Store", asked: int | None, terminal: Terminal, show: Callable[[str], None]
+    store: "Store", requested_port: int | None, terminal: Terminal, show: Callable[[str], None]
 ) -> None:
-    """Start the UI on the port that was asked for, or else on the store's last or the next free."""
+    """Start the UI on the requested port, or else on the store's last port or a later free one."""
     from pcalab.api.tracking import ports, ui_address
 
-    from ...library.sweep_reports import relink_reports
     from . import server
 
     def on_ready() -> None:
         show(address)
         terminal.note("Press Ctrl-C to stop.")
 
-    last = ports.last_port(store.uri)
-    with (
-        ports.reserved(last if asked is None else asked, or_next=asked is None) as port,
-        ports.announcing(store.uri, port),
-    ):
+    last_port = ports.last_port(store.uri)
+    may_move = requested_port is None
+    first_choice = last_port if requested_port is None else requested_port
+    with ports.reserved(first_choice, or_next=may_move) as port, ports.announcing(store.uri, port):
         address = ui_address(store.uri, port)
-        if asked is None and port != last:
+        if may_move and port != last_port:
             terminal.note(
-                f"Another program has port {last}, so this store's UI takes port {port}. "
-                f"Earlier links to port {last} do not open this store."
+                f"Another program has port {last_port}, so this store's UI takes port {port}. "
+                f"Earlier links to port {last_port} do not open this store."
             )
         terminal.note("Starting MLflow…")
-        relink_reports(store, address)
+        _relink_reports(store, address)
         server.serve(store.uri, port, on_ready)
+
+
+def _relink_reports(store: "Store", address: str) -> None:
+    """Point the links in the user's sweep reports at the UI's address."""
+    from pcalab.api.outputs import write_text
+
+    from ...library.sweep_reports import sweep_reports
+
+    for report in sweep_reports(store):
+        with suppress(OSError):  # The UI also serves a folder that is read-only.
+            old = report.read_text("utf-8")
+            new = re.sub(r'(?<=href=")http://127\.0\.0\.1:\d+(?=/#/experiments/)', address, old)
+            if new != old:
+                write_text(report, new)

@@ -14,8 +14,10 @@ import psutil
 from pcalab.api import Failure, redact, waiting_for
 from pcalab.api.tracking import child_environment, ports
 
-START_SECONDS, STOP_SECONDS = 180, 5
-_APPS = (("--app-name", "pcalab"), ())  # ours needs private parts of MLflow, and may not start
+START_SECONDS = 180
+STOP_SECONDS = 5
+# pcalab's app uses private parts of MLflow and may fail to start, so the plain app is tried next.
+_APPS = (("--app-name", "pcalab"), ())
 
 
 def serve(uri: str, port: int, on_ready: Callable[[], None]) -> NoReturn:
@@ -23,12 +25,12 @@ def serve(uri: str, port: int, on_ready: Callable[[], None]) -> NoReturn:
     with tempfile.TemporaryFile() as log:
         for app in _APPS:
             with _running(uri, port, app, log) as server:
-                if _comes_up(server, port, log):
+                if _wait_until_healthy(server, port, log):
                     on_ready()
                     while server.poll() is None:
-                        time.sleep(0.2)  # on Windows, a signal cannot interrupt `wait`
+                        time.sleep(0.2)  # On Windows, a signal cannot interrupt `wait`.
                     break
-        raise Failure(f"MLflow stopped:\n{_end_of(log)}")
+        raise Failure(f"MLflow stopped:\n{_log_tail(log)}")
 
 
 @contextmanager
@@ -40,7 +42,7 @@ def _running(
     command += ["--workers", "1", *options]
     environment = child_environment() | {
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
-        "MLFLOW_BACKEND_STORE_URI": uri,  # not an argument, which `ps` would show
+        "MLFLOW_BACKEND_STORE_URI": uri,  # As an argument, the URI would be visible in `ps`.
     }
     server = subprocess.Popen(command, env=environment, stdout=log, stderr=log)
     try:
@@ -52,7 +54,7 @@ def _running(
 
 
 def _stop(server: psutil.Process) -> None:
-    """End the server and the processes that it started, by force if they do not go."""
+    """Terminate the server and its child processes, and kill any that do not exit in time."""
     family = [server]
     with suppress(psutil.NoSuchProcess):
         family += server.children(recursive=True)
@@ -61,13 +63,14 @@ def _stop(server: psutil.Process) -> None:
             with suppress(psutil.NoSuchProcess):
                 process.terminate()
         psutil.wait_procs(family, STOP_SECONDS)
-    finally:  # also after a second Ctrl-C
+    finally:  # A second Ctrl-C must not leave any process running.
         for process in family:
             with suppress(psutil.NoSuchProcess):
                 process.kill()
 
 
-def _comes_up(server: subprocess.Popen[bytes], port: int, log: IO[bytes]) -> bool:
+def _wait_until_healthy(server: subprocess.Popen[bytes], port: int, log: IO[bytes]) -> bool:
+    """Return True when the server answers, or False if it exits first."""
     deadline = time.monotonic() + START_SECONDS
     with waiting_for(f"MLflow to answer on port {port}", 30):
         while server.poll() is None:
@@ -76,14 +79,14 @@ def _comes_up(server: subprocess.Popen[bytes], port: int, log: IO[bytes]) -> boo
             if time.monotonic() > deadline:
                 raise Failure(
                     f"MLflow did not answer on port {port} within {START_SECONDS} seconds. "
-                    f"Its output ends with:\n{_end_of(log)}"
+                    f"Its output ends with:\n{_log_tail(log)}"
                 )
             time.sleep(0.2)
     return False
 
 
 def _is_healthy(port: int) -> bool:
-    """Ask the server directly. `requests` would send the question to the user's proxy."""
+    """Ask the server directly. `requests` would send the request to the user's proxy."""
     with closing(http.client.HTTPConnection(ports.HOST, port, timeout=3)) as connection:
         try:
             connection.request("GET", "/health")
@@ -92,6 +95,6 @@ def _is_healthy(port: int) -> bool:
             return False
 
 
-def _end_of(log: IO[bytes]) -> str:
+def _log_tail(log: IO[bytes]) -> str:
     log.seek(0)
     return redact(log.read().decode(errors="replace"))[-2000:]

@@ -1,1 +1,1 @@
-"""What the report, the thumbnail and the figures for print have in common."""
+"""The code that the report, the thumbnail and the figures for print share."""

@@ -1,4 +1,4 @@
-"""Jinja templates that clean and escape all the text that is put into them."""
+"""Load Jinja templates that clean and escape all the text that is put into them."""
 
 from functools import cache
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""`pcalab export`."""
+"""The command `pcalab export`."""
 
 import argparse
 from dataclasses import dataclass

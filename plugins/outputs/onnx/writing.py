@@ -1,4 +1,4 @@
-"""A model as ONNX."""
+"""Write a model as an ONNX graph."""
 
 import json
 from pathlib import Path
@@ -9,21 +9,40 @@ import numpy as np
 from pcalab.api import Model, Schema, Symbol, UserError, warn
 from pcalab.api.export import CannotExport, Program, Tracer, atomic, needed
 
-OPSET, IR_VERSION = 17, 8
+OPSET = 17
+IR_VERSION = 8
 _CONSTANTS = {"one": np.ones(()), "across": np.ones(1, np.int64), "no text": np.array("", object)}
 
 
-def write_onnx(model: Model, path: Path, arm: str | None, single: bool) -> list[str]:
-    """It computes in float64. `single` makes its numbers float32. Returns the outputs' names."""
+def write_onnx(model: Model, path: Path, arm: str | None, float32: bool) -> list[str]:
+    """Write a model to an ONNX file, and return the names of the graph's outputs.
+
+    The graph always computes in float64. With `float32`, its input and outputs are float32.
+    """
     try:
-        from onnx import TensorProto, helper, numpy_helper
+        from onnx import TensorProto, helper
     except ImportError:
         raise UserError(
             'This needs ONNX. In the pcalab folder, run: pip install ".[onnx]"'
         ) from None
 
     program = Program()
-    rows, blank = _encoded(Symbol(program, "input"), model.inputs)
+    outputs, is_unusable = _trace(model, arm, program)
+    number_type = TensorProto.FLOAT if float32 else TensorProto.DOUBLE
+    graph = _graph(model, program, outputs, is_unusable, number_type)
+    opsets = [helper.make_opsetid("", OPSET)]
+    onnx_model = helper.make_model(
+        graph, opset_imports=opsets, ir_version=IR_VERSION, producer_name="pcalab"
+    )
+    helper.set_model_props(onnx_model, {"features": json.dumps(model.features)})
+    with atomic(path) as file:
+        file.write(onnx_model.SerializeToString())
+    return list(outputs)
+
+
+def _trace(model: Model, arm: str | None, program: Program) -> tuple[dict[str, Symbol], Symbol]:
+    """Record the model in `program`. Return its outputs, and a flag for each unusable row."""
+    rows, is_blank = _encode(Symbol(program, "input"), model.inputs)
     tracer = Tracer(model, rows)
     outputs = {"scores": tracer.scores}
     for head in model.usable_heads(arm):
@@ -31,56 +50,77 @@ def write_onnx(model: Model, path: Path, arm: str | None, single: bool) -> list[
             outputs |= tracer.columns(head)
         except CannotExport as error:
             warn(f"{error} Its columns are left out.")
-    # This opset cannot join text.
-    outputs = {n: x for n, x in outputs.items() if program.operations[int(x.name)][0] != "Listed"}
-    empty = blank.where(np.nan, tracer.fault).isnan()
+    # The operation "Listed" joins text, which this opset cannot do.
+    exportable = {
+        name: symbol
+        for name, symbol in outputs.items()
+        if program.operations[int(symbol.name)][0] != "Listed"
+    }
+    return exportable, is_blank.where(np.nan, tracer.fault).isnan()
 
-    number = TensorProto.FLOAT if single else TensorProto.DOUBLE
-    last_nodes, described, ends = [], [], [empty.name]
+
+def _graph(
+    model: Model,
+    program: Program,
+    outputs: dict[str, Symbol],
+    is_unusable: Symbol,
+    number_type: int,
+) -> Any:
+    """Build a graph from only the operations and constants that the outputs need."""
+    from onnx import TensorProto, helper, numpy_helper
+
+    output_nodes = []
+    declarations = []
+    needed_values = [is_unusable.name]
     for name, symbol in outputs.items():
-        if symbol.kind == "text":
-            kind = TensorProto.STRING
-            last_nodes.append(
-                helper.make_node("Where", [empty.name, "no text", symbol.name], [name])
-            )
-        else:
-            is_flag = symbol.kind == "flag"
-            kind = TensorProto.BOOL if is_flag else number
-            symbol = empty.where(0, symbol.where(1, 0)) if is_flag else empty.where(np.nan, symbol)
-            last_nodes.append(helper.make_node("Cast", [symbol.name], [name], to=kind))
+        node, value, element_type = _output_node(name, symbol, is_unusable, number_type)
         width = len(model.score_names) if name == "scores" else 1
-        described.append(helper.make_tensor_value_info(name, kind, ["n", width]))
-        ends.append(symbol.name)
+        output_nodes.append(node)
+        declarations.append(helper.make_tensor_value_info(name, element_type, ["n", width]))
+        needed_values.append(value.name)
 
     nodes = [helper.make_node("Cast", ["X"], ["input"], to=TensorProto.DOUBLE)]
-    nodes += [node for i in needed(program.operations, ends) for node in _nodes(program, i)]
-    nodes += last_nodes
+    for index in needed(program.operations, needed_values):
+        nodes += _operation_nodes(program, index)
+    nodes += output_nodes
     used = {name for node in nodes for name in node.input}
-    constants = {name: x for name, x in (program.constants | _CONSTANTS).items() if name in used}
-    graph = helper.make_graph(
-        nodes,
-        "pcalab",
-        [helper.make_tensor_value_info("X", number, ["n", len(model.features)])],
-        described,
-        [numpy_helper.from_array(value, name) for name, value in constants.items()],
-    )
-    opsets = [helper.make_opsetid("", OPSET)]
-    whole = helper.make_model(
-        graph, opset_imports=opsets, ir_version=IR_VERSION, producer_name="pcalab"
-    )
-    helper.set_model_props(whole, {"features": json.dumps(model.features)})
-    with atomic(path) as file:
-        file.write(whole.SerializeToString())
-    return list(outputs)
+    constants = [
+        numpy_helper.from_array(value, name)
+        for name, value in (program.constants | _CONSTANTS).items()
+        if name in used
+    ]
+    inputs = [helper.make_tensor_value_info("X", number_type, ["n", len(model.features)])]
+    return helper.make_graph(nodes, "pcalab", inputs, declarations, constants)
 
 
-def _encoded(x: Symbol, schema: Schema) -> tuple[Symbol, Symbol]:
-    """What `Schema.encode` makes of an array, and which rows are blank."""
+def _output_node(
+    name: str, symbol: Symbol, is_unusable: Symbol, number_type: int
+) -> tuple[Any, Symbol, int]:
+    """Return the node that gives an output, the value that the node reads, and the output's type.
+
+    An unusable row gets NaN for a number, false for a flag, and "" for a text.
+    """
+    from onnx import TensorProto, helper
+
+    if symbol.kind == "text":
+        node = helper.make_node("Where", [is_unusable.name, "no text", symbol.name], [name])
+        return node, symbol, TensorProto.STRING
+    if symbol.kind == "flag":
+        element_type: int = TensorProto.BOOL
+        value = is_unusable.where(0, symbol.where(1, 0))
+    else:
+        element_type = number_type
+        value = is_unusable.where(np.nan, symbol)
+    return helper.make_node("Cast", [value.name], [name], to=element_type), value, element_type
+
+
+def _encode(x: Symbol, schema: Schema) -> tuple[Symbol, Symbol]:
+    """Encode the input as `Schema.encode` does. Return the rows, and a flag for each blank row."""
     count = len(schema.numbers)
     is_number = np.arange(len(schema.names)) < count
     rows = x
     if schema.levels:
-        sizes = [len(known) for known in schema.levels.values()]
+        sizes = [len(levels) for levels in schema.levels.values()]
         indicators = x.columns(np.arange(count, len(schema.features)))
         to_codes = np.zeros((sum(sizes), len(schema.names)))
         columns = count + np.repeat(np.arange(len(sizes)), sizes)
@@ -89,21 +129,23 @@ def _encoded(x: Symbol, schema: Schema) -> tuple[Symbol, Symbol]:
         rows = numbers + indicators @ to_codes - ~is_number
     for code, columns in schema.conventions.missing_codes(schema.names, schema.levels):
         rows = rows.equals(np.where(columns, code, np.nan)).where(np.nan, rows)
-    known = rows.isnan().where(0, is_number).sum()
+    known_cells = rows.isnan().where(0, is_number).sum()
     if schema.levels:
         named = [bool(level) for levels in schema.levels.values() for level in levels]
-        known = known + (indicators * named).sum()
-    return rows, known.equals(0)
+        known_cells = known_cells + (indicators * named).sum()
+    return rows, known_cells.equals(0)
 
 
-def _nodes(program: Program, i: int) -> list[Any]:
+def _operation_nodes(program: Program, i: int) -> list[Any]:
+    """Translate the program's operation `i` into ONNX nodes."""
     from onnx.helper import make_node
 
     operation, names = program.operations[i]
-    out, inner = [str(i)], f"{i} inner"
+    out = [str(i)]
+    inner = f"{i} inner"
     match operation:
         case "Solve" if size := len(program.constants[names[2]]):
-            return _elimination(program, i, size)
+            return _gauss_jordan_nodes(program, i, size)
         case "Solve" | "NNLS":
             raise UserError(
                 f"ONNX cannot express the {program.owners[i]}, which solves equations for each "
@@ -134,8 +176,8 @@ def _nodes(program: Program, i: int) -> list[Any]:
     return [make_node(operation, names, out)]
 
 
-def _elimination(program: Program, i: int, size: int) -> list[Any]:
-    """Gauss and Jordan's, on each row's matrix with its right side as a last column."""
+def _gauss_jordan_nodes(program: Program, i: int, size: int) -> list[Any]:
+    """Solve each row's linear system by Gauss-Jordan elimination on its augmented matrix."""
     from onnx.helper import make_node
 
     nodes: list[Any] = []
@@ -148,14 +190,14 @@ def _elimination(program: Program, i: int, size: int) -> list[Any]:
         nodes.append(make_node(operation, names, [name], **attributes))
         return name
 
-    flat, right, _ = program.operations[i][1]
-    sides = node("Reshape", flat, [-1, size, size]), node("Reshape", right, [-1, size, 1])
-    both = node("Concat", *sides, axis=2)
+    flat_matrix, right_side, _ = program.operations[i][1]
+    matrix = node("Reshape", flat_matrix, [-1, size, size])
+    augmented = node("Concat", matrix, node("Reshape", right_side, [-1, size, 1]), axis=2)
     for j, unit in enumerate(np.eye(size)[..., np.newaxis]):
-        row = node("Gather", both, [j], axis=1)
+        row = node("Gather", augmented, [j], axis=1)
         row = node("Div", row, node("Gather", row, [j], axis=2))
-        others = node("Mul", both, 1 - unit)
+        others = node("Mul", augmented, 1 - unit)
         factors = node("Sub", node("Gather", others, [j], axis=2), unit)
-        both = node("Sub", others, node("Mul", factors, row))
-    solved = node("Gather", both, size, axis=2)
+        augmented = node("Sub", others, node("Mul", factors, row))
+    solved = node("Gather", augmented, size, axis=2)
     return [*nodes, make_node("Identity", [solved], [str(i)])]

@@ -1,4 +1,4 @@
-"""An empty figure in a journal's style, with the fonts that its text needs."""
+"""Make an empty figure in a journal's style, with the fonts that its text needs."""
 
 import io
 import warnings
@@ -13,11 +13,12 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-from pcalab.api import UserError, warn
+from pcalab.api import Message, UserError, warn
+from pcalab.api.outputs import translate
 
 from ...library.figures.palette import INK
 
-COLUMN = 3.5  # inches: 89 mm
+COLUMN_WIDTH = 3.5  # inches, or 89 mm
 STYLE: dict[Any, Any] = {
     "font.size": 7,
     "axes.labelsize": 8,
@@ -33,23 +34,23 @@ STYLE: dict[Any, Any] = {
     "legend.handletextpad": 0.4,
     "legend.columnspacing": 1.0,
     "savefig.dpi": 300,
-    # Text stays text in the file, and a name between two $ is no formula.
+    # Text stays text in the file, and a name between two $ is not read as a formula.
     "svg.fonttype": "none",
     "pdf.fonttype": 42,
     "text.parse_math": False,
     "text.usetex": False,
     "axes.formatter.use_mathtext": False,
 }
-LATIN = "DejaVu Sans"  # comes with Matplotlib
-CHINESE = (
+LATIN_FONT = "DejaVu Sans"  # Matplotlib includes this font.
+CHINESE_FONTS = (
     "Microsoft YaHei, SimHei, PingFang SC, Heiti SC, Hiragino Sans GB, Arial Unicode MS, "
     "WenQuanYi Micro Hei, WenQuanYi Zen Hei, Noto Sans SC, Noto Sans CJK SC, Noto Sans CJK JP, "
     "Source Han Sans SC, Source Han Sans CN, Droid Sans Fallback, SimSun"
 ).split(", ")
 
 
-class Sheet(Figure):
-    """Keeps its style when the user saves it, and shows in Jupyter without pyplot."""
+class Canvas(Figure):
+    """A figure that keeps its style when the user saves it, and shows in Jupyter without pyplot."""
 
     style: dict[Any, Any] = STYLE
 
@@ -62,8 +63,8 @@ class Sheet(Figure):
         return file.getvalue()
 
 
-class Panel:
-    """Stands in for a sheet, and draws into the user's axes. Their figure keeps its size."""
+class _UserAxes:
+    """Takes the place of a `Canvas` to draw into the user's axes, whose figure keeps its size."""
 
     def __init__(self, axes: Any):
         if not isinstance(axes, Axes):
@@ -78,72 +79,83 @@ class Panel:
             raise UserError(f"This figure needs axes {kind}.")
         return self.axes[0]
 
-    def legend(self, *entries: Any, **look: Any) -> Any:
-        return self.axes[0].legend(*entries, **look | {"loc": "best", "ncols": 1})
+    def legend(self, *entries: Any, **style: Any) -> Any:
+        return self.axes[0].legend(*entries, **style | {"loc": "best", "ncols": 1})
 
     def get_figwidth(self) -> float:
-        return COLUMN
+        return COLUMN_WIDTH
 
     def get_figheight(self) -> float:
-        return COLUMN
+        return COLUMN_WIDTH
 
     def set_figheight(self, height: float) -> None:
-        """The user's layout decides."""
+        """Do nothing, because the user chose the figure's size."""
 
 
 @contextmanager
-def sheet_for(text: str, ax: Any = None) -> Iterator[Any]:
-    """Draw inside this, on a new sheet or in `ax`. `text` is all that may be written."""
-    style = STYLE | {"font.family": _families(text)}
-    sheet: Any
+def open_canvas(text: str, language: str, ax: Any = None) -> Iterator[Any]:
+    """Yield a new canvas, or a stand-in that draws into `ax`.
+
+    Args:
+        text: All the text that the figure may show. The fonts are chosen for this text.
+        language: The language of the warning that is given if a character has no font.
+        ax: The user's Matplotlib axes, if there are any.
+    """
+    fonts = _fonts_for(text)
+    style = STYLE | {"font.family": fonts}
+    canvas: Any
     with _styled(style if ax is None else {"text.parse_math": False}):
         if ax is None:
-            sheet = Sheet((COLUMN, 2.7), dpi=144, layout="constrained")
-            sheet.style = style
-            FigureCanvasAgg(sheet)
+            canvas = Canvas((COLUMN_WIDTH, 2.7), dpi=144, layout="constrained")
+            canvas.style = style
+            FigureCanvasAgg(canvas)
         else:
-            sheet = Panel(ax)
-        yield sheet
-        texts = sheet.findobj(matplotlib.text.Text)
-        written = "".join(one.get_text() for one in texts)
-    if ax is not None:  # its labels were made before our style, and keep the user's font first
+            canvas = _UserAxes(ax)
+        yield canvas
+        labels = canvas.findobj(matplotlib.text.Text)
+        written = "".join(label.get_text() for label in labels)
+    if ax is not None:  # The user's axes were made without our style, and their font stays first.
         ax.xaxis.label.set_parse_math(False)
         ax.yaxis.label.set_parse_math(False)
-        for one in texts:
-            one.set_fontfamily([*one.get_fontfamily(), *style["font.family"]])
-    if lacking := _lacking(written, style["font.family"]):
-        warn(
-            f"No installed font has {lacking[:8]}, so some names show as boxes. For Chinese, "
-            "install WenQuanYi Micro Hei (apt-get install fonts-wqy-microhei) or Noto Sans SC."
+        for label in labels:
+            label.set_fontfamily([*label.get_fontfamily(), *fonts])
+    if missing := _missing_letters(written, fonts):
+        warning = Message(
+            "paper.no_font",
+            "No installed font has {letters}, so some names show as boxes. For Chinese, "
+            "install WenQuanYi Micro Hei (apt-get install fonts-wqy-microhei) or Noto Sans SC.",
+            letters=missing[:8],
         )
+        warn(translate(warning, language))
 
 
 @contextmanager
 def _styled(style: dict[Any, Any]) -> Iterator[None]:
     with matplotlib.rc_context(style), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # one for each; ours names the fix
+        # Matplotlib warns about every glyph. `open_canvas` warns once and names a font to install.
+        warnings.filterwarnings("ignore", "Glyph .* missing")
         yield
 
 
-def _families(text: str) -> list[str]:
-    return [LATIN, *_chinese_fonts()] if _lacking(text, [LATIN]) else [LATIN]
+def _fonts_for(text: str) -> list[str]:
+    return [LATIN_FONT, *_chinese_fonts()] if _missing_letters(text, [LATIN_FONT]) else [LATIN_FONT]
 
 
 @cache
 def _chinese_fonts() -> list[str]:
     manager = font_manager.fontManager
-    # Matplotlib keeps its list of fonts, and would miss one that was installed on our advice.
+    # Matplotlib caches its list of fonts, and would miss a font that was installed since then.
     for path in set(font_manager.findSystemFonts()) - {font.fname for font in manager.ttflist}:
         with suppress(OSError, RuntimeError, NotImplementedError):
             manager.addfont(path)
-    return [name for name in CHINESE if name in manager.get_font_names()]
+    return [name for name in CHINESE_FONTS if name in manager.get_font_names()]
 
 
-def _lacking(text: str, families: list[str]) -> str:
+def _missing_letters(text: str, families: list[str]) -> str:
+    """Return the characters of the text that none of the font families has."""
     letters = [x for x in dict.fromkeys(text) if x.isprintable() and not x.isascii()]
     for family in families:
-        font = font_manager.get_font(
-            font_manager.findfont(font_manager.FontProperties(family=[family]))
-        )
+        path = font_manager.findfont(font_manager.FontProperties(family=[family]))
+        font = font_manager.get_font(path)
         letters = [x for x in letters if not font.get_char_index(ord(x))]
     return "".join(letters)

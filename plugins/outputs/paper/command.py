@@ -1,4 +1,4 @@
-"""`pcalab plot`."""
+"""The command `pcalab plot`."""
 
 import argparse
 import re
@@ -47,34 +47,48 @@ class PlotCommand(Command):
         uri, words = store_uri_and_names(arguments.words)
         if arguments.output:
             check_figure_file(arguments.output, "-o")
-        asked = {key: getattr(arguments, key) for key in ("color", "names", "ellipses")}
-        asked |= {
-            "axes": _numbers(arguments.axes, _axis, "--axes"),
+        options = {
+            "color": arguments.color,
+            "names": arguments.names,
+            "ellipses": arguments.ellipses,
+            "axes": _numbers(arguments.axes, _component_number, "--axes"),
             "size": _numbers(arguments.size, float, "--size"),
         }
-        draws = words[1:] or arguments.output or any(asked.values())
-        run, *wanted = exactly(words, *(["RUN", "FIGURE"] if draws else ["RUN"]))
-        terminal = Terminal()
-        with terminal.working():
-            figures = _figures_of(run, uri)
-            if not figures.entries:
-                raise UserError(f"{run} has no figures, as none of its jobs gave a metric.")
-            if wanted:
-                name = figures.find(wanted[0])
-                figure = figures.draw(name, **asked)
-                save_figure(figure, path := arguments.output or _new_file(name))
-        if wanted:
-            if caption := figures.entries[name].figure["caption"]:
-                terminal.note(f"For its caption: {caption}")
-            terminal.line(path)
-            return 0
-        rows = [[name, x.section, x.figure["title"]] for name, x in figures.entries.items()]
-        terminal.table(["Figure", "From", "Title"], rows, left=3)
-        terminal.line()
-        terminal.line(f"Draw one by its name, or a word of it: pcalab plot {run} FIGURE -o f.pdf")
-        for name in filter(figures.options, figures.entries):
-            terminal.line(f"{name} takes {' '.join(f'--{key}' for key in figures.options(name))}")
+        if len(words) > 1 or arguments.output or any(options.values()):
+            run, figure = exactly(words, "RUN", "FIGURE")
+            _draw(run, uri, figure, arguments.output, options)
+        else:
+            (run,) = exactly(words, "RUN")
+            _list_figures(run, uri)
         return 0
+
+
+def _draw(
+    run: str, uri: str | None, wanted: str, path: Path | None, options: dict[str, Any]
+) -> None:
+    terminal = Terminal()
+    with terminal.working():
+        figures = _figures_of(run, uri)
+        id = figures.find(wanted)
+        figure = figures.draw(id, **options)
+        path = path or _default_path(id)
+        save_figure(figure, path)
+    if caption := figures.entries[id].figure["caption"]:
+        terminal.note(f"For its caption: {caption}")
+    terminal.line(path)
+
+
+def _list_figures(run: str, uri: str | None) -> None:
+    terminal = Terminal()
+    with terminal.working():
+        figures = _figures_of(run, uri)
+    rows = [[id, entry.section, entry.figure["title"]] for id, entry in figures.entries.items()]
+    terminal.table(["Figure", "From", "Title"], rows, left=3)
+    terminal.line()
+    terminal.line(f"Draw one by its name, or a word of it: pcalab plot {run} FIGURE -o f.pdf")
+    for id in figures.ids:
+        if flags := [f"--{option}" for option in figures.options(id)]:
+            terminal.line(f"{id} takes {' '.join(flags)}")
 
 
 def _figures_of(name: str, uri: str | None) -> "FigureSet":
@@ -83,25 +97,29 @@ def _figures_of(name: str, uri: str | None) -> "FigureSet":
 
     loaded = load_named(name, uri)
     if isinstance(loaded, list):
-        return Paper().of_sweep(loaded.records)
-    return Paper().of_run(loaded.record)
+        figures = Paper().of_sweep(loaded.records)
+    else:
+        figures = Paper().of_run(loaded.record)
+    if not figures.ids:
+        raise UserError(f"{name} has no figures, as none of its jobs gave a metric.")
+    return figures
 
 
-def _new_file(name: str) -> Path:
-    if (path := Path(f"{name}.pdf")).exists():
+def _default_path(id: str) -> Path:
+    if (path := Path(f"{id}.pdf")).exists():
         raise UserError(f"{path} exists. Name the file to write with -o.")
     return path
 
 
-def _axis(word: str) -> int:
-    """From a number, or from a score's name, such as PC2 or LD2."""
+def _component_number(word: str) -> int:
+    """Read a component's number, which may follow a prefix as in PC2 or LD2."""
     return int(re.sub(r"^\s*[^\W\d]+", "", word))
 
 
-def _numbers(text: str | None, kind: Callable[[str], Any], flag: str) -> list[Any] | None:
+def _numbers(text: str | None, parse: Callable[[str], Any], flag: str) -> list[Any] | None:
     if text is None:
         return None
     try:
-        return [kind(number) for number in text.split(",")]
+        return [parse(number) for number in text.split(",")]
     except ValueError:
         raise UserError(f"{flag} takes numbers with commas, as in 2,3; not {text!r}.") from None

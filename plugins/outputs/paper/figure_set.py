@@ -1,29 +1,28 @@
-"""A run's or a sweep's figures by name: check what is asked of one, and draw it."""
+"""Find a figure of a run or a sweep by its id, check the user's options, and draw the figure."""
 
 import json
 import operator
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from pcalab.api import UserError, listing, plural, warn
-from pcalab.api.outputs import Record, Section, Space, all_printable
+from pcalab.api import Message, UserError, listing, plural, unknown, warn
+from pcalab.api.outputs import Section, Space, all_printable, slug, translate
 
-from ...library.figures import gallery
-from ...library.figures.gallery import titled
+from ...library.figures.gallery import OVERVIEW, loadings, mark_unkept
 from . import plots, views
-from .canvas import Sheet, sheet_for
-from .labels import draw_arrows, write_names
+from .canvas import Canvas, open_canvas
+from .labels import PointLabel, draw_arrows, write_labels
 
-_KINDS = {
+_DRAW_KIND = {
     "plot": plots.plot,
     "heatmap": plots.heatmap,
     "ranking": plots.ranking,
     "pictures": plots.pictures,
 }
-_VIEWS: dict[str, Any] = {"biplot": views.biplot, "circle": views.circle}
+_DRAW_VIEW: dict[str, Any] = {"biplot": views.biplot, "circle": views.circle}
 _OPTIONS = {
     "scores": ("axes", "color", "names", "ellipses"),
     "biplot": ("axes", "color", "names", "ellipses"),
@@ -31,94 +30,175 @@ _OPTIONS = {
     "circle": ("axes",),
     "loadings": ("axes",),
 }
-LARGEST = 40  # inches
-NAMES_IN_A_COLUMN = 25  # a plot with more takes the width of two
+LARGEST_SIZE = 40  # inches
+LABELS_IN_A_COLUMN = 25  # A plot with more labels is drawn two columns wide.
+
+
+@dataclass(frozen=True)
+class ListedFigure:
+    """A figure as plain data, with the name of its section."""
+
+    section: str
+    figure: dict[str, Any]
+
+
+def by_id(sections: Iterable[Section]) -> dict[str, ListedFigure]:
+    """Index the figures by id. An id that is already taken gets a number after it."""
+    entries: dict[str, ListedFigure] = {}
+    # The scores and loadings come first, so that no evaluator takes their ids.
+    for section in sorted(sections, key=lambda section: section.name != OVERVIEW):
+        for figure in section.figures:
+            unique = figure["id"]
+            count = 1
+            while unique in entries:
+                count += 1
+                unique = f"{figure['id']}_{count}"
+            entries[unique] = ListedFigure(section.name, figure)
+    return entries
 
 
 class FigureSet:
-    """The figures of some sections, by id. `record` gives their scores and their language."""
+    """The figures of some sections, by id. The scores and loadings are drawn from `space`."""
 
-    def __init__(self, sections: Iterable[Section], record: Record):
-        self.entries = gallery.by_id(sections)
-        self._language = record.language
-        self._space = record.space and titled(record.space, record.language)
+    def __init__(
+        self, sections: Iterable[Section], space: Space | None = None, language: str = "en"
+    ):
+        self.entries = by_id(sections)
+        self._space = space and mark_unkept(space, language)
+        self._language = language
 
     @property
     def ids(self) -> list[str]:
         return list(self.entries)
 
     def find(self, wanted: str) -> str:
-        return gallery.find(self.entries, wanted)
+        """Return the id of the figure that the user names by id, title, evaluator or one word."""
+        words = slug(str(wanted))
+        entries = self.entries.items()
+        matches = [id for id, entry in entries if words in (id, slug(entry.figure["title"]))]
+        matches += [id for id, entry in entries if words == slug(entry.section)]
+        matches += sorted((id for id in self.entries if f"_{words}_" in f"_{id}_"), key=len)
+        if not matches:
+            raise unknown("figure", wanted, self.entries)
+        return matches[0]
 
     def previews(self) -> list[tuple[str, bytes]]:
-        """Titles and PNGs: the variance, the scores, and the loadings or the components' images."""
-        wanted = ("scree_plot", "scores", "loadings", "the_mean_and_the_components")
-        names = [name for name in wanted if name in self.entries]
-        return [(self.entries[x].figure["title"], self.draw(x)._repr_png_()) for x in names]
+        """Return the title and a PNG of each figure that a notebook shows."""
+        return [
+            (self.entries[id].figure["title"], self.draw(id)._repr_png_())
+            for id in ("scree_plot", "scores", "loadings", "the_mean_and_the_components")
+            if id in self.entries
+        ]
 
-    def options(self, name: str) -> Sequence[str]:
-        if self.entries[name].figure["kind"] == "landmarks":
+    def options(self, id: str) -> Sequence[str]:
+        """Return the names of the options that a figure takes, apart from its size."""
+        if self.entries[id].figure["kind"] == "landmarks":
             return ("axes",)
-        ours = self._space and self.entries[name].section == gallery.OVERVIEW
-        return _OPTIONS.get(name, ()) if ours else ()
+        is_drawn_from_space = self._space and self.entries[id].section == OVERVIEW
+        return _OPTIONS.get(id, ()) if is_drawn_from_space else ()
 
     def draw(
-        self, wanted: str, size: Sequence[float] | None = None, ax: Any = None, **asked: Any
+        self, wanted: str, size: Sequence[float] | None = None, ax: Any = None, **options: Any
     ) -> Any:
-        """`asked` holds the fields of `Choices`, with the axes counted from 1."""
-        name = self.find(wanted)
-        asked = {key: x for key, x in asked.items() if x is not None and x is not False}
-        self._check(name, asked, size)
-        figure, space = self.entries[name].figure, self._space
-        if ax is not None and size is not None:
-            raise UserError("Give ax or size, not both: your own figure has its size.")
-        if ax is not None and figure["kind"] == "pictures":
-            raise UserError(f"The figure {name} is a grid of images. Draw it without ax.")
-        if space and self.options(name):
-            asked["axes"] = _axes(name, asked.get("axes"), space)
-            if name == "loadings":
-                figure = gallery.loadings(space, self._language, asked["axes"])[0]
-        figure = all_printable(figure)
-        space = space and _printable_space(space)
-        text = json.dumps([figure, space and space.words()], ensure_ascii=False)
-        with sheet_for(text, ax) as sheet:
-            if size is not None:
-                sheet.set_figwidth(size[0])
-            if figure["kind"] == "view":
-                names = _VIEWS.get(name, views.scores)(sheet, space, views.Choices(**asked))
-            elif space and figure["kind"] == "landmarks":
-                names = views.landmarks(sheet, space, views.Choices(**asked), figure["sets"])
-            else:
-                names = _KINDS[figure["kind"]](sheet, figure)
-            if size is not None:
-                _set_height(sheet, size[1])
-            elif ax is None and figure["kind"] == "plot" and len(names) > NAMES_IN_A_COLUMN:
-                sheet.set_size_inches(2 * sheet.get_size_inches())
-            if names:
-                draw_arrows(sheet.axes[0], names)
-                write_names(sheet.axes[0], names)
-        return sheet if ax is None else ax.get_figure(root=True)
+        """Return one figure. `options` has fields of `ViewOptions`, but counts the axes from 1."""
+        id = self.find(wanted)
+        options = {key: x for key, x in options.items() if x is not None and x is not False}
+        figure = self.entries[id].figure
+        _check_size(size)
+        self._check_options(id, options)
+        _check_ax(id, figure, size, ax)
+        if self._space and self.options(id):
+            options["axes"] = _components(id, options.get("axes"), self._space)
+            if id == "loadings":
+                figure = loadings(self._space, self._language, options["axes"])[0]
+        canvas = self._render(all_printable(figure), options, size, ax)
+        return canvas if ax is None else ax.get_figure(root=True)
 
-    def _check(self, name: str, asked: Iterable[str], size: Sequence[float] | None) -> None:
-        pair = (given := np.asarray(size)).shape == (2,) and given.dtype.kind in "iuf"
-        if size is not None and not (pair and all(1 <= x <= LARGEST for x in size)):
-            raise UserError(
-                f"The size is a width and a height of 1 to {LARGEST} inches, as in 7,5."
+    def _check_options(self, id: str, options: Iterable[str]) -> None:
+        for key in options:
+            if key in self.options(id):
+                continue
+            if others := [other for other in self.entries if key in self.options(other)]:
+                advice = f"These do: {listing(others)}."
+            else:
+                advice = "A run's scores do; a run of an older pcalab needs `pcalab rerun` first."
+            raise UserError(f"The figure {id} does not take {key}. {advice}")
+
+    def _render(
+        self, figure: dict[str, Any], options: dict[str, Any], size: Sequence[float] | None, ax: Any
+    ) -> Canvas:
+        space = self._space and _printable_space(self._space)
+        text = json.dumps([figure, space and space.words()], ensure_ascii=False)
+        with open_canvas(text, self._language, ax) as canvas:
+            if size is not None:
+                canvas.set_figwidth(size[0])
+            labels = self._draw_data(canvas, figure, space, options)
+            is_crowded = figure["kind"] == "plot" and len(labels) > LABELS_IN_A_COLUMN
+            if size is not None:
+                self._set_height(canvas, size[1])
+            elif ax is None and is_crowded:
+                canvas.set_size_inches(2 * canvas.get_size_inches())
+            if labels:
+                self._draw_labels(canvas.axes[0], labels)
+        return canvas
+
+    def _draw_data(
+        self, canvas: Canvas, figure: dict[str, Any], space: Space | None, options: dict[str, Any]
+    ) -> list[PointLabel]:
+        """Draw everything but the points' labels, and return those labels."""
+        if space is None or figure["kind"] in _DRAW_KIND:
+            return _DRAW_KIND[figure["kind"]](canvas, figure)
+        view_options = views.ViewOptions(language=self._language, **options)
+        if figure["kind"] == "landmarks":
+            return views.landmarks(canvas, space, view_options, figure["sets"])
+        return _DRAW_VIEW.get(figure["id"], views.scores)(canvas, space, view_options)
+
+    def _set_height(self, canvas: Canvas, height: float) -> None:
+        """Set the height in inches, but leave at least one inch above the legend."""
+        least = sum(1 + legend.get_window_extent().height / canvas.dpi for legend in canvas.legends)
+        if height < least:
+            text = (
+                "The legend leaves no room in {height:g} inches, so the figure is {least:.1f} high."
             )
-        for key in asked:
-            if key not in self.options(name):
-                others = [other for other in self.entries if key in self.options(other)]
-                fix = f"These do: {listing(others)}."
-                if not others:
-                    fix = "A run's scores do; a run of an older pcalab needs `pcalab rerun` first."
-                raise UserError(f"The figure {name} does not take {key}. {fix}")
+            warning = Message("paper.tall_legend", text, height=height, least=least)
+            warn(translate(warning, self._language))
+        canvas.set_figheight(max(height, least))
+
+    def _draw_labels(self, axes: Any, labels: Sequence[PointLabel]) -> None:
+        draw_arrows(axes, labels)
+        if left_out := write_labels(axes, labels):
+            warning = Message(
+                "paper.no_room",
+                "There is no room for {count:,} name{count:plural}. "
+                "Give a larger size, such as 7,5.",
+                count=left_out,
+            )
+            warn(translate(warning, self._language))
+
+
+def _check_size(size: Sequence[float] | None) -> None:
+    if size is None:
+        return
+    inches = np.asarray(size)
+    is_pair_of_numbers = inches.shape == (2,) and inches.dtype.kind in "iuf"
+    if not (is_pair_of_numbers and all(1 <= side <= LARGEST_SIZE for side in size)):
+        raise UserError(
+            f"The size is a width and a height of 1 to {LARGEST_SIZE} inches, as in 7,5."
+        )
+
+
+def _check_ax(id: str, figure: dict[str, Any], size: Sequence[float] | None, ax: Any) -> None:
+    if ax is not None and size is not None:
+        raise UserError("Give ax or size, not both: your own figure has its size.")
+    if ax is not None and figure["kind"] == "pictures":
+        raise UserError(f"The figure {id} is a grid of images. Draw it without ax.")
 
 
 def _printable_space(space: Space) -> Space:
-    """The names that a colour is looked up by stay as they are, until they are written."""
+    """Remove control characters from the names, except those by which `color` finds a feature."""
 
-    def cleaned(part: Any, *names: str) -> Any:
-        return part and replace(part, **{x: all_printable(getattr(part, x)) for x in names})
+    def cleaned(part: Any, *fields: str) -> Any:
+        return part and replace(part, **{x: all_printable(getattr(part, x)) for x in fields})
 
     return replace(
         space,
@@ -129,39 +209,38 @@ def _printable_space(space: Space) -> Space:
     )
 
 
-def _set_height(sheet: Sheet, height: float) -> None:
-    least = sum(1 + x.get_window_extent().height / sheet.dpi for x in sheet.legends)
-    if height < least:
-        warn(f"The legend leaves no room in {height:g} inches, so the figure is {least:.1f} high.")
-    sheet.set_figheight(max(height, least))
-
-
-def _axes(name: str, asked: Any, space: Space) -> list[int]:
-    """The components counted from 0, if the run has them. Empty for the default loadings."""
-    count = {"loadings": 0, "scores_3d": 3}.get(name, 2)
-    if asked is None:
+def _components(id: str, requested: Any, space: Space) -> list[int]:
+    """Return the components to draw, counted from 0. The default for the loadings is empty."""
+    count = {"loadings": 0, "scores_3d": 3}.get(id, 2)  # 0 allows any number of components
+    if requested is None:
         return list(range(min(count, len(space.titles))))
+    numbers = requested if isinstance(requested, Iterable) else [requested]
     try:
-        axes = [operator.index(j) - 1 for j in (asked if isinstance(asked, Iterable) else [asked])]
+        axes = [operator.index(number) - 1 for number in numbers]
     except TypeError:
         axes = []
-    if name == "scores" and len(axes) == 1:  # as strips
-        count = 1
-    if not axes or len(set(axes)) != (count or len(axes)) or len(set(axes)) < len(axes):
+    is_strip_plot = id == "scores" and len(axes) == 1
+    has_right_count = is_strip_plot or count in (0, len(axes))
+    if not axes or not has_right_count or len(set(axes)) < len(axes):
         example = "1,2,3" if count == 3 else "2,3"
         raise UserError(
-            f"The axes of {name} are {count or 'some'} different numbers, as in {example}."
+            f"The axes of {id} are {count or 'some'} different numbers, as in {example}."
         )
-    kept = len(space.titles)
-    if space.weights and name in ("loadings", "biplot"):
-        kept = space.weights.values.shape[1]
-    most = max(space.k, len(space.titles))
-    if min(axes) < 0 or max(axes) >= most:
+    _check_stored(id, axes, space)
+    return axes
+
+
+def _check_stored(id: str, axes: Sequence[int], space: Space) -> None:
+    """Raise an error unless the run stored these components for the figure."""
+    fitted = max(space.k, len(space.titles))
+    if min(axes) < 0 or max(axes) >= fitted:
         raise UserError(
-            f"This run has {plural(most, 'component')} to draw, counted from 1. Choose among "
+            f"This run has {plural(fitted, 'component')} to draw, counted from 1. Choose among "
             "those, or run again with a larger k."
         )
-    if max(axes) >= kept:
-        span = f"{space.prefix}1 to {space.prefix}{kept}"
+    stored = len(space.titles)
+    if space.weights and id in ("loadings", "biplot"):
+        stored = space.weights.values.shape[1]
+    if max(axes) >= stored:
+        span = f"{space.prefix}1 to {space.prefix}{stored}"
         raise UserError(f"To stay small, this run keeps only {span} for this figure.")
-    return axes

@@ -1,29 +1,36 @@
-"""Names beside their points, none on another. assets/names.js does the same for the report."""
+"""Place labels beside their points without overlaps. The report's names.js does the same.
+
+All lengths in this module are in points.
+"""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from pcalab.api import Array, plural, warn
+from pcalab.api import Array
 
 from ...library.figures.palette import FAINT, INK, shortened
 
-SIZE = 6  # points, as are all lengths here
-RINGS = np.repeat([2.5, 4.5, 7, 10, 14, 19, 25, 32, 42, 55, 70, 90, 115], 16)
-TURNS = np.resize(np.arange(16) * np.pi / 8, len(RINGS))
-WAYS = np.column_stack([np.cos(TURNS), np.sin(TURNS)])
+FONT_SIZE = 6
+# A label's candidate positions lie in 16 directions at each of these distances from its point.
+DISTANCES = np.repeat([2.5, 4.5, 7, 10, 14, 19, 25, 32, 42, 55, 70, 90, 115], 16)
+ANGLES = np.resize(np.arange(16) * np.pi / 8, len(DISTANCES))
+DIRECTIONS = np.column_stack([np.cos(ANGLES), np.sin(ANGLES)])
 
 
-class Name(NamedTuple):
+class PointLabel(NamedTuple):
+    """The text that names a point, at the point's position in the units of the data."""
+
     x: float
     y: float
     text: str
-    arrow: str | None = None  # the colour of an arrow that leads to it from the origin
+    arrow: str | None = None  # the colour of an arrow from the origin to the point
 
 
-def draw_arrows(axes: Any, names: Sequence[Name]) -> None:
-    for x, y, _, colour in names:
+def draw_arrows(axes: Any, labels: Sequence[PointLabel]) -> None:
+    """Draw the labels' arrows, and widen the axes to leave room beyond the tips."""
+    for x, y, _, colour in labels:
         if colour:
             style = {"arrowstyle": "-|>", "color": colour, "linewidth": 0.7}
             style |= {"shrinkA": 0, "shrinkB": 0, "mutation_scale": 6}
@@ -32,71 +39,103 @@ def draw_arrows(axes: Any, names: Sequence[Name]) -> None:
     axes.autoscale_view()
 
 
-def write_names(axes: Any, names: Sequence[Name]) -> None:
-    """Last of all, as the places depend on the finished layout."""
-    if not (names := [name for name in names if name.text]):
-        return
-    sheet = axes.get_figure(root=True)
-    sheet.draw_without_rendering()
-    scale = 72 / sheet.dpi
+def write_labels(axes: Any, labels: Sequence[PointLabel]) -> int:
+    """Write the labels that fit, and return the number of labels that do not.
 
-    def on_paper(places: Any) -> Array:
-        return scale * (axes.transData.transform(np.reshape(places, (-1, 2))) - axes.bbox.p0)
+    Call this function last, because the positions depend on the finished layout.
+    """
+    labels = [label._replace(text=shortened(label.text, 24)) for label in labels if label.text]
+    if not labels:
+        return 0
+    figure = axes.get_figure(root=True)
+    figure.draw_without_rendering()
+    scale = 72 / figure.dpi
+    anchors = _in_points(axes, scale, [(label.x, label.y) for label in labels])
+    origin = _in_points(axes, scale, [0, 0])
+    arrow_angles = [
+        np.arctan2(y, x) if label.arrow else None
+        for label, (x, y) in zip(labels, anchors - origin, strict=True)
+    ]
+    tips = anchors[[bool(label.arrow) for label in labels]]
+    obstacles = _obstacles(axes, scale, origin, tips)
+    half_sizes = np.array([_size(axes, scale, label.text) for label in labels]) / 2
+    placed = _place(anchors, half_sizes, arrow_angles, obstacles, scale * axes.bbox.size)
+    for i in sorted(placed):
+        _annotate(axes, labels[i], *placed[i])
+    return len(labels) - len(placed)
 
-    anchors, origin = on_paper([name[:2] for name in names]), on_paper([0, 0])
-    obstacles = [on_paper(x.get_offsets()) for x in axes.collections if x.get_gid() == "rows"]
-    tips = anchors[[bool(name.arrow) for name in names]]
-    lines = [on_paper(x.get_xydata()) for x in axes.lines if x.get_gid() == "curve"]
-    for start, end in [(origin, tips), *((x[:-1], x[1:]) for x in lines if len(x) < 200)]:
+
+def _in_points(axes: Any, scale: float, positions: Any) -> Array:
+    """Convert data coordinates to points from the lower left corner of the axes."""
+    return scale * (axes.transData.transform(np.reshape(positions, (-1, 2))) - axes.bbox.p0)
+
+
+def _obstacles(axes: Any, scale: float, origin: Array, tips: Array) -> Array:
+    """Return the positions that labels should not cover: the rows, the arrows and short curves."""
+    rows = [dots.get_offsets() for dots in axes.collections if dots.get_gid() == "rows"]
+    obstacles = [_in_points(axes, scale, positions) for positions in rows]
+    segments = [(origin, tips)]
+    for line in axes.lines:
+        if line.get_gid() == "curve" and len(line.get_xydata()) < 200:
+            corners = _in_points(axes, scale, line.get_xydata())
+            segments.append((corners[:-1], corners[1:]))
+    for start, end in segments:
         obstacles += [start + part * (end - start) for part in np.linspace(0, 1, 20)]
-    texts = [
-        axes.text(0, 0, shortened(name.text, 24), fontsize=SIZE, transform=None) for name in names
-    ]
-    halves = np.array([[scale * x.get_window_extent().width + 1.5, 1.25 * SIZE] for x in texts]) / 2
-    outward = [
-        np.arctan2(*(anchor - origin[0])[::-1]) if name.arrow else None
-        for name, anchor in zip(names, anchors, strict=True)
-    ]
-    places = _place(anchors, halves, outward, np.concatenate(obstacles), scale * axes.bbox.size)
-    for i, (name, measured) in enumerate(zip(names, texts, strict=True)):
-        measured.remove()
-        if i in places:
-            offset, ring = places[i]
-            leader = {"arrowstyle": "-", "color": FAINT, "lw": 0.4, "shrinkA": 0, "shrinkB": 1.5}
-            axes.annotate(
-                measured.get_text(),
-                name[:2],
-                offset,
-                textcoords="offset points",
-                fontsize=SIZE,
-                color=name.arrow or INK,
-                ha="center",
-                va="center",
-                bbox={"pad": 0.3, "facecolor": "none", "edgecolor": "none"},
-                arrowprops=leader if ring > 5 else None,
-            ).set_in_layout(False)
-    if left := len(names) - len(places):
-        warn(f"There is no room for {plural(left, 'name')}. Give a larger size, such as 7,5.")
+    return np.concatenate(obstacles)
+
+
+def _size(axes: Any, scale: float, text: str) -> tuple[float, float]:
+    """Measure the width and height of a label, with a small margin."""
+    probe = axes.text(0, 0, text, fontsize=FONT_SIZE, transform=None)
+    width = scale * probe.get_window_extent().width
+    probe.remove()
+    return width + 1.5, 1.25 * FONT_SIZE
 
 
 def _place(
-    anchors: Array, halves: Array, outward: Sequence[float | None], obstacles: Array, room: Array
+    anchors: Array,
+    half_sizes: Array,
+    arrow_angles: Sequence[float | None],
+    obstacles: Array,
+    room: Array,
 ) -> dict[int, tuple[Array, float]]:
-    """The offset and distance of each name's cheapest free box. Crowded names choose first."""
-    crowds = (np.linalg.norm(anchors[:, np.newaxis] - anchors, axis=2) < 25).sum(axis=1)
-    found: dict[int, tuple[Array, float]] = {}
-    for i in np.argsort(-crowds, kind="stable").tolist():
-        offsets = RINGS[:, np.newaxis] * WAYS + halves[i] * np.clip(1.5 * WAYS, -1, 1)
+    """Return the offset and the distance of each label that finds a free position.
+
+    The labels in the most crowded areas choose first. A position costs more if it is far from its
+    point, covers obstacles, or does not continue the direction of the label's arrow.
+    """
+    neighbours = (np.linalg.norm(anchors[:, np.newaxis] - anchors, axis=2) < 25).sum(axis=1)
+    placed: dict[int, tuple[Array, float]] = {}
+    for i in np.argsort(-neighbours, kind="stable").tolist():
+        half = half_sizes[i]
+        offsets = DISTANCES[:, np.newaxis] * DIRECTIONS + half * np.clip(1.5 * DIRECTIONS, -1, 1)
         centres = anchors[i] + offsets
-        free = np.all((centres >= halves[i]) & (centres <= room - halves[i]), axis=1)
-        for j, (offset, _) in found.items():
-            free &= np.any(np.abs(centres - anchors[j] - offset) >= halves[i] + halves[j], axis=1)
+        is_free = np.all((centres >= half) & (centres <= room - half), axis=1)
+        for j, (offset, _) in placed.items():
+            is_free &= np.any(np.abs(centres - anchors[j] - offset) >= half + half_sizes[j], axis=1)
         others = obstacles[np.linalg.norm(obstacles - anchors[i], axis=1) > 0.2]
-        covered = np.all(np.abs(centres[:, np.newaxis] - others) < halves[i] + [2.5, 1.5], axis=2)
-        cost = RINGS + 12 * np.minimum(4, covered.sum(axis=1))
-        if (turn := outward[i]) is not None:
-            cost = cost + 6 * (1 - np.cos(TURNS - turn))
-        if free.any():
-            best = np.where(free, cost, np.inf).argmin()
-            found[i] = offsets[best], RINGS[best]
-    return found
+        covered = np.all(np.abs(centres[:, np.newaxis] - others) < half + [2.5, 1.5], axis=2)
+        cost = DISTANCES + 12 * np.minimum(4, covered.sum(axis=1))
+        if (angle := arrow_angles[i]) is not None:
+            cost = cost + 6 * (1 - np.cos(ANGLES - angle))
+        if is_free.any():
+            best = np.where(is_free, cost, np.inf).argmin()
+            placed[i] = offsets[best], DISTANCES[best]
+    return placed
+
+
+def _annotate(axes: Any, label: PointLabel, offset: Array, distance: float) -> None:
+    """Write a label. A label that is far from its point gets a line to the point."""
+    line = {"arrowstyle": "-", "color": FAINT, "lw": 0.4, "shrinkA": 0, "shrinkB": 1.5}
+    axes.annotate(
+        label.text,
+        (label.x, label.y),
+        offset,
+        textcoords="offset points",
+        fontsize=FONT_SIZE,
+        color=label.arrow or INK,
+        ha="center",
+        va="center",
+        bbox={"pad": 0.3, "facecolor": "none", "edgecolor": "none"},
+        arrowprops=line if distance > 5 else None,
+    ).set_in_layout(False)

@@ -1,7 +1,11 @@
-"""Draw plain figures. Each function sizes the sheet, and returns the names still to be written."""
+"""Draw figures that are stored as plain data.
+
+Each drawing function sets the canvas's height, and returns the labels that remain to be placed.
+"""
 
 import base64
 import io
+import math
 from itertools import cycle
 from typing import Any
 
@@ -10,213 +14,268 @@ from matplotlib.colors import CenteredNorm, LinearSegmentedColormap
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 from PIL import Image
 
+from pcalab.api import Array
+
 from ...library.figures.palette import (
+    ANNOTATION_STYLES,
     COLOURS,
     DIVERGING,
     INK,
     LONGEST_LABEL,
     bar_format,
     cell_format,
-    is_dotted,
+    has_markers,
     is_whole,
+    labelled_series,
     look_of,
-    named_series,
     shortened,
 )
-from .canvas import COLUMN, Sheet
-from .labels import Name
+from .canvas import COLUMN_WIDTH, Canvas
+from .labels import PointLabel
 
 Json = dict[str, Any]
+LegendEntry = tuple[Any, str]  # a Matplotlib artist and its name
 MARKERS = "oDs^vP*X"
 PICTURES_IN_A_ROW = 8
 
 
 def dot_size(count: int) -> float:
+    """Return the area of a marker in a plot with this many points."""
     return 12 if count < 300 else 4
 
 
 def equal_units(axes: Any) -> None:
-    if min(axes.dataLim.size) > 1e-25:  # Matplotlib takes a smaller range for 1e-30
+    """Give one unit the same length on both axes."""
+    if min(axes.dataLim.size) > 1e-25:  # Matplotlib treats a tiny range as 1e-30.
         axes.set_aspect("equal", "datalim")
 
 
-def add_legend(sheet: Sheet, entries: list[tuple[Any, str]]) -> None:
-    """Under the plot, in as many columns as fit. The sheet grows to hold it."""
-    handles, labels = zip(
-        *((x, shortened(name, LONGEST_LABEL)) for x, name in entries), strict=True
-    )
-    widths = np.array([22 + 4 * (len(x) + sum(not c.isascii() for c in x)) for x in labels])
-    columns = len(labels)
-    while (
-        columns > 1 and sum(map(max, np.array_split(widths, columns))) > 70 * sheet.get_figwidth()
-    ):
+def add_legend(canvas: Canvas, entries: list[LegendEntry]) -> None:
+    """Put a legend under the plot in as many columns as fit, and make the canvas taller for it."""
+    handles = [handle for handle, _ in entries]
+    names = [shortened(name, LONGEST_LABEL) for _, name in entries]
+    # The widths are estimates in points. A Chinese character is as wide as two letters.
+    widths = np.array([22 + 4 * (len(name) + sum(not c.isascii() for c in name)) for name in names])
+    room = 70 * canvas.get_figwidth()
+    columns = len(names)
+    while columns > 1 and sum(map(max, np.array_split(widths, columns))) > room:
         columns -= 1
-    sheet.legend(handles, labels, loc="outside lower center", ncols=columns, handlelength=1.6)
-    sheet.set_figheight(sheet.get_figheight() + 0.1 + 0.15 * -(-len(labels) // columns))
+    canvas.legend(handles, names, loc="outside lower center", ncols=columns, handlelength=1.6)
+    canvas.set_figheight(canvas.get_figheight() + 0.1 + 0.15 * math.ceil(len(names) / columns))
 
 
-def plot(sheet: Sheet, figure: Json) -> list[Name]:
-    solid = bool(figure["z_title"])
-    axes: Any = sheet.add_subplot(projection="3d" if solid else None)
-    drawn = [one for one in figure["series"] if one["style"] not in ("arrows", "names")]
-    count, bars = sum(len(one["x"]) for one in drawn), [x for x in drawn if x["style"] == "bars"]
-    words = {axis: _words(figure["series"], axis) for axis in "xy"}
-    means, entries = named_series(figure), []
-    for number, one in enumerate(drawn):
-        marker, colour = look_of(one, number, MARKERS)
-        places = [_numbers(one[axis], words.get(axis)) for axis in ("xyz" if solid else "xy")]
-        if one["style"] == "bars":
-            every = _numbers([x for other in bars for x in other["x"]], words["x"])
-            width = 0.8 * min(np.diff(np.unique(every)), default=1) / len(bars)
-            places[0] += width * (bars.index(one) - (len(bars) - 1) / 2)
-            handle = axes.bar(*places, width, color=colour)
-        elif one["style"] == "points":
-            size = 26 if one["name"] in means else dot_size(count)
-            look = {"s": size, "color": colour, "marker": marker, "linewidths": 0, "alpha": 0.85}
-            handle = axes.scatter(*places, gid="rows", **look)
-        else:
-            look = {"marker": marker if is_dotted(one) else "", "markersize": 2.5, "color": colour}
-            look |= {"gid": "curve"}
-            (handle,) = axes.plot(
-                *places, linestyle="--" if one["style"] == "dashes" else "-", **look
-            )
-        if one["low"] is not None and not solid:
-            axes.vlines(places[0], _numbers(one["low"]), _numbers(one["high"]), colour, lw=0.8)
-        entries.append((handle, one["name"]))
-    for name, axis in (("x", axes.xaxis), ("y", axes.yaxis)):
-        whole = is_whole(value for one in drawn for value in one[name])
-        _set_up(axes, axis, figure[f"{name}_title"], words[name], figure[f"log_{name}"], whole)
-    if solid:
+def plot(canvas: Canvas, figure: Json) -> list[PointLabel]:
+    is_3d = bool(figure["z_title"])
+    axes: Any = canvas.add_subplot(projection="3d" if is_3d else None)
+    drawn = [series for series in figure["series"] if series["style"] not in ANNOTATION_STYLES]
+    categories = {name: _categories(figure["series"], name) for name in "xy"}
+    entries = _draw_series(axes, figure, drawn, categories)
+    for name in "xy":
+        values = [value for series in drawn for value in series[name]]
+        _set_up_axis(axes, name, figure, values, categories[name])
+    if is_3d:
         axes.set_zlabel(figure["z_title"])
         axes.set_box_aspect(None, zoom=0.85)
-    elif figure["equal"]:
-        equal_units(axes)
-    if figure.get("from_zero") and not (solid or figure["log_y"]):
-        axes.axhline(0, color="#dddddd", linewidth=0.5, zorder=0)
-    for name, at in figure["marks"].items():
-        axes.axvline(at, color=INK, linewidth=0.6, linestyle=":")
-        place = {"xycoords": ("data", "axes fraction"), "textcoords": "offset points"}
-        look = {"rotation": 90, "ha": "right", "va": "center", "fontsize": 6}
-        behind = {"pad": 0.5, "facecolor": "white", "edgecolor": "none", "alpha": 0.8}
-        axes.annotate(shortened(name, 44), (at, 0.5), (-1, 0), bbox=behind, **place, **look)
+    else:
+        _apply_2d_options(axes, figure)
+    for name, x in figure["marks"].items():
+        _draw_vertical_mark(axes, name, x)
     if len(entries) > 1:
-        add_legend(sheet, entries)
-    return [] if solid else [name for one in figure["series"] for name in _names(one, words)]
+        add_legend(canvas, entries)
+    return [] if is_3d else _point_labels(figure, categories)
 
 
-def _names(series: Json, words: Json) -> list[Name]:
-    if series["style"] not in ("arrows", "names"):
-        return []
-    xs, ys = (_numbers(series[axis], words[axis]) for axis in "xy")
-    arrow = INK if series["style"] == "arrows" else None
+def _draw_series(axes: Any, figure: Json, drawn: list[Json], categories: Json) -> list[LegendEntry]:
+    dimensions = "xyz" if figure["z_title"] else "xy"
+    usual_size = dot_size(sum(len(series["x"]) for series in drawn))
+    labelled = labelled_series(figure)
+    entries = []
+    for index, series in enumerate(drawn):
+        marker, colour = look_of(series, index, MARKERS)
+        coordinates = [_numbers(series[name], categories.get(name)) for name in dimensions]
+        if series["style"] == "bars":
+            width, shift = _bar_width_and_shift(series, drawn, categories["x"])
+            coordinates[0] += shift
+            handle = axes.bar(*coordinates, width, color=colour)
+        elif series["style"] == "points":
+            size = 26 if series["name"] in labelled else usual_size
+            style = {"s": size, "color": colour, "marker": marker, "linewidths": 0, "alpha": 0.85}
+            handle = axes.scatter(*coordinates, gid="rows", **style)
+        else:
+            handle = _draw_line(axes, series, coordinates, marker, colour)
+        if series["low"] is not None and not figure["z_title"]:
+            low = _numbers(series["low"])
+            axes.vlines(coordinates[0], low, _numbers(series["high"]), colour, lw=0.8)
+        entries.append((handle, series["name"]))
+    return entries
+
+
+def _bar_width_and_shift(
+    series: Json, drawn: list[Json], categories: list[Any] | None
+) -> tuple[float, float]:
+    """Return the width and the shift that put a series' bars beside those of the other series."""
+    bars = [other for other in drawn if other["style"] == "bars"]
+    positions = _numbers([x for other in bars for x in other["x"]], categories)
+    width = 0.8 * min(np.diff(np.unique(positions)), default=1) / len(bars)
+    return width, width * (bars.index(series) - (len(bars) - 1) / 2)
+
+
+def _draw_line(axes: Any, series: Json, coordinates: list[Array], marker: str, colour: str) -> Any:
+    (line,) = axes.plot(
+        *coordinates,
+        linestyle="--" if series["style"] == "dashes" else "-",
+        marker=marker if has_markers(series) else "",
+        markersize=2.5,
+        color=colour,
+        gid="curve",
+    )
+    return line
+
+
+def _apply_2d_options(axes: Any, figure: Json) -> None:
+    if figure["equal"]:
+        equal_units(axes)
+    if figure.get("from_zero") and not figure["log_y"]:
+        axes.axhline(0, color="#dddddd", linewidth=0.5, zorder=0)
+
+
+def _draw_vertical_mark(axes: Any, name: str, x: float) -> None:
+    axes.axvline(x, color=INK, linewidth=0.6, linestyle=":")
+    position = {"xycoords": ("data", "axes fraction"), "textcoords": "offset points"}
+    style = {"rotation": 90, "ha": "right", "va": "center", "fontsize": 6}
+    background = {"pad": 0.5, "facecolor": "white", "edgecolor": "none", "alpha": 0.8}
+    axes.annotate(shortened(name, 44), (x, 0.5), (-1, 0), bbox=background, **position, **style)
+
+
+def _point_labels(figure: Json, categories: Json) -> list[PointLabel]:
     return [
-        Name(x, y, str(text), arrow)
-        for x, y, text in zip(xs, ys, series["text"] or cycle([""]), strict=False)
+        PointLabel(x, y, str(text), INK if series["style"] == "arrows" else None)
+        for series in figure["series"]
+        if series["style"] in ANNOTATION_STYLES
+        for x, y, text in zip(
+            _numbers(series["x"], categories["x"]),
+            _numbers(series["y"], categories["y"]),
+            series["text"] or cycle([""]),
+            strict=False,
+        )
         if np.isfinite(x + y)
     ]
 
 
-def _words(series: list[Json], axis: str) -> list[Any] | None:
-    """An axis's categories in order, if it has text."""
-    values = [value for one in series for value in one[axis]]
+def _categories(all_series: list[Json], name: str) -> list[Any] | None:
+    """Return the categories of the axis "x" or "y" in order, or None if it has only numbers."""
+    values = [value for series in all_series for value in series[name]]
     return list(dict.fromkeys(values)) if any(isinstance(x, str) for x in values) else None
 
 
-def _numbers(values: list[Any], words: list[Any] | None = None) -> Any:
-    return np.array([words.index(x) for x in values] if words else values, float)
+def _numbers(values: list[Any], categories: list[Any] | None = None) -> Any:
+    return np.array([categories.index(x) for x in values] if categories else values, float)
 
 
-def _set_up(axes: Any, axis: Any, title: str, words: Any, log: bool, whole: bool) -> None:
-    axis.set_label_text(shortened(title, 56))
-    if words:
-        _name_ticks(axis, words, slanted=axis is axes.xaxis)
-        axes.set(**{f"{axis.axis_name}lim": (-0.6, len(words) - 0.4)})
-    elif log:
-        axes.set(**{f"{axis.axis_name}scale": "log"})
+def _set_up_axis(
+    axes: Any, name: str, figure: Json, values: list[Any], categories: list[Any] | None
+) -> None:
+    """Set the title, the scale and the ticks of the axis "x" or "y"."""
+    axis = axes.xaxis if name == "x" else axes.yaxis
+    axis.set_label_text(shortened(figure[f"{name}_title"], 56))
+    if categories:
+        _name_ticks(axis, categories, may_slant=name == "x")
+        axes.set(**{f"{name}lim": (-0.6, len(categories) - 0.4)})
+    elif figure[f"log_{name}"]:
+        axes.set(**{f"{name}scale": "log"})
         axis.set_major_locator(LogLocator(numticks=6))
         axis.set_major_formatter("{x:g}")
         low, high = axis.get_view_interval()
         axis.set_minor_formatter("{x:g}" if high < 8 * low else NullFormatter())
-    elif whole:
+    elif is_whole(values):
         axis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
 
 
-def _name_ticks(axis: Any, names: list[Any], slanted: bool = False) -> None:
-    labels, look = [shortened(name, 30) for name in names], {}
-    if slanted and max(map(len, labels)) * len(labels) > 48:
+def _name_ticks(axis: Any, names: list[Any], may_slant: bool = False) -> None:
+    labels = [shortened(name, 30) for name in names]
+    style = {}
+    if may_slant and max(map(len, labels)) * len(labels) > 48:
         side = "left" if axis.get_ticks_position() == "top" else "right"
-        look = {"rotation": 45 if len(labels) < 16 else 90, "ha": side, "rotation_mode": "anchor"}
-        look |= {"va": "center"}
-    axis.set_ticks(range(len(labels)), labels, **look)
+        angle = 45 if len(labels) < 16 else 90
+        style = {"rotation": angle, "rotation_mode": "anchor", "ha": side, "va": "center"}
+    axis.set_ticks(range(len(labels)), labels, **style)
 
 
-def heatmap(sheet: Sheet, figure: Json) -> list[Name]:
-    rows, columns, values = figure["rows"], figure["columns"], np.array(figure["values"], float)
-    sheet.set_figheight(max(min(2.7, 0.5 + 0.3 * len(rows)), 0.5 + 0.125 * len(rows)))
-    axes, colours = sheet.add_subplot(), LinearSegmentedColormap.from_list("signed", DIVERGING)
-    edges = np.arange(len(columns) + 1) - 0.5, np.arange(len(rows) + 1) - 0.5
+def heatmap(canvas: Canvas, figure: Json) -> list[PointLabel]:
+    values = np.array(figure["values"], float)
+    rows = len(figure["rows"])
+    columns = len(figure["columns"])
+    canvas.set_figheight(max(min(2.7, 0.5 + 0.3 * rows), 0.5 + 0.125 * rows))
+    axes = canvas.add_subplot()
+    colours = LinearSegmentedColormap.from_list("signed", DIVERGING)
+    edges = np.arange(columns + 1) - 0.5, np.arange(rows + 1) - 0.5
     mesh = axes.pcolormesh(*edges, values, cmap=colours, norm=CenteredNorm(), ec="white", lw=0.4)
     axes.invert_yaxis()
     axes.xaxis.tick_top()
-    _name_ticks(axes.xaxis, columns, slanted=True)
-    _name_ticks(axes.yaxis, rows)
-    axes.tick_params(length=0, labelsize=7 if len(columns) < 8 else 5.5)
+    _name_ticks(axes.xaxis, figure["columns"], may_slant=True)
+    _name_ticks(axes.yaxis, figure["rows"])
+    axes.tick_params(length=0, labelsize=7 if columns < 8 else 5.5)
     axes.spines[:].set_visible(False)
-    if not (form := cell_format(figure["values"])):
-        sheet.colorbar(mesh, aspect=30).outline.set_visible(False)
-        return []
-    for (i, j), value in np.ndenumerate(values):
-        if np.isfinite(value):
-            colour = "white" if abs(value) > 0.75 * np.nanmax(np.abs(values)) else "black"
-            look: Json = {"ha": "center", "va": "center", "size": 6 if len(columns) < 8 else 5}
-            axes.text(j, i, format(value, f"z{form}").replace("-", "−"), color=colour, **look)
+    if number_format := cell_format(figure["values"]):
+        _write_cells(axes, values, number_format, font_size=6 if columns < 8 else 5)
+    else:
+        canvas.colorbar(mesh, aspect=30).outline.set_visible(False)
     return []
 
 
-def ranking(sheet: Sheet, figure: Json) -> list[Name]:
-    axes, headings = sheet.add_subplot(), []
+def _write_cells(axes: Any, values: Array, number_format: str, font_size: float) -> None:
+    for (i, j), value in np.ndenumerate(values):
+        if np.isfinite(value):
+            colour = "white" if abs(value) > 0.75 * np.nanmax(np.abs(values)) else "black"
+            text = format(value, f"z{number_format}").replace("-", "−")
+            axes.text(j, i, text, color=colour, ha="center", va="center", size=font_size)
+
+
+def ranking(canvas: Canvas, figure: Json) -> list[PointLabel]:
+    axes = canvas.add_subplot()
+    heading_rows = []
     names: list[str] = []
-    form = bar_format(figure)
-    for one, colour in zip(figure["series"], cycle(COLOURS)):
-        headings.append(len(names))
-        bars = axes.barh(
-            len(names) + 1 + np.arange(len(one["x"])), _numbers(one["x"]), color=colour
-        )
+    number_format = bar_format(figure)
+    for series, colour in zip(figure["series"], cycle(COLOURS)):
+        heading_rows.append(len(names))
+        rows = len(names) + 1 + np.arange(len(series["x"]))
+        bars = axes.barh(rows, _numbers(series["x"]), color=colour)
         axes.bar_label(
-            bars, fmt=lambda x: format(x, form).replace("-", "−"), fontsize=5, padding=1.5
+            bars, fmt=lambda x: format(x, number_format).replace("-", "−"), fontsize=5, padding=1.5
         )
-        names += [one["name"], *one["text"]]
+        names += [series["name"], *series["text"]]
     _name_ticks(axes.yaxis, names)
     axes.set(xlabel=figure["x_title"], ylim=(len(names) - 0.4, -0.5))
     axes.axvline(0, color=INK, linewidth=0.6)
     axes.margins(x=0.2)
     axes.tick_params("y", length=0, labelsize=6)
-    for i, colour in zip(headings, cycle(COLOURS)):
-        axes.get_yticklabels()[i].set(color=colour, fontsize=7.5)
+    for row, colour in zip(heading_rows, cycle(COLOURS)):
+        axes.get_yticklabels()[row].set(color=colour, fontsize=7.5)
     axes.spines["left"].set_visible(False)
-    sheet.set_figheight(0.5 + 0.115 * len(names))
+    canvas.set_figheight(0.5 + 0.115 * len(names))
     return []
 
 
-def pictures(sheet: Sheet, figure: Json) -> list[Name]:
-    lines = [
-        ("" if start else name, [_image(x) for x in strip[start : start + PICTURES_IN_A_ROW]])
+def pictures(canvas: Canvas, figure: Json) -> list[PointLabel]:
+    # A long strip takes several rows, and only its first row has a title.
+    rows = [
+        ("" if start else name, [_image(png) for png in strip[start : start + PICTURES_IN_A_ROW]])
         for name, strip in figure["strips"].items()
         for start in range(0, len(strip), PICTURES_IN_A_ROW)
     ]
-    across, (width, height) = max(len(line) for _, line in lines), lines[0][1][0].size
-    side = COLUMN / max(across, 4) * height / width
-    sheet.set_figheight(sum(side + 0.16 * bool(name) for name, _ in lines) + 0.05)
-    sheet.set_layout_engine("constrained", w_pad=0.01, h_pad=0.01, wspace=0, hspace=0)
-    for (name, line), row in zip(
-        lines, sheet.subplots(len(lines), across, squeeze=False), strict=True
-    ):
-        for axes, image in zip(row, line, strict=False):
+    columns = max(len(images) for _, images in rows)
+    width, height = rows[0][1][0].size
+    row_height = COLUMN_WIDTH / max(columns, 4) * height / width
+    canvas.set_figheight(sum(row_height + 0.16 * bool(title) for title, _ in rows) + 0.05)
+    canvas.set_layout_engine("constrained", w_pad=0.01, h_pad=0.01, wspace=0, hspace=0)
+    grid = canvas.subplots(len(rows), columns, squeeze=False)
+    for (title, images), cells in zip(rows, grid, strict=True):
+        for axes, image in zip(cells, images, strict=False):
             axes.imshow(np.asarray(image), cmap="gray", vmin=0, vmax=255, interpolation="none")
-        for axes in row:
+        for axes in cells:
             axes.set_axis_off()
-        if name:
-            row[0].set_title(name, loc="left", fontsize=7, pad=2)
+        if title:
+            cells[0].set_title(title, loc="left", fontsize=7, pad=2)
     return []
 
 

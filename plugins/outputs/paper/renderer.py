@@ -18,10 +18,10 @@ class Paper(Renderer):
     name = "paper"
 
     def of_run(self, record: Record) -> FigureSet:
-        return FigureSet(sections_of(record), record)
+        return FigureSet(sections_of(record), record.space, record.language)
 
     def of_sweep(self, records: Sequence[Record]) -> FigureSet:
-        return FigureSet([curves(records)], Record())
+        return FigureSet([curves(records)], language=records[0].language if records else "en")
 
     def of_figures(self, figures: Sequence[Figure]) -> FigureSet:
-        return FigureSet([Section("", [], to_plain(list(figures)))], Record())
+        return FigureSet([Section("", [], to_plain(list(figures)))])

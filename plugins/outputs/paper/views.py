@@ -1,4 +1,7 @@
-"""Scores, biplot and correlation circle along any components. assets/views.js draws the same."""
+"""Draw scores, biplots and correlation circles along any components, as the report's views.js does.
+
+Each drawing function returns the labels that remain to be placed.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,188 +14,249 @@ from matplotlib.colors import to_rgba
 from matplotlib.lines import Line2D
 from matplotlib.patches import Circle
 
-from pcalab.api import Array, UserError, match_names, unknown, warn
-from pcalab.api.outputs import Points, Space, in_strips, printable
+from pcalab.api import Array, Message, UserError, match_names, unknown, warn
+from pcalab.api.outputs import Points, Space, in_strips, printable, translate
 
 from ...library.figures.palette import COLOURS, FAINT, INK, MOST_ARROWS, MOST_NAMES, shortened
-from .canvas import Sheet
-from .labels import Name
-from .plots import MARKERS, add_legend, dot_size, equal_units
+from .canvas import Canvas
+from .labels import PointLabel
+from .plots import MARKERS, LegendEntry, add_legend, dot_size, equal_units
 
-FEW_NAMES = 20  # among more rows than can all be named
-RINGED = {"flagged": "o", "supplementary": "s"}  # the shape around such rows
-HOLLOW = {"test": "white", "validation": "#cccccc"}  # the face of these
+FEW_NAMES = 20  # This many rows are named if there are too many to name them all.
+RINGS = {"flagged": "o", "supplementary": "s"}  # the marker that is drawn around such rows
+FACES = {"test": "white", "validation": "#cccccc"}  # the colour that fills such rows' markers
+MARK_NAMES = {
+    "flagged": Message("paper.flagged", "flagged"),
+    "supplementary": Message("paper.supplementary", "supplementary"),
+    "test": Message("paper.test_rows", "test rows"),
+    "validation": Message("paper.validation_rows", "validation rows"),
+}
 
 
 @dataclass(frozen=True)
-class Choices:
-    axes: Sequence[int]  # counted from 0; a single one is drawn as a strip for each class
+class ViewOptions:
+    """The options of `Result.plot` for a view, and the language of the view's legend."""
+
+    language: str
+    axes: Sequence[int]  # counted from 0; a single component is drawn as a strip for each class
     color: str | None = None
     names: bool = False
     ellipses: bool = False
 
 
-def scores(sheet: Sheet, space: Space, chosen: Choices, opacity: float = 0.85) -> list[Name]:
+class _Dots:
+    """Draws the rows of a scores plot. Test and validation rows get hollow markers."""
+
+    def __init__(self, axes: Any, points: Points, positions: Array, opacity: float):
+        self.axes = axes
+        self.points = points
+        self.positions = positions
+        self._opacity = opacity
+        self._faces = np.zeros((len(positions), 4))
+        for mark, face in FACES.items():
+            self._faces[points.marks.get(mark, [])] = to_rgba(face)
+
+    def draw(self, mask: Array, colours: Any, marker: str = "o") -> None:
+        colours = np.broadcast_to(colours, (mask.sum(), 4))
+        is_hollow = self._faces[mask, 3:] > 0
+        self.axes.scatter(
+            *self.positions[mask].T,
+            s=dot_size(len(self.positions)),
+            marker=marker,
+            facecolors=np.where(is_hollow, self._faces[mask], colours),
+            edgecolors=colours,
+            linewidths=0.6 * is_hollow[:, 0],
+            alpha=self._opacity,
+            gid="rows",
+        )
+
+
+def scores(
+    canvas: Canvas, space: Space, options: ViewOptions, opacity: float = 0.85
+) -> list[PointLabel]:
     points = space.points
     assert points
-    solid = len(chosen.axes) == 3
-    if chosen.ellipses and len(chosen.axes) == 1:
+    if options.ellipses and len(options.axes) == 1:
         raise UserError("Ellipses need two components, and this figure has one.")
-    sheet.set_figheight(3.4 if chosen.names or solid else 2.9)
-    axes = _axes(sheet, space, chosen)
-    title, column = _column(points, chosen.color)
-    places, codes = points.scores[:, chosen.axes], column.get("codes", [0] * len(points.names))
-    if len(chosen.axes) == 1:
-        places = np.column_stack([places, in_strips(np.array(codes))])
-        strips = [shortened(name, 16) for name in column.get("levels", [""])]
-        axes.set_yticks(-np.arange(len(strips)), strips)
-        axes.set_ylim(0.5 - len(strips), 0.5)
-        axes.tick_params("y", length=0)
-        sheet.set_figheight(max(sheet.get_figheight(), 0.5 + 0.125 * len(strips)))
-    faces = np.zeros((len(places), 4))
-    for mark, face in HOLLOW.items():
-        faces[points.marks.get(mark, [])] = to_rgba(face)
+    canvas.set_figheight(3.4 if options.names or len(options.axes) == 3 else 2.9)
+    axes = _add_axes(canvas, space, options)
+    title, column = _colour_column(points, options.color)
+    classes = column.get("levels", [""])
+    codes = np.array(column.get("codes", [0] * len(points.names)))
+    positions = points.scores[:, options.axes]
+    if len(options.axes) == 1:
+        positions = np.column_stack([positions, in_strips(codes)])
+        _name_strips(canvas, axes, classes)
 
-    def dots(rows: Array, colours: Any, marker: str = "o") -> None:
-        colours, empty = np.broadcast_to(colours, (rows.sum(), 4)), faces[rows, 3:] > 0
-        look = {
-            "facecolors": np.where(empty, faces[rows], colours),
-            "edgecolors": colours,
-            "gid": "rows",
-        }
-        look |= {"s": dot_size(len(places)), "linewidths": 0.6 * empty[:, 0], "alpha": opacity}
-        axes.scatter(*places[rows].T, marker=marker, **look)
-
-    if "numbers" in column:
-        if chosen.ellipses:
-            raise UserError(
-                f"Ellipses need classes, and {title} has numbers. Choose another color."
-            )
-        entries = _by_number(sheet, np.array(column["numbers"], float), printable(title), dots)
+    dots = _Dots(axes, points, positions, opacity)
+    if "numbers" not in column:
+        entries = _colour_by_class(dots, classes, codes, options.ellipses)
+    elif options.ellipses:
+        raise UserError(f"Ellipses need classes, and {title} has numbers. Choose another color.")
     else:
-        entries, codes = [], np.array(codes)
-        looks = cycle(product(MARKERS, COLOURS))
-        for i, (name, (marker, colour)) in enumerate(
-            zip(column.get("levels", [""]), looks, strict=False)
-        ):
-            dots(codes == i, to_rgba(colour), marker)
-            entries += [(_key(marker, colour), name)] if name else []
-            if chosen.ellipses and len(own := places[(codes == i) & points.typical]) > 3:
-                axes.plot(*ellipse(own).T, color=colour, linewidth=0.7, gid="ellipse")
-    for mark, rows in points.marks.items():
-        if mark in RINGED:
-            look = {"s": 42, "facecolors": "none", "edgecolors": "black", "linewidths": 0.6}
-            entries.append((axes.scatter(*places[rows].T, marker=RINGED[mark], **look), mark))
-        else:
-            entries.append((_key("o", FAINT, HOLLOW[mark]), f"{mark} rows"))
-    if entries:
-        add_legend(sheet, entries)
-    if chosen.names:
-        axes.margins(0.09)
-    named = _rows_to_name(points, points.scores[:, chosen.axes]) if chosen.names else []
-    return [Name(places[row, 0], places[row, 1], points.names[row]) for row in named]
+        entries = _colour_by_number(canvas, dots, np.array(column["numbers"], float), title)
+    if entries := entries + _draw_marks(dots):
+        add_legend(canvas, [(key, translate(name, options.language)) for key, name in entries])
+    if not options.names:
+        return []
+    axes.margins(0.09)
+    named = _rows_to_name(points, options)
+    return [PointLabel(positions[row, 0], positions[row, 1], points.names[row]) for row in named]
 
 
-def biplot(sheet: Sheet, space: Space, chosen: Choices) -> list[Name]:
+def biplot(canvas: Canvas, space: Space, options: ViewOptions) -> list[PointLabel]:
     assert space.points and space.weights
-    names, axes = scores(sheet, space, chosen, 0.5), list(chosen.axes)
-    equal_units(sheet.axes[0])
-    tips = space.weights.values[:, axes] * np.array(space.spreads)[axes]
-    lengths, reach = np.hypot(*tips.T), np.hypot(*space.points.scores[:, axes].T)
-    tips *= np.quantile(reach, 0.98, method="lower") / (lengths.max() or 1)
+    row_labels = scores(canvas, space, options, opacity=0.5)
+    equal_units(canvas.axes[0])
+    components = list(options.axes)
+    tips = space.weights.values[:, components] * np.array(space.spreads)[components]
+    lengths = np.hypot(*tips.T)
+    row_distances = np.hypot(*space.points.scores[:, components].T)
+    tips *= np.quantile(row_distances, 0.98, method="lower") / (lengths.max() or 1)
     longest = np.argsort(-lengths)[:MOST_ARROWS]
-    return [*(Name(tips[i, 0], tips[i, 1], space.weights.names[i], INK) for i in longest), *names]
+    arrows = [PointLabel(tips[i, 0], tips[i, 1], space.weights.names[i], INK) for i in longest]
+    return [*arrows, *row_labels]
 
 
-def circle(sheet: Sheet, space: Space, chosen: Choices) -> list[Name]:
-    own = space.circle
-    assert own
-    sheet.set_figheight(3.4)
-    axes = _axes(sheet, space, chosen)
+def circle(canvas: Canvas, space: Space, options: ViewOptions) -> list[PointLabel]:
+    correlations = space.circle
+    assert correlations
+    canvas.set_figheight(3.4)
+    axes = _add_axes(canvas, space, options)
     axes.add_patch(Circle((0, 0), 1, fill=False, color=FAINT, linewidth=0.6))
     axes.update_datalim([(-1.15, -1.15), (1.15, 1.15)])
     axes.set(aspect="equal", xticks=np.linspace(-1, 1, 5), yticks=np.linspace(-1, 1, 5))
     return [
-        Name(x, y, own.names[i], INK if i < own.active else COLOURS[0])
-        for i, (x, y) in enumerate(own.values[:, chosen.axes])
+        PointLabel(x, y, correlations.names[i], INK if i < correlations.active else COLOURS[0])
+        for i, (x, y) in enumerate(correlations.values[:, options.axes])
     ]
 
 
-def landmarks(sheet: Sheet, space: Space, chosen: Choices, sets: list[Any]) -> list[Name]:
-    """An evaluator's named places, over the rows."""
+def landmarks(
+    canvas: Canvas, space: Space, options: ViewOptions, sets: list[Any]
+) -> list[PointLabel]:
+    """Draw an evaluator's sets of named points over the rows."""
     assert space.points
-    axes, rows = _axes(sheet, space, chosen), space.points.scores[:, chosen.axes]
+    axes = _add_axes(canvas, space, options)
+    rows = space.points.scores[:, options.axes]
     axes.scatter(*rows.T, s=dot_size(len(rows)), color=FAINT, alpha=0.4, linewidths=0, gid="rows")
-    entries, names = [], []
-    for one, colour in zip(sets, cycle(COLOURS)):
-        places = np.array(one["scores"], float)[:, chosen.axes]
-        entries.append((axes.scatter(*places.T, s=20, color=colour, marker="D"), one["name"]))
-        names += [Name(x, y, text) for (x, y), text in zip(places, one["names"], strict=True)]
-    add_legend(sheet, entries)
-    return names
+    entries = []
+    labels = []
+    for places, colour in zip(sets, cycle(COLOURS)):
+        x, y = np.array(places["scores"], float)[:, options.axes].T
+        entries.append((axes.scatter(x, y, s=20, color=colour, marker="D"), places["name"]))
+        labels += [PointLabel(*point) for point in zip(x, y, places["names"], strict=True)]
+    add_legend(canvas, entries)
+    return labels
 
 
-def ellipse(places: Array) -> Array:
-    """Where 95% of a normal group's rows would lie, by the F(2, n − 1) distribution."""
-    freedom, turns = len(places) - 1, np.linspace(0, 2 * np.pi, 73)
-    radius = np.sqrt(freedom * (0.05 ** (-2 / freedom) - 1))
-    values, vectors = np.linalg.eigh(np.cov(places.T))
-    rim = np.column_stack([np.cos(turns), np.sin(turns)]) * np.sqrt(np.maximum(values, 0))
-    return places.mean(axis=0) + radius * rim @ vectors.T
-
-
-def _axes(sheet: Sheet, space: Space, chosen: Choices) -> Any:
-    titles = [space.titles[j] for j in chosen.axes]
-    axes: Any = sheet.add_subplot(projection="3d" if titles[2:] else None)
+def _add_axes(canvas: Canvas, space: Space, options: ViewOptions) -> Any:
+    titles = [space.titles[j] for j in options.axes]
+    is_3d = len(titles) == 3
+    axes: Any = canvas.add_subplot(projection="3d" if is_3d else None)
     axes.set(**dict(zip(("xlabel", "ylabel", "zlabel"), titles, strict=False)))
-    if titles[2:]:
+    if is_3d:
         axes.set_box_aspect((1, 1, 1), zoom=0.85)
         for label in (axes.xaxis.label, axes.yaxis.label, axes.zaxis.label):
-            label.set_fontsize(6)  # the edges are short, and longer titles would meet
+            label.set_fontsize(6)  # Larger titles would overlap on the short edges.
         return axes
-    for line in (axes.axvline, axes.axhline)[: len(titles)]:
-        line(0, color="#dddddd", linewidth=0.5, zorder=0)
+    for draw_line in (axes.axvline, axes.axhline)[: len(titles)]:
+        draw_line(0, color="#dddddd", linewidth=0.5, zorder=0)
     return axes
 
 
-def _column(points: Points, name: str | None) -> tuple[str, dict[str, Any]]:
-    names = [*points.columns, *points.features]
-    name = points.colour if name is None else name
-    (at,) = match_names([name], list(dict.fromkeys(names)))
-    if at is None and name in ("", "none"):
+def _name_strips(canvas: Canvas, axes: Any, classes: Sequence[str]) -> None:
+    axes.set_yticks(-np.arange(len(classes)), [shortened(name, 16) for name in classes])
+    axes.set_ylim(0.5 - len(classes), 0.5)
+    axes.tick_params("y", length=0)
+    canvas.set_figheight(max(canvas.get_figheight(), 0.5 + 0.125 * len(classes)))
+
+
+def _colour_column(points: Points, requested: str | None) -> tuple[str, dict[str, Any]]:
+    """Return the name of the column that colours the rows, and its classes or its numbers."""
+    names = list(dict.fromkeys([*points.columns, *points.features]))
+    requested = points.colour if requested is None else requested
+    (index,) = match_names([requested], names)
+    if index is None and requested in ("", "none"):
         return "", {}
-    if at is None:
-        error = unknown("column to colour by:", name, [*names, "none"])
+    if index is None:
+        error = unknown("column to colour by:", requested, [*names, "none"])
         raise UserError(
             f"{error} A run keeps no dropped column, and of many features only the most "
             "prominent; it keeps any that is named in data.supplementary."
         )
-    if (name := list(dict.fromkeys(names))[at]) in points.columns:
+    name = names[index]
+    if name in points.columns:
         return name, points.columns[name]
-    at = points.features.index(name)
-    return name, {"numbers": points.lows[at] + points.spans[at] * points.values[:, at]}
+    j = points.features.index(name)
+    return name, {"numbers": points.lows[j] + points.spans[j] * points.values[:, j]}
 
 
-def _by_number(sheet: Sheet, numbers: Array, title: str, dots: Any) -> list[tuple[Any, str]]:
-    known, scale = np.isfinite(numbers), ScalarMappable(cmap="viridis")
-    if known.any():
-        dots(known, scale.to_rgba(numbers[known]))
-        bar = sheet.colorbar(scale, ax=sheet.axes[0], label=shortened(title, 40), aspect=30)
+def _colour_by_class(
+    dots: _Dots, classes: Sequence[str], codes: Array, with_ellipses: bool
+) -> list[LegendEntry]:
+    entries = []
+    looks = cycle(product(MARKERS, COLOURS))
+    for code, name in enumerate(classes):
+        marker, colour = next(looks)
+        dots.draw(codes == code, to_rgba(colour), marker)
+        if name:
+            entries.append((_legend_key(marker, colour), name))
+        if with_ellipses:
+            typical = dots.positions[(codes == code) & dots.points.typical]
+            if len(typical) > 3:
+                dots.axes.plot(*_ellipse(typical).T, color=colour, linewidth=0.7, gid="ellipse")
+    return entries
+
+
+def _ellipse(positions: Array) -> Array:
+    """Return the ellipse around 95% of a normal group's rows, by the F(2, n − 1) distribution."""
+    freedom = len(positions) - 1
+    radius = np.sqrt(freedom * (0.05 ** (-2 / freedom) - 1))
+    values, vectors = np.linalg.eigh(np.cov(positions.T))
+    angles = np.linspace(0, 2 * np.pi, 73)
+    rim = np.column_stack([np.cos(angles), np.sin(angles)]) * np.sqrt(np.maximum(values, 0))
+    return positions.mean(axis=0) + radius * rim @ vectors.T
+
+
+def _colour_by_number(canvas: Canvas, dots: _Dots, numbers: Array, title: str) -> list[LegendEntry]:
+    is_known = np.isfinite(numbers)
+    if is_known.any():
+        scale = ScalarMappable(cmap="viridis")
+        dots.draw(is_known, scale.to_rgba(numbers[is_known]))
+        bar = canvas.colorbar(scale, ax=dots.axes, label=shortened(printable(title), 40), aspect=30)
         bar.outline.set_visible(False)
-    if known.all():
+    if is_known.all():
         return []
-    dots(~known, to_rgba(FAINT))
-    return [(_key("o", FAINT), "no value")]
+    dots.draw(~is_known, to_rgba(FAINT))
+    return [(_legend_key("o", FAINT), Message("paper.no_value", "no value"))]
 
 
-def _key(marker: str, colour: str, face: str | None = None) -> Line2D:
+def _draw_marks(dots: _Dots) -> list[LegendEntry]:
+    """Draw rings around the rows that get one, and return a legend entry for every kind of mark."""
+    entries: list[LegendEntry] = []
+    for mark, rows in dots.points.marks.items():
+        if mark in RINGS:
+            style = {"s": 42, "facecolors": "none", "edgecolors": "black", "linewidths": 0.6}
+            key = dots.axes.scatter(*dots.positions[rows].T, marker=RINGS[mark], **style)
+        else:
+            key = _legend_key("o", FAINT, FACES[mark])
+        entries.append((key, MARK_NAMES[mark]))
+    return entries
+
+
+def _legend_key(marker: str, colour: str, face: str | None = None) -> Line2D:
     return Line2D([], [], ls="", marker=marker, ms=3.5, mew=0.6, color=colour, mfc=face or colour)
 
 
-def _rows_to_name(points: Points, places: Array) -> list[int]:
-    marked = [row for mark in RINGED for row in points.marks.get(mark, ())]
-    rows = list(dict.fromkeys([*marked, *np.argsort(-np.linalg.norm(places, axis=1)).tolist()]))
+def _rows_to_name(points: Points, options: ViewOptions) -> list[int]:
+    """Return the rows with rings, and then the other rows from the outermost inwards."""
+    ringed = [row for mark in RINGS for row in points.marks.get(mark, ())]
+    distances = np.linalg.norm(points.scores[:, options.axes], axis=1)
+    rows = list(dict.fromkeys([*ringed, *np.argsort(-distances).tolist()]))
     if len(rows) <= MOST_NAMES:
         return rows
-    warn(f"Of {len(rows):,} rows, {FEW_NAMES} are named: any marked ones, then the outermost.")
+    template = "Of {rows:,} rows, {named} are named: any marked ones, then the outermost."
+    warning = Message("paper.few_names", template, rows=len(rows), named=FEW_NAMES)
+    warn(translate(warning, options.language))
     return rows[:FEW_NAMES]

@@ -1,4 +1,4 @@
-"""`pcalab report`."""
+"""The command `pcalab report`."""
 
 import argparse
 from dataclasses import dataclass
@@ -36,11 +36,6 @@ class ReportCommand(Command):
         )
 
     def run(self, arguments: argparse.Namespace) -> int:
-        from pcalab.api.outputs import write_text
-
-        from .page import run_page
-        from .sweep_page import sweep_page
-
         path = arguments.output
         if path and (path.is_dir() or path.suffix not in (".html", ".htm", ".xlsx")):
             raise UserError(f"Give -o a name like report.html or tables.xlsx, not {path}.")
@@ -51,16 +46,27 @@ class ReportCommand(Command):
             if path and path.suffix == ".xlsx":
                 _write_workbook(loaded, path)
             else:
-                page = sweep_page(loaded) if isinstance(loaded, list) else run_page(loaded.record)
-                path = path or _default_path(loaded, name)
-                path.parent.mkdir(parents=True, exist_ok=True)
-                write_text(path, page)
+                path = _write_page(loaded, name, path)
         print(path)
         return 0
 
 
+def _write_page(loaded: "Result | Results", name: str, path: Path | None) -> Path:
+    """Write the report to `path` or to its default path, and return the path that was used."""
+    from pcalab.api.outputs import write_text
+
+    from .page import run_page
+    from .sweep_page import sweep_page
+
+    page = sweep_page(loaded) if isinstance(loaded, list) else run_page(loaded.record)
+    path = path or _default_path(loaded, name)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_text(path, page)
+    return path
+
+
 def _default_path(loaded: "Result | Results", name: str) -> Path:
-    """Return the place of the first report, or a new name in the working folder."""
+    """Return the path of the original report, or a new path in the working folder."""
     from pcalab.api.outputs import claim_in_run_folder
     from pcalab.api.tracking import open_store
 
@@ -70,7 +76,7 @@ def _default_path(loaded: "Result | Results", name: str) -> Path:
         new_file = Path(f"report-{str(loaded['run_id'])[:8]}.html")
         return claim_in_run_folder(loaded.record, REPORT) or new_file
     new_file = Path(f"report-{name}.html")
-    if loaded.records[0].deleted:  # the first report shows more runs, so it is kept
+    if loaded.records[0].deleted:  # The original report shows more runs, so it is kept.
         return new_file
     return next(sweep_reports(open_store(loaded[0].tracking_uri, create=False), name), new_file)
 

@@ -14,7 +14,7 @@ class Report(Output):
     name = "report"
 
     def write(self, result: Result, folder: Path) -> None:
-        if result.record.sweep:  # a page has megabytes, and a sweep may have a thousand jobs
+        if result.record.sweep:  # A page takes megabytes, and a sweep may have a thousand jobs.
             return
         from .page import run_page
 

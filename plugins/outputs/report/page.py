@@ -1,7 +1,7 @@
-"""One self-contained HTML page, from a run's record or a sweep's."""
+"""Build a report as one HTML page that needs no other file and no network."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -23,9 +23,9 @@ from pcalab.api.outputs import (
 )
 
 from ...library.figures import palette
-from ...library.figures.gallery import NOT_KEPT, OVERVIEW, sections_of, titled
+from ...library.figures.gallery import NOT_KEPT, OVERVIEW, mark_unkept, sections_of
 from ...library.figures.templates import template
-from .plotly import DRAWERS, FRAME, SYMBOLS, SYMBOLS_3D, to_plotly
+from .plotly import BASE_LAYOUT, CONVERTERS, SYMBOLS, SYMBOLS_3D, to_plotly
 
 ASSETS = Path(__file__).with_name("assets")
 WORDS = {
@@ -43,6 +43,7 @@ SCRIPTS = "names heatmaps charts space views row search address explorer feature
 
 
 def run_page(record: Record) -> str:
+    """Return the HTML of a run's report."""
     details = {"Metrics": record.metrics, "Settings": record.params, "Versions": record.versions}
     method = record.params.get("method", "pca")
     analysis = record.analysis or ("PCA" if method == "pca" else method)
@@ -60,37 +61,61 @@ def run_page(record: Record) -> str:
         ],
         warnings=record.warnings,
         variances=variance_table(record),
-        details={name: _rows(values) for name, values in details.items()},
+        details={name: _detail_rows(values) for name, values in details.items()},
     )
 
 
 def variance_table(record: Record) -> dict[str, Any] | None:
+    """Return the title, header and rows of the table of variances, if the record has variances."""
     if not record.explained_variance_ratio:
         return None
+    if is_recovered(record):
+        heading = Message("report.recovered", "Variance recovered")
+    else:
+        heading = Message("report.eigenvalues", "Eigenvalues")
     header = variance_header(record, as_eigenvalues=True)
-    return {
-        "title": Message("report.recovered", "Variance recovered")
-        if is_recovered(record)
-        else Message("report.eigenvalues", "Eigenvalues"),
-        "header": header,
-        "rows": all_variance_rows(record),
-    }
+    return {"title": heading, "header": header, "rows": all_variance_rows(record)}
 
 
-def _rows(values: Any) -> list[tuple[str, str]]:
+def _detail_rows(values: Mapping[str, Any]) -> list[tuple[str, str]]:
     return [
-        (key, f"{x:.6g}" if isinstance(x, float) else comparison.as_override(x))
-        for key, x in values.items()
+        (key, f"{value:.6g}" if isinstance(value, float) else comparison.as_override(value))
+        for key, value in values.items()
     ]
 
 
-def render(
-    sections: Sequence[Section], space: Space | None, language: str = "en", **content: Any
-) -> str:
+def render(sections: Sequence[Section], space: Space | None, language: str, **content: Any) -> str:
+    """Fill in assets/page.html. `content` holds the template's other variables."""
+    from plotly.offline import get_plotlyjs
+
+    weights = space and space.weights
+    return template(ASSETS / "page.html").render(
+        sections=sections,
+        section_title=_section_title,
+        overview=OVERVIEW,
+        are_correlations=bool(weights and weights.are_correlations),
+        many_features=bool(weights and weights.total > FEW),
+        translate=partial(translate, language=language),
+        words=WORDS,
+        data=_script_data(sections, space, language),
+        library=get_plotlyjs(),
+        style=(ASSETS / "page.css").read_text("utf-8"),
+        script="\n".join((ASSETS / f"{name}.js").read_text("utf-8") for name in SCRIPTS),
+        **content,
+    )
+
+
+def _section_title(name: str) -> Message:
+    """Return a heading that the evaluator's catalogue can translate."""
+    return Message(f"section.{name}", "{english}", english=title(name))
+
+
+def _script_data(sections: Sequence[Section], space: Space | None, language: str) -> str:
+    """Return the JSON from which the page's script draws the figures."""
     figures = [figure for section in sections for figure in section.figures]
     data = {
-        "plots": [to_plotly(x) for x in figures if x["kind"] in DRAWERS],
-        "space": space and titled(space, language).plain(),
+        "plots": [to_plotly(figure) for figure in figures if figure["kind"] in CONVERTERS],
+        "space": space and mark_unkept(space, language).plain(),
         "look": {
             "colours": palette.COLOURS,
             "symbols": SYMBOLS,
@@ -99,33 +124,11 @@ def render(
             "notKept": translate(NOT_KEPT, language),
             "ink": palette.INK,
             "faint": palette.FAINT,
-            "frame": FRAME,
+            "frame": BASE_LAYOUT,
             "mostNames": palette.MOST_NAMES,
             "mostArrows": palette.MOST_ARROWS,
         },
     }
     # `<` is escaped so that no text can close the script element.
     text = json.dumps(data, separators=(",", ":"), ensure_ascii=False).replace("<", "\\u003c")
-    from plotly.offline import get_plotlyjs
-
-    weights = space and space.weights
-    return template(ASSETS / "page.html").render(
-        sections=[
-            {
-                "title": title(one.name),
-                "findings": one.findings,
-                "figures": one.figures,
-                "has_space": one.name == OVERVIEW,
-            }
-            for one in sections
-        ],
-        are_correlations=bool(weights and weights.are_correlations),
-        many_features=bool(weights and weights.total > FEW),
-        say=partial(translate, language=language),
-        words=WORDS,
-        data=encodable(text),
-        library=get_plotlyjs(),
-        style=(ASSETS / "page.css").read_text("utf-8"),
-        script="\n".join((ASSETS / f"{name}.js").read_text("utf-8") for name in SCRIPTS),
-        **content,
-    )
+    return encodable(text)

@@ -1,4 +1,4 @@
-"""Which sheets a workbook has, and the words on each."""
+"""Decide which sheets a workbook has, and lay out the headings and cells of each sheet."""
 
 import re
 from collections import Counter
@@ -10,94 +10,91 @@ from typing import Any
 from pcalab.api import Message, Sheet, numbered
 from pcalab.api.outputs import Record, title, translate
 
-_OURS = re.compile(
-    r"[a-z]\w{2,}( \w+)*", re.ASCII
-)  # such as `rotated_share`, but not `df` or `PC1`
+# This pattern matches keys such as `rotated_share`, but not symbols such as `df` or `PC1`.
+_LOWER_CASE_WORDS = re.compile(r"[a-z]\w{2,}( \w+)*", re.ASCII)
 
 
 @dataclass(frozen=True)
-class Page:
-    """A sheet as it is written."""
+class SheetContent:
+    """The text and numbers of one worksheet, in the run's language."""
 
     title: str
-    rows: list[list[Any]]  # the first has the headings
+    rows: list[list[Any]]  # The first row holds the headings.
     note: str = ""
 
 
-def planned(record: Record, tables: Mapping[str, Any]) -> list[tuple[Sheet, Any]]:
-    """Each sheet with its table, in order."""
-    asked = [sheet for sheet in record.sheets if sheet.table in tables]
-    laid_out = {sheet.table for sheet in asked}
-    theirs = _users_names(record)
-    plain = [_plain(name, tables[name], theirs) for name in tables if name not in laid_out]
-    every = sorted([*asked, *plain], key=lambda sheet: sheet.place)
-    found = [(sheet, tables[sheet.table]) for sheet in every if sheet.title]
-    has_opening = any(sheet.place < 0 for sheet in asked)
-    return found if has_opening else [_opening(record), *found]
+def plan_sheets(record: Record, tables: Mapping[str, Any]) -> list[tuple[Sheet, Any]]:
+    """Return the workbook's sheets in order, each with its table."""
+    declared = [sheet for sheet in record.sheets if sheet.table in tables]
+    laid_out = {sheet.table for sheet in declared}
+    user_names = _user_names(record)
+    defaults = [
+        _default_sheet(name, tables[name], user_names) for name in tables if name not in laid_out
+    ]
+    ordered = sorted([*declared, *defaults], key=lambda sheet: sheet.place)
+    planned = [(sheet, tables[sheet.table]) for sheet in ordered if sheet.title]
+    has_opening_sheet = any(sheet.place < 0 for sheet in declared)
+    return planned if has_opening_sheet else [_eigenvalue_sheet(record), *planned]
 
 
-def page_of(sheet: Sheet, table: Any, record: Record) -> Page:
+def lay_out(sheet: Sheet, table: Any, record: Record) -> SheetContent:
+    """Arrange a table as its sheet describes, with the variable labels of the data file."""
+    sheet = sheet.translated(record.language)
     labels = _distinct_labels(record)
-    columns = []
-    for key in (key for key in table if key not in sheet.hidden):
-        cells = table[key].tolist() if hasattr(table[key], "tolist") else list(table[key])
-        if key in sheet.percent:
-            cells = [100 * share for share in cells]
-        if labels and key != "id":
-            cells = [labels.get(cell, cell) if isinstance(cell, str) else cell for cell in cells]
-        heading = labels.get(key, str(key))
-        if key in sheet.headings:
-            heading = translate(sheet.headings[key], record.language)
-        columns.append([heading, *cells])
-    columns += [[translate(name, record.language), *x] for name, x in sheet.added.items()]
-    name = translate(sheet.title, record.language)
-    note = sheet.note
+    columns = [_column(sheet, table, key, labels) for key in table if key not in sheet.hidden]
+    columns += [[heading, *cells] for heading, cells in sheet.added.items()]
     if sheet.upright:
-        return Page(
-            name,
-            [[name, translate(Message("workbook.value", "Value"), record.language)], *columns],
-            note,
-        )
+        value = translate(Message("workbook.value", "Value"), record.language)
+        return SheetContent(sheet.title, [[sheet.title, value], *columns], sheet.note)
     height = max(map(len, columns))
     padded = [column + [None] * (height - len(column)) for column in columns]
-    return Page(name, list(map(list, zip(*padded, strict=True))), note)
+    return SheetContent(sheet.title, list(map(list, zip(*padded, strict=True))), sheet.note)
 
 
-def _opening(record: Record) -> tuple[Sheet, Any]:
+def _column(sheet: Sheet, table: Any, key: str, labels: Mapping[str, str]) -> list[Any]:
+    """Return a column's heading, followed by its cells."""
+    cells = table[key].tolist() if hasattr(table[key], "tolist") else list(table[key])
+    if key in sheet.percent:
+        cells = [100 * share for share in cells]
+    if labels and key != "id":
+        cells = [labels.get(cell, cell) if isinstance(cell, str) else cell for cell in cells]
+    return [sheet.headings.get(key, labels.get(key, str(key))), *cells]
+
+
+def _eigenvalue_sheet(record: Record) -> tuple[Sheet, Any]:
     shares = record.explained_variance_ratio
     table = {
-        Message("workbook.component", "Component"): numbered(record.prefix, len(shares)),
-        Message("workbook.eigenvalue", "Eigenvalue"): record.explained_variance,
-        Message("workbook.percent_of_variance", "% of variance"): [100 * share for share in shares],
-        Message("workbook.cumulative_percent", "Cumulative %"): [
-            100 * share for share in accumulate(shares)
-        ],
+        "component": numbered(record.prefix, len(shares)),
+        "eigenvalue": record.explained_variance,
+        "share": shares,
+        "cumulative": list(accumulate(shares)),
     }
-    return Sheet(
-        "", Message("workbook.eigenvalues", "Eigenvalues"), {heading: heading for heading in table}
-    ), table
+    headings = {
+        "component": Message("workbook.component", "Component"),
+        "eigenvalue": Message("workbook.eigenvalue", "Eigenvalue"),
+        "share": Message("workbook.percent_of_variance", "% of variance"),
+        "cumulative": Message("workbook.cumulative_percent", "Cumulative %"),
+    }
+    name = Message("workbook.eigenvalues", "Eigenvalues")
+    return Sheet("", name, headings, percent=("share", "cumulative")), table
 
 
-def _plain(name: str, table: Any, theirs: set[str]) -> Sheet:
-    ours = [key for key in table if key not in theirs]
-    return Sheet(
-        name,
-        label("table", name, title(name)),
-        {key: label("column", key, _in_words(str(key))) for key in ours},
-    )
-
-
-def label(kind: str, name: object, english: str) -> Message:
-    """Return a heading that a catalogue can translate under the id KIND.NAME."""
-    return Message(f"{kind}.{name}", "{english}", english=english)
+def _default_sheet(name: str, table: Any, user_names: set[str]) -> Sheet:
+    """Describe a table that has no sheet. Catalogues can translate its title and keys by name."""
+    headings = {
+        key: Message(f"column.{key}", "{english}", english=_in_words(str(key)))
+        for key in table
+        if key not in user_names
+    }
+    return Sheet(name, Message(f"table.{name}", "{english}", english=title(name)), headings)
 
 
 def _in_words(key: str) -> str:
-    return key[0].upper() + key[1:].replace("_", " ") if _OURS.fullmatch(key) else key
+    return key[0].upper() + key[1:].replace("_", " ") if _LOWER_CASE_WORDS.fullmatch(key) else key
 
 
-def _users_names(record: Record) -> set[str]:
-    """Of columns and classes. As headings, they stay as they are."""
+def _user_names(record: Record) -> set[str]:
+    """Return the names of the user's features and classes, which are never reworded."""
     points = record.space and record.space.points
     columns = points.columns if points else {}
     levels = (level for column in columns.values() for level in column.get("levels", ()))
@@ -105,6 +102,9 @@ def _users_names(record: Record) -> set[str]:
 
 
 def _distinct_labels(record: Record) -> dict[str, str]:
-    labels = record.variable_labels
-    uses = Counter(labels.values())
-    return {name: x if uses[x] == 1 else f"{x} ({name})" for name, x in labels.items()}
+    """Return the variable labels by feature. A repeated label gets the feature's name added."""
+    uses = Counter(record.variable_labels.values())
+    return {
+        name: label if uses[label] == 1 else f"{label} ({name})"
+        for name, label in record.variable_labels.items()
+    }

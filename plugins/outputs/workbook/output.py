@@ -13,10 +13,12 @@ class Workbook(Output):
     name = "workbook"
 
     def applies(self, result: Result) -> bool:
-        """Return whether an evaluator made tables for handing in, and the run is no sweep's job."""
+        """Return whether an evaluator that asks for a workbook made a table, outside a sweep."""
         record = result.record
-        asking = {name for name, evaluator in offered("evaluator").items() if evaluator.workbook}
-        return not record.sweep and not asking.isdisjoint((record.tables or {}).values())
+        evaluators = offered("evaluator")
+        want_workbook = {name for name, evaluator in evaluators.items() if evaluator.workbook}
+        table_owners = (record.tables or {}).values()
+        return not record.sweep and not want_workbook.isdisjoint(table_owners)
 
     def write(self, result: Result, folder: Path) -> None:
         from .writing import write_workbook

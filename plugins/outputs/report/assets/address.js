@@ -1,5 +1,5 @@
-// The explorer's view in the URL's fragment, as in #across=2&up=3&colour=site&row=Oslo.
-// So it outlasts Back and a reload, and can be sent. What is as at first is left out.
+// The URL's fragment holds the explorer's view, as in #across=2&up=3&colour=site&row=Oslo.
+// The view thus survives Back and a reload, and can be shared. Default choices are left out.
 
 const firstView = () => ({
   across: "1", up: space.titles.length > 1 ? "2" : "strips", colour: points.colour,
@@ -29,7 +29,7 @@ function writeAddress() {
   }
 }
 
-// Whatever this run does not have stays as at first.
+// A choice that this run does not offer keeps its default.
 function readAddress() {
   const view = new URLSearchParams(location.hash.slice(1));
   for (const [id, first] of Object.entries(firstView())) {

@@ -1,4 +1,4 @@
-// Plots that follow the width of the screen or the paper.
+// Draw plots that follow the width of the screen or the paper.
 
 const PAPER_WIDTH = 660; // of A4 or Letter, within the margins
 const CONFIG = { displaylogo: false, scrollZoom: false, doubleClick: "autosize" };
@@ -11,7 +11,7 @@ const charts = [];
 let printing = false;
 
 class Chart {
-  // `describe(zoom)` gives {data, layout, names}. It is first drawn by `start`.
+  // `describe(zoom)` gives {data, layout, names}. `start` draws the chart for the first time.
   constructor(element, describe) {
     Object.assign(this, { element, describe, legendHeight: 0, zoom: null, turn: 0, listeners: {} });
     charts.push(this);
@@ -48,7 +48,7 @@ class Chart {
     }
     for (const axis in this.zoom) layout[axis].range = [...this.zoom[axis]];
     const area = names.reduce((sum, name) => sum + nameWidth(name.text) * NAME_HEIGHT, 0);
-    const usual = printing && !layout.yaxis.tickvals ? 380 : layout.height; // two to a page
+    const usual = printing && !layout.yaxis.tickvals ? 380 : layout.height; // Two plots fit on a page.
     const height = Math.max(usual, Math.min(820, 70 + ((width < 450 ? 5 : 4) * area) / (width - 70)));
     const react = () => {
       this.react(data, names, { ...layout, height: height + this.legendHeight, legend: { ...LEGEND } });
@@ -61,12 +61,12 @@ class Chart {
     }
     this.hasNames = names.length > 0;
     if (this.hasNames) Plotly.relayout(this.element, this.naming(own, names));
-    for (const svg of this.element.querySelectorAll(".main-svg")) { // so narrower paper shrinks it
+    for (const svg of this.element.querySelectorAll(".main-svg")) { // Narrower paper can then shrink the plot.
       svg.setAttribute("viewBox", `0 0 ${svg.getAttribute("width")} ${svg.getAttribute("height")}`);
     }
   }
 
-  // New marks and names on the axes as they stand, in half the time of `draw`.
+  // Update the markers and names but keep the axes, which takes half the time of `draw`.
   touchUp() {
     if (!this.started) return;
     const { data, layout: own, names } = this.describe(this.zoom), { layout } = this.element;
@@ -88,7 +88,7 @@ class Chart {
     const { xaxis, yaxis } = this.element._fullLayout;
     return {
       annotations: [...(layout.annotations ?? []), ...annotationsFor(this.element, names)],
-      "xaxis.range": [...xaxis.range], // or the names would move the axes that placed them
+      "xaxis.range": [...xaxis.range], // Fixed ranges keep the names from moving the axes.
       "yaxis.range": [...yaxis.range],
     };
   }
@@ -103,11 +103,11 @@ class Chart {
   }
 
   camera() {
-    const far = this.width < 450 ? 3.1 : 2.4, angle = Math.PI / 4 + this.turn; // or a phone cuts off a title
+    const far = this.width < 450 ? 3.1 : 2.4, angle = Math.PI / 4 + this.turn; // A closer camera cuts off a title on a phone.
     return { eye: { x: far * Math.cos(angle), y: far * Math.sin(angle), z: 0.9 }, center: { z: -0.2 } };
   }
 
-  // A sideways swipe turns a 3-D plot. One up or down is the browser's, and scrolls the page.
+  // A sideways swipe turns a 3-D plot. A vertical swipe is left to the browser, which scrolls.
   followFinger({ pointerType, pointerId, clientX }) {
     if (pointerType !== "touch" || !this.element.layout?.scene) return;
     if (this.finger?.pointerId === pointerId) {
@@ -136,7 +136,7 @@ class Chart {
   }
 }
 
-// Unseen points beyond the arrows' tips, which keep those and their names in view.
+// Add invisible points beyond the arrows' tips, so that the tips and their names stay in view.
 function roomFor(names) {
   const tips = names.filter((name) => name.arrow);
   const [x, y] = ["x", "y"].map((axis) => [0, ...tips.map((tip) => 1.2 * tip[axis])]);
@@ -156,7 +156,7 @@ function make(tag, content = [], properties = {}) {
   return element;
 }
 
-// One at a time, so that the page answers meanwhile: the explorer first, and WebGL last.
+// Draw one chart at a time to keep the page responsive. The explorer is first and WebGL is last.
 function startCharts() {
   const rank = ({ element }) => ({ scores: -1, scores_3d: 1 })[element.dataset.view] ?? 0;
   const next = [...charts].sort((a, b) => rank(a) - rank(b)).find((chart) => !chart.started);

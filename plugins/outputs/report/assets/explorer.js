@@ -11,7 +11,7 @@ function selectRow(row) {
   showChoice();
 }
 
-// All that follows the choices, apart from the plots.
+// Update everything that depends on the choices, apart from the plots.
 function showChoice() {
   showRow();
   byId("whole").hidden = !explorer.zoom;
@@ -21,7 +21,7 @@ function showChoice() {
 function redraw(withOthers = true) {
   explorer.draw();
   showChoice();
-  for (const chart of shownViews) { // the explorer answers first
+  for (const chart of shownViews) { // The explorer is updated first.
     if (withOthers && chart !== explorer) setTimeout(() => chart.draw(), 30);
   }
   onNewAxes.forEach((follow) => follow());
@@ -53,7 +53,7 @@ function unselect() {
   search();
 }
 
-// Plotly tells of no click on empty space, so the nearest row is sought here.
+// Plotly reports no click on empty space, so this code finds the nearest row itself.
 function followClick({ element }, axes, { target, clientX, clientY }) {
   if (!target.classList.contains("nsewdrag")) return;
   const { left, top } = target.getBoundingClientRect(), { xaxis, yaxis } = element._fullLayout;

@@ -1,4 +1,4 @@
-// The table of many features: the heaviest in one component, among those that a search finds.
+// This table lists the features that match a search, by their weight in one component.
 
 function setUpFeatures(figure) {
   const MOST_LINES = 20, input = figure.querySelector("input");

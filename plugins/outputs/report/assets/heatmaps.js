@@ -1,4 +1,4 @@
-// A heat map at a given width. Columns that have no room go on in a band below, with their numbers.
+// Fit a heat map to a width. Columns that do not fit continue in a band below, with their numbers.
 
 function heatmapAt(width, { data: [trace], layout }) {
   const { xaxis, yaxis } = layout, columns = xaxis.ticktext.length, rows = yaxis.ticktext.length;

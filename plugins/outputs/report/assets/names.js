@@ -1,4 +1,4 @@
-// Names beside their points, none on another. paper/names.py does the same for print.
+// Place names beside their points without overlaps. paper/labels.py does the same for print.
 
 const NAME_SIZE = 11, NAME_HEIGHT = 15, LONGEST_NAME = 24;
 const RINGS = [5, 9, 14, 20, 28, 38, 50, 65, 85, 110, 140, 180, 230];
@@ -22,8 +22,8 @@ function nameWidth(text) {
   return ruler.measureText(shortened(text, LONGEST_NAME)).width + 4;
 }
 
-// In pixels. Each label {x, y, width, outward, name} gets the cheapest free box: near its point, over few
-// of the obstacles and, for an arrow, beyond its tip. A label that finds none gets no `box`.
+// Give each label {x, y, width, outward, name} the best free box, in pixels. A good box is near its
+// point, covers few obstacles and lies beyond an arrow's tip. A label without room gets no `box`.
 function placeLabels(labels, obstacles, width, height) {
   const near = (a, b, reach) => (a.x - b.x) ** 2 + (a.y - b.y) ** 2 < reach ** 2;
   const crowd = new Map(labels.map((one) => [one, labels.filter((x) => near(x, one, 50)).length]));
@@ -61,7 +61,7 @@ function placeLabels(labels, obstacles, width, height) {
   }
 }
 
-// Places every few pixels from one end of a line to the other.
+// Return a point every few pixels from one end of a line to the other.
 function along(start, end) {
   const steps = Math.min(100, Math.ceil(Math.hypot(end.x - start.x, end.y - start.y) / 12) || 1);
   return Array.from({ length: steps + 1 }, (_, i) => ({
@@ -69,7 +69,7 @@ function along(start, end) {
   }));
 }
 
-// Plotly's annotations for names {x, y, text, arrow, colour} on a drawn plot. `arrow` is its arrow's
+// Return Plotly's annotations for names {x, y, text, arrow, colour}. `arrow` is the arrow's
 // colour, and a name with a `colour` of its own stands out.
 function annotationsFor(element, names) {
   const { xaxis, yaxis } = element._fullLayout;

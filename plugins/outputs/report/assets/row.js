@@ -1,9 +1,9 @@
-// The explorer's panel, which says what places the chosen row.
+// The explorer's panel shows which features give the chosen row its scores.
 
 const MOST_TERMS = 5;
 const rowHint = byId("row")?.firstElementChild;
 
-// The features with the largest terms in a row's score; null if the run did not keep them.
+// Return the features with the largest terms in a row's score, or null if the run has no terms.
 function termsOf(row, axis) {
   const terms = [];
   if (points.cells && loadings) {
@@ -23,7 +23,7 @@ function termsOf(row, axis) {
   return terms.slice(0, MOST_TERMS).filter(({ term }) => term);
 }
 
-// An answer in words, or a cell that was missing, is neither high nor low.
+// A category or a missing value is neither high nor low.
 const inWords = ({ name, high }) => (points.stated?.includes(name) ? name : `${high ? "high" : "low"} ${name}`);
 
 // Under a curved method the terms are the row's own cells, whatever the axis.

@@ -1,4 +1,4 @@
-// Which rows a text finds: {found, row, said}. `row` is the one that it means, if that is clear.
+// Search the rows by name, and return {found, row, said}. `row` is set if one row is clearly meant.
 
 function lookUp(text) {
   const wanted = [...text.trim()].slice(0, 80).join(""), lower = wanted.toLowerCase();

@@ -1,6 +1,6 @@
-// The run's rows and features along the components, and what the explorer has chosen of them.
+// This file holds the run's scores and weights, and the choices that were made in the explorer.
 
-// A packed table of the space, as its rows.
+// Unpack a table of the space into its rows.
 function unpacked(table) {
   if (!table) return null;
   const bytes = atob(table.float32), [height, width] = table.shape;
@@ -19,7 +19,7 @@ const marked = (mark) => points.marks[mark] ?? [];
 const hollow = new Map(
   Object.entries(points ? HOLLOW : {}).flatMap(([mark, ending]) => marked(mark).map((row) => [row, ending])),
 );
-const STRIPS = space?.titles.length; // as a second axis: none, but a strip for each class
+const STRIPS = space?.titles.length; // As the second axis, this value gives each class a strip.
 const score = (row, axis) => (axis === STRIPS ? placeInStrip(row) : scores[row][axis]);
 const rounded = (x) => (Number.isFinite(x) ? String(Number(x.toPrecision(4))) : "–");
 
@@ -48,7 +48,7 @@ function placeInStrip(row) {
   return 0.6 * (share - 0.5) - (chosen.column?.codes?.[row] ?? 0);
 }
 
-// The chosen axes, for a figure that needs two.
+// Return the chosen axes for a figure that needs two components.
 function plane() {
   const [across, up] = chosen.axes;
   return [across, up === STRIPS ? Number(!across) : up];

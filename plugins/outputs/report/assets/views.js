@@ -1,4 +1,4 @@
-// The figures that follow the explorer's choices. paper/views.py draws the same for print.
+// These figures follow the explorer's choices. paper/views.py draws the same figures for print.
 
 const SOUGHT = "#CC0000";
 
@@ -54,7 +54,7 @@ function ringTrace(rows, axes, symbol, color = "#000000", size = 14, width = 1.3
   return { ...at(rows.filter(isShown), axes), mode: "markers", marker, hoverinfo: "skip", showlegend: false };
 }
 
-// Where 95% of a normal group's rows would lie, by the F distribution with 2 and n − 1 degrees.
+// Return the ellipse that holds 95% of a normal group's rows, by the F(2, n − 1) distribution.
 function ellipseTrace({ name, rows, color }, axes) {
   const { x, y } = at(rows.filter((row) => points.typical[row]), axes), m = x.length - 1;
   if (m < 3) return [];
@@ -127,7 +127,7 @@ const views = {
     return flat(data, names, axes, { height });
   },
 
-  // An evaluator's named places, over the rows.
+  // Draw an evaluator's named points over the rows.
   landmarks(_, { sets }) {
     const axes = plane(), rows = { rows: everyRow.filter(isShown), color: look.faint, symbol: "circle" };
     const data = [groupTrace(rows, 0.4, axes)], names = [];
