@@ -58,13 +58,13 @@ def test_every_file_of_a_run_opens(cli):
     write_workbook(Path("t.xlsx"), record, {f"s{ODD}": {record.data_name: record.features}})
     assert openpyxl.load_workbook("t.xlsx")["S    "]["A2"].value == "a      f"
 
-    album = Paper().of_run(record)
-    named = album.draw("biplot", names=True, color=record.features[0])
+    figures = Paper().of_run(record)
+    named = figures.draw("biplot", names=True, color=record.features[0])
     named.savefig(pdf := io.BytesIO(), format="pdf")
     assert pdf.getvalue().rstrip().endswith(b"%%EOF")
     shown = ""
-    for sheet in [named, *map(album.draw, album.entries)]:
-        sheet.savefig(svg := io.BytesIO(), format="svg")
+    for figure in [named, *map(figures.draw, figures.ids)]:
+        figure.savefig(svg := io.BytesIO(), format="svg")
         shown += "".join(ElementTree.fromstring(svg.getvalue()).itertext())
     assert all(name in shown for name in ("a      f", "r      3", "k      1"))
 

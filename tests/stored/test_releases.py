@@ -1,4 +1,4 @@
-"""What each release really stored opens, and gives the numbers that the release itself gave."""
+"""The files that each release stored still open, and give the numbers that the release gave."""
 
 import io
 import json
@@ -81,7 +81,8 @@ def test_a_run_loads(release, name):
 def test_runs_are_compared_reported_and_drawn(cli, client, release):
     plain, limits = log(client, "plain"), log(client, "limits")
     shown = cli("compare", plain, limits).out
-    assert "PCA acc." in shown and "legacy" not in shown
+    assert "PCA acc." in shown
+    assert "legacy" not in shown
     cli("report", limits, "-o", "again.html")
     assert "Outside the limits" in Path("again.html").read_text("utf-8")
     cli("plot", plain, "scores", "-o", "scores.png")

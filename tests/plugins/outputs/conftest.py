@@ -38,7 +38,7 @@ def visit(browser):
 
 @pytest.fixture
 def analyze():
-    """`pcalab.analyze`, with only the scree plot unless more is asked for."""
+    """Run `pcalab.analyze` without warnings. By default, only `variance` is evaluated."""
 
     def quietly(data, **keys):
         with warnings.catch_warnings():
@@ -50,7 +50,7 @@ def analyze():
 
 @pytest.fixture
 def report(tmp_path, analyze):
-    """The path of a report, made without a store."""
+    """Write a report without using a store, and return its path."""
 
     def write(data, **keys):
         (path := tmp_path / "report.html").write_text(run_page(analyze(data, **keys).record))

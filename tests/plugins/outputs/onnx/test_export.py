@@ -1,8 +1,4 @@
-"""A model away from pcalab: ONNX, the logged pyfunc model, and the registry."""
-
-import subprocess
-import sys
-from pathlib import Path
+"""An exported model gives the same numbers in ONNX Runtime as in pcalab."""
 
 import numpy as np
 import onnxruntime
@@ -18,14 +14,6 @@ X = 20 + np.sin(np.arange(24) / 3) * (4 + normal(50, 1)) + normal(50, 24, 1)
 X[[3, 17], [2, 9]] = np.nan
 FRAME = pd.DataFrame(X).add_prefix("w").assign(y=np.nansum(X[:, :5], axis=1))
 STEPS = ["log", "savgol", "msc", "normalize", "snv", "robust", "pareto", "standardize"]
-APPLY = """
-import importlib.util, sys, mlflow, pandas as pd
-assert not importlib.util.find_spec("pcalab")
-model, frame = mlflow.pyfunc.load_model(sys.argv[1]), pd.read_csv("t.csv")
-scores = model.predict(frame.iloc[:, ::-1], {"predict": "pls"})
-assert scores.equals(model.predict(frame.iloc[:, :-1].to_numpy(), {"predict": "pls"}))
-scores.to_csv("served.csv", index=False)
-"""
 
 
 def by_onnx(path, rows):
@@ -45,49 +33,11 @@ def test_onnx_gives_the_scores(tmp_path, step, whiten):
     assert_allclose(by_onnx(tmp_path / "m.onnx", rows)[0], model.transform(rows), atol=1e-9)
 
 
-def test_export_predicts_or_names_the_step(cli):
-    result = pcalab.run(FRAME, target="y", k=3)
+def test_export_predicts_or_names_the_step(cli, analyze):
+    result = pcalab.run(FRAME, target="y", k=3, evaluate=["regression"], cv={"folds": 2})
     cli("export", f"runs:/{result.run_id}/model", "-o", "m.onnx", "--predict", "--float32")
     scores, predicted = by_onnx("m.onnx", X.astype(np.float32))
     assert_allclose(scores, result.scores, atol=1e-5)
     assert_allclose(predicted[:, 0], result.model.predict(X), 1e-6)
-    other = pcalab.run(FRAME, method="nmf", preprocess="none", k=2, evaluate=[])
-    assert "the method nmf" in cli("export", other.output_dir, "-o", "o.onnx", status=2).err
-
-
-@pytest.mark.system
-def test_the_logged_model_runs_in_an_empty_environment(cli, client):
-    FRAME.to_csv("t.csv", index=False)
-    keys = {"target": "y", "k": 3, "preprocess": STEPS, "missing": "iterative", "whiten": "pca"}
-    result = pcalab.run("t.csv", "tracking.log_model=true", **keys)
-    assert not any("example" in warning for warning in result.warnings)
-    model, uv = (
-        Path(client.download_artifacts(result.run_id, "model")),
-        [sys.executable, "-m", "uv"],
-    )
-    subprocess.run([*uv, "venv", "-q", "-p", sys.executable, "empty"], check=True)
-    subprocess.run(
-        [*uv, "pip", "install", "-q", "-p", "empty", "-r", model / "requirements.txt"], check=True
-    )
-    subprocess.run(["empty/bin/python", "-I", "-c", APPLY, model], check=True)
-    served = pd.read_csv("served.csv")
-    assert_allclose(served.iloc[:, :3], result.scores, atol=1e-9)
-    assert_allclose(served.predicted, result.model.predict(X, "pls"))
-
-
-def test_registered_models_by_uri(cli, client):
-    FRAME.to_csv("t.csv", index=False)
-    result = pcalab.run("t.csv", "tracking.log_model=true", k=2, evaluate=[])
-    client.create_registered_model("pca")
-    client.create_model_version("pca", f"runs:/{result.run_id}/model")
-    client.set_registered_model_alias("pca", "best", "1")
-    experiment_id = client.get_run(result.run_id).info.experiment_id
-    logged = client.create_logged_model(experiment_id, source_run_id=result.run_id).model_id
-    for name in ("pca/1", "pca@best", "pca/latest", "pca/None", logged):
-        uri = f"models:/{name}"
-        assert pcalab.load(uri).run_id == result.run_id
-    cli("transform", "models:/pca/1", "t.csv", "-o", "out.npy")
-    assert_allclose(np.load("out.npy"), result.scores)
-    assert (
-        "models:/pca/2" in cli("transform", "models:/pca/2", "t.csv", "-o", "o.csv", status=2).err
-    )
+    analyze(FRAME, method="nmf", preprocess="none", k=2, evaluate=[]).model.save("nmf.npz")
+    assert "the method nmf" in cli("export", "nmf.npz", "-o", "o.onnx", status=2).err

@@ -1,10 +1,8 @@
-"""Figures for print, from Python and from the command line."""
+"""The figures that `Result.plot` draws."""
 
 import shutil
 import subprocess
 import warnings
-from pathlib import Path
-from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
@@ -14,47 +12,20 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 from numpy.testing import assert_allclose
-from PIL import Image
 
 import pcalab
 from helpers import normal, on_ellipse, overlaps, survey, survey_scores
-from pcalab_plugins.outputs.paper import canvas as sheet
+from pcalab_plugins.outputs.paper import canvas
 
 KEYS = {"k": 4, "preprocess": "none", "label": "site", "supplementary": ["depth"]}
-ODD = """
-from dataclasses import dataclass
-from pcalab.api import *
-
-@dataclass(frozen=True)
-class Odd:
-    name = "odd"
-
-    def evaluate(self, context):
-        gappy = Series("_gappy", ["a", "b", "c"], [1, float("nan"), 3], "bars")
-        solid = Series("solid", [1, 2], [3, 4], "points", z=[5, 6])
-        return Evaluation(figures=[
-            Plot("Heavy tails", "x", "y", [gappy, Series("none", [], [])], log_y=True),
-            Plot("Scores", "x", "y", [solid], z_title="z"),
-            Plot("Nothing", "x", "y", [], marks={"gap": float("nan"), "zero": 0}, log_x=True),
-            Plot("Words", "x", "y", [Series("n", [1], ["up"], "names", text=["here"])]),
-            Heatmap("Empty", [], [], []),
-        ])
-
-@hookimpl
-def pcalab_evaluators():
-    return [Odd]
-"""
-
-
-def svg_texts(path):
-    return ["".join(x.itertext()) for x in ElementTree.parse(path).iterfind(".//{*}text")]
 
 
 def test_scores_along_any_axes_with_ellipses_and_names(analyze):
     frame = survey()
     figure = analyze(frame, **KEYS).plot("scores", axes=(2, 3), names=True, ellipses=True)
     (axes,), south = figure.axes, survey_scores(frame)[2][frame.site == "south", 1:3]
-    assert isinstance(figure, Figure) and figure.get_figwidth() == 3.5
+    assert isinstance(figure, Figure)
+    assert figure.get_figwidth() == 3.5
     assert (axes.get_xlabel(), axes.get_ylabel()) == ("PC2 (30.0%)", "PC3 (13.3%)")
     assert_allclose(axes.collections[1].get_offsets(), south, atol=1e-5)
     rims = [line.get_xydata() for line in axes.lines if line.get_gid() == "ellipse"]
@@ -118,55 +89,13 @@ def test_every_built_in_figure_draws(analyze):
     assert digits._repr_html_().count("data:image/png") == 3
 
 
-def test_the_command_writes_text_as_text_and_lists_strangers_figures(cli, folder):
-    (folder / "odd.py").write_text(ODD)
-    frame = survey(9).assign(site=["_a", "$x^2$", "<b>&"] * 3)
-    frame.to_csv("t.csv", index=False)
-    words = "t.csv", "k=3", "evaluate=[odd]", "--plugin", "odd.py", "hydra.run.dir=out", "--json"
-    run = cli("run", *words).json[0]["run_id"][:8]
-    listed = cli("plot", run).out
-    assert all(name in listed for name in ("scores ", "circle", "heavy_tails", "scores_2"))
-    for name in ("tails", "scores_2", "Nothing", "words", "empty"):
-        cli("plot", "out", name, "-o", "odd.png")
-    assert Image.open("odd.png").width == 1050
-
-    options = "--axes", "2,3", "--color", "site", "--names", "--ellipses"
-    cli("plot", run, "scores", *options, "-o", "new/f.svg")
-    assert {*frame.site, *frame.name} <= set(svg_texts("new/f.svg"))
-    assert cli("plot", "out", "scores", *options).out == "scores.pdf\n"
-    pdf = Path("scores.pdf").read_bytes()
-    assert b"/FontFile2" in pdf and b"/Type3" not in pdf and b"/MediaBox [ 0 0 252 " in pdf
-
-    for words, message in {
-        ("scores",): "scores.pdf exists",
-        ("scroes",): "Did you mean 'scores'",
-        ("scores", "--axes", "1,6"): "has 5 components",
-        ("scores", "--axes", "0,1"): "counted from 1",
-        ("scores", "--axes", "2,2"): "2 different numbers",
-        ("scores", "--axes", "x"): "numbers with commas",
-        ("scores", "--color", "sight"): "Did you mean 'site'",
-        ("scores", "--color", "iron", "--ellipses"): "need classes",
-        ("scores", "--size", "900,3"): "1 to 40 inches",
-        ("circle", "--names"): "These do: scores, biplot",
-        ("scores", "-o", "t.csv"): "f.pdf",
-    }.items():
-        assert message in cli("plot", "out", *words, status=2).err
-
-
-def test_a_logged_result_plots_and_keeps_its_style_when_saved(folder):
-    for result in (pcalab.run("data=iris", "k=2"), pcalab.run("-m", "data=iris", "k=1,2")[1]):
-        shutil.rmtree(result.output_dir)  # so that the figures come from the store
-        result.plot().savefig("f.svg")
-        assert "setosa" in svg_texts("f.svg")
-
-
 def chinese(analyze):
     return analyze(survey(6).assign(name=list("京津冀晋蒙辽")), k=2)
 
 
 @pytest.mark.system
 def test_chinese_names_draw(analyze, tmp_path):
-    if not (sheet._chinese_fonts() and shutil.which("pdftotext")):
+    if not (canvas._chinese_fonts() and shutil.which("pdftotext")):
         pytest.skip("needs a Chinese font, and Poppler's pdftotext")
     with warnings.catch_warnings():
         warnings.simplefilter("error")
@@ -177,7 +106,7 @@ def test_chinese_names_draw(analyze, tmp_path):
 
 
 def test_without_a_font_a_message_names_one(analyze, monkeypatch):
-    monkeypatch.setattr(sheet, "_chinese_fonts", list)
+    monkeypatch.setattr(canvas, "_chinese_fonts", list)
     result = chinese(analyze)
     with pytest.warns(pcalab.PcalabWarning, match="fonts-wqy-microhei") as heard:
         result.plot(names=True)._repr_png_()

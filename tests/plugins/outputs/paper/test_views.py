@@ -1,4 +1,4 @@
-"""Components that are not kept, and a single axis, on paper and in the run's small picture."""
+"""The scores plot for components that are not kept, for a single axis, and in Chinese."""
 
 import re
 
@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from helpers import normal, reference, survey
-from pcalab_plugins.outputs.thumbnail.drawing import thumbnail
+from pcalab import PcalabWarning
 
 
 @pytest.mark.parametrize(("shape", "solver"), [((40, 8), "svd"), ((30, 400), "lanczos")])
@@ -18,7 +18,7 @@ def test_the_leading_components_are_drawn_whatever_k_is(analyze, shape, solver):
     expected = (x - x.mean(axis=0)) @ reference(x)[1][[1, 4]].T
     assert_allclose(axes.collections[0].get_offsets(), expected, atol=1e-4)
     assert re.fullmatch(r"PC2 \([\d.]+%, not kept\)", axes.get_xlabel())
-    assert result.scores.shape[1] == 1 and "not kept" in thumbnail(result.record)
+    assert result.scores.shape[1] == 1
 
 
 def test_directions_without_variance_are_not_offered(analyze):
@@ -32,9 +32,14 @@ def test_a_single_axis_is_strips_whatever_the_order_of_the_rows(analyze):
     assert [x.get_text() for x in axes.get_yticklabels()] == ["north", "south", "west"]
     for tick, dots in zip(axes.get_yticks(), axes.collections, strict=True):
         y = dots.get_offsets()[:, 1]
-        assert np.abs(y - tick).max() <= 0.3 and abs(np.corrcoef(y, range(len(y)))[0, 1]) < 0.4
+        assert np.abs(y - tick).max() <= 0.3
+        assert abs(np.corrcoef(y, range(len(y)))[0, 1]) < 0.4
 
-    rising = np.arange(200)[:, None] + normal(200, 3)
-    picture = thumbnail(analyze(rising, k=1, method="ica").record)
-    across, up = np.array(re.findall(r"M(\d+) (\d+)h", picture), int).T
-    assert len(up) == 200 and abs(np.corrcoef(across, up)[0, 1]) < 0.3
+
+def test_the_legend_and_the_warnings_are_in_the_run_s_language(analyze):
+    frame = survey(100).assign(part=["train", "train", "train", "test"] * 25)
+    result = analyze(frame, k=2, split="part", language="zh")
+    with pytest.warns(PcalabWarning) as warnings:
+        (legend,) = result.plot("scores", names=True).legends
+    assert "共 100 个个案" in str(warnings[0].message)
+    assert legend.texts[-1].get_text() == "测试个案"

@@ -62,7 +62,8 @@ def test_sixty_names_stand_apart(report, visit, phone):
     page = visit(report(survey(), **KEYS), phone)
     for up in (1, 3):
         page.select_option("#up", index=up)
-        assert len(boxes := name_boxes(page)) == 60 and not overlaps(boxes)
+        assert len(boxes := name_boxes(page)) == 60
+        assert not overlaps(boxes)
     page.uncheck("#names")
     assert not name_boxes(page)
 
@@ -72,7 +73,8 @@ def test_search_and_click_say_what_places_a_row(report, visit):
     (cells, components, _), page = survey_scores(frame), visit(report(frame, **KEYS))
     page.fill("#search", "station 4")
     assert page.inner_text("#found") == "11 of 60 rows"
-    assert page.inner_text("#row h3") == "Station 4" and "site: south" in page.inner_text("#row")
+    assert page.inner_text("#row h3") == "Station 4"
+    assert "site: south" in page.inner_text("#row")
     page.fill("#search", "")
     page.locator("[data-view=scores] .point").nth(2).click(force=True)  # the third of the north
     page.locator("#row h3", has_text="Station 6").wait_for()
@@ -121,7 +123,8 @@ def test_flagged_supplementary_and_test_rows_are_marked(report, visit):
     assert places(by_name["flagged"]).tolist()[0] == rows["Station 77"][0]
     assert places(by_name["supplementary"]).tolist() == [rows["Station 9"][0]]
     hollow = {name for name, (_, symbol) in rows.items() if symbol.endswith("-open")}
-    assert hollow == set(frame.name[280:]) and "test rows" in by_name
+    assert hollow == set(frame.name[280:])
+    assert "test rows" in by_name
     named = page.locator("[data-view=scores] .annotation-text").all_text_contents()
     assert {"Station 77", "Station 9"} <= set(named)
 
@@ -155,7 +158,8 @@ def test_a_zoom_and_a_hidden_class_outlast_a_click(report, visit):
     page.wait_for_function(f"document.querySelectorAll('{names}').length < 40")
     zoomed = plot.evaluate("x => x.layout.xaxis.range")
     page.fill("#search", "Station")
-    assert plot.evaluate("x => x.layout.xaxis.range") == zoomed and np.ptp(zoomed) < np.ptp(whole)
+    assert plot.evaluate("x => x.layout.xaxis.range") == zoomed
+    assert np.ptp(zoomed) < np.ptp(whole)
     assert traces(page)[0]["visible"] == "legendonly"
     plot.hover()
     plot.locator("[data-title=Autoscale]").click()
@@ -168,4 +172,5 @@ def test_scores_take_their_method_s_name(report, visit):
     assert page.locator("#row h4").first.inner_text().startswith("PLS1 = ")
     assert page.locator("#features th button").all_inner_texts() == ["PLS1", "PLS2", "PLS3"]
     text = page.inner_text("body")
-    assert "PC1" not in text and "would separate those even in pure noise" in text
+    assert "PC1" not in text
+    assert "would separate those even in pure noise" in text

@@ -32,7 +32,7 @@ def swipe(page, path):
 
 
 def printed(page, folder):
-    """Each sheet's text and pixels."""
+    """Print the page, and return the text and the pixels of each sheet."""
     if not shutil.which("pdftoppm"):
         pytest.skip("needs Poppler's pdftoppm and pdftotext")
     page.pdf(path=folder / "a4.pdf", format="A4")
@@ -103,9 +103,11 @@ def test_a_finger_picks_unselects_and_turns_and_every_number_has_room(report, vi
     controls = boxes(page.locator("figure button:visible, select, #search, .controls label"))
     assert min(bottom - top for _, top, _, bottom in controls) >= 44
     numbers = boxes(page.locator(".heatmap-label text"))
-    assert len(numbers) == 100 and min(bottom - top for _, top, _, bottom in numbers) >= 11
+    assert len(numbers) == 100
+    assert min(bottom - top for _, top, _, bottom in numbers) >= 11
     labels = boxes(page.locator(".plot:has(.heatmap-label) [class$=tick] text"))
-    assert len(labels) == 30 and not overlaps([*numbers, *labels])
+    assert len(labels) == 30
+    assert not overlaps([*numbers, *labels])
 
     dots = np.reshape(boxes(plot.locator(".point")), (-1, 2, 2)).mean(axis=1)
     unled = plot.locator(".annotation:not(:has(.annotation-arrow-g)) .annotation-text")

@@ -36,10 +36,12 @@ def test_it_draws_and_users_text_stays_text(cli, visit):
     assert expected | {"Held-out accuracy", "Reconstruction error", "Distances"} <= set(
         titles(page)
     )
-    assert page.locator(".plot canvas").count() and page.locator("script").count() == 2
+    assert page.locator(".plot canvas").count()
+    assert page.locator("script").count() == 2
     assert page.locator("a[href*='x.test'], a[*|href*='x.test']").count() == 0
     drawn = page.locator(".plot text").all_text_contents()
-    assert {"年龄", LINK, "<script>x", "%{x}"} <= set(drawn) and SCRIPT in page.inner_text("dl")
+    assert {"年龄", LINK, "<script>x", "%{x}"} <= set(drawn)
+    assert SCRIPT in page.inner_text("dl")
 
     scores = page.locator("figure", has=page.get_by_text("Scores", exact=True))
     scores.locator(".point").first.hover(force=True)
@@ -78,7 +80,8 @@ def test_a_sweep_s_report_and_its_jobs_reports(cli, folder, visit):
     results = cli("run", "-m", *words, "hydra.sweep.dir=out", "--json", status=1).json
     page = visit("out/report.html")
     assert "LDA baseline" in page.locator(".legendtext").all_text_contents()
-    assert page.locator(".runs tr").count() == 7 and "too large" in page.inner_text(".warnings")
+    assert page.locator(".runs tr").count() == 7
+    assert "too large" in page.inner_text(".warnings")
 
     assert not (folder / "out/0/report.html").exists()
     assert "My plot" in titles(visit(cli("report", results[0]["run_id"]).out.strip()))

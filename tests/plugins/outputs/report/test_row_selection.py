@@ -45,17 +45,21 @@ def test_searching_unselecting_and_hiding(report, visit):
         lambda: plot.locator(".nsewdrag").click(position={"x": 2, "y": 2}, force=True),
     ):
         page.fill("#search", "Oslo")
-        assert opened(page) == ["Oslo"] and "row=Oslo" in page.evaluate("location.hash")
+        assert opened(page) == ["Oslo"]
+        assert "row=Oslo" in page.evaluate("location.hash")
         unselect()
-        assert not opened(page) and not len(marks(page, "meta", "chosen"))
+        assert not opened(page)
+        assert not len(marks(page, "meta", "chosen"))
         assert "row=" not in page.evaluate("location.hash")
 
     page.fill("#search", "Station 3")  # of the north, with a square around it
     assert len(marks(page, "name", "supplementary")) == 1
     plot.locator(".legendtoggle").first.click()
     page.wait_for_function("location.hash.includes('hide=north')")
-    assert not len(marks(page, "name", "supplementary")) and not len(marks(page, "meta", "chosen"))
-    assert not opened(page) and "Station 3" not in plot.text_content()
+    assert not len(marks(page, "name", "supplementary"))
+    assert not len(marks(page, "meta", "chosen"))
+    assert not opened(page)
+    assert "Station 3" not in plot.text_content()
 
 
 def test_a_view_past_k_outlasts_back_and_can_be_sent(report, visit):
@@ -81,7 +85,8 @@ def test_a_view_past_k_outlasts_back_and_can_be_sent(report, visit):
     page.locator("[data-view=scores] .ytick", has_text="right").wait_for()
     (x, y), plot = marks(page, "name", "right").T, page.locator("[data-view=scores]")
     assert_allclose(x, scores[10:, 0], atol=1e-5)
-    assert np.abs(y + 1).max() <= 0.3 and abs(np.corrcoef(y, np.arange(20))[0, 1]) < 0.5
+    assert np.abs(y + 1).max() <= 0.3
+    assert abs(np.corrcoef(y, np.arange(20))[0, 1]) < 0.5
     page.fill("#search", "Oslo")  # which lies outside the zoom
     assert_allclose(plot.evaluate("x => x.layout.xaxis.range"), scores[2, 0] + [-1, 1], atol=1e-5)
     page.click("#whole")

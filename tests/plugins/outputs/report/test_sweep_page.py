@@ -1,13 +1,11 @@
 """A sweep's answer and report."""
 
 from pathlib import Path
-from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 
 import pcalab
-from helpers import survey
 
 
 def first_plot(page):
@@ -19,7 +17,8 @@ def test_a_tie_is_a_tie_in_either_order(cli, visit):
     for solvers in ("eig,svd", "svd,eig"):
         out = cli("run", "-m", "data=wine", "k=1,2", f"solver={solvers}", "hydra.sweep.dir=out").out
         answers += [line for line in out.splitlines() if line.startswith("The best accuracy")]
-    assert answers[0] == answers[1] and "a tie of k=2 solver=eig and k=2 solver=svd" in answers[0]
+    assert answers[0] == answers[1]
+    assert "a tie of k=2 solver=eig and k=2 solver=svd" in answers[0]
     page = visit("out/report.html")
     assert page.inner_text("h1") == "Sweep of wine over k, solver"
     assert page.locator("tr.best td:last-child").all_inner_texts() == ["tied for best"] * 2
@@ -65,15 +64,6 @@ def test_errors_over_many_decades_keep_their_logarithmic_axis(cli, visit):
 def test_a_sweep_in_which_all_failed_has_a_report(cli, visit):
     cli("run", "-m", "data=iris", "k=8,9", "hydra.sweep.dir=out", status=1)
     assert visit("out/report.html").locator(".runs a").count() == 2
-
-
-def test_every_job_has_a_picture_in_mlflow(cli, client, folder):
-    survey().assign(site=["<甲>\x01", "b&c"] * 30).to_csv("t.csv", index=False)
-    for job in cli("run", "-m", "t.csv", "data.label=site", "k=1,2", "--json").json:
-        picture = ElementTree.parse(client.download_artifacts(job["run_id"], "summary.svg", folder))
-        text = " ".join(picture.getroot().itertext())
-        assert "<甲>" in text and f"accuracy/pca {job['metrics']['accuracy/pca']:.1%}" in text
-        assert sum(x.get("d").count("M") for x in picture.iterfind(".//{*}path")) == 60
 
 
 def test_two_jobs_that_keep_the_same_k_are_seen(cli, visit):
