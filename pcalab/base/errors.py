@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+from .messages import Message, join_messages
 from .passwords import redact as redact
 
 
@@ -88,8 +89,16 @@ def collect_warnings(reword: Callable[[str], str] | None = None) -> Iterator[lis
 def listing(names: Iterable[object], most: int = 8) -> str:
     """The first few names, each on one line, and a count of the rest."""
     items = list(names)
-    rest = f" and {len(items) - most:,} more" if len(items) > most else ""
-    return ", ".join(" ".join(str(name).splitlines()) for name in items[:most]) + rest
+    shown = [_on_one_line(name) for name in items[:most]]
+    # `join_messages` would drop an empty name.
+    text = join_messages(shown, ", ") if all(shown) else ", ".join(shown)
+    if len(items) <= most:
+        return text
+    return Message("listing.more", "{names} and {rest:,} more", names=text, rest=len(items) - most)
+
+
+def _on_one_line(name: object) -> str:
+    return name if isinstance(name, Message) else " ".join(str(name).splitlines())
 
 
 def plural(count: int, noun: str) -> str:

@@ -16,7 +16,7 @@ def on_engine(tasks: Sequence[Callable[[], T]], combine: Callable[[T, T], T], ti
     """The tasks' results, combined. There must be an engine with workers."""
     run, memory = current(), budget()
     assert run.reduce
-    sent = [partial(_as_guest, task, memory) for task in tasks]
+    sent = [partial(_run_on_worker, task, memory) for task in tasks]
     with run.bar(title, len(tasks)) as advance:
         result, messages = run.reduce(sent, partial(_both, combine), advance)
     for message in messages:
@@ -29,15 +29,15 @@ def run_tasks(tasks: Sequence[Callable[[], T]], title: str = "Reading") -> list[
     if not (current().reduce and tasks):
         return [task() for task in tasks]
     keyed = [partial(_keyed, i, task) for i, task in enumerate(tasks)]
-    found: dict[int, T] = on_engine(keyed, operator.or_, title)
-    return [found[i] for i in range(len(tasks))]
+    results: dict[int, T] = on_engine(keyed, operator.or_, title)
+    return [results[i] for i in range(len(tasks))]
 
 
 def _keyed(key: int, task: Callable[[], T]) -> dict[int, T]:
     return {key: task()}
 
 
-def _as_guest(task: Callable[[], Any], memory: int) -> Warned:
+def _run_on_worker(task: Callable[[], Any], memory: int) -> Warned:
     with using(memory=memory, held=0, reduce=None), diverted_warnings() as messages:
         return task(), messages
 

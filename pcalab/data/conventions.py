@@ -7,6 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from ..base.errors import UserError, listing, warn
+from ..base.messages import Message
 from ..base.names import match_names
 from .blocks import Array, Block, is_sparse
 from .inputs import as_block
@@ -27,17 +28,15 @@ class Conventions:
 
     def missing_codes(self, names: Sequence[str], levels: Any = ()) -> list[tuple[float, Array]]:
         """Each number that means a missing value, with a mask of the columns in which it does."""
-        found = []
+        exact = []
         if self.notation.gaps:
             numbers = np.array([name not in levels for name in names])
-            found += [(code, numbers) for code in self.notation.codes]
-        for code in {code for own in self.codes.values() for code in own}:
-            found.append((code, np.array([code in self.codes.get(name, ()) for name in names])))
+            exact += [(code, numbers) for code in self.notation.codes]
+        for code in {code for codes in self.codes.values() for code in codes}:
+            exact.append((code, np.array([code in self.codes.get(name, ()) for name in names])))
         with np.errstate(over="ignore"):  # a table of float32 holds the codes rounded
-            rounded = [(float(np.float32(code)), columns) for code, columns in found]
-        return found + [
-            one for one, exact in zip(rounded, found, strict=True) if one[0] != exact[0]
-        ]
+            rounded = [(float(np.float32(code)), code, columns) for code, columns in exact]
+        return exact + [(single, columns) for single, code, columns in rounded if single != code]
 
     def blanked(self, block: Block, names: Sequence[str], levels: Any = ()) -> Block:
         """The block with NaN for those numbers. Columns in `levels` hold no measurements."""
@@ -81,17 +80,18 @@ class Conventions:
         exact = {level: i for i, level in enumerate(known)}
         # pandas reads the levels 0.50, 01 and None as 0.5, 1 and a missing value.
         by_value = match_names(map(_as_pandas_reads, names), list(map(_as_pandas_reads, known)))
-        found: list[Any] = [exact.get(name, at) for name, at in zip(names, by_value, strict=True)]
+        codes: list[Any] = [exact.get(name, at) for name, at in zip(names, by_value, strict=True)]
         if not self.gap_is_level:
-            found = [
-                np.nan if at is None and not x else at for x, at in zip(names, found, strict=True)
+            codes = [
+                np.nan if at is None and not x else at for x, at in zip(names, codes, strict=True)
             ]
-        if unseen := [repr(name) for name, at in zip(names, found, strict=True) if at is None]:
-            warn(
-                f"{column} has a level that no training row had: {listing(unseen, 5)}. Those rows "
-                "count as having none of its known levels."
+        if unseen := [repr(name) for name, at in zip(names, codes, strict=True) if at is None]:
+            text = (
+                "{column} has a level that no training row had: {levels}. Those rows count as "
+                "having none of its known levels."
             )
-        return np.array([-1 if at is None else at for at in found], float)
+            warn(Message("conventions.new_level", text, column=column, levels=listing(unseen, 5)))
+        return np.array([-1 if at is None else at for at in codes], float)
 
 
 def _as_pandas_reads(level: str) -> str:

@@ -190,8 +190,8 @@ class Dataset:
             del parts[name]
         parts |= {f"column {name}": values for name, values in self.annotations.items()}
         parts |= {f"supplementary {name}": x for name, x in self.supplementary.items()}
-        found = {name: digest(value) for name, value in parts.items()}
-        return {"values": digest_of_rows(self.rows), **found}
+        digests = {name: digest(value) for name, value in parts.items()}
+        return {"values": digest_of_rows(self.rows), **digests}
 
     @cached_property
     def fingerprint(self) -> str:

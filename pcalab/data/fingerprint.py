@@ -15,8 +15,8 @@ import xxhash
 from ..base.identity import digest
 from . import blocks
 from .blocks import Array, Block
-from .moments import column_sums
-from .rows import Rows
+from .moments import Moments, column_sums
+from .rows import Rows, assume_moments
 
 # Stored runs are recognised by this digest. A change to it needs a new mark, and a migration.
 MARK = "chunks:"
@@ -29,12 +29,13 @@ def digest_of_rows(rows: Rows) -> str:
         size = SPARSE_ROWS if rows.sparse else DENSE_BYTES // (rows.dtype.itemsize * rows.width)
         work = partial(_hashed, size=max(1, size), count=len(rows))
         if rows.array is None and rows.weights is None and "moments" not in vars(rows):
-            found, sums = rows.reduce_numbered(partial(_with_sums, work=work, shift=rows.shift))
-            rows.assume_sums(*sums)
+            hashes, sums = rows.reduce_numbered(partial(_with_sums, work=work, shift=rows.shift))
+            count, totals, squares = sums
+            assume_moments(rows, Moments.of(rows.shift, count, totals, squares, rows.grain))
         else:
-            found = rows.reduce_numbered(work)
+            hashes = rows.reduce_numbered(work)
         form = tuple(map(int, rows.shape)), rows.dtype.str, rows.sparse, rows.grain
-        vars(rows)["digest"] = MARK + digest([form, found.total])
+        vars(rows)["digest"] = MARK + digest([form, hashes.total])
     return vars(rows)["digest"]
 
 

@@ -4,32 +4,37 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..base.errors import UserError, listing, plural
+from ..base.errors import UserError, listing
+from ..base.messages import Message
 from . import blocks
 from .dataset import Dataset
 
 
 class Gaps(NamedTuple):
-    counts: str
-    first: str
+    counts: Message  # how many cells are missing, and in which columns
+    first: str  # the row and the column of the first missing cell, for an error
 
 
 def count_gaps(data: Dataset) -> Gaps | None:
-    """The missing cells, if there are any. Infinite ones are refused."""
-    moments, n = data.rows.moments, len(data)
+    """Describe the missing cells, or return None if there are none. An infinite cell is refused."""
+    moments = data.rows.moments
     if not np.isfinite(moments.scatter).all() and (cell := data.rows.find(np.isinf)):
         raise UserError(
             f"{_place(data, cell)} is infinite. Correct the cell, empty it, or leave the column "
             "out with data.drop."
         )
-    lacking = n - moments.count
+    lacking = len(data) - moments.count
     if not lacking.any():
         return None
     complete = data.rows.reduce(_count_complete)
     worst = [f"{data.features[i]}: {lacking[i]:,}" for i in np.argsort(-lacking) if lacking[i]]
-    counts = (
-        f"{plural(int(lacking.sum()), 'missing cell')} in {n - complete:,} of {n:,} rows "
-        f"({listing(worst, 4)})"
+    counts = Message(
+        "gaps.counts",
+        "{cells:,} missing cell{cells:plural} in {incomplete:,} of {rows:,} rows ({columns})",
+        cells=int(lacking.sum()),
+        incomplete=len(data) - complete,
+        rows=len(data),
+        columns=listing(worst, 4),
     )
     return Gaps(counts, _place(data, data.rows.find(np.isnan) or (0, 0)))
 

@@ -20,7 +20,7 @@ from .moments import Moments
 from .parts import Part
 from .passes import counts_as
 from .products import Products, cross_products
-from .rows import Rows, add
+from .rows import Rows, add, assume_moments
 
 Memo = Callable[[Hashable, Callable[[], Any]], Any]
 _ITERATE = "Use solver=lanczos with a count for k"
@@ -135,9 +135,11 @@ class Matrix:
         with np.errstate(invalid="ignore", over="ignore"):
             if self.center and "moments" not in vars(self.rows):
                 # This pass has seen all that a pass for the statistics would.
-                found = Moments.of(shift, np.full(d, n), sums, product.diagonal(), self.rows.grain)
-                if np.isfinite(found.scatter).all() and not (single and found.constant.all()):
-                    self.rows.assume(found)
+                counts = np.full(d, n)
+                moments = Moments.of(shift, counts, sums, product.diagonal(), self.rows.grain)
+                may_have_underflowed = single and moments.constant.all()
+                if np.isfinite(moments.scatter).all() and not may_have_underflowed:
+                    assume_moments(self.rows, moments)
         _ = self.moments
         if self.center:
             product -= np.outer(sums, sums / n)

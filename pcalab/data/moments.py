@@ -24,8 +24,10 @@ class Moments:
 
     @classmethod
     def of(cls, shift: Array, count: Array, sums: Array, squares: Array, grain: float) -> "Moments":
-        remainder = sums / np.maximum(count, 1)
-        return cls(count, shift, remainder, np.maximum(squares - sums * remainder, 0), grain)
+        with np.errstate(invalid="ignore", over="ignore"):
+            remainder = sums / np.maximum(count, 1)
+            scatter = np.maximum(squares - sums * remainder, 0)
+        return cls(count, shift, remainder, scatter, grain)
 
     @property
     def mass(self) -> Array:

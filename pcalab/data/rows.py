@@ -12,6 +12,7 @@ import numpy as np
 
 from ..base import resources
 from ..base.errors import warn
+from ..base.messages import Message
 from ..base.seeds import seeded_choice
 from ..base.tasks import on_engine, run_tasks
 from ..base.threads import in_order, in_threads, one_blas_thread, thread_count
@@ -32,7 +33,6 @@ from .parts import (
     read_blocks,
     read_mapped,
     read_picked,
-    read_with_values,
     runs_of_parts,
     whole_part,
 )
@@ -134,18 +134,6 @@ class Rows:
         is_sparse = blocks.is_sparse(first)
         return replace(self, parts=parts, width=first.shape[1], dtype=first.dtype, sparse=is_sparse)
 
-    def map_weighted(self, function: Callable[[Block, Array], Array]) -> "Rows":
-        """Dense rows without weights, from a function of a block and its rows' weights."""
-        assert self.weights is not None
-        if self.array is not None and not self.sparse:
-            return Rows.of(function(self.array, self.weights), self.grain)
-        shares = np.split(self.weights, np.cumsum([part.size for part in self.parts])[:-1])
-        parts = [
-            Part(partial(read_with_values, part.read, function, weights), part.size)
-            for part, weights in zip(self.parts, shares, strict=True)
-        ]
-        return Rows(parts, self.width, grain=self.grain)
-
     def take(self, which: Mask) -> "Rows":
         """The rows at increasing positions, or under a boolean mask."""
         if self.array is not None:
@@ -158,11 +146,6 @@ class Rows:
             first, last = np.searchsorted(which, [start, start + part.size]).tolist()
             parts.append(Part(partial(read_at, part.read, which[first:last] - start), last - first))
         return replace(self, parts=parts, weights=self._weights_at(which))
-
-    def in_parts(self) -> "Rows":
-        """Rows in memory as if they were streamed, so that `map` keeps nothing."""
-        views = blocks.slices(self.array, -(-len(self) // (2 * thread_count())))
-        return replace(self, parts=[whole_part(view) for view in views], array=None)
 
     def under(self, mask: Mask) -> "Rows":
         """The rows under a mask, with no copy: they are picked anew on each pass."""
@@ -254,10 +237,10 @@ class Rows:
         step = self.step(dense=True)
         if not self.remote:
             return self.reduce_numbered(partial(_weighed, work, self.weights), step=step)
-        own = [(part, self.weights[start : start + part.size]) for start, part in self.placed()]
-        tasks = [
-            partial(fold_blocks, [x], 0, step, partial(_weighed, work, w), add) for x, w in own
-        ]
+        tasks = []
+        for start, part in self.placed():
+            weighed = partial(_weighed, work, self.weights[start : start + part.size])
+            tasks.append(partial(fold_blocks, [part], 0, step, weighed, add))
         return on_engine(tasks, add, "Passing over the rows")
 
     @counts_as(passes=1)
@@ -268,14 +251,15 @@ class Rows:
 
         `row_bytes` is what a result takes for each row. It limits how many are under way.
         """
-        step, placed = step or self.step(), self.placed()
+        step = step or self.step()
+        placed = self.placed()
         largest = max((part.size for _, part in placed), default=0)
         if not (self.remote and resources.fits(2 * row_bytes * largest)):
             return _in_threads(work, numbered_blocks(self.parts, 0, step))
         wave_bytes = min(WAVE_BYTES, resources.budget() / 8)
         waves = runs_of_parts(placed, wave_bytes / max(row_bytes, 1e-9))
-        tasks = ([partial(list_blocks, x, start, step, work) for start, x in own] for own in waves)
-        return (result for wave in tasks for found in run_tasks(wave) for result in found)
+        tasks = ([partial(list_blocks, x, at, step, work) for at, x in wave] for wave in waves)
+        return (result for wave in tasks for results in run_tasks(wave) for result in results)
 
     def by_row(self, function: Callable[[Block], Array]) -> Array:
         """One pass that gathers what `function` gives for each row of the stored blocks."""
@@ -301,7 +285,8 @@ class Rows:
         """The positions of those rows."""
         size = max(10, min(100_000, resources.budget() // (64 * self.width)))
         if size < len(self):
-            warn(f"{user} was fitted on a seeded sample of {size:,} of the {len(self):,} rows.")
+            text = "{user} was fitted on a seeded sample of {size:,} of the {total:,} rows."
+            warn(Message("rows.sampled", text, user=user, size=size, total=len(self)))
         return seeded_choice(len(self), size, seed)
 
     def find(self, test: Callable[[Array], Array]) -> tuple[int, int] | None:
@@ -322,19 +307,13 @@ class Rows:
         if self.weights is not None:
             sums = self.reduce_weighted(partial(weighted_sums, shift=self.shift))
             return weighted_moments(sums, self.shift, self.grain)
-        return self._moments(*self.reduce(partial(column_sums, shift=self.shift)))
+        count, sums, squares = self.reduce(partial(column_sums, shift=self.shift))
+        return Moments.of(self.shift, count, sums, squares, self.grain)
 
-    def assume_sums(self, count: Array, sums: Array, squares: Array) -> None:
-        """Take the moments from `column_sums` about `shift`, of a pass that was made anyway."""
-        self.assume(self._moments(count, sums, squares))
 
-    def assume(self, moments: Moments) -> None:
-        """Take these for the rows' moments, and so spare a pass."""
-        vars(self).update(moments=moments, shift=moments.shift)  # where `cached_property` looks
-
-    def _moments(self, count: Array, sums: Array, squares: Array) -> Moments:
-        with np.errstate(invalid="ignore", over="ignore"):
-            return Moments.of(self.shift, count, sums, squares, self.grain)
+def assume_moments(rows: Rows, moments: Moments) -> None:
+    """Give the rows moments that are already known, which saves the pass that computes them."""
+    vars(rows).update(moments=moments, shift=moments.shift)  # where `cached_property` looks
 
 
 def _in_threads(work: Callable, numbered: Iterator[tuple[int, Block]]) -> Iterator[Any]:

@@ -44,8 +44,8 @@ class Schema:
         return cls(**{**plain, "conventions": Conventions(**conventions)})
 
     def plain(self) -> dict[str, Any]:
-        own = {one.name: getattr(self, one.name) for one in fields(self)}
-        return own | {"conventions": asdict(self.conventions)}
+        values = {member.name: getattr(self, member.name) for member in fields(self)}
+        return values | {"conventions": asdict(self.conventions)}
 
     @property
     def numbers(self) -> Sequence[str]:
@@ -98,9 +98,9 @@ class Schema:
         if len(usable) and usable.all():
             return compute(block)
         # With no row to compute, any row tells what the columns are.
-        found = compute(block[usable] if usable.any() else np.ones((1, len(self.names))))
+        computed = compute(block[usable] if usable.any() else np.ones((1, len(self.names))))
         columns = {}
-        for name, values in found.items():
+        for name, values in computed.items():
             shape = (len(usable), *values.shape[1:])
             is_float = values.dtype.kind == "f"
             column = np.full(shape, np.nan) if is_float else np.ma.masked_all(shape, values.dtype)

@@ -1,7 +1,7 @@
 """The centred matrix of rows that have weights."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from ..base.errors import UserError
 from . import blocks
 from .blocks import Array, Block
 from .matrix import Matrix, Memo
+from .parts import Part, read_with_values
 from .rows import Rows
 
 
@@ -34,7 +35,7 @@ class WeightedMatrix(Matrix):
         def scale(block: Block, weights: Array) -> Array:
             return (blocks.dense(block) - shift - rest) * np.sqrt(weights)[:, np.newaxis]
 
-        scaled = Matrix(self.rows.map_weighted(scale), center=False)
+        scaled = Matrix(_map_with_weights(self.rows, scale), center=False)
         scaled.divisor = self.divisor
         return scaled
 
@@ -65,3 +66,16 @@ class WeightedMatrix(Matrix):
 
 def matrix_of(rows: Rows, center: bool = True, ddof: int = 1, memo: Memo | None = None) -> Matrix:
     return (Matrix if rows.weights is None else WeightedMatrix)(rows, center, ddof, memo)
+
+
+def _map_with_weights(rows: Rows, function: Callable[[Block, Array], Array]) -> Rows:
+    """Return dense, unweighted rows that a function makes from each block and its weights."""
+    assert rows.weights is not None
+    if rows.array is not None and not rows.sparse:
+        return Rows.of(function(rows.array, rows.weights), rows.grain)
+    shares = np.split(rows.weights, np.cumsum([part.size for part in rows.parts])[:-1])
+    parts = [
+        Part(partial(read_with_values, part.read, function, weights), part.size)
+        for part, weights in zip(rows.parts, shares, strict=True)
+    ]
+    return Rows(parts, rows.width, grain=rows.grain)

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..base.cache import Cache
 from ..base.errors import UserError, plural, warn
+from ..base.messages import Message, join_messages
 from ..base.resources import fits
 from ..data.matrix import Matrix
 from ..data.rows import Rows
@@ -66,11 +67,13 @@ def prepare(recipe: Recipe, rows: Rows, cache: Cache, key: Hashable) -> tuple[li
 
 def fit(recipe: Recipe, matrix: Matrix) -> Fit:
     if isinstance(recipe.k, int):
-        k, solution = recipe.k, solve(recipe.solver, matrix, recipe.k)
+        k = recipe.k
+        solution = solve(recipe.solver, matrix, k)
     else:
         k, solution = apply_rule(recipe.k, recipe.solver, matrix)
         if k == 0:
-            warn(f"k={recipe.k.name} finds no structure above noise. One component is kept.")
+            text = "k={rule} finds no structure above noise. One component is kept."
+            warn(Message("fit.no_structure", text, rule=recipe.k.name))
             k = 1
     rank = rank_of(solution, matrix)
     _warn_of_weak_components(solution, matrix, k, rank, recipe)
@@ -121,18 +124,29 @@ def apply_rule(rule: Rule, solver: Solver, matrix: Matrix) -> tuple[int, Solutio
 def _warn_of_weak_components(
     solution: Solution, matrix: Matrix, k: int, rank: int, recipe: Recipe
 ) -> None:
-    real, floor = min(k, rank), trust_floor(solution)
-    better = ""
+    advice = ""
     if solution.squared:
-        better = f" {solution.solver} squares the data; solver=svd keeps more digits."
-    if solution.values[real - 1] < floor * solution.values[0]:
-        first = int(np.argmax(solution.values < floor * solution.values[0])) + 1
-        warn(
-            f"From PC{first} on, the eigenvalues are below {floor:.0e} of the largest and may "
-            f"have fewer than 6 right digits.{better}"
+        text = "{solver} squares the data; solver=svd keeps more digits."
+        advice = Message("fit.svd_keeps_more_digits", text, solver=solution.solver)
+    floor = trust_floor(solution)
+    is_imprecise = solution.values < floor * solution.values[0]
+    if is_imprecise[min(k, rank) - 1]:
+        text = (
+            "From PC{first} on, the eigenvalues are below {floor:.0e} of the largest and may have "
+            "fewer than 6 right digits."
         )
-    if rank < (matrix.max_rank if recipe.k == ShareOfVariance(1.0) else min(k, matrix.max_rank)):
-        warn(
-            f"The data has rank {rank}: further directions hold no variance that can be told "
-            f"from rounding{', and are not whitened' * (recipe.whiten != 'none')}.{better}"
-        )
+        first = int(np.argmax(is_imprecise)) + 1
+        warn(join_messages([Message("fit.few_digits", text, first=first, floor=floor), advice]))
+    wanted = matrix.max_rank if recipe.k == ShareOfVariance(1.0) else min(k, matrix.max_rank)
+    if rank < wanted:
+        warn(join_messages([_low_rank(rank, recipe.whiten), advice]))
+
+
+def _low_rank(rank: int, whiten: str) -> Message:
+    text = (
+        "The data has rank {rank}: further directions hold no variance that can be told from "
+        "rounding"
+    )
+    if whiten == "none":
+        return Message("fit.low_rank", text + ".", rank=rank)
+    return Message("fit.low_rank_not_whitened", text + ", and are not whitened.", rank=rank)

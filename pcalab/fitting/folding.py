@@ -8,7 +8,7 @@ from itertools import takewhile
 import numpy as np
 
 from ..data.masks import Mask, count_of
-from ..data.rows import Rows
+from ..data.rows import Rows, assume_moments
 from ..data.sums import MOST_COLUMN_LOSS, MOST_LOSS, FoldMatrix, Sums, worth_sharing
 from .contracts import Fitted, Preprocessor
 from .fit import Recipe
@@ -36,14 +36,16 @@ def prepare_from_sums(
     sums: Sums, train: Mask, scalers: Sequence[Preprocessor], ddof: int
 ) -> tuple[list[Step], FoldMatrix] | None:
     """None if the rows that are left out would take too many digits with them."""
-    if 2 * count_of(train) < len(train) or not (found := sums.without(~train)):
+    if 2 * count_of(train) < len(train) or not (remaining := sums.without(~train)):
         return None
-    (moments, before), rows = found, sums.rows.under(train)
+    moments, before = remaining
+    rows = sums.rows.under(train)
     varies = ~sums.whole.moments.constant
     if scalers and np.any((before > MOST_COLUMN_LOSS * moments.scatter) & varies):
         return None
-    steps, scale = [], None
-    rows.assume(moments)
+    steps = []
+    scale = None
+    assume_moments(rows, moments)
     for plugin in scalers:
         steps.append(step := Fitted(plugin, plugin.fit(rows, ddof)))
         by = step.state["scale"]
@@ -55,7 +57,7 @@ def prepare_from_sums(
             scatter=moments.scatter / by**2,
         )
         rows = rows.map(partial(apply_steps, [step]))
-        rows.assume(moments)
+        assume_moments(rows, moments)
     if scale is not None and np.sum(before / scale**2) > MOST_LOSS * moments.scatter.sum():
         return None
     return steps, FoldMatrix(sums, ~train, rows, scale)

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from ..base.errors import UserError, listing, warn
+from ..base.messages import Message
 from ..base.resources import fits, require
 from ..base.stopwatch import without_imports, working_time
 from ..data import blocks
@@ -75,7 +76,8 @@ def fit_method(
     )
     model = replace(pca, method=method, axes=embedding, prefix=plugin.prefix or plugin.name.upper())
     if dead := listing(model.axis_names[model.rank :]):
-        warn(f"method={plugin.name} leaves {dead} all zero. Lower k, or change its options.")
+        text = "method={method} leaves {components} all zero. Lower k, or change its options."
+        warn(Message("fit.zero_components", text, method=plugin.name, components=dead))
     return model, seconds
 
 

@@ -73,13 +73,14 @@ class Model:
         def predicted(block: Block) -> Columns:
             return {"": head.plugin.apply(self.batch(block), head.state)["predicted"]}
 
-        found = self.inputs.answers(data, predicted)[""]
-        return np.array(found.tolist(), object) if np.ma.isMaskedArray(found) else found
+        column = self.inputs.answers(data, predicted)[""]
+        return np.array(column.tolist(), object) if np.ma.isMaskedArray(column) else column
 
     def drift(self, data: Any) -> Drift:
         """Whether these rows, taken as one batch, have moved away from the training rows."""
         heads = list(self.heads.values())
-        rows, step = self.inputs.encode(data), max(1, BLOCK_CELLS // len(self.features))
+        rows = self.inputs.encode(data)
+        step = max(1, BLOCK_CELLS // len(self.features))
         parts = (
             self.summarized(blocks.view(rows, start, start + step), heads, start)[1]
             for start in range(0, rows.shape[0], step)
@@ -87,8 +88,8 @@ class Model:
         summaries = list(filter(None, parts))
         if heads and not summaries:
             raise UserError("There is no row with values to test for drift.")
-        for head, own in zip(heads, zip(*summaries, strict=True), strict=True):
-            if drift := head.plugin.conclude(self, own, head.state).drift:
+        for head, by_block in zip(heads, zip(*summaries, strict=True), strict=True):
+            if drift := head.plugin.conclude(self, by_block, head.state).drift:
                 return drift
         raise UserError('This model cannot test for drift. Refit it with "also=[outliers]".')
 
@@ -101,7 +102,7 @@ class Model:
                 scores = by_name(scores, self.score_names)
         return self.restore(self.axes.unwhitened(np.atleast_2d(blocks.dense(as_block(scores)))))
 
-    # What it is
+    # The fitted values
 
     @property
     def k(self) -> int:
@@ -180,7 +181,9 @@ class Model:
         """A phrase that names the units of reconstructions, such as "the original units"."""
         if not self.one_way_steps:
             return Message("model.original_units", "the original units")
-        steps = " and ".join(self.one_way_steps)
+        steps, *later = self.one_way_steps
+        for step in later:
+            steps = Message("model.steps_and", "{steps} and {step}", steps=steps, step=step)
         return Message("model.units_after", "the units after {steps}", steps=steps)
 
     @property
@@ -257,13 +260,13 @@ class Model:
     ) -> Columns:
         """The scores, or the rows that they stand for; and then these heads' columns."""
         if reconstruct:
-            found = dict(zip(self.restored_features, self.restore(batch.scores).T, strict=True))
+            columns = dict(zip(self.restored_features, self.restore(batch.scores).T, strict=True))
         else:
-            found = dict(zip(self.score_names, self.axes.whitened(batch.scores).T, strict=True))
+            columns = dict(zip(self.score_names, self.axes.whitened(batch.scores).T, strict=True))
         for head in heads:
             for name, column in head.plugin.apply(batch, head.state).items():
-                found[apart(name, found)] = np.asarray(column)
-        return found
+                columns[apart(name, columns)] = np.asarray(column)
+        return columns
 
     def summarized(
         self, block: Block, heads: Sequence[Fitted[Head]], start: int, reconstruct: bool = False
@@ -303,7 +306,8 @@ class Model:
         except UserError as refusal:
             if arm:
                 raise
-            warn(f"There is no column `predicted`. {refusal}")
+            text = "There is no column `predicted`. {reason}"
+            warn(Message("model.no_prediction", text, reason=str(refusal)))
             first = []
         return [*first, *self.heads.values()]
 

@@ -1,14 +1,17 @@
 """Preprocessing steps, fitted and applied in order."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TypeAlias
 
 from ..base.errors import Failure
 from ..base.resources import current, require
+from ..base.threads import thread_count
 from ..data import blocks
 from ..data.blocks import Block
-from ..data.rows import Rows
+from ..data.parts import whole_part
+from ..data.rows import Rows, assume_moments
 from .contracts import Fitted, Preprocessor
 
 Step: TypeAlias = Fitted[Preprocessor]
@@ -29,7 +32,8 @@ def is_deferred(plugins: Sequence[Preprocessor], rows: Rows) -> bool:
 
 def fit_steps(plugins: Sequence[Preprocessor], rows: Rows, ddof: int) -> tuple[list[Step], Rows]:
     """Fit each preprocessor to the output of the one before. Returns the steps and the result."""
-    steps, deferred = [], is_deferred(plugins, rows)
+    steps = []
+    deferred = is_deferred(plugins, rows)
     for plugin in plugins:
         if rows.sparse and not plugin.sparse:
             if rows.array is not None:
@@ -39,7 +43,7 @@ def fit_steps(plugins: Sequence[Preprocessor], rows: Rows, ddof: int) -> tuple[l
         steps.append(step := Fitted(plugin, plugin.fit(rows, ddof)))
         if plugin.imputer and not rows.has_gaps:
             continue
-        before = rows.in_parts() if deferred and rows.array is not None else rows
+        before = _as_streamed(rows) if deferred and rows.array is not None else rows
         moments = rows.moments if plugin.selects else None
         rows = before.map(partial(apply_steps, [step]))
         if moments and rows.width != step.state["kept"].sum():
@@ -48,8 +52,14 @@ def fit_steps(plugins: Sequence[Preprocessor], rows: Rows, ddof: int) -> tuple[l
                 'columns under state["kept"]. Return just those columns, or remove `selects`.'
             )
         if moments and rows.array is None:
-            rows.assume(moments.among(step.state["kept"]))
+            assume_moments(rows, moments.among(step.state["kept"]))
     return steps, rows
+
+
+def _as_streamed(rows: Rows) -> Rows:
+    """Present rows in memory as streamed parts, so that `map` does not store its output."""
+    views = blocks.slices(rows.array, -(-len(rows) // (2 * thread_count())))
+    return replace(rows, parts=[whole_part(view) for view in views], array=None)
 
 
 def apply_steps(steps: Sequence[Step], block: Block) -> Block:

@@ -1,4 +1,4 @@
-"""What the column scalers share."""
+"""The base class of the preprocessors that divide each column by a number."""
 
 import numpy as np
 
@@ -6,11 +6,13 @@ from pcalab.api import Array, Block, Preprocessor, State, Symbol, is_sparse, wit
 
 from .threads import side_by_side
 
-MANY_CELLS = 2**25  # more than a streamed block has, so the other cores are idle
+# A block of this many cells is divided in threads. Streamed blocks, which already keep every core
+# busy, are smaller.
+MANY_CELLS = 2**25
 
 
 class ColumnScaling(Preprocessor):
-    """Divides each column by `state["scale"]`."""
+    """Divide each column by `state["scale"]`, which the `fit` of a subclass returns."""
 
     sparse = True
 
@@ -32,6 +34,9 @@ class ColumnScaling(Preprocessor):
         return block * state["scale"]
 
 
-def divisors(spread: Array) -> State:
-    """A column with no spread is left as it is: scaling would blow up its rounding noise."""
+def scaling_state(spread: Array) -> State:
+    """Return the state that divides each column by its spread.
+
+    A constant column is divided by 1, because scaling would magnify its rounding errors.
+    """
     return {"scale": np.where(spread > 0, spread, 1.0)}

@@ -6,46 +6,48 @@ from typing import Any
 
 import numpy as np
 
-from pcalab.api import Array, Count, State, UserError, Whole, plural, warn
+from pcalab.api import Array, Count, Message, State, UserError, Whole, plural, warn
 
 from ..library.likelihood import common_factors, degrees_of_freedom, is_heywood
-from .linear import Linear
+from .linear import LinearMethod, warn_unconverged
 
 
 @dataclass(frozen=True)
-class FactorAnalysis(Linear):
+class FactorAnalysis(LinearMethod):
     """k common factors, beside a noise of its own in each feature."""
 
     name = "factor_analysis"
     prefix = "F"
-    phrase = "A maximum-likelihood factor analysis"
+    phrase = Message("factor_analysis.phrase", "A maximum-likelihood factor analysis")
     default_k = "kaiser"
     max_iterations: Count = 1000
     seed: Whole = 0
 
     def fit(self, rows: Array, k: int) -> State:
-        mean, spread = rows.mean(axis=0), rows.std(axis=0)
+        mean = rows.mean(axis=0)
+        spread = rows.std(axis=0)
         varies = spread > 1e-14 * np.abs(mean)
         _check_freedom(int(varies.sum()), k)
         root = (rows - mean).compress(varies, axis=1) / (spread[varies] * np.sqrt(len(rows)))
         if len(root) > root.shape[1]:  # fewer rows with the same correlations will do
             root = np.linalg.qr(root, mode="r")
-        found = common_factors(root, k, self.max_iterations, self.seed)
-        if not found.converged:
-            name = self.name
-            warn(f"method={name} did not converge. Raise {name}.max_iterations, or lower k.")
-        if count := int(is_heywood(found.uniqueness).sum()):
-            warn(
-                f"A Heywood case: the factors leave {plural(count, 'feature')} no unique variance "
-                "(see uniquenesses.csv). Lower k, or leave out a feature that repeats another."
+        factors = common_factors(root, k, self.max_iterations, self.seed)
+        if not factors.converged:
+            warn_unconverged(self.name)
+        if count := int(is_heywood(factors.uniqueness).sum()):
+            text = (
+                "A Heywood case: the factors leave {count:,} feature{count:plural} no unique "
+                "variance (see uniquenesses.csv). Lower k, or leave out a feature that repeats "
+                "another."
             )
-        weighted = found.loadings.T / found.uniqueness
-        regression = np.linalg.solve(np.eye(k) + weighted @ found.loadings, weighted)
+            warn(Message("factor_analysis.heywood", text, count=count))
+        weighted = factors.loadings.T / factors.uniqueness
+        regression = np.linalg.solve(np.eye(k) + weighted @ factors.loadings, weighted)
         loadings, weights = np.zeros((2, k, len(mean)))
         uniqueness = np.ones(len(mean))
-        loadings[:, varies] = found.loadings.T
+        loadings[:, varies] = factors.loadings.T
         weights[:, varies] = regression / spread[varies]
-        uniqueness[varies] = found.uniqueness
+        uniqueness[varies] = factors.uniqueness
         return {
             "mean": mean,
             "weights": weights.T,

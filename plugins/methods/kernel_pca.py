@@ -9,6 +9,7 @@ import scipy
 from pcalab.api import (
     Array,
     Count,
+    Message,
     Method,
     Positive,
     State,
@@ -40,7 +41,8 @@ class KernelPca(Method):
     def phrase(self) -> str:  # type: ignore[override]
         options = {"rbf": ", gamma = $gamma", "poly": ", gamma = $gamma, degree = $degree"}
         kernel = f"kernel = {self.kernel}{options.get(self.kernel, '')}"
-        return f"A kernel principal component analysis (Schölkopf et al., 1998; {kernel})"
+        text = "A kernel principal component analysis (Schölkopf et al., 1998; {kernel})"
+        return Message("kernel_pca.phrase", text, kernel=kernel)
 
     def fit(self, rows: Array, k: int) -> State:
         x = rows - (mean := rows.mean(axis=0))
@@ -125,12 +127,14 @@ class KernelPca(Method):
             )
         real = values > 1e-11 * values.max()
         if real.sum() < k:
-            warn(f"The kernel's space has only {real.sum()} directions with variance, and not {k}.")
+            text = "The kernel's space has only {rank} directions with variance, and not {k}."
+            warn(Message("kernel_pca.low_rank", text, rank=int(real.sum()), k=k))
         return values[real], vectors[:, real]
 
     def _nystrom(self, x: Array, k: int, state: dict[str, Array]) -> State:
         count = int(min(LANDMARKS, max(k + 1, (budget() / 80) ** 0.5)))
-        warn(f"kernel_pca used Nyström's approximation, from {count:,} of the {len(x):,} rows.")
+        text = "kernel_pca used Nyström's approximation, from {count:,} of the {total:,} rows."
+        warn(Message("kernel_pca.nystrom", text, count=count, total=len(x)))
         state["rows"] = x[seeded_choice(len(x), count, self.seed)]
         values, vectors = np.linalg.eigh(self._kernel(state["rows"], state))
         real = values > 1e-9 * values[-1]

@@ -5,26 +5,28 @@ from typing import Literal
 
 import numpy as np
 
-from pcalab.api import Array, Outcomes, Share, State
+from pcalab.api import Array, Message, Outcomes, Share, State
 
 from ..library import discriminant
-from .linear import Linear
-from .outcomes import known_classes
+from .linear import LinearMethod
+from .outcomes import labelled_rows
 
 
 @dataclass(frozen=True)
-class Lda(Linear):
+class Lda(LinearMethod):
     """The directions that part the classes of data.label best: at most one fewer than those."""
 
     name = "lda"
     prefix = "LD"
-    phrase = "A linear discriminant analysis (Fisher, 1936; shrinkage = $shrinkage)"
+    phrase = Message(
+        "lda.phrase", "A linear discriminant analysis (Fisher, 1936; shrinkage = $shrinkage)"
+    )
     supervised = True
     ordered = True
     shrinkage: Literal["auto"] | Share = "auto"
 
     def fit(self, rows: Array, k: int, outcomes: Outcomes) -> State:
-        known, classes = known_classes(self.name, outcomes)
+        known, classes = labelled_rows(self.name, outcomes)
         groups = None if outcomes.groups is None else outcomes.groups[known]
         found = discriminant.Lda(self.shrinkage).fit(
             np.asarray(rows[known], float), classes, groups

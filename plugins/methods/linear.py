@@ -1,15 +1,16 @@
-"""What the linear methods share, and the call into scikit-learn."""
+"""The base class of the linear methods, and the fitting routines that several methods use."""
 
 import warnings
 from typing import Any
 
-import numpy as np
-
-from pcalab.api import Array, Matrix, Method, Rows, State, Symbol, build, solve, warn
+from pcalab.api import Array, Matrix, Message, Method, Rows, State, Symbol, build, solve, warn
 
 
-class Linear(Method):
-    """Scores are (rows − `mean`) @ `weights`, which are the `components` unless the state says."""
+class LinearMethod(Method):
+    """A method whose scores are (rows − `state["mean"]`) @ `state["weights"]`.
+
+    If the state has no `weights`, its transposed `components` take their place.
+    """
 
     linear = True
 
@@ -23,25 +24,26 @@ class Linear(Method):
         return self.transform(x, state)
 
 
-def principal(rows: Array, k: int) -> tuple[Array, Array, Array]:
-    """The mean, up to k variances, and their axes as columns."""
+def fit_pca(rows: Array, k: int) -> tuple[Array, Array, Array]:
+    """Return the mean of the rows, up to k eigenvalues, and the principal axes as columns."""
     matrix = Matrix(Rows.of(rows))
     k = min(k, matrix.max_rank)
-    found = solve(build("auto"), matrix, k)
-    return matrix.mean, found.values[:k], found.vectors[:, :k]
+    solution = solve(build("auto"), matrix, k)
+    return matrix.mean, solution.values[:k], solution.vectors[:, :k]
 
 
-def typical_spread(rows: Array) -> float:
-    return float(np.sqrt(rows.var(axis=0).mean()))
-
-
-def fitted(name: str, estimator: Any, rows: Array) -> Any:
-    """scikit-learn's estimator, with our own words if it did not converge."""
+def fit_estimator(method: str, estimator: Any, rows: Array) -> Any:
+    """Fit and return a scikit-learn estimator. pcalab's convergence warning replaces its own."""
     from sklearn.exceptions import ConvergenceWarning
 
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
         estimator.fit(rows)
     if estimator.n_iter_ >= estimator.max_iter:
-        warn(f"method={name} did not converge. Raise {name}.max_iterations, or lower k.")
+        warn_unconverged(method)
     return estimator
+
+
+def warn_unconverged(method: str) -> None:
+    text = "method={method} did not converge. Raise {method}.max_iterations, or lower k."
+    warn(Message("methods.unconverged", text, method=method))

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcalab.api import Array, Count, Method, State, Symbol, Whole
+from pcalab.api import Array, Count, Message, Method, State, Symbol, Whole
 
-from .linear import fitted
+from .linear import fit_estimator
 
 
 @dataclass(frozen=True)
@@ -15,7 +15,7 @@ class Nmf(Method):
 
     name = "nmf"
     prefix = "NMF"
-    phrase = "A non-negative matrix factorisation (Lee and Seung, 1999)"
+    phrase = Message("nmf.phrase", "A non-negative matrix factorisation (Lee and Seung, 1999)")
     nonnegative = True
     max_iterations: Count = 1000
     seed: Whole = 0
@@ -24,7 +24,7 @@ class Nmf(Method):
         from sklearn.decomposition import NMF
 
         model = NMF(k, init="nndsvda", max_iter=self.max_iterations, random_state=self.seed % 2**32)
-        parts = fitted(self.name, model, rows / rows.mean()).components_
+        parts = fit_estimator(self.name, model, rows / rows.mean()).components_
         return {"components": parts / np.maximum(np.linalg.norm(parts, axis=1)[:, None], 1e-300)}
 
     def transform(self, rows: Array, state: State) -> Array:

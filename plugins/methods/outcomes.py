@@ -1,4 +1,4 @@
-"""The rows that a supervised method can learn from, or the reason why there are none."""
+"""Select the rows that a supervised method can learn from, and refuse unsuitable outcomes."""
 
 import numpy as np
 
@@ -7,8 +7,8 @@ from pcalab.api import Array, Outcomes, UserError
 from ..library.continuous import is_continuous
 
 
-def known_classes(method: str, outcomes: Outcomes) -> tuple[Array, Array]:
-    """A mask of the rows with a label, and a number for the class of each of those."""
+def labelled_rows(method: str, outcomes: Outcomes) -> tuple[Array, Array]:
+    """Return a mask of the rows that have a label, and the class number of each of those rows."""
     if outcomes.labels is None:
         fix = "Name their column with data.label."
         if outcomes.targets is not None:
@@ -30,8 +30,8 @@ def known_classes(method: str, outcomes: Outcomes) -> tuple[Array, Array]:
     return known, classes
 
 
-def known_targets(method: str, outcomes: Outcomes) -> tuple[Array, Array]:
-    """A mask of the rows with a target, and the target of each of those."""
+def rows_with_targets(method: str, outcomes: Outcomes) -> tuple[Array, Array]:
+    """Return a mask of the rows that have a target, and the targets of those rows."""
     if outcomes.targets is None:
         raise UserError(
             f"method={method} learns from an outcome. Name a column of numbers with data.target, "

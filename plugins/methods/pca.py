@@ -2,20 +2,20 @@
 
 from dataclasses import dataclass
 
-from pcalab.api import Array, State
+from pcalab.api import Array, Message, State
 
-from .linear import Linear, principal
+from .linear import LinearMethod, fit_pca
 
 
 @dataclass(frozen=True)
-class Pca(Linear):
+class Pca(LinearMethod):
     """The orthogonal directions with the most variance."""
 
     name = "pca"
     prefix = "PC"
-    phrase = "A principal component analysis (Hotelling, 1933)"
+    phrase = Message("pca.phrase", "A principal component analysis (Hotelling, 1933)")
     principal = True
 
     def fit(self, rows: Array, k: int) -> State:
-        mean, _, axes = principal(rows, k)
+        mean, _, axes = fit_pca(rows, k)
         return {"mean": mean, "components": axes.T}

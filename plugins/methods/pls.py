@@ -6,21 +6,21 @@ from typing import Any, Literal
 
 import numpy as np
 
-from pcalab.api import Array, Outcomes, State, UserError, require
+from pcalab.api import Array, Message, Outcomes, State, UserError, require
 
-from .linear import Linear
-from .outcomes import known_classes, known_targets
+from .linear import LinearMethod
+from .outcomes import labelled_rows, rows_with_targets
 
 ROUNDING = 1e-13  # of the largest covariance that the rows and the outcome could have
 
 
 @dataclass(frozen=True)
-class Pls(Linear):
+class Pls(LinearMethod):
     """The directions that covary most with data.target, or with the classes of data.label."""
 
     name = "pls"
     prefix = "PLS"
-    phrase = "A partial least squares analysis (Wold et al., 2001)"
+    phrase = Message("pls.phrase", "A partial least squares analysis (Wold et al., 2001)")
     supervised = True
     ordered = True
     outcome: Literal["auto", "target", "label"] = "auto"  # auto: the target, if there is one
@@ -39,11 +39,11 @@ class Pls(Linear):
         """The rows with an outcome; and their target, or a column of 0 and 1 for each class."""
         has_only_labels = outcomes.targets is None and outcomes.labels is not None
         if self.outcome == "label" or (self.outcome == "auto" and has_only_labels):
-            known, classes = known_classes(self.name, outcomes)
+            known, classes = labelled_rows(self.name, outcomes)
             count = classes.max() + 1
             require(32 * len(classes) * count, f"PLS on {count:,} classes", "Use method=lda")
             return known, np.eye(count)[classes]
-        known, targets = known_targets(self.name, outcomes)
+        known, targets = rows_with_targets(self.name, outcomes)
         return known, targets[:, np.newaxis]
 
 

@@ -4,18 +4,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcalab.api import Array, State, Whole, random_stream
+from pcalab.api import Array, Message, State, Whole, random_stream
 
-from .linear import Linear
+from .linear import LinearMethod
 
 
 @dataclass(frozen=True)
-class RandomProjection(Linear):
+class RandomProjection(LinearMethod):
     """k orthonormal directions drawn at random."""
 
     name = "random_projection"
     prefix = "RP"
-    phrase = "A Gaussian random projection (Bingham and Mannila, 2001)"
+    phrase = Message(
+        "random_projection.phrase", "A Gaussian random projection (Bingham and Mannila, 2001)"
+    )
     seed: Whole = 0
 
     def fit(self, rows: Array, k: int) -> State:

@@ -9,20 +9,34 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
-from pcalab.api import Array, Share, State, Symbol, UserError, Whole, listing, random_stream, warn
+from pcalab.api import (
+    Array,
+    Message,
+    Share,
+    State,
+    Symbol,
+    UserError,
+    Whole,
+    listing,
+    random_stream,
+    warn,
+)
 
-from .linear import Linear, principal
+from .linear import LinearMethod, fit_pca
 
 DIRECTIONS, LEVEL = 250, 0.975
 
 
 @dataclass(frozen=True)
-class RobustPca(Linear):
+class RobustPca(LinearMethod):
     """PCA of the rows that agree. It withstands outliers in up to 1 − `trusted` of the rows."""
 
     name = "robust_pca"
     prefix = "RPC"
-    phrase = "A robust principal component analysis (ROBPCA; Hubert et al., 2005; α = $trusted)"
+    phrase = Message(
+        "robust_pca.phrase",
+        "A robust principal component analysis (ROBPCA; Hubert et al., 2005; α = $trusted)",
+    )
     robust = True
     trusted: Share = 0.75
     seed: Whole = 0
@@ -36,13 +50,13 @@ class RobustPca(Linear):
         calm = np.argsort(self._outlyingness(rows), kind="stable")[:count]
         if not np.ptp(rows[calm], axis=0).any():
             raise UserError("Most rows are identical, so robust_pca has nothing to fit. Use pca.")
-        mean, _, axes = principal(rows[calm], k)
+        mean, _, axes = fit_pca(rows[calm], k)
         near = _near(_residuals(rows - mean, axes), calm)
-        mean, _, axes = principal(rows[near], k)
+        mean, _, axes = fit_pca(rows[near], k)
 
         scores, kept = (rows - mean) @ axes, calm
         for _ in range(3):
-            centre, variances, turn = principal(scores[kept], k)
+            centre, variances, turn = fit_pca(scores[kept], k)
             variances = np.maximum(variances, 1e-12 * variances[0])
             t2 = np.square((scores - centre) @ turn) @ (1 / variances)
             # Cut rows make the rest look tighter than normal rows are; the median undoes that.
@@ -99,7 +113,9 @@ def _warn_of_collapse(rows: Array, kept: Array) -> None:
     rare = np.count_nonzero(~common, axis=0)
     lost = (rare >= len(rows) / 10) & (np.count_nonzero(~common[kept], axis=0) < rare / 4)
     if lost.any():
-        warn(
-            f"robust_pca took the rarer values of feature {listing(np.flatnonzero(lost) + 1, 5)} "
-            "for outliers. If they are a class, leave that column out, or raise robust_pca.trusted."
+        text = (
+            "robust_pca took the rarer values of feature {features} for outliers. If they are a "
+            "class, leave that column out, or raise robust_pca.trusted."
         )
+        features = listing(np.flatnonzero(lost) + 1, 5)
+        warn(Message("robust_pca.rare_values", text, features=features))

@@ -1,4 +1,4 @@
-"""What the steps for amounts have in common."""
+"""Check and sum the rows of non-negative amounts, such as counts and abundances."""
 
 import numpy as np
 

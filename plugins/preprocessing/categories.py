@@ -9,6 +9,7 @@ import numpy as np
 from pcalab.api import (
     Array,
     Dataset,
+    Message,
     Preprocessor,
     Rows,
     State,
@@ -27,7 +28,7 @@ class Categories(Preprocessor):
     """Widen the last columns, which hold the numbers of their levels. Runs add it as needed."""
 
     name = "categories"
-    phrase = "coded as indicators"
+    phrase = Message("categories.phrase", "coded as indicators")
     configurable = False
     automatic = "first"
     learns = False
@@ -50,12 +51,15 @@ class Categories(Preprocessor):
             counts = np.bincount(codes, minlength=len(known))
             few = max(2, 0.02 * len(codes) / len(known) ** 0.5)
             if "" in known:
-                warn(f"The gaps in {column} count as a level of their own, called `{column}=`.")
-            if rare := [x or "the gaps" for x, n in zip(known, counts, strict=True) if n < few]:
-                warn(
-                    f"{column} has rare levels ({listing(rare, 5)}). A rare level weighs much, and "
-                    "can take a component for itself; consider joining it to another."
+                text = "The gaps in {column} count as a level of their own, called `{column}=`."
+                warn(Message("categories.missing_is_a_level", text, column=column))
+            missing = Message("categories.missing_level", "the gaps")
+            if rare := [x or missing for x, n in zip(known, counts, strict=True) if n < few]:
+                text = (
+                    "{column} has rare levels ({levels}). A rare level weighs much, and can take a "
+                    "component for itself; consider joining it to another."
                 )
+                warn(Message("categories.rare", text, column=column, levels=listing(rare, 5)))
 
     def fit(self, rows: Rows, ddof: int) -> State:
         width = rows.width + sum(map(len, self.levels.values())) - len(self.levels)

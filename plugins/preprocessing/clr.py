@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcalab.api import Block, Dataset, Positive, Preprocessor, Rows, State, Symbol
+from pcalab.api import Block, Dataset, Message, Positive, Preprocessor, Rows, State, Symbol
 
-from .amounts import refuse_negative, row_totals
-from .flat_rows import warn_of_rows
+from .amounts import refuse_negative
+from .flat_rows import warn_of_zero_rows
 
 
 @dataclass(frozen=True)
@@ -19,13 +19,15 @@ class Clr(Preprocessor):
     """
 
     name = "clr"
-    phrase = "transformed to centred log-ratios, with any zero replaced by a small value"
+    phrase = Message(
+        "clr.phrase", "transformed to centred log-ratios, with any zero replaced by a small value"
+    )
     weighted = True
 
     zero: Positive | None = None
 
     def warn_of_data(self, data: Dataset) -> None:
-        warn_of_rows(data, lambda block: row_totals(abs(block)) == 0, "only zeros", self.name)
+        warn_of_zero_rows(data, self.name)
 
     def fit(self, rows: Rows, ddof: int) -> State:
         if self.zero is not None:

@@ -8,6 +8,7 @@ from pcalab.api import (
     Array,
     Block,
     Dataset,
+    Message,
     Preprocessor,
     Rows,
     State,
@@ -18,7 +19,7 @@ from pcalab.api import (
 )
 
 from .amounts import row_totals
-from .flat_rows import warn_of_rows
+from .flat_rows import warn_of_zero_rows
 from .quantiles import quantiles
 
 MOST_TOTAL = 1e6  # past counts per million, the 1 in log(1 + x) no longer calms the rare genes
@@ -30,17 +31,22 @@ class Counts(Preprocessor):
     """Scale each row to the training rows' median total, at most a million; then log(1 + x)."""
 
     name = "counts"
-    phrase = "scaled to a common total for each observation, and transformed by log(1 + x)"
+    phrase = Message(
+        "counts.phrase",
+        "scaled to a common total for each observation, and transformed by log(1 + x)",
+    )
     sparse = True
     weighted = True
     automatic = "auto"
-    reason = "the values are counts; preprocess=none keeps them as they are"
+    reason = Message(
+        "counts.reason", "the values are counts; preprocess=none keeps them as they are"
+    )
 
     def for_data(self, data: Dataset) -> "Counts | None":
         return self if data.quantity == "counts" and not data.levels else None
 
     def warn_of_data(self, data: Dataset) -> None:
-        warn_of_rows(data, lambda block: row_totals(block) == 0, "only zeros", self.name)
+        warn_of_zero_rows(data, self.name)
 
     def fit(self, rows: Rows, ddof: int) -> State:
         totals = np.concatenate(list(rows.each(_numbered_totals, row_bytes=8)))

@@ -13,6 +13,7 @@ import numpy as np
 from pcalab.api import (
     Array,
     Block,
+    Message,
     Rows,
     State,
     Symbol,
@@ -23,7 +24,7 @@ from pcalab.api import (
     solve,
 )
 
-from .low_rank import LowRankFilling, fill
+from .low_rank import LowRankImputer, fill
 from .mean import Mean
 
 MOST_RANK, MOST_ROUNDS = 16, 50
@@ -32,11 +33,11 @@ MOST_ROWS, MOST_CELLS = 5000, 10**6  # that the correlations are estimated from
 
 
 @dataclass(frozen=True)
-class Em(LowRankFilling):
+class Em(LowRankImputer):
     """Fill gaps from the row's other cells. With sparse or complete training rows, by the mean."""
 
     name = "em"
-    phrase = "imputed by a regularised EM algorithm"
+    phrase = Message("em.phrase", "imputed by a regularised EM algorithm")
     sparse = True
     weighted = True
 

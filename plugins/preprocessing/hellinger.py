@@ -4,10 +4,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcalab.api import Block, Dataset, Preprocessor, Rows, State, Symbol, is_sparse, with_values
+from pcalab.api import (
+    Block,
+    Dataset,
+    Message,
+    Preprocessor,
+    Rows,
+    State,
+    Symbol,
+    is_sparse,
+    with_values,
+)
 
 from .amounts import refuse_negative, row_totals
-from .flat_rows import warn_of_rows
+from .flat_rows import warn_of_zero_rows
 
 
 @dataclass(frozen=True)
@@ -15,12 +25,15 @@ class Hellinger(Preprocessor):
     """The square root of each value's share of its row. Zeros stay zeros."""
 
     name = "hellinger"
-    phrase = "Hellinger-transformed (the square root of each value's share of its observation)"
+    phrase = Message(
+        "hellinger.phrase",
+        "Hellinger-transformed (the square root of each value's share of its observation)",
+    )
     sparse = True
     learns = False
 
     def warn_of_data(self, data: Dataset) -> None:
-        warn_of_rows(data, lambda block: row_totals(abs(block)) == 0, "only zeros", self.name)
+        warn_of_zero_rows(data, self.name)
 
     def fit(self, rows: Rows, ddof: int) -> State:
         return {}

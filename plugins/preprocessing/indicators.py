@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcalab.api import Dataset, Rows, State, Whole
+from pcalab.api import Dataset, Message, Rows, State, Whole
 
-from ..library.column_scaling import ColumnScaling, divisors
+from ..library.column_scaling import ColumnScaling, scaling_state
 
 
 @dataclass(frozen=True)
@@ -14,7 +14,7 @@ class Indicators(ColumnScaling):
     """Divide each indicator by the root of its share. Runs with data.categorical add this step."""
 
     name = "indicators"
-    phrase = "divided by the root of each level's share"
+    phrase = Message("indicators.phrase", "divided by the root of each level's share")
     scales = True
     automatic = "last"
     count: Whole = 0  # the last so many features are indicators
@@ -28,4 +28,4 @@ class Indicators(ColumnScaling):
         # An earlier step may have made each 1 a height h. With a share p, the mean square is h² p.
         squares = moments.mean[last] ** 2 + moments.scatter[last] / n
         scale[last] = np.sqrt(squares * n / (n - ddof)) * ~moments.constant[last]
-        return divisors(scale)
+        return scaling_state(scale)

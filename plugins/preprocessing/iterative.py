@@ -14,6 +14,7 @@ from pcalab.api import (
     Array,
     Count,
     Matrix,
+    Message,
     Positive,
     Rows,
     State,
@@ -25,17 +26,17 @@ from pcalab.api import (
     warn,
 )
 
-from .low_rank import LowRankFilling, fill
+from .low_rank import LowRankImputer, fill
 
 RANKS = (1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 25, 32)
 
 
 @dataclass(frozen=True)
-class Iterative(LowRankFilling):
+class Iterative(LowRankImputer):
     """Fill gaps from a low-rank fit. The rank is chosen on hidden cells, unless it is given."""
 
     name = "iterative"
-    phrase = "imputed by regularised iterative PCA"
+    phrase = Message("iterative.phrase", "imputed by regularised iterative PCA")
     rank: Count | None = None
     tolerance: Positive = 1e-3  # the change of the filled cells, in standard deviations
     max_iterations: Count = 500
@@ -53,7 +54,8 @@ class Iterative(LowRankFilling):
         rank = min(self.rank, most) if self.rank else self._choose_rank(z, most)
         mean, axes, change = self._fit(z, rank, self.tolerance)
         if change > self.tolerance:
-            warn("missing=iterative did not converge. Raise iterative.max_iterations.")
+            text = "missing=iterative did not converge. Raise iterative.max_iterations."
+            warn(Message("iterative.unconverged", text))
         return {"mean": moments.mean + mean * scale, "scale": scale, "axes": axes}
 
     def _fit(self, z: Array, rank: int, tolerance: float) -> tuple[Array, Array, float]:

@@ -7,6 +7,7 @@ import numpy as np
 from pcalab.api import (
     Array,
     Block,
+    Message,
     Preprocessor,
     Rows,
     State,
@@ -22,7 +23,7 @@ class Log(Preprocessor):
     """log(1 + x)."""
 
     name = "log"
-    phrase = "transformed by log(1 + x)"
+    phrase = Message("log.phrase", "transformed by log(1 + x)")
     sparse = True
     learns = False
 

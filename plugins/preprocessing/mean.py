@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcalab.api import Block, Preprocessor, Rows, State, Symbol, is_sparse
+from pcalab.api import Block, Message, Preprocessor, Rows, State, Symbol, is_sparse
 
 
 @dataclass(frozen=True)
@@ -12,7 +12,7 @@ class Mean(Preprocessor):
     """Fill gaps with the column's mean in the training rows."""
 
     name = "mean"
-    phrase = "replaced by their variable's mean"
+    phrase = Message("mean.phrase", "replaced by their variable's mean")
     imputer = True
     weighted = True
     sparse = True

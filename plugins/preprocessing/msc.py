@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcalab.api import Array, Dataset, Preprocessor, Rows, State, Symbol, UserError, dense
+from pcalab.api import Array, Dataset, Message, Preprocessor, Rows, State, Symbol, UserError
 
-from .flat_rows import warn_of_rows
+from .flat_rows import warn_of_constant_rows
 
 
 @dataclass(frozen=True)
@@ -14,11 +14,11 @@ class Msc(Preprocessor):
     """Give each spectrum the offset and gain of the training rows' mean spectrum."""
 
     name = "msc"
-    phrase = "corrected for multiplicative scatter (Geladi et al., 1985)"
+    phrase = Message("msc.phrase", "corrected for multiplicative scatter (Geladi et al., 1985)")
     weighted = True
 
     def warn_of_data(self, data: Dataset) -> None:
-        warn_of_rows(data, lambda block: np.ptp(dense(block), axis=1) == 0, "one value", self.name)
+        warn_of_constant_rows(data, self.name)
 
     def fit(self, rows: Rows, ddof: int) -> State:
         reference = rows.moments.mean

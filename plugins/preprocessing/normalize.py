@@ -8,6 +8,7 @@ import numpy as np
 from pcalab.api import (
     Block,
     Dataset,
+    Message,
     Positive,
     Preprocessor,
     Rows,
@@ -17,7 +18,7 @@ from pcalab.api import (
     with_values,
 )
 
-from .flat_rows import warn_of_rows
+from .flat_rows import warn_of_zero_rows
 
 
 @dataclass(frozen=True)
@@ -25,14 +26,19 @@ class Normalize(Preprocessor):
     """Scale each row to a Euclidean `length`, or a `total` of absolute values, of `to`."""
 
     name = "normalize"
-    phrase = "scaled to a $by of $to for each observation"
     sparse = True
     learns = False
     by: Literal["length", "total"] = "length"
     to: Positive = 1.0
 
+    @property
+    def phrase(self) -> str:  # type: ignore[override]
+        if self.by == "total":
+            return Message("normalize.by_total", "scaled to a total of $to for each observation")
+        return Message("normalize.by_length", "scaled to a length of $to for each observation")
+
     def warn_of_data(self, data: Dataset) -> None:
-        warn_of_rows(data, lambda block: abs(block).sum(axis=1) == 0, "only zeros", self.name)
+        warn_of_zero_rows(data, self.name)
 
     def fit(self, rows: Rows, ddof: int) -> State:
         return {}

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcalab.api import Rows, State
+from pcalab.api import Message, Rows, State
 
-from ..library.column_scaling import ColumnScaling, divisors
+from ..library.column_scaling import ColumnScaling, scaling_state
 
 
 @dataclass(frozen=True)
@@ -14,8 +14,10 @@ class Pareto(ColumnScaling):
     """Divide each column by the square root of its standard deviation."""
 
     name = "pareto"
-    phrase = "divided by the root of their standard deviation (Pareto scaling)"
+    phrase = Message(
+        "pareto.phrase", "divided by the root of their standard deviation (Pareto scaling)"
+    )
     scales = True
 
     def fit(self, rows: Rows, ddof: int) -> State:
-        return divisors(np.sqrt(rows.moments.std(ddof)))
+        return scaling_state(np.sqrt(rows.moments.std(ddof)))

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcalab.api import Rows, State, Whole, dense, fits
+from pcalab.api import Message, Rows, State, Whole, dense, fits
 
-from ..library.column_scaling import ColumnScaling, divisors
+from ..library.column_scaling import ColumnScaling, scaling_state
 from .quantiles import quantiles
 
 
@@ -15,7 +15,7 @@ class Robust(ColumnScaling):
     """Divide each column by its interquartile range, or where that is 0, its deviation."""
 
     name = "robust"
-    phrase = "divided by their interquartile range"
+    phrase = Message("robust.phrase", "divided by their interquartile range")
     weighted = True
     seed: Whole = 0  # for the sample of rows that stands in for data beyond memory
 
@@ -32,4 +32,4 @@ class Robust(ColumnScaling):
         ]
         spread, deviation = np.concatenate(ranges), rows.moments.std(ddof)
         real = spread > 4 * rows.grain * np.abs(rows.moments.mean)
-        return divisors(np.where(real & (deviation > 0), spread, deviation))
+        return scaling_state(np.where(real & (deviation > 0), spread, deviation))

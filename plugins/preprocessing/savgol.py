@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcalab.api import Array, Count, Preprocessor, Rows, State, Symbol, UserError, Whole
+from pcalab.api import Array, Count, Message, Preprocessor, Rows, State, Symbol, UserError, Whole
 
 
 @dataclass(frozen=True)
@@ -12,8 +12,9 @@ class Savgol(Preprocessor):
     """Fit a polynomial of `order` in a sliding `window` of evenly spaced features."""
 
     name = "savgol"
-    phrase = (
-        "filtered (Savitzky and Golay, 1964; window $window, order $order, derivative $derivative)"
+    phrase = Message(
+        "savgol.phrase",
+        "filtered (Savitzky and Golay, 1964; window $window, order $order, derivative $derivative)",
     )
     learns = False
     window: Count = 11

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcalab.api import Array, Dataset, Preprocessor, Rows, State, Symbol, UserError, dense
+from pcalab.api import Array, Dataset, Message, Preprocessor, Rows, State, Symbol, UserError
 
-from .flat_rows import warn_of_rows
+from .flat_rows import warn_of_constant_rows
 
 
 @dataclass(frozen=True)
@@ -14,11 +14,11 @@ class Snv(Preprocessor):
     """Give each row a mean of 0 and a standard deviation of 1."""
 
     name = "snv"
-    phrase = "transformed to standard normal variates (Barnes et al., 1989)"
+    phrase = Message("snv.phrase", "transformed to standard normal variates (Barnes et al., 1989)")
     learns = False
 
     def warn_of_data(self, data: Dataset) -> None:
-        warn_of_rows(data, lambda block: np.ptp(dense(block), axis=1) == 0, "one value", self.name)
+        warn_of_constant_rows(data, self.name)
 
     def fit(self, rows: Rows, ddof: int) -> State:
         if rows.width < 2:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcalab.api import Array, Block, Preprocessor, Rows, State, Symbol, is_sparse
+from pcalab.api import Array, Block, Message, Preprocessor, Rows, State, Symbol, is_sparse
 
 from .amounts import refuse_negative
 
@@ -14,7 +14,7 @@ class Sqrt(Preprocessor):
     """The square root. Zeros stay zeros."""
 
     name = "sqrt"
-    phrase = "transformed by the square root"
+    phrase = Message("sqrt.phrase", "transformed by the square root")
     sparse = True
     learns = False
 

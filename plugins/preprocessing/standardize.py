@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from pcalab.api import Dataset, Rows, State
+from pcalab.api import Dataset, Message, Rows, State
 
-from ..library.column_scaling import ColumnScaling, divisors
+from ..library.column_scaling import ColumnScaling, scaling_state
 
 
 @dataclass(frozen=True)
@@ -12,13 +12,13 @@ class Standardize(ColumnScaling):
     """Scale each column to unit variance (R's `scale.=TRUE`)."""
 
     name = "standardize"
-    phrase = "scaled to unit variance"
+    phrase = Message("standardize.phrase", "scaled to unit variance")
     scales = True
     automatic = "auto"
-    reason = "units may differ"
+    reason = Message("standardize.reason", "units may differ")
 
     def for_data(self, data: Dataset) -> "Standardize | None":
         return None if data.shared_scale else self
 
     def fit(self, rows: Rows, ddof: int) -> State:
-        return divisors(rows.moments.std(ddof))
+        return scaling_state(rows.moments.std(ddof))

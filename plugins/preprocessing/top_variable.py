@@ -6,7 +6,7 @@ from itertools import compress
 
 import numpy as np
 
-from pcalab.api import Block, Count, Preprocessor, Rows, State, Symbol, warn
+from pcalab.api import Block, Count, Message, Preprocessor, Rows, State, Symbol, warn
 
 
 @dataclass(frozen=True)
@@ -14,7 +14,7 @@ class TopVariable(Preprocessor):
     """Keep only the `count` features that vary most in the training rows."""
 
     name = "top_variable"
-    phrase = "limited to the $count that vary most"
+    phrase = Message("top_variable.phrase", "limited to the $count that vary most")
     sparse = True
     selects = True
     weighted = True
@@ -25,7 +25,10 @@ class TopVariable(Preprocessor):
         spread = rows.moments.std()
         varying = spread[spread > 0]
         if self.count < len(varying) and np.ptp(varying) < 1e-9 * varying.max():
-            warn("All features vary alike, so top_variable picks by chance. Put it before scaling.")
+            text = (
+                "All features vary alike, so top_variable picks by chance. Put it before scaling."
+            )
+            warn(Message("top_variable.equal_variances", text))
         kept = np.zeros(rows.width, bool)
         kept[np.argsort(-spread, kind="stable")[: self.count]] = True
         return {"kept": kept}

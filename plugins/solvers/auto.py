@@ -9,7 +9,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pcalab.api import Matrix, Solution, Solver, Whole, budget, build, fits, solve, trust_floor
+from pcalab.api import (
+    Matrix,
+    Message,
+    Solution,
+    Solver,
+    Whole,
+    budget,
+    build,
+    fits,
+    solve,
+    trust_floor,
+)
 
 from .lanczos import default_block
 
@@ -28,12 +39,12 @@ class Auto(Solver):
     seed: Whole = 0
 
     def solve(self, matrix: Matrix, rank: int) -> Solution:
-        found = self._fast(matrix, rank)
-        smallest = found.values[min(rank, matrix.max_rank) - 1] / found.values[0]
-        if smallest < trust_floor(found) and fits(matrix.svd_bytes()) and _may_densify(matrix):
-            found = solve(build("svd"), matrix, rank)
-            found = replace(found, note="an eigenvalue is too small for a faster method")
-        return found
+        solution = self._fast(matrix, rank)
+        smallest = solution.values[min(rank, matrix.max_rank) - 1] / solution.values[0]
+        if smallest < trust_floor(solution) and fits(matrix.svd_bytes()) and _may_densify(matrix):
+            note = Message("auto.tiny_eigenvalue", "an eigenvalue is too small for a faster method")
+            return replace(solve(build("svd"), matrix, rank), note=note)
+        return solution
 
     def _fast(self, matrix: Matrix, rank: int) -> Solution:
         n, d = matrix.shape
@@ -61,10 +72,11 @@ class Auto(Solver):
         # A flat spectrum converges slowly. Give up once `eig` would have finished twice.
         with warnings.catch_warnings(record=True) as unconverged:
             warnings.simplefilter("always")
-            found = solve(replace(lanczos, max_iterations=2 * affordable), matrix, rank)
+            solution = solve(replace(lanczos, max_iterations=2 * affordable), matrix, rank)
         if not unconverged:
-            return found
-        return replace(solve(eig, matrix, rank), note="lanczos was too slow")
+            return solution
+        note = Message("auto.slow_lanczos", "lanczos was too slow")
+        return replace(solve(eig, matrix, rank), note=note)
 
 
 def _may_round(matrix: Matrix) -> bool:

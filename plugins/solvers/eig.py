@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcalab.api import Array, Matrix, Solution, Solver, fits, one_blas_thread, shifted
+from pcalab.api import Array, Matrix, Message, Solution, Solver, fits, one_blas_thread, shifted
 
 from .linalg import components_from_gram, orthonormal, top_eigenpairs
 
@@ -39,14 +39,15 @@ class Eig(Solver):
     def _solve(self, matrix: Matrix, rank: int) -> Solution:
         n, d = matrix.shape
         if n < d and (fits(matrix.gram_bytes()) or not fits(matrix.eig_bytes())):
-            if self.single and (found := _refined_single_gram(matrix, rank)):
-                return found
+            if self.single and (refined := _refined_single_gram(matrix, rank)):
+                return refined
             values, vectors = top_eigenpairs(matrix.gram(), rank)
             return Solution(values[:rank], components_from_gram(matrix, vectors[:, :rank]))
         if self.single and not matrix.rows.sparse:
             values, vectors = top_eigenpairs(matrix.covariance(single=True), rank)
             if _single_is_enough(matrix, values[:rank], vectors[:, :rank]):
-                return Solution(values[:rank], vectors[:, :rank], note="float32 products")
+                note = Message("eig.float32", "float32 products")
+                return Solution(values[:rank], vectors[:, :rank], note=note)
         return Solution(*top_eigenpairs(matrix.covariance(), rank))
 
 
@@ -70,7 +71,8 @@ def _refined_single_gram(matrix: Matrix, rank: int) -> Solution | None:
     if error**2 > 1e-6 * values[rank - 1] * (values[rank - 1] - values[-1] - error):
         return None
     components = orthonormal(basis @ turn[:, :rank])
-    return Solution(values[:rank] * total, components, note="float32 products, refined")
+    note = Message("eig.float32_refined", "float32 products, refined")
+    return Solution(values[:rank] * total, components, note=note)
 
 
 def _single_is_enough(matrix: Matrix, values: Array, vectors: Array) -> bool:

@@ -1,55 +1,62 @@
-"""What the iterative solvers share: the matrix they multiply by, and when to stop."""
+"""The operator and the stopping rule that the iterative solvers share."""
 
 from collections.abc import Callable
 
 import numpy as np
 
-from pcalab.api import Array, Matrix, Solution, fits, plural, report_residual, warn
+from pcalab.api import Array, Matrix, Message, Solution, fits, report_residual, warn
 
 from .linalg import components_from_gram
 
-ROUNDING = 1e-14  # of the largest eigenvalue: no residual gets reliably smaller
+ROUNDING = 1e-14  # no residual falls reliably below this share of the largest eigenvalue
 
 
 class Operator:
-    """Multiplies by the covariance, scaled to a trace of 1 so that no square overflows.
+    """The covariance as an operator for `@`, scaled to a trace of 1 so that no square overflows.
 
-    Wide data with few rows iterates on its n × n inner products instead: they cost about as much
-    as a few passes, and have the same eigenvalues. Up to `formed` columns, the covariance is
-    computed once and kept.
+    For wide data with few rows, the operator is the n × n Gram matrix instead, which costs about
+    as much as a few passes and has the same eigenvalues. If the data has at most `stored_width`
+    columns, the covariance is computed once and stored.
     """
 
-    def __init__(self, matrix: Matrix, formed: int = 0):
+    def __init__(self, matrix: Matrix, stored_width: int = 0):
         n, d = matrix.shape
-        self.matrix, self.scale, self.products = matrix, matrix.total_variance, 0
-        self.wide = n < d and n <= 1000 and fits(matrix.gram_bytes())
-        self.size = n if self.wide else d
+        self.matrix = matrix
+        self._scale = matrix.total_variance
+        self._iterations = 0
+        self._is_gram = n < d and n <= 1000 and fits(matrix.gram_bytes())
+        self.size = n if self._is_gram else d
         self._times: Callable[[Array], Array] = matrix.times
-        self._formed = None
-        if self.wide or (d <= formed and fits(40 * d * d)):
-            self._formed = matrix.gram() if self.wide else matrix.covariance()
+        self._stored = None
+        if self._is_gram:
+            self._stored = matrix.gram()
+        elif d <= stored_width and fits(40 * d * d):
+            self._stored = matrix.covariance()
 
     def use_float32(self, single: bool) -> None:
-        rough = single and self._formed is None
+        rough = single and self._stored is None
         self._times = self.matrix.rough_times() if rough else self.matrix.times
 
     def __matmul__(self, vectors: Array) -> Array:
-        self.products += 1
-        if self._formed is None:
-            return self._times(vectors) / self.scale
-        return self._formed @ vectors / self.scale
+        self._iterations += 1
+        if self._stored is None:
+            return self._times(vectors) / self._scale
+        return self._stored @ vectors / self._scale
 
     def solution(self, values: Array, vectors: Array) -> Solution:
-        if self.wide:
+        """Convert eigenpairs of this operator into eigenpairs of the covariance."""
+        if self._is_gram:
             vectors = components_from_gram(self.matrix, vectors)
-        return Solution(values * self.scale, vectors, note=plural(self.products, "iteration"))
+        text = "{count:,} iteration{count:plural}"
+        note = Message("solvers.iterations", text, count=self._iterations)
+        return Solution(values * self._scale, vectors, note=note)
 
 
-def shortfall(values: Array, residuals: Array, tolerance: float) -> float:
-    """How many times too large the worst residual is; at most 1 means converged.
+def residual_ratio(values: Array, residuals: Array, tolerance: float) -> float:
+    """Return the largest ratio of a residual to its limit. The solver has converged at 1 or less.
 
     An eigenvalue's error is about residual² / gap, where the gap is its distance from the first
-    unwanted one. So this test leaves a relative error of about tolerance².
+    unwanted eigenvalue. So these limits leave a relative error of about tolerance².
     """
     rank = len(residuals)
     wanted = np.maximum(values[:rank], 0)
@@ -58,14 +65,14 @@ def shortfall(values: Array, residuals: Array, tolerance: float) -> float:
     return float(np.max(residuals / np.maximum(allowed, ROUNDING * values[0])))
 
 
-def report(values: Array, residuals: Array) -> None:
+def report_progress(values: Array, residuals: Array) -> None:
     if values[0] > 0:
         report_residual(residuals.max() / values[0])
 
 
-def warn_unconverged(name: str, iterations: int, short: float) -> None:
-    warn(
-        f"{name} did not converge in {plural(iterations, 'iteration')}: a residual is "
-        f"{short:.2g} times what {name}.tolerance allows. Raise {name}.max_iterations, or use "
-        "solver=auto."
+def warn_unconverged(solver: str, iterations: int, ratio: float) -> None:
+    text = (
+        "{solver} did not converge in {count:,} iteration{count:plural}: a residual is {ratio:.2g} "
+        "times what {solver}.tolerance allows. Raise {solver}.max_iterations, or use solver=auto."
     )
+    warn(Message("solvers.unconverged", text, solver=solver, count=iterations, ratio=ratio))

@@ -24,10 +24,10 @@ from pcalab.api import (
     require,
 )
 
-from .iteration import ROUNDING, Operator, report, shortfall, warn_unconverged
+from .iteration import ROUNDING, Operator, report_progress, residual_ratio, warn_unconverged
 from .linalg import orthonormal, top_eigenpairs
 
-Found = tuple[Array, Array, float]  # eigenvalues, vectors, and their `shortfall`
+Eigenpairs = tuple[Array, Array, float]  # eigenvalues, vectors, and their `residual_ratio`
 
 
 @dataclass(frozen=True)
@@ -45,33 +45,33 @@ class Lanczos(Solver):
         operator = Operator(matrix)
         with one_blas_thread():
             operator.use_float32(self.single)
-            values, vectors, short = self._search(operator, rank)
+            values, vectors, ratio = self._search(operator, rank)
             operator.use_float32(False)
-            if self.single and short <= 1:
+            if self.single and ratio <= 1:
                 values, vectors, error = self._polish(operator, values, vectors)
                 if error > 1.5:
-                    values, vectors, short = self._search(operator, rank)
-        if short > 1:
-            warn_unconverged(self.name, self.max_iterations, short)
+                    values, vectors, ratio = self._search(operator, rank)
+        if ratio > 1:
+            warn_unconverged(self.name, self.max_iterations, ratio)
         return operator.solution(values[:rank], vectors)
 
-    def _search(self, operator: Operator, rank: int) -> Found:
+    def _search(self, operator: Operator, rank: int) -> Eigenpairs:
         block = min(self.block or default_block(operator.matrix, rank), operator.size)
         found = self._iterate(operator, rank, block)
         if block < rank and _may_hide_copies(found[0][:rank], block, self.tolerance):
             return self._iterate(operator, rank, rank)
         return found
 
-    def _polish(self, operator: Operator, values: Array, vectors: Array) -> Found:
+    def _polish(self, operator: Operator, values: Array, vectors: Array) -> Eigenpairs:
         """One exact pass gives the eigenvalues in the span that was found, and true residuals."""
         rank, image = vectors.shape[1], operator @ vectors
         exact, rotation = top_eigenpairs(vectors.T @ image, rank)
         vectors, values = vectors @ rotation, np.append(exact, values[rank:])
         residuals = np.linalg.norm(image @ rotation - vectors * exact, axis=0)
-        report(values, residuals)
-        return values, vectors, shortfall(values, residuals, self.tolerance)
+        report_progress(values, residuals)
+        return values, vectors, residual_ratio(values, residuals, self.tolerance)
 
-    def _iterate(self, operator: Operator, rank: int, block: int) -> Found:
+    def _iterate(self, operator: Operator, rank: int, block: int) -> Eigenpairs:
         size, random = operator.size, random_stream(self.seed, self.name)
         roomy = min(max(4 * rank + 2 * block, 16 * block, 200), budget() // (48 * size))
         room = min(size, max(roomy, 2 * (rank + block)))  # vectors held before a restart
@@ -93,15 +93,15 @@ class Lanczos(Solver):
                 weights = rotation[last, :rank]
                 squares = np.einsum("ij,ij->j", weights, image.T @ image @ weights)
                 residuals = np.sqrt(np.abs(squares))
-                report(values, residuals)
-                short = shortfall(values, residuals, self.tolerance)
-                if short <= 1 or used == size or done == passes:
+                report_progress(values, residuals)
+                ratio = residual_ratio(values, residuals, self.tolerance)
+                if ratio <= 1 or used == size or done == passes:
                     break
             new = _next_block(image, basis[:, :used], np.abs(small).max(), random)
             if full:
                 basis[:, :keep] = basis[:, :used] @ rotation[:, :keep]
                 small[:keep, :keep], used = np.diag(values[:keep]), keep
-        return values, basis[:, :used] @ rotation[:, :rank], short if used < size else 0
+        return values, basis[:, :used] @ rotation[:, :rank], ratio if used < size else 0
 
 
 def default_block(matrix: Matrix, rank: int) -> int:

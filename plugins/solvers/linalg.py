@@ -7,7 +7,7 @@ from pcalab.api import Array, Matrix, fits
 
 
 def top_eigenpairs(symmetric: Array, rank: int) -> tuple[Array, Array]:
-    """At least `rank` eigenpairs of a symmetric matrix, largest first."""
+    """Return at least `rank` eigenpairs of a symmetric matrix, largest first."""
     size = len(symmetric)
     if size > 200 and rank < size // 6:  # otherwise finding them all is faster
         values, vectors = scipy.linalg.eigh(
@@ -20,21 +20,21 @@ def top_eigenpairs(symmetric: Array, rank: int) -> tuple[Array, Array]:
 
 
 def orthonormal(vectors: Array) -> Array:
-    """An orthonormal basis whose first j columns span what the first j given ones do."""
+    """Return an orthonormal basis whose first j columns span the first j vectors, for every j."""
     lengths = np.linalg.norm(vectors, axis=0)
     if lengths.min() > 0 and len(vectors) > 8 * len(lengths):
         # Cholesky QR is all matrix products, and is exact enough for nearly orthogonal columns.
         basis = vectors / lengths
         overlap = basis.T @ basis
-        spread = np.linalg.eigvalsh(overlap)
-        if spread[0] > 1e-10 * spread[-1]:
+        eigenvalues = np.linalg.eigvalsh(overlap)
+        if eigenvalues[0] > 1e-10 * eigenvalues[-1]:
             basis = basis @ np.linalg.inv(np.linalg.cholesky(overlap)).T
-            return basis if spread[0] > 0.1 * spread[-1] else orthonormal(basis)
+            return basis if eigenvalues[0] > 0.1 * eigenvalues[-1] else orthonormal(basis)
     return np.linalg.qr(vectors)[0]
 
 
 def components_from_gram(matrix: Matrix, vectors: Array) -> Array:
-    """The components that go with eigenvectors of the n × n inner-product matrix."""
+    """Convert eigenvectors of the n × n Gram matrix into orthonormal components."""
     components = matrix.combine(vectors / np.sqrt(matrix.total_variance))
     if fits(64 * components.size):
         return orthonormal(components)

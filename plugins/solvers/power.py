@@ -11,7 +11,7 @@ import numpy as np
 
 from pcalab.api import Array, Count, Matrix, Positive, Solution, Solver, Whole, random_stream
 
-from .iteration import ROUNDING, Operator, report, warn_unconverged
+from .iteration import ROUNDING, Operator, report_progress, warn_unconverged
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,10 @@ class Power(Solver):
     seed: Whole = 0
 
     def solve(self, matrix: Matrix, rank: int) -> Solution:
-        covariance, random = Operator(matrix, formed=2000), random_stream(self.seed, self.name)
+        covariance, random = (
+            Operator(matrix, stored_width=2000),
+            random_stream(self.seed, self.name),
+        )
         values, found, worst = np.zeros(rank), np.zeros((rank, covariance.size)), 0.0
         residuals = np.zeros(rank)
         for j in range(rank):
@@ -35,11 +38,11 @@ class Power(Solver):
                 values[j] = vector @ image
                 residuals[j] = residual = float(np.linalg.norm(image - values[j] * vector))
                 if j == rank - 1:  # before that, some directions have no estimate at all
-                    report(values, residuals)
-                short = residual / max(self.tolerance * values[j], ROUNDING * values[0], 1e-300)
-                if short <= 1:
+                    report_progress(values, residuals)
+                ratio = residual / max(self.tolerance * values[j], ROUNDING * values[0], 1e-300)
+                if ratio <= 1:
                     break
-            found[j], worst = vector, max(worst, short)
+            found[j], worst = vector, max(worst, ratio)
         if worst > 1:
             warn_unconverged(self.name, self.max_iterations, worst)
         return covariance.solution(values, found.T)

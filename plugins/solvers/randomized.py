@@ -22,7 +22,7 @@ from pcalab.api import (
     require,
 )
 
-from .iteration import Operator, report, shortfall, warn_unconverged
+from .iteration import Operator, report_progress, residual_ratio, warn_unconverged
 from .linalg import orthonormal, top_eigenpairs
 
 
@@ -55,10 +55,10 @@ class Randomized(Solver):
             values, rotation = top_eigenpairs(basis.T @ image, width)
             vectors, image = basis @ rotation[:, :rank], image @ rotation
             residuals = np.linalg.norm(image[:, :rank] - vectors * values[:rank], axis=0)
-            report(values, residuals)
-            short = shortfall(values, residuals, self.tolerance)
-            if short <= 1 and self.iterations is None:
+            report_progress(values, residuals)
+            ratio = residual_ratio(values, residuals, self.tolerance)
+            if ratio <= 1 and self.iterations is None:
                 break
-        if short > 1 and self.iterations is None:
-            warn_unconverged(self.name, self.max_iterations, short)
+        if ratio > 1 and self.iterations is None:
+            warn_unconverged(self.name, self.max_iterations, ratio)
         return values[:rank], vectors
