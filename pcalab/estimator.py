@@ -52,17 +52,22 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         "auto", "eig", "svd", "randomized", "lanczos", "power", or an installed plugin's name.
     svd_solver : str
         scikit-learn's names for the same choice.
-    tol, iterated_power, n_oversamples
-        For iterative solvers: the tolerance (0 for the solver's own), and for "randomized" a
-        fixed count of iterations and of extra vectors.
+    tol : float
+        The tolerance of an iterative solver. 0 means the solver's own.
+    iterated_power : int or "auto"
+        A fixed number of iterations for "randomized".
+    n_oversamples : int
+        The number of extra vectors for "randomized". 10 means the solver's own.
     center : bool
         False gives a truncated SVD.
     ddof : 0 or 1
         Variances divide by n_samples - ddof.
     random_state : int, RandomState or None
         None means seed 0, so every fit is repeatable.
-    copy, power_iteration_normalizer
-        Accepted and not needed: the input is never changed.
+    copy : bool
+        It is accepted and ignored, because the input is never changed.
+    power_iteration_normalizer : str
+        It is accepted and ignored.
 
     Attributes
     ----------
@@ -100,21 +105,47 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any = None) -> "PCA":
+        """Fit the components. A call that fails changes nothing.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or frame of shape (n_samples, n_features)
+            The training rows.
+        y : None
+            It is ignored.
+
+        Returns
+        -------
+        self : PCA
+            This estimator.
+        """
         with self._unchanged_on_failure():
             X = self._first_rows(X)
             recipe = self._recipe(X.shape)
             # A rule may ask for more components several times.
             memo = None if isinstance(recipe.k, int) else Cache(float("inf")).get
-            found = fit(recipe, Matrix(Rows.of(X), recipe.center, recipe.ddof, memo))
-            self._batches = Batches.of_fit(found)
+            fitted = fit(recipe, Matrix(Rows.of(X), recipe.center, recipe.ddof, memo))
+            self._batches = Batches.of_fit(fitted)
             self.__dict__.pop("n_samples_seen_", None)
-            return self._keep(found, _float_type(X))
+            return self._keep(fitted, _float_type(X))
 
     def partial_fit(self, X: Any, y: Any = None) -> "PCA":
         """Add rows. The result is that of one `fit` on all the rows so far, once they are enough.
 
         It holds at most d × d numbers, and each call solves anew. It goes on from a `fit` that
         kept enough of its rows, and raises after any other. A call that fails changes nothing.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or frame of shape (n_samples, n_features)
+            The next batch of rows.
+        y : None
+            It is ignored.
+
+        Returns
+        -------
+        self : PCA
+            This estimator.
         """
         with self._unchanged_on_failure():
             started = hasattr(self, "_batches")
@@ -199,8 +230,8 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_axes")
 
-    def _keep(self, found: Fit, dtype: Any) -> "PCA":
-        axes, matrix, solution = found
+    def _keep(self, fitted: Fit, dtype: Any) -> "PCA":
+        axes, matrix, solution = fitted
         self._axes = axes
         self._ddof = self.ddof
         self._squared = solution.squared
@@ -222,7 +253,13 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: Any) -> Array:
-        """The scores. The columns of a DataFrame are matched by name."""
+        """Return the scores of some rows.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or frame of shape (n_samples, n_features)
+            The rows. The columns of a frame are matched by name.
+        """
         X = self._validated(X)
         axes = self._current()
         # In blocks, so that the centred rows are never all held.
@@ -230,6 +267,13 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         return stack(scores).astype(_float_type(X), copy=False)
 
     def inverse_transform(self, X: Any) -> Array:
+        """Return the rows that scores stand for.
+
+        Parameters
+        ----------
+        X : array or frame of shape (n_samples, n_components)
+            Scores as `transform` gives them.
+        """
         check_is_fitted(self)
         X, names = with_plain_gaps(X), list(self.get_feature_names_out())
         if is_frame(X) and set(X.columns) == set(names):
@@ -241,15 +285,21 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         return rows[0] if X.ndim == 1 else rows
 
     def get_covariance(self) -> Array:
-        """The covariance under probabilistic PCA. Whitening does not change it."""
+        """Return the covariance under probabilistic PCA. Whitening does not change it."""
         return self._covariance_power(1)
 
     def get_precision(self) -> Array:
-        """The inverse of `get_covariance`; its pseudo-inverse if some direction has no variance."""
+        """Return the inverse of `get_covariance`, or the pseudo-inverse if that is singular."""
         return self._covariance_power(-1)
 
     def score_samples(self, X: Any) -> Array:
-        """Each row's log-likelihood under probabilistic PCA, without a d × d matrix."""
+        """Return each row's log-likelihood under probabilistic PCA, without a d × d matrix.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or frame of shape (n_samples, n_features)
+            The rows. The columns of a frame are matched by name.
+        """
         X = self._validated(X)
         axes, noise = self._current(), self._noise()
         rows = _finite(Rows.of(X))
@@ -264,6 +314,15 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         return (-0.5 * total).astype(_float_type(X))
 
     def score(self, X: Any, y: Any = None) -> float:
+        """Return the mean of `score_samples`.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or frame of shape (n_samples, n_features)
+            The rows. The columns of a frame are matched by name.
+        y : None
+            It is ignored.
+        """
         return float(np.mean(self.score_samples(X), dtype=np.float64))
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
@@ -288,7 +347,7 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         return self._in_order(X)
 
     def _current(self) -> Axes:
-        """The fitted axes, with whatever was assigned or set since."""
+        """Return the fitted axes, with any attributes and parameters that were set later."""
         axes, changes = self._axes, {}
         for name in ("components", "mean", "explained_variance"):
             public = np.asarray(getattr(self, f"{name}_"))
@@ -359,7 +418,7 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         )
 
     def _plugin(self, name: str, kind: str) -> Any:
-        """The plugin, with those of our parameters that it has an option for."""
+        """Build a plugin, with each of the estimator's parameters that it has an option for."""
         seed = self.random_state
         if not (seed is None or isinstance(seed, numbers.Integral)):
             generator = isinstance(seed, np.random.Generator)

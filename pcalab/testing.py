@@ -37,10 +37,12 @@ from .registry.plugin import BASES, as_kind
 
 
 def check_plugin(plugin: Any, kind: str | None = None) -> None:
-    """Run the checks for the plugin's kind, such as "solver" or "evaluator".
+    """Run the contract checks for a plugin, and raise `AssertionError` if one fails.
 
-    Without `kind`, it is that of the hook that offers the class, or else the one that its
-    methods fit.
+    Args:
+        plugin: The plugin's instance.
+        kind: The plugin's kind, such as "solver" or "evaluator". By default, it is the kind of the
+            hook that offers the class, or else the kind that the plugin's methods fit.
     """
     kinds = [kind] if kind else _offered_as(type(plugin)) or _fitting_kinds(plugin)
     assert len(kinds) == 1 and kinds[0] in BASES, (
@@ -60,14 +62,14 @@ def _offered_as(cls: type) -> list[str]:
 
 
 def _fitting_kinds(plugin: Any) -> list[str]:
-    """The kinds whose methods it has: all of them, or failing that, some."""
+    """Return the kinds whose methods the plugin has all of, or else those that it has some of."""
     kinds = {kind: base.__abstractmethods__ for kind, base in BASES.items() if base.configurable}
     has = {kind: [name in dir(plugin) for name in methods] for kind, methods in kinds.items()}
     return [kind for kind in has if all(has[kind])] or [kind for kind in has if any(has[kind])]
 
 
 def _planted(n: int, d: int, rank: int = 3) -> np.ndarray:
-    """Positive, read-only values with `rank` strong directions over a little noise."""
+    """Return positive, read-only values with `rank` strong directions over a little noise."""
     random = np.random.default_rng(0)
     directions = np.linalg.qr(random.standard_normal((d, rank)))[0].T
     signal = random.standard_normal((n, rank)) * np.linspace(9, 5, rank) @ directions

@@ -44,7 +44,12 @@ _diverted: ContextVar[list[str] | None] = ContextVar("diverted", default=None)
 
 
 def warn(message: str) -> None:
-    """Warn the user. In a run, the message is printed, logged and put in the report."""
+    """Warn the user. In a run, the warning is printed, logged and put in the report.
+
+    Args:
+        message: The text. Pass a `Message`, so that it can be translated and so that the folds do
+            not repeat it.
+    """
     if (messages := _diverted.get()) is not None:
         messages.append(message)
     else:
@@ -87,7 +92,12 @@ def collect_warnings(reword: Callable[[str], str] | None = None) -> Iterator[lis
 
 
 def listing(names: Iterable[object], most: int = 8) -> str:
-    """The first few names, each on one line, and a count of the rest."""
+    """Return names on one line, such as "a, b and 3 more".
+
+    Args:
+        names: The names, or any values that `str` can show.
+        most: The largest number of names to show.
+    """
     items = list(names)
     shown = [_on_one_line(name) for name in items[:most]]
     # `join_messages` would drop an empty name.
@@ -102,12 +112,23 @@ def _on_one_line(name: object) -> str:
 
 
 def plural(count: int, noun: str) -> str:
-    """`1 row`, `2,000 rows`."""
+    """Return a count with its noun, such as "1 row" or "2,000 rows".
+
+    Args:
+        count: The number.
+        noun: The singular of a noun whose plural ends in an added "s".
+    """
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def unknown(what: str, name: object, choices: Iterable[str]) -> UserError:
-    """The error for a name that is not one of the choices."""
+    """Return the error for a name that is not among the choices, with the closest choice.
+
+    Args:
+        what: The kind of name, such as "solver".
+        name: The name that the user gave.
+        choices: The valid names.
+    """
     valid = list(choices)
     close = difflib.get_close_matches(str(name), valid[:5000], n=1)
     guess = f" Did you mean {close[0]!r}?" if close else ""
@@ -115,6 +136,6 @@ def unknown(what: str, name: object, choices: Iterable[str]) -> UserError:
 
 
 def describe(error: BaseException) -> str:
-    """One message for any exception, safe to print and to log."""
+    """Return the text of any exception, in a form that is safe to print and to log."""
     plain = isinstance(error, UserError | Failure)
     return str(error) if plain else redact(f"{type(error).__name__}: {error}")

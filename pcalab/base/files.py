@@ -27,7 +27,14 @@ _CELL = re.compile(r'((?:"[^"]*"|[^",\n]++)*+)[,\n]')
 
 @contextmanager
 def atomic(path: Path) -> Iterator[BinaryIO]:
-    """A file that replaces `path` only once it is complete."""
+    """Write a file that replaces `path` only once it is complete.
+
+    Args:
+        path: A local path, or a path from `locate`.
+
+    Yields:
+        The file, open for writing bytes.
+    """
     if isinstance(path, Remote):  # Arrow cannot abort an upload: it would publish the first half
         if path.is_dir():  # a store would keep both, under one name
             raise UserError(f"{path} is a folder. Choose a new name.")
@@ -48,6 +55,12 @@ def atomic(path: Path) -> Iterator[BinaryIO]:
 
 
 def write_text(path: Path, text: str) -> None:
+    """Write a UTF-8 file that replaces `path` only once it is complete.
+
+    Args:
+        path: A local path, or a path from `locate`.
+        text: The file's contents.
+    """
     with atomic(path) as file:
         file.write(encodable(text).encode())
 
@@ -64,7 +77,15 @@ def csv_line(cells: Iterable[Any]) -> str:
 
 
 def write_csv(path: Path, names: Sequence[str], blocks: Iterable[Sequence[Any]]) -> None:
-    """Write blocks of columns, with numbers in full precision and NaN as an empty cell."""
+    """Write a table, with numbers in full precision and NaN as an empty cell.
+
+    Text that a spreadsheet would run as a formula gets an apostrophe in front.
+
+    Args:
+        path: A local path, or a path from `locate`.
+        names: The names of the columns.
+        blocks: The blocks of rows. Each block is a sequence with the values of each column.
+    """
     import pyarrow as pa
     import pyarrow.csv
 
@@ -94,7 +115,7 @@ def write_parquet(path: Path, names: Sequence[str], blocks: Iterable[Sequence[An
 
 
 def _joined(tables: Iterator[Any]) -> Iterator[Any]:
-    """In larger pieces, since each becomes a row group."""
+    """Concatenate small tables, because each table becomes a Parquet row group."""
     import pyarrow as pa
 
     held = []
@@ -137,7 +158,7 @@ def write_table(path: Path, table: Mapping[str, Any]) -> None:
 
 
 def read_csv(file: IO[bytes]) -> Any:
-    """What `write_csv` wrote, as a DataFrame. A column in quotes is text, even if it is `007`."""
+    """Read a file from `write_csv` as a DataFrame. A quoted column stays text, even `007`."""
     import pyarrow as pa
     import pyarrow.csv
 

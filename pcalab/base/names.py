@@ -6,14 +6,26 @@ from typing import Any
 
 
 def numbered(prefix: str, count: int) -> list[str]:
-    """`PC1`, `PC2`, … for the prefix `PC`."""
+    """Return names such as "PC1", "PC2" and "PC3".
+
+    Args:
+        prefix: The text before each number.
+        count: The number of names.
+    """
     return [f"{prefix}{i}" for i in range(1, count + 1)]
 
 
 def match_names(wanted: Iterable[str], names: Sequence[str]) -> list[int | None]:
-    """Where each wanted name stands, or None.
+    """Find names in a list.
 
-    An exact name wins. Otherwise case and surrounding spaces are ignored, if only one name fits.
+    An exact match wins. Otherwise case and surrounding spaces are ignored, if only one name fits.
+
+    Args:
+        wanted: The names to find.
+        names: The list to search.
+
+    Returns:
+        The position of each wanted name, or None for a name that is absent or ambiguous.
     """
     exact: dict[str, int | None] = {}
     loose: dict[str, int | None] = {}
@@ -28,15 +40,23 @@ def _loose(name: str) -> str:
 
 
 def natural(name: str) -> list[Any]:
-    """A sort key that puts s2 before s10."""
+    """Return a sort key that puts "s2" before "s10".
+
+    Args:
+        name: The text to sort.
+    """
     return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"(\d+)", name))]
 
 
 def title(name: str) -> str:
-    """A plugin's name as a heading."""
+    """Return a name as a heading, such as "Choose k" for "choose_k".
+
+    Args:
+        name: The name of a plugin or a table.
+    """
     return name.replace("_", " ").capitalize()
 
 
 def apart(name: str, taken: Container[str]) -> str:
-    """The name, with underscores after it until it is none of those taken."""
+    """Return the name, with as many underscores after it as make it differ from those taken."""
     return apart(f"{name}_", taken) if name in taken else name

@@ -41,7 +41,7 @@ _QUERY_TO_THE_END = re.compile(_QUERY + r"(\*\*\*(?=\W|$)|.+?(?=&[\w.-]+=|$))")
 
 
 def replace_secrets(text: str, by: Callable[[str], str]) -> str:
-    """The text, with `by(secret)` in place of each secret of its URIs."""
+    """Return the text with `by(secret)` in place of each secret of its URIs."""
     if not re.search(_SCHEME, text):
         return text
     query = _QUERY_TO_THE_END if _ONLY_A_URI.fullmatch(text) else _QUERY_IN_TEXT
@@ -51,7 +51,11 @@ def replace_secrets(text: str, by: Callable[[str], str]) -> str:
 
 
 def redact(text: str) -> str:
-    """Hide the passwords and tokens of every URI in the text."""
+    """Return the text with "***" in place of each password and token of its URIs.
+
+    Args:
+        text: Any text that may be printed or stored.
+    """
     return replace_secrets(text, lambda secret: MASK)
 
 
@@ -67,7 +71,7 @@ def secrets_in(text: str) -> list[str]:
 
 
 def each_text(value: Any, change: Callable[[str], str]) -> Any:
-    """A plain value with all the text in its lists and mappings changed."""
+    """Return a plain value in which `change` has been applied to every string."""
     if isinstance(value, Mapping):
         return {key: each_text(item, change) for key, item in value.items()}
     if isinstance(value, list):

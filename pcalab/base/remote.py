@@ -33,7 +33,11 @@ _ADVICE = {
 
 
 def locate(name: str) -> Path:
-    """The file or folder that a user names. For a URI it is a `Remote`."""
+    """Return the path of a file or a folder, which may be in an object store.
+
+    Args:
+        name: A local path, or a URI such as "s3://bucket/key".
+    """
     if not (uri := _URI.fullmatch(name)):
         return Path(name).expanduser()
     scheme = uri["scheme"].lower()

@@ -45,7 +45,7 @@ def using(**changes: Any) -> Iterator[None]:
 
 
 def budget() -> int:
-    """The memory budget in bytes: the `memory` key, or half of what is available."""
+    """Return the memory budget in bytes, which is the key `memory` or half of the free memory."""
     return (current().memory or available_memory() // 2) - current().held
 
 
@@ -55,13 +55,23 @@ def holding(size: int) -> AbstractContextManager[None]:
 
 
 def fits(size: float) -> bool:
-    """Whether this many bytes are within the budget."""
+    """Return whether an allocation is within the memory budget.
+
+    Args:
+        size: The number of bytes.
+    """
     # Asking the system takes as long as a small fit does, and a megabyte is always there.
     return (size < 1e6 and current().memory is None) or size <= budget()
 
 
 def require(size: float, what: str, fix: str = "") -> None:
-    """Refuse, before allocating, work that needs more bytes than the budget."""
+    """Raise a `UserError` if work needs more memory than the budget. Call it before allocating.
+
+    Args:
+        size: The number of bytes that the work needs.
+        what: The subject of the error's sentence, such as "Loading the rows".
+        fix: What the user can do other than raise the budget, such as "Lower k".
+    """
     if not fits(size):
         size, total = size + current().held, budget() + current().held
         enough = format_bytes(size * 1.1).replace(" ", "")
@@ -73,20 +83,31 @@ def require(size: float, what: str, fix: str = "") -> None:
 
 
 def should_stream(size: float) -> bool:
-    """Whether a source should leave a matrix of this many bytes on disk.
+    """Return whether a source should leave a matrix on disk.
 
     A run holds a few working copies of data in memory, and remote workers read for themselves.
+
+    Args:
+        size: The matrix's size in bytes.
     """
     return current().reduce is not None or not fits(4 * size)
 
 
 def waiting(title: str) -> AbstractContextManager[Advance]:
-    """Work of unknown length, which is named if it takes long."""
+    """Return a context for work of unknown length, which shows the title if it takes long."""
     return current().bar(title, 0)
 
 
 def progress(items: Sequence[T], title: str) -> Iterator[T]:
-    """Iterate, with a progress bar if it takes long."""
+    """Iterate over items, with a progress bar if the loop takes long.
+
+    Args:
+        items: The items.
+        title: The text beside the bar.
+
+    Yields:
+        Each item in turn.
+    """
     with current().bar(title, len(items)) as advance:
         for item in items:
             yield item

@@ -13,7 +13,7 @@ Warned = tuple[Any, list[str]]
 
 
 def on_engine(tasks: Sequence[Callable[[], T]], combine: Callable[[T, T], T], title: str) -> T:
-    """The tasks' results, combined. There must be an engine with workers."""
+    """Run the tasks on the engine's workers, and return their combined result."""
     run, memory = current(), budget()
     assert run.reduce
     sent = [partial(_run_on_worker, task, memory) for task in tasks]
@@ -25,7 +25,15 @@ def on_engine(tasks: Sequence[Callable[[], T]], combine: Callable[[T, T], T], ti
 
 
 def run_tasks(tasks: Sequence[Callable[[], T]], title: str = "Reading") -> list[T]:
-    """Each task's result, in order: from the engine's workers, or else made here in turn."""
+    """Run tasks on the engine's workers, or in turn in this process if there are no workers.
+
+    Args:
+        tasks: Functions that take no arguments and can be pickled.
+        title: The text beside the progress bar.
+
+    Returns:
+        The result of each task, in order.
+    """
     if not (current().reduce and tasks):
         return [task() for task in tasks]
     keyed = [partial(_keyed, i, task) for i, task in enumerate(tasks)]

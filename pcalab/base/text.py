@@ -8,12 +8,20 @@ _UNPRINTABLE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\ufff
 
 
 def printable(text: str) -> str:
-    """With a space for each character that would steer a terminal, or break XML or a font."""
+    """Return text with a space for each character that could break a terminal, XML or a font.
+
+    Args:
+        text: Text from the user's data.
+    """
     return _UNPRINTABLE.sub(" ", text)
 
 
 def all_printable(value: Any) -> Any:
-    """`printable` for text, also inside lists and dicts. Keys and other values stay as they are."""
+    """Return a value in which `printable` has been applied to every string.
+
+    Args:
+        value: A string, or lists and dicts that hold strings. Keys and other values stay unchanged.
+    """
     if isinstance(value, str):
         return printable(value)
     if isinstance(value, list):
@@ -24,8 +32,12 @@ def all_printable(value: Any) -> Any:
 
 
 def encodable(text: str) -> str:
-    """With `?` for each lone surrogate, which UTF-8 cannot hold. For data, which keeps the rest.
+    """Return text with "?" for each lone surrogate, which UTF-8 cannot hold.
 
-    Python makes them of the bytes in a file's name that it cannot decode.
+    Python makes lone surrogates from the bytes of a file name that it cannot decode. Unlike
+    `printable`, this function keeps all other characters, so it suits data.
+
+    Args:
+        text: The text to be written.
     """
     return text if text.isascii() else text.encode(errors="replace").decode()

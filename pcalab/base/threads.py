@@ -46,7 +46,7 @@ def _threads_without_blas() -> int:
 
 
 def thread_count() -> int:
-    """The threads that the user allows BLAS, by environment variables or threadpoolctl."""
+    """Return how many threads the user allows BLAS, by the environment or threadpoolctl."""
     counts = _allowed[:] or [library.num_threads for library in _blas().lib_controllers]
     return min((counts or [_threads_without_blas()]) + _limits)
 
@@ -68,7 +68,11 @@ def limited_threads(count: int) -> Iterator[None]:
 def one_blas_thread() -> Iterator[None]:
     """Hold BLAS to one thread. Passes over row blocks still use all the threads allowed.
 
-    Small products are faster so, and idle BLAS threads do not spin while a pass needs the cores.
+    Small products are faster in one thread, and idle BLAS threads do not spin while a pass needs
+    the cores.
+
+    Yields:
+        Nothing. The limit lasts until the `with` block ends.
     """
     # The limit is global: two callers that restored it in the wrong order would leave it at one.
     if not _limiting.acquire(blocking=False):

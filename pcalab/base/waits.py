@@ -13,9 +13,16 @@ _announced: ContextVar[str] = ContextVar("announced", default="")
 
 @contextmanager
 def waiting_for(what: str, seconds: float = 20) -> Iterator[None]:
-    """Print "Waiting for WHAT." on stderr, once, if the block takes longer than `seconds`.
+    """Print "Waiting for WHAT." on stderr, once, if the `with` block takes long.
 
     Unlike a progress bar, the line also reaches a log file and a notebook.
+
+    Args:
+        what: The process or the server that may be slow.
+        seconds: The time after which the line is printed.
+
+    Yields:
+        Nothing.
     """
     if _announced.get() == what:  # an enclosing block will print the same line
         yield

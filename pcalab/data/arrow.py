@@ -1,7 +1,7 @@
-"""Between NumPy and Arrow, without pandas.
+"""Convert between NumPy and Arrow without importing pandas.
 
 `pyarrow.array`, `to_numpy` and any Python value in a compute function import pandas, which takes
-longer than all the work on a small table. These two go through the buffers instead.
+longer than all the work on a small table. The functions here use the buffers instead.
 """
 
 import sys
@@ -19,7 +19,12 @@ def _are_many(cells: Any) -> bool:
 
 
 def to_arrow(values: Any) -> Any:
-    """A NumPy array of numbers, with NaN as a value; or a sequence of text, as `large_string`."""
+    """Return values as an Arrow array, without importing pandas.
+
+    Args:
+        values: A NumPy array of numbers, in which NaN stays a value, or a sequence of text, which
+            becomes `large_string`.
+    """
     import pyarrow as pa
 
     if isinstance(values, np.ndarray) and values.dtype.kind in "fiu":
@@ -35,7 +40,11 @@ def to_arrow(values: Any) -> Any:
 
 
 def from_arrow(values: Any) -> Array:
-    """What `values.to_numpy(zero_copy_only=False)` gives."""
+    """Return what `values.to_numpy(zero_copy_only=False)` gives, without importing pandas.
+
+    Args:
+        values: An Arrow array or chunked array.
+    """
     import pyarrow as pa
 
     if isinstance(values, pa.ChunkedArray) and values.num_chunks:

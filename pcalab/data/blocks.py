@@ -12,6 +12,11 @@ Block: TypeAlias = Any  # a 2-D NumPy array or a SciPy CSR array
 
 
 def is_sparse(block: Block) -> bool:
+    """Return whether a block is a SciPy sparse array.
+
+    Args:
+        block: A block of rows.
+    """
     return not isinstance(block, np.ndarray) and scipy.sparse.issparse(block)
 
 
@@ -22,21 +27,30 @@ def as_float(block: Block) -> Block:
 
 
 def with_values(block: Block, values: Array) -> Block:
-    """A CSR block with other values in the same cells. It shares the indices."""
+    """Return a CSR block with other values in the same cells. The indices are shared.
+
+    Args:
+        block: A CSR block.
+        values: The values that take the place of `block.data`.
+    """
     other = scipy.sparse.csr_array(block.shape)  # the constructor would check and copy them
     other.data, other.indices, other.indptr = values, block.indices, block.indptr
     return other
 
 
 def column_totals(block: Block, values: Array) -> Array:
-    """For each column of a CSR block, the sum of these values, which stand for its own."""
+    """Return the column sums that a CSR block would have with `values` as its data."""
     turned = scipy.sparse.csc_array(block.shape[::-1])
     turned.data, turned.indices, turned.indptr = values, block.indices, block.indptr
     return turned @ np.ones(block.shape[0])
 
 
 def dense(block: Block) -> Array:
-    """The block as a float64 array."""
+    """Return a block as a dense float64 array, without a copy if it already is one.
+
+    Args:
+        block: A dense or sparse block.
+    """
     return as_float(block.toarray() if is_sparse(block) else block)
 
 
@@ -51,7 +65,7 @@ def stack(blocks: Sequence[Block]) -> Block:
 
 
 def view(block: Block, start: int, stop: int) -> Block:
-    """A range of rows, without a copy."""
+    """Return a range of rows, without a copy."""
     stop = min(stop, block.shape[0])
     if start == 0 and stop == block.shape[0]:
         return block
@@ -67,15 +81,27 @@ def view(block: Block, start: int, stop: int) -> Block:
 
 
 def slices(block: Block, step: int) -> Iterator[Block]:
-    """The block, `step` rows at a time."""
+    """Cut a block into smaller blocks, without a copy.
+
+    Args:
+        block: A dense or sparse block.
+        step: The number of rows in each smaller block.
+
+    Yields:
+        The smaller blocks in order. The last may have fewer rows.
+    """
     for start in range(0, block.shape[0], step):
         yield view(block, start, start + step)
 
 
 def shifted(block: Block, shift: Array, single: bool = False) -> Block:
-    """`block - shift` in float64, or rounded to float32 after subtracting if `single`.
+    """Return `block - shift` in float64.
 
-    A sparse block is always float64, and fills only the columns that do shift.
+    Args:
+        block: A dense or sparse block. A sparse block stays sparse, but the columns that are
+            shifted fill up.
+        shift: The number to subtract from each column.
+        single: Whether to round a dense result to float32 after the subtraction.
     """
     if not is_sparse(block):
         if single and block.dtype == np.float32:
@@ -93,12 +119,16 @@ def is_finite(block: Block) -> bool:
 
 
 def gaps(block: Block) -> tuple[Array, Array]:
-    """The rows and columns of the cells that are NaN."""
+    """Return the row indices and the column indices of the missing (NaN) cells.
+
+    Args:
+        block: A dense or sparse block.
+    """
     return cells_where(block, np.isnan)
 
 
 def cells_where(block: Block, test: Any) -> tuple[Array, Array]:
-    """The rows and columns of the stored cells that pass `test`."""
+    """Return the row indices and the column indices of the stored cells that pass `test`."""
     if not is_sparse(block):
         rows, columns = np.nonzero(test(block))
         return rows, columns

@@ -1,4 +1,4 @@
-"""The plugins that give rows, and that work on them."""
+"""The base classes of the plugins that read data, and of the engines that work on it."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
@@ -12,75 +12,130 @@ from .schema import Schema
 
 
 class Source(Plugin, kind="source"):
-    """Gives the data. Its options stand under `data.`."""
+    """A plugin that provides the data. Its options are the keys under `data.`."""
 
     @abstractmethod
-    def load(self) -> Dataset: ...
+    def load(self) -> Dataset:
+        """Return the data set."""
 
     def setting_aside(self, names: Sequence[str]) -> Self:
-        """This source, with these columns among its data's `annotations`, and no features."""
+        """Return a copy of this source that treats some columns as annotations, not as features.
+
+        Args:
+            names: The columns that other plugins claim.
+        """
         return self
 
 
 class Reader(Source):
-    """The one source that is behind a DATA path, and behind data that is given in Python."""
+    """The one source that reads a DATA path, and data that is passed in Python."""
 
     @classmethod
     @abstractmethod
     def read_like(cls, schema: Schema, path: str, options: Mapping[str, Any]) -> Dataset:
-        """New rows, read as the schema's were, with its columns in its order."""
+        """Read new rows in the way that a model's training rows were read.
+
+        Args:
+            schema: The model's `inputs`.
+            path: The file, the folder or the URI.
+            options: The `data.` keys that the user set for the new rows.
+
+        Returns:
+            A data set with the schema's columns, in the schema's order.
+        """
 
     @classmethod
     @abstractmethod
     def hold(cls, data: Any, options: Mapping[str, Any]) -> tuple[Any, dict[str, Any]]:
-        """What no config can hold, or None; and the options, with names in place of arrays.
+        """Separate data that is passed in Python from the options that a config can store.
 
-        `data` is a pandas frame, an Arrow table or a matrix, or None if there is a path.
+        Args:
+            data: A pandas frame, an Arrow table or a matrix, or None if the options give a path.
+            options: The `data.` keys. Some may be arrays, such as the labels.
+
+        Returns:
+            The object to pass to `load_held`, or None if a config can store everything, and the
+            options with names in place of the arrays.
         """
 
     @abstractmethod
     def load_held(self, held: Any) -> Dataset:
-        """`load`, with what `hold` gave."""
+        """Return the data set for data that was passed in Python.
+
+        Args:
+            held: The object that `hold` returned.
+        """
 
     @classmethod
     @abstractmethod
     def index_of(cls, held: Any, data: Dataset) -> Any:
-        """The caller's own pandas index for the rows of `data`, or None."""
+        """Return the caller's own pandas index for the rows of a data set, or None.
+
+        Args:
+            held: The object that `hold` returned.
+            data: The data set that `load_held` returned, or some of its rows.
+        """
 
 
 class Format(Plugin, kind="format"):
-    """Turns a kind of file into a table or a matrix. Roles and checks are the reader's work."""
+    """A plugin that reads one kind of file. The reader assigns the roles and runs the checks.
+
+    Attributes:
+        suffixes: The endings of the format's file names, with the dot.
+        remote: Whether the plugin reads only through `path.open("rb")`, so that it can read from an
+            object store too.
+    """
 
     configurable = False
-    suffixes: ClassVar[tuple[str, ...]] = ()  # with the dot
-    remote: ClassVar[bool] = False  # it reads only through `path.open("rb")`, so from a store too
+    suffixes: ClassVar[tuple[str, ...]] = ()
+    remote: ClassVar[bool] = False
 
     @abstractmethod
     def read(self, path: Path, options: Any) -> Any:
-        """A DataFrame, an Arrow table, an array or a sparse matrix.
+        """Return a file's contents as a DataFrame, an Arrow table, an array or a sparse matrix.
 
-        `options` has the `data.` keys as attributes, such as `sheet` and `encoding`.
+        Args:
+            path: The file.
+            options: The `data.` keys as attributes, such as `sheet` and `encoding`.
         """
 
     def claims(self, path: Path) -> bool:
-        """Whether a file is of this format, when `data.format` does not say."""
+        """Return whether a file has this format. It is asked when `data.format` is not set.
+
+        Args:
+            path: The file.
+        """
         return path.name.lower().endswith(tuple(suffix.lower() for suffix in self.suffixes))
 
     def parts(self, folder: Path, files: Sequence[Path]) -> list[Path]:
-        """Which of a folder's files hold its data."""
+        """Return the files of a folder that hold its data.
+
+        Args:
+            folder: The folder that the user named.
+            files: The files in the folder.
+        """
         return list(filter(self.claims, files))
 
     def read_parts(self, folder: Path, parts: Sequence[Path], options: Any) -> Any:
-        """As `read`, for a folder. The items of a list are stacked."""
+        """Return a folder's contents as `read` does, or as a list of pieces to be stacked.
+
+        Args:
+            folder: The folder that the user named.
+            parts: The files that the method `parts` chose.
+            options: The `data.` keys as attributes.
+        """
         return [self.read(path, options) for path in parts]
 
 
 class Engine(Plugin, kind="engine"):
-    """Runs the work on streamed blocks somewhere."""
+    """A plugin that decides where the work on streamed blocks runs."""
 
     @abstractmethod
     def start(self) -> AbstractContextManager[Callable[..., Any] | None]:
-        """Gives `reduce(tasks, combine, advance)`, or None for this process's threads.
+        """Start the workers for the length of a `with` block.
 
-        That calls every task, reports finished ones to `advance(count)`, and combines the results.
+        Returns:
+            A context manager that gives None to use this process's threads, or else a function
+            `reduce(tasks, combine, advance)`. That function calls every task, reports finished
+            tasks to `advance(count)`, and returns the combined results.
         """

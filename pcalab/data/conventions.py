@@ -16,18 +16,35 @@ from .notation import Notation
 
 @dataclass(frozen=True)
 class Conventions:
+    """How a source read its cells. A model keeps these, so that it reads new rows alike.
+
+    Attributes:
+        notation: How the table writes numbers and missing values.
+        codes: Further numbers that mean a missing value, by column.
+        units: The unit that each column's cells carried, or None if the units are not known.
+        durations: Whether durations were read in seconds, or in the unit that the table stored.
+        gap_is_level: Whether a missing value in a categorical column counts as a level.
+        options: The source's options, for `Reader.read_like`.
+        decisions: A line for each thing that the source did unasked, with the key that undoes it.
+        variable_labels: The description that the file gives each feature.
+    """
+
     notation: Notation = Notation()
-    # By column: more numbers that mean a missing value, and the unit that its cells carried
     codes: Mapping[str, Sequence[float]] = field(default_factory=dict)
-    units: Mapping[str, str] | None = field(default_factory=dict)  # None if they are not known
-    durations: Literal["seconds", "stored"] = "seconds"  # or in whatever unit the table has
-    gap_is_level: bool = True  # in a category; or else it is a missing value like any other
-    options: Mapping[str, Any] = field(default_factory=dict)  # the source's, for `read_like`
-    decisions: Sequence[str] = ()  # what it did unasked: a line each, with the key that undoes it
-    variable_labels: Mapping[str, str] = field(default_factory=dict)  # what a file calls a feature
+    units: Mapping[str, str] | None = field(default_factory=dict)
+    durations: Literal["seconds", "stored"] = "seconds"
+    gap_is_level: bool = True
+    options: Mapping[str, Any] = field(default_factory=dict)
+    decisions: Sequence[str] = ()
+    variable_labels: Mapping[str, str] = field(default_factory=dict)
 
     def missing_codes(self, names: Sequence[str], levels: Any = ()) -> list[tuple[float, Array]]:
-        """Each number that means a missing value, with a mask of the columns in which it does."""
+        """Return each number that means a missing value, with a mask of the columns where it does.
+
+        Args:
+            names: The names of the columns.
+            levels: The categorical columns, to which the notation's codes do not apply.
+        """
         exact = []
         if self.notation.gaps:
             numbers = np.array([name not in levels for name in names])
@@ -39,7 +56,13 @@ class Conventions:
         return exact + [(single, columns) for single, code, columns in rounded if single != code]
 
     def blanked(self, block: Block, names: Sequence[str], levels: Any = ()) -> Block:
-        """The block with NaN for those numbers. Columns in `levels` hold no measurements."""
+        """Return a block with NaN in place of the numbers that mean a missing value.
+
+        Args:
+            block: A dense or sparse block, which is not changed.
+            names: The names of the block's columns.
+            levels: The categorical columns, to which the notation's codes do not apply.
+        """
         for code, columns in self.missing_codes(names, levels):
             if is_sparse(block):
                 block = block.copy()
@@ -49,7 +72,12 @@ class Conventions:
         return block
 
     def numbers(self, name: str, column: Any) -> Array:
-        """A pandas column of any type, as floats."""
+        """Return a column of new rows as floats. A cell that is no number raises a `UserError`.
+
+        Args:
+            name: The column's name in training.
+            column: A pandas column of any type.
+        """
         import pyarrow as pa
 
         cells = np.asarray(column)
@@ -75,7 +103,13 @@ class Conventions:
         return values
 
     def level_codes(self, column: str, names: Sequence[str], known: Sequence[str]) -> Array:
-        """For each of the names, its place among the known levels, or -1 with a warning."""
+        """Return each level's position among the known levels. A new level gets -1 and a warning.
+
+        Args:
+            column: The column's name, for the warning.
+            names: The levels as the new rows spell them.
+            known: The levels of the training rows.
+        """
         names = [self.notation.level(name) for name in names]
         exact = {level: i for i, level in enumerate(known)}
         # pandas reads the levels 0.50, 01 and None as 0.5, 1 and a missing value.

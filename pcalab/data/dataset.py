@@ -24,31 +24,57 @@ _BY_ROW = ("labels", "groups", "targets", "split", "weights")
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """What a source returns. Ids, labels and groups are kept as text; "" means none."""
+    """The data that a source returns.
+
+    Ids, labels, groups and annotations are stored as text, in which "" means a missing value.
+
+    Attributes:
+        name: The name that summaries and reports show.
+        rows: The features' values. An array or a sparse matrix is converted to `Rows`.
+        features: The names of the columns. By default, they are x1, x2 and so on.
+        ids: The name of each row.
+        labels: The class of each row.
+        groups: The group of each row. A fold never splits a group between training and test.
+        id_name, label_name, target_name: The names of the columns that had these roles.
+        annotations: Other columns, by name.
+        image_shape: The shape of one row as an image, if the rows are images.
+        shared_scale: Whether the features have one unit, so that preprocess=auto does not scale
+            them.
+        notes: Remarks for the summary on how the data was read.
+        origin: The position of each row in the data as it was read. `take` sets it.
+        targets: The number to predict for each row, or NaN.
+        split: "train", "validation", "test" or "supplementary" for each row.
+        levels: The names of the levels of each categorical feature. These features come last, and
+            their cells hold the level's position, or -1 for no level.
+        supplementary: Columns of floats or text that are described but not fitted, by name.
+        rowless: Whether the rows were constructed to have a covariance that the user gave.
+        weights: The weight of each row. A row of weight 3 counts as three rows.
+        conventions: How the cells were read.
+        quantity: What the values evidently are, such as "counts". Automatic steps may use it.
+    """
 
     name: str
-    rows: Rows  # an array or a sparse matrix will do
-    features: Sequence[str] = ()  # x1, x2, … if left out
+    rows: Rows
+    features: Sequence[str] = ()
     ids: Any = None
     labels: Any = None
-    groups: Any = None  # rows of one group are never split between training and test
+    groups: Any = None
     id_name: str = "id"
     label_name: str = "label"
-    annotations: Mapping[str, Any] = field(default_factory=dict)  # other columns, by name
+    annotations: Mapping[str, Any] = field(default_factory=dict)
     image_shape: tuple[int, ...] | None = None
-    shared_scale: bool = False  # if so, preprocess=auto leaves the features unscaled
-    notes: Sequence[str] = ()  # how the data was read, for the summary
-    origin: Array | None = None  # set by `take`: where each row stood when the data was read
-    targets: Any = None  # a number to predict for each row, or NaN
+    shared_scale: bool = False
+    notes: Sequence[str] = ()
+    origin: Array | None = None
+    targets: Any = None
     target_name: str = "target"
-    split: Any = None  # for each row, one of SPLITS
-    # The last features may be categories. Each has the names of its levels 0, 1, …; -1 is none.
+    split: Any = None
     levels: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    supplementary: Mapping[str, Array] = field(default_factory=dict)  # columns of floats, or text
-    rowless: bool = False  # the rows are made up, to have a covariance that the user gave
-    weights: Any = None  # a row of weight 3 counts as three rows
-    conventions: Conventions = field(default_factory=Conventions)  # how its cells were read
-    quantity: str = ""  # what the values evidently are, such as "counts"; steps may go by it
+    supplementary: Mapping[str, Array] = field(default_factory=dict)
+    rowless: bool = False
+    weights: Any = None
+    conventions: Conventions = field(default_factory=Conventions)
+    quantity: str = ""
 
     def __post_init__(self) -> None:
         if not isinstance(self.rows, Rows):
@@ -94,15 +120,27 @@ class Dataset:
         return len(self.rows)
 
     def row_names(self, which: Array) -> Array:
-        """The ids at these positions, or row numbers from 1."""
+        """Return the ids of some rows, or their numbers from 1 if the data has no ids.
+
+        Args:
+            which: The positions of the rows.
+        """
         return as_text(which + 1) if self.ids is None else self.ids[which]
 
     def as_read(self, which: Array) -> Array:
-        """Where the rows at these positions stood when the data was read."""
+        """Return the positions that some rows had when the data was read.
+
+        Args:
+            which: The positions of the rows in this data set.
+        """
         return which if self.origin is None else self.origin[which]
 
     def take(self, which: Array) -> "Dataset":
-        """The rows at increasing positions. They keep their names, and in memory may repeat."""
+        """Return a data set of some rows, which keep their names.
+
+        Args:
+            which: The positions of the rows, in increasing order. Rows in memory may repeat.
+        """
         roles = {role: getattr(self, role) for role in _BY_ROW}
         return replace(
             self,
@@ -115,7 +153,11 @@ class Dataset:
         )
 
     def with_levels(self, levels: Mapping[str, Sequence[str]] | None = None) -> "Dataset":
-        """Its categories numbered by these levels, or else by those that the training rows have."""
+        """Return this data set with its categorical columns coded by other levels.
+
+        Args:
+            levels: The levels of each column. By default, they are those of the training rows.
+        """
         if not self.levels:
             return self
         values = np.array(self.rows.load(), float)
@@ -137,7 +179,7 @@ class Dataset:
 
     @property
     def schema(self) -> Schema:
-        """What a model of this data expects of new rows."""
+        """The columns and the conventions that a model of this data expects of new rows."""
         present = {"id": self.ids, "label": self.labels, "target": self.targets}
         names = {"id": self.id_name, "label": self.label_name, "target": self.target_name}
         return Schema(
@@ -150,23 +192,40 @@ class Dataset:
         )
 
     def group_numbers(self) -> Array:
-        """For each row, its group's number in order of first appearance, or a number of its own."""
+        """Return a number for each row's group. A row without a group gets a number of its own.
+
+        The groups are numbered in the order in which they first appear.
+        """
         if self.groups is None:
             return np.arange(len(self))
         seen: dict[object, int] = {}
         return np.array([seen.setdefault(x or i, len(seen)) for i, x in enumerate(self.groups)])
 
     def among(self, *splits: str) -> "Dataset":
-        """The rows of these splits. Data without a split is all for training."""
+        """Return a data set of the rows in some splits, or all the rows if there is no split.
+
+        Args:
+            *splits: The names of the splits, such as "train".
+        """
         if self.split is None or (wanted := np.isin(self.split, splits)).all():
             return self
         return self.take(np.flatnonzero(wanted))
 
     def has(self, split: str) -> bool:
+        """Return whether any row is in a split.
+
+        Args:
+            split: The name of the split, such as "test".
+        """
         return self.split is not None and split in self.split
 
     def sample(self, size: int, seed: int = 0) -> "Dataset":
-        """At most `size` rows, drawn with a seed, in their order and in memory."""
+        """Return a random sample of the rows, in their order and in memory.
+
+        Args:
+            size: The largest number of rows.
+            seed: The seed of the draw.
+        """
         data = self
         if size < len(self):
             data = self.take(seeded_choice(len(self), size, seed))
@@ -195,5 +254,5 @@ class Dataset:
 
     @cached_property
     def fingerprint(self) -> str:
-        """The same for two data sets only if a run on each would give the same output."""
+        """A digest that two data sets share only if runs on them would give the same output."""
         return digest(self.digests)

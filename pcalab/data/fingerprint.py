@@ -24,7 +24,7 @@ DENSE_BYTES, SPARSE_ROWS = 2**17, 256
 
 
 def digest_of_rows(rows: Rows) -> str:
-    """For rows on disk, this pass finds their moments too."""
+    """Return the rows' digest. For streamed rows, the same pass computes their moments."""
     if "digest" not in vars(rows):
         size = SPARSE_ROWS if rows.sparse else DENSE_BYTES // (rows.dtype.itemsize * rows.width)
         work = partial(_hashed, size=max(1, size), count=len(rows))

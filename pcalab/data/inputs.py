@@ -1,4 +1,4 @@
-"""The one door for rows that come from Python: arrays, sparse matrices and any library's frames."""
+"""Convert the rows that come from Python: arrays, sparse matrices and any library's frames."""
 
 from typing import Any
 
@@ -18,7 +18,7 @@ def is_frame(data: Any) -> bool:
 
 
 def as_pandas(data: Any) -> Any:
-    """A polars frame or an Arrow table as a pandas frame. Anything else stays as it is."""
+    """Convert a polars frame or an Arrow table to pandas, and return other data unchanged."""
     if not is_frame(data):
         return data
     import pandas as pd
@@ -29,7 +29,7 @@ def as_pandas(data: Any) -> Any:
 
 
 def as_arrow(frame: Any) -> Any:
-    """A frame of another library than pandas, as an Arrow table."""
+    """Convert a frame of another library than pandas to an Arrow table."""
     import narwhals
     import pyarrow as pa
 
@@ -45,7 +45,7 @@ def as_arrow(frame: Any) -> Any:
 
 
 def with_lists_spread(frame: Any) -> Any:
-    """A pandas frame, with `e_1`, `e_2`, … after it for each column `e` of equal lists."""
+    """Append the columns `e_1`, `e_2`, … to a frame for each column `e` of equally long lists."""
     import pandas as pd
 
     parts = []
@@ -58,7 +58,7 @@ def with_lists_spread(frame: Any) -> Any:
 
 
 def with_plain_gaps(data: Any) -> Any:
-    """The data with NaN for masked cells, `pd.NA` and `NaT`, and with times in seconds.
+    """Return the data with NaN for masked cells, `pd.NA` and `NaT`, and with times in seconds.
 
     A frame comes back as a pandas frame with the same names.
     """
@@ -81,7 +81,7 @@ def with_plain_gaps(data: Any) -> Any:
 
 
 def as_block(data: Any) -> Block:
-    """An array, or a CSR array without repeated entries. The caller's data is not changed."""
+    """Return an array, or a CSR array without repeated entries. `data` is not changed."""
     if not is_sparse(data):
         data = np.asarray(with_plain_gaps(data))
     if data.dtype.kind == "c":
@@ -101,7 +101,11 @@ def as_block(data: Any) -> Block:
 
 
 def as_text(values: Any) -> Array:
-    """An object array of strings, with "" for any kind of gap and no `.0` on whole numbers."""
+    """Return an object array of strings, with "" for a missing value and "1" for 1.0.
+
+    Args:
+        values: A list, or a NumPy, pandas or Arrow array.
+    """
     if (
         type(values) is np.ndarray
         and values.dtype.hasobject

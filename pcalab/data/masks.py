@@ -34,7 +34,7 @@ class OneIn:
         return self.before(self.size)
 
     def before(self, row: int) -> int:
-        """How many of the rows before this one it has."""
+        """Return how many of the rows before this row are in the mask."""
         if self.seed is None:
             chosen = max(0, row - self.size + self.size // self.count)
         else:
@@ -43,7 +43,7 @@ class OneIn:
         return row - chosen if self.inverted else chosen
 
     def between(self, start: int, stop: int) -> Array:
-        """That piece of the mask."""
+        """Return the mask for a range of rows, as a boolean array."""
         return self._chosen(start, stop) ^ self.inverted
 
     def _chosen(self, start: int, stop: int) -> Array:

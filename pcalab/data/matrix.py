@@ -27,10 +27,26 @@ _ITERATE = "Use solver=lanczos with a count for k"
 
 
 class Matrix:
-    """An n × d matrix Z, centred unless `center` is false. Its covariance is ZᵀZ / `divisor`."""
+    """The n × d matrix Z that solvers see. Its covariance is ZᵀZ / `divisor`.
 
-    summed = False  # its products follow from those of a larger matrix, at next to no cost
-    shared = True  # one solve for every k is worth keeping for other jobs
+    A method that would exceed the memory budget raises a `UserError` before it allocates.
+
+    Args:
+        rows: The preprocessed rows. Use `matrix_of` if they may have weights.
+        center: Whether to subtract the column means.
+        ddof: The number that is subtracted from n to give `divisor`.
+        memo: A function `memo(key, compute)` that caches solves of this matrix.
+
+    Attributes:
+        shape: The numbers of rows and columns.
+        divisor: The divisor of the variances.
+        max_rank: The largest number of components that can have variance.
+        summed: Whether the products follow from those of a larger matrix, at almost no cost.
+        shared: Whether one solve for every k is worth keeping for the other jobs of a sweep.
+    """
+
+    summed = False
+    shared = True
 
     def __init__(self, rows: Rows, center: bool = True, ddof: int = 1, memo: Memo | None = None):
         self.rows, self.center, self.memo = rows, center, memo
@@ -45,7 +61,7 @@ class Matrix:
 
     @cached_property
     def moments(self) -> Moments:
-        """The columns' statistics, once they are known to be finite and not all constant."""
+        """The statistics of the columns. Values that are not finite or all constant are refused."""
         moments = self.rows.moments
         if moments.count.min() < self.shape[0] or not np.isfinite(moments.scatter.sum()):
             self._refuse_values()
@@ -58,7 +74,7 @@ class Matrix:
 
     @cached_property
     def mean(self) -> Array:
-        """What is subtracted from each row."""
+        """The vector that is subtracted from each row. It is zero unless `center` is true."""
         return self.moments.mean if self.center else np.zeros(self.shape[1])
 
     @cached_property
@@ -69,11 +85,16 @@ class Matrix:
 
     @cached_property
     def total_variance(self) -> float:
+        """The trace of the covariance."""
         return float(self.variances.sum())
 
     @counts_as(passes=1)
     def times(self, vectors: Array) -> Array:
-        """The covariance times a d × m array, in one pass and without forming the covariance."""
+        """Return the covariance times some vectors, in one pass and without forming it.
+
+        Args:
+            vectors: A d × m array.
+        """
         if self._small is not None:
             return self._small.T @ (self._small @ vectors) / self.divisor
         if self._held and (held := self._held()):
@@ -83,7 +104,11 @@ class Matrix:
 
     @contextmanager
     def iterating(self) -> Iterator[None]:
-        """Meanwhile, `times` may keep sparse rows that each pass would read or prepare anew."""
+        """Let `times` keep the sparse rows that each pass would otherwise read or prepare again.
+
+        Yields:
+            Nothing. The rows are released when the `with` block ends.
+        """
         before, self._held = self._held, self._held or cache(self._gathered)
         try:
             yield
@@ -91,21 +116,29 @@ class Matrix:
             self._held = before
 
     def checked_times(self, vectors: Array) -> Array:
-        """`times` to check a result by, from the float64 covariance if that was formed."""
+        """Return `times(vectors)` for a check, from the float64 covariance if that was kept.
+
+        Args:
+            vectors: A d × m array.
+        """
         if self.products is None:
             return self.times(vectors)
         sums, product = self.products
         return (product @ vectors - np.outer(sums, sums @ vectors / self.shape[0])) / self.divisor
 
     def known_eigenpairs(self, rank: int) -> tuple[Array, Array] | None:
-        """The leading ones, if they follow from a decomposition that is at hand."""
+        """Return the leading eigenpairs if an earlier decomposition gives them, or else None.
+
+        Args:
+            rank: The number of eigenpairs.
+        """
         return None
 
     def rough_times(self) -> Callable[[Array], Array]:
-        """A faster `times` that may multiply dense blocks in float32, with 4 to 7 digits.
+        """Return a faster `times` that may multiply dense blocks in float32, with 4 to 7 digits.
 
-        Rounding the rows takes as long as multiplying them. So unless they are tall or memory
-        is short, the function holds a float32 copy: drop it when the iteration ends.
+        Rounding the rows takes as long as multiplying them. So unless they are tall or memory is
+        short, the function holds a float32 copy: drop it when the iteration ends.
         """
         (n, d), (shift, _) = self.shape, self._centre()
         near_zero = 1e-6 * np.square(shift).sum() < self.total_variance
@@ -119,9 +152,10 @@ class Matrix:
 
     @counts_as(passes=1)
     def covariance(self, single: bool = False) -> Array:
-        """The d × d covariance, in one pass.
+        """Return the d × d covariance, in one pass.
 
-        With `single`, each block is multiplied in float32: twice as fast, with about 7 digits.
+        Args:
+            single: Whether to multiply in float32, which is twice as fast and keeps about 7 digits.
         """
         n, d = self.shape
         require(covariance_bytes(d), f"A {d:,} × {d:,} covariance", _ITERATE)
@@ -147,9 +181,10 @@ class Matrix:
         return product
 
     def gram(self, single: bool = False) -> Array:
-        """The n × n matrix ZZᵀ / `divisor`, which has the covariance's non-zero eigenvalues.
+        """Return the n × n matrix ZZᵀ / `divisor`, which has the covariance's non-zero eigenvalues.
 
-        With `single`, dense blocks may be multiplied in float32: twice as fast, with 7 digits.
+        Args:
+            single: Whether dense blocks may be multiplied in float32, as for `covariance`.
         """
         n, d = self.shape
         require(self.gram_bytes(), f"A {n:,} × {n:,} inner-product matrix", _ITERATE)
@@ -168,6 +203,7 @@ class Matrix:
         return product / self.divisor
 
     def gram_bytes(self) -> int:
+        """Return the memory that computing and decomposing `gram` needs."""
         n = self.shape[0]
         if self.rows.array is not None:
             return covariance_bytes(n)
@@ -175,11 +211,15 @@ class Matrix:
         return covariance_bytes(n) + int((3 if self.rows.sparse else 0.3) * self.rows.held_bytes)
 
     def eig_bytes(self) -> int:
-        """The memory for the cheaper of `covariance` and `gram`."""
+        """Return the memory that the cheaper of `covariance` and `gram` needs."""
         return min(covariance_bytes(self.shape[1]), self.gram_bytes())
 
     def combine(self, weights: Array) -> Array:
-        """Zᵀ times an n × m array, which turns eigenvectors of `gram` into components."""
+        """Return Zᵀ times the weights, which turns eigenvectors of `gram` into components.
+
+        Args:
+            weights: An n × m array.
+        """
         shift, rest = self._centre()
         if self.rows.sparse:
             total = blocks.shifted(self.rows.load(), shift).T @ weights
@@ -193,7 +233,7 @@ class Matrix:
         return self._over_columns(partial(_weighted, center=far, weights=weights), _join)
 
     def triangle(self) -> Array:
-        """The R of a QR factorisation of Z, in one pass: RᵀR = ZᵀZ, with nothing squared."""
+        """Return the R of a QR factorisation of Z, in one pass and without squaring. RᵀR = ZᵀZ."""
         d = self.shape[1]
         require(self.svd_bytes(), f"A QR factorisation of {d:,} columns", _ITERATE)
         shift, rest = self._centre()
@@ -201,10 +241,11 @@ class Matrix:
         return self.rows.reduce(partial(_triangle, shift=shift, rest=rest), _merge, step, 8 * d * d)
 
     def svd_bytes(self) -> int:
+        """Return the memory that a singular value decomposition needs."""
         return 64 * min(self.shape) * self.shape[1]
 
     def dense(self) -> Array:
-        """A float64 copy of Z."""
+        """Return a float64 copy of Z."""
         n, d = self.shape
         require(16 * n * d, f"A dense copy of {n:,} × {d:,} values", _ITERATE)
         return _centred(self.rows.load(), *self._centre())
@@ -217,7 +258,7 @@ class Matrix:
         return self.dense() if held and n <= self.rows.step(2**21) else None
 
     def _gathered(self) -> Rows | None:
-        """The shifted sparse blocks, if there is room for them."""
+        """Return the shifted sparse blocks in memory, or None if there is no room for them."""
         rows = self.rows
         if not rows.sparse or rows.array is not None or rows.remote:
             return None
@@ -236,7 +277,7 @@ class Matrix:
         return 1e-20 < self.total_variance < 1e20
 
     def _multiply(self, rows: Rows, prepare: Callable, dtype: type, vectors: Array) -> Array:
-        """`times`, over rows whose blocks are shifted once `prepare` has seen them."""
+        """Compute `times` over rows whose blocks `prepare` shifts."""
         vectors, (_, rest) = np.ascontiguousarray(vectors, dtype), self._centre()
         # A dense block is used twice, so it should stay in the cache, yet outweigh the result.
         step = None if rows.sparse else rows.step(max(2**21, 64 * vectors.size))
@@ -251,7 +292,7 @@ class Matrix:
         return columns.reduce(work, combine, columns.step(8 * n * 2048), 8 * n * n)
 
     def _centre(self) -> tuple[Array, Array]:
-        """The shift and the remainder whose sum is the mean."""
+        """Return the shift and the remainder whose sum is the mean."""
         moments = self.moments
         return (moments.shift, moments.remainder) if self.center else (self.mean, self.mean)
 
@@ -266,7 +307,7 @@ class Matrix:
 
 
 def covariance_bytes(size: int) -> int:
-    """The memory to sum a square matrix of this size over blocks and decompose it."""
+    """Return the memory needed to sum a square matrix over blocks and to decompose it."""
     return 40 * size * size
 
 
@@ -277,7 +318,7 @@ def _centred(block: Block, shift: Array, rest: Array) -> Array:
 
 
 def _rounded(block: Array, shift: Array) -> Array:
-    """`block - shift` in float32. Rounding before subtracting is faster, and harmless near zero."""
+    """Return `block - shift` in float32. Rounding first is faster, and harmless near zero."""
     z = block.astype(np.float32)
     z -= shift.astype(np.float32)
     return z
@@ -293,7 +334,7 @@ def _kept(block: Block, shift: Array) -> list[Block]:
 
 
 def _centred_columns(columns: Array, center: bool, single: bool = False) -> Array:
-    """Whole columns, given as rows, less their own means if `center`."""
+    """Subtract the mean from whole columns, which are given as rows, if `center` is true."""
     if not center:
         return columns.astype(np.float32 if single else np.float64, copy=False)
     return blocks.shifted(columns, columns.mean(axis=1, keepdims=True, dtype=np.float64), single)

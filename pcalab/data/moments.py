@@ -44,18 +44,18 @@ class Moments:
         return np.sqrt(self.scatter / np.maximum(self.mass, 1)) <= self.grain * np.abs(self.mean)
 
     def among(self, kept: Array) -> "Moments":
-        """Of the columns under a mask."""
+        """Return the moments of the columns under a mask."""
         every = {field.name: getattr(self, field.name) for field in fields(self)}
         return replace(self, **{name: x[kept] for name, x in every.items() if np.ndim(x)})
 
     def std(self, ddof: int = 1) -> Array:
-        """Standard deviations; exactly 0 for constant columns."""
+        """Return the standard deviations, which are exactly 0 for constant columns."""
         divisor = np.where(self.mass > ddof, self.mass - ddof, 1)
         return np.sqrt(self.scatter / divisor) * ~self.constant
 
 
 def weighted_sums(block: Array, weights: Array, shift: Array) -> Array:
-    """Per column of `block - shift`: the count of observed cells, and three weighted sums."""
+    """Return each shifted column's count, weight, weighted sum and weighted sum of squares."""
     seen = ~np.isnan(block)
     z = np.where(seen, block - shift, 0)
     return np.array([seen.sum(axis=0), weights @ seen, weights @ z, weights @ np.square(z)])
@@ -76,7 +76,7 @@ def grain_of(dtype: np.dtype) -> float:
 
 
 def estimate_shift(sample: Block) -> Array:
-    """A shift near the mean, from a few rows."""
+    """Return a shift near the mean, from a few rows."""
     n, d = sample.shape
     with np.errstate(invalid="ignore", over="ignore"):
         count, sums, squares = column_sums(sample, np.zeros(d))
@@ -91,7 +91,7 @@ def estimate_shift(sample: Block) -> Array:
 
 
 def column_sums(block: Block, shift: Array) -> tuple[Array, Array, Array]:
-    """Per column of `block - shift`: the count of observed cells, their sum and sum of squares."""
+    """Return the count of observed cells, the sum and the sum of squares of each shifted column."""
     n, d = block.shape
     if is_sparse(block):
         return _sparse_sums(block, shift)

@@ -24,13 +24,20 @@ class Parsed(NamedTuple):
 
 @dataclass(frozen=True)
 class Notation:
-    """Reads cells. Its `cells` are Arrow arrays of text."""
+    """How a table writes its numbers, its missing values and its levels.
 
-    SIGNS: ClassVar[str] = "%$€£¥"  # the units that a whole column of numbers may carry
-    FLAG: ClassVar[str] = "True/False"  # the unit of a column that counts as 1 and 0
+    Attributes:
+        decimal: The decimal mark, which is "." or ",".
+        gaps: The user's own spellings of a missing value.
+        SIGNS: The units that a whole column of numbers may carry.
+        FLAG: The unit of a column of true and false, which count as 1 and 0.
+    """
+
+    SIGNS: ClassVar[str] = "%$€£¥"
+    FLAG: ClassVar[str] = "True/False"
 
     decimal: str = "."
-    gaps: tuple[str, ...] = ()  # the user's own spellings of a missing value
+    gaps: tuple[str, ...] = ()
 
     @property
     def missing(self) -> list[str]:
@@ -44,19 +51,37 @@ class Notation:
         return np.array([number for number in numbers if not np.isnan(number)])
 
     def level(self, text: str) -> str:
-        """A class's name: "" for a missing value, and `1` for `1.0`."""
+        """Return the name of a level, with "" for a missing value and "1" for "1.0".
+
+        Args:
+            text: A cell of a label or of a categorical column.
+        """
         name = self.whole(text.strip())
         gaps = (self.whole(gap.strip()).lower() for gap in self.gaps)
         return "" if name.lower() in (*_NO_LEVEL, *gaps) else name
 
     @staticmethod
     def whole(text: str) -> str:
-        """`1` for `1.0`, as a program writes a column of whole numbers that has a gap."""
+        """Return "1" for "1.0", and any other text unchanged.
+
+        Programs write whole numbers so when their column has a missing value.
+
+        Args:
+            text: One cell.
+        """
         match = re.fullmatch(r"(-?\d+)(\.0+|,00?)", text)
         return match[1] if match else text
 
     def parse(self, cells: Any, unit: str = "") -> Parsed:
-        """As numbers, with or without thousands separators. Each must carry `unit`, if given."""
+        """Parse cells as numbers, with or without thousands separators.
+
+        Args:
+            cells: An Arrow array of text.
+            unit: The unit that every number must carry, which is one of `SIGNS` or `FLAG`.
+
+        Returns:
+            The `values`, with NaN for a missing value or a word, and a mask of the `words`.
+        """
         import pyarrow as pa
         import pyarrow.compute as pc
 
@@ -81,20 +106,33 @@ class Notation:
         return Parsed(values, ~from_arrow(pc.or_(number, missing)))
 
     def is_missing(self, cells: Any) -> Any:
+        """Return an Arrow mask of the cells that spell a missing number.
+
+        Args:
+            cells: An Arrow array of text.
+        """
         import pyarrow.compute as pc
 
         return pc.is_in(pc.utf8_lower(self.trimmed(cells)), to_arrow(self.missing))
 
     @staticmethod
     def trimmed(cells: Any) -> Any:
-        """Without spaces around them, and with "" for null."""
+        """Return the cells without surrounding spaces, and with "" for null.
+
+        Args:
+            cells: An Arrow array of text.
+        """
         import pyarrow.compute as pc
 
         return pc.utf8_trim_whitespace(pc.fill_null(cells, _blank(cells)))
 
     @staticmethod
     def in_ascii(cells: Any) -> Any:
-        """Trimmed, with a minus sign and full-width digits as a Western keyboard types them."""
+        """Return the trimmed cells, with ASCII in place of "−" and of full-width digits.
+
+        Args:
+            cells: An Arrow array of text.
+        """
         import pyarrow.compute as pc
 
         cells = Notation.trimmed(cells)

@@ -17,15 +17,23 @@ from .masks import Mask, OneIn
 class Part(NamedTuple):
     """Consecutive rows that one worker can read alone.
 
-    `read(step)` yields them in order, in blocks of about `step` rows. It may be called many
-    times, and on another machine: use a `functools.partial` of a module's function.
+    Attributes:
+        read: A function `read(step)` that yields the rows in order, in blocks of about `step` rows.
+            It may be called many times and on another machine, so use a `functools.partial` of a
+            module's function.
+        size: The number of rows.
     """
 
     read: Callable[[int], Iterable[Block]]
     size: int
 
     def numbered(self, start: int, step: int) -> Iterator[tuple[int, Block]]:
-        """Its blocks, each after the position of its first row, counted from `start`."""
+        """Return an iterator over pairs of a block's first position and the block.
+
+        Args:
+            start: The position of the part's first row.
+            step: The largest number of rows in a block.
+        """
         return numbered_blocks([self], start, step)
 
 
@@ -39,7 +47,7 @@ def placed_parts(parts: Sequence[Part]) -> list[tuple[int, Part]]:
 
 
 def runs_of_parts(placed: list[tuple[int, Part]], rows: float) -> list[list[tuple[int, Part]]]:
-    """Consecutive parts, in runs of about so many rows."""
+    """Group consecutive parts into runs of about `rows` rows each."""
     runs: dict[float, list[tuple[int, Part]]] = {}
     for start, part in placed:
         runs.setdefault((start + part.size / 2) // rows, []).append((start, part))
@@ -94,7 +102,7 @@ def _read_one_in(part: Part, start: int, mask: OneIn, step: int) -> Iterator[Blo
 
 
 def read_at(read: Callable, which: Array, step: int) -> Iterator[Block]:
-    """The rows at these positions. It reads no further than the last."""
+    """Yield the rows at these positions, and read no further than the last of them."""
     start = 0
     for block in read(step):
         first, last = np.searchsorted(which, [start, start + block.shape[0]])
@@ -115,7 +123,7 @@ def read_picked(array: Block, which: Array, step: int) -> Iterator[Block]:
 def read_with_values(
     read: Callable, function: Callable, values: Array, step: int
 ) -> Iterator[Block]:
-    """`function` of each block, and of its rows' values."""
+    """Yield `function(block, values)` for each block, with the values of the block's rows."""
     start = 0
     for whole in read(step):
         for block in blocks.slices(whole, step):

@@ -25,7 +25,7 @@ def counting(tally: Tally | None) -> Iterator[None]:
 
 @contextmanager
 def counts_as(passes: int) -> Iterator[None]:
-    """In place of the passes of whatever it calls."""
+    """Count this block as `passes` passes over the data, whatever it calls."""
     if tally := _tally.get():
         tally.passes += passes
     with counting(None):

@@ -48,23 +48,42 @@ def add(a: Any, b: Any) -> Any:
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """Rows of numbers. Iterating yields float64 blocks, which must not be written to."""
+    """Rows of numbers, in memory or streamed. Use `Rows.of` to wrap an array.
+
+    Iterating yields float64 blocks, which must not be written to.
+
+    Attributes:
+        parts: The runs of rows that workers can read alone.
+        width: The number of columns.
+        dtype: The type in which the values are stored.
+        sparse: Whether the blocks are CSR arrays.
+        array: All the rows as one block, if they are in memory.
+        grain: The relative rounding error of the source, which outlives a change of `dtype`.
+        weights: The weight of each row. A row of weight 3 counts as three rows in `moments`.
+        row_entries: The mean number of stored values in a sparse row.
+    """
 
     parts: Sequence[Part]
     width: int
     dtype: np.dtype = field(default=np.dtype(np.float64))
     sparse: bool = False
-    array: Block | None = None  # all the rows, if they are in memory
-    grain: float = 0.0  # the rounding of the source, which outlives a change of dtype
-    weights: Array | None = None  # a row of weight 3 counts as three rows in the `moments`
-    row_entries: float | None = None  # if sparse: the mean count of values in a row that is read
+    array: Block | None = None
+    grain: float = 0.0
+    weights: Array | None = None
+    row_entries: float | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "grain", max(self.grain, grain_of(self.dtype)))
 
     @classmethod
     def of(cls, data: Any, grain: float = 0.0, weights: Array | None = None) -> "Rows":
-        """Wrap an array, a sparse matrix or a frame of numbers."""
+        """Return rows that wrap data in memory.
+
+        Args:
+            data: An array, a sparse matrix or a frame of numbers.
+            grain: The relative rounding error, if it is larger than that of the data's type.
+            weights: The weight of each row.
+        """
         array = as_block(data)
         if sparse := blocks.is_sparse(array):
             grain = max(grain, grain_of(data.dtype))
@@ -76,6 +95,7 @@ class Rows:
 
     @cached_property
     def shape(self) -> tuple[int, int]:
+        """The numbers of rows and columns."""
         return sum(part.size for part in self.parts), self.width
 
     def __len__(self) -> int:
@@ -87,7 +107,7 @@ class Rows:
         return self.array is None and resources.current().reduce is not None
 
     def placed(self) -> list[tuple[int, Part]]:
-        """The parts that have rows, each after the position of its first."""
+        """Return the parts that have rows, as pairs of the first row's position and the part."""
         return placed_parts(self.parts)
 
     def __iter__(self) -> Iterator[Block]:
@@ -95,11 +115,20 @@ class Rows:
 
     @counts_as(passes=1)
     def stored(self, step: int | None = None) -> Iterator[Block]:
-        """The blocks in order, in their stored dtype."""
+        """Return an iterator over the blocks, in their stored dtype.
+
+        Args:
+            step: The largest number of rows in a block.
+        """
         return read_blocks(self.parts, step or self.step())
 
     def step(self, block_bytes: float = BLOCK_BYTES, dense: bool = False) -> int:
-        """The rows in a block of about this size, kept well inside the memory budget."""
+        """Return the number of rows for a block that stays well inside the memory budget.
+
+        Args:
+            block_bytes: The preferred size of a block.
+            dense: Whether sparse blocks will be made dense.
+        """
         row_bytes = 8.0 * self.width
         if self.sparse and not dense and self.row_entries is not None:
             row_bytes = 12 * self.row_entries + 8
@@ -116,17 +145,21 @@ class Rows:
 
     @property
     def held_bytes(self) -> float:
-        """About what the rows take as one block."""
+        """The approximate size of the rows as one block."""
         if self.sparse and self.row_entries is not None:
             return (self.dtype.itemsize + 4) * min(self.row_entries, self.width) * len(self)
         return self.dtype.itemsize * len(self) * self.width
 
     def dense_blocks(self) -> Iterator[Array]:
-        """Dense float64 blocks, small even if the rows are sparse."""
+        """Return an iterator over dense float64 blocks, which are small even for sparse rows."""
         return map(blocks.dense, self.stored(self.step(dense=True)))
 
     def map(self, function: Callable[[Block], Block]) -> "Rows":
-        """Apply a function of float64 rows: now if they are in memory, else on every pass."""
+        """Return the transformed rows. Streamed rows are transformed again on every pass.
+
+        Args:
+            function: A function from a float64 block to a block with as many rows.
+        """
         if self.array is not None:
             return Rows.of(function(blocks.as_float(self.array)), self.grain, self.weights)
         parts = [Part(partial(read_mapped, part.read, function), part.size) for part in self.parts]
@@ -135,7 +168,11 @@ class Rows:
         return replace(self, parts=parts, width=first.shape[1], dtype=first.dtype, sparse=is_sparse)
 
     def take(self, which: Mask) -> "Rows":
-        """The rows at increasing positions, or under a boolean mask."""
+        """Return some of the rows. Rows in memory are copied.
+
+        Args:
+            which: Positions in increasing order, or a boolean mask.
+        """
         if self.array is not None:
             which = np.asarray(which)
             return Rows.of(self.array[which], self.grain, self._weights_at(which))
@@ -148,7 +185,11 @@ class Rows:
         return replace(self, parts=parts, weights=self._weights_at(which))
 
     def under(self, mask: Mask) -> "Rows":
-        """The rows under a mask, with no copy: they are picked anew on each pass."""
+        """Return some of the rows without a copy. They are selected again on every pass.
+
+        Args:
+            mask: A boolean mask of the rows.
+        """
         if self.array is not None:
             shares = np.array_split(np.flatnonzero(mask), 1 if mask.sum() < 2000 else 8)
             parts = [Part(partial(read_picked, self.array, x), len(x)) for x in shares]
@@ -161,12 +202,12 @@ class Rows:
 
     @property
     def mass(self) -> float:
-        """The count of rows, each as often as its weight says."""
+        """The sum of the weights, or the number of rows if there are no weights."""
         return len(self) if self.weights is None else float(self.weights.sum())
 
     @counts_as(passes=1)
     def load(self) -> Block:
-        """All the rows as one block, in their stored dtype."""
+        """Return all the rows as one block, in their stored dtype."""
         if self.array is not None:
             return self.array
         resources.require(2 * self.held_bytes, "Loading the rows")
@@ -186,7 +227,15 @@ class Rows:
         step: int | None = None,
         result_bytes: int = 0,
     ) -> Any:
-        """One pass: `work` on every stored block, in parallel, with the results combined."""
+        """Return the combined results of a function of each block, in one parallel pass.
+
+        Args:
+            work: A function of a block in its stored dtype. It may run on the engine's workers.
+            combine: A function that merges two results. By default, it adds arrays or tuples of
+                arrays.
+            step: The largest number of rows in a block.
+            result_bytes: The size of one result, which limits the number of threads.
+        """
         return self.reduce_numbered(partial(_unnumbered, work), combine, step, result_bytes)
 
     @counts_as(passes=1)
@@ -197,7 +246,12 @@ class Rows:
         step: int | None = None,
         result_bytes: int = 0,
     ) -> Any:
-        """`reduce`, where `work` first gets the position of the block's first row."""
+        """Return what `reduce` does, for work that needs the positions of the rows.
+
+        Args:
+            work: A function of the position of a block's first row, and of the block.
+            combine, step, result_bytes: These are the same as for `reduce`.
+        """
         step = step or self.step()
         if self.array is not None and len(self) <= step:
             return work(0, self.array)
@@ -232,7 +286,11 @@ class Rows:
 
     @counts_as(passes=1)
     def reduce_weighted(self, work: Callable[[Array, Array], Any]) -> Any:
-        """The sum of `work` on every dense float64 block and its rows' weights."""
+        """Return the sum of a result for each block, for rows that have weights.
+
+        Args:
+            work: A function of a dense float64 block and of the weights of its rows.
+        """
         assert self.weights is not None
         step = self.step(dense=True)
         if not self.remote:
@@ -247,9 +305,12 @@ class Rows:
     def each(
         self, work: Callable[[int, Block], Any], step: int | None = None, row_bytes: float = 0
     ) -> Iterator[Any]:
-        """`work(position of the first row, block)` for each stored block, in parallel and in order.
+        """Return an iterator over a result for each block, computed in parallel and kept in order.
 
-        `row_bytes` is what a result takes for each row. It limits how many are under way.
+        Args:
+            work: A function of the position of a block's first row, and of the stored block.
+            step: The largest number of rows in a block.
+            row_bytes: The size of a result for each row, which limits how many are under way.
         """
         step = step or self.step()
         placed = self.placed()
@@ -262,27 +323,51 @@ class Rows:
         return (result for wave in tasks for results in run_tasks(wave) for result in results)
 
     def by_row(self, function: Callable[[Block], Array]) -> Array:
-        """One pass that gathers what `function` gives for each row of the stored blocks."""
+        """Return an array with a value for each row, in one pass.
+
+        Args:
+            function: A function from a stored block to the values of its rows.
+        """
         return np.concatenate(list(self.each(partial(_unnumbered, function))))
 
     def first(self, size: int) -> Block:
-        """The first block, of up to `size` rows."""
+        """Return the first block.
+
+        Args:
+            size: The largest number of rows.
+        """
         task = partial(first_block, [part for _, part in self.placed()[:1]], min(size, self.step()))
         return run_tasks([task])[0] if self.remote else task()
 
     def head(self, size: int) -> Block:
-        """A few rows that are cheap to get: evenly spread in memory, else the first ones."""
+        """Return a few rows cheaply. They are evenly spread if in memory, and else the first rows.
+
+        Args:
+            size: The approximate number of rows.
+        """
         if self.array is None:
             return self.first(size)
         return self.array[:: max(1, len(self) // size)]
 
     def sample(self, seed: int, user: str) -> Block:
-        """As many seeded rows as fit in memory with room to work on them. Says so if not all."""
+        """Return the rows that `sampled` chooses, as one block.
+
+        Args:
+            seed: The seed of the draw.
+            user: The name of the plugin that is fitted to the sample, for the warning.
+        """
         which = self.sampled(seed, user)
         return self.load() if len(which) == len(self) else self.take(which).load()
 
     def sampled(self, seed: int, user: str) -> Array:
-        """The positions of those rows."""
+        """Return the positions of as many random rows as leave room in memory to work on them.
+
+        There are at most 100,000. The user gets a warning if they are not all the rows.
+
+        Args:
+            seed: The seed of the draw.
+            user: The name of the plugin that is fitted to the sample, for the warning.
+        """
         size = max(10, min(100_000, resources.budget() // (64 * self.width)))
         if size < len(self):
             text = "{user} was fitted on a seeded sample of {size:,} of the {total:,} rows."
@@ -290,20 +375,26 @@ class Rows:
         return seeded_choice(len(self), size, seed)
 
     def find(self, test: Callable[[Array], Array]) -> tuple[int, int] | None:
-        """The row and column of the first cell that passes `test`."""
+        """Return the row and the column of the first stored cell that passes a test, or None.
+
+        Args:
+            test: A function from an array to a mask, such as `np.isnan`.
+        """
         return next(filter(None, self.each(partial(_first_cell, test=test))), None)
 
     @property
     def has_gaps(self) -> bool:
+        """Whether any cell is missing (NaN)."""
         return bool(self.moments.count.min() < len(self))
 
     @cached_property
     def shift(self) -> Array:
+        """A rough mean of each column. Subtracting it keeps sums accurate far from zero."""
         return estimate_shift(self.head(64))
 
     @cached_property
     def moments(self) -> Moments:
-        """Column counts, means and spreads. The first use takes one pass."""
+        """The count, the mean and the spread of each column. The first use takes one pass."""
         if self.weights is not None:
             sums = self.reduce_weighted(partial(weighted_sums, shift=self.shift))
             return weighted_moments(sums, self.shift, self.grain)

@@ -25,31 +25,50 @@ BLOCK_CELLS = 2**20
 
 @dataclass(frozen=True)
 class Schema:
-    """Encoded rows have a column for each name. The categories come last, as numbers of levels."""
+    """What a model expects of new rows.
+
+    Encoded rows have a column for each name. The categorical columns come last, and hold the
+    positions of their levels.
+
+    Attributes:
+        names: The names of the encoded columns.
+        levels: The levels of each categorical column. The level "" is a missing value.
+        conventions: How the training rows were read.
+        missing: What happens to a row with a missing value. None means that the rows are the run's
+            own, and that all of them count.
+        roles: The names of the "id", "label" and "target" columns.
+        image_shape: The shape of one row as an image, if the rows are images.
+        rowless: Whether the model was fitted to a given covariance, and so knows no means.
+    """
 
     names: Sequence[str]
-    levels: Mapping[str, Sequence[str]] = field(default_factory=dict)  # "" is a missing value
+    levels: Mapping[str, Sequence[str]] = field(default_factory=dict)
     conventions: Conventions = field(default_factory=Conventions)
-    # What becomes of a row with a missing value. None: the rows are the run's own, and all count.
     missing: Literal["fill", "drop", "error"] | None = None
-    roles: Mapping[str, str] = field(default_factory=dict)  # the id, label and target columns
+    roles: Mapping[str, str] = field(default_factory=dict)
     image_shape: Sequence[int] | None = None
-    rowless: bool = False  # it was fitted on a matrix, and so knows no means
+    rowless: bool = False
 
     @classmethod
     def read(cls, plain: Mapping[str, Any]) -> "Schema":
+        """Return the schema that was stored as JSON.
+
+        Args:
+            plain: The result of the method `plain`.
+        """
         conventions = dict(plain["conventions"])
         notation = conventions["notation"]
         conventions["notation"] = Notation(notation["decimal"], tuple(notation["gaps"]))
         return cls(**{**plain, "conventions": Conventions(**conventions)})
 
     def plain(self) -> dict[str, Any]:
+        """Return the schema as values that JSON can hold."""
         values = {member.name: getattr(self, member.name) for member in fields(self)}
         return values | {"conventions": asdict(self.conventions)}
 
     @property
     def numbers(self) -> Sequence[str]:
-        """The columns that are no categories."""
+        """The names of the columns that are not categorical."""
         return self.names[: len(self.names) - len(self.levels)]
 
     @cached_property
@@ -59,11 +78,16 @@ class Schema:
         return [*self.numbers, *levels]
 
     def require_rows(self) -> None:
+        """Raise a `UserError` if the model is `rowless`, and so cannot score rows."""
         if self.rowless:
             raise UserError("This model scores no rows: its data.matrix gave no means.")
 
     def encode(self, data: Any) -> Block:
-        """From a frame or records, by their names; or from an array or a sparse matrix."""
+        """Return a user's rows as a block of encoded rows, with NaN for the missing values.
+
+        Args:
+            data: A frame or records, which are matched by name, or an array or a sparse matrix.
+        """
         self.require_rows()
         data = as_frame(data)
         by_name = is_frame(data) and self._goes_by_name(data)
@@ -71,7 +95,15 @@ class Schema:
         return self.conventions.blanked(block, self.names, self.levels)
 
     def usable(self, block: Block, first_row: int = 0) -> Array:
-        """Which encoded rows get an answer: not a blank one, nor one whose gaps stay unfilled."""
+        """Return a mask of the rows that get an answer.
+
+        A blank row gets no answer, nor does a row whose missing values are not filled. An infinite
+        cell raises a `UserError`, and so does a missing cell if `missing` is "error".
+
+        Args:
+            block: Encoded rows.
+            first_row: The position of the block's first row, for errors.
+        """
         count = block.shape[0]
         if self.missing is None or (blocks.is_finite(block) and self.numbers):
             return np.ones(count, bool)
@@ -93,7 +125,17 @@ class Schema:
     def answer(
         self, block: Block, compute: Callable[[Block], Columns], first_row: int = 0
     ) -> Columns:
-        """`compute` on the usable rows. The others get NaN, or are masked where that cannot be."""
+        """Compute columns for the usable rows of a block.
+
+        Args:
+            block: Encoded rows.
+            compute: A function from encoded rows to columns by name.
+            first_row: The position of the block's first row, for errors.
+
+        Returns:
+            The columns for all the rows. An unusable row is NaN, or masked if the column is not
+            float.
+        """
         usable = self.usable(block, first_row)
         if len(usable) and usable.all():
             return compute(block)
@@ -109,7 +151,12 @@ class Schema:
         return columns
 
     def answers(self, data: Any, compute: Callable[[Block], Columns]) -> Columns:
-        """`answer` for all of a user's rows, a block at a time."""
+        """Return the columns of `answer` for all of a user's rows, computed a block at a time.
+
+        Args:
+            data: Any rows that `encode` takes.
+            compute: A function from encoded rows to columns by name.
+        """
         block = self.encode(data)
         step = max(1, BLOCK_CELLS // len(self.features))
         parts = [
@@ -119,7 +166,12 @@ class Schema:
         return {name: _joined([part[name] for part in parts]) for name in parts[0]}
 
     def frame(self, data: Any, compute: Callable[[Block], Columns]) -> Any:
-        """`answers` as a DataFrame, under the index that the rows have."""
+        """Return the columns of `answers` as a DataFrame, under the rows' own index.
+
+        Args:
+            data: Any rows that `encode` takes.
+            compute: A function from encoded rows to columns by name.
+        """
         import pandas as pd
 
         data = as_frame(data)
@@ -127,7 +179,7 @@ class Schema:
         return pd.DataFrame(self.answers(data, compute), index)
 
     def _goes_by_name(self, frame: Any) -> bool:
-        """Unless the frame's columns, or the model's, are only numbered."""
+        """Return whether to match columns by name, which fails if either side only numbers them."""
         if set(map(str, frame.columns)) & set(self.names):
             return True
         unnamed = list(frame.columns) == list(range(frame.shape[1]))
@@ -170,7 +222,7 @@ class Schema:
 
 
 def by_name(frame: Any, wanted: Sequence[str]) -> Any:
-    """A pandas frame's columns of these names, in this order."""
+    """Return the columns of a pandas frame that have these names, in this order."""
     found = match_names(wanted, [str(name) for name in frame.columns])
     if lacking := [name for name, at in zip(wanted, found, strict=True) if at is None]:
         raise UserError(f"The data lacks columns that the model needs: {listing(lacking)}.")

@@ -14,7 +14,7 @@ from .rows import Rows
 
 
 class WeightedMatrix(Matrix):
-    """Each centred row is times the root of its weight, so that its products count that often."""
+    """A matrix in which each centred row is multiplied by the square root of its weight."""
 
     def __init__(self, rows: Rows, center: bool, ddof: int, memo: Memo | None):
         super().__init__(rows, center, ddof, memo)
@@ -65,6 +65,11 @@ class WeightedMatrix(Matrix):
 
 
 def matrix_of(rows: Rows, center: bool = True, ddof: int = 1, memo: Memo | None = None) -> Matrix:
+    """Return the `Matrix` of some rows. Unlike the class itself, it honours their weights.
+
+    Args:
+        rows, center, ddof, memo: These are the same as for `Matrix`.
+    """
     return (Matrix if rows.weights is None else WeightedMatrix)(rows, center, ddof, memo)
 
 

@@ -34,19 +34,19 @@ class Axes:
 
     @property
     def weights(self) -> Array | None:
-        """k × d: what a unit of each feature adds to each score. None if a score is no such sum."""
+        """The k × d coefficients of the features in the scores, or None if they are not linear."""
         return self.components
 
     def correlations(self, variances: Array) -> Array | None:
-        """k × d, with features of these variances, if the axes have no loadings of their own."""
+        """Return the k × d correlations of scores and features, or None if there are loadings."""
         return None
 
     def scores(self, prepared: Block) -> Array:
-        """Before any whitening."""
+        """Return the scores before any whitening."""
         return self.along(prepared, self.components.T)
 
     def along(self, prepared: Block, directions: Array) -> Array:
-        """The centred rows times `directions`. Sparse rows stay sparse."""
+        """Return the centred rows times `directions`. Sparse rows stay sparse."""
         if blocks.is_sparse(prepared):
             return prepared @ directions - self.mean @ directions
         if prepared.ndim == 2 and prepared.shape[1] <= 128 and len(prepared) > 2048:
@@ -55,11 +55,11 @@ class Axes:
         return (prepared - self.mean) @ directions
 
     def rebuilt(self, scores: Array) -> Array:
-        """Preprocessed rows, from the scores on the first few or all components."""
+        """Return the preprocessed rows for the scores on the first few or all components."""
         return scores @ self.components[: scores.shape[1]] + self.mean
 
     def distances(self, prepared: Block) -> tuple[Array, Array]:
-        """Hotelling's T² within the components, and the squared residual Q outside them."""
+        """Return Hotelling's T² within the components, and the squared residual Q outside them."""
         real = self.components[: self.rank]
         centred = blocks.dense(prepared) - self.mean
         scores = centred @ real.T
@@ -68,7 +68,7 @@ class Axes:
         return t2, np.einsum("ij,ij->i", centred, centred)
 
     def whitened(self, scores: Any) -> Any:
-        """Of an array or a symbol."""
+        """Whiten the scores, which may be an array or a symbol."""
         if self.whiten == "none":
             return scores
         scores = scores * self._inverse_spread
@@ -131,7 +131,7 @@ class Embedding(Axes):
         return raw_scores(self.method, prepared) @ self.turn
 
     def rebuilt(self, scores: Array) -> Array:
-        """From all the scores: by the method's inverse, or else by least squares."""
+        """Reconstruct rows from all the scores, by the method's inverse or by least squares."""
         if self.method.plugin.inverts:
             return self.method.plugin.invert(scores @ self.turn.T, self.method.state)
         return (scores - self.centre) @ self.back + self.mean
@@ -162,7 +162,7 @@ class Embedding(Axes):
 
 
 def raw_scores(method: Fitted[Method], prepared: Block) -> Array:
-    """In the method's own order and signs."""
+    """Return the scores in the method's own order and with its own signs."""
     plugin, rows = method.plugin, blocks.dense(prepared)
     if plugin.nonnegative and rows.min(initial=0) < 0:
         row, column = divmod(int(rows.argmin()), rows.shape[1])

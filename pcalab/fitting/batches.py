@@ -29,9 +29,9 @@ class Batches:
         return cls(0, shift, np.zeros(len(shift)), np.empty((0, len(shift))))
 
     @classmethod
-    def of_fit(cls, found: Fit) -> "Batches | None":
-        """The rows of a fit, if they take little room and next to no time to keep."""
-        _, matrix, solution = found
+    def of_fit(cls, fitted: Fit) -> "Batches | None":
+        """Summarize the rows of a fit, or return None if that would take much memory or time."""
+        _, matrix, solution = fitted
         n, d = matrix.shape
         if d > SMALL_WIDTH:
             return None
@@ -50,7 +50,7 @@ class Batches:
 
     @classmethod
     def of_axes(cls, axes: Axes, center: bool, ddof: int, squared: bool) -> "Batches | None":
-        """The rows of fitted axes, if they have every component that has variance."""
+        """Summarize the rows from fitted axes, or return None if the axes lose any variance."""
         n, d = axes.n_samples, len(axes.mean)
         has_all = axes.k >= min(n - center, d) or axes.rank < axes.k
         if not has_all:
@@ -60,7 +60,7 @@ class Batches:
         return cls(n, axes.mean.copy(), np.zeros(d), root, squared)
 
     def with_rows(self, block: Block, center: bool) -> "Batches":
-        """Chan's update, on a QR factor, so that nothing is squared."""
+        """Add a block by Chan's update, applied to a QR factor so that nothing is squared."""
         z, count = blocks.dense(block) - self.shift, self.count + block.shape[0]
         move = z.mean(axis=0) - self.remainder if center else np.zeros(len(self.shift))
         weight = np.sqrt(self.count / count)
@@ -72,7 +72,7 @@ class Batches:
         )
 
     def matrix(self, center: bool, ddof: int, grain: float) -> Matrix:
-        """One with the covariance of all the rows."""
+        """Return a `Matrix` of the QR factor, which has the covariance of all the rows so far."""
         rows = np.vstack([self.root, np.zeros(len(self.shift))])  # a matrix needs two
         matrix = Matrix(Rows.of(rows, grain), center=False)
         matrix.divisor, matrix.max_rank = self.count - ddof, min(self.count - center, rows.shape[1])

@@ -1,4 +1,4 @@
-"""What a head says of a whole batch of rows."""
+"""The conclusions that a head draws from a whole batch of rows."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -6,13 +6,20 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True)
 class Drift:
-    """Whether a batch as a whole has moved away from the training rows."""
+    """Whether a batch as a whole has moved away from the training rows.
+
+    Attributes:
+        drifted: Whether the batch has moved.
+        sentence: The finding in words, which `str` also gives.
+        features: The features whose mean moved, each with the shift in training standard
+            deviations.
+        spreads: The features whose spread changed, each with the ratio of its standard deviation to
+            that in training.
+    """
 
     drifted: bool
     sentence: str
-    # The features along which it moved, each with its mean's shift in training deviations
     features: Mapping[str, float] = field(default_factory=dict)
-    # Those whose spread changed, each with its deviation over that in training
     spreads: Mapping[str, float] = field(default_factory=dict)
 
     def __str__(self) -> str:
@@ -21,9 +28,17 @@ class Drift:
 
 @dataclass(frozen=True)
 class Conclusion:
+    """What a head concludes about a whole batch of rows.
+
+    Attributes:
+        findings: Sentences for the user.
+        drift: The result of the head's test for drift, if it has one.
+    """
+
     findings: Sequence[str] = ()
     drift: Drift | None = None
 
     @property
     def sentences(self) -> list[str]:
+        """The findings, followed by the sentence on drift."""
         return [*self.findings, *([self.drift.sentence] if self.drift else [])]

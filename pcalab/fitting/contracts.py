@@ -24,7 +24,12 @@ P = TypeVar("P", bound=Plugin, covariant=True)
 
 @dataclass(frozen=True, eq=False)
 class Fitted(Generic[P]):
-    """A part of a model: a plugin, and the arrays that it learned."""
+    """A part of a model.
+
+    Attributes:
+        plugin: The plugin, with its options.
+        state: The arrays that the plugin learned, by name. They cannot hold Python objects.
+    """
 
     plugin: P
     state: State
@@ -37,44 +42,90 @@ class Fitted(Generic[P]):
 
 
 class Preprocessor(Plugin, kind="preprocessor"):
-    """Changes each row alone, by a state learned from the training rows."""
+    """A step that transforms each row alone, with a state learned from the training rows.
 
-    sparse: ClassVar[bool] = False  # it takes CSR blocks as well as dense ones
-    imputer: ClassVar[bool] = False  # it fills NaN cells, which makes it a value of `missing`
-    # With these two, folds come from shared sums.
-    learns: ClassVar[bool] = True  # false if its state is the same for any rows
-    scales: ClassVar[bool] = False  # it only divides by state["scale"], found from `rows.moments`
-    selects: ClassVar[bool] = False  # it only keeps the columns under the mask state["kept"]
-    rowless: ClassVar[bool] = False  # like a step that `scales`, it suits a given covariance
-    weighted: ClassVar[bool] = False  # it honours `rows.weights`, as `rows.moments` does
-    # Where a run puts it unasked, if `for_data` agrees: before or after all the others, or as
-    # what preprocess=auto stands for, for the `reason` given.
+    If every step only `scales` or has `learns` false, the folds can be fitted from shared sums.
+
+    Attributes:
+        sparse: Whether the step takes CSR blocks as well as dense blocks.
+        imputer: Whether the step fills NaN cells, which makes it a value of the key `missing`.
+        learns: False if the state is the same for any rows.
+        scales: Whether the step only divides by `state["scale"]`, computed from `rows.moments`.
+        selects: Whether the step only keeps the columns under the mask `state["kept"]`.
+        rowless: Whether the step suits a given covariance, as a step that `scales` does.
+        weighted: Whether the step honours `rows.weights`, as `rows.moments` does.
+        automatic: Where a run adds the step unasked, if `for_data` agrees: "first" or "last" among
+            the steps, or "auto" as the meaning of preprocess=auto.
+        reason: A `Message` that says why preprocess=auto chose the step.
+    """
+
+    sparse: ClassVar[bool] = False
+    imputer: ClassVar[bool] = False
+    learns: ClassVar[bool] = True
+    scales: ClassVar[bool] = False
+    selects: ClassVar[bool] = False
+    rowless: ClassVar[bool] = False
+    weighted: ClassVar[bool] = False
     automatic: ClassVar[Literal["first", "last", "auto"] | None] = None
     reason: ClassVar[str] = ""
 
     @abstractmethod
-    def fit(self, rows: Rows, ddof: int) -> State: ...
+    def fit(self, rows: Rows, ddof: int) -> State:
+        """Return the state that the step learns, as numeric arrays by name.
+
+        Args:
+            rows: The training rows, after the earlier steps.
+            ddof: The run's `ddof`. Variances divide by n − ddof.
+        """
 
     @abstractmethod
-    def apply(self, block: Block, state: State) -> Block: ...
+    def apply(self, block: Block, state: State) -> Block:
+        """Return the transformed block, with a row for each row.
+
+        Args:
+            block: Float64 rows, which must not be changed. They are dense unless `sparse` is true.
+            state: The result of `fit`.
+        """
 
     def names(self, names: Sequence[str], state: State) -> Sequence[str]:
-        """The columns that `apply` gives, for those that it gets. It may change their count."""
+        """Return the names of the columns that `apply` gives, which may be more or fewer.
+
+        Args:
+            names: The names of the columns that `apply` gets.
+            state: The result of `fit`.
+        """
         return names
 
     def for_data(self, data: Dataset) -> Self | None:
-        """An `automatic` step as this data needs it, or None."""
+        """Return an `automatic` step with the options that the data needs, or None to leave it out.
+
+        Args:
+            data: The run's data.
+        """
         return None
 
     def invert(self, block: Array, state: State) -> Array:
+        """Return the rows from before `apply`. A step without an inverse leaves this method out.
+
+        Args:
+            block: Dense transformed rows.
+            state: The result of `fit`.
+        """
         raise NotImplementedError
 
     @property
     def inverts(self) -> bool:
+        """Whether the step defines `invert`."""
         return type(self).invert is not Preprocessor.invert
 
     def express(self, x: Symbol, state: State, width: int) -> Symbol:
-        """`apply`, done to a symbol for rows of this width, so that the model can be exported."""
+        """Return the result of `apply` as a symbol, so that the model can be exported.
+
+        Args:
+            x: The symbol for the rows.
+            state: The result of `fit`.
+            width: The number of columns of `x`.
+        """
         raise CannotExport(f"step {self.name}")
 
 
@@ -88,97 +139,189 @@ class Progress(NamedTuple):
 
 @dataclass(frozen=True)
 class Solution:
-    """Eigenvalues of the covariance, and unit eigenvectors as the columns of a d × m array."""
+    """The eigenpairs that a solver found. A solver sets at most the first four fields.
+
+    Attributes:
+        values: The eigenvalues of the covariance.
+        vectors: The unit eigenvectors, as the columns of a d × m array.
+        squared: Whether the solver multiplied the data by itself, which loses half the digits.
+        note: A `Message` for the summary, such as the number of iterations.
+        solver: The name of the solver that ran.
+        seconds: The time that the solve took.
+        cached: Whether an earlier job made the solution.
+        passes: The number of passes over the data.
+        steps: The residual and the cost at each call of `report_residual`.
+    """
 
     values: Array
     vectors: Array
-    squared: bool = True  # the method multiplied the data by itself, and so keeps half the digits
-    note: str = ""  # for the summary: why this method, or how many iterations
-    # Set by `solve`:
+    squared: bool = True
+    note: str = ""
     solver: str = ""
     seconds: float = 0.0
     cached: bool = False
-    passes: int = 0  # over the data
-    steps: tuple[Progress, ...] = ()  # from `report_residual`
+    passes: int = 0
+    steps: tuple[Progress, ...] = ()
 
 
 class Solver(Plugin, kind="solver"):
-    exact: ClassVar[bool] = False  # asking for more never changes the leading results
-    delegates: ClassVar[bool] = False  # it only calls `solve` on other solvers
-    from_products: ClassVar[bool] = False  # it mostly needs just `covariance` or `gram`
+    """A plugin that finds the leading eigenpairs of a covariance.
+
+    Attributes:
+        exact: Whether asking for more eigenpairs never changes the leading results.
+        delegates: Whether the solver only calls `solve` on other solvers.
+        from_products: Whether the solver usually needs only `covariance` or `gram`.
+    """
+
+    exact: ClassVar[bool] = False
+    delegates: ClassVar[bool] = False
+    from_products: ClassVar[bool] = False
 
     @abstractmethod
     def solve(self, matrix: Matrix, rank: int) -> Solution:
-        """At least the `rank` largest eigenvalues, in any order and with any signs."""
+        """Return the largest eigenvalues and their vectors, in any order and with any signs.
+
+        Args:
+            matrix: The centred, preprocessed data.
+            rank: The smallest number of eigenpairs to return.
+        """
 
 
 class Method(Plugin, kind="method"):
-    """Finds axes. It gets dense, preprocessed rows, which are not centred.
+    """A plugin that reduces the dimension. Its rows are dense and preprocessed, but not centred.
 
-    A state's `components`, one row for each score, are shown as its loadings.
+    If the state has `components`, with a row for each score, they are shown as the loadings.
+
+    Attributes:
+        prefix: The start of the scores' names. By default, it is the plugin's name in capitals.
+        principal: Whether the axes are PCA's, so that the run's solver finds them.
+        supervised: Whether `fit` gets the rows' `Outcomes` as a third argument.
+        ordered: Whether the scores keep their order, and are not sorted by variance.
+        linear: Whether least squares may take the place of `invert`.
+        robust: Whether the axes withstand outliers.
+        nonnegative: Whether the method takes and gives no negative value.
+        unbounded: Whether k may exceed the data's rank.
+        default_k: The meaning of k=auto for this method.
     """
 
-    prefix: ClassVar[str] = ""  # of its scores' names; by default its name in capitals
-    principal: ClassVar[bool] = False  # its axes are PCA's, so a run has its solver find them
-    supervised: ClassVar[bool] = False  # `fit` gets a third argument, the rows' `Outcomes`
-    ordered: ClassVar[bool] = False  # its scores keep their order, and are not sorted by variance
-    linear: ClassVar[bool] = False  # least squares may stand for `invert`
-    robust: ClassVar[bool] = False  # outliers do not move it
-    nonnegative: ClassVar[bool] = False  # it takes and gives no negative value
-    unbounded: ClassVar[bool] = False  # k may pass the data's rank
-    default_k: ClassVar[int | float | str | None] = None  # what k=auto means for this method
+    prefix: ClassVar[str] = ""
+    principal: ClassVar[bool] = False
+    supervised: ClassVar[bool] = False
+    ordered: ClassVar[bool] = False
+    linear: ClassVar[bool] = False
+    robust: ClassVar[bool] = False
+    nonnegative: ClassVar[bool] = False
+    unbounded: ClassVar[bool] = False
+    default_k: ClassVar[int | float | str | None] = None
 
     @abstractmethod
-    def fit(self, rows: Array, k: int, *outcomes: Any) -> State: ...
+    def fit(self, rows: Array, k: int, *outcomes: Any) -> State:
+        """Return the state that the method learns, as numeric arrays by name.
+
+        Args:
+            rows: The training rows.
+            k: The largest number of components.
+            *outcomes: The rows' `Outcomes`, if the method is `supervised`.
+        """
 
     @abstractmethod
     def transform(self, rows: Array, state: State) -> Array:
-        """At most k scores for each row, taken alone. They may have any signs."""
+        """Return at most k scores for each row, with any signs.
+
+        Args:
+            rows: Any rows. The scores of a row must not depend on the other rows.
+            state: The result of `fit`.
+        """
 
     def weights(self, state: State) -> Array | None:
-        """d × k, if the scores are the rows times these, plus a constant."""
+        """Return the d × k array W if the scores are `rows @ W` plus a constant, or else None.
+
+        Args:
+            state: The result of `fit`.
+        """
         return None
 
     def invert(self, scores: Array, state: State) -> Array:
+        """Return the rows that scores stand for. A method without an inverse leaves this out.
+
+        Args:
+            scores: Scores as `transform` gives them.
+            state: The result of `fit`.
+        """
         raise NotImplementedError
 
     def distances(self, rows: Array, state: State) -> tuple[Array, Array]:
-        """Its own T² and Q."""
+        """Return the method's own T² and Q. By default, pcalab derives them from the scores.
+
+        Args:
+            rows: Any rows.
+            state: The result of `fit`.
+        """
         raise NotImplementedError
 
     def tables(self, names: Sequence[str], state: State) -> Mapping[str, Table]:
-        """More tables for the run, given the features' names."""
+        """Return further tables for the run, by name.
+
+        Args:
+            names: The names of the preprocessed features.
+            state: The result of `fit`.
+        """
         return {}
 
     @property
     def inverts(self) -> bool:
+        """Whether the method defines `invert`."""
         return type(self).invert is not Method.invert
 
     @property
     def measures(self) -> bool:
+        """Whether the method defines `distances`."""
         return type(self).distances is not Method.distances
 
     def express(self, x: Symbol, state: State, width: int) -> Symbol:
-        """`transform`, done to a symbol, so that the model can be exported."""
+        """Return the result of `transform` as a symbol, so that the model can be exported.
+
+        Args:
+            x: The symbol for the rows.
+            state: The result of `fit`.
+            width: The number of columns of `x`.
+        """
         raise CannotExport(f"method {self.name}")
 
     def express_distances(self, x: Symbol, state: State) -> tuple[Symbol, Symbol]:
-        """Likewise its own `distances`, each as a column."""
+        """Return the two results of `distances` as symbols, each with one column.
+
+        Args:
+            x: The symbol for the rows.
+            state: The result of `fit`.
+        """
         raise CannotExport(f"distances of {self.name}")
 
 
 @dataclass(frozen=True)
 class Outcomes:
-    """What a supervised method may learn from. Each is None, or has a value for each row."""
+    """What a supervised method may learn from. A field is None if the data lacks it.
 
-    labels: Array | None  # text, with "" for a row that has none
-    targets: Array | None  # NaN for a row that has none
+    Attributes:
+        labels: The class of each row as text, or "" for a row without one.
+        targets: The target of each row, or NaN for a row without one.
+        groups: The group of each row.
+    """
+
+    labels: Array | None
+    targets: Array | None
     groups: Array | None
 
 
 @dataclass(frozen=True)
 class Spectrum:
-    """The leading eigenvalues that carry variance, largest first. `complete`: there are no more."""
+    """The eigenvalues from which a rule chooses k.
+
+    Attributes:
+        values: The leading eigenvalues that carry variance, largest first.
+        complete: Whether no further eigenvalue carries variance.
+        matrix: The data that has these eigenvalues.
+    """
 
     values: Array
     complete: bool
@@ -186,44 +329,88 @@ class Spectrum:
 
 
 class Rule(Plugin, kind="rule"):
+    """A plugin that chooses the number of components."""
+
     @abstractmethod
     def choose(self, spectrum: Spectrum) -> int | None:
-        """k: 0 if it finds no structure, or None to be asked again with more eigenvalues."""
+        """Return k, or 0 if there is no structure, or None to be asked with more eigenvalues.
+
+        Args:
+            spectrum: The eigenvalues that have been computed so far.
+        """
 
 
 @dataclass(frozen=True)
 class Batch:
-    """New rows as a head gets them: as arrays, or in `express` as symbols."""
+    """New rows as a head gets them. The rows are arrays, or symbols in `Head.express`.
 
-    model: Any  # the `Model`
-    prepared: Any  # preprocessed, not centred, and perhaps sparse
-    scores: Any  # before any whitening
-    positions: Any = None  # in `summarize`: where the rows stand among all that were given
+    Attributes:
+        model: The `Model` that has the head.
+        prepared: The preprocessed rows, which are not centred and may be sparse.
+        scores: The scores before any whitening.
+        positions: In `Head.summarize`, the positions of these rows among all that the user gave.
+    """
+
+    model: Any
+    prepared: Any
+    scores: Any
+    positions: Any = None
 
 
 class Head(Plugin, kind="head"):
-    """Adds columns for new rows. An evaluator fits it, and the model keeps it."""
+    """A plugin that adds columns for new rows. An evaluator fits it, and the model keeps it.
+
+    Attributes:
+        flag: The flag of `pcalab transform` that asks for the head's columns.
+    """
 
     configurable = False
-    flag: ClassVar[Literal["predict", "distances"] | None] = None  # of `pcalab transform`
+    flag: ClassVar[Literal["predict", "distances"] | None] = None
 
     @abstractmethod
     def apply(self, batch: Batch, state: State) -> Columns:
-        """Columns of numbers, of true and false, or of text."""
+        """Return the head's columns by name. They may hold numbers, booleans or text.
+
+        Args:
+            batch: The new rows.
+            state: The arrays that the evaluator fitted.
+        """
 
     def express(self, batch: Batch, state: State) -> Mapping[str, Symbol]:
-        """`apply`, done to symbols, so that the head can be exported."""
+        """Return the columns of `apply` as symbols, so that the head can be exported.
+
+        Args:
+            batch: The new rows, as symbols.
+            state: The arrays that the evaluator fitted.
+        """
         raise CannotExport(f"head {self.name}")
 
     def check(self) -> None:
-        """Called before each use, so that it can warn, or refuse with a `UserError`."""
+        """Warn, or refuse with a `UserError`. pcalab calls this before each use of a predictor."""
 
     def summarize(self, batch: Batch, columns: Columns, state: State) -> Any:
-        """What `conclude` needs of one block of a file's rows."""
+        """Return whatever `conclude` needs to know about one block of a file's rows.
+
+        Args:
+            batch: The usable rows of the block.
+            columns: The scores and the heads' columns for those rows.
+            state: The arrays that the evaluator fitted.
+        """
 
     def conclude(self, model: Any, summaries: Sequence[Any], state: State) -> Conclusion:
-        """What it says of a whole file, from its blocks' summaries in order."""
+        """Return the head's conclusion about a whole file.
+
+        Args:
+            model: The `Model` that has the head.
+            summaries: The result of `summarize` for each block, in order.
+            state: The arrays that the evaluator fitted.
+        """
         return Conclusion()
 
     def chart(self, data: Dataset, summaries: Sequence[Any]) -> Any:
-        """A figure of that file, for `pcalab transform --chart`; or None."""
+        """Return a figure of a whole file for `pcalab transform --chart`, or None.
+
+        Args:
+            data: The file's data.
+            summaries: The result of `summarize` for each block, in order.
+        """

@@ -17,7 +17,10 @@ MOST_STEPS = 50
 
 
 class Trace(Tally):
-    """Unless it is `timed`, its seconds are only those of the solves that it includes."""
+    """The cost and the residuals of one solve.
+
+    Unless the trace is `timed`, its seconds are only those of the solves that it includes.
+    """
 
     def __init__(self, timed: bool):
         super().__init__()
@@ -63,9 +66,10 @@ def tracing(timed: bool = True) -> Iterator[Trace]:
 
 
 def report_residual(residual: float) -> None:
-    """For a solver to call at each step. The passes and the seconds so far are noted with it.
+    """Record one step of a solver, together with the passes and the seconds so far.
 
-    The residual is the largest ‖Cv − λv‖ of the wanted pairs, over the largest eigenvalue.
+    Args:
+        residual: The largest ‖Cv − λv‖ of the wanted eigenpairs, divided by the largest eigenvalue.
     """
     if np.ndim(residual) or residual is None or residual < 0:
         raise Failure("report_residual takes one number from 0: the largest of the residuals.")

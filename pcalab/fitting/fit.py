@@ -58,7 +58,7 @@ class ShareOfVariance(Rule):
 
 
 def prepare(recipe: Recipe, rows: Rows, cache: Cache, key: Hashable) -> tuple[list[Step], Matrix]:
-    """The fitted steps and their output, whose solves are cached under `key`."""
+    """Return the fitted steps and their output, whose solves are cached under `key`."""
     steps, rows = fit_steps(recipe.steps, rows, recipe.ddof)
     matrix = matrix_of(rows, recipe.center, recipe.ddof, lambda k, f: cache.get((key, k), f))
     _ = matrix.moments  # checks the values, and keeps this pass out of the solver's time

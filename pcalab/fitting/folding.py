@@ -16,7 +16,7 @@ from .steps import Step, apply_steps
 
 
 def common_steps(recipe: Recipe, rows: Rows) -> int | None:
-    """How many leading steps are the same in every fold, if the rest only scale columns."""
+    """Count the leading steps that all folds share, or return None if sums cannot be shared."""
     if not (recipe.center and recipe.solver.from_products and worth_sharing(rows)):
         return None
     if rows.has_gaps:
@@ -27,7 +27,7 @@ def common_steps(recipe: Recipe, rows: Rows) -> int | None:
 
 
 def can_share(rows: Rows, scaled: bool) -> bool:
-    """Whether folds can come from the sums of these rows, which are after the common steps."""
+    """Return whether folds can use the sums of these rows, which have passed the common steps."""
     is_wide = len(rows) < rows.width
     return worth_sharing(rows) and not (scaled and is_wide)
 
@@ -35,7 +35,7 @@ def can_share(rows: Rows, scaled: bool) -> bool:
 def prepare_from_sums(
     sums: Sums, train: Mask, scalers: Sequence[Preprocessor], ddof: int
 ) -> tuple[list[Step], FoldMatrix] | None:
-    """None if the rows that are left out would take too many digits with them."""
+    """Return a fold's steps and matrix, or None if the subtraction would lose too many digits."""
     if 2 * count_of(train) < len(train) or not (remaining := sums.without(~train)):
         return None
     moments, before = remaining

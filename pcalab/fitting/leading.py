@@ -21,7 +21,7 @@ CHEAP = 5 * 10**9  # products in a second solve: a few tenths of a second
 def with_leading(
     model: Model, matrix: Matrix, solution: Solution, once: Callable[..., Solution]
 ) -> Model:
-    """The model, and after its own components any others up to LEADING that hold variance.
+    """Return the model with further components that hold variance, up to LEADING in all.
 
     Most solvers have found them already. `once` keeps a second solve for other jobs.
     """
@@ -42,7 +42,7 @@ def with_leading(
 
 
 def _solved_aside(matrix: Matrix, rank: int) -> Solution:
-    """By the solver that chooses one. No job finds this in the cache, and passes for faster."""
+    """Solve with the automatic solver, outside the cache, so that no job's timing gains by it."""
     own = copy.copy(matrix)
     own.memo = None
     with collect_warnings():

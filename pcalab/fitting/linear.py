@@ -1,4 +1,4 @@
-"""The plainest head: a number that is a weighted sum."""
+"""The head that predicts a number as a weighted sum."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -14,11 +14,16 @@ from .symbols import Symbol
 
 @dataclass(frozen=True)
 class Linear(Head):
-    """A number, predicted by a weighted sum of the centred features or of the scores."""
+    """A number, predicted by a weighted sum of the centred features or of the scores.
+
+    Attributes:
+        caveat: A warning that each use of the head gives.
+        of_scores: Whether the weights apply to the scores, and not to the features.
+    """
 
     name = "linear"
     flag = "predict"
-    caveat: str = ""  # a warning for whoever uses it
+    caveat: str = ""
     of_scores: bool = False
 
     def check(self) -> None:
@@ -37,7 +42,16 @@ class Linear(Head):
 
 
 class Predictor(Fitted[Linear]):
-    """(Preprocessed rows − the model's `mean`) @ `weights` + `intercept`, ready for a model."""
+    """A fitted `Linear` head, which predicts (preprocessed rows − mean) @ weights + intercept.
+
+    Args:
+        weights: The weight of each preprocessed feature, or of each score.
+        intercept: The constant term.
+        caveat, of_scores: These are the options of `Linear`.
+
+    Attributes:
+        plugin, state: These are the same as for `Fitted`.
+    """
 
     def __init__(self, weights: Array, intercept: float, caveat: str = "", of_scores: bool = False):
         state = {"weights": weights, "intercept": np.array(intercept)}

@@ -22,7 +22,7 @@ from .solving import signs_of
 def fit_method(
     plugin: Method, data: Dataset, pca: Model, recipe: Recipe, seed: int
 ) -> tuple[Model, float]:
-    """The model, and the seconds of the plugin's `fit`.
+    """Fit a method, and return its model and the seconds that the plugin's `fit` took.
 
     The rows of `data` are prepared, and `pca` was fitted on them.
     """
@@ -87,7 +87,7 @@ def _products(block: Block, method: Fitted[Method], shift: Array, mean: Array) -
 
 
 def _sphering(covariance: Array, spread: Array) -> Array:
-    """To the uncorrelated scores that are nearest to the standardized ones."""
+    """Return the matrix that gives the uncorrelated scores nearest to the standardized scores."""
     values, vectors = np.linalg.eigh(covariance / np.outer(spread, spread))
     real = values > 1e-10 * values[-1]
     return (vectors[:, real] / np.sqrt(values[real])) @ vectors[:, real].T / spread[:, np.newaxis]

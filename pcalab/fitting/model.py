@@ -25,15 +25,26 @@ from .steps import Step, apply_steps, names_after, one_way
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
-    """Maps rows in their original units to scores and the heads' columns, and scores back."""
+    """Maps rows in their original units to scores and to the heads' columns, and scores back.
+
+    Only pcalab makes a model. Get one from a result, or from `Model.load`.
+
+    Attributes:
+        inputs: The columns and the conventions that the model expects of new rows.
+        steps: The fitted preprocessing steps, in order.
+        method: The fitted method.
+        axes: The axes that the method found, in the standard order and with the standard signs.
+        prefix: The start of the scores' names, such as "PC".
+        heads: The fitted heads that add columns other than `predicted`, by name.
+        predictors: The fitted heads that give `predicted`, by arm. The first is the default.
+    """
 
     inputs: Schema
     steps: tuple[Step, ...]
     method: Fitted[Method]
-    axes: Axes  # what the method found, in the standard order and signs
-    prefix: str  # of the scores' names
+    axes: Axes
+    prefix: str
     heads: Mapping[str, Fitted[Head]] = field(default_factory=dict)
-    # Heads that each give `predicted`, by the name of their arm. The first is the default.
     predictors: Mapping[str, Fitted[Head]] = field(default_factory=dict)
 
     def __repr__(self) -> str:
@@ -43,31 +54,60 @@ class Model:
 
     @classmethod
     def load(cls, path: str | PathLike[str], plugins: Sequence[str] = ()) -> "Model":
-        """Read a model.npz. `plugins` names the files of its parts that are not installed."""
+        """Return the model in a file.
+
+        Args:
+            path: A run's model.npz, or a file that `save` wrote.
+            plugins: The Python files of any plugins that the model needs and that are not
+                installed.
+        """
         if not Path(path).is_file():
             raise UserError(f"There is no model file {path}.")
         with Path(path).open("rb") as file:
             return read_model(file, str(path), plugins)
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write a file that `load` and the commands read."""
+        """Write a file that `load` and the commands can read.
+
+        Args:
+            path: The file to write, such as "model.npz".
+        """
         modelfile.write(self, Path(path))
 
     def apply(self, data: Any, arm: str | None = None) -> Any:
-        """A DataFrame under the rows' own index, with the scores and every head's columns."""
+        """Return a DataFrame of the scores and every head's columns, under the rows' own index.
+
+        Args:
+            data: Any rows that `transform` takes.
+            arm: The name of the predictor that gives `predicted`. By default, it is the first.
+        """
         return self.inputs.frame(data, self.columns_of(arm))
 
     def columns_of(self, arm: str | None) -> Callable[[Block], Columns]:
-        """Return the function that gives the columns of `apply` for a block of encoded rows."""
+        """Return the function that gives the columns of `apply` for a block of encoded rows.
+
+        Args:
+            arm: The name of a predictor, or None for the first.
+        """
         heads = self.usable_heads(arm)
         return lambda block: self.columns(self.batch(block), heads)
 
     def transform(self, data: Any) -> Array:
-        """Scores of an array, a sparse matrix, or a DataFrame with columns matched by name."""
+        """Return the scores of new rows, with NaN for a row that gets no answer.
+
+        Args:
+            data: An array, a sparse matrix, or a frame or records whose columns are matched by
+                name.
+        """
         return self.inputs.answers(data, lambda block: {"": self.scores(block)})[""]
 
     def predict(self, data: Any, arm: str | None = None) -> Array:
-        """Each row's target or class: by the method that the run scored, or by another arm."""
+        """Return the predicted target or class of each row.
+
+        Args:
+            data: Any rows that `transform` takes.
+            arm: The name of a predictor, such as "pca". By default, it is the first.
+        """
         head = self.predictor(arm)
 
         def predicted(block: Block) -> Columns:
@@ -77,7 +117,11 @@ class Model:
         return np.array(column.tolist(), object) if np.ma.isMaskedArray(column) else column
 
     def drift(self, data: Any) -> Drift:
-        """Whether these rows, taken as one batch, have moved away from the training rows."""
+        """Return whether some rows, taken as one batch, have moved away from the training rows.
+
+        Args:
+            data: Any rows that `transform` takes.
+        """
         heads = list(self.heads.values())
         rows = self.inputs.encode(data)
         step = max(1, BLOCK_CELLS // len(self.features))
@@ -94,7 +138,11 @@ class Model:
         raise UserError('This model cannot test for drift. Refit it with "also=[outliers]".')
 
     def inverse_transform(self, scores: Any) -> Array:
-        """The rows that these scores stand for, in `units`. A frame is matched by name."""
+        """Return the rows that scores stand for, in `units`.
+
+        Args:
+            scores: Scores as `transform` gives them. The columns of a frame are matched by name.
+        """
         scores = as_pandas(scores)
         if is_frame(scores):
             known = match_names(map(str, scores.columns), self.score_names)
@@ -106,43 +154,52 @@ class Model:
 
     @property
     def k(self) -> int:
+        """The number of components."""
         return self.axes.k
 
     @property
     def rank(self) -> int:
+        """The number of components that have variance."""
         return self.axes.rank
 
     @property
     def components(self) -> Array:
+        """The k × d axes, with a column for each of `prepared_features`."""
         return self.axes.components
 
     @property
     def mean(self) -> Array:
+        """The mean of the preprocessed training rows, or zeros if they were not centred."""
         return self.axes.mean
 
     @property
     def explained_variance(self) -> Array:
+        """The variance that each component explains."""
         return self.axes.explained_variance
 
     @property
     def total_variance(self) -> float:
+        """The total variance of the preprocessed training rows."""
         return self.axes.total_variance
 
     @property
     def explained_variance_ratio(self) -> Array:
+        """The share of the total variance that each component explains."""
         return self.explained_variance / self.total_variance
 
     @property
     def n_samples(self) -> int:
+        """The number of training rows."""
         return self.axes.n_samples
 
     @property
     def whiten(self) -> str:
+        """The whitening of the scores, which is "none", "pca" or "zca"."""
         return self.axes.whiten
 
     @property
     def features(self) -> list[str]:
-        """The columns of an array that it takes."""
+        """The names of the columns that the model expects in an array."""
         return self.inputs.features
 
     @cached_property
@@ -164,10 +221,12 @@ class Model:
 
     @property
     def axis_names(self) -> list[str]:
+        """The names of the components, such as "PC1"."""
         return numbered(self.prefix, self.k)
 
     @property
     def score_names(self) -> list[str]:
+        """The names of the columns of `transform`. With ZCA whitening, they are the features."""
         return self.prepared_features if self.whiten == "zca" else self.axis_names
 
     @property
@@ -199,26 +258,51 @@ class Model:
     # For evaluators and commands, whose blocks are encoded already
 
     def prepare(self, block: Block) -> Block:
-        """Rows with their gaps filled and the preprocessing applied; not yet centred."""
+        """Return the rows after imputation and preprocessing, but before centring.
+
+        Args:
+            block: Encoded rows, such as a block of `Context.data`.
+        """
         return apply_steps(self.steps, block)
 
     def project(self, prepared: Block) -> Array:
-        """The unwhitened scores of prepared rows."""
+        """Return the scores before any whitening.
+
+        Args:
+            prepared: The result of `prepare`.
+        """
         return self.axes.scores(prepared)
 
     def distances(self, prepared: Block) -> tuple[Array, Array]:
-        """T² and Q of prepared rows."""
+        """Return each row's Hotelling's T² and its squared residual Q.
+
+        Args:
+            prepared: The result of `prepare`.
+        """
         return self.axes.distances(prepared)
 
     def scores(self, block: Block) -> Array:
+        """Return the scores after any whitening.
+
+        Args:
+            block: Encoded rows.
+        """
         return self.axes.whitened(self.project(self.prepare(block)))
 
     def usable_scores(self, block: Block) -> Array:
-        """With NaN for each row that gets no answer."""
+        """Return the result of `scores`, with NaN for each row that gets no answer.
+
+        Args:
+            block: Encoded rows.
+        """
         return self.inputs.answer(block, lambda rows: {"": self.scores(rows)})[""]
 
     def restore(self, scores: Array) -> Array:
-        """Rows in `units`, from unwhitened scores."""
+        """Return the rows that scores stand for, in `units`.
+
+        Args:
+            scores: The result of `project`.
+        """
         if not self.axes.inverts:
             name = self.method.plugin.name
             raise UserError(f"method={name} has no inverse, so it cannot reconstruct rows.")
@@ -229,7 +313,11 @@ class Model:
         return rows
 
     def in_units(self, block: Block) -> Array:
-        """Rows as a perfect `restore` would give them, with NaN where a cell was not observed."""
+        """Return the rows as a perfect `restore` would give them, with NaN for missing cells.
+
+        Args:
+            block: Encoded rows.
+        """
         block = blocks.dense(block)
         if not (lossy := one_way(self.steps)):
             return block
@@ -238,27 +326,46 @@ class Model:
         return np.where(missing, np.nan, apply_steps(self.steps[:lossy], block))
 
     def at_inputs(self, rows: Array) -> Array:
-        """Values for the prepared features, in the inputs' columns; 0 for those left out."""
+        """Return values in the columns of the inputs, with 0 for the inputs that a step left out.
+
+        Args:
+            rows: An array with a column for each of `prepared_features`.
+        """
         origins = self.origins(self.prepared_features)
         spread = np.zeros((len(rows), len(self.inputs.names)))
         spread[:, origins[origins >= 0]] = rows[:, origins >= 0]
         return spread
 
     def origins(self, names: Sequence[str]) -> Array:
-        """Where each column stands among the inputs; -1 if a step has made it."""
+        """Return the position of each column among the inputs, or -1 if a step made the column.
+
+        Args:
+            names: The names of the columns, such as `prepared_features`.
+        """
         if names == list(self.inputs.names):
             return np.arange(len(names))
         places = {name: i for i, name in enumerate(self.inputs.names)}
         return np.array([places.get(name, -1) for name in names])
 
     def batch(self, block: Block) -> Batch:
+        """Return the rows as a head gets them.
+
+        Args:
+            block: Encoded rows.
+        """
         prepared = self.prepare(block)
         return Batch(self, prepared, self.project(prepared))
 
     def columns(
         self, batch: Batch, heads: Sequence[Fitted[Head]], reconstruct: bool = False
     ) -> Columns:
-        """The scores, or the rows that they stand for; and then these heads' columns."""
+        """Return the scores and then the heads' columns, by name.
+
+        Args:
+            batch: The result of `batch`.
+            heads: The heads to apply.
+            reconstruct: Whether to give the reconstructed rows in place of the scores.
+        """
         if reconstruct:
             columns = dict(zip(self.restored_features, self.restore(batch.scores).T, strict=True))
         else:
@@ -271,9 +378,15 @@ class Model:
     def summarized(
         self, block: Block, heads: Sequence[Fitted[Head]], start: int, reconstruct: bool = False
     ) -> tuple[Columns, list[Any]]:
-        """`columns` for a block that begins at row `start`, and each head's summary of it.
+        """Apply the model to one block of a file, and summarize the block for `Head.conclude`.
 
-        There are no summaries if none of its rows gets an answer.
+        Args:
+            block: Encoded rows.
+            heads, reconstruct: These are the same as for `columns`.
+            start: The position of the block's first row in the file.
+
+        Returns:
+            The columns, and each head's summary. There are no summaries if no row gets an answer.
         """
         summaries: list[Any] = []
 
@@ -288,6 +401,11 @@ class Model:
         return self.inputs.answer(block, compute, start), summaries
 
     def predictor(self, arm: str | None = None) -> Fitted[Head]:
+        """Return a head that predicts, after its `check`.
+
+        Args:
+            arm: The name of the predictor. By default, it is the first.
+        """
         if not self.predictors:
             raise UserError(
                 "This model predicts nothing. Refit it with data.target or data.label, and with "
@@ -300,7 +418,12 @@ class Model:
         return head
 
     def usable_heads(self, arm: str | None = None) -> list[Fitted[Head]]:
-        """An arm's predictor, and the other heads. A default arm that refuses is left out."""
+        """Return a predictor and then the other heads.
+
+        Args:
+            arm: The name of the predictor. By default, it is the first, which is left out with a
+                warning if its `check` refuses.
+        """
         try:
             first = [self.predictor(arm)] if arm or self.predictors else []
         except UserError as refusal:

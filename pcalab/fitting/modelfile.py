@@ -54,7 +54,7 @@ def write(model: Any, path: Path) -> None:
 
 
 def read_entries(file: IO[bytes], name: str) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The JSON and the arrays, in today's format. This needs no plugin."""
+    """Return the JSON and the arrays in today's format, without building any plugin."""
     with zipfile.ZipFile(file) as archive:
         require(sum(member.file_size for member in archive.infolist()), name)
     file.seek(0)
@@ -69,7 +69,7 @@ def read_entries(file: IO[bytes], name: str) -> tuple[dict[str, Any], dict[str, 
 
 
 def read(file: IO[bytes], name: str, plugins: Sequence[str]) -> dict[str, Any]:
-    """The fields of a `Model`. `plugins` names the files of parts that are not installed."""
+    """Return the fields of a `Model`. `plugins` names the files of parts that are not installed."""
     meta, arrays = read_entries(file, name)
     host = host_for(plugins)
     parts: dict[str, dict[str, Fitted]] = {place: {} for place in _KINDS}
@@ -110,7 +110,7 @@ def reporting_damage(name: str) -> Iterator[None]:
 
 
 def _plugin(about: Mapping[str, Any], name: str, host: Host) -> Any:
-    """Ours or someone else's, as it was in training, whoever has the name now."""
+    """Build a part's plugin. A built-in and an outside plugin never stand in for each other."""
     kind, wanted = _KINDS[about["place"]], about["name"]
     if about["built_in"]:
         entry = host.built_in.get((kind, wanted))

@@ -8,9 +8,17 @@ from .symbols import Program, Symbol
 
 
 class Tracer:
-    """Follows a model's parts with symbols, from the encoded `rows` on.
+    """Expresses a model as a `Program`. It raises `CannotExport` for a part without `express`.
 
-    Raises `CannotExport` for a part that has no `express`.
+    Args:
+        model: The model to express.
+        rows: The symbol for the encoded rows. By default, a new program starts from "rows".
+
+    Attributes:
+        program: The operations that have been recorded.
+        batch: The preprocessed rows and the unwhitened scores, as symbols.
+        scores: The scores after any whitening.
+        fault: A column of 0, with NaN for each row that pcalab would refuse or leave empty.
     """
 
     def __init__(self, model: Model, rows: Symbol | None = None):
@@ -27,7 +35,6 @@ class Tracer:
             names = step.plugin.names(names, step.state)
         self.program.owner = f"method {model.method.plugin.name}"
         self.batch = Batch(model, x, model.axes.express(x))
-        # A column of 0, with NaN for each row that pcalab would refuse or leave empty
         self.fault = (self.batch.scores * 0).sum()
         for values in checked:
             self.fault = self.fault + (values * 0).sum()
@@ -35,6 +42,11 @@ class Tracer:
         self._traced: dict[Fitted[Head], Mapping[str, Symbol]] = {}
 
     def columns(self, head: Fitted[Head]) -> Mapping[str, Symbol]:
+        """Return a head's columns as symbols, and add their operations to the program once.
+
+        Args:
+            head: One of the model's heads or predictors.
+        """
         if head not in self._traced:
             self.program.owner = f"head {head.plugin.name}"
             self._traced[head] = head.plugin.express(self.batch, head.state)

@@ -23,7 +23,13 @@ SMALL = 10**6  # cells: one thread solves a matrix of this size quickly
 
 
 def solve(solver: Any, matrix: Matrix, rank: int) -> Solution:
-    """At least `rank` eigenpairs, largest first, with the standard signs."""
+    """Return a solver's eigenpairs, checked, largest first and with the standard signs.
+
+    Args:
+        solver: A solver's instance, such as `build("auto")`.
+        matrix: The data.
+        rank: The smallest number of eigenpairs to return.
+    """
     caller = current_trace()  # another solver's, which then bears the cost
     since = caller.seconds if caller else 0.0
     solution = _solve(as_kind(solver, Solver), matrix, rank)  # type: ignore[type-abstract]
@@ -71,11 +77,11 @@ def _run(solver: Solver, matrix: Matrix, rank: int) -> Solution:
     width = matrix.shape[1]
     require(10 * rank * width, f"Keeping {rank:,} components of {width:,} features", "Lower k")
     with tracing() as trace, matrix.iterating():
-        found = solver.solve(matrix, rank)
-    if not isinstance(found, Solution):
+        solution = solver.solve(matrix, rank)
+    if not isinstance(solution, Solution):
         raise Failure(f"Solver {solver.name} must return a pcalab.api.Solution.")
-    found = trace.stamped(found)
-    values, vectors = np.asarray(found.values, float), np.asarray(found.vectors, float)
+    solution = trace.stamped(solution)
+    values, vectors = np.asarray(solution.values, float), np.asarray(solution.vectors, float)
     if values.ndim != 1 or len(values) < rank or vectors.shape != (matrix.shape[1], len(values)):
         raise Failure(
             f"Solver {solver.name} returned values of shape {values.shape} and vectors of shape "
@@ -91,7 +97,7 @@ def _run(solver: Solver, matrix: Matrix, rank: int) -> Solution:
     for some in slices(components, max(1, 2**20 // width)):
         some *= signs_of(some)[:, np.newaxis]
     values = np.maximum(values[order], 0)
-    return replace(found, values=values, vectors=components.T, solver=solver.name, cached=False)
+    return replace(solution, values=values, vectors=components.T, solver=solver.name, cached=False)
 
 
 def signs_of(components: Array) -> Array:
@@ -102,12 +108,16 @@ def signs_of(components: Array) -> Array:
 
 
 def trust_floor(solution: Solution) -> float:
-    """The share of the largest eigenvalue above which the method gets 6 digits right."""
+    """Return the share of the largest eigenvalue above which eigenvalues have 6 right digits.
+
+    Args:
+        solution: The result of `solve`.
+    """
     return 1e-8 if solution.squared else 1e-18
 
 
 def rank_of(solution: Solution, matrix: Matrix) -> int:
-    """How many of the directions found hold more than rounding, the solver's or the data's."""
+    """Count the directions whose variance exceeds the rounding of the solver and of the data."""
     values, vectors = solution.values[: matrix.max_rank], solution.vectors[:, : matrix.max_rank]
     noise = 4 * EPS * math.sqrt(max(matrix.shape))
     solver_noise = values[0] * (noise if solution.squared else noise**2)

@@ -79,6 +79,6 @@ def names_after(steps: Sequence[Step], names: Sequence[str]) -> list[str]:
 
 
 def one_way(steps: Sequence[Step]) -> int:
-    """How many leading steps cannot be undone: all up to the last that has no inverse."""
+    """Count the leading steps that cannot be undone, up to the last step without an inverse."""
     lossy = [not (step.plugin.imputer or step.plugin.inverts) for step in steps]
     return max((i + 1 for i, lost in enumerate(lossy) if lost), default=0)

@@ -1,4 +1,4 @@
-"""Symbols stand for rows, and note what is done to them. So a model becomes plain operations."""
+"""Symbols stand for rows and record what is done to them, so a model becomes plain operations."""
 
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -10,23 +10,45 @@ from ..data.blocks import Array
 
 
 class CannotExport(UserError):
+    """The error for a part of a model whose plugin has no `express`.
+
+    Args:
+        part: The kind and the name of the part, such as "step log".
+    """
+
     def __init__(self, part: str):
         super().__init__(f"The {part} cannot run without pcalab: its plugin has no `express`.")
 
 
 @dataclass
 class Program:
-    """Operation i gives the value named i, from `rows`, constants and earlier values."""
+    """A model as a list of operations on arrays.
+
+    Attributes:
+        operations: Each operation's name and the names of its operands. Operation i gives the value
+            "i", from "rows", the constants and the earlier values.
+        constants: The constant arrays, by name.
+        owners: The part of the model that each operation comes from.
+        owner: The part that is being expressed.
+    """
 
     operations: list[tuple[str, list[str]]] = field(default_factory=list)
     constants: dict[str, Array] = field(default_factory=dict)
-    owners: list[str] = field(default_factory=list)  # of each operation: the part that it is from
-    owner: str = ""  # the part that is being expressed
+    owners: list[str] = field(default_factory=list)
+    owner: str = ""
 
 
 @dataclass(frozen=True)
 class Symbol:
-    """A table with a row for each row. It takes + − × / @ > and abs(), with itself on the left."""
+    """A stand-in for an array with a row for each input row.
+
+    A symbol supports `+`, `-`, `*`, `/`, `@`, `>` and `abs`, and must be the left operand.
+
+    Attributes:
+        program: The program that records the operations.
+        name: The name of the value in the program.
+        kind: The type of the cells.
+    """
 
     program: Program
     name: str
@@ -55,59 +77,99 @@ class Symbol:
         return self._do("Abs", self)
 
     def equals(self, other: Any) -> "Symbol":
+        """Return a flag for each cell that equals another value.
+
+        Args:
+            other: A symbol, an array or a number.
+        """
         return self._do("Equal", self, other, kind="flag")
 
     def isnan(self) -> "Symbol":
+        """Return a flag for each cell that is NaN."""
         return self._do("IsNaN", self, kind="flag")
 
     def where(self, if_true: Any, if_false: Any) -> "Symbol":
+        """Return one of two values for each of these flags, as `np.where` does.
+
+        Args:
+            if_true, if_false: Each is a symbol, an array or a number.
+        """
         return self._do("Where", self, if_true, if_false)
 
     def sqrt(self) -> "Symbol":
+        """Return the square root of each cell."""
         return self._do("Sqrt", self)
 
     def log(self) -> "Symbol":
+        """Return the natural logarithm of each cell."""
         return self._do("Log", self)
 
     def log1p(self) -> "Symbol":
+        """Return log(1 + x) for each cell."""
         return self._do("Log1p", self)
 
     def exp(self) -> "Symbol":
+        """Return the exponential of each cell."""
         return self._do("Exp", self)
 
     def sum(self) -> "Symbol":
-        """Of each row, as a column."""
+        """Return the sum of each row, as a column."""
         return self._do("RowSum", self)
 
     def max(self) -> "Symbol":
-        """Of each row, as a column."""
+        """Return the largest cell of each row, as a column."""
         return self._do("RowMax", self)
 
     def columns(self, which: Any) -> "Symbol":
+        """Return some of the columns.
+
+        Args:
+            which: The positions of the columns, which may repeat.
+        """
         return self._do("Columns", self, self._constant(np.asarray(which, np.int64)))
 
     def best(self, choices: Array) -> "Symbol":
-        """A column with each row's choice: the one at its first largest value. They may be text."""
+        """Return a column with the choice for each row's largest cell. The first cell wins a tie.
+
+        Args:
+            choices: A number or a text for each column.
+        """
         kind = "text" if choices.dtype.kind == "U" else "number"
         return self._do("Best", self, self._constant(choices), kind=kind)
 
     def listed(self, names: Array, most: int) -> "Symbol":
-        """A column of text: the names of each row's largest positive cells, with "; " between."""
+        """Return a column of text that names each row's largest positive cells, with "; " between.
+
+        Args:
+            names: The name of each column.
+            most: The largest number of names for a row.
+        """
         count = self._constant(np.array([most], np.int64))
         return self._do("Listed", self, self._constant(names), count, kind="text")
 
     def nearest(self, count: int, values: Array) -> "Symbol":
-        """For each row, the sum of the rows of `values` at its `count` first smallest cells."""
+        """Return the sum of the values for each row's smallest cells. The first cells win a tie.
+
+        Args:
+            count: The number of cells to take from each row.
+            values: An array with a row for each column of this symbol.
+        """
         return self._do("Nearest", self, self._constant(np.array([count], np.int64)), values)
 
     def nonnegative(self, basis: Array) -> "Symbol":
-        """For each row, the weights from 0 up with which `basis @ weights` comes nearest to it."""
+        """Return for each row the non-negative weights that bring `basis @ weights` nearest to it.
+
+        Args:
+            basis: An array with a row for each column of this symbol.
+        """
         return self._do("NNLS", self, basis)
 
     def solve(self, right: "Symbol", size: int = 0) -> "Symbol":
-        """Each row holds a square matrix, flat; solve it for that row of `right`.
+        """Return the solution of each row's linear system. A row is a flattened square matrix.
 
-        Given their `size`, positive definite matrices are solved in ONNX too.
+        Args:
+            right: The right-hand side of each row's system.
+            size: The order of the matrices. If it is given, ONNX can solve positive definite ones.
         """
         return self._do("Solve", self, right, np.eye(size))
 
