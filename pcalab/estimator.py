@@ -150,7 +150,8 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         with self._unchanged_on_failure():
             started = hasattr(self, "_batches")
             X = self._in_order(X) if started else self._first_rows(X)
-            rows, center = Rows.of(X), bool(self.center)
+            rows = Rows.of(X)
+            center = bool(self.center)
             self._check_batch(rows)
             if started:
                 batches = self._rows_so_far()
@@ -158,7 +159,8 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
                 batches = Batches.empty(rows.shift if center else np.zeros(rows.width))
             for block in rows.stored(max(rows.width, rows.step(dense=True))):
                 batches = batches.with_rows(block, center)
-            self._batches, self.n_samples_seen_ = batches, batches.count
+            self._batches = batches
+            self.n_samples_seen_ = batches.count
             wanted = self.n_components if isinstance(self.n_components, numbers.Integral) else 0
             enough = batches.count >= max(2, int(wanted)) and batches.root.any()
             if not (enough or hasattr(self, "_axes")):
@@ -235,8 +237,10 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self._axes = axes
         self._ddof = self.ddof
         self._squared = solution.squared
-        self.n_samples_, self.n_components_ = axes.n_samples, axes.k
-        self.solver_, self.rank_ = solution.solver, axes.rank
+        self.n_samples_ = axes.n_samples
+        self.n_components_ = axes.k
+        self.solver_ = solution.solver
+        self.rank_ = axes.rank
         self.components_ = axes.components.astype(dtype, copy=False)
         self.mean_ = axes.mean.astype(dtype, copy=False)
         self.explained_variance_ = axes.explained_variance.astype(dtype, copy=False)
@@ -275,7 +279,8 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             Scores as `transform` gives them.
         """
         check_is_fitted(self)
-        X, names = with_plain_gaps(X), list(self.get_feature_names_out())
+        X = with_plain_gaps(X)
+        names = list(self.get_feature_names_out())
         if is_frame(X) and set(X.columns) == set(names):
             X = X[names]
         X = check_array(X, dtype="numeric", ensure_2d=False)
@@ -301,7 +306,8 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             The rows. The columns of a frame are matched by name.
         """
         X = self._validated(X)
-        axes, noise = self._current(), self._noise()
+        axes = self._current()
+        noise = self._noise()
         rows = _finite(Rows.of(X))
         t2, q = map(np.concatenate, zip(*map(axes.distances, rows.dense_blocks()), strict=True))
         kept = axes.explained_variance[: axes.rank]
@@ -348,7 +354,8 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def _current(self) -> Axes:
         """Return the fitted axes, with any attributes and parameters that were set later."""
-        axes, changes = self._axes, {}
+        axes = self._axes
+        changes = {}
         for name in ("components", "mean", "explained_variance"):
             public = np.asarray(getattr(self, f"{name}_"))
             own = getattr(axes, name)

@@ -73,7 +73,8 @@ def require(size: float, what: str, fix: str = "") -> None:
         fix: What the user can do other than raise the budget, such as "Lower k".
     """
     if not fits(size):
-        size, total = size + current().held, budget() + current().held
+        size = size + current().held
+        total = budget() + current().held
         enough = format_bytes(size * 1.1).replace(" ", "")
         raise UserError(
             f"{what} needs about {format_bytes(size)}, and the memory budget is "

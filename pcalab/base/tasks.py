@@ -14,7 +14,8 @@ Warned = tuple[Any, list[str]]
 
 def on_engine(tasks: Sequence[Callable[[], T]], combine: Callable[[T, T], T], title: str) -> T:
     """Run the tasks on the engine's workers, and return their combined result."""
-    run, memory = current(), budget()
+    run = current()
+    memory = budget()
     assert run.reduce
     sent = [partial(_run_on_worker, task, memory) for task in tasks]
     with run.bar(title, len(tasks)) as advance:

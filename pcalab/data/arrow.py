@@ -49,7 +49,8 @@ def from_arrow(values: Any) -> Array:
 
     if isinstance(values, pa.ChunkedArray) and values.num_chunks:
         return np.concatenate([from_arrow(chunk) for chunk in values.chunks])
-    kind, is_whole = values.type, len(values) and not values.null_count
+    kind = values.type
+    is_whole = len(values) and not values.null_count
     if kind in (pa.string(), pa.large_string()) and not _are_many(values):
         return np.array(values.to_pylist(), object)
     if kind == pa.bool_() and is_whole:

@@ -34,14 +34,18 @@ def with_values(block: Block, values: Array) -> Block:
         values: The values that take the place of `block.data`.
     """
     other = scipy.sparse.csr_array(block.shape)  # the constructor would check and copy them
-    other.data, other.indices, other.indptr = values, block.indices, block.indptr
+    other.data = values
+    other.indices = block.indices
+    other.indptr = block.indptr
     return other
 
 
 def column_totals(block: Block, values: Array) -> Array:
     """Return the column sums that a CSR block would have with `values` as its data."""
     turned = scipy.sparse.csc_array(block.shape[::-1])
-    turned.data, turned.indices, turned.indptr = values, block.indices, block.indptr
+    turned.data = values
+    turned.indices = block.indices
+    turned.indptr = block.indptr
     return turned @ np.ones(block.shape[0])
 
 
@@ -71,11 +75,13 @@ def view(block: Block, start: int, stop: int) -> Block:
         return block
     if not is_sparse(block):
         return block[start:stop]
-    first, last = block.indptr[start], block.indptr[stop]
+    first = block.indptr[start]
+    last = block.indptr[stop]
     part = scipy.sparse.csr_array(
         (stop - start, block.shape[1])
     )  # the constructor would copy views
-    part.data, part.indices = block.data[first:last], block.indices[first:last]
+    part.data = block.data[first:last]
+    part.indices = block.indices[first:last]
     part.indptr = block.indptr[start : stop + 1] - first
     return part
 

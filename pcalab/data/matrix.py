@@ -109,7 +109,8 @@ class Matrix:
         Yields:
             Nothing. The rows are released when the `with` block ends.
         """
-        before, self._held = self._held, self._held or cache(self._gathered)
+        before = self._held
+        self._held = self._held or cache(self._gathered)
         try:
             yield
         finally:
@@ -140,7 +141,8 @@ class Matrix:
         Rounding the rows takes as long as multiplying them. So unless they are tall or memory is
         short, the function holds a float32 copy: drop it when the iteration ends.
         """
-        (n, d), (shift, _) = self.shape, self._centre()
+        n, d = self.shape
+        shift, _ = self._centre()
         near_zero = 1e-6 * np.square(shift).sum() < self.total_variance
         if not (near_zero and self._in_single_range) or self.rows.sparse or self._small is not None:
             return self.times
@@ -160,7 +162,8 @@ class Matrix:
         n, d = self.shape
         require(covariance_bytes(d), f"A {d:,} × {d:,} covariance", _ITERATE)
         shift = self.rows.shift if self.center else np.zeros(d)
-        by_folds, self.by_folds = self.by_folds, None
+        by_folds = self.by_folds
+        self.by_folds = None
         sums, product = by_folds() if by_folds else cross_products(self.rows, shift, single)
         if self.memo and self.center and not single and fits(4 * covariance_bytes(d)):
             self.products = sums, product.copy()
@@ -278,7 +281,8 @@ class Matrix:
 
     def _multiply(self, rows: Rows, prepare: Callable, dtype: type, vectors: Array) -> Array:
         """Compute `times` over rows whose blocks `prepare` shifts."""
-        vectors, (_, rest) = np.ascontiguousarray(vectors, dtype), self._centre()
+        vectors = np.ascontiguousarray(vectors, dtype)
+        _, rest = self._centre()
         # A dense block is used twice, so it should stay in the cache, yet outweigh the result.
         step = None if rows.sparse else rows.step(max(2**21, 64 * vectors.size))
         work = partial(_times, prepare=prepare, vectors=vectors)

@@ -106,7 +106,8 @@ def column_sums(block: Block, shift: Array) -> tuple[Array, Array, Array]:
         if np.isnan(sums).any():
             missing = np.isnan(z)
             z[missing] = 0
-            count, sums = count - missing.sum(axis=0), z.sum(axis=0)
+            count = count - missing.sum(axis=0)
+            sums = z.sum(axis=0)
         return count, sums, np.einsum("ij,ij->j", z, z)
 
 

@@ -178,7 +178,8 @@ class Rows:
             return Rows.of(self.array[which], self.grain, self._weights_at(which))
         if isinstance(which, OneIn) or (which := np.asarray(which)).dtype == bool:
             return self.under(which)
-        which, parts = np.unique(which), []
+        which = np.unique(which)
+        parts = []
         for start, part in self.placed():
             first, last = np.searchsorted(which, [start, start + part.size]).tolist()
             parts.append(Part(partial(read_at, part.read, which[first:last] - start), last - first))
@@ -215,7 +216,8 @@ class Rows:
         pieces = self.each(_itself, row_bytes=row_bytes) if self.remote else self.stored()
         if self.sparse:
             return blocks.stack(list(pieces))
-        whole, start = np.empty(self.shape, self.dtype), 0
+        whole = np.empty(self.shape, self.dtype)
+        start = 0
         for block in pieces:
             whole[start : (start := start + len(block))] = block
         return whole

@@ -163,7 +163,8 @@ class Embedding(Axes):
 
 def raw_scores(method: Fitted[Method], prepared: Block) -> Array:
     """Return the scores in the method's own order and with its own signs."""
-    plugin, rows = method.plugin, blocks.dense(prepared)
+    plugin = method.plugin
+    rows = blocks.dense(prepared)
     if plugin.nonnegative and rows.min(initial=0) < 0:
         row, column = divmod(int(rows.argmin()), rows.shape[1])
         raise UserError(

@@ -51,7 +51,8 @@ class Batches:
     @classmethod
     def of_axes(cls, axes: Axes, center: bool, ddof: int, squared: bool) -> "Batches | None":
         """Summarize the rows from fitted axes, or return None if the axes lose any variance."""
-        n, d = axes.n_samples, len(axes.mean)
+        n = axes.n_samples
+        d = len(axes.mean)
         has_all = axes.k >= min(n - center, d) or axes.rank < axes.k
         if not has_all:
             return None
@@ -61,7 +62,8 @@ class Batches:
 
     def with_rows(self, block: Block, center: bool) -> "Batches":
         """Add a block by Chan's update, applied to a QR factor so that nothing is squared."""
-        z, count = blocks.dense(block) - self.shift, self.count + block.shape[0]
+        z = blocks.dense(block) - self.shift
+        count = self.count + block.shape[0]
         move = z.mean(axis=0) - self.remainder if center else np.zeros(len(self.shift))
         weight = np.sqrt(self.count / count)
         root = np.vstack([self.root, z - self.remainder - (1 - weight) * move])
@@ -75,7 +77,8 @@ class Batches:
         """Return a `Matrix` of the QR factor, which has the covariance of all the rows so far."""
         rows = np.vstack([self.root, np.zeros(len(self.shift))])  # a matrix needs two
         matrix = Matrix(Rows.of(rows, grain), center=False)
-        matrix.divisor, matrix.max_rank = self.count - ddof, min(self.count - center, rows.shape[1])
+        matrix.divisor = self.count - ddof
+        matrix.max_rank = min(self.count - center, rows.shape[1])
         return matrix
 
 

@@ -25,7 +25,8 @@ def with_leading(
 
     Most solvers have found them already. `once` keeps a second solve for other jobs.
     """
-    k, wanted = model.k, min(LEADING, matrix.max_rank)
+    k = model.k
+    wanted = min(LEADING, matrix.max_rank)
     if k >= wanted or model.rank < k:
         return model
     if len(solution.values) < wanted and math.prod(matrix.shape) * min(matrix.shape) <= CHEAP:

@@ -26,7 +26,8 @@ def fit_method(
 
     The rows of `data` are prepared, and `pca` was fitted on them.
     """
-    rows, center = data.rows, recipe.center
+    rows = data.rows
+    center = recipe.center
     n, d = rows.shape
     divisor = n - recipe.ddof
     k = recipe.k if isinstance(recipe.k, int) else pca.k
@@ -46,7 +47,8 @@ def fit_method(
     work = partial(_products, method=method, shift=shift, mean=pca.mean)
     sums, products, cross = rows.reduce(work, step=rows.step(dense=True))
     rest = sums / n if center else 0 * sums
-    covariance, cross = (products - n * np.outer(rest, rest)) / divisor, cross / divisor
+    covariance = (products - n * np.outer(rest, rest)) / divisor
+    cross = cross / divisor
     spread = np.sqrt(np.maximum(covariance.diagonal(), 0))
     alive = spread > 1e-10 * np.maximum(spread.max(), np.abs(shift))
     if not alive.any():

@@ -111,7 +111,8 @@ def reporting_damage(name: str) -> Iterator[None]:
 
 def _plugin(about: Mapping[str, Any], name: str, host: Host) -> Any:
     """Build a part's plugin. A built-in and an outside plugin never stand in for each other."""
-    kind, wanted = _KINDS[about["place"]], about["name"]
+    kind = _KINDS[about["place"]]
+    wanted = about["name"]
     if about["built_in"]:
         entry = host.built_in.get((kind, wanted))
         if entry is None:

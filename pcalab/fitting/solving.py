@@ -81,7 +81,8 @@ def _run(solver: Solver, matrix: Matrix, rank: int) -> Solution:
     if not isinstance(solution, Solution):
         raise Failure(f"Solver {solver.name} must return a pcalab.api.Solution.")
     solution = trace.stamped(solution)
-    values, vectors = np.asarray(solution.values, float), np.asarray(solution.vectors, float)
+    values = np.asarray(solution.values, float)
+    vectors = np.asarray(solution.vectors, float)
     if values.ndim != 1 or len(values) < rank or vectors.shape != (matrix.shape[1], len(values)):
         raise Failure(
             f"Solver {solver.name} returned values of shape {values.shape} and vectors of shape "
@@ -118,7 +119,8 @@ def trust_floor(solution: Solution) -> float:
 
 def rank_of(solution: Solution, matrix: Matrix) -> int:
     """Count the directions whose variance exceeds the rounding of the solver and of the data."""
-    values, vectors = solution.values[: matrix.max_rank], solution.vectors[:, : matrix.max_rank]
+    values = solution.values[: matrix.max_rank]
+    vectors = solution.vectors[:, : matrix.max_rank]
     noise = 4 * EPS * math.sqrt(max(matrix.shape))
     solver_noise = values[0] * (noise if solution.squared else noise**2)
     rounding = matrix.rows.grain**2 * matrix.variances + (matrix.rows.grain * matrix.mean) ** 2

@@ -93,7 +93,7 @@ class KernelPca(Method):
         return (scores * scores / state["variances"]).sum(), (rest > 0).where(rest, 0)
 
     def _kernel(self, x: Any, state: State) -> Any:
-        """Of centred rows, or a symbol for them, with the stored ones."""
+        """Return the kernel between centred rows, or a symbol for them, and the stored rows."""
         known, gamma = state["rows"], float(state["gamma"])
         if self.kernel == "linear":
             return x @ known.T
@@ -139,7 +139,8 @@ class KernelPca(Method):
         values, vectors = np.linalg.eigh(self._kernel(state["rows"], state))
         real = values > 1e-9 * values[-1]
         basis = vectors[:, real] / np.sqrt(values[real])
-        level, products = np.zeros(count), np.zeros((real.sum(), real.sum()))
+        level = np.zeros(count)
+        products = np.zeros((real.sum(), real.sum()))
         for part in slices(x, count):
             kernel = self._kernel(part, state)
             level += kernel.sum(axis=0) / len(x)

@@ -36,7 +36,7 @@ class Pls(LinearMethod):
         return {"vip": {"feature": names, "vip": state["vip"]}}
 
     def _responses(self, outcomes: Outcomes) -> tuple[Array, Array]:
-        """The rows with an outcome; and their target, or a column of 0 and 1 for each class."""
+        """Return a mask of the rows with an outcome, and their targets or class indicators."""
         has_only_labels = outcomes.targets is None and outcomes.labels is not None
         if self.outcome == "label" or (self.outcome == "auto" and has_only_labels):
             known, classes = labelled_rows(self.name, outcomes)

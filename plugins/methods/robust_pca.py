@@ -54,7 +54,8 @@ class RobustPca(LinearMethod):
         near = _near(_residuals(rows - mean, axes), calm)
         mean, _, axes = fit_pca(rows[near], k)
 
-        scores, kept = (rows - mean) @ axes, calm
+        scores = (rows - mean) @ axes
+        kept = calm
         for _ in range(3):
             centre, variances, turn = fit_pca(scores[kept], k)
             variances = np.maximum(variances, 1e-12 * variances[0])
@@ -84,7 +85,7 @@ class RobustPca(LinearMethod):
         return (scores * scores / state["variances"]).sum(), (residual * residual).sum()
 
     def _outlyingness(self, rows: Array) -> Array:
-        """Stahel and Donoho's: the most robust deviations along a line through any two rows."""
+        """Return each row's largest robust z-score on lines through two rows (Stahel-Donoho)."""
         z, random = rows - np.median(rows, axis=0), random_stream(self.seed, self.name)
         ends, worst = random.integers(len(z), size=(2, DIRECTIONS)), np.zeros(len(z))
         for pairs in np.split(ends, 10, axis=1):

@@ -45,9 +45,11 @@ class SparsePca(LinearMethod):
         """Yuan and Zhang's truncated power method, on what the earlier scores leave unexplained."""
         components = np.zeros((k, z.shape[1]))
         for axis in components:
-            image, chosen = fit_pca(z, 1)[2][:, 0], np.array([], int)
+            image = fit_pca(z, 1)[2][:, 0]
+            chosen = np.array([], int)
             for _ in range(self.max_iterations):
-                before, chosen = chosen, np.sort(np.argsort(-np.abs(image), kind="stable")[:count])
+                before = chosen
+                chosen = np.sort(np.argsort(-np.abs(image), kind="stable")[:count])
                 if np.array_equal(before, chosen):
                     break
                 axis[:] = 0

@@ -82,7 +82,7 @@ class Categories(Preprocessor):
         return wide.equals(np.where(codes < 0, np.nan, codes)).where(1, wide * (codes < 0))
 
     def _plan(self, width: int) -> tuple[Array, Array]:
-        """For each feature, the column that it comes from, and its level; -1 for a number."""
+        """Return each feature's source column and its level, which is -1 for a number."""
         numbers = width - len(self.levels)
         sizes = [len(known) for known in self.levels.values()]
         columns = np.repeat(np.arange(width), [1] * numbers + sizes)

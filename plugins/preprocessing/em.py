@@ -75,7 +75,7 @@ class Em(LowRankImputer):
 
 
 def _estimate(z: Array, weights: Array | None, rank: int) -> tuple[Array, Array, Array]:
-    """The mean, the axes and the damping for standardized rows."""
+    """Return the mean, the axes and the damping for standardized rows."""
     missing = np.isnan(z)
     filled = np.where(missing, 0, z)
     counts = np.ones((len(z), 1)) if weights is None else weights[:, np.newaxis]
@@ -117,14 +117,14 @@ def _shrinkage(z: Array, n: float) -> float:
 
 
 def _chosen_rows(rows: Rows) -> Rows:
-    """All, or those with the smallest hashes, which are the same in any order and any blocks."""
+    """Return all the rows, or those with the smallest hashes, which no reordering changes."""
     size = min(MOST_ROWS, max(200, MOST_CELLS // rows.width))
     if len(rows) <= size:
         return rows
     factors = random_stream(0, "em").integers(2**63, size=rows.width, dtype=np.uint64) * 2 + 1
 
     def smallest(*found: Array) -> Array:
-        """Of pairs of a hash and a position."""
+        """Keep the pairs of a hash and a position that have the smallest hashes."""
         pairs = np.concatenate(found)
         return pairs[np.argpartition(pairs[:, 0], size)[:size]] if len(pairs) > size else pairs
 

@@ -23,7 +23,9 @@ class Indicators(ColumnScaling):
         return Indicators(sum(map(len, data.levels.values()))) if data.levels else None
 
     def fit(self, rows: Rows, ddof: int) -> State:
-        moments, n, scale = rows.moments, rows.mass, np.ones(rows.width)
+        moments = rows.moments
+        n = rows.mass
+        scale = np.ones(rows.width)
         last = slice(rows.width - self.count, None)
         # An earlier step may have made each 1 a height h. With a share p, the mean square is h² p.
         squares = moments.mean[last] ** 2 + moments.scatter[last] / n

@@ -59,7 +59,7 @@ class Iterative(LowRankImputer):
         return {"mean": moments.mean + mean * scale, "scale": scale, "axes": axes}
 
     def _fit(self, z: Array, rank: int, tolerance: float) -> tuple[Array, Array, float]:
-        """The mean, and axes whose length is their signal's deviation over the noise's."""
+        """Return the mean, the axes of `LowRankImputer`, and the last change of the cells."""
         missing = np.isnan(z)
         (n, d), filled = z.shape, np.where(missing, 0, z)
         for _ in range(self.max_iterations):

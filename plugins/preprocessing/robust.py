@@ -30,6 +30,7 @@ class Robust(ColumnScaling):
             )
             for start in range(0, rows.width, step)
         ]
-        spread, deviation = np.concatenate(ranges), rows.moments.std(ddof)
+        spread = np.concatenate(ranges)
+        deviation = rows.moments.std(ddof)
         real = spread > 4 * rows.grain * np.abs(rows.moments.mean)
         return scaling_state(np.where(real & (deviation > 0), spread, deviation))

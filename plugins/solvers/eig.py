@@ -58,7 +58,8 @@ def _refined_single_gram(matrix: Matrix, rank: int) -> Solution | None:
     the subspace shows as the difference of the two precisions, and is scaled up to all n rows.
     None if the eigenvalues might not keep 6 digits.
     """
-    n, size = matrix.shape[0], rank + EXTRA
+    n = matrix.shape[0]
+    size = rank + EXTRA
     if matrix.rows.sparse or 4 * size > n:
         return None
     total = matrix.total_variance

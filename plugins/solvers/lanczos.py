@@ -64,27 +64,33 @@ class Lanczos(Solver):
 
     def _polish(self, operator: Operator, values: Array, vectors: Array) -> Eigenpairs:
         """One exact pass gives the eigenvalues in the span that was found, and true residuals."""
-        rank, image = vectors.shape[1], operator @ vectors
+        rank = vectors.shape[1]
+        image = operator @ vectors
         exact, rotation = top_eigenpairs(vectors.T @ image, rank)
-        vectors, values = vectors @ rotation, np.append(exact, values[rank:])
+        vectors = vectors @ rotation
+        values = np.append(exact, values[rank:])
         residuals = np.linalg.norm(image @ rotation - vectors * exact, axis=0)
         report_progress(values, residuals)
         return values, vectors, residual_ratio(values, residuals, self.tolerance)
 
     def _iterate(self, operator: Operator, rank: int, block: int) -> Eigenpairs:
-        size, random = operator.size, random_stream(self.seed, self.name)
+        size = operator.size
+        random = random_stream(self.seed, self.name)
         roomy = min(max(4 * rank + 2 * block, 16 * block, 200), budget() // (48 * size))
         room = min(size, max(roomy, 2 * (rank + block)))  # vectors held before a restart
         require((16 * room + 72 * block) * size, f"Iterating on {room:,} vectors", "Lower k")
-        basis, small = np.empty((size, room), order="F"), np.zeros((room, room))
-        new, used = orthonormal(random.standard_normal((size, block))), 0
+        basis = np.empty((size, room), order="F")
+        small = np.zeros((room, room))
+        new = orthonormal(random.standard_normal((size, block)))
+        used = 0
         passes = max(self.max_iterations, -(-rank // block))
         for done in range(1, passes + 1):
             last = slice(used, used := used + new.shape[1])
             basis[:, last] = new
             image = operator @ new
             overlap = basis[:, :used].T @ image
-            small[:used, last], small[last, :used] = overlap, overlap.T
+            small[:used, last] = overlap
+            small[last, :used] = overlap.T
             image -= basis[:, :used] @ overlap  # what is left is every Ritz pair's residual
             full = room < size and used + block > room
             if used > rank or used == size or done == passes:
@@ -112,7 +118,7 @@ def default_block(matrix: Matrix, rank: int) -> int:
 
 
 def _next_block(image: Array, basis: Array, scale: float, random: np.random.Generator) -> Array:
-    """Orthonormal vectors outside the basis that span the image, or random ones where it is nil."""
+    """Return orthonormal vectors outside the basis that span the image, or random ones if nil."""
     size, used = basis.shape
     if size - used < image.shape[1]:
         image = random.standard_normal((size, size - used))
@@ -130,6 +136,6 @@ def _next_block(image: Array, basis: Array, scale: float, random: np.random.Gene
 
 
 def _may_hide_copies(values: Array, block: int, tolerance: float) -> bool:
-    """Whether `block` of the values agree, with smaller ones after them."""
+    """Return whether `block` of the values agree and have smaller values after them."""
     first, last = values[: len(values) - block], values[block - 1 : -1]
     return bool(np.any((first - last <= max(1e-3, 10 * tolerance) * first) & (first > ROUNDING)))

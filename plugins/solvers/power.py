@@ -24,11 +24,11 @@ class Power(Solver):
     seed: Whole = 0
 
     def solve(self, matrix: Matrix, rank: int) -> Solution:
-        covariance, random = (
-            Operator(matrix, stored_width=2000),
-            random_stream(self.seed, self.name),
-        )
-        values, found, worst = np.zeros(rank), np.zeros((rank, covariance.size)), 0.0
+        covariance = Operator(matrix, stored_width=2000)
+        random = random_stream(self.seed, self.name)
+        values = np.zeros(rank)
+        found = np.zeros((rank, covariance.size))
+        worst = 0.0
         residuals = np.zeros(rank)
         for j in range(rank):
             image = _without(found[:j], random.standard_normal(covariance.size))
@@ -42,7 +42,8 @@ class Power(Solver):
                 ratio = residual / max(self.tolerance * values[j], ROUNDING * values[0], 1e-300)
                 if ratio <= 1:
                     break
-            found[j], worst = vector, max(worst, ratio)
+            found[j] = vector
+            worst = max(worst, ratio)
         if worst > 1:
             warn_unconverged(self.name, self.max_iterations, worst)
         return covariance.solution(values, found.T)

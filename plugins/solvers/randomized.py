@@ -53,7 +53,8 @@ class Randomized(Solver):
             basis = orthonormal(image)
             image = operator @ basis
             values, rotation = top_eigenpairs(basis.T @ image, width)
-            vectors, image = basis @ rotation[:, :rank], image @ rotation
+            vectors = basis @ rotation[:, :rank]
+            image = image @ rotation
             residuals = np.linalg.norm(image[:, :rank] - vectors * values[:rank], axis=0)
             report_progress(values, residuals)
             ratio = residual_ratio(values, residuals, self.tolerance)

@@ -65,7 +65,9 @@ def test_a_job_does_not_get_the_sample_of_a_smaller_budget(folder):
     alone = pytest.approx(pcalab.run(*words, "memory=4GB").explained_variance, rel=1e-12)
     assert pcalab.run("-m", *words, "memory=1MB")[0].explained_variance != alone
     small, large = pcalab.run("-m", *words, "memory=1MB,4GB", "--resume")
-    assert small.resumed and "resumed" not in large and large.explained_variance == alone
+    assert small.resumed
+    assert "resumed" not in large
+    assert large.explained_variance == alone
     assert pcalab.run("-m", *words, "memory=1MB,4GB")[1].explained_variance == alone
 
 

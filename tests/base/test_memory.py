@@ -114,9 +114,9 @@ def test_a_full_group_still_has_a_budget(cgroups):
     assert budget() == 32 * MB
 
 
-def test_a_file_of_2_gb_streams_under_a_limit_of_1_gb(cgroups, tmp_path):
+def test_a_file_that_is_larger_than_the_limit_streams(cgroups, tmp_path):
     cgroups(2, "/", {"memory.max": 1000 * MB, "memory.current": 100 * MB})
-    stored = np.lib.format.open_memmap(tmp_path / "x.npy", "w+", float, (2_500_000, 100))
+    stored = np.lib.format.open_memmap(tmp_path / "x.npy", "w+", float, (1_300_000, 100))
     stored[:1000] = normal(1000, 100)  # the rest is a hole, which takes no room on the disk
     stored.flush()
     assert load(tmp_path / "x.npy").rows.array is None

@@ -161,6 +161,7 @@ def test_scores_go_to_a_folder_for_each_run(cli, folder, scores):
     assert "scores_dir" in cli("run", "hydra.run.dir=file:///z", status=2).err
 
 
+@pytest.mark.system
 def test_workers_read_and_write_the_store(cli, s3):
     for i, rows in enumerate([FRAME[:1500], FRAME[1500:]]):
         put(f"{s3}/parts/{i}.parquet", WRITERS["parquet"](rows))

@@ -54,6 +54,7 @@ def test_a_refusal_in_the_middle_of_a_file_is_no_damage(cli, s3, suffix):
 
 
 @pytest.mark.system
+@pytest.mark.system
 @pytest.mark.parametrize(("status", "expected"), [(403, "refused access"), (404, "request failed")])
 @pytest.mark.parametrize("suffix", ["csv", "parquet", "npy"])
 def test_a_failure_in_a_later_pass_is_the_store_s(s3, suffix, status, expected):

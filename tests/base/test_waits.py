@@ -18,7 +18,9 @@ def test_only_a_long_wait_is_announced_and_only_once(capsys):
     assert capsys.readouterr().err == "Waiting for https://***@lab.\n"
 
 
-def test_a_locked_store_is_named_and_opens_when_it_is_free(folder, capsys):
+def test_a_locked_store_is_named_and_opens_when_it_is_free(folder, capsys, monkeypatch):
+    timer = threading.Timer
+    monkeypatch.setattr(threading, "Timer", lambda seconds, *rest: timer(seconds / 20, *rest))
     opened = []
     with FileLock(folder / "mlflow.db.lock"):
         (opener := threading.Thread(target=lambda: opened.append(open_store(None)))).start()

@@ -28,7 +28,8 @@ def test_any_frame_is_matched_by_name(model, frame):
     assert_allclose(model.transform(shuffled), model.transform(X))
     pca = PCA(2).fit(frame(COLUMNS))
     assert_allclose(pca.transform(shuffled), (X - X.mean(axis=0)) @ reference(X)[1][:2].T)
-    assert list(pca.feature_names_in_) == list("abc") and len(pickle.dumps(pca)) < X.nbytes / 2
+    assert list(pca.feature_names_in_) == list("abc")
+    assert len(pickle.dumps(pca)) < X.nbytes / 2
 
 
 @pytest.mark.parametrize("frame", FRAMES)

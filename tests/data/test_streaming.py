@@ -1,22 +1,19 @@
-"""Streamed and distributed runs give the in-memory answer."""
+"""Streamed runs give the in-memory answer."""
 
-import sys
-import time
 import tracemalloc
-from functools import partial
+from functools import partial, reduce
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import psutil
 import pytest
-from distributed import Client, LocalCluster
 from numpy.testing import assert_allclose
 
-from helpers import experiment, free_port, planted, reference, streamed
-from pcalab.api import Dataset, build
+import pcalab
+from helpers import experiment, load, normal, planted, reference, streamed
+from pcalab.api import Dataset, Part, Rows, UserError, slices
 from pcalab.base.resources import using
-from pcalab.testing import check_plugin
+from pcalab.evaluation.folds import CrossValidation, cut_once
 
 X = planted(14_000, 12, 0.7 ** np.arange(12)) + 1000
 NAMES = [f"x{i}" for i in range(1, 13)]
@@ -41,18 +38,17 @@ def save(form, x=X):
     return f"t.{form}"
 
 
-def assert_exact(result, x=X):
-    values, axes = reference(x)
-    assert_allclose(result["explained_variance"], values[:4], rtol=0, atol=1e-12 * values[0])
-    found = pd.read_csv(Path(result["output_dir"], "components.csv"), index_col=0)
-    assert_allclose(found.T, axes[:4], atol=1e-7)
-
-
 @pytest.mark.parametrize("form", ["npy", "csv", "parquet", "npy_parts", "parquet_parts"])
-def test_every_solver_streams_every_form(cli, form):
-    words = [save(form), "k=4", "preprocess=none", "memory=500KB", "evaluate=[]", "--json"]
-    for result in cli("run", "-m", *words, "solver=eig,svd,randomized,lanczos").json:
-        assert_exact(result)
+def test_every_solver_streams_every_form(tmp_path, monkeypatch, form):
+    monkeypatch.chdir(tmp_path)
+    values, axes = reference(X)
+    with using(memory=500_000):
+        data = load(save(form))
+        assert data.rows.array is None
+        for solver in ("eig", "svd", "randomized", "lanczos"):
+            model = experiment(data, solver=solver, k=4, preprocess="none", evaluate=[]).model
+            assert_allclose(model.explained_variance, values[:4], rtol=0, atol=1e-12 * values[0])
+            assert_allclose(model.components, axes[:4], atol=1e-7)
 
 
 def test_a_streamed_run_equals_the_one_in_memory(cli):
@@ -62,7 +58,8 @@ def test_a_streamed_run_equals_the_one_in_memory(cli):
     words = ["t.parquet", "data.label=kind", "k=3", "preprocess=[log,standardize]"]
     assert "streamed" not in cli("run", *words, "hydra.run.dir=whole").out
     said = cli("run", *words, "memory=1MB", "hydra.run.dir=parts").out
-    assert "streamed from disk" in said and "seeded sample of 1,302" in said
+    assert "streamed from disk" in said
+    assert "seeded sample of 1,302" in said
     cli("transform", "parts", "t.parquet", "memory=1MB", "-o", "again.csv")
     expected = pd.read_csv("whole/scores.csv")
     for name in ("parts/scores.csv", "again.csv"):
@@ -87,96 +84,15 @@ def test_streaming_keeps_within_the_budget(folder):
 
 
 @pytest.mark.parametrize("solver", ["eig", "svd"])
-def test_a_job_that_cannot_fit_is_refused_with_what_would(cli, solver):
-    np.save("t.npy", planted(900, 800, [3, 2], 0.01))
-    message = cli("run", "t.npy", "k=2", f"solver={solver}", "memory=8MB", status=2).err
-    assert "needs about" in message and "solver=lanczos" in message and "memory=" in message
-    assert cli("run", "t.npy", "k=2", "memory=8MB", "--json").json[0]["solver"] == "lanczos"
+def test_a_job_that_cannot_fit_is_refused_with_what_would(tmp_path, solver):
+    np.save(path := tmp_path / "t.npy", planted(900, 800, [3, 2], 0.01))
+    with pytest.raises(UserError, match="needs about .*solver=lanczos.*memory="):
+        pcalab.analyze(path, k=2, solver=solver, memory="8MB")
 
 
-DOUBLE = """
-import os
-from dataclasses import dataclass
-from pathlib import Path
-from pcalab.api import hookimpl
-
-@dataclass(frozen=True)
-class Double:
-    name = "double"
-    victim: str = ""
-
-    def fit(self, rows, ddof):
-        return {}
-
-    def apply(self, block, state):
-        from distributed import get_worker
-        try:
-            get_worker()
-            if self.victim and len(block) > 3:
-                os.remove(self.victim)  # only one worker can, and it then dies midway
-                os.kill(os.getpid(), 9)
-        except (ValueError, FileNotFoundError):
-            pass
-        return 2 * block
-
-@hookimpl
-def pcalab_preprocessors():
-    return [Double]
-"""
-
-
-@pytest.mark.system
-def test_a_local_cluster_runs_every_solver_and_a_plugin_file(cli, folder):
-    (folder / "double.py").write_text(DOUBLE)
-    words = [save("parquet_parts"), "k=4", "engine=dask", "dask.workers=2", "evaluate=[]", "--json"]
-    more = ["--plugin", "double.py", "preprocess=double", "solver=eig,svd,randomized,lanczos"]
-    for result in cli("run", "-m", *words, *more).json:
-        assert_exact(result, 2 * X)
-
-
-@pytest.mark.system
-def test_a_local_cluster_listens_on_loopback_only():
-    with build("dask", workers=1).start():
-        family = [psutil.Process(), *psutil.Process().children(recursive=True)]
-        sockets = [
-            x for process in family for x in process.net_connections() if x.status == "LISTEN"
-        ]
-    assert {x.laddr.ip for x in sockets} == {"127.0.0.1"}
-
-
-@pytest.mark.system
-def test_a_killed_worker_changes_nothing(cli, folder):
-    (folder / "double.py").write_text(DOUBLE)
-    (victim := folder / "victim").touch()
-    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
-    with (
-        LocalCluster(n_workers=2, **options) as cluster,
-        Client(cluster, set_as_default=False) as client,
-    ):
-        before = set(client.nthreads())
-        words = [save("npy"), "k=4", "engine=dask", f"engine.address={cluster.scheduler_address}"]
-        more = ["--plugin", "double.py", "preprocess=double", f"double.victim={victim}"]
-        more += ["evaluate=[reconstruction]", "scores=parquet", "--json"]
-        (result,) = cli("run", *words, *more).json
-        assert not victim.exists() and len(before - set(client.nthreads())) == 1
-        (calm,) = cli("run", *words, *more).json
-        check_plugin(build("dask", address=cluster.scheduler_address))
-    assert_exact(result, 2 * X)
-    assert all(result[key] == calm[key] for key in ("explained_variance", "metrics"))
-    ours, theirs = (pd.read_parquet(f"{x['output_dir']}/scores.parquet") for x in (result, calm))
-    assert len(ours) == len(X) and ours.equals(theirs)
-
-
-@pytest.mark.system
-def test_an_unreachable_cluster_is_reported_in_time(cli):
-    began = time.monotonic()
-    said = cli("run", "engine=dask", f"dask.address=tcp://127.0.0.1:{free_port()}", status=1)
-    assert "cannot be reached" in said.err and time.monotonic() - began < 15
-
-
-def test_without_dask_the_error_says_how_to_install_it(cli, monkeypatch):
-    monkeypatch.setitem(sys.modules, "distributed", None)
-    assert 'pip install ".[dask]"' in cli("run", "engine=dask", status=2).err
+def test_the_default_solver_does_the_job_that_the_others_refuse(tmp_path):
+    np.save(path := tmp_path / "t.npy", planted(900, 800, [3, 2], 0.01))
+    assert pcalab.analyze(path, k=2, memory="8MB")["solver"] == "lanczos"
 
 
 def test_wide_rows_on_disk_are_multiplied_in_bands():
@@ -187,3 +103,35 @@ def test_wide_rows_on_disk_are_multiplied_in_bands():
     variances, components = reference(values)
     assert_allclose(outcome.model.explained_variance, variances[:3], rtol=1e-8)
     assert_allclose(outcome.model.components, components[:3], atol=1e-8)
+
+
+def made_up(seed, step):
+    return slices(np.random.default_rng(seed).random((250_000, 2)) * [2, 1], step)
+
+
+def test_a_run_holds_nothing_for_each_row():
+    def peak(count):
+        rows = Rows([Part(partial(made_up, i), 250_000) for i in range(count)], 2)
+        tracemalloc.start()
+        with using(memory=8_000_000, reduce=lambda tasks, combine, _: in_turn(tasks, combine)):
+            outcome = experiment(Dataset("many", rows, shared_scale=True), k=1)
+        found = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        assert outcome.metrics["reconstruction/test_mse"] == pytest.approx(1 / 24, 0.01)
+        return found
+
+    def in_turn(tasks, combine):
+        return reduce(combine, (task() for task in tasks))
+
+    peak(5)  # imports
+    assert peak(20) - peak(5) < 1_000_000  # a byte for each further row would be 3.75 MB
+
+
+def test_the_held_out_error_of_one_split_is_that_of_its_rows():
+    x = normal(1_000_003, 3) * [3, 2, 1]
+    data = Dataset("many", streamed(x, [7, 600_001]), shared_scale=True)
+    test = cut_once(data, CrossValidation(), 0).test
+    axis, z = reference(x[~test])[1][:1], x[test] - x[~test].mean(axis=0)
+    for same in (data, Dataset("many", x, shared_scale=True)):
+        found = experiment(same, k=1, evaluate=["reconstruction"]).metrics
+        assert_allclose(found["reconstruction/test_mse"], np.mean((z - z @ axis.T @ axis) ** 2))

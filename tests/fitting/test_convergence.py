@@ -46,7 +46,8 @@ def ready(rows, memo=None):
 @pytest.mark.parametrize("rows", [Rows.of(VALUES), streamed(VALUES, [100])])
 def test_passes_are_counted_for_a_solver_that_only_reports_its_residual(rows):
     found = solve(Stranger(), ready(rows), 2)
-    assert found.passes == 5 and [step[:2] for step in found.steps] == [(0.5, 1), (0.25, 3)]
+    assert found.passes == 5
+    assert [step[:2] for step in found.steps] == [(0.5, 1), (0.25, 3)]
     assert 0 < found.steps[0].seconds < found.steps[1].seconds <= found.seconds - 0.01
 
 
@@ -70,8 +71,10 @@ def test_a_solve_from_the_cache_keeps_its_cost_and_a_delegate_adds_them_up():
         first = solve(Stranger(), matrix, 2)
     with using(job=object()):
         again, both = solve(Stranger(), matrix, 2), solve(Twice(), matrix, 2)
-    assert again.cached and (again.steps, again.seconds) == (first.steps, first.seconds)
-    assert both.passes == 10 and [step.passes for step in both.steps] == [1, 3, 6, 8]
+    assert again.cached
+    assert (again.steps, again.seconds) == (first.steps, first.seconds)
+    assert both.passes == 10
+    assert [step.passes for step in both.steps] == [1, 3, 6, 8]
     assert both.seconds == pytest.approx(2 * first.seconds)
 
 
@@ -93,7 +96,8 @@ def test_a_curve_ends_on_the_measured_result(solver):
     residuals, passes, seconds = map(outcome.evaluations["solver_error"].curves.get, CURVES)
     ends = [outcome.metrics[f"solver/{name}"] for name in ("residual", "passes", "seconds")]
     assert [residuals[-1], passes[-1], seconds[-1]] == ends
-    assert 1 < len(residuals) <= 51 and residuals[0] > 1e4 * residuals[-1]
+    assert 1 < len(residuals) <= 51
+    assert residuals[0] > 1e4 * residuals[-1]
     assert np.all(np.diff(seconds) > 0)
 
 
@@ -115,4 +119,5 @@ def test_a_method_s_time_is_its_own_fit_without_its_imports(cli, folder, monkeyp
     words = ["data=iris", "k=2", "method=pca,slow", "evaluate=[solver_error]", "--json"]
     _, slow = cli("run", "-m", *words, "--plugin", "slow.py").json
     del sys.modules["slow_import"]
-    assert slow["cached"] and 0.1 <= slow["metrics"]["method/fit_seconds"] < 1
+    assert slow["cached"]
+    assert 0.1 <= slow["metrics"]["method/fit_seconds"] < 1

@@ -44,7 +44,9 @@ def test_copied_columns_lower_the_rank(solver):
     x = normal(100, 10)
     x[:, 7:] = x[:, :1]
     run = experiment(x, k="all", solver=solver, evaluate=[])
-    assert run.model.k == 7 and "rank 7" in run.warnings
+    assert run.model.k == 7
+    assert "fit.low_rank" in run.warning_ids
+    assert "rank 7" in run.warnings
 
 
 def test_a_constant_column_is_not_scaled_up():
@@ -65,3 +67,9 @@ def test_generators_make_their_points():
     assert model({"name": "pilots"}, k=1).explained_variance_ratio[0] > 0.9
     planted_data = {"name": "synthetic", "rank": 3, "largest": 4, "smallest": 1, "noise": 0}
     assert_allclose(model(planted_data, k="all").explained_variance, [16, 4, 1])
+
+
+def test_a_fold_does_not_repeat_the_warning_of_a_low_rank():
+    x = planted(40, 6, [3, 2, 1])
+    ids = experiment(x, k=5, evaluate=["reconstruction"]).warning_ids
+    assert ids.count("fit.low_rank") == 1

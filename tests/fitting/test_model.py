@@ -82,7 +82,7 @@ def cases(draw):
 
 @settings(max_examples=30, suppress_health_check=list(HealthCheck), phases=[Phase.generate])
 @given(cases(), st.sampled_from(".,"))
-def test_every_door_gives_the_same_answers(cli, case, decimal):
+def test_every_entry_point_gives_the_same_answers(cli, case, decimal):
     table, keys, order = case
     form = {"index": False, "decimal": decimal, "sep": ";"}
     table.to_csv("train.csv", **form)
@@ -119,7 +119,7 @@ def test_every_door_gives_the_same_answers(cli, case, decimal):
     assert_same(by_onnx(model, new)[others], exported[others], empty[others])
 
 
-def test_a_gap_code_is_filled_with_the_mean_of_the_real_values():
+def test_a_missing_value_code_is_filled_with_the_mean_of_the_real_values():
     values = normal(30, 3)
     frame = pd.DataFrame(values, columns=list("abc"))
     frame.loc[4, "a"] = -999
@@ -155,13 +155,13 @@ def test_a_row_that_is_refused_gets_no_prediction_anywhere():
     ).model
     for bad in (np.nan, np.inf, -5):
         frame.loc[2, "d"] = bad
-        for door in (model.apply, standing_alone(model)):
+        for apply in (model.apply, standing_alone(model)):
             with pytest.raises(pcalab.UserError):
-                door(frame)
+                apply(frame)
         assert list(np.flatnonzero(by_onnx(model, frame).predicted.isna())) == [2]
 
 
-def test_an_unsaved_model_predicts_through_no_door_unless_an_arm_is_named(cli):
+def test_an_unsaved_model_predicts_nowhere_unless_an_arm_is_named(cli):
     frame = pd.DataFrame(normal(30, 3), columns=list("abc")).assign(y=lambda x: x.a + x.b)
     frame.to_csv("t.csv", index=False)
     own = {"model": "sklearn.svm.SVR"}
@@ -175,11 +175,11 @@ def test_an_unsaved_model_predicts_through_no_door_unless_an_arm_is_named(cli):
     ):
         assert "SVR" in cli(*command, "--predict", status=2).err
         cli(*command, "--predict", "--arm", "pca")
-    for door in (model.apply, standing_alone(model)):
+    for apply in (model.apply, standing_alone(model)):
         with pytest.warns(pcalab.PcalabWarning, match="SVR"):
-            assert "predicted" not in door(frame, None)
+            assert "predicted" not in apply(frame, None)
         with warnings.catch_warnings(action="error"):
-            assert_allclose(door(frame, "pca").predicted, frame.y)
+            assert_allclose(apply(frame, "pca").predicted, frame.y)
 
 
 @pytest.mark.parametrize(
@@ -239,7 +239,7 @@ def pcalab_heads(): return [Side]
 """
 
 
-def test_a_stranger_s_step_may_widen_and_a_stranger_s_head_adds_a_column(cli):
+def test_an_outside_step_may_widen_and_an_outside_head_adds_a_column(cli):
     Path("mine.py").write_text(PLUGINS)
     x = normal(30, 2)
     pd.DataFrame(x, columns=["a", "b"]).to_csv("t.csv", index=False)

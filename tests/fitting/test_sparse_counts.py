@@ -119,7 +119,8 @@ def test_rows_stream_as_they_are_in_memory(tmp_path):
     x[:700] *= np.arange(200) < 3  # so that the other blocks are fuller than the mean
     x = np.vstack([x, cells()]).astype(np.int32)
     data = load(path := save(tmp_path / "c.h5ad", x))
-    assert data.rows.array is None and data.rows.entries == np.count_nonzero(x)
+    assert data.rows.array is None
+    assert data.rows.entries == np.count_nonzero(x)
     assert np.array_equal(data.rows.load().toarray(), x)
     assert data.fingerprint == build("file", path=str(path)).load().fingerprint
 
@@ -129,7 +130,8 @@ def test_columns_stream_only_as_rows(tmp_path):
     with pytest.raises(UserError, match=r"X\.tocsr\(\)"):
         load(path)
     rows = load(path, transpose=True).rows
-    assert rows.array is None and np.array_equal(rows.load().toarray(), x)
+    assert rows.array is None
+    assert np.array_equal(rows.load().toarray(), x)
 
 
 @pytest.mark.parametrize("part", ["indices", "indptr"])

@@ -1,5 +1,6 @@
 """A Dask cluster that cannot do the work ends the run with the reason, and never in a hang."""
 
+import operator
 import os
 import sys
 import threading
@@ -8,6 +9,8 @@ from functools import partial
 import pytest
 from dask import config
 from distributed import LocalCluster
+from hypothesis import given
+from hypothesis import strategies as st
 
 from helpers import wait_for
 from pcalab.api import Failure, UserError
@@ -85,3 +88,18 @@ def test_a_task_that_kills_every_worker():
         pytest.raises(Failure, match="died"),
     ):
         reduce([partial(os._exit, 1), int], int.__add__, lambda count: None)
+
+
+@given(st.integers(1, 70), st.sampled_from([1, 2, 4, 8, 16]))
+def test_the_order_of_the_sums_does_not_depend_on_the_batches(count, size):
+    def tree(items):
+        return dask._in_pairs(lambda a, b: (a, b), items)
+
+    items = range(count)
+    assert tree(tree(items[i : i + size]) for i in range(0, count, size)) == tree(items)
+    assert dask._in_pairs(operator.add, ([i] for i in items)) == list(items)
+
+
+def test_without_dask_the_error_says_how_to_install_it(cli, monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    assert 'pip install ".[dask]"' in cli("run", "engine=dask", status=2).err

@@ -11,9 +11,10 @@ from sklearn import decomposition
 from sklearn.linear_model import LinearRegression
 
 import pcalab
-from helpers import ROOT, experiment, load, normal, planted, reference
+from helpers import ROOT, experiment, load, message, normal, planted, reference
 from pcalab import Model, UserError
 from pcalab.api import build
+from pcalab.base.errors import collect_warnings
 from pcalab.base.resources import using
 from pcalab.fitting.migrations import FORMAT
 from pcalab.registry.host import installed
@@ -49,11 +50,13 @@ def test_what_holds_for_every_method(tmp_path, method):
     assert metrics["variance/retained"] <= reference(z)[0][:3].sum() / 8 + 1e-12
     assert model.method.plugin.ordered or np.all(np.diff(model.explained_variance) <= 0)
     assert np.all(model.components.max(axis=1) >= -model.components.min(axis=1))
-    assert 0.35 < metrics["accuracy/method"] < 0.65 and "loadings was skipped" in outcome.warnings
+    assert 0.35 < metrics["accuracy/method"] < 0.65
+    assert "loadings was skipped" in outcome.warnings
     assert metrics["accuracy/method_minus_pca_low"] < 0 < metrics["accuracy/method_minus_pca_high"]
     plain = run(X, "pca", np.arange(120) % 2, preprocess="standardize", evaluate=["classifier"])
     assert metrics["accuracy/pca"] == plain.metrics["accuracy/pca"]
-    assert 0 < metrics["retrieval/recall_method"] <= 1 and len(flagged(outcome)) < 8
+    assert 0 < metrics["retrieval/recall_method"] <= 1
+    assert len(flagged(outcome)) < 8
 
     if method == "nmf":
         with pytest.raises(UserError, match="cannot express the method nmf"):
@@ -98,16 +101,12 @@ def test_pca_and_other_methods_are_written_in_one_format(tmp_path):
 
 def test_a_kernel_parts_the_rings_and_a_sweep_says_so(folder):
     kernel = pcalab.run("data=rings", "method=kernel_pca", "k=4")
-    assert (
-        kernel.k == 4
-        and kernel.metrics["accuracy/method"] > 0.95 > 0.65 > kernel.metrics["accuracy/pca"]
-    )
+    assert kernel.k == 4
+    assert kernel.metrics["accuracy/method"] > 0.95 > 0.65 > kernel.metrics["accuracy/pca"]
     assert any(line.startswith("kernel_pca does better than PCA") for line in kernel.findings)
     found = pcalab.sweep("methods", "method=random_projection,pca,nmf")
-    assert (
-        re.match(r"The best accuracy is .*method=(pca|nmf)", found.answer[0])
-        and len(found.answer) == 2
-    )
+    assert re.match(r"The best accuracy is .*method=(pca|nmf)", found.answer[0])
+    assert len(found.answer) == 2
     assert found.table["accuracy/method"][1] == found.table["accuracy/pca"][1]
 
 
@@ -120,7 +119,8 @@ def test_a_method_predicts_a_number():
         k=6,
         evaluate=["regression"],
     )
-    assert result.metrics["rmse/method_minus_pca_high"] < 0 and result.metrics["r2/method"] > 0.9
+    assert result.metrics["rmse/method_minus_pca_high"] < 0
+    assert result.metrics["r2/method"] > 0.9
 
 
 @pytest.mark.parametrize("n", [60, 400])
@@ -140,7 +140,7 @@ def test_nystrom_past_the_memory():
     x = normal(600, 2) * [2, 1]
     with using(memory=2 * 10**6):
         rough = run(x, "kernel_pca")
-    assert "Nyström" in rough.warnings
+    assert "kernel_pca.nystrom" in rough.warning_ids
     assert_allclose(rough.model.transform(x), run(x, "kernel_pca").model.transform(x), atol=0.01)
 
 
@@ -150,14 +150,18 @@ def test_ica_unmixes_and_is_capped_at_the_rank():
     matches = np.abs(
         np.corrcoef(sources.T, outcome.model.transform(sources @ normal(2, 5)).T)[:2, 2:]
     )
-    assert outcome.model.k == 2 and matches.max(axis=1).min() > 0.99
-    assert "ica did not converge" in run(X, "ica", ica={"max_iterations": 1}).warnings
+    assert outcome.model.k == 2
+    assert matches.max(axis=1).min() > 0.99
+    with collect_warnings() as warnings:
+        build("ica", max_iterations=1).fit(X, 3)
+    assert message("methods.unconverged", warnings).arguments["method"] == "ica"
 
 
 def test_sparse_pca_names_empty_components_and_takes_a_count():
     x = np.outer(normal(60, 1), [3, 2, 0, 0, 0, 0]) + 0.2 * normal(60, 6, 1)
     outcome = run(x, "sparse_pca", sparse_pca={"alpha": 2})
-    assert "SPC3 all zero" in outcome.warnings
+    assert "fit.zero_components" in outcome.warning_ids
+    assert "SPC3" in outcome.warnings
     assert outcome.metrics["variance/retained"] <= outcome.metrics["variance/retained_pca"]
     model = run(X, "sparse_pca", sparse_pca={"features": 2}).model
     assert list(np.count_nonzero(model.components, axis=1)) == [2, 2, 2]
@@ -182,7 +186,8 @@ def test_octane(shared):
         {"k": 2, "preprocess": "none", "evaluate": ["outliers"]},
     )
     found, spiked = flagged(run(data, "robust_pca", **keys)), {25, 26, 36, 37, 38, 39}
-    assert spiked <= found and len(found) <= 8
+    assert spiked <= found
+    assert len(found) <= 8
     assert "A robust fit disagrees" in " ".join(
         run(data, "pca", **keys).evaluations["outliers"].findings
     )
@@ -193,7 +198,8 @@ def test_outliers_that_hide_each_other(d):
     x = planted(60, d, [9, 6], noise=0.3)
     x[:9] += 40 / np.sqrt(d) * np.sign(normal(1, d, 5))
     keys = {"k": 2, "evaluate": ["outliers"]}
-    assert set(range(1, 10)) <= (found := flagged(run(x, "robust_pca", **keys))) and len(found) < 12
+    assert set(range(1, 10)) <= (found := flagged(run(x, "robust_pca", **keys)))
+    assert len(found) < 12
     said = [run(v, "pca", **keys).evaluations["outliers"].findings[-1] for v in (x, x[9:])]
     assert ["robust fit" in line for line in said] == [True, False]
 
@@ -206,7 +212,8 @@ def test_robust_pca_flags_few_clean_rows_and_never_collapses_in_silence():
     assert np.mean(list(map(len, small))) < 1.5
     x = np.column_stack([normal(200, 2), np.arange(200) % 4 == 0])
     outcome = run(x, "robust_pca", preprocess="standardize")
-    assert outcome.model.method.state["variances"].min() > 0.3 or "rarer values" in outcome.warnings
+    has_collapsed = outcome.model.method.state["variances"].min() <= 0.3
+    assert not has_collapsed or "robust_pca.rare_values" in outcome.warning_ids
 
 
 def test_the_tutorial_s_method(cli):

@@ -3,9 +3,10 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse, stats
 
-from helpers import experiment, normal, planted, reference
+from helpers import experiment, message, normal, planted, reference
 from pcalab import UserError
-from pcalab.api import Rows, build
+from pcalab.api import Dataset, Rows, build
+from pcalab.base.errors import collect_warnings
 
 X = np.exp(normal(40, 15) / 2) * np.arange(1, 16)
 
@@ -45,12 +46,14 @@ def test_sparse_counts_stay_sparse():
 
 
 @pytest.mark.parametrize(
-    ("steps", "space"),
-    [(["log", "robust"], "the original units"), (["snv", "pareto"], "after snv")],
+    ("steps", "units"),
+    [(["log", "robust"], "model.original_units"), (["snv", "pareto"], "model.units_after")],
 )
-def test_the_reconstruction_error_says_where_it_is_measured(steps, space):
+def test_the_reconstruction_error_says_where_it_is_measured(steps, units):
     run = experiment(X, preprocess=steps, k="all", evaluate=["reconstruction"])
-    assert space in run.evaluations["reconstruction"].findings[0]
+    assert run.model.units.id == units
+    assert run.model.units.arguments.get("steps", "snv") == "snv"
+    assert run.model.units in run.evaluations["reconstruction"].findings[0]
     assert run.metrics["reconstruction/train_mse"] < 1e-20
 
 
@@ -92,3 +95,14 @@ def test_msc_fits_each_row_to_the_training_mean():
     model, new = experiment(x[:8], preprocess="msc", k=2, evaluate=[]).model, x[8:]
     gain, offset = np.polyfit(x[:8].mean(axis=0), new.T, 1)
     assert_allclose(model.prepare(new), (new - offset[:, None]) / gain[:, None])
+
+
+@pytest.mark.parametrize(
+    ("step", "content"), [("normalize", "flat_rows.zeros"), ("snv", "flat_rows.constant")]
+)
+def test_a_row_that_cannot_be_scaled_is_named(step, content):
+    with collect_warnings() as warnings:
+        build(step).warn_of_data(Dataset("t", np.array([[1.0, -1], [0, 0], [2, 3]])))
+    arguments = message("flat_rows.found", warnings).arguments
+    assert arguments["rows"] == "2"
+    assert arguments["content"].id == content

@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
-from helpers import SOLVERS, normal, planted, reference, streamed
-from pcalab import PCA, PcalabWarning, UserError
+from helpers import SOLVERS, message, normal, planted, reference, streamed
+from pcalab import PCA, UserError
 from pcalab.api import Matrix, Rows, build, solve
+from pcalab.base.errors import collect_warnings
 
 pytestmark = pytest.mark.parametrize("solver", SOLVERS)
 
@@ -104,8 +105,9 @@ def test_fortran_integer_and_read_only_input(solver):
 def test_directions_without_variance_are_orthonormal_and_not_amplified(solver, shape):
     x = planted(*shape, [3, 2, 1])
     x[:, 1] = 0
-    with pytest.warns(PcalabWarning, match="rank 3"):
+    with collect_warnings() as messages:
         pca = PCA(solver=solver, whiten=True).fit(x)
+    assert message("fit.low_rank_not_whitened", messages).arguments["rank"] == 3
     assert pca.rank_ == 3
     assert_allclose(pca.explained_variance_, reference(x)[0], atol=1e-9)
     assert_allclose(pca.components_ @ pca.components_.T, np.eye(8), atol=1e-9)
