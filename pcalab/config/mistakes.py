@@ -1,11 +1,13 @@
 """Errors that name the valid choices, in place of Hydra's own."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from hydra.core.override_parser.types import Override
 
 from ..base.errors import UserError, unknown
+from ..base.messages import Message
 
 
 def unknown_choice(override: Override, choices: list[str]) -> UserError:
@@ -36,17 +38,27 @@ def refuse_unknown_key(key: str, config: dict[str, Any]) -> None:
 
 
 def unhonoured(hydra: Any, multirun_flag: bool) -> list[str]:
-    """A warning for each of Hydra's settings that will have no effect."""
-    choices, found = hydra.runtime.choices, []
+    """Return a warning for each of Hydra's settings that will have no effect."""
+    warnings: list[str] = []
     if hydra.job.chdir:
-        found.append("hydra.job.chdir is ignored: paths and mlflow.db count from where you stand.")
+        template = "hydra.job.chdir is ignored: paths and mlflow.db count from where you stand."
+        warnings.append(Message("mistakes.chdir_ignored", template))
     if multirun_flag and str(hydra.mode) == "RunMode.RUN":
-        found.append("hydra.mode=RUN is ignored, as a sweep was asked for.")
-    keys = [f"hydra/{log}" for log in ("job_logging", "hydra_logging")]
-    asked = [key for key in keys if choices.get(key) not in ("default", "none", "disabled")]
-    asked += [
-        x.partition("=")[0] for x in hydra.overrides.hydra if re.match(r"\+*hydra.\w+_logging\.", x)
-    ]
+        template = "hydra.mode=RUN is ignored, as a sweep was asked for."
+        warnings.append(Message("mistakes.mode_ignored", template))
+    template = "{key} is ignored: pcalab writes no log but its result."
+    for key in _logging_keys(hydra):
+        warnings.append(Message("mistakes.logging_ignored", template, key=key))
+    return warnings
+
+
+def _logging_keys(hydra: Any) -> Iterator[str]:
+    """Yield the keys with which the user configured Hydra's logging."""
+    for key in ("hydra/job_logging", "hydra/hydra_logging"):
+        if hydra.runtime.choices.get(key) not in ("default", "none", "disabled"):
+            yield key
+    for override in hydra.overrides.hydra:
+        if re.match(r"\+*hydra.\w+_logging\.", override):
+            yield override.partition("=")[0]
     if hydra.verbose:
-        asked.append("hydra.verbose")
-    return found + [f"{key} is ignored: pcalab writes no log but its result." for key in asked]
+        yield "hydra.verbose"

@@ -7,6 +7,7 @@ from typing import Any
 from ..base.cache import Cache
 from ..base.errors import UserError, redact, unknown, warn
 from ..base.identity import identity
+from ..base.messages import Message
 from ..base.passwords import each_text
 from ..base.resources import parse_bytes
 from ..data.contracts import Engine, Source
@@ -215,13 +216,14 @@ def _in_use(settings: Settings) -> dict[str, Any]:
 
 
 def warn_of_plugins(host: Host, set_keys: Iterable[str] = (), used: Iterable[str] = ()) -> None:
-    """Of faulty plugins, names that we gave up, and options that were set and are not `used`."""
+    """Warn of faulty plugins, of name clashes, and of options that are set but not `used`."""
     host.warn_of_problems(hints(Keys))
     in_use = {key.partition(".")[0] for key in used}
     for key in dict.fromkeys(set_keys):
         plugin = key.partition(".")[0]
         if plugin not in in_use and plugin in host.entries:
-            warn(f"{key} is set, but no job uses {plugin}, so it has no effect.")
+            template = "{key} is set, but no job uses {plugin}, so it has no effect."
+            warn(Message("settings.unused_option", template, key=key, plugin=plugin))
 
 
 def _check_steps(steps: Iterable[Preprocessor], data: Dataset, method: Method) -> None:

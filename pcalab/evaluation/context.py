@@ -23,7 +23,7 @@ from ..fitting.model import Model
 from .fitter import Fitter, trains_on_all
 from .folds import Fold
 from .refitting import Refitter
-from .sampling import Outcome, sampled_rows
+from .sampling import OutcomeRole, sampled_rows
 from .validation import FEW_ROWS, Validation, among
 
 T = TypeVar("T")
@@ -200,7 +200,7 @@ class Context:
         run = self.data.fingerprint, self._fitter.recipe.preparation, self.seed
         return self._cache.get((owner, run, key), compute)
 
-    def sample(self, most_rows: int, outcome: Outcome | None = None) -> "Context":
+    def sample(self, most_rows: int, outcome: OutcomeRole | None = None) -> "Context":
         """Load the data into memory, as a seeded sample if it is too large.
 
         Args:

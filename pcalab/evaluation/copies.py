@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 import xxhash
 
+from ..base.messages import Message, join_messages
 from ..base.seeds import random_stream, seeded_choice
 from ..data.blocks import Array, dense
 from ..data.dataset import Dataset
@@ -20,13 +21,15 @@ PROBES, NEIGHBOURS, DIMENSIONS = 100, 24, 16
 MOST_RATIO, BY_CHANCE = 0.2, 0.002  # of the distance to a near-copy over that to the next row
 BATCH = 512  # the points whose neighbours are sought in one call
 FEWEST_SAMPLES = 10  # fewer tight clusters than these are classes, not replicates
+_IDENTICAL = Message("copies.identical", "identical copies")
 
 
 def with_copies_grouped(data: Dataset) -> tuple[Dataset, str]:
-    """The data with a group for each sample, and a sentence that says so; or as it is."""
+    """Return the data with a group for each sample and a warning, or the same data and no text."""
     if data.groups is not None or data.rowless:
         return data, ""
-    groups, reasons = np.arange(len(data)), []
+    groups = np.arange(len(data))
+    reasons = []
     for reason, keys in same_sample(data):
         _, kinds, counts = np.unique(keys, return_inverse=True, return_counts=True)
         are_many = np.mean(counts[kinds] > 1) > MATTERS and np.sum(counts > 1) > 1
@@ -36,32 +39,36 @@ def with_copies_grouped(data: Dataset) -> tuple[Dataset, str]:
             groups = joined
     if not reasons:
         return data, ""
-    sentence = (
-        f"The {len(data):,} rows are only {groups.max() + 1:,} samples, as some are "
-        f"{' or '.join(reasons)}. Each sample was kept in one fold; data.groups sets other groups."
+    sentence = Message(
+        "copies.grouped",
+        "The {rows:,} rows are only {samples:,} samples, as some are {reasons}. Each sample was "
+        "kept in one fold; data.groups sets other groups.",
+        rows=len(data),
+        samples=int(groups.max()) + 1,
+        reasons=join_messages(reasons, Message("copies.or", " or ")),
     )
     return replace(data, groups=as_text(groups + 1)), sentence
 
 
 def same_sample(data: Dataset) -> Iterator[tuple[str, Array]]:
-    """For each way in which rows can be one sample: its name, and a key that they then share."""
+    """Yield each way in which rows can be one sample, with a key that such rows share."""
     if data.ids is not None and not _named_by_side(data):
         unnamed = np.flatnonzero(data.ids == "")
         keys = np.unique(data.ids, return_inverse=True)[1]
         keys[unnamed] = -1 - unnamed
-        yield f"replicates with one {data.id_name}", keys
+        yield Message("copies.replicates", "replicates with one {id}", id=data.id_name), keys
     if data.rows.width == len(data.levels):
         return  # different people give the same answers
     digests = np.fromiter(_digests(data), np.uint64, len(data))
     _, first, kinds, counts = np.unique(digests, True, True, True)
     if len(data) > MOST_ROWS:
-        yield "identical copies", kinds
+        yield _IDENTICAL, kinds
         return
     points = _sketch(data)[first]
     if not _is_coarse(data, points, first, np.flatnonzero(counts > 1)):
-        yield "identical copies", kinds
+        yield _IDENTICAL, kinds
         if (clusters := _near_copies(points)) is not None:
-            yield "near-copies", clusters[kinds]
+            yield Message("copies.near", "near-copies"), clusters[kinds]
 
 
 def _sketch(data: Dataset) -> Array:

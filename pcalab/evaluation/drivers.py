@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ..base.messages import Message
 from ..data.blocks import Array, Block, dense
 from ..data.dataset import Dataset
 from ..fitting.model import Model
@@ -17,8 +18,13 @@ CHEAP, MOST_WORK = 5 * 10**7, 2 * 10**8  # products: a tenth of a second, and a 
 
 
 def drivers_of(data: Dataset, model: Model, most_cells: int, all_weights: bool) -> dict[str, Any]:
-    """The fields of `Points` that say it, in about so many cells. `all_weights` are kept too."""
-    rows, n, d = data.rows, len(data), len(model.mean)
+    """Return the fields of `Points` that explain each row's place, in about `most_cells` cells.
+
+    `all_weights` says that the space keeps the weights of every feature.
+    """
+    rows = data.rows
+    n = len(data)
+    d = len(model.mean)
     questions = _levels_by_column(data, model)
     is_plain = model.method.plugin.principal and not questions
     if n * d <= most_cells and all_weights and is_plain:
@@ -33,10 +39,7 @@ def drivers_of(data: Dataset, model: Model, most_cells: int, all_weights: bool) 
     parts = rows.each(partial(_largest, model, weights, questions), rows.step(dense=True))
     features, cells, terms = (np.concatenate(part) for part in zip(*parts, strict=True))
     used, places = np.unique(features, return_inverse=True)
-    names = [
-        model.prepared_features[i % d][:80] + " (missing, filled in)" * (i >= d)
-        for i in used.tolist()
-    ]
+    names = [_name(model.prepared_features[i % d], was_missing=i >= d) for i in used.tolist()]
     levels = {i for question in questions for i in question}
     return {
         "terms": terms,
@@ -44,6 +47,12 @@ def drivers_of(data: Dataset, model: Model, most_cells: int, all_weights: bool) 
         "driver_names": names,
         "stated": [name for name, i in zip(names, used, strict=True) if i >= d or i in levels],
     }
+
+
+def _name(feature: str, was_missing: bool) -> str:
+    if not was_missing:
+        return feature[:80]
+    return Message("drivers.filled_in", "{feature} (missing, filled in)", feature=feature[:80])
 
 
 def _levels_by_column(data: Dataset, model: Model) -> list[list[int]]:

@@ -18,6 +18,7 @@ from ..registry.translations import ENGLISH, translate
 
 MOST_POINTS = 3000  # in one scatter plot: more are slow to draw and no easier to read
 MOST_CLASSES = 60
+NO_LABEL = Message("figures.no_label", "no label")
 
 
 @dataclass(frozen=True)
@@ -156,19 +157,24 @@ def picture_strips(
 
 
 def classes_of(labels: Array) -> tuple[list[str], Array]:
-    """The largest classes in natural order, then one for any others; and each row's place there."""
+    """Return the largest classes and each row's index among them. Smaller classes are pooled."""
     counts = Counter(labels)
     names = sorted((name for name, _ in counts.most_common(MOST_CLASSES)), key=natural)
     places = {name: i for i, name in enumerate(names)}
     codes = np.array([places.get(label, len(names)) for label in labels], int)
-    return [*names, "other classes"] if len(names) < len(counts) else names, codes
+    if len(names) < len(counts):
+        names.append(Message("figures.other_classes", "other classes"))
+    return names, codes
 
 
 def scatter(points: Array, names: Array, labels: Array | None) -> list[Series]:
     """Points with two or three columns, as one series for each of the 60 largest classes."""
-    classes, codes = classes_of(np.full(len(points), "rows", object) if labels is None else labels)
+    classes: list[str] = [Message("figures.rows", "rows")] if len(points) else []
+    codes = np.zeros(len(points), int)
+    if labels is not None:
+        classes, codes = classes_of(labels)
     return [
-        Series(name or "no label", x, y, "points", z[0] if z else None, names[codes == i])
+        Series(name or NO_LABEL, x, y, "points", z[0] if z else None, names[codes == i])
         for i, name in enumerate(classes)
         for x, y, *z in [points[codes == i].T]
     ]

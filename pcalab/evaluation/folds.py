@@ -9,6 +9,7 @@ import numpy as np
 
 from ..base.errors import Skip, UserError
 from ..base.identity import digest
+from ..base.messages import Message
 from ..base.resources import require
 from ..data.blocks import Array
 from ..data.dataset import Dataset
@@ -54,18 +55,20 @@ class Fold:
 
 
 def cut_folds(data: Dataset, cv: CrossValidation, seed: int) -> list[Fold]:
-    """Stratified if there are labels, grouped if there are groups, in time order if asked.
+    """Cut folds that are stratified by any labels and keep any groups whole.
 
-    With `cv.serial` true, they are blocks of time.
+    With `cv.ordered` they train only on the past, and with `cv.serial` they are blocks of time.
     """
     units = data.group_numbers()
     size = int(units.max()) + 1
     if size < (2 if data.groups is not None else 3):
-        raise Skip("there are too few rows or groups to hold any out")
+        reason = "there are too few rows or groups to hold any out"
+        raise Skip(Message("folds.too_few_rows", reason))
     most = size - 2 * cv.ordered  # in time order, the first two units are only trained on
     count = most if cv.folds == "loo" else min(cv.folds, most)
     if count < 1:
-        raise Skip("there are too few groups to hold any out in time order")
+        reason = "there are too few groups to hold any out in time order"
+        raise Skip(Message("folds.too_few_in_order", reason))
     if count * cv.repeats > MOST_FOLDS:
         raise UserError(
             f"Cross-validation would fit {count * cv.repeats:,} models; the limit is "
@@ -88,12 +91,12 @@ def cut_folds(data: Dataset, cv: CrossValidation, seed: int) -> list[Fold]:
 
 
 def cut_once(data: Dataset, cv: CrossValidation, seed: int) -> Fold:
-    """One split, for data that is too large to fit many times."""
+    """Cut a single fold, for data that is too large to fit many times."""
     count = 5 if cv.folds == "loo" else cv.folds
     units = None if data.groups is None else data.group_numbers()
     size = len(data) if units is None else int(units.max()) + 1
     if size < 2:
-        raise Skip("there are too few groups to hold any out")
+        raise Skip(Message("folds.too_few_groups", "there are too few groups to hold any out"))
     in_order = cv.ordered or cv.serial is True
     test: Mask = OneIn(min(count, size), size, None if in_order else seed)
     if units is not None:

@@ -1,14 +1,22 @@
-"""Held-out rows that are not new: they have a copy, their name or their group in training."""
+"""Find held-out rows that have a copy, their id or their group among the training rows."""
 
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from ..base.errors import listing
+from ..base.messages import Message
 from ..data.blocks import Array
 from ..data.dataset import Dataset
 from .copies import same_sample
 from .folds import Fold
+
+_FIX_GROUPS = Message(
+    "leaks.fix_groups", "Name a column that is the same for all copies of a sample in data.groups"
+)
+_FIX_SPLIT = Message(
+    "leaks.fix_split", "Keep the copies of a sample, and each of data.groups, on one side"
+)
 
 
 def describe_leak(data: Dataset, folds: Sequence[Fold], least_share: float = 0) -> str | None:
@@ -24,18 +32,20 @@ def describe_leak(data: Dataset, folds: Sequence[Fold], least_share: float = 0) 
         if keys.dtype.hasobject:
             seen &= keys != ""
         if seen.sum() > least_share * tested.sum():
-            names = listing(dict.fromkeys(data.row_names(np.flatnonzero(seen))), 3)
-            fix = "Name a column that is the same for all copies of a sample in data.groups"
-            if data.split is not None and len(folds) == 1:
-                fix = "Keep the copies of a sample, and each of data.groups, on one side"
-            return (
-                f"These scores are too good: {seen.sum():,} of {tested.sum():,} held-out rows "
-                f"({names}) have {what} among the training rows. {fix}."
+            return Message(
+                "leaks.found",
+                "These scores are too good: {leaked:,} of {tested:,} held-out rows ({names}) have "
+                "{what} among the training rows. {fix}.",
+                leaked=int(seen.sum()),
+                tested=int(tested.sum()),
+                names=listing(dict.fromkeys(data.row_names(np.flatnonzero(seen))), 3),
+                what=what,
+                fix=_FIX_SPLIT if data.split is not None and len(folds) == 1 else _FIX_GROUPS,
             )
     return None
 
 
 def _keys(data: Dataset) -> Iterator[tuple[str, Array]]:
     if data.groups is not None:
-        yield "their group", data.groups
+        yield Message("leaks.group", "their group"), data.groups
     yield from same_sample(data)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ..base.errors import Failure
+from ..base.messages import Message
 
 
 @dataclass(frozen=True)
@@ -41,8 +42,22 @@ class Metric:
 
 
 def variance_in_words(centred: bool, selected: int | None) -> str:
-    """What shares are of: "the variance", or "the sum of squares of the 2 selected features"."""
-    total = "the variance" if centred else "the sum of squares"
+    """Name the total of which the components' shares are shares.
+
+    Args:
+        centred: Whether the data was centred.
+        selected: The number of features that preprocessing kept, or None if it kept them all.
+
+    Returns:
+        A message such as "the variance" or "the sum of squares of the 2 selected features".
+    """
+    if centred:
+        total = Message("metrics.variance", "the variance")
+    else:
+        total = Message("metrics.sum_of_squares", "the sum of squares")
+    if not selected:
+        return total
     if selected == 1:
-        return f"{total} of the selected feature"
-    return f"{total} of the {selected:,} selected features" if selected else total
+        return Message("metrics.of_one_feature", "{total} of the selected feature", total=total)
+    template = "{total} of the {count:,} selected features"
+    return Message("metrics.of_features", template, total=total, count=selected)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..base.messages import Message, join_messages
 from ..base.names import numbered
 from ..data.blocks import Array
 from ..data.dataset import Dataset
@@ -45,8 +46,17 @@ class Order:
         runs = np.split(where, np.flatnonzero(np.diff(where) > 1 + len(names) // 100) + 1)
         heaviest = sorted(runs, key=lambda run: -np.square(weights[run]).sum())[:MOST_BANDS]
         ends = [sorted({run[0], run[-1]}, key=self.positions.__getitem__) for run in heaviest]
-        text = ", ".join(" to ".join(names[i] for i in pair) for pair in ends)
-        return text if len(runs) <= MOST_BANDS else f"{text} and weaker bands"
+        bands = [_band(*(names[i] for i in pair)) for pair in ends]
+        text = join_messages(bands, ", ")
+        if len(runs) <= MOST_BANDS:
+            return text
+        return Message("ordering.weaker_bands", "{bands} and weaker bands", bands=text)
+
+
+def _band(first: str, last: str | None = None) -> str:
+    if last is None:
+        return first
+    return Message("ordering.band", "{first} to {last}", first=first, last=last)
 
 
 def feature_order(data: Dataset, components: Array, names: Sequence[str] = ()) -> Order | None:
@@ -65,7 +75,8 @@ def feature_order(data: Dataset, components: Array, names: Sequence[str] = ()) -
         if smooth or np.quantile(steps, 0.9) <= 3 * np.quantile(steps, 0.1):
             return named
     if smooth and count > FEW:
-        return Order("Feature, by its position", np.arange(1, count + 1))
+        title = Message("ordering.by_position", "Feature, by its position")
+        return Order(title, np.arange(1, count + 1))
     return None
 
 
@@ -93,7 +104,7 @@ def _by_names(names: Sequence[str]) -> Order | None:
         return None
     before, after = (part.strip(" _.") for part in around.pop())
     title = " ".join(filter(None, ["" if before.lower() == "x" else before, after]))
-    return Order(title or "Feature", np.array(numbers))
+    return Order(title or Message("ordering.feature", "Feature"), np.array(numbers))
 
 
 def _is_smooth(components: Array) -> bool:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..base.messages import Message, join_messages
 from ..base.threads import one_blas_thread
 from ..data import blocks
 from ..data.blocks import Array
@@ -11,7 +12,7 @@ from ..data.dataset import Dataset
 from ..fitting.model import Model
 from .figures import MOST_POINTS, Figure, Pictures, Plot, Series, picture, prominent, scatter
 from .ordering import FEW, feature_order, outline
-from .points import Subject, points_of
+from .points import OverviewInputs, points_of
 from .space import Circle, Points, Space, Weights
 
 MOST_CELLS = 200_000  # in each table of a space: about a megabyte
@@ -20,21 +21,24 @@ MANY_PIXELS = 1000  # past which single ones mean nothing
 
 
 @one_blas_thread()  # its products are thin
-def overview(subject: Subject, most_cells: int = MOST_CELLS) -> tuple[Space, list[Figure]]:
-    data, fitted, model = subject.data, subject.model, subject.leading or subject.model
-    subject = replace(subject, model=model)
+def overview(inputs: OverviewInputs, most_cells: int = MOST_CELLS) -> tuple[Space, list[Figure]]:
+    """Return the run's space, and the figures that only some kinds of data have."""
+    data = inputs.data
+    fitted = inputs.model
+    model = inputs.leading or inputs.model
+    inputs = replace(inputs, model=model)
     count = min(model.k, most_cells // min(len(data), MOST_POINTS))
     shares = model.explained_variance_ratio[:count]
     titles = [f"{model.prefix}{j} ({share:.1%})" for j, share in enumerate(shares, 1)]
     principal = model.method.plugin.principal
     weights = None
     if not data.image_shape or data.rows.width <= MANY_PIXELS:
-        weights = _weights(subject, fitted.k, count, most_cells)
+        weights = _weights(inputs, fitted.k, count, most_cells)
     all_weights = bool(weights and len(weights.names) == weights.total)
-    drawn, points = points_of(subject, count, most_cells, all_weights)
+    drawn, points = points_of(inputs, count, most_cells, all_weights)
     circle = None
     if count > 1 and weights and not data.image_shape:
-        circle = _circle(subject, drawn, points, ordered=bool(weights.axis))
+        circle = _circle(inputs, drawn, points, ordered=bool(weights.axis))
     spreads = np.sqrt(model.explained_variance[:count]).tolist()
     rows = None if data.rowless else points
     space = Space(
@@ -57,9 +61,10 @@ def overview(subject: Subject, most_cells: int = MOST_CELLS) -> tuple[Space, lis
     return space, figures
 
 
-def _weights(subject: Subject, k: int, count: int, most_cells: int) -> Weights:
-    data, model = subject.data, subject.model
-    loadings = model.components if subject.correlations is None else subject.correlations
+def _weights(inputs: OverviewInputs, k: int, count: int, most_cells: int) -> Weights:
+    data = inputs.data
+    model = inputs.model
+    loadings = model.components if inputs.correlations is None else inputs.correlations
     names = model.prepared_features
     order = feature_order(data, model.components[:k], names)
     total = len(names)
@@ -70,44 +75,50 @@ def _weights(subject: Subject, k: int, count: int, most_cells: int) -> Weights:
         kept = kept[prominent(leading, MOST_FEATURES) if peaks is None else peaks]
     values = loadings[: min(count, max(8, most_cells // len(kept))), kept].T
     weights = Weights([names[i][:80] for i in kept], values, total)
-    weights = replace(weights, are_correlations=subject.correlations is not None)
+    weights = replace(weights, are_correlations=inputs.correlations is not None)
     if order:
         return replace(weights, axis=order.title, positions=order.positions[kept].tolist())
     return weights
 
 
-def _circle(subject: Subject, drawn: Dataset, points: Points, ordered: bool) -> Circle | None:
-    """For few features in no order, or for the sake of supplementary numbers. No level is drawn."""
-    model, count = subject.model, points.scores.shape[1]
+def _circle(inputs: OverviewInputs, drawn: Dataset, points: Points, ordered: bool) -> Circle | None:
+    """Return a correlation circle if there are few unordered features or supplementary numbers.
+
+    The levels of categorical columns are left out.
+    """
+    model = inputs.model
+    count = points.scores.shape[1]
     beside = {name: x for name, x in drawn.supplementary.items() if not x.dtype.hasobject}
     levels = {f"{column}={level}" for column, known in drawn.levels.items() for level in known}
     kept = np.flatnonzero([name not in levels for name in model.prepared_features])
-    typical, notes = np.array(points.typical), []
+    typical = np.array(points.typical)
+    notes = []
     few = 0 < len(kept) <= FEW and not ordered
     if not few and not beside:
         return None
-    scores, loadings = points.scores[typical], model.components.T
-    loadings = loadings[:, :count] * np.sqrt(model.explained_variance[:count])
+    scores = points.scores[typical]
+    loadings = model.components.T[:, :count] * np.sqrt(model.explained_variance[:count])
     if len(kept) > FEW:
         kept = kept[prominent(loadings[kept, :2], MOST_ARROWS)]
-        notes.append(f"The {MOST_ARROWS} features that weigh most in the first two axes.")
-    if subject.variances is None:
+        template = "The {count} features that weigh most in the first two axes."
+        notes.append(Message("overview.heaviest_features", template, count=MOST_ARROWS))
+    if inputs.variances is None:
         cells = [blocks.dense(model.prepare(x))[:, kept] for x in drawn.rows.dense_blocks()]
         active = [_correlations(x, scores) for x in np.concatenate(cells)[typical].T]
     else:
-        spread = np.sqrt(subject.variances[kept])
+        spread = np.sqrt(inputs.variances[kept])
         active = list(loadings[kept] / np.where(spread > 0, spread, np.inf)[:, np.newaxis])
     placed = [_correlations(x[typical], scores) for x in beside.values()]
     if beside:
-        notes.append("Supplementary numbers are in brackets.")
-    if points.total > len(typical) and (beside or subject.variances is None):
-        notes.append("Estimated from the rows that are drawn.")
+        notes.append(Message("overview.supplementary", "Supplementary numbers are in brackets."))
+    if points.total > len(typical) and (beside or inputs.variances is None):
+        notes.append(Message("overview.estimated", "Estimated from the rows that are drawn."))
     names = [*(model.prepared_features[i] for i in kept), *(f"({name})" for name in beside)]
-    return Circle(names, np.array([*active, *placed]), len(kept), " ".join(notes))
+    return Circle(names, np.array([*active, *placed]), len(kept), join_messages(notes))
 
 
 def _correlations(values: Array, scores: Array) -> Array:
-    """Over the rows that have a value. They are 0 where nothing varies."""
+    """Correlate the known values with each score. The result is 0 where nothing varies."""
     known = np.isfinite(values)
     if known.sum() < 3 or not np.ptp(values[known]):
         return np.zeros(scores.shape[1])
@@ -122,16 +133,23 @@ def _directions(model: Model, data: Dataset) -> Plot:
     for j, step in enumerate(model.components * np.sqrt(model.explained_variance)[:, None], 1):
         ends = np.column_stack([model.mean - 2 * step, model.mean + 2 * step])
         series.append(Series(f"{model.prefix}{j}", *ends))
-    caption = "After preprocessing. Each line spans two standard deviations either way."
-    title = "The data and its principal directions"
+    title = Message("overview.directions", "The data and its principal directions")
+    template = "After preprocessing. Each line spans two standard deviations either way."
+    caption = Message("overview.directions_caption", template)
     across, up = model.prepared_features
-    return Plot(title, across, up, series, caption, equal=True)
+    id = "the_data_and_its_principal_directions"
+    return Plot(title, across, up, series, caption, equal=True, id=id)
 
 
 def _pictures(data: Dataset, model: Model, shape: tuple[int, ...]) -> Pictures:
     mean = data.rows.moments.mean
     weights = model.at_inputs(model.components[:16])
     axes = [picture(x, shape, -np.abs(x).max(), np.abs(x).max()) for x in weights]
-    span = f"{model.prefix}1 to {model.prefix}{len(axes)}"
-    strips = {"mean": [picture(mean, shape, mean.min(), mean.max())], span: axes}
-    return Pictures("The mean and the components", strips, "Mid-grey is a weight of zero.")
+    span = Message("overview.span", "{prefix}1 to {prefix}{k}", prefix=model.prefix, k=len(axes))
+    strips: dict[str, list[str]] = {
+        Message("overview.mean", "mean"): [picture(mean, shape, mean.min(), mean.max())],
+        span: axes,
+    }
+    title = Message("overview.pictures", "The mean and the components")
+    caption = Message("overview.pictures_caption", "Mid-grey is a weight of zero.")
+    return Pictures(title, strips, caption, id="the_mean_and_the_components")

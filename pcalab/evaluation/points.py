@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from ..base.messages import Message, join_messages
 from ..base.resources import fits
 from ..base.seeds import seeded_choice
 from ..data import blocks
 from ..data.blocks import Array, Block
 from ..data.dataset import SPLITS, Dataset
 from ..fitting.model import Model
-from .colouring import columns_of, with_found
+from .colouring import columns_of, with_evaluators_columns
 from .drivers import drivers_of
 from .figures import MOST_POINTS, prominent
 from .space import Points
@@ -22,24 +23,37 @@ MOST_ADDED = 200  # flagged rows, and as many supplementary ones
 
 
 @dataclass(frozen=True)
-class Subject:
+class OverviewInputs:
+    """The parts of a run from which its overview is made.
+
+    Attributes:
+        variances: The variances of the preprocessed features, if the model is a centred PCA.
+        flagged: The positions of the flagged rows in `data`, the furthest out first.
+        roles: The names of the columns `groups` and `split`.
+        columns: The evaluators' columns, with a value for every row.
+        leading: `model` with a few components past k.
+        correlations: A k × d array that is shown as the loadings of a nonlinear method.
+    """
+
     data: Dataset
     model: Model
-    variances: Array | None  # of the preprocessed features, if the model is a centred PCA
-    flagged: Array  # positions in the data, the furthest out first
+    variances: Array | None
+    flagged: Array
     seed: int
-    roles: Mapping[str, str]  # the names of the columns `groups` and `split`, where they have any
-    columns: Mapping[str, Array] = field(default_factory=dict)  # the evaluators', for every row
-    leading: Model | None = None  # `model` with a few components past k
-    correlations: Array | None = None  # k × d: shown as the loadings of a curved method
+    roles: Mapping[str, str]
+    columns: Mapping[str, Array] = field(default_factory=dict)
+    leading: Model | None = None
+    correlations: Array | None = None
 
 
 def points_of(
-    subject: Subject, count: int, most_cells: int, all_weights: bool
+    inputs: OverviewInputs, count: int, most_cells: int, all_weights: bool
 ) -> tuple[Dataset, Points]:
-    """A seeded sample of the rows, and beside it those that the user will look for."""
-    data, model = subject.data, subject.model
-    sample, added = seeded_choice(len(data), MOST_POINTS, subject.seed), [subject.flagged]
+    """Choose a seeded sample of the rows, and add the flagged and supplementary rows to it."""
+    data = inputs.data
+    model = inputs.model
+    sample = seeded_choice(len(data), MOST_POINTS, inputs.seed)
+    added = [inputs.flagged]
     if data.has("supplementary"):
         added.append(np.flatnonzero(data.split == "supplementary"))
     which = np.unique(np.concatenate([sample, *(x[:MOST_ADDED] for x in added)]))
@@ -47,26 +61,29 @@ def points_of(
     if fits((4 if drawn.rows.remote else 16) * drawn.rows.held_bytes):
         drawn = drawn.sample(len(drawn))  # in memory, for the passes that follow
 
-    rows, shown = drawn.rows, _colouring_features(drawn, model, most_cells)
+    rows = drawn.rows
+    shown = _colouring_features(drawn, model, most_cells)
     step = rows.step(dense=not model.keeps_sparse)
     seen = partial(_scores_and_values, model, count, shown)
     scores, values = zip(*rows.each(seen, step), strict=True)
 
     typical = np.isin(which, sample)
-    marks = {"flagged": np.searchsorted(which, subject.flagged[np.isin(subject.flagged, which)])}
+    marks = {"flagged": np.searchsorted(which, inputs.flagged[np.isin(inputs.flagged, which)])}
     if drawn.split is not None:
         typical &= drawn.split == "train"
         marks |= {split: np.flatnonzero(drawn.split == split) for split in SPLITS[1:]}
-    own = columns_of(drawn, subject.roles)
-    columns = with_found(own, {name: x[which] for name, x in subject.columns.items()})
+    data_columns = columns_of(drawn, inputs.roles)
+    columns = with_evaluators_columns(
+        data_columns, {name: x[which] for name, x in inputs.columns.items()}
+    )
     has_role = data.labels is not None or data.targets is not None
-    first_choices = [name for name in columns if has_role or name not in own]
+    first_choices = [name for name in columns if has_role or name not in data_columns]
     return drawn, Points(
         names=[name[:80] for name in data.row_names(which)],
         scores=np.concatenate(scores),
         total=len(data),
         undrawn=_undrawn(data, which, most_cells // 10),
-        note=_note(subject, len(sample), len(which) - len(sample)),
+        note=_note(inputs, len(sample), len(which) - len(sample)),
         columns=columns,
         colour=next(iter(first_choices), ""),
         marks={name: x.tolist() for name, x in marks.items() if len(x)},
@@ -90,7 +107,7 @@ def _scores_and_values(
 
 
 def _colouring_features(data: Dataset, model: Model, most_cells: int) -> Array:
-    """All the numbers if there is room, and else the most prominent. No pixel or indicator."""
+    """Choose all the numeric features if there is room, and otherwise the most prominent."""
     if data.image_shape:
         return np.arange(0)
     numbers = len(data.features) - len(data.levels)
@@ -99,23 +116,34 @@ def _colouring_features(data: Dataset, model: Model, most_cells: int) -> Array:
 
 
 def _from_0_to_1(cells: Array) -> dict[str, Any]:
-    """So that float32 holds a column that lies far from zero, or is far smaller than another."""
+    """Rescale each column, so that float32 can hold a column that is tiny or far from zero."""
     lows = np.nan_to_num(np.fmin.reduce(cells))
     spans = np.nan_to_num(np.fmax.reduce(cells)) - lows
     values = (cells - lows) / np.where(spans, spans, 1)
     return {"values": values, "lows": lows.tolist(), "spans": spans.tolist()}
 
 
-def _note(subject: Subject, sampled: int, added: int) -> str:
+def _note(inputs: OverviewInputs, sampled: int, added: int) -> str:
     notes = []
-    if sampled + added < len(subject.data):
-        more = f", and {added:,} more that are marked" if added else ""
-        notes.append(f"A seeded sample of {sampled:,} of the {len(subject.data):,} rows{more}.")
-    if subject.model.whiten != "none":
-        notes.append("The scores are shown before whitening.")
-    if subject.model.method.plugin.supervised:
-        notes.append(
+    total = len(inputs.data)
+    if sampled + added < total:
+        notes.append(_sample_note(sampled, total, added))
+    if inputs.model.whiten != "none":
+        notes.append(Message("points.before_whitening", "The scores are shown before whitening."))
+    if inputs.model.method.plugin.supervised:
+        template = (
             "The axes were fitted to the training rows' outcomes, and would separate those even "
             "in pure noise. Judge them by held-out rows."
         )
-    return " ".join(notes)
+        notes.append(Message("points.supervised", template))
+    return join_messages(notes)
+
+
+def _sample_note(sampled: int, total: int, added: int) -> Message:
+    if not added:
+        template = "A seeded sample of {sampled:,} of the {total:,} rows."
+        return Message("points.sample", template, sampled=sampled, total=total)
+    template = (
+        "A seeded sample of {sampled:,} of the {total:,} rows, and {added:,} more that are marked."
+    )
+    return Message("points.sample_and_marked", template, sampled=sampled, total=total, added=added)

@@ -1,4 +1,4 @@
-"""Which rows an evaluator works on, when there are too many."""
+"""Choose the rows that an evaluator works on when there are too many."""
 
 from typing import Literal, TypeAlias
 
@@ -8,14 +8,14 @@ from ..base.seeds import seeded_choice
 from ..data.blocks import Array
 from ..data.dataset import Dataset
 
-Outcome: TypeAlias = Literal["labels", "targets"]
+OutcomeRole: TypeAlias = Literal["labels", "targets"]
 ENOUGH = 25  # rows of a rare class, so that each fold has a few
 
 
 def sampled_rows(
-    data: Dataset, size: int, seed: int, held_out: str | None, outcome: Outcome | None
+    data: Dataset, size: int, seed: int, held_out: str | None, outcome: OutcomeRole | None
 ) -> Array:
-    """Their positions, in order. Of a fixed split, up to `size` rows of each side."""
+    """Return the sample's positions in order. Each side of a fixed split gives `size` rows."""
     if not held_out and _outcomes(data, outcome) is None:
         return seeded_choice(len(data), size, seed)
     sides = [np.arange(len(data))]
@@ -24,11 +24,13 @@ def sampled_rows(
     return np.sort(np.concatenate([_of_side(data, side, size, seed, outcome) for side in sides]))
 
 
-def _outcomes(data: Dataset, outcome: Outcome | None) -> Array | None:
+def _outcomes(data: Dataset, outcome: OutcomeRole | None) -> Array | None:
     return {"labels": data.labels, "targets": data.targets, None: None}[outcome]
 
 
-def _of_side(data: Dataset, side: Array, size: int, seed: int, outcome: Outcome | None) -> Array:
+def _of_side(
+    data: Dataset, side: Array, size: int, seed: int, outcome: OutcomeRole | None
+) -> Array:
     def drawn(rows: Array, count: int) -> Array:
         return rows[seeded_choice(len(rows), count, seed)]
 

@@ -76,16 +76,19 @@ class Space:
 
     def words(self) -> list[Any]:
         """Whatever holds a name that a figure may show."""
-        points, others = self.points, (self.weights, self.circle)
-        found = [points.names, points.columns, points.features] if points else []
-        return [self.titles, *found, *(part.names for part in others if part)]
+        points = self.points
+        of_points = [points.names, points.columns, points.features] if points else []
+        of_features = [part.names for part in (self.weights, self.circle) if part]
+        return [self.titles, *of_points, *of_features]
 
     def translated(self, language: str) -> "Space":
         """Return this space with its notes and its axis title in another language."""
-        points, weights, circle = self.points, self.weights, self.circle
+        points = self.points
+        weights = self.weights
+        circle = self.circle
         return replace(
             self,
-            points=points and replace(points, note=translate(points.note, language)),
+            points=points and _translated_points(points, language),
             weights=weights and replace(weights, axis=translate(weights.axis, language)),
             circle=circle and replace(circle, note=translate(circle.note, language)),
         )
@@ -100,8 +103,25 @@ class Space:
             name: plain[name] and kind(**{key: _unpacked(x) for key, x in plain[name].items()})
             for name, kind in kinds.items()
         }
-        known = {one.name: plain[one.name] for one in fields(cls) if one.name in plain}
+        known = {key.name: plain[key.name] for key in fields(cls) if key.name in plain}
         return cls(**known | parts)
+
+
+def _translated_points(points: Points, language: str) -> Points:
+    def each(texts: list[str] | None) -> Any:
+        return texts and [translate(text, language) for text in texts]
+
+    columns = {
+        name: {**column, "levels": each(column["levels"])} if "levels" in column else column
+        for name, column in points.columns.items()
+    }
+    return replace(
+        points,
+        note=translate(points.note, language),
+        columns=columns,
+        driver_names=each(points.driver_names),
+        stated=each(points.stated),
+    )
 
 
 def _plain(value: Any) -> Any:
@@ -113,7 +133,7 @@ def _plain(value: Any) -> Any:
 
 
 def _packed(table: Array) -> dict[str, Any]:
-    """As float32 in base64, which is a hundred times faster than decimals, and half their size."""
+    """Encode a table as float32 in base64: 100 times faster than decimals, and half their size."""
     largest = np.abs(table).max(initial=0, where=np.isfinite(table))
     scale = 2.0 ** int(np.frexp(largest)[1])  # a power of two, so that whole numbers stay whole
     cells = (table / scale).astype("<f4")

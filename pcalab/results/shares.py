@@ -1,5 +1,6 @@
-"""What a run's variances and shares measure, in words."""
+"""Say in words what a run's variances and shares measure."""
 
+from ..base.messages import Message
 from ..evaluation.metrics import variance_in_words
 from .record import Record
 
@@ -19,14 +20,17 @@ def total_in_words(record: Record) -> str:
 
 def share_notes(record: Record) -> list[str]:
     """Nothing for a centred PCA of all the features."""
-    notes = []
+    notes: list[str] = []
     if record.selected or not is_centred(record):
-        notes.append(f"Shares are of {total_in_words(record)}.")
+        total = total_in_words(record)
+        notes.append(Message("shares.total", "Shares are of {total}.", total=total))
     if not is_centred(record):
-        notes.append("With no centring, a component's size is a mean square about zero.")
+        template = "With no centring, a component's size is a mean square about zero."
+        notes.append(Message("shares.not_centred", template))
     if is_recovered(record):
-        notes.append(
+        template = (
             "A component's size and share are what least squares recovers of the features from "
             "it, and not the variance of its scores."
         )
+        notes.append(Message("shares.recovered", template))
     return notes

@@ -67,7 +67,7 @@ def helper_process() -> Iterator[None]:
             _helpers.pop().stop()
 
 
-class Answer(Generic[T]):
+class PendingCall(Generic[T]):
     """What a call to the store gives, once it is done."""
 
     def __init__(self, reply: "Future[_Reply]", helper: _Helper | None = None):
@@ -75,7 +75,7 @@ class Answer(Generic[T]):
         self._helper = helper
 
     @classmethod
-    def known(cls, value: T) -> "Answer[T]":
+    def known(cls, value: T) -> "PendingCall[T]":
         return cls(_done(_Reply(value)))
 
     def error_so_far(self) -> Exception | None:
@@ -97,7 +97,7 @@ class Answer(Generic[T]):
             return _killed(self._helper)
 
 
-class StoreAside:
+class BackgroundStore:
     """Calls a `Store`, in the helper process if there is one: `now(Store.fetch, run, name)`."""
 
     def __init__(self, uri: str):
@@ -107,12 +107,12 @@ class StoreAside:
 
     def later(
         self, method: Callable[Concatenate["Store", P], T], *args: P.args, **kwargs: P.kwargs
-    ) -> Answer[T]:
+    ) -> PendingCall[T]:
         if self._store is not None:
             try:
-                return Answer.known(method(self._store, *args, **kwargs))
+                return PendingCall.known(method(self._store, *args, **kwargs))
             except Exception as error:
-                return Answer(_done(_Reply(error=error)))
+                return PendingCall(_done(_Reply(error=error)))
         if _helpers[-1].is_dead:
             _helpers.append(_Helper("spawn"))  # there are threads by now, so a fork is not safe
         helper = _helpers[-1]
@@ -120,7 +120,7 @@ class StoreAside:
             reply = helper.pool.submit(_call, self.uri, os.getpid(), method, args, kwargs)
         except BrokenProcessPool:
             reply = _done(_killed(helper))
-        return Answer(reply, helper)
+        return PendingCall(reply, helper)
 
     def now(
         self, method: Callable[Concatenate["Store", P], T], *args: P.args, **kwargs: P.kwargs

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..base.errors import UserError, warn
+from ..base.messages import Message
 from ..base.waits import waiting_for
 from . import internals, sqlite
 
@@ -71,4 +72,5 @@ def keep_files_in(folder: Path, uri: str, run: Any) -> None:
     if not internals.set_artifact_uri(
         engine_for(uri), run.run_id, sqlite.folder_uri(folder / ending)
     ):
-        warn(f"The run's files go to {place}, in the folder where its experiment was created.")
+        template = "The run's files go to {place}, in the folder where its experiment was created."
+        warn(Message("database.files_elsewhere", template, place=str(place)))

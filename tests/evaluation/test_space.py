@@ -13,7 +13,7 @@ from helpers import experiment, normal, reference, streamed
 from pcalab.api import Dataset, Rows, feature_order
 from pcalab.evaluation.ordering import outline
 from pcalab.evaluation.overview import overview
-from pcalab.evaluation.points import Subject
+from pcalab.evaluation.points import OverviewInputs
 from pcalab.evaluation.space import Space
 
 SMOOTH, ROUGH = np.sin(np.linspace(0, 9, 50))[None], normal(1, 50)
@@ -21,7 +21,9 @@ SMOOTH, ROUGH = np.sin(np.linspace(0, 9, 50))[None], normal(1, 50)
 
 def space_of(data, flagged=(), **config):
     run = experiment(data, evaluate=[], **config)
-    space, _ = overview(Subject(run.data, run.model, run.variances, np.array(flagged, int), 0, {}))
+    space, _ = overview(
+        OverviewInputs(run.data, run.model, run.variances, np.array(flagged, int), 0, {})
+    )
     return Space.read(json.loads(json.dumps(space.plain(), allow_nan=False)))
 
 

@@ -16,7 +16,7 @@ from pcalab.base.errors import collect_warnings, warn
 from pcalab.cli import main
 from pcalab.lab.run.folder_lock import alone_in
 from pcalab.registry.host import Host
-from pcalab.tracking.background import StoreAside, helper_process
+from pcalab.tracking.background import BackgroundStore, helper_process
 from pcalab.tracking.store import Store
 
 QUICK = ("data=iris", "evaluate=[]")
@@ -126,7 +126,7 @@ def warning_store(store):
 @pytest.mark.system
 def test_the_store_s_warnings_reach_the_command(folder):
     with helper_process(), collect_warnings() as warnings:
-        assert StoreAside(f"sqlite:///{folder}/mlflow.db").now(warning_store) != os.getpid()
+        assert BackgroundStore(f"sqlite:///{folder}/mlflow.db").now(warning_store) != os.getpid()
     assert warnings == ["It was migrated."]
 
 

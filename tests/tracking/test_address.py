@@ -85,7 +85,7 @@ def test_a_link_has_no_secret(uri):
 
 
 @pytest.mark.parametrize("uri", ["https://me:s3cret@lab/a", "https://lab/a?token=s3cret"])
-def test_no_tag_or_error_has_a_secret(cli, uri):
+def test_no_tag_or_error_has_a_secret(cli, folder, uri):
     words = f"tracking.tags.from='{uri}'", f"tracking.description='{uri}'", f"tracking.name='{uri}'"
     (job,) = cli("run", *QUICK, *words, "--json").json
     store = open_store(None)

@@ -8,21 +8,23 @@ from typing import Any
 import numpy as np
 
 from ...base.errors import UserError, collect_warnings, warn
+from ...base.messages import Message
 from ...fitting.model import Model
 from ...fitting.program import Tracer
 from ...fitting.symbols import CannotExport
-from ...tracking.background import StoreAside
+from ...tracking.background import BackgroundStore
 from ...tracking.store import Store
 
 
-def log_model(store: StoreAside, run: str, model: Model) -> None:
+def log_model(store: BackgroundStore, run: str, model: Model) -> None:
     with tempfile.TemporaryDirectory() as place:
         (data := Path(place, "model")).mkdir()
         model.save(data / "model.npz")
         try:
             write_program(model, data / "program.npz")
         except CannotExport as error:
-            warn(f"{error} So the logged model needs pcalab and that plugin installed.")
+            template = "{error} So the logged model needs pcalab and that plugin installed."
+            warn(Message("logged.needs_pcalab", template, error=str(error)))
         except UserError as error:
             warn(str(error))
         with collect_warnings():
@@ -32,7 +34,7 @@ def log_model(store: StoreAside, run: str, model: Model) -> None:
 
 
 def write_program(model: Model, path: Path) -> None:
-    """What `tracking/scorer.py` runs."""
+    """Write the program that `tracking/scorer.py` runs."""
     tracer = Tracer(model)
     arms = {}
     for arm in [None, *model.predictors]:

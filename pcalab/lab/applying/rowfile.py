@@ -12,6 +12,7 @@ import numpy as np
 from ...base.errors import Failure, UserError, listing, warn
 from ...base.files import write_csv, write_npy, write_parquet
 from ...base.folders import atomic_folder, part_name
+from ...base.messages import Message
 from ...base.names import apart
 from ...base.resources import current, format_bytes
 from ...base.tasks import run_tasks
@@ -23,15 +24,13 @@ from ...fitting.contracts import Fitted, Head
 from ...fitting.model import Model
 
 LARGE_CSV = 5 * 10**6  # cells
-Answer = tuple[Columns, list[Any]]  # of a block, with each head's summary
+BlockResult = tuple[Columns, list[Any]]  # a block's columns, and each head's summary of the block
 
 
 def suggest_format(suffix: str, cells: int, how: str) -> None:
     if suffix not in (".parquet", ".npy") and cells > LARGE_CSV:
-        warn(
-            f"As CSV, this takes about {format_bytes(20 * cells)}. Parquet and npy are smaller and "
-            f"faster: {how}."
-        )
+        template = "As CSV, this takes about {size}. Parquet and npy are smaller and faster: {how}."
+        warn(Message("rowfile.large_csv", template, size=format_bytes(20 * cells), how=how))
 
 
 def write_answers(
@@ -61,12 +60,12 @@ def write_answers(
 
 def _answer(
     model: Model, heads: Sequence[Fitted[Head]], reconstruct: bool, start: int, block: Block
-) -> Answer:
+) -> BlockResult:
     return model.summarized(block, heads, start, reconstruct)
 
 
 def _noted(
-    answers: Iterable[Answer], summaries: list[list[Any]], advance: Callable[[int], None]
+    answers: Iterable[BlockResult], summaries: list[list[Any]], advance: Callable[[int], None]
 ) -> Iterator[Columns]:
     for columns, own in answers:
         summaries.extend([own] if own else [])
@@ -145,7 +144,8 @@ def _write_rows(path: Path, beside: _Beside, blocks: Iterator[Columns]) -> None:
     values = ([columns[name] for name in names] for columns in chain([first], blocks))
     if suffix == ".npy":  # it has no room for the id and the roles
         if beside.some_left_out:
-            warn(f"Some rows were left out, and {path.name} cannot say which. Parquet keeps ids.")
+            template = "Some rows were left out, and {file} cannot say which. Parquet keeps ids."
+            warn(Message("rowfile.no_ids", template, file=path.name))
         rows = (np.transpose([np.ma.filled(x.astype(dtype), np.nan) for x in xs]) for xs in values)
         write_npy(path, (beside.size, len(names)), dtype, rows)
         return
@@ -164,5 +164,6 @@ def _without_text(path: Path, columns: Columns) -> list[str]:
     if "predicted" in words:
         raise UserError(f"{path.name} cannot hold the text of predicted. Use csv or parquet.")
     if words:
-        warn(f"{path.name} cannot hold text, so it has no {listing(words)}. CSV and Parquet do.")
+        template = "{file} cannot hold text, so it has no {columns}. CSV and Parquet do."
+        warn(Message("rowfile.no_text", template, file=path.name, columns=listing(words)))
     return [name for name in columns if name not in words]

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...base.errors import Failure, UserError, listing, plural, warn
+from ...base.errors import Failure, UserError, listing, warn
 from ...base.identity import digest
+from ...base.messages import Message
 from ...data import blocks
 from ...data.dataset import Dataset
 from ...data.gaps import complete_rows, count_gaps
@@ -17,7 +18,7 @@ MOST_COMPARED = 1000  # columns that are checked, pair by pair, for being copies
 
 def settle_gaps(data: Dataset, missing: str) -> Dataset:
     """Say how many cells are missing, and drop their rows if `missing` says so."""
-    # Where gaps are filled, those of a category count as a level.
+    # If missing values are filled, those in a categorical column count as a level.
     counted = _with_gap_levels(data) if missing in ("drop", "error") else data
     if not (gaps := count_gaps(counted)):
         return data
@@ -31,19 +32,21 @@ def settle_gaps(data: Dataset, missing: str) -> Dataset:
     if missing == "error":
         raise UserError(f"{counts}. {first} is the first. Set missing=em or drop.")
     if missing != "drop":
-        warn(f"{counts}: filled by missing={missing}; missing=drop leaves those rows out.")
+        template = "{counts}: filled by missing={missing}; missing=drop leaves those rows out."
+        warn(Message("diagnosis.filled", template, counts=counts, missing=missing))
         return data
     complete = counted.rows.by_row(complete_rows)
     if complete.sum() < 2:
         raise UserError(f"{counts}, so missing=drop leaves too few. Try missing=em.")
-    warn(f"{counts}. Those rows were dropped, which leaves {complete.sum():,}.")
+    template = "{counts}. Those rows were dropped, which leaves {left:,}."
+    warn(Message("diagnosis.dropped", template, counts=counts, left=int(complete.sum())))
     if data.split is not None and (lost := set(data.split) - set(data.split[complete])):
         raise UserError(f"Every {lost.pop()} row has a gap. Set missing=em.")
     return data.take(np.flatnonzero(complete))
 
 
 def _with_gap_levels(data: Dataset) -> Dataset:
-    """With NaN where a category has no value."""
+    """Return the data with NaN wherever a categorical column has no value."""
     codes = [
         known.index("") if "" in known else np.nan for known in map(list, data.levels.values())
     ]
@@ -54,7 +57,7 @@ def _with_gap_levels(data: Dataset) -> Dataset:
 
 
 def first_rows(data: Dataset) -> str | None:
-    """A digest of the first streamed rows. A file source watches all of its files besides."""
+    """Return a digest of the first streamed rows. A file source also watches all of its files."""
     return None if data.rows.array is not None else digest(blocks.dense(data.rows.head(64)))
 
 
@@ -64,17 +67,18 @@ def check_unchanged(data: Dataset, before: str | None) -> None:
 
 
 def warn_of_columns(data: Dataset) -> None:
-    """Constant columns, and columns that repeat another in other units."""
+    """Warn of constant columns, and of columns that repeat another column in other units."""
     constant = data.rows.moments.constant
     if constant.all():
         return  # an error follows
     is_usual = data.image_shape or data.quantity == "counts"  # blank margins, and silent genes
     if constant.any() and not is_usual:
         names = listing(np.array(data.features)[constant], 5)
-        warn(
-            f"{plural(int(constant.sum()), 'column')} with a constant value: {names}. Such "
-            "columns add nothing and are never scaled; data.drop leaves them out."
+        template = (
+            "{count:,} column{count:plural} with a constant value: {names}. Such columns add "
+            "nothing and are never scaled; data.drop leaves them out."
         )
+        warn(Message("diagnosis.constant", template, count=int(constant.sum()), names=names))
     if data.shared_scale or data.levels or data.rows.width > MOST_COMPARED or len(data) < 8:
         return
     sample = blocks.dense(data.rows.head(2000))
@@ -88,23 +92,31 @@ def warn_of_columns(data: Dataset) -> None:
     # In spectra and time series, most columns resemble a neighbour, and that is no mistake.
     in_a_run = len(copies) > 10 and np.median([j - i for i, j in copies]) <= 2
     if 0 < len(copies) <= max(6, data.rows.width // 4) and not in_a_run:
-        pairs = [f"{data.features[i]} and {data.features[j]}" for i, j in copies]
-        warn(
-            f"Nearly duplicate columns (correlation above 0.999): {listing(pairs, 3)}. What they "
-            "measure counts twice; leave one of each pair out with data.drop."
-        )
+        names_on_one_line = [" ".join(name.splitlines()) for name in data.features]
+        _warn_of_duplicates([(names_on_one_line[i], names_on_one_line[j]) for i, j in copies])
+
+
+def _warn_of_duplicates(pairs: list[tuple[str, str]]) -> None:
+    template = (
+        "Nearly duplicate columns (correlation above 0.999): {pairs}. What they measure counts "
+        "twice; leave one of each pair out with data.drop."
+    )
+    named = [Message("diagnosis.pair", "{first} and {second}", first=a, second=b) for a, b in pairs]
+    warn(Message("diagnosis.duplicates", template, pairs=listing(named, 3)))
 
 
 def warn_of_units(data: Dataset, model: Model, matrix: Matrix) -> None:
-    """One column that owns PC1 because its numbers are larger."""
+    """Warn if one column dominates PC1 only because its numbers are larger."""
     owner = int(np.argmax(np.abs(model.components[0])))
     others = np.delete(matrix.variances, owner)
     others = others[others > 0]
     if len(others) and model.components[0, owner] ** 2 > 0.9:
         times = np.sqrt(matrix.variances[owner] / np.median(others))
         if times > 5 and (not data.shared_scale or times > 30):
-            warn(
-                f"PC1 is little more than the column {model.prepared_features[owner]}, whose "
-                f"spread is {times:,.0f} times a typical column's. If its units differ from the "
-                "others', use preprocess=standardize."
+            template = (
+                "PC1 is little more than the column {column}, whose spread is {times:,.0f} times "
+                "a typical column's. If its units differ from the others', use "
+                "preprocess=standardize."
             )
+            column = model.prepared_features[owner]
+            warn(Message("diagnosis.dominant_column", template, column=column, times=times))

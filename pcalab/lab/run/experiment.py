@@ -22,7 +22,7 @@ from ...results.record import FIT_TIME
 from ...results.result import COMPONENTS
 from . import diagnosis
 from .evaluating import evaluate_all, finite_metrics, merged, next_steps, owners_of, with_file_names
-from .python_data import Given
+from .python_data import PythonData
 from .splits import check_split
 
 
@@ -49,7 +49,7 @@ def cache_limit(memory: float) -> float:
     return min(memory / 4, 2e9)
 
 
-def load_data(settings: Settings, given: Given | None = None) -> Dataset:
+def load_data(settings: Settings, given: PythonData | None = None) -> Dataset:
     with waiting("Reading"), settings.host.at_work():
         data = given.read(settings.source) if given else settings.source.load()
     if not isinstance(data, Dataset):

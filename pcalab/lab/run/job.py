@@ -25,7 +25,7 @@ from ...results.comparison import as_override
 from ...results.record import Record
 from ...results.result import Result
 from ...tracking.address import check_server
-from ...tracking.background import Answer, HelperKilled, StoreAside
+from ...tracking.background import BackgroundStore, HelperKilled, PendingCall
 from ...tracking.store import Place, Store
 from .experiment import Outcome, run_experiment
 from .folder_lock import alone_in
@@ -33,7 +33,7 @@ from .launch import Launch
 from .provenance import in_words, job_key, provenance_of
 from .recording import record_data, record_figures, record_outcome
 
-Started = Answer[tuple[str, str]]  # the ids of the experiment and of the run
+Started = PendingCall[tuple[str, str]]  # the ids of the experiment and of the run
 
 
 @dataclass
@@ -53,7 +53,11 @@ class Job:
             locate(self.settings.keys.scores_dir).mkdir(parents=True, exist_ok=True)
 
     def run(
-        self, store: StoreAside, data: Dataset, cache: Cache, on_answer: Callable[[Record], None]
+        self,
+        store: BackgroundStore,
+        data: Dataset,
+        cache: Cache,
+        on_answer: Callable[[Record], None],
     ) -> Record:
         """Do the job and return its record. With `--resume`, that may be an earlier run's."""
         record_data(self.record, data, self.settings)
@@ -72,7 +76,7 @@ class Job:
         self._announce(store)
         return self.record
 
-    def _start(self, store: StoreAside) -> Started | Record:
+    def _start(self, store: BackgroundStore) -> Started | Record:
         """Begin to open the MLflow run, or return the record of a run that makes it needless."""
         record = self.record
         place = Place(self.settings.tracking.experiment, record.data_name)
@@ -84,7 +88,7 @@ class Job:
 
         claim = claim_or_wait(store, place, record, tags)
         if claim.state == "started":
-            return Answer.known((claim.experiment, claim.run))
+            return PendingCall.known((claim.experiment, claim.run))
         return taken_over(store, claim, record, self.folder, self._folder_lock())
 
     def _compute(
@@ -100,7 +104,7 @@ class Job:
             raise
         return outcome
 
-    def _write_and_log(self, store: StoreAside, outcome: Outcome, started: Started) -> None:
+    def _write_and_log(self, store: BackgroundStore, outcome: Outcome, started: Started) -> None:
         """Write the files while the store logs the metrics, and then log the files."""
         from .in_memory import InMemory
         from .writing import write_outputs, write_run
@@ -123,7 +127,7 @@ class Job:
                 log_model(store, run, outcome.model)
             store.now(Store.finish, run, record.warnings, self.folder, record.files)
 
-    def _announce(self, store: StoreAside) -> None:
+    def _announce(self, store: BackgroundStore) -> None:
         """Call the plugins' `pcalab_run_finished`. The manager turns their faults into warnings."""
         hook = self.settings.host.manager.hook.pcalab_run_finished
         if hook.get_hookimpls():
@@ -142,7 +146,7 @@ class Job:
         if record.k and not record.mistake:  # it was writing or logging that failed
             record.error += self._what_is_safe()
 
-    def log_error(self, store: StoreAside) -> None:
+    def log_error(self, store: BackgroundStore) -> None:
         """Mark the run as failed. A sweep's job that failed before its run began gets a run."""
         record = self.record
         if not record.run_id and self.launch.sweep:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...results.record import Goal
-from .python_data import Given
+from .python_data import PythonData
 
 
 @dataclass(frozen=True)
@@ -20,5 +20,5 @@ class Launch:
     resume: bool
     rerun_of: str | None
     warnings: list[str]
-    given: Given | None
+    given: PythonData | None
     sweep_dir: Path | None  # the command holds the lock of this folder

@@ -1,4 +1,4 @@
-"""The methods paragraph of a run, from what each part says of itself, a sentence at a time."""
+"""Write a run's methods paragraph from the phrases that its plugins give about themselves."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -7,162 +7,259 @@ from typing import Any
 
 import numpy as np
 
-from ...base.errors import listing, plural
-from ...base.messages import join_messages
+from ...base.errors import listing
+from ...base.messages import Message, join_messages
 from ...base.versions import versions
 from ...config.settings import Settings
+from ...data.dataset import Dataset
 from ...fitting.contracts import Fitted
 from ...registry.options import values_of
 from .experiment import Outcome
 
+_THEN = Message("paragraph.then", ", then ")
+
 
 def paragraph(outcome: Outcome, settings: Settings, total: str) -> str:
-    """`total` is what the components' shares are shares of."""
-    software = ", ".join(f"{name} {versions()[name.lower()]}" for name in ("NumPy", "SciPy"))
+    """Return the paragraph in the run's language. `total` names what the shares are shares of."""
     sentences = [
         _analysis(outcome, settings),
-        *_rows_and_columns(outcome, settings),
-        *_preparation(outcome, settings),
+        *_reading(outcome.data, settings),
+        *_rows_and_columns(outcome.data, settings),
+        *_imputation(outcome, settings),
+        *_preprocessing(outcome, settings),
+        *_centring_and_whitening(settings),
         _components(outcome, settings, total),
         *(evaluation.methods for evaluation in outcome.evaluations.values()),
         *_validation(outcome, settings),
-        f"Computations used pcalab {versions()['pcalab']} ({software}).",
+        _software(),
     ]
     return settings.translate(join_messages(sentences))
 
 
 def short_name(outcome: Outcome, settings: Settings) -> str:
-    """Of the analysis, for a title."""
+    """Return the name of the analysis for a title, such as "PCA"."""
     if not settings.method.principal:
         return settings.method.name
     if not outcome.data.levels:
         return "PCA"
-    return "FAMD" if _count_numbers(outcome) else "MCA"
+    return "FAMD" if _count_numeric(outcome.data) else "MCA"
 
 
-def _phrase(part: Fitted[Any], otherwise: str) -> str:
-    """With each `$name` filled in: a number that it learned, or else its option."""
-    learned = {name: x for name, x in part.state.items() if np.ndim(x) == 0}
-    values = {
-        **values_of(part.plugin),
-        **{name: np.asarray(x).item() for name, x in learned.items()},
-    }
+def _phrase(part: Fitted[Any], settings: Settings) -> str:
+    """Translate a plugin's phrase, and fill each `$name` with a learned number or an option."""
+    learned = {name: np.asarray(x).item() for name, x in part.state.items() if np.ndim(x) == 0}
+    values = {**values_of(part.plugin), **learned}
     shown = {name: f"{x:.4g}" if isinstance(x, float) else x for name, x in values.items()}
-    return Template(part.plugin.phrase or f"{otherwise} {part.plugin.name}").safe_substitute(shown)
+    return Template(settings.translate(part.plugin.phrase)).safe_substitute(shown)
 
 
-def _count_numbers(outcome: Outcome) -> int:
-    return len(outcome.data.features) - len(outcome.data.levels)
+def _count_numeric(data: Dataset) -> int:
+    return len(data.features) - len(data.levels)
 
 
-def _analysis(outcome: Outcome, settings: Settings) -> str:
-    data, model, numbers = outcome.data, outcome.model, _count_numbers(outcome)
-    analysis = _phrase(model.method, "An analysis by the method")
-    variables = plural(numbers, "variable")
-    if data.levels and numbers:
-        variables = f"{numbers:,} numeric and {plural(len(data.levels), 'categorical variable')}"
-    elif data.levels:
-        variables = plural(len(data.levels), "categorical variable")
-    if data.levels and settings.method.principal:
-        analysis = "A factor analysis of mixed data (FAMD; Pagès, 2004)"
-        if not numbers:
-            analysis = "A multiple correspondence analysis (Greenacre, 1984), on the scale of FAMD,"
-    source = "the matrix of " if data.rowless else ""
-    return f"{analysis} was run on {source}{variables} in {plural(model.n_samples, 'observation')}."
+def _analysis(outcome: Outcome, settings: Settings) -> Message:
+    variables = _variables(outcome.data)
+    if outcome.data.rowless:
+        variables = Message("paragraph.matrix", "the matrix of {variables}", variables=variables)
+    return Message(
+        "paragraph.analysis",
+        "{analysis} was run on {variables} in {n:,} observation{n:plural}.",
+        analysis=_name_of_analysis(outcome, settings),
+        variables=variables,
+        n=outcome.model.n_samples,
+    )
 
 
-def _rows_and_columns(outcome: Outcome, settings: Settings) -> Iterator[str]:
-    data = outcome.data
-    for note in data.notes:
-        if "left out" in note:
-            yield f"On reading the data: {note}."
-    for decision in data.conventions.decisions:
-        what, _, undoing = decision.rpartition(" (")
-        said = what if what and "data." in undoing else decision
-        yield f"On reading the data: {said.rstrip('.')}."
+def _name_of_analysis(outcome: Outcome, settings: Settings) -> str:
+    if outcome.data.levels and settings.method.principal:
+        if _count_numeric(outcome.data):
+            return Message("paragraph.famd", "A factor analysis of mixed data (FAMD; Pagès, 2004)")
+        template = "A multiple correspondence analysis (Greenacre, 1984), on the scale of FAMD,"
+        return Message("paragraph.mca", template)
+    method = outcome.model.method
+    return _phrase(method, settings) or Message(
+        "paragraph.other_method", "An analysis by the method {name}", name=method.plugin.name
+    )
+
+
+def _variables(data: Dataset) -> Message:
+    numeric = _count_numeric(data)
+    count = len(data.levels)
+    if not count:
+        return Message("paragraph.variables", "{count:,} variable{count:plural}", count=numeric)
+    if not numeric:
+        template = "{count:,} categorical variable{count:plural}"
+        return Message("paragraph.categorical_variables", template, count=count)
+    template = "{numeric:,} numeric and {count:,} categorical variable{count:plural}"
+    return Message("paragraph.mixed_variables", template, numeric=numeric, count=count)
+
+
+def _reading(data: Dataset, settings: Settings) -> Iterator[Message]:
+    """Repeat the reader's notes on what it left out, and its decisions.
+
+    A note is repeated if it has the argument `left_out`. Only the first part of a decision is
+    repeated, because the other parts tell the user how to undo the decision.
+    """
+    notes = [x for x in data.notes if isinstance(x, Message) and "left_out" in x.arguments]
+    decisions = [x.parts[0] if isinstance(x, Message) else x for x in data.conventions.decisions]
+    for text in (*notes, *decisions):
+        clause = settings.translate(text).rstrip(".。")
+        yield Message("paragraph.reading", "On reading the data: {clause}.", clause=clause)
+
+
+def _rows_and_columns(data: Dataset, settings: Settings) -> Iterator[Message]:
     if data.supplementary:
-        yield f"Supplementary variables ({listing(data.supplementary)}) shaped no component."
+        template = "Supplementary variables ({names}) shaped no component."
+        yield Message("paragraph.supplementary", template, names=listing(data.supplementary))
     if data.weights is not None:
-        yield f"Observations were weighted by {settings.params().get('data.weights', 'weights')}."
-    if data.split is not None and (left := int(np.sum(data.split != "train"))):
-        yield f"A further {plural(left, 'observation')} took no part in the fit."
+        column = settings.params().get("data.weights", "weights")
+        yield Message("paragraph.weights", "Observations were weighted by {column}.", column=column)
+    if data.split is not None and (count := int(np.sum(data.split != "train"))):
+        template = "A further {count:,} observation{count:plural} took no part in the fit."
+        yield Message("paragraph.not_fitted", template, count=count)
     if settings.keys.missing == "drop":
-        yield "Only complete observations were used."
+        yield Message("paragraph.complete_rows", "Only complete observations were used.")
 
 
-def _preparation(outcome: Outcome, settings: Settings) -> Iterator[str]:
-    data, keys = outcome.data, settings.keys
+def _imputation(outcome: Outcome, settings: Settings) -> Iterator[Message]:
+    data = outcome.data
+    for step in (step for step in outcome.model.steps if step.plugin.imputer):
+        count = int(np.sum(len(data) - data.rows.moments.count))
+        if not count:
+            continue
+        how = _phrase(step, settings) or Message(
+            "paragraph.other_imputer", "filled by {name}", name=step.plugin.name
+        )
+        if data.weights is None:
+            template = "Missing values ({count:,} cell{count:plural}) were {how}."
+            yield Message("paragraph.missing_cells", template, count=count, how=how)
+        else:
+            yield Message("paragraph.missing_values", "Missing values were {how}.", how=how)
+
+
+def _preprocessing(outcome: Outcome, settings: Settings) -> Iterator[Message]:
     steps = [step for step in outcome.model.steps if not step.plugin.imputer]
-    for imputer in (step for step in outcome.model.steps if step.plugin.imputer):
-        moments = data.rows.moments
-        if gaps := int(np.sum(len(data) - moments.count)):
-            cells = f" ({plural(gaps, 'cell')})" if data.weights is None else ""
-            yield f"Missing values{cells} were {_phrase(imputer, 'filled by')}."
-    coding = [step for step in steps if step.plugin.automatic in ("first", "last")]
-    if _count_numbers(outcome):
-        asked = (step for step in steps if not (data.levels and any(step is x for x in coding)))
-        yield f"{'Numeric variables' if data.levels else 'Variables'} were {_in_turn(asked)}."
-    if data.levels:
-        yield f"Categorical variables were {_in_turn(coding)}."
+    if not outcome.data.levels:
+        yield Message("paragraph.steps", "Variables were {how}.", how=_in_turn(steps, settings))
+        return
+    if _count_numeric(outcome.data):
+        how = _in_turn((step for step in steps if not _codes_categories(step)), settings)
+        yield Message("paragraph.numeric_steps", "Numeric variables were {how}.", how=how)
+    how = _in_turn(filter(_codes_categories, steps), settings)
+    yield Message("paragraph.categorical_steps", "Categorical variables were {how}.", how=how)
+
+
+def _codes_categories(step: Fitted[Any]) -> bool:
+    return step.plugin.automatic in ("first", "last")
+
+
+def _in_turn(steps: Iterable[Fitted[Any]], settings: Settings) -> str:
+    phrases = [
+        _phrase(step, settings)
+        or Message("paragraph.other_step", "preprocessed by {name}", name=step.plugin.name)
+        for step in steps
+    ]
+    # The phrases are translated already, so the text between them has to be translated too.
+    text = settings.translate(_THEN).join(map(settings.translate, phrases))
+    return text or Message("paragraph.not_scaled", "not scaled")
+
+
+def _centring_and_whitening(settings: Settings) -> Iterator[Message]:
+    keys = settings.keys
     divisor = "n − 1" if keys.ddof else "n"
     if settings.method.nonnegative:
-        yield "The data were factorised without centring."
+        yield Message("paragraph.factorised", "The data were factorised without centring.")
     elif keys.center:
-        yield f"The data were centred, and variances use the divisor {divisor}."
+        template = "The data were centred, and variances use the divisor {divisor}."
+        yield Message("paragraph.centred", template, divisor=divisor)
     else:
-        yield f"The data were not centred, and mean squares use the divisor {divisor}."
+        template = "The data were not centred, and mean squares use the divisor {divisor}."
+        yield Message("paragraph.not_centred", template, divisor=divisor)
     if keys.whiten != "none":
-        yield f"The scores were whitened ({str(keys.whiten).upper()})."
+        kind = str(keys.whiten).upper()
+        yield Message("paragraph.whitened", "The scores were whitened ({kind}).", kind=kind)
 
 
-def _in_turn(steps: Iterable[Fitted[Any]]) -> str:
-    return ", then ".join(_phrase(step, "preprocessed by") for step in steps) or "not scaled"
+def _components(outcome: Outcome, settings: Settings, total: str) -> Message:
+    k = outcome.model.k
+    why = _reason_for_k(settings, total)
+    share = outcome.model.explained_variance_ratio.sum()
+    if settings.method.principal:
+        template = "We kept {k:,} component{k:plural}, {why}, explaining {share:.1%} of {total}."
+        return Message("paragraph.kept", template, k=k, why=why, share=share, total=total)
+    template = (
+        "We kept {k:,} component{k:plural}, {why}, from which least squares recovers {share:.1%} "
+        "of {total}."
+    )
+    return Message("paragraph.kept_recovering", template, k=k, why=why, share=share, total=total)
 
 
-def _components(outcome: Outcome, settings: Settings, total: str) -> str:
-    model, k = outcome.model, settings.keys.k
+def _reason_for_k(settings: Settings, total: str) -> str:
+    k = settings.keys.k
     if type(k) is int:
-        why = "as fixed beforehand"
-    elif k == "all":
-        why = "all there are"
+        return Message("paragraph.k_fixed", "as fixed beforehand")
+    if k == "all":
+        return Message("paragraph.k_all", "all there are")
+    if isinstance(k, float) and settings.method.principal:
+        template = "as the fewest that explain {percent:g}% of {total}"
+        return Message("paragraph.k_by_share", template, percent=100 * k, total=total)
+    if isinstance(k, float):
+        template = "as the fewest that explain {percent:g}% of {total} in a PCA"
+        return Message("paragraph.k_by_share_in_pca", template, percent=100 * k, total=total)
+    if getattr(settings.k, "phrase", ""):
+        why = _phrase(Fitted(settings.k, {}), settings)
     else:
-        why = getattr(settings.k, "phrase", "") or f"by the rule {k}"
-        if isinstance(k, float):
-            why = f"as the fewest that explain {100 * k:g}% of {total}"
-        if not settings.method.principal:
-            why += " in a PCA"
-    explaining = "explaining" if settings.method.principal else "from which least squares recovers"
-    share = f"{model.explained_variance_ratio.sum():.1%}"
-    return f"We kept {plural(model.k, 'component')}, {why}, {explaining} {share} of {total}."
+        why = Message("paragraph.k_by_other_rule", "by the rule {name}", name=k)
+    if settings.method.principal:
+        return why
+    return Message("paragraph.k_from_pca", "{why} in a PCA", why=why)
 
 
-def _validation(outcome: Outcome, settings: Settings) -> Iterator[str]:
-    """By the folds that the metrics were measured on, which may be fewer than were asked for."""
-    data, cv = outcome.data, settings.cv
-    declared = (x for found in outcome.evaluations.values() for x in found.declared.values())
+def _validation(outcome: Outcome, settings: Settings) -> Iterator[Message]:
+    """Describe the folds that the metrics were measured on, which may be fewer than requested."""
+    evaluations = outcome.evaluations.values()
+    declared = (metric for evaluation in evaluations for metric in evaluation.declared.values())
     held_out = [metric for metric in declared if len(metric.by_fold)]
     if not held_out:
         return
-    count = max((len(metric.by_fold) for metric in held_out if metric.refitted), default=1)
-    if data.has("validation"):
-        yield "Held-out scores come from the validation observations."
+    if outcome.data.has("validation"):
+        template = "Held-out scores come from the validation observations."
+        yield Message("paragraph.validation_rows", template)
         return
+    count = max((len(metric.by_fold) for metric in held_out if metric.refitted), default=1)
     if count == 1:
-        yield "Held-out scores come from a single held-out set."
+        yield Message("paragraph.single_split", "Held-out scores come from a single held-out set.")
     else:
-        folds = count // cv.repeats
-        how = "leave-one-out" if cv.folds == "loo" else f"{folds:,}-fold"
-        yield f"Held-out scores come from {how} cross-validation, refitting every step."
-        largest_class = 0 if data.labels is None else max(Counter(data.labels).values())
-        if outcome.in_blocks and not cv.ordered and cv.folds != "loo":
-            yield "The folds were blocks of consecutive observations."
-        elif largest_class >= folds and not cv.ordered and cv.folds != "loo":
-            yield "The folds were stratified by class."
-        if cv.repeats > 1:
-            yield f"It was repeated {cv.repeats:,} times."
-    if cv.ordered:
-        yield "Each model was fitted only to earlier observations."
-    if data.groups is not None:
-        yield "The observations of a group were held out together."
+        yield from _cross_validation(outcome, settings, count // settings.cv.repeats)
+    if settings.cv.ordered:
+        yield Message("paragraph.ordered", "Each model was fitted only to earlier observations.")
+    if outcome.data.groups is not None:
+        yield Message("paragraph.groups", "The observations of a group were held out together.")
     elif outcome.grouped:
-        yield "Copies of an observation were held out together."
+        yield Message("paragraph.copies", "Copies of an observation were held out together.")
+
+
+def _cross_validation(outcome: Outcome, settings: Settings, folds: int) -> Iterator[Message]:
+    cv = settings.cv
+    if cv.folds == "loo":
+        template = "Held-out scores come from leave-one-out cross-validation, refitting every step."
+        yield Message("paragraph.leave_one_out", template)
+        return
+    template = "Held-out scores come from {folds:,}-fold cross-validation, refitting every step."
+    yield Message("paragraph.folds", template, folds=folds)
+    if cv.ordered:
+        return
+    labels = outcome.data.labels
+    if outcome.in_blocks:
+        yield Message("paragraph.blocks", "The folds were blocks of consecutive observations.")
+    elif labels is not None and max(Counter(labels).values()) >= folds:
+        yield Message("paragraph.stratified", "The folds were stratified by class.")
+    if cv.repeats > 1:
+        yield Message("paragraph.repeats", "It was repeated {count:,} times.", count=cv.repeats)
+
+
+def _software() -> Message:
+    libraries = ", ".join(f"{name} {versions()[name.lower()]}" for name in ("NumPy", "SciPy"))
+    template = "Computations used pcalab {version} ({libraries})."
+    version = versions()["pcalab"]
+    return Message("paragraph.software", template, version=version, libraries=libraries)

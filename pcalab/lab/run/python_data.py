@@ -16,7 +16,7 @@ from ...registry.options import hints
 
 
 @dataclass(frozen=True, eq=False)
-class Given:
+class PythonData:
     """The caller's data, as the reader holds it."""
 
     reader: type[Reader]
@@ -39,7 +39,7 @@ def is_path(data: Any) -> bool:
 
 def receive(
     data: Any, keywords: Mapping[str, Any], host: Host
-) -> tuple[Given | None, dict[str, Any]]:
+) -> tuple[PythonData | None, dict[str, Any]]:
     """What is not config, if anything; and the keywords as dotted keys with plain values."""
     reader = reader_of(host)
     bare = set(hints(reader)) - set(default_config(host))  # these need no `data.` before them
@@ -56,7 +56,7 @@ def receive(
     plain = {key: _plain(value) for key, value in keys.items()}
     if held is None:
         return None, plain
-    return Given(reader, held, data.columns if _is_pandas(data) else ()), plain
+    return PythonData(reader, held, data.columns if _is_pandas(data) else ()), plain
 
 
 def _is_pandas(data: Any) -> bool:

@@ -1,8 +1,11 @@
 """Describe a finished computation in its record."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from ...base.errors import Failure, listing, plural, redact
+from ...base.errors import Failure, listing, redact
+from ...base.messages import Message, join_messages
 from ...config.settings import Settings
 from ...data.blocks import Array
 from ...data.dataset import SPLITS, Dataset
@@ -10,21 +13,27 @@ from ...evaluation.contracts import Evaluation
 from ...evaluation.figures import to_plain
 from ...evaluation.metrics import Metric
 from ...evaluation.overview import MOST_CELLS, overview
-from ...evaluation.points import Subject
+from ...evaluation.points import OverviewInputs
 from ...registry.translations import translate
 from ...results.record import FIT_TIME, Record, Section
 from ...results.shares import share_notes, total_in_words
 from .experiment import Outcome
 from .paragraph import paragraph, short_name
 
-MOST_NAMED, MOST_FURTHER = 30, 50
+MOST_NAMED = 30  # with more features than this, only the first few are named
+MOST_FURTHER = 50  # the number of eigenvalues past k that a record keeps
+_COMMA = Message("recording.comma", ", ")
+_SEMICOLON = Message("recording.semicolon", "; ")
 
 
 def record_data(record: Record, data: Dataset, settings: Settings) -> None:
-    record.params, record.data_name = settings.params(data), data.name
-    record.fingerprint, record.digests = data.fingerprint, data.digests
+    record.params = settings.params(data)
+    record.data_name = data.name
+    record.fingerprint = data.fingerprint
+    record.digests = data.digests
     record.features = data.schema.features
-    record.n_samples, record.n_features = len(data), len(record.features)
+    record.n_features = len(record.features)
+    record.n_samples = len(data)
     if data.split is not None:
         record.n_samples = int(np.sum(data.split == "train"))
     record.variable_labels = dict(data.conventions.variable_labels)
@@ -74,40 +83,42 @@ def _record_evaluation(record: Record, name: str, evaluation: Evaluation) -> Non
 
 
 def record_figures(record: Record, outcome: Outcome, settings: Settings) -> None:
-    """Those that every run has. The answer and its logging need not wait for them."""
+    """Add the figures that every run has. The answer and its logging need not wait for them."""
     roles = {role: str(record.params.get(f"data.{role}") or role) for role in ("groups", "split")}
-    subject = Subject(
+    inputs = OverviewInputs(
         data=outcome.data,
         model=outcome.model,
         variances=outcome.variances,
         flagged=_flagged(outcome),
         seed=settings.seed,
         roles=roles,
-        columns=_found_columns(outcome),
+        columns=_evaluators_columns(outcome),
         leading=outcome.leading,
         correlations=outcome.correlations,
     )
     # A sweep may have a thousand jobs, so each keeps less.
-    space, figures = overview(subject, MOST_CELLS // 4 if record.sweep else MOST_CELLS)
+    space, figures = overview(inputs, MOST_CELLS // 4 if record.sweep else MOST_CELLS)
     record.space = space.translated(record.language)
     record.overview = to_plain(figures, record.language)
 
 
 def _flagged(outcome: Outcome) -> Array:
-    every = (row for found in outcome.evaluations.values() for row in found.flagged)
-    rows, origin = np.fromiter(dict.fromkeys(every), int), outcome.data.origin
+    every = (row for evaluation in outcome.evaluations.values() for row in evaluation.flagged)
+    rows = np.fromiter(dict.fromkeys(every), int)
+    origin = outcome.data.origin
     return rows if origin is None else np.searchsorted(origin, rows)
 
 
-def _found_columns(outcome: Outcome) -> dict[str, Array]:
-    """The evaluators' columns, with gaps for the test and supplementary rows, which none saw."""
-    data, columns = outcome.data, {}
+def _evaluators_columns(outcome: Outcome) -> dict[str, Array]:
+    """Return the evaluators' columns, with missing values for the test and supplementary rows."""
+    data = outcome.data
+    columns = {}
     seen = np.ones(len(data), bool)
     if data.split is not None:
         seen = np.isin(data.split, ["train", "validation"])
-    for evaluator, found in outcome.evaluations.items():
-        for name, given in found.columns.items():
-            values = np.asarray(given)
+    for evaluator, evaluation in outcome.evaluations.items():
+        for name, column in evaluation.columns.items():
+            values = np.asarray(column)
             if values.shape != (seen.sum(),):
                 raise Failure(
                     f"Evaluator {evaluator} must give its column {name} one value for each of "
@@ -120,60 +131,123 @@ def _found_columns(outcome: Outcome) -> dict[str, Array]:
 
 
 def _what_was_read(data: Dataset) -> list[str]:
-    size = f"{plural(len(data), 'row')} × {plural(data.rows.width, 'feature')}"
+    most_named = MOST_NAMED if data.rows.width <= MOST_NAMED else 6
+    overall = Message(
+        "recording.data",
+        "{name}: {size} ({features})",
+        name=data.name,
+        size=join_messages(_size_and_storage(data), _COMMA),
+        features=listing(data.features, most_named),
+    )
+    roles = join_messages(_roles(data), _SEMICOLON)
+    return [line for line in (overall, roles, *data.notes, *data.conventions.decisions) if line]
+
+
+def _size_and_storage(data: Dataset) -> Iterator[Message]:
+    n = len(data)
+    d = data.rows.width
     if data.rowless:
-        size = f"a matrix of {plural(data.rows.width, 'feature')}, from {len(data):,} rows"
+        template = "a matrix of {d:,} feature{d:plural}, from {n:,} rows"
+        yield Message("recording.matrix_size", template, n=n, d=d)
+    else:
+        yield Message("recording.size", "{n:,} row{n:plural} × {d:,} feature{d:plural}", n=n, d=d)
     if data.rows.sparse:
-        size += ", sparse"
+        yield Message("recording.sparse", "sparse")
     if data.rows.array is None:
-        size += ", streamed from disk"
-    roles = [] if data.ids is None else [f"id: {data.id_name}"]
+        yield Message("recording.streamed", "streamed from disk")
+
+
+def _roles(data: Dataset) -> Iterator[Message]:
+    if data.ids is not None:
+        yield Message("recording.id", "id: {name}", name=data.id_name)
     if data.labels is not None:
-        counts = f"{len(set(data.labels) - {''}):,} classes"
-        if unlabelled := int(np.sum(data.labels == "")):
-            counts += f", {plural(unlabelled, 'row')} without"
-        roles.append(f"label: {data.label_name} ({counts})")
+        yield _label(data.label_name, data.labels)
     if data.targets is not None:
-        lacking = int(np.isnan(data.targets).sum())
-        without = f" ({plural(lacking, 'row')} without)" if lacking else ""
-        roles.append(f"target: {data.target_name}{without}")
+        yield _target(data.target_name, data.targets)
     if data.split is not None:
         sizes = [f"{np.sum(data.split == split):,} {split}" for split in filter(data.has, SPLITS)]
-        roles.append(f"split: {listing(sizes)}")
+        yield Message("recording.split", "split: {sizes}", sizes=listing(sizes))
     if data.groups is not None:
-        roles.append(f"groups: {len(set(data.groups)):,}")
-    names = listing(data.features, MOST_NAMED if data.rows.width <= MOST_NAMED else 6)
-    lines = [f"{data.name}: {size} ({names})", "; ".join(roles), *data.notes]
-    return [line for line in (*lines, *data.conventions.decisions) if line]
+        yield Message("recording.groups", "groups: {count:,}", count=len(set(data.groups)))
+
+
+def _label(name: str, labels: Array) -> Message:
+    classes = len(set(labels) - {""})
+    if n := int(np.sum(labels == "")):
+        template = "label: {name} ({classes:,} classes, {n:,} row{n:plural} without)"
+        return Message("recording.partial_label", template, name=name, classes=classes, n=n)
+    template = "label: {name} ({classes:,} classes)"
+    return Message("recording.label", template, name=name, classes=classes)
+
+
+def _target(name: str, targets: Array) -> Message:
+    if n := int(np.isnan(targets).sum()):
+        template = "target: {name} ({n:,} row{n:plural} without)"
+        return Message("recording.partial_target", template, name=name, n=n)
+    return Message("recording.target", "target: {name}", name=name)
 
 
 def _what_was_done(outcome: Outcome, settings: Settings) -> list[str]:
-    keys, solution = settings.keys, outcome.solution
-    asked = settings.steps(outcome.data)
-    steps = ", ".join(step.name for step in asked) or "none"
-    if len(outcome.data.levels) == len(outcome.data.features):  # no number for those to change
-        coding = (step.plugin for step in outcome.model.steps)
-        steps = ", ".join(x.name for x in coding if x.automatic in ("first", "last"))
-    elif keys.preprocess == ("auto",):
-        steps += f" (auto: {asked[0].reason if asked else 'the features share a scale'})"
-    centring = "centred" if keys.center else "not centred"
-    if keys.center and settings.method.nonnegative:
-        centring = f"not centred for {keys.method}, centred for PCA"
-    parts = [f"preprocess: {steps}", centring]
-    if keys.ddof != 1:
-        parts.append(f"ddof={keys.ddof}")
-    if keys.whiten != "none":
-        parts.append(f"{str(keys.whiten).upper()} whitening")
-    chosen = "" if solution.solver == keys.solver else f", chosen by {keys.solver}"
-    details = [solution.note, f"{solution.seconds:.2g} s"]
-    if solution.cached:
-        details.append("from the cache")
-    rule = "" if type(keys.k) is int else f" (from k={keys.k})"
-    method = ""
-    if not settings.method.principal:
-        method = f", by {keys.method} ({outcome.metrics[FIT_TIME]:.3g} s), with PCA as the baseline"
+    preparation = [_steps(outcome, settings), *_centring_and_whitening(settings)]
     return [
-        "; ".join(parts),
-        f"solver: {solution.solver}{chosen} ({'; '.join(filter(None, details))})",
-        f"k = {outcome.model.k}{rule}{method}",
+        join_messages(preparation, _SEMICOLON),
+        _solver(outcome, settings),
+        join_messages(_k_and_method(outcome, settings), _COMMA),
     ]
+
+
+def _steps(outcome: Outcome, settings: Settings) -> Message:
+    steps = settings.steps(outcome.data)
+    is_all_categorical = len(outcome.data.levels) == len(outcome.data.features)
+    if is_all_categorical:  # only the steps that code the categories have any effect
+        plugins = (step.plugin for step in outcome.model.steps)
+        names = ", ".join(step.name for step in plugins if step.automatic in ("first", "last"))
+    else:
+        names = ", ".join(step.name for step in steps) or "none"
+    if is_all_categorical or settings.keys.preprocess != ("auto",):
+        return Message("recording.steps", "preprocess: {names}", names=names)
+    shared_scale = Message("recording.shared_scale", "the features share a scale")
+    reason = steps[0].reason if steps else shared_scale
+    template = "preprocess: {names} (auto: {reason})"
+    return Message("recording.automatic_steps", template, names=names, reason=reason)
+
+
+def _centring_and_whitening(settings: Settings) -> Iterator[str]:
+    keys = settings.keys
+    if not keys.center:
+        yield Message("recording.not_centred", "not centred")
+    elif settings.method.nonnegative:
+        template = "not centred for {method}, centred for PCA"
+        yield Message("recording.centred_for_pca", template, method=keys.method)
+    else:
+        yield Message("recording.centred", "centred")
+    if keys.ddof != 1:
+        yield f"ddof={keys.ddof}"
+    if keys.whiten != "none":
+        yield Message("recording.whitening", "{kind} whitening", kind=str(keys.whiten).upper())
+
+
+def _solver(outcome: Outcome, settings: Settings) -> Message:
+    solution = outcome.solution
+    name = solution.solver
+    if name != settings.keys.solver:
+        template = "{name}, chosen by {chooser}"
+        name = Message("recording.chosen_solver", template, name=name, chooser=settings.keys.solver)
+    parts = [solution.note, Message("recording.seconds", "{time:.2g} s", time=solution.seconds)]
+    if solution.cached:
+        parts.append(Message("recording.cached", "from the cache"))
+    details = join_messages(parts, _SEMICOLON)
+    return Message("recording.solver", "solver: {name} ({details})", name=name, details=details)
+
+
+def _k_and_method(outcome: Outcome, settings: Settings) -> Iterator[Message]:
+    keys = settings.keys
+    k = outcome.model.k
+    if type(keys.k) is int:
+        yield Message("recording.k", "k = {k}", k=k)
+    else:
+        yield Message("recording.k_by_rule", "k = {k} (from k={rule})", k=k, rule=keys.k)
+    if not settings.method.principal:
+        template = "by {method} ({time:.3g} s), with PCA as the baseline"
+        time = outcome.metrics[FIT_TIME]
+        yield Message("recording.method", template, method=keys.method, time=time)

@@ -8,17 +8,18 @@ from pathlib import Path
 from typing import Any
 
 from ...base.errors import warn
+from ...base.messages import Message
 from ...base.resources import waiting
 from ...base.waits import print_notice
 from ...results.record import Record
-from ...tracking.background import StoreAside
+from ...tracking.background import BackgroundStore
 from ...tracking.store import Claim, Place, Store
 from ..run_folder import clear, files_under, move_files, record_in, remove_unfinished, staging
 from .folder_lock import if_alone_in
 
 
 def claim_or_wait(
-    store: StoreAside, place: Place, record: Record, tags: Mapping[str, Any]
+    store: BackgroundStore, place: Place, record: Record, tags: Mapping[str, Any]
 ) -> Claim:
     def attempt() -> Claim:
         claim = store.now(Store.claim, place, record.slim(), tags)
@@ -38,23 +39,24 @@ def claim_or_wait(
 
 
 def taken_over(
-    store: StoreAside,
+    store: BackgroundStore,
     claim: Claim,
     record: Record,
     folder: Path,
-    turn: AbstractContextManager[None],
+    lock: AbstractContextManager[None],
 ) -> Record:
-    """The other run's record. Files that are gone are restored in this job's folder, in `turn`."""
+    """Return the other run's record. If its files are gone, restore them in this job's folder."""
     if claim.state == "elsewhere":
-        warn(
-            f"Run {claim.run} is under way on another machine, and was left alone. Resume again "
-            "when it has finished, or has given no sign of life for ten minutes."
+        template = (
+            "Run {run} is under way on another machine, and was left alone. Resume again when it "
+            "has finished, or has given no sign of life for ten minutes."
         )
+        warn(Message("resuming.elsewhere", template, run=claim.run))
         return replace(record, run_id=claim.run, resumed=True)
     earlier = Record.parse(store.now(Store.fetch, claim.run, "result.json"))
     old = Path(earlier.output_dir or "")
     if record_in(old).run_id != claim.run or not all((old / x).exists() for x in earlier.files):
-        with turn:
+        with lock:
             clear(folder, earlier)
             for name in earlier.top_files:
                 with staging(folder) as stage:

@@ -16,7 +16,7 @@ from ...registry.code import code_of_import
 from ...registry.host import Host
 from ...results.record import Record
 from ...tracking.address import check_server, resolve_uri
-from ...tracking.background import HelperKilled, StoreAside
+from ...tracking.background import BackgroundStore, HelperKilled
 from ...tracking.store import Store
 from .experiment import cache_limit, load_data
 from .job import Job
@@ -33,7 +33,7 @@ class Runner(ExitStack):
         self.host = host
         # This is called with a job's record as soon as it is computed, before it is logged.
         self.on_answer: Callable[[Record], None] = lambda record: None
-        self._stores: dict[str | None, StoreAside] = {}
+        self._stores: dict[str | None, BackgroundStore] = {}
         self._datasets = Cache()
         self._cache = Cache()
         self._engines: dict[Hashable, Any] = {}
@@ -70,11 +70,11 @@ class Runner(ExitStack):
         """Return the job's data, which is loaded once for all the jobs that read it alike."""
         return self._datasets.get(settings.loading, lambda: load_data(settings, self.launch.given))
 
-    def store(self, settings: Settings) -> StoreAside:
+    def store(self, settings: Settings) -> BackgroundStore:
         """Return the job's MLflow store, which starts to open in the background."""
         uri = settings.tracking.uri
         if uri not in self._stores:
-            self._stores[uri] = StoreAside(resolve_uri(uri))
+            self._stores[uri] = BackgroundStore(resolve_uri(uri))
         return self._stores[uri]
 
     def mark_killed(self) -> None:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from ...base.errors import UserError, listing, plural, warn
 from ...base.messages import Message
+from ...data.blocks import Array
 from ...data.dataset import SPLITS, Dataset
 from ...evaluation.contracts import Evaluation
 from ...evaluation.figures import figure_id
@@ -23,21 +24,33 @@ def check_split(data: Dataset) -> None:
     for split in filter(data.has, SPLITS[1:3]):
         known = train | (data.split == "validation") if split == "test" else train
         if leak := describe_leak(data, [Fold(known, data.split == split)]):
-            warn(f"The {split} rows are not all new. {leak}")
+            template = "The {split} rows are not all new. {leak}"
+            warn(Message("splits.leak", template, split=split, leak=leak))
         if data.labels is not None:
-            theirs, taught = data.labels[data.split == split], {"", *data.labels[train]}
-            if unseen := [label for label in theirs if label not in taught]:
-                warn(
-                    f"No training row has the class of {plural(len(unseen), f'{split} row')} "
-                    f"({listing(dict.fromkeys(unseen), 5)}), so those count as wrong. The training "
-                    f"classes are {listing(sorted(taught)[1:], 5)}."
-                )
+            _warn_of_unseen_classes(split, data.labels[data.split == split], data.labels[train])
 
 
-def with_test(own: Evaluation, test: Evaluation) -> Evaluation:
-    """Both as one. What the test rows gave stays out of a sweep's table, and names no winner.
+def _warn_of_unseen_classes(split: str, labels: Array, training_labels: Array) -> None:
+    trained = set(training_labels) - {""}
+    if unseen := [label for label in labels if label and label not in trained]:
+        warn(
+            Message(
+                "splits.unseen_classes",
+                "No training row has the class of {count:,} {split} row{count:plural} ({unseen}), "
+                "so those count as wrong. The training classes are {trained}.",
+                count=len(unseen),
+                split=split,
+                unseen=listing(dict.fromkeys(unseen), 5),
+                trained=listing(sorted(trained), 5),
+            )
+        )
 
-    Their findings come first if they declare a headline that the other rows do not.
+
+def with_test(main: Evaluation, test: Evaluation) -> Evaluation:
+    """Merge an evaluation with the evaluation of the test rows.
+
+    The test rows' metrics stay out of a sweep's table, and name no winner. Their findings come
+    first if they declare a headline metric that the other rows do not have.
     """
     declared = {
         TEST + name: replace(metric, headline=False, column=False, baseline_of="", stands_for="")
@@ -48,14 +61,14 @@ def with_test(own: Evaluation, test: Evaluation) -> Evaluation:
         for figure in test.figures
     ]
     findings = [_on_test_rows(line) for line in test.findings]
-    leads = bool(_headlines(test) - _headlines(own))
+    leads = bool(_headlines(test) - _headlines(main))
     return replace(
-        own,
-        metrics={**own.metrics, **{TEST + name: x for name, x in test.metrics.items()}},
-        tables={**own.tables, **{f"test_{name}": table for name, table in test.tables.items()}},
-        figures=[*figures, *own.figures] if leads else [*own.figures, *figures],
-        findings=[*findings, *own.findings] if leads else [*own.findings, *findings],
-        declared={**own.declared, **declared},
+        main,
+        metrics={**main.metrics, **{TEST + name: x for name, x in test.metrics.items()}},
+        tables={**main.tables, **{f"test_{name}": table for name, table in test.tables.items()}},
+        figures=[*figures, *main.figures] if leads else [*main.figures, *figures],
+        findings=[*findings, *main.findings] if leads else [*main.findings, *findings],
+        declared={**main.declared, **declared},
     )
 
 

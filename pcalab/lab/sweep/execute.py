@@ -30,7 +30,7 @@ from ...tracking.store import Store
 from ...tracking.view import View, sweep_views
 from ..run.folder_lock import alone_in
 from ..run.launch import Launch
-from ..run.python_data import Given
+from ..run.python_data import PythonData
 from ..run.runner import Runner
 
 OnJob = Callable[[Record], None]
@@ -53,7 +53,7 @@ def raise_if_failed(record: Record) -> None:
 def execute(
     request: Request,
     on_job: OnJob = lambda record: None,
-    given: Given | None = None,
+    given: PythonData | None = None,
     on_data: Callable[[Dataset], None] | None = None,
     on_answer: OnJob | None = None,
 ) -> Finished:
@@ -219,7 +219,11 @@ def _run_by_launcher(
 
 
 def _launch(
-    request: Request, composer: Composer, host: Host, every: Sequence[Settings], given: Given | None
+    request: Request,
+    composer: Composer,
+    host: Host,
+    every: Sequence[Settings],
+    given: PythonData | None,
 ) -> Launch:
     set_keys = [] if request.rerun_of else composer.set_keys
     with collect_warnings() as warnings:

@@ -7,14 +7,16 @@ from numpy.testing import assert_allclose
 from helpers import experiment, normal
 from pcalab.api import Dataset
 from pcalab.evaluation.overview import overview
-from pcalab.evaluation.points import Subject
+from pcalab.evaluation.points import OverviewInputs
 
 CODES = np.random.default_rng(0).integers(3, size=(50, 3))
 LEVELS = dict.fromkeys("abc", ("x", "y", "z"))
 
 
 def circle_of(run):
-    return overview(Subject(run.data, run.model, run.variances, np.arange(0), 0, {}))[0].circle
+    return overview(OverviewInputs(run.data, run.model, run.variances, np.arange(0), 0, {}))[
+        0
+    ].circle
 
 
 def test_mca_has_the_principal_coordinates_of_correspondence_analysis():
