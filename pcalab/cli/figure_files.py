@@ -9,15 +9,27 @@ FORMATS = (".pdf", ".svg", ".png")
 
 
 def check_figure_file(path: Path, flag: str) -> None:
+    """Raise `UserError` unless a figure can be written to a path.
+
+    Args:
+        path: The path that the user gave.
+        flag: The flag that took the path, for the error message.
+    """
     if path.is_dir() or path.suffix.lower() not in FORMATS:
         raise UserError(f"Give {flag} a name like f.pdf, f.svg or f.png, not {path}.")
     if file := next((x for x in path.parents if x.is_file()), None):
         raise UserError(f"The folder of {path} cannot be made, because {file} is a file.")
 
 
-def save_figure(sheet: Any, path: Path) -> None:
+def save_figure(figure: Any, path: Path) -> None:
+    """Write a figure atomically, creating its folder if need be.
+
+    Args:
+        figure: A Matplotlib figure.
+        path: The file, whose suffix gives the format.
+    """
     from ..base.files import atomic
 
     path.parent.mkdir(parents=True, exist_ok=True)
     with atomic(path) as written:
-        sheet.savefig(written, format=path.suffix[1:].lower())
+        figure.savefig(written, format=path.suffix[1:].lower())

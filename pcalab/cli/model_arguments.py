@@ -1,4 +1,4 @@
-"""What the commands that apply a saved model have in common."""
+"""Read the arguments of the commands that apply a saved model."""
 
 import argparse
 from collections.abc import Sequence
@@ -80,8 +80,8 @@ def read_model_inputs(
         raise unknown("key", others[0], ["data.KEY", "memory", "tracking.uri"])
     options = {key.removeprefix("data."): value for key, value in values.items()}
     if arguments.output:
-        sides = [str(options[key]) for key in ("labels", "feature_names") if key in options]
-        _check_output(arguments.output, [*names, *sides, *arguments.plugin], suffixes)
+        side_files = [str(options[key]) for key in ("labels", "feature_names") if key in options]
+        _check_output(arguments.output, [*names, *side_files, *arguments.plugin], suffixes)
     return ModelInputs(
         _model(reference, uri, arguments.plugin),
         paths,
@@ -104,14 +104,20 @@ def _model(reference: str, uri: str | None, plugins: Sequence[str]) -> "Model":
 
 
 def _check_output(output: Path, inputs: Sequence[str], suffixes: Sequence[str]) -> None:
-    for source in map(locate, inputs):
-        if type(source) is type(output) and output.exists() and source.exists():
-            inside = source.resolve() in output.resolve().parents and output.suffix != ".csv"
-            holds = output.resolve() in source.resolve().parents
-            if output.samefile(source) or holds or inside and not (source / "model.npz").exists():
-                raise UserError(f"-o {output} would replace an input. Choose another file.")
+    if output.exists() and any(_would_replace(output, locate(name)) for name in inputs):
+        raise UserError(f"-o {output} would replace an input. Choose another file.")
     is_folder = output.is_dir() and not is_parts(output)
     if is_folder or output.suffix.lower() not in (*suffixes, ".txt", ""):
         names = listing(f"out{suffix}" for suffix in suffixes)
         raise UserError(f"Give -o a name like {names}; not {output}.")
     output.parent.mkdir(parents=True, exist_ok=True)
+
+
+def _would_replace(output: Path, source: Any) -> bool:
+    """Return whether the output is the input, contains the input, or is part of its data."""
+    if type(source) is not type(output) or not source.exists():
+        return False
+    if output.samefile(source) or output.resolve() in source.resolve().parents:
+        return True
+    is_inside = source.resolve() in output.resolve().parents
+    return is_inside and output.suffix != ".csv" and not (source / "model.npz").exists()

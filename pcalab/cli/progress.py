@@ -1,4 +1,4 @@
-"""Progress bars on a terminal, for whatever takes longer than a moment."""
+"""Show progress bars on a terminal for work that takes longer than a moment."""
 
 import re
 import threading
@@ -11,19 +11,20 @@ from rich.progress import Progress
 
 from ..base.resources import Advance
 
-PATIENCE = 1.0  # seconds before work gets a bar
+PATIENCE = 1.0  # the seconds that work must take before it gets a bar
 
 
 class Bars:
     def __init__(self, console: Console):
-        self._shown, self._lock = console.is_terminal, threading.RLock()
+        self._shown = console.is_terminal
+        self._lock = threading.RLock()
         self._progress = Progress(
             console=console, transient=True, redirect_stdout=False, redirect_stderr=False
         )
 
     @contextmanager
     def bar(self, title: str, total: int) -> Iterator[Advance]:
-        """A total of 0 is one that is not known."""
+        """Add a bar for a block of work. A total of 0 means that the total is unknown."""
         if not self._shown:
             yield lambda done: None
             return
@@ -38,12 +39,12 @@ class Bars:
 
     @contextmanager
     def watching(self) -> Iterator[None]:
-        """A thread shows the bars, since work inside one library call cannot."""
+        """Show the bars from a thread, since the main thread may be in a long library call."""
         done = threading.Event()
 
         def watch() -> None:
             while not done.wait(0.2):
-                self._show_slow_ones()
+                self._show_slow_tasks()
 
         watcher = threading.Thread(target=watch, daemon=True)
         watcher.start()
@@ -56,17 +57,17 @@ class Bars:
             self._hide()
 
     @contextmanager
-    def aside(self) -> Iterator[None]:
+    def cleared(self) -> Iterator[None]:
         """Clear the bars while something is written to the same screen."""
         with self._lock:
             self._hide()
             yield
 
-    def _show_slow_ones(self) -> None:
+    def _show_slow_tasks(self) -> None:
         with self._lock:
             tasks = self._progress.tasks
             slow = [task.id for task in tasks if (task.elapsed or 0) > PATIENCE]
-            for task in tasks:  # the first stands for all the work, until another says more
+            for task in tasks:  # the general bar is shown only if no other bar is
                 self._progress.update(task.id, visible=task.id in (slow[1:] or slow))
             if slow:
                 self._progress.start()

@@ -1,4 +1,4 @@
-"""What the commands that read logged runs have in common."""
+"""Read the arguments of the commands that use logged runs."""
 
 import argparse
 from collections.abc import Sequence
@@ -14,14 +14,21 @@ STORE_HELP = "tracking.uri=URI names another store than MLFLOW_TRACKING_URI or .
 
 
 def add_words(parser: argparse.ArgumentParser, metavar: str) -> None:
+    """Add the positional argument `words`, which takes names and `key=value` overrides.
+
+    Args:
+        parser: The command's parser.
+        metavar: The words as the help shows them, such as "RUN [FIGURE]".
+    """
     parser.add_argument("words", nargs="*", metavar=metavar, help=STORE_HELP)
 
 
 def split_store(words: Sequence[str]) -> tuple[list[str], list[str], str | None]:
-    """The plain words, the overrides other than `tracking.uri`, and that URI."""
+    """Return the plain words, the overrides other than `tracking.uri`, and that URI."""
     plain, overrides = split_words(words)
-    uris = [o.partition("=")[2].strip("'\"") for o in overrides if o.startswith("tracking.uri=")]
-    others = [o for o in overrides if not o.startswith("tracking.uri=")]
+    key = "tracking.uri="
+    uris = [word.removeprefix(key).strip("'\"") for word in overrides if word.startswith(key)]
+    others = [word for word in overrides if not word.startswith(key)]
     return plain, others, uris[-1] if uris else None
 
 
@@ -56,6 +63,15 @@ def load_named(name: str, uri: str | None = None) -> "Result | Results":
 
 
 def exactly(words: Sequence[str], *wanted: str) -> Sequence[str]:
+    """Check the number of a command's words, and raise `UserError` if it is wrong.
+
+    Args:
+        words: The words that the user typed.
+        *wanted: A name for each word that the command needs, such as "RUN".
+
+    Returns:
+        The same words.
+    """
     if len(words) != len(wanted):
         raise UserError(f"Expected {' '.join(wanted) or 'no arguments'}, but got {list(words)}.")
     return words

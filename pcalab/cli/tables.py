@@ -1,4 +1,4 @@
-"""Print a table of runs, what it says, and where to see more."""
+"""Print a table of runs, the answer that it gives, and links to MLflow."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -15,7 +15,7 @@ def show_table(terminal: Terminal, records: Sequence[Record], rows: list[dict[st
     keys = comparison.varied_keys(comparison.settings(records))
     header, *cells = tabulation.as_text(rows, records)
     terminal.table(header, cells, left=1 + len(keys))
-    if any(cell.endswith("*") for own in cells for cell in own):
+    if any(cell.endswith("*") for row in cells for cell in row):
         terminal.line(tabulation.CACHED)
     for note in tabulation.unit_notes(records):
         terminal.line(note)
@@ -29,7 +29,7 @@ def show_table(terminal: Terminal, records: Sequence[Record], rows: list[dict[st
 
 
 def link_lines(uri: str, views: Sequence[View], port: int | None = None) -> list[str]:
-    """A link to each view, which is named if there are several."""
+    """Return a line with a link for each view. The lines name the views if there are several."""
     address = links.ui_address(uri, port)
     start = "" if links.is_shown(uri) else " (start `pcalab ui` first)"
     return [

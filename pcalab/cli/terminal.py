@@ -1,4 +1,4 @@
-"""Print to the terminal. Users' text is never read as markup or as control codes."""
+"""Print to the terminal. The user's text is never read as markup or as control codes."""
 
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -17,7 +17,7 @@ def _text(content: object, style: str = "") -> Any:
 
 
 class Terminal:
-    """Results go to stdout. Progress, warnings and whatever a plugin prints go to stderr."""
+    """Prints results on stdout, and progress, warnings and plugins' own output on stderr."""
 
     def __init__(self) -> None:
         from rich.console import Console  # `pcalab --help` does not wait for this import
@@ -25,24 +25,38 @@ class Terminal:
         from .progress import Bars
 
         self.stdout: IO[str] = sys.stdout
-        wide = None if sys.stdout.isatty() else 10_000  # a pipe gets whole lines
-        self._out = Console(file=sys.stdout, highlight=False, width=wide)
+        width = None if sys.stdout.isatty() else 10_000  # a pipe gets whole lines
+        self._out = Console(file=sys.stdout, highlight=False, width=width)
         self._err = Console(file=sys.stderr, highlight=False, soft_wrap=True)
         self._bars = Bars(self._err)
         self._warned: set[str] = set()
 
     def line(self, content: object = "", style: str = "") -> None:
-        """One line, never broken, so that a link or a path can be copied."""
-        with self._bars.aside():
+        """Print one line without wrapping it, so that a link or a path can be copied.
+
+        Args:
+            content: The text.
+            style: A Rich style, such as "red".
+        """
+        with self._bars.cleared():
             self._out.print(_text(content, style), soft_wrap=True)
 
     def data(self, content: str) -> None:
-        """Output for another program, exactly as given."""
-        with self._bars.aside():
+        """Write output for another program.
+
+        Args:
+            content: The text, which is written exactly as it is given.
+        """
+        with self._bars.cleared():
             self.stdout.write(content)
             self.stdout.flush()
 
     def labelled(self, blocks: Iterable[tuple[str, Sequence[str]]]) -> None:
+        """Print blocks of lines, each beside its label.
+
+        Args:
+            blocks: Pairs of a label and its lines.
+        """
         from rich.table import Table
 
         grid = Table.grid(padding=(0, 2))
@@ -54,6 +68,13 @@ class Terminal:
         self._print(grid)
 
     def table(self, header: Sequence[str], rows: Iterable[Sequence[str]], left: int = 1) -> None:
+        """Print a table.
+
+        Args:
+            header: The columns' headings.
+            rows: The cells as text.
+            left: The number of leading columns to align left. The others are aligned right.
+        """
         from rich.table import Table
 
         table = Table(box=None, pad_edge=False, header_style="bold")
@@ -64,10 +85,21 @@ class Terminal:
         self._print(table)
 
     def note(self, content: str, style: str = "") -> None:
+        """Print a line on stderr.
+
+        Args:
+            content: The text.
+            style: A Rich style, such as "yellow".
+        """
         self._err.print(_text(content, style))
 
     def warnings(self, messages: Iterable[str], shown: Iterable[str] = ()) -> None:
-        """Each once, and never one that is `shown` elsewhere on the screen."""
+        """Print the warnings that have not been printed yet.
+
+        Args:
+            messages: The warnings.
+            shown: Warnings to leave out, because they appear elsewhere on the screen.
+        """
         self._warned.update(shown)
         for message in messages:
             if message not in self._warned:
@@ -76,7 +108,11 @@ class Terminal:
 
     @contextmanager
     def working(self) -> Iterator[None]:
-        """Show progress bars and warnings for the work inside."""
+        """Show progress bars and warnings for a block of work.
+
+        Returns:
+            A context manager, inside which `print` goes to stderr.
+        """
         with using(bar=self._bars.bar), redirect_stdout(sys.stderr), collect_warnings() as messages:
             try:
                 with self._bars.watching():

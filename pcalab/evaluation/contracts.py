@@ -1,4 +1,4 @@
-"""What an evaluator must do, and what it returns."""
+"""The base class of evaluators, and the `Evaluation` that they return."""
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
@@ -15,43 +15,92 @@ from .sheets import Sheet
 
 @dataclass(frozen=True)
 class Evaluation:
-    """What an evaluator found."""
+    """What an evaluator found. Every field is optional.
+
+    Attributes:
+        metrics: Numbers to log, by name.
+        curves: Sequences of numbers by name. MLflow logs each as a metric with steps from 1.
+        tables: Tables by name. Each is written as NAME.csv.
+        figures: The figures for the report.
+        findings: Sentences for the terminal and the report.
+        heads: Fitted heads by name, which are saved with the model.
+        declared: A `Metric` for each name in `metrics`, which says how runs are compared by it.
+        predictors: Heads that each give the column `predicted`, by the name of their arm. The first
+            is the default.
+        methods: A sentence for the report's methods paragraph.
+        flagged: The rows to mark among the scores, as values of `data.as_read`, the worst first.
+        columns: Columns by which the rows can be coloured, each with a value for every row of
+            `context.data`. Floats get a colour scale, and whole numbers or text are classes.
+        sheets: The layout of the tables in the workbook.
+    """
 
     metrics: Mapping[str, float] = field(default_factory=dict)
-    curves: Mapping[str, Any] = field(default_factory=dict)  # metrics stepped from 1
-    tables: Mapping[str, Table] = field(default_factory=dict)  # each is written as NAME.csv
+    curves: Mapping[str, Any] = field(default_factory=dict)
+    tables: Mapping[str, Table] = field(default_factory=dict)
     figures: Sequence[Figure] = ()
-    findings: Sequence[str] = ()  # plain sentences, for the terminal and the report
-    heads: Mapping[str, Fitted[Head]] = field(default_factory=dict)  # saved with the model
-    declared: Mapping[str, Metric] = field(default_factory=dict)  # by the metric's name
-    # Heads that each give `predicted`, by the name of their arm. The first is the default.
+    findings: Sequence[str] = ()
+    heads: Mapping[str, Fitted[Head]] = field(default_factory=dict)
+    declared: Mapping[str, Metric] = field(default_factory=dict)
     predictors: Mapping[str, Fitted[Head]] = field(default_factory=dict)
-    methods: str = ""  # a sentence for the report's methods paragraph
-    flagged: Any = ()  # `data.as_read` of the rows to mark among the scores, the worst first
-    # To colour the rows by: a value for each row of `context.data`. Floats get a scale of colours,
-    # and whole numbers or text are classes.
+    methods: str = ""
+    flagged: Any = ()
     columns: Mapping[str, Any] = field(default_factory=dict)
-    sheets: Sequence[Sheet] = ()  # how the tables are laid out in the workbook
+    sheets: Sequence[Sheet] = ()
 
 
 class Evaluator(Plugin, kind="evaluator"):
-    """Measures a fitted run."""
+    """Measures a fitted run.
 
-    rowless: ClassVar[bool] = False  # it works from the covariance alone, as with data.matrix
-    weighted: ClassVar[bool] = False  # it honours `data.weights`
-    workbook: ClassVar[bool] = False  # its tables are for handing in, so the run writes a workbook
+    Attributes:
+        rowless: Whether the evaluator works from the covariance alone, as `data.matrix` requires.
+        weighted: Whether the evaluator honours `data.weights`.
+        workbook: Whether a run with this evaluator should write its tables to a workbook.
+    """
+
+    rowless: ClassVar[bool] = False
+    weighted: ClassVar[bool] = False
+    workbook: ClassVar[bool] = False
 
     def applies(self, context: Context) -> bool:
-        """If not, a run that has it only by default leaves it out in silence."""
+        """Decide whether a run that has this evaluator only by default should call it.
+
+        Args:
+            context: The fitted run.
+
+        Returns:
+            False to leave the evaluator out without a warning.
+        """
         return self.rowless or not context.data.rowless
 
     def suggestion(self, context: Context) -> str | None:
-        """For a run that went without it: a sentence, if it would be a good next step."""
+        """Suggest this evaluator to a run that did not use it.
+
+        Args:
+            context: The fitted run.
+
+        Returns:
+            A sentence if the evaluator would be a good next step, and otherwise None.
+        """
         return None
 
     @abstractmethod
-    def evaluate(self, context: Context) -> Evaluation: ...
+    def evaluate(self, context: Context) -> Evaluation:
+        """Measure the run, or raise `Skip` with the reason why that cannot be done.
+
+        Args:
+            context: The fitted run, without its test rows.
+
+        Returns:
+            The metrics, findings, tables and figures.
+        """
 
     def evaluate_test(self, context: Context) -> Evaluation:
-        """Called once if there are test rows, with one fold that holds them out."""
+        """Measure the test rows. This method is called once, after `evaluate`, if there are any.
+
+        Args:
+            context: The run with all its rows, and with one fold that holds out the test rows.
+
+        Returns:
+            The test rows' evaluation. pcalab puts "test/" before the names of its metrics.
+        """
         return Evaluation()

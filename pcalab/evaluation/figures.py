@@ -23,21 +23,44 @@ NO_LABEL = Message("figures.no_label", "no label")
 
 @dataclass(frozen=True)
 class Series:
+    """A named set of points in a `Plot` or a `Ranking`.
+
+    Attributes:
+        name: The name in the legend.
+        x, y: The points' coordinates. A y of NaN breaks a line.
+        style: How the points are drawn. "names" writes only `text` at the points, and "branches" is
+            a line that never has dots at its corners.
+        z: The third coordinates, in a 3-D plot.
+        text: A name for each point, which is shown on hover or at an arrow's tip.
+        low, high: The ends of an interval around each y.
+    """
+
     name: str
     x: Any
     y: Any
-    # "names" writes the text beside its places, and draws nothing else.
-    # "branches" is a line that never has dots at its corners. A y of NaN breaks a line.
     style: Literal["line", "points", "bars", "arrows", "dashes", "names", "branches"] = "line"
     z: Any = None
-    text: Any = None  # a name for each point, shown on hover or at an arrow's tip
-    low: Any = None  # an interval around y
+    text: Any = None
+    low: Any = None
     high: Any = None
 
 
 @dataclass(frozen=True)
 class Plot:
-    """Series on shared axes; 3-D if `z_title` is given."""
+    """A figure of series on shared axes.
+
+    Attributes:
+        title: The figure's title.
+        x_title, y_title: The titles of the axes.
+        series: The series to draw.
+        caption: The text under the figure.
+        z_title: The title of a third axis, which makes the plot 3-D.
+        marks: The x of each vertical line, by the line's label.
+        log_x, log_y: Whether the axis is logarithmic.
+        equal: Whether one unit has the same length on both axes.
+        from_zero: Whether the y axis includes zero, so that small differences look small.
+        id: The figure's name in `Result.plot` and `pcalab plot`. The default comes from `title`.
+    """
 
     title: str
     x_title: str
@@ -45,17 +68,25 @@ class Plot:
     series: Sequence[Series]
     caption: str = ""
     z_title: str = ""
-    marks: Mapping[str, float] = field(default_factory=dict)  # labelled vertical lines
+    marks: Mapping[str, float] = field(default_factory=dict)
     log_x: bool = False
     log_y: bool = False
-    equal: bool = False  # one unit has the same length on both axes
-    from_zero: bool = False  # the y axis takes in zero, so that small differences look small
+    equal: bool = False
+    from_zero: bool = False
     id: str = ""
 
 
 @dataclass(frozen=True)
 class Heatmap:
-    """Signed values, one row of `values` for each name in `rows`."""
+    """A figure that shows a table of signed values as colours.
+
+    Attributes:
+        title: The figure's title.
+        rows, columns: The names of the table's rows and columns.
+        values: An array with a row for each of `rows`.
+        caption: The text under the figure.
+        id: The figure's name in `Result.plot` and `pcalab plot`. The default comes from `title`.
+    """
 
     title: str
     rows: Sequence[str]
@@ -74,7 +105,17 @@ class Heatmap:
         caption: str = "",
         id: str = "",
     ) -> "Heatmap":
-        """The first ten columns, and the 30 rows that rank highest in any of them."""
+        """Make a heatmap of the most prominent part of a table of features by components.
+
+        Args:
+            title, caption, id: The fields of the same names.
+            names: The features' names.
+            prefix: The start of the columns' names, such as "PC".
+            values: An array with a row for each feature.
+
+        Returns:
+            A heatmap of the first ten columns, and of the 30 rows that rank highest in any of them.
+        """
         values = values[:, :10]
         shown = prominent(values, 30)
         if len(shown) < len(names):
@@ -93,7 +134,14 @@ class Heatmap:
 
 @dataclass(frozen=True)
 class Pictures:
-    """Named strips of images, each a base64 PNG from `picture`."""
+    """A figure of strips of images.
+
+    Attributes:
+        title: The figure's title.
+        strips: The images of each strip as base64 PNGs, by the strip's name.
+        caption: The text under the figure.
+        id: The figure's name in `Result.plot` and `pcalab plot`. The default comes from `title`.
+    """
 
     title: str
     strips: Mapping[str, Sequence[str]]
@@ -103,7 +151,16 @@ class Pictures:
 
 @dataclass(frozen=True)
 class Ranking:
-    """Named bars that lie flat, under a heading for each series: its `text` and its `x`."""
+    """A figure of named horizontal bars.
+
+    Attributes:
+        title: The figure's title.
+        x_title: The title of the axis along the bars.
+        series: A series for each group of bars. Its `name` is the group's heading, its `text` has
+            the bars' names, and its `x` has their lengths.
+        caption: The text under the figure.
+        id: The figure's name in `Result.plot` and `pcalab plot`. The default comes from `title`.
+    """
 
     title: str
     x_title: str
@@ -114,16 +171,30 @@ class Ranking:
 
 @dataclass(frozen=True)
 class Places:
-    """Named places in the space of the scores: a row of `scores` for each of `names`."""
+    """A set of named points in the space of the scores.
+
+    Attributes:
+        name: The set's name in the legend.
+        names: A name for each point.
+        scores: A row for each point, with a column for each component of `context.leading`. There
+            must be two or more components.
+    """
 
     name: str
     names: Sequence[str]
-    scores: Any  # along all the components of `context.leading`, which must be two or more
+    scores: Any
 
 
 @dataclass(frozen=True)
 class Landmarks:
-    """Sets of places, drawn over the rows along whichever components the reader chooses."""
+    """A figure of named points over the rows, along whichever components the reader chooses.
+
+    Attributes:
+        title: The figure's title.
+        sets: The sets of points.
+        caption: The text under the figure.
+        id: The figure's name in `Result.plot` and `pcalab plot`. The default comes from `title`.
+    """
 
     title: str
     sets: Sequence[Places]
@@ -135,7 +206,7 @@ Figure = Plot | Heatmap | Pictures | Landmarks
 
 
 def picture(values: Array, shape: Sequence[int], low: float, high: float) -> str:
-    """One row as an image, with `low` black and `high` white."""
+    """Return one row as a base64 PNG, in which `low` is black and `high` is white."""
     from PIL import Image
 
     levels = np.clip((np.nan_to_num(values) - low) / ((high - low) or 1), 0, 1)
@@ -149,7 +220,16 @@ def picture(values: Array, shape: Sequence[int], low: float, high: float) -> str
 def picture_strips(
     title: str, shape: Sequence[int], strips: Mapping[str, Array], id: str = ""
 ) -> Pictures:
-    """Strips of rows as images, all on the grey scale of the first strip."""
+    """Draw rows as strips of images.
+
+    Args:
+        title, id: The figure's title and id.
+        shape: The shape of one image, such as `data.image_shape`.
+        strips: The rows of each strip, by the strip's name.
+
+    Returns:
+        The figure, in which all images use the grey scale of the first strip.
+    """
     first = next(iter(strips.values()))
     low, high = float(np.nanmin(first)), float(np.nanmax(first))
     drawn = {name: [picture(row, shape, low, high) for row in x] for name, x in strips.items()}
@@ -168,7 +248,16 @@ def classes_of(labels: Array) -> tuple[list[str], Array]:
 
 
 def scatter(points: Array, names: Array, labels: Array | None) -> list[Series]:
-    """Points with two or three columns, as one series for each of the 60 largest classes."""
+    """Make the series of a scatter plot.
+
+    Args:
+        points: An array with two or three columns.
+        names: A name for each point.
+        labels: A class for each point, or None.
+
+    Returns:
+        A series for each of the 60 largest classes, and another for all smaller classes.
+    """
     classes: list[str] = [Message("figures.rows", "rows")] if len(points) else []
     codes = np.zeros(len(points), int)
     if labels is not None:
@@ -181,15 +270,21 @@ def scatter(points: Array, names: Array, labels: Array | None) -> list[Series]:
 
 
 def in_strips(strips: Array) -> Array:
-    """Heights for points that have one axis: scattered about 0, −1, … for strips 0, 1, ….
+    """Give heights to points that have only one axis.
 
-    Against their row's number, the classes of a sorted file would seem to lie apart.
+    If they were drawn against their row numbers, the classes of a sorted file would seem to differ.
+
+    Args:
+        strips: The number of each point's strip, from 0.
+
+    Returns:
+        Heights that are scattered about 0 for strip 0, about −1 for strip 1, and so on.
     """
     return np.random.default_rng(0).uniform(-0.3, 0.3, len(strips)) - strips
 
 
 def prominent(values: Array, most: int) -> Array:
-    """The positions, in order, of the rows that rank highest by size in any column."""
+    """Return the positions, in order, of the rows that rank highest by size in any column."""
     if len(values) <= most:
         return np.arange(len(values))
     return np.sort(np.argsort(_ranks(values).min(axis=1), kind="stable")[:most])
@@ -200,7 +295,15 @@ def _ranks(values: Array) -> Array:
 
 
 def spread_counts(most: int, points: int) -> Array:
-    """Up to `points` counts from 1 to `most` for a curve, closer together at the low end."""
+    """Choose the values of k at which to measure a curve.
+
+    Args:
+        most: The largest value.
+        points: The largest number of values.
+
+    Returns:
+        Whole numbers that rise from 1 to `most`, and lie closer together at the low end.
+    """
     return np.unique(np.geomspace(most, 1, points).round().astype(int))
 
 
@@ -210,7 +313,14 @@ def figure_id(figure: Figure | Ranking) -> str:
 
 
 def slug(text: str) -> str:
-    """Return the words of a text in lower case, joined by underscores."""
+    """Make a figure's id or a file's name from a text.
+
+    Args:
+        text: Any text, such as a title.
+
+    Returns:
+        The text's words in lower case, joined by underscores.
+    """
     return "_".join(re.findall(r"[^\W_]+", text.lower().replace("'", "")))
 
 

@@ -33,9 +33,15 @@ class CrossValidation:
 
 
 class Fold:
-    """Boolean masks of the training rows and of the held-out rows.
+    """One division of the rows into training rows and held-out rows.
 
-    `trained` and `held` are the same for `Rows.take`, and take no memory if the data is large.
+    Args:
+        train: A boolean mask of the training rows.
+        test: A boolean mask of the held-out rows.
+
+    Attributes:
+        trained, held: The two masks as they were given, for `Rows.take`. Unlike `train` and `test`,
+            they take no memory if the data is large.
     """
 
     def __init__(self, train: Mask, test: Mask):
@@ -43,14 +49,17 @@ class Fold:
 
     @cached_property
     def train(self) -> Array:
+        """A boolean array that marks the training rows."""
         return np.asarray(self.trained)
 
     @cached_property
     def test(self) -> Array:
+        """A boolean array that marks the held-out rows."""
         return np.asarray(self.held)
 
     @cached_property
     def key(self) -> bytes:
+        """A digest that identifies the fold, for use in the key of `Context.shared`."""
         return (digest(self.trained) + digest(self.held)).encode()
 
 
@@ -113,9 +122,9 @@ def _in_order(units: Array, start: int, stop: int) -> Fold:
 
 
 def _blocks(data: Dataset, units: Array, count: int, gap: int, turn: float) -> list[Fold]:
-    """Stretches of rows, which are trained on without the `gap` rows on each side of them.
+    """Hold out stretches of rows, and leave the `gap` rows on each side out of the training rows.
 
-    Each class is cut on its own, or a block might hold all of one. `turn` moves the cuts on by
+    Each class is cut separately, or a block might hold a whole class. `turn` shifts the cuts by
     that share of the rows.
     """
     size = int(units.max()) + 1

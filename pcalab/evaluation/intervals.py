@@ -9,6 +9,13 @@ from ..data.blocks import Array
 
 
 class Interval(NamedTuple):
+    """An estimate with its confidence interval.
+
+    Attributes:
+        mean: The estimate.
+        low, high: The ends of the interval.
+    """
+
     mean: float
     low: float
     high: float
@@ -17,11 +24,20 @@ class Interval(NamedTuple):
 def corrected_interval(
     scores: Array, sizes: Array, test_to_train: float, least_variance: float = 0.0
 ) -> Interval:
-    """A 95% interval for the mean of per-fold scores, by Nadeau and Bengio's correction.
+    """Estimate the mean of per-fold scores, with Nadeau and Bengio's correction.
 
-    Folds share training rows, so their scores agree more than independent ones would; the
-    correction adds `test_to_train` to the usual 1 / folds. A few folds can still agree by luck,
-    so the variance is never taken below `least_variance`, that of the rows alone.
+    Folds share training rows, so their scores agree more than independent scores would. The
+    correction adds `test_to_train` to the usual 1 / folds.
+
+    Args:
+        scores: The score of each fold.
+        sizes: The number of held-out rows in each fold, which weights the mean.
+        test_to_train: The number of held-out rows over the number of training rows.
+        least_variance: The variance that the rows alone give the mean. It is a floor, because a few
+            folds can agree by luck.
+
+    Returns:
+        The mean and its 95% interval.
     """
     folds, mean = len(scores), float(np.average(scores, weights=sizes))
     half = 1.96 * least_variance**0.5

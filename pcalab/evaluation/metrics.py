@@ -1,4 +1,4 @@
-"""What an evaluator says about a metric, so that runs can be compared by it."""
+"""Declare what a metric means, so that runs can be compared by it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,25 +10,41 @@ from ..base.messages import Message
 
 @dataclass(frozen=True)
 class Metric:
-    """A declaration. With `by_fold`, a sweep can tell a real difference from luck."""
+    """An evaluator's declaration of one metric.
+
+    Attributes:
+        better: Whether "higher" or "lower" values are better, or None if neither is.
+        unit: The unit. "share" is shown as a percentage. Runs in different units are ranked apart.
+        headline: Whether a sweep names its winner by this metric.
+        by_fold: The value on each held-out fold, with which a sweep tells a difference from luck.
+        fold_rows: The number of rows in each fold, if the folds differ in size.
+        pooled: How the folds' values combine. "hits" is a mean that is the share of correct rows.
+        column: False keeps the metric out of a sweep's table and report.
+        heading: The heading of the metric's column. The default is the metric's name.
+        title: The metric's name in a sentence. The default is `heading`.
+        baseline_of: Another metric, in whose plot this metric is a dashed line.
+        refitted: False if the folds are slices of a single held-out set.
+        stands_for: Another metric, which takes this metric's place and headline in runs without it.
+        k_from: The metric that holds the k of this measurement, if that is not the run's k.
+        chance_p: The metric that holds this metric's p-value against chance.
+        depends_on: The config keys and plugins that decide the metric's total or unit. Runs are
+            ranked apart if they differ in such a key, or in the options of a plugin that it names.
+    """
 
     better: Literal["higher", "lower"] | None = None
-    unit: str = ""  # "share" is shown as a percentage. Runs in different units are ranked apart.
-    headline: bool = False  # a sweep names its winner
-    by_fold: Sequence[float] = ()  # its value on each held-out fold
-    fold_rows: Sequence[float] = ()  # the rows in each, if they differ
-    # How the folds add up. "hits" is a mean that is the share of rows that were right.
+    unit: str = ""
+    headline: bool = False
+    by_fold: Sequence[float] = ()
+    fold_rows: Sequence[float] = ()
     pooled: Literal["mean", "hits", "root_mean_square"] = "mean"
-    column: bool = True  # false keeps it out of a sweep's table and report
-    heading: str = ""  # of its column; by default its name
-    title: str = ""  # in a sentence; by default its heading
-    baseline_of: str = ""  # a metric in whose plot this one is a dashed line
-    refitted: bool = True  # false if the folds are slices of one held-out set
-    stands_for: str = ""  # a metric that takes its place, and its headline, in runs without it
-    k_from: str = ""  # a metric that holds the k it was measured with, if that is not the run's
-    chance_p: str = ""  # a metric that holds its p-value against chance
-    # The config keys and plugins that decide its total or its unit. Runs that differ in one, or in
-    # the options of a plugin that one names, are ranked apart.
+    column: bool = True
+    heading: str = ""
+    title: str = ""
+    baseline_of: str = ""
+    refitted: bool = True
+    stands_for: str = ""
+    k_from: str = ""
+    chance_p: str = ""
     depends_on: Sequence[str] = ()
 
     def __post_init__(self) -> None:

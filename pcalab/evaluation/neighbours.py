@@ -17,9 +17,18 @@ MOST_QUERIES, PAIR_BYTES = 1024, 56
 def nearest(
     queries: Array, candidates: Iterable[Array], count: int, distance: Distance
 ) -> tuple[Array, Array]:
-    """For each query, the positions of its nearest candidates and their distances, nearest first.
+    """Find each query's nearest candidates.
 
-    The inner product counts as a distance with its sign turned.
+    Args:
+        queries: An array with a row for each query.
+        candidates: The candidates, as blocks of rows.
+        count: The number of neighbours to find.
+        distance: "euclidean", "cosine" or "inner_product". The inner product is negated, so that a
+            smaller value is always nearer.
+
+    Returns:
+        The neighbours' positions and their distances. Each array has a row for each query, with the
+        nearest neighbour first.
     """
     found, best = np.empty((len(queries), 0), int), np.empty((len(queries), 0))
     start = 0
@@ -39,7 +48,7 @@ def nearest(
 
 
 def distances(a: Array, b: Array, distance: Distance) -> Array:
-    """From each row of `a` to each row of `b`. A row of NaN is infinitely far."""
+    """Return the distance from each row of `a` to each row of `b`. A NaN row is infinitely far."""
     if distance == "euclidean":
         origin = np.nan_to_num(b[0])  # squares of rows far from zero would cancel
         a, b = a - origin, b - origin

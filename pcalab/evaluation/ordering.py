@@ -19,7 +19,12 @@ _NUMBERED = re.compile(r"(\D*?)(-?\d+(?:[.,]\d+)?)(.*)", re.DOTALL)
 
 @dataclass(frozen=True)
 class Order:
-    """Where each feature stands on its axis."""
+    """The axis that ordered features follow.
+
+    Attributes:
+        title: The title of the axis.
+        positions: The position of each feature on the axis.
+    """
 
     title: str
     positions: Array
@@ -27,6 +32,15 @@ class Order:
     def plot(
         self, title: str, y_title: str, curves: Mapping[str, Array], caption: str = "", id: str = ""
     ) -> Plot:
+        """Plot curves along the axis.
+
+        Args:
+            title, y_title, caption, id: The fields of the `Plot`.
+            curves: A value for each feature, by the curve's name.
+
+        Returns:
+            The plot. A long curve is thinned, but keeps its peaks and troughs.
+        """
         series = [
             Series(name, self.positions[kept], values[kept])
             for name, values in curves.items()
@@ -35,13 +49,30 @@ class Order:
         return Plot(title, self.title, y_title, series, caption, from_zero=True, id=id)
 
     def curves(self, title: str, y_title: str, prefix: str, values: Array, id: str = "") -> Plot:
-        """The first few columns, which are named by the prefix."""
+        """Plot the first four columns of a table of features by components.
+
+        Args:
+            title, y_title, id: The fields of the `Plot`.
+            prefix: The start of the curves' names, such as "PC".
+            values: An array with a row for each feature.
+
+        Returns:
+            The plot.
+        """
         values = values[:, :MOST_CURVES]
         names = numbered(prefix, values.shape[1])
         return self.plot(title, y_title, dict(zip(names, values.T, strict=True)), id=id)
 
     def bands(self, names: Sequence[str], weights: Array) -> str:
-        """The heaviest stretches of neighbours whose weights are not zero, in words."""
+        """Name the three heaviest stretches of neighbouring features whose weights are not zero.
+
+        Args:
+            names: The features' names.
+            weights: A weight for each feature.
+
+        Returns:
+            Text such as "900 to 950, 1200 to 1210".
+        """
         where = np.flatnonzero(weights)
         runs = np.split(where, np.flatnonzero(np.diff(where) > 1 + len(names) // 100) + 1)
         heaviest = sorted(runs, key=lambda run: -np.square(weights[run]).sum())[:MOST_BANDS]
@@ -60,10 +91,18 @@ def _band(first: str, last: str | None = None) -> str:
 
 
 def feature_order(data: Dataset, components: Array, names: Sequence[str] = ()) -> Order | None:
-    """The axis, if the names are steadily rising or falling numbers, or the loadings are smooth.
+    """Find out whether the features follow an axis, such as wavelengths or years.
 
-    Names that only count the columns, as V1, V2, … do, say nothing of an order. `names` are those
-    of the components' columns, if steps have changed them.
+    They do if their names are steadily rising or falling numbers, or if the loadings are smooth.
+    Names that only count the columns, such as V1 and V2, say nothing about an order.
+
+    Args:
+        data: The data.
+        components: An array with a row for each component.
+        names: The names of the components' columns, if preprocessing has changed them.
+
+    Returns:
+        The axis, or None if the features have no order.
     """
     names = names or data.features
     count = len(names)
@@ -81,7 +120,15 @@ def feature_order(data: Dataset, components: Array, names: Sequence[str] = ()) -
 
 
 def outline(values: Array, most: int) -> Array:
-    """The positions of at most so many values, among which are the peaks and troughs of a curve."""
+    """Thin a curve without losing its peaks and troughs.
+
+    Args:
+        values: The curve's values.
+        most: The largest number of values to keep.
+
+    Returns:
+        The positions of the values to keep, in order.
+    """
     if len(values) <= most:
         return np.arange(len(values))
     parts = np.array_split(np.arange(len(values)), most // 2)
@@ -108,6 +155,6 @@ def _by_names(names: Sequence[str]) -> Order | None:
 
 
 def _is_smooth(components: Array) -> bool:
-    """Whether, in some component, neighbours have weights that correlate by more than 0.8."""
+    """Return whether the weights of neighbours correlate by more than 0.8 in some component."""
     rough = np.square(np.diff(components)).mean(axis=1)
     return bool(np.any(rough < 0.4 * components.var(axis=1)))

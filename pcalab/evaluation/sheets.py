@@ -1,4 +1,4 @@
-"""How an evaluator's table is laid out in the workbook. It is kept in result.json."""
+"""The layout of an evaluator's table in the workbook, which is kept in result.json."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -8,20 +8,41 @@ from ..registry.translations import translate
 
 @dataclass(frozen=True)
 class Sheet:
-    """A table may have several sheets. One that has none gets its names in plain words."""
+    """The layout of one table on one sheet of the workbook.
+
+    A table may have several sheets. A table without a sheet is shown with its names in plain words.
+
+    Attributes:
+        table: The table's name in `Evaluation.tables`.
+        title: The sheet's title. An empty title leaves the table out.
+        headings: Headings by column. The other columns keep their names.
+        hidden: The columns that this sheet leaves out.
+        percent: The columns of shares, which are shown times 100.
+        added: Further columns by heading, which may be shorter than the table.
+        upright: Whether each column is shown as a line, as suits a table of one row.
+        note: The text under the table.
+        place: Sheets with a lower place come first. Sheets with equal places keep their order.
+    """
 
     table: str
-    title: str  # empty to leave the table out
-    headings: Mapping[str, str] = field(default_factory=dict)  # by column; others keep their names
-    hidden: Sequence[str] = ()  # columns that this sheet leaves out
-    percent: Sequence[str] = ()  # columns of shares, to show times 100
-    added: Mapping[str, Sequence[float]] = field(default_factory=dict)  # short columns, by heading
-    upright: bool = False  # a line for each column, as suits a table of one row
-    note: str = ""  # stands under the table
-    place: int = 0  # lower ones come first, and equal ones stay in their order
+    title: str
+    headings: Mapping[str, str] = field(default_factory=dict)
+    hidden: Sequence[str] = ()
+    percent: Sequence[str] = ()
+    added: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    upright: bool = False
+    note: str = ""
+    place: int = 0
 
     def translated(self, language: str) -> "Sheet":
-        """Return this sheet with its title, headings and note in another language."""
+        """Translate the sheet's title, headings and note.
+
+        Args:
+            language: A value of the key `language`.
+
+        Returns:
+            A translated copy.
+        """
         return replace(
             self,
             title=translate(self.title, language),

@@ -1,4 +1,4 @@
-"""Rows and features along the components: what a run keeps so that any two can be drawn later."""
+"""The scores and weights that a run keeps, so that any two components can be drawn later."""
 
 import base64
 from dataclasses import dataclass, fields, replace
@@ -13,47 +13,74 @@ from .figures import to_plain
 
 @dataclass(frozen=True, eq=False)
 class Points:
-    """The rows that are drawn. Each table has a row for each of them."""
+    """The rows that are drawn. Each table has a row for each of them. Only pcalab makes points.
+
+    Attributes:
+        names: The rows' names.
+        scores: The rows' scores.
+        total: The number of rows in the data, of which these may be a sample.
+        note: A caption about the sample and the scores.
+        columns: The columns that can colour the rows, by name. Each has either its `levels` and the
+            rows' `codes`, or its `numbers`.
+        colour: The column that colours the rows at first, or "".
+        marks: The positions of the "flagged", "supplementary", "test" and "validation" rows.
+        typical: Whether each row is a randomly drawn training row, which may shape an ellipse.
+        features: The names of the features that can also colour the rows.
+        values, lows, spans: Those features, scaled from 0 to 1. In their original units they are
+            `lows + spans * values`.
+        cells: The rows' centred, preprocessed values, unless there are too many.
+        terms: In place of `cells`, the largest terms (value times weight) of the first scores.
+        drivers: For each term, the position of its feature in `driver_names`, counted from 1. The
+            position is negative if the row is below the mean.
+        driver_names: The names of the terms' features.
+        undrawn: The names of the other rows, unless there are too many.
+        stated: The `driver_names` that need no "high" or "low", such as the levels of a category.
+    """
 
     names: list[str]
     scores: Array
-    total: int  # of rows, of which these may be a sample
+    total: int
     note: str
-    # By a column's name: its `levels` and a code for each row, or its `numbers`
     columns: dict[str, dict[str, list[Any]]]
-    colour: str  # the column that colours them at first, if any
-    marks: dict[str, list[int]]  # the positions of flagged, supplementary, test and validation rows
-    typical: list[bool]  # a training row that was drawn by chance, and so may shape an ellipse
-    features: list[str]  # those that can colour the rows too
-    values: Array  # from 0 to 1; in their original units they are lows + spans × values
+    colour: str
+    marks: dict[str, list[int]]
+    typical: list[bool]
+    features: list[str]
+    values: Array
     lows: list[float]
     spans: list[float]
-    # What places a row: all its centred, preprocessed `cells`, or if those are too many, the
-    # largest `terms` of each of its first scores. `drivers` has their places in `driver_names`,
-    # from 1, and negative where the row is below the mean.
     cells: Array | None = None
     terms: Array | None = None
     drivers: Array | None = None
     driver_names: list[str] | None = None
-    undrawn: list[str] | None = None  # the other rows' names, unless they are too many
-    stated: list[str] | None = None  # those names that say it all, and are neither high nor low
+    undrawn: list[str] | None = None
+    stated: list[str] | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Weights:
-    """The features' weights, with a column for each component."""
+    """The features' weights in the components. Only pcalab makes weights.
+
+    Attributes:
+        names: The names of the features that are kept here.
+        values: A table with a row for each of `names` and a column for each component.
+        total: The number of features in the model.
+        axis: The title of the axis that ordered features follow, or "".
+        positions: The features' positions on that axis.
+        are_correlations: Whether `values` are correlations, as a nonlinear method has no weights.
+    """
 
     names: list[str]
     values: Array
-    total: int  # of features, which may be more than are kept here
-    axis: str = ""  # of ordered features: its title, and where they stand on it
+    total: int
+    axis: str = ""
     positions: list[float] | None = None
-    are_correlations: bool = False  # as a curved method has no weights
+    are_correlations: bool = False
 
 
 @dataclass(frozen=True, eq=False)
 class Circle:
-    """Correlations with each component. Those of supplementary columns come last."""
+    """The correlations with each component. Supplementary columns follow the `active` features."""
 
     names: list[str]
     values: Array
@@ -63,26 +90,48 @@ class Circle:
 
 @dataclass(frozen=True, eq=False)
 class Space:
-    titles: list[str]  # of the components that are stored here, which may go past k
-    spreads: list[float]  # their standard deviations
+    """The rows and the features along a run's components. Only pcalab makes a space.
+
+    Attributes:
+        titles: The axis title of each stored component. The components may go past k.
+        spreads: The standard deviation of each stored component.
+        k: The number of components that the run kept.
+        linear: Whether a score is the sum of a row's values times the weights.
+        points: The rows that are drawn, or None if the data has no rows.
+        weights: The features' weights, or None for large images.
+        circle: The correlation circle, if the run has one.
+        prefix: The start of the scores' names.
+        supervised: Whether the axes were fitted to the training rows' outcomes.
+        has_levels: Whether some weights belong to categories, which no arrow can stand for.
+    """
+
+    titles: list[str]
+    spreads: list[float]
     k: int
-    linear: bool  # a score is the sum of the cells times the weights
+    linear: bool
     points: Points | None
     weights: Weights | None
     circle: Circle | None
-    prefix: str = "PC"  # of the scores' names
-    supervised: bool = False  # the axes were fitted to the training rows' outcomes
-    has_levels: bool = False  # some weights are those of categories, which no arrow can stand for
+    prefix: str = "PC"
+    supervised: bool = False
+    has_levels: bool = False
 
     def words(self) -> list[Any]:
-        """Whatever holds a name that a figure may show."""
+        """Return the lists and dicts that hold every name that a figure may show."""
         points = self.points
         of_points = [points.names, points.columns, points.features] if points else []
         of_features = [part.names for part in (self.weights, self.circle) if part]
         return [self.titles, *of_points, *of_features]
 
     def translated(self, language: str) -> "Space":
-        """Return this space with its notes and its axis title in another language."""
+        """Translate the space's notes, its axis title and the names that pcalab gave.
+
+        Args:
+            language: A value of the key `language`.
+
+        Returns:
+            A translated copy.
+        """
         points = self.points
         weights = self.weights
         circle = self.circle
@@ -94,10 +143,19 @@ class Space:
         )
 
     def plain(self) -> dict[str, Any]:
+        """Return the space as the plain data that result.json holds."""
         return _plain(self)
 
     @classmethod
     def read(cls, plain: dict[str, Any]) -> "Space":
+        """Rebuild a space from result.json.
+
+        Args:
+            plain: The data that `plain` returned.
+
+        Returns:
+            The space, whose tables have the precision of float32.
+        """
         kinds: dict[str, Any] = {"points": Points, "weights": Weights, "circle": Circle}
         parts = {
             name: plain[name] and kind(**{key: _unpacked(x) for key, x in plain[name].items()})

@@ -23,12 +23,16 @@ from .run.recording import record_data, record_figures, record_outcome
 def analyze(data: Any, *, plugins: Sequence[str] = (), **keys: Any) -> Result:
     """Run a PCA and its evaluators, and keep the result in memory.
 
-    `data` is a pandas or polars frame, an array, a sparse matrix, a path, or the name of a
-    built-in set. `label`, `target`, `id`, `groups` and `split` are column names, or arrays with a
-    value for each row.
+    Args:
+        data: A pandas or polars frame, an array, a sparse matrix, a path, or the name of a built-in
+            data set.
+        plugins: The paths of plugin files to load.
+        **keys: Config keys, such as `k=2`, `cv={"folds": 10}` or `drop=["year"]`. `label`,
+            `target`, `id`, `groups` and `split` take a column's name, or an array with a value for
+            each row.
 
-    Other keywords are config keys: `k=2`, `cv={"folds": 10}`, `drop=["year"]`. `plugins`
-    names plugin files.
+    Returns:
+        The run's result. Nothing is written or logged.
     """
     if data is None:
         raise UserError("There is no data. Give a DataFrame, an array, a sparse matrix or a path.")

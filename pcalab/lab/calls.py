@@ -26,11 +26,19 @@ from .sweep.execute import execute, raise_if_failed
 
 
 def run(*overrides: Any, plugins: Sequence[str] = (), **keys: Any) -> Any:
-    """Do what `pcalab run` does with these arguments, and return the result.
+    """Do what `pcalab run` does: compute a run, write its files and log it to MLflow.
 
-    The first may be a frame, an array or a sparse matrix, and the keywords are those of
-    `analyze`. With `-m` this returns a list, in which a failed job has an `error`. A single run
-    that fails raises: `UserError` for a mistake in the config or the data, else `RuntimeError`.
+    A single run that fails raises `UserError` for a mistake in the config or the data, and
+    otherwise `RuntimeError`.
+
+    Args:
+        *overrides: The words of the command line. The first may instead be a frame, an array or a
+            sparse matrix.
+        plugins: The paths of plugin files to load.
+        **keys: Config keys, as for `analyze`.
+
+    Returns:
+        A `Result`. With `-m`, a list of results, in which a failed job has an `error`.
     """
     return _call(request_from, overrides, plugins, keys)
 
@@ -38,7 +46,17 @@ def run(*overrides: Any, plugins: Sequence[str] = (), **keys: Any) -> Any:
 def sweep(
     name: str | os.PathLike[str], /, *overrides: Any, plugins: Sequence[str] = (), **keys: Any
 ) -> Results:
-    """Do what `pcalab sweep` does: run a shipped sweep or a YAML file. The rest is as for `run`."""
+    """Do what `pcalab sweep` does: run a shipped sweep or a YAML file.
+
+    Args:
+        name: The name of a shipped sweep, or the path of a YAML file.
+        *overrides: Further words of the command line, or the data, as for `run`.
+        plugins: The paths of plugin files to load.
+        **keys: Config keys, as for `analyze`.
+
+    Returns:
+        A result for each job. A failed job has an `error`.
+    """
     return _call(partial(sweep_request, os.fspath(name)), overrides, plugins, keys)
 
 
@@ -48,8 +66,8 @@ def _call(
     plugins: Sequence[str],
     keywords: dict[str, Any],
 ) -> Any:
-    words = [str(one) for one in overrides if is_path(one) or isinstance(one, int)]
-    held = [one for one in overrides if not (is_path(one) or isinstance(one, int))]
+    words = [str(item) for item in overrides if is_path(item) or isinstance(item, int)]
+    held = [item for item in overrides if not (is_path(item) or isinstance(item, int))]
     if not is_path(keywords.get("data", "")) and not isinstance(keywords["data"], dict):
         held.append(keywords.pop("data"))
     parser = Parser(prog="pcalab run", add_help=False)

@@ -30,7 +30,7 @@ Changes = dict[str, list[str]]
 def repeat(
     store: Store, old: Record, overrides: Sequence[str], plugins: Sequence[str]
 ) -> tuple[Record, Changes]:
-    """The new run, and how its data, versions, plugins and numbers differ from the old one's."""
+    """Return the new run, and the changes in its data, versions, plugins and numbers."""
     new_data = any(word.startswith(("data=", "data.path=")) for word in overrides)
     is_file = old.params.get("data") == reader_of(installed()).name
     if is_file and "data.path" not in old.params and not new_data:
@@ -76,7 +76,7 @@ def _require_passwords(old: Record, overrides: Sequence[str], new_data: bool) ->
 
 
 def _require_harmless(config: dict[str, Any], overrides: Sequence[str], host: Host) -> None:
-    """A server's config was perhaps written by someone else, and must not choose code to run."""
+    """Refuse a server's config that would import code, since anyone may have written it."""
     typed = {word.partition("=")[0] for word in overrides}
     for name, entry in host.entries.items():
         section = config.get(name, {})
@@ -92,13 +92,14 @@ def _require_harmless(config: dict[str, Any], overrides: Sequence[str], host: Ho
 
 
 def _moved_inputs(old: Record) -> list[str]:
-    """A relative path still counts from the first run's folder, unless the data moved with it."""
-    paths = {key: old.params.get(key) for key in INPUT_KEYS}
-    return [
-        f"{key}={literal(str(Path(old.working_dir, path)))}"
-        for key, path in paths.items()
-        if isinstance(path, str) and isinstance(found := locate(path), Path) and not found.exists()
-    ]
+    """Return overrides that look in the first run's working folder for inputs that are not here."""
+    overrides = []
+    for key in INPUT_KEYS:
+        name = old.params.get(key)
+        path = locate(name) if isinstance(name, str) else None
+        if isinstance(path, Path) and not path.exists():
+            overrides.append(f"{key}={literal(str(Path(old.working_dir, str(name))))}")
+    return overrides
 
 
 def _data_changes(old: Record, data: Dataset) -> list[str]:
@@ -118,17 +119,18 @@ def _version_changes(old: Record, new: Record) -> list[str]:
 
 
 def _number_changes(old: Record, new: Record) -> list[str]:
-    was, now = _numbers(old), _numbers(new)
-    found = [
+    was = _numbers(old)
+    now = _numbers(new)
+    changes = [
         f"{name} {was[name]:.10g} → {now.get(name, math.nan):.10g}"
         for name in was
         if not math.isclose(was[name], now.get(name, math.nan), rel_tol=TOLERANCE, abs_tol=1e-12)
     ]
-    return found if len(found) <= 12 else [*found[:12], f"{len(found) - 12} more"]
+    return changes if len(changes) <= 12 else [*changes[:12], f"{len(changes) - 12} more"]
 
 
 def _numbers(record: Record) -> dict[str, float]:
-    """What should repeat: not times, nor the rounding that a residual measures."""
+    """Return the numbers that should repeat. Times and rounding errors are left out."""
     unstable = ("seconds", "solver/")
     metrics = {k: v for k, v in record.metrics.items() if not any(x in k for x in unstable)}
     return {

@@ -1,4 +1,4 @@
-"""What many runs say: the winner, and the smallest k that cannot be told from it."""
+"""Say what many runs show: the winner, and the smallest k that cannot be told from it."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -43,7 +43,14 @@ def unknown_goal(records: Sequence[Record], metric: str | None) -> UserError | N
 
 
 def answer(records: Sequence[Record]) -> list[str]:
-    """Sentences on the sweep's goal, or without one, on each headline metric."""
+    """Say which of several runs is the best.
+
+    Args:
+        records: The runs.
+
+    Returns:
+        Sentences about the sweep's goal, or about each headline metric if there is no goal.
+    """
     lines, held_out = [], False
     for name, metric, runs, search in _questions(records):
         found = _of_search(runs, name, metric, search) if search else _of_grid(runs, name, metric)
@@ -56,7 +63,14 @@ def answer(records: Sequence[Record]) -> list[str]:
 
 
 def winners(records: Sequence[Record]) -> list[list[Record]]:
-    """By the first metric that has a winner: the best of each set that is ranked together."""
+    """Find the best runs by the first metric that has a winner.
+
+    Args:
+        records: The runs.
+
+    Returns:
+        For each set of runs that are ranked together, the runs that tie for first place.
+    """
     for name, metric, runs, search in _questions(records):
         if search:
             best = _first_best(runs, name, search)

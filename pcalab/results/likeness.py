@@ -1,4 +1,4 @@
-"""Which runs measure a metric alike: in one unit, and as a share of one total."""
+"""Find the runs that measure a metric alike: in the same unit, or as a share of the same total."""
 
 import json
 from collections.abc import Sequence
@@ -9,7 +9,15 @@ from .record import Record
 
 
 def alike(records: Sequence[Record], name: str) -> list[list[Record]]:
-    """The runs that have this metric, in sets within which its values can be compared."""
+    """Group runs into sets within which a metric's values can be compared.
+
+    Args:
+        records: The runs.
+        name: The metric's name.
+
+    Returns:
+        The sets. Runs without the metric are left out.
+    """
     sets: dict[tuple[str, str], list[Record]] = {}
     for run in records:
         if name in run.metrics:
@@ -23,24 +31,33 @@ def unit_of(run: Record, name: str) -> str:
 
 
 def heading_of(sets: Sequence[Sequence[Record]], name: str) -> str:
-    """One that is true of every set."""
+    """Return a column heading that suits every set of runs in the table."""
     headings = (runs[0].declared.get(name, Metric()).heading or name for runs in sets)
     return " or ".join(dict.fromkeys(headings))
 
 
 def what_differs(sets: Sequence[Sequence[Record]], name: str) -> str:
+    """Find out why sets of runs cannot be compared by a metric.
+
+    Args:
+        sets: The sets from `alike`.
+        name: The metric's name.
+
+    Returns:
+        "totals" if the metric is a share in every set, and otherwise "units".
+    """
     return "totals" if all(unit_of(runs[0], name) == "share" for runs in sets) else "units"
 
 
 def differing_keys(sets: Sequence[Sequence[Record]], name: str) -> list[str]:
-    """The params that set them apart, without options that only some have."""
+    """Return the keys whose values differ between the sets that have those keys."""
     each = [deciding_params(runs[0], name) for runs in sets]
     keys = dict.fromkeys(key for params in each for key in params)
     return [key for key in keys if len({repr(x[key]) for x in each if key in x}) > 1]
 
 
 def deciding_params(run: Record, name: str) -> dict[str, Any]:
-    """Those that the metric depends on, and the options of the plugins that they name."""
+    """Return the params that the metric depends on, and the options of the plugins they name."""
     metric = run.declared.get(name, Metric())
     owners = list(metric.depends_on or _undeclared_keys(name, metric))
     named: list[Any] = [run.params[key] for key in owners if key in run.params]
@@ -54,7 +71,7 @@ def deciding_params(run: Record, name: str) -> dict[str, Any]:
 
 
 def _undeclared_keys(name: str, metric: Metric) -> list[str]:
-    """`depends_on` for runs that were stored without it."""
+    """Infer `depends_on` for a run that an earlier release stored without that field."""
     if name.startswith("variance/retained"):
         return ["preprocess", "center", "missing"]
     if not name.startswith("reconstruction/"):

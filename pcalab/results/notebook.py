@@ -1,4 +1,4 @@
-"""A short summary of labelled lines and one table, as text and as HTML for a notebook."""
+"""Format labelled lines and one table, as text and as HTML for a notebook."""
 
 import textwrap
 from base64 import b64encode
@@ -7,12 +7,12 @@ from html import escape
 
 from ..base.text import printable
 
-Blocks = list[tuple[str, list[str]]]
-Cells = Sequence[Sequence[str]]  # the header first
+Blocks = list[tuple[str, list[str]]]  # each block is a label and its lines
+Cells = Sequence[Sequence[str]]  # the first row is the header
 
 _LEFT = 'style="text-align:left;vertical-align:top"'
 _IMAGE = 'width="380" style="display:inline-block;vertical-align:top;margin:4px"'
-_PLAIN = 'class="tex2jax_ignore mathjax_ignore"'  # or text between two $ becomes a formula
+_NO_MATH = 'class="tex2jax_ignore mathjax_ignore"'  # keeps text between two $ from MathJax
 
 
 def as_text(blocks: Blocks, cells: Cells) -> str:
@@ -28,7 +28,7 @@ def as_text(blocks: Blocks, cells: Cells) -> str:
 
 
 def as_html(blocks: Blocks, cells: Cells, figures: Sequence[tuple[str, bytes]] = ()) -> str:
-    """`figures` are titles and PNGs."""
+    """Return the summary as HTML. Each of `figures` is a title and a PNG."""
     lines = [
         f"<tr><th {_LEFT}>{escape(label)}</th>"
         f"<td {_LEFT}>{'<br>'.join(map(escape, texts))}</td></tr>"
@@ -41,7 +41,7 @@ def as_html(blocks: Blocks, cells: Cells, figures: Sequence[tuple[str, bytes]] =
         for name, png in figures
     )
     tables = f"<table>{''.join(lines)}</table><table>{''.join(rows)}</table>"
-    return f"<div {_PLAIN}>{printable(tables + images)}</div>"
+    return f"<div {_NO_MATH}>{printable(tables + images)}</div>"
 
 
 def _row(cells: Sequence[str], tag: str) -> str:

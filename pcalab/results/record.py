@@ -1,4 +1,4 @@
-"""What is kept of a run: the content of result.json."""
+"""The record of a run, which is the content of its result.json."""
 
 import json
 from collections.abc import Iterator
@@ -30,7 +30,13 @@ _ALWAYS_PRINTED = ("run_id", "output_dir", "params", "metrics", "warnings")
 
 @dataclass(frozen=True)
 class Section:
-    """What one evaluator found, with its figures as plain data."""
+    """What one evaluator found.
+
+    Attributes:
+        name: The evaluator's name.
+        findings: The evaluator's sentences, in the run's language.
+        figures: The evaluator's figures as plain data.
+    """
 
     name: str
     findings: list[str]
@@ -57,9 +63,41 @@ class Goal:
 
 @dataclass
 class Record:
-    """One run, filled in as it goes. Each field is a key of result.json."""
+    """One run, filled in as the run goes. Each field is a key of result.json.
 
-    # What was asked
+    Attributes:
+        params, name, plugins: The config by dotted key, the run's name, and the `--plugin` files.
+        run_id, experiment_id: The run's ids in MLflow.
+        output_dir, working_dir: The run's folder, and the folder in which the command ran.
+        versions: The version of each package that the run used.
+        provenance: The origin of each outside plugin's code. Older runs have None.
+        sweep, varied, goal: The sweep's tag, the keys that it varies, and the metric to judge by.
+        deleted: How many of the sweep's runs had been deleted when the sweep was loaded.
+        language: The language of the record's sentences and figures.
+        data_name, fingerprint, digests: The data's name, its digest, and the digests of its parts.
+        n_samples, n_features, features: The number of training rows, and the features.
+        variable_labels: The descriptions that the file gives its features.
+        read, done: Lines that say what was read and what was done.
+        k: The number of components, which is 0 until the fit is done.
+        prefix, analysis: The start of the scores' names, and a short name such as "PCA" or "MCA".
+        solver, cached: The solver that was used, and whether an earlier job's solution was reused.
+        explained_variance, explained_variance_ratio: Each component's variance and its share.
+        further_variance: The variances of some of PCA's components past k.
+        selected: The number of features that preprocessing kept, if it left some out.
+        methods: The methods paragraph, for a paper.
+        metrics, declared, curves, sheets: These fields of all the run's evaluations, merged.
+        space: The data from which the scores and the loadings are drawn.
+        overview: The figures that belong to no evaluator, as plain data.
+        sections: Each evaluator's findings and figures.
+        next_steps, warnings: The suggestions and the warnings that the run gave.
+        tables: The plugin that made each table, by the table's name. Older runs have None.
+        files: The paths of the run's files, relative to its folder.
+        scores_uri: The address of the scores, if they are under `scores_dir` and not in `files`.
+        resumed: Whether `--resume` found this job among the earlier runs.
+        error, mistake, traceback: The message of a failed run, whether the error is the user's, and
+            the traceback of a bug.
+    """
+
     params: dict[str, Any] = field(default_factory=dict)
     run_id: str | None = None
     experiment_id: str = ""
@@ -68,54 +106,51 @@ class Record:
     working_dir: str = ""
     plugins: list[str] = field(default_factory=list)
     versions: dict[str, str] = field(default_factory=dict)
-    provenance: dict[str, dict[str, str]] | None = None  # of outside code; older runs have none
+    provenance: dict[str, dict[str, str]] | None = None
     sweep: str | None = None
     varied: list[str] = field(default_factory=list)
     goal: Goal | None = None
-    deleted: int | None = None  # how many of the sweep's runs were gone when it was read back
+    deleted: int | None = None
     language: str = "en"
-    # The data
     data_name: str = ""
     fingerprint: str | None = None
     digests: dict[str, str] = field(default_factory=dict)
     n_samples: int = 0
     n_features: int = 0
     features: list[str] = field(default_factory=list)
-    variable_labels: dict[str, str] = field(default_factory=dict)  # the file's, by feature
+    variable_labels: dict[str, str] = field(default_factory=dict)
     read: list[str] = field(default_factory=list)
-    # The fit; k is 0 until there is one
     k: int = 0
-    prefix: str = "PC"  # of the scores' names
-    analysis: str = ""  # such as PCA or MCA
+    prefix: str = "PC"
+    analysis: str = ""
     solver: str = ""
     cached: bool = False
     explained_variance: list[float] = field(default_factory=list)
     explained_variance_ratio: list[float] = field(default_factory=list)
-    further_variance: list[float] = field(default_factory=list)  # PCA's, of some axes past k
-    selected: int | None = None  # how many features the steps kept, if they left some out
+    further_variance: list[float] = field(default_factory=list)
+    selected: int | None = None
     done: list[str] = field(default_factory=list)
-    methods: str = ""  # a paragraph for a paper
-    # What was found
+    methods: str = ""
     metrics: dict[str, float] = field(default_factory=dict)
     declared: dict[str, Metric] = field(default_factory=dict)
     curves: dict[str, list[float]] = field(default_factory=dict)
-    space: Space | None = None  # from which scores and loadings are drawn
+    space: Space | None = None
     overview: list[dict[str, Any]] = field(default_factory=list)
     sections: list[Section] = field(default_factory=list)
     sheets: list[Sheet] = field(default_factory=list)
     next_steps: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-    tables: dict[str, str] | None = None  # the plugin that made each table; older runs have None
-    files: list[str] = field(default_factory=list)  # paths inside the run's folder
-    scores_uri: str | None = None  # if they are under `scores_dir`, and not among the files
-    # How it ended, if not by computing and finishing
+    tables: dict[str, str] | None = None
+    files: list[str] = field(default_factory=list)
+    scores_uri: str | None = None
     resumed: bool | None = None
     error: str | None = None
-    mistake: bool | None = None  # the error is the user's
+    mistake: bool | None = None
     traceback: str | None = None
 
     @property
     def failed(self) -> bool:
+        """Whether the run ended with an error."""
         return self.error is not None
 
     @property
@@ -126,13 +161,21 @@ class Record:
 
     @classmethod
     def parse(cls, text: str | bytes) -> "Record":
+        """Read a record that this release or an earlier release wrote.
+
+        Args:
+            text: The content of a result.json.
+
+        Returns:
+            The record in the current format.
+        """
         stored = json.loads(text)
         if stored.get("format", 0) > FORMAT:
             raise UserError("This run was logged by a newer pcalab. Upgrade pcalab to read it.")
         migrate_record(stored)
         record = _from_keys(cls, stored)
-        record.sections = [_from_keys(Section, one) for one in stored.get("sections", ())]
-        record.sheets = [_from_keys(Sheet, one) for one in stored.get("sheets", ())]
+        record.sections = [_from_keys(Section, item) for item in stored.get("sections", ())]
+        record.sheets = [_from_keys(Sheet, item) for item in stored.get("sheets", ())]
         record.goal = _from_keys(Goal, stored["goal"]) if "goal" in stored else None
         record.space = Space.read(stored["space"]) if "space" in stored else None
         record.declared = {key: _from_keys(Metric, x) for key, x in stored["declared"].items()}
@@ -142,6 +185,7 @@ class Record:
         return record
 
     def to_json(self) -> str:
+        """Return the content of the run's result.json."""
         known = {key: value for key, value in vars(self).items() if value is not None}
         if self.space:
             known["space"] = self.space.plain()
@@ -155,17 +199,17 @@ class Record:
         yield from (section.findings for section in self.sections)
 
     def printed(self) -> dict[str, Any]:
-        """What `--json` prints."""
+        """Return the fields that `--json` prints."""
         keys = _PRINTED if self.k else [*_ALWAYS_PRINTED, "error"]
         values = {key: getattr(self, key) for key in keys}
         return {key: x for key, x in values.items() if x is not None or key in _ALWAYS_PRINTED}
 
     def slim(self) -> "Record":
-        """Without its figures, for keeping many in memory."""
+        """Return a copy without the figures, so that many records fit in memory."""
         sections = [replace(section, figures=[]) for section in self.sections]
         return replace(self, sections=sections, overview=[], space=None)
 
 
 def _from_keys(cls: Any, stored: dict[str, Any]) -> Any:
-    """Keys that a later release added are passed over."""
-    return cls(**{one.name: stored[one.name] for one in fields(cls) if one.name in stored})
+    """Build a dataclass from stored keys, ignoring any keys that a later release added."""
+    return cls(**{key.name: stored[key.name] for key in fields(cls) if key.name in stored})

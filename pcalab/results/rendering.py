@@ -34,15 +34,36 @@ class Renderer(Plugin, kind="renderer"):
 
     @abstractmethod
     def of_run(self, record: Record) -> Figures:
-        """Return the figures of the run that `record` describes."""
+        """Prepare the figures of one run.
+
+        Args:
+            record: The run's record, with its figures.
+
+        Returns:
+            The figures, ready to be drawn.
+        """
 
     @abstractmethod
     def of_sweep(self, records: Sequence[Record]) -> Figures:
-        """Return the plots that compare the metrics in these `records`."""
+        """Prepare the plots that compare the metrics of several runs.
+
+        Args:
+            records: The runs' records.
+
+        Returns:
+            The plots, ready to be drawn.
+        """
 
     @abstractmethod
     def of_figures(self, figures: Sequence[Figure]) -> Figures:
-        """Return `figures` that belong to no run, ready to be drawn."""
+        """Prepare figures that belong to no run.
+
+        Args:
+            figures: Figures such as `Plot` and `Heatmap`.
+
+        Returns:
+            The figures, ready to be drawn.
+        """
 
 
 def renderer() -> Renderer:

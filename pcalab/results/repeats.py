@@ -11,30 +11,46 @@ from .record import Record
 
 @dataclass
 class Setting(Record):
-    """Reads as one run without a seed: its metrics are its runs' means, its folds all of theirs."""
+    """The repeats of a setting as one record, with their mean metrics and all their folds."""
 
     runs: list[Record] = field(default_factory=list)
 
 
 def runs_of(record: Record) -> list[Record]:
+    """List the runs behind a line of a comparison.
+
+    Args:
+        record: A run, or a setting that pools runs with different seeds.
+
+    Returns:
+        The setting's runs, or a list of the one run.
+    """
     return record.runs if isinstance(record, Setting) else [record]
 
 
 def spread(record: Record, name: str) -> float | None:
-    """The standard deviation over the seeds."""
+    """Measure how much a metric varies over the seeds of a setting.
+
+    Args:
+        record: A run, or a setting that pools runs with different seeds.
+        name: The metric's name.
+
+    Returns:
+        The standard deviation, or None if fewer than two runs have the metric.
+    """
     values = [run.metrics[name] for run in runs_of(record) if name in run.metrics]
     return stdev(values) if values[1:] else None
 
 
 def seeds_of(run: Record) -> str:
-    """The run's seed and the data's. Those of plugins follow the first, unless they are set."""
+    """Return a key made of the run's seed and any other seeds that differ from it."""
     seed = run.params.get("seed")
     own = {key: x for key, x in run.params.items() if key.endswith(".seed") and x != seed}
     return json.dumps([seed, own], sort_keys=True)
 
 
 def pooled(records: Sequence[Record]) -> Sequence[Record]:
-    """One for each setting and each failed run; if no seed is a repeat, the runs themselves."""
+    """Return a record for each setting and each failed run, or the runs if none is a repeat."""
     if any(record.goal and record.goal.search for record in records):
         return records  # a search's winner is the sweeper's own trial
     groups: dict[Any, list[Record]] = {}
@@ -47,7 +63,15 @@ def pooled(records: Sequence[Record]) -> Sequence[Record]:
 
 
 def named_apart(records: Sequence[Record]) -> Sequence[Record]:
-    """Data sets that share a name get their paths as names, or else a number."""
+    """Give distinct names to different data sets that share a name.
+
+    Args:
+        records: The runs.
+
+    Returns:
+        The runs, with each such `data_name` replaced by the data's path, or extended by the options
+        that differ or by a number.
+    """
     by_name: dict[str, dict[str | None, Any]] = {}
     for run in records:
         if not run.failed:

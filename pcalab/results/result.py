@@ -36,8 +36,8 @@ class Parts(Protocol):
 class Result(dict[str, Any]):
     """One run. It is the dict that `--json` prints, and each key is also an attribute.
 
-    `analyze`, `run` and `load` return a result, and outputs and hooks receive one. Its keys
-    include `run_id`, `output_dir`, `params`, `k`, `metrics` and `warnings`.
+    Only pcalab makes a result: `analyze`, `run` and `load` return one, and outputs and hooks
+    receive one. Its keys include `run_id`, `output_dir`, `params`, `k`, `metrics` and `warnings`.
     """
 
     def __init__(self, record: Record, parts: Parts, columns: Iterable[Any] = ()):

@@ -10,16 +10,38 @@ def is_centred(record: Record) -> bool:
 
 
 def is_recovered(record: Record) -> bool:
-    """Whether its variances are those that another method's scores recover of the features."""
+    """Tell whether a run's variances are what least squares recovers from its scores.
+
+    Args:
+        record: The run's record.
+
+    Returns:
+        True for a method other than PCA.
+    """
     return record.prefix != Record.prefix
 
 
 def total_in_words(record: Record) -> str:
+    """Name the total of which a run's shares are shares.
+
+    Args:
+        record: The run's record.
+
+    Returns:
+        A message such as "the variance".
+    """
     return variance_in_words(is_centred(record), record.selected)
 
 
 def share_notes(record: Record) -> list[str]:
-    """Nothing for a centred PCA of all the features."""
+    """Explain what a run's variances and shares measure.
+
+    Args:
+        record: The run's record.
+
+    Returns:
+        Sentences for the reader. A centred PCA of all the features needs none.
+    """
     notes: list[str] = []
     if record.selected or not is_centred(record):
         total = total_in_words(record)

@@ -1,4 +1,4 @@
-"""One run in a few lines, for a terminal or a notebook."""
+"""Summarise one run in a few lines, for a terminal or a notebook."""
 
 from itertools import accumulate
 
@@ -35,7 +35,7 @@ def variance_header(record: Record, as_eigenvalues: bool = False) -> list[str]:
 
 
 def variance_rows(record: Record) -> list[list[str]]:
-    """Few enough for a screen."""
+    """Return the rows of the table of variances, shortened to fit on a screen."""
     rows = all_variance_rows(record)[: record.k + MOST_FURTHER]
     if record.k > MOST_LINES:
         rows[MOST_LINES - 2 : record.k - 1] = [["…", "", "", "", ""]]
@@ -43,6 +43,14 @@ def variance_rows(record: Record) -> list[list[str]]:
 
 
 def all_variance_rows(record: Record) -> list[list[str]]:
+    """Format a run's table of variances.
+
+    Args:
+        record: The run's record.
+
+    Returns:
+        A row of text cells for each component, including the stored components past k.
+    """
     variances = record.explained_variance + record.further_variance
     total = record.explained_variance[0] / record.explained_variance_ratio[0]
     return [
@@ -60,7 +68,15 @@ def all_variance_rows(record: Record) -> list[list[str]]:
 
 
 def findings_by_title(record: Record) -> list[tuple[str, list[str]]]:
-    """Each sentence once, under the first evaluator that said it; and then the next steps."""
+    """Group a run's findings under headings.
+
+    Args:
+        record: The run's record.
+
+    Returns:
+        A heading and its sentences for each evaluator, and then the next steps. A sentence appears
+        only under the first evaluator that gave it.
+    """
     blocks, said = [], set[str]()
     for section in record.sections:
         lines = [line for line in section.findings if line not in said]

@@ -1,7 +1,8 @@
-"""A process beside the command's own, which imports MLflow and talks to the store meanwhile.
+"""Call the MLflow store from a helper process, while the command's own process computes.
 
-That takes longer than a small run does, and a thread would gain nothing, as both run Python. Only
-the `pcalab` program starts it: in a caller's process, MLflow is called directly.
+Importing MLflow takes longer than a small run, and a thread would gain nothing, because both tasks
+run Python code. Only the `pcalab` program starts the helper. In a caller's own Python process,
+MLflow is called directly.
 """
 
 import multiprocessing
@@ -28,7 +29,7 @@ T = TypeVar("T")
 
 
 class HelperKilled(Failure):
-    """The call may be half done. The next one gets a new process."""
+    """The helper process was killed, so a call may be half done. The next call starts another."""
 
 
 @dataclass
@@ -42,23 +43,25 @@ class _Helper:
     def __init__(self, start_method: str | None = None):
         others = multiprocessing.active_children()
         context = multiprocessing.get_context(start_method)
-        self.pool = ProcessPoolExecutor(1, context, initializer=_start)
-        self.pool.submit(int)  # which starts the process
-        self.ours = [child for child in multiprocessing.active_children() if child not in others]
+        self.pool = ProcessPoolExecutor(1, context, initializer=_prepare_helper)
+        self.pool.submit(int)  # the first task starts the process
+        self.processes = [
+            child for child in multiprocessing.active_children() if child not in others
+        ]
         self.is_dead = False
 
     def stop(self) -> None:
-        for child in self.ours:  # it is idle, or the command has failed and needs it no more
+        for child in self.processes:  # the process is idle, or the command has failed
             child.kill()
         self.pool.shutdown()
 
 
-_helpers: list[_Helper] = []  # the last is the one at work
+_helpers: list[_Helper] = []  # only the last helper gets new calls
 
 
 @contextmanager
 def helper_process() -> Iterator[None]:
-    """Enter this before any thread is started."""
+    """Start the helper process. The caller must enter this context before it starts any thread."""
     _helpers.append(_Helper())
     try:
         yield
@@ -68,7 +71,7 @@ def helper_process() -> Iterator[None]:
 
 
 class PendingCall(Generic[T]):
-    """What a call to the store gives, once it is done."""
+    """A call to the store that may still be running."""
 
     def __init__(self, reply: "Future[_Reply]", helper: _Helper | None = None):
         self._future = reply
@@ -76,13 +79,15 @@ class PendingCall(Generic[T]):
 
     @classmethod
     def known(cls, value: T) -> "PendingCall[T]":
+        """Return a call that has already finished with this value."""
         return cls(_done(_Reply(value)))
 
     def error_so_far(self) -> Exception | None:
+        """Return the call's error if the call has already failed, without waiting for it."""
         return self._reply().error if self._future.done() else None
 
     def result(self) -> T:
-        """Wait for it. The store's warnings are given here, once."""
+        """Wait for the call and return its value. The store's warnings are repeated here, once."""
         reply = self._reply()
         while reply.warnings:
             warn(reply.warnings.pop(0))
@@ -98,16 +103,17 @@ class PendingCall(Generic[T]):
 
 
 class BackgroundStore:
-    """Calls a `Store`, in the helper process if there is one: `now(Store.fetch, run, name)`."""
+    """Calls the methods of a `Store`, in the helper process if there is one."""
 
     def __init__(self, uri: str):
         self.uri = uri
         self._store = None if _helpers else _open(uri)
-        self.is_open = not _helpers  # then no call waits for MLflow's import
+        self.is_open = not _helpers  # once the store is open, no call waits for MLflow's import
 
     def later(
         self, method: Callable[Concatenate["Store", P], T], *args: P.args, **kwargs: P.kwargs
     ) -> PendingCall[T]:
+        """Start a call, as in `later(Store.fetch, run, name)`, and do not wait for it."""
         if self._store is not None:
             try:
                 return PendingCall.known(method(self._store, *args, **kwargs))
@@ -125,9 +131,10 @@ class BackgroundStore:
     def now(
         self, method: Callable[Concatenate["Store", P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
-        answer = self.later(method, *args, **kwargs).result()
+        """Make a call and wait for its value."""
+        value = self.later(method, *args, **kwargs).result()
         self.is_open = True
-        return answer
+        return value
 
 
 def _done(reply: _Reply) -> "Future[_Reply]":
@@ -143,15 +150,15 @@ def _killed(helper: _Helper | None) -> _Reply:
     return _Reply(error=HelperKilled(f"{message} Run the job again to log it."))
 
 
-def _start() -> None:
+def _prepare_helper() -> None:
     for stop in (signal.SIGINT, signal.SIGTERM):  # the command still has runs to mark as killed
         signal.signal(stop, signal.SIG_IGN)
     threading.Thread(target=_end_with_the_command, daemon=True).start()
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # idle ones would spin, and it multiplies nothing
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # the helper needs no BLAS, whose idle threads spin
     os.environ.update(child_environment())
     from . import internals, store  # noqa: F401
 
-    internals.database_store_class()  # the slowest import, which need not wait for the first call
+    internals.database_store_class()  # do the slowest import before the first call comes
 
 
 def _end_with_the_command() -> None:
@@ -181,5 +188,5 @@ def _call(
             reply.value = method(store, *args, **kwargs)
         except Exception as error:
             reply.error = error
-    reply.warnings = [str(one.message) for one in caught if one.category is PcalabWarning]
+    reply.warnings = [x.message.args[0] for x in caught if isinstance(x.message, PcalabWarning)]
     return reply

@@ -24,7 +24,7 @@ _users = 0  # blocks nest, and overlap between threads: the last to leave undoes
 
 
 def child_environment() -> dict[str, str]:
-    """For an MLflow program that we start."""
+    """Return the environment for an MLflow program that pcalab starts, with pcalab's defaults."""
     return {**DEFAULTS, _LEVEL: "ERROR", **os.environ}
 
 

@@ -13,7 +13,15 @@ EXPERIMENTS = f"/#/experiments?{_WORKFLOW}"
 
 
 def ui_address(uri: str, port: int | None = None) -> str:
-    """A tracking server is its own UI; other stores are shown by `pcalab ui`."""
+    """Find the address of the MLflow UI that shows a store.
+
+    Args:
+        uri: The store's URI.
+        port: The port of `pcalab ui`. By default, it is the port that the store's links use.
+
+    Returns:
+        A tracking server's own address without its credentials, or else the address of `pcalab ui`.
+    """
     if uri.startswith("http"):
         # A link needs no user, password or query, and a query would swallow the page's path.
         parts = urlsplit(uri)

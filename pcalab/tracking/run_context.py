@@ -1,4 +1,4 @@
-"""What MLflow's users have chosen, and expect of any run."""
+"""Follow MLflow's conventions for a run: its experiment, its user, its commit and its data set."""
 
 import getpass
 import json
@@ -17,17 +17,17 @@ from ..results.record import Record
 from . import internals
 
 USER, ACCOUNT = "mlflow.user", "pcalab.account"
-# Those that come with a system or an image, and so name nobody.
+# These logins come with a system or an image, so they identify nobody.
 _STOCK_LOGINS = {"", "root", "admin", "administrator", "user", "ubuntu", "ec2-user", "jovyan"}
 
 
 def without_autologging() -> AbstractContextManager[Any]:
-    """A caller's `mlflow.autolog()` would log each of our inner fits as a run."""
+    """Pause a caller's `mlflow.autolog()`, which would log each of pcalab's inner fits as a run."""
     return internals.pause_autologging() if "mlflow" in sys.modules else nullcontext()
 
 
 def chosen_experiment() -> tuple[str | None, str | None]:
-    """MLflow's own choice, as an id or else as a name."""
+    """Return the id and the name of the experiment that the user chose through MLflow, if any."""
     name = os.environ.get("MLFLOW_EXPERIMENT_NAME")
     by_id = None if name else os.environ.get("MLFLOW_EXPERIMENT_ID")
     return internals.active_experiment_id() or by_id, name
@@ -35,7 +35,7 @@ def chosen_experiment() -> tuple[str | None, str | None]:
 
 @cache
 def origin_tags(folder: str) -> dict[str, str]:
-    """The commit of the project in which the user stood."""
+    """Return a tag with the Git commit of the folder in which the command ran, if it has one."""
     command = ["git", "-C", folder, "rev-parse", "--verify", "HEAD"]
     try:
         commit = subprocess.check_output(command, stderr=subprocess.DEVNULL, text=True, timeout=10)
@@ -45,26 +45,29 @@ def origin_tags(folder: str) -> dict[str, str]:
 
 
 def user_tags() -> dict[str, str | None]:
-    """Who runs it. The account tells apart people who share a name, on the server or at home."""
+    """Return the user's name, and an account that tells apart people who share that name."""
     name = os.environ.get("MLFLOW_TRACKING_USERNAME")
     login = ""
     with suppress(OSError, KeyError):  # a container's user may have no name
         login = getpass.getuser()
-    is_anyone = not name and login.lower() in _STOCK_LOGINS
-    account = f"{login}@{socket.gethostname()}" if is_anyone else login
+    is_stock_login = not name and login.lower() in _STOCK_LOGINS
+    account = f"{login}@{socket.gethostname()}" if is_stock_login else login
     return {USER: name or login or None, ACCOUNT: account}
 
 
 def dataset_input(record: Record) -> Any:
+    """Describe the run's data as an MLflow `DatasetInput`."""
     from mlflow.entities import Dataset, DatasetInput, InputTag
 
     path = record.params.get("data.path")
     source: dict[str, Any] = {"tags": {"mlflow.source.name": f"pcalab {record.params['data']}"}}
     kind = "code"
-    if path and isinstance(found := locate(path), Remote):
-        kind, source = found.scheme, {"uri": str(found)}
+    if path and isinstance(remote := locate(path), Remote):
+        kind = remote.scheme
+        source = {"uri": str(remote)}
     elif path:
-        kind, source = "local", {"uri": str(Path(record.working_dir, redact(path)))}
+        kind = "local"
+        source = {"uri": str(Path(record.working_dir, redact(path)))}
     profile = json.dumps({"num_rows": record.n_samples, "num_features": record.n_features})
     data = Dataset(
         redact(record.data_name)[:500],

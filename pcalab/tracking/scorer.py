@@ -59,7 +59,15 @@ OPERATIONS: dict[str, Any] = {
 
 
 def needed(operations: Sequence[Any], outputs: Iterable[str]) -> list[int]:
-    """The operations that lead to these values, in order."""
+    """Find the operations that are needed to compute some values of a program.
+
+    Args:
+        operations: The program's operations, each a name and the names of its inputs.
+        outputs: The names of the values. An operation's result is named by its position.
+
+    Returns:
+        The positions of the operations, in order.
+    """
     wanted = set(outputs)
     for i in reversed(range(len(operations))):
         if str(i) in wanted:

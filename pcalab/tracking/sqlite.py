@@ -1,4 +1,4 @@
-"""The embedded store: its addresses, and how it is created whole among many processes."""
+"""Handle the SQLite store's addresses, and create the store atomically among many processes."""
 
 import glob
 import os
@@ -22,7 +22,7 @@ BESIDE = "pcalab.artifacts_beside_store"  # the tag of an experiment whose files
 
 @cache
 def _decodes() -> bool:
-    """SQLAlchemy reads %20 in a path as a space from 2.1 on, and before that as it stands."""
+    """Return whether SQLAlchemy reads %20 in a path as a space, which it does from version 2.1."""
     return not version("sqlalchemy").startswith(("1.", "2.0."))
 
 
@@ -36,9 +36,9 @@ def uri_of(path: PurePath) -> str:
 
 
 def path_of(uri: str) -> Path | None:
-    """The database file of a SQLite URI, unless that is in memory or in SQLite's own URI form."""
-    found = re.match(r"sqlite(?:\+pysqlite)?:///(?!file:|:memory:)([^?]+)", uri)
-    return Path(unquote(found[1]) if _decodes() else found[1]).resolve() if found else None
+    """Return a SQLite URI's database file, or None if it is in memory or in SQLite's URI form."""
+    match = re.match(r"sqlite(?:\+pysqlite)?:///(?!file:|:memory:)([^?]+)", uri)
+    return Path(unquote(match[1]) if _decodes() else match[1]).resolve() if match else None
 
 
 @contextmanager
@@ -53,7 +53,7 @@ def lock_for(path: Path) -> Iterator[None]:
 
 
 def create_if_absent(path: Path) -> None:
-    """Build the schema aside and rename it into place: a half-built one can never be opened."""
+    """Build the schema in a temporary file and rename it, so no half-built store is ever opened."""
     if path.exists() and path.stat().st_size:
         return
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -61,13 +61,13 @@ def create_if_absent(path: Path) -> None:
         if path.exists() and path.stat().st_size:
             return
         remove_drafts(path)
-        aside = draft_of(path)
-        if internals.create_tables(uri_of(aside), folder_uri(path.parent / "mlruns")):
-            aside.replace(path)  # or else MLflow creates the tables in place, when it opens it
+        draft = draft_of(path)
+        if internals.create_tables(uri_of(draft), folder_uri(path.parent / "mlruns")):
+            draft.replace(path)  # or else MLflow creates the tables in place, when it opens it
 
 
 def draft_of(path: Path) -> Path:
-    """A fresh name each time, since MLflow remembers the databases that this process has opened."""
+    """Return a fresh temporary name, since MLflow remembers the databases that it has opened."""
     return path.with_name(f"{path.name}.new-{secrets.token_hex(4)}")
 
 
@@ -78,7 +78,7 @@ def remove_drafts(path: Path) -> None:
 
 
 def folder_uri(folder: PurePath) -> str:
-    r"""A folder as an artifact location.
+    r"""Return a folder as an artifact location.
 
     MLflow refuses file://srv/share, and Python turns file:////srv/share into that. So the second
     backslash of \\srv\share is written as an escape, which leaves the URI without a host.

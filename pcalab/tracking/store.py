@@ -26,7 +26,7 @@ SWEPT_AT = "pcalab.swept_at"  # when the run joined its sweep
 
 
 class Place(NamedTuple):
-    """The experiment that was asked for, and the one to use if MLflow has no choice of its own."""
+    """The experiment that the user asked for, and a default for when MLflow names none either."""
 
     asked: str | None
     default: str
@@ -40,6 +40,15 @@ class Claim(NamedTuple):
 
 
 def open_store(uri: str | None, create: bool = True) -> "Store":
+    """Open an MLflow store.
+
+    Args:
+        uri: The store's URI. None stands for MLFLOW_TRACKING_URI, or else ./mlflow.db.
+        create: Whether to create a SQLite store that does not exist, or to raise `UserError`.
+
+    Returns:
+        The store.
+    """
     uri = resolve_uri(uri)
     path = sqlite.path_of(uri)
     if path and not create and not path.exists():
@@ -49,8 +58,17 @@ def open_store(uri: str | None, create: bool = True) -> "Store":
 
 
 class Store:
+    """An open MLflow store. Only pcalab makes a store, in `open_store`.
+
+    Attributes:
+        uri: The store's URI.
+        path: The database file of a SQLite store, and otherwise None.
+        client: An `MlflowClient` for the store. Call it inside `talking`.
+    """
+
     def __init__(self, uri: str, path: Path | None):
-        self.uri, self.path = uri, path
+        self.uri = uri
+        self.path = path
         self.registry_uri = os.environ.get("MLFLOW_REGISTRY_URI") or uri
         self.owner = os.getpid()  # the process that does the runs
         self._beating: dict[str, Any] = {}
@@ -67,7 +85,11 @@ class Store:
 
     @contextmanager
     def talking(self) -> Iterator[None]:
-        """Call MLflow with our defaults, and turn whatever is raised into one plain message."""
+        """Prepare for calls to `client`.
+
+        Returns:
+            A context manager that applies pcalab's defaults, and turns any error into a `Failure`.
+        """
         try:
             with waiting_for(f"the MLflow store at {redact(self.uri)}"), our_defaults():
                 yield
@@ -78,10 +100,20 @@ class Store:
             raise Failure(f"The MLflow store at {redact(self.uri)} failed: {cause}.") from None
 
     def check(self) -> None:
+        """Raise an error if the tracking server does not answer."""
         check_server(self.uri)
 
     def start(self, place: Place, record: Record, tags: Mapping[str, Any]) -> tuple[str, str]:
-        """Open a run. Returns the experiment's id and the run's."""
+        """Open a run, and log its params and its data set.
+
+        Args:
+            place: The experiment to log to.
+            record: The run's record so far.
+            tags: The run's tags.
+
+        Returns:
+            The experiment's id and the run's id.
+        """
         from mlflow.entities import Param
 
         tags = {
@@ -111,7 +143,7 @@ class Store:
         return experiment, run
 
     def _log_data(self, run: str, data: Any) -> None:
-        """MLflow looks for the data set and then inserts it, so of two runs at once, one fails."""
+        """Log the data set, and try again if another run inserted it at the same moment."""
         from mlflow.exceptions import MlflowException
 
         try:
@@ -120,6 +152,11 @@ class Store:
             self.client.log_inputs(run, [data])  # which now finds the other's
 
     def log_metrics(self, record: Record) -> None:
+        """Log a run's metrics and curves.
+
+        Args:
+            record: The run's record, with its `run_id`.
+        """
         from mlflow.entities import Metric, Param, RunTag
 
         run, now = str(record.run_id), int(time.time() * 1000)
@@ -134,7 +171,13 @@ class Store:
             self.client.log_batch(run, metrics, [Param("solver_used", record.solver)], tags)
 
     def finish(self, run: str, warnings: Sequence[str], folder: Path, files: Sequence[str]) -> None:
-        """Log the warnings and these files of the folder, and mark the run as finished."""
+        """Log a run's warnings and files, and mark the run as finished.
+
+        Args:
+            run: The run's id.
+            warnings: The run's warnings.
+            folder, files: The run's folder, and the paths in that folder to log.
+        """
         with self.talking():
             if warnings:
                 self.client.set_tag(run, "warnings", _shortened("\n".join(warnings), 5000))
@@ -148,12 +191,24 @@ class Store:
             self._end(run, "FINISHED")
 
     def log_model(self, run: str, data: Path, columns: Mapping[str, str]) -> None:
-        """As a pyfunc model, at runs:/RUN/model."""
+        """Log a pyfunc model at runs:/RUN/model.
+
+        Args:
+            run: The run's id.
+            data: The folder with the model's files.
+            columns: The NumPy kind of each output column, by the column's name.
+        """
         with self.talking(), tempfile.TemporaryDirectory() as folder:
             pyfunc.save(data, columns, Path(folder, "model"), run)
             self.client.log_artifacts(run, str(Path(folder, "model")), "model")
 
     def fail(self, run: str, message: str, trace: str | None) -> None:
+        """Mark a run as failed.
+
+        Args:
+            run: The run's id.
+            message, trace: The error, and its traceback if the error is a bug.
+        """
         with self.talking():
             self._end(run, "FAILED")
             self.client.set_tag(run, "error", _shortened(message, 5000))
@@ -161,7 +216,11 @@ class Store:
                 self.client.log_text(run, redact(trace), "traceback.txt")
 
     def mark_killed(self, launch: str) -> None:
-        """Settle the runs of an interrupted command, except those that go on elsewhere."""
+        """Mark an interrupted command's runs as killed, unless another process still computes them.
+
+        Args:
+            launch: The command's token.
+        """
         with suppress(Failure), self.talking():
             self.check()
             query = f"tags.`pcalab.launch` = '{launch}' and attributes.status = 'RUNNING'"
@@ -176,7 +235,14 @@ class Store:
         self.client.set_terminated(run, status)
 
     def claim(self, place: Place, record: Record, tags: Mapping[str, Any]) -> Claim:
-        """Find this job among the user's runs, or else start it. Their dead runs become KILLED."""
+        """Find a job among the user's runs, or else start it. The user's dead runs become KILLED.
+
+        Args:
+            place, record, tags: The arguments of `start`.
+
+        Returns:
+            The job's run and its state.
+        """
         with self.talking():
             experiments, job = [self.experiment(place)], tags["pcalab.job"]
             with self._lock():
@@ -201,18 +267,33 @@ class Store:
     def own(
         self, query: str, experiments: Sequence[str] = (), most: float = math.inf, by: str = ""
     ) -> list[Any]:
-        """The runs of this user, which are the only ones that may be changed or taken over."""
+        """Search the user's own runs, which are the only runs that pcalab changes or takes over.
+
+        Args:
+            query, experiments, most, by: The arguments of `search`.
+
+        Returns:
+            The MLflow runs, in the order of `search`.
+        """
         query = " and ".join(filter(None, [query, _user_filter(run_context.USER)]))
         return self.search(query, experiments, most, by, self.is_own)
 
     def is_own(self, run: Any) -> bool:
+        """Tell whether a run belongs to this user.
+
+        Args:
+            run: An MLflow run.
+
+        Returns:
+            True if the run has the user's name and, on a server, the user's account.
+        """
         me, tags = run_context.user_tags(), run.data.tags
         # A store in a folder is often opened from containers, each with a new host name.
         same_account = self.path or tags.get(run_context.ACCOUNT) in (None, me[run_context.ACCOUNT])
         return bool(same_account) and tags.get(run_context.USER) == me[run_context.USER]
 
     def own_filter(self) -> str:
-        """For MLflow's search box. A stock login, such as root, is told apart by its account."""
+        """Return a filter for the user's runs. A stock login such as root is matched by account."""
         is_stock = "@" in str(run_context.user_tags()[run_context.ACCOUNT])
         return _user_filter(run_context.ACCOUNT if is_stock else run_context.USER)
 
@@ -229,7 +310,14 @@ class Store:
                 self.client.set_tag(run.info.run_id, key, value)
 
     def experiment(self, place: Place) -> str:
-        """The id of the experiment, which is created if need be."""
+        """Find an experiment, or create it.
+
+        Args:
+            place: The experiment's name, and a default.
+
+        Returns:
+            The experiment's id.
+        """
         from mlflow.exceptions import MlflowException
 
         name = place.asked
@@ -259,6 +347,7 @@ class Store:
         return found.experiment_id
 
     def experiments(self) -> list[Any]:
+        """Return all the store's active MLflow experiments."""
         with self.talking():
             return _all_pages(self.client.search_experiments)
 
@@ -270,7 +359,18 @@ class Store:
         by: str = "",
         keep: Callable[[Any], bool] | None = None,
     ) -> list[Any]:
-        """Our runs, newest first; or those with the largest tag `by`."""
+        """Search the runs that pcalab logged.
+
+        Args:
+            query: A filter in MLflow's search syntax, which may be empty.
+            experiments: The ids of the experiments to search. The default is all of them.
+            most: The number of runs after which the search may stop.
+            by: A tag to sort by, with the largest value first.
+            keep: A further test that each run must pass.
+
+        Returns:
+            The MLflow runs, the newest first unless `by` is given.
+        """
         query = f"{query} and tags.`mlflow.source.name` = 'pcalab'"
         order, runs = [f"tags.`{by}` DESC"] if by else None, []
         with self.talking():
@@ -286,13 +386,29 @@ class Store:
         return runs
 
     def fetch(self, run: str, name: str) -> bytes:
+        """Read one of a run's files.
+
+        Args:
+            run, name: The run's id and the file's name.
+
+        Returns:
+            The file's content.
+        """
         if (near := self._folders.get(run)) and (near / name).is_file():
             return (near / name).read_bytes()
         with tempfile.TemporaryDirectory() as folder:
             return self.download(run, name, Path(folder)).read_bytes()
 
     def download(self, run: str, name: str, folder: Path) -> Path:
-        """A run's file, or its folder of parts, copied into `folder`."""
+        """Copy one of a run's files or subfolders.
+
+        Args:
+            run, name: The run's id, and the name of the file or the subfolder.
+            folder: The folder to copy into.
+
+        Returns:
+            The path of the copy.
+        """
         with self.talking():
             if name not in [artifact.path for artifact in self.client.list_artifacts(run)]:
                 info = self.client.get_run(run).info
@@ -309,7 +425,7 @@ class Store:
 
 
 def _link(file: Path, target: Path) -> bool:
-    """A large file, or a part, gets a second name in a store on the same disk, and no copy."""
+    """Hard-link a large file or a Parquet part into the store, and return whether that worked."""
     if file.stat().st_size > LARGE_FILE or file.parent.suffix == ".parquet":
         with suppress(OSError):
             target.parent.mkdir(parents=True, exist_ok=True)
@@ -319,12 +435,12 @@ def _link(file: Path, target: Path) -> bool:
 
 
 def _folder(run: Any) -> Path | None:
-    """Where the run's artifacts are, if that is on this machine."""
+    """Return the folder of the run's artifacts, or None if it is not on this machine."""
     return sqlite.local_folder(run.info.artifact_uri)
 
 
 def as_key(name: str) -> str:
-    """One key that MLflow rejects would lose a whole batch."""
+    """Return the name as a key that MLflow accepts. A rejected key would lose its whole batch."""
     return re.sub(r"[^\w/.\- ]|\.\.|//|^[/.]|/$", "_", name)[:250]
 
 

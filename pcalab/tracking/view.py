@@ -28,8 +28,15 @@ MOST_LISTED = 20  # of an experiment's sweeps, since MLflow lets nobody save a v
 
 
 class View(NamedTuple):
-    name: str  # the experiment's
-    page: str  # a link, once the UI's address is put before it
+    """A saved view of MLflow's table of runs.
+
+    Attributes:
+        name: The name of the experiment, or of the run, that the view shows.
+        page: The part of the view's link that follows `ui_address`.
+    """
+
+    name: str
+    page: str
 
 
 def views_for(store: Store, names: Sequence[str] = ()) -> list[View]:

@@ -1,4 +1,4 @@
-"""Commands take turns in an output folder. The system frees the lock of one that is killed."""
+"""Lock an output folder, so that commands take turns. The system frees a killed command's lock."""
 
 import os
 import sys
@@ -7,32 +7,34 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from ...base.waits import print_notice
+
 
 @contextmanager
 def alone_in(folder: Path) -> Iterator[None]:
-    """Make the folder, and keep other commands out of it. If one is there, say so and wait."""
+    """Create the folder and lock it. If another command has the lock, print a notice and wait."""
     folder.mkdir(parents=True, exist_ok=True)
-    with ExitStack() as held:
-        if not _take(folder, held):
-            print(f"Waiting for another pcalab command to finish in {folder}", file=sys.stderr)
-            while not _take(folder, held):
+    with ExitStack() as stack:
+        if not _try_to_lock(folder, stack):
+            print_notice(f"Waiting for another pcalab command to finish in {folder}")
+            while not _try_to_lock(folder, stack):
                 time.sleep(0.1)
         yield
 
 
 @contextmanager
 def if_alone_in(folder: Path) -> Iterator[bool]:
-    """Keep other commands out of the folder if none is there, and yield whether that was so."""
-    with ExitStack() as held:
-        yield _take(folder, held)
+    """Lock the folder if no other command has the lock, and yield whether that was possible."""
+    with ExitStack() as stack:
+        yield _try_to_lock(folder, stack)
 
 
-def _take(folder: Path, held: ExitStack) -> bool:
-    if sys.platform == "win32":  # which cannot lock a folder
+def _try_to_lock(folder: Path, stack: ExitStack) -> bool:
+    if sys.platform == "win32":  # Windows cannot lock a folder
         from filelock import FileLock, Timeout
 
         with suppress(Timeout):
-            held.enter_context(FileLock(folder / ".pcalab.lock", timeout=0))
+            stack.enter_context(FileLock(folder / ".pcalab.lock", timeout=0))
             return True
         return False
     import fcntl
@@ -43,6 +45,6 @@ def _take(folder: Path, held: ExitStack) -> bool:
     except OSError as error:
         os.close(descriptor)
         return not isinstance(error, BlockingIOError)  # some cluster file systems have no locks
-    held.callback(os.close, descriptor)
-    held.callback(fcntl.flock, descriptor, fcntl.LOCK_UN)  # a forked child may share it
+    stack.callback(os.close, descriptor)
+    stack.callback(fcntl.flock, descriptor, fcntl.LOCK_UN)  # a forked child may share the lock
     return True

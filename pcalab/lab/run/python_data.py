@@ -1,4 +1,4 @@
-"""Data and options that a caller hands over in Python, in place of a file and overrides."""
+"""Accept the data and options that a caller passes in Python, in place of a file and overrides."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -17,11 +17,17 @@ from ...registry.options import hints
 
 @dataclass(frozen=True, eq=False)
 class PythonData:
-    """The caller's data, as the reader holds it."""
+    """The data that a caller passed in Python.
+
+    Attributes:
+        reader: The source that reads the data.
+        held: The data in the form that the reader's `hold` gave it.
+        columns: The column names of a pandas frame, which need not be text.
+    """
 
     reader: type[Reader]
     held: Any
-    columns: Sequence[Any] = ()  # a pandas frame's own names
+    columns: Sequence[Any] = ()
 
     def read(self, source: Source) -> Dataset:
         if not isinstance(source, self.reader):
@@ -29,7 +35,7 @@ class PythonData:
         return source.load_held(self.held)
 
     def index_of(self, data: Dataset) -> Any:
-        """The caller's index for the rows that were used, or None."""
+        """Return the caller's index for the rows that were used, or None if there is no index."""
         return self.reader.index_of(self.held, data)
 
 
@@ -40,13 +46,14 @@ def is_path(data: Any) -> bool:
 def receive(
     data: Any, keywords: Mapping[str, Any], host: Host
 ) -> tuple[PythonData | None, dict[str, Any]]:
-    """What is not config, if anything; and the keywords as dotted keys with plain values."""
+    """Return the caller's in-memory data, if any, and the keywords as dotted config keys."""
     reader = reader_of(host)
-    bare = set(hints(reader)) - set(default_config(host))  # these need no `data.` before them
+    # The reader's options need no `data.` before them, unless a top-level key has the same name.
+    bare_options = set(hints(reader)) - set(default_config(host))
     keys = {}
     options = {}
     for key, value in flatten(keywords).items():
-        if key in bare or key.startswith("data."):
+        if key in bare_options or key.startswith("data."):
             options[key.removeprefix("data.")] = value
         else:
             keys[key] = value
@@ -66,7 +73,7 @@ def _is_pandas(data: Any) -> bool:
 
 
 def _content(data: Any) -> Any:
-    """A pandas frame, an Arrow table or a matrix."""
+    """Return the data as a pandas frame, an Arrow table or a matrix."""
     if is_frame(data):
         return data if _is_pandas(data) else as_arrow(data)
     if not (is_sparse(data) or hasattr(data, "__array__") or isinstance(data, list | tuple)):

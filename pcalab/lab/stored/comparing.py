@@ -13,9 +13,15 @@ from ...results.result import Result, Results
 
 
 def compare(runs: Iterable[Any], *, metric: str | None = None, uri: str | None = None) -> Results:
-    """Results of `analyze` or `run`, ids, folders or sweeps' tags, with a table and an answer.
+    """Put runs side by side, as if they were a sweep.
 
-    `metric` is the one to judge by. `uri` names another store.
+    Args:
+        runs: Results of `analyze` or `run`, runs' ids, runs' folders, or sweeps' tags.
+        metric: The metric to judge by. By default, each headline metric is judged.
+        uri: The MLflow store. The default is MLFLOW_TRACKING_URI, or else ./mlflow.db.
+
+    Returns:
+        The runs, with a `table` and an `answer`.
     """
     is_one = isinstance(runs, str) or hasattr(runs, "keys") or not isinstance(runs, Iterable)
     results = Results(x for run in ([runs] if is_one else runs) for x in _results(run, uri))

@@ -24,10 +24,15 @@ _SCORES = ("scores.csv", "scores.parquet", "scores.npy")
 def load(
     run: str | os.PathLike[str], *, uri: str | None = None, plugins: Sequence[str] = ()
 ) -> Result:
-    """The result of a run, by its folder, its id (or the first 6 characters) or a model's URI.
+    """Load the result of a finished run.
 
-    `uri` names another store than MLFLOW_TRACKING_URI or ./mlflow.db. `plugins` names the files
-    of preprocessors that are not installed.
+    Args:
+        run: The run's folder, its id (or the first 6 characters of the id), or a model's URI.
+        uri: The MLflow store. The default is MLFLOW_TRACKING_URI, or else ./mlflow.db.
+        plugins: The files of any plugins that the model needs and that are not installed.
+
+    Returns:
+        The result, which reads its model, scores and tables when they are first used.
     """
     path = Path(run).expanduser()
     if path.exists() or not history.names_a_run(str(run)):
