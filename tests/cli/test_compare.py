@@ -20,7 +20,7 @@ def numbers(result):
 
 def test_shared_work_changes_no_number(folder):
     options = ["solver=eig,randomized", "k=5,2", "whiten=none,pca", "classifier.model=knn,lda"]
-    results = pcalab.run("-m", "data=wine", *options)
+    results = pcalab.run("-m", "data=wine", "outputs=[]", *options)
     assert [r.cached for r in results if r.params["whiten"] == "none"][::2] == [
         False,
         True,
@@ -30,20 +30,18 @@ def test_shared_work_changes_no_number(folder):
     assert results[0].metrics["solver/seconds"] == results[5].metrics["solver/seconds"]
     for result in (results[i] for i in (3, 4, 7, 14)):
         keys = [option.partition("=")[0] for option in options]
-        alone = pcalab.run("data=wine", *(f"{key}={result.params[key]}" for key in keys))
+        alone = pcalab.analyze("wine", **{key: result.params[key] for key in keys})
         assert numbers(result) == pytest.approx(numbers(alone), rel=1e-10, abs=1e-10)
 
 
 @pytest.mark.parametrize(
     ("key", "other"),
-    [("ddof", 0), ("center", "false"), ("preprocess", "pareto"), ("seed", 1), ("cv.folds", 3)],
+    [("ddof", 0), ("center", False), ("preprocess", "pareto"), ("seed", 1), ("cv.folds", 3)],
 )
 def test_the_cache_is_keyed_on_every_option_that_matters(folder, key, other):
-    first = {"ddof": 1, "center": "true", "preprocess": "none", "seed": 0, "cv.folds": 5}[key]
-    swept = pcalab.run("-m", "data=iris", "k=2", f"{key}={first},{other}")[1]
-    assert numbers(swept) == pytest.approx(
-        numbers(pcalab.run("data=iris", "k=2", f"{key}={other}"))
-    )
+    first = {"ddof": 1, "center": True, "preprocess": "none", "seed": 0, "cv.folds": 5}[key]
+    swept = pcalab.run("-m", "data=iris", "k=2", "outputs=[]", f"{key}={first},{other}")[1]
+    assert numbers(swept) == pytest.approx(numbers(pcalab.analyze("iris", k=2, **{key: other})))
 
 
 def test_data_is_read_and_baselines_are_fitted_once(cli, folder):
@@ -53,9 +51,8 @@ def test_data_is_read_and_baselines_are_fitted_once(cli, folder):
         "    def load(self):\n        print('loading')\n        return build('iris').load()\n"
         "@hookimpl\ndef pcalab_sources():\n    return [Counted]\n"
     )
-    said = cli(
-        "run", "-m", "--plugin", "counted.py", "data=counted", "k=2,3", "solver=eig,svd", "--json"
-    )
+    words = "data=counted", "k=2,3", "solver=eig,svd", "outputs=[]"
+    said = cli("run", "-m", "--plugin", "counted.py", *words, "--json")
     assert said.err.count("loading") == 1
     for arm in ("raw", "lda", "lda_classifier"):
         assert len({result["metrics"][f"fit_seconds/{arm}"] for result in said.json}) == 1
@@ -77,13 +74,14 @@ def test_a_sweep_ends_with_the_smallest_k_that_is_as_good(cli, folder):
     y = np.arange(400) % 2
     x = normal(400, 6) * [9, 7, 1, 0.5, 0.4, 0.3] + np.outer(y, [0, 0, 3, 0, 0, 0])
     np.savez("t.npz", x=x, y=y)
-    out = cli("run", "-m", "t.npz", "data.label=y", "k=1,2,3,4,5,6").out
+    out = cli("run", "-m", "t.npz", "data.label=y", "k=1,2,3,4,5,6", "outputs=[]").out
     assert "cannot be told from the best is k=3" in out and "optimistic" in out
 
 
 def test_compare_gives_angles_as_text_json_and_csv(cli, folder):
     np.save("t.npy", normal(50, 2) @ [[10, 1], [0, 0.1]])
-    results = cli("run", "-m", "t.npy", "k=1", "preprocess=none,standardize", "--json").json
+    words = "t.npy", "k=1", "preprocess=none,standardize", "outputs=[]"
+    results = cli("run", "-m", *words, "--json").json
     axis = np.linalg.eigh(np.cov(np.load("t.npy").T))[1][:, -1]
     expected = 45 - np.degrees(np.arctan(axis[1] / axis[0]))
     assert [row["angle"] for row in cli("compare", "--json").json] == pytest.approx(
@@ -97,7 +95,9 @@ def test_compare_gives_angles_as_text_json_and_csv(cli, folder):
 
 def test_rerun_reports_what_changed(cli, client, folder):
     (folder / "t.csv").write_text("a,b,c\n2,2,1\n3,5,0\n4,1,1\n9,3,4\n")
-    (first,) = cli("run", "t.csv", "solver=randomized", "seed=4", "k=1", "--json").json
+    (first,) = cli(
+        "run", "t.csv", "solver=randomized", "seed=4", "k=1", "outputs=[]", "--json"
+    ).json
     assert cli("rerun", first["run_id"]).out.count("the same") == 3
 
     (folder / "t.csv").write_text("a,b,c\n2,2,1\n3,5,0\n4,1,1\n9,3,5\n")
@@ -110,9 +110,9 @@ def test_rerun_reports_what_changed(cli, client, folder):
 
 def test_a_solve_is_from_the_cache_only_if_another_job_made_it(folder):
     np.save("x.npy", normal(40, 300))  # a share is tried with 16 components, and then with more
-    alone = pcalab.run("x.npy", "k=0.95", "evaluate=[]")
+    alone = pcalab.analyze("x.npy", k=0.95, evaluate=[])
     assert alone.k > 16 and not alone.cached and "cache" not in repr(alone).split("Run")[0]
-    swept = pcalab.run("-m", "x.npy", "k=0.95,0.9", "evaluate=[]")
+    swept = pcalab.run("-m", "x.npy", "k=0.95,0.9", "evaluate=[]", "outputs=[]")
     assert [job.cached for job in swept] == [False, True]
 
 

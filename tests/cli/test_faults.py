@@ -11,7 +11,7 @@ import pytest
 from helpers import all_runs, free_port, start, wait_for
 from pcalab.tracking.store import open_store
 
-QUICK = ("data=iris", "evaluate=[]")
+QUICK = "data=iris", "evaluate=[]", "outputs=[]"
 
 
 def statuses(client):
@@ -20,14 +20,14 @@ def statuses(client):
 
 def test_a_failed_job_is_a_failed_run_and_the_others_finish(cli, client, folder, fault):
     (folder / "fail").touch()
-    results = cli("run", "-m", *fault, "k=1,2,3,9", "--json", status=1).json
+    results = cli("run", "-m", *fault, "outputs=[]", "k=1,2,3,9", "--json", status=1).json
     assert ["error" in result for result in results] == [False, True, False, True]
     assert statuses(client) == ["FINISHED", "FAILED", "FINISHED", "FAILED"]
     assert all_runs(client)[1].data.tags["error"] == "RuntimeError: planted"
     assert "planted" in cli("compare").out
 
     (folder / "fail").unlink()
-    again = cli("run", "-m", *fault, "k=1,2,3", "--resume", "--json").json
+    again = cli("run", "-m", *fault, "outputs=[]", "k=1,2,3", "--resume", "--json").json
     assert [result.get("resumed", False) for result in again] == [True, False, True]
     assert [row["run_id"] for row in cli("compare", "--json").json] == [
         again[i]["run_id"] for i in (0, 2, 1)
@@ -62,7 +62,7 @@ def test_a_killed_sweep_resumes(cli, client, folder, fault, kill, code, left):
 
 
 def test_resume_runs_again_when_the_file_has_changed(cli, folder):
-    words = ["run", "-m", "t.csv", "k=1,2", "evaluate=[]", "--resume", "--json"]
+    words = ["run", "-m", "t.csv", "k=1,2", "evaluate=[]", "outputs=[]", "--resume", "--json"]
     for last in (7, 8):
         (folder / "t.csv").write_text(f"a,b\n2,2\n3,5\n4,{last}\n")
         assert not any("resumed" in result for result in cli(*words).json)

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from helpers import normal
+import pcalab
+from helpers import ids_in, message, normal
 
 
 def save(name="t.csv", **columns):
@@ -15,33 +16,40 @@ def save(name="t.csv", **columns):
 
 
 @pytest.mark.parametrize(("missing", "rows"), [("mean", 30), ("iterative", 30), ("drop", 28)])
-def test_gaps_are_counted(cli, missing, rows):
+def test_missing_values_are_counted(folder, missing, rows):
     save(d=[np.nan, np.nan, *normal(28, 1, 1)[:, 0]])
-    (result,) = cli("run", "t.csv", f"missing={missing}", "--json").json
-    assert (
-        result["n_samples"] == rows and "2 missing cells in 2 of 30 rows" in result["warnings"][0]
-    )
+    with pytest.warns(pcalab.PcalabWarning):
+        result = pcalab.analyze("t.csv", missing=missing, evaluate=[])
+    warning = message(f"diagnosis.{'dropped' if missing == 'drop' else 'filled'}", result.warnings)
+    assert result.n_samples == rows
+    assert "2 missing cells in 2 of 30 rows" in warning.arguments["counts"]
 
 
 @pytest.mark.parametrize(("cell", "said"), [(np.nan, "1 missing cell"), (np.inf, "infinite")])
 def test_missing_error_and_infinity_name_the_cell(cli, cell, said):
     save(d=[0.5, cell, *normal(28, 1, 1)[:, 0]])
-    message = cli("run", "t.csv", "missing=error", status=2).err
-    assert said in message and "Row 2, column 'd'" in message
+    error = cli("run", "t.csv", "missing=error", status=2).err
+    assert said in error
+    assert "Row 2, column 'd'" in error
 
 
-def test_diagnoses_name_the_columns_and_the_fix(cli):
+@pytest.mark.filterwarnings("ignore::pcalab.PcalabWarning")
+def test_diagnoses_name_the_columns_and_the_fix(folder):
     save(flat=np.log(1e-5), grams=1000 * normal(30, 1, 1))
-    said = cli("run", "t.csv", "preprocess=none").err
-    assert "constant value: flat" in said and "column grams" in said and "standardize" in said
-    assert "top_speed_kmh and top_speed_mph" in cli("run", "data=cars").err
-    assert "little more than" not in cli("run", "t.csv").err
+    warnings = pcalab.analyze("t.csv", preprocess="none", evaluate=[]).warnings
+    assert message("diagnosis.constant", warnings).arguments["names"] == "flat"
+    dominant = message("diagnosis.dominant_column", warnings)
+    assert dominant.arguments["column"] == "grams"
+    assert "preprocess=standardize" in dominant
+    assert dominant.id not in ids_in(pcalab.analyze("t.csv", evaluate=[]).warnings)
+    duplicates = message("diagnosis.duplicates", pcalab.analyze("cars", evaluate=[]).warnings)
+    assert "top_speed_kmh and top_speed_mph" in duplicates.arguments["pairs"]
 
 
 @pytest.mark.parametrize("name", ["我的 数据,v2 [red] ${x}.csv", "k=2.csv", "it's \\ (1).csv"])
 def test_any_path_stays_text(cli, client, name):
     save(name)
-    (result,) = cli("run", name, "evaluate=[]", "--json").json
+    (result,) = cli("run", name, "evaluate=[]", "outputs=[]", "--json").json
     assert client.get_run(result["run_id"]).data.params["data.path"] == name
     assert name.removesuffix(".csv") in cli("run", "-cd", result["output_dir"]).out
 
@@ -57,6 +65,7 @@ def test_any_column_name_stays_text(cli, word):
         f"data.label={word}",
         "data.drop=[年龄,c]",
         "evaluate=[]",
+        "outputs=[]",
         "hydra.run.dir=out",
     ]
     assert f"label: {name} (2 classes)" in cli("run", *words).out
@@ -70,5 +79,12 @@ def test_any_column_name_stays_text(cli, word):
 
 def test_reading_options_need_no_quotes(cli, folder):
     (folder / "t.txt").write_text("x\ny\na;b\n1,234;5\n2,5;7\n3;1\n")
-    words = ["data.separator=;", "data.decimal=,", "data.skip=2", "evaluate=[]", "--json"]
+    words = [
+        "data.separator=;",
+        "data.decimal=,",
+        "data.skip=2",
+        "evaluate=[]",
+        "outputs=[]",
+        "--json",
+    ]
     assert cli("run", "t.txt", *words).json[0]["features"] == ["a", "b"]

@@ -27,17 +27,18 @@ def test_a_clean_table_gets_one_screen_and_no_warning(cli, table):
 
 
 def test_also_adds_to_the_defaults_and_a_line_is_said_once(cli, table):
-    done = cli("run", "t.csv", "k=2", "also=[factors,loadings]")
+    done = cli("run", "t.csv", "k=2", "also=[factors,loadings]", "outputs=[]")
     assert "KMO" in done.out and "Mean squared error" in done.out
     assert done.out.count("PC1, ") == 1 and "also=[factors]" not in done.out
 
 
 def test_an_evaluator_that_was_asked_for_says_why_it_is_skipped(cli, table):
     for key in ("also", "evaluate"):
-        assert "classifier was skipped" in cli("run", "t.csv", f"{key}=[classifier]").err
+        said = cli("run", "t.csv", f"{key}=[classifier]", "outputs=[]").err
+        assert "classifier was skipped" in said
 
 
 def test_a_column_of_classes_is_offered_as_the_label(cli, folder):
     frame = pd.DataFrame(normal(30, 3), columns=list("abc")).assign(site=["north", "south"] * 15)
     frame.to_csv("t.csv", index=False)
-    assert "data.label=site" in cli("run", "t.csv").out
+    assert "data.label=site" in cli("run", "t.csv", "outputs=[]").out

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 import pcalab
 from helpers import normal, read_json, reference
 
-QUICK = ("data=iris", "evaluate=[variance]")
+QUICK = "data=iris", "evaluate=[variance]", "outputs=[]"
 
 
 @pytest.fixture
@@ -65,7 +65,7 @@ def test_files_and_mlflow_hold_the_run(cli, client, table):
 
 
 def test_without_labels_the_hint_names_the_candidates(cli, table):
-    assert "data.label=kind" in cli("run", "table.csv").out
+    assert "data.label=kind" in cli("run", "table.csv", "outputs=[]").out
 
 
 @pytest.mark.parametrize(
@@ -137,7 +137,7 @@ def test_cfg_shows_the_config_and_runs_nothing(cli, folder):
 def test_a_config_folder_of_the_user_s_own(cli, folder, table):
     (folder / "conf/data").mkdir(parents=True)
     (folder / "conf/data/mine.yaml").write_text("defaults: [file]\npath: table.csv\nlabel: kind\n")
-    (folder / "conf/config.yaml").write_text("k: 3\nevaluate: [variance]\n")
+    (folder / "conf/config.yaml").write_text("k: 3\nevaluate: [variance]\noutputs: []\n")
     (folder / "conf/study.yaml").write_text("defaults:\n- config\n- override data: mine\nk: 1\n")
     assert cli("run", "--config-dir", "conf", "data=mine", "--json").json[0]["k"] == 3
     (study,) = cli("run", "-cd", "conf", "-cn", "study", "hydra.run.dir=here", "--json").json
@@ -146,7 +146,9 @@ def test_a_config_folder_of_the_user_s_own(cli, folder, table):
 
 
 def test_the_seed_reaches_generators(cli):
-    first, second = cli("run", "-m", "data=pilots", "evaluate=[]", "seed=0,1", "--json").json
+    first, second = cli(
+        "run", "-m", "data=pilots", "evaluate=[]", "outputs=[]", "seed=0,1", "--json"
+    ).json
     assert first["explained_variance"] != second["explained_variance"]
 
 
@@ -179,5 +181,6 @@ def test_a_run_replaces_only_an_earlier_run_s_files(cli, folder):
 
 
 def test_glob_and_hydra_mode(cli):
-    results = cli("run", "hydra.mode=MULTIRUN", "data=glob([w*,ir*])", "evaluate=[]", "--json").json
+    words = "hydra.mode=MULTIRUN", "data=glob([w*,ir*])", "evaluate=[]", "outputs=[]"
+    results = cli("run", *words, "--json").json
     assert {result["params"]["data"] for result in results} == {"wine", "iris"}

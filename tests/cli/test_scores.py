@@ -25,6 +25,7 @@ def test_each_format_holds_the_scores(cli, form):
     frame = pd.DataFrame(X, [f"=r{i}" for i in range(40)], list("abcd"))
     frame.assign(kind=["u", "v"] * 20).to_csv("t.csv", index_label="name")
     words = "t.csv", "data.label=kind", "preprocess=none", "k=2", "hydra.run.dir=out"
+    words += "evaluate=[]", "outputs=[]"
     (run,) = cli("run", *words, f"scores={form}", "--json").json
     cli("transform", "out", "t.csv", "-o", f"again.{form}")
     assert [path.name for path in Path("out").glob("scores.*")] == [f"scores.{form}"]
@@ -39,7 +40,7 @@ def test_each_format_holds_the_scores(cli, form):
 
 def test_large_scores_keep_float32_and_are_stored_once(cli):
     np.save("x.npy", x := normal(260_000, 20).astype(np.float32))
-    words = "run", "x.npy", "k=20", "evaluate=[]", "hydra.run.dir=out"
+    words = "run", "x.npy", "k=20", "evaluate=[]", "outputs=[]", "hydra.run.dir=out"
     assert "scores=parquet" in cli(*words).err
     assert "scores=parquet" not in cli(*words, "scores=npy").err
     (logged,) = Path("mlruns").rglob("scores.npy")

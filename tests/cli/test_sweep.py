@@ -8,36 +8,42 @@ from helpers import ROOT, free_port, normal
 SHIPPED = sorted(path.stem for path in (ROOT / "experiments").glob("*.yaml"))
 
 
+@pytest.fixture
+def sweep(cli):
+    """Run a sweep without reports, and return its jobs."""
+    return lambda *words: cli("sweep", *words, "outputs=[]", "--json").json
+
+
 def test_alone_it_lists_the_shipped_sweeps(cli):
     assert [line.split()[0] for line in cli("sweep").out.splitlines()] == SHIPPED
     assert "solvers" in cli("sweep", "solver", status=2).err
 
 
-def test_solvers_agree(cli):
-    results = cli("sweep", "solvers", "--json").json
+def test_solvers_agree(sweep):
+    results = sweep("solvers")
     assert {"eig", "svd", "randomized"} <= {result["solver"] for result in results}
     assert max(result["metrics"]["solver/eigenvalue_error"] for result in results) < 1e-9
 
 
-def test_dimensions_trade_error_for_size(cli):
-    results = cli("sweep", "dimensions", "data=wine", "--json").json
+def test_dimensions_trade_error_for_size(sweep):
+    results = sweep("dimensions", "data=wine", "evaluate=[reconstruction]")
     errors = [result["metrics"]["reconstruction/train_mse"] for result in results]
     assert errors == sorted(errors, reverse=True) and errors[-1] == pytest.approx(0)
 
 
-def test_scaling_matters_for_wine(cli):
-    unscaled, scaled = cli("sweep", "scaling", "--json").json
+def test_scaling_matters_for_wine(sweep):
+    unscaled, scaled = sweep("scaling")
     assert scaled["metrics"]["accuracy/pca"] > unscaled["metrics"]["accuracy/pca"] + 0.2
     assert "proline" in unscaled["warnings"][0]
 
 
-def test_lda_wins_with_one_axis(cli):
-    results = cli("sweep", "pca_vs_lda", "k=1", "--json").json
+def test_lda_wins_with_one_axis(sweep):
+    results = sweep("pca_vs_lda", "k=1")
     assert [result["params"]["data"] for result in results] == ["stripes", "iris", "wine", "digits"]
     assert all(result["metrics"]["accuracy/pca_minus_lda"] < 0 for result in results)
 
 
-def test_data_replaces_the_file_s_data_node_and_any_sweep_over_it(cli, folder):
+def test_data_replaces_the_file_s_data_node_and_any_sweep_over_it(sweep, folder):
     (folder / "t.csv").write_text(
         "a,b,c\n" + "\n".join(",".join(map(str, r)) for r in normal(9, 3))
     )
@@ -45,51 +51,51 @@ def test_data_replaces_the_file_s_data_node_and_any_sweep_over_it(cli, folder):
         "data: {name: synthetic, rank: 2}\nevaluate: []\n"
         "hydra: {sweeper: {params: {data.noise: '0.1,0.2', k: '1,2'}}}\n"
     )
-    assert len(cli("sweep", "own.yaml", "--json").json) == 4
-    results = cli("sweep", "own.yaml", "t.csv", "--json").json
+    assert len(sweep("own.yaml")) == 4
+    results = sweep("own.yaml", "t.csv")
     assert [(result["n_samples"], result["k"]) for result in results] == [(9, 1), (9, 2)]
 
 
-def test_eig_loses_digits_that_svd_and_auto_keep(cli):
-    eig, _, auto = cli("sweep", "conditioning", "data.smallest=1e-7", "--json").json
+def test_eig_loses_digits_that_svd_and_auto_keep(sweep):
+    eig, _, auto = sweep("conditioning", "data.smallest=1e-7")
     assert eig["metrics"]["solver/eigenvalue_error"] > 1e-5 and eig["warnings"]
     assert auto["solver"] == "svd" and auto["explained_variance"][-1] == pytest.approx(
         1e-14, 1e-6, 0
     )
 
 
-def test_more_iterations_buy_accuracy(cli):
+def test_more_iterations_buy_accuracy(sweep):
     small = ["data.n_samples=600", "data.n_features=300"]
-    results = cli("sweep", "accuracy_vs_time", *small, "--json").json
+    results = sweep("accuracy_vs_time", *small)
     errors = [result["metrics"]["solver/eigenvalue_error"] for result in results]
     assert errors == sorted(errors, reverse=True) and errors[0] > 1e-2 > 1e-6 > errors[-1]
 
 
-def test_row_wise_steps_remove_scatter_from_spectra(cli):
-    results = cli("sweep", "spectra", "--json").json
+def test_row_wise_steps_remove_scatter_from_spectra(sweep):
+    results = sweep("spectra")
     accuracy = {str(r["params"]["preprocess"]): r["metrics"]["accuracy/pca"] for r in results}
     assert len(accuracy) == 9 and accuracy["snv"] > 0.95 > 0.7 > accuracy["none"]
 
 
-def metric(cli, name, *words):
-    return [result["metrics"][name] for result in cli("sweep", *words, "--json").json]
+def metric(sweep, name, *words):
+    return [result["metrics"][name] for result in sweep(*words)]
 
 
-def test_the_cars_have_one_dimension_too_many(cli):
-    assert metric(cli, "k", "redundant_features") == [2, 4, 5]
+def test_the_cars_have_one_dimension_too_many(sweep):
+    assert metric(sweep, "k", "redundant_features") == [2, 4, 5]
 
 
-def test_whitening_hurts_distances_and_zca_is_only_a_rotation(cli):
-    none, pca, zca = metric(cli, "accuracy/pca", "whitening")
+def test_whitening_hurts_distances_and_zca_is_only_a_rotation(sweep):
+    none, pca, zca = metric(sweep, "accuracy/pca", "whitening", "evaluate=[classifier]")
     assert none > pca == pytest.approx(zca, abs=1e-3)
 
 
-def test_compression_denoising_and_retrieval(cli):
-    ratios = metric(cli, "compression/ratio", "compression")
+def test_compression_denoising_and_retrieval(sweep):
+    ratios = metric(sweep, "compression/ratio", "compression")
     assert ratios == sorted(ratios, reverse=True)
-    gains = metric(cli, "denoise/gain_db", "denoising")
+    gains = metric(sweep, "denoise/gain_db", "denoising")
     assert max(gains) == pytest.approx(3.4, abs=0.15) and gains[-1] == pytest.approx(0, abs=1e-9)
-    low, high = metric(cli, "retrieval/recall", "retrieval", "k=0.5,0.99")
+    low, high = metric(sweep, "retrieval/recall", "retrieval", "k=0.5,0.99")
     assert low < 0.6 and high > 0.95
 
 
@@ -106,18 +112,19 @@ def test_eigenfaces_offline_says_to_pass_a_folder(cli, folder, monkeypatch):
     "name",
     ["redundant_features", "whitening", "compression", "denoising", "eigenfaces", "retrieval"],
 )
-def test_each_recipe_takes_the_user_s_data(cli, folder, name):
+def test_each_recipe_takes_the_user_s_data(sweep, folder, name):
     for i, noise in enumerate(normal(20, 30)):
         (person := folder / "faces" / f"p{i % 2}").mkdir(parents=True, exist_ok=True)
         pixels = 100 + 9 * noise + 30 * normal(1, 30, 5 + i % 2)
         Image.fromarray(pixels.reshape(6, 5).astype("uint8")).save(person / f"{i}.png")
-    results = cli("sweep", name, "faces", "--json").json
+    results = sweep(name, "faces")
     assert len(results) > 2 and {result["n_features"] for result in results} == {30}
 
 
 @pytest.mark.parametrize("by_hydra", [[], ["hydra.output_subdir=.hydra"]])
 def test_options_that_a_job_does_not_use_do_not_repeat_it(cli, by_hydra):
     words = ["data=iris", "k=1", "solver=svd,randomized", "randomized.iterations=1,2", *by_hydra]
-    jobs = [one["params"] for one in cli("run", "-m", *words, "evaluate=[]", "--json").json]
+    results = cli("run", "-m", *words, "evaluate=[]", "outputs=[]", "--json").json
+    jobs = [result["params"] for result in results]
     found = [(job["solver"], job.get("randomized.iterations")) for job in jobs]
     assert found == [("svd", None), ("randomized", 1), ("randomized", 2)]

@@ -1,4 +1,4 @@
-"""Saved models: the file, `transform`, `similar` and the MLflow model."""
+"""Saved models: the file, `transform` and the MLflow model."""
 
 import os
 import shutil
@@ -12,7 +12,6 @@ import pytest
 import requests
 from numpy.testing import assert_allclose
 from PIL import Image
-from scipy.spatial.distance import cdist
 from sklearn.datasets import load_sample_images
 from sklearn.metrics import roc_auc_score
 
@@ -32,7 +31,8 @@ def frame(folder):
 
 
 def fit(cli, *words, data=("t.csv", "data.label=kind")):
-    return cli("run", *data, "evaluate=[]", "k=3", "hydra.run.dir=out", *words, "--json").json[0]
+    defaults = "evaluate=[]", "outputs=[]", "k=3", "hydra.run.dir=out"
+    return cli("run", *data, *defaults, *words, "--json").json[0]
 
 
 def transform(cli, *words, data="t.csv", model="out/model.npz"):
@@ -118,23 +118,6 @@ def test_distances_need_limits_and_flag_a_strange_row(cli, frame):
     assert not found["within_limits"][0] and found["within_limits"].mean() > 0.9
 
 
-@pytest.mark.parametrize("distance", ["euclidean", "cosine"])
-def test_similar_finds_the_nearest_rows(cli, frame, distance):
-    fit(cli)
-    frame[:4].to_csv("query.csv", index=False)
-    found = cli("similar", "out", "t.csv", "query.csv", "--distance", distance, "--json").json
-    scores = pd.read_csv("out/scores.csv").filter(like="PC")
-    for answer, row in zip(found, cdist(scores[:4], scores, distance), strict=True):
-        assert [match["id"] for match in answer["matches"]] == [
-            f"r{i}" for i in np.argsort(row)[:5]
-        ]
-        assert_allclose(
-            [match["distance"] for match in answer["matches"]], np.sort(row)[:5], atol=1e-9
-        )
-    assert "label for 4 of 4" in cli("similar", "out", "t.csv", "query.csv", "-o", "m.csv").out
-    assert len(pd.read_csv("m.csv")) == 20
-
-
 @pytest.mark.system
 def test_the_mlflow_model_loads_by_uri_and_serves(cli, client, frame, folder):
     import mlflow.pyfunc
@@ -182,14 +165,6 @@ def copy_faces(shared, name, keep):
             shutil.copyfile(path, Path(name, path.parent.name, path.name))
 
 
-def test_eigenfaces_recognise_people(cli, shared):
-    assert fit(cli, "k=0.95", "-m", data=[shared / "faces/orl"])["k"] == 190
-    copy_faces(shared, "known", lambda person, image: image <= 5)
-    copy_faces(shared, "asked", lambda person, image: image > 5)
-    fit(cli, "k=40", data=["known"])
-    assert "177 of 200" in cli("similar", "out", "known", "asked", "-n", 1).out
-
-
 def test_distances_tell_faces_from_other_pictures(cli, shared):
     copy_faces(shared, "known", lambda person, image: person <= 30)
     copy_faces(shared, "new", lambda person, image: person > 30)
@@ -234,8 +209,8 @@ def test_gaps_dropped_rows_and_the_format_carry_over(cli):
     for name in ("train.xls", "new.xls"):
         frame.to_csv(name)
     keys = "data.gaps=[-999] data.drop_rows=[r5] data.format=text data.columns=[a,b,c,wet]"
-    cli("run", "train.xls", *keys.split(), "k=2", "hydra.run.dir=fitted")
-    cli("transform", "fitted", "new.xls", "-o", "new.csv")
+    fit(cli, "k=2", data=["train.xls", *keys.split()])
+    cli("transform", "out", "new.xls", "-o", "new.csv")
     scores = pd.read_csv("new.csv")
     assert len(scores) == 19 and scores.PC1.abs().max() < 5
-    pd.testing.assert_frame_equal(scores, pd.read_csv("fitted/scores.csv"))
+    pd.testing.assert_frame_equal(scores, pd.read_csv("out/scores.csv"))

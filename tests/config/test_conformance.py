@@ -39,6 +39,7 @@ k: 1
 seed: 0
 solver: auto
 evaluate: []
+outputs: []
 tracking: {name: plain}
 hydra: {run: {dir: out}, sweep: {dir: many}}
 """,
@@ -104,7 +105,7 @@ def params(said, *keys):
 
 
 def test_the_user_s_config_lies_under_a_sweep_and_may_choose_the_data(cli, conf):
-    Path("conf/base.yaml").write_text("data: wine\nevaluate: []\n")
+    Path("conf/base.yaml").write_text("data: wine\nevaluate: []\noutputs: []\n")
     Path("conf/experiment/a.yaml").write_text("# @package _global_\ndata: cars\n")
     run = "run", "-cd", "conf", "--json"
     assert params(cli(*run), "data") == [["wine"]]
@@ -121,7 +122,7 @@ def test_the_user_s_config_lies_under_a_sweep_and_may_choose_the_data(cli, conf)
 
 @pytest.mark.parametrize("launcher", [[], ["hydra/launcher=joblib", "hydra.launcher.n_jobs=1"]])
 def test_a_sweep_has_one_time_and_one_limit(cli, conf, launcher):
-    words = "run", "-cd", "conf", "+experiment=ks", *launcher
+    words = "run", "-cd", "conf", "data=iris", "+experiment=ks", *launcher
     assert "limit is 3" in cli(*words, "sweep.max_jobs=3", status=2).err
     jobs = cli(*words, "hydra.sweep.dir=at/${now:%f}", "--json").json
     (folder,) = Path("at").iterdir()
@@ -134,7 +135,7 @@ def test_settings_are_honoured_or_warned_of(cli, conf, mode, monkeypatch):
     monkeypatch.syspath_prepend(Path.cwd())
     callback = "+hydra.callbacks.mark._target_=marking.Mark"
     words = "hydra.output_subdir=.hydra", "hydra.job.chdir=true", "hydra.verbose=true", callback
-    said = cli("run", "-cd", "conf", *mode, *words)
+    said = cli("run", "-cd", "conf", "data=iris", *mode, *words)
     assert "chdir is ignored" in said.err and "hydra.verbose is ignored" in said.err
     assert mode or "Cumulative" in said.out
     assert len(list(Path().rglob("overrides.yaml"))) == 1 and Path("marked").exists()
@@ -156,6 +157,7 @@ def test_a_caller_s_own_multirun_is_untouched(conf):
 def test_naming_the_same_data_again_keeps_its_options_and_a_sweep_the_searchpath(cli, conf):
     Path("conf/config.yaml").write_text(
         "defaults: [{data: wine}, _self_]\ndata: {drop: [ash]}\nhydra: {searchpath: [other]}\n"
+        "evaluate: []\noutputs: []\n"
     )
     assert params(cli("run", "-cd", "conf", "data=wine", "--json"), "data.drop") == [[["ash"]]]
     assert params(cli("sweep", "more", "-cd", "conf", "+extra=x", "--json"), "k") == [[8]]

@@ -49,7 +49,7 @@ def test_leave_one_out_wins_over_the_guess_of_a_time_series():
     run = experiment(SERIES, HALVES, k=2, cv={"folds": "loo"})
     assert run.metrics["reconstruction/test_mse"] == pytest.approx(np.mean(errors))
     assert run.metrics["accuracy/pca"] > 0.5
-    assert "leave-one-out flatters" in run.warnings
+    assert "validation.leave_one_out_in_time" in run.warning_ids
 
 
 @pytest.mark.parametrize(
@@ -61,7 +61,9 @@ def test_leave_one_out_wins_over_the_guess_of_a_time_series():
     ],
 )
 def test_blocks_of_time_are_as_many_as_the_user_asks_for(cv, count):
-    run = experiment(SERIES, HALVES, k=2, cv=cv, evaluate=["classifier"])
+    run = experiment(
+        SERIES, HALVES, k=2, cv=cv, evaluate=["classifier"], classifier={"model": "lda"}
+    )
     assert len(run.evaluations["classifier"].declared["accuracy/pca"].by_fold) == count
 
 

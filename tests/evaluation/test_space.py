@@ -66,6 +66,13 @@ def test_columns_are_classes_or_numbers():
     assert points.features == ["a", "b"]
 
 
+def test_only_the_names_that_pcalab_gave_are_translated():
+    run = experiment(normal(12, 3), np.array(["no label", "b", ""] * 4, object), evaluate=[])
+    space, _ = overview(OverviewInputs(run.data, run.model, run.variances, np.arange(0), 0, {}))
+    (column,) = space.translated("zh").points.columns.values()
+    assert column["levels"] == ["无标签", "b", "no label"]
+
+
 @pytest.mark.parametrize(
     ("names", "weights", "title"),
     [

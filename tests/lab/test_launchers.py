@@ -22,7 +22,7 @@ def test_launchers_run_third_party_plugins_within_the_cores(cli, client, fault, 
 
 def test_optuna_optimises_the_named_metric_past_a_failed_trial(cli, folder, fault):
     (folder / "fail").touch()
-    search = ["run", "-m", *fault, "k=range(1,4)", "hydra/sweeper=optuna"]
+    search = ["run", "-m", *fault, "k=range(1,4)", "outputs=[]", "hydra/sweeper=optuna"]
     assert "sweep.metric" in cli(*search, status=2).err
     options = ["sweep.metric=distance", "hydra.sweeper.n_trials=12", "hydra.sweeper.sampler.seed=0"]
     said = cli(*search, *options, status=1)
@@ -32,7 +32,7 @@ def test_optuna_optimises_the_named_metric_past_a_failed_trial(cli, folder, faul
 def test_optuna_seeks_the_better_end_of_a_declared_metric(cli):
     words = "data=iris", "k=range(1,3)", "evaluate=[variance]", "sweep.metric=variance/retained"
     search = "hydra/sweeper=optuna", "hydra.sweeper.n_trials=6", "hydra.sweeper.sampler.seed=0"
-    assert "k=3" in cli("run", "-m", *words, *search, "hydra.sweep.dir=out").out
+    assert "k=3" in cli("run", "-m", *words, *search, "outputs=[]", "hydra.sweep.dir=out").out
     assert (
         yaml.safe_load(Path("out/optimization_results.yaml").read_text())["best_params"]["k"] == 3
     )
@@ -52,6 +52,7 @@ def test_optuna_takes_a_data_path_and_an_interval(folder):
     assert [0.2 <= result["params"]["k"] <= 0.9 for result in results] == [True, True]
 
 
+@pytest.mark.system
 def test_a_launcher_s_workers_can_each_start_dask(cli):
     np.save("x.npy", normal(3000, 5))
     words = "x.npy", "k=1,2", "engine=dask", "evaluate=[]", "hydra/launcher=joblib"

@@ -19,7 +19,7 @@ class Gain:
 def pcalab_preprocessors():
     return [Gain]
 """
-RUN = ["run", "data=iris", "k=2", "preprocess=gain", "evaluate=[]", "--json"]
+RUN = ["run", "data=iris", "k=2", "preprocess=gain", "evaluate=[]", "outputs=[]", "--json"]
 
 
 def test_a_plugin_file_is_recorded_and_a_rerun_names_its_edit(cli, folder, client):
@@ -67,7 +67,7 @@ def test_a_rerun_names_a_package_s_new_version(cli, client, package):
 
 def test_check_fails_on_other_data_even_if_the_numbers_are_the_same(cli):
     survey().to_csv("a.csv", index=False)
-    run = cli("run", "a.csv", "k=2", "evaluate=[]", "--json").json[0]["run_id"]
+    run = cli("run", "a.csv", "k=2", "evaluate=[]", "outputs=[]", "--json").json[0]["run_id"]
     survey().rename(columns={"tin": "gold"}).to_csv("a.csv", index=False)
     changes = cli("rerun", run, "--check", "--json", status=1).json[0]["changes"]
     assert changes["data"] and not changes["numbers"]

@@ -36,7 +36,7 @@ def steady(result):
 @pytest.mark.parametrize("library", [lambda table: table, pl.from_pandas])
 def test_a_frame_gives_what_its_file_gives(folder, frame, library):
     frame.to_csv("t.csv", index=False)
-    filed = pcalab.run("t.csv", "data.label=kind", "k=2")
+    filed = pcalab.run("t.csv", "data.label=kind", "k=2", "outputs=[]")
     before = set(folder.rglob("*"))
     with pytest.warns(pcalab.PcalabWarning, match="missing cell"):
         held = pcalab.analyze(library(frame), label="kind", k=np.int64(2))
@@ -161,7 +161,7 @@ def test_analyze_imports_neither_hydra_nor_mlflow():
 def test_every_way_in_gives_the_same_result(cli, folder, frame):
     frame["name"] = ["007", "NA", "=1+1", 'a,"b"\nc'] + [f"n{i}" for i in range(36)]
     keys = {"label": "kind", "id": "name", "evaluate": ["variance", "classifier", "outliers"]}
-    held, logged = pcalab.analyze(frame, k=2, **keys), pcalab.run(frame, "k=2", **keys)
+    held, logged = pcalab.analyze(frame, k=2, **keys), pcalab.run(frame, "k=2", outputs=[], **keys)
     shutil.move(logged.output_dir, "moved")
     for other in (logged, pcalab.load("moved"), pcalab.load(logged.run_id[:8])):
         assert_frame_equal(other.scores, held.scores, check_index_type=False)
@@ -175,7 +175,7 @@ def test_every_way_in_gives_the_same_result(cli, folder, frame):
 
 
 def test_a_sweep_of_a_frame_has_a_table_and_says_how_to_get_scores(folder, frame):
-    results = pcalab.sweep("dimensions", frame, "k=1,2,99", label="kind")
+    results = pcalab.sweep("dimensions", frame, "k=1,2,99", "outputs=[]", label="kind")
     assert list(results.table["k"]) == [1, 2, 99] and "No run beats chance" in repr(results)
     assert results[1].model.transform(frame).shape == (40, 2) and "too large" in repr(results[2])
     with pytest.raises(pcalab.UserError, match="model.transform"):

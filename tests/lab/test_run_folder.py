@@ -19,7 +19,7 @@ from pcalab.registry.host import Host
 from pcalab.tracking.background import BackgroundStore, helper_process
 from pcalab.tracking.store import Store
 
-QUICK = ("data=iris", "evaluate=[]")
+QUICK = "data=iris", "evaluate=[]", "outputs=[]"
 PLUGIN = """
 from dataclasses import dataclass
 from pcalab.api import Evaluation, hookimpl
@@ -41,7 +41,7 @@ def pcalab_evaluators():
 @pytest.fixture
 def mine(folder):
     (folder / "mine.py").write_text(PLUGIN, "utf-8")
-    return ["run", "--plugin", "mine.py", "data=iris", "evaluate=[mine]"]
+    return ["run", "--plugin", "mine.py", "data=iris", "evaluate=[mine]", "outputs=[]"]
 
 
 def statuses(client):
@@ -58,10 +58,10 @@ def test_a_command_waits_for_the_folder_until_its_holder_is_killed(cli, folder, 
         (first,) = cli("run", *QUICK, "--json").json
         Path(first["output_dir"], "model.npz").unlink()
     hold = (
-        "import pathlib, runpy, sys; alone_in = runpy.run_path(sys.argv[1])['alone_in']\n"
+        "import pathlib; from pcalab.lab.run.folder_lock import alone_in\n"
         "with alone_in(pathlib.Path('out')): print(flush=True); input()"
     )
-    command = [sys.executable, "-c", hold, sys.modules[alone_in.__module__].__file__]
+    command = [sys.executable, "-c", hold]
     holder = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     holder.stdout.readline()
     monkeypatch.setattr(sys, "stderr", said := io.StringIO())
@@ -81,6 +81,7 @@ def test_a_command_waits_for_the_folder_until_its_holder_is_killed(cli, folder, 
     assert list(folder.glob("out/**/model.npz")) and not list(folder.glob("out/**/.*"))
 
 
+@pytest.mark.system
 def test_the_folder_is_held_until_the_store_has_the_files(cli, folder, monkeypatch):
     finish, entered, blocked = Store.finish, threading.Event(), []
 
@@ -139,7 +140,7 @@ def test_a_narrow_code_page_costs_nothing(folder, client, mine, monkeypatch, enc
         return sys.stdout.buffer.getvalue().decode(encoding)
 
     (folder / "t.csv").write_text("m²,类别,😀\n1,2,4\n3,1,1\n4,7,2\n", "utf-8")
-    words = [*mine[:3], "t.csv", "evaluate=[mine]"]
+    words = [*mine[:3], "t.csv", *mine[4:]]
     assert ("m²" if encoding == "cp1252" else "m2") in printed(*words)
     assert json.loads(printed(*words, "--json"))["features"] == ["m²", "类别", "😀"]
     assert statuses(client) == ["FINISHED"] * 2
@@ -162,7 +163,7 @@ def test_closed_streams_cost_nothing(client, mine):
 
 
 def test_an_edited_plugin_makes_new_jobs_of_those_that_use_it(cli, folder, mine):
-    words = [*mine[:4], "-m", "evaluate=mine,none", "--resume", "--json"]
+    words = [*mine[:4], "-m", "evaluate=mine,none", "outputs=[]", "--resume", "--json"]
     cli(*words)
     assert [job.get("resumed") for job in cli(*words).json] == [True, True]
     (folder / "mine.py").write_text(PLUGIN.replace(": 1}", ": 2}"), "utf-8")
@@ -194,8 +195,9 @@ def test_an_edited_model_makes_a_new_job(cli, folder, monkeypatch):
     (folder / "own_model.py").write_text(model)
     monkeypatch.syspath_prepend(folder)
     words = ["run", "data=iris", "evaluate=[classifier]", "classifier.model=own_model.Own"]
-    cli(*words, "cv.folds=2")
-    words += ["cv.folds=2", "--resume", "--json"]
+    words += ["cv.folds=2", "outputs=[]"]
+    cli(*words)
+    words += ["--resume", "--json"]
     assert cli(*words).json[0]["resumed"]
     (folder / "own_model.py").write_text(model + "A = 1\n")
     assert "resumed" not in cli(*words).json[0]

@@ -17,7 +17,7 @@ from pcalab.base.errors import Failure
 from pcalab.tracking import links, sqlite
 from pcalab.tracking.store import open_store
 
-QUICK = "data=iris", "evaluate=[variance]"
+QUICK = "data=iris", "evaluate=[variance]", "outputs=[]"
 
 
 def everything_in(path):

@@ -15,7 +15,7 @@ from helpers import all_runs, answers, files_with, start, wait_for
 from pcalab.tracking import database, defaults
 from pcalab.tracking.store import open_store
 
-QUICK = "data=iris", "evaluate=[variance]"
+QUICK = "data=iris", "evaluate=[variance]", "outputs=[]"
 
 
 @pytest.fixture

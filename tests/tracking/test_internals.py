@@ -13,7 +13,7 @@ from helpers import all_runs
 from pcalab.tracking import internals
 from pcalab.tracking.store import open_store
 
-QUICK = "data=iris", "evaluate=[variance]"
+QUICK = "data=iris", "evaluate=[variance]", "outputs=[]"
 # These modules are in MLflow's API reference.
 PUBLIC = {f"mlflow{x}" for x in ("", ".entities", ".exceptions", ".models", ".pyfunc", ".types")}
 PUBLIC.add("mlflow.types.schema")

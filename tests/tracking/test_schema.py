@@ -132,6 +132,7 @@ def test_what_a_crashed_writer_committed_is_kept_and_no_more(old, quick, journal
     assert len(sql(*kept(), "SELECT name FROM experiments")) == 2
 
 
+@pytest.mark.system
 def test_another_writer_waits_and_then_writes_to_the_migrated_store(old, quick, monkeypatch):
     upgrade = schema._upgrade
     with closing(sqlite3.connect(old, timeout=0.05)) as other:

@@ -23,7 +23,7 @@ from pcalab.base.folders import partial_of
 from pcalab.tracking.defaults import child_environment
 from pcalab.tracking.store import open_store
 
-QUICK = "data=iris", "evaluate=[variance]"
+QUICK = "data=iris", "evaluate=[variance]", "outputs=[]"
 
 
 def test_name_description_tags_user_commit_and_data(cli, client):
@@ -121,6 +121,7 @@ def test_two_resumes_at_once_compute_a_job_once(folder, fault):
     assert [run.info.status for run in all_runs(open_store(None).client)] == ["FINISHED"] * 3
 
 
+@pytest.mark.system
 def test_resume_says_which_run_it_waits_for(cli, client):
     (job,) = cli("run", *QUICK, "--json").json
     client.update_run(run := job["run_id"], "RUNNING")  # by this process, which is alive

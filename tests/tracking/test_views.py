@@ -11,7 +11,7 @@ from helpers import free_port, runs_in_view
 from pcalab.tracking import internals, ports, view
 from pcalab.tracking.store import open_store
 
-QUICK = ["data=iris", "evaluate=[variance]", "sweep.metric=variance/retained"]
+QUICK = ["data=iris", "evaluate=[variance]", "outputs=[]", "sweep.metric=variance/retained"]
 SCORED = """
 from dataclasses import dataclass
 from pcalab.api import Evaluation, Metric, hookimpl
@@ -55,13 +55,14 @@ def test_a_link_keeps_its_sweep_s_runs_when_another_takes_them_over(cli, client,
 
 def test_a_lucky_seed_is_not_on_top(cli, client, folder):
     (folder / "loss.py").write_text(SCORED)
-    out = cli("run", "-m", "--plugin=loss.py", "data=iris", "evaluate=[loss]", "k=1,2", "seed=0,1")
+    words = "data=iris", "evaluate=[loss]", "outputs=[]", "k=1,2", "seed=0,1"
+    out = cli("run", "-m", "--plugin=loss.py", *words)
     found = [run.data.metrics["sweep/loss"] for run in runs_in_view(client, out.out)]
     assert ks(client, out.out) == [2, 2, 1, 1] and found == [3.5, 3.5, 5, 5]
 
 
 def test_plain_pca_is_ranked_among_the_methods(cli, client):
-    out = cli("run", "-m", "data=wine", "k=2", "method=random_projection,pca").out
+    out = cli("run", "-m", "data=wine", "k=2", "method=random_projection,pca", "outputs=[]").out
     methods = [run.data.params["method"] for run in runs_in_view(client, out)]
     assert methods == ["pca", "random_projection"]
 
@@ -75,7 +76,7 @@ def test_ui_takes_a_data_set_or_a_run_and_outlives_a_missing_folder(cli, client,
     assert lost in said.err and ks(client, said.out) == [2, 1]
     assert f"/runs/{lost}?" in ui(lost[:8]).out
     assert "wine, iris" in ui("digits", status=2).err
-    single = cli("run", *QUICK[:2]).out
+    single = cli("run", *QUICK[:3]).out
     run, link = re.search(r"Run: +(\w+)\nMLflow: (\S+)", single).groups()
     assert link.startswith("http://127.0.0.1:5311/") and ui(run).out.endswith(f": {link}\n")
 
@@ -93,7 +94,7 @@ def test_old_sweeps_leave_the_list_of_views_and_keep_their_links(cli, client, mo
 
 @pytest.mark.system
 def test_a_sweep_s_report_is_rewritten_in_place_with_the_last_port(cli, folder):
-    tag = tag_in(cli("run", "-m", *QUICK, "k=1,2").out)
+    tag = tag_in(cli("run", "-m", *QUICK, "also=[report]", "k=1,2").out)
     with ports.announcing(open_store(None).uri, port := free_port()):
         pass
     (report,) = folder.glob("multirun/*/*/report.html")
