@@ -75,3 +75,32 @@ def test_every_plugin_s_phrase_has_its_chinese_with_the_same_fields(kind):
         chinese = translate(phrase, "zh")
         assert chinese != phrase, name
         assert {*Template(chinese).get_identifiers()} == {*Template(phrase).get_identifiers()}, name
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"label": "类"},
+        {"label": "类", "method": "lda", "k": 2},
+        {"target": "数", "method": "pls", "split": "集"},
+        {"categorical": ["类"], "supplementary": ["数"], "k": "auto"},
+        {"method": "factor_analysis", "k": "auto"},
+    ],
+    ids=lambda keys: "-".join(keys),
+)
+def test_everything_that_a_run_says_has_an_id_and_is_translated(keys):
+    more = {
+        "类": KINDS,
+        "数": FRAME.甲 + np.arange(len(FRAME)) % 5,
+        "集": np.resize(["train", "train", "train", "test"], len(FRAME)),
+    }
+    frame = FRAME.assign(**{name: x for name, x in more.items() if name in str(keys)})
+    frame.iloc[3, 1] = np.nan
+    keys = {"k": 3, "cv": {"folds": 2}, "evaluate": list(offered("evaluator")), **keys}
+    result = pcalab.analyze(frame, language="zh", **keys)
+    record = result.record
+    lines = [*result.findings, *record.warnings, *record.read, *record.done, *record.next_steps]
+    assert [line for line in lines if not hasattr(line, "id")] == []
+    captions = [figure["caption"] for part in sections_of(record) for figure in part.figures]
+    two_english_words = re.compile(r"\b[a-z]{2,} [a-z]{2,}\b")
+    assert [text for text in [*lines, *captions] if two_english_words.search(text)] == []

@@ -10,12 +10,12 @@ from ..lab.run_folder import claim_in_run_folder
 from ..registry.translations import translate
 from ..results import comparison, tabulation
 from ..results.answer import answer, winners
-from ..results.likeness import alike, what_differs
+from ..results.likeness import alike
 from ..results.record import Record, Section
 from ..results.rendering import Renderer
 from ..results.repeats import named_apart, runs_of, spread
 from ..results.shares import is_recovered, share_notes, total_in_words
-from ..results.summary import all_variance_rows, findings_by_title, variance_header
+from ..results.summary import all_variance_rows, findings_by_title, section_title, variance_header
 
 __all__ = [
     "FEW",
@@ -42,6 +42,7 @@ __all__ = [
     "named_apart",
     "printable",
     "runs_of",
+    "section_title",
     "share_notes",
     "slug",
     "spread",
@@ -51,7 +52,6 @@ __all__ = [
     "total_in_words",
     "translate",
     "variance_header",
-    "what_differs",
     "winners",
     "write_csv",
     "write_text",

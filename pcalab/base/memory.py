@@ -11,8 +11,6 @@ from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-import psutil
-
 PROC = Path("/proc/self")
 # Python, its libraries and the process that logs to MLflow take this much once all are loaded.
 START_UP = 550_000_000
@@ -53,6 +51,8 @@ class _Group(NamedTuple):
 
 def available_memory() -> int:
     """Return the bytes that are free on the machine, or fewer if a control group allows fewer."""
+    import psutil  # `pcalab --help` does not wait for this import
+
     allowed = [group.available() for group in _limited_groups(PROC)]
     return int(min([psutil.virtual_memory().available, *allowed]))
 
@@ -60,6 +60,8 @@ def available_memory() -> int:
 @cache
 def _limited_groups(proc: Path) -> list[_Group]:
     """Return the groups around this process whose limit is below the machine's memory."""
+    import psutil
+
     groups = []
     with suppress(OSError):  # only Linux has these files
         for folder, version in _groups(proc):

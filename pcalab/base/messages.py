@@ -85,8 +85,8 @@ def translated(text: str, catalogue: Mapping[str, str]) -> str:
         for name, value in text.arguments.items()
     }
     if text._is_joined:
-        # No space follows a Chinese full stop.
-        result = text._template.format_map(arguments).replace("。 ", "。")
+        # Chinese punctuation has no space beside it.
+        result = text._template.format_map(arguments).replace("。 ", "。").replace(" （", "（")
     elif text.id in catalogue:
         result = _Formatter().vformat(catalogue[text.id], (), arguments)
     else:

@@ -37,15 +37,7 @@ def heading_of(sets: Sequence[Sequence[Record]], name: str) -> str:
 
 
 def what_differs(sets: Sequence[Sequence[Record]], name: str) -> str:
-    """Find out why sets of runs cannot be compared by a metric.
-
-    Args:
-        sets: The sets from `alike`.
-        name: The metric's name.
-
-    Returns:
-        "totals" if the metric is a share in every set, and otherwise "units".
-    """
+    """Return "totals" if the metric is a share in every set of runs, and otherwise "units"."""
     return "totals" if all(unit_of(runs[0], name) == "share" for runs in sets) else "units"
 
 
@@ -59,7 +51,7 @@ def differing_keys(sets: Sequence[Sequence[Record]], name: str) -> list[str]:
 def deciding_params(run: Record, name: str) -> dict[str, Any]:
     """Return the params that the metric depends on, and the options of the plugins they name."""
     metric = run.declared.get(name, Metric())
-    owners = list(metric.depends_on or _undeclared_keys(name, metric))
+    owners = list(metric.depends_on)
     named: list[Any] = [run.params[key] for key in owners if key in run.params]
     for value in named:
         owners.extend(map(str, value if isinstance(value, list) else [value]))
@@ -68,15 +60,3 @@ def deciding_params(run: Record, name: str) -> dict[str, Any]:
         for key, value in run.params.items()
         if key.partition(".")[0] in owners and not key.endswith(".seed")
     }
-
-
-def _undeclared_keys(name: str, metric: Metric) -> list[str]:
-    """Infer `depends_on` for a run that an earlier release stored without that field."""
-    if name.startswith("variance/retained"):
-        return ["preprocess", "center", "missing"]
-    if not name.startswith("reconstruction/"):
-        return []
-    if not metric.unit:
-        return ["preprocess"]
-    _, after, steps = metric.unit.partition("the units after ")
-    return steps.split(" and ") if after else []

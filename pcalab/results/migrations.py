@@ -42,12 +42,28 @@ _FAMILIES |= {"k", "balanced_accuracy", "train_accuracy", "fit_seconds", "choose
 def migrate_record(stored: dict[str, Any]) -> None:
     """Bring the content of a result.json up to date."""
     stored.get("params", {}).pop("data.legacy", None)
-    if "message_ids" not in stored:
-        _name_figures(stored)
-        if stored.get("language") == "zh":
-            translate_older_record(stored)
+    if "message_ids" in stored:  # the newest records have this key
+        return
     if "declared" not in stored:
         _declare_metrics(stored)
+    for name, metric in stored["declared"].items():
+        if not metric.get("depends_on"):
+            metric["depends_on"] = _deciding_keys(name, metric.get("unit", ""))
+    _name_figures(stored)
+    if stored.get("language") == "zh":
+        translate_older_record(stored)
+
+
+def _deciding_keys(name: str, unit: str) -> list[str]:
+    """Infer `depends_on` for a metric that was stored without that field."""
+    if name.startswith("variance/retained"):
+        return ["preprocess", "center", "missing"]
+    if not name.startswith("reconstruction/"):
+        return []
+    if not unit:
+        return ["preprocess"]
+    _, after, steps = unit.partition("the units after ")
+    return steps.split(" and ") if after else []
 
 
 def _name_figures(stored: dict[str, Any]) -> None:

@@ -81,5 +81,16 @@ def findings_by_title(record: Record) -> list[tuple[str, list[str]]]:
     for section in record.sections:
         lines = [line for line in section.findings if line not in said]
         said.update(lines)
-        blocks.append((title(section.name), [" ".join(line.splitlines()) for line in lines]))
+        blocks.append(
+            (section_title(section.name), [" ".join(line.splitlines()) for line in lines])
+        )
     return [*blocks, ("Next", record.next_steps)]
+
+
+def section_title(name: str) -> Message:
+    """Return the heading of an evaluator's findings, which its catalogue can translate.
+
+    Args:
+        name: The evaluator's name.
+    """
+    return Message(f"section.{name}", "{english}", english=title(name))

@@ -9,6 +9,7 @@ from uuid import uuid4
 
 from ...base.errors import Failure, UserError, describe
 from ...base.files import atomic, write_table, write_text
+from ...base.messages import Message
 from ...base.remote import address_of, locate
 from ...config.layers import to_yaml
 from ...config.settings import Settings
@@ -68,7 +69,8 @@ def _scores_file(outcome: Outcome, record: Record, settings: Settings) -> str | 
     if form == "none" or outcome.data.rowless or is_brief:
         return None
     cells = len(outcome.data) * len(outcome.model.score_names)
-    suggest_format(f".{form}", cells, "set scores=parquet, npy or none")
+    advice = Message("rowfile.set_scores", "set scores=parquet, npy or none")
+    suggest_format(f".{form}", cells, advice)
     return f"scores.{form}"
 
 

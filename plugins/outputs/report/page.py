@@ -17,7 +17,7 @@ from pcalab.api.outputs import (
     encodable,
     findings_by_title,
     is_recovered,
-    title,
+    section_title,
     translate,
     variance_header,
 )
@@ -91,7 +91,7 @@ def render(sections: Sequence[Section], space: Space | None, language: str, **co
     weights = space and space.weights
     return template(ASSETS / "page.html").render(
         sections=sections,
-        section_title=_section_title,
+        section_title=section_title,
         overview=OVERVIEW,
         are_correlations=bool(weights and weights.are_correlations),
         many_features=bool(weights and weights.total > FEW),
@@ -103,11 +103,6 @@ def render(sections: Sequence[Section], space: Space | None, language: str, **co
         script="\n".join((ASSETS / f"{name}.js").read_text("utf-8") for name in SCRIPTS),
         **content,
     )
-
-
-def _section_title(name: str) -> Message:
-    """Return a heading that the evaluator's catalogue can translate."""
-    return Message(f"section.{name}", "{english}", english=title(name))
 
 
 def _script_data(sections: Sequence[Section], space: Space | None, language: str) -> str:

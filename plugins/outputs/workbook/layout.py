@@ -31,7 +31,12 @@ def plan_sheets(record: Record, tables: Mapping[str, Any]) -> list[tuple[Sheet, 
     defaults = [
         _default_sheet(name, tables[name], user_names) for name in tables if name not in laid_out
     ]
-    ordered = sorted([*declared, *defaults], key=lambda sheet: sheet.place)
+    # Sheets without a place follow the order of their tables.
+    position = {name: number for number, name in enumerate(tables)}
+    ordered = sorted(
+        [*declared, *defaults],
+        key=lambda sheet: (sheet.place, 0 if sheet.place else position[sheet.table]),
+    )
     planned = [(sheet, tables[sheet.table]) for sheet in ordered if sheet.title]
     has_opening_sheet = any(sheet.place < 0 for sheet in declared)
     return planned if has_opening_sheet else [_eigenvalue_sheet(record), *planned]
