@@ -1,3 +1,4 @@
+import gc
 import json
 import logging
 import os
@@ -14,6 +15,8 @@ from pcalab.tracking.store import open_store
 os.environ.pop("MLFLOW_TRACKING_URI", None)
 # The workers inherit these. Otherwise one's idle threads spin on the core that the other needs.
 os.environ.update(OPENBLAS_THREAD_TIMEOUT="4", OMP_WAIT_POLICY="passive")
+# The imported libraries hold millions of objects, and frequent collections would walk them all.
+gc.set_threshold(100_000, 2, 10)
 settings.register_profile(
     "seeded",
     derandomize=True,

@@ -1,5 +1,7 @@
 """A sweep's answer recommends only runs that beat chance, and ranks only comparable runs."""
 
+import json
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -70,6 +72,10 @@ def test_stored_runs_are_ranked_only_on_one_total(first, second, ranked):
         )
         for params, share in ((first, 0.9), (second, 0.5))
     ]
+    stored = [json.loads(run.to_json()) for run in runs]
+    for content in stored:
+        del content["message_ids"]  # as an earlier release stored it
+    runs = [Record.parse(json.dumps(content)) for content in stored]
     assert bool(winners(runs)) == ranked
     assert ("different totals" in answer(runs)[-1]) != ranked
     assert bool(tabulation.unit_notes(runs)) != ranked

@@ -89,7 +89,8 @@ def test_runs_of_the_first_release_are_compared_and_rerun(cli, folder):
     )
     runs = cli("run", "-m", "t.csv", "data.label=y", "k=1,2", "outputs=[]", "--json").json
     for logged in folder.glob("mlruns/*/*/artifacts/result.json"):
-        old = {k: v for k, v in read_json(logged).items() if k not in ("declared", "digests")}
+        later_keys = ("declared", "digests", "message_ids")
+        old = {k: v for k, v in read_json(logged).items() if k not in later_keys}
         logged.write_text(
             json.dumps(old | {"fingerprint": "03520e2430ef5b44dd21a96308a97970"})
         )  # as it computed it

@@ -49,7 +49,7 @@ def test_sheets_are_translated(stored):
     assert pattern.note == "提取方法：主成分分析法。旋转方法：凯撒正态化直接斜交法。"
 
 
-@pytest.mark.parametrize("change", [{"language": "en"}, {"message_ids": {}}])
+@pytest.mark.parametrize("change", [{"language": "en"}, {"message_ids": {}, "declared": {}}])
 def test_english_runs_and_newer_runs_are_not_translated(stored, change):
     stored["sections"] = stored["sections"][:1]
     stored["sections"][0]["figures"][0]["id"] = "scree_plot"

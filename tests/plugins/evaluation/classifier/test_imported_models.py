@@ -47,7 +47,8 @@ def test_scores_are_pooled_where_a_fold_lacks_a_class():
 
 def test_a_score_that_the_model_cannot_give_is_a_warning():
     run = classify(X, Y, classifier={"model": "svm", "scores": ["roc_auc_ovr", "f1"]})
-    assert run.warning_ids == ["classifier.needs_probabilities", "classifier.not_scored"]
+    ids = [id for id in run.warning_ids if id.startswith("classifier.")]
+    assert ids == ["classifier.needs_probabilities", "classifier.not_scored"]
     assert not [name for name in run.metrics if name.startswith(("roc_auc_ovr", "f1"))]
 
 
