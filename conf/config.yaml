@@ -12,7 +12,7 @@ method: pca
 k: auto # 0.95, unless the method has a rule of its own
 whiten: none
 evaluate: [variance, reconstruction, classifier, regression, supplementary, levels, solver_error]
-outputs: [report, thumbnail, workbook]
+outputs: [thumbnail, workbook, report]
 also: [] # more evaluators and outputs
 scores: csv
 scores_dir: null # such as s3://BUCKET/FOLDER; else they go in the run's folder

@@ -118,10 +118,10 @@ def _dispatch(words: list[str]) -> int:
     known, others = finder.parse_known_args(words)
     host = host_for(known.plugin)
     commands = _commands_of(host)
+    for problem in host.manager.problems:
+        print(f"Warning: {redact(problem)}", file=sys.stderr)
     name = next((word for word in others if word in commands), None)
     if name is None or not (others[0] == name or others[0].startswith("-")):
-        for problem in host.manager.problems:
-            print(f"Warning: {redact(problem)}", file=sys.stderr)
         if others and others[0] not in ("-h", "--help", "help"):
             raise unknown("command", others[0], commands)
         print(_usage(commands))

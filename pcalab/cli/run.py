@@ -78,6 +78,8 @@ def carry_out(request: Request, given: argparse.Namespace) -> int:
         return 0
     if not given.json:
         show_sweep(terminal, finished)
+    if finished.sweep_errors:
+        raise finished.sweep_errors[0]
     return int(any(record.failed for record in finished.records))
 
 

@@ -1,6 +1,7 @@
 """Fit a run's models, and hand them to a `Context`."""
 
 from collections.abc import Mapping
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -41,7 +42,7 @@ def fitted_context(
         _check_signs(recipe.method, pca, fit.matrix.rows, training)
         models["method"], method_seconds = fitter.fit_method(pca, fit.matrix.rows)
     return Context(
-        models=models,
+        models=MappingProxyType(models),
         matrix=fit.matrix,
         solution=fit.solution,
         method_seconds=method_seconds,

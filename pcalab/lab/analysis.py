@@ -59,7 +59,7 @@ def analyze(data: Any, *, plugins: Sequence[str] = (), **keys: Any) -> Result:
             outcome = run_experiment(settings, loaded, Cache(cache_limit(memory)))
             record_outcome(record, outcome, settings)
             record_figures(record, outcome, settings)
-            parts = InMemory(outcome, given.index_of(loaded) if given else None)
+            parts = InMemory(outcome, given.index_of(loaded) if given else None, host.files)
             if loaded.rows.array is not None and not loaded.rowless:
                 parts.hold_scores()
     for message in messages:

@@ -77,15 +77,19 @@ def _call(
     if len(held) + (request.data is not None) > 1:
         raise UserError("Give one data set. Labels go in a keyword, as in label=y.")
     files = [*request.plugins, *as_files(plugins)]
-    given, keys = receive(held[0] if held else None, keywords, host_for(files))
+    host = host_for(files)
+    given, keys = receive(held[0] if held else None, keywords, host)
     more = [f"{key}={as_value(value)}" for key, value in keys.items()]
     first = [f"data={reader_of(installed()).name}"] if held else []
     request = replace(request, overrides=[*first, *request.overrides, *more], plugins=files)
 
-    finished = execute(request, given=given)
+    with host.at_work():  # so that the files are not loaded again
+        finished = execute(request, given=given)
 
     columns = given.columns if given else ()
     results = Results(written_result(x, finished.uri, files, columns) for x in finished.records)
+    if finished.sweep_errors:
+        raise finished.sweep_errors[0]
     if finished.sweep_dir:
         return results
     raise_if_failed(finished.records[0])

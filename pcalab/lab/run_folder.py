@@ -25,17 +25,27 @@ def record_in(folder: Path) -> Record:
 
 def clear(folder: Path, record: Record) -> None:
     """Remove an earlier run's files. Refuse to replace an input or a file of the user's."""
-    earlier = _own_files(folder, record_in(folder).files)
-    inputs = (Path(str(x)).expanduser() for key, x in record.params.items() if key in INPUT_KEYS)
-    needed = [x for path in inputs if path.exists() for x in (path, path.resolve().parent)]
-    for path in earlier | _own_files(folder, record.files):
+    earlier = own_files(folder, record_in(folder).files)
+    needed = inputs_of(record)
+    for path in earlier | own_files(folder, record.files):
         if path.exists() and (path not in earlier or any(map(path.samefile, needed))):
             raise would_replace(path)
     folder.mkdir(parents=True, exist_ok=True)
     remove_unfinished(folder)
-    for path in earlier - {folder / RECORD}:
+    remove_files(earlier - {folder / RECORD}, folder)
+
+
+def inputs_of(record: Record) -> list[Path]:
+    """Return the local files and folders that a run reads, and the folders that hold them."""
+    paths = (Path(str(x)).expanduser() for key, x in record.params.items() if key in INPUT_KEYS)
+    return [place for path in paths if path.exists() for place in (path, path.resolve().parent)]
+
+
+def remove_files(paths: Iterable[Path], folder: Path) -> None:
+    """Remove files from a folder, and each subfolder that becomes empty."""
+    for path in paths:
         remove(path)
-        with suppress(OSError):  # a subfolder goes with its last file
+        with suppress(OSError):
             for parent in path.relative_to(folder).parents[:-1]:
                 (folder / parent).rmdir()
 
@@ -100,7 +110,7 @@ def claim_in_run_folder(record: Record, name: str) -> Path | None:
     return folder / name
 
 
-def _own_files(folder: Path, names: Iterable[str]) -> set[Path]:
+def own_files(folder: Path, names: Iterable[str]) -> set[Path]:
     """Return the paths of these files, without those that an edited record put elsewhere."""
     inside = folder.resolve()
     paths = (folder / name for name in names if ".." not in Path(name).parts)

@@ -112,7 +112,10 @@ class Host:
         if kind not in hooks.KINDS:
             raise unknown("kind of plugin", kind, hooks.KINDS)
         if kind not in self._others:
-            self._others[kind] = Index(self.manager, [kind])
+            self._others[kind] = index = Index(self.manager, [kind])
+            for name, origin in index.outside.items():
+                if (kind, name) in index.built_in:
+                    self.manager.problems.append(_replacing(name, origin, kind))
         return self._others[kind].by_kind[kind]
 
     def names(self, kind: str) -> list[str]:
@@ -156,13 +159,17 @@ class Host:
         for problem in self.manager.problems:
             warn(problem)
         for name, kind in taken.items():
-            warn(
-                f"The plugin {name!r} from {self.entries[name].origin.name} is used in place of "
-                f"pcalab's own {kind} of that name. To have both, rename the plugin."
-            )
+            warn(_replacing(name, self.entries[name].origin, kind))
 
 
 _working: ContextVar[Host | None] = ContextVar("host", default=None)
+
+
+def _replacing(name: str, origin: Origin, kind: str) -> str:
+    return (
+        f"The plugin {name!r} from {origin.name} is used in place of pcalab's own {kind} of that "
+        "name. To have both, rename the plugin."
+    )
 
 
 def shape_fault(kind: str, cls: Any) -> str | None:

@@ -199,20 +199,28 @@ class Manager(pluggy.PluginManager):
             results = yield
             if started:
                 with reporting():
-                    return _finish(steps, results, hook in _CLASS_HOOKS and implementation.wrapper)
+                    returned = _finish(steps, results)
+                    return _checked(returned, hook) if implementation.wrapper else None
             return results
 
         is_wrapper = implementation.wrapper or implementation.hookwrapper
         implementation.function = wrapper if is_wrapper else plain  # type: ignore[misc]
 
 
-def _finish(steps: Generator[None, Any, Any], results: Any, gives_classes: bool) -> Any:
+def _finish(steps: Generator[None, Any, Any], results: Any) -> Any:
     """Resume a hook wrapper after its `yield`, and return what the wrapper returns."""
     try:
         steps.send(results)
     except StopIteration as end:
-        return [list(classes) for classes in end.value] if gives_classes else end.value
+        return end.value
     raise RuntimeError("a hook wrapper must yield only once")
+
+
+def _checked(results: Any, hook: str) -> Any:
+    """Raise an error here, where the plugin is known, if a wrapper's results cannot be used."""
+    if hook in _CLASS_HOOKS:
+        return [list(classes) for classes in results]
+    return list(results) if hook == "pcalab_translations" else results
 
 
 def _import_file(path: Path, source: bytes) -> object:

@@ -202,6 +202,7 @@ class Record:
         """Return the fields that `--json` prints."""
         keys = _PRINTED if self.k else [*_ALWAYS_PRINTED, "error"]
         values = {key: getattr(self, key) for key in keys}
+        values["warnings"] = list(map(str, self.warnings))  # YAML cannot write a `Message`
         return {key: x for key, x in values.items() if x is not None or key in _ALWAYS_PRINTED}
 
     def slim(self) -> "Record":

@@ -9,7 +9,8 @@ from ..base.errors import Failure, UserError
 from ..fitting.contracts import Table
 from ..fitting.migrations import listed_features
 from ..fitting.model import Model
-from ..registry.translations import translate
+from ..registry.host import host_for
+from ..registry.translations import ENGLISH, translate
 from . import notebook, summary, tabulation
 from .answer import answer
 from .record import Record
@@ -23,6 +24,9 @@ class Parts(Protocol):
 
     @property
     def uri(self) -> str | None: ...
+
+    @property
+    def plugins(self) -> Sequence[str]: ...
 
     def with_figures(self, record: Record) -> Record: ...
 
@@ -90,6 +94,11 @@ class Result(dict[str, Any]):
         return self._parts.uri
 
     @property
+    def warnings(self) -> list[str]:
+        """The run's warnings with their ids. The dict's own copy holds plain strings."""
+        return list(self._record.warnings)
+
+    @property
     def findings(self) -> list[str]:
         """The sentences in which the evaluators say what they found."""
         return [line for section in self._record.sections for line in section.findings]
@@ -108,7 +117,10 @@ class Result(dict[str, Any]):
         Returns:
             The translation, or the English text if no catalogue has the message's id.
         """
-        return translate(text, self._record.language)
+        if self._record.language == ENGLISH:
+            return text
+        with host_for(self._parts.plugins).at_work():
+            return translate(text, self._record.language)
 
     def plot(
         self,

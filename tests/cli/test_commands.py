@@ -57,3 +57,10 @@ def test_help_lists_the_commands_of_the_host_and_of_plugins(cli):
 def test_a_plugin_cannot_replace_a_command_of_the_host(cli, folder):
     (folder / "greet.py").write_text(PLUGIN.replace('"greet"', '"run"'))
     assert "pcalab has its own command 'run'" in cli("--help", *FILE, status=2).err
+
+
+def test_a_plugin_replaces_a_built_in_plugin_s_command_with_a_warning(cli, folder):
+    (folder / "greet.py").write_text(PLUGIN.replace('"greet"', '"report"'))
+    done = cli("report", "Ada", *FILE)
+    assert done.out == "Hello Ada\n"
+    assert "in place of pcalab's own command" in done.err

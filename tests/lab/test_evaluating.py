@@ -63,6 +63,7 @@ def analyze(tmp_path):
         ("{'k': 9}", "pcalab itself"),
         ("{'variance/retained': 9}", "the plugin variance"),
         ("curves={'variance/retained': [9]}", "the plugin variance"),
+        ("declared={'accuracy/pca': Metric('lower')}", "the plugin classifier"),
         ("tables={'scores': {'a': [9]}}", "pcalab itself"),
         ("tables={'../Components': {'a': [9]}}", "pcalab itself"),
         ("tables={'variance': {'a': [9]}}", "the plugin variance"),
@@ -72,6 +73,11 @@ def analyze(tmp_path):
 def test_a_name_that_would_replace_another_is_refused(analyze, gives, owner):
     with pytest.raises(pcalab.UserError, match=f"The plugin mine gives .* so does {owner}. Rename"):
         analyze(gives, also=["mine"])
+
+
+def test_an_evaluator_cannot_change_the_models(analyze):
+    with pytest.raises(AttributeError):
+        analyze("context.models.pop('pca')", evaluate=["mine"])
 
 
 def test_a_name_is_free_if_its_usual_owner_does_not_run(analyze):

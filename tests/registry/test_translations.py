@@ -3,6 +3,7 @@
 import pickle
 
 import pytest
+import yaml
 
 import pcalab
 from pcalab.api import Message, join_messages, read_catalogues
@@ -68,6 +69,21 @@ def test_a_plugin_s_sentence_is_translated_wherever_it_appears(analyze):
     (figure,) = result.record.sections[0].figures
     assert (figure["id"], figure["title"]) == ("kept", "保留 2 个。")
     assert figure["x_title"] == "Component"  # plain text is never matched against a catalogue
+
+
+def test_a_result_translates_with_its_plugin_files_and_is_plain_data(analyze):
+    result = analyze("zh")
+    assert result.translate(Message("mine.kept", "We kept {k}.", k=7)) == "保留 7 个。"
+    assert yaml.safe_load(yaml.safe_dump(dict(result)))["warnings"] == ["保留 2 个。"]
+    assert pickle.loads(pickle.dumps(result.warnings))[0].id == "mine.kept"
+
+
+def test_a_wrapper_that_returns_nothing_is_named(tmp_path):
+    source = "from pcalab.api import hookimpl\n@hookimpl(wrapper=True)\n"
+    (file := tmp_path / "bad.py").write_text(source + "def pcalab_translations(language): yield")
+    with pytest.warns(pcalab.PcalabWarning, match="bad.py failed in its hook"):
+        result = pcalab.analyze("iris", evaluate=[], language="zh", plugins=[file])
+    assert "主成分分析" in result.record.methods
 
 
 def test_a_plugin_can_add_a_language(analyze):

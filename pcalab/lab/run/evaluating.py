@@ -104,7 +104,10 @@ def finite_metrics(
 ) -> dict[str, float]:
     """Return the evaluators' metrics, with a warning in place of each that is not finite."""
     # MLflow logs a curve as a metric with steps, so curves and metrics share their names.
-    names = {name: {**found.curves, **found.metrics} for name, found in evaluations.items()}
+    names = {
+        name: {*evaluation.metrics, *evaluation.curves, *evaluation.declared}
+        for name, evaluation in evaluations.items()
+    }
     owners_of("metric", names, reserved)
     metrics = {}
     for evaluation in evaluations.values():

@@ -1,6 +1,6 @@
 """The parts of a result whose run is still in memory."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,10 @@ from .experiment import Outcome
 class InMemory:
     """Gives a `Result` its model, tables and scores from the run's outcome."""
 
-    def __init__(self, outcome: Outcome, index: Any, uri: str | None = None):
+    def __init__(
+        self, outcome: Outcome, index: Any, plugins: Sequence[str], uri: str | None = None
+    ):
+        self.plugins = plugins
         self.uri = uri
         self._model = outcome.model
         self._tables = outcome.tables

@@ -107,7 +107,8 @@ class Job:
     def _write_and_log(self, store: BackgroundStore, outcome: Outcome, started: Started) -> None:
         """Write the files while the store logs the metrics, and then log the files."""
         from .in_memory import InMemory
-        from .writing import write_outputs, write_run
+        from .outputs import write_outputs
+        from .writing import write_run
 
         record = self.record
         given = self.launch.given
@@ -116,7 +117,7 @@ class Job:
         index = given.index_of(outcome.data) if given else None
         with self._folder_lock():  # it is held until the store has read the files
             write_run(self.folder, outcome, record, self.settings, index)
-            parts = InMemory(outcome, index, store.uri)
+            parts = InMemory(outcome, index, self.settings.host.files, store.uri)
             result = Result(record, parts, given.columns if given else ())
             write_outputs(self.folder, result, record, self.settings)
             logged.result()

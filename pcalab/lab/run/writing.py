@@ -1,23 +1,19 @@
-"""Write the files that every run has, and let the output plugins add theirs."""
+"""Write the files that every run has."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from ...base.errors import Failure, UserError, describe
 from ...base.files import atomic, write_table, write_text
 from ...base.messages import Message
 from ...base.remote import address_of, locate
 from ...config.layers import to_yaml
 from ...config.settings import Settings
-from ...results.contracts import Output
 from ...results.record import INDEX, Record
-from ...results.result import Result, Results
 from ..applying.rowfile import suggest_format, write_answers
-from ..run_folder import RECORD, clear, files_under, move_files, staging, would_replace
+from ..run_folder import RECORD, clear
 from .experiment import Outcome
 from .provenance import copies_for
 
@@ -72,64 +68,6 @@ def _scores_file(outcome: Outcome, record: Record, settings: Settings) -> str | 
     advice = Message("rowfile.set_scores", "set scores=parquet, npy or none")
     suggest_format(f".{form}", cells, advice)
     return f"scores.{form}"
-
-
-def write_outputs(folder: Path, result: Result, record: Record, settings: Settings) -> None:
-    """Add the outputs' files and the whole record. What is complete is kept if an output fails."""
-    added: list[str] = []
-    with staging(folder) as stage:
-        try:
-            for output in settings.outputs:
-                with _blaming(output), staging(stage) as own:
-                    if settings.is_asked_for(output) or output.applies(result):
-                        output.write(result, own)
-                    names = files_under(own)
-                    _check_names(output, names, [*record.files, *added], folder)
-                    move_files(names, own, stage)
-                added += names
-        finally:
-            record.files += added
-            write_text(folder / RECORD, record.to_json())
-            move_files(added, stage, folder)
-
-
-def write_sweep(folder: Path, results: Results, outputs: Sequence[Output]) -> list[str]:
-    """Write the outputs' files for a whole sweep, and return the files' names."""
-    written: list[str] = []
-    for output in outputs:
-        with _blaming(output), staging(folder) as own:
-            output.write_sweep(results, own)
-            names = files_under(own)
-            _check_names(output, names, written)
-            move_files(names, own, folder)
-        written += names
-    return written
-
-
-@contextmanager
-def _blaming(output: Output) -> Iterator[None]:
-    """Name the output in the error if its code fails."""
-    try:
-        yield
-    except (UserError, Failure, OSError, MemoryError):
-        raise
-    except (Exception, SystemExit) as error:
-        raise Failure(f"The output {output.name} failed. {describe(error)}.") from error
-
-
-def _check_names(
-    output: Output, names: Sequence[str], taken: Sequence[str], folder: Path | None = None
-) -> None:
-    """Refuse a file that would replace one of the run's files, or another file in `folder`."""
-    used = {name.casefold() for name in taken}
-    for name in names:
-        if name.casefold() in used:
-            raise UserError(
-                f"The output {output.name} writes {name}, and the run already has a file of that "
-                "name. Rename the file, or leave the output out."
-            )
-        if folder and (folder / name).exists():
-            raise would_replace(folder / name)
 
 
 def _write_bytes(path: Path, content: bytes) -> None:

@@ -43,6 +43,7 @@ class Finished:
     sweep_dir: Path | None  # None for a single run
     views: Sequence[View] = ()  # of a sweep, in MLflow
     sweep_files: Sequence[str] = ()  # the files that the outputs wrote in `sweep_dir`
+    sweep_errors: Sequence[Exception] = ()  # of the outputs that failed to write theirs
 
 
 def raise_if_failed(record: Record) -> None:
@@ -98,23 +99,24 @@ def execute(
         uri = resolve_uri(first.tracking.uri)
         if not composer.multirun:
             return Finished(records, uri, None)
-        files = _write_sweep(composer.sweep_dir, records, every, uri) if records else []
+        files, errors = _write_sweep(composer, records, every, uri) if records else ([], [])
         _check_goal(records, runner.launch)
-        return Finished(records, uri, composer.sweep_dir, _views(runner, first, records), files)
+        views = _views(runner, first, records)
+        return Finished(records, uri, composer.sweep_dir, views, files, errors)
 
 
 def _write_sweep(
-    folder: Path, records: Sequence[Record], every: Sequence[Settings], uri: str
-) -> list[str]:
+    composer: Composer, records: Sequence[Record], every: Sequence[Settings], uri: str
+) -> tuple[list[str], list[Exception]]:
     """Let each output that any job has write its files for the whole sweep."""
-    from ..run.writing import write_sweep
+    from ..run.outputs import write_sweep
     from ..stored.loading import written_result
 
     host = every[0].host
     outputs = {output.name: output for settings in every for output in settings.outputs}
     results = Results(written_result(record, uri, host.files) for record in records)
     with host.at_work():
-        return write_sweep(folder, results, list(outputs.values()))
+        return write_sweep(composer.sweep_dir, results, list(outputs.values()), composer.token)
 
 
 def _views(runner: Runner, first: Settings, records: Sequence[Record]) -> list[View]:

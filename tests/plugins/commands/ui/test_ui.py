@@ -24,7 +24,7 @@ QUICK = "data=iris", "evaluate=[]"
 
 
 @contextmanager
-def answering(status):
+def answering(status, port=0):
     """A server on 127.0.0.1 that gives every request this status, and lists the requests."""
 
     class Handler(BaseHTTPRequestHandler):
@@ -35,7 +35,7 @@ def answering(status):
         def log_message(self, *_):
             pass
 
-    with HTTPServer(("127.0.0.1", 0), Handler) as other:
+    with HTTPServer(("127.0.0.1", port), Handler) as other:
         other.asked = []
         threading.Thread(target=other.serve_forever, args=[0.02], daemon=True).start()
         try:
@@ -66,7 +66,8 @@ def direct(port, path):
 @pytest.mark.system
 @pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
 def test_a_run_s_link_opens_its_own_store_behind_a_proxy_and_sigint_stops_it(cli, folder, proxy):
-    with answering(403) as airplay:
+    # The system gives higher ports to outgoing connections, which could take the UI's port.
+    with ports.reserved(21000, or_next=True) as taken, answering(403, taken) as airplay:
         (folder / "mlflow.db.port").write_text(str(airplay.server_port))
         printed = cli("run", *QUICK).out
         assert (port := port_in(printed)) != airplay.server_port

@@ -26,7 +26,8 @@ class Note:
         assert self.file != "fail.txt", "planted"
 
     def write_sweep(self, results, folder):
-        (folder / "all.txt").write_text(str([result.k for result in results]))
+        (folder / "all.csv").write_text(str([result.k for result in results]))
+        assert self.file != "fail_sweep.txt", "planted"
 
 @hookimpl
 def pcalab_outputs():
@@ -97,8 +98,9 @@ def test_an_output_replaces_no_other_file(cli, words):
 
 
 def test_a_failed_output_is_named_and_the_other_files_are_kept(cli, words):
-    error = cli(*words, "outputs=[thumbnail]", "note.file=fail.txt", status=1).err
+    error = cli(*words, "outputs=[note,thumbnail]", "note.file=fail.txt", status=1).err
     assert "The output note failed. AssertionError: planted" in error
+    assert "note.py)" in error
     assert "Traceback" not in error
     assert names_in("out") == ALWAYS | {"plugin-note.py", "summary.svg"}
     assert "scores" in pcalab.load("out").figures
@@ -106,9 +108,40 @@ def test_a_failed_output_is_named_and_the_other_files_are_kept(cli, words):
 
 def test_an_output_writes_for_each_job_and_for_the_sweep(cli, words):
     cli(*words, "-m", "k=1,3", "hydra.sweep.dir=all")
-    assert Path("all/all.txt").read_text() == "[1, 3]"
+    assert Path("all/all.csv").read_text() == "[1, 3]"
     assert Path("all/1/note.txt").read_text().endswith("(150, 3)")
     assert not Path("all/report.html").exists()
+
+
+def test_a_sweep_replaces_only_an_earlier_sweep_s_files(cli, words):
+    words += ["-m", "k=1,3", "hydra.sweep.dir=all"]
+    cli(*words, "outputs=[report]")
+    cli(*words, "k=1,2")
+    assert Path("all/all.csv").read_text() == "[1, 2]"
+    assert not Path("all/report.html").exists()
+    Path("all/report.html").write_text("mine")
+    done = cli(*words, "outputs=[report]")
+    assert Path("all/report.html").read_text() == "mine"
+    (renamed,) = Path("all").glob("report-*.html")
+    assert renamed.name in done.out
+    assert renamed.name in done.err
+
+
+def test_a_sweep_keeps_an_earlier_sweep_s_file_that_it_reads(cli, words):
+    words += ["-m", "k=1,2", "hydra.sweep.dir=all"]
+    cli(*words)
+    Path("all/all.csv").write_text(table := "a,b\n1,2\n3,5\n4,4\n")
+    cli(*[word for word in words if word != "data=iris"], "all/all.csv")
+    assert Path("all/all.csv").read_text() == table
+
+
+def test_a_failed_output_costs_a_sweep_neither_its_table_nor_its_report(cli, words):
+    keys = ["-m", "k=1,3", "hydra.sweep.dir=all", "outputs=[note,report]"]
+    done = cli(*words, *keys, "note.file=fail_sweep.txt", status=1)
+    assert "The output note failed" in done.err
+    assert "Sweep:" in done.out
+    assert Path("all/report.html").exists()
+    assert not Path("all/all.csv").exists()
 
 
 def test_a_later_report_belongs_to_the_run(cli):
