@@ -15,6 +15,12 @@ class _Formatter(Formatter):
         return format(value, format_spec)
 
 
+def _formatted(template: str, arguments: Mapping[str, Any]) -> str:
+    if ":plural}" in template:
+        return _Formatter().vformat(template, (), arguments)
+    return template.format_map(arguments)  # which is ten times as fast
+
+
 class Message(str):
     """A sentence or a label with an id. A message is a `str` that holds its English text.
 
@@ -40,7 +46,7 @@ class Message(str):
     _is_joined: bool  # the template is not in any catalogue, though the arguments may be
 
     def __new__(cls, id: str, template: str, /, **arguments: Any) -> "Message":
-        return _message(_Formatter().vformat(template, (), arguments), id, arguments, template)
+        return _message(_formatted(template, arguments), id, arguments, template)
 
     @property
     def parts(self) -> list[str]:
@@ -88,7 +94,7 @@ def translated(text: str, catalogue: Mapping[str, str]) -> str:
         # Chinese punctuation has no space beside it.
         result = text._template.format_map(arguments).replace("。 ", "。").replace(" （", "（")
     elif text.id in catalogue:
-        result = _Formatter().vformat(catalogue[text.id], (), arguments)
+        result = _formatted(catalogue[text.id], arguments)
     else:
         return text
     return _message(result, text.id, arguments, None)

@@ -6,23 +6,19 @@ import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from ..base.errors import Failure, UserError, unknown
 from ..base.passwords import MASK, redact, secrets_in
 from ..base.streams import reopen_closed_streams, safe_printing
 from ..config.request import Parser, add_plugin_flag
-from ..registry.host import Host, host_for
 from ..registry.plugin import Command
-from .compare import Compare
-from .plugins import Plugins
-from .rerun import Rerun
-from .run import Run
-from .sweep import Sweep
-from .transform import Transform
 
-HOST_COMMANDS: dict[str, type[Command]] = {
-    command.name: command for command in (Run, Sweep, Compare, Rerun, Transform, Plugins)
-}
+if TYPE_CHECKING:
+    from ..registry.host import Host
+
+# Each has a module of its name in this package, which is imported only when it is needed.
+HOST_COMMANDS = ("run", "sweep", "compare", "rerun", "transform", "plugins")
 
 USAGE = """usage: pcalab COMMAND [ARGUMENTS]
 
@@ -112,7 +108,9 @@ def _dispatch(words: list[str]) -> int:
         print(f"pcalab {import_module('pcalab').__version__}")
         return 0
     if words and words[0] in HOST_COMMANDS:  # such a command loads only the plugins that it needs
-        return _run(HOST_COMMANDS[words[0]], words[1:])
+        return _run(_host_command(words[0]), words[1:])
+    from ..registry.host import host_for
+
     finder = Parser(prog="pcalab", add_help=False, allow_abbrev=False)
     add_plugin_flag(finder)
     known, others = finder.parse_known_args(words)
@@ -131,9 +129,13 @@ def _dispatch(words: list[str]) -> int:
         return _run(commands[name], words)
 
 
-def _commands_of(host: Host) -> dict[str, type[Command]]:
+def _host_command(name: str) -> type[Command]:
+    return getattr(import_module(f"pcalab.cli.{name}"), name.capitalize())
+
+
+def _commands_of(host: "Host") -> dict[str, type[Command]]:
     """Return the host's commands and then the plugins' commands, by name."""
-    commands = dict(HOST_COMMANDS)
+    commands = {name: _host_command(name) for name in HOST_COMMANDS}
     for name, entry in host.of_kind("command").items():
         if name in HOST_COMMANDS:
             host.manager.report(entry.origin, f"pcalab has its own command {name!r}. Rename yours.")

@@ -18,6 +18,7 @@ from ..results.record import Goal
 
 NO_IMPUTER = ("drop", "error")
 DEFAULT_SHARE = 0.95  # of the variance, which k=auto keeps unless the method has its own rule
+_KINDS_BY_KEY = {"evaluate": "evaluator", "outputs": "output"}
 _SECTIONS = ("data", "cv", "tracking", "sweep")
 
 
@@ -72,17 +73,18 @@ def _shipped_config() -> dict[str, Any]:
 
 
 def default_config(host: Host | None = None) -> dict[str, Any]:
-    """Return conf/config.yaml, without the built-in plugins and keys that the host lacks.
-
-    A built-in plugin is lacking if it is blocked, or if an outside plugin took its name.
-    """
+    """Return conf/config.yaml, without the keys and plugins that the host lacks."""
     config = copy.deepcopy(_shipped_config())
     if host is None:
         return config
-    for key, kind in (("evaluate", "evaluator"), ("outputs", "output")):
-        available = set(host.names(kind)) - set(host.displaced())
-        config[key] = [name for name in config[key] if name in available]
+    config |= {key: default_plugins(key, host) for key in _KINDS_BY_KEY}
     return {key: value for key, value in config.items() if key not in host.entries}
+
+
+def default_plugins(key: str, host: Host) -> list[str]:
+    """Return the default of `evaluate` or `outputs`, without blocked and displaced plugins."""
+    loaded = host.of_kind(_KINDS_BY_KEY[key])
+    return [x for x in _shipped_config()[key] if x in loaded and x not in host.displaced]
 
 
 def reader_of(host: Host) -> type[Reader]:

@@ -21,14 +21,14 @@ from ..fitting.fit import Recipe, ShareOfVariance
 from ..registry.host import Host
 from ..registry.options import construct, hints, values_of
 from ..registry.plugin import Plugin
-from ..registry.translations import translate
+from ..registry.translations import ENGLISH, translate
 from ..results.contracts import Output
 from .keys import (
     NO_IMPUTER,
     Keys,
     Sweeping,
     Tracking,
-    default_config,
+    default_plugins,
     flatten,
     read_keys,
     reader_of,
@@ -78,11 +78,13 @@ class Settings:
         return plugin.name in self.keys.also or not self._has_default(key)
 
     def _has_default(self, key: str) -> bool:
-        defaults = default_config(self.host)
-        return key not in defaults or list(getattr(self.keys, key)) == defaults[key]
+        is_taken = key in self.host.entries  # by a plugin, so the user cannot set the key
+        return is_taken or list(getattr(self.keys, key)) == default_plugins(key, self.host)
 
     def translate(self, text: str) -> str:
         """Translate a message into the job's language."""
+        if self.keys.language == ENGLISH:
+            return text
         with self.host.at_work():
             return translate(text, self.keys.language)
 

@@ -136,8 +136,9 @@ class Host:
         classes = (entry.cls for entry in self.built_in.values() if entry.kind == kind)
         return next(filter(test, classes))
 
+    @cached_property
     def displaced(self) -> dict[str, str]:
-        """Return the names that outside plugins took from built-in plugins, with their kinds."""
+        """The names that outside plugins took from built-in plugins, each with its kind."""
         return {
             name: kind
             for (kind, name), entry in self.built_in.items()
@@ -155,7 +156,7 @@ class Host:
 
     def warn_of_problems(self, keys: Iterable[str]) -> None:
         """Warn of plugins that were left out, and of built-in names and `keys` that were taken."""
-        taken = self.displaced() | {key: "config key" for key in keys if key in self.entries}
+        taken = self.displaced | {key: "config key" for key in keys if key in self.entries}
         for problem in self.manager.problems:
             warn(problem)
         for name, kind in taken.items():

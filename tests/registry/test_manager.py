@@ -62,7 +62,7 @@ def test_tryfirst_wins_a_name_in_either_order(write, order):
 def test_trylast_leaves_the_name_to_a_built_in_plugin(write):
     host = Host([write(evaluator("variance", options="trylast=True"))])
     assert host.of_kind("evaluator")["variance"].origin.is_built_in
-    assert host.displaced() == {}
+    assert host.displaced == {}
     assert host.origins == {}
 
 

@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from pcalab.api import Figure
-from pcalab.api.outputs import Record, Renderer, Section, to_plain
+from pcalab.api.outputs import Record, Renderer, Section, Space, to_plain
 
 from ...library.figures.gallery import sections_of
 from ...library.figures.sweep_plots import curves
-from .figure_set import FigureSet
+
+if TYPE_CHECKING:
+    from .figure_set import FigureSet
 
 
 @dataclass(frozen=True)
@@ -17,11 +20,19 @@ class Paper(Renderer):
 
     name = "paper"
 
-    def of_run(self, record: Record) -> FigureSet:
-        return FigureSet(sections_of(record), record.space, record.language)
+    def of_run(self, record: Record) -> "FigureSet":
+        return _figure_set(sections_of(record), record.space, record.language)
 
-    def of_sweep(self, records: Sequence[Record]) -> FigureSet:
-        return FigureSet([curves(records)], language=records[0].language if records else "en")
+    def of_sweep(self, records: Sequence[Record]) -> "FigureSet":
+        return _figure_set([curves(records)], language=records[0].language if records else "en")
 
-    def of_figures(self, figures: Sequence[Figure]) -> FigureSet:
-        return FigureSet([Section("", [], to_plain(list(figures)))])
+    def of_figures(self, figures: Sequence[Figure]) -> "FigureSet":
+        return _figure_set([Section("", [], to_plain(list(figures)))])
+
+
+def _figure_set(
+    sections: Sequence[Section], space: Space | None = None, language: str = "en"
+) -> "FigureSet":
+    from .figure_set import FigureSet  # This import is slow, because it loads Matplotlib.
+
+    return FigureSet(sections, space, language)
