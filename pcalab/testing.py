@@ -11,7 +11,9 @@ Each check raises `AssertionError`. Expected values come from NumPy, never from 
 import json
 import operator
 import sys
+import tempfile
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -32,6 +34,7 @@ from .evaluation.figures import to_plain
 from .fitting.contracts import Spectrum
 from .fitting.solving import solve
 from .fitting.steps import apply_steps, fit_steps
+from .lab.analysis import analyze
 from .registry.host import installed, shape_fault
 from .registry.plugin import BASES, as_kind
 
@@ -187,6 +190,14 @@ def _check_evaluator(evaluator: Any) -> None:
     json.dumps(to_plain(found.figures), allow_nan=False)
 
 
+def _check_output(output: Any) -> None:
+    result = analyze(_planted(60, 5), k=2, evaluate=[])
+    with tempfile.TemporaryDirectory() as folder:
+        output.write(result, Path(folder))
+        wrote = any(Path(folder).iterdir())
+    assert wrote or not output.applies(result), "write() must put its files into the given folder"
+
+
 def _check_engine(engine: Any) -> None:
     with engine.start() as reduce:
         if reduce is not None:
@@ -201,5 +212,6 @@ _CHECKS = {
     "method": _check_method,
     "rule": _check_rule,
     "evaluator": _check_evaluator,
+    "output": _check_output,
     "engine": _check_engine,
 }

@@ -31,6 +31,18 @@ def test_the_checks_catch_a_solver_that_forgets_to_centre():
         check_plugin(Uncentred())
 
 
+def test_the_checks_catch_an_output_that_writes_nothing():
+    @dataclass(frozen=True)
+    class Idle:
+        name = "idle"
+
+        def write(self, result, folder):
+            pass
+
+    with pytest.raises(AssertionError, match="into the given folder"):
+        check_plugin(Idle())
+
+
 def imports(folder):
     for path in (ROOT / folder).rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_text("utf-8"))):

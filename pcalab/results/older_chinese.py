@@ -5,7 +5,6 @@ them. older_chinese.toml has that release's translations, and never changes.
 """
 
 import re
-import tomllib
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -79,6 +78,8 @@ def _in_chinese(text: str) -> str:
 @cache
 def _patterns() -> list[tuple[re.Pattern[str], str]]:
     """Return the table's entries in order, each with a pattern that matches its English text."""
+    import tomllib
+
     table = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
     return [(_pattern(english), chinese) for english, chinese in table.items()]
 
