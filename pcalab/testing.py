@@ -53,7 +53,7 @@ def check_plugin(plugin: Any, kind: str | None = None) -> None:
     )
     fault = shape_fault(kinds[0], type(plugin))
     assert fault is None, fault
-    if check := _CHECKS.get(kinds[0]):  # a format and a head need a file and a model
+    if check := _CHECKS.get(kinds[0]):  # the other kinds need inputs that only their author has
         check(as_kind(plugin, BASES[kinds[0]]))
 
 
