@@ -86,6 +86,9 @@ class Stored:
     def with_figures(self, record: Record) -> Record:
         if record.space or record.overview:
             return record
+        in_folder = record_in(self.folder) if self.folder else Record()
+        if in_folder.files and in_folder.run_id == record.run_id:
+            return in_folder
         with self._open("result.json") as file:
             return Record.parse(file.read())
 
