@@ -50,6 +50,16 @@ def reference(values, center=True):
     return singular**2 / (len(z) - 1), right * np.sign(largest)[:, None]
 
 
+def columns(table, prefix):
+    """Return the numbered columns of a DataFrame, such as PC1 and PC2, as an array."""
+    return table.filter(regex=rf"^{prefix}\d").to_numpy(float)
+
+
+def signs(ours, theirs):
+    """Return one sign for each axis, so that a wrong sign within an axis still shows."""
+    return np.sign(np.sum(ours * theirs, axis=0))
+
+
 def streamed(values, cuts):
     """Rows that are not in memory, in parts cut at these positions."""
     parts = [Part(partial(slices, piece), len(piece)) for piece in np.split(values, cuts)]

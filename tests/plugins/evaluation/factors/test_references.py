@@ -5,19 +5,10 @@ import pytest
 from numpy.testing import assert_allclose
 
 import pcalab
-from helpers import ROOT, read_json
+from helpers import ROOT, columns, read_json, signs
 from pcalab_plugins.evaluation.factors.rotation import promax
 
 pytestmark = pytest.mark.filterwarnings("ignore::pcalab.PcalabWarning")
-
-
-def columns(table, prefix):
-    return table.filter(regex=rf"^{prefix}\d").to_numpy(float)
-
-
-def signs(ours, theirs):
-    """Return one sign for each axis, so that a wrong sign within an axis still shows."""
-    return np.sign(np.sum(ours * theirs, axis=0))
 
 
 @pytest.mark.parametrize("name", ["iris", "wine"])

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import pcalab
-from helpers import normal
+from helpers import columns, normal
 
 pytestmark = pytest.mark.filterwarnings("ignore::pcalab.PcalabWarning")
 COMMON_PARTS = normal(90, 2) @ np.kron(np.eye(2), [1, 0.8, 0.6]) + 0.4 * normal(90, 1, 7)
@@ -17,10 +17,6 @@ FRAME = pd.DataFrame(X, columns=list("abcdef"))
 
 def factors(data=FRAME, **keys):
     return pcalab.analyze(data, **{"k": 2, "evaluate": ["factors"], **keys})
-
-
-def columns(table, prefix):
-    return table.filter(regex=rf"^{prefix}\d").to_numpy(float)
 
 
 @pytest.mark.parametrize("rotation", ["varimax", "promax", "oblimin", "none"])

@@ -9,6 +9,7 @@ from scipy import stats
 import pcalab
 from helpers import (
     ROOT,
+    columns,
     experiment,
     ids_in,
     message,
@@ -17,6 +18,7 @@ from helpers import (
     planted,
     read_json,
     reference,
+    signs,
 )
 from pcalab.api import Dataset, Rows
 
@@ -28,15 +30,6 @@ def loadings(data, **config):
     evaluation = run.evaluations["loadings"]
     tables = {name: pd.DataFrame(table) for name, table in evaluation.tables.items()}
     return run, evaluation.findings, tables
-
-
-def columns(table, prefix):
-    return table.filter(regex=rf"^{prefix}\d").to_numpy(float)
-
-
-def signs(ours, theirs):
-    """Return one sign for each axis, so that a wrong sign within an axis still shows."""
-    return np.sign(np.sum(ours * theirs, axis=0))
 
 
 @pytest.mark.parametrize("name", ["iris", "wine"])

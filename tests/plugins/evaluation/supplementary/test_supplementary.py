@@ -6,15 +6,11 @@ import pytest
 from numpy.testing import assert_allclose
 
 import pcalab
-from helpers import planted, read_json
+from helpers import columns, planted, read_json
 
 pytestmark = pytest.mark.filterwarnings("ignore::pcalab.PcalabWarning")
 X = planted(90, 6, [3, 2], noise=0.5)
 FRAME = pd.DataFrame(X, columns=list("abcdef"))
-
-
-def columns(table, prefix):
-    return table.filter(regex=rf"^{prefix}\d").to_numpy(float)
 
 
 def test_decathlon_agrees_with_factominer(shared):
