@@ -1,8 +1,9 @@
 """MATLAB's mat files: one table, or one matrix with the vectors beside it as other columns."""
 
 import math
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Container, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from scipy import io
 
 from pcalab.api import Dataset, Message, UserError, is_sparse, listing, require, unknown
 
-from ..decisions import with_undo
+from ..decisions import with_decisions, with_undo
 from ..options import FileOptions
 from .arrays import among_arrays
 from .declared import CLASSES, DATE, TEXT, Column, table_of
@@ -23,57 +24,60 @@ _OBJECTS = "__function_workspace__"  # SciPy's name for where strings and tables
 _FIX = "Save the numbers as a matrix or a table."
 
 
-@dataclass(frozen=True)
-class _Unread:
-    what: str
-
-
 def read(path: Path, name: str, options: FileOptions) -> Table | Dataset:
     with parsing():
-        found = dict(leaf for key, x in _variables(path).items() for leaf in _leaves(key, x))
-    arrays = {key: x for key, x in found.items() if not isinstance(x, _Unread)}
-    unread = [f"{key} ({x.what})" for key, x in found.items() if isinstance(x, _Unread)]
+        found = _contents(path)
+    arrays = {key: x for key, x in found.items() if not isinstance(x, str)}
+    unread = [f"{key} ({x})" for key, x in found.items() if isinstance(x, str)]
     key = _chosen(arrays, unread, options)
+
+    def decisions(used: Container[str]) -> Iterator[str]:
+        others = [other for other in arrays if other != key and other not in used] + unread
+        if others and options.sheet is None:
+            template = "read {name}, and not {others}"
+            action = Message("sources.chosen_array", template, name=key, others=listing(others, 5))
+            yield with_undo(action, Message("sources.undo_array", "(data.sheet names another)"))
 
     if isinstance(arrays[key], pd.DataFrame):
         table = table_of(list(_columns(arrays[key])), options)
-        others = [other for other in arrays if other != key]
-        decisions = _decisions(key, others + unread, options)
-        return replace(table, decisions=[*table.decisions, *decisions])
+        return replace(table, decisions=[*table.decisions, *decisions(used=())])
     shapes = {other: x.shape for other, x in arrays.items()}
     data = among_arrays(name, shapes, arrays, replace(options, sheet=key))
-    others = [other for other in arrays if other != key and other not in data.annotations]
-    decisions = [*data.conventions.decisions, *_decisions(key, others + unread, options)]
-    return replace(data, conventions=replace(data.conventions, decisions=decisions))
+    return with_decisions(data, *decisions(used=data.annotations))
 
 
-def _variables(path: Path) -> dict[str, Any]:
-    """SciPy reads neither version 7.3 nor objects, such as strings and tables."""
+def _contents(path: Path) -> dict[str, Any]:
+    """Read with SciPy, or with mat-io if the file has objects or is of version 7.3.
+
+    Text beyond U+FFFF needs mat-io too: SciPy raises a TypeError, or gives U+FFFD twice.
+    """
+
+    def loaded(listed: Any, load: Any, **settings: Any) -> dict[str, Any]:
+        dense = sum(math.prod(map(int, shape)) for *_, shape, kind in listed if kind != "sparse")
+        require(16 * dense + 4 * path.stat().st_size, "Loading it", "Save the matrix as npy or CSV")
+        variables = {key: x for key, x in load(path, **settings).items() if key[:2] != "__"}
+        return dict(leaf for key, x in variables.items() for leaf in _leaves(key, x))
+
     is_hdf5 = io.matlab.matfile_version(path)[0] == 2
-    if is_hdf5 or _OBJECTS in io.loadmat(path, variable_names=[_OBJECTS]):
-        matio = library("matio")
-        listed = list(matio.whosmat(path).values())
-        load = matio.load_from_mat
-        settings = {"spmatrix": False}
-    else:
-        listed = [(shape, kind) for _, shape, kind in io.whosmat(path)]
-        load = io.loadmat
-        settings = {}
-    dense = sum(math.prod(map(int, shape)) for shape, kind in listed if kind != "sparse")
-    require(16 * dense + 4 * path.stat().st_size, "Loading it", "Save the matrix as npy or CSV")
-    return {key: x for key, x in load(path, **settings).items() if not key.startswith("__")}
+    if not is_hdf5 and _OBJECTS not in io.loadmat(path, variable_names=[_OBJECTS]):
+        with suppress(TypeError):
+            found = loaded(io.whosmat(path), io.loadmat)
+            texts = [x for x in found.values() if type(x) is np.ndarray and x.dtype.kind == "U"]
+            if not any("\ufffd\ufffd" in cell for text in texts for cell in text):
+                return found
+    matio = library("matio")
+    return loaded(matio.whosmat(path).values(), matio.load_from_mat, spmatrix=False)
 
 
 def _leaves(key: str, value: Any) -> Iterator[tuple[str, Any]]:
-    """What a variable holds. A struct's field is called `s.X`, and a second cell `c.2`."""
-    if isinstance(value, pd.Categorical):
-        value = np.asarray(value, object)
+    """Yield a variable's arrays, as `s.X` or `c.2`. A string describes a part that is not read."""
+    value = np.asarray(value, object) if isinstance(value, pd.Categorical) else value
     if isinstance(value, pd.DataFrame):
         yield key, value
     elif is_sparse(value):
         yield key, value.toarray().ravel() if 1 in value.shape else value.tocsc()
     elif type(value) is not np.ndarray:
-        yield key, _Unread(f"a {getattr(value, 'classname', None) or type(value).__name__}")
+        yield key, f"a {getattr(value, 'classname', None) or type(value).__name__}"
     elif not value.size:
         return
     elif value.dtype.names:
@@ -82,8 +86,13 @@ def _leaves(key: str, value: Any) -> Iterator[tuple[str, Any]]:
             yield from _leaves(f"{key}.{field}", inner.item() if inner.size == 1 else inner)
     elif value.dtype.kind == "O":
         yield from _cells(key, value)
+    elif value.dtype.kind not in "UTMm":
+        value = value.astype(np.uint8) if value.dtype.kind == "b" else value
+        yield key, value.ravel() if _is_vector(value) else value
+    elif _is_vector(value):
+        yield key, np.array([_text(cell).strip() for cell in value.ravel()])
     else:
-        yield key, _plain(value)
+        yield key, "a matrix of text or dates"
 
 
 def _is_vector(array: Any) -> bool:
@@ -92,32 +101,26 @@ def _is_vector(array: Any) -> bool:
 
 
 def _cells(key: str, cells: Any) -> Iterator[tuple[str, Any]]:
-    if any(math.prod(np.shape(cell)) > 1 or _is_struct(cell) for cell in cells.flat):
+    if not all(map(_is_scalar, cells.flat)):
         for i, cell in enumerate(cells.ravel("F"), 1):
-            yield from _leaves(f"{key}.{i}", cell)
+            if type(cell) is np.ndarray and cell.dtype.kind == "O" and cell.size == 1:
+                yield f"{key}.{i}", "a cell within a cell"
+            else:
+                yield from _leaves(f"{key}.{i}", cell)
     elif _is_vector(cells):
         yield key, np.array([_text(cell) for cell in cells.flat])
     else:
-        yield key, _Unread("a grid of cells, which cell2mat or cell2table converts")
+        yield key, "a grid of cells, which cell2mat or cell2table converts"
 
 
-def _is_struct(cell: Any) -> bool:
-    return isinstance(cell, np.ndarray) and bool(cell.dtype.names)
+def _is_scalar(cell: Any) -> bool:
+    """Return whether a cell is empty or holds one value, and not an array, a cell or a struct."""
+    is_container = isinstance(cell, np.ndarray) and cell.dtype.kind in "OV"
+    return math.prod(np.shape(cell)) <= (0 if is_container else 1)
 
 
 def _text(cell: Any) -> str:
     return "".join(str(part) for part in np.ravel(cell) if not pd.isna(part))
-
-
-def _plain(array: Any) -> Any:
-    is_text = array.dtype.kind in "UTMm"
-    if is_text and not _is_vector(array):
-        return _Unread("a matrix of text or dates")
-    if is_text:
-        return np.array([_text(cell).strip() for cell in array.ravel()])
-    if array.dtype.kind == "b":
-        array = array.astype(np.uint8)
-    return array.ravel() if _is_vector(array) else array
 
 
 def _chosen(arrays: Mapping[str, Any], unread: list[str], options: FileOptions) -> str:
@@ -128,8 +131,7 @@ def _chosen(arrays: Mapping[str, Any], unread: list[str], options: FileOptions) 
     if options.sheet is not None:  # it may name a struct
         matrices = [key for key in matrices if key.startswith(f"{options.sheet}.")]
         if not matrices:
-            error = unknown("data.sheet", options.sheet, list(arrays))
-            raise UserError(f"{error}{also}")
+            raise UserError(f"{unknown('data.sheet', options.sheet, arrays)}{also}")
     candidates = matrices or list(arrays)
     if not candidates:
         raise UserError(f"It holds no array of numbers.{also}")
@@ -138,19 +140,9 @@ def _chosen(arrays: Mapping[str, Any], unread: list[str], options: FileOptions) 
     if options.training.keeps_blank_rows and len(outer) == 1:
         return outer[0]
     if len(candidates) > 1 or (unread and not matrices):
-        choices = [
-            f"data.sheet={key} ({' × '.join(map(str, arrays[key].shape))})" for key in candidates
-        ]
+        choices = [f"data.sheet={x} ({' × '.join(map(str, arrays[x].shape))})" for x in candidates]
         raise UserError(f"Name the array to analyse: {listing(choices)}.{also}")
     return candidates[0]
-
-
-def _decisions(key: str, others: list[str], options: FileOptions) -> list[str]:
-    if options.sheet is not None or not others:
-        return []
-    template = "read {name}, and not {others}"
-    action = Message("sources.chosen_array", template, name=key, others=listing(others, 5))
-    return [with_undo(action, Message("sources.undo_array", "(data.sheet names another)"))]
 
 
 def _columns(frame: Any) -> Iterator[Column]:
@@ -160,11 +152,9 @@ def _columns(frame: Any) -> Iterator[Column]:
     for name, values in frame.items():
         if isinstance(values.dtype, pd.CategoricalDtype):
             yield Column(name, [_text(cell) for cell in values], CLASSES)
-        elif values.dtype.kind == "M":
-            yield Column(name, values, DATE)
-        elif values.dtype.kind in "fiubm":
-            yield Column(name, values)
-        elif values.dtype.kind != "c" and all(np.size(cell) <= 1 for cell in values):
+        elif values.dtype.kind in "fiubmM":
+            yield Column(name, values, DATE if values.dtype.kind == "M" else "")
+        elif values.dtype.kind != "c" and all(map(_is_scalar, values)):
             yield Column(name, [_text(cell) for cell in values], TEXT)
         else:
             yield Column(name, None)
