@@ -4,8 +4,10 @@ Its conversion to pandas drops classes and repeated names, so the columns are ta
 """
 
 import codecs
+import re
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -16,23 +18,21 @@ from pcalab.api import Dataset, UserError, listing, require
 
 from ..options import FileOptions
 from .arrays import matrix_dataset
-from .declared import (
-    CLASSES,
-    DATE,
-    DAY,
-    STREAM,
-    TEXT,
-    Column,
-    clock_or_duration,
-    dates,
-    table_of,
-)
+from .declared import CLASSES, DATE, DAY, STREAM, TEXT, Column, clock_or_duration, dates, table_of
 from .extra import library, parsing
 from .table import Table, distinct
 
 _VECTORS = ("LGL", "INT", "REAL", "STR")
 _OTHER_DATES = {"yearmon", "yearqtr", "yearmonth", "yearquarter", "chron", "dates", "nanotime"}
 _FIX = "Save one data frame or matrix with saveRDS, or use write.csv."
+# The keys match the errors that the library raises for valid files.
+_UNREAD_FEATURES = {
+    r"RObjectType\.RAW": "The file has a raw vector, which is not read. In R, remove the raw "
+    "column or convert it with as.integer, and save the data again.",
+    r"to float: '-?0x": "The file was saved with ascii=NA, whose hexadecimal numbers are not "
+    "read. In R, save the data again without that argument.",
+    "^KeyError|RObjectType": "The file uses a feature of R that is not read ({}). " + _FIX,
+}
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class _Object:
         if node.value is None:
             return None
         if node.info.gp & flags.LATIN1:
-            return node.value.decode("latin-1")
+            return node.value.decode("cp1252", "backslashreplace")  # R reads latin1 as CP1252
         return node.value.decode("utf-8" if node.info.gp & flags.UTF8 else self.encoding)
 
 
@@ -81,39 +81,34 @@ def read(path: Path, name: str, options: FileOptions) -> Table | Dataset:
     require(40 * path.stat().st_size, "Loading it", STREAM)
     with parsing():
         found = _parsed(path, options)
-        classes = found.attribute("class")
-        if "dgCMatrix" in classes:
+        if "dgCMatrix" in found.attribute("class"):
             return _sparse(found, name, options)
-        if "data.frame" in classes:
-            columns = _frame(found)
-            rows = found.attribute("row.names")
+        if "data.frame" in found.attribute("class"):
+            columns, rows = _frame(found), found.attribute("row.names")
         elif found.kind in _VECTORS and len(found.attribute("dim")) == 2:
-            columns = _matrix(found)
-            rows = _names_along(found, 0)
+            columns, rows = _matrix(found), _names_along(found, 0)
         else:
             raise UserError(f"It holds {_described(found)}, not a data frame or matrix. {_FIX}")
     return table_of(_with_row_names(columns, rows, options), options)
 
 
 def _parsed(path: Path, options: FileOptions) -> _Object:
-    parser = library("rdata").parser
+    parse = library("rdata").parser.parse_file
     try:
-        parsed = parser.parse_file(
-            path, extension=".rds", altrep_constructor_dict=_expanders(parser)
-        )
+        parsed = parse(path, extension=".rds", altrep_constructor_dict=_expanders())
     except (NotImplementedError, KeyError, ValueError) as error:
-        is_feature = isinstance(error, KeyError) or "RObjectType" in str(error)
-        if not is_feature:
-            raise
-        raise UserError(f"It uses a feature of R that is not read ({error}). {_FIX}") from None
+        for sign, advice in _UNREAD_FEATURES.items():
+            if re.search(sign, repr(error)):
+                raise UserError(advice.format(error)) from None
+        raise
     native = parsed.extra.encoding or "ascii"
     encoding = options.encoding or ("utf-8" if codecs.lookup(native).name == "ascii" else native)
     return _Object(parsed.object, encoding)
 
 
-def _expanders(parser: Any) -> dict[bytes, Any]:
+def _expanders() -> dict[bytes, Any]:
     """For R's compact vectors. The library's own cut 9:1 short, and spell NA as a number."""
-    usual = parser.DEFAULT_ALTREP_MAP
+    usual = library("rdata").parser.DEFAULT_ALTREP_MAP
 
     def sequence(state: Any) -> tuple[Any, Any]:
         count, start, step = map(int, state.value)
@@ -142,8 +137,7 @@ def _described(found: _Object) -> str:
 
 
 def _with_row_names(columns: list[Column], rows: list[Any], options: FileOptions) -> list[Column]:
-    are_automatic = not rows or rows[0] is None or rows == list(range(1, len(rows) + 1))
-    if are_automatic:
+    if not rows or rows[0] is None or rows == list(range(1, len(rows) + 1)):  # R's own numbering
         return columns
     names = Column("row.names", rows, names_rows=True)
     # Numbers are often what subsetting left behind, so a column of ids comes before them.
@@ -153,19 +147,17 @@ def _with_row_names(columns: list[Column], rows: list[Any], options: FileOptions
 
 def _frame(frame: _Object) -> list[Column]:
     """A column that is a matrix or a frame becomes many, named as R prints them."""
-    items = frame.items()
     columns = []
-    for name, item in zip(frame.attribute("names") or [""] * len(items), items, strict=True):
-        name = name or ""
+    for name, item in zip_longest(frame.attribute("names"), frame.items()):
         if "data.frame" in item.attribute("class"):
             parts = _frame(item)
         elif item.kind in _VECTORS and len(item.attribute("dim")) == 2:
             parts = _matrix(item)
         else:
-            parts = [_column(name, item)]
+            parts = [_column("", item)]
         for i, part in enumerate(parts, 1):
-            full = f"{name}.{part.name or i}" if len(parts) > 1 else name
-            columns.append(replace(part, name=full))
+            suffix = f".{part.name or i}" if len(parts) > 1 else ""
+            columns.append(replace(part, name=(name or "") + suffix))
     return columns
 
 
@@ -188,10 +180,8 @@ def _column(name: str, vector: _Object) -> Column:
         return Column(name, None)
     classes = set(vector.attribute("class"))
     values = vector.values()
-    if vector.kind == "STR":
-        return Column(name, values, TEXT)
-    if vector.kind == "LGL":
-        return Column(name, values)
+    if vector.kind in ("STR", "LGL"):
+        return Column(name, values, TEXT if vector.kind == "STR" else "")
     if "factor" in classes:
         levels = np.array([None, *vector.attribute("levels")], object)
         return Column(name, levels[np.ma.filled(values, 0)], CLASSES)
@@ -225,7 +215,6 @@ def _sparse(found: _Object, name: str, options: FileOptions) -> Dataset:
     parts = tuple(found.attributes[slot].values() for slot in ("x", "i", "p"))
     matrix = sparse.csc_array(parts, shape=tuple(found.attribute("Dim")))
     data = matrix_dataset(name, matrix, options.transpose)
-    ids, features = (_names_along(found, axis) for axis in (0, 1))
-    if options.transpose:
-        ids, features = features, ids
+    axes = (1, 0) if options.transpose else (0, 1)
+    ids, features = (_names_along(found, axis) for axis in axes)
     return replace(data, ids=ids or None, features=distinct(features) or data.features)

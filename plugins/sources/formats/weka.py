@@ -1,4 +1,4 @@
-"""Weka's ARFF files. The library reads one spelling of them, so each line is brought to it."""
+"""Read Weka's ARFF files. Each line is rewritten in the only spelling that the library reads."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -12,28 +12,32 @@ from .declared import CLASSES, DATE, STREAM, TEXT, Column, table_of
 from .extra import library, parsing
 from .table import Table
 
-_QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
-_COMMENT = re.compile(rf"({_QUOTED})|%.*")
-_SEPARATOR = re.compile(rf"({_QUOTED})|\s*,\s*|\s+")
-_ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.I)
-_WEIGHT = re.compile(r"(.*[^\s,])[\s,]*\{\s*([\d.eE+-]+)\s*\}")
+# As in Weka, commas, spaces and control characters only separate tokens, and % starts a comment.
+_TOKEN = re.compile(r"""('(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|[{}]|[^\0- ,{}%]+)|%.*""")
 
 
 def read(path: Path, options: FileOptions) -> Table:
     arff = library("arff")
     lines = _Lines()
+    rows = []
     with parsing(), open_text(path, options.encoding or "utf-8-sig") as file:
-        content = arff.load(lines.respelled(file), return_type=arff.DENSE_GEN)
-        names = [name for name, _ in content["attributes"]]
-        rows = []
-        for row in content["data"]:
-            rows.append(row)
-            if len(rows) % 1000 == 1:
-                require(64 * len(rows) * len(names), "Loading it", STREAM)
+        try:
+            content = arff.load(lines.respelled(file), return_type=arff.DENSE_GEN)
+            names = [name for name, _ in content["attributes"]]
+            for row in content["data"]:
+                rows.append(row)
+                if len(rows) % 1000 == 1:
+                    require(64 * len(rows) * len(names), "Loading it", STREAM)
+        except arff.BadDataFormat:
+            raise UserError(
+                f"Line {lines.number} does not have one value for each attribute. Write ? for a "
+                "missing value, and put quotes around a value that has spaces or commas."
+            ) from None
+        except arff.ArffException as error:  # the library does not count the lines of data
+            raise ValueError(error.message.replace("%d", str(lines.number))) from None
     if not rows:
         raise UserError("It has attributes, but no rows of data.")
-    is_training = not options.training.keeps_blank_rows
-    if len(lines.weights) > 1 and options.guess and is_training:
+    if len(lines.weights) > 1 and options.guess and not options.training.keeps_blank_rows:
         raise UserError(
             f"Its rows have instance weights, from {min(lines.weights):g} to "
             f"{max(lines.weights):g}. To count each row once, "
@@ -44,52 +48,47 @@ def read(path: Path, options: FileOptions) -> Table:
 
 
 class _Lines:
-    """It keeps what the library has no place for."""
+    """Rewrites the lines, and keeps the types and weights that the library has no place for."""
 
     def __init__(self) -> None:
         self.declared: list[str] = []  # of each attribute
         self.weights: set[float] = set()
+        self.number = 0  # of the current line
 
     def respelled(self, file: Iterable[str]) -> Iterator[str]:
         in_data = False
         for line in file:
-            line = (_COMMENT.sub(r"\1", line) if "%" in line else line).strip()
-            if not line:
-                yield line
-            elif in_data:
-                yield self._row(line)
-            elif found := _ATTRIBUTE.fullmatch(line):
-                yield f"@attribute {found[1]} {self._kind(found[1], found[2])}"
+            self.number += 1
+            if not (tokens := list(filter(None, _TOKEN.findall(line)))):
+                continue
+            if in_data:
+                yield self._row(tokens)
+            elif (keyword := tokens[0].lower()) == "@attribute" and len(tokens) > 2:
+                yield f"@attribute {tokens[1]} {self._kind(tokens[1], tokens[2:])}"
             else:
-                in_data = line.lower().startswith("@data")
-                yield "@relation unused" if line.lower().startswith("@relation") else line
+                in_data = keyword == "@data"
+                yield "@relation unused" if keyword.startswith("@relation") else keyword
 
-    def _kind(self, name: str, kind: str) -> str:
-        word = kind.split()[0].lower()
+    def _kind(self, name: str, tokens: list[str]) -> str:
+        word = tokens[0].lower()
         if word == "relational":
             raise UserError(
                 f"The attribute {name} is relational: each cell is a table, which is not read. "
                 "Flatten it with Weka's filter MultiInstanceToPropositional."
             )
-        if _WEIGHT.fullmatch(kind):
+        if "{" in tokens[1:]:
             raise UserError(f"The attribute {name} has a weight, which is not read. Remove it.")
-        if kind.startswith("{"):
-            self.declared.append(CLASSES)
-            return "{" + _with_commas(kind.strip("{} \t")) + "}"
-        self.declared.append({"date": DATE, "string": TEXT}.get(word, ""))
+        self.declared.append({"{": CLASSES, "date": DATE, "string": TEXT}.get(word, ""))
+        if word == "{":
+            return "{" + ",".join(tokens[1:-1]) + tokens[-1]
         # To Weka, an integer attribute is any number, and may have decimals.
         return {"date": "string", "integer": "numeric"}.get(word, word)
 
-    def _row(self, line: str) -> str:
-        weighted = _WEIGHT.fullmatch(line) if line.endswith("}") else None
-        self.weights.add(float(weighted[2]) if weighted else 1.0)
-        line = weighted[1] if weighted else line
-        is_sparse = line.startswith("{")
-        return line if is_sparse else _with_commas(line)
-
-
-def _with_commas(values: str) -> str:
-    """Tabs and spaces separate values too."""
-    if " " not in values and "\t" not in values:
-        return values
-    return _SEPARATOR.sub(lambda found: found[1] or ",", values)
+    def _row(self, tokens: list[str]) -> str:
+        has_weight = len(tokens) > 3 and (tokens[-3], tokens[-1]) == ("{", "}")
+        self.weights.add(float(tokens[-2]) if has_weight else 1.0)
+        tokens = tokens[:-3] if has_weight else tokens
+        if tokens[0] != "{":
+            return ",".join(tokens)
+        pairs = (" ".join(tokens[i : i + 2]) for i in range(1, len(tokens) - 1, 2))
+        return "{" + ",".join(pairs) + tokens[-1]

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pyreadstat
 import pytest
+import rdata
 from numpy.testing import assert_array_equal
 
 from helpers import load, message
@@ -47,6 +48,18 @@ def test_r_matrices(name):
 def test_other_r_objects_are_refused_by_name(name, what):
     with pytest.raises(UserError, match=what):
         load(RDS / f"{name}.rds")
+
+
+def test_r_latin1_is_cp1252():
+    rdata.write_rds("t.rds", FRAME.assign(k=pd.Categorical(["€uro"] * 6)), encoding="cp1252")
+    assert load("t.rds", label="k").labels[0] == "€uro"
+
+
+@pytest.mark.parametrize(("vector", "fix"), [("24 1 01", "as.integer"), ("14 1 0x1p+2", "ascii")])
+def test_what_the_rds_library_cannot_read_is_refused_with_a_fix(vector, fix):
+    Path("t.rds").write_text(f"A 3 263681 197888 5 UTF-8 {vector} ".replace(" ", "\n"))
+    with pytest.raises(UserError, match=fix):
+        load("t.rds")
 
 
 def test_spss_dates_durations_and_text():
@@ -105,6 +118,8 @@ def write_arff(row, kind="date 'yyyyMMdd'"):
         "{}\t{}\t20240101\t'x, y' % a note",
         "{}, {}, 20240101, 'x, y', {{2}}",
         "{{0 {}, 1 {}, 2 20240101}}, {{2}}",
+        ",{},,{} ,20240101,'x, y',\n\x1a",
+        "{{,0,{},, 1 {}, 2 20240101,}},",
     ],
 )
 def test_arff_spellings(row):
@@ -119,6 +134,9 @@ def test_arff_weights_that_differ_and_relational_attributes():
     with pytest.raises(UserError, match="instance weights.*data.guess=false"):
         load("t.arff")
     assert_array_equal(load("t.arff", guess=False).rows.load(), M)
+    write_arff("{},,20240101,z")
+    with pytest.raises(UserError, match=r"Line 8 .*Write \? for a missing value"):
+        load("t.arff")
     write_arff("{},{},'1',z", kind="relational")
     with pytest.raises(UserError, match="day is relational"):
         load("t.arff")
