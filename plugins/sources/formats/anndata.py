@@ -18,6 +18,7 @@ from pcalab.api import (
     Rows,
     UserError,
     as_text,
+    listing,
     require,
     should_stream,
     unknown,
@@ -33,28 +34,64 @@ from .table import distinct
 
 def read(path: Path, name: str, options: FileOptions) -> Dataset:
     """`data.sheet` names another matrix than X: a layer, `raw`, or an embedding in `obsm`."""
-    h5py = library("h5py")
-    with parsing(), h5py.File(path) as file:
-        if "_index" not in getattr(file.get("obs"), "attrs", ()):
+    with parsing(), library("h5py").File(path) as file:
+        if not _is_frame(file.get("obs")):
             raise UserError("It is not an h5ad file of AnnData 0.7 or later. Save it anew.")
-        places = {
-            key: f"{group}/{key}" for group in ("obsm", "layers") for key in file.get(group, ())
-        }
-        places |= {key: place for key, place in (("X", "X"), ("raw", "raw/X")) if place in file}
-        if (key := options.sheet or "X") not in places:
-            raise unknown("data.sheet", key, places)
-        data, obs = _dataset(name, Stamp.of(path), file[places[key]], options), file["obs"]
-        var = file["raw/var" if key == "raw" else "var"]
-        cells = _column(obs[obs.attrs["_index"]])
-        genes = [] if places[key].startswith("obsm") else list(_column(var[var.attrs["_index"]]))
-        others = {column: _column(obs[column]) for column in obs.attrs["column-order"]}
+        nodes = _members(file.get("obsm", {})) | _members(file.get("layers", {}))
+        nodes |= {key: file[at] for key, at in (("X", "X"), ("raw", "raw/X")) if at in file}
+        if (key := options.sheet or "X") not in nodes:
+            no_x = f"It has no matrix X. Name another with data.sheet: {listing(nodes) or 'none'}."
+            raise unknown("data.sheet", key, nodes) if options.sheet else UserError(no_x)
+        group = nodes[key].parent.name.strip("/")
+        place = {"": "X", "raw": "raw/X"}.get(group, f"{group}/{key}")
+        notes = [Message("sources.matrix_name", "matrix {name}", name=place)]
+        cells, obs = _frame(file["obs"])
+        if _is_frame(nodes[key]):
+            columns = _frame(nodes[key])[1]
+            if not (features := [x for x in columns if _holds_numbers(columns[x])]):
+                raise UserError(f"{place} has no column of numbers. Name another data.sheet.")
+            require(24 * len(cells) * len(features), "Loading its matrix")
+            matrix = np.column_stack([_values(columns.pop(x), gap=np.nan) for x in features])
+            data = replace(matrix_dataset(name, matrix, options.transpose), shared_scale=False)
+            if columns:
+                template = "left out (not numbers): {names}"
+                notes.append(Message("sources.not_numbers", template, names=listing(columns)))
+        else:
+            data = _dataset(name, Stamp.of(path), nodes[key], options)
+            var = file["raw/var" if group == "raw" else "var"]
+            features = [] if group == "obsm" else _frame(var)[0]
+        others = {column: as_text(_values(node)) for column, node in obs.items()}
     if options.transpose:
-        return replace(data, ids=genes or None, features=distinct(list(cells)))
-    notes = [Message("sources.matrix_name", "matrix {name}", name=places[key])]
-    data = with_decisions(data, genes=bool(genes))
-    return replace(
-        data, ids=cells, id_name="cell", features=distinct(genes), annotations=others, notes=notes
-    )
+        return replace(data, ids=features or None, features=distinct(cells))
+    data = replace(data, ids=cells or None, id_name="cell", annotations=others, notes=notes)
+    return with_decisions(replace(data, features=distinct(features)), genes=group != "obsm")
+
+
+def _is_frame(node: Any) -> bool:
+    return not {"_index", "df:shape"}.isdisjoint(getattr(node, "attrs", ()))
+
+
+def _members(group: Any) -> dict[str, Any]:
+    """Return a mapping's nodes by name. AnnData 0.14 can number the nodes and list the names."""
+    if group and group.attrs.get("encoding-version") == "0.2.0":
+        return {key: group[f"item_{i}"] for i, key in enumerate(_values(group["keys"]))}
+    return dict(group)
+
+
+def _frame(group: Any) -> tuple[list[str], dict[str, Any]]:
+    """Return the row names of a data frame, and the nodes of its columns by name."""
+    if "_index" in group.attrs:
+        index = group[group.attrs["_index"]]
+        named = [(name, group[name]) for name in group.attrs.get("column-order", ())]
+    else:
+        named = [(name, group[f"column_{i}"]) for i, name in enumerate(_values(group["columns"]))]
+        index = named.pop(group.attrs["df:index"])[1] if "df:index" in group.attrs else None
+    return [] if index is None else list(as_text(_values(index))), dict(named)
+
+
+def _holds_numbers(node: Any) -> bool:
+    values = node if hasattr(node, "shape") else node.get("values")  # a category has no values
+    return values is not None and values.dtype.kind in "fiu" and "categories" not in node.attrs
 
 
 def _dataset(name: str, stamp: Stamp, node: Any, options: FileOptions) -> Dataset:
@@ -85,11 +122,8 @@ def _streamed(stamp: Stamp, node: Any, count: int, width: int) -> Rows:
         raise ValueError("the index of its rows does not suit its values")
     each = edges[-1] / count
     step = max(1, min(int(PART_BYTES / (8 * each + 8)), max(count // 8, 256)))
-    parts = [
-        Part(partial(_part, stamp, node.name, width, each, start, stop), stop - start)
-        for start in range(0, count, step)
-        for stop in [min(start + step, count)]
-    ]
+    spans = [(start, min(start + step, count)) for start in range(0, count, step)]
+    parts = [Part(partial(_part, stamp, node.name, width, each, a, b), b - a) for a, b in spans]
     like = Rows.of(sparse.csr_array((1, 1), dtype=stored.newbyteorder("=")))
     return Rows(parts, width, like.dtype, sparse=True, grain=like.grain, row_entries=each)
 
@@ -122,16 +156,13 @@ def _block(values: Array, columns: Array, edges: Array, width: int) -> Block:
     return Rows.of(block).array
 
 
-def _column(node: Any) -> Array:
-    if not hasattr(node, "shape"):
-        if "codes" in node:
-            return _categories(node["categories"], node["codes"])
-        return np.where(node["mask"][()], "", _column(node["values"]))
+def _values(node: Any, gap: Any = None) -> Array:
+    """Return the values of a column. The code -1 of a category is a gap."""
     if "categories" in node.attrs:  # as AnnData 0.7 keeps them
-        return _categories(node.file[node.attrs["categories"]], node)
-    require(100 * len(node), "Loading its columns")
-    return as_text(node.asstr()[()] if node.dtype.kind in "OS" else node[()])
-
-
-def _categories(names: Any, codes: Any) -> Array:
-    return np.append(_column(names), "")[codes[()]]  # the code -1 is a gap
+        return np.append(_values(node.file[node.attrs["categories"]]), gap)[node[()]]
+    if hasattr(node, "shape"):
+        require(100 * len(node), "Loading its columns")
+        return node.asstr()[()] if node.dtype.kind in "OS" else node[()]
+    if "codes" in node:
+        return np.append(_values(node["categories"]), gap)[node["codes"][()]]
+    return np.where(node["mask"][()], gap, _values(node["values"]))

@@ -4,30 +4,51 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from pkgutil import resolve_name
+from typing import Any, ClassVar
 
-from pcalab.api import Format, UserError, listing
+from pcalab.api import Format, UserError, listing, require
 
 from ..options import FileOptions
+from .extra import parsing
 from .lakehouse import refuse_logged_tables
+
+_UNFINISHED = re.compile(r"(^|/)_[^=/]*(/|$)")  # Spark's and Hive's own files, such as _temporary
 
 
 def name_of(path: Path) -> str:
-    """What the data in a file or a folder is called."""
+    """Return the name of the data in a file or a folder."""
     return path.resolve().name if path.is_dir() else Path(path.name.removesuffix(".gz")).stem
 
 
+@dataclass(frozen=True)
 class BuiltIn(Format):
-    """It also takes its files gzipped, and reads no folder unless it says so."""
+    """A format that also claims its gzipped files, and by default reads no folder."""
+
+    reader: ClassVar[str]  # the function that reads a file, as "module:function" in this package
+    is_named: ClassVar[bool] = False  # whether the reader takes the name of the data too
 
     def claims(self, path: Path) -> bool:
         return path.name.lower().removesuffix(".gz").endswith(self.suffixes)
+
+    def read(self, path: Path, options: FileOptions) -> Any:
+        read = resolve_name(f"{__package__}.{self.reader}")
+        return read(path, name_of(path), options) if self.is_named else read(path, options)
 
     def parts(self, folder: Path, files: Sequence[Path]) -> list[Path]:
         return []
 
 
-@dataclass(frozen=True)
+class _InParts(BuiltIn):
+    """A format that reads a folder of parts, and reads a single file as the only part."""
+
+    def read(self, path: Path, options: FileOptions) -> Any:
+        return self.read_parts(path, [path], options)
+
+    def parts(self, folder: Path, files: Sequence[Path]) -> list[Path]:
+        return list(filter(self.claims, files))
+
+
 class Text(BuiltIn):
     """Cells between separators, word vectors or a GEO series matrix. It takes unknown suffixes."""
 
@@ -38,35 +59,25 @@ class Text(BuiltIn):
     def read(self, path: Path, options: FileOptions) -> Any:
         from . import geo, text
 
-        if geo.is_series(path, options):
-            return geo.read(path, options)
-        return text.read(path, options)
+        return (geo.read if geo.is_series(path, options) else text.read)(path, options)
 
 
-@dataclass(frozen=True)
-class Parquet(BuiltIn):
+class Parquet(_InParts):
     """A Parquet file, or a folder of parts."""
 
     name = "parquet"
     suffixes = (".parquet", ".pq")
     remote = True
 
-    def read(self, path: Path, options: FileOptions) -> Any:
-        from . import parquet
-
-        return parquet.read([path], path.parent, options)
-
     def parts(self, folder: Path, files: Sequence[Path]) -> list[Path]:
-        # Spark and Hive keep what is unfinished, and their own notes, under names like _temporary.
-        def is_finished(file: Path) -> bool:
-            names = file.relative_to(folder).parts
-            return not any(name[0] == "_" and "=" not in name for name in names)
-
-        return [file for file in files if self._is_part(file) and is_finished(file)]
+        finished = (x for x in files if not _UNFINISHED.search(x.relative_to(folder).as_posix()))
+        return list(filter(self._is_part, finished))
 
     def read_parts(self, folder: Path, parts: Sequence[Path], options: FileOptions) -> Any:
         from . import parquet
 
+        if parts == [folder]:  # a single file
+            return parquet.read(parts, folder.parent, options)
         refuse_logged_tables(parts)
         return parquet.read(parts, folder, options)
 
@@ -77,19 +88,25 @@ class Parquet(BuiltIn):
             return content.read(4) == b"PAR1"
 
 
-@dataclass(frozen=True)
-class Npy(BuiltIn):
+class Feather(BuiltIn):
+    """An Arrow table in a Feather file."""
+
+    name = "feather"
+    suffixes = (".feather",)
+
+    def read(self, path: Path, options: FileOptions) -> Any:
+        from pyarrow import feather
+
+        require(4 * path.stat().st_size, "Loading the table", "Save it as Parquet, which streams")
+        return feather.read_table(path)
+
+
+class Npy(_InParts):
     """One NumPy array, or a folder of parts."""
 
     name = "npy"
     suffixes = (".npy",)
     remote = True
-
-    def read(self, path: Path, options: FileOptions) -> Any:
-        return self.read_parts(path, [path], options)
-
-    def parts(self, folder: Path, files: Sequence[Path]) -> list[Path]:
-        return list(filter(self.claims, files))
 
     def read_parts(self, folder: Path, parts: Sequence[Path], options: FileOptions) -> Any:
         from . import arrays
@@ -97,18 +114,11 @@ class Npy(BuiltIn):
         return arrays.read_npy(parts, name_of(folder), options)
 
 
-@dataclass(frozen=True)
-class MatrixMarket(BuiltIn):
+class MatrixMarket(_InParts):
     """A Matrix Market file, alone or in a 10x Genomics folder."""
 
     name = "mtx"
     suffixes = (".mtx",)
-
-    def read(self, path: Path, options: FileOptions) -> Any:
-        return self.read_parts(path, [path], options)
-
-    def parts(self, folder: Path, files: Sequence[Path]) -> list[Path]:
-        return list(filter(self.claims, files))
 
     def read_parts(self, folder: Path, parts: Sequence[Path], options: FileOptions) -> Any:
         from . import market
@@ -118,35 +128,21 @@ class MatrixMarket(BuiltIn):
         return market.read(parts[0], name_of(folder), options)
 
 
-@dataclass(frozen=True)
 class Idx(BuiltIn):
     """MNIST's idx files."""
 
     name = "idx"
+    reader, is_named = "arrays:read_idx", True
 
     def claims(self, path: Path) -> bool:
         return bool(re.search(r"idx\d?([-.]ubyte)?(\.gz)?$", path.name, re.I))
 
-    def read(self, path: Path, options: FileOptions) -> Any:
-        from . import arrays
 
-        return arrays.read_idx(path, name_of(path), options)
-
-
-@dataclass(frozen=True)
-class Images(BuiltIn):
+class Images(_InParts):
     """A folder of images, one image, or a TIFF stack."""
 
     name = "image"
     suffixes = tuple(".bmp .gif .jpeg .jpg .pbm .pgm .png .ppm .tif .tiff .webp".split())
-
-    def read(self, path: Path, options: FileOptions) -> Any:
-        from . import images
-
-        return images.read([path], path.parent, name_of(path), options)
-
-    def parts(self, folder: Path, files: Sequence[Path]) -> list[Path]:
-        return list(filter(self.claims, files))
 
     def read_parts(self, folder: Path, parts: Sequence[Path], options: FileOptions) -> Any:
         from . import images
@@ -154,124 +150,86 @@ class Images(BuiltIn):
         return images.read(parts, folder, name_of(folder), options)
 
 
-@dataclass(frozen=True)
 class Excel(BuiltIn):
-    """A sheet of an Excel workbook."""
+    """A sheet of an Excel or OpenDocument workbook."""
 
     name = "excel"
-    suffixes = (".xlsx", ".xlsm", ".xls")
-
-    def read(self, path: Path, options: FileOptions) -> Any:
-        from . import workbook
-
-        return workbook.read(path, options)
+    suffixes = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+    reader = "workbook:read"
 
 
-@dataclass(frozen=True)
 class Spss(BuiltIn):
     """An SPSS table, with its value labels."""
 
     name = "spss"
     suffixes = (".sav", ".zsav")
-
-    def read(self, path: Path, options: FileOptions) -> Any:
-        from . import spss_stata
-
-        return spss_stata.read_spss(path, options)
+    reader = "spss_stata:read_spss"
 
 
-@dataclass(frozen=True)
 class Stata(BuiltIn):
     """A Stata table, with its value labels."""
 
     name = "stata"
     suffixes = (".dta",)
+    reader = "spss_stata:read_stata"
+
+
+class Xport(BuiltIn):
+    """A table in a SAS transport file."""
+
+    name = "xport"
+    suffixes = (".xpt",)
 
     def read(self, path: Path, options: FileOptions) -> Any:
-        from . import spss_stata
+        from pyreadstat import read_xport
 
-        return spss_stata.read_stata(path, options)
+        from .spss_stata import _iconv_name
+
+        require(8 * path.stat().st_size, "Loading the table", "Save it as CSV, which streams")
+        with parsing():
+            return read_xport(path, encoding=options.encoding and _iconv_name(options.encoding))[0]
 
 
-@dataclass(frozen=True)
 class Arff(BuiltIn):
     """A Weka table."""
 
     name = "arff"
     suffixes = (".arff",)
-
-    def read(self, path: Path, options: FileOptions) -> Any:
-        from . import weka
-
-        return weka.read(path, options)
+    reader = "weka:read"
 
 
-@dataclass(frozen=True)
 class Rds(BuiltIn):
     """One data frame or matrix of R."""
 
     name = "rds"
     suffixes = (".rds",)
-
-    def read(self, path: Path, options: FileOptions) -> Any:
-        from . import rds
-
-        return rds.read(path, name_of(path), options)
+    reader, is_named = "rds:read", True
 
 
-@dataclass(frozen=True)
 class Npz(BuiltIn):
     """Several NumPy arrays, or a sparse matrix of SciPy."""
 
     name = "npz"
     suffixes = (".npz",)
-
-    def read(self, path: Path, options: FileOptions) -> Any:
-        from . import arrays
-
-        return arrays.read_npz(path, name_of(path), options)
+    reader, is_named = "arrays:read_npz", True
 
 
-@dataclass(frozen=True)
 class Matlab(BuiltIn):
     """A matrix in a MATLAB file."""
 
     name = "matlab"
     suffixes = (".mat",)
-
-    def read(self, path: Path, options: FileOptions) -> Any:
-        from . import matlab
-
-        return matlab.read(path, name_of(path), options)
+    reader, is_named = "matlab:read", True
 
 
-@dataclass(frozen=True)
 class AnnData(BuiltIn):
     """An AnnData file of cells and genes."""
 
     name = "h5ad"
     suffixes = (".h5ad",)
-
-    def read(self, path: Path, options: FileOptions) -> Any:
-        from . import anndata
-
-        return anndata.read(path, name_of(path), options)
+    reader, is_named = "anndata:read", True
 
 
-FORMATS: list[type[BuiltIn]] = [
-    Text,
-    Excel,
-    Parquet,
-    Spss,
-    Stata,
-    Arff,
-    Rds,
-    Npy,
-    Npz,
-    Matlab,
-    AnnData,
-    MatrixMarket,
-    Images,
-    Idx,
-]
+_TABLES = (Text, Excel, Parquet, Feather, Spss, Stata, Xport, Arff, Rds)
+FORMATS = [*_TABLES, Npy, Npz, Matlab, AnnData, MatrixMarket, Images, Idx]
 _SUFFIXES = tuple(suffix for form in FORMATS for suffix in form.suffixes)

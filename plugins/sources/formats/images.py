@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,145 +10,105 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageOps
 
-from pcalab.api import (
-    Array,
-    Dataset,
-    Message,
-    Rows,
-    UserError,
-    listing,
-    plural,
-    progress,
-    require,
-    warn,
-)
+from pcalab.api import Array, Dataset, Message, Rows, UserError, listing, progress, require, warn
 
 from ..options import FileOptions
 from .extra import parsing
 
 _TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+_FIX = "If the file is not damaged or truncated, save it as npy, PNG or a grey or RGB TIFF."
 
 
-def read(paths: Sequence[Path], root: Path, name: str, options: FileOptions) -> Dataset:
+def read(paths: Sequence[Path], source: Path, name: str, options: FileOptions) -> Dataset:
+    root = source if source.is_dir() else source.parent
     ids: list[str] = []
     images: list[Array] = []
-    held = 0
     losses: dict[str, list[str]] = {}
+    held = channels = 0
     for path in progress(paths, "Reading images"):
         file = path.relative_to(root).as_posix()
-        with _decoding(path):
-            frames, loss = _frames(path, on_white=options.transparent == "white")
-        if options.colour_bits:
-            frames = list(map(_in_bytes, frames))
-        if loss:
-            losses.setdefault(loss, []).append(file)
-        if not images:
-            require(2 * len(paths) * frames[0].nbytes, f"Loading {len(paths):,} images")
-        ids += [f"{file}:{i + 1}" for i in range(len(frames))] if len(frames) > 1 else [file]
-        images += frames
-        held += sum(frame.nbytes for frame in frames)
-        require(2 * held, "Loading these images")
+        for frame, joined, loss in _frames(path, options.transparent == "white", path == source):
+            if options.colour_bits and frame.shape[2] > 1 and frame.dtype != np.uint8:
+                frame = (frame[..., :3] // 256).astype(np.uint8)
+            if loss:
+                losses.setdefault(loss, []).append(file)
+            images.append(frame)
+            held, channels = held + frame.nbytes, max(channels, joined)
+            require(2 * max(held, len(paths) * images[0].nbytes), "Loading these images")
+        count = len(images) - len(ids)
+        ids += [f"{file}:{i + 1}" for i in range(count)] if count > 1 else [file]
     for loss, files in losses.items():
         template = "{files}: {loss}. To use all of it, save the pixels as an npy array."
         warn(Message("sources.image_loss", template, files=listing(files, 3), loss=loss))
-    size = Counter(image.shape[:2] for image in images).most_common(1)[0][0]
-    if odd := [
-        f"{file} is {image.shape[1]} × {image.shape[0]}"
-        for file, image in zip(ids, images, strict=True)
-        if image.shape[:2] != size
-    ]:
-        raise UserError(
-            f"The images must have one size. Most are {size[1]} × {size[0]}, but "
-            f"{listing(odd, 3)}. Resize or remove those."
-        )
-    if len({image.dtype for image in images}) > 1:
-        deep = next(file for file, x in zip(ids, images, strict=True) if x.dtype != images[0].dtype)
-        raise UserError(f"{deep} has another bit depth than {ids[0]}. Save them all alike.")
-    bands = _count_bands(images, ids)
-    shape = (*size, bands) if bands > 1 else size
-    images = [np.atleast_3d(x) if bands > 1 else np.atleast_3d(x)[..., 0] for x in images]
-    pixels = np.stack([np.broadcast_to(image, shape) for image in images]).reshape(len(ids), -1)
+    size, bands = _common_shape(dict(zip(ids, images, strict=True)), has_channels=channels > 1)
+    pixels = np.stack([np.broadcast_to(image[..., :bands], (*size, bands)) for image in images])
     folders = [file.rpartition("/")[0] for file in ids]
     return Dataset(
         name,
-        Rows.of(pixels),
+        Rows.of(pixels.reshape(len(ids), -1)),
         ids=ids,
         labels=folders if len(set(folders)) > 1 else None,
         id_name="file",
         label_name="folder",
-        image_shape=shape if bands in (1, 3) else None,
+        image_shape={1: size, 3: (*size, 3)}.get(bands),
         shared_scale=True,
-        notes=[_note(len(ids), bands, size)],
+        notes=list(_notes(len(ids), size, bands, channels)),
     )
 
 
-def _note(count: int, bands: int, size: tuple[int, ...]) -> Message:
-    kinds = {1: Message("sources.grey", "grey"), 3: Message("sources.colour", "colour")}
-    return Message(
-        "sources.images",
-        "{count:,} {kind} image{count:plural} of {width} × {height} pixels",
-        count=count,
-        kind=kinds.get(bands, Message("sources.bands", "{bands}-band", bands=bands)),
-        width=size[1],
-        height=size[0],
-    )
+def _common_shape(images: dict[str, Array], has_channels: bool) -> tuple[tuple[int, ...], int]:
+    """Return the size and the number of bands of the images, which must all be alike."""
+    sizes = {file: image.shape[:2] for file, image in images.items()}
+    size = Counter(sizes.values()).most_common(1)[0][0]
+    if odd := [f"{file} is {w} × {h}" for file, (h, w) in sizes.items() if (h, w) != size]:
+        raise UserError(
+            f"The images must have one size. Most are {size[1]} × {size[0]}, but "
+            f"{listing(odd, 3)}. Resize or remove those."
+        )
+    name, first = next(iter(images.items()))
+    are_pictures = not has_channels and all(x.shape[2] in (1, 3) for x in images.values())
+    for file, image in images.items():
+        if image.dtype != first.dtype or (image.shape != first.shape and not are_pictures):
+            what = "bit depth" if image.dtype != first.dtype else "number of bands"
+            raise UserError(f"{file} has another {what} than {name}. Save them all alike.")
+    if are_pictures:  # a grey picture is often saved with three equal bands
+        return size, 3 if any((x[..., 1:] != x[..., :1]).any() for x in images.values()) else 1
+    return size, first.shape[2]
 
 
-def _in_bytes(frame: Array) -> Array:
-    is_deep_colour = frame.ndim == 3 and frame.dtype != np.uint8
-    return (frame[..., :3] // 256).astype(np.uint8) if is_deep_colour else frame
+def _notes(count: int, size: tuple[int, ...], bands: int, channels: int) -> Iterator[Message]:
+    kind = Message("sources.bands", "{bands}-band", bands=bands)
+    if channels == 1:
+        names = {1: Message("sources.grey", "grey"), 3: Message("sources.colour", "colour")}
+        kind = names.get(bands, kind)
+    template = "{count:,} {kind} image{count:plural} of {width} × {height} pixels"
+    yield Message("sources.images", template, count=count, kind=kind, width=size[1], height=size[0])
+    if channels > 1:
+        template = "each time point or slice is one row, with its {count} channels as bands"
+        yield Message("sources.channels_as_bands", template, count=channels)
 
 
-def _frames(path: Path, on_white: bool) -> tuple[list[Array], str]:
-    """The images in a file, and what was lost of them."""
+def _frames(path: Path, on_white: bool, is_alone: bool) -> Iterator[tuple[Array, int, str]]:
+    """Yield each image of a file, with the number of channels that it joins and what it lost."""
     shown = partial(_pixels, on_white=on_white)
     with path.open("rb") as file:
         is_tiff = file.read(4) in _TIFF_STARTS
-    if is_tiff:
-        from . import tiff
-
-        frames = []
-        held = 0
-        for frame in tiff.frames(path, on_white, shown):
-            frames.append(frame)
-            held += frame.nbytes
-            require(2 * held, "Loading these images")
-        return frames, ""
-    with _open(path) as image:
-        require(6 * image.width * image.height, f"Loading {path.name}")
-        loss = _loss(image)
-        return [shown(image)], loss
-
-
-def _count_bands(images: Sequence[Array], ids: Sequence[str]) -> int:
-    counts = [np.atleast_3d(image).shape[2] for image in images]
-    if set(counts) <= {1, 3}:  # a grey picture is often saved with three equal channels
-        return 3 if any(x.ndim == 3 and (x != x[..., :1]).any() for x in images) else 1
-    for file, count in zip(ids, counts, strict=True):
-        if count != counts[0]:
-            raise UserError(
-                f"{file} has {plural(count, 'band')}, and {ids[0]} has {counts[0]}. "
-                "Save them all alike."
-            )
-    return counts[0]
-
-
-def _open(path: Path) -> Image.Image:
-    try:
-        return Image.open(path)
-    except (OSError, Image.DecompressionBombError) as error:
-        raise UserError(f"{path} cannot be read as an image: {error}") from None
-
-
-@contextmanager
-def _decoding(path: Path) -> Iterator[None]:
     try:
         with parsing():
-            yield
-    except (UserError, PermissionError):
+            if is_tiff:
+                from . import tiff
+
+                for frame, channels in tiff.frames(path, on_white, is_alone, shown):
+                    yield frame, channels, ""
+                return
+            with Image.open(path) as image:
+                require(6 * image.width * image.height, f"Loading {path.name}")
+                loss = _loss(image)
+                yield shown(image), 1, loss
+    except UserError:
         raise
-    except (OSError, ValueError) as error:
-        raise UserError(f"{path} is damaged or truncated: {error}") from None
+    except ValueError as error:
+        raise UserError(f"{path.name} cannot be read: {error}. {_FIX}") from None
 
 
 def _loss(image: Any) -> str:
@@ -165,9 +124,9 @@ def _loss(image: Any) -> str:
 def _pixels(image: Image.Image, on_white: bool) -> Array:
     upright = ImageOps.exif_transpose(image) or image
     if upright.mode[0] in "IF":  # more than 8 bits of grey
-        return np.asarray(upright, np.float32)
+        return np.atleast_3d(np.asarray(upright, np.float32))
     mode = "L" if upright.mode in ("1", "L", "LA") else "RGB"
     if upright.has_transparency_data and on_white:  # as it is seen on a white page
         page = Image.new("RGBA", upright.size, "white")
         upright = Image.alpha_composite(page, upright.convert("RGBA"))
-    return np.asarray(upright.convert(mode))
+    return np.atleast_3d(np.asarray(upright.convert(mode)))

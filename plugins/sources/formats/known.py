@@ -14,7 +14,7 @@ from .frames import as_table_or_dataset
 from .stamp import Stamp
 from .table import Table
 
-_REFUSED = ".pkl .pickle .joblib .json .jsonl .zip .h5 .pdf .rdata .rda".split()
+_REFUSED = ".pkl .pickle .joblib .json .jsonl .zip .h5 .pdf .rdata .rda .por .sas7bdat".split()
 _TABLES = (Text, Excel, Spss, Stata, Arff, Rds)  # a folder may mix these
 _INSTRUMENT_SUFFIXES = (".tab", ".dat", ".asc", ".dpt", ".prn", ".xy")
 _NO_TABLE = re.compile(r"(?i)~\$|(read_?me|licen[cs]e)\b")  # ~$ is Excel's mark of an open file

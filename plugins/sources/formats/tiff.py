@@ -1,132 +1,152 @@
-"""The frames of a TIFF file, upright and with every band, in the numbers that it stores."""
+"""Read the images in a TIFF file, upright and with every band, in the numbers that it stores."""
 
-import logging
+import io
+import math
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import tifffile
 from PIL import Image
+from tifffile import EXTRASAMPLE, PHOTOMETRIC
 
-from pcalab.api import Array, UserError, require
+from pcalab.api import Array, Message, require, warn
 
-_GREY = tifffile.PHOTOMETRIC.MINISBLACK
-_RGB = tifffile.PHOTOMETRIC.RGB
-_ALPHA = (tifffile.EXTRASAMPLE.ASSOCALPHA, tifffile.EXTRASAMPLE.UNASSALPHA)
-_LOST_PAGES = re.compile(r"page offset|offset to|tag list|corrupted file")
-_FIX = "Save it as a grey or RGB TIFF without compression, or as an npy array."
+_SPLIT_CHANNELS = Message(
+    "sources.split_channels",
+    "The channels of a TIFF series are in separate files, so each row holds only the channels of "
+    "its own file. To read all channels as bands of one row, save the series as one file.",
+)
 
 
-def frames(path: Path, on_white: bool, shown: Callable[[Image.Image], Array]) -> Iterator[Array]:
-    """`shown` gives the pixels of a picture whose colours are coded, as with a palette."""
-    with _whole_file(), tifffile.TiffFile(path) as file:
-        pages: list[tuple[int, Any]] = list(enumerate(file.pages))
-        if not pages:
-            raise ValueError("it has no page")
-        full = [(i, page) for i, page in pages if not _is_aside(page.keyframe)]
-        for number, page in full or pages:
-            tags = page.keyframe
-            # ImageJ and others may write one page's tags for a whole stack.
-            is_stack = len(pages) == 1 and file.series[0].size > tags.size
-            if _is_picture(tags) and not is_stack:
-                yield _picture(path, number, tags, shown)
-                continue
-            for plane in _planes(file.series[0] if is_stack else page, tags):
-                yield _upright(_bands(plane, tags, on_white), tags.tags.valueof("Orientation", 1))
+def frames(
+    path: Path, on_white: bool, is_alone: bool, shown: Callable[[Image.Image], Array]
+) -> Iterator[tuple[Array, int]]:
+    """Yield each image as height × width × bands, with the number of channels that it joins.
+
+    The flag `is_alone` says that the user named this file, and not its folder. The function
+    `shown` returns the pixels of a picture with coded colours, such as CMYK.
+    """
+    require(2 * path.stat().st_size, f"Loading {path.name}")
+    # Given a path, tifffile would also read the other files that OME metadata names.
+    content = io.BytesIO(path.read_bytes())
+
+    def images(page: Any) -> list[Array]:
+        if isinstance(page, np.ndarray):
+            return [page]
+        if not _is_picture(page.keyframe):
+            return _planes(page, on_white)
+        with suppress(Image.UnidentifiedImageError):
+            picture = Image.open(content)
+            picture.seek(page.index)
+            return [shown(picture)]
+        raise ValueError(f"its colour model {page.keyframe.photometric!r} is not supported")
+
+    with _library_log() as log, tifffile.TiffFile(content, name=path.name) as file:
+        pages, stacks = list(file.pages), []
+        with suppress(ValueError, KeyError):  # the pages are readable without valid metadata
+            stacks = file.series
+        logged = " ".join(record.getMessage() for record in log)
+        is_cut_stack = len(pages) == 1 and "corrupted file" in logged
+        if not pages or is_cut_stack or re.search("page offset|offset to|tag list", logged):
+            raise ValueError("some of its pages are missing")
+        groups = [[page] for page in [x for x in pages if not _is_aside(x)] or pages]
+        if any(stack.is_truncated or _channels(stack).shape[1] > 1 for stack in stacks):
+            full = [stack for stack in stacks if not _is_aside(stack)]
+            groups = [group for stack in full for group in _groups(stack, on_white)]
+        if is_alone and len(groups) == 1:  # tifffile calls the axis of any ImageJ stack "channels"
+            groups = [[page] for page in groups[0]]
+        for group in groups:
+            for channels in zip(*map(images, group), strict=True):
+                yield np.dstack(channels), len(channels)
 
 
 @contextmanager
-def _whole_file() -> Iterator[None]:
-    """Where a file is cut short, the library only logs it, and gives the pages before the cut."""
-    messages: list[str] = []
-
-    def keep(record: logging.LogRecord) -> bool:
-        messages.append(record.getMessage())
-        return False
-
-    logger = logging.getLogger("tifffile")
-    logger.addFilter(keep)
+def _library_log() -> Iterator[list[Any]]:
+    """Collect the log of tifffile, which reports a truncated file only there."""
+    records: Any = []
+    tifffile.logger().addFilter(records.append)  # it returns None, so nothing is printed
     try:
-        yield
+        yield records
     finally:
-        logger.removeFilter(keep)
-    if any(map(_LOST_PAGES.search, messages)):
-        raise ValueError("some of its pages are missing")
+        tifffile.logger().removeFilter(records.append)
 
 
-def _is_aside(page: Any) -> bool:
-    """A thumbnail, a level of a pyramid or a mask."""
-    return page.is_reduced or page.is_mask
+def _channels(stack: Any) -> Array:
+    """Return the page numbers with a row for each time point or slice and a column per channel."""
+    numbers = np.arange(stack.size // stack.keyframe.size)
+    *outer, count = stack.shape[: stack.axes.find("C") + 1] or [1]
+    is_stale = not stack.is_truncated and len(stack) != len(numbers)  # pages were removed since
+    if is_stale or math.prod(outer) * count > len(numbers):  # or the channels are within a page
+        return numbers.reshape(-1, 1)
+    return numbers.reshape(math.prod(outer), count, -1).swapaxes(1, 2).reshape(-1, count)
 
 
-def _has_alpha(page: Any) -> bool:
-    colours = 3 if page.photometric == _RGB else 1
-    is_last = page.samplesperpixel == colours + 1
-    return is_last and any(extra in _ALPHA for extra in page.extrasamples)
+def _groups(stack: Any, on_white: bool) -> Iterator[list[Any]]:
+    """Yield the channels of each time point or slice, except those that this file lacks."""
+    # A truncated stack has the tags of only one page, so it is decoded as a whole.
+    pages = dict(enumerate(_planes(stack, on_white) if stack.is_truncated else stack))
+    for numbers in _channels(stack):
+        if group := [pages[i] for i in numbers if pages.get(i) is not None]:
+            if len(group) < len(numbers):
+                warn(_SPLIT_CHANNELS)
+            yield group
 
 
-def _is_picture(page: Any) -> bool:
-    if page.bitspersample in (1, 2, 4) or (page.dtype == np.uint8 and _has_alpha(page)):
+def _is_aside(source: Any) -> bool:
+    """Return whether a page or a series is a thumbnail, a level of a pyramid or a mask."""
+    return source.keyframe.is_reduced or source.keyframe.is_mask
+
+
+def _has_alpha(tags: Any) -> bool:
+    colours = 3 if tags.photometric == PHOTOMETRIC.RGB else 1
+    alpha = {EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA}.intersection(tags.extrasamples)
+    return bool(alpha) and tags.samplesperpixel == colours + 1
+
+
+def _is_picture(tags: Any) -> bool:
+    if tags.bitspersample in (1, 2, 4) or (tags.dtype == np.uint8 and _has_alpha(tags)):
         return True
-    if page.photometric == tifffile.PHOTOMETRIC.MINISWHITE:
-        return page.dtype == np.uint8 and page.samplesperpixel == 1
-    return page.photometric not in (_GREY, _RGB)
+    if tags.photometric == PHOTOMETRIC.MINISWHITE:
+        return tags.dtype == np.uint8 and tags.samplesperpixel == 1
+    if tags.photometric == PHOTOMETRIC.PALETTE:  # microscopy uses a palette only for display
+        return tags.dtype == np.uint8 and not (tags.parent.is_imagej or tags.parent.is_ome)
+    return tags.photometric not in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.RGB)
 
 
-def _picture(path: Path, number: int, page: Any, shown: Callable[[Image.Image], Array]) -> Array:
-    # Given a name, Pillow maps the file, and then scrambles a picture that lies on its side.
-    with path.open("rb") as file:
-        try:
-            image = Image.open(file)
-            image.seek(number)
-        except (OSError, SyntaxError, Image.DecompressionBombError):
-            colours = getattr(page.photometric, "name", page.photometric)
-            raise UserError(
-                f"{path.name} has {page.bitspersample}-bit {colours} pixels, {page.imagewidth} × "
-                f"{page.imagelength}, which are not read. {_FIX}"
-            ) from None
-        return shown(image)
-
-
-def _planes(source: Any, page: Any) -> Array:
-    """Images × height × width × bands."""
-    name = page.parent.filename
-    if page.dtype is None or page.dtype.kind == "c":
-        raise UserError(f"{name} has pixels that are not plain real numbers. {_FIX}")
-    if page.compression not in tifffile.TIFF.DECOMPRESSORS:
-        compression = getattr(page.compression, "name", page.compression)
-        raise UserError(f"{name} has the compression {compression}, which is not read. {_FIX}")
-    require(4 * page.dtype.itemsize * source.size, f"Loading {name}")
+def _planes(source: Any, on_white: bool) -> list[Array]:
+    """Return the images of a page or of a whole series."""
+    tags = source.keyframe
+    if tags.dtype is None or tags.dtype.kind == "c":
+        raise ValueError("its pixels are not plain real numbers")
+    require(4 * tags.dtype.itemsize * source.size, f"Loading {tags.parent.filename}")
     # Bands are stored one after another, or within each pixel.
-    apart, _, height, width, within = page.shaped
-    stored = source.asarray().reshape(-1, *page.shaped)
-    return np.moveaxis(stored, 1, -1).reshape(-1, height, width, apart * within)
+    apart, _, height, width, within = tags.shaped
+    stored = source.asarray().reshape(-1, *tags.shaped)
+    planes = np.moveaxis(stored, 1, -1).reshape(-1, height, width, apart * within)
+    orientation = tags.tags.valueof("Orientation", 1)
+    return [_upright(plane, orientation) for plane in _bands(planes, tags, on_white)]
 
 
-def _bands(plane: Array, page: Any, on_white: bool) -> Array:
-    """In the smallest type that holds them exactly: bytes, or floats."""
-    stored = plane.dtype
+def _bands(planes: Array, tags: Any, on_white: bool) -> Array:
+    """Remove the alpha band, and return bytes or the smallest floats that are exact."""
+    stored = planes.dtype
     if stored != np.uint8:
-        plane = plane.astype(np.result_type(stored, np.float32))
-    if _has_alpha(page):
+        planes = planes.astype(np.result_type(stored, np.float32))
+    if _has_alpha(tags):
         white = 1 if stored.kind == "f" else np.iinfo(stored).max
-        opacity = plane[..., -1:] / white
-        plane = plane[..., :-1]
+        planes, opacity = planes[..., :-1], planes[..., -1:] / white
         if on_white:
-            is_multiplied = tifffile.EXTRASAMPLE.ASSOCALPHA in page.extrasamples
-            plane = (plane if is_multiplied else plane * opacity) + white * (1 - opacity)
-    return plane[..., 0] if plane.shape[-1] == 1 else plane
+            is_multiplied = EXTRASAMPLE.ASSOCALPHA in tags.extrasamples
+            planes = (planes if is_multiplied else planes * opacity) + white * (1 - opacity)
+    return planes
 
 
 def _upright(image: Array, orientation: int) -> Array:
-    """By the codes of the tag Orientation."""
-    if orientation in (5, 6, 7, 8):
-        image = image.swapaxes(0, 1)
-    if orientation in (3, 4, 7, 8):
-        image = image[::-1]
-    if orientation in (2, 3, 6, 7):
-        image = image[:, ::-1]
-    return image
+    """Turn and flip an image as the code in its Orientation tag says."""
+    image = image.swapaxes(0, 1) if orientation in (5, 6, 7, 8) else image
+    image = image[::-1] if orientation in (3, 4, 7, 8) else image
+    return image[:, ::-1] if orientation in (2, 3, 6, 7) else image

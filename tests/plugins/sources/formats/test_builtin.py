@@ -18,6 +18,17 @@ from pcalab.base.resources import using
 X = normal(12, 3)
 FRAME = pd.DataFrame(X, columns=list("abc")).assign(kind=["u", "v"] * 6)
 PIXELS = np.random.default_rng(0).integers(0, 256, (12, 5, 4), np.uint8)
+WRITERS = {
+    "npy": lambda path: np.save(path, X),
+    "npz": lambda path: np.savez(path, X),
+    "parquet": FRAME.to_parquet,
+    "feather": FRAME.to_feather,
+    "xlsx": FRAME.to_excel,
+    "mtx": lambda path: io.mmwrite(path, sparse.coo_array(X)),
+    "csv.gz": FRAME.to_csv,
+    "idx": lambda path: path.write_bytes(idx(PIXELS)),
+    "png": Image.fromarray(PIXELS[0]).save,
+}
 
 
 @pytest.mark.parametrize("array", [X, np.asfortranarray(X), X.astype(">f8")])
@@ -62,26 +73,16 @@ def test_idx_finds_its_labels(tmp_path):
     assert data.image_shape == (5, 4) and data.labels[0] == str(PIXELS[0, 0, 0])
 
 
-@pytest.mark.parametrize("suffix", ["npy", "npz", "parquet", "xlsx", "mtx", "csv.gz", "idx", "png"])
-@pytest.mark.parametrize("damage", ["empty", "truncated", "wrong format"])
-def test_damaged_files_are_the_user_s_to_mend(tmp_path, suffix, damage):
-    path = tmp_path / f"t.{suffix}"
-    {
-        "npy": lambda: np.save(path, X),
-        "npz": lambda: np.savez(path, X),
-        "parquet": lambda: FRAME.to_parquet(path),
-        "xlsx": lambda: FRAME.to_excel(path),
-        "mtx": lambda: io.mmwrite(path, sparse.coo_array(X)),
-        "csv.gz": lambda: FRAME.to_csv(path),
-        "idx": lambda: path.write_bytes(idx(PIXELS)),
-        "png": lambda: Image.fromarray(PIXELS[0]).save(path),
-    }[suffix]()
-    whole = path.read_bytes()
-    path.write_bytes(
-        {"empty": b"", "truncated": whole[: len(whole) // 2]}.get(damage, b"hello\n" * 9)
-    )
-    with pytest.raises(UserError, match=f"t.{suffix}"):
-        load(path)
+@pytest.mark.parametrize("suffix", [*WRITERS, *"sav dta xpt por arff rds mat h5ad ods".split()])
+def test_an_empty_truncated_or_foreign_file_is_a_plain_error(tmp_path, suffix):
+    path, contents = tmp_path / f"t.{suffix}", [b"", b"not what its name says\n" * 20]
+    if suffix in WRITERS:
+        WRITERS[suffix](path)
+        contents.append(path.read_bytes()[: path.stat().st_size // 2])
+    for content in contents:
+        path.write_bytes(content)
+        with pytest.raises(UserError, match=f"t.{suffix}"):
+            load(path)
 
 
 def test_objects_are_never_unpickled():

@@ -1,7 +1,6 @@
-"""The `formats` extra reads the files of SPSS, Stata, Weka, R, MATLAB and AnnData."""
+"""The `formats` extra reads the files of statistics packages and of AnnData."""
 
 import sys
-from pathlib import Path
 
 import h5py
 import numpy as np
@@ -10,7 +9,7 @@ import pyreadstat
 import pytest
 import rdata
 from numpy.testing import assert_array_equal
-from scipy import io, sparse
+from scipy import sparse
 
 from helpers import load, normal
 from pcalab import UserError
@@ -18,6 +17,7 @@ from pcalab.api import dense
 
 X = normal(12, 3).round(3)
 CODES, KINDS = [1, 2, 2] * 4, ["north", "south", "south"] * 4
+LABELS = {"kind": {1: "north", 2: "south"}}
 FRAME = pd.DataFrame(X, columns=list("abc"))
 
 
@@ -29,47 +29,23 @@ def check(data, values=X):
 def test_spss_with_value_labels_and_a_missing_code():
     frame, values = FRAME.assign(kind=CODES), X.copy()
     frame.loc[4, "b"], values[4, 1] = 99, np.nan
-    labels = {"kind": {1: "north", 2: "south"}}
-    pyreadstat.write_sav(frame, "t.sav", variable_value_labels=labels, missing_ranges={"b": [99]})
+    pyreadstat.write_sav(frame, "t.sav", variable_value_labels=LABELS, missing_ranges={"b": [99]})
     check(load("t.sav", label="kind"), values)
     assert "sources.labelled_codes" in load("t.sav").warning_ids
 
 
 def test_stata_with_value_labels():
-    labels = {"kind": {1: "north", 2: "south"}}
-    FRAME.assign(kind=CODES).to_stata("t.dta", write_index=False, value_labels=labels)
+    FRAME.assign(kind=CODES).to_stata("t.dta", write_index=False, value_labels=LABELS)
     check(load("t.dta", label="kind"))
 
 
-def test_arff():
-    top = ["% a note", "@relation t", *(f"@attribute {name} numeric" for name in "abc")]
-    top += ["@attribute kind {north,south}", "@attribute batch {1,2}", "@data", ""]
-    rows = FRAME.assign(kind=KINDS, batch=CODES).to_csv(header=False, index=False)
-    Path("t.arff").write_text("\n".join(top) + rows)
-    check(load("t.arff", label="kind"))
-
-
-def test_rds():
-    rdata.write_rds("t.rds", FRAME.assign(kind=pd.Categorical(KINDS)))
-    check(load("t.rds", label="kind"))
-
-
-@pytest.mark.parametrize("form", [np.array, sparse.csc_matrix])
-def test_matlab(form):
-    io.savemat("t.mat", {"X": form(X), "y": np.array(KINDS, object)[:, None]})
-    check(load("t.mat", label="y"))
-
-
-def test_matlab_7_3():
-    with h5py.File("t.mat", "w", userblock_size=512) as file:
-        for name, values in (("X", X.T), ("y", [CODES])):
-            file[name] = np.array(values, float)
-            file[name].attrs["MATLAB_class"] = np.bytes_("double")
-    with Path("t.mat").open("r+b") as file:
-        file.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\x00\x02IM")
-    data = load("t.mat", label="y")
-    assert_array_equal(data.rows.load(), X)
-    assert list(data.labels) == list(map(str, CODES))
+@pytest.mark.parametrize("name", ["t.rds", "t.xpt", "t.feather"])
+def test_a_frame(name):
+    frame = FRAME.assign(kind=KINDS)
+    rdata.write_rds("t.rds", frame.astype({"kind": "category"}))
+    pyreadstat.write_xport(frame, "t.xpt")
+    frame.to_feather("t.feather")
+    check(load(name, label="kind"))
 
 
 def test_h5ad():
@@ -88,11 +64,18 @@ def test_h5ad():
     check(load("t.h5ad", label="kind", sheet="twice"), 2 * X)
 
 
-@pytest.mark.parametrize("suffix", ["sav", "dta", "arff", "rds", "mat", "h5ad"])
-def test_a_damaged_file_is_a_plain_error(suffix):
-    Path(f"t.{suffix}").write_bytes(b"not what its name says\n" * 20)
-    with pytest.raises(UserError, match=f"t.{suffix}"):
-        load(f"t.{suffix}")
+def test_h5ad_of_anndata_0_14_with_a_frame_in_obsm_and_no_x():
+    columns = {"": [f"cell{i}" for i in range(12)], **FRAME.to_dict("list"), "CD4/CD8": KINDS}
+    with h5py.File("t.h5ad", "w") as file:
+        for place, names in (("obs", ["", "CD4/CD8"]), ("var", [""]), ("obsm/item_0", columns)):
+            file[f"{place}/columns"] = list(names)
+            file[place].update({f"column_{i}": columns[name] for i, name in enumerate(names)})
+            file[place].attrs.update({"df:index": 0, "df:shape": (12, len(names))})
+        file["obsm/keys"], file["obsm"].attrs["encoding-version"] = ["adt"], "0.2.0"
+    with pytest.raises(UserError, match="no matrix X.*data.sheet: adt"):
+        load("t.h5ad")
+    check(data := load("t.h5ad", label="CD4/CD8", sheet="adt"))
+    assert data.features == list("abc") and data.ids[3] == "cell3"
 
 
 def test_without_the_extra_the_error_says_how_to_install_it(monkeypatch):

@@ -1,6 +1,8 @@
 """The reader finds the table in an Excel workbook."""
 
-import numpy as np
+import zipfile
+from datetime import timedelta
+
 import openpyxl
 import pandas as pd
 import pytest
@@ -14,13 +16,22 @@ X = normal(12, 3)
 FRAME = pd.DataFrame(X, columns=list("abc"))
 
 
+def save(rows, merged=()):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    for cells in merged:
+        book.active.merge_cells(cells)
+    book.save("t.xlsx")
+
+
 def test_xlsx_with_a_cover_sheet_a_title_and_a_note():
     with pd.ExcelWriter("t.xlsx") as book:
         pd.DataFrame({"About": ["A survey"]}).to_excel(book, sheet_name="cover", index=False)
         FRAME.assign(kind="u").to_excel(book, sheet_name="data", startrow=2, startcol=1)
         book.sheets["data"]["A1"], book.sheets["data"]["A18"] = "Title", "Source: us"
     data = load("t.xlsx", label="kind")
-    np.testing.assert_allclose(data.rows.load(), X, 1e-14)
+    assert_allclose(data.rows.load(), X, 1e-14)
     assert data.features == list("abc")
     assert message("sources.sheet_name", data.notes).arguments["name"] == "data"
     with pytest.raises(UserError, match="cover, data"):
@@ -38,21 +49,14 @@ def test_xls():
 
 
 def test_a_workbook_with_one_far_cell_is_refused():
-    book = openpyxl.Workbook()
-    book.active["A1"] = book.active["XFD1000000"] = 1
-    book.save("t.xlsx")
+    save([[1], *[[]] * 100_000, {"XFD": 1}])
     with pytest.raises(UserError, match="needs about.*GB"):
         load("t.xlsx")
 
 
 def test_merged_cells_reach_all_their_rows():
-    book = openpyxl.Workbook()
-    for row in [["Title"], ["field", "a", "b", "c"], *([None, *x] for x in X.tolist())]:
-        book.active.append(row)
-    book.active["A3"], book.active["A9"] = "north", "south"
-    for cells in ("A3:A8", "A9:A13", "B3:B4"):
-        book.active.merge_cells(cells)
-    book.save("t.xlsx")
+    rows = [[{0: "north", 6: "south"}.get(i), *x] for i, x in enumerate(X.tolist())]
+    save([["Title"], ["field", "a", "b", "c"], *rows], merged=["A3:A8", "A9:A13", "B3:B4"])
     for options in ({}, {"skip": 1}):
         data = load("t.xlsx", label="field", **options)
         assert list(data.labels) == ["north"] * 6 + ["south"] * 5 + [""]
@@ -68,6 +72,22 @@ def test_several_sheets():
     assert len(load("t.xlsx", guess=False)) == 8
     data = load("t.xlsx", label="kind")
     assert len(data) == 12
-    assert (
-        message("sources.chosen_sheet", data.conventions.decisions).arguments["others"] == "Pilot"
-    )
+    chosen = message("sources.chosen_sheet", data.conventions.decisions)
+    assert chosen.arguments["others"] == "Pilot"
+
+
+def test_durations_are_in_seconds_or_in_days():
+    save([["a", "wait"], *([x, timedelta(hours=x)] for x in (1.5, 30, 6))])
+    assert_array_equal(load("t.xlsx").rows.load()[:, 1], [5400, 108_000, 21_600])
+    assert_array_equal(load("t.xlsx", durations="stored").rows.load()[:, 1], [0.0625, 1.25, 0.25])
+
+
+def test_ods_with_durations():
+    cell = '<table:table-cell office:value-type="time" office:time-value="{}"/>'
+    times = ["PT01H30M00S", "PT255H00M01.5S", "-PT01H00M00S"]
+    rows = "".join(f"<table:table-row>{cell.format(x)}</table:table-row>" for x in times)
+    with zipfile.ZipFile("t.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr("content.xml", f'<table:table table:name="s">{rows}</table:table>')
+    assert_array_equal(load("t.ods").rows.load()[:, 0], [5400, 918_001.5, -3600])
