@@ -1,7 +1,8 @@
 """An experiment lab for principal component analysis.
 
 `analyze` runs in memory, `run` and `sweep` also log, and `load` reads a run back.
-`compare` sets runs side by side. `PCA` is for scikit-learn code.
+`inspect` shows how data would be read, and `compare` sets runs side by side.
+`PCA` is for scikit-learn code.
 Plugin authors need `pcalab.api` and `pcalab.testing`.
 Each name is imported on first use, so that `import pcalab` costs nothing.
 """
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from .fitting.model import Model
     from .lab.analysis import analyze
     from .lab.calls import run, sweep
+    from .lab.inspection import inspect
     from .lab.stored.comparing import compare
     from .lab.stored.loading import load
 
@@ -25,6 +27,7 @@ __all__ = [
     "UserError",
     "analyze",
     "compare",
+    "inspect",
     "load",
     "run",
     "sweep",
@@ -37,6 +40,7 @@ _HOMES = {
     "UserError": "base.errors",
     "analyze": "lab.analysis",
     "compare": "lab.stored.comparing",
+    "inspect": "lab.inspection",
     "load": "lab.stored.loading",
     "run": "lab.calls",
     "sweep": "lab.calls",

@@ -13,6 +13,7 @@ from pcalab.api import hookimpl, read_catalogues
 # Each package has its own hooks, and imports its classes only when a hook is called.
 PACKAGES = (
     "sources",
+    "checks",
     "preprocessing",
     "solvers",
     "methods",

@@ -1,6 +1,16 @@
 """Every name of `pcalab.api`. This module is imported when a plugin first needs NumPy's types."""
 
-from ..base.errors import AccessDenied, Failure, Skip, UserError, listing, plural, unknown, warn
+from ..base.errors import (
+    AccessDenied,
+    Failure,
+    Skip,
+    UserError,
+    diverted_warnings,
+    listing,
+    plural,
+    unknown,
+    warn,
+)
 from ..base.messages import Message, join_messages
 from ..base.names import match_names, natural, numbered
 from ..base.passwords import redact
@@ -12,16 +22,22 @@ from ..base.threads import one_blas_thread, thread_count
 from ..base.waits import waiting_for
 from ..data.arrow import from_arrow, to_arrow
 from ..data.blocks import Array, Block, dense, gaps, is_sparse, shifted, slices, with_values
-from ..data.contracts import Engine, Format, Reader, Source
+from ..data.checking import conclude_checks, run_checks
+from ..data.contracts import Check, Engine, Format, Reader, Source
 from ..data.conventions import Conventions
 from ..data.dataset import Dataset
+from ..data.decisions import Decision, spell_keys
 from ..data.inputs import as_text
 from ..data.masks import Mask
 from ..data.matrix import Matrix
+from ..data.missing_codes import is_impossible, is_missing_code
 from ..data.notation import Notation
 from ..data.parts import Part
+from ..data.profile import Profile
+from ..data.roles import apply_keys, columns_of
 from ..data.rows import Rows
 from ..data.schema import Schema
+from ..data.table import Column, PieceReader, TypedTable
 from ..data.weighted import matrix_of
 from ..evaluation.context import Context
 from ..evaluation.contracts import Evaluation, Evaluator
@@ -76,12 +92,15 @@ __all__ = [
     "Array",
     "Batch",
     "Block",
+    "Check",
+    "Column",
     "Command",
     "Conclusion",
     "Context",
     "Conventions",
     "Count",
     "Dataset",
+    "Decision",
     "Distance",
     "Drift",
     "Engine",
@@ -110,11 +129,13 @@ __all__ = [
     "Output",
     "PLUGIN_FILE_MODULE",
     "Part",
+    "PieceReader",
     "Places",
     "Plot",
     "Positive",
     "Predictor",
     "Preprocessor",
+    "Profile",
     "Reader",
     "Result",
     "Results",
@@ -131,18 +152,25 @@ __all__ = [
     "Spectrum",
     "State",
     "Symbol",
+    "TypedTable",
     "UserError",
     "Whole",
+    "apply_keys",
     "as_text",
     "budget",
     "build",
+    "columns_of",
+    "conclude_checks",
     "corrected_interval",
     "dense",
+    "diverted_warnings",
     "feature_order",
     "fits",
     "from_arrow",
     "gaps",
     "hookimpl",
+    "is_impossible",
+    "is_missing_code",
     "is_sparse",
     "join_messages",
     "listing",
@@ -163,6 +191,7 @@ __all__ = [
     "redact",
     "report_residual",
     "require",
+    "run_checks",
     "run_tasks",
     "scatter",
     "seeded_choice",
@@ -170,6 +199,7 @@ __all__ = [
     "should_stream",
     "slices",
     "solve",
+    "spell_keys",
     "spread_counts",
     "thread_count",
     "to_arrow",

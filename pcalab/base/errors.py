@@ -58,7 +58,11 @@ def warn(message: str) -> None:
 
 @contextmanager
 def diverted_warnings() -> Iterator[list[str]]:
-    """Fill a list with what `warn` is told. Unlike `collect_warnings`, it is safe in threads."""
+    """Fill a list with what `warn` is told. This is safe in threads.
+
+    Returns:
+        A context manager that gives the list.
+    """
     messages: list[str] = []
     token = _diverted.set(messages)
     try:

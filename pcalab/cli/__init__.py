@@ -1,11 +1,11 @@
 """The command line: find the command, run it, and turn an error into a message and a status."""
 
 import gc
-import inspect
 import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from inspect import cleandoc
 from typing import TYPE_CHECKING
 
 from ..base.errors import Failure, UserError, unknown
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from ..registry.host import Host
 
 # Each has a module of its name in this package, which is imported only when it is needed.
-HOST_COMMANDS = ("run", "sweep", "compare", "rerun", "transform", "plugins")
+HOST_COMMANDS = ("run", "inspect", "sweep", "compare", "rerun", "transform", "plugins")
 
 USAGE = """usage: pcalab COMMAND [ARGUMENTS]
 
@@ -151,7 +151,7 @@ def _usage(commands: dict[str, type[Command]]) -> str:
 
 
 def _description(command: type[Command]) -> str:
-    text = inspect.cleandoc(command.__doc__ or "")
+    text = cleandoc(command.__doc__ or "")
     # A dataclass without a docstring gets its signature as one.
     return "" if text.startswith(f"{command.__name__}(") else text
 

@@ -38,7 +38,9 @@ def store_defaults(host: Host, stamp: str) -> dict[str, Any]:
         if "seed" in section:
             section["seed"] = "${seed}"
         if entry.kind == "source":
-            ConfigStore.instance().store(name, {"name": name, **section}, group="data")
+            ConfigStore.instance().store(
+                name, {"name": name, "guess": True, **section}, group="data"
+            )
         elif section:
             base[name] = section
     ConfigStore.instance().store(BASE, base)

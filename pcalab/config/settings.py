@@ -45,6 +45,7 @@ class Settings:
     memory: int | None
     host: Host
     source: Source
+    guess: bool  # data.guess, which every source takes
     imputer: Preprocessor | None
     preprocess: list[Preprocessor]  # empty for `auto`
     automatic: list[Preprocessor]  # the steps that a run may add unasked
@@ -63,7 +64,7 @@ class Settings:
     @property
     def loading(self) -> tuple[Any, ...]:
         """All that decides what is loaded."""
-        return self.source, self.keys.missing, self.memory
+        return self.source, self.guess, self.keys.missing, self.memory
 
     @property
     def computation(self) -> Hashable:
@@ -128,6 +129,11 @@ class Settings:
         return {k: v for k, v in flat.items() if v is not None and (v != [] or k in always)}
 
 
+@dataclass(frozen=True)
+class _Guessing:
+    guess: bool
+
+
 def read_settings(config: Mapping[str, Any], host: Host) -> Settings:
     """Check a composed config and build its plugins. Raise `UserError` for the first mistake."""
     with host.at_work():
@@ -151,7 +157,11 @@ def _read_settings(config: Mapping[str, Any], host: Host) -> Settings:
         return plugin
 
     data = dict(config.get("data", {}))
-    source = build(data.pop("name", reader_of(host).name), "source", data)
+    name = data.pop("name", reader_of(host).name)
+    guess = construct(_Guessing, {"guess": data.get("guess", True)}, "data").guess
+    if name in host.names("source") and "guess" not in hints(host.of_kind("source")[name].cls):
+        data.pop("guess", None)
+    source = build(name, "source", data)
     is_auto = keys.preprocess == ("auto",)
     k = 1.0 if keys.k == "all" else keys.k
     if not isinstance(k, int):
@@ -165,6 +175,7 @@ def _read_settings(config: Mapping[str, Any], host: Host) -> Settings:
         memory=None if keys.memory is None else parse_bytes(keys.memory),
         host=host,
         source=source,
+        guess=guess,
         imputer=None if keys.missing in NO_IMPUTER else use(keys.missing, "preprocessor"),
         preprocess=[] if is_auto else [use(name, "preprocessor") for name in keys.preprocess],
         automatic=[
@@ -207,8 +218,9 @@ def _in_use(settings: Settings) -> dict[str, Any]:
     owners = settings.host.entries
     sections = {x.name: values_of(x) for x in settings.plugins if owners[x.name].cls is type(x)}
     keys = values_of(settings.keys) | {"preprocess": _one_or_list(settings.keys.preprocess)}
+    no_guessing = {} if settings.guess else {"guess": False}
     return {
-        "data": {"name": settings.source.name, **values_of(settings.source)},
+        "data": {"name": settings.source.name, **values_of(settings.source), **no_guessing},
         **{key: value for key, value in keys.items() if key not in owners},
         "cv": values_of(settings.cv),
         "tracking": values_of(settings.tracking),

@@ -1,13 +1,15 @@
 """The base classes of the plugins that read data, and of the engines that work on it."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
 from ..registry.plugin import Plugin
 from .dataset import Dataset
+from .decisions import Decision
+from .profile import Profile
 from .schema import Schema
 
 
@@ -28,7 +30,11 @@ class Source(Plugin, kind="source"):
 
 
 class Reader(Source):
-    """The one source that reads a DATA path, and data that is passed in Python."""
+    """The one source that reads a DATA path, and data that is passed in Python.
+
+    A reader calls `run_checks` and `conclude_checks` itself, because it reads later files by their
+    decisions. The host calls them for every other source.
+    """
 
     @classmethod
     @abstractmethod
@@ -92,7 +98,9 @@ class Format(Plugin, kind="format"):
 
     @abstractmethod
     def read(self, path: Path, options: Any) -> Any:
-        """Return a file's contents as a DataFrame, an Arrow table, an array or a sparse matrix.
+        """Return a file's contents as a `TypedTable`, or as a `Dataset` if the file is a matrix.
+
+        A DataFrame, an Arrow table, an array or a sparse matrix is converted to one of those.
 
         Args:
             path: The file.
@@ -125,6 +133,26 @@ class Format(Plugin, kind="format"):
             options: The `data.` keys as attributes.
         """
         return [self.read(path, options) for path in parts]
+
+
+class Check(Plugin, kind="check"):
+    """A plugin that looks at the table of every source, and returns decisions about the table.
+
+    Attributes:
+        early: Whether the check decides what the rows are or what names them. Such a check runs
+            before the keys that name rows are applied, and before a file of labels is joined.
+    """
+
+    configurable = False
+    early: ClassVar[bool] = False
+
+    @abstractmethod
+    def check(self, table: Profile) -> Iterable[Decision]:
+        """Return the decisions. A check never changes the table itself.
+
+        Args:
+            table: The columns and the training rows.
+        """
 
 
 class Engine(Plugin, kind="engine"):

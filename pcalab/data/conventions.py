@@ -1,17 +1,20 @@
 """How a source read its cells. A model keeps this, so that new rows are read alike."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
 
 from ..base.errors import UserError, listing, warn
-from ..base.messages import Message
+from ..base.messages import Message, join_messages
 from ..base.names import match_names
 from .blocks import Array, Block, is_sparse
 from .inputs import as_block
 from .notation import Notation
+
+_BLANKED = Message("conventions.read_as_missing", "Those cells were read as missing values.")
+_KEPT = Message("conventions.kept", "Those cells were kept; data.gaps reads them as missing.")
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,7 @@ class Conventions:
         options: The source's options, for `Reader.read_like`.
         decisions: A line for each thing that the source did unasked, with the key that undoes it.
         variable_labels: The description that the file gives each feature.
+        ranges: The least and the greatest training value of each feature, if they are known.
     """
 
     notation: Notation = Notation()
@@ -37,6 +41,37 @@ class Conventions:
     options: Mapping[str, Any] = field(default_factory=dict)
     decisions: Sequence[str] = ()
     variable_labels: Mapping[str, str] = field(default_factory=dict)
+    ranges: Mapping[str, Sequence[float]] = field(default_factory=dict)
+
+    def for_impossible(self, found: Iterable[tuple[str, float]]) -> "Conventions":
+        """Warn of impossible values in later rows, and return conventions that blank those values.
+
+        A large positive code is only reported, because it may be a spike that must raise an
+        alarm. With `data.guess=false`, every value is only reported.
+
+        Args:
+            found: Pairs of a column and a value, as `Schema.impossible_values` gives them.
+
+        Returns:
+            Conventions whose `codes` are the values to blank.
+        """
+        blanked: dict[str, list[float]] = {}
+        kept: dict[str, list[float]] = {}
+        for name, value in sorted(found):
+            may_be_spike = 0 < value < 1e19 and self.ranges[name][1] > 10
+            is_kept = may_be_spike or self.options.get("guess") is False
+            (kept if is_kept else blanked).setdefault(name, []).append(value)
+        for codes, action in ((blanked, _BLANKED), (kept, _KEPT)):
+            if values := sorted({value for own in codes.values() for value in own}):
+                finding = Message(
+                    "conventions.impossible",
+                    "Rows outside the training data hold {values} in {columns}, which lies far "
+                    "from the training values, as a code for a missing value does.",
+                    values=listing(f"{value:.7g}" for value in values),
+                    columns=listing(codes, 5),
+                )
+                warn(join_messages([finding, action]))
+        return Conventions(codes=blanked)
 
     def missing_codes(self, names: Sequence[str], levels: Any = ()) -> list[tuple[float, Array]]:
         """Return each number that means a missing value, with a mask of the columns where it does.

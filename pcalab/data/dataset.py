@@ -1,8 +1,9 @@
 """Rows of numbers, with the names and labels that go with them."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field, fields, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -13,12 +14,15 @@ from ..base.names import natural, numbered
 from ..base.seeds import seeded_choice
 from .blocks import Array
 from .conventions import Conventions
+from .decisions import Decision
 from .fingerprint import digest_of_rows
 from .inputs import as_text
 from .rows import Rows
 from .schema import Schema
+from .table import Column
 
 SPLITS = ("train", "validation", "test", "supplementary")
+_REMARKS = ("notes", "conventions", "columns", "decisions")  # which are in no digest
 _BY_ROW = ("labels", "groups", "targets", "split", "weights")
 
 
@@ -51,6 +55,8 @@ class Dataset:
         weights: The weight of each row. A row of weight 3 counts as three rows.
         conventions: How the cells were read.
         quantity: What the values evidently are, such as "counts". Automatic steps may use it.
+        columns: The columns of the source's table with their kinds and roles, if it has a table.
+        decisions: What the source and the checks found, with the evidence.
     """
 
     name: str
@@ -75,6 +81,8 @@ class Dataset:
     weights: Any = None
     conventions: Conventions = field(default_factory=Conventions)
     quantity: str = ""
+    columns: Sequence[Column] = ()
+    decisions: Sequence[Decision] = ()
 
     def __post_init__(self) -> None:
         if not isinstance(self.rows, Rows):
@@ -177,6 +185,38 @@ class Dataset:
             values[:, at] = self.conventions.level_codes(name, names, known)[which]
         return replace(self, rows=Rows.of(values, self.rows.grain), levels=levels)
 
+    def noting(self, **remarks: Any) -> "Dataset":
+        """Return this data set with other remarks. This is quicker than `dataclasses.replace`.
+
+        Args:
+            **remarks: New values of `notes`, `conventions`, `columns` or `decisions`.
+        """
+        assert set(remarks) <= set(_REMARKS)
+        noted = copy(self)
+        vars(noted).update(remarks)
+        return noted
+
+    def without_codes(self, conventions: Conventions) -> "Dataset":
+        """Return this data set with NaN in place of the numbers that mean a missing value.
+
+        Args:
+            conventions: The conventions that list those numbers.
+        """
+        if not len(conventions.notation.codes) and not conventions.codes:
+            return self
+
+        def blanked(name: str, column: Array) -> Array:
+            if column.dtype.hasobject:
+                return column
+            return conventions.blanked(column[:, np.newaxis], [name])[:, 0]
+
+        targets = self.targets
+        if targets is not None:  # a target of 0 stays, since data.gaps=[0] is meant for features
+            targets = np.where(targets == 0, 0, blanked(self.target_name, targets))
+        blank = partial(conventions.blanked, names=self.features, levels=tuple(self.levels))
+        others = {name: blanked(name, x) for name, x in self.supplementary.items()}
+        return replace(self, rows=self.rows.map(blank), targets=targets, supplementary=others)
+
     @property
     def schema(self) -> Schema:
         """The columns and the conventions that a model of this data expects of new rows."""
@@ -237,15 +277,7 @@ class Dataset:
     def digests(self) -> dict[str, str]:
         """A digest of each field and annotation. Where the data came from is no part of it."""
         parts = {field.name: getattr(self, field.name) for field in fields(self)}
-        for name in (
-            "name",
-            "notes",
-            "origin",
-            "rows",
-            "annotations",
-            "supplementary",
-            "conventions",
-        ):
+        for name in ("name", "origin", "rows", "annotations", "supplementary", *_REMARKS):
             del parts[name]
         parts |= {f"column {name}": values for name, values in self.annotations.items()}
         parts |= {f"supplementary {name}": x for name, x in self.supplementary.items()}

@@ -15,7 +15,7 @@ import xxhash
 from ..base.identity import digest
 from . import blocks
 from .blocks import Array, Block
-from .moments import Moments, column_sums
+from .moments import Extremes, Moments, column_sums
 from .rows import Rows, assume_moments
 
 # Stored runs are recognised by this digest. A change to it needs a new mark, and a migration.
@@ -24,12 +24,15 @@ DENSE_BYTES, SPARSE_ROWS = 2**17, 256
 
 
 def digest_of_rows(rows: Rows) -> str:
-    """Return the rows' digest. For streamed rows, the same pass computes their moments."""
+    """Return the rows' digest. For streamed rows, the same pass computes their statistics."""
     if "digest" not in vars(rows):
         size = SPARSE_ROWS if rows.sparse else DENSE_BYTES // (rows.dtype.itemsize * rows.width)
         work = partial(_hashed, size=max(1, size), count=len(rows))
         if rows.array is None and rows.weights is None and "moments" not in vars(rows):
-            hashes, sums = rows.reduce_numbered(partial(_with_sums, work=work, shift=rows.shift))
+            with_sums = partial(_with_sums, work=work, shift=rows.shift)
+            hashes, sums, extremes = rows.reduce_numbered(with_sums)
+            if extremes:
+                vars(rows)["extremes"] = extremes.ends
             count, totals, squares = sums
             assume_moments(rows, Moments.of(rows.shift, count, totals, squares, rows.grain))
         else:
@@ -80,5 +83,6 @@ def _hash(block: Block, start: int, stop: int, seed: int) -> int:
     return found.intdigest()
 
 
-def _with_sums(start: int, block: Block, work: Any, shift: Array) -> tuple[_Hashes, Any]:
-    return work(start, block), column_sums(block, shift)
+def _with_sums(start: int, block: Block, work: Any, shift: Array) -> tuple[Any, ...]:
+    extremes = 0 if blocks.is_sparse(block) else Extremes.of(block)
+    return work(start, block), column_sums(block, shift), extremes

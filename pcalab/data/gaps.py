@@ -1,13 +1,17 @@
 """Count a data set's missing values, and say where they are."""
 
+import operator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from ..base.errors import UserError, listing
+from ..base.errors import UserError, listing, warn
 from ..base.messages import Message
 from . import blocks
 from .dataset import Dataset
+from .rows import Rows
+from .schema import Schema
 
 
 class Gaps(NamedTuple):
@@ -37,6 +41,37 @@ def count_gaps(data: Dataset) -> Gaps | None:
         columns=listing(worst, 4),
     )
     return Gaps(counts, _place(data, data.rows.find(np.isnan) or (0, 0)))
+
+
+def without_empty_rows(data: Dataset) -> Dataset:
+    """Leave out the rows that have no value in any feature, because they are no samples."""
+    numeric = data.rows.width - len(data.levels)
+    if (data.rows.moments.count[:numeric] == len(data)).any():
+        return data
+    blank = [
+        known.index("") if "" in known else np.nan for known in map(list, data.levels.values())
+    ]
+    is_empty = data.rows.by_row(partial(_are_empty, blank_levels=np.array(blank)))
+    if not is_empty.any() or is_empty.all():
+        return data
+    template = "Left out {count:,} row{count:plural} with no value in any feature: {names}."
+    names = listing(data.as_read(np.flatnonzero(is_empty)) + 1, 5)
+    warn(Message("gaps.empty_rows", template, count=int(is_empty.sum()), names=names))
+    return data.take(np.flatnonzero(~is_empty))
+
+
+def without_impossible_values(data: Dataset, schema: Schema, rows: Rows) -> Dataset:
+    """Report the values in some later `rows` that training proved impossible, and blank them."""
+    if not schema.conventions.ranges:
+        return data
+    found = rows.reduce(schema.impossible_values, operator.or_)
+    return data.without_codes(schema.conventions.for_impossible(found)) if found else data
+
+
+def _are_empty(block: blocks.Block, blank_levels: blocks.Array) -> blocks.Array:
+    numeric = block.shape[1] - len(blank_levels)
+    is_empty = np.bincount(blocks.gaps(block)[0], minlength=block.shape[0]) == numeric
+    return is_empty & (blocks.dense(block[:, numeric:]) == blank_levels).all(axis=1)
 
 
 def complete_rows(block: blocks.Block) -> blocks.Array:

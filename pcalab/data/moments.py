@@ -54,6 +54,28 @@ class Moments:
         return np.sqrt(self.scatter / divisor) * ~self.constant
 
 
+@dataclass(frozen=True)
+class Extremes:
+    """The least and the greatest value of each column. Adding two gives those of both blocks."""
+
+    ends: Array  # two rows, with NaN for a column that has no value
+
+    @classmethod
+    def of(cls, block: Array) -> "Extremes":
+        # NumPy reduces long rows much faster than short rows, so several rows are laid end to end.
+        n, d = block.shape
+        fold = max(1, min(n, 1024 // d)) if block.flags.c_contiguous else 1
+        even = n - n % fold
+        folded = block[:even].reshape(-1, fold * d)
+        ends = []
+        for pick in (np.fmin, np.fmax):
+            ends.append(pick.reduce(np.vstack([pick.reduce(folded).reshape(-1, d), block[even:]])))
+        return cls(np.array(ends, float))
+
+    def __add__(self, other: "Extremes") -> "Extremes":
+        return Extremes.of(np.vstack([self.ends, other.ends]))
+
+
 def weighted_sums(block: Array, weights: Array, shift: Array) -> Array:
     """Return each shifted column's count, weight, weighted sum and weighted sum of squares."""
     seen = ~np.isnan(block)

@@ -2,8 +2,8 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 
@@ -12,8 +12,10 @@ from .blocks import Array
 
 _NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
 _SPACES = r" '’\x{a0}\x{202f}\x{2009}"
+_ERROR_CELLS = "#div/0! #n/a #name? #null! #num! #ref! #value! #spill! #calc!".split()
+_SHARE_OF_LIMIT = {"half": 0.5, "limit": 1.0, "zero": 0.0, "missing": np.nan}
 # "None" and "-" can be real classes, so a level has fewer spellings of a missing value.
-_NO_LEVEL = ("", "na", "n/a", "nan", "null", "?", "#n/a", "<na>")
+_NO_LEVEL = ("", "na", "n/a", "nan", "null", "?", "<na>", *_ERROR_CELLS)
 _NO_NUMBER = (*_NO_LEVEL, *"none missing n.a. #na -nan - -- – — − . .. \\n".split())
 
 
@@ -29,15 +31,19 @@ class Notation:
     Attributes:
         decimal: The decimal mark, which is "." or ",".
         gaps: The user's own spellings of a missing value.
+        below_limit: What a cell such as "< 0.10" counts as. With None, such a cell is a word.
+        BELOW: A pattern for the start of such a cell.
         SIGNS: The units that a whole column of numbers may carry.
         FLAG: The unit of a column of true and false, which count as 1 and 0.
     """
 
+    BELOW: ClassVar[str] = r"^\s*[<＜≤]=?\s*"
     SIGNS: ClassVar[str] = "%$€£¥"
     FLAG: ClassVar[str] = "True/False"
 
     decimal: str = "."
     gaps: tuple[str, ...] = ()
+    below_limit: Literal["half", "limit", "zero", "missing"] | None = None
 
     @property
     def missing(self) -> list[str]:
@@ -94,6 +100,11 @@ class Notation:
                 return Parsed(values, np.zeros(len(values), bool))
         missing = self.is_missing(cells)
         cells = self.in_ascii(pc.if_else(missing, _blank(cells), cells))
+        if self.below_limit:
+            is_below = from_arrow(pc.match_substring_regex(cells, self.BELOW))
+            limits = pc.replace_substring_regex(cells, self.BELOW, "")
+            values, words = replace(self, below_limit=None).parse(limits)
+            return Parsed(values * np.where(is_below, _SHARE_OF_LIMIT[self.below_limit], 1), words)
         marks = f"[{',' if self.decimal == '.' else '.'}{_SPACES}]"
         in_thousands = rf"^[+-]?[1-9]\d{{0,2}}({marks}\d{{3}})+(\{self.decimal}\d*)?$"
         grouped = pc.match_substring_regex(cells, in_thousands)
@@ -104,6 +115,14 @@ class Notation:
         number = pc.match_substring_regex(cells, _NUMBER)
         values = from_arrow(pc.cast(pc.if_else(number, cells, pa.NA), pa.float64()))
         return Parsed(values, ~from_arrow(pc.or_(number, missing)))
+
+    def numbers(self, cells: Array) -> Array:
+        """Return a column as floats, with NaN for words and missing values.
+
+        Args:
+            cells: A NumPy array of text or of numbers.
+        """
+        return self.parse(to_arrow(cells)).values if cells.dtype.hasobject else cells.astype(float)
 
     def is_missing(self, cells: Any) -> Any:
         """Return an Arrow mask of the cells that spell a missing number.

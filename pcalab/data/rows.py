@@ -20,7 +20,15 @@ from . import blocks
 from .blocks import Array, Block
 from .inputs import as_block
 from .masks import Mask, OneIn
-from .moments import Moments, column_sums, estimate_shift, grain_of, weighted_moments, weighted_sums
+from .moments import (
+    Extremes,
+    Moments,
+    column_sums,
+    estimate_shift,
+    grain_of,
+    weighted_moments,
+    weighted_sums,
+)
 from .parts import (
     Part,
     first_block,
@@ -402,6 +410,11 @@ class Rows:
             return weighted_moments(sums, self.shift, self.grain)
         count, sums, squares = self.reduce(partial(column_sums, shift=self.shift))
         return Moments.of(self.shift, count, sums, squares, self.grain)
+
+    @cached_property
+    def extremes(self) -> Array:
+        """The least and the greatest value of each column of dense rows. This takes one pass."""
+        return self.reduce(Extremes.of).ends
 
 
 def assume_moments(rows: Rows, moments: Moments) -> None:

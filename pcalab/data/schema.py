@@ -17,6 +17,7 @@ from . import blocks
 from .blocks import Array, Block
 from .conventions import Conventions
 from .inputs import as_block, as_pandas, as_text, is_frame, with_lists_spread
+from .missing_codes import is_impossible, is_missing_code
 from .notation import Notation
 
 Columns: TypeAlias = dict[str, Array]  # by name, each with a value for each row
@@ -58,7 +59,7 @@ class Schema:
         """
         conventions = dict(plain["conventions"])
         notation = conventions["notation"]
-        conventions["notation"] = Notation(notation["decimal"], tuple(notation["gaps"]))
+        conventions["notation"] = Notation(**{**notation, "gaps": tuple(notation["gaps"])})
         return cls(**{**plain, "conventions": Conventions(**conventions)})
 
     def plain(self) -> dict[str, Any]:
@@ -92,7 +93,34 @@ class Schema:
         data = as_frame(data)
         by_name = is_frame(data) and self._goes_by_name(data)
         block = self._from_frame(data) if by_name else self._from_array(data)
-        return self.conventions.blanked(block, self.names, self.levels)
+        block = self.conventions.blanked(block, self.names, self.levels)
+        if found := self.impossible_values(block):
+            block = self.conventions.for_impossible(found).blanked(block, self.names, self.levels)
+        return block
+
+    def impossible_values(self, block: Block) -> set[tuple[str, float]]:
+        """Return the codes such as -999 that the training columns cannot hold, with their columns.
+
+        Args:
+            block: Encoded rows.
+        """
+        if not self.conventions.ranges or blocks.is_sparse(block):
+            return set()
+        low, high = self._ranges
+        is_outside = (block < low) | (block > high)
+        if not is_outside.any():
+            return set()
+        values = block[is_outside]
+        if not (is_code := is_missing_code(values)).any():
+            return set()
+        at = np.nonzero(is_outside)[1][is_code]
+        values = values[is_code].astype(float)
+        hits = is_impossible(values, low[at], high[at])
+        return {(self.names[i], x) for i, x in zip(at[hits], values[hits].tolist(), strict=True)}
+
+    @cached_property
+    def _ranges(self) -> Array:
+        return np.transpose([self.conventions.ranges.get(x, (-np.inf, np.inf)) for x in self.names])
 
     def usable(self, block: Block, first_row: int = 0) -> Array:
         """Return a mask of the rows that get an answer.

@@ -96,6 +96,14 @@ class Preprocessor(Plugin, kind="preprocessor"):
         """
         return names
 
+    def warn_if_replaced(self, data: Dataset, steps: Sequence["Preprocessor"]) -> None:
+        """Warn if the data needs this `automatic` step, and no step of the run does its work.
+
+        Args:
+            data: The run's data.
+            steps: The run's steps.
+        """
+
     def for_data(self, data: Dataset) -> Self | None:
         """Return an `automatic` step with the options that the data needs, or None to leave it out.
 

@@ -9,14 +9,14 @@ from ..base import resources
 from ..base.cache import Cache
 from ..base.errors import UserError, collect_warnings, warn
 from ..config.keys import default_config, flatten
-from ..config.settings import read_settings, warn_of_plugins
+from ..config.settings import Settings, read_settings, warn_of_plugins
 from ..registry.host import Host, host_for
 from ..results.record import Record
 from ..results.result import Result
 from ..tracking.run_context import without_autologging
 from .run.experiment import cache_limit, load_data, run_experiment
 from .run.in_memory import InMemory
-from .run.python_data import is_path, receive
+from .run.python_data import PythonData, is_path, receive
 from .run.recording import record_data, record_figures, record_outcome
 
 
@@ -34,14 +34,8 @@ def analyze(data: Any, *, plugins: Sequence[str] = (), **keys: Any) -> Result:
     Returns:
         The run's result. Nothing is written or logged.
     """
-    if data is None:
-        raise UserError("There is no data. Give a DataFrame, an array, a sparse matrix or a path.")
-    host = host_for(plugins)
-    given, keys = receive(data, keys, host)
-    if is_path(data):
-        built_in = data in host.names("source") and not Path(data).exists()
-        keys["data.name" if built_in else "data.path"] = os.fspath(data)
-    settings = read_settings(_config(keys, host), host)
+    settings, given = settings_for(data, plugins, keys)
+    host = settings.host
     if outputs := [output.name for output in settings.outputs if settings.is_asked_for(output)]:
         raise UserError(f"analyze writes no file, so the output {outputs[0]} needs pcalab.run.")
     memory = settings.memory or resources.budget()
@@ -51,7 +45,7 @@ def analyze(data: Any, *, plugins: Sequence[str] = (), **keys: Any) -> Result:
         without_autologging(),
         host.at_work(),
     ):
-        warn_of_plugins(host, keys, flatten(settings.config))
+        warn_of_plugins(host, flatten(keys), flatten(settings.config))
         record = Record(warnings=messages)
         with settings.engine.start() as reduce, resources.using(reduce=reduce):
             loaded = load_data(settings, given)
@@ -65,6 +59,20 @@ def analyze(data: Any, *, plugins: Sequence[str] = (), **keys: Any) -> Result:
     for message in messages:
         warn(message)
     return Result(record, parts, given.columns if given else ())
+
+
+def settings_for(
+    data: Any, plugins: Sequence[str], keywords: Mapping[str, Any]
+) -> tuple[Settings, PythonData | None]:
+    """Return the settings for a call from Python, and the caller's data if it is in memory."""
+    if data is None:
+        raise UserError("There is no data. Give a DataFrame, an array, a sparse matrix or a path.")
+    host = host_for(plugins)
+    given, keys = receive(data, keywords, host)
+    if is_path(data):
+        built_in = data in host.names("source") and not Path(data).exists()
+        keys["data.name" if built_in else "data.path"] = os.fspath(data)
+    return read_settings(_config(keys, host), host), given
 
 
 def _config(keys: Mapping[str, Any], host: Host) -> dict[str, Any]:

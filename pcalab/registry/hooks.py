@@ -9,7 +9,9 @@ hookspec = pluggy.HookspecMarker("pcalab")
 hookimpl = pluggy.HookimplMarker("pcalab")
 
 # The hook of each kind of plugin is called pcalab_<kind>s. It is called once, and returns classes.
-RUN_KINDS = "source format preprocessor solver method rule evaluator head output engine".split()
+RUN_KINDS = (
+    "source format check preprocessor solver method rule evaluator head output engine".split()
+)
 KINDS = [*RUN_KINDS, "renderer", "command"]
 
 
@@ -33,6 +35,12 @@ def pcalab_sources() -> Iterable[type]:
 @hookspec
 def pcalab_formats() -> Iterable[type]:
     """Return the file formats that the key `data.format` or a file's suffix can name."""
+    return ()
+
+
+@hookspec
+def pcalab_checks() -> Iterable[type]:
+    """Return the checks that look at the data of every source, in the order in which they run."""
     return ()
 
 

@@ -1,5 +1,6 @@
 """Counts of reads or cells. Unscaled, their first component is mostly each sample's depth."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +16,7 @@ from pcalab.api import (
     Symbol,
     UserError,
     is_sparse,
+    warn,
     with_values,
 )
 
@@ -22,6 +24,7 @@ from .amounts import row_totals
 from .flat_rows import warn_of_zero_rows
 from .quantiles import quantiles
 
+_SCALE_ROWS = ("counts", "normalize", "hellinger", "clr", "snv", "msc")
 MOST_TOTAL = 1e6  # past counts per million, the 1 in log(1 + x) no longer calms the rare genes
 LARGE_TOTAL = 100  # from which the 1e-16 that `log1p` saves is not worth twice the time of `log`
 
@@ -44,6 +47,15 @@ class Counts(Preprocessor):
 
     def for_data(self, data: Dataset) -> "Counts | None":
         return self if data.quantity == "counts" and not data.levels else None
+
+    def warn_if_replaced(self, data: Dataset, steps: Sequence[Preprocessor]) -> None:
+        if self.for_data(data) and not any(step.name in _SCALE_ROWS for step in steps):
+            text = (
+                "The values are counts, but no step scales the rows to a common total, so PC1 may "
+                "be little more than each sample's depth. Put counts first, as in "
+                '"preprocess=[counts,top_variable]".'
+            )
+            warn(Message("counts.not_normalised", text))
 
     def warn_of_data(self, data: Dataset) -> None:
         warn_of_zero_rows(data, self.name)

@@ -11,7 +11,7 @@ from .options import FileOptions
 
 @dataclass(frozen=True)
 class File(FileOptions, Reader):
-    """Text, Excel, Parquet, NumPy, SPSS, Stata, ARFF, MATLAB, h5ad, rds, 10x, idx or images."""
+    """Your own table, matrix or images, in any format that a plugin reads."""
 
     name = "file"
 
@@ -36,6 +36,6 @@ class File(FileOptions, Reader):
 
     @classmethod
     def read_like(cls, schema: Schema, path: str, options: Mapping[str, Any]) -> Dataset:
-        from .reading.new_rows import read_like
+        from .reading.later_files import read_like
 
         return read_like(schema, path, options)

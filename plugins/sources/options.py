@@ -1,11 +1,22 @@
 """The options of the `file` source, which every format's reader is given."""
 
 import codecs
-from collections.abc import Container, Mapping, Sequence
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
-from pcalab.api import Count, UserError, Whole, match_names, redact
+from pcalab.api import (
+    Column,
+    Count,
+    Dataset,
+    Notation,
+    UserError,
+    Whole,
+    columns_of,
+    match_names,
+    redact,
+)
 
 from ..library.column_patterns import spelled_out
 from .roles import Roles
@@ -23,8 +34,7 @@ class TrainingChoices:
         roles: The columns to keep for their roles, if the file has them.
         keeps_blank_rows: Whether a row with no values counts as a row.
         dropped_columns: The columns to leave out, if the file has them.
-        codes: The numbers that mean a missing value, by column.
-        is_same_file: Whether the file is the training file, whose summary rows are found again.
+        had_summary_rows: Whether the file is the training file, and had summary rows.
     """
 
     decimal: str | None = None
@@ -32,8 +42,7 @@ class TrainingChoices:
     roles: Mapping[str, str] = field(default_factory=dict)
     keeps_blank_rows: bool = False
     dropped_columns: tuple[str, ...] = ()
-    codes: Mapping[str, Sequence[float]] = field(default_factory=dict)
-    is_same_file: bool = False
+    had_summary_rows: bool = False
 
 
 @dataclass(frozen=True)
@@ -63,6 +72,11 @@ class FileOptions(Roles):
     transparent: Literal["white", "ignore"] = "white"  # what becomes of an image's alpha channel
     colour_bits: Literal[8] | None = None  # reduces deeper colour images to this bit depth
     durations: Literal["seconds", "stored"] = "seconds"  # "stored" keeps the table's own unit
+    below_limit: Literal["half", "limit", "zero", "missing"] | None = None  # for "< 0.10"
+    codes: tuple[str, ...] = ()  # numbers that mean a missing value in one column, as mass:-999
+    quantity: Literal["counts"] | None = None  # what the values are, for preprocess=auto
+    shared_scale: bool | None = None  # whether the features have one unit, for preprocess=auto
+    keep: tuple[str, ...] = ()  # the columns and rows that the checks must leave as they are
     guess: bool = True  # false takes the file as it stands: nothing is left out or asked
 
     @property
@@ -71,16 +85,65 @@ class FileOptions(Roles):
         return TrainingChoices()
 
     @property
-    def guesses(self) -> bool:
-        """Whether the checks may decide anything. A later file follows the training file."""
-        return self.guess
+    def is_later(self) -> bool:
+        """Whether the file is read after the training data, and so follows its decisions."""
+        return False
 
-    def with_names(self, names: Sequence[str], text: Container[str] = ()) -> Self:
-        categorical = spelled_out(self.categorical, names)
-        if categorical == ("all",):
-            text = ()
-        unusable = {name for name in names if name in text} - set(categorical)
-        return replace(super().with_names(names, unusable), categorical=categorical)
+    def notation(self, decimal: str) -> Notation:
+        return Notation(decimal, self.gaps, self.below_limit)
+
+    def exact_keys(self, columns: Sequence[Column]) -> dict[str, Any]:
+        takes_all = "all" in self.categorical
+        named = [name for name in self.categorical if name != "all"]
+        # The patterns in data.columns pass over text, unless the text is categorical.
+        wanted = set(spelled_out(named, [column.name for column in columns]))
+        keys = super().exact_keys(
+            [x._replace(kind="category") if takes_all or x.name in wanted else x for x in columns]
+        )
+        keys["categorical"] = self.exact_names("categorical", named, columns) + ["all"] * takes_all
+
+        names = [column.name for column in columns]
+        carried = self.training.roles
+        for role, at in zip(carried, match_names(carried.values(), names), strict=True):
+            if at is None or names[at] in keys["columns"]:
+                continue
+            # A saved model only shows the target, so words in that column stop nothing.
+            is_shown = role == "target" and self.training.keeps_blank_rows
+            if not (is_shown and columns[at].kind == "mixed"):
+                keys.setdefault(role, names[at])
+        return keys
+
+    def divided(self, names: Sequence[str]) -> tuple["FileOptions", "FileOptions"]:
+        """Return the options for the columns in `names`, and the options for other columns."""
+        roles = self.role_columns()
+        supplementary = spelled_out(self.supplementary, names)
+        wanted = [*roles.values(), *supplementary]
+        positions = match_names(wanted, names) if wanted else []
+        absent = {name for name, at in zip(wanted, positions, strict=True) if at is None}
+
+        def only(is_absent: bool) -> dict[str, Any]:
+            own: dict[str, Any] = {
+                role: x if (x in absent) == is_absent else None for role, x in roles.items()
+            }
+            for key, listed in (
+                ("supplementary", supplementary),
+                ("categorical", self.categorical),
+            ):
+                own[key] = tuple(x for x in listed if (x in absent) == is_absent)
+            return own
+
+        others = replace(self, columns=(), drop=(), aside=(), **only(is_absent=True))
+        if not self.labels:  # so no further column can have a role of the training data
+            others = others.for_later_file(TrainingChoices())
+        return replace(self, **only(is_absent=False)), others
+
+    def value_keys(self, data: Dataset) -> dict[str, Any]:
+        """Return the keys that say what the values mean, with exact names."""
+        codes = []
+        for name, _, code in (word.rpartition(":") for word in self.codes):
+            names = self.exact_names("codes", [name], columns_of(data))
+            codes += [f"{exact}:{code}" for exact in names]
+        return {"codes": codes, "quantity": self.quantity, "shared_scale": self.shared_scale}
 
     def for_later_file(self, training: TrainingChoices) -> "FileOptions":
         """Return these options for a file that is read after the training data."""
@@ -95,10 +158,9 @@ class FileOptions(Roles):
     def _values(self) -> dict[str, Any]:
         return {option.name: getattr(self, option.name) for option in fields(FileOptions)}
 
-    def is_categorical(self, name: str) -> bool:
-        return any(at is not None for at in match_names(self.categorical, [name]))
-
     def __post_init__(self) -> None:
+        if wrong := [x for x in self.codes if not re.fullmatch(r".+:-?\d+(\.\d*)?(e[+-]?\d+)?", x)]:
+            raise UserError(f"data.codes takes COLUMN:NUMBER, as in mass:-999, not {wrong[0]!r}.")
         try:
             codecs.encode("", self.encoding or "utf-8").decode(self.encoding or "utf-8")
         except (LookupError, AttributeError, TypeError):
@@ -114,9 +176,5 @@ class _LaterFileOptions(FileOptions):
         return self.choices
 
     @property
-    def guesses(self) -> bool:
-        return False
-
-    def with_names(self, names: Sequence[str], text: Container[str] = ()) -> Self:
-        """Expand only `drop`, since the training features are exact names, even `L*`."""
-        return replace(self, drop=spelled_out(self.drop, names))
+    def is_later(self) -> bool:
+        return True

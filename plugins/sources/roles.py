@@ -1,19 +1,18 @@
-"""Give columns the roles that the user names: label, target, id, groups, split, features."""
+"""Find the columns and the rows that the user's keys name."""
 
-from collections.abc import Collection, Container, Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
 
 from pcalab.api import (
     Array,
-    Block,
+    Column,
     Dataset,
     UserError,
-    as_text,
-    dense,
+    apply_keys,
+    columns_of,
     listing,
     match_names,
     unknown,
@@ -21,27 +20,13 @@ from pcalab.api import (
 
 from ..library.column_patterns import spelled_out
 
-_FIELDS = {
-    "label": "labels",
-    "id": "ids",
-    "groups": "groups",
-    "target": "targets",
-    "split": "split",
-    "weights": "weights",
-}
-_SPLITS = {"training": "train", "val": "validation", "valid": "validation", "testing": "test"}
+ROLES = ("label", "id", "groups", "target", "split", "weights")
 
 
 class MissingColumns(UserError):
     """The data lacks features that `data.columns` names."""
 
     lacking: Sequence[str] = ()
-
-
-class UnknownColumn(UserError):
-    """The data lacks a column that an option other than `data.columns` names."""
-
-    key = ""  # the option that named the column
 
 
 @dataclass(frozen=True)
@@ -65,148 +50,68 @@ class Roles:
 
     def role_columns(self) -> dict[str, str]:
         """Return the column's name for each single-column role that is set."""
-        roles = {role: getattr(self, role) for role in _FIELDS}
-        return {role: name for role, name in roles.items() if name is not None}
+        return {role: name for role in ROLES if (name := getattr(self, role)) is not None}
 
-    def with_names(self, names: Sequence[str], text: Container[str] = ()) -> Self:
-        """Expand ranges and patterns to names. In `columns`, they skip the columns in `text`."""
-        return replace(
-            self,
-            columns=spelled_out(self.columns, names, passed_over=text),
-            drop=spelled_out(self.drop, names),
-            supplementary=spelled_out(self.supplementary, names),
-        )
+    def assign(self, data: Dataset) -> Dataset:
+        """Give the roles to the columns and the rows that the options name."""
+        keys = self.exact_keys(columns_of(data))
+        locate_columns("data.columns", keys["columns"], data.features)
+        return self.with_supplementary_rows(apply_keys(data, keys))
 
-    def assign(self, data: Dataset, aliases: Array | None = None) -> Dataset:
-        """Give the roles to the features and annotations that the options name.
-
-        `aliases` are second names for the rows, which `supplementary_rows` may use.
-        """
-        names = [*data.annotations, *data.features]
-        return self.with_names(names, text=data.annotations)._assign(data, aliases)
-
-    def _assign(self, data: Dataset, aliases: Array | None) -> Dataset:
-        columns = _Columns(data)
-        changes = self._take_roles(columns)
-        supplementary = {
-            name: values if self.is_categorical(name) else _numbers_or_text(values)
-            for name, values in columns.take("data.supplementary", self.supplementary).items()
+    def exact_keys(self, columns: Sequence[Column]) -> dict[str, Any]:
+        """Return the keys that name columns, with exact names. An unknown name is an error."""
+        names = [column.name for column in columns]
+        text = {x.name for x in columns if x.kind in ("text", "date", "empty") or x.role == "id"}
+        keys: dict[str, Any] = {
+            role: names[locate_columns(f"data.{role}", [name], names)[0]]
+            for role, name in self.role_columns().items()
         }
-        columns.drop(self.drop)
-        aside = columns.take_if_present(self.aside)
+        keys["aside"] = [names[at] for at in match_names(self.aside, names) if at is not None]
+        keys["columns"] = self.exact_names("columns", self.columns, columns, passed_over=text)
+        keys["drop"] = self.exact_names("drop", self.drop, columns)
+        keys["supplementary"] = self.exact_names("supplementary", self.supplementary, columns)
+        return keys
 
-        kept = columns.remaining_features(self.columns)
-        if kept != list(range(len(data.features))):
-            rows = data.rows.map(partial(select_columns, columns=kept))
-            changes.update(rows=rows, features=[data.features[i] for i in kept], image_shape=None)
-        assigned = replace(
-            data,
-            annotations=columns.remaining_annotations() | aside,
-            supplementary={**data.supplementary, **supplementary},
-            **changes,
-        )
-        return _with_supplementary_rows(assigned, self, aliases)
+    def exact_names(
+        self,
+        key: str,
+        wanted: Sequence[str],
+        columns: Sequence[Column],
+        passed_over: Container[str] = (),
+    ) -> list[str]:
+        """Expand ranges, patterns and the name of a column of lists to the names of columns."""
+        if not wanted:
+            return []
+        names = [column.name for column in columns]
+        vectors: dict[str, list[str]] = {}
+        for column in columns:
+            if column.vector:
+                vectors.setdefault(column.vector, []).append(column.name)
+        parts = [part for name in wanted for part in vectors.get(name, [name])]
+        positions = locate_columns(f"data.{key}", spelled_out(parts, names, passed_over), names)
+        return [names[at] for at in positions]
 
-    def _take_roles(self, columns: "_Columns") -> dict[str, Any]:
-        """Return the new values of the `Dataset` fields that the roles set."""
-        changes: dict[str, Any] = {}
-        for role, wanted in self.role_columns().items():
-            ((name, values),) = columns.take(f"data.{role}", [wanted]).items()
-            if role in ("target", "weights"):
-                values = _as_numbers(values, f"The {role} {name}")
-            changes[_FIELDS[role]] = _as_split(values) if role == "split" else values
-            if role in ("label", "id", "target"):
-                changes[f"{role}_name"] = name
-        return changes
-
-    def is_categorical(self, name: str) -> bool:
-        return False
-
-
-class _Columns:
-    """All the columns of a data set, with a record of those that an option has taken."""
-
-    def __init__(self, data: Dataset) -> None:
-        self._data = data
-        self._non_features = dict(data.annotations)
-        for name, values in (
-            (data.id_name, data.ids),
-            (data.label_name, data.labels),
-            (data.target_name, data.targets),
-        ):
-            if values is not None:
-                self._non_features.setdefault(name, values)
-        self._names = [*self._non_features, *data.features]
-        self._taken: set[int] = set()
-
-    def take(self, key: str, wanted: Sequence[str]) -> dict[str, Array]:
-        return self._take(locate_columns(key, wanted, self._names))
-
-    def take_if_present(self, wanted: Sequence[str]) -> dict[str, Array]:
-        return self._take({at for at in match_names(wanted, self._names) if at is not None})
-
-    def drop(self, wanted: Sequence[str]) -> None:
-        self._taken.update(locate_columns("data.drop", wanted, self._names))
-
-    def remaining_features(self, chosen: Sequence[str]) -> list[int]:
-        features = self._data.features
-        wanted = locate_columns("data.columns", chosen, features) or range(len(features))
-        kept = [at for at in wanted if at + len(self._non_features) not in self._taken]
-        if not kept:
-            raise UserError("No feature is left. Check data.columns and data.drop.")
-        return kept
-
-    def remaining_annotations(self) -> dict[str, Array]:
-        taken = {self._names[at] for at in self._taken}
-        return {name: x for name, x in self._data.annotations.items() if name not in taken}
-
-    def _take(self, positions: Collection[int]) -> dict[str, Array]:
-        self._taken.update(positions)
-        return {self._names[at]: self._values(at) for at in positions}
-
-    def _values(self, at: int) -> Array:
-        feature = at - len(self._non_features)
-        if feature < 0:
-            return self._non_features[self._names[at]]
-        return np.concatenate([dense(block[:, [feature]])[:, 0] for block in self._data.rows])
+    def with_supplementary_rows(self, data: Dataset, aliases: Sequence[Array] = ()) -> Dataset:
+        if not self.supplementary_rows:
+            return data
+        chosen = locate_rows("data.supplementary_rows", self.supplementary_rows, data, aliases)
+        split = np.full(len(data), "train", object) if data.split is None else data.split.copy()
+        split[chosen] = "supplementary"
+        return replace(data, split=split)
 
 
 def locate_columns(key: str, wanted: Sequence[str], names: Sequence[str]) -> list[int]:
     """Return the distinct positions of the wanted names. An unknown name raises an error."""
     positions = match_names(wanted, names) if wanted else []
-    lacking = [name for name, at in zip(wanted, positions, strict=True) if at is None]
-    if lacking:
-        error = unknown(f"column for {key}:", lacking[0], names)
+    if lacking := [name for name, at in zip(wanted, positions, strict=True) if at is None]:
         more = f" Also missing: {listing(lacking[1:])}." if lacking[1:] else ""
+        message = f"{unknown(f'column for {key}:', lacking[0], names)}{more}"
         if key != "data.columns":
-            absent = UnknownColumn(f"{error}{more}")
-            absent.key = key
-            raise absent
-        missing = MissingColumns(f"{error}{more}")
-        missing.lacking = lacking
-        raise missing
+            raise UserError(message)
+        error = MissingColumns(message)
+        error.lacking = lacking
+        raise error
     return list(dict.fromkeys(at for at in positions if at is not None))
-
-
-def _as_numbers(values: Array, name: str) -> Array:
-    try:
-        values = np.array([float("nan" if cell == "" else cell) for cell in values])
-    except ValueError as error:
-        cell = str(error).partition(": ")[2]
-        raise UserError(
-            f"{name} holds {cell}, which is no number. If it is a gap, add it to "
-            "data.gaps; if these are classes, use data.label."
-        ) from None
-    if np.isinf(values).any():
-        raise UserError(f"{name} is infinite in row {np.isinf(values).argmax() + 1:,}.")
-    return values
-
-
-def _numbers_or_text(values: Array) -> Array:
-    try:
-        return np.array([float("nan" if cell == "" else cell) for cell in values])
-    except ValueError:
-        return as_text(values)
 
 
 def find_rows(wanted: Sequence[str], row_names: Array) -> tuple[Array, list[str]]:
@@ -218,32 +123,18 @@ def find_rows(wanted: Sequence[str], row_names: Array) -> tuple[Array, list[str]
     return np.array([name in present for name in row_names]), lacking
 
 
-def locate_rows(key: str, wanted: Sequence[str], data: Dataset, aliases: Array | None) -> Array:
-    """Return a mask of the wanted rows. A name that no row has is looked up in the aliases."""
+def locate_rows(key: str, wanted: Sequence[str], data: Dataset, aliases: Sequence[Array]) -> Array:
+    """Return a mask of the wanted rows.
+
+    A name that no row has is looked up in the aliases, and in each column whose cells all differ.
+    """
     names = data.row_names(np.arange(len(data)))
     mask, lacking = find_rows(wanted, names)
-    if lacking and aliases is not None:
-        by_alias, lacking = find_rows(lacking, aliases)
-        mask |= by_alias
+    for column in (*aliases, *data.annotations.values()):
+        if lacking and len(set(column)) == len(data):
+            by_alias, lacking = find_rows(lacking, column)
+            mask |= by_alias
     if lacking:
         error = unknown(f"row for {key}:", lacking[0], dict.fromkeys(names))
         raise UserError(f"{error} data.id chooses the column that names the rows.")
     return mask
-
-
-def _with_supplementary_rows(data: Dataset, roles: Roles, aliases: Array | None) -> Dataset:
-    if not roles.supplementary_rows:
-        return data
-    chosen = locate_rows("data.supplementary_rows", roles.supplementary_rows, data, aliases)
-    split = np.full(len(data), "train", object) if data.split is None else data.split.copy()
-    split[chosen] = "supplementary"
-    return replace(data, split=split)
-
-
-def _as_split(values: Array) -> Array:
-    names = [name.strip().lower() for name in as_text(values)]
-    return np.array([_SPLITS.get(name, name) for name in names], object)
-
-
-def select_columns(block: Block, columns: list[int]) -> Block:
-    return block[:, columns]

@@ -138,7 +138,7 @@ def test_masked_cells_are_gaps_and_later_changes_do_not_reach_the_scores():
         ([[1, 2], [3]], {}, "one length"),
         (np.arange(5), {}, "rows and columns"),
         ({"a": [1, 2]}, {}, "is a dict"),
-        (pd.DataFrame({"a": [1, 2, 3, "x", 5]}), {}, "Row 4, column 'a'"),
+        (pd.DataFrame({"a": [1, 2, 3, "x", 5]}), {}, "'a' has 'x' .data row 4"),
         (pd.DataFrame({"a": [1, 2]}), {"label": pd.Series([1, 2], [5, 6])}, "does not match"),
         (pd.DataFrame(), {}, "0 rows"),
         ("iris", {"label": np.ones(150)}, "not both"),

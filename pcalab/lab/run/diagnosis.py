@@ -90,8 +90,9 @@ def warn_of_columns(data: Dataset) -> None:
     sample /= np.linalg.norm(sample, axis=0) + 1e-300
     copies = np.argwhere(np.triu(np.abs(sample.T @ sample) > 0.999, 1)).tolist()
     # In spectra and time series, most columns resemble a neighbour, and that is no mistake.
-    in_a_run = len(copies) > 10 and np.median([j - i for i, j in copies]) <= 2
-    if 0 < len(copies) <= max(6, data.rows.width // 4) and not in_a_run:
+    neighbours = {i for i, j in copies if j == i + 1}
+    in_a_run = len(copies) > 10 and sum(i + 1 in neighbours for i in neighbours) > 4
+    if copies and not in_a_run:
         names_on_one_line = [" ".join(name.splitlines()) for name in data.features]
         _warn_of_duplicates([(names_on_one_line[i], names_on_one_line[j]) for i, j in copies])
 

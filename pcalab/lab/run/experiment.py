@@ -10,14 +10,18 @@ from ...base.messages import Message
 from ...base.resources import current, holding, using, waiting
 from ...config.settings import Settings
 from ...data.blocks import Array
+from ...data.checking import conclude_checks, run_checks
+from ...data.contracts import Reader
 from ...data.dataset import Dataset
 from ...data.fingerprint import digest_of_rows
+from ...data.gaps import without_empty_rows, without_impossible_values
 from ...evaluation.context import Context
 from ...evaluation.contracts import Evaluation
 from ...evaluation.folds import CrossValidation
 from ...evaluation.validation import among
 from ...fitting.contracts import Solution, Table
 from ...fitting.model import Model
+from ...registry.options import values_of
 from ...results.record import FIT_TIME
 from ...results.result import COMPONENTS
 from . import diagnosis
@@ -49,11 +53,26 @@ def cache_limit(memory: float) -> float:
     return min(memory / 4, 2e9)
 
 
-def load_data(settings: Settings, given: PythonData | None = None) -> Dataset:
+def read_data(settings: Settings, given: PythonData | None = None) -> Dataset:
+    """Return the source's data after the checks."""
+    source = settings.source
     with waiting("Reading"), settings.host.at_work():
-        data = given.read(settings.source) if given else settings.source.load()
-    if not isinstance(data, Dataset):
-        raise Failure(f"Source {settings.source.name} must return a pcalab.api.Dataset.")
+        data = given.read(source) if given else source.load()
+        if not isinstance(data, Dataset):
+            raise Failure(f"Source {source.name} must return a pcalab.api.Dataset.")
+        if not isinstance(source, Reader):
+            options = {"guess": settings.guess, **values_of(source)}
+            data = run_checks(run_checks(data, options, early=True), options, early=False)
+            data = conclude_checks(data, options)
+        if data.split is not None and (is_held_out := data.split != "train").any():
+            data = without_impossible_values(data, data.schema, data.rows.under(is_held_out))
+        if data.rows.array is None:
+            digest_of_rows(data.rows)  # first, since the statistics then need no pass of their own
+        return without_empty_rows(data)
+
+
+def load_data(settings: Settings, given: PythonData | None = None) -> Dataset:
+    data = read_data(settings, given)
     for decision in data.conventions.decisions:
         warn(decision)
     if current().reduce and data.rows.array is not None:
@@ -61,7 +80,6 @@ def load_data(settings: Settings, given: PythonData | None = None) -> Dataset:
             "engine={engine} is for files that stream. This data is in memory, and stays here."
         )
         warn(Message("run.engine_unused", template, engine=settings.keys.engine))
-    digest_of_rows(data.rows)  # first, since the checks then need no pass of their own
     settings.source.warn_of_data(data)
     data = diagnosis.settle_gaps(data, settings.keys.missing)
     check_split(data)
@@ -90,6 +108,8 @@ def _warn_before_fitting(settings: Settings, data: Dataset, cache: Cache) -> Non
     steps = settings.recipe(data).steps
     for plugin in [*steps, *(plugin for plugin in settings.plugins if plugin not in steps)]:
         cache.get((data.fingerprint, plugin, "warnings"), partial(plugin.warn_of_data, data))
+    for step in settings.automatic:
+        step.warn_if_replaced(data, steps)
 
 
 def _outcome(

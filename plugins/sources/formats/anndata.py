@@ -12,6 +12,7 @@ from scipy import sparse
 from pcalab.api import (
     Array,
     Block,
+    Conventions,
     Dataset,
     Message,
     Part,
@@ -24,7 +25,6 @@ from pcalab.api import (
     unknown,
 )
 
-from ..decisions import with_decisions
 from ..options import FileOptions
 from .arrays import PART_BYTES, matrix_dataset
 from .extra import library, parsing
@@ -64,7 +64,8 @@ def read(path: Path, name: str, options: FileOptions) -> Dataset:
     if options.transpose:
         return replace(data, ids=features or None, features=distinct(cells))
     data = replace(data, ids=cells or None, id_name="cell", annotations=others, notes=notes)
-    return with_decisions(replace(data, features=distinct(features)), genes=group != "obsm")
+    conventions = Conventions(options={"genes": group != "obsm"})
+    return replace(data, features=distinct(features), conventions=conventions)
 
 
 def _is_frame(node: Any) -> bool:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain
 from typing import Any, Protocol
 from uuid import UUID
 
@@ -11,12 +10,24 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pcalab.api import Array, Message, Notation, UserError, listing, numbered, run_tasks
+from pcalab.api import (
+    Array,
+    Column,
+    Message,
+    Notation,
+    PieceReader,
+    TypedTable,
+    UserError,
+    from_arrow,
+    listing,
+    numbered,
+    run_tasks,
+)
 
 from ..options import FileOptions
 from . import arrow_kinds, cells
-from .grid import Survey, stray_text
-from .table import SAMPLE_CELLS, PieceReader, Table, distinct
+from .grid import StrayText
+from .table import SAMPLE_CELLS, distinct, read_in_turn, retyped
 
 _SPARK_VECTOR = ["type", "size", "indices", "values"]  # type 0 is sparse
 MOSTLY = 0.9  # of lists with one length, above which the others look like faults
@@ -50,78 +61,51 @@ class _PieceInMemory:
             yield from content.slice(start, step).combine_chunks().to_batches()
 
 
-def of_frame(content: Any, options: FileOptions) -> Table:
-    """`in_memory`, for a table whose schema is all that says what its columns are."""
+def of_frame(content: Any, options: FileOptions) -> TypedTable:
+    """Return a table of an Arrow table in memory."""
     if index := arrow_kinds.range_index(content.schema, content.num_rows):
         content = content.append_column(index[0], pa.array(index[1]))
+    if not content.num_rows or not content.num_columns:
+        raise UserError(f"The table has {content.num_rows} rows and {content.num_columns} columns.")
     names = distinct(content.column_names)
     fields = [one.with_name(name) for one, name in zip(content.schema, names, strict=True)]
     schema = pa.schema(fields, content.schema.metadata)
-    table = in_memory(content, options)
-    table = replace(table, index=_index(table.names, schema))
-    return arrow_kinds.with_declared(table, schema, options)
-
-
-def _index(names: Sequence[str], schema: Any) -> list[int]:
-    described = (schema.pandas_metadata or {}).get("index_columns", [])
-    marked = [one.get("name") if isinstance(one, dict) else one for one in described]
-    return [i for i, name in enumerate(names) if name in marked]
-
-
-def in_memory(content: Any, options: FileOptions) -> Table:
-    if not content.num_rows or not content.num_columns:
-        raise UserError(f"The table has {content.num_rows} rows and {content.num_columns} columns.")
-    content = content.rename_columns(distinct(content.column_names))
+    piece = _PieceInMemory(content.rename_columns(names), content.num_rows)
     sample = max(5, SAMPLE_CELLS // content.num_columns)
-    table = table_of([_PieceInMemory(content, content.num_rows)], [content.schema], sample, options)
-    return replace(table, split=None)
+    return replace(table_of([piece], [schema], sample, options), split=None)
 
 
 def table_of(
     pieces: Sequence[Piece], schemas: Sequence[Any], sample: int, options: FileOptions
-) -> Table:
+) -> TypedTable:
     """What the columns are is found from the first `sample` rows, and their type from all."""
     fields = schemas[0].names
     read_first = partial(_first_rows, pieces[0], fields, sample, options)
     first = read_first() if isinstance(pieces[0], _PieceInMemory) else run_tasks([read_first])[0]
     columns = _Columns.of(first, schemas, options)
-    first = first.slice(0, max(5, SAMPLE_CELLS // len(columns.names)))
-    survey = Survey.of(columns.cells(first), len(columns.names), columns.notation)
+    size = sum(piece.size for piece in pieces)
 
-    def split() -> list[PieceReader]:
-        return [partial(columns.read, piece) for piece in pieces]
-
-    def whole(numeric: Sequence[int], text: Sequence[int], step: int) -> Iterator[Any]:
-        return chain.from_iterable(reader(numeric, text, step) for reader in split())
-
-    vectors: dict[str, list[int]] = {}
-    for i, (name, at) in enumerate(columns.sources):
-        if at is not None:
-            vectors.setdefault(name, []).append(i)
-    read = {name for name, _ in columns.sources}
-    unread = [name for name in fields if name not in read]
+    readers: list[PieceReader] = [partial(columns.read, piece) for piece in pieces]
+    sources = {name for name, _ in columns.sources}
+    unread = [name for name in fields if name not in sources]
     if wanted := [name for name in unread if name in options.columns]:
         raise UserError(
             f"data.columns names {listing(wanted)}, which holds lists of differing lengths, or "
             "nested or binary values. A feature needs one number for each row."
         )
-    vectors |= {name: [] for name in unread}  # so that data.drop may name them
     durations = [one.name for one in schemas[0] if pa.types.is_duration(one.type)]
     in_seconds = durations if options.durations == "seconds" else []
-    return Table(
-        columns.names,
-        survey,
-        sum(piece.size for piece in pieces),
-        whole,
-        split,
+    typed = list(columns.typed(first, first.num_rows == size, in_seconds))
+    table = TypedTable(
+        [*typed, *(Column(name, "empty", is_named=False) for name in unread)],
+        size,
+        partial(read_in_turn, readers),
+        lambda: readers,
         notation=columns.notation,
         dtype=columns.dtype,
-        index=_index(columns.names, schemas[0]),
         notes=list(_notes(unread, in_seconds)),
-        vectors=vectors,
-        units={i: "s" for i, name in enumerate(columns.names) if name in in_seconds},
-        typed=columns.typed,
     )
+    return arrow_kinds.with_declared(table, schemas[0], first, options)
 
 
 def _notes(unread: Sequence[str], in_seconds: Sequence[str]) -> Iterator[str]:
@@ -211,8 +195,7 @@ class _Columns:
     lengths: dict[str, int]
     dtype: Any
     options: FileOptions
-    typed: frozenset[int]  # those that are stored as numbers
-    notation: Notation  # of the others
+    notation: Notation  # of the columns that are not stored as numbers
 
     @classmethod
     def of(cls, batch: Any, schemas: Sequence[Any], options: FileOptions) -> "_Columns":
@@ -233,17 +216,43 @@ class _Columns:
                 f"It has no column of numbers: {listing(batch.schema.names)} holds lists of "
                 "differing lengths, or nested or binary values."
             )
-        kinds = dict(zip(batch.schema.names, batch.schema.types, strict=True))
-        typed = frozenset(
-            i for i, (name, at) in enumerate(sources) if at is not None or _is_number(kinds[name])
-        )
-        text = [batch[name] for i, (name, _) in enumerate(sources) if i not in typed]
-        notation = Notation(_decimal(text, options), options.gaps)
-        return cls(names, sources, lengths, _dtype(schemas), options, typed, notation)
+        text = [
+            batch[name] for name, at in sources if at is None and not _is_number(batch[name].type)
+        ]
+        notation = options.notation(_decimal(text, options))
+        return cls(names, sources, lengths, _dtype(schemas), options, notation)
+
+    def typed(self, batch: Any, is_complete: bool, in_seconds: Sequence[str]) -> Iterator[Column]:
+        """Yield the columns with the kinds that their types and their first rows show."""
+        for name, (field, at) in zip(self.names, self.sources, strict=True):
+            if at is not None:
+                yield Column(name, is_typed=True, may_be_whole=False, vector=field)
+                continue
+            cells = batch[field]
+            if pa.types.is_temporal(cells.type):
+                yield Column(name, "date")
+            elif not _is_number(cells.type):
+                yield retyped(
+                    Column(name), cells.cast(pa.large_string()), self.notation, is_complete
+                )
+            else:
+                values = from_arrow(cells.cast(pa.float64(), safe=False))
+                known = values[~np.isnan(values)]
+                yield Column(
+                    name,
+                    "empty" if is_complete and not len(known) else "number",
+                    unit="s" if name in in_seconds else "",
+                    is_typed=True,
+                    may_be_whole=bool((known == known.round()).all()),
+                )
 
     def read(
         self, piece: Piece, numeric: Any, text: Any, step: int
     ) -> Iterator[tuple[Array, list[Any]]]:
+        if any(i >= len(self.sources) for i in (*numeric, *text)):
+            raise UserError(
+                "A column of nested values, or of lists of differing lengths, has no use."
+            )
         fields = dict.fromkeys(self.sources[i][0] for i in (*numeric, *text))
         if not fields:
             yield np.empty((piece.size, 0)), []
@@ -253,20 +262,6 @@ class _Columns:
             batch = _simplified(batch, self.options)
             yield self._numbers(batch, numeric, piece.where, start), self._text(batch, text)
             start += batch.num_rows
-
-    def cells(self, batch: Any) -> list[list[str]]:
-        """The rows as text in our notation."""
-        for name, length in self.lengths.items():  # an odd list is an error only if it is used
-            fits = pc.equal(pc.list_value_length(batch[name]), length)
-            if length and pc.all(fits).as_py() is False:
-                even = pc.if_else(fits, batch[name], pa.scalar(None, batch[name].type))
-                batch = batch.set_column(batch.schema.get_field_index(name), name, even)
-        columns = self._text(batch, range(len(self.names)))
-        if self.notation.decimal != ".":
-            for i in self.typed:
-                columns[i] = pc.replace_substring(columns[i], ".", self.notation.decimal)
-        text = [column.to_pylist() for column in columns]
-        return [[cell or "" for cell in row] for row in zip(*text, strict=True)]
 
     def _text(self, batch: Any, columns: Sequence[int]) -> list[Any]:
         found = [self.sources[i] for i in columns]
@@ -292,7 +287,7 @@ class _Columns:
             lists[name] = values.astype(self.dtype, copy=False)
             if column.null_count:
                 lists[name] = np.full((len(column), length), np.nan, self.dtype)
-                lists[name][cells.as_mask(column.is_valid())] = values
+                lists[name][from_arrow(column.is_valid())] = values
         return lists
 
     def _numbers(self, batch: Any, columns: Sequence[int], where: str, start: int) -> Array:
@@ -308,5 +303,6 @@ class _Columns:
                 matrix[:, j], words = self.notation.parse(column.cast(pa.large_string()))
                 if words.any():
                     row = int(words.argmax())
-                    raise stray_text(f"Row {start + row + 1}{where}", name, str(column[row]))
+                    place = f"Row {start + row + 1}{where}, column {name!r}"
+                    raise StrayText(f"{place}: {str(column[row])!r} is not a number.")
         return matrix

@@ -1,7 +1,6 @@
 """What a typed table declares of its columns: categories, periods, text, and pandas' index."""
 
 import json
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -9,10 +8,10 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pcalab.api import Message, Notation, as_text, listing, match_names
+from pcalab.api import Decision, Message, Notation, TypedTable, as_text, listing, match_names
 
 from ..options import FileOptions
-from .table import Table
+from .table import with_columns
 
 CATEGORY = "category"
 PERIOD = "period"
@@ -23,8 +22,9 @@ _REASONS = {
     PERIOD: Message("sources.reason_period", "a period; data.columns takes it"),
     TEXT: Message("sources.reason_stored_text", "stored as text; data.columns takes it"),
 }
+UNDO_DROP = Message("sources.undo_drop", "(data.drop leaves them out).")
+WORDS = Message("sources.reason_text", "text")
 _KEY = b"pcalab.declared"
-_ID_NAME = r"(?i:(^|[ _.-])id)$|[a-z]I[dD]$"
 
 
 def field(name: str, kind: Any, declared: str) -> Any:
@@ -59,30 +59,39 @@ def period_names(ordinals: Any, frequency: str) -> Any:
     return pa.array(as_text(periods), pa.string())
 
 
-def with_declared(table: Table, schema: Any, options: FileOptions) -> Table:
-    """Mark the declared columns, so that they are features only if the user names them."""
+def with_declared(table: TypedTable, schema: Any, first: Any, options: FileOptions) -> TypedTable:
+    """Mark the declared columns, so that they are features only if the user names them.
+
+    `first` holds the table's first rows.
+    """
     kinds = _kinds(schema)
-    looks_numeric = {
-        i: kinds[name]
-        for i, name in enumerate(table.names)
-        if name in kinds and i not in table.index and _could_be_a_feature(table, i)
-    }
-    text = [i for i, kind in looks_numeric.items() if kind == TEXT]
-    index = list(table.index) or [i for i in text if _names_the_rows(table, i)][:1]
-    amounts = [i for i in text if i not in index and _holds_amounts(table, i)]
-    has_numbers = bool(set(table.typed) - {*looks_numeric, *index})
-    is_all_text = options.guess and not has_numbers  # as a file that was loaded as text is
-    taken = [
-        i
-        for i in amounts
-        if _is_spelled_as_told(table, i, options)
-        or (is_all_text and not re.search(_ID_NAME, table.names[i]))
+    described = (schema.pandas_metadata or {}).get("index_columns", [])
+    index = [one.get("name") if isinstance(one, dict) else one for one in described]
+    stored = [
+        x for x in table.columns if x.is_typed and x.name not in kinds and x.name not in index
     ]
-    optional = {
-        i: _REASONS[kind] for i, kind in looks_numeric.items() if i not in taken and i not in index
-    }
-    decisions = _decisions(table, taken, [i for i in amounts if i in optional], options)
-    return replace(table, index=index, optional=optional, decisions=[*table.decisions, *decisions])
+    is_all_text = options.guess and not stored  # as a file that was loaded as text is
+    changed = {}
+    taken: list[str] = []
+    left: list[str] = []
+    for i, column in enumerate(table.columns):
+        declared = kinds.get(column.name)
+        if column.name in index:
+            changed[i] = column._replace(role="id")
+        if column.name in index or not declared or column.kind == "flag":
+            continue
+        if column.kind in ("text", "date"):
+            if not is_all_text:  # so later rows of digits do not make it a column of numbers
+                changed[i] = column._replace(role="unused", reason=WORDS)
+            continue
+        if declared == TEXT and _holds_amounts(first[column.name]):
+            is_taken = is_all_text or _is_spelled_as_told(first[column.name], options)
+            (taken if is_taken else left).append(column.name)
+            if is_taken:
+                continue
+        kind: Any = "date" if declared == PERIOD else "category"
+        changed[i] = column._replace(kind=kind, role="unused", reason=_REASONS[declared])
+    return replace(with_columns(table, changed), decisions=_decisions(taken, left, options))
 
 
 def _kinds(schema: Any) -> dict[str, str]:
@@ -101,45 +110,24 @@ def _kinds(schema: Any) -> dict[str, str]:
     return {name: kind for name, kind in kinds.items() if kind != MIXED}
 
 
-def _share(table: Table, column: int, pattern: str) -> float:
-    """Of the first rows' cells, those that match."""
-    return float(pc.mean(pc.match_substring_regex(table.survey.text(column), pattern)).as_py() or 0)
+def _matches(cells: Any, pattern: str) -> bool:
+    return bool(pc.any(pc.match_substring_regex(cells.cast(pa.large_string()), pattern)).as_py())
 
 
-def _could_be_a_feature(table: Table, column: int) -> bool:
-    survey = table.survey
-    words = survey.words[:, column]
-    if not words.any() or survey.numeric[column]:
-        return True
-    are_like_numbers = survey.number_like[words, column].all()
-    return bool(are_like_numbers and _share(table, column, f"[{Notation.SIGNS}]"))
-
-
-def _holds_amounts(table: Table, column: int) -> bool:
+def _holds_amounts(cells: Any) -> bool:
     """A leading zero, as in 01234, marks a code."""
-    return bool(_share(table, column, r"\d") and not _share(table, column, r"^\s*0\d"))
+    return _matches(cells, r"\d") and not _matches(cells, r"^\s*0\d")
 
 
-def _names_the_rows(table: Table, column: int) -> bool:
-    if _share(table, column, r"^\d+$") < 1:
-        return False
-    cells = table.survey.text(column)
-    all_differ = pc.count_distinct(cells).as_py() == len(cells)
-    is_leading_code = column == 0 and all_differ and not _holds_amounts(table, column)
-    return is_leading_code or bool(re.search(_ID_NAME, table.names[column]))
+def _is_spelled_as_told(cells: Any, options: FileOptions) -> bool:
+    """Whether the user's `data.decimal`, `data.below_limit` or `data.gaps` explains the text."""
+    has_mark = options.decimal is not None and _matches(cells, "[.,]")
+    has_limit = options.below_limit is not None and _matches(cells, Notation.BELOW)
+    return has_mark or has_limit or bool(set(cells.to_pylist()).intersection(options.gaps))
 
 
-def _is_spelled_as_told(table: Table, column: int, options: FileOptions) -> bool:
-    """Whether the user's `data.decimal` or `data.gaps` explains why it is text."""
-    cells = set(table.survey.text(column).to_pylist())
-    has_mark = options.decimal is not None and _share(table, column, "[.,]") > 0
-    return has_mark or bool(cells.intersection(options.gaps))
-
-
-def _decisions(
-    table: Table, taken: Sequence[int], left: Sequence[int], options: FileOptions
-) -> list[str]:
-    if options.columns or options.transpose or options.matrix or options.categorical == ("all",):
+def _decisions(taken: Sequence[str], left: Sequence[str], options: FileOptions) -> list[Decision]:
+    if options.columns or options.transpose or options.matrix or "all" in options.categorical:
         return []
     named = [
         *options.role_columns().values(),
@@ -147,15 +135,25 @@ def _decisions(
         *options.supplementary,
         *options.categorical,
     ]
-    settled = set(match_names(named, table.names))
-    decisions: list[str] = []
-    if not options.decimal and (names := [table.names[i] for i in taken if i not in settled]):
-        template = "Read the text in {names} as numbers. data.drop leaves it out."
-        decisions.append(Message("sources.text_read", template, names=listing(names)))
-    if names := [table.names[i] for i in left if i not in settled]:
-        template = (
-            "Left out {names}: numbers that are stored as text. To use them, name the features "
-            "in data.columns."
+    decisions = []
+    if not options.decimal and (names := [x for x in taken if match_names([x], named) == [None]]):
+        action = Message(
+            "sources.text_read", "Read the text in {names} as numbers", names=listing(names)
         )
-        decisions.append(Message("sources.text_unread", template, names=listing(names)))
+        evidence = "A key explains the text, or the table has no other numbers."
+        decisions.append(
+            Decision(
+                action,
+                evidence,
+                {} if options.gaps or options.below_limit else {"columns": taken},
+                remedy=UNDO_DROP,
+            )
+        )
+    if names := [name for name in left if match_names([name], named) == [None]]:
+        template = "Left out {names}: numbers that are stored as text"
+        undo = Message(
+            "sources.undo_text_unread", "(to use them, name the features in data.columns)."
+        )
+        action = Message("sources.text_unread", template, names=listing(names))
+        decisions.append(Decision(action, "The table declares them to be text.", remedy=undo))
     return decisions

@@ -183,11 +183,11 @@ class Xport(BuiltIn):
     def read(self, path: Path, options: FileOptions) -> Any:
         from pyreadstat import read_xport
 
-        from .spss_stata import _iconv_name
+        from .spss_stata import iconv_name
 
         require(8 * path.stat().st_size, "Loading the table", "Save it as CSV, which streams")
         with parsing():
-            return read_xport(path, encoding=options.encoding and _iconv_name(options.encoding))[0]
+            return read_xport(path, encoding=options.encoding and iconv_name(options.encoding))[0]
 
 
 class Arff(BuiltIn):

@@ -11,18 +11,16 @@ _NUMBER_LIKE = r"^[(<>~$€£¥ +-]*\d[\d.,\x{a0} ]*(\)|-|%|\*+|\s?[\pL°€$/²
 _SPACES = r" '’\x{a0}\x{202f}\x{2009}"
 
 
-def trimmed(cells: Any) -> Any:
-    return Notation.trimmed(cells)
-
-
 def number_like(cells: Any) -> Array:
     """Which cells are a number, perhaps with a unit, a currency or brackets."""
-    return as_mask(pc.match_substring_regex(Notation.in_ascii(cells), _NUMBER_LIKE))
+    return from_arrow(pc.match_substring_regex(Notation.in_ascii(cells), _NUMBER_LIKE))
 
 
 def find_decimal(cells: Any, separator: str | None = None, usual: str | None = None) -> str:
     """The decimal mark that the cells show, or else the usual one. `1,234` alone shows nothing."""
-    cells = trimmed(pc.replace_substring_regex(Notation.in_ascii(cells), f"[{Notation.SIGNS}]", ""))
+    cells = Notation.trimmed(
+        pc.replace_substring_regex(Notation.in_ascii(cells), f"[<{Notation.SIGNS}]", "")
+    )
     votes, unclear = {}, {}
     for mark, other in (".,", ",."):
         fraction = pc.match_substring_regex(
@@ -30,10 +28,12 @@ def find_decimal(cells: Any, separator: str | None = None, usual: str | None = N
         )
         grouping = pc.match_substring_regex(cells, rf"^[+-]?[1-9]\d{{0,2}}(\{other}\d{{3}}){{2,}}$")
         either = pc.match_substring_regex(cells, rf"^[+-]?[1-9]\d{{0,2}}\{mark}\d{{3}}$")
-        votes[mark] = np.count_nonzero(as_mask(fraction) & ~as_mask(either) | as_mask(grouping))
+        votes[mark] = np.count_nonzero(
+            from_arrow(fraction) & ~from_arrow(either) | from_arrow(grouping)
+        )
         unclear[mark] = cells.filter(either)[:1].to_pylist()
         if mark == usual:  # half a vote each, or a few codes like 0.5 make every 8,819 thousands
-            votes[mark] += np.count_nonzero(as_mask(either)) // 2
+            votes[mark] += np.count_nonzero(from_arrow(either)) // 2
     if usual and votes[","] == votes["."]:
         return usual
     if any(votes.values()):
@@ -50,11 +50,3 @@ def find_decimal(cells: Any, separator: str | None = None, usual: str | None = N
             'cell tells which. Name the decimal mark: "data.decimal=." or "data.decimal=,".'
         )
     return "."
-
-
-def are_whole(values: Array) -> bool:
-    return bool(np.all(values == np.round(values)))
-
-
-def as_mask(values: Any) -> Array:
-    return from_arrow(values)

@@ -21,15 +21,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from pcalab.api import UserError, budget, require, thread_count
+from pcalab.api import Array, PieceReader, UserError, budget, require, thread_count, to_arrow
 
 from .grid import Converter, Row
 from .layout import Layout
 from .stamp import Stamp
-from .table import Piece, PieceReader, distinct
+from .table import distinct
 
+Piece = tuple[Array, list[Any]]
 LONGEST_LINE = 50_000_000
 FOOTNOTE_BYTES = 20_000
+_USUAL_MISSING = ["", "NA", "N/A", "?", "null", "NULL", "#N/A", "#DIV/0!", "#VALUE!"]
 WIDE = 2000  # columns, past which Arrow's cost per column outweighs its speed
 
 
@@ -62,6 +64,7 @@ def split_rows(
 ) -> tuple[list[Row], list[int]]:
     """The rows, and the line on which each starts."""
     quoting: Any = csv.QUOTE_MINIMAL if dialect.quotes else csv.QUOTE_NONE
+    text = text.replace("\x1a", "")  # DOS programs end a file with Ctrl-Z
     reader = csv.reader(
         io.StringIO(text, None), delimiter=dialect.separator, skipinitialspace=True, quoting=quoting
     )
@@ -130,8 +133,7 @@ class Chunks:
             with self.path.open("rb", 0) as file:
                 file.seek(position)
                 filled = chunk._replace(content=file.read(length))
-            # Only the first pass asks for no numbers, and only it should warn.
-            yield from self._convert(filled, numeric, text, quiet=bool(numeric))
+            yield from self._convert(filled, numeric, text)
 
         return self.stamp.watch(pieces())
 
@@ -159,9 +161,7 @@ class Chunks:
     def _converter(self) -> Converter:
         return Converter(distinct(self.layout.names), self.layout.notation)
 
-    def _convert(
-        self, chunk: _Chunk, numeric: Sequence[int], text: Sequence[int], quiet: bool = False
-    ) -> list[Piece]:
+    def _convert(self, chunk: _Chunk, numeric: Sequence[int], text: Sequence[int]) -> list[Piece]:
         content, line, pieces = chunk.content, chunk.line, []
         if len(self.layout.names) <= WIDE:
             # The last lines may be footnotes, which only the slow way can tell.
@@ -172,19 +172,19 @@ class Chunks:
                 line += _count(head, "\n") if content else 0
         if content:
             rows, lines = split_rows(content.decode().removeprefix("\ufeff"), self.dialect, line)
-            rows, lines = self.layout.data_rows(rows, lines, chunk.last, quiet)
+            rows, lines = self.layout.data_rows(rows, lines, chunk.last)
             pieces.append(self._converter(rows, lines, numeric, text))
         return pieces
 
     def _regular(self, content: bytes, numeric: Sequence[int], text: Sequence[int]) -> list[Piece]:
         """The chunk as Arrow reads it, or nothing if it holds anything irregular."""
         names = [str(i) for i in range(len(self.layout.names))]
-        numbers = numeric or [
-            i for i in np.flatnonzero(self.layout.numeric).tolist() if i not in text
-        ]
-        types = {names[i]: pa.float64() for i in numbers} | {
-            names[i]: pa.large_string() for i in text
-        }
+        # Some numbers are always parsed, because they tell a row of data from a remark.
+        probes = np.flatnonzero(self.layout.numeric).tolist()
+        numbers = numeric or [i for i in probes if i not in text] or probes[:1]
+        types = {names[i]: pa.float64() for i in numbers}
+        types |= {names[i]: pa.large_string() for i in text}
+        notation = self.layout.notation
         separator, quoted = self.dialect.separator, self.dialect.quotes and b'"' in content
         if (
             not numbers
@@ -205,18 +205,25 @@ class Chunks:
                 pyarrow.csv.ConvertOptions(
                     column_types=types,
                     include_columns=list(types),
-                    null_values=["", "NA", "N/A", "?", "null", "NULL", *self.layout.notation.gaps],
-                    decimal_point=self.layout.notation.decimal,
+                    null_values=[*_USUAL_MISSING, *notation.gaps],
+                    decimal_point=notation.decimal,
                 ),
             )
         except ValueError:
             return []
         pieces = []
         for batch in table.to_batches():
+            cells = [batch[names[i]] for i in text]
+            for i in set(text).intersection(numbers):  # such a column is wanted in both forms
+                parsed = notation.parse(batch[names[i]])
+                if parsed.words.any() and numeric:
+                    return []
+                at = batch.schema.get_field_index(names[i])
+                batch = batch.set_column(at, names[i], to_arrow(parsed.values))
             values = batch.select(range(len(numbers))).to_tensor(null_to_nan=True).to_numpy()
             if np.isnan(values[np.isnan(values[:, 0])]).all(axis=1).any():  # empty, or a comment
                 return []
-            pieces.append((values[:, : len(numeric)], [batch[names[i]] for i in text]))
+            pieces.append((values[:, : len(numeric)], cells))
         return pieces
 
 

@@ -98,7 +98,7 @@ def find_layout(rows: Sequence[Row], notation: Notation, options: FileOptions) -
         layout = _without_header(page, outline)
     rows_are_samples = not options.transpose
     keeps_blank_rows = options.training.keeps_blank_rows and rows_are_samples
-    return replace(layout, keeps_blank_rows=keeps_blank_rows, keeps_totals=not options.guess)
+    return replace(layout, keeps_blank_rows=keeps_blank_rows)
 
 
 def _outline(page: _Page, options: FileOptions) -> _Outline:

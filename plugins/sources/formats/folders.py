@@ -1,11 +1,9 @@
 """A folder of tables: with the same columns they are one table, or else one spectrum each."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +11,12 @@ import numpy as np
 import pyarrow as pa
 
 from pcalab.api import (
+    Column,
     Dataset,
     Format,
     Message,
+    PieceReader,
+    TypedTable,
     UserError,
     listing,
     locate,
@@ -26,9 +27,8 @@ from pcalab.api import (
 
 from ..options import FileOptions, TrainingChoices
 from . import spectra
-from .grid import Survey
 from .stamp import Stamp
-from .table import SAMPLE_CELLS, Piece, PieceReader, Table
+from .table import read_in_turn
 
 
 @dataclass(frozen=True)
@@ -39,9 +39,9 @@ class Member:
     stamp: Stamp
     form: Format
 
-    def table(self, options: FileOptions) -> Table:
+    def table(self, options: FileOptions) -> TypedTable:
         with self.named_in_errors():
-            found: Table = self.form.read(self.stamp.path, options)
+            found: TypedTable = self.form.read(self.stamp.path, options)
             return found
 
     def spectrum(self, options: FileOptions) -> spectra.Spectrum | None:
@@ -69,7 +69,7 @@ class Member:
 
 def read(
     folder: Path, forms: Mapping[Path, Format], name: str, options: FileOptions
-) -> Table | Dataset:
+) -> TypedTable | Dataset:
     members = [
         Member(path.relative_to(folder).as_posix(), Stamp.of(path), form)
         for path, form in forms.items()
@@ -84,11 +84,11 @@ def read(
     return _stacked(members, first, options) if found is None else found
 
 
-def _may_be_spectra(table: Table, options: FileOptions) -> bool:
+def _may_be_spectra(table: TypedTable, options: FileOptions) -> bool:
     """Not if the user gives one of the two columns a role."""
     named = [*options.columns, *options.role_columns().values()]
     uses_columns = any(at is not None for at in match_names(named, table.names))
-    is_open = len(table.header) == 2 and options.guess and not uses_columns
+    is_open = len(table.columns) == 2 and options.guess and not uses_columns
     return is_open or spectra.are_wanted(table, options)
 
 
@@ -120,68 +120,55 @@ def _has_another_role(path: Path, folder: Path, options: FileOptions) -> bool:
     return any(map(path.resolve().is_relative_to, inside))
 
 
-def _stacked(members: Sequence[Member], first: Table, options: FileOptions) -> Table:
-    names = first.names
-    width = len(names)
-    origins = _origins(members, names, options)
-    sample = max(5, SAMPLE_CELLS // (width * len(members)))
+def _stacked(members: Sequence[Member], first: TypedTable, options: FileOptions) -> TypedTable:
+    origins = _origins(members, first.names, options)
+    columns = list(first.columns)
     readers: list[PieceReader] = []
-    surveys = []
-    rows = 0
+    size = 0
     notation = first.notation
-    value_labels: dict[int, Mapping[str, str]] = {}
-    decisions: list[str] = []
-    each_counts_its_rows = len(members) > 1
+    decisions: dict[str, Any] = {}
     for i, member in enumerate(progress(members, "Reading tables")):
         table = member.table(options) if i else first
-        if odd := sorted(set(table.names) ^ set(names)):
+        if odd := sorted(set(table.names) ^ set(first.names)):
             raise UserError(
                 f"{member.name} has other columns than {members[0].name}: only one has "
                 f"{listing(odd, 5)}. Give all the same columns, or move it out of the folder."
             )
         at = {name: j for j, name in enumerate(table.names)}
-        order = [at[name] for name in names]
+        order = [at[name] for name in first.names]
         origin = [values[i] for values in origins.values()]
         readers.append(partial(_pieces, member, options, order, origin))
-        surveys.append(_sample(table.survey, sample, order, origin))
-        rows += table.rows
+        columns = [
+            _merged(column, table.columns[j]) for column, j in zip(columns, order, strict=True)
+        ]
+        size += table.size
         if table.notation.decimal == ",":  # a file of whole numbers shows no mark
             notation = table.notation
-        for j, own in enumerate(order):
-            if own in table.value_labels:
-                value_labels[j] = {**table.value_labels[own], **value_labels.get(j, {})}
-        decisions += table.decisions
-        counter = table.survey.values[:, order[0]]
-        each_counts_its_rows &= bool(counter[0] in (0, 1) and np.all(np.diff(counter) == 1))
+        decisions |= {decision.message: decision for decision in table.decisions}
 
-    def whole(numeric: Sequence[int], text: Sequence[int], step: int) -> Iterator[Piece]:
-        return chain.from_iterable(reader(numeric, text, step) for reader in readers)
-
-    optional = dict(first.optional)
-    for j in range(width, width + len(origins)):
-        optional[j] = Message("sources.reason_origin", "where the rows came from")
-    if each_counts_its_rows and first.rows > 2 and not re.search(r"(?i)\bid$|^$", first.header[0]):
-        reason = "it counts each file's rows; data.columns takes it"
-        optional[0] = Message("sources.reason_row_counter", reason)
-    values, words, like, content = zip(*surveys, strict=True)
-    survey = Survey(np.vstack(values), np.vstack(words), np.vstack(like), pa.concat_arrays(content))
+    reason = Message("sources.reason_origin", "where the rows came from")
     template = "{count:,} file{count:plural} as one table"
-    note = Message("sources.stacked_files", template, count=len(members))
     return replace(
         first,
-        header=[*first.header, *origins],
-        survey=survey,
-        rows=rows,
-        whole=whole,
+        columns=[*columns, *(Column(name, "text", "unused", reason) for name in origins)],
+        size=size,
+        read=partial(read_in_turn, readers),
         split=lambda: readers,
         notation=notation,
         dtype=np.float64,
-        notes=[note, *first.notes],
-        optional=optional,
-        value_labels=value_labels,
+        notes=[Message("sources.stacked_files", template, count=len(members)), *first.notes],
+        decisions=list(decisions.values()),
+        layout={},
         more_header=[[*row, *[""] * len(origins)] for row in first.more_header],
-        decisions=list(dict.fromkeys(decisions)),
     )
+
+
+def _merged(column: Column, other: Column) -> Column:
+    """Return a column of the folder, given the same column in one more file."""
+    if column == other:
+        return column
+    labels = {**other.value_labels, **column.value_labels}
+    return (other if column.kind == "empty" else column)._replace(value_labels=labels)
 
 
 def _origins(
@@ -195,24 +182,10 @@ def _origins(
         while name in taken:
             name += "_"
         has_role = name in (*options.role_columns().values(), *options.supplementary)
-        would_be_a_feature = options.categorical == ("all",) and not has_role
+        would_be_a_feature = "all" in options.categorical and not has_role
         if any(values) and not would_be_a_feature:
             origins[name] = values
     return origins
-
-
-def _sample(survey: Survey, rows: int, order: list[int], origin: list[str]) -> tuple[Any, ...]:
-    """A survey's fields for its first rows, in the folder's order of columns."""
-    rows = min(rows, len(survey.values))
-    cells = np.arange(rows)[:, np.newaxis] * len(order) + order
-    added = np.tile(len(survey.content) + np.arange(len(origin)), (rows, 1))
-    content = pa.concat_arrays([survey.content, pa.array(origin, survey.content.type)])
-    return (
-        np.hstack([survey.values[:rows, order], np.full(added.shape, np.nan)]),
-        np.hstack([survey.words[:rows, order], np.full(added.shape, True)]),
-        np.hstack([survey.number_like[:rows, order], np.full(added.shape, False)]),
-        content.take(np.hstack([cells, added]).ravel()),
-    )
 
 
 def _pieces(
@@ -223,14 +196,14 @@ def _pieces(
     numeric: Sequence[int],
     text: Sequence[int],
     step: int,
-) -> Iterator[Piece]:
+) -> Iterator[Any]:
     """One file's rows. `order` has its own position for each of the folder's columns."""
     width = len(order)
     if any(i >= width for i in numeric):
         raise UserError("The name of a file or a folder is no number. It can be data.label.")
     own = [i for i in text if i < width]
     table = member.table(options)
-    pieces = table.whole([order[i] for i in numeric], [order[i] for i in own], step)
+    pieces = table.read([order[i] for i in numeric], [order[i] for i in own], step)
     with member.named_in_errors():
         for block, columns in member.stamp.watch(pieces):
             found = dict(zip(own, columns, strict=True))

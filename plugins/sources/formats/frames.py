@@ -2,28 +2,31 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import scipy
 
-from pcalab.api import Dataset, Failure, UserError, as_text, is_sparse, listing
+from pcalab.api import Dataset, Failure, TypedTable, UserError, as_text, is_sparse, listing
 
 from ..options import FileOptions
 from . import arrays, arrow, arrow_kinds
-from .table import Table
+from .table import stacked, with_columns
 
 
-def as_table_or_dataset(found: Any, name: str, form: str, options: FileOptions) -> Table | Dataset:
+def as_table_or_dataset(
+    found: Any, name: str, form: str, options: FileOptions
+) -> TypedTable | Dataset:
     """What a format's `read` returned, or a list of those for the parts of a folder."""
     import narwhals
     import pandas as pd
 
     parts = found if isinstance(found, list) else [found]
-    if len(parts) == 1 and isinstance(parts[0], Dataset):
+    if len(parts) == 1 and isinstance(parts[0], TypedTable | Dataset):
         return parts[0]
+    if parts and all(isinstance(part, TypedTable) for part in parts):
+        return stacked(parts)
     if parts and all(is_sparse(x) or isinstance(x, np.ndarray) and x.ndim for x in parts):
         return arrays.matrix_dataset(name, _stacked_matrices(parts), options.transpose)
 
@@ -37,13 +40,10 @@ def as_table_or_dataset(found: Any, name: str, form: str, options: FileOptions) 
         else:
             raise Failure(
                 f"The format {form} gave a {type(part).__name__}. Its read must return a "
-                "DataFrame, an Arrow table, an array or a sparse matrix."
+                "TypedTable, a DataFrame, an Arrow table, an array or a sparse matrix."
             )
     table = arrow.of_frame(_stacked_tables(tables), options)
-    if not has_names:
-        return table
-    optional = {i: why for i, why in table.optional.items() if i}
-    return replace(table, index=[0], optional=optional)
+    return with_columns(table, {0: table.columns[0]._replace(role="id")}) if has_names else table
 
 
 def is_count(index: Any) -> bool:

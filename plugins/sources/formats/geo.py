@@ -4,12 +4,11 @@ import csv
 from dataclasses import replace
 from pathlib import Path
 
-from pcalab.api import UserError
+from pcalab.api import TypedTable, UserError
 
 from ..options import FileOptions
 from . import text
 from .chunks import open_text, read_line
-from .table import Table
 
 
 def is_series(path: Path, options: FileOptions) -> bool:
@@ -19,7 +18,7 @@ def is_series(path: Path, options: FileOptions) -> bool:
         return file.read(20).lstrip('\ufeff"').startswith("!Series_")
 
 
-def read(path: Path, options: FileOptions) -> Table:
+def read(path: Path, options: FileOptions) -> TypedTable:
     """A sample's title, source and characteristics (`tissue: liver`) can serve as its label."""
     described: list[list[str]] = []
     with open_text(path, options.encoding) as file:
@@ -27,7 +26,7 @@ def read(path: Path, options: FileOptions) -> Table:
             if "!series_matrix_table_begin" in line[:30]:
                 form = replace(options, skip=count, separator="tab", header=True, transpose=True)
                 table = text.read(path, form)
-                more = [row for row in described if len(row) == len(table.header)]
+                more = [row for row in described if len(row) == len(table.columns)]
                 return replace(table, more_header=more, samples_in_columns=True)
             if line.startswith(("!Sample_title", "!Sample_source_name", "!Sample_characteristics")):
                 name, *values = next(csv.reader([line], delimiter="\t"))

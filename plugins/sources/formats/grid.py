@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 from typing import Any
 
@@ -12,6 +13,10 @@ from pcalab.api import Array, Notation, UserError, to_arrow
 from . import cells
 
 Row = list[str]
+
+
+class StrayText(UserError):
+    """A column that was read as numbers holds a word."""
 
 
 def count_filled(row: Row) -> int:
@@ -44,17 +49,20 @@ class Survey:
 
     @classmethod
     def of(cls, rows: Sequence[Row], width: int, notation: Notation) -> "Survey":
-        text = flat(rows, width)
+        return cls.of_cells(flat(rows, width), width, notation)
+
+    @classmethod
+    def of_cells(cls, text: Any, width: int, notation: Notation) -> "Survey":
         values, words = notation.parse(text)
         like = words & cells.number_like(text) if words.any() else words
-        values, words, like = (part.reshape(len(rows), width) for part in (values, words, like))
+        values, words, like = (part.reshape(-1, width) for part in (values, words, like))
         return cls(values, words, like, text)
 
     def text(self, column: int) -> Any:
         rows, width = self.values.shape
         return self.content.take(to_arrow(np.arange(rows) * width + column))
 
-    @property
+    @cached_property
     def numbers(self) -> Array:
         return ~np.isnan(self.values)
 
@@ -82,17 +90,10 @@ class Converter:
         values, words = self.notation.parse(wanted)
         if words.any():
             row, at = divmod(int(words.argmax()), len(numeric))
-            place = f"{self.unit} {lines[row]}"
-            raise stray_text(place, self.names[numeric[at]], rows[row][numeric[at]])
+            cell = rows[row][numeric[at]].strip()[:60]
+            place = f"{self.unit} {lines[row]}, column {self.names[numeric[at]]!r}"
+            raise StrayText(
+                f"{place}: {cell!r} is not a number. Correct the cell, or list it in data.gaps."
+            )
         columns = [content.take(to_arrow(starts + column)) for column in text]
         return values.reshape(len(rows), len(numeric)), columns
-
-
-def stray_text(place: str, column: str, value: str) -> UserError:
-    shown = value.strip()[:60]
-    mark = " If the decimal mark is at fault, set data.decimal." if set(value) & set(".,") else ""
-    return UserError(
-        f"{place}, column {column!r}: {shown!r} is not a number, though most of the column is. "
-        f'If it means a gap, add "data.gaps=[{shown!r}]". Otherwise correct the cell, or leave '
-        f"the column out with data.drop.{mark}"
-    )

@@ -43,6 +43,8 @@ def is_header(survey: Survey, top: int, below: list[int], numeric: Array) -> boo
         return True
     if len(numeric) == 2 and len(first) == 2 and _starts_axis(first[0], rest[:, 0]):
         return False
+    if _are_even(first) and len(first) > 4 and not any(map(_are_even, rest[:50])):
+        return True  # Measurements do not go in exactly equal steps, as years and wavelengths do.
     is_axis = _is_axis(first, rest)
     is_unlike_data = words > 0 or _stands_apart(first, rest)
     if is_axis and is_unlike_data:
@@ -117,10 +119,13 @@ def is_scale(values: Array) -> bool:
     """Whether numbers run as an axis does: years, even steps, or many in order."""
     if len(values) < 2 or not _is_sorted(values):
         return False
-    steps = np.diff(values)
     are_years = np.all((values >= 1800) & (values <= 2100) & (values % 1 == 0))
-    are_even = len(steps) > 1 and np.allclose(steps, steps[0])
-    return bool(are_years or are_even or len(steps) > 6)
+    return bool(are_years or _are_even(values) or len(values) > 7)
+
+
+def _are_even(values: Array) -> bool:
+    steps = np.diff(values)
+    return bool(len(steps) > 1 and steps[0] and np.allclose(steps, steps[0], atol=0))
 
 
 def _is_sorted(values: Array) -> bool:

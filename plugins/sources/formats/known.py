@@ -5,14 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from pcalab.api import Dataset, Format, UserError, listing, natural, offered, unknown
+from pcalab.api import Dataset, Format, TypedTable, UserError, listing, natural, offered, unknown
 
 from ..options import FileOptions
 from . import folders, spectra
 from .builtin import Arff, BuiltIn, Excel, Images, MatrixMarket, Rds, Spss, Stata, Text, name_of
 from .frames import as_table_or_dataset
 from .stamp import Stamp
-from .table import Table
 
 _REFUSED = ".pkl .pickle .joblib .json .jsonl .zip .h5 .pdf .rdata .rda .por .sas7bdat".split()
 _TABLES = (Text, Excel, Spss, Stata, Arff, Rds)  # a folder may mix these
@@ -99,7 +98,9 @@ def require_readable(form: Format, path: Path) -> None:
         )
 
 
-def read(form: Format, path: Path, files: Sequence[Path], options: FileOptions) -> Table | Dataset:
+def read(
+    form: Format, path: Path, files: Sequence[Path], options: FileOptions
+) -> TypedTable | Dataset:
     """A table, whose columns are yet to get their roles; or a matrix, as a data set."""
     found: Any
     require_readable(form, path)
@@ -114,10 +115,10 @@ def read(form: Format, path: Path, files: Sequence[Path], options: FileOptions) 
         found = form.read_parts(path.absolute(), files, options)
     else:
         found = form.read(files[0], options)
-        is_table = isinstance(found, Table) and isinstance(form, _TABLES)
+        is_table = isinstance(found, TypedTable) and isinstance(form, _TABLES)
         if is_table and spectra.are_wanted(found, options) and not options.transpose:
             member = folders.Member(path.name, Stamp.of(files[0]), form)
             found = folders.read_spectra([member], name_of(path), options) or found
-    if isinstance(found, Table | Dataset):
+    if isinstance(found, TypedTable | Dataset):  # which needs no import of pandas
         return found
     return as_table_or_dataset(found, name_of(path), form.name, options)

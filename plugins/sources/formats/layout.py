@@ -1,6 +1,5 @@
 """Where a table stands among rows of cells, and which of those rows hold its data."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,8 +7,11 @@ from pcalab.api import Array, Message, Notation, UserError, plural, warn
 
 from .grid import Row, Survey, count_filled, first_filled
 
-_TOTALS = {"total", "totals", "grand total", "sum", "mean", "average", "合计", "总计"}
-_STATISTICS = _TOTALS | set("median sd std stdev se sem variance min max n count".split())
+_STATISTICS = {
+    "grand total",
+    *"total totals sum mean average 合计 总计 median sd std stdev".split(),
+}
+_STATISTICS |= set("se sem variance min max n count".split())
 
 NO_HEADER = Message(
     "sources.no_header",
@@ -27,21 +29,19 @@ class Layout:
     notes: list[str]
     more_header: Sequence[Row] = ()
     keeps_blank_rows: bool = False
-    keeps_totals: bool = False
 
     def data_rows(
-        self, rows: Sequence[Row], lines: Sequence[int], last: bool, quiet: bool = False
+        self, rows: Sequence[Row], lines: Sequence[int], last: bool
     ) -> tuple[list[Row], list[int]]:
         """The rows that hold data, with their line numbers. `last`: the file ends with them."""
         filled = [i for i, row in enumerate(rows) if not self._is_blank_or_comment(row)]
         end = self._end_of_data([rows[i] for i in filled]) if last else len(filled)
         kept = filled[:end]
         footnotes = filled[end:]
-        if not quiet:
-            for i in footnotes:
-                _warn_of_footnote(rows[i], lines[i])
-            if kept and not self.keeps_blank_rows:
-                _warn_of_blank_rows(rows[: kept[-1]], lines)
+        for i in footnotes:
+            _warn_of_footnote(rows[i], lines[i])
+        if kept and not self.keeps_blank_rows:
+            _warn_of_blank_rows(rows[: kept[-1]], lines)
         for i in kept:
             self._check_width(rows[i], lines[i])
         if self.keeps_blank_rows:
@@ -76,14 +76,15 @@ class Layout:
         end = len(rows)
         while end and self._is_footnote(rows[end - 1]):
             end -= 1
-        if self.keeps_totals:
-            return end
-        names = [first_filled(row).casefold().rstrip(":") for row in rows[:end]]
-        once = {name for name, count in Counter(names).items() if count == 1}
-        start = end
-        while start and names[start - 1] in _STATISTICS & once:  # a repeated word is a class
-            start -= 1
-        return start if start and _TOTALS & set(names[start:]) else end
+        while end and self._is_statistic(rows[end - 1]):
+            end -= 1
+        return end
+
+    def _is_statistic(self, row: Row) -> bool:
+        """Whether a word such as "Total" stands where a number belongs, so the row is no sample."""
+        at, first = next((i, cell.strip()) for i, cell in enumerate(row) if cell.strip())
+        is_misplaced = len(row) < len(self.names) or self.numeric[at : at + 1].any()
+        return bool(is_misplaced and first.casefold().rstrip(":") in _STATISTICS)
 
     def _is_footnote(self, row: Row) -> bool:
         first = first_filled(row)

@@ -5,9 +5,17 @@ from pathlib import Path
 
 import scipy
 
-from pcalab.api import Dataset, Message, UserError, listing, require
+from pcalab.api import (
+    Conventions,
+    Dataset,
+    Decision,
+    Message,
+    UserError,
+    apply_keys,
+    listing,
+    require,
+)
 
-from ..decisions import KEEPS_THEM, with_decisions, with_undo, without_features
 from ..options import FileOptions
 from .arrays import matrix_dataset
 from .chunks import open_text
@@ -39,8 +47,9 @@ def read(path: Path, name: str, options: FileOptions) -> Dataset:
     notes = [Message("sources.tenx", "10x layout: the file's columns (cells) are the samples")]
     data = replace(data, ids=ids, id_name="barcode", features=distinct(symbols), notes=notes)
     kinds = [cells[2] if cells[2:] else GENES for cells in described]
-    data = with_decisions(data, genes=GENES in kinds)
-    return _genes_alone(data, kinds) if options.guesses and not options.columns else data
+    data = replace(data, conventions=Conventions(options={"genes": GENES in kinds}))
+    is_open = options.guess and not (options.is_later or options.columns)
+    return _genes_alone(data, kinds) if is_open else data
 
 
 def _genes_alone(data: Dataset, kinds: list[str]) -> Dataset:
@@ -54,7 +63,8 @@ def _genes_alone(data: Dataset, kinds: list[str]) -> Dataset:
         count=len(others),
         types=listing(sorted(set(kinds) - {GENES})),
     )
-    return without_features(data, others, with_undo(action, KEEPS_THEM))
+    decision = Decision(action, "The file of features declares their type.", {"drop": others})
+    return replace(apply_keys(data, decision.keys), decisions=[decision])
 
 
 def read_lines(path: Path, encoding: str | None) -> list[str]:

@@ -11,39 +11,48 @@ import numpy as np
 import pandas as pd
 from scipy import io
 
-from pcalab.api import Dataset, Message, UserError, is_sparse, listing, require, unknown
+from pcalab.api import (
+    Dataset,
+    Decision,
+    Message,
+    TypedTable,
+    UserError,
+    is_sparse,
+    listing,
+    require,
+    unknown,
+)
 
-from ..decisions import with_decisions, with_undo
 from ..options import FileOptions
 from .arrays import among_arrays
-from .declared import CLASSES, DATE, TEXT, Column, table_of
+from .declared import CLASSES, DATE, TEXT, Variable, table_of
 from .extra import library, parsing
-from .table import Table
 
 _OBJECTS = "__function_workspace__"  # SciPy's name for where strings and tables are stored
 _FIX = "Save the numbers as a matrix or a table."
 
 
-def read(path: Path, name: str, options: FileOptions) -> Table | Dataset:
+def read(path: Path, name: str, options: FileOptions) -> TypedTable | Dataset:
     with parsing():
         found = _contents(path)
     arrays = {key: x for key, x in found.items() if not isinstance(x, str)}
     unread = [f"{key} ({x})" for key, x in found.items() if isinstance(x, str)]
     key = _chosen(arrays, unread, options)
 
-    def decisions(used: Container[str]) -> Iterator[str]:
+    def decisions(used: Container[str]) -> Iterator[Decision]:
         others = [other for other in arrays if other != key and other not in used] + unread
         if others and options.sheet is None:
             template = "read {name}, and not {others}"
             action = Message("sources.chosen_array", template, name=key, others=listing(others, 5))
-            yield with_undo(action, Message("sources.undo_array", "(data.sheet names another)"))
+            undo = Message("sources.undo_array", "(data.sheet names another)")
+            yield Decision(action, keys={"sheet": key}, remedy=undo)
 
     if isinstance(arrays[key], pd.DataFrame):
         table = table_of(list(_columns(arrays[key])), options)
         return replace(table, decisions=[*table.decisions, *decisions(used=())])
     shapes = {other: x.shape for other, x in arrays.items()}
     data = among_arrays(name, shapes, arrays, replace(options, sheet=key))
-    return with_decisions(data, *decisions(used=data.annotations))
+    return replace(data, decisions=list(decisions(used=data.annotations)))
 
 
 def _contents(path: Path) -> dict[str, Any]:
@@ -145,16 +154,16 @@ def _chosen(arrays: Mapping[str, Any], unread: list[str], options: FileOptions) 
     return candidates[0]
 
 
-def _columns(frame: Any) -> Iterator[Column]:
+def _columns(frame: Any) -> Iterator[Variable]:
     """Those of a table or a timetable."""
     if not isinstance(frame.index, pd.RangeIndex):
-        yield Column(frame.index.name or "Row", frame.index.astype(str), names_rows=True)
+        yield Variable(frame.index.name or "Row", frame.index.astype(str), names_rows=True)
     for name, values in frame.items():
         if isinstance(values.dtype, pd.CategoricalDtype):
-            yield Column(name, [_text(cell) for cell in values], CLASSES)
+            yield Variable(name, [_text(cell) for cell in values], CLASSES)
         elif values.dtype.kind in "fiubmM":
-            yield Column(name, values, DATE if values.dtype.kind == "M" else "")
+            yield Variable(name, values, DATE if values.dtype.kind == "M" else "")
         elif values.dtype.kind != "c" and all(map(_is_scalar, values)):
-            yield Column(name, [_text(cell) for cell in values], TEXT)
+            yield Variable(name, [_text(cell) for cell in values], TEXT)
         else:
-            yield Column(name, None)
+            yield Variable(name, None)

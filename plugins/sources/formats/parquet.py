@@ -10,18 +10,16 @@ from urllib.parse import unquote
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from pcalab.api import UserError, budget, listing, thread_count
+from pcalab.api import TypedTable, UserError, budget, listing, thread_count
 
 from ..options import FileOptions
 from . import arrow, arrow_kinds
 from .stamp import Stamp
-from .table import Table
 
 PART_BYTES = 2**26
-_KEY = "a partition's key"
 
 
-def read(paths: Sequence[Path], root: Path, options: FileOptions) -> Table:
+def read(paths: Sequence[Path], root: Path, options: FileOptions) -> TypedTable:
     groups: list[_Groups] = []
     schemas: list[Any] = []
     for path in paths:
@@ -32,7 +30,7 @@ def read(paths: Sequence[Path], root: Path, options: FileOptions) -> Table:
             schema = file.schema_arrow
             keys = {key: x for key, x in _keys(path.relative_to(root)) if key not in schema.names}
             for key in keys:
-                schema = schema.append(arrow_kinds.field(key, pa.string(), _KEY))
+                schema = schema.append(arrow_kinds.field(key, pa.string(), arrow_kinds.CATEGORY))
             index = arrow_kinds.range_index(schema, file.metadata.num_rows)
             if index and not keys:  # each partition has a copy of the whole frame's description
                 schema = schema.append(pa.field(index[0], pa.int64()))
@@ -47,8 +45,7 @@ def read(paths: Sequence[Path], root: Path, options: FileOptions) -> Table:
             ]
     if not groups:
         raise UserError("It has no rows.")
-    table = arrow.table_of(groups, schemas, 200, options)
-    return arrow_kinds.with_declared(table, schemas[0], options)
+    return arrow.table_of(groups, schemas, 200, options)
 
 
 @contextmanager

@@ -14,13 +14,13 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from pcalab.api import Dataset, UserError, listing, require
+from pcalab.api import Dataset, TypedTable, UserError, listing, require
 
 from ..options import FileOptions
 from .arrays import matrix_dataset
-from .declared import CLASSES, DATE, DAY, STREAM, TEXT, Column, clock_or_duration, dates, table_of
+from .declared import CLASSES, DATE, DAY, STREAM, TEXT, Variable, clock_or_duration, dates, table_of
 from .extra import library, parsing
-from .table import Table, distinct
+from .table import distinct
 
 _VECTORS = ("LGL", "INT", "REAL", "STR")
 _OTHER_DATES = {"yearmon", "yearqtr", "yearmonth", "yearquarter", "chron", "dates", "nanotime"}
@@ -77,7 +77,7 @@ class _Object:
         return node.value.decode("utf-8" if node.info.gp & flags.UTF8 else self.encoding)
 
 
-def read(path: Path, name: str, options: FileOptions) -> Table | Dataset:
+def read(path: Path, name: str, options: FileOptions) -> TypedTable | Dataset:
     require(40 * path.stat().st_size, "Loading it", STREAM)
     with parsing():
         found = _parsed(path, options)
@@ -136,16 +136,18 @@ def _described(found: _Object) -> str:
     return "a vector" if found.kind in _VECTORS else f"an object of type {found.kind}"
 
 
-def _with_row_names(columns: list[Column], rows: list[Any], options: FileOptions) -> list[Column]:
+def _with_row_names(
+    columns: list[Variable], rows: list[Any], options: FileOptions
+) -> list[Variable]:
     if not rows or rows[0] is None or rows == list(range(1, len(rows) + 1)):  # R's own numbering
         return columns
-    names = Column("row.names", rows, names_rows=True)
+    names = Variable("row.names", rows, names_rows=True)
     # Numbers are often what subsetting left behind, so a column of ids comes before them.
     comes_first = isinstance(rows[0], str) or options.transpose
     return [names, *columns] if comes_first else [*columns, names]
 
 
-def _frame(frame: _Object) -> list[Column]:
+def _frame(frame: _Object) -> list[Variable]:
     """A column that is a matrix or a frame becomes many, named as R prints them."""
     columns = []
     for name, item in zip_longest(frame.attribute("names"), frame.items()):
@@ -161,7 +163,7 @@ def _frame(frame: _Object) -> list[Column]:
     return columns
 
 
-def _matrix(matrix: _Object) -> list[Column]:
+def _matrix(matrix: _Object) -> list[Variable]:
     height, width = matrix.attribute("dim")
     whole = _column("", matrix)
     return [
@@ -175,40 +177,40 @@ def _names_along(matrix: _Object, axis: int) -> list[str]:
     return names.items()[axis].values().tolist() if names else []
 
 
-def _column(name: str, vector: _Object) -> Column:
+def _column(name: str, vector: _Object) -> Variable:
     if vector.kind not in _VECTORS or len(vector.attribute("dim")) > 2:
-        return Column(name, None)
+        return Variable(name, None)
     classes = set(vector.attribute("class"))
     values = vector.values()
     if vector.kind in ("STR", "LGL"):
-        return Column(name, values, TEXT if vector.kind == "STR" else "")
+        return Variable(name, values, TEXT if vector.kind == "STR" else "")
     if "factor" in classes:
         levels = np.array([None, *vector.attribute("levels")], object)
-        return Column(name, levels[np.ma.filled(values, 0)], CLASSES)
+        return Variable(name, levels[np.ma.filled(values, 0)], CLASSES)
     if "integer64" in classes:  # its bits are stored as a double's
         whole = np.asarray(values, float).view(np.int64)
-        return Column(name, np.ma.masked_equal(whole, np.iinfo(np.int64).min))
+        return Variable(name, np.ma.masked_equal(whole, np.iinfo(np.int64).min))
 
     numbers = np.ma.filled(values.astype(float), np.nan)
     numbers[np.isnan(numbers)] = np.nan  # R's NA is a NaN that signals in arithmetic
     if classes & _OTHER_DATES:
-        return Column(name, numbers, DATE)
+        return Variable(name, numbers, DATE)
     if classes & {"Date", "POSIXct"}:
         return dates(name, numbers * DAY if "Date" in classes else numbers, since="1970-01-01")
     if classes & {"hms", "ITime"}:
         return clock_or_duration(name, numbers)
     if "haven_labelled" in classes:
         return _labelled(name, numbers, vector)
-    return Column(name, numbers)
+    return Variable(name, numbers)
 
 
-def _labelled(name: str, numbers: Any, vector: _Object) -> Column:
+def _labelled(name: str, numbers: Any, vector: _Object) -> Variable:
     """A column from SPSS or Stata, as the package haven keeps it."""
     low, high = vector.attribute("na_range") or (np.nan, np.nan)
     missing = np.isin(numbers, vector.attribute("na_values")) | (low <= numbers) & (numbers <= high)
     words = vector.attributes["labels"].attribute("names") if vector.attribute("labels") else []
     labels = dict(zip(vector.attribute("labels"), words, strict=True))
-    return Column(name, np.where(missing, np.nan, numbers), labels=labels)
+    return Variable(name, np.where(missing, np.nan, numbers), labels=labels)
 
 
 def _sparse(found: _Object, name: str, options: FileOptions) -> Dataset:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from pcalab.api import Message, UserError, listing, match_names
+from pcalab.api import Decision, Message, UserError, listing, match_names, spell_keys
 
 from ..options import FileOptions
 
@@ -13,7 +13,7 @@ FAR_LARGER = 4  # times the cells of another sheet
 _NUMBER = re.compile(r"[-+−$€£¥]?[\d.,]*\d%?")
 
 
-def choose(sheets: Mapping[str, Cells], options: FileOptions) -> tuple[str, list[str]]:
+def choose(sheets: Mapping[str, Cells], options: FileOptions) -> tuple[str, list[Decision]]:
     """Return the sheet's name, and the decision if there was a choice to make."""
     if len(sheets) == 1:
         return next(iter(sheets)), []
@@ -37,14 +37,11 @@ def choose(sheets: Mapping[str, Cells], options: FileOptions) -> tuple[str, list
     others = [name for name in sheets if name != first and sheets[name]]
     if not others:
         return first, []
-    decision = Message(
-        "sources.chosen_sheet",
-        "Read the sheet {name}, {reason}. data.sheet takes {others}.",
-        name=first,
-        reason=reason,
-        others=listing(others),
+    action = Message(
+        "sources.chosen_sheet", "Read the sheet {name}, {reason}", name=first, reason=reason
     )
-    return first, [decision]
+    undo = Message("sources.undo_sheet", "(data.sheet takes {others}).", others=listing(others))
+    return first, [Decision(action, keys={"sheet": first}, remedy=undo)]
 
 
 def _tables(sheets: Mapping[str, Cells], options: FileOptions) -> dict[str, int]:
@@ -80,12 +77,10 @@ def _has_named_columns(rows: Cells, options: FileOptions) -> bool:
 
 
 def _undecided(tables: Mapping[str, Cells]) -> UserError:
-    choices = [f"{_key(name)} ({len(x):,} × {len(x[0]):,})" for name, x in tables.items()]
+    choices = [
+        f"{spell_keys({'sheet': name})} ({len(x):,} × {len(x[0]):,})" for name, x in tables.items()
+    ]
     return UserError(
         f"Several sheets hold a table, and the result depends on which is read. Add one of: "
         f"{listing(choices, 20)}. data.guess=false takes the first."
     )
-
-
-def _key(sheet: str) -> str:
-    return f"data.sheet={sheet}" if re.fullmatch(r"[\w.-]+", sheet) else f"\"data.sheet='{sheet}'\""

@@ -5,11 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pcalab.api import Array, Conventions, Dataset, Message, UserError, match_names
+from pcalab.api import Array, Dataset, Decision, Message, TypedTable, UserError, match_names
 
-from ..decisions import with_undo
 from ..options import FileOptions
-from .table import Table, distinct
+from .table import NUMERIC, distinct
 
 FEWEST_POINTS = 5
 
@@ -20,24 +19,24 @@ class Spectrum(NamedTuple):
     is_ordered: bool  # the axis is numbers, and not names such as genes'
 
 
-def are_wanted(table: Table, options: FileOptions) -> bool:
+def are_wanted(table: TypedTable, options: FileOptions) -> bool:
     """Whether the features that are asked for, as by a saved model, can only run down its rows."""
-    if len(table.header) != 2 or len(options.columns) < 2:
+    if len(table.columns) != 2 or len(options.columns) < 2:
         return False
     return set(match_names(options.columns, table.names)) == {None}
 
 
-def spectrum_in(table: Table) -> Spectrum | None:
+def spectrum_in(table: TypedTable) -> Spectrum | None:
     """None unless the first column is numbers in order, or names that all differ."""
-    numeric = table.survey.numeric
-    if len(table.header) != 2 or not numeric[1] or table.rows < FEWEST_POINTS:
+    numeric = [column.kind in NUMERIC for column in table.columns]
+    if len(numeric) != 2 or not numeric[1] or table.size < FEWEST_POINTS:
         return None
     if not numeric[0]:
-        pieces = list(table.whole([1], [0], 10_000))
+        pieces = list(table.read([1], [0], 10_000))
         names = [(cell or "").strip() for _, (text,) in pieces for cell in text.to_pylist()]
         values = np.concatenate([block[:, 0] for block, _ in pieces])
         return Spectrum(names, values, False) if len(set(names)) == len(names) else None
-    axis, values = np.concatenate([block for block, _ in table.whole([0, 1], [], 10_000)]).T
+    axis, values = np.concatenate([block for block, _ in table.read([0, 1], [], 10_000)]).T
     steps = np.diff(axis)
     is_in_order = np.all(steps >= 0) or np.all(steps <= 0)
     if not is_in_order or np.mean(steps == 0) > 0.1:  # rounding may repeat a few points
@@ -71,6 +70,8 @@ def dataset(name: str, first: Spectrum, rows: Mapping[str, Array]) -> Dataset:
         first=first.axis[0],
         last=first.axis[-1],
     )
+    evidence = "Each file has two columns, and the first column is the same in all."
+    decision = Decision(action, evidence, {"columns": first.axis}, remedy=undo)
     return Dataset(
         name,
         np.stack(list(rows.values())),  # type: ignore[arg-type]
@@ -80,7 +81,7 @@ def dataset(name: str, first: Spectrum, rows: Mapping[str, Array]) -> Dataset:
         id_name="file",
         label_name="folder",
         shared_scale=first.is_ordered,
-        conventions=Conventions(decisions=[with_undo(action, undo)] if len(rows) > 1 else []),
+        decisions=[decision] if len(rows) > 1 else [],
     )
 
 

@@ -11,24 +11,23 @@ from typing import Any
 import numpy as np
 import pyreadstat
 
-from pcalab.api import Array, Message, UserError, listing, require
+from pcalab.api import Array, Decision, Message, TypedTable, UserError, listing, require
 
-from ..decisions import with_undo
 from ..options import ENCODINGS, FileOptions
+from .arrow_kinds import UNDO_DROP
 from .declared import (
     CLASSES,
     DATE,
     DAY,
     STREAM,
     TEXT,
-    Column,
+    Variable,
     clock_or_duration,
     dates,
     duration,
     table_of,
 )
 from .extra import parsing
-from .table import Table
 
 _SPSS_DATES = "DATE ADATE EDATE JDATE SDATE QYR MOYR WKYR DATETIME YMDHMS".split()
 # How many there are in a year, and how Stata writes one
@@ -36,7 +35,7 @@ _STATA_PERIODS = {"w": (52, "{}w{}"), "m": (12, "{}m{}"), "q": (4, "{}q{}"), "h"
 FEWEST_ITEMS = 3  # of a rating scale
 
 
-def read_spss(path: Path, options: FileOptions) -> Table:
+def read_spss(path: Path, options: FileOptions) -> TypedTable:
     columns, about = _read(pyreadstat.read_sav, path, options)
     columns = [_spss_time(one, about.original_variable_types[one.name] or "") for one in columns]
     nominal = [
@@ -54,25 +53,29 @@ def read_spss(path: Path, options: FileOptions) -> Table:
         "as numbers",
         names=listing(items, 5),
     )
-    undo = Message("sources.undo_nominal_items", "(data.drop leaves them out)")
-    return replace(table, decisions=[*table.decisions, with_undo(action, undo)])
+    evidence = "Three or more share their value labels, their range or a name such as q1."
+    return replace(
+        table, decisions=[*table.decisions, Decision(action, evidence, remedy=UNDO_DROP)]
+    )
 
 
-def read_stata(path: Path, options: FileOptions) -> Table:
+def read_stata(path: Path, options: FileOptions) -> TypedTable:
     columns, about = _read(pyreadstat.read_dta, path, options)
     shown = about.original_variable_types
     columns = [_stata_time(one, shown[one.name] or "") for one in columns]
     return _labelled(table_of(columns, options), about)
 
 
-def _labelled(table: Table, about: Any) -> Table:
-    labels = {name: label for name, label in about.column_names_to_labels.items() if label}
-    return replace(table, variable_labels=labels)
+def _labelled(table: TypedTable, about: Any) -> TypedTable:
+    labels = about.column_names_to_labels
+    return replace(
+        table, columns=[x._replace(description=labels.get(x.name) or "") for x in table.columns]
+    )
 
 
-def _read(read: Callable[..., Any], path: Path, options: FileOptions) -> tuple[list[Column], Any]:
+def _read(read: Callable[..., Any], path: Path, options: FileOptions) -> tuple[list[Variable], Any]:
     """The library turns the values that the file declares missing into gaps."""
-    encoding = options.encoding and _iconv_name(options.encoding)
+    encoding = options.encoding and iconv_name(options.encoding)
     with parsing():
         try:
             about = read(path, metadataonly=True, encoding=encoding)[1]
@@ -87,20 +90,20 @@ def _read(read: Callable[..., Any], path: Path, options: FileOptions) -> tuple[l
         labels = about.variable_value_labels.get(name, {})
         stored = about.readstat_variable_types[name]
         if stored == "string":
-            columns.append(Column(name, values, TEXT, labels))
+            columns.append(Variable(name, values, TEXT, labels))
         else:
             numbers = values.to_numpy(np.float32 if stored == "float" else float, na_value=np.nan)
-            columns.append(Column(name, numbers, labels=labels))
+            columns.append(Variable(name, numbers, labels=labels))
     return columns, about
 
 
-def _iconv_name(encoding: str) -> str:
+def iconv_name(encoding: str) -> str:
     """The library knows ISO-8859-1 and EUC-KR, but not Python's latin-1 and euc_kr."""
     name = codecs.lookup(encoding).name.removesuffix("-sig")
     return name.replace("iso8859", "iso-8859").replace("euc_", "euc-").upper()
 
 
-def _spss_time(column: Column, shown: str) -> Column:
+def _spss_time(column: Variable, shown: str) -> Variable:
     kind = shown.rstrip("0123456789.")
     if kind in _SPSS_DATES:
         return dates(column.name, column.values, since="1582-10-14")
@@ -113,7 +116,7 @@ def _spss_time(column: Column, shown: str) -> Column:
     return column
 
 
-def _has_codes(column: Column) -> bool:
+def _has_codes(column: Variable) -> bool:
     """Whether it holds whole numbers that recur or have labels, as an id's do not."""
     if column.declared or not isinstance(column.values, np.ndarray):
         return False
@@ -122,13 +125,13 @@ def _has_codes(column: Column) -> bool:
     return bool(len(known) and (recur or column.labels) and (known == known.round()).all())
 
 
-def _items(nominal: Sequence[Column]) -> list[str]:
+def _items(nominal: Sequence[Variable]) -> list[str]:
     """SPSS marks a column of few values as nominal by itself, and so most rating scales.
 
     Items share their value labels. Without labels, they share their range or a name, as q1 and q2.
     """
 
-    def traits(column: Column) -> list[Any]:
+    def traits(column: Variable) -> list[Any]:
         if column.labels:
             return [frozenset(column.labels.items())]
         span = (np.nanmin(column.values), np.nanmax(column.values))
@@ -138,7 +141,7 @@ def _items(nominal: Sequence[Column]) -> list[str]:
     return [one.name for one in nominal if any(counts[x] >= FEWEST_ITEMS for x in traits(one))]
 
 
-def _stata_time(column: Column, shown: str) -> Column:
+def _stata_time(column: Variable, shown: str) -> Variable:
     found = re.fullmatch(r"%-?(?:t([cCdwmqhyb])|d)(.*)", shown)
     if not found or column.declared:
         return column
@@ -150,7 +153,7 @@ def _stata_time(column: Column, shown: str) -> Column:
         seconds = counts * DAY if unit == "d" else counts / 1000
         return dates(column.name, seconds, since="1960-01-01")
     if unit in _STATA_PERIODS:
-        return Column(column.name, _periods(counts, *_STATA_PERIODS[unit]), DATE)
+        return Variable(column.name, _periods(counts, *_STATA_PERIODS[unit]), DATE)
     return replace(column, declared=DATE)
 
 

@@ -1,53 +1,21 @@
-"""A table of named columns, as each tabular format presents it before it is read in full."""
+"""Give a table's columns their names and kinds, and make a table from rows of text cells."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import chain
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
-from pcalab.api import Array, Notation, UserError
+from pcalab.api import Column, Notation, PieceReader, TypedTable, UserError, listing
 
 from .grid import Converter, Row, Survey
 from .layout import Layout
 
-# reader(numeric, text, step) yields a matrix of the numeric columns and a list of Arrow arrays
-# for the text ones, about `step` rows at a time.
-Piece = tuple[Array, list[Any]]
-PieceReader = Callable[[Sequence[int], Sequence[int], int], Iterator[Piece]]
 SAMPLE_CELLS = 200_000
-
-
-@dataclass(frozen=True)
-class Table:
-    header: Sequence[str]  # as written: a name may be empty or repeated
-    survey: Survey  # of the first rows
-    rows: int  # exact or estimated
-    whole: PieceReader
-    split: Callable[[], list[PieceReader]] | None = None  # parts that can be read alone
-    named: bool = True
-    notation: Notation = Notation()
-    dtype: Any = np.float64
-    index: Sequence[int] = ()  # columns that the file itself marks as naming the rows
-    notes: Sequence[str] = ()
-    # Columns of numbers that are features only if the user names them, each with the reason
-    optional: Mapping[int, str] = field(default_factory=dict)
-    vectors: Mapping[str, Sequence[int]] = field(default_factory=dict)  # each is one quantity
-    value_labels: Mapping[int, Mapping[str, str]] = field(default_factory=dict)  # of codes
-    more_header: Sequence[Row] = ()  # its other rows, if the header has several
-    units: Mapping[int, str] = field(default_factory=dict)  # as `Conventions.units` names them
-    typed: Collection[int] = ()  # columns stored as numbers. As text, they have a decimal point.
-    samples_in_columns: bool = False  # what the format says, where data.transpose is not set
-    is_spaced: bool = False  # spaces separate the cells, so a name may be split over several
-    decisions: Sequence[str] = ()  # what the format did unasked, as `Conventions.decisions`
-    variable_labels: Mapping[str, str] = field(default_factory=dict)  # by the column's name
-
-    @cached_property
-    def names(self) -> list[str]:
-        return distinct(self.header)
+NUMERIC = ("number", "mixed")  # the kinds that are meant to hold numbers
 
 
 def distinct(header: Sequence[str]) -> list[str]:
@@ -72,33 +40,103 @@ def distinct(header: Sequence[str]) -> list[str]:
     return names
 
 
+def typed_columns(
+    header: Sequence[str], survey: Survey, notation: Notation, is_complete: bool
+) -> list[Column]:
+    """Return the columns with the kinds that the surveyed rows show.
+
+    If the survey is not complete, a named column with no value so far may yet hold numbers.
+    """
+    has_numbers: Any = survey.numbers.any(axis=0).tolist()
+    has_words: Any = survey.words.any(axis=0).tolist()
+    is_numeric = survey.numeric.tolist()
+    has_fractions = (survey.values != survey.values.round()).any(axis=0, where=survey.numbers)
+    columns = []
+    for i, name in enumerate(distinct(header)):
+        kind: Any = "number" if has_numbers[i] or (header[i] and not is_complete) else "empty"
+        unit = ""
+        if has_words[i]:
+            kind = "mixed" if is_numeric[i] else "text"
+            unit = (
+                "" if has_numbers[i] else shared_unit(survey.text(i), survey.words[:, i], notation)
+            )
+        if unit:
+            kind = "flag" if unit == Notation.FLAG else "number"
+        is_whole = not (has_fractions[i] or unit)
+        columns.append(
+            Column(name, kind, unit=unit, is_named=bool(header[i]), may_be_whole=is_whole)
+        )
+    return columns
+
+
+def retyped(column: Column, cells: Any, notation: Notation, is_complete: bool = True) -> Column:
+    """Return a column with the kind that these cells of text show."""
+    survey = Survey.of_cells(cells, 1, notation)
+    (found,) = typed_columns([column.name], survey, notation, is_complete)
+    return column._replace(kind=found.kind, unit=found.unit, may_be_whole=found.may_be_whole)
+
+
+def shared_unit(cells: Any, words: Any, notation: Notation) -> str:
+    """Return the sign that every cell carries, as in 50.9%, or `Notation.FLAG`, or else ""."""
+    first = Notation.in_ascii(cells.slice(int(words.argmax()), 1))[0].as_py()
+    unit = next((sign for sign in Notation.SIGNS if sign in first), "")
+    if first.lower() in ("true", "false"):
+        unit = Notation.FLAG
+    return unit if unit and not notation.parse(cells, unit).words.any() else ""
+
+
 def grid_table(
-    rows: Sequence[Row], lines: Sequence[Any], layout: Layout, unit: str = "Row"
-) -> Table:
-    """A table whose data rows are all at hand."""
+    rows: Sequence[Row],
+    lines: Sequence[Any],
+    layout: Layout,
+    unit: str = "Row",
+    is_complete: bool = True,
+) -> TypedTable:
+    """Return a table of the data rows that are at hand."""
     if not len(rows):
         raise UserError("It has a header, but no rows of data.")
-    width, convert = len(layout.names), Converter(distinct(layout.names), layout.notation, unit)
+    width = len(layout.names)
+    convert = Converter(distinct(layout.names), layout.notation, unit)
     chunk = max(5, SAMPLE_CELLS // width)
 
-    def whole(numeric: Sequence[int], text: Sequence[int], step: int) -> Iterator[Any]:
+    def read(numeric: Sequence[int], text: Sequence[int], step: int) -> Iterator[Any]:
         for start in range(0, len(rows), chunk):
             yield convert(rows[start : start + chunk], lines[start : start + chunk], numeric, text)
 
     survey = Survey.of(rows[:chunk], width, layout.notation)
-    return Table(
-        layout.names,
-        survey,
+    return TypedTable(
+        typed_columns(layout.names, survey, layout.notation, is_complete and len(rows) <= chunk),
         len(rows),
-        whole,
-        None,
-        layout.named,
-        layout.notation,
+        read,
+        notation=layout.notation,
         notes=layout.notes,
+        layout={"header": layout.named, "decimal": layout.notation.decimal},
+        has_header=layout.named,
         more_header=layout.more_header,
     )
 
 
-def text_columns(table: Table, columns: Sequence[int]) -> list[Any]:
-    chunks = [text for _, text in table.whole([], columns, 10_000)]
-    return [pa.chunked_array(pieces) for pieces in zip(*chunks, strict=True)]
+def text_columns(table: TypedTable, columns: Sequence[int]) -> list[Any]:
+    """Read whole columns as Arrow arrays of text."""
+    pieces = [text for _, text in table.read([], columns, 10_000)]
+    return [pa.concat_arrays(list(parts)) for parts in zip(*pieces, strict=True)]
+
+
+def with_columns(table: TypedTable, changed: dict[int, Column]) -> TypedTable:
+    """Return the table with other columns at some positions."""
+    return replace(table, columns=[changed.get(i, old) for i, old in enumerate(table.columns)])
+
+
+def stacked(tables: Sequence[TypedTable]) -> TypedTable:
+    """Return the rows of tables with the same columns as one table."""
+    if odd := [table for table in tables if table.names != tables[0].names]:
+        raise UserError(f"Its parts differ in their columns: one has {listing(odd[0].names)}.")
+    readers = [table.read for table in tables]
+    size = sum(table.size for table in tables)
+    return replace(tables[0], size=size, read=partial(read_in_turn, readers), split=lambda: readers)
+
+
+def read_in_turn(
+    readers: Sequence[PieceReader], numeric: Sequence[int], text: Sequence[int], step: int
+) -> Iterator[Any]:
+    return chain.from_iterable(reader(numeric, text, step) for reader in readers)

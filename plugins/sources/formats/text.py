@@ -10,7 +10,7 @@ from typing import IO
 
 import numpy as np
 
-from pcalab.api import Message, Notation, UserError, join_messages, numbered, require
+from pcalab.api import Message, Notation, TypedTable, UserError, join_messages, numbered, require
 
 from ..options import FileOptions
 from .cells import find_decimal
@@ -20,7 +20,7 @@ from .grid import Row, Survey, extent, flat
 from .header import is_scale
 from .layout import Layout
 from .stamp import Stamp
-from .table import Table, grid_table
+from .table import grid_table, with_columns
 
 # data.separator takes these words.
 _SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "bar": "|", "space": " "}
@@ -35,7 +35,7 @@ SAMPLE_CHARACTERS = 150_000
 _VECTOR = re.compile(r"([^ \t]++)(?=.*\.)((?: -?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?){3,}) ?\n?")
 
 
-def read(path: Path, options: FileOptions) -> Table:
+def read(path: Path, options: FileOptions) -> TypedTable:
     stamp, skipped = Stamp.of(path), options.skip or 0
     with open_text(path, options.encoding) as file:
         for _ in islice(file, skipped):
@@ -71,24 +71,25 @@ def read(path: Path, options: FileOptions) -> Table:
             content = "".join(islice(file, skipped, None)).removeprefix("\ufeff")
         rows, _ = split_rows(content, dialect, skipped + 1)
         table = bare_cells(rows, _notation(rows, dialect, options))
-        return replace(
-            table, notes=[_separator_note(" ")] if is_spaced else [], is_spaced=is_spaced
-        )
+        notes = [_separator_note(" ")] if is_spaced else []
+        return replace(table, notes=notes, layout={"separator": dialect.separator})
     if vectors:
-        layout = replace(vectors, start=0, notation=Notation(".", options.gaps))
+        layout = replace(vectors, start=0, notation=options.notation("."))
     else:
         layout = _layout(rows, dialect, options)
     start = layout.start
-    table = grid_table(*layout.data_rows(rows[start:], numbers[start:], complete), layout)
-    table = replace(table, is_spaced=is_spaced and layout.notation.decimal == ".")
-    table = replace(table, index=[0]) if vectors else table
+    data_rows = layout.data_rows(rows[start:], numbers[start:], complete)
+    table = grid_table(*data_rows, layout, is_complete=complete)
+    table = replace(table, layout={**table.layout, "separator": dialect.separator})
+    if vectors:
+        table = with_columns(table, {0: table.columns[0]._replace(kind="text", role="id")})
     chunks = Chunks(stamp, options.encoding, plain, dialect, layout, numbers[start])
     table = replace(table, split=None if is_zipped(path) else chunks.split)
     if complete:
         return table
-    row_length = sum(map(len, lines[numbers[start] - skipped - 1 : -1])) / table.rows
+    row_length = sum(map(len, lines[numbers[start] - skipped - 1 : -1])) / table.size
     estimate = int(_expanded_size(path) / row_length) + 1
-    return replace(table, rows=max(estimate, table.rows + 1), whole=chunks.whole)
+    return replace(table, size=max(estimate, table.size + 1), read=chunks.whole)
 
 
 def refuse_markup(start: str) -> None:
@@ -100,7 +101,7 @@ def refuse_markup(start: str) -> None:
         )
 
 
-def bare_cells(rows: Sequence[Row], notation: Notation) -> Table:
+def bare_cells(rows: Sequence[Row], notation: Notation) -> TypedTable:
     """Every cell as it stands. A triangle has too many forms for its header to be found here."""
     width = max(map(extent, rows), default=0)
     if not width:
@@ -122,7 +123,7 @@ def _notation(rows: Sequence[Row], dialect: Dialect, options: FileOptions) -> No
     decimal = options.decimal or find_decimal(
         flat(rows, width), dialect.separator, options.training.decimal
     )
-    return Notation(decimal, options.gaps)
+    return options.notation(decimal)
 
 
 def _layout(rows: list[Row], dialect: Dialect, options: FileOptions) -> Layout:

@@ -4,19 +4,18 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from pcalab.api import UserError, require
+from pcalab.api import TypedTable, UserError, require
 
 from ..options import FileOptions
 from .chunks import open_text
-from .declared import CLASSES, DATE, STREAM, TEXT, Column, table_of
+from .declared import CLASSES, DATE, STREAM, TEXT, Variable, table_of
 from .extra import library, parsing
-from .table import Table
 
 # As in Weka, commas, spaces and control characters only separate tokens, and % starts a comment.
 _TOKEN = re.compile(r"""('(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|[{}]|[^\0- ,{}%]+)|%.*""")
 
 
-def read(path: Path, options: FileOptions) -> Table:
+def read(path: Path, options: FileOptions) -> TypedTable:
     arff = library("arff")
     lines = _Lines()
     rows = []
@@ -44,7 +43,7 @@ def read(path: Path, options: FileOptions) -> Table:
             "add data.guess=false. To use them, make them an attribute, and set data.weights."
         )
     columns = zip(names, zip(*rows, strict=True), lines.declared, strict=True)
-    return table_of([Column(*column) for column in columns], options)
+    return table_of([Variable(*column) for column in columns], options)
 
 
 class _Lines:

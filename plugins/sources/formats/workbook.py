@@ -12,7 +12,7 @@ from typing import Any
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
-from pcalab.api import Message, Notation, UserError, match_names, require, unknown
+from pcalab.api import Message, TypedTable, UserError, match_names, require, unknown
 
 from ..options import FileOptions
 from . import sheets
@@ -21,13 +21,13 @@ from .declared import DAY
 from .extra import parsing
 from .finding import find_layout
 from .grid import Row, first_filled
-from .table import Table, grid_table
+from .table import grid_table
 from .text import bare_cells, refuse_markup
 
 _ODS_DURATION = re.compile(r"(-?)PT(\d+)H(\d+)M([\d.]+)S")  # calamine gives a long one as text
 
 
-def read(path: Path, options: FileOptions) -> Table:
+def read(path: Path, options: FileOptions) -> TypedTable:
     _refuse_if_huge(path)
     with path.open("rb") as file:  # by its content, whatever the suffix says
         refuse_markup(file.peek()[:1000].decode(errors="ignore").replace("\0", ""))
@@ -48,9 +48,9 @@ def read(path: Path, options: FileOptions) -> Table:
     while rows and not any(map(str.strip, rows[-1])):
         del rows[-1]
     if options.matrix:
-        table = bare_cells(rows, Notation(decimal, options.gaps))
+        table = bare_cells(rows, options.notation(decimal))
         return replace(table, notes=notes, decisions=decisions)
-    layout = find_layout(rows[:2000], Notation(decimal, options.gaps), options)
+    layout = find_layout(rows[:2000], options.notation(decimal), options)
     layout = replace(layout, notes=[*notes, *layout.notes])
     lines = range(skipped + layout.start + 1, skipped + len(rows) + 1)
     with suppress(CalamineError):  # calamine does not report the merged cells of an ods file

@@ -1,109 +1,165 @@
-"""From a path or a frame to a data set: read it, join side files, assign the roles."""
+"""From a path or a frame to a data set: read it, run the checks, and join the side files."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
 import pyarrow as pa
 
-from pcalab.api import Array, Conventions, Dataset, UserError, match_names
+from pcalab.api import (
+    Array,
+    Dataset,
+    Decision,
+    Message,
+    TypedTable,
+    UserError,
+    apply_keys,
+    columns_of,
+    conclude_checks,
+    diverted_warnings,
+    listing,
+    run_checks,
+    warn,
+)
 
-from ..checks.genes import is_gene_column
-from ..checks.identifiers import mark_identifier
-from ..checks.orientation import why_samples_are_columns
-from ..checks.values import check_values
-from ..decisions import with_decisions
+from ...library.column_names import GENE
 from ..formats import arrays, arrow, known, market
 from ..formats.builtin import name_of
-from ..formats.marked import with_marked_numbers
 from ..formats.stamp import Stamp
-from ..formats.table import Table, distinct
-from ..missing_codes import blank_missing_codes
+from ..formats.table import distinct
 from ..options import FileOptions
-from ..roles import Roles
-from . import labels, values
-from .columns import read_table
+from ..roles import locate_columns
+from . import labels
+from .columns import plain_numbers, read_table, with_arrays
 from .in_memory import InMemoryData
+from .loading import will_stream
 from .matrices import from_matrix
 from .matrix_tables import holds_matrix, matrix_in
 from .paths import existing, naming_in_errors
-from .plan import is_identifier
+from .rows import with_classes, without_rows
+from .stray_words import stray_words
 from .transposing import transposed
 
 
+class _Reading(NamedTuple):
+    """A data set before the keys that name rows, and the columns of side files, are applied."""
+
+    data: Dataset
+    options: FileOptions  # what remains of the options after a transposition
+    deferred: FileOptions  # the roles whose columns the table itself lacks
+    written: Mapping[str, Array] = {}
+
+
 def read_dataset(options: FileOptions, held: InMemoryData | None = None) -> Dataset:
-    held = held or InMemoryData()
-    content = held.content
-    beside = held.beside
+    """Read the training data, or a later file if the options hold the training data's choices."""
     label_file = None
     if options.labels:
         with naming_in_errors(existing(options.labels)) as file:
             label_file = labels.read(file, options)
-    elsewhere = [*beside, *(label_file.names() if label_file else ())]
-    if content is None:
-        data, left = _from_path(options, label_file, elsewhere)
-    elif isinstance(content, pa.Table):
-        data, left = _from_frame(held, options, label_file, elsewhere)
-        if left.transpose:
-            held = InMemoryData()  # its index names no samples
-    else:
-        data, left = arrays.matrix_dataset("array", content, options.transpose), options
-    data = replace(data, conventions=_conventions(data.conventions, options))
-    data = _with_names(data, options, beside)
-    if options.categorical and not (data.levels or data.supplementary or options.supplementary):
+    (data, left, deferred, written), held = _oriented(options, held or InMemoryData(), label_file)
+    keys = options.as_json()
+    found = data.conventions
+    notation = options.notation(options.decimal or found.notation.decimal)
+    conventions = replace(found, notation=notation, durations=options.durations)
+    data = _with_stored(data.noting(conventions=conventions), {**keys, **found.options})
+    if options.matrix or data.rowless:
+        return conclude_checks(data if data.rowless else from_matrix(data, options), keys)
+
+    data = data.noting(decisions=[*data.decisions, *stray_words(data, written, keys)])
+    if data.columns and not data.shared_scale:  # A matrix has its names already.
+        data = _with_feature_names(data, options)
+    if label_file:
+        data = label_file.join(data, bool(left.id), written)
+    data = _with_roles(data, deferred)
+    if options.categorical and not (data.levels or data.supplementary):
         raise UserError(
             "data.categorical finds no column that has no other role. It needs a table, and a "
             "column of number codes must be named."
         )
-    if data.rowless:
-        return data
+    data, aliases = held.with_row_names(data, has_id=bool(left.id))
+    data = without_rows(left.with_supplementary_rows(data, aliases), left, aliases)
+    data = apply_keys(data.without_codes(data.conventions), options.value_keys(data))
+    data = with_classes(data, options)
+    if not options.is_later:
+        return conclude_checks(_with_remarks(run_checks(data, keys, early=False), options), keys)
+
+    if stops := [x for x in data.decisions if x.status == "stop"]:
+        raise UserError(f"{options.path}: {' '.join(stop.text for stop in stops)}")
+    if options.training.had_summary_rows:
+        decisions = run_checks(data, keys, early=False).decisions
+        data = apply_keys(data, {"drop_rows": _applied(decisions, "drop_rows")})
+    return data
+
+
+def _with_stored(data: Dataset, options: Mapping[str, Any]) -> Dataset:
+    """Record the options that later files are read with."""
+    stored = {**data.conventions.options, **options}
+    return data.noting(conventions=replace(data.conventions, options=stored))
+
+
+def _with_remarks(data: Dataset, options: FileOptions) -> Dataset:
+    """Record what was left out, for the summary and for later files."""
+    for stored, key in (("left_out", "drop"), ("summary_rows", "drop_rows")):
+        if names := _applied(data.decisions, key):
+            data = _with_stored(data, {stored: names})
+    vectors = {column.vector for column in data.columns if column.role == "feature"}
+    if len(vectors) == 1 and all(vectors) and options.shared_scale is None:
+        data = replace(data, shared_scale=True)
+
+    unused: dict[str, list[str]] = {}
+    for column in data.columns:
+        if column.role == "unused" and column.reason:
+            unused.setdefault(column.reason, []).append(column.name)
+    template = "left out ({reason}): {left_out}"
+    notes = [
+        Message("sources.unused_columns", template, reason=reason, left_out=listing(names))
+        for reason, names in unused.items()
+    ]
+    return data.noting(notes=[*data.notes, *notes])
+
+
+def _applied(decisions: Sequence[Decision], key: str) -> list[str]:
+    return [name for x in decisions if x.status == "applied" for name in x.keys.get(key, ())]
+
+
+def _oriented(
+    options: FileOptions, held: InMemoryData, label_file: labels.LabelFile | None
+) -> tuple[_Reading, InMemoryData]:
+    """Read the data and run the early checks. Read it again if its columns are the samples."""
+    with diverted_warnings() as messages:
+        reading = _with_early_checks(_read(options, held))
+    data = reading.data
+    turn = next((x for x in data.decisions if "transpose" in x.keys), None)
+    others = [decision for decision in data.decisions if decision is not turn]
+    if label_file and options.transpose is None and options.guess and not options.is_later:
+        turn = label_file.orientation(data, turn)
+    if turn and turn.status == "applied":
+        held = InMemoryData(held.with_index_as_column())
+        reading = _with_early_checks(_read(replace(options, transpose=True), held))
+        others = list(reading.data.decisions)
+    else:
+        for message in messages:
+            warn(message)
+    data = reading.data.noting(decisions=[turn, *others] if turn else others)
+    return reading._replace(data=data), held
+
+
+def _with_early_checks(reading: _Reading) -> _Reading:
+    options = reading.options
+    keys = options.as_json()
+    if options.is_later:  # which is never turned by a check
+        keys["transpose"] = bool(options.transpose)
     if options.matrix:
-        return from_matrix(data, options)
-    if left.id and match_names([left.id], list(data.annotations)) != [None]:
-        data = Roles(id=left.id).assign(data)
-    if label_file:
-        data = label_file.join(data, fixed_id=bool(left.id))
-    aliases = None
-    if not left.id:
-        data, aliases = held.with_row_names(data)
-    floats = [name for name, column in beside.items() if not column.dtype.hasobject]
-    data = values.with_plain_numbers(data, left, unread=set(elsewhere).difference(floats))
-    data = left.assign(data, aliases)
-    data = values.without_rows(data, left, aliases)
-    data = values.without_columns(data, options)
-    data = blank_missing_codes(data, data.conventions)
-    return check_values(values.with_classes(data, options), options)
+        return reading
+    return reading._replace(data=run_checks(reading.data, keys, True, reading.written))
 
 
-def _from_frame(
-    held: InMemoryData,
-    options: FileOptions,
-    label_file: labels.LabelFile | None,
-    elsewhere: Sequence[str],
-) -> tuple[Dataset, FileOptions]:
-    table = arrow.of_frame(held.content, options)
-    if not held.beside and _may_transpose(table, options):
-        content = held.with_index_as_column()
-        whole = table if content is held.content else arrow.of_frame(content, options)
-        if decision := _why_transpose(whole, options, label_file):
-            table = replace(whole, decisions=[*whole.decisions, decision])
-            options = replace(options, transpose=True)
-    return _from_table(table, "frame", options, label_file, elsewhere)
-
-
-def _may_transpose(table: Table, options: FileOptions) -> bool:
-    is_settled = options.transpose is not None or options.matrix or table.samples_in_columns
-    return options.guesses and not is_settled
-
-
-def _why_transpose(table: Table, options: FileOptions, label_file: labels.LabelFile | None) -> str:
-    return why_samples_are_columns(table, options, label_file.cells() if label_file else ())
-
-
-def _from_path(
-    options: FileOptions, label_file: labels.LabelFile | None, elsewhere: Sequence[str]
-) -> tuple[Dataset, FileOptions]:
+def _read(options: FileOptions, held: InMemoryData) -> _Reading:
+    if isinstance(held.content, pa.Table):
+        return _from_table(arrow.of_frame(held.content, options), "frame", options, held)
+    if held.content is not None:
+        data = arrays.matrix_dataset("array", held.content, options.transpose)
+        return _from_dataset(data, options, held)
     if not options.path:
         raise UserError("data=file needs a path: pcalab run FILE.")
     with naming_in_errors(existing(str(options.path))) as path:
@@ -111,82 +167,78 @@ def _from_path(
         stamps = [Stamp.of(file) for file in files]
         try:
             content = known.read(form, path, files, options)
-            if isinstance(content, Dataset):
-                return values.with_plain_numbers(
-                    content, options, unread=content.annotations
-                ), options
-            if _may_transpose(content, options) and (
-                decision := _why_transpose(content, options, label_file)
-            ):
-                options = replace(options, transpose=True)
-                turned = known.read(form, path, files, options)  # a header's rows now mean classes
-                assert isinstance(turned, Table)
-                content = replace(turned, decisions=[*turned.decisions, decision])
-            return _from_table(content, name_of(path), options, label_file, elsewhere)
+            if isinstance(content, TypedTable):
+                return _from_table(content, name_of(path), options, held)
         finally:
             for stamp in stamps:
                 stamp.check()
+    return _from_dataset(content, options, held)
 
 
-def _from_table(
-    table: Table,
-    name: str,
-    options: FileOptions,
-    label_file: labels.LabelFile | None,
-    elsewhere: Sequence[str],
-) -> tuple[Dataset, FileOptions]:
-    """Return the data, and the options that are still to be applied to it."""
+def _from_dataset(data: Dataset, options: FileOptions, held: InMemoryData) -> _Reading:
+    data = _with_feature_names(with_arrays(data, held.beside), options)
+    if options.matrix:
+        return _Reading(data, options, options)
+    own, deferred = options.divided(
+        [*data.annotations, *data.features, *data.schema.roles.values()]
+    )
+    data = _with_roles(data, own, skipped=held.float_names)
+    unwanted = options.training.dropped_columns
+    if unwanted and not options.columns and set(unwanted) < set(data.features):
+        data = apply_keys(data, {"drop": unwanted})
+    return _Reading(data, options, deferred)
+
+
+def _from_table(table: TypedTable, name: str, options: FileOptions, held: InMemoryData) -> _Reading:
     if holds_matrix(table, options):
-        return matrix_in(table, name, options.with_names(table.names)), options
-    if options.transpose is None:
-        options = replace(options, transpose=table.samples_in_columns)
-    settled: dict[str, Any] = {}  # options that later files are read with
-    if options.transpose:
-        settled["transpose"] = True
-        if any(map(is_gene_column, table.names[:3])):
-            settled["genes"] = True
-        table, options = transposed(table, options)
-    table = with_marked_numbers(table)
-    text = {table.names[i] for i in [*np.flatnonzero(~table.survey.numeric), *table.index]}
-    options = options.with_names(table.names, text)
-    if label_file and not options.id:
-        table = label_file.mark_key(table)
-    if options.guesses and not table.index and not is_identifier(table, 0):
-        table = mark_identifier(table, options)
-        if table.index:
-            settled["id"] = table.names[0]
-    data = with_decisions(read_table(table, name, options, elsewhere), **settled)
-    return data, replace(options, columns=(), drop=())
+        return _Reading(matrix_in(table, name, options), options, options)
+    layout = Decision("The layout was found in the file", keys=table.layout, is_quiet=True)
+    settled: dict[str, Any] = {}
+    if options.transpose or (options.transpose is None and table.samples_in_columns):
+        settled = {"transpose": True, "genes": any(map(GENE.fullmatch, table.names[:3]))}
+        table, options = transposed(table, replace(options, transpose=True))
 
-
-def _conventions(found: Conventions, options: FileOptions) -> Conventions:
-    """What reading found out, with what the user said."""
-    decimal = options.decimal or found.notation.decimal
-    gaps = tuple(dict.fromkeys([*found.notation.gaps, *options.gaps]))
-    return replace(
-        found,
-        notation=replace(found.notation, decimal=decimal, gaps=gaps),
-        codes={**options.training.codes, **found.codes},
-        durations=options.durations,
-        options={**options.as_json(), **found.options},
+    # A role that no column has may be in the file of labels, or may be a row.
+    own, deferred = options.divided([*table.names, *held.beside])
+    if not options.labels and will_stream(table, len(table.columns)):
+        own = options  # so that a wrong name is refused before the file is read
+    data, written = read_table(table, name, own, held.beside)
+    data = _with_stored(data.noting(decisions=[layout, *data.decisions]), settled)
+    return _Reading(
+        held.with_named_index(data, has_id=bool(options.id)), options, deferred, written
     )
 
 
-def _with_names(data: Dataset, options: FileOptions, beside: Mapping[str, Array]) -> Dataset:
-    for name, column in beside.items():
-        if len(column) != len(data):
-            raise UserError(f"The data has {len(data):,} rows, but {name} has {len(column):,}.")
-        data = replace(data, annotations={**data.annotations, name: column})
-    if options.feature_names:
-        with naming_in_errors(existing(options.feature_names)) as file:
-            return renamed(data, distinct(market.read_lines(file, options.encoding)))
-    return data
+def _with_roles(data: Dataset, options: FileOptions, skipped: Sequence[str] = ()) -> Dataset:
+    """Give the roles to a data set's columns, some of which may still be text."""
+    named = (*options.role_columns(), *options.training.roles, *options.supplementary)
+    if not (named or options.columns or options.drop or options.aside):
+        return data
+    keys = options.exact_keys(columns_of(data))
+    locate_columns("data.columns", keys["columns"], data.features)
+    amounts = {keys.get("target"), *keys["supplementary"]} - {*keys["categorical"], *skipped}
+    notation = options.notation(options.decimal or ".")
+    parsed = {
+        x: plain_numbers(data.annotations[x], notation) for x in data.annotations if x in amounts
+    }
+    return apply_keys(replace(data, annotations={**data.annotations, **parsed}), keys)
+
+
+def _with_feature_names(data: Dataset, options: FileOptions) -> Dataset:
+    if not options.feature_names:
+        return data
+    with naming_in_errors(existing(options.feature_names)) as file:
+        return renamed(data, distinct(market.read_lines(file, options.encoding)))
 
 
 def renamed(data: Dataset, features: Sequence[str]) -> Dataset:
-    """The data with other names for its features."""
+    """Return the data with other names for its features."""
     named = replace(data, features=features)
     new = dict(zip(data.features, named.features, strict=True))
     units = {new[name]: x for name, x in (data.conventions.units or {}).items() if name in new}
-    levels = {new[name]: known for name, known in data.levels.items()}
-    return replace(named, levels=levels, conventions=replace(data.conventions, units=units))
+    return replace(
+        named,
+        levels={new[name]: known for name, known in data.levels.items()},
+        columns=[x._replace(name=new[x.name]) if x.name in new else x for x in data.columns],
+        conventions=replace(data.conventions, units=units),
+    )

@@ -11,8 +11,8 @@ import pyarrow as pa
 from pcalab.api import Array, Dataset, UserError, as_text, listing, match_names
 
 from ..formats.frames import from_pandas, index_name, is_count
+from ..roles import ROLES
 
-_ROLES = ("label", "id", "groups", "target", "split", "weights")
 _SPLIT_FILES = ("validation", "test")
 
 
@@ -38,16 +38,27 @@ class InMemoryData:
         names = pa.array(as_text(self.index), pa.string())
         return self.content.add_column(0, index_name(self.index), names)
 
-    def with_row_names(self, data: Dataset) -> tuple[Dataset, Array | None]:
-        """The data under the names that its findings use, and the rows' other names.
+    @property
+    def float_names(self) -> list[str]:
+        """The names of the arrays that hold floats, in which no decimal mark is looked for."""
+        return [name for name, column in self.beside.items() if not column.dtype.hasobject]
 
-        The index names the rows, unless it only numbers them and a column has real names.
+    def with_named_index(self, data: Dataset, has_id: bool) -> Dataset:
+        """Return the data with the frame's index as its ids, if the index has real names."""
+        if self.index is None or has_id or is_count(self.index):
+            return data
+        return replace(data, ids=self.index, id_name=index_name(self.index))
+
+    def with_row_names(self, data: Dataset, has_id: bool) -> tuple[Dataset, list[Array]]:
+        """Return the data with ids, and the other names that its rows have.
+
+        An index that only numbers the rows names them if no column does.
         """
-        if self.index is None:
-            return data, None
-        if is_count(self.index) and data.ids is not None:
-            return data, as_text(self.index)
-        return replace(data, ids=self.index, id_name=index_name(self.index)), data.ids
+        if self.index is None or has_id or not is_count(self.index):
+            return data, []
+        if data.ids is not None:
+            return data, [as_text(self.index)]
+        return replace(data, ids=self.index, id_name=index_name(self.index)), []
 
 
 def hold(data: Any, keywords: Mapping[str, Any]) -> tuple[InMemoryData | None, dict[str, Any]]:
@@ -59,7 +70,7 @@ def hold(data: Any, keywords: Mapping[str, Any]) -> tuple[InMemoryData | None, d
     for key in ("drop_rows", "supplementary_rows"):
         if not _is_name(options.get(key)):
             options[key] = as_text(options[key])  # spelled as the index is, also for dates
-    if data is None and all(_is_name(options.get(role)) for role in _ROLES):
+    if data is None and all(_is_name(options.get(role)) for role in ROLES):
         return None, options
 
     import pandas as pd
@@ -112,7 +123,7 @@ def _role_arrays(options: Mapping[str, Any], frame: Any, names: Sequence[str]) -
     """The roles that come as a value for each row, or that name a level of the frame's index."""
     levels = [] if frame is None else [name for name in frame.index.names if name is not None]
     arrays = {}
-    for role in _ROLES:
+    for role in ROLES:
         value = options.get(role)
         if not _is_name(value):
             arrays[role] = _aligned(value, frame, role)

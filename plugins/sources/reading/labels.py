@@ -12,9 +12,13 @@ import numpy as np
 from pcalab.api import (
     Array,
     Dataset,
+    Decision,
     Message,
     Notation,
+    Profile,
+    TypedTable,
     UserError,
+    apply_keys,
     as_text,
     join_messages,
     listing,
@@ -27,9 +31,8 @@ from pcalab.api import (
 from ..formats import arrays, known
 from ..formats.builtin import Idx, Npy, Text
 from ..formats.market import read_lines
-from ..formats.table import Table, text_columns
+from ..formats.table import text_columns
 from ..options import FileOptions
-from ..roles import Roles
 
 Columns = dict[str, Array]
 # A column of the data (None for its ids), and the position of a column in the file of labels
@@ -38,12 +41,21 @@ KeyPair = tuple[str | None, int]
 
 def read(path: Path, options: FileOptions) -> "LabelFile":
     columns = _columns(path, options.encoding)
-    others = [name for name in (options.target, options.split) if name]
+    roles = options.role_columns()
+    names = [column[0] for column in columns]
+    for role, name in options.training.roles.items():
+        # A later file's only column is the target, whatever its name.
+        is_bare = role == "target" and "label" not in options.training.roles
+        if is_bare or match_names([name], names) != [None]:
+            roles.setdefault(role, name)
+    others = [roles[role] for role in ("target", "split") if role in roles]
     # A bare column, such as y.npy holds, goes by the file's name; or by any, beside an array.
-    any_name = options.path is not None and Npy().claims(locate(options.path))
-    fitting = [name for name in others if name == path.stem or any_name and name == options.target]
-    bare = fitting[0] if fitting and len(columns) == 1 else "label"
-    return LabelFile(path.name, columns, options.label, others, bare)
+    any_name = options.is_later or (options.path and Npy().claims(locate(options.path)))
+    fitting = [
+        name for name in others if name == path.stem or any_name and name == roles.get("target")
+    ]
+    bare = fitting[0] if fitting and (len(columns) == 1 or options.is_later) else "label"
+    return LabelFile(path.name, columns, roles.get("label"), others, bare)
 
 
 def _columns(path: Path, encoding: str | None) -> list[Array]:
@@ -59,16 +71,18 @@ def _columns(path: Path, encoding: str | None) -> list[Array]:
         return [as_text(values.astype(str) if values.dtype.kind == "S" else values)]
     options = FileOptions(encoding=encoding, header=False, decimal=".")
     table = known.read(form, path, [path], options)
-    if not isinstance(table, Table):
+    if not isinstance(table, TypedTable):
         raise UserError("A file of labels must be a table, an npy or an idx file.")
-    if len(table.header) == 1 and isinstance(form, Text):
+    if len(table.columns) == 1 and isinstance(form, Text):
         # Here every line counts: an empty one is a row with no label, and none is a footnote.
         return [as_text([line.strip('"') for line in read_lines(path, encoding)])]
     columns = []
-    for i, column in enumerate(text_columns(table, range(len(table.header)))):
-        top, spelled = [table.header[i]] if table.named else [], table.value_labels.get(i, {})
-        cells = [cell.strip() for cell in as_text(column)]
-        columns.append(as_text(top + [spelled.get(cell, cell) for cell in cells]))
+    for column, text in zip(
+        table.columns, text_columns(table, range(len(table.columns))), strict=True
+    ):
+        top = [column.name if column.is_named else ""] if table.has_header else []
+        cells = [cell.strip() for cell in as_text(text)]
+        columns.append(as_text(top + [column.value_labels.get(cell, cell) for cell in cells]))
     return columns
 
 
@@ -82,31 +96,34 @@ class LabelFile:
     others: Sequence[str]  # the target and the split, which may be among its columns
     bare: str  # the name of its last column, if it has no header
 
-    def names(self) -> list[str]:
-        """Return the names by which a role may refer to the file's columns."""
-        return [self.bare, *(column[0] for column in self.columns)]
+    def orientation(self, data: Dataset, decision: Decision | None) -> Decision | None:
+        """Return the decision to transpose. This file's names overrule the checks' decision."""
+        samples = {cell for at in self._keys for cell in self.columns[at]}
+        row_names = [*([] if data.ids is None else [data.ids]), *data.annotations.values()]
+        if any(len(samples.intersection(names)) > 2 for names in row_names):
+            return None
+        named = len(samples.intersection(data.features))
+        if named < 3 or named <= 0.8 * min(len(data.features), len(self.columns[0])):
+            return decision
+        return Decision(
+            Message(
+                "sources.labels_name_columns",
+                "Took the columns as the samples, since data.labels names them",
+            ),
+            f"{self.file} has the names of {named:,} columns, and of no rows.",
+            {"transpose": True},
+            remedy=Message(
+                "sources.undo_transpose", "(data.transpose=false keeps the rows as samples)."
+            ),
+        )
 
-    def cells(self) -> list[str]:
-        """Return the cells that could name samples."""
-        return [cell for at in self._keys for cell in self.columns[at]]
+    def join(self, data: Dataset, fixed_id: bool, written: Mapping[str, Array]) -> Dataset:
+        """Add the file's columns to the data as annotations, or its only column as the label.
 
-    def mark_key(self, table: Table) -> Table:
-        """A leading column of digits is no measurement if this file names its samples so too."""
-        keys = [self.columns[at] for at in self._keys]
-        survey = table.survey
-        for i in np.flatnonzero(survey.words.any(axis=0) & ~survey.numeric)[:50]:
-            if any(_shared(as_text(survey.text(i)), key) > 0.5 for key in keys):
-                return table  # there are real names to join by
-        for i in np.flatnonzero(survey.numeric)[:200].tolist():
-            values = as_text(survey.values[:, i])
-            for key in keys if _are_names(values) else ():
-                same_name = match_names([table.header[i]], [key[0]]) == [0]
-                if same_name or not _is_counter(key) and _shared(values, key) > 0.8:
-                    return replace(table, index=[*table.index, i])
-        return table
-
-    def join(self, data: Dataset, fixed_id: bool) -> Dataset:
-        """Add the file's columns to the data as annotations, or its only column as the label."""
+        `written` has the text of the features that may be names of samples.
+        """
+        if not fixed_id and (digits := self._key_of_digits(data, written)):
+            data = apply_keys(data, {"id": digits}, written)
         data, key = self._find_key(data, fixed_id)
         if key is None:
             joined = self._by_position(data)
@@ -117,6 +134,8 @@ class LabelFile:
             template = "labels from {file}, joined by name"
             note = Message("sources.joined_by_name", template, file=self.file)
         data = replace(data, notes=[*data.notes, note])
+        if len(joined) == 1 and self.bare in self.others:
+            joined = dict.fromkeys([self.bare], *joined.values())
         taken = [name for name in joined if {*match_names(self.others, [name])} - {None}]
         if len(joined) > 1 and key is None:
             name = next(iter(joined))
@@ -132,6 +151,21 @@ class LabelFile:
             name, labels = joined.popitem()
             data = replace(data, labels=labels, label_name=name)
         return replace(data, annotations={**data.annotations, **joined})
+
+    def _key_of_digits(self, data: Dataset, written: Mapping[str, Array]) -> str | None:
+        """Return a feature whose numbers are this file's names of samples, if no text has them."""
+        keys = [self.columns[at] for at in self._keys]
+        texts = [*([] if data.ids is None else [data.ids]), *data.annotations.values()]
+        if any(_are_real_names(x) and _shared(x, key) > 0.5 for x in texts for key in keys):
+            return None
+        for key in keys:
+            (at,) = match_names([key[0]], data.features)
+            if at is not None and _are_names(Profile(data, {}, written).text(data.features[at])):
+                return data.features[at]
+            for name in set(written).intersection(data.features) if not _is_counter(key) else ():
+                if _are_names(written[name]) and _shared(written[name], key) > 0.8:
+                    return name
+        return None
 
     @cached_property
     def _keys(self) -> list[int]:
@@ -160,7 +194,7 @@ class LabelFile:
         name, at = max(shares, key=lambda pair: (pair[0] in real_names, shares[pair]))
         if shares[name, at] < 1 and _are_parallel_counters(candidates[name], self.columns[at]):
             return data, None
-        return (data if name is None else Roles(id=name).assign(data)), at
+        return (data if name is None else apply_keys(data, {"id": name})), at
 
     def _usable_pairs(
         self, candidates: Mapping[str | None, Array], real_names: Mapping[str | None, Array]

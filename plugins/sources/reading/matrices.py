@@ -4,7 +4,6 @@ import numpy as np
 
 from pcalab.api import (
     Array,
-    Conventions,
     Dataset,
     Message,
     UserError,
@@ -14,6 +13,7 @@ from pcalab.api import (
     warn,
 )
 
+from ...library.column_patterns import spelled_out
 from ..options import FileOptions
 from ..roles import locate_columns
 
@@ -31,10 +31,11 @@ def from_matrix(data: Dataset, options: FileOptions) -> Dataset:
         )
     if data.ids is not None and list(data.ids) != names and sorted(data.ids) == sorted(names):
         values = values[[list(data.ids).index(name) for name in names]]
-    dropped = locate_columns("data.drop", options.drop, names)
+    dropped = locate_columns("data.drop", spelled_out(options.drop, names), names)
     kept = [
         i
-        for i in locate_columns("data.columns", options.columns, names) or range(len(names))
+        for i in locate_columns("data.columns", spelled_out(options.columns, names), names)
+        or range(len(names))
         if i not in dropped
     ]
     names, values = [names[i] for i in kept], values[np.ix_(kept, kept)]
@@ -68,7 +69,7 @@ def from_matrix(data: Dataset, options: FileOptions) -> Dataset:
         shared_scale=not is_correlation,
         notes=data.notes,
         rowless=True,
-        conventions=Conventions(decisions=data.conventions.decisions),
+        decisions=data.decisions,
     )
 
 

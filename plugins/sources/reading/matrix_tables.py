@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pyarrow.compute as pc
 
-from pcalab.api import Array, Conventions, Dataset, Message, Notation, UserError, listing
+from pcalab.api import Array, Dataset, Decision, Message, Notation, TypedTable, UserError, listing
 
 from ..formats.grid import Row, flat
-from ..formats.table import Table, distinct, text_columns
+from ..formats.table import distinct, text_columns
 from ..formats.triangles import find_square
 from ..options import FileOptions
 from .columns import read_table
@@ -20,28 +20,31 @@ _ENTRY = re.compile(r"-?\d*[.,]\d+")
 _SPSS_COLUMNS = {"ROWTYPE_", "VARNAME_"}
 
 
-def holds_matrix(table: Table, options: FileOptions) -> bool:
-    return bool(options.matrix) or options.guess and _is_spss(list(table.header))
+def holds_matrix(table: TypedTable, options: FileOptions) -> bool:
+    return bool(options.matrix) or options.guess and _is_spss(table.names)
 
 
-def matrix_in(table: Table, name: str, options: FileOptions) -> Dataset:
+def matrix_in(table: TypedTable, name: str, options: FileOptions) -> Dataset:
     """Return the square matrix for `from_matrix`, or the finished rows for SPSS's matrix file."""
-    numeric = table.survey.numeric
-    is_plain = len(numeric) - 1 <= numeric.sum() and not table.survey.words[:, numeric].any()
-    is_large = numeric.sum() > MOST_PRINTED and not _is_spss(list(table.header))
-    if is_plain and is_large and (table.named or table.rows >= numeric.sum() and table.split):
-        return read_table(table, name, replace(options, columns=(), drop=()))
+    count = sum(column.kind == "number" for column in table.columns)
+    is_plain = len(table.columns) - 1 <= count and all(x.kind != "mixed" for x in table.columns)
+    is_large = count > MOST_PRINTED and not _is_spss(table.names)
+    if is_plain and is_large and (table.has_header or table.size >= count and table.split):
+        first = table.columns[0]
+        names_rows = first.name if first.kind != "number" or not first.is_named else None
+        plain = replace(options, columns=(), drop=(), id=options.id or names_rows)
+        return read_table(table, name, plain).data
     rows = _cells(table)
     if _is_spss(rows[0]):
         return _from_spss(rows, table.notation, name, options)
     rows = _without_later_text(rows)
-    has_header = table.named or options.header
+    has_header = table.has_header or options.header
     square = find_square(
         rows,
         table.notation,
         has_header=has_header,
         is_correlation=options.matrix == "correlation",
-        is_spaced=table.is_spaced,
+        is_spaced=table.layout.get("separator") == " ",
     )
     notes = list(table.notes)
     if square.left_out:
@@ -52,7 +55,7 @@ def matrix_in(table: Table, name: str, options: FileOptions) -> Dataset:
         square.values,  # type: ignore[arg-type]
         distinct(square.names),
         notes=notes,
-        conventions=Conventions(decisions=table.decisions),
+        decisions=table.decisions,
     )
 
 
@@ -60,15 +63,16 @@ def _is_spss(header: Row) -> bool:
     return {name.strip().upper() for name in header} >= _SPSS_COLUMNS
 
 
-def _cells(table: Table) -> list[Row]:
+def _cells(table: TypedTable) -> list[Row]:
     """With the header, and with pandas' index first."""
-    order = list(dict.fromkeys([*table.index, *range(len(table.header))]))
+    order = sorted(range(len(table.columns)), key=lambda i: table.columns[i].role != "id")
     columns = []
-    for i, column in zip(order, text_columns(table, order), strict=True):
-        if i in table.typed:
-            column = pc.replace_substring(column, ".", table.notation.decimal)
-        top = [table.header[i]] if table.named else []
-        columns.append(top + [(cell or "").strip() for cell in column.to_pylist()])
+    for i, cells in zip(order, text_columns(table, order), strict=True):
+        column = table.columns[i]
+        if column.is_typed:
+            cells = pc.replace_substring(cells, ".", table.notation.decimal)
+        top = [column.name if column.is_named else ""] if table.has_header else []
+        columns.append(top + [(cell or "").strip() for cell in cells.to_pylist()])
     return [list(row) for row in zip(*columns, strict=True)]
 
 
@@ -119,23 +123,27 @@ def _from_spss(rows: list[Row], notation: Notation, name: str, options: FileOpti
     n = options.n or (round(counts.min()) if len(counts) else None)
     decision = _spss_decision(wanted, n, is_least=not options.n and len(set(counts)) > 1)
     is_told = options.matrix and options.n
-    conventions = Conventions(decisions=[] if is_told else [decision])
-    data = Dataset(name, matrix, names, conventions=conventions)
+    data = Dataset(name, matrix, names, decisions=[] if is_told else [decision])
     return from_matrix(data, replace(options, matrix=wanted, n=n))
 
 
-def _spss_decision(matrix: str, n: int | None, is_least: bool) -> Message:
+def _spss_decision(matrix: str, n: int | None, is_least: bool) -> Decision:
     entries = Message("sources.covariances", "covariances")
     if matrix == "correlation":
         entries = Message("sources.correlations", "correlations")
-    return Message(
+    action = Message(
         "sources.spss_matrix",
-        "Read SPSS's matrix file as the {entries} of {n} rows{least}. data.n and data.matrix "
-        "change that; data.guess=false reads it as samples.",
+        "Read SPSS's matrix file as the {entries} of {n} rows{least}",
         entries=entries,
         n=n,
         least=Message("sources.least_count", ", the least of its counts") if is_least else "",
     )
+    undo = Message(
+        "sources.undo_spss_matrix",
+        "(data.n and data.matrix change that; data.guess=false reads it as samples).",
+    )
+    evidence = "The file has the columns ROWTYPE_ and VARNAME_."
+    return Decision(action, evidence, {"matrix": matrix, "n": n}, remedy=undo)
 
 
 def _products(deviations: Array) -> Array:

@@ -14,16 +14,13 @@ from pcalab.api import (
     Rows,
     UserError,
     dense,
-    listing,
     match_names,
     numbered,
     warn,
 )
 
-from ..formats.layout import NO_HEADER
-from ..options import FileOptions, TrainingChoices
-from ..roles import MissingColumns, UnknownColumn
-from .dataset import read_dataset
+from ..options import FileOptions
+from .later_files import read_like
 
 _SPLIT_ROWS = {
     "validation": Message("sources.validation_rows", "validation rows"),
@@ -39,55 +36,10 @@ def with_split_files(data: Dataset, options: FileOptions) -> Dataset:
         if path:
             if data.has(split):
                 raise UserError(f"data.split has {split} rows already. Leave out data.{split}.")
-            more = _read_like(data, replace(options, path=path, labels=labels, split=None))
+            more = read_like(data.schema, path, {"labels": labels, "split": None}, is_held_out=True)
             _warn_of_lacking_roles(data, more, split)
             data = _joined(data, more, split)
     return data
-
-
-def _read_like(data: Dataset, options: FileOptions) -> Dataset:
-    """Read the features of `data` from another file, with the roles whose columns it has."""
-    note_ids = {note.id for note in data.notes if isinstance(note, Message)}
-    headed = not data.shared_scale and NO_HEADER.id not in note_ids
-    positional = not headed and list(data.features) == numbered("x", data.rows.width)
-    unwanted = options.drop_rows + (options.drop if options.transpose else ())
-    settled = data.conventions.options
-    training = TrainingChoices(
-        decimal=settled.get("decimal"),
-        dropped_rows=(*unwanted, *settled.get("summary_rows", ())),
-        dropped_columns=tuple(settled.get("left_out", ())),
-        codes=data.conventions.codes,
-    )
-    options = replace(options, transpose=settled.get("transpose"), id=settled.get("id"))
-    options = options.for_later_file(training)
-    options = replace(options, drop_rows=(), supplementary=(), supplementary_rows=())
-    if not positional:
-        options = replace(
-            options, columns=tuple(data.features), drop=(), categorical=tuple(data.levels)
-        )
-    more = _read_with_roles_present(options)
-    if options.target and more.targets is None and options.labels and data.labels is None:
-        # Its one column has another name than the training file's.
-        more = _read_with_roles_present(replace(options, target=more.label_name))
-    if more.rows.width != data.rows.width or positional and more.features != data.features:
-        raise UserError(
-            f"{options.path} has {more.rows.width:,} features from {more.features[0]} on, and the "
-            f"training data has {data.rows.width:,} from {data.features[0]} on. They must match."
-        )
-    return more
-
-
-def _read_with_roles_present(options: FileOptions) -> Dataset:
-    try:
-        return read_dataset(options)
-    except MissingColumns as error:
-        names = listing(map(repr, error.lacking))
-        raise UserError(f"{options.path} lacks features of the training data: {names}.") from None
-    except UnknownColumn as error:
-        if (role := error.key.removeprefix("data.")) not in options.role_columns():
-            raise
-        without: dict[str, Any] = {role: None}
-        return _read_with_roles_present(replace(options, **without))
 
 
 def _warn_of_lacking_roles(data: Dataset, more: Dataset, split: str) -> None:

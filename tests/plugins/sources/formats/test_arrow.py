@@ -28,7 +28,7 @@ def test_parquet_with_an_index_and_lists():
 
 def test_parquet_with_a_stray_word():
     FRAME.assign(b=[*map(str, X[:-1, 1]), "oops"]).to_parquet("t.parquet")
-    with pytest.raises(UserError, match="Row 12.*'b'.*oops"):
+    with pytest.raises(UserError, match="'b' has 'oops' .data row 12"):
         load("t.parquet", columns=["a", "b"])
 
 

@@ -31,7 +31,7 @@ def test_spss_with_value_labels_and_a_missing_code():
     frame.loc[4, "b"], values[4, 1] = 99, np.nan
     pyreadstat.write_sav(frame, "t.sav", variable_value_labels=LABELS, missing_ranges={"b": [99]})
     check(load("t.sav", label="kind"), values)
-    assert "sources.labelled_codes" in load("t.sav").warning_ids
+    assert "checks.labelled_codes" in load("t.sav").warning_ids
 
 
 def test_stata_with_value_labels():

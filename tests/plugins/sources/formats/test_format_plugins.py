@@ -77,7 +77,7 @@ def test_checks():
     save("t.json")
     with collect_warnings() as warnings:
         analyze("t.json", "pd.DataFrame(columns).assign(b=[-999, *numbers[1:, 1]])")
-    assert message("sources.missing_codes", warnings).arguments["codes"] == "-999"
+    assert message("checks.missing_codes", warnings).arguments["codes"] == "-999"
 
 
 def test_its_suffix_wins_and_its_name_stands_for_a_suffix():

@@ -87,7 +87,7 @@ def test_flags_are_features_when_named():
     assert list(load("t.csv", columns=["a", "wet"]).rows.load()[:, 1]) == [1, 0] * 6
 
 
-@pytest.mark.parametrize("word", ["#DIV/0!", "<0.05"])
+@pytest.mark.parametrize("word", ["broken", "<0.05"])
 def test_a_stray_word_can_be_a_gap(word):
     rows = X.astype(object)
     rows[5, 2] = word

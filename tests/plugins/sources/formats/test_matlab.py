@@ -10,7 +10,7 @@ from scipy import io, sparse
 from helpers import experiment, load, message, normal
 from pcalab import UserError
 from pcalab.api import dense
-from pcalab_plugins.sources.reading.new_rows import read_like
+from pcalab_plugins.sources.reading.later_files import read_like
 
 X = normal(12, 3)
 KINDS = ["north", "south"] * 6

@@ -62,7 +62,9 @@ FORMS = {
     "titles": lambda rows: "Birds; spring, 2024\nYear,2024\n\n" + dump(rows),
     "padded titles": lambda rows: dump([["Birds", "", "", "", ""], [""] * 5, *rows]),
     "footnotes": lambda rows: dump(rows) + ",,,,\n\nSource: our survey, 2024\nweighed wet,,,,\n\n",
-    "total": lambda rows: dump([*rows, ["Total", "9", "9", "9", ""]]),
+    "total": lambda rows: dump(
+        [*rows, ["Total", *np.array(rows)[1:, 1:4].astype(float).sum(0), ""]]
+    ),
     "comments": lambda rows: "# made by a script\n" + dump(rows[:9]) + "# more\n" + dump(rows[9:]),
     "blank rows": lambda rows: dump([*rows[:9], [""] * 5, [], *rows[9:]]),
     "units": lambda rows: dump([rows[0], ["", "g", "mm", "mm", ""], *rows[1:]]),
@@ -175,9 +177,9 @@ def test_a_row_counter_is_an_id_and_so_is_a_code(read):
 def test_what_is_left_out_is_said(read):
     data = read("a,b,c,town,price,none\n1,2,3,x,4 kg,\n4,6,6,x,4 kg,\n", drop=["c"])
     assert [(note.arguments["reason"].id, note.arguments["left_out"]) for note in data.notes] == [
+        ("sources.reason_dropped", "c"),
         ("sources.reason_text", "town, price"),
         ("sources.reason_empty", "none"),
-        ("sources.reason_dropped", "c"),
     ]
     assert data.warning_ids == ["sources.looks_numeric"]
     assert "price" in data.warnings
@@ -187,7 +189,7 @@ def test_what_is_left_out_is_said(read):
 def test_a_stray_word_is_an_error_with_its_place(read, n, at):
     _, rows = table(n)
     rows[at][2] = "<0.1"
-    with pytest.raises(UserError, match=f"Row {at + 1}, column '长度': '<0.1'"):
+    with pytest.raises(UserError, match=f"column '长度' has '<0.1' .data row {at:,}"):
         read(dump(rows))
     assert read(dump(rows), drop=["长度"]).features == ["body mass", "width"]
 
@@ -276,7 +278,7 @@ def test_a_numeric_first_column_of_a_transposed_table(read):
 def test_an_early_row_of_words_does_not_replace_the_header(read):
     _, rows = table(12)
     rows[3][1:4] = ["ND"] * 3
-    with pytest.raises(UserError, match="Row 4, column 'body mass'"):
+    with pytest.raises(UserError, match="column 'body mass' has 'ND' .data row 3"):
         read(dump(rows))
 
 
@@ -294,10 +296,23 @@ def test_totals_go_but_a_class_called_average_stays(read):
         *([("good", "average")[i // 3], *x] for i, x in enumerate(normal(6, 2))),
     ]
     assert len(read(dump(rows))) == 6
-    data = read(dump([*rows, ["Total", 6, 6], ["SD", 1, 1], ["s99", "", ""]]))
+    summaries = [["Total", *normal(6, 2).sum(0)], ["SD", *normal(6, 2).std(0, ddof=1)]]
+    data = read(dump([*rows, *summaries, ["s99", "", ""]]))
     assert len(data) == 6
-    assert data.warning_ids == ["sources.footnote"] * 3
-    assert all(name in data.warnings for name in ("Total", "SD", "s99"))
+    assert data.warning_ids == ["sources.footnote"]
+    assert "Total, SD" in data.conventions.decisions[0]
+
+
+def test_a_total_in_a_column_of_numbers_is_a_footer(read):
+    data = read(dump([["a", "b"], *normal(6, 2), ["Total", 6]]), guess=False)
+    assert_array_equal(data.rows.load(), normal(6, 2))
+    assert data.warning_ids == ["sources.footnote"]
+
+
+def test_a_header_of_years_over_rising_numbers(read):
+    rows = [[f"c{i}", "pop", *np.cumsum(1 + normal(1, 9, i)[0] ** 2) * 10**i] for i in range(8)]
+    data = read(dump([["country", "indicator", *range(2000, 2009)], *rows]))
+    assert (len(data), data.features[0]) == (8, "2000")
 
 
 def test_one_column_of_decimal_commas_gets_a_warning(read):

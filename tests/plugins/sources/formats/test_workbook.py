@@ -73,7 +73,7 @@ def test_several_sheets():
     data = load("t.xlsx", label="kind")
     assert len(data) == 12
     chosen = message("sources.chosen_sheet", data.conventions.decisions)
-    assert chosen.arguments["others"] == "Pilot"
+    assert chosen.arguments["name"] == "All rows"
 
 
 def test_durations_are_in_seconds_or_in_days():

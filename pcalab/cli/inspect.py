@@ -1,0 +1,86 @@
+"""`pcalab inspect`."""
+
+import argparse
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..base.errors import UserError, redact, unknown
+from ..base.text import printable
+from ..config.request import split_words
+from ..registry.plugin import Command
+
+if TYPE_CHECKING:
+    from ..lab.inspection import Inspection
+
+MOST_SHOWN = 200  # columns, past which the terminal shows only those that are no features
+
+
+@dataclass(frozen=True)
+class Inspect(Command):
+    """Show how a file would be read, without fitting or logging anything."""
+
+    name = "inspect"
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        parser.add_argument("words", nargs="*", metavar="FILE [data.KEY=value]")
+        parser.add_argument("--json", action="store_true", help="print one JSON object")
+        parser.add_argument(
+            "-o",
+            "--output",
+            type=Path,
+            metavar="conf/data/NAME.yaml",
+            help="write the decisions as keys, for `pcalab run -cd conf data=NAME`",
+        )
+
+    def run(self, arguments: argparse.Namespace) -> int:
+        from ..config.overrides import values_of_overrides
+        from ..lab.inspection import inspect
+        from ..registry.host import host_for
+        from .terminal import Terminal
+
+        paths, overrides = split_words(arguments.words)
+        if len(paths) != 1:
+            raise UserError("Give one file or folder: pcalab inspect FILE [data.KEY=value].")
+        keys = values_of_overrides(overrides)
+        if others := [key for key in keys if not key.startswith("data.") and key != "memory"]:
+            raise unknown("key", others[0], ["data.KEY", "memory"])
+        if arguments.output and arguments.output.suffix != ".yaml":
+            raise UserError(f"Give -o a name like conf/data/NAME.yaml, not {arguments.output}.")
+        if arguments.output and arguments.output.stem in host_for(arguments.plugin).names("source"):
+            name = arguments.output.stem
+            raise UserError(f"data={name} is built in. Give -o another name, as in my_{name}.yaml.")
+        terminal = Terminal()
+        with terminal.working():
+            inspection = inspect(paths[0], plugins=arguments.plugin, **keys)
+        if arguments.json:
+            terminal.data(redact(json.dumps(inspection.to_dict())) + "\n")
+        else:
+            terminal.line(inspection.summary, "bold")
+            header, *rows = inspection.table()
+            shown = [row for i, row in enumerate(rows) if i < MOST_SHOWN or row[2] != "feature"]
+            if shown:
+                terminal.table(header, shown, left=4)
+            if hidden := len(rows) - len(shown):
+                terminal.line(f"{hidden:,} more features are not shown. --json lists them all.")
+            terminal.labelled(inspection.findings())
+        if arguments.output:
+            terminal.note(_write(inspection, arguments.output))
+        return 0
+
+
+def _write(inspection: "Inspection", path: Path) -> str:
+    """Write the config with the decisions as comments, and return a line on how to use the file."""
+    from ..base.files import write_text
+    from ..base.passwords import each_text
+    from ..config.layers import to_yaml
+
+    if inspection.stops:
+        return f"{path} was not written. Add the keys that settle the open questions first."
+    lines = [line for _, own in inspection.findings() for line in own]
+    comments = "".join(f"# {printable(redact(' '.join(line.split())))}\n" for line in lines)
+    config = each_text(dict(inspection.config), redact)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_text(path, comments + to_yaml({"defaults": [config.pop("name"), "_self_"], **config}))
+    return f"Wrote {path}. To use it: pcalab run -cd {path.parent.parent} data={path.stem}"

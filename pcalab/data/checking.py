@@ -1,0 +1,173 @@
+"""Run the checks on a data set, apply what they prove, and stop for what they cannot settle."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ..base.errors import UserError, warn
+from ..base.messages import join_messages
+from ..registry.host import offered
+from .blocks import Array, Block, dense
+from .dataset import Dataset
+from .decisions import UNDO, Decision, spell_keys
+from .profile import Profile
+from .roles import apply_keys
+
+MATERIAL = 0.02  # the relative change in the share of variance of PC1 or PC2
+MOST_COMPARED = 1000  # rows or columns, whichever are fewer, for which that change is computed
+MOST_RANGES = 5000  # features whose range a model keeps
+
+
+class OpenQuestions(UserError):
+    """The data cannot be used until the user settles some questions. `data` has them all."""
+
+    data: Dataset
+
+
+def run_checks(
+    data: Dataset,
+    options: Mapping[str, Any],
+    early: bool,
+    written: Mapping[str, Array] | None = None,
+) -> Dataset:
+    """Return the data with the checks' decisions, after applying those that are proved.
+
+    Each check sees the data as the checks before it left the data.
+
+    Args:
+        data: The data set.
+        options: The source's `data.` keys. With `guess=False`, no check runs.
+        early: Whether to run the early checks, or else the others.
+        written: The text of some features as the file wrote it.
+    """
+    if options.get("guess") is False or data.rowless:
+        return data
+    written = written or {}
+    profile = Profile(data, options, written)
+    decisions = list(data.decisions)
+    for check in (cls() for cls in offered("check").values() if cls.early == early):
+        with np.errstate(invalid="ignore", over="ignore", divide="ignore"):
+            found = list(check.check(profile))
+        decisions += found
+        for decision in found:
+            if decision.status == "applied":
+                data = apply_keys(_measured(data, profile, decision), decision.keys, written)
+        if any(decision.status == "applied" for decision in found):
+            profile = Profile(data, options, written if len(data) == profile.size else {})
+    return data.noting(decisions=decisions)
+
+
+def conclude_checks(data: Dataset, options: Mapping[str, Any]) -> Dataset:
+    """Weigh the doubts, record the decisions for the model, and raise one error for all stops.
+
+    Args:
+        data: The data set, after `run_checks`.
+        options: The source's `data.` keys.
+
+    Returns:
+        The data with its final decisions and conventions.
+    """
+    decisions = [_weighed(decision, data, options) for decision in data.decisions]
+    lines = [
+        join_messages([decision.message, decision.remedy or UNDO])
+        for decision in decisions
+        if decision.status == "applied" and not decision.is_quiet
+    ]
+    conventions = replace(
+        data.conventions,
+        decisions=tuple(dict.fromkeys([*data.conventions.decisions, *lines])),
+        ranges=_ranges(Profile(data, options, {})),
+    )
+    data = data.noting(decisions=decisions, conventions=conventions)
+    if stops := [decision for decision in decisions if decision.status == "stop"]:
+        texts = [stop.text for stop in stops]
+        if len(texts) > 1:
+            numbered = (f"{number}. {text}" for number, text in enumerate(texts, 1))
+            texts = [f"{data.name} has {len(stops)} open questions.", *numbered]
+        error = OpenQuestions("\n".join(texts))
+        error.data = data
+        raise error
+    for decision in decisions:
+        if decision.status == "warning":
+            warn(decision.message)
+    return data
+
+
+def _measured(data: Dataset, profile: Profile, decision: Decision) -> Dataset:
+    """Record the range of the features that a decision drops, so that `inspect` can show it."""
+    dropped = set(decision.keys.get("drop", ())).intersection(profile.names)
+    if not dropped or not data.columns or data.rows.sparse:
+        return data
+    low, high = profile.extremes.tolist()
+    missing = (len(profile.rows) - profile.moments.count).tolist()
+    at = {name: i for i, name in enumerate(profile.names) if name in dropped}
+    columns = [
+        column._replace(low=low[i], high=high[i], missing=missing[i])
+        if (i := at.get(column.name)) is not None
+        else column
+        for column in data.columns
+    ]
+    return data.noting(columns=columns)
+
+
+def _ranges(profile: Profile) -> dict[str, list[float]]:
+    data = profile.data
+    if data.rows.sparse or data.image_shape or data.quantity or len(profile.names) > MOST_RANGES:
+        return {}
+    pairs = zip(profile.names, profile.extremes.T.tolist(), strict=False)
+    return {name: ends for name, ends in pairs if np.isfinite(ends).all()}
+
+
+def _weighed(decision: Decision, data: Dataset, options: Mapping[str, Any]) -> Decision:
+    """Give a doubt or a stop its remedy, and turn a doubt that matters into a stop."""
+    if decision.status not in ("doubt", "stop"):
+        return decision
+    if decision.status == "doubt" and decision.keys:
+        before = _leading_shares(data)
+        after = _leading_shares(apply_keys(data, decision.keys))
+        if len(before) == len(after) and (np.abs(after - before) > MATERIAL * before).any():
+            decision = replace(decision, status="stop")
+    return replace(decision, remedy=decision.remedy or _either_reading(decision.keys, options))
+
+
+def _either_reading(keys: Mapping[str, Any], options: Mapping[str, Any]) -> str:
+    if not keys or not {*keys, "keep"} <= set(options):
+        return "Correct the data, or add data.guess=false to use the data as it stands."
+    names = [keys["id"]] if "id" in keys else [*keys.get("drop", ()), *keys.get("drop_rows", ())]
+    names += [word.rpartition(":")[0] for word in keys.get("codes", ())]
+    return (
+        f"If so, add {spell_keys(keys, options)}. If not, add "
+        f"{spell_keys({'keep': names}, options)}, or data.guess=false to turn every check off."
+    )
+
+
+def _leading_shares(data: Dataset) -> Array:
+    """Return the shares of variance of PC1 and PC2, with column means for the missing values."""
+    profile = Profile(data, {}, {})
+    rows = profile.rows
+    if min(rows.shape) > MOST_COMPARED:
+        return np.empty(0)
+    spread = profile.moments.std()
+    scale = np.divide(1, spread, np.zeros(rows.width), where=spread > 0)
+    scale = (1 if data.shared_scale else scale) * (np.arange(rows.width) < len(profile.names))
+    standardized = partial(_standardized, mean=profile.moments.mean, scale=scale)
+    if rows.width <= MOST_COMPARED:
+        products = rows.reduce(partial(_products, prepare=standardized))
+    else:
+        values = standardized(rows.load())
+        products = values @ values.T
+    variances = np.linalg.eigvalsh(products)[::-1]
+    return variances[:2] / (variances.sum() or 1)
+
+
+def _standardized(block: Block, mean: Array, scale: Array) -> Array:
+    with np.errstate(invalid="ignore"):
+        return np.nan_to_num((dense(block) - mean) * scale, posinf=0, neginf=0)
+
+
+def _products(block: Block, prepare: Any) -> Array:
+    values = prepare(block)
+    return values.T @ values

@@ -1,0 +1,71 @@
+"""What pcalab decides about a table without being asked, as data."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from ..base.messages import Message
+
+UNDO = Message("decisions.undo", "(data.guess=false undoes this).")
+
+
+@dataclass(frozen=True)
+class Decision:
+    """One finding about a table, with its evidence and with the keys that act on it.
+
+    Attributes:
+        message: What was done, as a clause without a full stop, or else a sentence that says what
+            was found.
+        evidence: A sentence with the facts behind the finding.
+        keys: The `data.` keys that act on the finding, with exact names. pcalab applies `id`,
+            `aside`, `drop`, `drop_rows`, `codes`, `quantity` and `shared_scale` to any source.
+        status: "applied" changes the data by `keys`. "doubt" changes nothing, and becomes "stop"
+            if `keys` would change the leading components materially. "stop" ends the run before
+            anything is fitted. "warning" only warns.
+        remedy: How to undo an applied decision, or how to settle a stop. By default, the text is
+            made from `keys`.
+        is_quiet: Whether a run leaves the decision out of its warnings and its summary.
+    """
+
+    message: str
+    evidence: str = ""
+    keys: Mapping[str, Any] = field(default_factory=dict)
+    status: Literal["applied", "doubt", "stop", "warning"] = "applied"
+    remedy: str = ""
+    is_quiet: bool = False
+
+    @property
+    def text(self) -> str:
+        """The message, the evidence and the remedy of a doubt or a stop, as one paragraph."""
+        return " ".join(filter(None, (self.message, self.evidence, self.remedy)))
+
+
+def merge_keys(first: Mapping[str, Any], second: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the keys of both mappings. Lists are joined, and otherwise the second value wins."""
+    merged = dict(first)
+    for key, value in second.items():
+        is_list = isinstance(value, list | tuple)
+        merged[key] = list(dict.fromkeys([*(first.get(key) or ()), *value])) if is_list else value
+    return merged
+
+
+def spell_keys(keys: Mapping[str, Any], given: Mapping[str, Any] | None = None) -> str:
+    """Return `data.` keys as words for the command line, quoted so that any shell passes them.
+
+    Args:
+        keys: The values by key, without the prefix.
+        given: The keys that the user has set. A list in `keys` is added to the user's list.
+    """
+    merged = merge_keys(given or {}, keys)
+    words = [f"data.{key}={_spelled(merged[key])}" for key in keys]
+    return " ".join(word if re.fullmatch(r"[\w.=-]+", word) else f'"{word}"' for word in words)
+
+
+def _spelled(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{','.join(map(_spelled, value))}]"
+    if not isinstance(value, str):
+        return str(value).lower()
+    is_plain = re.fullmatch(r"[A-Za-z0-9_.*:+-]+", value)
+    return value if is_plain else "'" + value.replace("'", "\\'") + "'"

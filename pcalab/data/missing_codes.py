@@ -1,0 +1,42 @@
+"""The numbers that people write for a missing value, and when they cannot be measurements."""
+
+import numpy as np
+
+from .blocks import Array
+
+FAR = 5  # times the range of a column's other values
+
+_NINES = [10.0**digits - 1 for digits in range(2, 9)]
+_DECIMALS = [99.9, 99.99, 999.9, 999.99, 9999.9, 9999.99, 99999.9]
+_REFUSALS = [77, 88, 97, 98, 777, 888, 997, 998, 7777, 8888, 9997, 9998]
+_CODES = [*_NINES, *_DECIMALS, *_REFUSALS, 32767, 32768, 65535]
+_FILLS = [1e20, 1e30, 1e36, 9.96921e36, 9.969209968386869e36, 3.4028235e38]  # of gridded data
+_EXACT = np.array([*_CODES, *_FILLS, *np.negative([*_CODES, *_FILLS]), -9, -8])
+_ALL = np.concatenate([_EXACT, _EXACT.astype(np.float32)])
+
+
+def is_missing_code(values: Array) -> Array:
+    """Return a mask of the values that are conventional codes for a missing value, such as -999.
+
+    Args:
+        values: Any numbers.
+    """
+    return np.isin(values, _ALL)
+
+
+def is_impossible(values: Array, low: Array, high: Array) -> Array:
+    """Return a mask of the conventional codes that a column with this range cannot hold.
+
+    These are -99 or less among values from 0 up, any code beside a rating scale, a code of 999 or
+    more in size that lies `FAR` away, and the fill value of gridded data.
+
+    Args:
+        values: Any numbers.
+        low, high: The range of the column's other values, for each of the numbers.
+    """
+    distance = np.maximum(low - values, values - high)
+    size = np.abs(values)
+    is_scale = (low >= 0) & (high <= 10) & (low < high) & (low % 1 == 0) & (high % 1 == 0)
+    is_negative = (values <= -99) & (low >= 0)
+    is_far = (size >= 999) & (distance >= FAR * (high - low)) & ((low < high) | (size >= 1e19))
+    return is_missing_code(values) & (distance > 0) & (is_scale | is_negative | is_far)

@@ -1,0 +1,120 @@
+"""What a check sees of a table: its columns, and its training rows."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .blocks import Array, dense
+from .dataset import Dataset
+from .fingerprint import digest_of_rows
+from .inputs import as_text
+from .moments import Moments
+from .roles import column_values, columns_of
+from .rows import Rows
+from .table import Column
+
+SAMPLE_CELLS = 200_000
+
+
+@dataclass(frozen=True)
+class Profile:
+    """A table as a check sees it. Every value and every statistic is of the training rows alone.
+
+    Attributes:
+        options: The source's `data.` keys, without the prefix.
+    """
+
+    _all: Dataset
+    options: Mapping[str, Any]
+    _written: Mapping[str, Array]
+
+    @cached_property
+    def data(self) -> Dataset:
+        """The training rows."""
+        return self._all.among("train") if self._all.has("train") else self._all
+
+    @property
+    def size(self) -> int:
+        """The count of all rows, including those that are held out."""
+        return len(self._all)
+
+    @property
+    def has_ids(self) -> bool:
+        """Whether the rows have names, or the user has said which column names them."""
+        return self._all.ids is not None or bool(self.options.get("id"))
+
+    @cached_property
+    def columns(self) -> list[Column]:
+        """Every column of the table, in the source's order."""
+        return columns_of(self._all)
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The features that are not categorical. They are the first columns of `rows`."""
+        return list(self._all.features[: self._all.rows.width - len(self._all.levels)])
+
+    @cached_property
+    def kept(self) -> set[str]:
+        """The columns and rows in `data.keep`, which a check must leave as they are."""
+        return set(self.options.get("keep") or ())
+
+    @cached_property
+    def free(self) -> list[int]:
+        """The positions in `names` of the features that a check may leave out."""
+        if self.options.get("columns"):
+            return []
+        return [at for at, name in enumerate(self.names) if name not in self.kept]
+
+    @cached_property
+    def rows(self) -> Rows:
+        """The features' values, without weights."""
+        rows = self.data.rows
+        return rows if rows.weights is None else replace(rows, weights=None)
+
+    @cached_property
+    def moments(self) -> Moments:
+        """The count, the mean and the spread of each column of `rows`."""
+        if self.rows.array is None:
+            digest_of_rows(self.rows)  # A run needs this pass anyway, and it gives the statistics.
+        return self.rows.moments
+
+    @cached_property
+    def extremes(self) -> Array:
+        """The least and the greatest value of each column of dense `rows`, as two rows."""
+        _ = self.moments
+        return self.rows.extremes
+
+    @cached_property
+    def sample(self) -> Array:
+        """A few dense rows, which differ with the rows' order and with streaming.
+
+        Use the sample only to rule a finding out quickly. Proof must come from all the rows.
+        """
+        size = max(10, min(200, SAMPLE_CELLS // self.rows.width))
+        return dense(self.rows.head(size))[:, : len(self.names)]
+
+    def values(self, names: Sequence[str]) -> Array:
+        """Return whole columns as a matrix of numbers, with NaN for words and missing values.
+
+        Args:
+            names: Any columns. The result has no rows if the source did not keep a column.
+        """
+        is_streamed = self._all.rows.array is None  # and then the text spares a pass
+        found = {name: self.text(name) for name in names if is_streamed and name in self._written}
+        found |= column_values(self.data, set(names) - set(found))
+        parse = self._all.conventions.notation.numbers
+        return np.column_stack([parse(found.get(name, np.empty(0))) for name in names])
+
+    def text(self, name: str) -> Array:
+        """Return a whole column as text. The result is empty if the source did not keep the column.
+
+        Args:
+            name: Any column.
+        """
+        if name in self._written:
+            cells = self._written[name]
+            return cells if self.data is self._all else cells[self._all.split == "train"]
+        return as_text(column_values(self.data, [name]).get(name, []))

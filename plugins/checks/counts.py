@@ -1,0 +1,44 @@
+"""Find counts of genes, whose rows differ first by how deeply they were sequenced."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from pcalab.api import Block, Check, Decision, Message, Profile, is_sparse
+
+from .genes import are_genes
+from .values import are_whole
+
+FEWEST_GENES = 20
+LEAST_PEAK = 12  # Genotypes, copy numbers and scores of staining stay below this value.
+
+
+@dataclass(frozen=True)
+class Counts(Check):
+    """Whole numbers from 0 up are counts, if the file or the names show that they are of genes."""
+
+    name = "gene_counts"
+
+    def check(self, table: Profile) -> Iterator[Decision]:
+        data = table.data
+        if data.quantity or data.levels or data.image_shape:
+            return
+        is_declared = data.conventions.options.get("genes")
+        if not (is_declared or len(table.names) >= FEWEST_GENES) or not _are_counts(
+            table.rows.head(10)
+        ):
+            return
+        if not (is_declared or are_genes(table.names)) or not table.rows.reduce(_are_counts, min):
+            return
+        if data.rows.sparse or np.nanmax(table.extremes) >= LEAST_PEAK:
+            yield Decision(
+                Message("checks.gene_counts", "Took the values as counts of genes"),
+                "The features are genes, and every value is a whole number from 0 up.",
+                {"quantity": "counts"},
+            )
+
+
+def _are_counts(block: Block) -> bool:
+    values = block.data if is_sparse(block) else block
+    return not (values < 0).any() and (values.dtype.kind != "f" or are_whole(values))

@@ -1,0 +1,52 @@
+"""Warn of features that the file declares to be something more than plain numbers."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from pcalab.api import Check, Column, Decision, Message, Profile, listing
+
+
+def _free_columns(table: Profile) -> list[Column]:
+    free = {table.names[at] for at in table.free}
+    return [column for column in table.data.columns if column.name in free]
+
+
+@dataclass(frozen=True)
+class LabelledCodes(Check):
+    """A feature whose every value has a value label gets a warning."""
+
+    name = "labelled_codes"
+
+    def check(self, table: Profile) -> Iterator[Decision]:
+        labelled = [column for column in _free_columns(table) if column.value_labels]
+        coded = [x.name for x in labelled if set(table.text(x.name)) <= {"", *x.value_labels}]
+        if coded:
+            template = (
+                "Every value of {names} has a value label, and the codes were used as numbers. "
+                "That suits a rating scale. For classes, use data.label or data.drop."
+            )
+            yield Decision(
+                Message("checks.labelled_codes", template, names=listing(coded, 5)),
+                status="warning",
+            )
+
+
+@dataclass(frozen=True)
+class VectorAmongColumns(Check):
+    """An embedding beside other features gets a warning, because it loses its shared scale."""
+
+    name = "vector_among_columns"
+
+    def check(self, table: Profile) -> Iterator[Decision]:
+        columns = _free_columns(table)
+        for name in dict.fromkeys(column.vector for column in columns if column.vector):
+            if others := [column.name for column in columns if column.vector != name]:
+                template = (
+                    "The vectors in {name} stand beside other features ({others}), so "
+                    "preprocess=auto standardizes each coordinate. For the vectors alone, set "
+                    "data.columns={name}."
+                )
+                message = Message(
+                    "checks.vector_among_columns", template, name=name, others=listing(others, 4)
+                )
+                yield Decision(message, status="warning")

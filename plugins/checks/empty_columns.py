@@ -1,0 +1,27 @@
+"""Find the columns with no value at all, as land has in a field of the sea."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from pcalab.api import Check, Decision, Message, Profile, listing
+
+from .values import is_measured
+
+
+@dataclass(frozen=True)
+class EmptyColumns(Check):
+    """A column with no value is left out."""
+
+    name = "empty_columns"
+
+    def check(self, table: Profile) -> Iterator[Decision]:
+        if not is_measured(table):
+            return
+        counts = table.moments.count.tolist()
+        empty = [table.names[at] for at in table.free if not counts[at]]
+        if 0 < len(empty) < len(counts):
+            template = "Left out {count:,} column{count:plural} with no value: {names}"
+            action = Message(
+                "checks.empty_columns", template, count=len(empty), names=listing(empty, 4)
+            )
+            yield Decision(action, "Every training cell is missing.", {"drop": empty})

@@ -1,0 +1,29 @@
+"""Tell the names of genes, probes and taxa from other names."""
+
+import re
+from collections.abc import Sequence
+
+MANY = 200  # names, among which a few others do not matter
+
+_ID = re.compile(
+    r"ENS[A-Z]*[GT]\d{6}|[NX][MR]_\d{4}|ILMN_\d|cg\d{8}|AT[1-5]G\d{5}|FBgn\d|WBGene\d|"
+    r"Y[A-P][LR]\d{3}[WC]|LOC_Os\d|Os\d\dg\d|Zm\d{5}|hsa-(mi[rR]|let)-|.*_at$|"
+    r"(?i:gene|otu|asv)[ _.-]?\d"
+)
+_SYMBOL = re.compile(
+    r"(?i)(actb|gapdh|tp53|a1bg|a2m|aaas|aacs|xkr4|ddx11l1|wash7p|egfr|brca[12]|myc|b2m|malat1|"
+    r"tspan6|dpm1|(rp[ls]|slc|znf|zfp|tmem|linc|abc[a-g]|cyp|col|hox[a-d])\d[\da-z]*|mt-\w+)$"
+)
+
+
+def are_genes(names: Sequence[str]) -> bool:
+    """Return whether the names are ids of a known database, or the symbols of many genes.
+
+    Among few names every name must be an id, because a covariate such as `age` may be among them.
+    """
+    if len(names) < MANY:
+        return all(map(_ID.match, names))
+    if 2 * sum(bool(_ID.match(name)) for name in names) > len(names):
+        return True
+    families = {name[:3].lower() for name in names if _SYMBOL.match(name)}
+    return len(families - {"col"}) >= 3

@@ -1,0 +1,164 @@
+"""Find the column that names the rows."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from pcalab.api import Array, Check, Column, Decision, Message, Profile
+
+from ..library.column_names import COUNTER, IDENTIFIER, SAMPLING_UNIT
+from .values import are_whole, is_measured, known_values
+
+MOST_TEXT_COLUMNS = 4  # that are tried, which is as many as a streamed table keeps
+_DIGITS = ("number", "mixed", "category")
+MOST_COLUMNS = 5000  # among more, such a name is a gene's or a word's
+
+
+@dataclass(frozen=True)
+class Identifiers(Check):
+    """The first identifier names the rows, and no identifier is a feature."""
+
+    name = "identifiers"
+    early = True
+
+    def check(self, table: Profile) -> Iterator[Decision]:
+        if table.data.shared_scale:
+            return
+        needs_id = not table.has_ids
+        features = len(table.names) + len(table.data.levels)
+        for column, evidence in _identifiers(table, needs_id):
+            name = column.name
+            is_feature = column.role == "feature"
+            features -= is_feature
+            if needs_id and features:
+                needs_id = False
+                is_plain = not (is_feature and column.is_named) or IDENTIFIER.fullmatch(name)
+                action = Message("checks.id_column", "The column {name} names the rows", name=name)
+                yield Decision(action, evidence, {"id": name}, is_quiet=bool(is_plain))
+            elif is_feature and features:
+                action = Message("checks.other_id", "Left out {name}, an identifier", name=name)
+                yield Decision(action, evidence, {"aside": [name]})
+
+
+def _identifiers(table: Profile, needs_id: bool) -> Iterator[tuple[Column, str]]:
+    """Yield the columns that name or number the rows, each with its evidence."""
+    columns = table.columns if len(table.columns) <= MOST_COLUMNS else table.columns[:3]
+    first = next((x for x in columns[:3] if x.kind in _DIGITS), None)
+    text = [x.name for x in columns if x.kind in ("text", "date") and x.role == "unused"]
+    free = {table.names[at] for at in table.free}
+    for column in columns:
+        is_unused = column.role == "unused" and column.name not in table.kept
+        is_open = column.kind in _DIGITS and (column.name in free or is_unused)
+        if column.name in text[:MOST_TEXT_COLUMNS] and is_unused:
+            if needs_id and _all_differ(table.text(column.name)):
+                needs_id = False
+                yield column, "It is the first column of text whose cells all differ."
+        elif is_open and (evidence := _evidence(table, column, column is first)):
+            needs_id = False
+            yield column, evidence
+
+
+def _evidence(table: Profile, column: Column, is_first: bool) -> str:
+    """Return the proof that a column of numbers names the rows, or "" if there is no proof."""
+    is_id = IDENTIFIER.fullmatch(column.name)
+    is_counter = COUNTER.fullmatch(column.name)
+    is_unit = SAMPLING_UNIT.fullmatch(column.name)
+    is_corner = is_first and not column.is_named
+    is_conventional = is_id or is_counter or is_unit
+    if not (is_corner or column.may_be_whole and (is_first or is_conventional)):
+        return ""
+    values = known_values(table, column.name)
+    if not len(values):
+        return ""
+    distinct = len(np.unique(values))
+    all_differ = distinct == len(values)
+    if is_corner and (all_differ or are_whole(values)):
+        return "Its header cell is empty, as pandas and R leave the cell over their row names."
+    if not are_whole(values) or (column.kind == "mixed" and not is_conventional):
+        return ""
+    if column.kind == "category" and is_first and all_differ:
+        return "The file declares that its digits are text, and they all differ."
+
+    is_dense = distinct > 2 and np.ptp(values) < 2 * distinct
+    is_leading = is_first and all_differ and len(values) > 2
+    is_running = is_dense and (is_unit or distinct >= 0.8 * len(values))
+    if (is_id and values.min() >= 0) or (is_conventional and (is_leading or is_running)):
+        return f"The name is conventional, and the values are {distinct:,} distinct whole numbers."
+    # Held-out rows leave holes in the count. A serial number may start at 1001, as no dose does.
+    is_count = len(values) >= 5 and values.min() >= 0 and values.max() <= table.size
+    is_serial = len(values) >= 10 and values.min() > 100
+    is_full = np.ptp(values) < table.size <= 2 * len(values)
+    is_run = is_first and all_differ and is_full and (is_count or is_serial)
+    if is_run and not _has_other_ranks(table, column.name, values):
+        return f"Its whole numbers count the rows from {values.min():.0f} to {values.max():.0f}."
+    return ""
+
+
+def _has_other_ranks(table: Profile, name: str, values: Array) -> bool:
+    """Return whether another column has the same values, as in a table of rankings."""
+    sample = table.sample
+    is_like = ((sample >= values.min()) & (sample <= values.max()) & (sample % 1 == 0)).all(axis=0)
+    others = [table.names[at] for at in np.flatnonzero(is_like) if table.names[at] != name]
+    others = [
+        x
+        for x in others
+        if not IDENTIFIER.fullmatch(x) and _all_differ(sample[:, table.names.index(x)])
+    ]
+    return len(others) > 1 and sum(_all_differ(known_values(table, x)) for x in others) > 1
+
+
+def _all_differ(cells: Array) -> bool:
+    return len(cells) > 0 and all(len(set(part)) == len(part) for part in (cells[:1000], cells))
+
+
+@dataclass(frozen=True)
+class SerialNumbers(Check):
+    """A first column with no name may number the rows, though it has skips or repeats."""
+
+    name = "serial_numbers"
+
+    def check(self, table: Profile) -> Iterator[Decision]:
+        is_open = table.free[:1] == [0] and table.names[0] == "x1" and len(table.names) > 2
+        if not is_open or table.data.shared_scale or not is_measured(table):
+            return
+        if not are_whole(table.sample[:, 0]):
+            return
+        values = known_values(table, "x1")
+        distinct = len(np.unique(values))
+        if distinct < 20 or not are_whole(values):
+            return
+        is_dense = distinct == len(values) and np.ptp(values) < 3 * distinct
+        others = np.nanmax(np.abs(table.extremes[:, 1:]))
+        is_long = distinct > 0.8 * len(values) and np.median(values) > max(1e5, 1000 * others)
+        if is_dense or is_long:
+            ends = f"{values.min():.0f} to {values.max():.0f}"
+            evidence = (
+                f"It has {distinct:,} distinct whole numbers in {len(values):,} rows, from {ends}."
+            )
+            keys = {"drop": ["x1"]} if table.has_ids else {"id": "x1"}
+            yield Decision("The column x1 may number the rows.", evidence, keys, "doubt")
+
+
+@dataclass(frozen=True)
+class FileCounter(Check):
+    """In a folder of tables, a first column that counts each file's rows is left out."""
+
+    name = "file_counter"
+
+    def check(self, table: Profile) -> Iterator[Decision]:
+        has_files = any(column.name == "file" for column in table.data.columns)
+        if not has_files or table.free[:1] != [0] or not are_whole(table.sample[:, 0]):
+            return
+        files = table.text("file")
+        if not len(files):
+            return
+        name = table.names[0]
+        values = table.values([name])[:, 0]
+        _, file_of_row, sizes = np.unique(files, return_inverse=True, return_counts=True)
+        counts = np.concatenate([np.arange(size) for size in sizes])
+        starts = set(values[np.lexsort([values, file_of_row])] - counts)
+        if starts in ({0}, {1}) and sizes.min() > 2 and len(table.names) > 1:
+            template = "Left out {name}, which counts each file's rows"
+            action = Message("checks.file_counter", template, name=name)
+            yield Decision(action, "Each file has every number once.", {"aside": [name]})

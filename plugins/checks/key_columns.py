@@ -1,0 +1,99 @@
+"""Find years and class codes, which say what a row is and measure nothing."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from pcalab.api import Check, Decision, Message, Profile, listing, spell_keys
+
+from ..library.column_names import YEAR
+from .identifiers import MOST_COLUMNS
+from .values import are_whole, is_measured, known_values
+
+_CLASS = re.compile(
+    r"(?i)(labels?|class|target|group|cluster|type|category|species|cultivar|variety|sex|gender|"
+    r"batch|region|site|treatment|outcome|diagnosis|classe|groupe|klasse|gruppe)"
+    r"([ _.]?(code|no|label))?|(类别|分类|类型|标签|组别|分组|性别|品种|种类|批次|班级)(代码|编码)?"
+)
+
+
+def _named(table: Profile, pattern: re.Pattern[str]) -> list[int]:
+    """Return the free features whose whole name matches, if two other features would remain."""
+    if len(table.names) > MOST_COLUMNS or table.data.rows.sparse:
+        return []
+    named = [at for at in table.free if pattern.fullmatch(table.names[at].strip())]
+    return named if len(table.names) - len(named) >= max(2, len(named)) else []
+
+
+@dataclass(frozen=True)
+class Years(Check):
+    """A column called `year` that holds years is left out, or else names the rows."""
+
+    name = "years"
+    early = True
+
+    def check(self, table: Profile) -> Iterator[Decision]:
+        for name in (table.names[at] for at in _named(table, YEAR)[:1]):
+            years = known_values(table, name)
+            if not (
+                len(years) and are_whole(years) and years.min() >= 1500 and years.max() <= 2100
+            ):
+                continue
+            evidence = f"It has whole numbers from {years.min():.0f} to {years.max():.0f}."
+            if not table.has_ids and len(np.unique(years)) == len(table.data):
+                action = Message(
+                    "checks.years_name_rows", "The years in {name} name the rows", name=name
+                )
+                yield Decision(action, evidence, {"id": name})
+            else:
+                action = Message(
+                    "checks.year_column", "Left out {name}, which holds years", name=name
+                )
+                yield Decision(action, evidence, {"drop": [name]})
+
+
+@dataclass(frozen=True)
+class ClassCodes(Check):
+    """A column called `class`, `sex` or the like that holds a few whole numbers is left out."""
+
+    name = "class_codes"
+
+    def check(self, table: Profile) -> Iterator[Decision]:
+        named = _named(table, _CLASS)
+        if not named or not is_measured(table):
+            return
+        counts = {table.names[at]: count for at in named if (count := _count_classes(table, at))}
+        if not counts:
+            return
+        names = list(counts)
+        facts = listing(f"{name} has {count} codes" for name, count in counts.items())
+        undo = Message(
+            "checks.undo_class_codes",
+            "({option} makes it the label, and data.guess=false a feature).",
+            option=spell_keys({"label": names[0]}),
+        )
+        yield Decision(
+            Message(
+                "checks.class_codes", "Left out as class codes: {names}", names=listing(names, 4)
+            ),
+            f"The names are conventional, and {facts}.",
+            {"drop": names},
+            remedy=undo,
+        )
+
+
+def _count_classes(table: Profile, at: int) -> int:
+    """Return a column's count of class codes, or 0 if its values are no codes."""
+    if not are_whole(table.sample[:, at]):
+        return 0
+    values = known_values(table, table.names[at])
+    levels = np.unique(values)
+    if not (1 < len(levels) <= len(values) / 2 and are_whole(levels)):
+        return 0
+    # In a questionnaire, "Variety" is an item if most columns are on the same scale.
+    shares_scale = (table.extremes == table.extremes[:, [at]]).all(axis=0)
+    is_item = len(levels) > 3 and shares_scale.mean() > 0.5
+    counts_up = levels[0] in (0, 1) and np.ptp(levels) == len(levels) - 1
+    return len(levels) if (counts_up or len(levels) <= 6) and not is_item else 0

@@ -1,0 +1,186 @@
+"""Find numbers that stand for a missing value, such as -999, from each column's own values."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from pcalab.api import (
+    Array,
+    Check,
+    Decision,
+    Message,
+    Profile,
+    is_impossible,
+    is_missing_code,
+    listing,
+)
+
+from .values import are_whole, is_measured
+
+MOST_DISTINCT = 32  # values that are remembered of a column, besides its greatest
+SMALL_CODES = (-1, 9)  # These are ordinary values, except beside a rating scale.
+FEWEST_ITEMS = 3  # columns of answers from 1 to 5, which make a table a questionnaire
+WIDE = 200  # columns, among which a lone odd value is to be expected
+
+
+class _Values(NamedTuple):
+    """A summary of a column that does not depend on how its rows are ordered or cut."""
+
+    codes: dict[float, int]  # how often each number that is spelled like a code occurs
+    others: Array  # the least distinct other values, and the greatest
+    size: int
+
+    @classmethod
+    def of(cls, values: Array) -> "_Values":
+        distinct, counts = np.unique(values[np.isfinite(values)].astype(float), return_counts=True)
+        is_code = _is_spelled(distinct)
+        codes = dict(zip(distinct[is_code].tolist(), counts[is_code].tolist(), strict=True))
+        return cls(codes, _thinned(distinct[~is_code]), int(counts.sum()))
+
+    def merged(self, other: "_Values") -> "_Values":
+        codes = {x: self.codes.get(x, 0) + other.codes.get(x, 0) for x in self.codes | other.codes}
+        return _Values(
+            codes, _thinned(np.union1d(self.others, other.others)), self.size + other.size
+        )
+
+
+def _is_spelled(values: Array) -> Array:
+    return is_missing_code(values) | np.isin(values, SMALL_CODES)
+
+
+def _thinned(distinct: Array) -> Array:
+    return np.union1d(distinct[:MOST_DISTINCT], distinct[-1:])
+
+
+def _summarized(block: Array, columns: list[int]) -> list[_Values]:
+    return [_Values.of(values) for values in block[:, columns].T]
+
+
+def _merged(first: list[_Values], second: list[_Values]) -> list[_Values]:
+    return list(map(_Values.merged, first, second))
+
+
+@dataclass(frozen=True)
+class MissingCodes(Check):
+    """A conventional code that is impossible for its column is read as a missing value."""
+
+    name = "missing_codes"
+
+    def check(self, table: Profile) -> Iterator[Decision]:
+        if not is_measured(table) or table.data.quantity:
+            return
+        is_suspect = _is_spelled(table.extremes[:, : len(table.names)]).any(axis=0)
+        suspects = [
+            at for at in np.flatnonzero(is_suspect).tolist() if table.names[at] not in table.kept
+        ]
+        columns = {}
+        if suspects:
+            summaries = table.rows.reduce(partial(_summarized, columns=suspects), _merged)
+            columns = {table.names[at]: x for at, x in zip(suspects, summaries, strict=True)}
+        target = table.data.target_name
+        if table.data.targets is not None and target not in table.kept:
+            columns[target] = _Values.of(table.data.targets)
+
+        ends = dict(zip(table.names, table.extremes.T, strict=False))
+        ends |= {name: x.others[[0, -1]] for name, x in columns.items() if len(x.others)}
+        items = sum(1 <= low < high <= 5 and are_whole(high) for low, high in ends.values())
+        context = _Context(is_wide=len(table.names) > WIDE, has_items=items >= FEWEST_ITEMS)
+        proved: list[_Finding] = []
+        doubted: list[_Finding] = []
+        for name, values in columns.items():
+            for finding, is_proved in _findings(name, values, context):
+                (proved if is_proved else doubted).append(finding)
+        if proved:
+            template = "Read {codes} as missing in {places}"
+            codes, places = _codes_and_places(proved)
+            action = Message("checks.missing_codes", template, codes=codes, places=places)
+            yield Decision(action, _evidence(proved), _keys(proved))
+        if doubted:
+            message = "{} may be a code for a missing value in {}.".format(
+                *_codes_and_places(doubted)
+            )
+            # The target shapes no component, but every figure of a prediction depends on it.
+            in_target = table.data.targets is not None and any(x.name == target for x in doubted)
+            yield Decision(
+                message, _evidence(doubted), _keys(doubted), "stop" if in_target else "doubt"
+            )
+
+
+class _Context(NamedTuple):
+    """What the other columns show. That can weaken a proof, and is never a proof itself."""
+
+    is_wide: bool
+    has_items: bool
+
+
+class _Finding(NamedTuple):
+    name: str
+    code: float
+    times: int
+    others: Array
+
+
+def _findings(name: str, values: _Values, context: _Context) -> Iterator[tuple[_Finding, bool]]:
+    """Yield each code that lies apart from a column's other values, and whether it is proved."""
+    others = values.others
+    if not len(others):  # as a cell of land has only the fill value
+        yield from (
+            (_Finding(name, x, n, others), True) for x, n in values.codes.items() if abs(x) >= 999
+        )
+        return
+    for code in sorted(values.codes, key=lambda x: abs(x - others[0])):
+        times = values.codes[code]
+        low, high = others[0], others[-1]
+        if low <= code <= high:
+            continue
+        if (verdict := _verdict(code, times, others, values.size, context)) is None:
+            others = np.union1d(others, [code])
+        else:
+            yield _Finding(name, code, times, others), verdict
+
+
+def _verdict(code: float, times: int, others: Array, count: int, context: _Context) -> bool | None:
+    """Return True for an impossible value, False for a doubtful value and None for any other."""
+    low, high = others[0], others[-1]
+    is_scale = 0 <= low < high <= 10 and are_whole(others) and len(others) > (high - low) * 2 / 3
+    if code in SMALL_CODES:
+        is_full_scale = is_scale and low >= 1 and high <= 7 and len(others) == high - low + 1
+        if not is_full_scale or count < 20 or (code == 9 and high > 5 and times < 3):
+            return None
+        # The floors of a building may be -1 and 1 to 5, but then -1 is not rare among items.
+        is_answer = bool(context.has_items and high <= 5 and times <= count / 8)
+        return is_answer if is_answer or (low == 1 and times > 1) else None
+    if is_impossible(np.array(code), low, high):
+        is_by_sign = code <= -99 and low >= 0
+        is_answer = is_scale and count - times >= 10 and (times > 1 or not context.is_wide)
+        # A price of 999 is no code if the other prices end in 9 too.
+        is_far = abs(code) >= 999 and len(others) >= 5 and np.mean(np.floor(others) % 10 == 9) < 0.5
+        if is_by_sign or is_answer or is_far or abs(code) >= 1e19:
+            return True
+    lies_apart = max(low - code, code - high) >= 2 * (high - low) or (code < 0 < low and times > 1)
+    is_rare_spelling = abs(code) < 99 and not is_scale and times < 3
+    return False if lies_apart and (is_scale or len(others) >= 4) and not is_rare_spelling else None
+
+
+def _spelled(code: float) -> str:
+    return f"{code:.7g}" if abs(code) < 1e7 else repr(code).removesuffix(".0")
+
+
+def _codes_and_places(found: list[_Finding]) -> tuple[str, str]:
+    codes = listing(map(_spelled, sorted({x.code for x in found})))
+    return codes, listing(dict.fromkeys(x.name for x in found), 5)
+
+
+def _keys(found: list[_Finding]) -> dict[str, list[str]]:
+    return {"codes": [f"{x.name}:{_spelled(x.code)}" for x in found]}
+
+
+def _evidence(found: list[_Finding]) -> str:
+    facts = []
+    for name, code, times, others in found[:3]:
+        beside = f"values from {others[0]:g} to {others[-1]:g}" if len(others) else "no other value"
+        facts.append(f"{name} has {times:,} × {_spelled(code)} beside {beside}")
+    return f"The column {'; '.join(facts)}{'; and so on' if found[3:] else ''}."

@@ -1,0 +1,82 @@
+"""Find a column that follows exactly from a few others, such as points from goals."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from pcalab.api import Array, Check, Decision, Message, Profile, listing
+
+from .values import is_measured
+
+MOST_COLUMNS = 100
+MOST_PARTS = 8  # With more parts the data has a low rank, which the scree plot shows.
+EXACT = 1e-12  # the share of a column's variance that the others leave
+
+
+@dataclass(frozen=True)
+class WeightedSums(Check):
+    """A column that is an exact weighted sum of a few others gets a warning."""
+
+    name = "weighted_sums"
+
+    def check(self, table: Profile) -> Iterator[Decision]:
+        width = len(table.names)
+        if not 3 <= width <= MOST_COLUMNS or table.data.shared_scale or not is_measured(table):
+            return
+        moments = table.moments
+        varying = np.flatnonzero(~moments.constant[:width] & (moments.count[:width] > 0))
+        scale = moments.std()[varying]
+        sample = _complete((table.sample[:, varying] - moments.mean[varying]) / scale)
+        if (
+            len(sample) > 2 * width
+            and np.linalg.eigvalsh(np.cov(sample.T, ddof=0).reshape(len(scale), -1))[0] > 1e-9
+        ):
+            return
+        products = table.rows.reduce(
+            partial(_products, at=varying, mean=moments.mean[varying], scale=scale)
+        )
+        count = products[0, 0]
+        if count < len(varying) + 5:
+            return
+        scatter = products[1:, 1:] - np.outer(products[0, 1:], products[0, 1:]) / count
+        names = [table.names[at] for at in varying]
+        found = [x for x in _dependencies(scatter) if names[x[0]] not in table.kept]
+        if 0 < len(found) <= len(names) / 3:
+            for at, parts in found[:3]:
+                template = (
+                    "{name} is an exact weighted sum of {parts}, so what they measure counts "
+                    "twice. data.drop leaves it out."
+                )
+                message = Message(
+                    "checks.weighted_sum",
+                    template,
+                    name=names[at],
+                    parts=listing(names[i] for i in parts),
+                )
+                yield Decision(message, status="warning")
+
+
+def _complete(block: Array) -> Array:
+    return block[np.isfinite(block).all(axis=1)]
+
+
+def _products(block: Array, at: Array, mean: Array, scale: Array) -> Array:
+    """Return the products of the complete rows, with a column of ones before the others."""
+    values = _complete((block[:, at] - mean) / scale)
+    values = np.column_stack([np.ones(len(values)), values])
+    return values.T @ values
+
+
+def _dependencies(scatter: Array) -> Iterator[tuple[int, list[int]]]:
+    """Yield each column that a few columns before it determine, with those columns."""
+    independent: list[int] = []
+    for at in np.flatnonzero(scatter.diagonal() > EXACT).tolist():
+        weights = np.linalg.solve(
+            scatter[np.ix_(independent, independent)], scatter[independent, at]
+        )
+        if scatter[at, at] - weights @ scatter[independent, at] > EXACT * scatter[at, at]:
+            independent.append(at)
+        elif 1 < np.count_nonzero(is_part := np.abs(weights) > 1e-6) <= MOST_PARTS:
+            yield at, [i for i, used in zip(independent, is_part, strict=True) if used]

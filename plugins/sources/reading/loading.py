@@ -1,0 +1,121 @@
+"""Load a table's features into memory or leave them to stream, and read its other columns."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from pcalab.api import (
+    Array,
+    Column,
+    Notation,
+    Part,
+    PieceReader,
+    Rows,
+    TypedTable,
+    require,
+    run_tasks,
+    should_stream,
+    to_arrow,
+)
+
+from ..formats.grid import StrayText
+
+
+def will_stream(table: TypedTable, width: int) -> bool:
+    return table.split is not None and should_stream(8 * table.size * width)
+
+
+def load_columns(
+    table: TypedTable, features: list[int], target: list[int], text: list[int], streams: bool
+) -> tuple[Rows, dict[int, Any]]:
+    """Return the features, and the other columns as Arrow arrays by position, in one pass."""
+    marked = {i: table.columns[i] for i in features + target if _is_marked(table.columns[i])}
+    has_signs = any(column.kind != "flag" for column in marked.values())
+    dtype = np.float64 if has_signs else table.dtype
+    unmark = partial(_unmarked, marked, table.notation)
+    step = max(1, 2**20 // len(table.columns))
+    if not streams:
+        pieces = unmark(table.read, features + target, text, step)
+        rows, others = _in_memory(pieces, table.size, len(features), dtype)
+    else:
+        assert table.split
+        readers = [partial(unmark, reader) for reader in run_tasks([table.split])[0]]
+        parsed = [i for i in features if not table.columns[i].is_typed]  # to find stray words now
+        counted = run_tasks([partial(_count, x, parsed, target, text, step) for x in readers])
+        parts = [
+            Part(partial(_numbers, reader, features, dtype), size)
+            for reader, (size, _) in zip(readers, counted, strict=True)
+        ]
+        rows = Rows(parts, len(features), np.dtype(dtype))
+        others = [piece for _, own in counted for piece in own]
+    columns = [pa.concat_arrays(list(column)) for column in zip(*others, strict=True)]
+    return rows, dict(zip(text + target, columns, strict=True))
+
+
+def _is_marked(column: Column) -> bool:
+    return column.kind == "mixed" or bool(column.unit and not column.is_typed)
+
+
+def _unmarked(
+    marked: Mapping[int, Column],
+    notation: Notation,
+    reader: PieceReader,
+    numeric: Sequence[int],
+    text: Sequence[int],
+    step: int,
+) -> Iterator[tuple[Array, list[Any]]]:
+    """Read cells such as 50.9% and True as numbers, and the words of a mixed column as NaN."""
+    is_marked = np.array([i in marked for i in numeric], bool)
+    if not is_marked.any():
+        yield from reader(numeric, text, step)
+        return
+    as_text = list(dict.fromkeys([*text, *(i for i in numeric if i in marked)]))
+    for block, columns in reader([i for i in numeric if i not in marked], as_text, step):
+        cells = dict(zip(as_text, columns, strict=True))
+        matrix = np.empty((len(block), len(numeric)))
+        matrix[:, ~is_marked] = block
+        for at in np.flatnonzero(is_marked).tolist():
+            column = marked[numeric[at]]
+            matrix[:, at], words = notation.parse(cells[numeric[at]], column.unit)
+            if words.any() and column.kind != "mixed":
+                raise StrayText(f"The column {column.name!r} holds a cell that is no number.")
+        yield matrix, columns[: len(text)]
+
+
+def _count(
+    reader: PieceReader, parsed: list[int], target: list[int], text: list[int], step: int
+) -> tuple[int, list[Any]]:
+    """Return a part's count of rows, and its columns that are no features."""
+    size = 0
+    pieces = []
+    for block, columns in reader(parsed + target, text, step):
+        size += len(block)
+        pieces.append([*columns, *map(to_arrow, block.T[len(parsed) :].copy())])
+    return size, pieces
+
+
+def _in_memory(pieces: Iterator[Any], estimate: int, width: int, dtype: Any) -> tuple[Rows, list]:
+    require(16 * estimate * width, "Loading it", "Save it as CSV, Parquet or npy")
+    # The count of rows may be an estimate. Rows to spare cost nothing until they are touched.
+    matrix = np.empty((int(1.1 * estimate), width), dtype)
+    size = 0
+    others = []
+    pa.default_memory_pool().release_unused()
+    for block, columns in pieces:
+        end = size + len(block)
+        if end > len(matrix):
+            room = int(1.2 * end)
+            require(8 * room * width, "Loading it")
+            matrix.resize((room, width), refcheck=False)
+        matrix[size:end] = block[:, :width]
+        size = end
+        others.append([*columns, *map(to_arrow, block.T[width:].copy())])
+    matrix.resize((size, width), refcheck=False)
+    return Rows.of(matrix), others
+
+
+def _numbers(reader: PieceReader, features: list[int], dtype: Any, step: int) -> Iterator[Array]:
+    return (block.astype(dtype, copy=False) for block, _ in reader(features, [], step))

@@ -1,0 +1,49 @@
+"""Leave out the rows that the user names, and spell the rows' classes alike."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from pcalab.api import Array, Dataset, Message, Notation, listing, warn
+
+from ..options import FileOptions
+from ..roles import find_rows, locate_rows
+
+
+def without_rows(data: Dataset, options: FileOptions, aliases: Sequence[Array]) -> Dataset:
+    """Drop the rows in `data.drop_rows`, which must exist, and any that training left out."""
+    dropped = np.zeros(len(data), bool)
+    if options.drop_rows:
+        dropped |= locate_rows("data.drop_rows", options.drop_rows, data, aliases)
+    if options.training.dropped_rows and data.ids is not None:
+        dropped |= find_rows(options.training.dropped_rows, data.ids)[0]
+    if not dropped.any():
+        return data
+    names = listing(dict.fromkeys(data.row_names(np.flatnonzero(dropped))))
+    if not options.drop_rows:
+        template = "Left out, as data.drop_rows did in training: {names}."
+        warn(Message("sources.dropped_as_in_training", template, names=names))
+    template = "rows left out (data.drop_rows): {left_out}"
+    note = Message("sources.dropped_rows", template, left_out=names)
+    return replace(data.take(np.flatnonzero(~dropped)), notes=[*data.notes, note])
+
+
+def with_classes(data: Dataset, options: FileOptions) -> Dataset:
+    """Give labels one spelling for a whole number, and "" for a missing value."""
+    if data.groups is not None:
+        data = replace(data, groups=_respelled(data.groups, Notation.whole))
+    are_folders = data.image_shape and data.label_name == "folder"
+    if data.labels is None or are_folders:
+        return data
+    # One digit is a class: data.gaps=[0] is meant for the measurements.
+    gaps = tuple(gap for gap in options.gaps if not re.fullmatch(r"\d", Notation.whole(gap)))
+    return replace(data, labels=_respelled(data.labels, Notation(gaps=gaps).level))
+
+
+def _respelled(values: Array, spell: Callable[[str], str]) -> Array:
+    spelled = {value: spell(value) for value in set(values)}
+    if all(old == new for old, new in spelled.items()):
+        return values
+    return np.array([spelled[value] for value in values], object)
