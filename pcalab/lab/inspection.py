@@ -1,7 +1,6 @@
 """`pcalab.inspect`: read the data as a run would, and report on it without fitting anything."""
 
 import os
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -12,17 +11,20 @@ from ..base import resources
 from ..base.errors import UserError, collect_warnings, plural
 from ..base.remote import locate
 from ..config.settings import Settings
+from ..data.arrow import from_arrow, to_arrow
 from ..data.blocks import dense
 from ..data.checking import OpenQuestions
 from ..data.dataset import Dataset
 from ..data.decisions import Decision, merge_keys
 from ..data.gaps import count_gaps
 from ..data.moments import Extremes
+from ..data.notation import Notation
 from ..data.profile import Profile
-from ..data.roles import columns_of
+from ..data.roles import column_values, columns_of
 from ..data.table import Column
 from ..registry.options import defaults, values_of
 from .analysis import settings_for
+from .run.diagnosis import warn_of_columns
 from .run.experiment import read_data
 from .run.python_data import PythonData
 
@@ -117,7 +119,7 @@ def inspect(data: Any, *, plugins: Sequence[str] = (), **keys: Any) -> Inspectio
     said = {decision.message for decision in decisions}
     decisions += [Decision(text, status="warning") for text in warnings if text not in said]
     config = _config(settings, decisions)
-    decisions = [x for x in decisions if x.evidence or not x.is_quiet]
+    decisions = [x for x in decisions if x.evidence or not x.is_quiet]  # The notes show the layout.
     if loaded is None:
         return Inspection("The data cannot be read yet.", [], decisions, [], config)
     size = f"{plural(len(loaded), 'row')} × {plural(loaded.rows.width, 'feature')}"
@@ -129,6 +131,7 @@ def _read(settings: Settings, given: PythonData | None) -> tuple[Dataset | None,
     try:
         data = read_data(settings, given)
         count_gaps(data)  # which refuses an infinite value
+        warn_of_columns(data.among("train"))
     except OpenQuestions as error:
         data = error.data
     except UserError as error:
@@ -140,57 +143,38 @@ def _read(settings: Settings, given: PythonData | None) -> tuple[Dataset | None,
 
 
 def _measured_columns(data: Dataset) -> list[Column]:
+    """Return the columns with their ranges and missing counts, as far as the source kept them."""
     profile = Profile(data, {}, {})
-    train = profile.data
-    missing = (len(train) - profile.moments.count).tolist()
-    lows, highs = _extremes(profile).tolist()
-    positions = {name: at for at, name in enumerate(profile.names)}
-    roles = {
-        "id": train.ids,
-        "label": train.labels,
-        "groups": train.groups,
-        "target": train.targets,
-        "split": train.split,
-        "weights": train.weights,
-    }
-    columns = []
-    for column in columns_of(data):
-        low, high, count = column.low, column.high, column.missing
-        cells = roles.get(
-            column.role, {**train.annotations, **train.supplementary}.get(column.name)
-        )
-        if (at := positions.get(column.name)) is not None:
-            low, high, count = lows[at], highs[at], missing[at]
-        elif column.name in data.levels:
-            levels = np.array(data.levels[column.name], object)
-            count = int((levels[profile.values([column.name])[:, 0].astype(int)] == "").sum())
-        elif cells is not None and (column.kind == "number" or not cells.dtype.hasobject):
+    size = len(profile.data)
+    ends = profile.rows.reduce(_sparse_extremes).ends if data.rows.sparse else profile.extremes
+    figures = zip(*ends.tolist(), (size - profile.moments.count).tolist(), strict=True)
+    of_features = dict(zip(profile.names, figures, strict=False))
+    columns = columns_of(data)
+    others = column_values(profile.data, [x.name for x in columns if x.name not in of_features])
+    for name, levels in data.levels.items():
+        others[name] = np.array(levels, object)[others[name].astype(int)]
+
+    measured = []
+    for column in columns:
+        low, high, missing = of_features.get(column.name, (column.low, column.high, column.missing))
+        cells = others.get(column.name)
+        if cells is not None and (column.kind == "number" or not cells.dtype.hasobject):
             values = data.conventions.notation.numbers(cells)
             low, high = np.fmin.reduce(values).item(), np.fmax.reduce(values).item()
-            count = int(np.isnan(values).sum())
+            missing = int(np.isnan(values).sum())
         elif cells is not None:
-            counts = Counter(cells)
-            count = sum(
-                n
-                for cell, n in counts.items()
-                if len(cell) < 8 and not data.conventions.notation.level(cell)
-            )
+            missing = int(from_arrow(Notation().is_missing(to_arrow(cells))).sum())
+        elif column.kind == "empty":
+            missing = size
         if low is None or high is None or not np.isfinite([low, high]).all():
             low = high = None
-        columns.append(column._replace(low=low, high=high, missing=count))
-    return columns
-
-
-def _extremes(profile: Profile) -> Any:
-    if not profile.rows.sparse:
-        return profile.extremes
-    return profile.rows.reduce(_sparse_extremes).ends
+        measured.append(column._replace(low=low, high=high, missing=missing))
+    return measured
 
 
 def _sparse_extremes(block: Any) -> Extremes:
-    return Extremes(
-        np.array([dense(x).ravel() for x in (block.nanmin(axis=0), block.nanmax(axis=0))])
-    )
+    ends = (block.nanmin(axis=0), block.nanmax(axis=0))
+    return Extremes(np.array([dense(end).ravel() for end in ends]))
 
 
 def _config(settings: Settings, decisions: Sequence[Decision]) -> dict[str, Any]:

@@ -90,22 +90,18 @@ def _evidence(table: Profile, column: Column, is_first: bool) -> str:
     is_serial = len(values) >= 10 and values.min() > 100
     is_full = np.ptp(values) < table.size <= 2 * len(values)
     is_run = is_first and all_differ and is_full and (is_count or is_serial)
-    if is_run and not _has_other_ranks(table, column.name, values):
+    if is_run and not _has_other_ranks(table):
         return f"Its whole numbers count the rows from {values.min():.0f} to {values.max():.0f}."
     return ""
 
 
-def _has_other_ranks(table: Profile, name: str, values: Array) -> bool:
-    """Return whether another column has the same values, as in a table of rankings."""
-    sample = table.sample
-    is_like = ((sample >= values.min()) & (sample <= values.max()) & (sample % 1 == 0)).all(axis=0)
-    others = [table.names[at] for at in np.flatnonzero(is_like) if table.names[at] != name]
-    others = [
-        x
-        for x in others
-        if not IDENTIFIER.fullmatch(x) and _all_differ(sample[:, table.names.index(x)])
-    ]
-    return len(others) > 1 and sum(_all_differ(known_values(table, x)) for x in others) > 1
+def _has_other_ranks(table: Profile) -> bool:
+    """Return whether the next two columns count the rows too, as in a table of rankings."""
+    following = [column for column in table.columns[:4] if column.kind == "number"][1:3]
+    if len(following) < 2 or not all(column.may_be_whole for column in following):
+        return False
+    ranks = (known_values(table, column.name) for column in following)
+    return all(_all_differ(x) and are_whole(x) and np.ptp(x) < table.size for x in ranks)
 
 
 def _all_differ(cells: Array) -> bool:

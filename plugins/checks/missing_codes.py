@@ -83,6 +83,8 @@ class MissingCodes(Check):
         target = table.data.target_name
         if table.data.targets is not None and target not in table.kept:
             columns[target] = _Values.of(table.data.targets)
+        if not columns:
+            return
 
         ends = dict(zip(table.names, table.extremes.T, strict=False))
         ends |= {name: x.others[[0, -1]] for name, x in columns.items() if len(x.others)}
@@ -127,9 +129,9 @@ def _findings(name: str, values: _Values, context: _Context) -> Iterator[tuple[_
     """Yield each code that lies apart from a column's other values, and whether it is proved."""
     others = values.others
     if not len(others):  # as a cell of land has only the fill value
-        yield from (
-            (_Finding(name, x, n, others), True) for x, n in values.codes.items() if abs(x) >= 999
-        )
+        code = min(values.codes, default=0)
+        if len(values.codes) == 1 and (code <= -999 or code >= 1e19):
+            yield _Finding(name, code, values.size, others), True
         return
     for code in sorted(values.codes, key=lambda x: abs(x - others[0])):
         times = values.codes[code]

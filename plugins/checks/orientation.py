@@ -17,6 +17,7 @@ from .values import are_whole
 ALIKE = 0.8  # the mean correlation of samples, whose features differ far more than they do
 MOST_NAMES = 200_000  # rows, past which a table cannot be transposed in any case
 
+_UNDO = Message("checks.undo_transpose", "(data.transpose=false keeps the rows as samples).")
 _ROLES = ("label", "target", "groups", "split", "weights")
 _ACCESSION = re.compile(r"GSM\d|[SED]RR\d|TCGA-|GTEX-")
 _SAMPLE = re.compile(
@@ -45,26 +46,16 @@ class Orientation(Check):
         if any(column.role in (*_ROLES, "supplementary") for column in table.columns):
             return
         samples = [at for at, x in enumerate(table.names) if not FEATURE_ANNOTATION.fullmatch(x)]
-        if (
-            len(samples) < max(3, len(table.names) / 3)
-            or table.names[-1] == f"x{len(table.columns)}"
-        ):
+        has_header = table.names[-1:] != [f"x{len(table.columns)}"]
+        if not has_header or len(samples) < max(3, len(table.names) / 3):
             return
         headers = [table.names[at] for at in samples]
         row_names = _row_names(table)
         if reason := _proof(table, samples, row_names):
-            yield Decision(
-                Message(
-                    "checks.took_columns",
-                    "Took the columns as the samples, since {reason}",
-                    reason=reason,
-                ),
-                f"The columns are {listing(headers, 3)}.",
-                {"transpose": True},
-                remedy=Message(
-                    "checks.undo_transpose", "(data.transpose=false keeps the rows as samples)."
-                ),
-            )
+            template = "Took the columns as the samples, since {reason}"
+            action = Message("checks.took_columns", template, reason=reason)
+            evidence = f"The columns are {listing(headers, 3)}."
+            yield Decision(action, evidence, {"transpose": True}, remedy=_UNDO)
         elif evidence := _suspicion(table, samples, row_names):
             yield Decision(
                 f"The columns ({listing(headers, 3)}) may be the samples.",
@@ -128,13 +119,8 @@ def _suspicion(table: Profile, samples: list[int], row_names: dict[str, Array]) 
     has_no_header = not table.columns[0].is_named or table.data.id_name == "index"
     is_open = has_no_header or any(map(_FEATURE_COLUMN.fullmatch, row_names))
     is_tall = len(samples) >= 6 and len(table.data) >= 10 * len(samples)
-    if (
-        words
-        and is_open
-        and is_tall
-        and _share_a_scale(table, samples, 2)
-        and _are_alike(table, samples)
-    ):
+    is_suspect = words and is_open and is_tall
+    if is_suspect and _share_a_scale(table, samples, times=2) and _are_alike(table, samples):
         return (
             f"There are {len(table.data):,} named rows and only {len(samples):,} columns, which "
             f"have one scale and correlate above {ALIKE}."
@@ -153,12 +139,7 @@ def _share_a_scale(table: Profile, columns: list[int], times: float) -> bool:
 
 
 def _are_counts(table: Profile, columns: list[int]) -> bool:
-    is_likely = are_whole(table.sample[:, columns]) and (table.extremes[0, columns] >= 0).all()
-    return bool(is_likely and table.rows.reduce(partial(_are_whole_at, columns=columns), min))
-
-
-def _are_whole_at(block: Array, columns: list[int]) -> bool:
-    return are_whole(block[:, columns])
+    return bool((table.extremes[0, columns] >= 0).all() and table.rows.reduce(are_whole, min))
 
 
 def _are_alike(table: Profile, columns: list[int]) -> bool:

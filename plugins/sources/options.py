@@ -122,15 +122,14 @@ class FileOptions(Roles):
         absent = {name for name, at in zip(wanted, positions, strict=True) if at is None}
 
         def only(is_absent: bool) -> dict[str, Any]:
-            own: dict[str, Any] = {
-                role: x if (x in absent) == is_absent else None for role, x in roles.items()
+            def part(names: Sequence[str]) -> tuple[str, ...]:
+                return tuple(name for name in names if (name in absent) == is_absent)
+
+            own = {role: name if part([name]) else None for role, name in roles.items()}
+            return own | {
+                "supplementary": part(supplementary),
+                "categorical": part(self.categorical),
             }
-            for key, listed in (
-                ("supplementary", supplementary),
-                ("categorical", self.categorical),
-            ):
-                own[key] = tuple(x for x in listed if (x in absent) == is_absent)
-            return own
 
         others = replace(self, columns=(), drop=(), aside=(), **only(is_absent=True))
         if not self.labels:  # so no further column can have a role of the training data

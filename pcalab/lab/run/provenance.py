@@ -18,8 +18,8 @@ def code_in_use(settings: Settings, code_of_import: Callable[[str], str | None])
     """The state of the code that the job uses and that is not pcalab's own."""
     code: dict[str, str | None] = {}
     known = {name: origin.code for name, origin in settings.host.origins.items()}
-    for name in settings.host.of_kind("format"):  # any may be the one that reads the file
-        code[name] = known.get(name)
+    for kind in ("format", "check"):  # any of these may act on the data
+        code |= {name: known.get(name) for name in settings.host.of_kind(kind)}
     for plugin in (settings.source, *settings.plugins, *settings.automatic):
         name = plugin.name
         code[name] = known.get(name)

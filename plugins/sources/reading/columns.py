@@ -26,25 +26,13 @@ from pcalab.api import (
     to_arrow,
 )
 
-from ...library.column_names import may_name_rows
 from ..formats.arrow_kinds import WORDS
 from ..formats.cells import find_decimal
 from ..formats.grid import StrayText, Survey
-from ..formats.table import NUMERIC, retyped, shared_unit, text_columns, with_columns
+from ..formats.table import retyped, shared_unit, text_columns, with_columns
 from ..options import FileOptions
-from ..roles import ROLES
-from .loading import load_columns, will_stream
-
-MOST_ANNOTATIONS = 50
-MOST_STREAMED_ANNOTATIONS = 4
-
-_DROPPED = Message("sources.reason_dropped", "in data.drop")
-_NOT_CHOSEN = Message("sources.reason_not_chosen", "not in data.columns")
-_IDENTIFIER = Message("sources.reason_identifier", "an identifier")
-_REASONS = {
-    "empty": Message("sources.reason_empty", "empty"),
-    "flag": Message("sources.reason_flag", "True/False; data.columns takes them as 1/0"),
-}
+from .loading import load_columns
+from .plan import Plan
 
 
 class TableData(NamedTuple):
@@ -62,107 +50,29 @@ def read_table(
     """
     settled: set[int] = set()
     while True:
-        plan = _plan(table, options, list(beside or ()))
+        plan = Plan(table, options, list(beside or ()))
+        if not plan.features and not plan.categorical:
+            raise UserError(_no_numbers(table.names).text)
         unsettled = [i for i in plan.features + plan.target if i not in settled]
         suspects = [i for i in unsettled if table.columns[i].kind == "mixed"]
-        try:
-            if not suspects:
+        if not suspects:
+            try:
                 rows, cells = load_columns(
                     table, plan.features, plan.target, plan.text, plan.streams
                 )
-                numeric = [i for i in plan.guessed_text if _looks_numeric(cells[i], table.notation)]
+            except StrayText:
+                if not (suspects := _with_words(table, unsettled)):
+                    raise
+            else:
+                numeric = _numeric_text(plan, cells)
                 if not (suspects := [i for i in numeric if i not in settled]):
+                    data, written = _as_dataset(plan, name, rows, cells, beside or {})
                     warnings = [_left_out_as_text(table.names[i], cells[i]) for i in numeric]
-                    table = replace(table, decisions=[*table.decisions, *warnings])
-                    return _as_dataset(table, name, plan, rows, cells, beside or {})
-        except StrayText:
-            if not (suspects := _with_words(table, unsettled)):
-                raise
+                    return TableData(data.noting(decisions=[*data.decisions, *warnings]), written)
         whole = zip(suspects, text_columns(table, suspects), strict=True)
         kinds = {i: retyped(table.columns[i], column, table.notation) for i, column in whole}
         table = with_columns(table, kinds)
         settled.update(suspects)
-
-
-class _Plan(NamedTuple):
-    """The positions of the columns, by how they are read."""
-
-    keys: dict[str, Any]
-    columns: list[Column]
-    features: list[int]
-    categorical: list[int]
-    target: list[int]  # the target, if it is read as the features are
-    text: list[int]
-    guessed_text: list[int]  # the columns that are left out only because they look like text
-    may_be_id: int | None  # a categorical column that names the rows if its cells all differ
-    streams: bool
-    stops: list[Decision]
-
-
-def _plan(table: TypedTable, options: FileOptions, beside: Sequence[str]) -> _Plan:
-    columns = list(table.columns)
-    keys = options.exact_keys([*columns, *(Column(name, "text") for name in beside)])
-    at = {name: i for i, name in enumerate(table.names)}
-    declared_ids = [x.name for x in columns if x.role == "id" and x.name not in keys["columns"]]
-    if ids := [name for name in declared_ids if name not in keys["drop"]]:
-        keys.setdefault("id", ids[0])
-    with_role = [*(keys.get(role) for role in ROLES), *keys["supplementary"], *keys["aside"]]
-    named = {at[name] for name in with_role if name in at}
-    dropped = {at[name] for name in keys["drop"]} - named
-    free = [at[name] for name in keys["columns"] or at if at[name] not in named]
-    free = [i for i in free if i not in dropped]
-
-    asked = set(keys["categorical"])
-    words = [i for i in free if "all" in asked and _may_be_categorical(columns[i])]
-    categorical = [i for i in free if table.names[i] in asked or i in words]
-    taken = set(categorical)
-    features = [i for i in free if i not in taken and (keys["columns"] or _is_measured(columns[i]))]
-    if chosen_text := [table.names[i] for i in features if columns[i].kind == "text"]:
-        raise UserError(
-            f"data.columns names {listing(chosen_text)}, which holds text, not numbers."
-        )
-    stops = []
-    if not features and not categorical:
-        stops.append(_no_numbers(table.names))
-        # The words are read as categories, so that `inspect` can show the columns.
-        categorical = [i for i in free if _may_be_categorical(columns[i])]
-        taken.update(categorical)
-        if not categorical:
-            raise UserError(stops[0].text)
-
-    taken.update(features)
-    unused = [i for i in range(len(columns)) if i not in taken and i not in named]
-    for i in unused:
-        reason = _DROPPED if i in dropped else _reason_unused(columns[i])
-        columns[i] = columns[i]._replace(role="unused", reason=reason)
-    for i in taken | named:
-        if columns[i].role != "feature":
-            columns[i] = columns[i]._replace(role="feature", reason="")
-
-    first = next((i for i, column in enumerate(columns[:3]) if column.kind in NUMERIC), None)
-    row_names = [
-        i
-        for i, x in enumerate(columns)
-        if i not in dropped
-        and x.kind in NUMERIC
-        and (x.kind == "mixed" or x.may_be_whole and (i == first or may_name_rows(x.name)))
-        or (i == first and not x.is_named)
-    ]
-    streams = not categorical and will_stream(table, len(features))
-    others = [i for i in unused if i not in dropped and columns[i].kind != "empty"]
-    others.sort(key=lambda i: columns[i].kind in NUMERIC)
-    others = others[: MOST_STREAMED_ANNOTATIONS if streams else MOST_ANNOTATIONS]
-    target = [at[name] for name in [keys.get("target")] if name in at]
-    target = [
-        i for i in target if columns[i].kind == "number" and with_role.count(table.names[i]) == 1
-    ]
-    text = sorted({*named, *categorical, *others, *row_names} - set(target))
-    guessed = [i for i in others if table.columns[i].kind == "text" and not table.columns[i].reason]
-    may_be_id = words[0] if words and "id" not in keys else None
-    return _Plan(
-        keys, columns, features, categorical, target, text,
-        [] if keys["columns"] else guessed, may_be_id, streams, stops,
-    )  # fmt: skip
 
 
 def _no_numbers(names: Sequence[str]) -> Decision:
@@ -172,22 +82,6 @@ def _no_numbers(names: Sequence[str]) -> Decision:
         "data.categorical=all; data.columns takes True/False as 1/0."
     )
     return Decision(message, status="stop", remedy=remedy)
-
-
-def _is_measured(column: Column) -> bool:
-    return column.kind in NUMERIC and column.role == "feature"
-
-
-def _may_be_categorical(column: Column) -> bool:
-    return not (_is_measured(column) or column.role == "id" or column.kind == "empty")
-
-
-def _reason_unused(column: Column) -> str:
-    if column.reason or (column.kind == "empty" and not column.is_named):
-        return column.reason
-    if column.role == "id":
-        return _IDENTIFIER
-    return _NOT_CHOSEN if column.kind in NUMERIC else _REASONS.get(column.kind, WORDS)
 
 
 def _with_words(table: TypedTable, suspects: Collection[int]) -> list[int]:
@@ -201,12 +95,17 @@ def _with_words(table: TypedTable, suspects: Collection[int]) -> list[int]:
     return sorted(found)
 
 
-def _looks_numeric(cells: Any, notation: Notation) -> bool:
-    """Return whether a good share of a column's filled cells are numbers, perhaps with a unit."""
-    some = cells.take(to_arrow(seeded_choice(len(cells), 2000, 0)))
-    survey = Survey.of_cells(some, 1, notation)
-    numbers = survey.numbers.sum()
-    return bool(numbers + survey.number_like.sum() > 0.3 * (numbers + survey.words.sum()))
+def _numeric_text(plan: Plan, cells: Mapping[int, Any]) -> list[int]:
+    """Return the columns that were taken for text, though many cells look like numbers."""
+    numeric = []
+    for i in [] if plan.keys["columns"] else plan.annotations:
+        if plan.table.columns[i].kind == "text" and not plan.table.columns[i].reason:
+            some = cells[i].take(to_arrow(seeded_choice(len(cells[i]), 2000, 0)))
+            survey = Survey.of_cells(some, 1, plan.table.notation)
+            numbers = survey.numbers.sum()
+            if numbers + survey.number_like.sum() > 0.3 * (numbers + survey.words.sum()):
+                numeric.append(i)
+    return numeric
 
 
 def _left_out_as_text(name: str, cells: Any) -> Decision:
@@ -222,13 +121,9 @@ def _left_out_as_text(name: str, cells: Any) -> Decision:
 
 
 def _as_dataset(
-    table: TypedTable,
-    name: str,
-    plan: _Plan,
-    rows: Rows,
-    cells: Mapping[int, Any],
-    beside: Mapping[str, Array],
+    plan: Plan, name: str, rows: Rows, cells: Mapping[int, Any], beside: Mapping[str, Array]
 ) -> TableData:
+    table = plan.table
     names = table.names
     columns = list(plan.columns)
     text = {names[i]: _strings(cells[i], columns[i].value_labels) for i in plan.text}
@@ -247,12 +142,9 @@ def _as_dataset(
 
     keys = {**plan.keys, "columns": (), "drop": ()}
     amounts = {*keys["supplementary"], keys.get("target"), keys.get("weights")}
+    amounts = amounts.intersection(text).difference(keys["categorical"])
     for column in columns:
-        if (
-            column.name in amounts
-            and column.name in text
-            and column.name not in keys["categorical"]
-        ):
+        if column.name in amounts:
             notation = replace(table.notation, decimal=".") if column.is_typed else table.notation
             text[column.name] = plain_numbers(text[column.name], notation)
 
@@ -275,7 +167,7 @@ def _as_dataset(
         notes=[*table.notes, *_note_on_signs(features)],
         conventions=conventions,
         columns=columns,
-        decisions=[*table.decisions, *plan.stops],
+        decisions=[*table.decisions, *([_no_numbers(names)] if plan.has_no_numbers else [])],
     )
     return TableData(apply_keys(with_arrays(data, beside), keys), written)
 

@@ -131,9 +131,8 @@ def _with_features(schema: Schema, options: FileOptions) -> Dataset:
     except MissingColumns as error:
         names = listing(map(repr, error.lacking))
         raise UserError(f"{options.path} lacks columns that the model needs: {names}.") from None
-    if data.rows.width != len(schema.names):
-        found = match_names(schema.names, data.features)
-        lacking = [name for name, at in zip(schema.names, found, strict=True) if at is None]
+    found = match_names(schema.names, data.features)
+    if lacking := [name for name, at in zip(schema.names, found, strict=True) if at is None]:
         raise UserError(f"The model needs the columns {listing(lacking)} as features.")
     return data
 
