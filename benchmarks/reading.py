@@ -13,10 +13,15 @@ import pandas as pd
 
 import pcalab_plugins.sources.reading.dataset  # noqa: F401  (imports are not part of the timing)
 from measure import best_time, extra_memory, header, row, whole_process
+from pcalab import inspect
 from pcalab.api import build
 
 SHAPES = {"200 MB": (220_000, 100), "100 × 50,000": (100, 50_000)}
-READERS = {"pcalab": lambda path: build("file", path=path).load(), "pandas": pd.read_csv}
+READERS = {
+    "pcalab": lambda path: build("file", path=path).load(),
+    "pcalab.inspect": inspect,
+    "pandas": pd.read_csv,
+}
 
 
 def write(path, n, d):

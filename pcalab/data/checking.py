@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from ..base.errors import UserError, warn
-from ..base.messages import join_messages
 from ..registry.host import offered
 from .blocks import Array, Block, dense
 from .dataset import Dataset
-from .decisions import UNDO, Decision, spell_keys
+from .decisions import Decision, spell_keys
+from .moments import Extremes
 from .profile import Profile
 from .roles import apply_keys
 
@@ -32,6 +32,7 @@ def run_checks(
     options: Mapping[str, Any],
     early: bool,
     written: Mapping[str, Array] | None = None,
+    is_later: bool = False,
 ) -> Dataset:
     """Return the data with the checks' decisions, after applying those that are proved.
 
@@ -42,13 +43,16 @@ def run_checks(
         options: The source's `data.` keys. With `guess=False`, no check runs.
         early: Whether to run the early checks, or else the others.
         written: The text of some features as the file wrote it.
+        is_later: Whether the data is a file that is read after training.
     """
     if options.get("guess") is False or data.rowless:
         return data
     written = written or {}
+    size = len(data)
     profile = Profile(data, options, written)
     decisions = list(data.decisions)
-    for check in (cls() for cls in offered("check").values() if cls.early == early):
+    checks = [cls() for cls in offered("check").values() if cls.for_later_files or not is_later]
+    for check in (check for check in checks if check.early == early):
         with np.errstate(invalid="ignore", over="ignore", divide="ignore"):
             found = list(check.check(profile))
         decisions += found
@@ -56,7 +60,8 @@ def run_checks(
             if decision.status == "applied":
                 data = apply_keys(_measured(data, profile, decision), decision.keys, written)
         if any(decision.status == "applied" for decision in found):
-            profile = Profile(data, options, written if len(data) == profile.size else {})
+            written = written if len(data) == size else {}
+            profile = Profile(data, options, written)
     return data.noting(decisions=decisions)
 
 
@@ -71,11 +76,7 @@ def conclude_checks(data: Dataset, options: Mapping[str, Any]) -> Dataset:
         The data with its final decisions and conventions.
     """
     decisions = [_weighed(decision, data, options) for decision in data.decisions]
-    lines = [
-        join_messages([decision.message, decision.remedy or UNDO])
-        for decision in decisions
-        if decision.status == "applied" and not decision.is_quiet
-    ]
+    lines = [x.line for x in decisions if x.status == "applied" and not x.is_quiet]
     conventions = replace(
         data.conventions,
         decisions=tuple(dict.fromkeys([*data.conventions.decisions, *lines])),
@@ -86,7 +87,10 @@ def conclude_checks(data: Dataset, options: Mapping[str, Any]) -> Dataset:
         texts = [stop.text for stop in stops]
         if len(texts) > 1:
             numbered = (f"{number}. {text}" for number, text in enumerate(texts, 1))
-            texts = [f"{data.name} has {len(stops)} open questions.", *numbered]
+            heading = (
+                f"{data.name} has {len(stops)} open questions. Join the lists of a repeated key."
+            )
+            texts = [heading, *numbered]
         error = OpenQuestions("\n".join(texts))
         error.data = data
         raise error
@@ -117,7 +121,11 @@ def _ranges(profile: Profile) -> dict[str, list[float]]:
     data = profile.data
     if data.rows.sparse or data.image_shape or data.quantity or len(profile.names) > MOST_RANGES:
         return {}
-    pairs = zip(profile.names, profile.extremes.T.tolist(), strict=False)
+    pairs = list(zip(profile.names, profile.extremes.T.tolist(), strict=False))
+    if data.targets is not None:
+        pairs.append(
+            (data.target_name, Extremes.of(data.targets[:, np.newaxis]).ends[:, 0].tolist())
+        )
     return {name: ends for name, ends in pairs if np.isfinite(ends).all()}
 
 

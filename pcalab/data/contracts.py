@@ -141,10 +141,13 @@ class Check(Plugin, kind="check"):
     Attributes:
         early: Whether the check decides what the rows are or what names them. Such a check runs
             before the keys that name rows are applied, and before a file of labels is joined.
+        for_later_files: Whether the check also runs on a file that is read after training, where
+            it may name the rows or leave rows out.
     """
 
     configurable = False
     early: ClassVar[bool] = False
+    for_later_files: ClassVar[bool] = False
 
     @abstractmethod
     def check(self, table: Profile) -> Iterable[Decision]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from ..base.messages import Message
+from ..base.messages import Message, join_messages
 
 UNDO = Message("decisions.undo", "(data.guess=false undoes this).")
 
@@ -36,6 +36,11 @@ class Decision:
     is_quiet: bool = False
 
     @property
+    def line(self) -> str:
+        """The message of an applied decision, with the way to undo the decision."""
+        return join_messages([self.message, self.remedy or UNDO])
+
+    @property
     def text(self) -> str:
         """The message, the evidence and the remedy of a doubt or a stop, as one paragraph."""
         return " ".join(filter(None, (self.message, self.evidence, self.remedy)))
@@ -58,14 +63,20 @@ def spell_keys(keys: Mapping[str, Any], given: Mapping[str, Any] | None = None) 
         given: The keys that the user has set. A list in `keys` is added to the user's list.
     """
     merged = merge_keys(given or {}, keys)
-    words = [f"data.{key}={_spelled(merged[key])}" for key in keys]
-    return " ".join(word if re.fullmatch(r"[\w.=-]+", word) else f'"{word}"' for word in words)
+    return " ".join(_word(key, merged[key]) for key in keys)
 
 
-def _spelled(value: Any) -> str:
+def _word(key: str, value: Any) -> str:
+    # Inside double quotes, a shell would expand $, ` and !.
+    inner, outer = "\"'" if re.search("[$`!]", str(value)) else "'\""
+    word = f"data.{key}={_spelled(value, inner)}"
+    return word if re.fullmatch(r"[\w.=-]+", word) else f"{outer}{word}{outer}"
+
+
+def _spelled(value: Any, quote: str) -> str:
     if isinstance(value, list):
-        return f"[{','.join(map(_spelled, value))}]"
+        return f"[{','.join(_spelled(item, quote) for item in value)}]"
     if not isinstance(value, str):
         return str(value).lower()
     is_plain = re.fullmatch(r"[A-Za-z0-9_.*:+-]+", value)
-    return value if is_plain else "'" + value.replace("'", "\\'") + "'"
+    return value if is_plain else quote + value.replace(quote, f"\\{quote}") + quote

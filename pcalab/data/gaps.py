@@ -10,6 +10,7 @@ from ..base.errors import UserError, listing, warn
 from ..base.messages import Message
 from . import blocks
 from .dataset import Dataset
+from .missing_codes import MISSING_CODES
 from .rows import Rows
 from .schema import Schema
 
@@ -62,9 +63,16 @@ def without_empty_rows(data: Dataset) -> Dataset:
 
 def without_impossible_values(data: Dataset, schema: Schema, rows: Rows) -> Dataset:
     """Report the values in some later `rows` that training proved impossible, and blank them."""
-    if not schema.conventions.ranges:
+    if not schema.conventions.ranges or rows.sparse:
         return data
-    found = rows.reduce(schema.impossible_values, operator.or_)
+    found = set()
+    codes = MISSING_CODES[:, np.newaxis]
+    low, high = rows.extremes
+    if schema.impossible_values(np.where((codes >= low) & (codes <= high), codes, np.nan)):
+        found = rows.reduce(schema.impossible_values, operator.or_)
+    if data.targets is not None:
+        of_target = Schema([data.target_name], conventions=schema.conventions)
+        found |= of_target.impossible_values(data.targets[:, np.newaxis])
     return data.without_codes(schema.conventions.for_impossible(found)) if found else data
 
 

@@ -12,7 +12,7 @@ _REFUSALS = [77, 88, 97, 98, 777, 888, 997, 998, 7777, 8888, 9997, 9998]
 _CODES = [*_NINES, *_DECIMALS, *_REFUSALS, 32767, 32768, 65535]
 _FILLS = [1e20, 1e30, 1e36, 9.96921e36, 9.969209968386869e36, 3.4028235e38]  # of gridded data
 _EXACT = np.array([*_CODES, *_FILLS, *np.negative([*_CODES, *_FILLS]), -9, -8])
-_ALL = np.concatenate([_EXACT, _EXACT.astype(np.float32)])
+MISSING_CODES = np.concatenate([_EXACT, _EXACT.astype(np.float32)])
 
 
 def is_missing_code(values: Array) -> Array:
@@ -21,7 +21,7 @@ def is_missing_code(values: Array) -> Array:
     Args:
         values: Any numbers.
     """
-    return np.isin(values, _ALL)
+    return np.isin(values, MISSING_CODES)
 
 
 def is_impossible(values: Array, low: Array, high: Array) -> Array:

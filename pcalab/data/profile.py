@@ -37,9 +37,9 @@ class Profile:
         return self._all.among("train") if self._all.has("train") else self._all
 
     @property
-    def size(self) -> int:
-        """The count of all rows, including those that are held out."""
-        return len(self._all)
+    def has_held_out_rows(self) -> bool:
+        """Whether the source has more rows than the training rows."""
+        return self.data is not self._all
 
     @property
     def has_ids(self) -> bool:

@@ -10,6 +10,7 @@ _ID = re.compile(
     r"Y[A-P][LR]\d{3}[WC]|LOC_Os\d|Os\d\dg\d|Zm\d{5}|hsa-(mi[rR]|let)-|.*_at$|"
     r"(?i:gene|otu|asv)[ _.-]?\d"
 )
+_WORD = re.compile(r"[A-Za-z]?[a-z][a-z_ ]+|[一-鿿]+")  # unlike a spike-in such as ERCC-00002
 _SYMBOL = re.compile(
     r"(?i)(actb|gapdh|tp53|a1bg|a2m|aaas|aacs|xkr4|ddx11l1|wash7p|egfr|brca[12]|myc|b2m|malat1|"
     r"tspan6|dpm1|(rp[ls]|slc|znf|zfp|tmem|linc|abc[a-g]|cyp|col|hox[a-d])\d[\da-z]*|mt-\w+)$"
@@ -19,11 +20,12 @@ _SYMBOL = re.compile(
 def are_genes(names: Sequence[str]) -> bool:
     """Return whether the names are ids of a known database, or the symbols of many genes.
 
-    Among few names every name must be an id, because a covariate such as `age` may be among them.
+    Ids beside a plain word do not count, because that word may be a covariate such as `age`.
     """
+    others = [name for name in names if not _ID.match(name)]
     if len(names) < MANY:
-        return all(map(_ID.match, names))
-    if 2 * sum(bool(_ID.match(name)) for name in names) > len(names):
-        return True
+        return not others
+    if 2 * len(others) < len(names):
+        return not any(map(_WORD.fullmatch, others))
     families = {name[:3].lower() for name in names if _SYMBOL.match(name)}
     return len(families - {"col"}) >= 3

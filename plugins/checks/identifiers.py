@@ -21,6 +21,7 @@ class Identifiers(Check):
 
     name = "identifiers"
     early = True
+    for_later_files = True
 
     def check(self, table: Profile) -> Iterator[Decision]:
         if table.data.shared_scale:
@@ -85,14 +86,23 @@ def _evidence(table: Profile, column: Column, is_first: bool) -> str:
     is_running = is_dense and (is_unit or distinct >= 0.8 * len(values))
     if (is_id and values.min() >= 0) or (is_conventional and (is_leading or is_running)):
         return f"The name is conventional, and the values are {distinct:,} distinct whole numbers."
-    # Held-out rows leave holes in the count. A serial number may start at 1001, as no dose does.
-    is_count = len(values) >= 5 and values.min() >= 0 and values.max() <= table.size
-    is_serial = len(values) >= 10 and values.min() > 100
-    is_full = np.ptp(values) < table.size <= 2 * len(values)
-    is_run = is_first and all_differ and is_full and (is_count or is_serial)
-    if is_run and not _has_other_ranks(table):
-        return f"Its whole numbers count the rows from {values.min():.0f} to {values.max():.0f}."
+    low = values.min()
+    is_serial = len(values) >= 10 and (low >= 1000 or low % 100 == 1)
+    is_count = len(values) >= 5 and 0 <= low <= (10 if table.has_held_out_rows else 1)
+    if (
+        is_first
+        and (is_count or is_serial)
+        and _is_run(table, values)
+        and not _has_other_ranks(table)
+    ):
+        return f"Its whole numbers count the rows from {low:.0f} to {values.max():.0f}."
     return ""
+
+
+def _is_run(table: Profile, values: Array) -> bool:
+    """Return whether numbers are consecutive, apart from the holes that held-out rows leave."""
+    is_dense = len(values) and np.ptp(values) < len(values) * (3 if table.has_held_out_rows else 1)
+    return bool(is_dense and are_whole(values) and _all_differ(values))
 
 
 def _has_other_ranks(table: Profile) -> bool:
@@ -100,8 +110,7 @@ def _has_other_ranks(table: Profile) -> bool:
     following = [column for column in table.columns[:4] if column.kind == "number"][1:3]
     if len(following) < 2 or not all(column.may_be_whole for column in following):
         return False
-    ranks = (known_values(table, column.name) for column in following)
-    return all(_all_differ(x) and are_whole(x) and np.ptp(x) < table.size for x in ranks)
+    return all(_is_run(table, known_values(table, column.name)) for column in following)
 
 
 def _all_differ(cells: Array) -> bool:

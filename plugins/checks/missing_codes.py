@@ -154,12 +154,15 @@ def _verdict(code: float, times: int, others: Array, count: int, context: _Conte
             return None
         # The floors of a building may be -1 and 1 to 5, but then -1 is not rare among items.
         is_answer = bool(context.has_items and high <= 5 and times <= count / 8)
-        return is_answer if is_answer or (low == 1 and times > 1) else None
+        is_odd = low == 1 and times > 1 and (context.has_items or times <= count / 8)
+        return is_answer if is_answer or is_odd else None
+    # A price of 999 or 99.99 is no code if the other prices end in 9 too.
+    if 0 < code < 1e19 and np.mean([f"{value:g}".endswith("9") for value in others]) >= 0.6:
+        return None
     if is_impossible(np.array(code), low, high):
         is_by_sign = code <= -99 and low >= 0
         is_answer = is_scale and count - times >= 10 and (times > 1 or not context.is_wide)
-        # A price of 999 is no code if the other prices end in 9 too.
-        is_far = abs(code) >= 999 and len(others) >= 5 and np.mean(np.floor(others) % 10 == 9) < 0.5
+        is_far = abs(code) >= 999 and len(others) >= 5
         if is_by_sign or is_answer or is_far or abs(code) >= 1e19:
             return True
     lies_apart = max(low - code, code - high) >= 2 * (high - low) or (code < 0 < low and times > 1)

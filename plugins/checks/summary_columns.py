@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from pcalab.api import Array, Check, Decision, Message, Profile, listing
+from pcalab.api import Array, Check, Dataset, Decision, Message, Profile, Rows, listing
 
 from .values import is_measured, rounding_steps
 
@@ -56,6 +56,15 @@ class SummaryColumns(Check):
     name = "summary_columns"
 
     def check(self, table: Profile) -> Iterator[Decision]:
+        yield from self._check_columns(table)
+        data = table.data
+        is_transposed = data.conventions.options.get("transpose") and not data.shared_scale
+        if is_transposed and data.ids is not None and not data.levels:
+            as_in_file = Dataset(data.name, Rows.of(data.rows.load().T), data.ids)
+            for decision in self._check_columns(Profile(as_in_file, {"keep": table.kept}, {})):
+                yield replace(decision, keys={"drop_rows": decision.keys["drop"]})
+
+    def _check_columns(self, table: Profile) -> Iterator[Decision]:
         names = table.names
         if len(names) < 3 or not table.free or table.data.image_shape or not is_measured(table):
             return

@@ -44,6 +44,7 @@ class NamedSummaryRows(Check):
     """A row that is called `Total`, `Mean` or the like is left out if its numbers agree."""
 
     name = "summary_rows"
+    for_later_files = True
 
     def check(self, table: Profile) -> Iterator[Decision]:
         named = _named_rows(table) if _applies(table) else {}
@@ -127,6 +128,7 @@ class TotalRow(Check):
     """A row of any name that is the sum of all other rows, to the file's rounding, is left out."""
 
     name = "total_row"
+    for_later_files = True
 
     def check(self, table: Profile) -> Iterator[Decision]:
         if not _applies(table):

@@ -27,6 +27,8 @@ class WeightedSums(Check):
             return
         moments = table.moments
         varying = np.flatnonzero(~moments.constant[:width] & (moments.count[:width] > 0))
+        if len(varying) < 3:
+            return
         scale = moments.std()[varying]
         sample = _complete((table.sample[:, varying] - moments.mean[varying]) / scale)
         if (

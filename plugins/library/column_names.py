@@ -6,7 +6,8 @@ Every pattern is meant for `fullmatch`, because the end of a name proves nothing
 import re
 
 IDENTIFIER = re.compile(
-    r"(?i:(.*[ _.-])?id|id[ _.-].+|unnamed: ?0.*|__index_level_\d__)|.*[a-z]I[dD]"
+    r"(?i:(\S*[ _.-])?id|id[_.-]\S+|id (no\.?|number|code)|unnamed: ?0.*|__index_level_\d__)|"
+    r"\S*[a-z]I[dD]"
 )
 # NO is nitric oxide, and not a number.
 COUNTER = re.compile(r"(?i:index|idx|nr\.?|#|obs|row.?(names?|num\w*)?|序号)|[Nn]o\.?|NO\.")

@@ -34,7 +34,6 @@ class TrainingChoices:
         roles: The columns to keep for their roles, if the file has them.
         keeps_blank_rows: Whether a row with no values counts as a row.
         dropped_columns: The columns to leave out, if the file has them.
-        had_summary_rows: Whether the file is the training file, and had summary rows.
     """
 
     decimal: str | None = None
@@ -42,7 +41,6 @@ class TrainingChoices:
     roles: Mapping[str, str] = field(default_factory=dict)
     keeps_blank_rows: bool = False
     dropped_columns: tuple[str, ...] = ()
-    had_summary_rows: bool = False
 
 
 @dataclass(frozen=True)

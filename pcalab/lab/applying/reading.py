@@ -7,6 +7,7 @@ from typing import Any
 from ...base.errors import warn
 from ...config.keys import reader_of
 from ...data.dataset import Dataset
+from ...data.fingerprint import digest_of_rows
 from ...data.gaps import count_gaps, without_impossible_values
 from ...data.schema import Schema
 from ...registry.host import Host
@@ -17,6 +18,8 @@ def read_for(schema: Schema, path: str, options: Mapping[str, Any], host: Host) 
     schema.require_rows()
     with host.at_work():
         data = reader_of(host).read_like(schema, path, options)
+    if data.rows.array is None:
+        digest_of_rows(data.rows)  # This one pass gives all the statistics below.
     conventions = replace(data.conventions, gap_is_level=schema.conventions.gap_is_level)
     data = without_impossible_values(replace(data, conventions=conventions), schema, data.rows)
     gaps = count_gaps(data)

@@ -57,9 +57,7 @@ def read_table(
         suspects = [i for i in unsettled if table.columns[i].kind == "mixed"]
         if not suspects:
             try:
-                rows, cells = load_columns(
-                    table, plan.features, plan.target, plan.text, plan.streams
-                )
+                rows, cells = load_columns(plan)
             except StrayText:
                 if not (suspects := _with_words(table, unsettled)):
                     raise

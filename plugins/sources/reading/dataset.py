@@ -32,10 +32,10 @@ from ..roles import locate_columns
 from . import labels
 from .columns import plain_numbers, read_table, with_arrays
 from .in_memory import InMemoryData
-from .loading import will_stream
 from .matrices import from_matrix
 from .matrix_tables import holds_matrix, matrix_in
 from .paths import existing, naming_in_errors
+from .plan import will_stream
 from .rows import with_classes, without_rows
 from .stray_words import stray_words
 from .transposing import transposed
@@ -85,9 +85,10 @@ def read_dataset(options: FileOptions, held: InMemoryData | None = None) -> Data
 
     if stops := [x for x in data.decisions if x.status == "stop"]:
         raise UserError(f"{options.path}: {' '.join(stop.text for stop in stops)}")
-    if options.training.had_summary_rows:
-        decisions = run_checks(data, keys, early=False).decisions
-        data = apply_keys(data, {"drop_rows": _applied(decisions, "drop_rows")})
+    data = run_checks(data, keys, early=False, is_later=True)
+    for decision in data.decisions:
+        if decision.status == "applied" and "drop_rows" in decision.keys:
+            warn(decision.line)
     return data
 
 
@@ -145,13 +146,10 @@ def _oriented(
 
 
 def _with_early_checks(reading: _Reading) -> _Reading:
-    options = reading.options
-    keys = options.as_json()
-    if options.is_later:  # which is never turned by a check
-        keys["transpose"] = bool(options.transpose)
-    if options.matrix:
-        return reading
-    return reading._replace(data=run_checks(reading.data, keys, True, reading.written))
+    data, options, _, written = reading
+    if not options.matrix:
+        data = run_checks(data, options.as_json(), True, written, options.is_later)
+    return reading._replace(data=data)
 
 
 def _read(options: FileOptions, held: InMemoryData) -> _Reading:

@@ -39,7 +39,7 @@ def read_like(
     A file that `is_held_out` joins the training run, so it also gives its groups and weights.
     """
     stored = {key: x for key, x in schema.conventions.options.items() if x not in (None, [])}
-    training = _training_choices(schema, stored, path, overrides, is_held_out)
+    training = _training_choices(schema, stored, overrides, is_held_out)
     errors = []
     for form in _forms(schema, stored, path):
         options = build(
@@ -58,17 +58,12 @@ def read_like(
 
 
 def _training_choices(
-    schema: Schema,
-    stored: Mapping[str, Any],
-    path: str,
-    overrides: Mapping[str, Any],
-    is_held_out: bool,
+    schema: Schema, stored: Mapping[str, Any], overrides: Mapping[str, Any], is_held_out: bool
 ) -> TrainingChoices:
-    had_summaries = "summary_rows" in schema.conventions.options and _is_same_file(stored, path)
     # In another file, a row's number means another row.
     summaries = [name for name in stored.get("summary_rows", ()) if not name.isdigit()]
     samples = stored.get("drop", ()) if stored.get("transpose") else ()
-    unwanted = (*stored.get("drop_rows", ()), *samples, *(() if had_summaries else summaries))
+    unwanted = (*stored.get("drop_rows", ()), *samples, *summaries)
     carried = ("id", "groups", "weights") if is_held_out else ("id",)
     roles = {role: stored[role] for role in carried if role in stored}
     roles = (
@@ -80,7 +75,6 @@ def _training_choices(
         roles={role: name for role, name in roles.items() if role not in overrides},
         keeps_blank_rows=not is_held_out,
         dropped_columns=tuple(stored.get("left_out", ())),
-        had_summary_rows=had_summaries,
     )
 
 
@@ -93,6 +87,7 @@ def _meanings(schema: Schema, stored: Mapping[str, Any], path: str) -> dict[str,
     meanings = {
         "gaps": list(schema.conventions.notation.gaps),
         "below_limit": schema.conventions.notation.below_limit,
+        "keep": stored.get("keep", []),
         "guess": stored.get("guess", True),
         "durations": schema.conventions.durations,
         "transparent": stored.get("transparent", "white"),

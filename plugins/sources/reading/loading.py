@@ -14,37 +14,36 @@ from pcalab.api import (
     Part,
     PieceReader,
     Rows,
-    TypedTable,
     require,
     run_tasks,
-    should_stream,
     to_arrow,
 )
 
 from ..formats.grid import StrayText
+from .plan import Plan
 
 
-def will_stream(table: TypedTable, width: int) -> bool:
-    return table.split is not None and should_stream(8 * table.size * width)
-
-
-def load_columns(
-    table: TypedTable, features: list[int], target: list[int], text: list[int], streams: bool
-) -> tuple[Rows, dict[int, Any]]:
+def load_columns(plan: Plan) -> tuple[Rows, dict[int, Any]]:
     """Return the features, and the other columns as Arrow arrays by position, in one pass."""
+    table = plan.table
+    features = plan.features
+    target = plan.target
+    text = plan.text + plan.sampled
     marked = {i: table.columns[i] for i in features + target if _is_marked(table.columns[i])}
     has_signs = any(column.kind != "flag" for column in marked.values())
     dtype = np.float64 if has_signs else table.dtype
     unmark = partial(_unmarked, marked, table.notation)
     step = max(1, 2**20 // len(table.columns))
-    if not streams:
+    if not plan.streams:
         pieces = unmark(table.read, features + target, text, step)
         rows, others = _in_memory(pieces, table.size, len(features), dtype)
     else:
         assert table.split
         readers = [partial(unmark, reader) for reader in run_tasks([table.split])[0]]
         parsed = [i for i in features if not table.columns[i].is_typed]  # to find stray words now
-        counted = run_tasks([partial(_count, x, parsed, target, text, step) for x in readers])
+        counted = run_tasks(
+            [partial(_count, x, parsed, target, plan.text, plan.sampled, step) for x in readers]
+        )
         parts = [
             Part(partial(_numbers, reader, features, dtype), size)
             for reader, (size, _) in zip(readers, counted, strict=True)
@@ -86,13 +85,20 @@ def _unmarked(
 
 
 def _count(
-    reader: PieceReader, parsed: list[int], target: list[int], text: list[int], step: int
+    reader: PieceReader,
+    parsed: list[int],
+    target: list[int],
+    text: list[int],
+    sampled: list[int],
+    step: int,
 ) -> tuple[int, list[Any]]:
     """Return a part's count of rows, and its columns that are no features."""
     size = 0
     pieces = []
-    for block, columns in reader(parsed + target, text, step):
+    for block, columns in reader(parsed + target, text + sampled, step):
         size += len(block)
+        some = to_arrow(np.arange(0, len(block), 97))
+        columns[len(text) :] = [cells.take(some) for cells in columns[len(text) :]]
         pieces.append([*columns, *map(to_arrow, block.T[len(parsed) :].copy())])
     return size, pieces
 

@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from pcalab.api import Column, Message, TypedTable, UserError, listing
+from pcalab.api import Column, Message, TypedTable, UserError, listing, should_stream
 
 from ...library.column_names import may_name_rows
 from ..formats.arrow_kinds import WORDS
 from ..formats.table import NUMERIC
 from ..options import FileOptions
 from ..roles import ROLES
-from .loading import will_stream
 
 MOST_ANNOTATIONS = 50
 MOST_STREAMED_ANNOTATIONS = 4
@@ -82,13 +81,20 @@ class Plan:
         kept = sorted(
             set(unused) - self._dropped, key=lambda i: (self.columns[i].kind in NUMERIC, i)
         )
-        return kept[: MOST_STREAMED_ANNOTATIONS if self.streams else MOST_ANNOTATIONS]
+        return kept[:MOST_ANNOTATIONS]
+
+    @cached_property
+    def sampled(self) -> list[int]:
+        """The annotations of which a streamed table reads only enough to confirm their kind."""
+        beyond = self.annotations[MOST_STREAMED_ANNOTATIONS:] if self.streams else []
+        return [i for i in beyond if self.columns[i].kind == "text"]
 
     @cached_property
     def text(self) -> list[int]:
         """The columns that are read as text. A feature that may name the rows is read both ways."""
         numeric = [i for i, column in enumerate(self.columns) if column.kind in NUMERIC]
-        wanted = {*self._named, *self.categorical, *self.annotations}
+        kept = self.annotations[: MOST_STREAMED_ANNOTATIONS if self.streams else None]
+        wanted = {*self._named, *self.categorical, *kept}
         for i in numeric:
             column = self.columns[i]
             is_first = i == numeric[0] and (column.may_be_whole or not column.is_named)
@@ -99,6 +105,10 @@ class Plan:
             ):
                 wanted.add(i)
         return sorted(wanted - set(self.target) - (self._dropped - self._named))
+
+
+def will_stream(table: TypedTable, width: int) -> bool:
+    return table.split is not None and should_stream(8 * table.size * width)
 
 
 def _is_measured(column: Column) -> bool:

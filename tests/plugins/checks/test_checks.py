@@ -154,7 +154,7 @@ def test_a_row_that_is_nearly_the_sum_stops_the_run():
 
 
 def test_a_streamed_file(monkeypatch):
-    monkeypatch.setattr("pcalab_plugins.sources.reading.loading.should_stream", lambda size: True)
+    monkeypatch.setattr("pcalab_plugins.sources.reading.plan.should_stream", lambda size: True)
     frame = pd.DataFrame((50 + 10 * normal(6000, 4)).round(2)).add_prefix("v")
     frame.iloc[5000, 1] = -999
     clean = frame.replace(-999, np.nan)
@@ -303,6 +303,13 @@ ORDINARY = {
     "weights of 0, 1, 3 and 9": pd.DataFrame(draw([0, 1, 3, 9], (60, 5))).add_prefix("v"),
     "fees": measured(200).assign(fee=draw([9, 29, 99], 200)),
     "prices": measured(40).assign(price=[999, 999, *draw(range(149, 450, 50), 38)]),
+    "prices with cents": measured(40).assign(price=[99.99, *draw([9.99, 14.99, 19.99, 24.99], 39)]),
+    "floors": measured(120).assign(floor=[-1, 1, 2, 3, 4, 5] * 20),
+    "names that mention an ID": measured(99).assign(
+        **{"Months since ID": draw(30, 99), "ID switches": draw(50, 99)}
+    ),
+    "temperatures": measured(12).assign(v0=range(180, 192)),
+    "a constant table": 0 * measured(20) + 1,
     "a capped reading": measured(150).assign(spo2=np.minimum(99, 90 + draw(14, 150))),
     "nitric oxide": measured(12)
     .assign(v0=np.arange(12)[::-1] * 7 + 5)
@@ -315,7 +322,7 @@ ORDINARY = {
     "properties of genes": (5 + measured(200))
     .set_axis(["dN", "dS", "breadth", "age"], axis=1)
     .set_axis(pd.Index([f"g{i}" for i in range(200)], name="gene")),
-    "genes beside covariates": pd.DataFrame(20 + draw(30, (100, 40)))
+    "genes beside covariates": pd.DataFrame(20 + draw(30, (100, 250)))
     .add_prefix("gene")
     .assign(age=20 + draw(60, 100), income=draw(90_000, 100)),
 }
@@ -489,5 +496,38 @@ def test_no_decision_depends_on_order_streaming_or_test_rows(seed):
         changed.loc[frame.part == "test", numbers] = draw([-999, -1, 7, 2000], len(numbers))
         assert decided(changed, split="part") == decided(frame, split="part")
 
-        patch.setattr("pcalab_plugins.sources.reading.loading.should_stream", lambda size: True)
+        patch.setattr("pcalab_plugins.sources.reading.plan.should_stream", lambda size: True)
         assert decided(frame.drop(columns="part")) == expected
+
+
+def test_subtotals_of_a_transposed_table():
+    counts = pd.DataFrame(20 + draw(30, (30, 12)), pd.Index(map("w{}".format, range(30)), name="w"))
+    counts = counts.add_prefix("day")
+    frame = counts.assign(
+        first=counts.iloc[:, :6].sum(axis=1), second=counts.iloc[:, 6:].sum(axis=1)
+    )
+    assert_array_equal(read(frame, transpose=True).rows.load(), counts.T)
+
+
+@pytest.mark.parametrize("test_rows", [10, 60])
+def test_a_count_names_the_rows_however_many_are_held_out(test_rows):
+    frame = measured(40 + test_rows).assign(v0=range(1, 41 + test_rows))
+    data = read(frame.assign(part=["train"] * 40 + ["test"] * test_rows), split="part")
+    assert data.id_name == "v0"
+
+
+def test_a_later_file_loses_its_own_total_row():
+    frame = with_row(FRAME, 24, "Total", FRAME.sum()).rename(lambda x: x.rstrip("0123456789"))
+    frame.to_csv("new.csv")
+    data = read(FRAME.rename(lambda x: "r"), test="new.csv")
+    assert len(data) == 48
+    assert "checks.summary_rows" in data.warning_ids
+
+
+def test_late_numbers_are_found_in_any_text_column_of_a_streamed_file(monkeypatch):
+    monkeypatch.setattr("pcalab_plugins.sources.reading.plan.should_stream", lambda size: True)
+    frame = measured(20_000).assign(
+        **dict.fromkeys("abcde", "word"), z=["ND"] * 9000 + [1.5] * 11_000
+    )
+    with pytest.raises(UserError, match="'z' has 'ND'"):
+        read(frame)

@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
 import pcalab
-from helpers import load, message, normal
+from helpers import experiment, load, message, normal
 from pcalab.api import Notation, build
 from pcalab.base.errors import collect_warnings
 from pcalab.base.resources import using
@@ -171,3 +171,12 @@ def test_a_large_code_in_a_new_row_is_reported_and_kept():
         scores = model.transform([[50, 9999, 50]])
     assert message("conventions.kept", warnings)
     assert_allclose(model.inverse_transform(scores), [[50, 9999, 50]])
+
+
+def test_an_impossible_target_in_a_test_file_is_missing():
+    frame = pd.DataFrame(10 + normal(60, 3), columns=list("aby"))
+    frame[50:].assign(y=[-999, *frame.y[51:]]).to_csv("new.csv", index=False)
+    frame[:50].to_csv("train.csv", index=False)
+    outcome = experiment({"name": "file", "path": "train.csv", "test": "new.csv", "target": "y"})
+    assert np.flatnonzero(np.isnan(outcome.data.targets)).tolist() == [50]
+    assert "-999 in y" in outcome.warnings

@@ -1,5 +1,8 @@
 """Words among numbers stop the run once, with every remedy, unless a key says what they mean."""
 
+import shutil
+import subprocess
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,6 +11,8 @@ from numpy.testing import assert_allclose
 import pcalab
 from helpers import experiment, load, normal
 from pcalab import UserError
+from pcalab.api import spell_keys
+from pcalab.config.overrides import values_of_overrides
 
 CLEAN = pd.DataFrame(5 + normal(40, 4), columns=list("abcd")).round(2)
 
@@ -80,3 +85,11 @@ def test_words_that_come_late_make_a_column_of_text():
     )
     frame.to_csv("t.csv", index=False)
     assert load("t.csv").features == list("abc")
+
+
+@pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
+@pytest.mark.parametrize("word", ["$5", "n.d!", "it's", "< 3, or so"])
+def test_a_remedy_survives_the_shell(word):
+    command = f"printf %s {spell_keys({'gaps': [word]})}"
+    passed = subprocess.run(["bash", "-c", command], capture_output=True, text=True).stdout
+    assert values_of_overrides([passed]) == {"data.gaps": [word]}
