@@ -1,19 +1,13 @@
-"""What cells of text show of how they are written. `Notation` then reads them."""
+"""Find the decimal mark that cells of text use. `Notation` then reads the cells."""
 
 from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
 
-from pcalab.api import Array, Message, Notation, UserError, from_arrow, warn
+from pcalab.api import Message, Notation, UserError, from_arrow, warn
 
-_NUMBER_LIKE = r"^[(<>~$€£¥ +-]*\d[\d.,\x{a0} ]*(\)|-|%|\*+|\s?[\pL°€$/²³]{1,5})?$"
 _SPACES = r" '’\x{a0}\x{202f}\x{2009}"
-
-
-def number_like(cells: Any) -> Array:
-    """Which cells are a number, perhaps with a unit, a currency or brackets."""
-    return from_arrow(pc.match_substring_regex(Notation.in_ascii(cells), _NUMBER_LIKE))
 
 
 def find_decimal(cells: Any, separator: str | None = None, usual: str | None = None) -> str:

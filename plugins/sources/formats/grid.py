@@ -7,12 +7,12 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
+import pyarrow.compute as pc
 
-from pcalab.api import Array, Notation, UserError, to_arrow
-
-from . import cells
+from pcalab.api import Array, Notation, UserError, from_arrow, to_arrow
 
 Row = list[str]
+_NUMBER_LIKE = r"^[(<>~$€£¥ +-]*\d[\d.,\x{a0} ]*(\)|-|%|\*+|\s?[\pL°€$/²³]{1,5})?$"
 
 
 class StrayText(UserError):
@@ -32,6 +32,13 @@ def extent(row: Row) -> int:
     return next((i for i in range(len(row), 0, -1) if row[i - 1].strip()), 0)
 
 
+def widest(rows: Sequence[Row]) -> int:
+    """Return the largest extent of any row, and refuse rows that are all empty."""
+    if width := max(map(extent, rows), default=0):
+        return width
+    raise UserError("There is no table in it: it is empty, or data.skip skips everything.")
+
+
 def flat(rows: Sequence[Row], width: int) -> Any:
     """The cells row by row as one Arrow array, with each row cut or padded to the width."""
     even = (row if len(row) == width else (row + [""] * width)[:width] for row in rows)
@@ -44,7 +51,6 @@ class Survey:
 
     values: Array
     words: Array
-    number_like: Array  # words such as `12%` and `(3.5)`
     content: Any  # the cells as text, row by row
 
     @classmethod
@@ -54,9 +60,7 @@ class Survey:
     @classmethod
     def of_cells(cls, text: Any, width: int, notation: Notation) -> "Survey":
         values, words = notation.parse(text)
-        like = words & cells.number_like(text) if words.any() else words
-        values, words, like = (part.reshape(-1, width) for part in (values, words, like))
-        return cls(values, words, like, text)
+        return cls(values.reshape(-1, width), words.reshape(-1, width), text)
 
     def text(self, column: int) -> Any:
         rows, width = self.values.shape
@@ -66,11 +70,19 @@ class Survey:
     def numbers(self) -> Array:
         return ~np.isnan(self.values)
 
+    @cached_property
+    def number_like(self) -> Array:
+        """Which words are a number with a unit, a currency or brackets, like `12%` or `(3.5)`."""
+        if not self.words.any():
+            return self.words
+        found = pc.match_substring_regex(Notation.in_ascii(self.content), _NUMBER_LIKE)
+        return self.words & from_arrow(found).reshape(self.words.shape)
+
     @property
     def numeric(self) -> Array:
         """The columns that are meant to be numbers, though they may hold stray words."""
-        numbers, like = self.numbers.sum(axis=0), self.number_like.sum(axis=0)
-        return (numbers > 0) & (2 * numbers + 2 * like > numbers + self.words.sum(axis=0))
+        numbers = self.numbers.sum(axis=0)
+        return (numbers > 0) & (numbers + 2 * self.number_like.sum(axis=0) > self.words.sum(axis=0))
 
 
 @dataclass(frozen=True)

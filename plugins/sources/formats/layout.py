@@ -2,21 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 from pcalab.api import Array, Message, Notation, UserError, plural, warn
 
 from .grid import Row, Survey, count_filled, first_filled
 
-_STATISTICS = {
-    "grand total",
-    *"total totals sum mean average 合计 总计 median sd std stdev".split(),
-}
-_STATISTICS |= set("se sem variance min max n count".split())
-
-NO_HEADER = Message(
-    "sources.no_header",
-    "no header row: the columns are called x1, x2, … (data.header=true if wrong)",
-)
+_STATISTICS = {"grand total", "total", "totals", "sum", "合计", "总计"}
+_STATISTICS |= set("mean average median sd std stdev se sem variance min max n count".split())
 
 
 @dataclass(frozen=True)
@@ -94,8 +87,7 @@ class Layout:
         is_short = len(row) < len(self.names)
         if is_short and (":" in first or first[0] == "#"):
             return not survey.numbers[0, 0]
-        pairs = zip(row, self.numeric, strict=False)
-        measured = [cell.strip().casefold() for cell, is_numeric in pairs if is_numeric]
+        measured = [cell.strip().casefold() for cell in compress(row, self.numeric)]
         is_remark = is_short or first[0] in "#*" or ":" in first or "：" in first
         if self.keeps_blank_rows and not is_remark and not any(measured):
             return False  # a sample with a name and no values

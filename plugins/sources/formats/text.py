@@ -15,9 +15,8 @@ from pcalab.api import Message, Notation, TypedTable, UserError, join_messages, 
 from ..options import FileOptions
 from .cells import find_decimal
 from .chunks import Chunks, Dialect, is_zipped, open_text, read_line, split_rows
-from .finding import find_layout
-from .grid import Row, Survey, extent, flat
-from .header import is_scale
+from .grid import Row, Survey, extent, flat, widest
+from .header import find_layout, is_scale
 from .layout import Layout
 from .stamp import Stamp
 from .table import grid_table, with_columns
@@ -103,9 +102,7 @@ def refuse_markup(start: str) -> None:
 
 def bare_cells(rows: Sequence[Row], notation: Notation) -> TypedTable:
     """Every cell as it stands. A triangle has too many forms for its header to be found here."""
-    width = max(map(extent, rows), default=0)
-    if not width:
-        raise UserError("There is no table in it: it is empty, or data.skip skips everything.")
+    width = widest(rows)
     layout = Layout(numbered("x", width), False, 0, notation, np.zeros(width, bool), [])
     return grid_table(rows, range(1, len(rows) + 1), layout)
 

@@ -19,8 +19,8 @@ from . import sheets
 from .cells import find_decimal
 from .declared import DAY
 from .extra import parsing
-from .finding import find_layout
 from .grid import Row, first_filled
+from .header import find_layout
 from .table import grid_table
 from .text import bare_cells, refuse_markup
 
