@@ -15,7 +15,7 @@ from contextvars import copy_context
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, NamedTuple, TextIO
 
 import numpy as np
 import pyarrow as pa
@@ -40,7 +40,7 @@ def is_zipped(path: Path) -> bool:
 
 
 @contextmanager
-def open_text(path: Path, encoding: str | None) -> Iterator[IO[str]]:
+def open_text(path: Path, encoding: str | None) -> Iterator[TextIO]:
     with path.open("rb") as stored:
         content: Any = gzip.GzipFile(fileobj=stored) if is_zipped(path) else stored
         with io.TextIOWrapper(content, encoding or "utf-8") as file:
@@ -84,6 +84,8 @@ def split_rows(
 
 class _Chunk(NamedTuple):
     content: bytes  # whole lines, in UTF-8
+    position: int
+    length: int
     line: int
     last: bool
 
@@ -97,21 +99,17 @@ class Chunks:
     layout: Layout
     first_line: int
 
-    @property
-    def path(self) -> Path:
-        return self.stamp.path
-
     def whole(self, numeric: Sequence[int], text: Sequence[int], step: int) -> Iterator[Piece]:
         return self.stamp.watch(self._whole(numeric, text))
 
     def _whole(self, numeric: Sequence[int], text: Sequence[int]) -> Iterator[Piece]:
-        workers, seen = 1 if len(self.layout.names) > WIDE else min(thread_count(), 8), 0
+        workers = 1 if len(self.layout.names) > WIDE else min(thread_count(), 8)
         with ThreadPoolExecutor(workers) as pool:
             waiting: deque[Future[list[Piece]]] = deque()
-            for _, chunk in self._chunks():
-                if is_zipped(self.path):
-                    seen += len(chunk.content)
-                    require(seen, "Unpacking it", "Unpack it, so that it streams")
+            for chunk in self._chunks():
+                if is_zipped(self.stamp.path):
+                    unpacked = chunk.position + chunk.length
+                    require(unpacked, "Unpacking it", "Unpack it, so that it streams")
                 waiting.append(pool.submit(copy_context().run, self._convert, chunk, numeric, text))
                 if len(waiting) > workers:
                     yield from waiting.popleft().result()
@@ -121,41 +119,32 @@ class Chunks:
     def split(self) -> list[PieceReader]:
         if not self.plain:
             return [self.whole]
-        return [
-            partial(self._part, position, len(chunk.content), chunk._replace(content=b""))
-            for position, chunk in self._chunks()
-        ]
+        return [partial(self._part, chunk._replace(content=b"")) for chunk in self._chunks()]
 
-    def _part(
-        self, position: int, length: int, chunk: _Chunk, numeric: Any, text: Any, step: int
-    ) -> Iterator[Piece]:
+    def _part(self, chunk: _Chunk, numeric: Any, text: Any, step: int) -> Iterator[Piece]:
         def pieces() -> Iterator[Piece]:
-            with self.path.open("rb", 0) as file:
-                file.seek(position)
-                filled = chunk._replace(content=file.read(length))
+            with self.stamp.path.open("rb", 0) as file:
+                file.seek(chunk.position)
+                filled = chunk._replace(content=file.read(chunk.length))
             yield from self._convert(filled, numeric, text)
 
         return self.stamp.watch(pieces())
 
-    def _chunks(self) -> Iterator[tuple[int, _Chunk]]:
-        size = int(
-            np.clip(
-                budget() // 200, FOOTNOTE_BYTES, 2**19 if len(self.layout.names) > WIDE else 2**22
-            )
-        )
+    def _chunks(self) -> Iterator[_Chunk]:
+        largest = 2**19 if len(self.layout.names) > WIDE else 2**22
+        size = int(np.clip(budget() // 200, FOOTNOTE_BYTES, largest))
+        path = self.stamp.path
         line = self.first_line
-        with self.path.open("rb") if self.plain else open_text(self.path, self.encoding) as file:
+        with path.open("rb") if self.plain else open_text(path, self.encoding) as file:
             position = sum(len(file.readline()) for _ in range(line - 1))
             content = _whole_lines(file, size)
             while content:
                 if len(more := _whole_lines(file, size)) < size:  # all footnotes go in one chunk
                     content, more = content + more, b""
-                yield position, _Chunk(content, line, not more)
-                position, line, content = (
-                    position + len(content),
-                    line + _count(content, "\n"),
-                    more,
-                )
+                yield _Chunk(content, position, len(content), line, not more)
+                position += len(content)
+                line += _count(content, "\n")
+                content = more
 
     @cached_property
     def _converter(self) -> Converter:
@@ -185,12 +174,10 @@ class Chunks:
         types = {names[i]: pa.float64() for i in numbers}
         types |= {names[i]: pa.large_string() for i in text}
         notation = self.layout.notation
-        separator, quoted = self.dialect.separator, self.dialect.quotes and b'"' in content
-        if (
-            not numbers
-            or quoted
-            and (_count(content, '"') % 2 or f'{separator} "'.encode() in content)
-        ):
+        separator = self.dialect.separator
+        quoted = self.dialect.quotes and b'"' in content
+        odd_quotes = quoted and (_count(content, '"') % 2 or f'{separator} "'.encode() in content)
+        if odd_quotes or not numbers:
             return []
         try:
             table = pyarrow.csv.read_csv(

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice, pairwise
 from pathlib import Path
-from typing import IO
+from typing import TextIO
 
 import numpy as np
 
@@ -31,55 +31,49 @@ _SEPARATOR_NAMES = {
     " ": Message("sources.space", "space"),
 }
 SAMPLE_CHARACTERS = 150_000
+_ENDINGS_IN_LF = (None, "\n", "\r\n", ("\n", "\r\n"))  # as `newlines` of a text file reports them
 _VECTOR = re.compile(r"([^ \t]++)(?=.*\.)((?: -?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?){3,}) ?\n?")
 
 
 def read(path: Path, options: FileOptions) -> TypedTable:
-    stamp, skipped = Stamp.of(path), options.skip or 0
+    stamp = Stamp.of(path)
+    skipped = options.skip or 0
     with open_text(path, options.encoding) as file:
         for _ in islice(file, skipped):
             pass
         lines, complete = _first_lines(file)
-        plain = not (options.encoding or is_zipped(path) or "\r" in _endings(file))
+        plain = not (options.encoding or is_zipped(path)) and file.newlines in _ENDINGS_IN_LF
     refuse_markup("".join(lines[:5]))
     separator = _SEPARATORS.get(options.separator or "", options.separator)
     if lines and (declared := re.fullmatch(r'"?sep=(.)"?\W*', lines[0].rstrip("\n"), re.I)):
-        separator, skipped = separator or declared[1], skipped + 1
+        separator = separator or declared[1]
+        skipped += 1
         del lines[0]
+    vectors = None
     if options.matrix:
         separator = separator or _matrix_separator(lines)
-    vectors = None
-    if not (options.header or options.matrix) and separator in (None, " "):
-        vectors = _word_vectors(lines)
-    if vectors:
-        lines, skipped = lines[vectors.start :], skipped + vectors.start
-    dialect = (
-        Dialect(" ", quotes=False) if vectors else Dialect(separator or _find_separator(lines))
-    )
-    if len(dialect.separator) != 1 or dialect.separator in '"\n\r':
+    elif not options.header and separator in (None, " "):
+        vectors = _word_vectors(lines, options)
+    separator = " " if vectors else separator or _find_separator(lines)
+    if len(separator) != 1 or separator in '"\n\r':
         raise UserError("data.separator must be one character, or tab, space, comma or semicolon.")
 
+    dialect = Dialect(separator, quotes=not vectors)
     rows, numbers = split_rows("".join(lines), dialect, skipped + 1, complete)
     if not complete:
         del rows[-1], numbers[-1]  # the sample may end inside a quoted cell
-    is_spaced = dialect.separator == " "
     is_large_square = not complete and len(set(map(len, rows[1:]))) == 1
     if options.matrix and not is_large_square:
         require(40 * _expanded_size(path), "Loading this matrix")
         with open_text(path, options.encoding) as file:
             content = "".join(islice(file, skipped, None)).removeprefix("\ufeff")
         rows, _ = split_rows(content, dialect, skipped + 1)
-        table = bare_cells(rows, _notation(rows, dialect, options))
-        notes = [_separator_note(" ")] if is_spaced else []
-        return replace(table, notes=notes, layout={"separator": dialect.separator})
-    if vectors:
-        layout = replace(vectors, start=0, notation=options.notation("."))
-    else:
-        layout = _layout(rows, dialect, options)
+        return _with_separator(bare_cells(rows, _notation(rows, separator, options)), separator)
+
+    layout = vectors or _layout(rows, separator, options)
     start = layout.start
     data_rows = layout.data_rows(rows[start:], numbers[start:], complete)
-    table = grid_table(*data_rows, layout, is_complete=complete)
-    table = replace(table, layout={**table.layout, "separator": dialect.separator})
+    table = _with_separator(grid_table(*data_rows, layout, is_complete=complete), separator)
     if vectors:
         table = with_columns(table, {0: table.columns[0]._replace(kind="text", role="id")})
     chunks = Chunks(stamp, options.encoding, plain, dialect, layout, numbers[start])
@@ -113,51 +107,48 @@ def _matrix_separator(lines: Sequence[str]) -> str:
     return next((x for x in "\t;|," if 2 * sum(x in line for line in filled) > len(filled)), " ")
 
 
-def _notation(rows: Sequence[Row], dialect: Dialect, options: FileOptions) -> Notation:
+def _notation(rows: Sequence[Row], separator: str, options: FileOptions) -> Notation:
     width = min(max(map(len, rows), default=0), 5000)
     if options.matrix:
         rows = [[cell.rstrip("*") for cell in row] for row in rows[:200]]
-    decimal = options.decimal or find_decimal(
-        flat(rows, width), dialect.separator, options.training.decimal
-    )
-    return options.notation(decimal)
+    usual = options.training.decimal
+    return options.notation(options.decimal or find_decimal(flat(rows, width), separator, usual))
 
 
-def _layout(rows: list[Row], dialect: Dialect, options: FileOptions) -> Layout:
-    notation = _notation(rows, dialect, options)
-    decimal = notation.decimal
-    if dialect.separator == " " and rows and rows[0][-1:] == [""]:
+def _layout(rows: list[Row], separator: str, options: FileOptions) -> Layout:
+    notation = _notation(rows, separator, options)
+    if separator == " " and rows and rows[0][-1:] == [""]:
         rows[0] = rows[0][: extent(rows[0])]  # a space after the header is no cell
-    _unquote_header(rows, dialect, notation)
+    _unquote_header(rows, separator, notation)
     layout = find_layout(rows, notation, options)
-    if not layout.named and not any(map(any, rows[: layout.start])):
-        blank = [i for i in range(layout.start) if layout.is_blank_row(rows[i])]
-        layout = replace(layout, start=min(blank, default=layout.start))
-    if dialect.separator == "," and decimal == ".":
+    if layout.named or any(map(any, rows[: layout.start])):
         return layout
-    parts = [_separator_note(dialect.separator)]
-    if decimal == ",":
-        parts.append(Message("sources.decimal_commas", "decimal commas"))
-    return replace(layout, notes=[join_messages(parts, "; "), *layout.notes])
+    blank = [i for i in range(layout.start) if layout.is_blank_row(rows[i])]
+    return replace(layout, start=min(blank, default=layout.start))
 
 
-def _separator_note(separator: str) -> Message:
+def _with_separator(table: TypedTable, separator: str) -> TypedTable:
+    """Record the separator, and add a note unless the file is plain CSV."""
     name = _SEPARATOR_NAMES.get(separator, separator)
-    return Message("sources.separator", "separator: {name}", name=name)
+    parts = [Message("sources.separator", "separator: {name}", name=name)]
+    if table.notation.decimal == ",":
+        parts.append(Message("sources.decimal_commas", "decimal commas"))
+    is_plain = separator == "," and table.notation.decimal == "."
+    notes = table.notes if is_plain else [join_messages(parts, "; "), *table.notes]
+    return replace(table, notes=notes, layout={**table.layout, "separator": separator})
 
 
-def _unquote_header(rows: list[Row], dialect: Dialect, notation: Notation) -> None:
+def _unquote_header(rows: list[Row], separator: str, notation: Notation) -> None:
     """Split a header that was saved as one field, if it then fits the numbers under it."""
     for i, (row, below) in enumerate(pairwise(rows[:20])):
-        if row and dialect.separator in row[0] and not any(row[1:]) and "\n" not in row[0]:
-            (names,), _ = split_rows(row[0], dialect, 0)
-            survey = Survey.of([below], len(below), notation)
-            if len(names) == len(below) and survey.numbers.any():
+        if row and separator in row[0] and not any(row[1:]) and "\n" not in row[0]:
+            (names,), _ = split_rows(row[0], Dialect(separator), 0)
+            if len(names) == len(below) and Survey.of([below], len(below), notation).numbers.any():
                 rows[i] = names
                 return
 
 
-def _word_vectors(lines: Sequence[str]) -> Layout | None:
+def _word_vectors(lines: Sequence[str], options: FileOptions) -> Layout | None:
     """The layout of GloVe's and word2vec's text: any word at all, and then numbers."""
     start = int(bool(lines and re.fullmatch(r"\d+ \d+\s*", lines[0])))  # the counts
     found = [_VECTOR.fullmatch(line) for line in lines[start:][:200] if line.strip()]
@@ -171,12 +162,8 @@ def _word_vectors(lines: Sequence[str]) -> Layout | None:
         return None  # perhaps a header of wavelengths
     text = "a word and its numbers on each line: the columns are called x1, x2, …"
     notes: list[str] = [Message("sources.word_vectors", text)]
-    return Layout(numbered("x", width), False, start, Notation(), np.arange(width) > 0, notes)
-
-
-def _endings(file: IO[str]) -> tuple[str, ...]:
-    seen = getattr(file, "newlines", None) or ()
-    return (seen,) if isinstance(seen, str) else seen
+    numeric = np.arange(width) > 0
+    return Layout(numbered("x", width), False, start, options.notation("."), numeric, notes)
 
 
 def _expanded_size(path: Path) -> float:
@@ -190,7 +177,7 @@ def _expanded_size(path: Path) -> float:
     return expanded
 
 
-def _first_lines(file: IO[str]) -> tuple[list[str], bool]:
+def _first_lines(file: TextIO) -> tuple[list[str], bool]:
     """A sample with several of the longest lines, and whether it is the whole file."""
     lines: list[str] = []
     size = longest = 0

@@ -61,6 +61,7 @@ FORMS = {
     "cr": lambda rows: dump(rows, lineterminator="\r"),
     "titles": lambda rows: "Birds; spring, 2024\nYear,2024\n\n" + dump(rows),
     "padded titles": lambda rows: dump([["Birds", "", "", "", ""], [""] * 5, *rows]),
+    "title with the separator": lambda rows: dump([["Birds, spring"], [], *rows]),
     "footnotes": lambda rows: dump(rows) + ",,,,\n\nSource: our survey, 2024\nweighed wet,,,,\n\n",
     "total": lambda rows: dump(
         [*rows, ["Total", *np.array(rows)[1:, 1:4].astype(float).sum(0), ""]]
