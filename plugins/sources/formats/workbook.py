@@ -2,6 +2,7 @@
 
 import re
 import zipfile
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from datetime import time, timedelta
@@ -12,10 +13,19 @@ from typing import Any
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
-from pcalab.api import Message, TypedTable, UserError, match_names, require, unknown
+from pcalab.api import (
+    Decision,
+    Message,
+    TypedTable,
+    UserError,
+    listing,
+    match_names,
+    require,
+    spell_keys,
+    unknown,
+)
 
 from ..options import FileOptions
-from . import sheets
 from .cells import find_decimal
 from .declared import DAY
 from .extra import parsing
@@ -24,6 +34,9 @@ from .header import find_layout
 from .table import grid_table
 from .text import bare_cells, refuse_markup
 
+Cells = list[list[Any]]
+FAR_LARGER = 4  # times the cells of another sheet
+_NUMBER = re.compile(r"[-+−$€£¥]?[\d.,]*\d%?")
 _ODS_DURATION = re.compile(r"(-?)PT(\d+)H(\d+)M([\d.]+)S")  # calamine gives a long one as text
 
 
@@ -34,7 +47,7 @@ def read(path: Path, options: FileOptions) -> TypedTable:
         with parsing():
             opened = _open_sheets(CalamineWorkbook.from_filelike(file), options.sheet)
     contents = {name: one.to_python(skip_empty_area=False) for name, one in opened.items()}
-    sheet, decisions = sheets.choose(contents, options)
+    sheet, decisions = _choose_sheet(contents, options)
     notes = [Message("sources.sheet_name", "sheet {name}", name=sheet)]
     skipped = options.skip or 0
     content = contents[sheet][skipped:]
@@ -47,16 +60,15 @@ def read(path: Path, options: FileOptions) -> TypedTable:
     rows = [[_text(cell, decimal) for cell in row] for row in content]
     while rows and not any(map(str.strip, rows[-1])):
         del rows[-1]
+    notation = options.notation(decimal)
     if options.matrix:
-        table = bare_cells(rows, options.notation(decimal))
-        return replace(table, notes=notes, decisions=decisions)
-    layout = find_layout(rows[:2000], options.notation(decimal), options)
-    layout = replace(layout, notes=[*notes, *layout.notes])
+        return replace(bare_cells(rows, notation), notes=notes, decisions=decisions)
+    layout = find_layout(rows[:2000], notation, options)
     lines = range(skipped + layout.start + 1, skipped + len(rows) + 1)
     with suppress(CalamineError):  # calamine does not report the merged cells of an ods file
         _fill_down(rows, opened[sheet].merged_cell_ranges or [], skipped, layout.start)
     table = grid_table(*layout.data_rows(rows[layout.start :], lines, last=True), layout)
-    return replace(table, decisions=[*decisions, *table.decisions])
+    return replace(table, notes=[*notes, *table.notes], decisions=decisions)
 
 
 def _open_sheets(book: Any, wanted: str | None) -> dict[str, Any]:
@@ -71,6 +83,76 @@ def _open_sheets(book: Any, wanted: str | None) -> dict[str, Any]:
     return {name: book.get_sheet_by_name(name) for name in names}
 
 
+def _choose_sheet(sheets: Mapping[str, Cells], options: FileOptions) -> tuple[str, list[Decision]]:
+    """Return the sheet's name, and the decision if there was a choice to make."""
+    if len(sheets) == 1:
+        return next(iter(sheets)), []
+    tables = _tables(sheets, options)
+    if not options.guess and not options.columns:
+        return next(iter(tables)), []
+    fitting = [name for name in tables if _has_named_columns(sheets[name], options)]
+    first, *rivals = fitting or tables
+    rivals = [name for name in rivals if sheets[name] != sheets[first]]
+    reason = Message("sources.only_table", "the only one with a table")
+    if len(tables) > 1 and fitting:
+        reason = Message("sources.fitting_table", "the only table that has the named columns")
+    elif len(tables) > 1:
+        reason = Message("sources.copied_table", "as its copies are")
+    if rivals and options.guess:
+        is_largest = all(tables[first] >= FAR_LARGER * tables[name] for name in rivals)
+        is_continued = any(_header(sheets[name]) == _header(sheets[first]) for name in rivals)
+        if is_continued or not is_largest:
+            choices = [
+                f"{spell_keys({'sheet': name})} ({len(sheets[name]):,} × {len(sheets[name][0]):,})"
+                for name in (first, *rivals)
+            ]
+            raise UserError(
+                "Several sheets hold a table, and the result depends on which is read. Add one of: "
+                f"{listing(choices, 20)}. data.guess=false takes the first."
+            )
+        reason = Message("sources.largest_table", "the first table and by far the largest")
+    others = [name for name in sheets if name != first and sheets[name]]
+    if not others:
+        return first, []
+    action = Message(
+        "sources.chosen_sheet", "Read the sheet {name}, {reason}", name=first, reason=reason
+    )
+    undo = Message("sources.undo_sheet", "(data.sheet takes {others}).", others=listing(others))
+    return first, [Decision(action, keys={"sheet": first}, remedy=undo)]
+
+
+def _tables(sheets: Mapping[str, Cells], options: FileOptions) -> dict[str, int]:
+    """The sheets that are more than a cover page or notes, each with its count of values."""
+    is_value = _is_filled if options.categorical else _is_number
+    counts = {
+        name: [sum(map(is_value, row)) for row in rows[:2000]] for name, rows in sheets.items()
+    }
+    sizes = {name: sum(by_row) for name, by_row in counts.items()}
+    tables = [name for name, by_row in counts.items() if sum(n > 1 for n in by_row) > 1]
+    largest = max(sizes, key=lambda name: (sizes[name], len(sheets[name])))
+    return {name: sizes[name] for name in sheets if name in tables or name == largest}
+
+
+def _is_number(cell: Any) -> bool:
+    return bool(_NUMBER.fullmatch(cell)) if isinstance(cell, str) else type(cell) in (int, float)
+
+
+def _is_filled(cell: Any) -> bool:
+    return bool(cell != "")
+
+
+def _header(rows: Cells) -> list[Any]:
+    return next((row for row in rows if sum(map(_is_filled, row)) > 1), [])
+
+
+def _has_named_columns(rows: Cells, options: FileOptions) -> bool:
+    wanted = [*options.columns, *options.role_columns().values()]
+    if not wanted or options.labels:
+        return False
+    cells = {str(cell).removesuffix(".0") for row in rows[:20] for cell in row}
+    return None not in match_names(wanted, list(cells))
+
+
 def _fill_down(rows: list[Row], merged: list[Any], skipped: int, start: int) -> None:
     """A value that is merged down rows of data belongs to each. Only the first holds it."""
     for (top, column), (bottom, _) in merged:
@@ -81,7 +163,7 @@ def _fill_down(rows: list[Row], merged: list[Any], skipped: int, start: int) -> 
                     row[column] = rows[first][column]
 
 
-def _convert_durations(rows: sheets.Cells, unit: int) -> bool:
+def _convert_durations(rows: Cells, unit: int) -> bool:
     """Replace durations, and the times in their columns, by numbers. Return whether any exist."""
     columns = {i for row in rows for i, cell in enumerate(row) if _seconds(cell) is not None}
     for row, i in product(rows, columns):
