@@ -5,14 +5,16 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from pcalab.api import (
+    Array,
     Column,
     Dataset,
+    Decision,
     Format,
     Message,
     PieceReader,
@@ -26,9 +28,17 @@ from pcalab.api import (
 )
 
 from ..options import FileOptions, TrainingChoices
-from . import spectra
+from .builtin import name_of
 from .stamp import Stamp
-from .table import read_in_turn
+from .table import NUMERIC, distinct, read_in_turn
+
+FEWEST_POINTS = 5
+
+
+class _Spectrum(NamedTuple):
+    axis: list[str]
+    values: Array
+    is_ordered: bool  # the axis is numbers, and not names such as genes'
 
 
 @dataclass(frozen=True)
@@ -41,15 +51,14 @@ class Member:
 
     def table(self, options: FileOptions) -> TypedTable:
         with self.named_in_errors():
-            found: TypedTable = self.form.read(self.stamp.path, options)
-            return found
+            return self.form.read(self.stamp.path, options)
 
-    def spectrum(self, options: FileOptions) -> spectra.Spectrum | None:
+    def spectrum(self, options: FileOptions) -> _Spectrum | None:
         # What a model says of headers and blank rows is about samples in rows.
         own = replace(options, header=None, transpose=None, columns=())
         table = self.table(own.for_later_file(TrainingChoices(decimal=options.training.decimal)))
         with self.named_in_errors():
-            return spectra.spectrum_in(table)
+            return _spectrum_in(table)
 
     @contextmanager
     def named_in_errors(self) -> Iterator[None]:
@@ -67,57 +76,37 @@ class Member:
             raise ValueError(f"{self.name}: {error}") from None
 
 
-def read(
-    folder: Path, forms: Mapping[Path, Format], name: str, options: FileOptions
-) -> TypedTable | Dataset:
+def read(folder: Path, forms: Mapping[Path, Format], options: FileOptions) -> TypedTable | Dataset:
+    # A file of labels, or of test rows, may lie among the training data.
+    keys = "labels feature_names test test_labels validation validation_labels".split()
+    paths = [locate(x).resolve() for key in keys if (x := getattr(options, key))]
+    side_files = [path for path in paths if folder.resolve() in path.parents]
     members = [
         Member(path.relative_to(folder).as_posix(), Stamp.of(path), form)
         for path, form in forms.items()
-        if not _has_another_role(path, folder, options)
+        if not any(path.resolve().is_relative_to(other) for other in side_files)
     ]
     if not members:
         raise UserError("Each of its tables is named by another key, such as data.labels.")
     if options.matrix:
         raise UserError("data.matrix reads one file, and not a folder.")
     first = members[0].table(options)
-    found = read_spectra(members, name, options) if _may_be_spectra(first, options) else None
+    # Files of two columns may be spectra, unless the user gives one of the columns a role.
+    named = [*options.columns, *options.role_columns().values()]
+    is_open = len(first.columns) == 2 and options.guess and not _has_any(first, named)
+    may_be_spectra = is_open or wants_spectra(first, options)
+    found = read_spectra(members, name_of(folder), options) if may_be_spectra else None
     return _stacked(members, first, options) if found is None else found
 
 
-def _may_be_spectra(table: TypedTable, options: FileOptions) -> bool:
-    """Not if the user gives one of the two columns a role."""
-    named = [*options.columns, *options.role_columns().values()]
-    uses_columns = any(at is not None for at in match_names(named, table.names))
-    is_open = len(table.columns) == 2 and options.guess and not uses_columns
-    return is_open or spectra.are_wanted(table, options)
+def wants_spectra(table: TypedTable, options: FileOptions) -> bool:
+    """Whether the features that are asked for, as by a saved model, can only run down the rows."""
+    wants_several = len(options.columns) > 1
+    return len(table.columns) == 2 and wants_several and not _has_any(table, options.columns)
 
 
-def read_spectra(members: Sequence[Member], name: str, options: FileOptions) -> Dataset | None:
-    """None if the files are no spectra."""
-    first = members[0].spectrum(options)
-    if first is None:
-        return None
-    require(16 * len(members) * len(first.axis), f"Loading {len(members):,} spectra")
-    rows = {members[0].name: first.values}
-    for member in progress(members[1:], "Reading spectra"):
-        spectrum = member.spectrum(options)
-        if not first.is_ordered and not (spectrum and set(spectrum.axis) & set(first.axis)):
-            return None  # the names are samples', and each file has its own
-        if spectrum is None:
-            raise UserError(
-                f"{member.name} is not an axis and its values, as {members[0].name} is. Move it "
-                "out of the folder. If the files are parts of one table, add data.guess=false."
-            )
-        rows[member.name] = spectra.on_axis(spectrum, member.name, first.axis, members[0].name)
-    return spectra.dataset(name, first, rows)
-
-
-def _has_another_role(path: Path, folder: Path, options: FileOptions) -> bool:
-    """A file of labels, or of test rows, may lie among the training data."""
-    keys = "labels feature_names test test_labels validation validation_labels".split()
-    named = [locate(x).resolve() for key in keys if (x := getattr(options, key))]
-    inside = [other for other in named if folder.resolve() in other.parents]
-    return any(map(path.resolve().is_relative_to, inside))
+def _has_any(table: TypedTable, names: Sequence[str]) -> bool:
+    return any(at is not None for at in match_names(names, table.names))
 
 
 def _stacked(members: Sequence[Member], first: TypedTable, options: FileOptions) -> TypedTable:
@@ -210,3 +199,82 @@ def _pieces(
             for i, value in enumerate(origin, width):
                 found[i] = pa.repeat(pa.scalar(value, pa.large_string()), len(block))
             yield block, [found[i] for i in text]
+
+
+def read_spectra(members: Sequence[Member], name: str, options: FileOptions) -> Dataset | None:
+    """Read each file as one sample, or return None if the files are no spectra."""
+    first = members[0].spectrum(options)
+    if first is None:
+        return None
+    files = [member.name for member in members]
+    require(16 * len(files) * len(first.axis), f"Loading {len(files):,} spectra")
+    rows = [first.values]
+    for member in progress(members[1:], "Reading spectra"):
+        spectrum = member.spectrum(options)
+        if not first.is_ordered and not (spectrum and set(spectrum.axis) & set(first.axis)):
+            return None  # the names are samples', and each file has its own
+        if spectrum is None:
+            raise UserError(
+                f"{member.name} is not an axis and its values, as {files[0]} is. Move it "
+                "out of the folder. If the files are parts of one table, add data.guess=false."
+            )
+        rows.append(_on_axis(spectrum, member.name, first.axis, files[0]))
+    folders = [file.rpartition("/")[0] for file in files]
+    return Dataset(
+        name,
+        np.stack(rows),  # type: ignore[arg-type]
+        features=first.axis,
+        ids=files,
+        labels=folders if len(set(folders)) > 1 else None,
+        id_name="file",
+        label_name="folder",
+        shared_scale=first.is_ordered,
+        decisions=[_spectra_decision(len(files), first.axis)] if len(files) > 1 else [],
+    )
+
+
+def _spectrum_in(table: TypedTable) -> _Spectrum | None:
+    """None unless the first column is numbers in order, or names that all differ."""
+    numeric = [column.kind in NUMERIC for column in table.columns]
+    if len(numeric) != 2 or not numeric[1] or table.size < FEWEST_POINTS:
+        return None
+    if not numeric[0]:
+        pieces = list(table.read([1], [0], 10_000))
+        names = [(cell or "").strip() for _, (text,) in pieces for cell in text.to_pylist()]
+        values = np.concatenate([block[:, 0] for block, _ in pieces])
+        return _Spectrum(names, values, False) if len(set(names)) == len(names) else None
+    axis, values = np.concatenate([block for block, _ in table.read([0, 1], [], 10_000)]).T
+    steps = np.diff(axis)
+    is_in_order = np.all(steps >= 0) or np.all(steps <= 0)
+    if not is_in_order or np.mean(steps == 0) > 0.1:  # rounding may repeat a few points
+        return None
+    return _Spectrum(distinct([f"{point:.10g}" for point in axis.tolist()]), values, True)
+
+
+def _on_axis(spectrum: _Spectrum, file: str, axis: list[str], first_file: str) -> Array:
+    """Its values in the order of the first file's axis."""
+    if spectrum.axis == axis:
+        return spectrum.values
+    if odd := sorted(set(spectrum.axis) ^ set(axis)):
+        raise UserError(
+            f"The axis of {file} ({_span(spectrum.axis)}) differs from that of {first_file} "
+            f"({_span(axis)}): only one has {odd[0]}. Export all on one axis, or remove the file. "
+            "If the files are parts of one table, add data.guess=false."
+        )
+    at = {point: i for i, point in enumerate(spectrum.axis)}
+    return spectrum.values[[at[point] for point in axis]]
+
+
+def _span(axis: list[str]) -> str:
+    return f"{len(axis):,} points, {axis[0]} to {axis[-1]}"
+
+
+def _spectra_decision(count: int, axis: list[str]) -> Decision:
+    template = "Read {count:,} file{count:plural} of two columns as one sample each"
+    action = Message("sources.spectra_files", template, count=count)
+    template = "({points:,} points, {first} to {last}). data.guess=false reads them as one table."
+    undo = Message(
+        "sources.undo_spectra_files", template, points=len(axis), first=axis[0], last=axis[-1]
+    )
+    evidence = "Each file has two columns, and the first column is the same in all."
+    return Decision(action, evidence, {"columns": axis}, remedy=undo)

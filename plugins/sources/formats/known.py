@@ -3,12 +3,11 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from pcalab.api import Dataset, Format, TypedTable, UserError, listing, natural, offered, unknown
 
 from ..options import FileOptions
-from . import folders, spectra
+from . import folders
 from .builtin import Arff, BuiltIn, Excel, Images, MatrixMarket, Rds, Spss, Stata, Text, name_of
 from .frames import as_table_or_dataset
 from .stamp import Stamp
@@ -102,21 +101,18 @@ def read(
     form: Format, path: Path, files: Sequence[Path], options: FileOptions
 ) -> TypedTable | Dataset:
     """A table, whose columns are yet to get their roles; or a matrix, as a data set."""
-    found: Any
     require_readable(form, path)
     if path.is_dir() and isinstance(form, _TABLES):
-        by_suffix = {file.suffix: file for file in files}
-        of_suffix = {suffix: format_of(file, options.format) for suffix, file in by_suffix.items()}
-        for one in of_suffix.values():
-            require_readable(one, path)
-        forms = {file: of_suffix[file.suffix] for file in files}
-        return folders.read(path.absolute(), forms, name_of(path), options)
+        forms = {file: format_of(file, options.format) for file in files}
+        for own in forms.values():
+            require_readable(own, path)
+        return folders.read(path.absolute(), forms, options)
     if path.is_dir():
         found = form.read_parts(path.absolute(), files, options)
     else:
         found = form.read(files[0], options)
         is_table = isinstance(found, TypedTable) and isinstance(form, _TABLES)
-        if is_table and spectra.are_wanted(found, options) and not options.transpose:
+        if is_table and folders.wants_spectra(found, options) and not options.transpose:
             member = folders.Member(path.name, Stamp.of(files[0]), form)
             found = folders.read_spectra([member], name_of(path), options) or found
     if isinstance(found, TypedTable | Dataset):  # which needs no import of pandas
