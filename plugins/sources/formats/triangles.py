@@ -3,14 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
 from itertools import takewhile
+from typing import NamedTuple
 
 import numpy as np
 
-from pcalab.api import Array, Notation, UserError, numbered
+from pcalab.api import Array, Notation, TypedTable, UserError, numbered
 
+from ..options import FileOptions
 from .grid import Row, extent, first_filled, flat
 
 MOST_TITLES = 10
@@ -24,15 +24,13 @@ _STATISTIC = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Square:
+class Square(NamedTuple):
     names: list[str]
     values: Array  # NaN where nothing is printed
     left_out: list[str]  # statistics beside it, such as M and SD
 
 
-@dataclass(frozen=True)
-class _Line:
+class _Line(NamedTuple):
     cells: Row
     values: Array
     words: Array
@@ -41,16 +39,12 @@ class _Line:
         return _Line(self.cells[count:], self.values[count:], self.words[count:])
 
 
-def find_square(
-    rows: Sequence[Row],
-    notation: Notation,
-    *,
-    has_header: bool | None,
-    is_correlation: bool,
-    is_spaced: bool,
-) -> Square:
+def find_square(rows: Sequence[Row], table: TypedTable, options: FileOptions) -> Square:
     """Each row that may be the header is tried, until the rows under it make a whole matrix."""
-    lines = _lines(rows, notation)
+    lines = _lines(rows, table.notation)
+    is_correlation = options.matrix == "correlation"
+    is_spaced = table.layout.get("separator") == " "
+    has_header = table.has_header or options.header
     heads = {True: [0], False: [-1], None: [*_possible_headers(lines)[::-1], -1]}[has_header]
     attempts: list[tuple[int, Square | UserError]] = []
     for head in heads:
@@ -113,8 +107,6 @@ def _possible_headers(lines: Sequence[_Line]) -> list[int]:
 
 
 def _square(header: Row, lines: Sequence[_Line], is_correlation: bool, is_spaced: bool) -> Square:
-    if not lines:
-        raise UserError("It holds no matrix. Check data.separator and data.skip.")
     labels, lines = _split_labels(header, lines, is_spaced)
     left_out: list[str] = []
     while labels and _is_statistic_row(labels, header):
@@ -141,11 +133,10 @@ def _square(header: Row, lines: Sequence[_Line], is_correlation: bool, is_spaced
         values[i, places[start : start + len(row)]] = row
     if is_correlation:
         np.fill_diagonal(values, np.nan_to_num(values.diagonal(), nan=1))
-    square = Square(_names(columns, labels, size), values, [*before, *after, *left_out])
-    if len(places) == size and places != sorted(places):  # the columns' order counts
-        names = [square.names[i] for i in places]
-        return replace(square, names=names, values=values[np.ix_(places, places)])
-    return square
+    names = _names(columns, labels, size)
+    order = places if len(places) == size else range(size)  # the columns' order counts
+    values = values[np.ix_(order, order)]
+    return Square([names[i] for i in order], values, [*before, *after, *left_out])
 
 
 def _split_labels(
@@ -157,7 +148,7 @@ def _split_labels(
         is_numbered = bool(re.fullmatch(r"\(?\d+[.)]?", line.cells[0]) and line.words[1:2].any())
         counts.append(is_numbered + len(list(takewhile(bool, line.words[is_numbered:]))))
     if not is_spaced and all(counts):  # a further word stands in place of an entry
-        counts = [min(counts)] * len(counts)
+        counts = [min(counts, default=0)] * len(counts)
     labels = [" ".join(line.cells[:count]) for line, count in zip(lines, counts, strict=True)]
     if not all(labels):
         firsts = [line.cells[0] for line in lines]
@@ -245,7 +236,7 @@ def _places(columns: Row, labels: Sequence[str], entries: Sequence[Array]) -> li
 
 def _place(column: str, labels: Sequence[str]) -> int | None:
     """The row that a header cell stands for, by its name or its number."""
-    with suppress(ValueError):
+    if column in labels:
         return labels.index(column)
     number = _number(column)
     if number is not None and not any(_number(label) is not None for label in labels):

@@ -2,16 +2,7 @@
 
 import numpy as np
 
-from pcalab.api import (
-    Array,
-    Dataset,
-    Message,
-    UserError,
-    dense,
-    random_stream,
-    require,
-    warn,
-)
+from pcalab.api import Array, Dataset, Message, UserError, dense, random_stream, require, warn
 
 from ...library.column_patterns import spelled_out
 from ..options import FileOptions
@@ -32,17 +23,12 @@ def from_matrix(data: Dataset, options: FileOptions) -> Dataset:
     if data.ids is not None and list(data.ids) != names and sorted(data.ids) == sorted(names):
         values = values[[list(data.ids).index(name) for name in names]]
     dropped = locate_columns("data.drop", spelled_out(options.drop, names), names)
-    kept = [
-        i
-        for i in locate_columns("data.columns", spelled_out(options.columns, names), names)
-        or range(len(names))
-        if i not in dropped
-    ]
-    names, values = [names[i] for i in kept], values[np.ix_(kept, kept)]
+    chosen = locate_columns("data.columns", spelled_out(options.columns, names), names)
+    kept = [i for i in chosen or range(len(names)) if i not in dropped]
+    names = [names[i] for i in kept]
+    values = np.where(np.isnan(values), values.T, values)[np.ix_(kept, kept)]
     is_correlation = options.matrix == "correlation"
-    correlation, spread = _checked(
-        np.where(np.isnan(values), values.T, values), names, is_correlation
-    )
+    correlation, spread = _checked(values, names, is_correlation)
 
     variances, axes = np.linalg.eigh(correlation)
     if variances[0] < -2 * ROUNDING * np.sqrt(len(names)):
@@ -57,10 +43,9 @@ def from_matrix(data: Dataset, options: FileOptions) -> Dataset:
     if options.n <= real.sum():
         raise UserError(f"A matrix of rank {real.sum()} needs more rows than data.n={options.n}.")
     require(32 * options.n * len(names), f"A matrix with data.n={options.n}")
-    scores = random_stream(0, "matrix").standard_normal((options.n, int(real.sum())))
-    scores = np.linalg.qr(scores - scores.mean(axis=0))[0] * np.sqrt(
-        (options.n - 1) * variances[real]
-    )
+    noise = random_stream(0, "matrix").standard_normal((options.n, int(real.sum())))
+    orthonormal, _ = np.linalg.qr(noise - noise.mean(axis=0))
+    scores = orthonormal * np.sqrt((options.n - 1) * variances[real])
     rows = scores @ axes[:, real].T * spread
     return Dataset(
         data.name,
@@ -85,10 +70,8 @@ def _checked(values: Array, names: list[str], is_correlation: bool) -> tuple[Arr
     refuse(~np.isfinite(values), "lacks a number in both triangles")
     refuse(diagonal & (values <= 0), "has a variance that is not positive")
     if is_correlation:
-        refuse(
-            diagonal & (np.abs(values - 1) > ROUNDING),
-            "is no correlation matrix, but may be data.matrix=covariance",
-        )
+        is_not_one = diagonal & (np.abs(values - 1) > ROUNDING)
+        refuse(is_not_one, "is no correlation matrix, but may be data.matrix=covariance")
     spread = np.sqrt(values.diagonal())
     correlation = values / np.outer(spread, spread)
     refuse(np.abs(correlation - correlation.T) > 1e-3, "is not symmetric")

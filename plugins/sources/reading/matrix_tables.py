@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow.compute as pc
 
-from pcalab.api import Array, Dataset, Decision, Message, Notation, TypedTable, UserError, listing
+from pcalab.api import Dataset, Decision, Message, Notation, TypedTable, UserError, listing
 
 from ..formats.grid import Row, flat
 from ..formats.table import distinct, text_columns
@@ -37,15 +37,7 @@ def matrix_in(table: TypedTable, name: str, options: FileOptions) -> Dataset:
     rows = _cells(table)
     if _is_spss(rows[0]):
         return _from_spss(rows, table.notation, name, options)
-    rows = _without_later_text(rows)
-    has_header = table.has_header or options.header
-    square = find_square(
-        rows,
-        table.notation,
-        has_header=has_header,
-        is_correlation=options.matrix == "correlation",
-        is_spaced=table.layout.get("separator") == " ",
-    )
+    square = find_square(_without_later_text(rows), table, options)
     notes = list(table.notes)
     if square.left_out:
         template = "left out (no part of the matrix): {left_out}"
@@ -114,9 +106,13 @@ def _from_spss(rows: list[Row], notation: Notation, name: str, options: FileOpti
     matrix = values[kinds == kind][[labels.index(name) for name in upper[start:]]]
     wanted = options.matrix or ("correlation" if kind == "CORR" else "covariance")
     if wanted == "covariance" and kind == "CORR":
-        matrix = matrix * _products(values[np.isin(kinds, ("STDDEV", "SD"))])
+        deviations = values[np.isin(kinds, ("STDDEV", "SD"))]
+        if len(deviations) != 1:
+            raise UserError("Covariances need one row of STDDEV. Set data.matrix=correlation.")
+        matrix = matrix * np.outer(deviations, deviations)
     elif wanted == "correlation" and kind == "COV":
-        matrix = matrix / _products(np.sqrt(matrix.diagonal())[np.newaxis])
+        deviations = np.sqrt(matrix.diagonal())
+        matrix = matrix / np.outer(deviations, deviations)
 
     counts = values[np.isin(kinds, ("N", "N_VECTOR", "N_SCALAR", "N_MATRIX"))]
     counts = counts[counts > 0]
@@ -144,9 +140,3 @@ def _spss_decision(matrix: str, n: int | None, is_least: bool) -> Decision:
     )
     evidence = "The file has the columns ROWTYPE_ and VARNAME_."
     return Decision(action, evidence, {"matrix": matrix, "n": n}, remedy=undo)
-
-
-def _products(deviations: Array) -> Array:
-    if len(deviations) != 1:
-        raise UserError("Covariances need one row of STDDEV. Set data.matrix=correlation.")
-    return np.outer(deviations[0], deviations[0])
