@@ -27,13 +27,15 @@ from pcalab.api import (
 
 from ..options import FileOptions
 from .arrays import PART_BYTES, matrix_dataset
+from .builtin import name_of
 from .extra import library, parsing
 from .stamp import Stamp
 from .table import distinct
 
 
-def read(path: Path, name: str, options: FileOptions) -> Dataset:
+def read(path: Path, options: FileOptions) -> Dataset:
     """`data.sheet` names another matrix than X: a layer, `raw`, or an embedding in `obsm`."""
+    name = name_of(path)
     with parsing(), library("h5py").File(path) as file:
         if not _is_frame(file.get("obs")):
             raise UserError("It is not an h5ad file of AnnData 0.7 or later. Save it anew.")

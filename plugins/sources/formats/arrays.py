@@ -30,6 +30,7 @@ from pcalab.api import (
 )
 
 from ..options import FileOptions
+from .builtin import name_of
 from .stamp import Stamp
 
 PART_BYTES = 2**27
@@ -44,7 +45,7 @@ class Header(NamedTuple):
     offset: int  # of the first value
 
 
-def read_npy(paths: Sequence[Path], name: str, options: FileOptions) -> Dataset:
+def read_npy(source: Path, paths: Sequence[Path], options: FileOptions) -> Dataset:
     """Each block is read on its own, so that the file's pages do not pile up in memory."""
     found = []
     for path in paths:
@@ -72,10 +73,10 @@ def read_npy(paths: Sequence[Path], name: str, options: FileOptions) -> Dataset:
     rows = Rows(parts, width, dtype)
     if not should_stream(8 * count * width):
         rows = Rows.of(rows.load())
-    return Dataset(name, rows, image_shape=_image_shape(cell), shared_scale=True)
+    return Dataset(name_of(source), rows, image_shape=_image_shape(cell), shared_scale=True)
 
 
-def read_npz(path: Path, name: str, options: FileOptions) -> Dataset:
+def read_npz(path: Path, options: FileOptions) -> Dataset:
     with zipfile.ZipFile(path) as archive:
         members = [member for member in archive.infolist() if member.filename.endswith(".npy")]
         require(
@@ -89,9 +90,9 @@ def read_npz(path: Path, name: str, options: FileOptions) -> Dataset:
     if {"format", "shape", "data"} <= shapes.keys():
         with np.load(path) as arrays:
             require(100 * sum(map(int, arrays["shape"])), f"A matrix of shape {arrays['shape']}")
-        return matrix_dataset(name, scipy.sparse.load_npz(path), options.transpose)
+        return matrix_dataset(name_of(path), scipy.sparse.load_npz(path), options.transpose)
     with np.load(path) as arrays:
-        return among_arrays(name, shapes, arrays, options)
+        return among_arrays(name_of(path), shapes, arrays, options)
 
 
 def among_arrays(
@@ -121,8 +122,8 @@ def among_arrays(
     return replace(data, annotations=beside, notes=[note])
 
 
-def read_idx(path: Path, name: str, options: FileOptions) -> Dataset:
-    data = matrix_dataset(name, idx_array(path), options.transpose)
+def read_idx(path: Path, options: FileOptions) -> Dataset:
+    data = matrix_dataset(name_of(path), idx_array(path), options.transpose)
     beside = path.with_name(path.name.replace("images", "labels").replace("idx3", "idx1"))
     if options.labels is None and "labels" in beside.name and beside != path and beside.exists():
         note = Message("sources.idx_labels", "labels from {file}", file=beside.name)

@@ -1,9 +1,9 @@
 """Arrow's typed columns, from a file or a frame. A column of equal lists becomes many columns."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
-from typing import Any, Protocol
+from typing import Any, NamedTuple
 from uuid import UUID
 
 import numpy as np
@@ -14,126 +14,89 @@ from pcalab.api import (
     Array,
     Column,
     Message,
-    Notation,
-    PieceReader,
     TypedTable,
     UserError,
+    as_text,
     from_arrow,
     listing,
     numbered,
-    run_tasks,
 )
 
 from ..options import FileOptions
-from . import arrow_kinds, cells
+from . import arrow_kinds
+from .cells import find_decimal
 from .grid import StrayText
+from .stamp import Stamp
 from .table import SAMPLE_CELLS, distinct, read_in_turn, retyped
 
 _SPARK_VECTOR = ["type", "size", "indices", "values"]  # type 0 is sparse
+_UNREADABLE = "holds lists of differing lengths, or nested or binary values"
 MOSTLY = 0.9  # of lists with one length, above which the others look like faults
 
 
-class Piece(Protocol):
+class Piece(NamedTuple):
     """Consecutive rows that can be read alone."""
 
-    @property
-    def start(self) -> int: ...
-
-    @property
-    def size(self) -> int: ...
-
-    @property
-    def where(self) -> str: ...
-
-    def batches(self, fields: Sequence[str], step: int) -> Iterator[Any]: ...
-
-
-@dataclass(frozen=True)
-class _PieceInMemory:
-    content: Any
+    stamp: Stamp | None  # of the file, if the rows are not in memory
+    read: Callable[[Sequence[str], int], Iterator[Any]]  # it takes the fields and a step
     size: int
     start: int = 0
-    where: str = ""
 
-    def batches(self, fields: Sequence[str], step: int) -> Iterator[Any]:
-        content = self.content.select(list(fields))
-        for start in range(0, self.size, step):
-            yield from content.slice(start, step).combine_chunks().to_batches()
+    def batches(self, fields: Sequence[str], step: int, options: FileOptions) -> Iterator[Any]:
+        """Yield batches with only numbers, text and lists where Arrow has richer types."""
+        batches = self.read(fields, step)
+        for batch in self.stamp.watch(batches) if self.stamp else batches:
+            columns = map(partial(_simple, options=options), batch.schema, batch.columns)
+            yield pa.record_batch(list(columns), batch.schema.names)
 
 
 def of_frame(content: Any, options: FileOptions) -> TypedTable:
     """Return a table of an Arrow table in memory."""
-    if index := arrow_kinds.range_index(content.schema, content.num_rows):
-        content = content.append_column(index[0], pa.array(index[1]))
+    for name, values in arrow_kinds.range_index(content.schema, content.num_rows).items():
+        content = content.append_column(name, pa.array(values))
     if not content.num_rows or not content.num_columns:
         raise UserError(f"The table has {content.num_rows} rows and {content.num_columns} columns.")
     names = distinct(content.column_names)
     fields = [one.with_name(name) for one, name in zip(content.schema, names, strict=True)]
     schema = pa.schema(fields, content.schema.metadata)
-    piece = _PieceInMemory(content.rename_columns(names), content.num_rows)
-    sample = max(5, SAMPLE_CELLS // content.num_columns)
-    return replace(table_of([piece], [schema], sample, options), split=None)
+    piece = Piece(None, partial(_in_batches, content.rename_columns(names)), content.num_rows)
+    first = first_rows(piece, names, max(5, SAMPLE_CELLS // len(names)), options)
+    return replace(table_of([piece], [schema], first, options), split=None)
+
+
+def _in_batches(content: Any, fields: Sequence[str], step: int) -> Iterator[Any]:
+    content = content.select(fields)
+    for start in range(0, content.num_rows, step):
+        yield from content.slice(start, step).combine_chunks().to_batches()
+
+
+def first_rows(piece: Piece, fields: Sequence[str], count: int, options: FileOptions) -> Any:
+    return next(piece.batches(fields, count, options))
 
 
 def table_of(
-    pieces: Sequence[Piece], schemas: Sequence[Any], sample: int, options: FileOptions
+    pieces: Sequence[Piece], schemas: Sequence[Any], first: Any, options: FileOptions
 ) -> TypedTable:
-    """What the columns are is found from the first `sample` rows, and their type from all."""
-    fields = schemas[0].names
-    read_first = partial(_first_rows, pieces[0], fields, sample, options)
-    first = read_first() if isinstance(pieces[0], _PieceInMemory) else run_tasks([read_first])[0]
-    columns = _Columns.of(first, schemas, options)
+    """Return a table whose columns take their kinds from the rows in `first`."""
+    reader = _Reader(first, schemas, options)
     size = sum(piece.size for piece in pieces)
-
-    readers: list[PieceReader] = [partial(columns.read, piece) for piece in pieces]
-    sources = {name for name, _ in columns.sources}
-    unread = [name for name in fields if name not in sources]
-    if wanted := [name for name in unread if name in options.columns]:
-        raise UserError(
-            f"data.columns names {listing(wanted)}, which holds lists of differing lengths, or "
-            "nested or binary values. A feature needs one number for each row."
-        )
     durations = [one.name for one in schemas[0] if pa.types.is_duration(one.type)]
     in_seconds = durations if options.durations == "seconds" else []
-    typed = list(columns.typed(first, first.num_rows == size, in_seconds))
-    table = TypedTable(
-        [*typed, *(Column(name, "empty", is_named=False) for name in unread)],
-        size,
-        partial(read_in_turn, readers),
-        lambda: readers,
-        notation=columns.notation,
-        dtype=columns.dtype,
-        notes=list(_notes(unread, in_seconds)),
-    )
+    columns = list(reader.columns(first, first.num_rows == size, in_seconds))
+    notes = []
+    if reader.unread:
+        template = "left out (nested, binary, or lists of differing lengths): {left_out}"
+        notes.append(Message("sources.nested_columns", template, left_out=listing(reader.unread)))
+    if in_seconds:
+        template = "durations, in seconds: {names}"
+        notes.append(Message("sources.durations", template, names=listing(in_seconds)))
+    parts: list[Any] = [partial(reader.read, piece) for piece in pieces]
+    read = partial(read_in_turn, parts)
+    table = TypedTable(columns, size, read, lambda: parts, reader.notation, reader.dtype, notes)
     return arrow_kinds.with_declared(table, schemas[0], first, options)
 
 
-def _notes(unread: Sequence[str], in_seconds: Sequence[str]) -> Iterator[str]:
-    if unread:
-        template = "left out (nested, binary, or lists of differing lengths): {left_out}"
-        yield Message("sources.nested_columns", template, left_out=listing(unread))
-    if in_seconds:
-        names = listing(in_seconds)
-        yield Message("sources.durations", "durations, in seconds: {names}", names=names)
-
-
-def _first_rows(piece: Piece, fields: Sequence[str], count: int, options: FileOptions) -> Any:
-    return _simplified(next(piece.batches(fields, count)), options)
-
-
-def _simplified(batch: Any, options: FileOptions) -> Any:
-    """With only numbers, text and lists where Arrow has richer types."""
-    columns = []
-    for field, column in zip(batch.schema, batch.columns, strict=True):
-        column = _simple(column, options)
-        frequency = arrow_kinds.period_frequency(field)
-        if frequency and field.name not in options.columns:  # as a feature, it counts periods
-            column = arrow_kinds.period_names(column, frequency)
-        columns.append(column)
-    return pa.record_batch(columns, batch.schema.names)
-
-
-def _simple(column: Any, options: FileOptions) -> Any:
+def _simple(field: Any, column: Any, options: FileOptions) -> Any:
     kind = column.type
     if pa.types.is_duration(kind) and options.durations == "stored":
         return column.cast(pa.int64())
@@ -141,14 +104,17 @@ def _simple(column: Any, options: FileOptions) -> Any:
         return pa.array(column.to_numpy(zero_copy_only=False) / np.timedelta64(1, "s"))
     if pa.types.is_float16(kind):
         return column.cast(pa.float32())
-    if isinstance(kind, pa.BaseExtensionType):
-        if kind.extension_name == "arrow.uuid":
-            return pa.array(
-                [key and str(UUID(bytes=key)) for key in column.storage.to_pylist()], pa.string()
-            )
-        return column.storage
     if pa.types.is_struct(kind) and [one.name for one in kind] == _SPARK_VECTOR:
         return column if pc.min(column.field("type")).as_py() == 0 else column.field("values")
+    column = getattr(column, "storage", column)
+    if getattr(kind, "extension_name", None) == "arrow.uuid":
+        return pa.array([key and str(UUID(bytes=key)) for key in column.to_pylist()], pa.string())
+    frequency = arrow_kinds.period_frequency(field)
+    if frequency and field.name not in options.columns:  # as a feature, it counts periods
+        import pandas as pd
+
+        periods = pd.PeriodIndex.from_ordinals(column.fill_null(pd.NaT.value), freq=frequency)
+        return pa.array(as_text(periods), pa.string())
     return column
 
 
@@ -161,80 +127,64 @@ def _is_list(kind: Any) -> bool:
 
 
 def _usual_length(lists: Any) -> int:
-    """The length that most lists have, or 0 if they are ragged."""
+    """Return the length that most lists have, or 0 if they are ragged."""
     counts = np.bincount(pc.list_value_length(lists).drop_null().to_numpy(), minlength=1)
     return int(counts.argmax()) if counts.max() >= MOSTLY * counts.sum() else 0
 
 
 def _dtype(schemas: Sequence[Any]) -> Any:
-    """float32 only if every number in every part is: whole numbers may need all their digits."""
+    """Choose float32 only if every number in every part is: integers may need all their digits."""
     kinds = {getattr(kind, "storage_type", kind) for schema in schemas for kind in schema.types}
     kinds = {kind.value_type if _is_list(kind) else kind for kind in kinds}
-    wide = [
-        _is_number(kind) or pa.types.is_duration(kind) or pa.types.is_struct(kind)
-        for kind in kinds - {pa.float32()}
-    ]
-    return np.float32 if pa.float32() in kinds and not any(wide) else np.float64
+    numbers = {
+        x for x in kinds if _is_number(x) or pa.types.is_duration(x) or pa.types.is_struct(x)
+    }
+    return np.float32 if numbers == {pa.float32()} else np.float64
 
 
-def _decimal(text: Sequence[Any], options: FileOptions) -> str:
-    """The decimal mark of the columns of text."""
-    usual = options.training.decimal
-    if options.decimal or not usual or not text:
-        return options.decimal or usual or "."
-    every = pa.concat_arrays([column.cast(pa.large_string()) for column in text])
-    return cells.find_decimal(every, usual=usual)
+class _Reader:
+    """Reads the table's columns. Each is a field of the file, or a position in a field's lists."""
 
+    def __init__(self, first: Any, schemas: Sequence[Any], options: FileOptions) -> None:
+        self.options = options
+        self.dtype = _dtype(schemas)
+        self.lengths: dict[str, int] = {}  # of the fields that hold lists of numbers
+        self.sources: list[tuple[str, int]] = []  # the field and the position of each column
+        self.unread: list[str] = []  # these fields are the table's last columns
+        text = []
+        for name, cells in zip(first.schema.names, first.columns, strict=True):
+            kind = cells.type
+            if _is_list(kind) and _is_number(kind.value_type) and (length := _usual_length(cells)):
+                self.lengths[name] = length
+                self.sources += [(name, at) for at in range(length)]
+            elif pa.types.is_nested(kind) or "binary" in str(kind):
+                self.unread.append(name)
+            else:
+                self.sources.append((name, 0))
+                if not _is_number(kind):
+                    text.append(cells.cast(pa.large_string()))
+        if not self.sources:
+            raise UserError(f"It has no column of numbers: {listing(self.unread)} {_UNREADABLE}.")
+        self.sources += [(name, 0) for name in self.unread]
+        decimal = options.training.decimal
+        if decimal and text and not options.decimal:
+            decimal = find_decimal(pa.concat_arrays(text), usual=decimal)
+        self.notation = options.notation(options.decimal or decimal or ".")
 
-@dataclass(frozen=True)
-class _Columns:
-    """Our columns, each a field of the file or one position in a field's lists."""
-
-    names: list[str]
-    sources: list[tuple[str, int | None]]
-    lengths: dict[str, int]
-    dtype: Any
-    options: FileOptions
-    notation: Notation  # of the columns that are not stored as numbers
-
-    @classmethod
-    def of(cls, batch: Any, schemas: Sequence[Any], options: FileOptions) -> "_Columns":
-        names: list[str] = []
-        sources: list[tuple[str, int | None]] = []
-        lengths = {}
-        for name, column in zip(batch.schema.names, batch.columns, strict=True):
-            kind = column.type
-            if _is_list(kind) and _is_number(kind.value_type):
-                lengths[name] = _usual_length(column)
-                names += numbered(f"{name}_", lengths[name])
-                sources += [(name, i) for i in range(lengths[name])]
-            elif not pa.types.is_nested(kind) and "binary" not in str(kind):
-                names.append(name)
-                sources.append((name, None))
-        if not names:
-            raise UserError(
-                f"It has no column of numbers: {listing(batch.schema.names)} holds lists of "
-                "differing lengths, or nested or binary values."
-            )
-        text = [
-            batch[name] for name, at in sources if at is None and not _is_number(batch[name].type)
-        ]
-        notation = options.notation(_decimal(text, options))
-        return cls(names, sources, lengths, _dtype(schemas), options, notation)
-
-    def typed(self, batch: Any, is_complete: bool, in_seconds: Sequence[str]) -> Iterator[Column]:
+    def columns(self, first: Any, is_complete: bool, in_seconds: Sequence[str]) -> Iterator[Column]:
         """Yield the columns with the kinds that their types and their first rows show."""
-        for name, (field, at) in zip(self.names, self.sources, strict=True):
-            if at is not None:
-                yield Column(name, is_typed=True, may_be_whole=False, vector=field)
-                continue
-            cells = batch[field]
-            if pa.types.is_temporal(cells.type):
+        for name in dict(self.sources):
+            cells = first[name]
+            if name in self.unread:
+                yield Column(name, "empty", is_named=False)
+            elif name in self.lengths:
+                for position in numbered(f"{name}_", self.lengths[name]):
+                    yield Column(position, is_typed=True, may_be_whole=False, vector=name)
+            elif pa.types.is_temporal(cells.type):
                 yield Column(name, "date")
             elif not _is_number(cells.type):
-                yield retyped(
-                    Column(name), cells.cast(pa.large_string()), self.notation, is_complete
-                )
+                text = cells.cast(pa.large_string())
+                yield retyped(Column(name), text, self.notation, is_complete)
             else:
                 values = from_arrow(cells.cast(pa.float64(), safe=False))
                 known = values[~np.isnan(values)]
@@ -246,63 +196,47 @@ class _Columns:
                     may_be_whole=bool((known == known.round()).all()),
                 )
 
-    def read(
-        self, piece: Piece, numeric: Any, text: Any, step: int
-    ) -> Iterator[tuple[Array, list[Any]]]:
-        if any(i >= len(self.sources) for i in (*numeric, *text)):
-            raise UserError(
-                "A column of nested values, or of lists of differing lengths, has no use."
-            )
-        fields = dict.fromkeys(self.sources[i][0] for i in (*numeric, *text))
+    def read(self, piece: Piece, numeric: Any, text: Any, step: int) -> Iterator[Any]:
+        fields = list(dict.fromkeys(self.sources[i][0] for i in (*numeric, *text)))
+        if unread := [name for name in self.unread if name in fields]:
+            raise UserError(f"The column {listing(unread)} {_UNREADABLE}, so it cannot be used.")
         if not fields:
             yield np.empty((piece.size, 0)), []
             return
         start = piece.start
-        for batch in piece.batches(list(fields), step):
-            batch = _simplified(batch, self.options)
-            yield self._numbers(batch, numeric, piece.where, start), self._text(batch, text)
+        where = f" of {piece.stamp.path.name}" if piece.stamp else ""
+        for batch in piece.batches(fields, step, self.options):
+            lists = {x: self._matrix(x, batch[x]) for x in fields if x in self.lengths}
+            matrix = np.empty((batch.num_rows, len(numeric)), self.dtype, order="F")
+            for j, (name, at) in enumerate(self.sources[i] for i in numeric):
+                if name in lists:
+                    matrix[:, j] = lists[name][:, at]
+                elif _is_number((cells := batch[name]).type):
+                    matrix[:, j] = cells.to_numpy(zero_copy_only=False)
+                else:
+                    matrix[:, j], words = self.notation.parse(cells.cast(pa.large_string()))
+                    if words.any():
+                        row = int(words.argmax())
+                        place = f"Row {start + row + 1}{where}, column {name!r}"
+                        raise StrayText(f"{place}: {str(cells[row])!r} is not a number.")
+            sources = [self.sources[i] for i in text]
+            others = [pa.array(lists[x][:, at]) if x in lists else batch[x] for x, at in sources]
+            del lists  # a converted copy must not stay in memory while the caller works
+            yield matrix, [cells.cast(pa.large_string()) for cells in others]
             start += batch.num_rows
 
-    def _text(self, batch: Any, columns: Sequence[int]) -> list[Any]:
-        found = [self.sources[i] for i in columns]
-        lists = self._lists(batch, found)
-        return [
-            (batch[name] if at is None else pa.array(lists[name][:, at])).cast(pa.large_string())
-            for name, at in found
-        ]
-
-    def _lists(self, batch: Any, sources: Sequence[tuple[str, int | None]]) -> dict[str, Array]:
-        """Each column of lists as a matrix. A row with no list is a row of gaps."""
-        lists = {}
-        for name in {name for name, at in sources if at is not None}:
-            column, length = batch[name], self.lengths[name]
-            if not _is_list(column.type) or set(
-                pc.unique(pc.list_value_length(column)).to_pylist()
-            ) - {length, None}:
-                raise UserError(
-                    f"The lists in the column {name!r} are not all of length {length}. Mend those "
-                    f'rows, or leave the column out with "data.drop=[{name}]".'
-                )
-            values = column.flatten().to_numpy(zero_copy_only=False).reshape(-1, length)
-            lists[name] = values.astype(self.dtype, copy=False)
-            if column.null_count:
-                lists[name] = np.full((len(column), length), np.nan, self.dtype)
-                lists[name][from_arrow(column.is_valid())] = values
-        return lists
-
-    def _numbers(self, batch: Any, columns: Sequence[int], where: str, start: int) -> Array:
-        found = [self.sources[i] for i in columns]
-        lists = self._lists(batch, found)
-        matrix = np.empty((batch.num_rows, len(columns)), self.dtype, order="F")
-        for j, (name, at) in enumerate(found):
-            if at is not None:
-                matrix[:, j] = lists[name][:, at]
-            elif _is_number((column := batch[name]).type):
-                matrix[:, j] = column.to_numpy(zero_copy_only=False)
-            else:
-                matrix[:, j], words = self.notation.parse(column.cast(pa.large_string()))
-                if words.any():
-                    row = int(words.argmax())
-                    place = f"Row {start + row + 1}{where}, column {name!r}"
-                    raise StrayText(f"{place}: {str(column[row])!r} is not a number.")
+    def _matrix(self, name: str, lists: Any) -> Array:
+        """Return a column of lists as a matrix. A row with no list is a row of gaps."""
+        length = self.lengths[name]
+        lengths = pc.unique(pc.list_value_length(lists)) if _is_list(lists.type) else None
+        if lengths is None or set(lengths.to_pylist()) - {length, None}:
+            raise UserError(
+                f"The lists in the column {name!r} are not all of length {length}. Mend those "
+                f'rows, or leave the column out with "data.drop=[{name}]".'
+            )
+        values = lists.flatten().to_numpy(zero_copy_only=False).reshape(-1, length)
+        if not lists.null_count:
+            return values.astype(self.dtype, copy=False)
+        matrix = np.full((len(lists), length), np.nan, self.dtype)
+        matrix[from_arrow(lists.is_valid())] = values
         return matrix

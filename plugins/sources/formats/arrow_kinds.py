@@ -1,4 +1,4 @@
-"""What a typed table declares of its columns: categories, periods, text, and pandas' index."""
+"""What a typed table declares about its columns: classes, dates, text and the rows' names."""
 
 import json
 from collections.abc import Sequence
@@ -8,42 +8,47 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pcalab.api import Decision, Message, Notation, TypedTable, as_text, listing, match_names
+from pcalab.api import Column, Decision, Message, Notation, TypedTable, listing, match_names
 
 from ..options import FileOptions
-from .table import with_columns
 
-CATEGORY = "category"
-PERIOD = "period"
+# A reader passes these declarations to `field`.
+CLASSES = "classes"
 TEXT = "text"
-MIXED = "mixed"  # numbers among words in a frame, which declares nothing
-_REASONS = {
-    CATEGORY: Message("sources.reason_category", "a category; data.columns takes it"),
-    PERIOD: Message("sources.reason_period", "a period; data.columns takes it"),
-    TEXT: Message("sources.reason_stored_text", "stored as text; data.columns takes it"),
-}
-UNDO_DROP = Message("sources.undo_drop", "(data.drop leaves them out).")
-WORDS = Message("sources.reason_text", "text")
+DATE = "date"
+CLOCK = "clock"
+ROW_NAMES = "row names"
+UNDECLARED = "undeclared"  # only the cells show the kind, even if they are stored as strings
+_STRINGS = "strings"  # Arrow's own type of text, which often holds numbers that were never parsed
 _KEY = b"pcalab.declared"
+
+_REASONS = {
+    CLASSES: Message("sources.reason_classes", "declared as classes; data.columns takes it"),
+    TEXT: Message("sources.reason_stored_text", "stored as text; data.columns takes it"),
+    DATE: Message("sources.reason_date", "a date"),
+    CLOCK: Message("sources.reason_clock", "a time of day; data.columns takes it in seconds"),
+}
+WORDS = Message("sources.reason_text", "text")
+UNDO_DROP = Message("sources.undo_drop", "(data.drop leaves them out).")
 
 
 def field(name: str, kind: Any, declared: str) -> Any:
-    """A field that says what it is, where its Arrow type cannot."""
-    return pa.field(name, kind, metadata={_KEY: declared} if declared else None)
+    """Return an Arrow field that carries a declaration which its type cannot express."""
+    return pa.field(name, kind, metadata={_KEY: declared})
 
 
-def range_index(schema: Any, rows: int) -> tuple[str, range] | None:
-    """A named index that counts, which pandas stores as a description and not as a column."""
+def range_index(schema: Any, rows: int) -> dict[str, range]:
+    """Return a named RangeIndex by its name. Pandas stores it as metadata, and not as a column."""
     for index in (schema.pandas_metadata or {}).get("index_columns", []):
         if isinstance(index, dict) and index.get("name") not in (None, *schema.names):
             values = range(index["start"], index["stop"], index["step"])
             if len(values) == rows:  # or else the rows were filtered since
-                return str(index["name"]), values
-    return None
+                return {str(index["name"]): values}
+    return {}
 
 
 def period_frequency(field: Any) -> str | None:
-    """Arrow knows pandas' own type only once pandas has used it."""
+    """Return the frequency of periods. Arrow knows their type only once pandas has used it."""
     if getattr(field.type, "extension_name", None) == "pandas.period":
         return str(field.type.freq)
     about = field.metadata or {}
@@ -52,62 +57,60 @@ def period_frequency(field: Any) -> str | None:
     return None
 
 
-def period_names(ordinals: Any, frequency: str) -> Any:
-    import pandas as pd
-
-    periods = pd.PeriodIndex.from_ordinals(ordinals.fill_null(pd.NaT.value), freq=frequency)
-    return pa.array(as_text(periods), pa.string())
-
-
 def with_declared(table: TypedTable, schema: Any, first: Any, options: FileOptions) -> TypedTable:
     """Mark the declared columns, so that they are features only if the user names them.
 
     `first` holds the table's first rows.
     """
-    kinds = _kinds(schema)
-    described = (schema.pandas_metadata or {}).get("index_columns", [])
-    index = [one.get("name") if isinstance(one, dict) else one for one in described]
-    stored = [
-        x for x in table.columns if x.is_typed and x.name not in kinds and x.name not in index
-    ]
-    is_all_text = options.guess and not stored  # as a file that was loaded as text is
-    changed = {}
+    declarations = _declarations(schema)
+    has_numbers = any(x.is_typed and x.name not in declarations for x in table.columns)
+    is_all_text = options.guess and not has_numbers  # as a file that was loaded as text is
+    columns = []
     taken: list[str] = []
     left: list[str] = []
-    for i, column in enumerate(table.columns):
-        declared = kinds.get(column.name)
-        if column.name in index:
-            changed[i] = column._replace(role="id")
-        if column.name in index or not declared or column.kind == "flag":
-            continue
-        if column.kind in ("text", "date"):
-            if not is_all_text:  # so later rows of digits do not make it a column of numbers
-                changed[i] = column._replace(role="unused", reason=WORDS)
-            continue
-        if declared == TEXT and _holds_amounts(first[column.name]):
-            is_taken = is_all_text or _is_spelled_as_told(first[column.name], options)
-            (taken if is_taken else left).append(column.name)
-            if is_taken:
-                continue
-        kind: Any = "date" if declared == PERIOD else "category"
-        changed[i] = column._replace(kind=kind, role="unused", reason=_REASONS[declared])
-    return replace(with_columns(table, changed), decisions=_decisions(taken, left, options))
+    for column in table.columns:
+        declared = declarations.get(column.name)
+        if declared == _STRINGS:
+            is_taken = is_all_text and column.kind == "text"  # its later rows may hold numbers
+            if column.kind not in ("text", "flag") and _holds_amounts(first[column.name]):
+                is_taken = is_all_text or _is_spelled_as_told(first[column.name], options)
+                (taken if is_taken else left).append(column.name)
+            declared = None if is_taken else TEXT
+        columns.append(_as_declared(column, declared) if declared else column)
+    return replace(table, columns=columns, decisions=_decisions(taken, left, options))
 
 
-def _kinds(schema: Any) -> dict[str, str]:
-    described = (schema.pandas_metadata or {}).get("columns", [])
-    categories = {one.get("field_name") for one in described if one["pandas_type"] == "categorical"}
-    kinds = {}
+def _declarations(schema: Any) -> dict[str, str]:
+    """Return what the reader, pandas or the Arrow type declares, by the column's name."""
+    described = schema.pandas_metadata or {}
+    index = [x["name"] if isinstance(x, dict) else x for x in described.get("index_columns", [])]
+    columns = described.get("columns", [])
+    categories = {x.get("field_name") for x in columns if x["pandas_type"] == "categorical"}
+    found = {}
     for one in schema:
-        if own := (one.metadata or {}).get(_KEY):
-            kinds[one.name] = own.decode()
+        if one.name in index:
+            found[one.name] = ROW_NAMES
+        elif own := (one.metadata or {}).get(_KEY):
+            found[one.name] = own.decode()
         elif pa.types.is_dictionary(one.type) or one.name in categories:
-            kinds[one.name] = CATEGORY
+            found[one.name] = CLASSES
         elif period_frequency(one):
-            kinds[one.name] = PERIOD
+            found[one.name] = DATE
         elif one.type in (pa.string(), pa.large_string(), pa.string_view()):
-            kinds[one.name] = TEXT
-    return {name: kind for name, kind in kinds.items() if kind != MIXED}
+            found[one.name] = _STRINGS
+    return {name: declared for name, declared in found.items() if declared != UNDECLARED}
+
+
+def _as_declared(column: Column, declared: str) -> Column:
+    if declared == ROW_NAMES:
+        return column._replace(role="id")
+    if declared in (DATE, CLOCK):
+        return column._replace(kind="date", role="unused", reason=_REASONS[declared])
+    if column.kind == "flag":
+        return column
+    if column.kind in ("text", "date"):  # later rows of digits must not make it a feature
+        return column._replace(role="unused", reason=WORDS)
+    return column._replace(kind="category", role="unused", reason=_REASONS[declared])
 
 
 def _matches(cells: Any, pattern: str) -> bool:
@@ -120,40 +123,29 @@ def _holds_amounts(cells: Any) -> bool:
 
 
 def _is_spelled_as_told(cells: Any, options: FileOptions) -> bool:
-    """Whether the user's `data.decimal`, `data.below_limit` or `data.gaps` explains the text."""
+    """Return whether `data.decimal`, `data.below_limit` or `data.gaps` explains the text."""
     has_mark = options.decimal is not None and _matches(cells, "[.,]")
     has_limit = options.below_limit is not None and _matches(cells, Notation.BELOW)
     return has_mark or has_limit or bool(set(cells.to_pylist()).intersection(options.gaps))
 
 
 def _decisions(taken: Sequence[str], left: Sequence[str], options: FileOptions) -> list[Decision]:
+    """Report the columns of numbers stored as text, except those that the user named."""
     if options.columns or options.transpose or options.matrix or "all" in options.categorical:
         return []
-    named = [
-        *options.role_columns().values(),
-        *options.drop,
-        *options.supplementary,
-        *options.categorical,
-    ]
+    roles = options.role_columns().values()
+    named = [*roles, *options.drop, *options.supplementary, *options.categorical]
     decisions = []
     if not options.decimal and (names := [x for x in taken if match_names([x], named) == [None]]):
-        action = Message(
-            "sources.text_read", "Read the text in {names} as numbers", names=listing(names)
-        )
+        template = "Read the text in {names} as numbers"
+        action = Message("sources.text_read", template, names=listing(names))
         evidence = "A key explains the text, or the table has no other numbers."
-        decisions.append(
-            Decision(
-                action,
-                evidence,
-                {} if options.gaps or options.below_limit else {"columns": taken},
-                remedy=UNDO_DROP,
-            )
-        )
+        keys = {} if options.gaps or options.below_limit else {"columns": taken}
+        decisions.append(Decision(action, evidence, keys, remedy=UNDO_DROP))
     if names := [name for name in left if match_names([name], named) == [None]]:
         template = "Left out {names}: numbers that are stored as text"
-        undo = Message(
-            "sources.undo_text_unread", "(to use them, name the features in data.columns)."
-        )
         action = Message("sources.text_unread", template, names=listing(names))
+        template = "(to use them, name the features in data.columns)."
+        undo = Message("sources.undo_text_unread", template)
         decisions.append(Decision(action, "The table declares them to be text.", remedy=undo))
     return decisions

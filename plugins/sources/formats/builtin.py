@@ -7,11 +7,9 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, ClassVar
 
-from pcalab.api import Format, UserError, listing, require
+from pcalab.api import Format, require
 
 from ..options import FileOptions
-from .extra import parsing
-from .lakehouse import refuse_logged_tables
 
 _UNFINISHED = re.compile(r"(^|/)_[^=/]*(/|$)")  # Spark's and Hive's own files, such as _temporary
 
@@ -25,15 +23,13 @@ def name_of(path: Path) -> str:
 class BuiltIn(Format):
     """A format that also claims its gzipped files, and by default reads no folder."""
 
-    reader: ClassVar[str]  # the function that reads a file, as "module:function" in this package
-    is_named: ClassVar[bool] = False  # whether the reader takes the name of the data too
+    reader: ClassVar[str]  # the function that reads the format, as "module:function"
 
     def claims(self, path: Path) -> bool:
         return path.name.lower().removesuffix(".gz").endswith(self.suffixes)
 
     def read(self, path: Path, options: FileOptions) -> Any:
-        read = resolve_name(f"{__package__}.{self.reader}")
-        return read(path, name_of(path), options) if self.is_named else read(path, options)
+        return resolve_name(f"{__package__}.{self.reader}")(path, options)
 
     def parts(self, folder: Path, files: Sequence[Path]) -> list[Path]:
         return []
@@ -47,6 +43,9 @@ class _InParts(BuiltIn):
 
     def parts(self, folder: Path, files: Sequence[Path]) -> list[Path]:
         return list(filter(self.claims, files))
+
+    def read_parts(self, folder: Path, parts: Sequence[Path], options: FileOptions) -> Any:
+        return resolve_name(f"{__package__}.{self.reader}")(folder, parts, options)
 
 
 class Text(BuiltIn):
@@ -67,19 +66,12 @@ class Parquet(_InParts):
 
     name = "parquet"
     suffixes = (".parquet", ".pq")
+    reader = "parquet:read"
     remote = True
 
     def parts(self, folder: Path, files: Sequence[Path]) -> list[Path]:
         finished = (x for x in files if not _UNFINISHED.search(x.relative_to(folder).as_posix()))
         return list(filter(self._is_part, finished))
-
-    def read_parts(self, folder: Path, parts: Sequence[Path], options: FileOptions) -> Any:
-        from . import parquet
-
-        if parts == [folder]:  # a single file
-            return parquet.read(parts, folder.parent, options)
-        refuse_logged_tables(parts)
-        return parquet.read(parts, folder, options)
 
     def _is_part(self, file: Path) -> bool:
         if file.name.lower().removesuffix(".gz").endswith(_SUFFIXES):
@@ -106,12 +98,8 @@ class Npy(_InParts):
 
     name = "npy"
     suffixes = (".npy",)
+    reader = "arrays:read_npy"
     remote = True
-
-    def read_parts(self, folder: Path, parts: Sequence[Path], options: FileOptions) -> Any:
-        from . import arrays
-
-        return arrays.read_npy(parts, name_of(folder), options)
 
 
 class MatrixMarket(_InParts):
@@ -119,20 +107,14 @@ class MatrixMarket(_InParts):
 
     name = "mtx"
     suffixes = (".mtx",)
-
-    def read_parts(self, folder: Path, parts: Sequence[Path], options: FileOptions) -> Any:
-        from . import market
-
-        if len(parts) > 1:
-            raise UserError(f"It holds several matrices; give one of {listing(parts, 4)}.")
-        return market.read(parts[0], name_of(folder), options)
+    reader = "market:read"
 
 
 class Idx(BuiltIn):
     """MNIST's idx files."""
 
     name = "idx"
-    reader, is_named = "arrays:read_idx", True
+    reader = "arrays:read_idx"
 
     def claims(self, path: Path) -> bool:
         return bool(re.search(r"idx\d?([-.]ubyte)?(\.gz)?$", path.name, re.I))
@@ -143,93 +125,32 @@ class Images(_InParts):
 
     name = "image"
     suffixes = tuple(".bmp .gif .jpeg .jpg .pbm .pgm .png .ppm .tif .tiff .webp".split())
-
-    def read_parts(self, folder: Path, parts: Sequence[Path], options: FileOptions) -> Any:
-        from . import images
-
-        return images.read(parts, folder, name_of(folder), options)
+    reader = "images:read"
 
 
-class Excel(BuiltIn):
-    """A sheet of an Excel or OpenDocument workbook."""
+def _plain(name: str, suffixes: str, reader: str, summary: str) -> type[BuiltIn]:
+    """Return a format that only calls its reader.
 
-    name = "excel"
-    suffixes = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-    reader = "workbook:read"
-
-
-class Spss(BuiltIn):
-    """An SPSS table, with its value labels."""
-
-    name = "spss"
-    suffixes = (".sav", ".zsav")
-    reader = "spss_stata:read_spss"
+    The result must be assigned to the capitalized name, under which Dask's workers look it up.
+    """
+    members = {"name": name, "suffixes": tuple(suffixes.split()), "reader": reader}
+    members |= {"__doc__": summary, "__module__": __name__}
+    return type(name.capitalize(), (BuiltIn,), members)
 
 
-class Stata(BuiltIn):
-    """A Stata table, with its value labels."""
-
-    name = "stata"
-    suffixes = (".dta",)
-    reader = "spss_stata:read_stata"
-
-
-class Xport(BuiltIn):
-    """A table in a SAS transport file."""
-
-    name = "xport"
-    suffixes = (".xpt",)
-
-    def read(self, path: Path, options: FileOptions) -> Any:
-        from pyreadstat import read_xport
-
-        from .spss_stata import iconv_name
-
-        require(8 * path.stat().st_size, "Loading the table", "Save it as CSV, which streams")
-        with parsing():
-            return read_xport(path, encoding=options.encoding and iconv_name(options.encoding))[0]
-
-
-class Arff(BuiltIn):
-    """A Weka table."""
-
-    name = "arff"
-    suffixes = (".arff",)
-    reader = "weka:read"
-
-
-class Rds(BuiltIn):
-    """One data frame or matrix of R."""
-
-    name = "rds"
-    suffixes = (".rds",)
-    reader, is_named = "rds:read", True
-
-
-class Npz(BuiltIn):
-    """Several NumPy arrays, or a sparse matrix of SciPy."""
-
-    name = "npz"
-    suffixes = (".npz",)
-    reader, is_named = "arrays:read_npz", True
-
-
-class Matlab(BuiltIn):
-    """A matrix in a MATLAB file."""
-
-    name = "matlab"
-    suffixes = (".mat",)
-    reader, is_named = "matlab:read", True
-
-
-class AnnData(BuiltIn):
-    """An AnnData file of cells and genes."""
-
-    name = "h5ad"
-    suffixes = (".h5ad",)
-    reader, is_named = "anndata:read", True
-
+_WORKBOOKS = ".xlsx .xlsm .xlsb .xls .ods"
+Excel = _plain(
+    "excel", _WORKBOOKS, "workbook:read", "A sheet of an Excel or OpenDocument workbook."
+)
+Spss = _plain("spss", ".sav .zsav", "spss_stata:read_spss", "An SPSS table, with its value labels.")
+Stata = _plain("stata", ".dta", "spss_stata:read_stata", "A Stata table, with its value labels.")
+Xport = _plain("xport", ".xpt", "spss_stata:read_xport", "A table in a SAS transport file.")
+Arff = _plain("arff", ".arff", "weka:read", "A Weka table.")
+Rds = _plain("rds", ".rds", "rds:read", "One data frame or matrix of R.")
+Npz = _plain("npz", ".npz", "arrays:read_npz", "Several NumPy arrays, or a sparse matrix of SciPy.")
+Matlab = _plain("matlab", ".mat", "matlab:read", "A matrix in a MATLAB file.")
+H5ad = _plain("h5ad", ".h5ad", "anndata:read", "An AnnData file of cells and genes.")
 
 _TABLES = (Text, Excel, Parquet, Feather, Spss, Stata, Xport, Arff, Rds)
-FORMATS = [*_TABLES, Npy, Npz, Matlab, AnnData, MatrixMarket, Images, Idx]
+FORMATS: list[type[BuiltIn]] = [*_TABLES, Npy, Npz, Matlab, H5ad, MatrixMarket, Images, Idx]
 _SUFFIXES = tuple(suffix for form in FORMATS for suffix in form.suffixes)

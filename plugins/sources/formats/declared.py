@@ -1,86 +1,55 @@
 """A table from columns whose kinds the file declares. A category, a date or text is no feature."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from pcalab.api import Array, Column, Message, TypedTable, as_text, listing
+from pcalab.api import Array, Message, TypedTable, as_text, listing
 
 from ..options import FileOptions
-from . import arrow, arrow_kinds
-from .table import distinct, with_columns
+from . import arrow
+from .arrow_kinds import CLOCK, DATE, UNDECLARED, field
+from .table import distinct
 
 STREAM = "Save it as CSV or Parquet, which stream"
 DAY = 86_400  # seconds
 
-# Why a column is no feature, even if its cells look like numbers
-CLASSES = Message("sources.reason_classes", "declared as classes; data.columns takes it")
-TEXT = Message("sources.reason_declared_text", "declared as text; data.columns takes it")
-DATE = Message("sources.reason_date", "a date")
-CLOCK = Message("sources.reason_clock", "a time of day; data.columns takes it in seconds")
 
-
-@dataclass(frozen=True)
-class Variable:
+class Variable(NamedTuple):
     """A column as a statistics package stores it."""
 
     name: str
     values: Any  # None if they are of a kind that no table holds
-    declared: str = ""  # one of the reasons above
-    labels: Mapping[Any, Any] = field(default_factory=dict)  # of its codes
-    names_rows: bool = False
+    declared: str = UNDECLARED  # one of the declarations in `arrow_kinds`
+    labels: Mapping[Any, Any] = {}  # of its codes
+    description: str = ""
 
 
-def table_of(columns: Sequence[Variable], options: FileOptions) -> TypedTable:
-    unread = [column.name for column in columns if column.values is None]
-    columns = [column for column in columns if column.values is not None]
-    arrays = [_as_arrow(column.values) for column in columns]
-    names = distinct([column.name for column in columns])
-    fields = [
-        arrow_kinds.field(name, x.type, arrow_kinds.MIXED)
-        for name, x in zip(names, arrays, strict=True)
-    ]
-    table = arrow.of_frame(pa.table(arrays, schema=pa.schema(fields)), options)
-
-    by_name = dict(zip(names, columns, strict=True))
-    changed = {}
-    for i, typed in enumerate(table.columns):
-        if column := by_name.get(typed.name):
-            changed[i] = _as_declared(typed, column)
+def table_of(variables: Sequence[Variable], options: FileOptions) -> TypedTable:
+    readable = [x for x in variables if x.values is not None]
+    by_name = dict(zip(distinct([x.name for x in readable]), readable, strict=True))
+    arrays = {name: pa.array(x.values, from_pandas=True) for name, x in by_name.items()}
+    schema = pa.schema(field(name, arrays[name].type, x.declared) for name, x in by_name.items())
+    table = arrow.of_frame(pa.table(arrays, schema), options)
+    columns = []
+    for column in table.columns:
+        variable = by_name[column.name]
+        codes, words = as_text(list(variable.labels)), as_text(list(variable.labels.values()))
+        labels = dict(zip(codes, words, strict=True))
+        columns.append(column._replace(value_labels=labels, description=variable.description))
     notes = list(table.notes)
-    if unread:
+    if unread := [x.name for x in variables if x.values is None]:
         template = "left out (lists, or neither real numbers nor text): {left_out}"
         notes.append(Message("sources.unreadable_columns", template, left_out=listing(unread)))
-    return replace(with_columns(table, changed), notes=notes)
-
-
-def _as_declared(typed: Column, column: Variable) -> Column:
-    codes = as_text(list(column.labels))
-    typed = typed._replace(
-        value_labels=dict(zip(codes, as_text(list(column.labels.values())), strict=True))
-    )
-    if column.names_rows:
-        return typed._replace(role="id")
-    if not column.declared:
-        return typed
-    if column.declared in (DATE, CLOCK):
-        return typed._replace(kind="date", role="unused", reason=column.declared)
-    if typed.kind == "text":
-        return typed._replace(role="unused", reason=arrow_kinds.WORDS)
-    return typed._replace(kind="category", role="unused", reason=column.declared)
-
-
-def _as_arrow(values: Any) -> Any:
-    array = pa.array(values, from_pandas=True)
-    return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+    return replace(table, columns=columns, notes=notes)
 
 
 def dates(name: str, seconds: Array, since: str) -> Variable:
-    """As ISO text, with the time of day if any has column."""
+    """Return dates as ISO text, with the time of day if any of them has a time."""
     known = np.isfinite(seconds)
     whole = np.where(known, seconds, 0).round().astype("timedelta64[s]")
     has_time = (whole.astype(np.int64) % DAY).any()

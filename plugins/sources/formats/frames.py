@@ -11,14 +11,15 @@ import scipy
 from pcalab.api import Dataset, Failure, TypedTable, UserError, as_text, is_sparse, listing
 
 from ..options import FileOptions
-from . import arrays, arrow, arrow_kinds
-from .table import stacked, with_columns
+from . import arrays, arrow
+from .arrow_kinds import CLASSES, DATE, ROW_NAMES, UNDECLARED, field
+from .table import stacked
 
 
 def as_table_or_dataset(
     found: Any, name: str, form: str, options: FileOptions
 ) -> TypedTable | Dataset:
-    """What a format's `read` returned, or a list of those for the parts of a folder."""
+    """Convert what a format's `read` returned, or a list of such parts of a folder."""
     import narwhals
     import pandas as pd
 
@@ -34,7 +35,8 @@ def as_table_or_dataset(
     tables = []
     for part in parts:
         if isinstance(part, pd.DataFrame):
-            tables.append(from_pandas(part, with_index=has_names))
+            table = from_pandas(part)
+            tables.append(with_index(table, part.index) if has_names else table)
         elif narwhals.dependencies.is_into_dataframe(part):
             tables.append(narwhals.from_native(part, eager_only=True).to_arrow())
         else:
@@ -42,39 +44,45 @@ def as_table_or_dataset(
                 f"The format {form} gave a {type(part).__name__}. Its read must return a "
                 "TypedTable, a DataFrame, an Arrow table, an array or a sparse matrix."
             )
-    table = arrow.of_frame(_stacked_tables(tables), options)
-    return with_columns(table, {0: table.columns[0]._replace(role="id")}) if has_names else table
+    for table in tables:
+        if different := set(table.column_names) ^ set(tables[0].column_names):
+            raise UserError(f"Its parts differ in the columns {listing(sorted(different))}.")
+    whole = (
+        tables[0] if len(tables) == 1 else pa.concat_tables(tables, promote_options="permissive")
+    )
+    return arrow.of_frame(whole, options)
 
 
 def is_count(index: Any) -> bool:
-    """Whether a pandas index only numbers the rows."""
+    """Return whether a pandas index only numbers the rows."""
     return index.dtype.kind in "iu" and index.name is None
 
 
-def from_pandas(frame: Any, with_index: bool = False) -> Any:
-    """An Arrow table, with the index as its first column or without it."""
-    series = [column for _, column in frame.items()]
-    columns = [_arrow_column(column) for column in series]
-    names = [str(name) for name in frame.columns]
-    kinds = [_declared(column) for column in series]
-    if with_index:
-        columns.insert(0, pa.array(as_text(frame.index), pa.string()))
-        names.insert(0, index_name(frame.index))
-        kinds.insert(0, arrow_kinds.MIXED)
-    fields = map(arrow_kinds.field, names, [column.type for column in columns], kinds)
+def from_pandas(frame: Any) -> Any:
+    """Return a frame's columns as an Arrow table."""
+    fields, columns = [], []
+    for name, column in frame.items():
+        columns.append(_arrow_column(column))
+        fields.append(field(str(name), columns[-1].type, _declared(column)))
     return pa.table(columns, schema=pa.schema(fields))
 
 
+def with_index(table: Any, index: Any) -> Any:
+    """Return an Arrow table with a pandas index as its first column, which names the rows."""
+    names = pa.array(as_text(index), pa.string())
+    return table.add_column(0, field(index_name(index), pa.string(), ROW_NAMES), names)
+
+
 def _declared(column: Any) -> str:
-    """What pandas knows of a column, and Arrow would not."""
+    """Return what pandas knows about a column and Arrow would not."""
     import pandas as pd
 
     if isinstance(column.dtype, pd.CategoricalDtype):
-        return arrow_kinds.CATEGORY
+        return CLASSES
     if isinstance(column.dtype, pd.PeriodDtype):
-        return arrow_kinds.PERIOD
+        return DATE
     is_mixed = column.dtype == object and pd.api.types.infer_dtype(column) != "string"
-    return arrow_kinds.MIXED if is_mixed else ""
+    return UNDECLARED if is_mixed else ""
 
 
 def index_name(index: Any) -> str:
@@ -100,12 +108,3 @@ def _stacked_matrices(parts: Sequence[Any]) -> Any:
     if any(map(is_sparse, parts)):
         return scipy.sparse.vstack([scipy.sparse.csr_array(part) for part in parts], "csr")
     return np.concatenate(parts)
-
-
-def _stacked_tables(tables: Sequence[Any]) -> Any:
-    if len(tables) == 1:
-        return tables[0]
-    for table in tables:
-        if different := set(table.column_names) ^ set(tables[0].column_names):
-            raise UserError(f"Its parts differ in the columns {listing(sorted(different))}.")
-    return pa.concat_tables(tables, promote_options="permissive")

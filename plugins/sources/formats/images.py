@@ -13,13 +13,14 @@ from PIL import Image, ImageOps
 from pcalab.api import Array, Dataset, Message, Rows, UserError, listing, progress, require, warn
 
 from ..options import FileOptions
+from .builtin import name_of
 from .extra import parsing
 
 _TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _FIX = "If the file is not damaged or truncated, save it as npy, PNG or a grey or RGB TIFF."
 
 
-def read(paths: Sequence[Path], source: Path, name: str, options: FileOptions) -> Dataset:
+def read(source: Path, paths: Sequence[Path], options: FileOptions) -> Dataset:
     root = source if source.is_dir() else source.parent
     ids: list[str] = []
     images: list[Array] = []
@@ -44,7 +45,7 @@ def read(paths: Sequence[Path], source: Path, name: str, options: FileOptions) -
     pixels = np.stack([np.broadcast_to(image[..., :bands], (*size, bands)) for image in images])
     folders = [file.rpartition("/")[0] for file in ids]
     return Dataset(
-        name,
+        name_of(source),
         Rows.of(pixels.reshape(len(ids), -1)),
         ids=ids,
         labels=folders if len(set(folders)) > 1 else None,

@@ -1,5 +1,6 @@
 """Matrix Market files, alone or in a 10x Genomics folder."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,13 +19,18 @@ from pcalab.api import (
 
 from ..options import FileOptions
 from .arrays import matrix_dataset
+from .builtin import name_of
 from .chunks import open_text
 from .table import distinct
 
 GENES = "Gene Expression"  # the type of feature, as Cell Ranger writes it
 
 
-def read(path: Path, name: str, options: FileOptions) -> Dataset:
+def read(source: Path, paths: Sequence[Path], options: FileOptions) -> Dataset:
+    if len(paths) > 1:
+        raise UserError(f"It holds several matrices; give one of {listing(paths, 4)}.")
+    path = paths[0]
+    name = name_of(source)
     n, d, entries, _, field, _ = scipy.io.mminfo(path)
     if field == "complex":
         raise UserError("It holds complex numbers.")

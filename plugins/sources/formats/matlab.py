@@ -25,14 +25,16 @@ from pcalab.api import (
 
 from ..options import FileOptions
 from .arrays import among_arrays
-from .declared import CLASSES, DATE, TEXT, Variable, table_of
+from .arrow_kinds import CLASSES, DATE, ROW_NAMES, TEXT, UNDECLARED
+from .builtin import name_of
+from .declared import Variable, table_of
 from .extra import library, parsing
 
 _OBJECTS = "__function_workspace__"  # SciPy's name for where strings and tables are stored
 _FIX = "Save the numbers as a matrix or a table."
 
 
-def read(path: Path, name: str, options: FileOptions) -> TypedTable | Dataset:
+def read(path: Path, options: FileOptions) -> TypedTable | Dataset:
     with parsing():
         found = _contents(path)
     arrays = {key: x for key, x in found.items() if not isinstance(x, str)}
@@ -51,7 +53,7 @@ def read(path: Path, name: str, options: FileOptions) -> TypedTable | Dataset:
         table = table_of(list(_columns(arrays[key])), options)
         return replace(table, decisions=[*table.decisions, *decisions(used=())])
     shapes = {other: x.shape for other, x in arrays.items()}
-    data = among_arrays(name, shapes, arrays, replace(options, sheet=key))
+    data = among_arrays(name_of(path), shapes, arrays, replace(options, sheet=key))
     return replace(data, decisions=list(decisions(used=data.annotations)))
 
 
@@ -155,14 +157,14 @@ def _chosen(arrays: Mapping[str, Any], unread: list[str], options: FileOptions) 
 
 
 def _columns(frame: Any) -> Iterator[Variable]:
-    """Those of a table or a timetable."""
+    """Yield the columns of a table or a timetable."""
     if not isinstance(frame.index, pd.RangeIndex):
-        yield Variable(frame.index.name or "Row", frame.index.astype(str), names_rows=True)
+        yield Variable(frame.index.name or "Row", frame.index.astype(str), ROW_NAMES)
     for name, values in frame.items():
         if isinstance(values.dtype, pd.CategoricalDtype):
             yield Variable(name, [_text(cell) for cell in values], CLASSES)
         elif values.dtype.kind in "fiubmM":
-            yield Variable(name, values, DATE if values.dtype.kind == "M" else "")
+            yield Variable(name, values, DATE if values.dtype.kind == "M" else UNDECLARED)
         elif values.dtype.kind != "c" and all(map(_is_scalar, values)):
             yield Variable(name, [_text(cell) for cell in values], TEXT)
         else:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -10,42 +11,43 @@ from urllib.parse import unquote
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from pcalab.api import TypedTable, UserError, budget, listing, thread_count
+from pcalab.api import TypedTable, UserError, budget, listing, run_tasks, thread_count
 
 from ..options import FileOptions
-from . import arrow, arrow_kinds
+from . import arrow
+from .arrow_kinds import CLASSES, field, range_index
+from .lakehouse import refuse_logged_tables
 from .stamp import Stamp
 
 PART_BYTES = 2**26
 
 
-def read(paths: Sequence[Path], root: Path, options: FileOptions) -> TypedTable:
-    groups: list[_Groups] = []
+def read(source: Path, paths: Sequence[Path], options: FileOptions) -> TypedTable:
+    is_folder = paths != [source]
+    if is_folder:
+        refuse_logged_tables(paths)
+    pieces: list[arrow.Piece] = []
     schemas: list[Any] = []
     for path in paths:
         stamp = Stamp.of(path)
         with _opened(path) as file:
-            if not file.metadata.num_rows:
-                continue
-            schema = file.schema_arrow
-            keys = {key: x for key, x in _keys(path.relative_to(root)) if key not in schema.names}
-            for key in keys:
-                schema = schema.append(arrow_kinds.field(key, pa.string(), arrow_kinds.CATEGORY))
-            index = arrow_kinds.range_index(schema, file.metadata.num_rows)
-            if index and not keys:  # each partition has a copy of the whole frame's description
-                schema = schema.append(pa.field(index[0], pa.int64()))
-            schemas.append(schema)
-            if different := set(schemas[0].names) ^ set(schema.names):
-                raise UserError(
-                    f"The part {path.name} differs in the columns {listing(different)}."
-                )
-            groups += [
-                replace(run, index=None if keys else index)
-                for run in _runs_of_groups(stamp, keys, file.metadata)
-            ]
-    if not groups:
+            schema, metadata = file.schema_arrow, file.metadata
+        if not metadata.num_rows:
+            continue
+        folders = path.relative_to(source).parts[:-1] if is_folder else ()
+        keys = {key: value for key, value in _keys(folders) if key not in schema.names}
+        # Each partition has a copy of the whole frame's metadata, which does not describe its rows.
+        index = {} if keys else range_index(schema, metadata.num_rows)
+        added = [field(key, pa.string(), CLASSES) for key in keys]
+        added += [pa.field(name, pa.int64()) for name in index]
+        schemas.append(pa.schema([*schema, *added], schema.metadata))
+        if different := set(schemas[0].names) ^ set(schemas[-1].names):
+            raise UserError(f"The part {path.name} differs in the columns {listing(different)}.")
+        pieces += _File(stamp, keys, index).pieces(metadata)
+    if not pieces:
         raise UserError("It has no rows.")
-    return arrow.table_of(groups, schemas, 200, options)
+    (first,) = run_tasks([partial(arrow.first_rows, pieces[0], schemas[0].names, 200, options)])
+    return arrow.table_of(pieces, schemas, first, options)
 
 
 @contextmanager
@@ -60,57 +62,43 @@ def _opened(path: Path, wanted: int = 0) -> Iterator[Any]:
         yield file
 
 
-def _keys(path: Path) -> Iterator[tuple[str, str | None]]:
-    for key, equals, value in (folder.partition("=") for folder in path.parts[:-1]):
+def _keys(folders: Sequence[str]) -> Iterator[tuple[str, str | None]]:
+    for key, equals, value in (folder.partition("=") for folder in folders):
         if equals:
             yield unquote(key), None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
 
 
 @dataclass(frozen=True)
-class _Groups:
-    """Consecutive row groups of one file."""
+class _File:
+    """A Parquet file, with the columns that its folders and its pandas metadata add."""
 
     stamp: Stamp
     keys: Mapping[str, str | None]
-    numbers: range
-    start: int
-    size: int
-    bytes: int
-    index: tuple[str, range] | None = None  # of the whole file
+    index: Mapping[str, range]
 
-    @property
-    def where(self) -> str:
-        return f" of {self.stamp.path.name}"
+    def pieces(self, metadata: Any) -> Iterator[arrow.Piece]:
+        """Yield runs of row groups that are each large enough to be worth a task."""
+        first = start = rows = size = 0
+        for i in range(metadata.num_row_groups):
+            group = metadata.row_group(i)
+            rows, size = rows + group.num_rows, size + group.total_byte_size
+            if rows and (size > PART_BYTES or i == metadata.num_row_groups - 1):
+                batches = partial(self._batches, range(first, i + 1), start, size)
+                yield arrow.Piece(self.stamp, batches, rows, start)
+                first, start, rows, size = i + 1, start + rows, 0, 0
 
-    def batches(self, fields: Sequence[str], step: int) -> Iterator[Any]:
-        return self.stamp.watch(self._batches(fields, step))
-
-    def _batches(self, fields: Sequence[str], step: int) -> Iterator[Any]:
-        added = [*self.keys, *(self.index or ())[:1]]
-        stored = [name for name in fields if name not in added]
-        start = self.start
-        with _opened(self.stamp.path, self.bytes) as file:
+    def _batches(
+        self, groups: range, start: int, size: int, fields: Sequence[str], step: int
+    ) -> Iterator[Any]:
+        stored = [name for name in fields if name not in self.keys and name not in self.index]
+        with _opened(self.stamp.path, size) as file:
             stored = stored or file.schema_arrow.names[:1]  # which tells the count of rows
-            for batch in file.iter_batches(step, list(self.numbers), stored, use_threads=False):
+            for batch in file.iter_batches(step, list(groups), stored, use_threads=False):
                 for key, value in self.keys.items():
                     column = pa.repeat(pa.scalar(value, pa.string()), batch.num_rows)
                     batch = batch.append_column(key, column)
-                if self.index and self.index[0] in fields:
-                    name, values = self.index
-                    part = values[start : start + batch.num_rows]
-                    batch = batch.append_column(name, pa.array(part, pa.int64()))
+                for name in self.index.keys() & fields:
+                    values = self.index[name][start : start + batch.num_rows]
+                    batch = batch.append_column(name, pa.array(values, pa.int64()))
                 start += batch.num_rows
                 yield batch
-
-
-def _runs_of_groups(
-    stamp: Stamp, keys: Mapping[str, str | None], metadata: Any
-) -> Iterator[_Groups]:
-    """Row groups, joined until each run is worth a task."""
-    first = start = rows = size = 0
-    for i in range(metadata.num_row_groups):
-        group = metadata.row_group(i)
-        rows, size = rows + group.num_rows, size + group.total_byte_size
-        if rows and (size > PART_BYTES or i == metadata.num_row_groups - 1):
-            yield _Groups(stamp, keys, range(first, i + 1), start, rows, size)
-            first, start, rows, size = i + 1, start + rows, 0, 0

@@ -18,7 +18,9 @@ from pcalab.api import Dataset, TypedTable, UserError, listing, require
 
 from ..options import FileOptions
 from .arrays import matrix_dataset
-from .declared import CLASSES, DATE, DAY, STREAM, TEXT, Variable, clock_or_duration, dates, table_of
+from .arrow_kinds import CLASSES, DATE, ROW_NAMES, TEXT, UNDECLARED
+from .builtin import name_of
+from .declared import DAY, STREAM, Variable, clock_or_duration, dates, table_of
 from .extra import library, parsing
 from .table import distinct
 
@@ -77,12 +79,12 @@ class _Object:
         return node.value.decode("utf-8" if node.info.gp & flags.UTF8 else self.encoding)
 
 
-def read(path: Path, name: str, options: FileOptions) -> TypedTable | Dataset:
+def read(path: Path, options: FileOptions) -> TypedTable | Dataset:
     require(40 * path.stat().st_size, "Loading it", STREAM)
     with parsing():
         found = _parsed(path, options)
         if "dgCMatrix" in found.attribute("class"):
-            return _sparse(found, name, options)
+            return _sparse(found, name_of(path), options)
         if "data.frame" in found.attribute("class"):
             columns, rows = _frame(found), found.attribute("row.names")
         elif found.kind in _VECTORS and len(found.attribute("dim")) == 2:
@@ -141,7 +143,7 @@ def _with_row_names(
 ) -> list[Variable]:
     if not rows or rows[0] is None or rows == list(range(1, len(rows) + 1)):  # R's own numbering
         return columns
-    names = Variable("row.names", rows, names_rows=True)
+    names = Variable("row.names", rows, ROW_NAMES)
     # Numbers are often what subsetting left behind, so a column of ids comes before them.
     comes_first = isinstance(rows[0], str) or options.transpose
     return [names, *columns] if comes_first else [*columns, names]
@@ -159,7 +161,7 @@ def _frame(frame: _Object) -> list[Variable]:
             parts = [_column("", item)]
         for i, part in enumerate(parts, 1):
             suffix = f".{part.name or i}" if len(parts) > 1 else ""
-            columns.append(replace(part, name=(name or "") + suffix))
+            columns.append(part._replace(name=(name or "") + suffix))
     return columns
 
 
@@ -167,7 +169,7 @@ def _matrix(matrix: _Object) -> list[Variable]:
     height, width = matrix.attribute("dim")
     whole = _column("", matrix)
     return [
-        replace(whole, name=name or "", values=whole.values[i * height : (i + 1) * height])
+        whole._replace(name=name or "", values=whole.values[i * height : (i + 1) * height])
         for i, name in enumerate(_names_along(matrix, 1) or [""] * width)
     ]
 
@@ -183,7 +185,7 @@ def _column(name: str, vector: _Object) -> Variable:
     classes = set(vector.attribute("class"))
     values = vector.values()
     if vector.kind in ("STR", "LGL"):
-        return Variable(name, values, TEXT if vector.kind == "STR" else "")
+        return Variable(name, values, TEXT if vector.kind == "STR" else UNDECLARED)
     if "factor" in classes:
         levels = np.array([None, *vector.attribute("levels")], object)
         return Variable(name, levels[np.ma.filled(values, 0)], CLASSES)

@@ -1,4 +1,4 @@
-"""The tables of SPSS and Stata. Both store a date as a number, which its display format marks."""
+"""The tables of SPSS, Stata and SAS. A date is a number, which its display format marks."""
 
 import codecs
 import re
@@ -11,71 +11,50 @@ from typing import Any
 import numpy as np
 import pyreadstat
 
-from pcalab.api import Array, Decision, Message, TypedTable, UserError, listing, require
+from pcalab.api import Decision, Message, TypedTable, UserError, listing, require
 
 from ..options import ENCODINGS, FileOptions
-from .arrow_kinds import UNDO_DROP
-from .declared import (
-    CLASSES,
-    DATE,
-    DAY,
-    STREAM,
-    TEXT,
-    Variable,
-    clock_or_duration,
-    dates,
-    duration,
-    table_of,
-)
+from .arrow_kinds import CLASSES, DATE, TEXT, UNDECLARED, UNDO_DROP
+from .declared import DAY, STREAM, Variable, clock_or_duration, dates, duration, table_of
 from .extra import parsing
 
 _SPSS_DATES = "DATE ADATE EDATE JDATE SDATE QYR MOYR WKYR DATETIME YMDHMS".split()
-# How many there are in a year, and how Stata writes one
-_STATA_PERIODS = {"w": (52, "{}w{}"), "m": (12, "{}m{}"), "q": (4, "{}q{}"), "h": (2, "{}h{}")}
+_STATA_PERIODS = {"w": 52, "m": 12, "q": 4, "h": 2}  # how many there are in a year
 FEWEST_ITEMS = 3  # of a rating scale
 
 
 def read_spss(path: Path, options: FileOptions) -> TypedTable:
-    columns, about = _read(pyreadstat.read_sav, path, options)
-    columns = [_spss_time(one, about.original_variable_types[one.name] or "") for one in columns]
-    nominal = [
-        one for one in columns if about.variable_measure[one.name] == "nominal" and _has_codes(one)
-    ]
+    columns, about = _read(pyreadstat.read_sav, _spss_time, path, options)
+    nominal = [x for x in columns if about.variable_measure[x.name] == "nominal" and _has_codes(x)]
     items = _items(nominal)
     classes = {one.name for one in nominal}.difference(items)
-    columns = [replace(one, declared=CLASSES) if one.name in classes else one for one in columns]
-    table = _labelled(table_of(columns, options), about)
+    columns = [one._replace(declared=CLASSES) if one.name in classes else one for one in columns]
+    table = table_of(columns, options)
     if not items or options.columns:
         return table
-    action = Message(
-        "sources.nominal_items",
-        "{names} are marked nominal, but look like the items of one scale, so they count "
-        "as numbers",
-        names=listing(items, 5),
+    template = (
+        "{names} are marked nominal, but look like the items of one scale, so they count as numbers"
     )
+    action = Message("sources.nominal_items", template, names=listing(items, 5))
     evidence = "Three or more share their value labels, their range or a name such as q1."
-    return replace(
-        table, decisions=[*table.decisions, Decision(action, evidence, remedy=UNDO_DROP)]
-    )
+    return replace(table, decisions=[Decision(action, evidence, remedy=UNDO_DROP)])
 
 
 def read_stata(path: Path, options: FileOptions) -> TypedTable:
-    columns, about = _read(pyreadstat.read_dta, path, options)
-    shown = about.original_variable_types
-    columns = [_stata_time(one, shown[one.name] or "") for one in columns]
-    return _labelled(table_of(columns, options), about)
+    return table_of(_read(pyreadstat.read_dta, _stata_time, path, options)[0], options)
 
 
-def _labelled(table: TypedTable, about: Any) -> TypedTable:
-    labels = about.column_names_to_labels
-    return replace(
-        table, columns=[x._replace(description=labels.get(x.name) or "") for x in table.columns]
-    )
+def read_xport(path: Path, options: FileOptions) -> Any:
+    require(8 * path.stat().st_size, "Loading the table", "Save it as CSV, which streams")
+    with parsing():
+        return pyreadstat.read_xport(path, encoding=_iconv_name(options.encoding))[0]
 
 
-def _read(read: Callable[..., Any], path: Path, options: FileOptions) -> tuple[list[Variable], Any]:
+def _read(
+    read: Callable[..., Any], as_time: Callable[..., Variable], path: Path, options: FileOptions
+) -> tuple[list[Variable], Any]:
     """The library turns the values that the file declares missing into gaps."""
-    encoding = options.encoding and iconv_name(options.encoding)
+    encoding = _iconv_name(options.encoding)
     with parsing():
         try:
             about = read(path, metadataonly=True, encoding=encoding)[1]
@@ -90,15 +69,19 @@ def _read(read: Callable[..., Any], path: Path, options: FileOptions) -> tuple[l
         labels = about.variable_value_labels.get(name, {})
         stored = about.readstat_variable_types[name]
         if stored == "string":
-            columns.append(Variable(name, values, TEXT, labels))
+            column = Variable(name, values, TEXT, labels)
         else:
             numbers = values.to_numpy(np.float32 if stored == "float" else float, na_value=np.nan)
-            columns.append(Variable(name, numbers, labels=labels))
+            shown = about.original_variable_types[name] or ""
+            column = as_time(Variable(name, numbers, labels=labels), shown)
+        columns.append(column._replace(description=about.column_names_to_labels.get(name) or ""))
     return columns, about
 
 
-def iconv_name(encoding: str) -> str:
+def _iconv_name(encoding: str | None) -> str | None:
     """The library knows ISO-8859-1 and EUC-KR, but not Python's latin-1 and euc_kr."""
+    if not encoding:
+        return None
     name = codecs.lookup(encoding).name.removesuffix("-sig")
     return name.replace("iso8859", "iso-8859").replace("euc_", "euc-").upper()
 
@@ -108,7 +91,7 @@ def _spss_time(column: Variable, shown: str) -> Variable:
     if kind in _SPSS_DATES:
         return dates(column.name, column.values, since="1582-10-14")
     if kind in ("WKDAY", "MONTH"):
-        return replace(column, declared=DATE)
+        return column._replace(declared=DATE)
     if kind in ("DTIME", "MTIME"):
         return duration(column.name, column.values)
     if kind == "TIME":
@@ -117,8 +100,8 @@ def _spss_time(column: Variable, shown: str) -> Variable:
 
 
 def _has_codes(column: Variable) -> bool:
-    """Whether it holds whole numbers that recur or have labels, as an id's do not."""
-    if column.declared or not isinstance(column.values, np.ndarray):
+    """Return whether a column holds whole numbers that recur or have labels, as an id's do not."""
+    if column.declared != UNDECLARED or not isinstance(column.values, np.ndarray):
         return False
     known = column.values[~np.isnan(column.values)]
     recur = len(np.unique(known)) < len(known)
@@ -143,7 +126,7 @@ def _items(nominal: Sequence[Variable]) -> list[str]:
 
 def _stata_time(column: Variable, shown: str) -> Variable:
     found = re.fullmatch(r"%-?(?:t([cCdwmqhyb])|d)(.*)", shown)
-    if not found or column.declared:
+    if not found:
         return column
     unit = found[1] or "d"
     counts = column.values.astype(float)
@@ -153,13 +136,13 @@ def _stata_time(column: Variable, shown: str) -> Variable:
         seconds = counts * DAY if unit == "d" else counts / 1000
         return dates(column.name, seconds, since="1960-01-01")
     if unit in _STATA_PERIODS:
-        return Variable(column.name, _periods(counts, *_STATA_PERIODS[unit]), DATE)
-    return replace(column, declared=DATE)
+        return Variable(column.name, [_period(count, unit) for count in counts], DATE)
+    return column._replace(declared=DATE)
 
 
-def _periods(counts: Array, in_a_year: int, form: str) -> list[str | None]:
-    def spelled(count: int) -> str:
-        years, period = divmod(count, in_a_year)
-        return form.format(1960 + years, period + 1)
-
-    return [None if np.isnan(count) else spelled(int(count)) for count in counts]
+def _period(count: float, unit: str) -> str | None:
+    """Spell a period as Stata does, such as 2020q2."""
+    if np.isnan(count):
+        return None
+    years, period = divmod(int(count), _STATA_PERIODS[unit])
+    return f"{1960 + years}{unit}{period + 1}"

@@ -7,8 +7,9 @@ from pathlib import Path
 from pcalab.api import TypedTable, UserError, require
 
 from ..options import FileOptions
+from .arrow_kinds import CLASSES, DATE, TEXT, UNDECLARED
 from .chunks import open_text
-from .declared import CLASSES, DATE, STREAM, TEXT, Variable, table_of
+from .declared import STREAM, Variable, table_of
 from .extra import library, parsing
 
 # As in Weka, commas, spaces and control characters only separate tokens, and % starts a comment.
@@ -77,7 +78,7 @@ class _Lines:
             )
         if "{" in tokens[1:]:
             raise UserError(f"The attribute {name} has a weight, which is not read. Remove it.")
-        self.declared.append({"{": CLASSES, "date": DATE, "string": TEXT}.get(word, ""))
+        self.declared.append({"{": CLASSES, "date": DATE, "string": TEXT}.get(word, UNDECLARED))
         if word == "{":
             return "{" + ",".join(tokens[1:-1]) + tokens[-1]
         # To Weka, an integer attribute is any number, and may have decimals.
