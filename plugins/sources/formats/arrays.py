@@ -33,6 +33,7 @@ from ..options import FileOptions
 from .builtin import name_of
 from .stamp import Stamp
 
+Shapes = Mapping[str, tuple[int, ...]]
 PART_BYTES = 2**27
 HEADER_BYTES = 512  # a small buffer, which reads little past what is asked for
 _IDX_TYPES = {8: "u1", 9: "i1", 11: ">i2", 12: ">i4", 13: ">f4", 14: ">f8"}
@@ -79,45 +80,48 @@ def read_npy(source: Path, paths: Sequence[Path], options: FileOptions) -> Datas
 def read_npz(path: Path, options: FileOptions) -> Dataset:
     with zipfile.ZipFile(path) as archive:
         members = [member for member in archive.infolist() if member.filename.endswith(".npy")]
-        require(
-            2 * sum(m.file_size for m in members), "Unpacking it", "Save it as npy, which streams"
-        )
+        size = sum(member.file_size for member in members)
+        require(2 * size, "Unpacking it", "Save it as npy, which streams")
         shapes = {}
         for member in members:
             with archive.open(member) as file:
                 key = member.filename.removesuffix(".npy")
                 shapes[key] = checked_header(file, member.file_size, key, "fiubUS").shape
-    if {"format", "shape", "data"} <= shapes.keys():
-        with np.load(path) as arrays:
-            require(100 * sum(map(int, arrays["shape"])), f"A matrix of shape {arrays['shape']}")
-        return matrix_dataset(name_of(path), scipy.sparse.load_npz(path), options.transpose)
     with np.load(path) as arrays:
-        return among_arrays(name_of(path), shapes, arrays, options)
+        if {"format", "shape", "data"} <= shapes.keys():
+            require(100 * sum(map(int, arrays["shape"])), f"A matrix of shape {arrays['shape']}")
+            return matrix_dataset(name_of(path), scipy.sparse.load_npz(path), options.transpose)
+        return among_arrays(name_of(path), chosen_array(shapes, options), shapes, arrays, options)
 
 
-def among_arrays(
-    name: str,
-    shapes: Mapping[str, tuple[int, ...]],
-    arrays: Mapping[str, Any],
-    options: FileOptions,
-) -> Dataset:
-    """The one matrix of a file, or the one in `data.sheet`. Vectors that fit become columns."""
-    matrices = [key for key, shape in shapes.items() if len(shape) > 1] or list(shapes)
-    if options.sheet is None and len(matrices) != 1:
-        raise UserError(
-            f"Name one of its arrays with data.sheet: {listing(matrices) or 'it has none'}."
-        )
-    if (key := options.sheet or matrices[0]) not in shapes:
-        raise unknown("data.sheet", key, matrices)
+def chosen_array(shapes: Shapes, options: FileOptions, unread: str = "") -> str:
+    """Return the name in `data.sheet`, or else that of the file's only matrix or only array.
+
+    `unread` is a sentence on the parts of the file that cannot be read.
+    """
+    if options.sheet in shapes:
+        return str(options.sheet)
+    matrices = [key for key, shape in shapes.items() if len(shape) > 1]
+    if options.sheet is not None:  # it may name a struct
+        matrices = [key for key in matrices if key.startswith(f"{options.sheet}.")]
+        if not matrices:
+            raise UserError(f"{unknown('data.sheet', options.sheet, shapes)}{unread}")
+    candidates = matrices or list(shapes)
+    if not candidates:
+        raise UserError(f"It holds no array of numbers.{unread}")
+    if len(candidates) > 1 or (unread and not matrices):
+        choices = [f"data.sheet={x} ({' × '.join(map(str, shapes[x]))})" for x in candidates]
+        raise UserError(f"Name the array to analyse: {listing(choices)}.{unread}")
+    return candidates[0]
+
+
+def among_arrays(name: str, key: str, shapes: Shapes, arrays: Any, options: FileOptions) -> Dataset:
+    """Return the matrix `key` of a file. The vectors that fit its rows become other columns."""
     data = matrix_dataset(name, arrays[key], options.transpose)
-    vectors = {
-        other: shape[0] for other, shape in shapes.items() if len(shape) == 1 and other != key
-    }
-    beside = {other: arrays[other].astype(str) for other in vectors if vectors[other] == len(data)}
-    if options.label in vectors and vectors[options.label] == data.rows.width != len(data):
-        raise UserError(
-            f"{options.label} has a value for each column of {key}. Check data.transpose."
-        )
+    beside = {x: arrays[x].astype(str) for x in shapes if x != key and shapes[x] == (len(data),)}
+    label = options.label
+    if label not in (None, key, *beside) and shapes.get(str(label)) == (data.rows.width,):
+        raise UserError(f"{label} has a value for each column of {key}. Check data.transpose.")
     note = Message("sources.array_name", "array {name}", name=key)
     return replace(data, annotations=beside, notes=[note])
 
@@ -148,7 +152,7 @@ def idx_array(path: Path) -> Array:
 
 
 def checked_header(file: IO[bytes], size: int, name: str, kinds: str = "fiub") -> Header:
-    """The header of an npy stream, if it holds what that declares."""
+    """Return the header of an npy stream, if the stream holds what the header declares."""
     npy = np.lib.format
     read = npy.read_array_header_1_0 if npy.read_magic(file)[0] == 1 else npy.read_array_header_2_0
     shape, is_fortran, dtype = read(file)
@@ -183,7 +187,7 @@ class _Npy:
 
     @property
     def shape(self) -> tuple[int, ...]:
-        """With the samples first."""
+        """The array's shape with the samples on the first axis."""
         return _oriented(np.broadcast_to(0, self.header.shape), self.transpose).shape
 
     @property
@@ -206,8 +210,8 @@ class _Npy:
                 yield values.reshape(count, width).reshape((count, *cell), order=order)
 
     def _scattered(self, start: int, stop: int, step: int) -> Iterator[Array]:
-        path, local = self.stamp.path, isinstance(self.stamp.path, Path)
-        fetched = None if local else self._fetched(start, stop)
+        path = self.stamp.path
+        fetched = None if isinstance(path, Path) else self._fetched(start, stop)
         for first in range(0, stop - start, step):
             if fetched is None:
                 whole = _oriented(np.load(path, mmap_mode="r"), self.transpose)
@@ -238,7 +242,7 @@ class _Npy:
 
 
 def matrix_dataset(name: str, matrix: Any, transpose: bool | None = None) -> Dataset:
-    """From an array or a sparse matrix, whose features share a scale."""
+    """Return a data set of an array or a sparse matrix, whose features share a scale."""
     if matrix.dtype.kind not in "fiub":
         raise UserError(f"It holds values of type {matrix.dtype}, not real numbers.")
     if is_sparse(matrix):

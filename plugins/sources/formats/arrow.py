@@ -221,7 +221,7 @@ class _Reader:
                         raise StrayText(f"{place}: {str(cells[row])!r} is not a number.")
             sources = [self.sources[i] for i in text]
             others = [pa.array(lists[x][:, at]) if x in lists else batch[x] for x, at in sources]
-            del lists  # a converted copy must not stay in memory while the caller works
+            del lists  # a converted copy must not stay in memory while the caller uses the matrix
             yield matrix, [cells.cast(pa.large_string()) for cells in others]
             start += batch.num_rows
 

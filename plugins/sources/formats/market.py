@@ -54,21 +54,14 @@ def read(source: Path, paths: Sequence[Path], options: FileOptions) -> Dataset:
     data = replace(data, ids=ids, id_name="barcode", features=distinct(symbols), notes=notes)
     kinds = [cells[2] if cells[2:] else GENES for cells in described]
     data = replace(data, conventions=Conventions(options={"genes": GENES in kinds}))
-    is_open = options.guess and not (options.is_later or options.columns)
-    return _genes_alone(data, kinds) if is_open else data
-
-
-def _genes_alone(data: Dataset, kinds: list[str]) -> Dataset:
-    """Antibody tags and guides are counted on scales of their own."""
+    # Antibody tags and guides are counted on scales of their own.
     others = [name for name, kind in zip(data.features, kinds, strict=True) if kind != GENES]
-    if not others or GENES not in kinds:
+    is_open = options.guess and not (options.is_later or options.columns)
+    if not (is_open and others and GENES in kinds):
         return data
-    action = Message(
-        "sources.other_feature_types",
-        "Left out {count:,} feature{count:plural} of another type than genes: {types}",
-        count=len(others),
-        types=listing(sorted(set(kinds) - {GENES})),
-    )
+    template = "Left out {count:,} feature{count:plural} of another type than genes: {types}"
+    types = listing(sorted(set(kinds) - {GENES}))
+    action = Message("sources.other_feature_types", template, count=len(others), types=types)
     decision = Decision(action, "The file of features declares their type.", {"drop": others})
     return replace(apply_keys(data, decision.keys), decisions=[decision])
 

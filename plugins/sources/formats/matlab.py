@@ -1,7 +1,7 @@
 """MATLAB's mat files: one table, or one matrix with the vectors beside it as other columns."""
 
 import math
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -11,27 +11,17 @@ import numpy as np
 import pandas as pd
 from scipy import io
 
-from pcalab.api import (
-    Dataset,
-    Decision,
-    Message,
-    TypedTable,
-    UserError,
-    is_sparse,
-    listing,
-    require,
-    unknown,
-)
+from pcalab.api import Dataset, Decision, Message, TypedTable, is_sparse, listing, require
 
 from ..options import FileOptions
-from .arrays import among_arrays
+from .arrays import among_arrays, chosen_array
 from .arrow_kinds import CLASSES, DATE, ROW_NAMES, TEXT, UNDECLARED
 from .builtin import name_of
 from .declared import Variable, table_of
 from .extra import library, parsing
 
 _OBJECTS = "__function_workspace__"  # SciPy's name for where strings and tables are stored
-_FIX = "Save the numbers as a matrix or a table."
+_NOT_READ = " Not read: {}. Save the numbers as a matrix or a table."
 
 
 def read(path: Path, options: FileOptions) -> TypedTable | Dataset:
@@ -39,22 +29,28 @@ def read(path: Path, options: FileOptions) -> TypedTable | Dataset:
         found = _contents(path)
     arrays = {key: x for key, x in found.items() if not isinstance(x, str)}
     unread = [f"{key} ({x})" for key, x in found.items() if isinstance(x, str)]
-    key = _chosen(arrays, unread, options)
+    shapes = {key: x.shape for key, x in arrays.items()}
+    tables = [key for key, x in arrays.items() if isinstance(x, pd.DataFrame)]
+    # A model that names no array was fitted to a variable, not to a part of one.
+    outer = [key for key in arrays if len(shapes[key]) > 1 and "." not in key and key not in tables]
+    if options.sheet is None and options.training.keeps_blank_rows and len(outer) == 1:
+        key = outer[0]
+    else:
+        key = chosen_array(shapes, options, _NOT_READ.format(listing(unread)) if unread else "")
 
-    def decisions(used: Container[str]) -> Iterator[Decision]:
-        others = [other for other in arrays if other != key and other not in used] + unread
-        if others and options.sheet is None:
-            template = "read {name}, and not {others}"
-            action = Message("sources.chosen_array", template, name=key, others=listing(others, 5))
-            undo = Message("sources.undo_array", "(data.sheet names another)")
-            yield Decision(action, keys={"sheet": key}, remedy=undo)
-
-    if isinstance(arrays[key], pd.DataFrame):
-        table = table_of(list(_columns(arrays[key])), options)
-        return replace(table, decisions=[*table.decisions, *decisions(used=())])
-    shapes = {other: x.shape for other, x in arrays.items()}
-    data = among_arrays(name_of(path), shapes, arrays, replace(options, sheet=key))
-    return replace(data, decisions=list(decisions(used=data.annotations)))
+    content: TypedTable | Dataset
+    if key in tables:
+        content = table_of(list(_columns(arrays[key])), options)
+    else:
+        content = among_arrays(name_of(path), key, shapes, arrays, options)
+    used = {key, *getattr(content, "annotations", ())}
+    others = [other for other in arrays if other not in used] + unread
+    if not others or options.sheet is not None:
+        return content
+    template = "read {name}, and not {others}"
+    action = Message("sources.chosen_array", template, name=key, others=listing(others, 5))
+    undo = Message("sources.undo_array", "(data.sheet names another)")
+    return replace(content, decisions=[Decision(action, keys={"sheet": key}, remedy=undo)])
 
 
 def _contents(path: Path) -> dict[str, Any]:
@@ -132,28 +128,6 @@ def _is_scalar(cell: Any) -> bool:
 
 def _text(cell: Any) -> str:
     return "".join(str(part) for part in np.ravel(cell) if not pd.isna(part))
-
-
-def _chosen(arrays: Mapping[str, Any], unread: list[str], options: FileOptions) -> str:
-    matrices = [key for key, x in arrays.items() if x.ndim > 1]
-    also = f" Not read: {listing(unread)}. {_FIX}" if unread else ""
-    if options.sheet in arrays:
-        return str(options.sheet)
-    if options.sheet is not None:  # it may name a struct
-        matrices = [key for key in matrices if key.startswith(f"{options.sheet}.")]
-        if not matrices:
-            raise UserError(f"{unknown('data.sheet', options.sheet, arrays)}{also}")
-    candidates = matrices or list(arrays)
-    if not candidates:
-        raise UserError(f"It holds no array of numbers.{also}")
-    # A model that names no array was fitted to a variable, not to a part of one.
-    outer = [key for key in matrices if "." not in key and not hasattr(arrays[key], "columns")]
-    if options.training.keeps_blank_rows and len(outer) == 1:
-        return outer[0]
-    if len(candidates) > 1 or (unread and not matrices):
-        choices = [f"data.sheet={x} ({' × '.join(map(str, arrays[x].shape))})" for x in candidates]
-        raise UserError(f"Name the array to analyse: {listing(choices)}.{also}")
-    return candidates[0]
 
 
 def _columns(frame: Any) -> Iterator[Variable]:
