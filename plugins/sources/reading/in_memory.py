@@ -10,10 +10,8 @@ import pyarrow as pa
 
 from pcalab.api import Array, Dataset, UserError, as_text, listing, match_names
 
-from ..formats.frames import from_pandas, index_name, is_count
+from ..formats.frames import from_pandas, index_name, is_count, with_index
 from ..roles import ROLES
-
-_SPLIT_FILES = ("validation", "test")
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,17 +24,16 @@ class InMemoryData:
     more_rows: bool = False  # files add rows that the index does not name
 
     def index_of(self, data: Dataset) -> Any:
-        """The caller's index for the rows that were used."""
+        """Return the caller's index for the rows that were used."""
         if self.index is None or self.more_rows or data.conventions.options.get("transpose"):
             return None
         return self.index if data.origin is None else self.index[data.origin]
 
     def with_index_as_column(self) -> Any:
-        """The frame's table as its file would hold it, where the index may name features."""
+        """Return the frame's table as its file would hold it, where the index may name features."""
         if self.index is None or is_count(self.index):
             return self.content
-        names = pa.array(as_text(self.index), pa.string())
-        return self.content.add_column(0, index_name(self.index), names)
+        return with_index(self.content, self.index)
 
     @property
     def float_names(self) -> list[str]:
@@ -75,9 +72,9 @@ def hold(data: Any, keywords: Mapping[str, Any]) -> tuple[InMemoryData | None, d
 
     import pandas as pd
 
-    split_files = {key: options[key] for key in _SPLIT_FILES if options.get(key) is not None}
-    for key, path in split_files.items():
-        if data is not None and not isinstance(path, str | PathLike):
+    split_files = [key for key in ("validation", "test") if options.get(key) is not None]
+    for key in split_files:
+        if data is not None and not isinstance(options[key], str | PathLike):
             raise UserError(
                 f"{key} takes a file's path. For rows in memory, give them all as the data, and "
                 'mark them with split=["train", …, "test"].'
@@ -95,8 +92,8 @@ def hold(data: Any, keywords: Mapping[str, Any]) -> tuple[InMemoryData | None, d
     elif data is not None:
         index = pd.RangeIndex(data.shape[0])
 
-    table = content if isinstance(content, pa.Table) and index is not None else None
-    names = [] if table is None else table.column_names
+    table = content if isinstance(content, pa.Table) and index is not None else pa.table({})
+    names = table.column_names
     arrays = _role_arrays(options, frame, names)
     beside: dict[str, Array] = {}
     for role, values in arrays.items():
@@ -120,7 +117,7 @@ def _is_name(value: Any) -> bool:
 
 
 def _role_arrays(options: Mapping[str, Any], frame: Any, names: Sequence[str]) -> dict[str, Any]:
-    """The roles that come as a value for each row, or that name a level of the frame's index."""
+    """Return the roles that come as a value for each row, or name a level of the frame's index."""
     levels = [] if frame is None else [name for name in frame.index.names if name is not None]
     arrays = {}
     for role in ROLES:
@@ -139,10 +136,10 @@ def _as_column(values: Any) -> Array:
 
 
 def _id_column(frame: Any, table: Any, name: str) -> Any:
-    """That column as an index, in the caller's own type."""
+    """Return the named column as an index, in the caller's own type."""
     import pandas as pd
 
-    (at,) = match_names([name], [] if table is None else table.column_names)
+    (at,) = match_names([name], table.column_names)
     if at is None:
         return None
     return pd.Index(
@@ -151,9 +148,7 @@ def _id_column(frame: Any, table: Any, name: str) -> Any:
 
 
 def _same_column(table: Any, values: Array) -> str | None:
-    """The column that holds these very values. Left as a feature, it would give them away."""
-    if table is None:
-        return None
+    """Find the column that holds these very values. As a feature, it would give them away."""
     for name, column in zip(table.column_names, table.columns, strict=True):
         starts_alike = np.array_equal(as_text(column[:20]), values[:20])
         if starts_alike and np.array_equal(as_text(column), values):

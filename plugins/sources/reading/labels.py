@@ -35,8 +35,6 @@ from ..formats.table import text_columns
 from ..options import FileOptions
 
 Columns = dict[str, Array]
-# A column of the data (None for its ids), and the position of a column in the file of labels
-KeyPair = tuple[str | None, int]
 
 
 def read(path: Path, options: FileOptions) -> "LabelFile":
@@ -77,9 +75,8 @@ def _columns(path: Path, encoding: str | None) -> list[Array]:
         # Here every line counts: an empty one is a row with no label, and none is a footnote.
         return [as_text([line.strip('"') for line in read_lines(path, encoding)])]
     columns = []
-    for column, text in zip(
-        table.columns, text_columns(table, range(len(table.columns))), strict=True
-    ):
+    texts = text_columns(table, range(len(table.columns)))
+    for column, text in zip(table.columns, texts, strict=True):
         top = [column.name if column.is_named else ""] if table.has_header else []
         cells = [cell.strip() for cell in as_text(text)]
         columns.append(as_text(top + [column.value_labels.get(cell, cell) for cell in cells]))
@@ -99,23 +96,17 @@ class LabelFile:
     def orientation(self, data: Dataset, decision: Decision | None) -> Decision | None:
         """Return the decision to transpose. This file's names overrule the checks' decision."""
         samples = {cell for at in self._keys for cell in self.columns[at]}
-        row_names = [*([] if data.ids is None else [data.ids]), *data.annotations.values()]
-        if any(len(samples.intersection(names)) > 2 for names in row_names):
+        if any(len(samples.intersection(names)) > 2 for names in _row_names(data).values()):
             return None
         named = len(samples.intersection(data.features))
         if named < 3 or named <= 0.8 * min(len(data.features), len(self.columns[0])):
             return decision
-        return Decision(
-            Message(
-                "sources.labels_name_columns",
-                "Took the columns as the samples, since data.labels names them",
-            ),
-            f"{self.file} has the names of {named:,} columns, and of no rows.",
-            {"transpose": True},
-            remedy=Message(
-                "sources.undo_transpose", "(data.transpose=false keeps the rows as samples)."
-            ),
-        )
+        template = "Took the columns as the samples, since data.labels names them"
+        action = Message("sources.labels_name_columns", template)
+        evidence = f"{self.file} has the names of {named:,} columns, and of no rows."
+        template = "(data.transpose=false keeps the rows as samples)."
+        undo = Message("sources.undo_transpose", template)
+        return Decision(action, evidence, {"transpose": True}, remedy=undo)
 
     def join(self, data: Dataset, fixed_id: bool, written: Mapping[str, Array]) -> Dataset:
         """Add the file's columns to the data as annotations, or its only column as the label.
@@ -133,7 +124,6 @@ class LabelFile:
             joined = self._by_name(data, key)
             template = "labels from {file}, joined by name"
             note = Message("sources.joined_by_name", template, file=self.file)
-        data = replace(data, notes=[*data.notes, note])
         if len(joined) == 1 and self.bare in self.others:
             joined = dict.fromkeys([self.bare], *joined.values())
         taken = [name for name in joined if {*match_names(self.others, [name])} - {None}]
@@ -144,18 +134,16 @@ class LabelFile:
                 data = data if data.ids is not None else replace(data, ids=names, id_name=name)
         if self.wanted is None and not taken:
             if len(joined) != 1:
-                choices = listing(joined)
-                raise UserError(
-                    f"Say which column of {self.file} is the label: data.label={choices}."
-                )
+                fix = f"data.label={listing(joined)}"
+                raise UserError(f"Say which column of {self.file} is the label: {fix}.")
             name, labels = joined.popitem()
             data = replace(data, labels=labels, label_name=name)
-        return replace(data, annotations={**data.annotations, **joined})
+        return replace(data, annotations={**data.annotations, **joined}, notes=[*data.notes, note])
 
     def _key_of_digits(self, data: Dataset, written: Mapping[str, Array]) -> str | None:
         """Return a feature whose numbers are this file's names of samples, if no text has them."""
         keys = [self.columns[at] for at in self._keys]
-        texts = [*([] if data.ids is None else [data.ids]), *data.annotations.values()]
+        texts = _row_names(data).values()
         if any(_are_real_names(x) and _shared(x, key) > 0.5 for x in texts for key in keys):
             return None
         for key in keys:
@@ -175,53 +163,36 @@ class LabelFile:
         roles = match_names([self.wanted or "\0", *self.others], [x[0] for x in self.columns])
         return [at for at, x in enumerate(self.columns) if at not in roles and _are_names(x[1:])]
 
-    def _real_keys(self) -> list[int]:
-        return [at for at in self._keys if not _is_counter(self.columns[at])]
-
     def _find_key(self, data: Dataset, fixed_id: bool) -> tuple[Dataset, int | None]:
         """Return the data with the ids to join by, and the file's column of those ids, if any.
 
         Two files can each carry a row counter that has nothing to do with the other's, so real
         names come first, and counters are not used where real names fail to match.
         """
-        candidates: dict[str | None, Array] = {} if data.ids is None else {None: data.ids}
-        if not fixed_id:
-            candidates |= data.annotations.items()
-        real_names = {name: x for name, x in candidates.items() if _are_real_names(x)}
-        shares = self._usable_pairs(candidates, real_names)
-        if not shares:
-            return data, None
-        name, at = max(shares, key=lambda pair: (pair[0] in real_names, shares[pair]))
-        if shares[name, at] < 1 and _are_parallel_counters(candidates[name], self.columns[at]):
-            return data, None
-        return (data if name is None else apply_keys(data, {"id": name})), at
-
-    def _usable_pairs(
-        self, candidates: Mapping[str | None, Array], real_names: Mapping[str | None, Array]
-    ) -> dict[KeyPair, float]:
-        """Return the pairs of columns that could be joined, with the share of matching names."""
-        real_keys = self._real_keys()
-        both_have_names = bool(real_names and real_keys)
+        candidates = _row_names(data, only_ids=fixed_id)
+        real = [name for name, values in candidates.items() if _are_real_names(values)]
+        real_keys = [at for at in self._keys if not _is_counter(self.columns[at])]
         shares = {}
         for name, values in candidates.items():
-            names_rows = name is None or name in real_names
             # Small codes, such as a batch's, are found in any counter.
-            may_join_counter = name in real_names or (names_rows and not both_have_names)
-            least_share = 0 if names_rows else 0.5
+            may_join_counter = name in real or (name is None and not (real and real_keys))
+            least_share = 0 if name is None or name in real else 0.5
             for at in self._keys if may_join_counter else real_keys:
                 if (share := _shared(values, self.columns[at])) > least_share:
                     shares[name, at] = share
-        if both_have_names and not shares:
-            raise self._no_match_error(next(iter(real_names.values())), real_keys[0])
-        return shares
-
-    def _no_match_error(self, samples: Array, key: int) -> UserError:
-        return UserError(
-            f"No name in {self.file} ({listing(self.columns[key][1:], 3)}) matches a "
-            f"sample of the data ({listing(samples, 3)}). Spell them alike, or name "
-            "the data's column with data.id. If the samples are columns, set "
-            "data.transpose=true."
-        )
+        if real and real_keys and not shares:
+            raise UserError(
+                f"No name in {self.file} ({listing(self.columns[real_keys[0]][1:], 3)}) matches a "
+                f"sample of the data ({listing(candidates[real[0]], 3)}). Spell them alike, or "
+                "name the data's column with data.id. If the samples are columns, set "
+                "data.transpose=true."
+            )
+        if not shares:
+            return data, None
+        name, at = max(shares, key=lambda pair: (pair[0] in real, shares[pair]))
+        if shares[name, at] < 1 and _are_parallel_counters(candidates[name], self.columns[at]):
+            return data, None
+        return apply_keys(data, {"id": name}), at
 
     def _by_position(self, data: Dataset) -> Columns:
         labels = self.columns[-1]
@@ -254,7 +225,14 @@ class LabelFile:
             file=self.file,
             names=listing(names, 3),
         )
-        first_rows = self._first_rows(names, joined, examples)
+        rows = {name: i for i, name in enumerate(names) if name}
+        for i, name in enumerate(names):
+            last = rows.get(name, i)
+            if last != i and any(values[i] != values[last] for values in joined.values()):
+                raise UserError(
+                    f"{self.file} has different rows for the sample {name!r}. Keep one of them, "
+                    f"or give each its own name. {examples}"
+                )
         if repeated := [name for name, count in Counter(data.ids).items() if count > 1]:
             template = (
                 "Some names stand for several rows of the data ({names}), and each of those rows "
@@ -262,55 +240,40 @@ class LabelFile:
             )
             warning = Message("sources.repeated_samples", template, names=listing(repeated, 5))
             warn(join_messages([warning, examples]))
-        rows = list(first_rows.values())
-        matched = [-1 if at is None else rows[at] for at in _positions(data.ids, list(first_rows))]
-        self._warn_of_unlabelled(data.ids, matched, first_rows)
-        return {
-            name: np.append(values, "")[matched].astype(object) for name, values in joined.items()
-        }
+        matched = np.array([-1 if at is None else at for at in _positions(data.ids, names)])
+        if (matched < 0).any():
+            used = set(names[matched[matched >= 0]])
+            self._warn_of_unlabelled(data.ids[matched < 0], [x for x in rows if x not in used])
+        return {name: np.append(x, "")[matched].astype(object) for name, x in joined.items()}
 
-    def _first_rows(self, names: Array, joined: Columns, examples: str) -> dict[str, int]:
-        """Return the first row of each name. Any other row of that name must equal the first."""
-        first_rows: dict[str, int] = {}
-        for i, name in enumerate(names):
-            at = first_rows.setdefault(name, i)
-            if name and any(values[i] != values[at] for values in joined.values()):
-                raise UserError(
-                    f"{self.file} has different rows for the sample {name!r}. Keep one of them, "
-                    f"or give each its own name. {examples}"
-                )
-        first_rows.pop("", None)
-        return first_rows
+    def _warn_of_unlabelled(self, samples: Array, unused: Sequence[str]) -> None:
+        warning = Message(
+            "sources.unlabelled_samples",
+            "{file} has no row for {count:,} sample{count:plural}: {names}.",
+            file=self.file,
+            count=len(samples),
+            names=listing(samples, 5),
+        )
+        template = "Its names that match no sample: {names}."
+        hint = Message("sources.unused_labels", template, names=listing(unused, 5))
+        warn(join_messages([warning, hint] if unused else [warning]))
 
-    def _warn_of_unlabelled(
-        self, samples: Array, matched: Sequence[int], first_rows: Mapping[str, int]
-    ) -> None:
-        unlabelled = [name for name, at in zip(samples, matched, strict=True) if at < 0]
-        if not unlabelled:
-            return
-        sentences = [
-            Message(
-                "sources.unlabelled_samples",
-                "{file} has no row for {count:,} sample{count:plural}: {names}.",
-                file=self.file,
-                count=len(unlabelled),
-                names=listing(unlabelled, 5),
-            )
-        ]
-        used = set(matched)
-        if unused := [name for name, at in first_rows.items() if at not in used]:
-            template = "Its names that match no sample: {names}."
-            sentences.append(Message("sources.unused_labels", template, names=listing(unused, 5)))
-        warn(join_messages(sentences))
+
+def _row_names(data: Dataset, only_ids: bool = False) -> dict[str | None, Array]:
+    """Return the data's columns of text by name. The ids come first, under the name None."""
+    columns: dict[str | None, Array] = {} if data.ids is None else {None: data.ids}
+    if not only_ids:
+        columns.update(data.annotations.items())
+    return columns
 
 
 def _positions(wanted: Sequence[str] | Array, names: Sequence[str] | Array) -> list[int | None]:
-    """As `match_names`, also where a spreadsheet has made 7 of 007, or pandas 7.0 of 7."""
+    """Match names, also where a spreadsheet has made 7 of 007, or pandas 7.0 of 7."""
 
     def bare(name: str) -> str:
         return re.sub(r"^0+(?=\d+$)", "", Notation.whole(name))
 
-    distinct = {name: i for i, name in enumerate(names)}
+    distinct = {name: i for i, name in enumerate(names) if name}
     rows, found = list(distinct.values()), match_names(wanted, list(distinct))
     if None in found and any(name[:1].isdigit() for name in distinct):
         loose = match_names(map(bare, wanted), [bare(name) for name in distinct])
@@ -319,20 +282,20 @@ def _positions(wanted: Sequence[str] | Array, names: Sequence[str] | Array) -> l
 
 
 def _shared(values: Array, key: Array) -> float:
-    """The share of the distinct values that the key has too."""
+    """Return the share of the distinct values that the key has too."""
     distinct = list(set(values) - {""})
     return sum(at is not None for at in _positions(distinct, key)) / max(len(distinct), 1)
 
 
 def _are_names(values: Array) -> bool:
-    """Few repeats, and no measurements."""
+    """Return whether the values have few repeats and are no measurements."""
     distinct = set(values) - {""}
     measured = sum(bool(re.fullmatch(r"-?\d*[.,]\d+", Notation.whole(x))) for x in values[:100])
     return len(distinct) > max(1, len(values) / 4) and 2 * measured < len(values[:100])
 
 
 def _is_counter(values: Array) -> bool:
-    """0, 1, 2… or 1, 2, 3…, perhaps under a header."""
+    """Return whether the values are 0, 1, 2… or 1, 2, 3…, perhaps under a header."""
     values = values if values[0].isdigit() else values[1:]
     start = values[0] if len(values) else ""
     return start in ("0", "1") and list(values) == [str(i + int(start)) for i in range(len(values))]

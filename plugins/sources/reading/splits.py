@@ -7,17 +7,7 @@ from typing import Any
 import numpy as np
 import scipy
 
-from pcalab.api import (
-    Array,
-    Dataset,
-    Message,
-    Rows,
-    UserError,
-    dense,
-    match_names,
-    numbered,
-    warn,
-)
+from pcalab.api import Array, Dataset, Message, Rows, UserError, dense, match_names, numbered, warn
 
 from ..options import FileOptions
 from .later_files import read_like
@@ -72,19 +62,17 @@ def _joined(data: Dataset, more: Dataset, split: str) -> Dataset:
             return None
         return np.append(first, np.full(len(more), gap, first.dtype) if second is None else second)
 
-    levels, rows = {}, more.rows
+    levels = {}
+    rows = more.rows
     if data.levels:  # each file numbered its own
         values = np.array(rows.load())
         for name, known in data.levels.items():
-            levels[name], at = (
-                list(dict.fromkeys([*known, *more.levels[name]])),
-                data.features.index(name),
-            )
-            values[:, at] = np.array([levels[name].index(x) for x in more.levels[name]])[
-                values[:, at].astype(int)
-            ]
+            levels[name] = list(dict.fromkeys([*known, *more.levels[name]]))
+            codes = np.array([levels[name].index(level) for level in more.levels[name]])
+            at = data.features.index(name)
+            values[:, at] = codes[values[:, at].astype(int)]
         rows = Rows.of(values)
-    beside = {
+    beside: dict[str, Any] = {
         key: both(x, None, "" if x.dtype.hasobject else np.nan)
         for key, x in data.supplementary.items()
     }
@@ -99,7 +87,7 @@ def _joined(data: Dataset, more: Dataset, split: str) -> Dataset:
         data,
         rows=_stacked(data.rows, rows),
         levels=levels,
-        supplementary=beside,  # type: ignore[arg-type]
+        supplementary=beside,
         ids=ids,
         labels=both(data.labels, _spelled_like(data.labels, more.labels)),
         groups=both(data.groups, more.groups),
@@ -113,10 +101,8 @@ def _joined(data: Dataset, more: Dataset, split: str) -> Dataset:
 
 def _stacked(first: Rows, second: Rows) -> Rows:
     if first.sparse:
-        return Rows.of(
-            scipy.sparse.vstack([first.load(), scipy.sparse.csr_array(second.load())], "csr"),
-            first.grain,
-        )
+        blocks = [first.load(), scipy.sparse.csr_array(second.load())]
+        return Rows.of(scipy.sparse.vstack(blocks, "csr"), first.grain)
     if second.sparse:
         second = second.map(dense)
     if first.array is not None and second.array is not None:

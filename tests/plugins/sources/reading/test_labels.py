@@ -82,3 +82,8 @@ def test_a_long_file_with_each_name_twice():
 def test_one_and_one_point_zero_are_one_class():
     pd.DataFrame(X).add_prefix("v").assign(y=["1", "1.0", "2.0", "2"] * 2).to_csv("t.csv")
     assert list(load("t.csv", label="y").labels) == list("1122") * 2
+
+
+def test_an_empty_header_cell_is_not_the_name_of_an_unnamed_row():
+    write(["", *NAMES["words"][1:]], column="")
+    assert list(load("t.csv", labels="l.csv", label="kind").labels) == ["", *KINDS[1:]]
