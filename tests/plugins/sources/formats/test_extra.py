@@ -1,6 +1,7 @@
 """The `formats` extra reads the files of statistics packages and of AnnData."""
 
 import sys
+from pathlib import Path
 
 import h5py
 import numpy as np
@@ -37,6 +38,14 @@ def test_spss_with_value_labels_and_a_missing_code():
 def test_stata_with_value_labels():
     FRAME.assign(kind=CODES).to_stata("t.dta", write_index=False, value_labels=LABELS)
     check(load("t.dta", label="kind"))
+
+
+def test_a_nominal_arff_attribute_of_digits_is_no_feature():
+    top = ["% a note", "@relation t", *(f"@attribute {name} numeric" for name in "abc")]
+    top += ["@attribute kind {north,south}", "@attribute batch {1,2}", "@data", ""]
+    rows = FRAME.assign(kind=KINDS, batch=CODES).to_csv(header=False, index=False)
+    Path("t.arff").write_text("\n".join(top) + rows)
+    check(load("t.arff", label="kind"))
 
 
 @pytest.mark.parametrize("name", ["t.rds", "t.xpt", "t.feather"])

@@ -1,5 +1,8 @@
 """Structs, objects and several matrices in a mat file."""
 
+from pathlib import Path
+
+import h5py
 import numpy as np
 import pandas as pd
 import pytest
@@ -28,6 +31,19 @@ def test_a_matrix_in_a_struct_beside_strings(version, form):
     assert list(data.labels) == KINDS
     chosen = message("sources.chosen_array", data.conventions.decisions)
     assert chosen.arguments == {"name": "s.X", "others": "s.rate"}
+
+
+def test_a_7_3_file_that_the_reader_s_library_did_not_write():
+    codes = [1, 2, 2] * 4
+    with h5py.File("t.mat", "w", userblock_size=512) as file:
+        for name, values in (("X", X.T), ("y", [codes])):
+            file[name] = np.array(values, float)
+            file[name].attrs["MATLAB_class"] = np.bytes_("double")
+    with Path("t.mat").open("r+b") as file:
+        file.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\x00\x02IM")
+    data = load("t.mat", label="y")
+    assert_array_equal(data.rows.load(), X)
+    assert list(data.labels) == list(map(str, codes))
 
 
 @versions
