@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -135,6 +136,7 @@ class Format(Plugin, kind="format"):
         return [self.read(path, options) for path in parts]
 
 
+@dataclass(frozen=True)
 class Check(Plugin, kind="check"):
     """A plugin that looks at the table of every source, and returns decisions about the table.
 

@@ -35,10 +35,10 @@ def columns_of(data: Dataset) -> list[Column]:
     others = [Column(name, "text", "aside") for name in data.annotations]
     others += [Column(name, "number", "supplementary") for name in data.supplementary]
     others += [Column(name, "text" if name in data.levels else "number") for name in data.features]
-    for role, name in data.schema.roles.items():
-        has_role = any(column.role == role for column in data.columns)
-        if not has_role:
-            others.insert(0, Column(name, "number" if role == "target" else "text", role))  # type: ignore[arg-type]
+    roles: dict[Any, str] = dict(data.schema.roles)
+    for role, name in roles.items():
+        if not any(column.role == role for column in data.columns):
+            others.insert(0, Column(name, "number" if role == "target" else "text", role))
     return [*data.columns, *(column for column in others if column.name not in described)]
 
 

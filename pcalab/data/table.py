@@ -13,9 +13,17 @@ from .notation import Notation
 
 Kind = Literal["number", "flag", "category", "date", "text", "mixed", "empty"]
 Role = Literal[
-    "feature", "id", "label", "target", "groups", "split", "weights", "supplementary", "aside",
+    "feature",
+    "id",
+    "label",
+    "target",
+    "groups",
+    "split",
+    "weights",
+    "supplementary",
+    "aside",
     "unused",
-]  # fmt: skip
+]
 Piece = tuple[Array, list[Any]]
 PieceReader = Callable[[Sequence[int], Sequence[int], int], Iterator[Piece]]
 

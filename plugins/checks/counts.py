@@ -1,7 +1,6 @@
 """Find counts of genes, whose rows differ first by how deeply they were sequenced."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -14,7 +13,6 @@ FEWEST_GENES = 20
 LEAST_PEAK = 12  # Genotypes, copy numbers and scores of staining stay below this value.
 
 
-@dataclass(frozen=True)
 class Counts(Check):
     """Whole numbers from 0 up are counts, if the file or the names show that they are of genes."""
 

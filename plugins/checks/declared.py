@@ -1,7 +1,6 @@
 """Warn of features that the file declares to be something more than plain numbers."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from pcalab.api import Check, Column, Decision, Message, Profile, listing
 
@@ -11,7 +10,6 @@ def _free_columns(table: Profile) -> list[Column]:
     return [column for column in table.data.columns if column.name in free]
 
 
-@dataclass(frozen=True)
 class LabelledCodes(Check):
     """A feature whose every value has a value label gets a warning."""
 
@@ -31,7 +29,6 @@ class LabelledCodes(Check):
             )
 
 
-@dataclass(frozen=True)
 class VectorAmongColumns(Check):
     """An embedding beside other features gets a warning, because it loses its shared scale."""
 

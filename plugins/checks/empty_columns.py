@@ -1,14 +1,12 @@
 """Find the columns with no value at all, as land has in a field of the sea."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from pcalab.api import Check, Decision, Message, Profile, listing
 
 from .values import is_measured
 
 
-@dataclass(frozen=True)
 class EmptyColumns(Check):
     """A column with no value is left out."""
 

@@ -1,7 +1,6 @@
 """Find the column that names the rows."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -15,7 +14,6 @@ _DIGITS = ("number", "mixed", "category")
 MOST_COLUMNS = 5000  # among more, such a name is a gene's or a word's
 
 
-@dataclass(frozen=True)
 class Identifiers(Check):
     """The first identifier names the rows, and no identifier is a feature."""
 
@@ -117,7 +115,6 @@ def _all_differ(cells: Array) -> bool:
     return len(cells) > 0 and all(len(set(part)) == len(part) for part in (cells[:1000], cells))
 
 
-@dataclass(frozen=True)
 class SerialNumbers(Check):
     """A first column with no name may number the rows, though it has skips or repeats."""
 
@@ -145,7 +142,6 @@ class SerialNumbers(Check):
             yield Decision("The column x1 may number the rows.", evidence, keys, "doubt")
 
 
-@dataclass(frozen=True)
 class FileCounter(Check):
     """In a folder of tables, a first column that counts each file's rows is left out."""
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -27,7 +26,6 @@ def _named(table: Profile, pattern: re.Pattern[str]) -> list[int]:
     return named if len(table.names) - len(named) >= max(2, len(named)) else []
 
 
-@dataclass(frozen=True)
 class Years(Check):
     """A column called `year` that holds years is left out, or else names the rows."""
 
@@ -54,7 +52,6 @@ class Years(Check):
                 yield Decision(action, evidence, {"drop": [name]})
 
 
-@dataclass(frozen=True)
 class ClassCodes(Check):
     """A column called `class`, `sex` or the like that holds a few whole numbers is left out."""
 

@@ -1,7 +1,6 @@
 """Find numbers that stand for a missing value, such as -999, from each column's own values."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
@@ -63,7 +62,6 @@ def _merged(first: list[_Values], second: list[_Values]) -> list[_Values]:
     return list(map(_Values.merged, first, second))
 
 
-@dataclass(frozen=True)
 class MissingCodes(Check):
     """A conventional code that is impossible for its column is read as a missing value."""
 

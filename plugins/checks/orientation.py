@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -31,7 +30,6 @@ _FEATURE_COLUMN = re.compile(
 )
 
 
-@dataclass(frozen=True)
 class Orientation(Check):
     """A table is transposed if its rows are genes or wavelengths, or if a row is the label."""
 
@@ -156,7 +154,6 @@ def _squared_sums(block: Array, mean: Array, weights: Array) -> float:
     return float(np.square(np.nan_to_num(block - mean) @ weights).sum())
 
 
-@dataclass(frozen=True)
 class UnlikeSamples(Check):
     """In a transposed table, a sample with far larger numbers may describe the features."""
 

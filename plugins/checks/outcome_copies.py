@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -15,7 +14,6 @@ MOST_CELLS = 10**6
 Test = Callable[[Array, Array], tuple[Array, Array]]
 
 
-@dataclass(frozen=True)
 class OutcomeCopies(Check):
     """A feature that repeats the target or the label exactly is left out."""
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,7 +12,6 @@ from .values import is_measured
 _SAVED = re.compile(r"(?i:FAC\d+_\d+|ZSCO?\d+)|QCL_\d+|CLU\d+_\d+|Dis\d+_\d+|MAH_\d+|filter_\$")
 
 
-@dataclass(frozen=True)
 class SavedScores(Check):
     """The columns that SPSS saved from an earlier analysis are left out."""
 

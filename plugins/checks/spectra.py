@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -22,7 +21,6 @@ _UNIT = re.compile(rf"(?i)(?<![a-z])({_UNITS})(?![a-z])")
 _PREFIX = re.compile(r"(?i)(x|w|wl|wn|nir|mir|spc|abs|band)?[ _.]?")
 
 
-@dataclass(frozen=True)
 class Spectra(Check):
     """The points of spectra share a scale, and a lab value beside them is no point of them."""
 

@@ -1,7 +1,6 @@
 """Find a matrix of correlations, covariances or distances, which is no table of samples."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,7 +11,6 @@ from .values import are_whole, is_measured
 MOST_COLUMNS = 3000
 
 
-@dataclass(frozen=True)
 class SquareMatrix(Check):
     """A symmetric table stops the run."""
 

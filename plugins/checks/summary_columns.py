@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -14,6 +14,7 @@ from .values import is_measured, rounding_steps
 
 LONGEST_RUN = 40  # of neighbours that are tried as a column's parts
 MOST_COLUMNS = 200  # in which a run of parts is tried for a column of any name
+MOST_WITH_HINTS = 2000  # columns, in which a run is tried for a column with a telling name
 MOST_NAMED = 30
 MOST_TRIED = 4  # sets of parts that are tested on all rows, for each column
 SAMPLE_ROWS = 200
@@ -24,7 +25,9 @@ _WORDS = r"(sub|grand[ _.]?|row[ _.]?)?(totals?|totale|sum|summe|gesamt|mean|ave
 _CHINESE = r"[合总小共累]计|总[分和额数量值]|平均[分值数]?|均[值分]"
 _CONVENTIONAL = re.compile(rf"(?i){_WORDS}([ _.]?score)?( ?\(.*\))?|({_CHINESE})( ?[(（].*)?")
 # Such a name proves nothing, but it tells which columns are worth more tries.
-_HINT = re.compile(rf"(?i:(?<![a-z])({_WORDS}|tot|overall)(?![a-z]))|Total|Sum|{_CHINESE}|总")
+_HINT = re.compile(
+    rf"(?i:(?<![a-z])({_WORDS}|tot|overall)(?![a-z]))|Total|Sum(?![a-z])|{_CHINESE}|总"
+)
 _UNCOUNTED = re.compile(  # what HTSeq and STAR add to their counts
     r"__(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)|"
     r"N_(unmapped|multimapping|noFeature|ambiguous)"
@@ -49,7 +52,6 @@ class _Formula(NamedTuple):
         return f"{names[self.at]} is the {'mean' if self.is_mean else 'sum'} of {parts}"
 
 
-@dataclass(frozen=True)
 class SummaryColumns(Check):
     """A column that is the sum or the mean of others, to the file's rounding, is left out."""
 
@@ -96,6 +98,8 @@ def _part_sets(names: list[str], hinted: list[int]) -> list[list[int]]:
             for start in range(len(pool)):
                 stops = range(start + 2, min(start + LONGEST_RUN, len(pool)) + 1)
                 sets += [pool[start:stop] for stop in stops]
+    elif len(names) > MOST_WITH_HINTS:
+        return sets
     else:
         for at in hinted:
             for side in ([i for i in reversed(plain) if i < at], [i for i in plain if i > at]):
@@ -110,9 +114,8 @@ def _fullest(*blocks: Array) -> Array:
     """Return the rows with the most values, with ties broken by a hash of the row's content."""
     rows = np.vstack(blocks).astype(float)
     bits = np.nan_to_num(rows).view(np.uint64)
-    hashes = ((bits ^ bits >> 29) * (2 * np.arange(rows.shape[1], dtype=np.uint64) + _ODD)).sum(
-        axis=1
-    )
+    multipliers = 2 * np.arange(rows.shape[1], dtype=np.uint64) + _ODD
+    hashes = ((bits ^ bits >> 29) * multipliers).sum(axis=1)
     return rows[np.lexsort([hashes, np.isnan(rows).sum(axis=1)])[:SAMPLE_ROWS]]
 
 

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 from math import comb, log
 
@@ -39,7 +38,6 @@ def _applies(table: Profile) -> bool:
     return is_measured(table) and len(table.data) >= 4 and not table.data.image_shape
 
 
-@dataclass(frozen=True)
 class NamedSummaryRows(Check):
     """A row that is called `Total`, `Mean` or the like is left out if its numbers agree."""
 
@@ -123,7 +121,6 @@ def _most(hits: Array, values: Array, share: float) -> Array:
     return hits.sum(axis=-1) >= np.maximum(2, share * np.isfinite(values).sum(axis=-1))
 
 
-@dataclass(frozen=True)
 class TotalRow(Check):
     """A row of any name that is the sum of all other rows, to the file's rounding, is left out."""
 

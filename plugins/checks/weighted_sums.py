@@ -1,7 +1,6 @@
 """Find a column that follows exactly from a few others, such as points from goals."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -15,7 +14,6 @@ MOST_PARTS = 8  # With more parts the data has a low rank, which the scree plot 
 EXACT = 1e-12  # the share of a column's variance that the others leave
 
 
-@dataclass(frozen=True)
 class WeightedSums(Check):
     """A column that is an exact weighted sum of a few others gets a warning."""
 

@@ -1,7 +1,6 @@
 """Find a table of answers in words, of which a PCA of the numbers would miss the most."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from pcalab.api import Check, Decision, Profile, listing, spell_keys
 
@@ -9,7 +8,6 @@ FEWEST_MEASUREMENTS = 3
 MOST_LEVELS = 12
 
 
-@dataclass(frozen=True)
 class MostlyWords(Check):
     """A table with fewer than three measurements, and more columns of answers, stops the run."""
 

@@ -85,7 +85,7 @@ class FileOptions(Roles):
     @property
     def is_later(self) -> bool:
         """Whether the file is read after the training data, and so follows its decisions."""
-        return False
+        return isinstance(self, _LaterFileOptions)
 
     def notation(self, decimal: str) -> Notation:
         return Notation(decimal, self.gaps, self.below_limit)
@@ -171,7 +171,3 @@ class _LaterFileOptions(FileOptions):
     @property
     def training(self) -> TrainingChoices:
         return self.choices
-
-    @property
-    def is_later(self) -> bool:
-        return True

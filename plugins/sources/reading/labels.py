@@ -31,7 +31,7 @@ from pcalab.api import (
 from ..formats import arrays, known
 from ..formats.builtin import Idx, Npy, Text
 from ..formats.market import read_lines
-from ..formats.table import text_columns
+from ..formats.table import distinct, text_columns
 from ..options import FileOptions
 
 Columns = dict[str, Array]
@@ -312,6 +312,7 @@ def _are_parallel_counters(ids: Array, key: Array) -> bool:
 
 def _named(columns: list[Array], header: bool, bare: str = "label") -> Columns:
     if header:
-        return {column[0] or f"column{i}": column[1:] for i, column in enumerate(columns, 1)}
+        names = distinct([column[0] or f"column{i}" for i, column in enumerate(columns, 1)])
+        return {name: column[1:] for name, column in zip(names, columns, strict=True)}
     last = len(columns)
     return {bare if i == last else f"column{i}": x for i, x in enumerate(columns, 1)}
