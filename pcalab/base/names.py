@@ -27,6 +27,8 @@ def match_names(wanted: Iterable[str], names: Sequence[str]) -> list[int | None]
     Returns:
         The position of each wanted name, or None for a name that is absent or ambiguous.
     """
+    if not (wanted := list(wanted)):
+        return []
     exact: dict[str, int | None] = {}
     loose: dict[str, int | None] = {}
     for position, name in enumerate(names):

@@ -129,11 +129,6 @@ class Settings:
         return {k: v for k, v in flat.items() if v is not None and (v != [] or k in always)}
 
 
-@dataclass(frozen=True)
-class _Guessing:
-    guess: bool
-
-
 def read_settings(config: Mapping[str, Any], host: Host) -> Settings:
     """Check a composed config and build its plugins. Raise `UserError` for the first mistake."""
     with host.at_work():
@@ -158,9 +153,11 @@ def _read_settings(config: Mapping[str, Any], host: Host) -> Settings:
 
     data = dict(config.get("data", {}))
     name = data.pop("name", reader_of(host).name)
-    guess = construct(_Guessing, {"guess": data.get("guess", True)}, "data").guess
-    if name in host.names("source") and "guess" not in hints(host.of_kind("source")[name].cls):
-        data.pop("guess", None)
+    guess = data.get("guess") is not False
+    sources = host.of_kind("source")
+    lacks_guess = name in sources and "guess" not in hints(sources[name].cls)
+    if lacks_guess and not isinstance(value := data.pop("guess", True), bool):
+        raise UserError(f"data.guess must be true or false, not {value!r}.")
     source = build(name, "source", data)
     is_auto = keys.preprocess == ("auto",)
     k = 1.0 if keys.k == "all" else keys.k

@@ -24,7 +24,7 @@ class Profile:
     """A table as a check sees it. Every value and every statistic is of the training rows alone.
 
     Attributes:
-        options: The source's `data.` keys, without the prefix.
+        options: The reader's `data.` keys, without the prefix. Another source gives only `guess`.
     """
 
     _all: Dataset

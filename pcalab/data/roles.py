@@ -34,7 +34,8 @@ def columns_of(data: Dataset) -> list[Column]:
     described = {column.name for column in data.columns}
     others = [Column(name, "text", "aside") for name in data.annotations]
     others += [Column(name, "number", "supplementary") for name in data.supplementary]
-    others += [Column(name, "text" if name in data.levels else "number") for name in data.features]
+    features = [name for name in data.features if name not in described]
+    others += [Column(name, "text" if name in data.levels else "number") for name in features]
     roles: dict[Any, str] = dict(data.schema.roles)
     for role, name in roles.items():
         if not any(column.role == role for column in data.columns):

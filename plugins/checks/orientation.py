@@ -14,6 +14,7 @@ from .spectra import FEWEST_POINTS
 from .values import are_whole
 
 ALIKE = 0.8  # the mean correlation of samples, whose features differ far more than they do
+MOST_ANNOTATIONS = 30  # columns on each side of the samples
 MOST_NAMES = 200_000  # rows, past which a table cannot be transposed in any case
 
 _UNDO = Message("checks.undo_transpose", "(data.transpose=false keeps the rows as samples).")
@@ -43,7 +44,9 @@ class Orientation(Check):
             return
         if any(column.role in (*_ROLES, "supplementary") for column in table.columns):
             return
-        samples = [at for at, x in enumerate(table.names) if not FEATURE_ANNOTATION.fullmatch(x)]
+        edges = {*table.names[:MOST_ANNOTATIONS], *table.names[-MOST_ANNOTATIONS:]}
+        annotations = set(filter(FEATURE_ANNOTATION.fullmatch, edges))
+        samples = [at for at, name in enumerate(table.names) if name not in annotations]
         has_header = table.names[-1:] != [f"x{len(table.columns)}"]
         if not has_header or len(samples) < max(3, len(table.names) / 3):
             return
@@ -127,7 +130,8 @@ def _suspicion(table: Profile, samples: list[int], row_names: dict[str, Array]) 
 
 
 def _most_match(pattern: re.Pattern[str], names: Sequence[str]) -> bool:
-    return sum(bool(pattern.match(name)) for name in names) > 0.7 * len(names)
+    some = names[:: max(1, len(names) // 200)]
+    return sum(bool(pattern.match(name)) for name in some) > 0.7 * len(some)
 
 
 def _share_a_scale(table: Profile, columns: list[int], times: float) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 
 from pcalab.api import Check, Decision, Message, Profile, listing
 
+from .identifiers import MOST_COLUMNS
 from .values import is_measured
 
 _SAVED = re.compile(r"(?i:FAC\d+_\d+|ZSCO?\d+)|QCL_\d+|CLU\d+_\d+|Dis\d+_\d+|MAH_\d+|filter_\$")
@@ -18,7 +19,7 @@ class SavedScores(Check):
     name = "saved_scores"
 
     def check(self, table: Profile) -> Iterator[Decision]:
-        if not is_measured(table):
+        if len(table.names) > MOST_COLUMNS or not is_measured(table):
             return
         names = set(table.names)
         free = (table.names[at] for at in table.free)

@@ -1,7 +1,6 @@
 """Find features along an ordered axis, such as wavelengths, and the other values beside them."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
 
@@ -30,11 +29,16 @@ class Spectra(Check):
         data = table.data
         if len(table.names) < FEWEST_POINTS or data.shared_scale or data.levels or data.quantity:
             return
+        middle = _POINT.fullmatch(table.names[len(table.names) // 2])
+        form = (middle[1], middle[3] or "") if middle else ("?", "?")
+        is_conventional = _UNIT.search(" ".join(form)) or _PREFIX.fullmatch("".join(form))
+        if not (is_conventional or data.targets is not None):
+            return
         matches = [_POINT.fullmatch(name) for name in table.names]
         forms = [match and (match[1], match[3] or "") for match in matches]
-        form, count = Counter(forms).most_common(1)[0]
         others = [name for name, own in zip(table.names, forms, strict=True) if own != form]
-        if not form or count < FEWEST_POINTS or len(others) > MOST_OTHERS or not is_measured(table):
+        count = len(table.names) - len(others)
+        if count < FEWEST_POINTS or len(others) > MOST_OTHERS or not is_measured(table):
             return
         at = [i for i, own in enumerate(forms) if own == form]
         points = np.array([float(matches[i][2].replace(",", ".")) for i in at])  # type: ignore[index]
@@ -43,7 +47,7 @@ class Spectra(Check):
         first, last = table.names[at[0]], table.names[at[-1]]
         # Steps of 1 are a numbering, unless they could be nanometres and the values are a curve.
         are_years = points.min() >= 1800 and points.max() <= 2100
-        may_be_nm = points.min() >= 150 and not are_years and _PREFIX.fullmatch("".join(form))
+        may_be_nm = points.min() >= 150 and not are_years and is_conventional
         is_axis = _is_axis(form[0], form[1], points) or (may_be_nm and _is_curve(table, at))
         is_calibration = others and data.targets is not None
         if not (is_axis or (is_calibration and _is_curve(table, at))):

@@ -70,14 +70,16 @@ class SummaryColumns(Check):
         names = table.names
         if len(names) < 3 or not table.free or table.data.image_shape or not is_measured(table):
             return
-        hinted = [at for at in table.free if _HINT.search(names[at])][:MOST_NAMED]
+        half = MOST_WITH_HINTS // 2  # In a wider table, a total stands near an edge.
+        outer = sorted({*table.free[:half], *table.free[-half:]})
+        hinted = [at for at in outer if _HINT.search(names[at])][:MOST_NAMED]
         formulas = _candidates(table, table.sample, hinted)
         if len(formulas) > len({formula.at for formula in formulas}):
             # The sample may lack the rows that tell these formulas apart.
             formulas = _candidates(table, table.rows.reduce(_fullest, _fullest), hinted)
         proved = _proved(table, formulas, hinted)
         facts = {names[formula.at]: formula.spelled(names) for formula in proved}
-        uncounted = [names[at] for at in table.free if _UNCOUNTED.fullmatch(names[at])]
+        uncounted = [names[at] for at in outer if _UNCOUNTED.fullmatch(names[at])]
         facts |= {name: f"{name} counts the reads that no gene has" for name in uncounted}
         if facts and len(names) - len(facts) >= 2:
             template = "Left out as the total or mean of other columns: {names}"

@@ -29,10 +29,7 @@ class WeightedSums(Check):
             return
         scale = moments.std()[varying]
         sample = _complete((table.sample[:, varying] - moments.mean[varying]) / scale)
-        if (
-            len(sample) > 2 * width
-            and np.linalg.eigvalsh(np.cov(sample.T, ddof=0).reshape(len(scale), -1))[0] > 1e-9
-        ):
+        if len(sample) > len(varying) + 5 and np.linalg.eigvalsh(np.cov(sample.T))[0] > 1e-9:
             return
         products = table.rows.reduce(
             partial(_products, at=varying, mean=moments.mean[varying], scale=scale)

@@ -116,7 +116,7 @@ class FileOptions(Roles):
         roles = self.role_columns()
         supplementary = spelled_out(self.supplementary, names)
         wanted = [*roles.values(), *supplementary]
-        positions = match_names(wanted, names) if wanted else []
+        positions = match_names(wanted, names)
         absent = {name for name, at in zip(wanted, positions, strict=True) if at is None}
 
         def only(is_absent: bool) -> dict[str, Any]:

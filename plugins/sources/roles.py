@@ -102,7 +102,7 @@ class Roles:
 
 def locate_columns(key: str, wanted: Sequence[str], names: Sequence[str]) -> list[int]:
     """Return the distinct positions of the wanted names. An unknown name raises an error."""
-    positions = match_names(wanted, names) if wanted else []
+    positions = match_names(wanted, names)
     if lacking := [name for name, at in zip(wanted, positions, strict=True) if at is None]:
         more = f" Also missing: {listing(lacking[1:])}." if lacking[1:] else ""
         message = f"{unknown(f'column for {key}:', lacking[0], names)}{more}"

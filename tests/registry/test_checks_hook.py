@@ -25,6 +25,7 @@ class Secrets:
 @dataclass(frozen=True)
 class Mine:
     name = "mine"
+    keep: float = 0.5
 
     def load(self):
         return Dataset("mine", VALUES, NAMES)

@@ -21,7 +21,6 @@ from ...evaluation.folds import CrossValidation
 from ...evaluation.validation import among
 from ...fitting.contracts import Solution, Table
 from ...fitting.model import Model
-from ...registry.options import values_of
 from ...results.record import FIT_TIME
 from ...results.result import COMPONENTS
 from . import diagnosis
@@ -61,7 +60,11 @@ def read_data(settings: Settings, given: PythonData | None = None) -> Dataset:
         if not isinstance(data, Dataset):
             raise Failure(f"Source {source.name} must return a pcalab.api.Dataset.")
         if not isinstance(source, Reader):
-            options = {"guess": settings.guess, **values_of(source)}
+            # The source's other options may mean anything, so the checks do not get them.
+            options = {"guess": settings.guess}
+            if not settings.guess:
+                stored = {**data.conventions.options, **options}
+                data = data.noting(conventions=replace(data.conventions, options=stored))
             data = run_checks(run_checks(data, options, early=True), options, early=False)
             data = conclude_checks(data, options)
         if data.split is not None and (is_held_out := data.split != "train").any():
