@@ -17,7 +17,7 @@ from . import blocks
 from .blocks import Array, Block
 from .conventions import Conventions
 from .inputs import as_block, as_pandas, as_text, is_frame, with_lists_spread
-from .missing_codes import is_impossible, is_missing_code
+from .missing_codes import MISSING_CODES, is_impossible
 from .notation import Notation
 
 Columns: TypeAlias = dict[str, Array]  # by name, each with a value for each row
@@ -104,23 +104,28 @@ class Schema:
         Args:
             block: Encoded rows.
         """
-        if not self.conventions.ranges or blocks.is_sparse(block):
+        if not self.conventions.ranges or blocks.is_sparse(block) or not block.size:
             return set()
-        low, high = self._ranges
-        is_outside = (block < low) | (block > high)
-        if not is_outside.any():
+        below, above, lowest, highest = self._nearest_impossible
+        if lowest < np.fmin.reduce(block, None) and np.fmax.reduce(block, None) < highest:
             return set()
-        values = block[is_outside]
-        if not (is_code := is_missing_code(values)).any():
-            return set()
-        at = np.nonzero(is_outside)[1][is_code]
-        values = values[is_code].astype(float)
-        hits = is_impossible(values, low[at], high[at])
+        rows, at = np.nonzero((block <= below) | (block >= above))
+        values = block[rows, at].astype(float)
+        hits = is_impossible(values, *self._ranges[:, at])
         return {(self.names[i], x) for i, x in zip(at[hits], values[hits].tolist(), strict=True)}
 
     @cached_property
     def _ranges(self) -> Array:
-        return np.transpose([self.conventions.ranges.get(x, (-np.inf, np.inf)) for x in self.names])
+        return np.transpose([self.conventions.ranges.get(x, (np.nan, np.nan)) for x in self.names])
+
+    @cached_property
+    def _nearest_impossible(self) -> tuple[Array, Array, float, float]:
+        """The impossible codes nearest to zero on each side, for each column and for all."""
+        codes = MISSING_CODES[:, np.newaxis]
+        impossible = is_impossible(codes, *self._ranges)
+        below = np.where(impossible & (codes < 0), codes, -np.inf).max(axis=0)
+        above = np.where(impossible & (codes > 0), codes, np.inf).min(axis=0)
+        return below, above, below.max(), above.min()
 
     def usable(self, block: Block, first_row: int = 0) -> Array:
         """Return a mask of the rows that get an answer.

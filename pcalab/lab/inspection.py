@@ -72,7 +72,7 @@ class Inspection:
         """Return a header and a row for each column, as text."""
         rows = [["column", "kind", "role", "range", "missing"]]
         for column in self.columns:
-            span = "" if column.low is None else f"{column.low:.6g} to {column.high:.6g}"
+            span = "" if column.low is None else f"{column.low:.8g} to {column.high:.8g}"
             missing = "" if column.missing is None else f"{column.missing:,}"
             rows.append([column.name, column.kind, column.role, span, missing])
         return rows
