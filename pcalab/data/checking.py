@@ -2,22 +2,20 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from ..base.errors import UserError, warn
 from ..registry.host import offered
-from .blocks import Array, Block, dense
+from .blocks import Array
 from .dataset import Dataset
 from .decisions import Decision, spell_keys
+from .materiality import is_material
 from .moments import Extremes
 from .profile import Profile
 from .roles import apply_keys
 
-MATERIAL = 0.02  # the relative change in the share of variance of PC1 or PC2
-MOST_COMPARED = 1000  # rows or columns, whichever are fewer, for which that change is computed
 MOST_RANGES = 5000  # features whose range a model keeps
 
 
@@ -133,11 +131,8 @@ def _weighed(decision: Decision, data: Dataset, options: Mapping[str, Any]) -> D
     """Give a doubt or a stop its remedy, and turn a doubt that matters into a stop."""
     if decision.status not in ("doubt", "stop"):
         return decision
-    if decision.status == "doubt" and decision.keys:
-        before = _leading_shares(data)
-        after = _leading_shares(apply_keys(data, decision.keys))
-        if len(before) == len(after) and (np.abs(after - before) > MATERIAL * before).any():
-            decision = replace(decision, status="stop")
+    if decision.status == "doubt" and decision.keys and is_material(data, decision.keys):
+        decision = replace(decision, status="stop")
     return replace(decision, remedy=decision.remedy or _either_reading(decision.keys, options))
 
 
@@ -150,32 +145,3 @@ def _either_reading(keys: Mapping[str, Any], options: Mapping[str, Any]) -> str:
         f"If so, add {spell_keys(keys, options)}. If not, add "
         f"{spell_keys({'keep': names}, options)}, or data.guess=false to turn every check off."
     )
-
-
-def _leading_shares(data: Dataset) -> Array:
-    """Return the shares of variance of PC1 and PC2, with column means for the missing values."""
-    profile = Profile(data, {}, {})
-    rows = profile.rows
-    if min(rows.shape) > MOST_COMPARED:
-        return np.empty(0)
-    spread = profile.moments.std()
-    scale = np.divide(1, spread, np.zeros(rows.width), where=spread > 0)
-    scale = (1 if data.shared_scale else scale) * (np.arange(rows.width) < len(profile.names))
-    standardized = partial(_standardized, mean=profile.moments.mean, scale=scale)
-    if rows.width <= MOST_COMPARED:
-        products = rows.reduce(partial(_products, prepare=standardized))
-    else:
-        values = standardized(rows.load())
-        products = values @ values.T
-    variances = np.linalg.eigvalsh(products)[::-1]
-    return variances[:2] / (variances.sum() or 1)
-
-
-def _standardized(block: Block, mean: Array, scale: Array) -> Array:
-    with np.errstate(invalid="ignore"):
-        return np.nan_to_num((dense(block) - mean) * scale, posinf=0, neginf=0)
-
-
-def _products(block: Block, prepare: Any) -> Array:
-    values = prepare(block)
-    return values.T @ values

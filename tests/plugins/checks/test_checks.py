@@ -11,6 +11,7 @@ import pcalab
 from helpers import experiment, load, message, normal
 from pcalab import UserError
 from pcalab.api import build
+from pcalab.base.resources import using
 
 X = (50 + 10 * normal(24, 5)).round(2)
 FRAME = pd.DataFrame(X, pd.Index([f"r{i}" for i in range(24)], name="site"), list("abcde"))
@@ -365,6 +366,23 @@ def test_a_doubt_stops_the_run_only_if_the_components_would_change():
     assert "Total" in data.features
     assert not data.warnings
     assert [x.keys for x in data.decisions if x.status == "doubt"] == [{"drop": ["Total"]}]
+
+
+@pytest.mark.parametrize("memory", [2e9, 24e6])
+def test_a_doubt_is_weighed_in_a_table_that_is_both_long_and_wide(memory):
+    def load_saved(frame):
+        frame.to_parquet("t.parquet", row_group_size=300)
+        with using(memory=memory):
+            return load("t.parquet")
+
+    noise = pd.DataFrame(50 + normal(1010, 1020)).add_prefix("v").add_prefix("r", axis=0)
+    with pytest.raises(UserError, match=r"data.drop_rows=\[East\]"):
+        load_saved(with_row(noise, 500, "East", noise.sum() * 1.01))
+    # One cell cannot move the components of so many standardized columns.
+    noise.iloc[7, 3] = 99
+    data = load_saved(noise)
+    assert (data.rows.array is None) == (memory < 1e9)
+    assert [x.keys for x in data.decisions if x.status == "doubt"] == [{"codes": ["v3:99"]}]
 
 
 def test_subtotals_are_found_in_any_order():

@@ -1,0 +1,69 @@
+"""Decide whether another reading of a table would change its leading components."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from .blocks import Array, Block, dense
+from .dataset import Dataset
+from .profile import Profile
+from .roles import apply_keys
+
+MATERIAL = 0.02  # the relative change in the share of variance of PC1 or PC2
+MOST_EXACT = 1000  # rows or columns, whichever are fewer, for which the shares are exact
+# A larger table's shares are estimated by subspace iteration.
+DIRECTIONS = 24
+PASSES = 4
+
+
+def is_material(data: Dataset, keys: Mapping[str, Any]) -> bool:
+    """Return whether some `data.` keys would change the share of variance of PC1 or PC2 enough."""
+    readings = [Profile(reading, {}, {}) for reading in (data, apply_keys(data, keys))]
+    if min(readings[0].rows.shape) <= MOST_EXACT:
+        before, after = (_leading_shares(reading, None) for reading in readings)
+    else:
+        # A feature starts from the same numbers in both readings, so that the errors cancel.
+        start = np.random.default_rng(0).standard_normal((data.rows.width, DIRECTIONS))
+        position = {name: at for at, name in enumerate(data.features)}
+        before, after = (
+            _leading_shares(reading, start[[position[name] for name in reading.data.features]])
+            for reading in readings
+        )
+    return len(before) == len(after) and bool((np.abs(after - before) > MATERIAL * before).any())
+
+
+def _leading_shares(profile: Profile, directions: Array | None) -> Array:
+    """Return the shares of variance of PC1 and PC2, with column means for the missing values.
+
+    The shares are estimated from the starting `directions`, and are exact if there are none.
+    """
+    rows = profile.rows
+    spread = profile.moments.std()
+    scale = np.divide(1, spread, np.zeros(rows.width), where=spread > 0)
+    is_number = np.arange(rows.width) < len(profile.names)
+    scale = (1 if profile.data.shared_scale else scale) * is_number
+    standardized = partial(_standardized, mean=profile.moments.mean, scale=scale)
+    if directions is not None:
+        for _ in range(PASSES):
+            basis = np.linalg.qr(directions)[0]
+            directions = rows.reduce(partial(_products, prepare=standardized, basis=basis))
+        products = basis.T @ directions
+    elif rows.width <= MOST_EXACT:
+        products = rows.reduce(partial(_products, prepare=standardized))
+    else:
+        values = standardized(rows.load())
+        products = values @ values.T
+    total = np.nansum(profile.moments.scatter * scale**2)
+    return np.linalg.eigvalsh(products)[::-1][:2] / (total or 1)
+
+
+def _standardized(block: Block, mean: Array, scale: Array) -> Array:
+    with np.errstate(invalid="ignore"):
+        return np.nan_to_num((dense(block) - mean) * scale, copy=False, posinf=0, neginf=0)
+
+
+def _products(block: Block, prepare: Callable[[Block], Array], basis: Array | None = None) -> Array:
+    values = prepare(block)
+    return values.T @ (values if basis is None else values @ basis)
