@@ -99,6 +99,13 @@ def test_an_array_that_is_a_column_is_no_feature_and_ids_keep_their_type():
     assert pcalab.analyze(table.set_index("y"), label="y", k=1).metrics["accuracy/chance"] == 0.5
 
 
+def test_ids_may_be_half_precision_numbers():
+    table = pd.DataFrame(normal(30, 2), columns=["a", "b"]).assign(n=np.arange(30, dtype="f2"))
+    for ids in ("n", table["n"].to_numpy()):
+        result = pcalab.analyze(table, id=ids, k=1)
+        assert result.features == ["a", "b"] and list(result.scores.index) == list(range(30))
+
+
 @pytest.mark.parametrize("n", [6, 20])
 def test_a_transposed_frame_takes_its_features_from_the_index(n):
     table = pd.DataFrame(normal(n, 6), [f"g{i}" for i in range(n)], list("uvwxyz"))

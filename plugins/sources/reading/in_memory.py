@@ -106,7 +106,7 @@ def hold(data: Any, keywords: Mapping[str, Any]) -> tuple[InMemoryData | None, d
         options[role] = name
 
     if index is not None and "id" in arrays:
-        index = pd.Index(np.asarray(arrays["id"]), name=options["id"])
+        index = _as_index(np.asarray(arrays["id"]), options["id"])
     elif index is not None and options.get("id") is not None:
         index = _id_column(frame, table, str(options["id"]))
     return InMemoryData(content, beside, index, more_rows=bool(split_files)), options
@@ -137,14 +137,19 @@ def _as_column(values: Any) -> Array:
 
 def _id_column(frame: Any, table: Any, name: str) -> Any:
     """Return the named column as an index, in the caller's own type."""
-    import pandas as pd
-
     (at,) = match_names([name], table.column_names)
     if at is None:
         return None
-    return pd.Index(
+    return _as_index(
         table.select([at]).to_pandas().iloc[:, 0] if frame is None else frame.iloc[:, at]
     )
+
+
+def _as_index(values: Any, name: str | None = None) -> Any:
+    """Return ids as an index. pandas has no index of float16, so such ids become float32."""
+    import pandas as pd
+
+    return pd.Index(values.astype(np.float32) if values.dtype == np.float16 else values, name=name)
 
 
 def _same_column(table: Any, values: Array) -> str | None:
