@@ -19,7 +19,7 @@ from ..evaluation.preparing import fitted_context
 from ..fitting.contracts import Method, Preprocessor, Rule, Solver
 from ..fitting.fit import Recipe, ShareOfVariance
 from ..registry.host import Host
-from ..registry.options import construct, hints, values_of
+from ..registry.options import checked_value, construct, hints, values_of
 from ..registry.plugin import Plugin
 from ..registry.translations import ENGLISH, translate
 from ..results.contracts import Output
@@ -155,9 +155,8 @@ def _read_settings(config: Mapping[str, Any], host: Host) -> Settings:
     name = data.pop("name", reader_of(host).name)
     guess = data.get("guess") is not False
     sources = host.of_kind("source")
-    lacks_guess = name in sources and "guess" not in hints(sources[name].cls)
-    if lacks_guess and not isinstance(value := data.pop("guess", True), bool):
-        raise UserError(f"data.guess must be true or false, not {value!r}.")
+    if name in sources and "guess" not in hints(sources[name].cls):
+        checked_value("data.guess", bool, data.pop("guess", True))
     source = build(name, "source", data)
     is_auto = keys.preprocess == ("auto",)
     k = 1.0 if keys.k == "all" else keys.k

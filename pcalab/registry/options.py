@@ -69,16 +69,19 @@ def construct(cls: type[T], values: Mapping[str, Any], section: str = "") -> T:
     for key, value in values.items():
         if key not in types_:
             raise unknown("key", f"{prefix}{key}", [prefix + name for name in types_])
-        try:
-            checked[key] = _coerce(types_[key], value)
-        except _Mismatch:
-            raise UserError(
-                f"{prefix}{key} must be {wanted(types_[key])}, not {value!r}."
-            ) from None
+        checked[key] = checked_value(prefix + key, types_[key], value)
     try:
         return cls(**checked)
     except ValueError as error:
         raise error if isinstance(error, UserError) else UserError(f"{section}: {error}") from None
+
+
+def checked_value(key: str, hint: Any, value: Any) -> Any:
+    """Return a key's value as the type `hint`, or raise an error that says what the key accepts."""
+    try:
+        return _coerce(hint, value)
+    except _Mismatch:
+        raise UserError(f"{key} must be {wanted(hint)}, not {value!r}.") from None
 
 
 def wanted(hint: Any) -> str:
