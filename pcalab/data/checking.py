@@ -11,7 +11,7 @@ from ..registry.host import offered
 from .blocks import Array
 from .dataset import Dataset
 from .decisions import Decision, spell_keys
-from .materiality import is_material
+from .materiality import Baseline
 from .moments import Extremes
 from .profile import Profile
 from .roles import apply_keys
@@ -73,7 +73,8 @@ def conclude_checks(data: Dataset, options: Mapping[str, Any]) -> Dataset:
     Returns:
         The data with its final decisions and conventions.
     """
-    decisions = [_weighed(decision, data, options) for decision in data.decisions]
+    baseline = Baseline(data)
+    decisions = [_weighed(decision, baseline, options) for decision in data.decisions]
     lines = [x.line for x in decisions if x.status == "applied" and not x.is_quiet]
     conventions = replace(
         data.conventions,
@@ -127,11 +128,11 @@ def _ranges(profile: Profile) -> dict[str, list[float]]:
     return {name: ends for name, ends in pairs if np.isfinite(ends).all()}
 
 
-def _weighed(decision: Decision, data: Dataset, options: Mapping[str, Any]) -> Decision:
+def _weighed(decision: Decision, baseline: Baseline, options: Mapping[str, Any]) -> Decision:
     """Give a doubt or a stop its remedy, and turn a doubt that matters into a stop."""
     if decision.status not in ("doubt", "stop"):
         return decision
-    if decision.status == "doubt" and decision.keys and is_material(data, decision.keys):
+    if decision.status == "doubt" and decision.keys and baseline.is_changed_by(decision.keys):
         decision = replace(decision, status="stop")
     return replace(decision, remedy=decision.remedy or _either_reading(decision.keys, options))
 

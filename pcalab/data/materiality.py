@@ -1,7 +1,8 @@
 """Decide whether another reading of a table would change its leading components."""
 
 from collections.abc import Callable, Mapping
-from functools import partial
+from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -18,20 +19,34 @@ DIRECTIONS = 24
 PASSES = 4
 
 
-def is_material(data: Dataset, keys: Mapping[str, Any]) -> bool:
-    """Return whether some `data.` keys would change the share of variance of PC1 or PC2 enough."""
-    readings = [Profile(reading, {}, {}) for reading in (data, apply_keys(data, keys))]
-    if min(readings[0].rows.shape) <= MOST_EXACT:
-        before, after = (_leading_shares(reading, None) for reading in readings)
-    else:
-        # A feature starts from the same numbers in both readings, so that the errors cancel.
-        start = np.random.default_rng(0).standard_normal((data.rows.width, DIRECTIONS))
-        position = {name: at for at, name in enumerate(data.features)}
-        before, after = (
-            _leading_shares(reading, start[[position[name] for name in reading.data.features]])
-            for reading in readings
-        )
-    return len(before) == len(after) and bool((np.abs(after - before) > MATERIAL * before).any())
+@dataclass(frozen=True)
+class Baseline:
+    """A table as it stands. Its shares are computed once, however many doubts are weighed."""
+
+    data: Dataset
+
+    def is_changed_by(self, keys: Mapping[str, Any]) -> bool:
+        """Return whether some `data.` keys would change the share of PC1 or PC2 materially."""
+        before, after = self._shares, self._shares_of(Profile(apply_keys(self.data, keys), {}, {}))
+        if len(before) != len(after):
+            return False
+        return bool((np.abs(after - before) > MATERIAL * before).any())
+
+    @cached_property
+    def _profile(self) -> Profile:
+        return Profile(self.data, {}, {})
+
+    @cached_property
+    def _shares(self) -> Array:
+        return self._shares_of(self._profile)
+
+    def _shares_of(self, reading: Profile) -> Array:
+        if min(self._profile.rows.shape) <= MOST_EXACT:
+            return _leading_shares(reading, None)
+        # A feature starts from the same numbers in every reading, so that the errors cancel.
+        start = np.random.default_rng(0).standard_normal((self.data.rows.width, DIRECTIONS))
+        position = {name: at for at, name in enumerate(self.data.features)}
+        return _leading_shares(reading, start[[position[name] for name in reading.data.features]])
 
 
 def _leading_shares(profile: Profile, directions: Array | None) -> Array:
