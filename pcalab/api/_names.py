@@ -23,10 +23,12 @@ from ..base.waits import waiting_for
 from ..data.arrow import from_arrow, to_arrow
 from ..data.blocks import Array, Block, dense, gaps, is_sparse, shifted, slices, with_values
 from ..data.checking import conclude_checks, run_checks
+from ..data.column_names import IDENTIFIER, SUBJECT, YEAR
 from ..data.contracts import Check, Engine, Format, Reader, Source
 from ..data.conventions import Conventions
 from ..data.dataset import Dataset
 from ..data.decisions import Decision, spell_keys
+from ..data.design import Design
 from ..data.inputs import as_text
 from ..data.masks import Mask
 from ..data.matrix import Matrix
@@ -68,6 +70,7 @@ from ..fitting.contracts import (
     Outcomes,
     Preprocessor,
     Rule,
+    Sampling,
     Solution,
     Solver,
     Spectrum,
@@ -101,6 +104,7 @@ __all__ = [
     "Count",
     "Dataset",
     "Decision",
+    "Design",
     "Distance",
     "Drift",
     "Engine",
@@ -113,6 +117,7 @@ __all__ = [
     "Format",
     "Head",
     "Heatmap",
+    "IDENTIFIER",
     "Interval",
     "Landmarks",
     "Linear",
@@ -141,6 +146,8 @@ __all__ = [
     "Results",
     "Rows",
     "Rule",
+    "SUBJECT",
+    "Sampling",
     "Schema",
     "Series",
     "Share",
@@ -155,6 +162,7 @@ __all__ = [
     "TypedTable",
     "UserError",
     "Whole",
+    "YEAR",
     "apply_keys",
     "as_text",
     "budget",

@@ -125,6 +125,8 @@ class Settings:
         if self._has_default("outputs"):  # so that runs of earlier releases compare and resume
             config.pop("outputs", None)
         flat = {"data" if k == "data.name" else k: v for k, v in flatten(config).items()}
+        if self.cv.grouped == "auto":  # for the same reason
+            flat.pop("cv.grouped", None)
         always = ("evaluate", "outputs")
         return {k: v for k, v in flat.items() if v is not None and (v != [] or k in always)}
 

@@ -16,7 +16,7 @@ from .blocks import Array
 from .conventions import Conventions
 from .decisions import Decision
 from .fingerprint import digest_of_rows
-from .inputs import as_text
+from .inputs import as_text, keys_of
 from .rows import Rows
 from .schema import Schema
 from .table import Column
@@ -238,8 +238,7 @@ class Dataset:
         """
         if self.groups is None:
             return np.arange(len(self))
-        seen: dict[object, int] = {}
-        return np.array([seen.setdefault(x or i, len(seen)) for i, x in enumerate(self.groups)])
+        return keys_of(self.groups)
 
     def among(self, *splits: str) -> "Dataset":
         """Return a data set of the rows in some splits, or all the rows if there is no split.

@@ -140,3 +140,9 @@ def _plain(values: Array) -> Array:
 
         return np.where(pd.isna(values), np.nan, values)
     return values
+
+
+def keys_of(cells: Array) -> Array:
+    """Number the different cells of text from 0. Each empty cell gets a number of its own."""
+    seen: dict[object, int] = {}
+    return np.array([seen.setdefault(x or i, len(seen)) for i, x in enumerate(cells.tolist())])

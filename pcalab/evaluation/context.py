@@ -13,6 +13,7 @@ from ..base.messages import Message
 from ..base.resources import budget
 from ..data.blocks import Array
 from ..data.dataset import Dataset
+from ..data.design import Design
 from ..data.masks import Mask
 from ..data.matrix import Matrix
 from ..data.rows import Rows
@@ -21,7 +22,7 @@ from ..fitting.fit import ShareOfVariance, apply_rule
 from ..fitting.leading import with_leading
 from ..fitting.model import Model
 from .fitter import Fitter, trains_on_all
-from .folds import Fold
+from .folds import Fold, Scheme
 from .refitting import Refitter
 from .sampling import OutcomeRole, sampled_rows
 from .validation import FEW_ROWS, Validation, among
@@ -97,14 +98,23 @@ class Context:
         return self._validation.large
 
     @property
+    def design(self) -> Design:
+        """Which rows of `data` belong together, and whether they are in time order."""
+        self._validation.warn_of_guesses()
+        return self._validation.design
+
+    @property
     def in_time_order(self) -> bool:
-        """Whether the rows are a time series, so that neighbours are not independent."""
-        return self._validation.in_time_order
+        """Whether the rows are a time series, which is `design.ordered`."""
+        return self._validation.design.ordered
 
     @property
     def folds(self) -> list[Fold]:
         """The folds that all evaluators share. Large data or a fixed split has a single fold."""
-        return self._validation.folds()
+        self._validation.warn_of_guesses()
+        folds, scheme = self._validation.folds()
+        self._validation.used.append(scheme)
+        return folds
 
     @property
     def training(self) -> "Context":
@@ -197,7 +207,7 @@ class Context:
             The value, perhaps from an earlier job.
         """
         owner = self._evaluator if by is None else by
-        run = self.data.fingerprint, self._fitter.recipe.preparation, self.seed
+        run = self.data.fingerprint, self.in_time_order, self._fitter.recipe.preparation, self.seed
         return self._cache.get((owner, run, key), compute)
 
     def sample(self, most_rows: int, outcome: OutcomeRole | None = None) -> "Context":
@@ -285,7 +295,8 @@ class Context:
             The k that the rule picks.
         """
         rule = ShareOfVariance(rule) if isinstance(rule, float) else rule
-        return apply_rule(rule, self._fitter.recipe.solver, self.matrix)[0]
+        sampling = self._fitter.sampling(self._validation, self.model.steps)
+        return apply_rule(rule, self._fitter.recipe.solver, self.matrix, sampling)[0]
 
     @property
     def _cache(self) -> Cache:
@@ -303,7 +314,20 @@ class Context:
 
 def on_test_rows(context: Context, data: Dataset, heads: Mapping[str, Fitted[Head]]) -> Context:
     """Return the context with all the data, and with one fold that holds out the test rows."""
-    return replace(context._with_rows(data, "test"), heads=heads)
+    validation = replace(context._validation, held_out="test", used=[])
+    validation = validation.with_rows(data, is_sample=False)
+    return replace(context, _validation=validation, _unsampled=validation.data, heads=heads)
+
+
+def without_guesses(context: Context) -> Context:
+    """Return the context with the design that the user and the table state, and nothing more."""
+    validation = context._validation.without_guesses()
+    return replace(context, _validation=validation, _unsampled=validation.data)
+
+
+def how_validated(context: Context) -> tuple[Design, list[Scheme]]:
+    """Return the run's design, and each way in which rows were held out for an evaluator."""
+    return context._validation.design, list(dict.fromkeys(context._validation.used))
 
 
 def context_for(evaluator: Any, context: Context) -> Context:

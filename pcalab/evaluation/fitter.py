@@ -14,13 +14,13 @@ from ..data.dataset import Dataset
 from ..data.rows import Rows
 from ..data.schema import Schema
 from ..fitting.axes import Axes
-from ..fitting.contracts import Fitted, Method
+from ..fitting.contracts import Fitted, Method, Sampling
 from ..fitting.fit import Fit, Recipe, check_count, fit, prepare
 from ..fitting.methods import fit_method
 from ..fitting.model import Model
 from ..fitting.steps import Step
 from .folds import Fold
-from .refitting import Refitter, fit_at_most
+from .refitting import Refitter, fit_at_most, sampling_of
 from .validation import Validation
 
 MANY_FOLDS = 25  # with more folds, only their models are cached and not their prepared rows
@@ -49,8 +49,8 @@ class Fitter:
                 check_count(recipe.k, matrix)
             if _pays_to_sum_by_folds(matrix.shape, validation):
                 with suppress(Skip):
-                    refitter.sum_by(validation.folds())
-            fitted = fit(recipe, matrix)
+                    refitter.sum_by(validation.folds()[0])
+            fitted = fit(recipe, matrix, self.sampling(validation, steps))
         return self._model(steps, fitted.axes), fitted
 
     def fit_method(self, pca: Model, prepared: Rows) -> tuple[Model, float]:
@@ -61,18 +61,25 @@ class Fitter:
     def fit_rows(self, rows: Rows, k: Any) -> Model:
         """Fit the recipe to rows that are not the run's."""
         steps, matrix = prepare(self.recipe, rows, Cache(), None)
-        return self._model(*fit_at_most(self.recipe, k, steps, matrix))
+        sampling = sampling_of(rows, self.training.features, steps, None)
+        return self._model(*fit_at_most(self.recipe, k, steps, matrix, sampling))
+
+    def sampling(self, validation: Validation, steps: Sequence[Step]) -> Sampling:
+        """Describe the matrix of all the training rows, for the rules that choose k."""
+        design = replace(validation, data=self.training).design
+        return sampling_of(self.training.rows, self.training.features, steps, design)
 
     def refit_pca(self, validation: Validation, fold: Fold, k: Any) -> Model:
         """Fit the PCA of a fold's training rows."""
         with self._in_a_fold():
             if trains_on_all(validation, fold):
-                prepared = Refitter(self.training, self.recipe, self.cache).whole()
-                return self._model(*fit_at_most(self.recipe, k, *prepared))
+                steps, matrix = Refitter(self.training, self.recipe, self.cache).whole()
+                sampling = self.sampling(validation, steps)
+                return self._model(*fit_at_most(self.recipe, k, steps, matrix, sampling))
             cv = validation.cv
             keep_rows = cv.folds != "loo" and cv.folds * cv.repeats <= MANY_FOLDS
             refitter = Refitter(validation.data, self.recipe, self.cache)
-            return self._model(*refitter.refit(fold, k, keep_rows))
+            return self._model(*refitter.refit(fold, k, keep_rows, validation.design))
 
     def refit_method(self, data: Dataset, fold: Fold, pca: Model) -> Model:
         """Fit the run's other method to a fold's training rows, whose PCA is `pca`."""
@@ -132,6 +139,6 @@ def _pays_to_sum_by_folds(shape: tuple[int, int], validation: Validation) -> boo
     """Return whether the covariance is costly, and is the sum of those of a few folds."""
     rows, columns = shape
     cv = validation.cv
-    has_folds = not (validation.large or validation.held_out or validation.in_time_order)
+    has_folds = not (validation.large or validation.held_out or validation.design.ordered)
     holds_out_once = cv.repeats == 1 and cv.folds in range(MANY_FOLDS)
     return rows * columns**2 > 1e10 and has_folds and holds_out_once

@@ -1,9 +1,10 @@
 """Cut rows into training and held-out sets."""
 
 import warnings
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from ..data.blocks import Array
 from ..data.dataset import Dataset
 from ..data.masks import Mask, OneIn
 from ..registry.options import Check, Count
-from .serial import reach
+from .study.serial import reach
 
 MOST_FOLDS = 5000
 
@@ -26,10 +27,21 @@ class CrossValidation:
     repeats: Count = 1
     ordered: bool = False
     serial: bool | Literal["auto"] = "auto"  # neighbouring rows resemble each other
+    grouped: bool | Literal["auto"] = "auto"  # the subjects and copies that were found are groups
 
     def __post_init__(self) -> None:
         if self.repeats > 1 and (self.ordered or self.folds == "loo"):
             raise UserError("cv.repeats needs random folds: not cv.folds=loo or cv.ordered=true.")
+
+
+class Scheme(NamedTuple):
+    """How some folds were cut, which may differ from what the keys under `cv` asked for."""
+
+    kind: str  # "random", "each", "blocks", "past", "once", "validation" or "test"
+    folds: int = 1  # in each repeat
+    repeats: int = 1
+    stratified: bool = False
+    grouped: bool = False
 
 
 class Fold:
@@ -63,7 +75,7 @@ class Fold:
         return (digest(self.trained) + digest(self.held)).encode()
 
 
-def cut_folds(data: Dataset, cv: CrossValidation, seed: int) -> list[Fold]:
+def cut_folds(data: Dataset, cv: CrossValidation, seed: int) -> tuple[list[Fold], Scheme]:
     """Cut folds that are stratified by any labels and keep any groups whole.
 
     With `cv.ordered` they train only on the past, and with `cv.serial` they are blocks of time.
@@ -89,17 +101,22 @@ def cut_folds(data: Dataset, cv: CrossValidation, seed: int) -> list[Fold]:
         edges = size - max(1, most // count if most < 2 * count else size // (count + 1)) * (
             np.arange(count, -1, -1)
         )
-        return [_in_order(units, *edges[i : i + 2]) for i in range(count)]
+        return [_in_order(units, *edges[i : i + 2]) for i in range(count)], Scheme("past", count)
     if cv.serial is True:
         gap = reach(data)
         turns = np.arange(cv.repeats) / (cv.repeats * count)
-        return [fold for turn in turns for fold in _blocks(data, units, count, gap, turn)]
+        by_class = data.labels is not None and data.groups is None and count < size
+        classes = np.unique(data.labels, return_inverse=True)[1] if by_class else 0 * units[:size]
+        rounds = [_blocks(classes, units, count, gap, turn) for turn in turns]
+        return sum(rounds, []), Scheme("blocks", len(rounds[0]), cv.repeats, by_class)
     if count == size:
-        return [Fold(units != unit, units == unit) for unit in range(size)]
-    return [fold for r in range(cv.repeats) for fold in _random(data, units, count, seed + r)]
+        return [Fold(units != unit, units == unit) for unit in range(size)], Scheme("each", size)
+    stratify = data.labels is not None and max(Counter(data.labels).values()) >= count
+    rounds = [_random(data, units, count, seed + r, stratify) for r in range(cv.repeats)]
+    return sum(rounds, []), Scheme("random", len(rounds[0]), cv.repeats, stratify)
 
 
-def cut_once(data: Dataset, cv: CrossValidation, seed: int) -> Fold:
+def cut_once(data: Dataset, cv: CrossValidation, seed: int) -> tuple[list[Fold], Scheme]:
     """Cut a single fold, for data that is too large to fit many times."""
     count = 5 if cv.folds == "loo" else cv.folds
     units = None if data.groups is None else data.group_numbers()
@@ -112,7 +129,7 @@ def cut_once(data: Dataset, cv: CrossValidation, seed: int) -> Fold:
         test = np.asarray(test)[units]
     elif data.rows.array is not None:
         test = np.asarray(test)
-    return Fold(~test, test)
+    return [Fold(~test, test)], Scheme("once")
 
 
 def _in_order(units: Array, start: int, stop: int) -> Fold:
@@ -121,17 +138,13 @@ def _in_order(units: Array, start: int, stop: int) -> Fold:
     return Fold((units < start) & before, test)
 
 
-def _blocks(data: Dataset, units: Array, count: int, gap: int, turn: float) -> list[Fold]:
+def _blocks(classes: Array, units: Array, count: int, gap: int, turn: float) -> list[Fold]:
     """Hold out stretches of rows, and leave the `gap` rows on each side out of the training rows.
 
     Each class is cut separately, or a block might hold a whole class. `turn` shifts the cuts by
     that share of the rows.
     """
-    size = int(units.max()) + 1
-    classes = np.zeros(size, int)
-    if data.labels is not None and data.groups is None and count < size:
-        classes = np.unique(data.labels, return_inverse=True)[1]
-    block = np.empty(size, int)
+    block = np.empty(len(classes), int)
     for kind in range(classes.max() + 1):
         own = np.flatnonzero(classes == kind)
         block[np.roll(own, -int(turn * len(own)))] = np.arange(len(own)) * count // len(own)
@@ -144,17 +157,14 @@ def _blocks(data: Dataset, units: Array, count: int, gap: int, turn: float) -> l
     return folds
 
 
-def _random(data: Dataset, units: Array, count: int, seed: int) -> list[Fold]:
+def _random(data: Dataset, units: Array, count: int, seed: int, stratify: bool) -> list[Fold]:
     if data.labels is None and data.groups is None:
         # scikit-learn's KFold, without the second that importing it takes
         order = np.random.RandomState(seed % 2**32).permutation(len(units))
         return [_holding_out(held, len(units)) for held in np.array_split(order, count)]
     from sklearn.model_selection import GroupKFold, KFold, StratifiedGroupKFold, StratifiedKFold
 
-    classes, stratify = None, False
-    if data.labels is not None:
-        _, classes, sizes = np.unique(data.labels, return_inverse=True, return_counts=True)
-        stratify = sizes.max() >= count
+    classes = None if data.labels is None else np.unique(data.labels, return_inverse=True)[1]
     grouped = data.groups is not None
     plain, stratified = (GroupKFold, StratifiedGroupKFold) if grouped else (KFold, StratifiedKFold)
     splitter = (stratified if stratify else plain)(count, shuffle=True, random_state=seed % 2**32)

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
 from ..base.errors import Failure
 from ..base.messages import Message
 
@@ -55,6 +57,21 @@ class Metric:
             raise Failure('A Metric takes better="higher" or "lower", and a headline needs one.')
         if self.fold_rows and len(self.fold_rows) != len(self.by_fold):
             raise Failure("A Metric's fold_rows and by_fold must have the same length.")
+
+    def standard_error(self, value: float, separate_folds: float | None = None) -> float:
+        """Return the standard error of the metric's value, from the spread of `by_fold`.
+
+        Args:
+            value: The value over all the folds.
+            separate_folds: The number of folds that share no rows. By default, none share any.
+        """
+        values = np.array(self.by_fold)
+        if len(values) < 2:
+            return 0.0
+        if self.pooled == "root_mean_square":
+            values = values**2 / (2 * value or 1)  # varies as the pooled root does
+        variance = np.cov(values, aweights=self.fold_rows or None)
+        return float(np.sqrt(variance / (separate_folds or len(values))))
 
 
 def variance_in_words(centred: bool, selected: int | None) -> str:

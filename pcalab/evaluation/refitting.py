@@ -11,25 +11,41 @@ from ..base.cache import Cache
 from ..base.resources import current, fits
 from ..data.blocks import Array
 from ..data.dataset import Dataset
+from ..data.design import Design
 from ..data.masks import Mask
 from ..data.matrix import Matrix, covariance_bytes
-from ..data.rows import add
+from ..data.rows import Rows, add
 from ..data.sums import Sums
 from ..fitting.axes import Axes
+from ..fitting.contracts import Sampling
 from ..fitting.fit import Recipe, fit, prepare
 from ..fitting.folding import can_share, common_steps, prepare_from_sums
 from ..fitting.model import Model
 from ..fitting.narrowing import products_by_subtraction
-from ..fitting.steps import Step, is_deferred
+from ..fitting.steps import Step, imputed_cells, is_deferred, names_after, origins_of
 from .folds import Fold
 
 Prepared = tuple[list[Step], Matrix]
 Refit = tuple[tuple[Step, ...], Axes]
 
 
-def fit_at_most(recipe: Recipe, k: Any, steps: Sequence[Step], matrix: Matrix) -> Refit:
+def fit_at_most(
+    recipe: Recipe, k: Any, steps: Sequence[Step], matrix: Matrix, sampling: Sampling
+) -> Refit:
     k = min(k, matrix.max_rank) if isinstance(k, int) else k
-    return tuple(steps), fit(replace(recipe, k=k), matrix).axes
+    return tuple(steps), fit(replace(recipe, k=k), matrix, sampling).axes
+
+
+def sampling_of(
+    rows: Rows, features: Sequence[str], steps: Sequence[Step], design: Design | None
+) -> Sampling:
+    """Describe the matrix that some steps made of some rows, for the rules that choose k."""
+
+    def imputed(positions: Array) -> Array:
+        origins = origins_of(names_after(steps, features), features)
+        return imputed_cells(rows.take(positions).load(), origins)
+
+    return Sampling(design, imputed if rows.has_gaps else None)
 
 
 @dataclass(frozen=True)
@@ -40,23 +56,25 @@ class Refitter:
 
     def whole(self, steps: int | None = None) -> Prepared:
         """All the rows, after all the steps or the first few."""
-        recipe = replace(self.recipe, steps=self.recipe.steps[:steps])
+        recipe = self.recipe
+        if steps is not None and steps < len(recipe.steps):  # then no cell is missing
+            recipe = replace(recipe, steps=tuple(x for x in recipe.steps[:steps] if not x.imputer))
         key = self.data.fingerprint, recipe.preparation, "prepared"
         return self.cache.get(key, lambda: prepare(recipe, self.data.rows, self.cache, key))
 
-    def refit(self, fold: Fold, k: Any, keep_rows: bool) -> Refit:
+    def refit(self, fold: Fold, k: Any, keep_rows: bool, design: Design) -> Refit:
         """With `keep_rows`, the prepared fold is cached for any k. Else only this fit is."""
         key = self.data.fingerprint, self.recipe.preparation, self._common, fold.key
         if keep_rows:
-            prepared = self.cache.get(key, partial(self._prepare, fold, self.cache, key))
-            return fit_at_most(self.recipe, k, *prepared)
+            steps, matrix = self.cache.get(key, partial(self._prepare, fold, self.cache, key))
+            return fit_at_most(self.recipe, k, steps, matrix, self._sampling(fold, steps, design))
 
         def compute() -> Refit:
             steps, matrix = self._prepare(fold, Cache(), None)
             matrix.shared = False
-            return fit_at_most(self.recipe, k, steps, matrix)
+            return fit_at_most(self.recipe, k, steps, matrix, self._sampling(fold, steps, design))
 
-        return self.cache.get((key, replace(self.recipe, method=None), k), compute)
+        return self.cache.get((key, replace(self.recipe, method=None), k, design.ordered), compute)
 
     def scatter(self, model: Model, mask: Mask | None) -> Array | None:
         """The products of some or all prepared rows about the model's mean, if they are at hand."""
@@ -81,6 +99,14 @@ class Refitter:
         if sums and plain and not sums.wide and sums.whole.products is None:
             sums.whole.by_folds = lambda: reduce(add, (sums.of(fold.test) for fold in folds))
 
+    def _sampling(self, fold: Fold, steps: Sequence[Step], design: Design) -> Sampling:
+        whole = sampling_of(self.data.rows, self.data.features, steps, design)
+        if design.independent and not whole.imputed:
+            return Sampling()
+        trained = np.flatnonzero(fold.train)
+        imputed = whole.imputed
+        return Sampling(design.take(trained), imputed and (lambda rows: imputed(trained[rows])))
+
     @property
     def _common(self) -> int | None:
         if current().reduce and self.data.rows.array is not None:
@@ -101,7 +127,7 @@ class Refitter:
         matrix: Matrix
         if sums := self._sums():
             common = self.whole(self._common)[0]
-            found = prepare_from_sums(sums, fold.trained, recipe.steps[len(common) :], recipe.ddof)
+            found = prepare_from_sums(sums, fold.trained, recipe.steps[self._common :], recipe.ddof)
             if found:
                 steps, matrix = found
                 matrix.memo = lambda name, compute: cache.get((key, name), compute)

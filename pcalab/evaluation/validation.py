@@ -1,92 +1,113 @@
-"""Decide which rows of a run are held out: cross-validation folds, or a fixed split."""
+"""Hold a run's rows together with their design, and with the folds that follow from it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from ..base.cache import Cache
 from ..base.errors import warn
 from ..base.messages import Message
 from ..data.dataset import Dataset
-from .copies import MATTERS, with_copies_grouped
-from .folds import CrossValidation, Fold, cut_folds, cut_once
-from .leaks import describe_leak
-from .serial import is_serial
+from ..data.design import Design
+from .folds import CrossValidation, Fold, Scheme, cut_folds, cut_once
+from .study.columns import MATTERS
+from .study.deciding import Findings, design_of, find_groups, find_order, guesses
+from .study.leaks import describe_leak
 
 FEW_ROWS = 20_000  # in more rows, copies are sought only in the sample that an evaluator takes
-_TIME_BLOCKS = Message(
-    "validation.time_blocks",
-    "Neighbouring rows resemble each other, as in a time series, so the held-out rows are blocks "
-    "of time. cv.serial=false shuffles them.",
-)
 _LEAVE_ONE_OUT_IN_TIME = Message(
     "validation.leave_one_out_in_time",
-    "Neighbouring rows resemble each other, as in a time series, so leave-one-out flatters the "
-    "scores. cv.folds=5 holds out blocks of time.",
+    "The rows seem to be in time order, so leave-one-out flatters the scores. cv.folds=5 holds out "
+    "blocks of time.",
 )
 
 
 @dataclass(frozen=True, eq=False)
 class Validation:
-    """The rows of a run, and the way in which some of them are held out."""
+    """The rows of a run, their design, and the way in which some of them are held out."""
 
-    data: Dataset
-    cv: CrossValidation
+    data: Dataset  # with the design's groups
+    cv: CrossValidation  # whose `serial` is never "auto"
     seed: int
     cache: Cache
     held_out: str | None  # the split that takes the place of the folds, if there is one
-    grouping: str = ""  # the warning to give if pcalab grouped copies of rows
-    guessed_serial: bool = False  # `cv.serial` was found from the data and not set by the user
+    findings: Findings = Findings()
+    used: list[Scheme] = field(default_factory=list)  # the folds that evaluators have asked for
 
     @classmethod
     def of(cls, data: Dataset, cv: CrossValidation, seed: int, cache: Cache) -> "Validation":
-        """Look for copies of rows and for a time order, and return the plan that respects them."""
-        plan = cls(data, cv, seed, cache, "validation" if data.has("validation") else None)
-        if len(data) <= FEW_ROWS and data.rows.array is not None:
-            plan = plan.with_rows(data)
+        """Decide the design of the rows, and return the plan that respects that design."""
+        held_out = "validation" if data.has("validation") else None
+        plan = cls(data, cv, seed, cache, held_out).with_rows(data, is_sample=False)
         if cv.serial != "auto" or cv.ordered:
-            return plan
+            is_ordered = cv.serial is True or cv.ordered
+            findings = replace(plan.findings, order_from="user" if is_ordered else "")
+            return replace(plan, cv=replace(cv, serial=cv.serial is True), findings=findings)
         training = among(plan.data, cache, "train")
-        serial = cache.get((plan.data.fingerprint, "serial"), lambda: is_serial(training))
-        return replace(plan, cv=replace(cv, serial=serial), guessed_serial=True)
+        source, column = cache.get((plan.data.fingerprint, "order"), lambda: find_order(training))
+        findings = replace(plan.findings, order_from=source, sorted_by=column)
+        return replace(plan, cv=replace(cv, serial=bool(source)), findings=findings)
 
-    def with_rows(self, data: Dataset) -> "Validation":
-        """Return this plan for other rows, in which copies of a row are held out together."""
-        if self.held_out:  # no folds are cut, so copies need no groups
+    def with_rows(self, data: Dataset, is_sample: bool = True) -> "Validation":
+        """Return this plan for other rows, whose groups are sought if they have none yet."""
+        if data.groups is not None and self.findings.groups_from:
             return replace(self, data=data)
-        key = data.fingerprint, "copies"
-        grouped, grouping = self.cache.get(key, lambda: with_copies_grouped(data))
-        return replace(self, data=grouped, grouping=grouping or self.grouping)
+        if data.groups is None and self.cv.grouped is False:
+            return replace(self, data=data)
+        among_values = is_sample or (len(data) <= FEW_ROWS and data.rows.array is not None)
+        key = data.fingerprint, among_values, "groups"
+        grouped, found = self.cache.get(key, lambda: find_groups(data, among_values))
+        source = "user" if found.groups_from and self.cv.grouped is True else found.groups_from
+        findings = replace(self.findings, groups_from=source, grouped_by=found.grouped_by)
+        return replace(self, data=grouped, findings=findings)
+
+    def without_guesses(self) -> "Validation":
+        """Return the plan that would hold if nothing had been inferred from the values."""
+        plan = replace(self, used=[])
+        if self.findings.groups_from == "values":
+            findings = replace(plan.findings, groups_from="", grouped_by="")
+            cv = replace(plan.cv, grouped=False)
+            plan = replace(plan, data=replace(plan.data, groups=None), cv=cv, findings=findings)
+        if self.findings.order_from == "values":
+            findings = replace(plan.findings, order_from="")
+            plan = replace(plan, cv=replace(plan.cv, serial=False), findings=findings)
+        return plan
+
+    @cached_property
+    def design(self) -> Design:
+        return design_of(self.data, self.findings, self.cv.ordered or self.cv.serial is True)
 
     @property
     def large(self) -> bool:
         rows = self.data.rows
         return len(rows) > 1e6 or rows.entries * (10 if rows.sparse else 1) > 2e8
 
-    @property
-    def in_time_order(self) -> bool:
-        return self.cv.ordered or self.cv.serial is True
+    def warn_of_guesses(self) -> None:
+        if self.design.inferred and not self.held_out:
+            for warning in guesses(self.design, self.findings):
+                warn(warning)
 
-    def folds(self) -> list[Fold]:
-        """Cut the folds, and warn of whatever pcalab decided about them by itself."""
+    def folds(self) -> tuple[list[Fold], Scheme]:
+        """Cut the folds, and return them with their description."""
         if self.held_out:
-            return [Fold(self.data.split == "train", self.data.split == self.held_out)]
-        if self.grouping:
-            warn(self.grouping)
+            fold = Fold(self.data.split == "train", self.data.split == self.held_out)
+            return [fold], Scheme(self.held_out)
         cv = self.cv
-        if self.guessed_serial and cv.serial:
-            if cv.folds == "loo" and not self.large:  # the user's key wins over the guess
-                cv = replace(cv, serial=False)
-            warn(_TIME_BLOCKS if cv.serial else _LEAVE_ONE_OUT_IN_TIME)
+        is_found = self.findings.order_from in ("table", "values")
+        if is_found and cv.folds == "loo" and not self.large:  # the user's key wins
+            cv = replace(cv, serial=False)
+            warn(_LEAVE_ONE_OUT_IN_TIME)
         key = self.data.fingerprint, cv, self.seed
-        if self.large:
-            return self.cache.get(key, lambda: [cut_once(self.data, cv, self.seed)])
-        return self.cache.get(key, lambda: cut_folds(self.data, cv, self.seed))
+        cut = cut_once if self.large else cut_folds
+        folds, scheme = self.cache.get(key, lambda: cut(self.data, cv, self.seed))
+        return folds, scheme._replace(grouped=self.data.groups is not None)
 
     def leak(self) -> str | None:
         """Describe a leak through copies, which only the user's split or groups can cause."""
-        if not self.held_out and (self.data.groups is None or self.grouping):
+        if not self.held_out and self.findings.groups_from != "user":
             return None
         key = self.data.fingerprint, self.cv, self.seed, self.held_out, "leak"
-        return self.cache.get(key, lambda: describe_leak(self.data, self.folds(), MATTERS))
+        data = replace(self.data, groups=None) if self.findings.grouped_by else self.data
+        return self.cache.get(key, lambda: describe_leak(data, self.folds()[0], MATTERS))
 
 
 def among(data: Dataset, cache: Cache, *splits: str) -> Dataset:

@@ -9,18 +9,22 @@ class Drift:
     """Whether a batch as a whole has moved away from the training rows.
 
     Attributes:
-        drifted: Whether the batch has moved.
+        drifted: Whether the batch has moved, or has a frozen or a missing feature.
         sentence: The finding in words, which `str` also gives.
         features: The features whose mean moved, each with the shift in training standard
             deviations.
         spreads: The features whose spread changed, each with the ratio of its standard deviation to
             that in training.
+        frozen: The features that varied in training and have one value throughout the batch.
+        missing: The features that have no value in the batch.
     """
 
     drifted: bool
     sentence: str
     features: Mapping[str, float] = field(default_factory=dict)
     spreads: Mapping[str, float] = field(default_factory=dict)
+    frozen: Sequence[str] = ()
+    missing: Sequence[str] = ()
 
     def __str__(self) -> str:
         return self.sentence

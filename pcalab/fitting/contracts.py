@@ -1,7 +1,7 @@
 """The plugins that fit a model, and the records that they exchange."""
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, Literal, NamedTuple, Self, TypeAlias, TypeVar
 
@@ -10,6 +10,7 @@ import numpy as np
 from ..base.errors import Failure
 from ..data.blocks import Array, Block
 from ..data.dataset import Dataset
+from ..data.design import Design
 from ..data.matrix import Matrix
 from ..data.rows import Rows
 from ..data.schema import Columns
@@ -209,6 +210,8 @@ class Method(Plugin, kind="method"):
         robust: Whether the axes withstand outliers.
         nonnegative: Whether the method takes and gives no negative value.
         unbounded: Whether k may exceed the data's rank.
+        common_factors: Whether `components` holds the loadings of the standardized features on
+            uncorrelated factors. A factor's share is then its mean squared loading.
         default_k: The meaning of k=auto for this method.
     """
 
@@ -220,6 +223,7 @@ class Method(Plugin, kind="method"):
     robust: ClassVar[bool] = False
     nonnegative: ClassVar[bool] = False
     unbounded: ClassVar[bool] = False
+    common_factors: ClassVar[bool] = False
     default_k: ClassVar[int | float | str | None] = None
 
     @abstractmethod
@@ -321,6 +325,19 @@ class Outcomes:
     groups: Array | None
 
 
+class Sampling(NamedTuple):
+    """How the rows of a matrix came about. A rule's null model must treat the rows alike.
+
+    Attributes:
+        design: The design of the rows, or None if the rows are independent.
+        imputed: A function from the positions of some rows to a mask of their imputed cells, or
+            None if no cell was imputed.
+    """
+
+    design: Design | None = None
+    imputed: Callable[[Array], Array] | None = None
+
+
 @dataclass(frozen=True)
 class Spectrum:
     """The eigenvalues from which a rule chooses k.
@@ -329,11 +346,13 @@ class Spectrum:
         values: The leading eigenvalues that carry variance, largest first.
         complete: Whether no further eigenvalue carries variance.
         matrix: The data that has these eigenvalues.
+        sampling: The design of the matrix's rows, and which of its cells were imputed.
     """
 
     values: Array
     complete: bool
     matrix: Matrix
+    sampling: Sampling = Sampling()
 
 
 class Rule(Plugin, kind="rule"):
@@ -357,12 +376,14 @@ class Batch:
         prepared: The preprocessed rows, which are not centred and may be sparse.
         scores: The scores before any whitening.
         positions: In `Head.summarize`, the positions of these rows among all that the user gave.
+        imputed: A mask of the cells of `prepared` that were missing, or None if none was.
     """
 
     model: Any
     prepared: Any
     scores: Any
     positions: Any = None
+    imputed: Any = None
 
 
 class Head(Plugin, kind="head"):

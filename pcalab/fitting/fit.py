@@ -15,9 +15,11 @@ from ..data.matrix import Matrix
 from ..data.rows import Rows
 from ..data.weighted import matrix_of
 from .axes import Axes
-from .contracts import Method, Preprocessor, Rule, Solution, Solver, Spectrum
+from .contracts import Method, Preprocessor, Rule, Sampling, Solution, Solver, Spectrum
 from .solving import rank_of, solve, trust_floor
 from .steps import Step, fit_steps
+
+_PLAIN = Sampling()
 
 
 @dataclass(frozen=True)
@@ -65,12 +67,12 @@ def prepare(recipe: Recipe, rows: Rows, cache: Cache, key: Hashable) -> tuple[li
     return steps, matrix
 
 
-def fit(recipe: Recipe, matrix: Matrix) -> Fit:
+def fit(recipe: Recipe, matrix: Matrix, sampling: Sampling = _PLAIN) -> Fit:
     if isinstance(recipe.k, int):
         k = recipe.k
         solution = solve(recipe.solver, matrix, k)
     else:
-        k, solution = apply_rule(recipe.k, recipe.solver, matrix)
+        k, solution = apply_rule(recipe.k, recipe.solver, matrix, sampling)
         if k == 0:
             text = "k={rule} finds no structure above noise. One component is kept."
             warn(Message("fit.no_structure", text, rule=recipe.k.name))
@@ -100,7 +102,9 @@ def check_count(k: int, matrix: Matrix) -> None:
         )
 
 
-def apply_rule(rule: Rule, solver: Solver, matrix: Matrix) -> tuple[int, Solution]:
+def apply_rule(
+    rule: Rule, solver: Solver, matrix: Matrix, sampling: Sampling
+) -> tuple[int, Solution]:
     """Ask the rule for k, solving for more components until it can tell."""
     everything = rule == ShareOfVariance(1.0)
     wanted = matrix.max_rank if everything else min(16, matrix.max_rank)
@@ -108,8 +112,9 @@ def apply_rule(rule: Rule, solver: Solver, matrix: Matrix) -> tuple[int, Solutio
         solution = solve(solver, matrix, wanted)
         rank = rank_of(solution, matrix)
         complete = rank < len(solution.values) or rank == matrix.max_rank
-        choose = partial(rule.choose, Spectrum(solution.values[:rank], complete, matrix))
-        k = matrix.memo((rule, solver, wanted), choose) if matrix.memo else choose()
+        choose = partial(rule.choose, Spectrum(solution.values[:rank], complete, matrix, sampling))
+        key = rule, solver, wanted, sampling.design and sampling.design.ordered
+        k = matrix.memo(key, choose) if matrix.memo else choose()
         if k is None and not complete:
             wanted = min(2 * len(solution.values), matrix.max_rank)
             del solution, choose  # its vectors may be as large as the data

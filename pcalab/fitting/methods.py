@@ -57,6 +57,9 @@ def fit_method(
     # Correlated scores share the variance that they recover together (Johnson's relative weights).
     sphered = sphering.T @ cross
     variances = np.square(sphered).sum(axis=1)
+    if plugin.common_factors:
+        squares = np.square(method.state["components"]).sum(axis=1)
+        variances = pca.total_variance * squares / np.count_nonzero(np.ptp(held, axis=0))
 
     axes = np.asarray(method.state.get("components", cross), float)
     axes = axes / np.maximum(np.linalg.norm(axes, axis=1, keepdims=True), 1e-300) * alive[:, None]

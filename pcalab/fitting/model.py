@@ -9,7 +9,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from ..base.errors import UserError, unknown, warn
+from ..base.errors import UserError, listing, unknown, warn
 from ..base.messages import Message
 from ..base.names import apart, match_names, numbered
 from ..data import blocks
@@ -20,7 +20,7 @@ from . import modelfile
 from .axes import Axes
 from .conclusions import Drift
 from .contracts import Batch, Fitted, Head, Method
-from .steps import Step, apply_steps, names_after, one_way
+from .steps import Step, apply_steps, imputed_cells, names_after, one_way, origins_of
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -131,7 +131,10 @@ class Model:
         )
         summaries = list(filter(None, parts))
         if heads and not summaries:
-            raise UserError("There is no row with values to test for drift.")
+            counts = np.bincount(blocks.gaps(rows)[1], minlength=rows.shape[1])
+            empty = listing(np.array(self.inputs.names)[counts == rows.shape[0]])
+            cause = f" No row has a value for {empty}." if empty and rows.shape[0] else ""
+            raise UserError(f"There is no row with values to test for drift.{cause}")
         for head, by_block in zip(heads, zip(*summaries, strict=True), strict=True):
             if drift := head.plugin.conclude(self, by_block, head.state).drift:
                 return drift
@@ -321,8 +324,7 @@ class Model:
         block = blocks.dense(block)
         if not (lossy := one_way(self.steps)):
             return block
-        origins = self.origins(self.restored_features)
-        missing = np.isnan(block)[:, origins] & (origins >= 0)
+        missing = imputed_cells(block, self.origins(self.restored_features))
         return np.where(missing, np.nan, apply_steps(self.steps[:lossy], block))
 
     def at_inputs(self, rows: Array) -> Array:
@@ -342,10 +344,17 @@ class Model:
         Args:
             names: The names of the columns, such as `prepared_features`.
         """
-        if names == list(self.inputs.names):
-            return np.arange(len(names))
-        places = {name: i for i, name in enumerate(self.inputs.names)}
-        return np.array([places.get(name, -1) for name in names])
+        return origins_of(names, self.inputs.names)
+
+    def imputed(self, block: Block) -> Array | None:
+        """Return a mask of the cells of `prepare(block)` that were missing, or None if none was.
+
+        Args:
+            block: Encoded rows.
+        """
+        if blocks.is_finite(block):
+            return None
+        return imputed_cells(block, self.origins(self.prepared_features))
 
     def batch(self, block: Block) -> Batch:
         """Return the rows as a head gets them.
@@ -354,7 +363,7 @@ class Model:
             block: Encoded rows.
         """
         prepared = self.prepare(block)
-        return Batch(self, prepared, self.project(prepared))
+        return Batch(self, prepared, self.project(prepared), imputed=self.imputed(block))
 
     def columns(
         self, batch: Batch, heads: Sequence[Fitted[Head]], reconstruct: bool = False

@@ -44,9 +44,8 @@ def write(model: Any, path: Path) -> None:
     for place, parts in places.items():
         for i, (key, part) in enumerate(parts.items()):
             plugin = part.plugin
-            is_ours = any(entry.cls is type(plugin) for entry in installed().built_in.values())
             about = {"place": place, "key": key, "name": plugin.name, "arrays": f"{place}{i}."}
-            about |= {"options": values_of(plugin), "built_in": is_ours}
+            about |= {"options": values_of(plugin), "built_in": installed().is_built_in(plugin)}
             meta["parts"].append(about)
             arrays |= {f"{place}{i}.{name}": value for name, value in part.state.items()}
     with atomic(path) as file:

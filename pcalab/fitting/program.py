@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 
+import numpy as np
+
 from .contracts import Batch, Fitted, Head
 from .model import Model
 from .symbols import Program, Symbol
@@ -26,6 +28,7 @@ class Tracer:
         x = rows or Symbol(Program(), "rows")
         self.program = x.program
         names = model.inputs.names
+        imputed = _imputed(model, x)
         checked = []
         for step in model.steps:
             if not step.plugin.imputer and step.plugin.automatic != "first":
@@ -34,7 +37,7 @@ class Tracer:
             x = step.plugin.express(x, step.state, len(names))
             names = step.plugin.names(names, step.state)
         self.program.owner = f"method {model.method.plugin.name}"
-        self.batch = Batch(model, x, model.axes.express(x))
+        self.batch = Batch(model, x, model.axes.express(x), imputed=imputed)
         self.fault = (self.batch.scores * 0).sum()
         for values in checked:
             self.fault = self.fault + (values * 0).sum()
@@ -51,3 +54,13 @@ class Tracer:
             self.program.owner = f"head {head.plugin.name}"
             self._traced[head] = head.plugin.express(self.batch, head.state)
         return self._traced[head]
+
+
+def _imputed(model: Model, rows: Symbol) -> Symbol | None:
+    """Express `Model.imputed`. Only a model with an imputer answers a row with a missing cell."""
+    if not any(step.plugin.imputer for step in model.steps):
+        return None
+    origins = model.origins(model.prepared_features)
+    if np.array_equal(origins, np.arange(len(model.inputs.names))):
+        return rows.isnan()
+    return rows.columns(np.maximum(origins, 0)).isnan().where(1.0 * (origins >= 0), 0) > 0

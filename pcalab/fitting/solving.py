@@ -9,11 +9,12 @@ import numpy as np
 import scipy
 
 from ..base.errors import Failure
-from ..base.resources import current, fits, require
+from ..base.resources import budget, current, fits, require
 from ..base.stopwatch import without_imports
 from ..base.threads import one_blas_thread, thread_count
 from ..data.blocks import Array, slices
 from ..data.matrix import Matrix
+from ..registry.host import installed
 from ..registry.plugin import as_kind
 from .contracts import Solution, Solver
 from .convergence import current_trace, tracing
@@ -41,7 +42,10 @@ def solve(solver: Any, matrix: Matrix, rank: int) -> Solution:
 def _solve(solver: Solver, matrix: Matrix, rank: int) -> Solution:
     if solver.delegates:
         with tracing(timed=False) as trace:
-            return trace.stamped(solver.solve(matrix, rank))
+            solution = trace.stamped(solver.solve(matrix, rank))
+        if _is_trusted(solver):
+            return solution
+        return replace(_settled(solver, solution, matrix, rank), cached=solution.cached)
     if matrix.memo is None:
         return _run(solver, matrix, rank)
     if solver.exact and matrix.shared and fits(64 * matrix.max_rank * matrix.shape[1]):
@@ -80,7 +84,13 @@ def _run(solver: Solver, matrix: Matrix, rank: int) -> Solution:
         solution = solver.solve(matrix, rank)
     if not isinstance(solution, Solution):
         raise Failure(f"Solver {solver.name} must return a pcalab.api.Solution.")
-    solution = trace.stamped(solution)
+    solution = _settled(solver, trace.stamped(solution), matrix, rank)
+    return replace(solution, solver=solver.name, cached=False)
+
+
+def _settled(solver: Solver, solution: Solution, matrix: Matrix, rank: int) -> Solution:
+    """Check a solver's answer, and return it in the standard order and with the standard signs."""
+    width = matrix.shape[1]
     values = np.asarray(solution.values, float)
     vectors = np.asarray(solution.vectors, float)
     if values.ndim != 1 or len(values) < rank or vectors.shape != (matrix.shape[1], len(values)):
@@ -91,6 +101,8 @@ def _run(solver: Solver, matrix: Matrix, rank: int) -> Solution:
     lengths = np.einsum("ij,ij->j", vectors, vectors)
     if not (math.isfinite(values.sum()) and np.abs(lengths - 1).max() < 1e-4):
         raise Failure(f"Solver {solver.name} returned NaN, infinity or vectors not of length 1.")
+    if not _is_trusted(solver):
+        values, vectors = _measured(values, vectors, matrix, max(rank, matrix.max_rank))
     order = np.argsort(-values, kind="stable")[: max(rank, matrix.max_rank)]
     in_order = np.array_equal(order, np.arange(len(values)))
     spare_a_copy = in_order and vectors.flags.writeable and not fits(64 * vectors.size)
@@ -98,7 +110,28 @@ def _run(solver: Solver, matrix: Matrix, rank: int) -> Solution:
     for some in slices(components, max(1, 2**20 // width)):
         some *= signs_of(some)[:, np.newaxis]
     values = np.maximum(values[order], 0)
-    return replace(solution, values=values, vectors=components.T, solver=solver.name, cached=False)
+    return replace(solution, values=values, vectors=components.T)
+
+
+def _is_trusted(solver: Solver) -> bool:
+    """Return whether the solver is pcalab's own, whose values are tested to be true variances."""
+    return installed().is_built_in(solver)
+
+
+def _measured(values: Array, vectors: Array, matrix: Matrix, most: int) -> tuple[Array, Array]:
+    """Return orthonormal vectors, and the variances that the data really has along them."""
+    order = np.argsort(-values, kind="stable")[:most]
+    values = values[order]
+    vectors = vectors[:, order]
+    if np.abs(vectors.T @ vectors - np.eye(len(values))).max() > 1e-8:
+        vectors = np.linalg.qr(vectors)[0]  # or the same variance would count twice
+    step = max(1, budget() // (160 * len(vectors)))
+    with tracing(timed=False):  # this pass is no part of any solver's cost
+        products = (matrix.checked_times(some.T).T * some for some in slices(vectors.T, step))
+        measured = np.concatenate([product.sum(axis=1) for product in products])
+    # The measurement squares the data, so a solver may know the tiniest values better.
+    agrees = np.abs(values - measured) <= 1e-13 * measured.max()
+    return np.where(agrees, values, measured), vectors
 
 
 def signs_of(components: Array) -> Array:

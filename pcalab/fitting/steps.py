@@ -5,11 +5,13 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeAlias
 
+import numpy as np
+
 from ..base.errors import Failure
 from ..base.resources import current, require
 from ..base.threads import thread_count
 from ..data import blocks
-from ..data.blocks import Block
+from ..data.blocks import Array, Block
 from ..data.parts import whole_part
 from ..data.rows import Rows, assume_moments
 from .contracts import Fitted, Preprocessor
@@ -76,6 +78,19 @@ def names_after(steps: Sequence[Step], names: Sequence[str]) -> list[str]:
     for step in steps:
         names = step.plugin.names(names, step.state)
     return list(names)
+
+
+def origins_of(names: Sequence[str], inputs: Sequence[str]) -> Array:
+    """Return the position of each column among the inputs, or -1 if a step made the column."""
+    if list(names) == list(inputs):
+        return np.arange(len(names))
+    places = {name: i for i, name in enumerate(inputs)}
+    return np.array([places.get(name, -1) for name in names])
+
+
+def imputed_cells(block: Block, origins: Array) -> Array:
+    """Mark the prepared cells that were missing in a block. `origins` is from `origins_of`."""
+    return np.isnan(blocks.dense(block))[:, origins] & (origins >= 0)
 
 
 def one_way(steps: Sequence[Step]) -> int:

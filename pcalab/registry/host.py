@@ -131,6 +131,10 @@ class Host:
             return options.construct(entry.cls, values, "data")
         return options.construct(entry.cls, values if entry is self.entries[name] else {}, name)
 
+    def is_built_in(self, plugin: Any) -> bool:
+        """Return whether a plugin is one of pcalab's own. A subclass of one is not."""
+        return any(entry.cls is type(plugin) for entry in self.built_in.values())
+
     def find_built_in(self, kind: str, test: Callable[[Any], bool]) -> Any:
         """Return the class of the first built-in plugin of this kind that passes the test."""
         classes = (entry.cls for entry in self.built_in.values() if entry.kind == kind)

@@ -32,6 +32,14 @@ class Plugin(ABC):  # noqa: B024
         if kind:
             BASES[kind] = cls
 
+    def phrase_for(self, state: Any) -> str:
+        """Return what a fitted plugin really did, for the methods paragraph.
+
+        Args:
+            state: The state that the plugin learned. By default, `phrase` holds for any state.
+        """
+        return self.phrase
+
     def claimed_columns(self) -> Sequence[str]:
         """Columns that its options name. They are no features, and stay in `data.annotations`."""
         return ()

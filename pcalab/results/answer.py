@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from ..base.errors import UserError, plural, unknown
 from ..base.names import natural
 from ..evaluation.metrics import Metric
-from .chance import chance_metric, may_be_chance
+from .chance import SIGNIFICANT, beating_chance, chance_metric
 from .comparison import (
     declarations,
     deleted_runs,
@@ -55,7 +55,7 @@ def answer(records: Sequence[Record]) -> list[str]:
     for name, metric, runs, search in _questions(records):
         found = _of_search(runs, name, metric, search) if search else _of_grid(runs, name, metric)
         lines += [*found, *_of_lone_settings(runs, name, metric)]
-        held_out |= bool(found and metric.by_fold and _candidates(runs, name))
+        held_out |= bool(found and metric.by_fold and beating_chance(runs, name))
     if lines and (deleted := deleted_runs(records)):
         gone = f"{plural(deleted, 'run')} of this sweep {'was' if deleted == 1 else 'were'} deleted"
         lines.insert(0, f"{gone}, so the best of the rest may not be the sweep's winner.")
@@ -74,9 +74,9 @@ def winners(records: Sequence[Record]) -> list[list[Record]]:
     for name, metric, runs, search in _questions(records):
         if search:
             best = _first_best(runs, name, search)
-            found = [] if may_be_chance(best, name) or alike(runs, name)[1:] else [[best]]
+            found = [] if _may_be_chance(best, runs, name) or alike(runs, name)[1:] else [[best]]
         elif metric.better:
-            sets = [_candidates(group, name) for group in _groups(runs, name) if group[1:]]
+            sets = [beating_chance(group, name) for group in _groups(runs, name) if group[1:]]
             found = [_best(candidates, name, metric.better) for candidates in sets if candidates]
         else:
             continue
@@ -121,9 +121,8 @@ def _groups(runs: Sequence[Record], name: str) -> list[list[Record]]:
     return [group for same_data in by_data.values() for group in alike(same_data, name)]
 
 
-def _candidates(runs: Sequence[Record], name: str) -> list[Record]:
-    """The runs that may be recommended."""
-    return [run for run in runs if not may_be_chance(run, name)]
+def _may_be_chance(run: Record, among: Sequence[Record], name: str) -> bool:
+    return all(run is not other for other in beating_chance(among, name))
 
 
 def _of_search(runs: Sequence[Record], name: str, metric: Metric, end: str) -> list[str]:
@@ -134,8 +133,9 @@ def _of_search(runs: Sequence[Record], name: str, metric: Metric, end: str) -> l
         line += f" That is a tie with {_in_words(others, runs, name)}."
     if (sets := alike(runs, name))[1:]:
         line += f" It is no winner, since {_why_apart(sets, name)}."
-    if may_be_chance(best, name):
-        line += f" It does not beat chance{_chance_in_words(best, name)}, so it is no advice."
+    if _may_be_chance(best, runs, name):
+        facts = _chance_in_words(best, name, len(runs))
+        line += f" It does not beat chance{facts}, so it is no advice."
     if metric.better in (end, None):
         return [line]
     fix = "maximize" if metric.better == "higher" else "minimize"
@@ -179,12 +179,12 @@ def _of_lone_settings(runs: Sequence[Record], name: str, metric: Metric) -> list
 def _verdict(group: Sequence[Record], name: str, metric: Metric, end: str) -> str:
     """On runs that are ranked together. It starts in lower case."""
     title = metric.title or heading_of([group], name)
-    candidates = _candidates(group, name)
+    candidates = beating_chance(group, name)
     if not candidates:
         nearest = _first_best(group, name, end)
         return (
             f"no run beats chance in {title}, so none is recommended. The nearest gets "
-            f"{_value(nearest, name)}{_chance_in_words(nearest, name)}."
+            f"{_value(nearest, name)}{_chance_in_words(nearest, name, len(group))}."
         )
     best, *others = tied = _best(candidates, name, end)
     line = f"the {'best' if metric.better else _ENDS[end]} {title} is {_value(best, name)}, "
@@ -244,12 +244,14 @@ def _why_apart(sets: Sequence[Sequence[Record]], name: str) -> str:
     return f"they differ in {keys}, so their shares are of different totals"
 
 
-def _chance_in_words(run: Record, name: str) -> str:
+def _chance_in_words(run: Record, name: str, tried: int) -> str:
     metric, facts = _declared(run, name), []
     if (level := run.metrics.get(chance_metric(name))) is not None:
         facts.append(f"chance gives {rounded(level, metric)}")
     if metric.chance_p in run.metrics:
-        facts.append(f"p = {run.metrics[metric.chance_p]:.2g}")
+        p = run.metrics[metric.chance_p]
+        is_luck = p <= SIGNIFICANT and tried > 1
+        facts.append(f"p = {p:.2g}" + f", which luck gives among {tried} runs" * is_luck)
     return f" ({'; '.join(facts)})" if facts else ""
 
 

@@ -24,13 +24,9 @@ class Difference(NamedTuple):
 def standard_error(setting: Record, name: str) -> float:
     """Of a score, from its folds. Repeats test no new rows, and so do not shrink it."""
     metric = setting.declared.get(name, Metric())
-    values = np.array(metric.by_fold)
-    if len(values) < 2:
+    if len(metric.by_fold) < 2:
         return 0.0
-    if metric.pooled == "root_mean_square":
-        values = values**2 / (2 * setting.metrics[name] or 1)  # varies as the pooled root does
-    variance = np.cov(values, aweights=metric.fold_rows or None)
-    return math.sqrt(variance / _separate_folds(runs_of(setting), name))
+    return metric.standard_error(setting.metrics[name], _separate_folds(runs_of(setting), name))
 
 
 def difference(first: Record, second: Record, name: str) -> Difference | None:
@@ -73,5 +69,5 @@ def _separate_folds(runs: list[Record], name: str) -> float:
     """How many folds share no rows."""
     runs = [run for run in runs if name in run.declared]
     metric = runs[0].declared[name]
-    repeats = runs[0].params.get("cv.repeats", 1) if metric.refitted else 1
+    repeats = (runs[0].repeats or runs[0].params.get("cv.repeats", 1)) if metric.refitted else 1
     return len({run.fingerprint for run in runs}) * max(1, len(metric.by_fold) / repeats)

@@ -23,7 +23,7 @@ TEST = "test/"  # how the names of the metrics on test rows start
 SOLVE_TIME, FIT_TIME = "solver/seconds", "method/fit_seconds"
 _PRINTED = (
     "run_id output_dir params n_samples n_features features k solver explained_variance "
-    "explained_variance_ratio metrics warnings cached resumed scores_uri error"
+    "explained_variance_ratio metrics warnings cached resumed design scores_uri error"
 ).split()
 _ALWAYS_PRINTED = ("run_id", "output_dir", "params", "metrics", "warnings")
 
@@ -78,6 +78,9 @@ class Record:
         n_samples, n_features, features: The number of training rows, and the features.
         variable_labels: The descriptions that the file gives its features.
         read, done: Lines that say what was read and what was done.
+        design: The design in one line. Older runs have None.
+        repeats: The number of times that the cross-validation was repeated. Older runs have None.
+        common_factors: Whether the variances are the sums of squared loadings of common factors.
         k: The number of components, which is 0 until the fit is done.
         prefix, analysis: The start of the scores' names, and a short name such as "PCA" or "MCA".
         solver, cached: The solver that was used, and whether an earlier job's solution was reused.
@@ -120,6 +123,9 @@ class Record:
     features: list[str] = field(default_factory=list)
     variable_labels: dict[str, str] = field(default_factory=dict)
     read: list[str] = field(default_factory=list)
+    design: str | None = None
+    repeats: int | None = None
+    common_factors: bool = False
     k: int = 0
     prefix: str = "PC"
     analysis: str = ""
@@ -203,6 +209,8 @@ class Record:
         keys = _PRINTED if self.k else [*_ALWAYS_PRINTED, "error"]
         values = {key: getattr(self, key) for key in keys}
         values["warnings"] = list(map(str, self.warnings))  # YAML cannot write a `Message`
+        if values.get("design"):
+            values["design"] = str(self.design)
         return {key: x for key, x in values.items() if x is not None or key in _ALWAYS_PRINTED}
 
     def slim(self) -> "Record":

@@ -16,9 +16,9 @@ def is_recovered(record: Record) -> bool:
         record: The run's record.
 
     Returns:
-        True for a method other than PCA.
+        True for a method other than PCA and factor analysis.
     """
-    return record.prefix != Record.prefix
+    return record.prefix != Record.prefix and not record.common_factors
 
 
 def total_in_words(record: Record) -> str:

@@ -24,7 +24,7 @@ def variance_header(record: Record, as_eigenvalues: bool = False) -> list[str]:
     share = Message("summary.share", "Share")
     if not is_centred(record):
         size = Message("summary.mean_square", "Mean square")
-    elif as_eigenvalues and not is_recovered(record):
+    elif as_eigenvalues and record.prefix == Record.prefix:
         size = Message("summary.eigenvalue", "Eigenvalue")
     if is_recovered(record):
         size = Message("summary.recovered", "{size} recovered", size=size)

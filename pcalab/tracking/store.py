@@ -167,6 +167,8 @@ class Store:
         for name, values in record.curves.items():
             metrics += [Metric(as_key(name), v, now, step) for step, v in enumerate(values, 1)]
         tags = [RunTag("solver.cached", _text(record.cached))]
+        if record.design:
+            tags.append(RunTag("design", _text(record.design)))
         with self.talking():
             self.client.log_batch(run, metrics, [Param("solver_used", record.solver)], tags)
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pcalab.api import Array, Check, Column, Decision, Message, Profile
+from pcalab.api import IDENTIFIER, SUBJECT, Array, Check, Column, Decision, Message, Profile
 
-from ..library.column_names import COUNTER, IDENTIFIER, SAMPLING_UNIT
+from ..library.column_names import COUNTER, SAMPLING_UNIT
 from .values import are_whole, is_measured, known_values
 
 MOST_TEXT_COLUMNS = 4  # that are tried, which is as many as a streamed table keeps
@@ -82,7 +82,10 @@ def _evidence(table: Profile, column: Column, is_first: bool) -> str:
     is_dense = distinct > 2 and np.ptp(values) < 2 * distinct
     is_leading = is_first and all_differ and len(values) > 2
     is_running = is_dense and (is_unit or distinct >= 0.8 * len(values))
-    if (is_id and values.min() >= 0) or (is_conventional and (is_leading or is_running)):
+    is_repeated = SUBJECT.fullmatch(column.name) and 2 < distinct <= len(values) / 2
+    if ((is_id or is_repeated) and values.min() >= 0) or (
+        is_conventional and (is_leading or is_running)
+    ):
         return f"The name is conventional, and the values are {distinct:,} distinct whole numbers."
     low = values.min()
     is_serial = len(values) >= 10 and (low >= 1000 or low % 100 == 1)

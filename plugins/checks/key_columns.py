@@ -5,9 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pcalab.api import Check, Decision, Message, Profile, listing, spell_keys
+from pcalab.api import YEAR, Check, Decision, Message, Profile, listing, spell_keys
 
-from ..library.column_names import YEAR
 from .identifiers import MOST_COLUMNS
 from .values import are_whole, is_measured, known_values
 
@@ -49,7 +48,7 @@ class Years(Check):
                 action = Message(
                     "checks.year_column", "Left out {name}, which holds years", name=name
                 )
-                yield Decision(action, evidence, {"drop": [name]})
+                yield Decision(action, evidence, {"aside": [name]})
 
 
 class ClassCodes(Check):

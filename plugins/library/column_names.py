@@ -5,20 +5,13 @@ Every pattern is meant for `fullmatch`, because the end of a name proves nothing
 
 import re
 
-IDENTIFIER = re.compile(
-    r"(?i:(\S*[ _.-])?id|id[_.-]\S+|id (no\.?|number|code)|unnamed: ?0.*|__index_level_\d__)|"
-    r"\S*[a-z]I[dD]"
-)
+from pcalab.api import IDENTIFIER, SUBJECT, YEAR
+
 # NO is nitric oxide, and not a number.
 COUNTER = re.compile(r"(?i:index|idx|nr\.?|#|obs|row.?(names?|num\w*)?|序号)|[Nn]o\.?|NO\.")
 SAMPLING_UNIT = re.compile(
-    r"(?i)(sample|subject|participant|respondent|patient|student|specimen|case|station|plot|name|"
-    r"code)([ _.-]?(id|no|nr|num|number|code|name))?\.?|"
-    r"\w{0,4}(编号|学号|工号|考号|序号)|代码|编码|名称|(样本|样品)(号|名称)?"
-)
-YEAR = re.compile(
-    r"(?i)((fiscal|calendar|survey|census)[ _.]?)?(years?|yr|jahr|ann[ée]e|año|ano|anno)|"
-    r"(统计|会计)?年[份度]?"
+    SUBJECT.pattern + r"|(case|station|plot|name|code)([ _.-]?(id|no|nr|num|number|code|name))?\.?|"
+    r"\w{0,4}(编号|学号|工号|考号|序号)|代码|编码|名称"
 )
 GENE = re.compile(
     r"(?i)(ens)?(genes?|probe(set)?|transcript|ensembl|entrez|hgnc|mirna|#?otu|asv)"

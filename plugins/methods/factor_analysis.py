@@ -19,6 +19,7 @@ class FactorAnalysis(LinearMethod):
     name = "factor_analysis"
     prefix = "F"
     phrase = Message("factor_analysis.phrase", "A maximum-likelihood factor analysis")
+    common_factors = True
     default_k = "kaiser"
     max_iterations: Count = 1000
     seed: Whole = 0

@@ -76,8 +76,9 @@ def _nipals(x: Array, y: Array, k: int) -> dict[str, Array]:
         count += 1
     if not count:
         raise UserError("No feature covaries with the outcome, so method=pls finds no component.")
+    varying = np.count_nonzero(np.ptp(x, axis=0))  # the squared VIPs of these features average 1
     return {
         "weights": weights[:count].T,
         "components": scores[:count] @ x / squares[:count, np.newaxis],
-        "vip": np.sqrt(d * explained @ np.square(directions) / explained.sum()),
+        "vip": np.sqrt(varying * explained @ np.square(directions) / explained.sum()),
     }

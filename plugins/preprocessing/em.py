@@ -17,6 +17,7 @@ from pcalab.api import (
     Rows,
     State,
     Symbol,
+    budget,
     build,
     dense,
     matrix_of,
@@ -24,7 +25,8 @@ from pcalab.api import (
     solve,
 )
 
-from .low_rank import LowRankImputer, fill
+from ..library.conditional import MOST_PRODUCTS, fill
+from .low_rank import LowRankImputer, observed_range
 from .mean import Mean
 
 MOST_RANK, MOST_ROUNDS = 16, 50
@@ -34,7 +36,7 @@ MOST_ROWS, MOST_CELLS = 5000, 10**6  # that the correlations are estimated from
 
 @dataclass(frozen=True)
 class Em(LowRankImputer):
-    """Fill gaps from the row's other cells. With sparse or complete training rows, by the mean."""
+    """Fill gaps from the row's other cells. Sparse rows get the column's mean."""
 
     name = "em"
     phrase = Message("em.phrase", "imputed by a regularised EM algorithm")
@@ -43,13 +45,16 @@ class Em(LowRankImputer):
 
     def fit(self, rows: Rows, ddof: int) -> State:
         moments = rows.moments
-        if rows.sparse or not rows.has_gaps:
+        if rows.sparse:
             return {"mean": moments.mean}
         spread = moments.std()
         varies = spread > 0
-        chosen = _chosen_rows(rows)
+        # Complete training rows need no imputer, but the model keeps one for new rows.
+        chosen = _chosen_rows(rows) if rows.has_gaps else _spaced_rows(rows)
         z = (chosen.load() - moments.mean)[:, varies] / spread[varies]
         rank = min(MOST_RANK, int(chosen.mass) // 4, len(z) - 1, z.shape[1] - 1)
+        if not rows.has_gaps:
+            rank = min(rank, max(1, int((MOST_PRODUCTS / rows.width) ** 0.5)))
         if rank < 1 or not np.nanstd(z):
             return {"mean": moments.mean}
         mean, axes, damping = (
@@ -64,7 +69,11 @@ class Em(LowRankImputer):
             "scale": scale,
             "axes": axes,
             "damping": damping,
+            **observed_range(rows),
         }
+
+    def phrase_for(self, state: State) -> str:
+        return self.phrase if "axes" in state else Mean.phrase
 
     def apply(self, block: Block, state: State) -> Block:
         return super().apply(block, state) if "axes" in state else Mean().apply(block, state)
@@ -90,6 +99,8 @@ def _estimate(z: Array, weights: Array | None, rank: int) -> tuple[Array, Array,
         noise = (1 - shrinkage) * (rest + lost) + shrinkage
         signal = (1 - shrinkage) * np.maximum(values - rest, 0)
         axes = found.vectors[:, :rank] * np.sqrt(signal / noise)
+        if not missing.any():  # the damping only keeps the training rows' correlations
+            return np.zeros(width), axes, np.ones(width)
         before = filled
         filled = fill(z - matrix.mean, missing, axes) + matrix.mean
         if np.sum(counts * np.square(filled - before)) <= TOLERANCE**2 * np.sum(counts * missing):
@@ -116,9 +127,19 @@ def _shrinkage(z: Array, n: float) -> float:
     return float(min((squares + trace**2) / ((n + 1) * excess), 1)) if excess > 0 else 1.0
 
 
+def _sample_size(rows: Rows) -> int:
+    return min(MOST_ROWS, max(200, MOST_CELLS // rows.width))
+
+
+def _spaced_rows(rows: Rows) -> Rows:
+    """Return evenly spaced rows, which cost less to find than those of `_chosen_rows`."""
+    size = min(_sample_size(rows), max(8, min(budget() // 160, MOST_CELLS) // rows.width))
+    return rows if len(rows) <= size else rows.take(np.arange(size) * len(rows) // size)
+
+
 def _chosen_rows(rows: Rows) -> Rows:
     """Return all the rows, or those with the smallest hashes, which no reordering changes."""
-    size = min(MOST_ROWS, max(200, MOST_CELLS // rows.width))
+    size = _sample_size(rows)
     if len(rows) <= size:
         return rows
     factors = random_stream(0, "em").integers(2**63, size=rows.width, dtype=np.uint64) * 2 + 1

@@ -26,7 +26,8 @@ from pcalab.api import (
     warn,
 )
 
-from .low_rank import LowRankImputer, fill
+from ..library.conditional import fill
+from .low_rank import LowRankImputer, observed_range
 
 RANKS = (1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 25, 32)
 
@@ -56,7 +57,12 @@ class Iterative(LowRankImputer):
         if change > self.tolerance:
             text = "missing=iterative did not converge. Raise iterative.max_iterations."
             warn(Message("iterative.unconverged", text))
-        return {"mean": moments.mean + mean * scale, "scale": scale, "axes": axes}
+        return {
+            "mean": moments.mean + mean * scale,
+            "scale": scale,
+            "axes": axes,
+            **observed_range(rows),
+        }
 
     def _fit(self, z: Array, rank: int, tolerance: float) -> tuple[Array, Array, float]:
         """Return the mean, the axes of `LowRankImputer`, and the last change of the cells."""

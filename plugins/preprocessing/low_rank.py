@@ -2,15 +2,17 @@
 
 import numpy as np
 
-from pcalab.api import Array, Block, Preprocessor, State, Symbol, dense
+from pcalab.api import Array, Block, Preprocessor, Rows, State, Symbol, dense
+
+from ..library.conditional import express_estimates, fill
 
 
 class LowRankImputer(Preprocessor):
     """The base class of the imputers that fill a missing cell with its conditional expectation.
 
-    The state's `mean` and `scale` standardize the rows. Its `axes` are the columns of a d × rank
-    array, and each has the length of its signal's standard deviation over that of the noise. The
-    optional `damping` is a factor for each column that draws filled cells towards the mean.
+    The state's `mean` and `scale` standardize the rows, and its `axes` are those of `fill`. The
+    optional `damping` is a factor for each column that draws filled cells towards the mean. Filled
+    cells stay between `low` and `high`, which the models of earlier releases lack.
     """
 
     imputer = True
@@ -20,34 +22,26 @@ class LowRankImputer(Preprocessor):
         if not missing.any():
             return block
         filled = fill((block - state["mean"]) / state["scale"], missing, state["axes"])
-        return np.where(missing, filled * _damped_scale(state) + state["mean"], block)
+        filled = filled * _damped_scale(state) + state["mean"]
+        if "low" in state:
+            filled = np.clip(filled, state["low"], state["high"])
+        return np.where(missing, filled, block)
 
     def express(self, x: Symbol, state: State, width: int) -> Symbol:
-        axes = state["axes"]
         missing = x.isnan()
-        known = missing.where(0, (x - state["mean"]) / state["scale"])
-        precision = missing.where(0, 1) @ _outer_products(axes) + np.eye(axes.shape[1]).ravel()
-        filled = precision.solve(known @ axes, axes.shape[1]) @ axes.T
-        return missing.where(filled * _damped_scale(state) + state["mean"], x)
+        filled = express_estimates((x - state["mean"]) / state["scale"], missing, state["axes"])
+        filled = filled * _damped_scale(state) + state["mean"]
+        if "low" in state:
+            filled = (filled > state["low"]).where(filled, state["low"])
+            filled = (filled > state["high"]).where(state["high"], filled)
+        return missing.where(filled, x)
 
 
-def fill(z: Array, missing: Array, axes: Array) -> Array:
-    """Fill the missing cells of centred rows, by a ridge regression on each row's other cells."""
-    filled = np.where(missing, 0, z)
-    rank = axes.shape[1]
-    products = _outer_products(axes)
-    incomplete = np.flatnonzero(missing.any(axis=1))
-    for rows in np.array_split(incomplete, len(incomplete) // 2000 + 1):
-        precision = (~missing[rows] @ products).reshape(-1, rank, rank) + np.eye(rank)
-        scores = np.linalg.solve(precision, (filled[rows] @ axes)[..., np.newaxis])[..., 0]
-        filled[rows] += missing[rows] * (scores @ axes.T)
-    return filled
+def observed_range(rows: Rows) -> State:
+    """Return the part of the state that keeps filled cells within their columns' ranges."""
+    low, high = np.asarray(rows.extremes, float)
+    return {"low": np.where(low <= high, low, -np.inf), "high": np.where(low <= high, high, np.inf)}
 
 
 def _damped_scale(state: State) -> Array:
     return state["scale"] * state.get("damping", 1)
-
-
-def _outer_products(axes: Array) -> Array:
-    """Return a row for each feature, with the flattened outer product of its row of `axes`."""
-    return (axes[:, :, np.newaxis] * axes[:, np.newaxis]).reshape(len(axes), -1)

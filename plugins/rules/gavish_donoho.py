@@ -24,7 +24,7 @@ class GavishDonoho(NumericRule):
     )
 
     def choose(self, spectrum: Spectrum) -> int:
-        z = centred_rows(spectrum.matrix, self.name, 0)
+        z = np.nan_to_num(centred_rows(spectrum, self.name, 0)[0])
         left, singular, right = np.linalg.svd(z, full_matrices=False)
         singular = singular[singular > 1e-12 * singular[0]]
         full_rank = min(len(z) - spectrum.matrix.center, z.shape[1])

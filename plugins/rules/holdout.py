@@ -27,13 +27,14 @@ class Holdout(NumericRule):
     seed: Whole = 0
 
     def choose(self, spectrum: Spectrum) -> int:
-        z = centred_rows(spectrum.matrix, self.name, self.seed)
+        z, design = centred_rows(spectrum, self.name, self.seed)
+        z = np.nan_to_num(z)
         n, d = z.shape
-        if n < 5 or d < 2:
-            reason = "it needs at least 5 rows and 2 varying columns."
+        if design.count < 5 or d < 2:
+            reason = "it needs at least 5 independent rows and 2 varying columns."
             warn_unsuited(self.name, Message("holdout.too_small", reason))
             return 0
-        fold = random_stream(self.seed, self.name).permutation(n) % FOLDS
+        fold = design.fold_numbers(FOLDS, random_stream(self.seed, self.name))
         most = min(self.max_k, d - 1, n - np.bincount(fold).max() - 1)
         errors = np.empty((n, most + 1))
         for held_out in progress([fold == i for i in np.unique(fold)], "Holding out cells"):
@@ -45,7 +46,8 @@ class Holdout(NumericRule):
             template = "holdout still improves at {k} components; raise holdout.max_k."
             warn(Message("holdout.still_improves", template, k=best))
         excess = errors - errors[:, [best]]
-        as_good = excess.mean(axis=0) <= 2 * excess.std(axis=0) / np.sqrt(n) + 1e-20
+        error = excess.std(axis=0) * np.sqrt(design.variance_inflation(excess) / n)
+        as_good = excess.mean(axis=0) <= 2 * error + 1e-20
         return int(as_good.argmax())
 
 

@@ -2,13 +2,28 @@
 
 import numpy as np
 
-from pcalab.api import Array, Matrix, Message, UserError, budget, dense, seeded_choice, warn
+from pcalab.api import (
+    Array,
+    Design,
+    Message,
+    Spectrum,
+    UserError,
+    budget,
+    dense,
+    seeded_choice,
+    warn,
+)
 
 MOST_WORK = 3e10  # This limits the multiply-adds of a decomposition, which rules repeat often.
 
 
-def centred_rows(matrix: Matrix, rule: str, seed: int) -> Array:
-    """Return the varying columns of the centred matrix, scaled to a total variance of 1."""
+def centred_rows(spectrum: Spectrum, rule: str, seed: int) -> tuple[Array, Design]:
+    """Return the varying columns of the centred matrix, and the design of its rows.
+
+    The total variance is scaled to 1. An imputed cell is NaN, because it was computed from the
+    very correlations that a rule tests.
+    """
+    matrix = spectrum.matrix
     if matrix.rows.weights is not None:
         raise UserError(f"k={rule} cannot take data.weights. Give k=kaiser, a share or a count.")
     n, d = matrix.shape
@@ -16,9 +31,14 @@ def centred_rows(matrix: Matrix, rule: str, seed: int) -> Array:
     most_for_memory = budget() / (64 * d)
     size = int(max(20, min(most_for_time, most_for_memory)))
     rows = matrix.rows
+    positions = seeded_choice(n, size, seed)
     if size < n:
         template = "{rule} used a seeded sample of {size:,} of the {total:,} rows."
         warn(Message("rules.sample", template, rule=rule, size=size, total=n))
-        rows = rows.take(seeded_choice(n, size, seed))
+        rows = rows.take(positions)
     z = (dense(rows.load()) - matrix.mean) / np.sqrt(matrix.total_variance)
-    return z[:, ~matrix.moments.constant] if matrix.center else z
+    design, imputed = spectrum.sampling
+    if imputed:
+        z[imputed(positions)] = np.nan
+    z = z[:, ~matrix.moments.constant] if matrix.center else z
+    return z, (design or Design(n)).take(positions)

@@ -130,7 +130,7 @@ def test_a_run_holds_nothing_for_each_row():
 def test_the_held_out_error_of_one_split_is_that_of_its_rows():
     x = normal(1_000_003, 3) * [3, 2, 1]
     data = Dataset("many", streamed(x, [7, 600_001]), shared_scale=True)
-    test = cut_once(data, CrossValidation(), 0).test
+    test = cut_once(data, CrossValidation(), 0)[0][0].test
     axis, z = reference(x[~test])[1][:1], x[test] - x[~test].mean(axis=0)
     for same in (data, Dataset("many", x, shared_scale=True)):
         found = experiment(same, k=1, evaluate=["reconstruction"]).metrics

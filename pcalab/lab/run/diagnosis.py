@@ -1,6 +1,7 @@
 """Check a data set before it is used, and warn of what would make its PCA mislead."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -34,6 +35,7 @@ def settle_gaps(data: Dataset, missing: str) -> Dataset:
     if missing != "drop":
         template = "{counts}: filled by missing={missing}; missing=drop leaves those rows out."
         warn(Message("diagnosis.filled", template, counts=counts, missing=missing))
+        _warn_of_disjoint_columns(training)
         return data
     complete = counted.rows.by_row(complete_rows)
     if complete.sum() < 2:
@@ -43,6 +45,33 @@ def settle_gaps(data: Dataset, missing: str) -> Dataset:
     if data.split is not None and (lost := set(data.split) - set(data.split[complete])):
         raise UserError(f"Every {lost.pop()} row has a gap. Set missing=em.")
     return data.take(np.flatnonzero(complete))
+
+
+def _warn_of_disjoint_columns(data: Dataset) -> None:
+    """Name the pairs of columns that no row has both of, since their correlation is unknown."""
+    counts = data.rows.moments.count
+    columns = np.flatnonzero(counts + counts.min() <= len(data))[:MOST_COMPARED]
+    if len(columns) < 2:
+        return
+    shared = data.rows.reduce(partial(_count_pairs, columns))
+    if pairs := columns[np.argwhere(np.triu(shared == 0, 1))].tolist():
+        template = (
+            "No row has both values of {count:,} pair{count:plural} of columns ({pairs}). Their "
+            "correlation is unknown and counts as about 0, which can split a component in two. "
+            "Analyse such columns separately with data.columns."
+        )
+        named = _pairs_in_words([(data.features[i], data.features[j]) for i, j in pairs[:3]])
+        warn(Message("diagnosis.disjoint", template, count=len(pairs), pairs=named))
+
+
+def _count_pairs(columns: blocks.Array, block: blocks.Block) -> blocks.Array:
+    observed = 1.0 - np.isnan(blocks.dense(block[:, columns]))
+    return observed.T @ observed
+
+
+def _pairs_in_words(pairs: list[tuple[str, str]]) -> str:
+    named = [Message("diagnosis.pair", "{first} and {second}", first=a, second=b) for a, b in pairs]
+    return listing(named, 3)
 
 
 def _with_gap_levels(data: Dataset) -> Dataset:
@@ -76,7 +105,7 @@ def warn_of_columns(data: Dataset) -> None:
         names = listing(np.array(data.features)[constant], 5)
         template = (
             "{count:,} column{count:plural} with a constant value: {names}. Such columns add "
-            "nothing and are never scaled; data.drop leaves them out."
+            "nothing to the components and are never scaled; data.drop leaves them out."
         )
         warn(Message("diagnosis.constant", template, count=int(constant.sum()), names=names))
     if data.shared_scale or data.levels or data.rows.width > MOST_COMPARED or len(data) < 8:
@@ -102,8 +131,7 @@ def _warn_of_duplicates(pairs: list[tuple[str, str]]) -> None:
         "Nearly duplicate columns (correlation above 0.999): {pairs}. What they measure counts "
         "twice; leave one of each pair out with data.drop."
     )
-    named = [Message("diagnosis.pair", "{first} and {second}", first=a, second=b) for a, b in pairs]
-    warn(Message("diagnosis.duplicates", template, pairs=listing(named, 3)))
+    warn(Message("diagnosis.duplicates", template, pairs=_pairs_in_words(pairs)))
 
 
 def warn_of_units(data: Dataset, model: Model, matrix: Matrix) -> None:

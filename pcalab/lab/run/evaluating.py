@@ -5,13 +5,14 @@ from collections.abc import Container, Iterable, Mapping
 from pathlib import Path
 from typing import TypeVar
 
-from ...base.errors import Failure, Skip, UserError, describe, warn
+from ...base.errors import Failure, Skip, UserError, collect_warnings, describe, warn
 from ...base.messages import Message
 from ...base.resources import waiting
 from ...config.settings import Settings
 from ...data.dataset import Dataset
-from ...evaluation.context import Context, context_for, on_test_rows
+from ...evaluation.context import Context, context_for, how_validated, on_test_rows, without_guesses
 from ...evaluation.contracts import Evaluation, Evaluator
+from .second_opinion import has_held_out_headline, with_both_figures
 from .splits import with_test
 
 T = TypeVar("T")
@@ -25,6 +26,11 @@ def evaluate_all(settings: Settings, context: Context, data: Dataset) -> dict[st
         if not (evaluator.applies(context) or settings.is_asked_for(evaluator)):
             continue
         evaluation = _evaluate(evaluator, context)
+        design = how_validated(context)[0]
+        if design.inferred and not context.held_out and has_held_out_headline(evaluation):
+            with collect_warnings():
+                plain = _evaluate(evaluator, without_guesses(context))
+            evaluation = with_both_figures(design, evaluation, plain)
         if data.has("test"):
             test_context = on_test_rows(context, data, evaluation.heads)
             evaluation = with_test(evaluation, _evaluate(evaluator, test_context))

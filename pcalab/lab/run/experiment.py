@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from ...base.cache import Cache
-from ...base.errors import Failure, warn
+from ...base.errors import Failure, UserError, warn
 from ...base.messages import Message
 from ...base.resources import current, holding, using, waiting
 from ...config.settings import Settings
@@ -13,11 +13,12 @@ from ...data.blocks import Array
 from ...data.checking import conclude_checks, run_checks
 from ...data.contracts import Reader
 from ...data.dataset import Dataset
+from ...data.design import Design
 from ...data.fingerprint import digest_of_rows
 from ...data.gaps import without_empty_rows, without_impossible_values
-from ...evaluation.context import Context
+from ...evaluation.context import Context, how_validated
 from ...evaluation.contracts import Evaluation
-from ...evaluation.folds import CrossValidation
+from ...evaluation.folds import CrossValidation, Scheme
 from ...evaluation.validation import among
 from ...fitting.contracts import Solution, Table
 from ...fitting.model import Model
@@ -43,8 +44,8 @@ class Outcome:
     table_owners: dict[str, str]  # the plugin that made each table, except for the components
     variances: Array | None  # of the preprocessed features, if the model is a centred PCA
     correlations: Array | None  # of the scores with those features, if the method is not linear
-    in_blocks: bool  # the held-out rows are stretches of time
-    grouped: bool  # some rows are held out together
+    design: Design
+    schemes: list[Scheme]  # each way in which rows were held out for an evaluator
     next_steps: list[str]
 
 
@@ -105,9 +106,12 @@ def run_experiment(settings: Settings, data: Dataset, cache: Cache) -> Outcome:
 
 
 def _warn_before_fitting(settings: Settings, data: Dataset, cache: Cache) -> None:
-    if data.has("validation") and replace(settings.cv, serial="auto") != CrossValidation():
+    for_folds = replace(settings.cv, serial="auto", grouped="auto")
+    if data.has("validation") and for_folds != CrossValidation():
         template = "The validation rows replace the folds, so the keys under cv have no effect."
         warn(Message("run.cv_unused", template))
+    if settings.cv.grouped is False and data.groups is not None:
+        raise UserError("cv.grouped=false contradicts data.groups. Leave one of them out.")
     steps = settings.recipe(data).steps
     for plugin in [*steps, *(plugin for plugin in settings.plugins if plugin not in steps)]:
         cache.get((data.fingerprint, plugin, "warnings"), partial(plugin.warn_of_data, data))
@@ -124,6 +128,7 @@ def _outcome(
         metrics[FIT_TIME] = context.method_seconds
     tables, table_owners = _tables(model, evaluations)
     is_centred_pca = settings.keys.center and settings.method.principal
+    design, schemes = how_validated(context)
     return Outcome(
         data=data,
         model=model,
@@ -135,8 +140,8 @@ def _outcome(
         table_owners=table_owners,
         variances=context.matrix.variances if is_centred_pca else None,
         correlations=model.axes.correlations(context.matrix.variances) if context.method else None,
-        in_blocks=context.in_time_order,
-        grouped=context.data.groups is not None,
+        design=design,
+        schemes=schemes,
         next_steps=next_steps(settings, context, evaluations),
     )
 

@@ -1,6 +1,5 @@
 """Write a run's methods paragraph from the phrases that its plugins give about themselves."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from string import Template
 from typing import Any
@@ -12,6 +11,8 @@ from ...base.messages import Message, join_messages
 from ...base.versions import versions
 from ...config.settings import Settings
 from ...data.dataset import Dataset
+from ...data.design import Design
+from ...evaluation.folds import Scheme
 from ...fitting.contracts import Fitted
 from ...registry.options import values_of
 from .experiment import Outcome
@@ -29,8 +30,9 @@ def paragraph(outcome: Outcome, settings: Settings, total: str) -> str:
         *_preprocessing(outcome, settings),
         *_centring_and_whitening(settings),
         _components(outcome, settings, total),
+        *(_design(outcome.design) if outcome.evaluations else ()),
         *(evaluation.methods for evaluation in outcome.evaluations.values()),
-        *_validation(outcome, settings),
+        *(sentence for scheme in outcome.schemes for sentence in _held_out(scheme)),
         _software(),
     ]
     return settings.translate(join_messages(sentences))
@@ -50,7 +52,7 @@ def _phrase(part: Fitted[Any], settings: Settings) -> str:
     learned = {name: np.asarray(x).item() for name, x in part.state.items() if np.ndim(x) == 0}
     values = {**values_of(part.plugin), **learned}
     shown = {name: f"{x:.4g}" if isinstance(x, float) else x for name, x in values.items()}
-    return Template(settings.translate(part.plugin.phrase)).safe_substitute(shown)
+    return Template(settings.translate(part.plugin.phrase_for(part.state))).safe_substitute(shown)
 
 
 def _count_numeric(data: Dataset) -> int:
@@ -122,7 +124,7 @@ def _rows_and_columns(data: Dataset, settings: Settings) -> Iterator[Message]:
 
 
 def _imputation(outcome: Outcome, settings: Settings) -> Iterator[Message]:
-    data = outcome.data
+    data = outcome.data.among("train")
     for step in (step for step in outcome.model.steps if step.plugin.imputer):
         count = int(np.sum(len(data) - data.rows.moments.count))
         if not count:
@@ -183,21 +185,23 @@ def _centring_and_whitening(settings: Settings) -> Iterator[Message]:
 def _components(outcome: Outcome, settings: Settings, total: str) -> Message:
     k = outcome.model.k
     why = _reason_for_k(settings, total)
+    kept = Message("paragraph.components", "{k:,} component{k:plural}", k=k)
+    if settings.method.common_factors:
+        kept = Message("paragraph.factors", "{k:,} factor{k:plural}", k=k)
+    if why:
+        kept = Message("paragraph.kept_because", "{kept}, {why}", kept=kept, why=why)
     share = outcome.model.explained_variance_ratio.sum()
-    if settings.method.principal:
-        template = "We kept {k:,} component{k:plural}, {why}, explaining {share:.1%} of {total}."
-        return Message("paragraph.kept", template, k=k, why=why, share=share, total=total)
-    template = (
-        "We kept {k:,} component{k:plural}, {why}, from which least squares recovers {share:.1%} "
-        "of {total}."
-    )
-    return Message("paragraph.kept_recovering", template, k=k, why=why, share=share, total=total)
+    if settings.method.principal or settings.method.common_factors:
+        template = "We kept {kept}, explaining {share:.1%} of {total}."
+        return Message("paragraph.kept", template, kept=kept, share=share, total=total)
+    template = "We kept {kept}, from which least squares recovers {share:.1%} of {total}."
+    return Message("paragraph.kept_recovering", template, kept=kept, share=share, total=total)
 
 
 def _reason_for_k(settings: Settings, total: str) -> str:
     k = settings.keys.k
     if type(k) is int:
-        return Message("paragraph.k_fixed", "as fixed beforehand")
+        return ""  # only the user knows why
     if k == "all":
         return Message("paragraph.k_all", "all there are")
     if isinstance(k, float) and settings.method.principal:
@@ -215,47 +219,52 @@ def _reason_for_k(settings: Settings, total: str) -> str:
     return Message("paragraph.k_from_pca", "{why} in a PCA", why=why)
 
 
-def _validation(outcome: Outcome, settings: Settings) -> Iterator[Message]:
-    """Describe the folds that the metrics were measured on, which may be fewer than requested."""
-    evaluations = outcome.evaluations.values()
-    declared = (metric for evaluation in evaluations for metric in evaluation.declared.values())
-    held_out = [metric for metric in declared if len(metric.by_fold)]
-    if not held_out:
-        return
-    if outcome.data.has("validation"):
+def _design(design: Design) -> Iterator[Message]:
+    if design.groups is not None:
+        if design.groups_from == "values":
+            template = (
+                "Similar observations were treated as replicates, which gave {count:,} groups."
+            )
+            yield Message("paragraph.copies", template, count=design.count)
+        else:
+            template = "The observations belonged to {count:,} groups."
+            yield Message("paragraph.groups", template, count=design.count)
+    if design.ordered:
+        yield Message("paragraph.in_time", "The observations were treated as a time series.")
+
+
+def _held_out(scheme: Scheme) -> Iterator[Message]:
+    """Describe the folds that were cut, which may be fewer than the keys asked for."""
+    if scheme.kind == "validation":
         template = "Held-out scores come from the validation observations."
         yield Message("paragraph.validation_rows", template)
         return
-    count = max((len(metric.by_fold) for metric in held_out if metric.refitted), default=1)
-    if count == 1:
+    if scheme.folds == 1:
         yield Message("paragraph.single_split", "Held-out scores come from a single held-out set.")
-    else:
-        yield from _cross_validation(outcome, settings, count // settings.cv.repeats)
-    if settings.cv.ordered:
-        yield Message("paragraph.ordered", "Each model was fitted only to earlier observations.")
-    if outcome.data.groups is not None:
-        yield Message("paragraph.groups", "The observations of a group were held out together.")
-    elif outcome.grouped:
-        yield Message("paragraph.copies", "Copies of an observation were held out together.")
-
-
-def _cross_validation(outcome: Outcome, settings: Settings, folds: int) -> Iterator[Message]:
-    cv = settings.cv
-    if cv.folds == "loo":
+    elif scheme.kind == "each" and not scheme.grouped:
         template = "Held-out scores come from leave-one-out cross-validation, refitting every step."
         yield Message("paragraph.leave_one_out", template)
-        return
-    template = "Held-out scores come from {folds:,}-fold cross-validation, refitting every step."
-    yield Message("paragraph.folds", template, folds=folds)
-    if cv.ordered:
-        return
-    labels = outcome.data.labels
-    if outcome.in_blocks:
+    else:
+        template = (
+            "Held-out scores come from {folds:,}-fold cross-validation, refitting every step."
+        )
+        yield Message("paragraph.folds", template, folds=scheme.folds)
+    if scheme.kind == "past":
+        yield Message("paragraph.ordered", "Each model was fitted only to earlier observations.")
+    elif scheme.kind == "blocks" and scheme.stratified:
+        template = "Each fold held a block of consecutive observations from each class."
+        yield Message("paragraph.blocks_by_class", template)
+    elif scheme.kind == "blocks":
         yield Message("paragraph.blocks", "The folds were blocks of consecutive observations.")
-    elif labels is not None and max(Counter(labels).values()) >= folds:
+    elif scheme.stratified:
         yield Message("paragraph.stratified", "The folds were stratified by class.")
-    if cv.repeats > 1:
-        yield Message("paragraph.repeats", "It was repeated {count:,} times.", count=cv.repeats)
+    if scheme.repeats > 1:
+        template = "The cross-validation was repeated {count:,} times."
+        yield Message("paragraph.repeats", template, count=scheme.repeats)
+    if scheme.grouped and scheme.kind == "each":
+        yield Message("paragraph.group_per_fold", "Each fold held out one whole group.")
+    elif scheme.grouped:
+        yield Message("paragraph.together", "The observations of a group were held out together.")
 
 
 def _software() -> Message:

@@ -61,7 +61,14 @@ def record_outcome(record: Record, outcome: Outcome, settings: Settings) -> None
     record.prefix = model.prefix
     record.analysis = short_name(outcome, settings)
     record.selected = model.selected_from and len(model.prepared_features)
+    record.common_factors = settings.method.common_factors
+    record.design = settings.translate(outcome.design.reason)
+    record.repeats = max((scheme.repeats for scheme in outcome.schemes), default=1)
     done = [*_what_was_done(outcome, settings), *share_notes(record)]
+    if not outcome.data.rowless:
+        done.insert(
+            0, Message("recording.design", "design: {design}", design=outcome.design.reason)
+        )
     record.done = list(map(settings.translate, done))
     record.methods = paragraph(outcome, settings, total_in_words(record))
     record.k = model.k
@@ -167,8 +174,6 @@ def _roles(data: Dataset) -> Iterator[Message]:
     if data.split is not None:
         sizes = [f"{np.sum(data.split == split):,} {split}" for split in filter(data.has, SPLITS)]
         yield Message("recording.split", "split: {sizes}", sizes=listing(sizes))
-    if data.groups is not None:
-        yield Message("recording.groups", "groups: {count:,}", count=len(set(data.groups)))
 
 
 def _label(name: str, labels: Array) -> Message:

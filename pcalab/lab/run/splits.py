@@ -9,7 +9,7 @@ from ...data.dataset import SPLITS, Dataset
 from ...evaluation.contracts import Evaluation
 from ...evaluation.figures import figure_id
 from ...evaluation.folds import Fold
-from ...evaluation.leaks import describe_leak
+from ...evaluation.study.leaks import describe_leak
 from ...results.record import TEST
 
 

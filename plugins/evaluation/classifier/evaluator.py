@@ -269,7 +269,9 @@ def _declared(
             declared[f"{measure}/{arm}"] = comparison.with_folds(metric, comparison.values[arm])
     baseline = Metric("higher", "share", baseline_of="accuracy/pca")
     declared["accuracy/lda"] = replace(baseline, heading="LDA acc.", title="LDA baseline")
-    declared["accuracy/raw"] = replace(baseline, heading="raw acc.", title="all-feature baseline")
+    raw = replace(baseline, heading="raw acc.", title="all-feature baseline", pooled="hits")
+    accuracy = headlines["accuracy"]
+    declared["accuracy/raw"] = accuracy.with_folds(raw, accuracy.values["raw"])
     for measure in sorted(headlines):
         declared[f"{measure}/chance"] = replace(
             baseline,

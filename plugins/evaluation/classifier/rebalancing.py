@@ -27,7 +27,7 @@ def spare_rows(context: Context, folds: Sequence[Fold], classes: Array) -> list[
     if not can_spare.any() or _bias(held, totals) < MOST_BIAS:
         return None
 
-    units = context.data.group_numbers()
+    units = context.design.units
     random = random_stream(context.seed, "leaning")
     spare = []
     for fold, counts in zip(folds, train_counts, strict=True):

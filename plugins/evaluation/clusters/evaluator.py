@@ -81,7 +81,7 @@ class Clusters(Evaluator):
         for number in np.unique(clusters).tolist():
             rows = np.flatnonzero(clusters == number)
             typical = _typical_rows(training, scores, rows)
-            findings.append(describe_cluster(table, number, len(rows), typical))
+            findings.append(describe_cluster(table, number, len(rows), len(scores), typical))
         figures = [dendrogram(tree, leaf_clusters, training)]
         if len(counts) > 1:
             figures.append(silhouette_plot(separation))
@@ -107,7 +107,9 @@ class Clusters(Evaluator):
             columns={"cluster": of_all_rows},
             methods=Message(
                 "clusters.methods",
-                "The rows were sorted into {count} clusters by Ward's method on their scores.",
+                "The observations were sorted into {count} clusters by Ward's method on their "
+                "scores. The mean silhouette width was tested by Monte Carlo simulation against "
+                "data without clusters, allowing for every number of clusters that was tried.",
                 count=count,
             ),
         )

@@ -43,7 +43,9 @@ def verdict(separation: Separation) -> str:
     return sentence if is_only_count else join_messages([sentence, _runner_up(separation)])
 
 
-def describe_cluster(table: Mapping[str, Array], number: int, size: int, typical: Array) -> Message:
+def describe_cluster(
+    table: Mapping[str, Array], number: int, size: int, total: int, typical: Array
+) -> Message:
     """Name a cluster's typical rows, and the features that are high or low in its profile."""
     in_cluster = table["cluster"] == number
     features = table["feature"][in_cluster]
@@ -55,7 +57,10 @@ def describe_cluster(table: Mapping[str, Array], number: int, size: int, typical
     if low := listing(features[significant & (tests < 0)][::-1], MOST_FEATURES):
         traits.append(Message("clusters.low", "low in {features}", features=low))
     if not traits:
-        traits.append(Message("clusters.average", "near the mean in every feature"))
+        # Among four rows, no v can exceed the root of 3.
+        too_few = Message("clusters.too_few", "among too few rows to say what sets it apart")
+        average = Message("clusters.average", "not clearly high or low in any feature")
+        traits.append(too_few if total <= 4 else average)
 
     names = ", ".join(typical)
     if size > len(typical):

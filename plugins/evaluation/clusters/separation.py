@@ -1,17 +1,23 @@
 """Measure how well the clusters are separated, and test that against chance."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
 
-from pcalab.api import Array, Context, Dataset, Model, dense, random_stream, seeded_choice
+from pcalab.api import Array, Context, random_stream, seeded_choice, slices
 
+from .null_models import NullModels
 from .ward import MOST_ROWS, Tree, cut
 
 LEVEL = 0.05
 DRAWS = 99
+TRIAL_DRAWS = 19
+HOPELESS = 0.3  # After the trial draws, a larger p-value ends the test.
+FEWEST_MEMBERS = 3  # One or two far rows are outliers, and are no evidence of clusters.
+SMALL = 0.25  # of the mean size of the clusters
+COMPACT = 0.75  # A small cluster with a lower silhouette is the tail of another cluster.
 TESTED_ROWS = 500
 BLOCK_ROWS = 250
 
@@ -36,48 +42,74 @@ class Separation:
 def measure_separation(
     context: Context, scores: Array, tree: Tree, counts: Sequence[int]
 ) -> Separation:
-    """Compute the silhouettes, and run a Monte Carlo test that clusters structureless tables too.
-
-    Rows of categories form lumps even if the columns are unrelated, so such rows must beat tables
-    with shuffled columns as well as Gaussian tables.
-    """
+    """Compute the silhouettes, and test them against each null model that applies."""
     measured = seeded_choice(len(scores), MOST_ROWS, context.seed)
     partitions = [tree.clusters(count)[tree.leaf_of_row[measured]] for count in counts]
 
-    data = context.training.data
+    training = context.training
     tested = seeded_choice(len(scores), TESTED_ROWS, context.seed)
+    design = training.design.take(tested)
+    if design.groups_from == "values" and design.count <= max(counts):
+        design = replace(design, groups=None)  # so few clumps are the clusters
     random = random_stream(context.seed, "clusters")
-    observed = _ward_silhouettes(scores[tested], counts)
-    nulls = [_gaussian_tables(scores[tested], random)]
-    if data.levels and not context.method:
-        nulls.append(_shuffled_tables(context.model, data.take(tested), random))
-    draws = [
-        np.array([_ward_silhouettes(table, counts) for table in islice(null, DRAWS)])
-        for null in nulls
-    ]
+    data = training.data.take(tested)
+    tables = []
+    p = np.zeros(len(counts))
+    for null in NullModels(context, data, scores[tested], design, random):
+        tables.append(_draw(null, counts))
+        p = np.maximum(p, _p_values(tables[-1]))
+        if p.min() > LEVEL:
+            break
     return Separation(
         counts=counts,
         silhouettes=_silhouettes(scores[measured], partitions),
         tested_rows=len(tested),
-        tested_silhouettes=observed,
-        by_chance=np.max([drawn.mean(axis=0) for drawn in draws], axis=0),
-        p=np.max([_p_values(observed, drawn) for drawn in draws], axis=0),
+        tested_silhouettes=tables[0][0],
+        by_chance=np.max([table[1:].mean(axis=0) for table in tables], axis=0),
+        p=p,
     )
 
 
-def _silhouettes(rows: Array, partitions: Sequence[Array]) -> Array:
-    """Return the mean silhouette width under each partition. A row that is alone has width 0."""
+def _draw(null: Iterator[Array], counts: Sequence[int]) -> Array:
+    """Return the silhouettes of the real rows and then of the tables, with a column for each count.
+
+    The draws end early once so many tables do as well that no count can be significant.
+    """
+    table = []
+    for scores in islice(null, DRAWS + 1):
+        table.append(_ward_silhouettes(scores, counts))
+        if len(table) == TRIAL_DRAWS + 1 and _p_values(np.array(table)).min() > HOPELESS:
+            break
+    return np.array(table)
+
+
+def _silhouettes(rows: Array, partitions: Sequence[Array], of_all: bool = True) -> Array:
+    """Return the mean silhouette width under each partition. A row that is alone has width 0.
+
+    Unless `of_all` is true, the clusters that are only outliers or a tail are left out.
+    """
     from scipy.spatial.distance import cdist
 
     codes = [np.unique(groups, return_inverse=True)[1] for groups in partitions]
     members = [np.eye(clusters.max() + 1)[clusters] for clusters in codes]
-    totals = np.zeros(len(codes))
-    for start in range(0, len(rows), BLOCK_ROWS):
-        block = slice(start, start + BLOCK_ROWS)
-        distances = cdist(rows[block], rows)
-        for i, member in enumerate(members):
-            totals[i] += _widths(distances @ member, codes[i][block], member.sum(axis=0)).sum()
-    return totals / len(rows)
+    indicators = np.hstack(members)
+    all_sums = np.vstack([cdist(block, rows) @ indicators for block in slices(rows, BLOCK_ROWS)])
+    ends = np.cumsum([member.shape[1] for member in members])
+    means = []
+    for clusters, sums in zip(codes, np.split(all_sums, ends[:-1], axis=1), strict=True):
+        sizes = np.bincount(clusters)
+        widths = _widths(sums, clusters, sizes)
+        if not of_all and (is_stray := _are_strays(clusters, widths)).any():
+            widths = _widths(np.where(is_stray, np.inf, sums), clusters, sizes)[~is_stray[clusters]]
+        means.append(widths.mean() if len(widths) else 0)
+    return np.array(means)
+
+
+def _are_strays(clusters: Array, widths: Array) -> Array:
+    """Mark the clusters of one or two rows, and the small ones that do not stand clearly apart."""
+    sizes = np.bincount(clusters)
+    is_loose = np.bincount(clusters, widths) < COMPACT * sizes
+    return (sizes < FEWEST_MEMBERS) | (is_loose & (sizes < SMALL * sizes.mean()))
 
 
 def _widths(sums: Array, clusters: Array, sizes: Array) -> Array:
@@ -89,40 +121,18 @@ def _widths(sums: Array, clusters: Array, sizes: Array) -> Array:
     between = means.min(axis=1)
     larger = np.maximum(within, between)
     defined = (sizes[clusters] > 1) & (larger > 0) & np.isfinite(larger)
-    return np.divide(between - within, larger, out=np.zeros(len(clusters)), where=defined)
+    with np.errstate(invalid="ignore"):
+        return np.where(defined, (between - within) / larger, 0)
 
 
-def _p_values(observed: Array, by_chance: Array) -> Array:
+def _p_values(table: Array) -> Array:
     """Return, for each count, the share of tables that are at least as unusual at any count."""
-    table = np.vstack([observed, by_chance])
     unusual = (table - table.mean(axis=0)) / np.maximum(table.std(axis=0), 1e-6)
     return np.mean(unusual.max(axis=1)[:, np.newaxis] >= unusual[0] - 1e-6, axis=0)
-
-
-def _gaussian_tables(rows: Array, random: np.random.Generator) -> Iterator[Array]:
-    """Yield Gaussian tables that have exactly the rows' variances along their principal axes."""
-    spreads = np.linalg.svd(rows - rows.mean(axis=0), compute_uv=False)[: len(rows) - 1]
-    while True:
-        noise = random.standard_normal((len(rows), len(spreads)))
-        yield np.linalg.qr(noise - noise.mean(axis=0))[0] * spreads
-
-
-def _shuffled_tables(model: Model, data: Dataset, random: np.random.Generator) -> Iterator[Array]:
-    """Yield the principal scores of the rows after each column is shuffled independently."""
-    prepared = dense(model.prepare(data.rows.load()))
-    owners = {f"{name}={x}": name for name, levels in data.levels.items() for x in levels}
-    sources = [owners.get(feature, feature) for feature in model.prepared_features]
-    source_of = np.unique(sources, return_inverse=True)[1]
-    in_order = np.tile(np.arange(len(data))[:, np.newaxis], source_of.max() + 1)
-    while True:
-        orders = random.permuted(in_order, axis=0)[:, source_of]
-        shuffled = np.take_along_axis(prepared - model.mean, orders, axis=0)
-        left, singular, _ = np.linalg.svd(shuffled, full_matrices=False)
-        yield (left * singular)[:, : model.k]
 
 
 def _ward_silhouettes(rows: Array, counts: Sequence[int]) -> Array:
     from scipy.cluster.hierarchy import linkage
 
     merges = linkage(rows, "ward")
-    return _silhouettes(rows, [cut(merges, count) for count in counts])
+    return _silhouettes(rows, [cut(merges, count) for count in counts], of_all=False)

@@ -8,6 +8,7 @@ import scipy
 from pcalab.api import Array, Message, join_messages, listing, warn
 
 from ...library.likelihood import common_factors, degrees_of_freedom
+from .calibration import Calibration
 from .observed import ObservedCorrelations, correlation_of, is_definite
 
 MOST_FEATURES = 3000
@@ -28,7 +29,9 @@ class TestResult(NamedTuple):
     kmo_by_feature: Array | None = None
 
 
-def sampling_adequacy(observed: ObservedCorrelations | None, names: list[str]) -> TestResult:
+def sampling_adequacy(
+    observed: ObservedCorrelations | None, names: list[str], calibration: Calibration | None
+) -> TestResult:
     """Compute KMO and Bartlett's test, which both need an invertible correlation matrix."""
     d = len(names)
     if observed is None or d < 2 or observed.n <= d:
@@ -45,6 +48,10 @@ def sampling_adequacy(observed: ObservedCorrelations | None, names: list[str]) -
         declined = _no_adequacy(reason)
         warn(declined.finding)
         return declined
+    if len(disjoint := np.argwhere(observed.pair_counts == 0)):
+        template = "no row has both {first} and {second}, so their correlation is unknown."
+        first, second = (names[i] for i in disjoint[0])
+        return _no_adequacy(Message("factors.disjoint", template, first=first, second=second))
     discounted = observed.discounted
     if not is_definite(discounted):
         template = (
@@ -57,11 +64,21 @@ def sampling_adequacy(observed: ObservedCorrelations | None, names: list[str]) -
     kmo, by_feature = _kmo(correlation)
     chi2 = -(observed.n - 1 - (2 * d + 5) / 6) * np.linalg.slogdet(discounted)[1]
     test = _chi_square_test(chi2, d * (d - 1) // 2)
-    return TestResult({"kmo": kmo, **test}, _adequacy_finding(kmo, test, observed), by_feature)
+    note = ""
+    if calibration and calibration.p > test["p"]:
+        test |= {"p": calibration.p, "textbook_p": test["p"]}
+        if test["textbook_p"] < 0.05 <= test["p"]:
+            template = (
+                "The textbook test gives p = {p:.2g}, but it assumes independent rows with normal "
+                "tails."
+            )
+            note = Message("factors.textbook_p", template, p=test["textbook_p"])
+    finding = join_messages([_adequacy_finding(kmo, test, observed), note])
+    return TestResult({"kmo": kmo, **test}, finding, by_feature)
 
 
 def goodness_of_fit(
-    observed: ObservedCorrelations | None, loadings: Array, uniqueness: Array
+    observed: ObservedCorrelations | None, loadings: Array, uniqueness: Array, design_effect: float
 ) -> TestResult:
     """Run the likelihood-ratio test with Bartlett's correction, on the complete rows."""
     d, k = loadings.shape
@@ -86,6 +103,9 @@ def goodness_of_fit(
     ratio = np.linalg.solve(loadings @ loadings.T + np.diag(uniqueness), correlation)
     discrepancy = ratio.trace() - np.linalg.slogdet(ratio)[1] - d
     test = _chi_square_test((n - 1 - (2 * d + 5) / 6 - 2 * k / 3) * discrepancy, freedom)
+    if design_effect > 1:  # Rao and Scott's first-order correction
+        corrected = _chi_square_test(test["chi2"] / design_effect, freedom)
+        test |= {"p": corrected["p"], "textbook_p": test["p"]}
     return TestResult(test, _fit_finding(k, test, observed))
 
 

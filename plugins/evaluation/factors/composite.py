@@ -82,6 +82,18 @@ class Composite:
             sentences.append(Message("factors.reversed", template, features=features))
         return join_messages(sentences)
 
+    def departure(self) -> str:
+        """Say how the composite departs from the weighted sum of the factor scores, if it does."""
+        if not self.is_reversed.any():
+            return ""
+        template = (
+            "The composite score departs from that sum: written as weights of the standardized "
+            "variables, the sum would count {names} in the wrong direction, so the sign of each "
+            "such weight was reversed."
+        )
+        names = ", ".join(self.names[i] for i in np.flatnonzero(self.is_reversed))
+        return Message("factors.departure", template, names=names)
+
     def _conflicts(self) -> str:
         """Describe the first five factors that have salient loadings of both signs."""
         template = "in RC{number}, {high} against {low}"

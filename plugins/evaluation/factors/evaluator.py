@@ -24,6 +24,7 @@ from pcalab.api import (
 from ...library.column_patterns import spelled_out
 from ...library.likelihood import is_heywood
 from .adequacy import goodness_of_fit, sampling_adequacy
+from .calibration import calibrate
 from .composite import Composite
 from .descriptives import describe_features
 from .extraction import Extraction, extract, has_common_factors
@@ -74,7 +75,8 @@ class Factors(Evaluator):
         rotated = rotate(extraction, self.rotation, self.kaiser, lower_is_better)
         factors = numbered("RC", len(rotated.variances))
         descriptive_tables, observed = describe_features(context, used, names)
-        adequacy = sampling_adequacy(observed, names)
+        calibration = calibrate(context, used) if observed and observed.n > len(used) else None
+        adequacy = sampling_adequacy(observed, names, calibration)
 
         tables = _factor_tables(context, names, extraction, rotated, adequacy.kmo_by_feature)
         tables |= descriptive_tables
@@ -85,7 +87,8 @@ class Factors(Evaluator):
         if adequacy.statistics:
             tables["adequacy"] = _one_row(adequacy.statistics)
         if extraction.uniqueness is not None:
-            fit = goodness_of_fit(observed, extraction.loadings, extraction.uniqueness)
+            effect = calibration.design_effect if calibration else 1
+            fit = goodness_of_fit(observed, extraction.loadings, extraction.uniqueness, effect)
             findings += [fit.finding, *_heywood_findings(extraction.uniqueness, names)]
             if fit.statistics:
                 tables["fit"] = _one_row(fit.statistics)
@@ -93,11 +96,13 @@ class Factors(Evaluator):
         if observed:
             tables["reliability"] = reliability(observed, rotated.pattern, names, factors)
             findings += reliability_findings(tables["reliability"])
+        departure = ""
         if not context.data.rowless:
             composite = Composite(names, rotated, lower_is_better)
             tables["composite"] = composite.table(context, used)
             tables["composite_weights"] = {"feature": names, "weight": composite.weights}
             findings.append(composite.finding(tables["composite"]))
+            departure = composite.departure()
 
         metrics = {
             metric: tables[table][column][0]
@@ -115,8 +120,8 @@ class Factors(Evaluator):
             ],
             findings=findings,
             declared=dict.fromkeys(metrics, Metric(column=False)),
-            methods=factor_methods(tables, rotation, self.kaiser, costs),
-            sheets=factor_sheets(tables, rotation, self.kaiser),
+            methods=factor_methods(tables, rotation, self.kaiser, costs, departure),
+            sheets=factor_sheets(tables, rotation, self.kaiser, departure),
         )
 
     def _lower_is_better_mask(self, names: list[str]) -> Array:

@@ -16,7 +16,7 @@ class Extraction(NamedTuple):
 
 
 def has_common_factors(context: Context) -> bool:
-    return "uniqueness" in context.final.method.state
+    return context.final.method.plugin.common_factors
 
 
 def extract(context: Context, used: Array) -> Extraction:

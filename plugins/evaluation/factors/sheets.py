@@ -23,10 +23,16 @@ DESCRIPTIVES = {
     "sd": Message("factor_sheets.sd", "Std. deviation"),
     "n": Message("factor_sheets.n", "Analysis N"),
 }
+WEIGHTED_SUM = Message(
+    "factors.composite_method",
+    "For the composite score, the factor scores were summed, each weighted by its factor's share "
+    "of the variance that the factors explain together.",
+)
 CHI_SQUARE_TEST = {
     "chi2": Message("factor_sheets.chi2", "Approx. chi-square"),
     "df": Message("factor_sheets.df", "df"),
     "p": Message("factor_sheets.p", "Sig."),
+    "textbook_p": Message("factor_sheets.textbook_p", "Sig. for independent normal rows"),
 }
 ADEQUACY = {
     "kmo": Message("factor_sheets.kmo", "Kaiser-Meyer-Olkin measure of sampling adequacy"),
@@ -63,8 +69,13 @@ VARIANCE_MEASURES = (
 )
 
 
-def factor_sheets(tables: Mapping[str, Any], rotation: str, kaiser: bool) -> list[Sheet]:
-    """Return the sheets, which open the workbook. `rotation` is "none" if nothing was rotated."""
+def factor_sheets(
+    tables: Mapping[str, Any], rotation: str, kaiser: bool, departure: str
+) -> list[Sheet]:
+    """Return the sheets, which open the workbook.
+
+    `rotation` is "none" if nothing was rotated, and `departure` is from `Composite.departure`.
+    """
     is_common = "uniqueness" in tables["factors"]
     axis = FACTOR if is_common else COMPONENT
     extracted = _extraction_note(is_common)
@@ -128,6 +139,7 @@ def factor_sheets(tables: Mapping[str, Any], rotation: str, kaiser: bool) -> lis
                 "weight": WEIGHT,
             },
             hidden=["before", "before_share", "rotated_share"],
+            note=departure and join_messages([WEIGHTED_SUM, departure]),
         ),
         Sheet(
             "composite_weights",
@@ -144,11 +156,14 @@ def factor_sheets(tables: Mapping[str, Any], rotation: str, kaiser: bool) -> lis
     return [replace(sheet, place=-1) for sheet in sheets]
 
 
-def factor_methods(tables: Mapping[str, Any], rotation: str, kaiser: bool, costs: list[str]) -> str:
+def factor_methods(
+    tables: Mapping[str, Any], rotation: str, kaiser: bool, costs: list[str], departure: str
+) -> str:
     """Return the methods sentences. `costs` are the features in which lower is better."""
     axes = Message("factors.components", "components")
     if "uniqueness" in tables["factors"]:
         axes = Message("factors.factors", "factors")
+    sentences: list[str]
     if rotation == "none":
         sentences = [Message("factors.not_rotated", "The {axes} were not rotated.", axes=axes)]
     else:
@@ -159,9 +174,20 @@ def factor_methods(tables: Mapping[str, Any], rotation: str, kaiser: bool, costs
     if "adequacy" in tables:
         template = "Sampling adequacy was judged by the KMO measure and Bartlett's test."
         sentences.append(Message("factors.adequacy_method", template))
+        if "textbook_p" in tables["adequacy"]:
+            template = (
+                "The p-value of Bartlett's test comes from a scaled chi-square distribution, "
+                "fitted to surrogates in which each variable was randomized separately."
+            )
+            sentences.append(Message("factors.calibrated_method", template))
+    if "fit" in tables:
+        template = "Model fit was tested by the likelihood ratio, with Bartlett's correction."
+        sentences.append(Message("factors.fit_method", template))
+        if "textbook_p" in tables["fit"]:
+            template = "For its p-value, the statistic was divided by the design effect."
+            sentences.append(Message("factors.design_effect_method", template))
     if "composite" in tables:
-        template = "The composite score weighs each factor's score by its variance."
-        sentences.append(Message("factors.composite_method", template))
+        sentences += [WEIGHTED_SUM, departure]
         if costs:
             template = "In the composite score, lower values of {names} count as better."
             sentences.append(Message("factors.costs_method", template, names=", ".join(costs)))

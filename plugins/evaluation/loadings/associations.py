@@ -1,33 +1,48 @@
 """Find the components that go with the label, the groups or another column that is no feature."""
 
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import scipy
 
-from pcalab.api import Array, Dataset, Message, as_text, numbered
+from pcalab.api import Array, Context, Design, Message, as_text, numbered, random_stream
 
 from ...library.continuous import is_continuous
+from ...library.randomization import randomization_in_words
+
+LEVEL = 0.05
+SIZEABLE = 0.1  # the least R² that a finding names
+FEW_UNITS = 12  # With fewer, only a huge R² is significant.
+LARGE = 0.3  # If such an R² is not significant, the reason is a lack of independent rows.
+SURROGATES = 999
+MOST_CELLS = 20_000  # of the scores that each surrogate copies
 
 
 class Association(NamedTuple):
-    """A column has an R² with each component, and the p-value of that R² in an F test."""
+    """A column has an R² with each component, and a p-value for each R²."""
 
     r2: Array
     p: Array
 
 
-def associations(data: Dataset, scores: Array) -> tuple[dict[str, Any], list[str]]:
+def associations(context: Context, scores: Array) -> tuple[dict[str, Any], list[str]]:
     """Return a table of R² by column and component, and a finding for each associated column."""
-    roles = {data.label_name: data.labels, "groups": data.groups}
+    data = context.data
+    design = context.design
+    roles = {data.label_name: data.labels}
+    if design.groups_from == "user":
+        roles["groups"] = data.groups
     if data.targets is not None:
         roles[data.target_name] = as_text(data.targets)
     weights = np.ones(len(data)) if data.weights is None else data.weights
+    test = _Test(scores, weights, design, context.seed)
     components = numbered("PC", scores.shape[1])
     table: dict[str, list[Any]] = {"column": [], "component": [], "r2": [], "p": []}
     findings: list[str] = []
     for name, values in {**roles, **data.annotations}.items():
-        association = None if values is None else _association(values, scores, weights)
+        association = None if values is None else test.of(values)
         if association is None:
             continue
         table["column"] += [name] * len(components)
@@ -38,42 +53,111 @@ def associations(data: Dataset, scores: Array) -> tuple[dict[str, Any], list[str
             template = "{column} goes with {components}."
             findings.append(Message("loadings.linked", template, column=name, components=strongest))
         elif name == data.label_name:
-            template = "None of these components goes clearly with {column}."
-            findings.append(Message("loadings.not_linked", template, column=name))
+            findings.append(_not_shown(name, association, design))
     return table, findings
+
+
+def methods_sentence(design: Design) -> Message:
+    test: str = Message("loadings.f_test", "an F test")
+    if not design.independent:
+        test = randomization_in_words(design)
+    template = (
+        "Associations of the components with other variables were measured by R² and tested by "
+        "{test}, with a Bonferroni correction for the number of components."
+    )
+    return Message("loadings.methods", template, test=test)
 
 
 def _strongest(association: Association, components: list[str]) -> str:
     """List up to three components whose R² is sizeable, and significant by Bonferroni's bound."""
     r2, p = association
-    is_clear = (p < 0.05 / len(p)) & (r2 >= 0.1)
+    is_clear = (p < LEVEL / len(p)) & (r2 >= SIZEABLE)
     largest = np.argsort(-r2)[:3]
     return ", ".join(f"{components[j]} (R² {r2[j]:.2f})" for j in largest if is_clear[j])
 
 
-def _association(column: Array, scores: Array, weights: Array) -> Association | None:
-    """Explain the scores by a line if the column is continuous, and otherwise by class means."""
-    known = ~np.isin(column, ["", "NA", "NaN", "?"]) & (weights > 0)
-    distinct, codes = np.unique(column[known], return_inverse=True)
-    n = len(codes)
-    if len(distinct) < 2 or n < 4:
-        return None
-    weights = weights[known]
-    scores = scores[known] - np.average(scores[known], axis=0, weights=weights)
-    if is_continuous(distinct, n):
-        x = np.array([text.replace(",", ".") for text in distinct], float)[codes]
-        x -= np.average(x, weights=weights)
-        explained = (weights * x @ scores) ** 2 / (weights @ x**2)
-        model_df = 1
-    elif len(distinct) <= n / 2:
-        sums = np.array([np.bincount(codes, weights * component) for component in scores.T])
-        explained = (sums**2 / np.bincount(codes, weights)).sum(axis=1)
+def _not_shown(column: str, association: Association, design: Design) -> Message:
+    best = int(association.r2.argmax())
+    r2 = association.r2[best]
+    if design.count >= FEW_UNITS and r2 < LARGE:
+        template = "None of these components goes clearly with {column} (R² is at most {r2:.2f})."
+        return Message("loadings.not_linked", template, column=column, r2=r2)
+    return Message(
+        "loadings.too_few",
+        "{column} has an R² of {r2:.2f} with PC{number}, but there are too few independent samples "
+        "to tell that from chance (p = {p:.2g}, allowing for {k:,} component{k:plural}).",
+        column=column,
+        r2=r2,
+        number=best + 1,
+        p=min(1, association.p[best] * len(association.p)),
+        k=len(association.p),
+    )
+
+
+@dataclass
+class _Test:
+    """Tests columns against the scores, by an F test if the rows are independent."""
+
+    scores: Array
+    weights: Array
+    design: Design
+    seed: int
+
+    def of(self, column: Array) -> Association | None:
+        """Explain the scores by a line if the column is continuous, and else by class means."""
+        known = ~np.isin(column, ["", "NA", "NaN", "?"]) & (self.weights > 0)
+        distinct, codes = np.unique(column[known], return_inverse=True)
+        n = len(codes)
+        if len(distinct) < 2 or n < 4:
+            return None
+        x = np.zeros(len(column), int)
+        x[known] = codes
         model_df = len(distinct) - 1
+        if is_continuous(distinct, n):
+            x = np.array([text.replace(",", ".") for text in distinct], float)[x]
+            model_df = 1
+        elif len(distinct) > n / 2:
+            return None
+        weights = self.weights * known
+        residual_df = weights.sum() - model_df - 1
+        if residual_df <= 0:
+            return None
+        r2 = _r_squared(x, weights, self.scores)
+        if self.design.independent or self._names_the_units(codes, known):
+            f = r2 / model_df / np.maximum((1 - r2) / residual_df, 1e-300)
+            return Association(r2, scipy.special.fdtrc(model_df, residual_df, f))
+        rows, copies = self._surrogates
+        drawn = _r_squared(x[rows], weights[rows], copies).reshape(SURROGATES + 1, -1)
+        return Association(r2, np.mean(drawn >= drawn[0] - 1e-9, axis=0))
+
+    def _names_the_units(self, codes: Array, known: Array) -> bool:
+        """Return whether a column is the groups themselves, which no surrogate would break up."""
+        units = self.design.units[known]
+        pairs = len(np.unique(codes * self.design.count + units))
+        return self.design.groups is not None and pairs == codes.max() + 1 == len(np.unique(units))
+
+    @cached_property
+    def _surrogates(self) -> tuple[Array, Array]:
+        """Evenly spaced rows, and their scores followed by the surrogates of those scores."""
+        n, k = self.scores.shape
+        size = min(n, max(200, MOST_CELLS // k // 2))
+        rows = np.arange(size) * n // size
+        scores = self.scores[rows]
+        random = random_stream(self.seed, "associations")
+        drawn = self.design.take(rows).surrogates(scores, SURROGATES, random)
+        return rows, np.hstack([scores, *drawn])
+
+
+def _r_squared(x: Array, weights: Array, scores: Array) -> Array:
+    """Return the share of each score that a line in floats, or the means by code, explain."""
+    mass = max(weights.sum(), 1e-300)
+    sums = weights @ scores
+    total = np.einsum("i,ij,ij->j", weights, scores, scores) - sums**2 / mass
+    if x.dtype.kind == "f":
+        x = x - weights @ x / mass
+        explained = (weights * x @ scores) ** 2 / max(weights @ x**2, 1e-300)
     else:
-        return None
-    r2 = explained / np.maximum(weights @ np.square(scores), 1e-300)
-    residual_df = weights.sum() - model_df - 1
-    if residual_df <= 0:
-        return None
-    f = r2 / model_df / np.maximum((1 - r2) / residual_df, 1e-300)
-    return Association(r2, scipy.special.fdtrc(model_df, residual_df, f))
+        members = scipy.sparse.csr_array((weights, (x, np.arange(len(x)))))
+        sizes = np.maximum(np.bincount(x, weights), 1e-300)
+        explained = 1 / sizes @ np.square(members @ scores) - sums**2 / mass
+    return np.clip(explained / np.maximum(total, 1e-300), 0, 1)

@@ -27,7 +27,7 @@ from pcalab.api import (
 from ...library.axis_meaning import axis_lines
 from ...library.method_names import only_for_pca
 from ...library.varimax import varimax
-from .associations import associations
+from .associations import associations, methods_sentence
 from .stability import bootstrap_stability
 
 MOST_DESCRIBED = 6  # components that get a finding
@@ -81,7 +81,7 @@ class Loadings(Evaluator):
         if self.bootstraps and len(z) >= 5 and not data.rowless:
             stability = bootstrap_stability(context, z, axes, self.bootstraps, MOST_DESCRIBED)
             curves["loadings/stability"] = stability
-        association_table, association_findings = associations(data, scores)
+        association_table, association_findings = associations(context, scores)
         tables: dict[str, Any] = {
             "loadings": {
                 "feature": model.prepared_features,
@@ -104,6 +104,7 @@ class Loadings(Evaluator):
             tables=tables,
             figures=_figures(context, correlation, rotated),
             findings=[*meanings, *association_findings, *context.sample_note()],
+            methods=methods_sentence(context.design) if association_table["p"] else "",
             sheets=_sheets(tables, k),
         )
 

@@ -5,6 +5,7 @@ import numpy as np
 from pcalab.api import (
     Array,
     Context,
+    Design,
     Message,
     Rows,
     build,
@@ -60,7 +61,7 @@ def _resampled_cosines(context: Context, z: Array, axes: Array, bootstraps: int)
     random = random_stream(context.seed, "loadings")
     cosines = []
     for _ in progress(range(bootstraps), "Resampling"):
-        counts = _draw_counts(len(z), weights, random)
+        counts = _draw_counts(context.design, weights, random)
         resample = scores - center * (counts @ scores) / counts.sum()
         resample *= np.sqrt(counts)[:, np.newaxis]
         resampled_axes = np.linalg.eigh(resample.T @ resample)[1][:, ::-1]
@@ -68,10 +69,10 @@ def _resampled_cosines(context: Context, z: Array, axes: Array, bootstraps: int)
     return np.array(cosines)
 
 
-def _draw_counts(n: int, weights: Array | None, random: np.random.Generator) -> Array:
-    """Return how often a resample draws each of n rows. A row of weight 3 stands for three rows."""
-    if weights is None:
-        return np.bincount(random.integers(n, size=n), minlength=n)
+def _draw_counts(design: Design, weights: Array | None, random: np.random.Generator) -> Array:
+    """Return how often a resample draws each row. A row of weight 3 stands for three rows."""
+    if weights is None or not design.independent:
+        return design.bootstrap(random) * (1 if weights is None else weights)
     return random.multinomial(round(weights.sum()), weights / weights.sum())
 
 

@@ -2,22 +2,24 @@
 
 Three families of tests share one rate of false alarms: the mean of each feature and component, the
 spread of each feature, and the count of rows outside the limits. Each test allows for the training
-rows being a sample too, and for the smaller effective sample size of rows in time order.
+rows being a sample too, and for the smaller effective sample size of replicates and of rows in
+time order. Only observed cells count. A feature that is frozen or missing is a dead sensor.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import scipy
 
-from pcalab.api import Array, Block, Drift, Message, Model, State, dense, listing
+from pcalab.api import Array, Batch, Drift, Message, Model, State, dense, join_messages, listing
 
 # The significance level of each family. Correlated tests raise fewer false alarms than this.
-LEVELS = {"means": 0.007, "spreads": 0.003, "outside": 0.003}
+LEVELS = {"means": 0.007, "spreads": 0.003, "outside": 0.003, "dead": 0.003}
 MOST_COMPONENTS = 20
 FEWEST_ROWS = 5
 MOST_NAMED = 6
+CONSTANT = 1e-9  # A feature with a smaller share of its training variance has one value.
 
 
 class Moments(NamedTuple):
@@ -29,18 +31,26 @@ class Moments(NamedTuple):
     kurtosis: Array
 
 
-def monitored_columns(model: Model, prepared: Block) -> Array:
-    """Return the centred features and leading scores, scaled to keep fourth powers in range."""
-    z = (dense(prepared) - model.mean) / np.sqrt(model.total_variance)
-    return np.hstack([z, z @ model.components[: min(model.rank, MOST_COMPONENTS)].T])
+def monitored_columns(batch: Batch) -> Array:
+    """Return the centred features and the leading scores, with NaN for each imputed cell.
+
+    The columns are scaled to keep fourth powers in range.
+    """
+    model = batch.model
+    z = (dense(batch.prepared) - model.mean) / np.sqrt(model.total_variance)
+    scores = z @ model.components[: min(model.rank, MOST_COMPONENTS)].T
+    if batch.imputed is not None:
+        z[batch.imputed] = np.nan
+    return np.hstack([z, scores])
 
 
-def power_sums(model: Model, prepared: Block) -> Array:
-    """Sum the powers 0 to 4 of each monitored column."""
-    z = monitored_columns(model, prepared)
+def power_sums(columns: Array) -> Array:
+    """Sum the powers 0 to 4 of the observed cells of each monitored column."""
+    missing = np.isnan(columns)
+    z = np.where(missing, 0, columns) if missing.any() else columns
     z2 = z * z
     sums = [np.einsum("ij,ij->j", z2, other) for other in (z, z2)]
-    return np.array([np.full(z.shape[1], len(z)), z.sum(axis=0), z2.sum(axis=0), *sums])
+    return np.array([len(z) - missing.sum(axis=0), z.sum(axis=0), z2.sum(axis=0), *sums])
 
 
 def detect_drift(model: Model, baseline: State, sums: Array, outside: int) -> Drift:
@@ -52,39 +62,73 @@ def detect_drift(model: Model, baseline: State, sums: Array, outside: int) -> Dr
         sums: The batch's `power_sums`.
         outside: The number of the batch's rows that lie outside the limits.
     """
-    rows = int(sums[0, 0])
+    rows = int(sums[0, -1])  # every row has scores
     if rows < FEWEST_ROWS:
         template = "With {rows:,} row{rows:plural}, the batch is too small to test for drift."
         return Drift(False, Message("drift.too_few_rows", template, rows=rows))
     inflation = np.broadcast_to(baseline.get("memory", 1), sums.shape[1:])
-    old = _moments(baseline["sums"], baseline["units"], inflation)
-    new = _moments(sums, rows, inflation)
+    trained = baseline["sums"][0]
+    old = _moments(baseline["sums"], trained * baseline["units"] / trained[-1], inflation)
+    new = _moments(sums, sums[0], inflation)
     width = len(model.mean)
     names = [*model.prepared_features, *model.axis_names]
     floor = 1e-24 * max(1, np.square(model.mean).max() / model.total_variance)
+    ratio = np.maximum(new.variance, floor) / np.maximum(old.variance, floor)
+    is_frozen, is_missing = _dead_sensors(baseline, old, sums[0], ratio, width)
+    is_tested = (sums[0] >= FEWEST_ROWS) & (trained > 1)
 
     moved = _moved_means(old, new, inflation, floor)
+    moved = moved[is_tested[moved]]
     with np.errstate(divide="ignore", invalid="ignore"):
         shifts = (new.mean - old.mean) / np.sqrt(np.where(old.variance > floor, old.variance, 0))
-    ratio = np.maximum(new.variance, floor) / np.maximum(old.variance, floor)
-    changed = np.flatnonzero(_spread_p_values(ratio, old, new)[:width] < LEVELS["spreads"] / width)
+    has_changed = is_tested & (_spread_p_values(ratio, old, new) < LEVELS["spreads"] / width)
+    changed = np.flatnonzero(has_changed[:width] | is_frozen)
     if len(changed) or np.any(moved < width):  # components are named only if no feature is
         moved = moved[moved < width]
     features = {names[i]: float(shifts[i]) for i in moved}
-    spreads = {names[i]: float(np.sqrt(ratio[i])) for i in changed}
-    if features or spreads:
-        return Drift(True, _name_changes(features, spreads), features, spreads)
+    spreads = {names[i]: 0.0 if is_frozen[i] else float(np.sqrt(ratio[i])) for i in changed}
+    frozen, missing = ([names[i] for i in np.flatnonzero(x)] for x in (is_frozen, is_missing))
+    if features or spreads or missing:
+        sentences = [_name_changes(features, spreads, frozen), _name_missing(missing)]
+        return Drift(True, join_messages(sentences), features, spreads, frozen, missing)
 
     expected = max(float(baseline["outside"]), 0.01)
-    if _outside_p_value(round(outside / inflation.max()), expected, old, new) < LEVELS["outside"]:
+    sizes = (1 + (count - 1) / inflation.max() for count in (rows, baseline["units"]))
+    if _outside_p_value(round(outside / inflation.max()), expected, *sizes) < LEVELS["outside"]:
         text = "The batch has drifted from the training rows, in how its features go together."
         return Drift(True, Message("drift.correlations", text))
     text = "The batch as a whole shows no drift from the training rows."
     return Drift(False, Message("drift.none", text))
 
 
-def _name_changes(shifts: Mapping[str, float], spreads: Mapping[str, float]) -> Message:
-    changes = [_describe_change(name, shifts, spreads) for name in {**shifts, **spreads}]
+def _dead_sensors(
+    baseline: State, old: Moments, counts: Array, ratio: Array, width: int
+) -> tuple[Array, Array]:
+    """Mark the features that have one value or none, unless the training rows make that likely."""
+    level = LEVELS["dead"] / width
+    trained = baseline["sums"][0]
+    # The model of an earlier release does not know how often a value repeated.
+    repeats = baseline.get("repeats", np.exp(-1 / (np.maximum(old.kurtosis, 3) + 2)))
+    is_unlikely = repeats ** np.maximum(counts - 1, 0) < level
+    is_frozen = (ratio < CONSTANT) & (counts >= FEWEST_ROWS) & is_unlikely
+    is_missing = (counts == 0) & ((1 - trained / trained[-1]) ** counts[-1] < level)
+    return is_frozen[:width], is_missing[:width]
+
+
+def _name_missing(features: Sequence[str]) -> str:
+    template = "The batch has no values for {features}."
+    names = listing(features, MOST_NAMED)
+    return Message("drift.missing", template, features=names) if features else ""
+
+
+def _name_changes(
+    shifts: Mapping[str, float], spreads: Mapping[str, float], frozen: Sequence[str]
+) -> str:
+    others = [name for name in {**shifts, **spreads} if name not in frozen]
+    changes = [Message("drift.frozen", "{name} (frozen)", name=name) for name in frozen]
+    changes += [_describe_change(name, shifts, spreads) for name in others]
+    if not changes:
+        return ""
     template = "The batch has drifted from the training rows, along {along}."
     return Message("drift.along", template, along=listing(changes, MOST_NAMED))
 
@@ -101,9 +145,10 @@ def _describe_change(
     return Message("drift.was_constant", "{name} (was constant)", name=name)
 
 
-def _moments(sums: Array, units: int | Array, inflation: Array) -> Moments:
-    """Convert power sums to moments. `units` counts the rows, or their groups."""
-    count = sums[0]
+def _moments(sums: Array, units: Array, inflation: Array) -> Moments:
+    """Convert power sums to moments. `units` counts the rows, or in an older model their groups."""
+    count = np.maximum(sums[0], 2)  # a column with fewer values is not tested
+    units = np.maximum(units, 2)
     mean, m2, m3, m4 = sums[1:] / count
     variance = np.maximum(m2 - mean**2, 0)
     fourth = m4 - 4 * mean * m3 + 6 * mean**2 * m2 - 3 * mean**4
@@ -126,18 +171,15 @@ def _spread_p_values(ratio: Array, old: Moments, new: Moments) -> Array:
     """Run F tests, with fewer degrees of freedom for longer tails (Box and Andersen)."""
     tails = np.maximum(np.maximum(old.kurtosis, new.kurtosis), 3) - 1
     below = scipy.special.fdtr(2 * (new.size - 1) / tails, 2 * (old.size - 1) / tails, ratio)
-    # A feature with few distinct values is sometimes constant in a small batch by chance.
-    below = np.where(ratio < 1e-9, np.exp(-new.size / (tails + 3)), below)
-    return 2 * np.minimum(below, 1 - below)
+    return np.where(ratio < CONSTANT, 1, 2 * np.minimum(below, 1 - below))  # see `_dead_sensors`
 
 
-def _outside_p_value(count: int, expected: float, old: Moments, new: Moments) -> float:
+def _outside_p_value(count: int, expected: float, rows: float, units: float) -> float:
     """Test the count of rows outside the limits against the share that is expected there.
 
     The test is beta-binomial, because that share is itself an estimate from the training rows.
     """
     from scipy.stats import betabinom
 
-    rows = round(new.size.min())
-    units = old.size.min()
-    return float(betabinom.sf(count - 1, rows, expected * units + 1, (1 - expected) * units + 1))
+    prior = expected * units + 1, (1 - expected) * units + 1
+    return float(betabinom.sf(count - 1, round(rows), *prior))

@@ -7,24 +7,37 @@ in one sensor then always has that sensor first, which the plain terms of T² or
 With d prepared features, a driver's code is i if feature i is high, and d + i if it is low.
 """
 
-from collections.abc import Container
 from typing import Any
 
 import numpy as np
 
-from pcalab.api import Array, Block, Message, Model, State, Symbol, dense, join_messages
+from pcalab.api import Array, Message, Model, State, Symbol, join_messages
 
 MOST_DRIVERS = 3
 NO_DRIVER = -1
 LEAST_SHARE = 0.55  # of the first driver's signed root, which is about 30% of its contribution
 
 
-def find_drivers(model: Model, limits: State, prepared: Block, flagged: Array) -> Array:
-    """Return a column of codes for each row, largest first. Only flagged rows have drivers."""
+def find_drivers(
+    model: Model, limits: State, flagged: Array, rows: Any, imputed: Any, moved: Any
+) -> Array:
+    """Return a column of codes for each row, largest first. Only flagged rows have drivers.
+
+    Args:
+        model, limits: The fitted model and its limits.
+        flagged: A mask of the rows that are outside the limits.
+        rows: The flagged rows, prepared and dense.
+        imputed: A mask of their cells that were missing, which are never drivers, or None.
+        moved: A mask of their cells that left a constant value, which come first, or None.
+    """
     codes = np.full((MOST_DRIVERS, len(flagged)), NO_DRIVER)
     if flagged.any():
-        rows = dense(prepared[flagged])
         roots = _roots(model, limits, rows, model.project(rows))
+        if imputed is not None:
+            roots = np.where(imputed, 0, roots)
+        if moved is not None:
+            largest = np.abs(roots).max(axis=1, keepdims=True) + 1
+            roots = np.where(moved, np.sign(rows - model.mean) * largest, roots)
         both = np.hstack([roots, -roots])
         leading = np.argsort(-both, axis=1, kind="stable")[:, :MOST_DRIVERS]
         sizes = np.take_along_axis(both, leading, axis=1)
@@ -45,18 +58,29 @@ def drivers_column(model: Model, codes: Array) -> Array:
 
 
 def express_drivers(
-    model: Model, limits: State, prepared: Symbol, scores: Symbol, within: Symbol
+    model: Model,
+    limits: State,
+    prepared: Symbol,
+    scores: Symbol,
+    within: Symbol,
+    imputed: Symbol | None,
+    moved: Symbol | None,
 ) -> Symbol:
-    """Build the column `drivers` for an exported model."""
+    """Build the column `drivers` for an exported model, as `find_drivers` does."""
     width = len(model.mean)
     roots = _roots(model, limits, prepared, scores)
+    if imputed is not None:
+        roots = imputed.where(0, roots)
+    if moved is not None:
+        signs = (prepared > model.mean).where(1, -1)
+        roots = moved.where(signs * (abs(roots).max() + 1), roots)
     both = roots.columns(np.tile(np.arange(width), 2)) * np.repeat([1, -1], width)
     leading = (both > both.max() * LEAST_SHARE).where(both, 0)
     return within.where(0, leading).listed(_column_texts(model), MOST_DRIVERS)
 
 
-def describe_drivers(model: Model, codes: Array, missing: Container[str]) -> str:
-    """Name one row's drivers in a finding. A feature in `missing` is neither high nor low."""
+def describe_drivers(model: Model, codes: Array) -> str:
+    """Name one row's drivers in a finding."""
     names = model.prepared_features
     is_level = _are_levels(model)
     phrases: list[str] = []
@@ -65,8 +89,6 @@ def describe_drivers(model: Model, codes: Array, missing: Container[str]) -> str
         name = names[feature]
         if is_level[feature]:
             phrases.append(Message("drivers.absent", "not {name}", name=name) if is_low else name)
-        elif name in missing:
-            phrases.append(Message("drivers.missing", "{name}, missing and filled in", name=name))
         elif is_low:
             phrases.append(Message("drivers.low", "low {name}", name=name))
         else:

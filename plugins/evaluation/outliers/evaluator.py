@@ -29,7 +29,8 @@ from pcalab.api import (
 from .drivers import drivers_column
 from .figures import MEANING, control_chart, distance_plot, time_axis
 from .findings import alarms_in_time, count_outside, furthest_rows
-from .head import DISTANCES, fit_limits
+from .head import fit_limits
+from .judging import distance_limits, rules_for
 from .known_faults import faulty_rows, score_alarms
 from .limits import gross_limit, held_out_distances, set_limits
 from .screening import Screened, screen
@@ -64,7 +65,8 @@ class Outliers(Evaluator):
         faulty = self._faulty(data)
         held_out = held_out_distances(sample)
         limits = set_limits(sample, held_out, self.rate, normal=~faulty[sampled])
-        screened = screen(model, data, limits, sampled, held_out)
+        rules = limits | rules_for(context)
+        screened = screen(model, data, rules, sampled, held_out)
         scored = data.split == context.held_out if context.held_out else np.ones(len(data), bool)
         report = self._report(context, data, screened, limits, faulty, scored)
         flagged = screened.positions[screened.flagged]
@@ -86,10 +88,11 @@ class Outliers(Evaluator):
             methods=Message(
                 "outliers.methods",
                 "Unusual observations were sought by T² (Hotelling, 1931) and the squared residual "
-                "Q, with limits set to flag {percent:g}% of new observations.",
+                "Q, with limits from an exponential fit to the tail of the held-out values, set to "
+                "flag {percent:g}% of new observations.",
                 percent=100 * self.rate,
             ),
-            heads={"limits": fit_limits(context, limits)},
+            heads={"limits": fit_limits(context, rules)},
             flagged=data.as_read(flagged),
         )
 
@@ -97,10 +100,10 @@ class Outliers(Evaluator):
         if "limits" not in context.heads:
             return Evaluation()
         state = context.heads["limits"].state
-        limits = {name: float(state[name]) for name in DISTANCES if name in state}
+        limits = distance_limits(state)
         data = context.data.among("test")
         faulty = self._faulty(context.data)[context.data.split == "test"]
-        screened = screen(context.final, data, limits, np.empty(0, int), np.empty((2, 0)))
+        screened = screen(context.final, data, state, np.empty(0, int), np.empty((2, 0)))
         return self._report(context, data, screened, limits, faulty, np.ones(len(data), bool))
 
     def _faulty(self, data: Dataset) -> Array:
@@ -127,7 +130,7 @@ class Outliers(Evaluator):
             figures.insert(0, control_chart(data, screened.positions, screened.excess))
             if flagged:
                 findings.append(alarms_in_time(screened, ids))
-        findings += [furthest_rows(screened, ids, data, context.final), MEANING]
+        findings += [furthest_rows(screened, ids, context.final), MEANING]
         is_partial = len(ids) < len(data)
         if is_partial:
             text = "To fit in memory, the table lists only sampled and flagged rows."

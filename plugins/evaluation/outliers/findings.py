@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from pcalab.api import Array, Dataset, Message, Model, dense, join_messages
+from pcalab.api import Array, Message, Model, join_messages
 
 from .drivers import describe_drivers
 from .screening import Screened
@@ -33,7 +33,7 @@ def count_outside(flagged: int, rows: int, limits: Mapping[str, float], rate: fl
     return join_messages([sentence, no_q])
 
 
-def furthest_rows(screened: Screened, ids: Array, data: Dataset, model: Model) -> Message:
+def furthest_rows(screened: Screened, ids: Array, model: Model) -> Message:
     """Name the rows that lie furthest out, with their drivers if the rows are flagged."""
     if not len(screened.flagged):
         names = ", ".join(ids[np.argsort(-screened.worst)[:MOST_NAMED]])
@@ -41,8 +41,7 @@ def furthest_rows(screened: Screened, ids: Array, data: Dataset, model: Model) -
         return Message("outliers.furthest_within", template, rows=names)
     rows = []
     for row in screened.flagged[:MOST_NAMED]:
-        missing = _imputed_features(model, data, screened.positions[row])
-        drivers = describe_drivers(model, screened.drivers[:, row], missing)
+        drivers = describe_drivers(model, screened.drivers[:, row])
         rows.append(Message("outliers.driven_by", "{id} ({drivers})", id=ids[row], drivers=drivers))
     return Message("outliers.furthest", "Furthest out: {rows}.", rows=join_messages(rows, ", "))
 
@@ -65,10 +64,3 @@ def alarms_in_time(screened: Screened, ids: Array) -> Message:
         start=ids[run[0]],
         end=ids[run[-1]],
     )
-
-
-def _imputed_features(model: Model, data: Dataset, position: int) -> set[str]:
-    if not any(step.plugin.imputer for step in model.steps):
-        return set()
-    cells = dense(data.rows.take(np.array([position])).load())[0]
-    return {data.features[i] for i in np.flatnonzero(np.isnan(cells)).tolist()}

@@ -24,11 +24,9 @@ from pcalab.api import (
 )
 
 from .drift import detect_drift, monitored_columns, power_sums
-from .drivers import drivers_column, express_drivers, find_drivers
-from .effective_size import variance_inflation
+from .drivers import drivers_column
 from .figures import charted_rows, control_chart
-
-DISTANCES = ("t2", "q")
+from .judging import distance_limits, drivers_of, express_judgement, judge
 
 
 class Summary(NamedTuple):
@@ -48,24 +46,20 @@ class Limits(Head):
     flag = "distances"
 
     def apply(self, batch: Batch, state: State) -> dict[str, Array]:
-        columns = _distances(batch, state)
-        within = _excess(columns, state).max(axis=0) <= 1
-        codes = find_drivers(batch.model, state, batch.prepared, ~within)
+        judged = judge(batch, state)
+        within = judged.excess.max(axis=0) <= 1
+        codes = drivers_of(batch, state, judged, ~within)
+        columns = dict(zip(distance_limits(state), judged.distances, strict=True))
         drivers = drivers_column(batch.model, codes).astype(str)
         return {**columns, "within_limits": within, "drivers": drivers}
 
     def express(self, batch: Batch, state: State) -> Mapping[str, Symbol]:
-        both = batch.model.axes.express_distances(batch.prepared, batch.scores)
-        columns = {name: x for name, x in zip(DISTANCES, both, strict=True) if name in state}
-        exceeded = [(x > state[name]).where(1, 0) for name, x in columns.items()]
-        within = sum(exceeded[1:], exceeded[0]).equals(0)
-        drivers = express_drivers(batch.model, state, batch.prepared, batch.scores, within)
-        return {**columns, "within_limits": within, "drivers": drivers}
+        return express_judgement(batch, state)
 
     def summarize(self, batch: Batch, columns: Mapping[str, Array], state: State) -> Summary:
-        excess = _excess(_distances(batch, state), state)
+        excess = judge(batch, state).excess
         shown = charted_rows(excess)
-        sums = power_sums(batch.model, batch.prepared)
+        sums = power_sums(monitored_columns(batch))
         outside = int(np.sum(excess.max(axis=0) > 1))
         return Summary(sums, outside, batch.positions[shown], excess[:, shown])
 
@@ -85,32 +79,33 @@ class Limits(Head):
         return control_chart(data, positions, np.hstack([summary.excess for summary in summaries]))
 
 
-def _distances(batch: Batch, limits: State) -> dict[str, Array]:
-    both = zip(DISTANCES, batch.model.distances(batch.prepared), strict=True)
-    return {name: values for name, values in both if name in limits}
-
-
-def _excess(distances: Mapping[str, Array], limits: State) -> Array:
-    return np.array([values / limits[name] for name, values in distances.items()])
-
-
 def fit_limits(context: Context, limits: Mapping[str, Any]) -> Fitted[Limits]:
     """Make the head, with the limits and a baseline of the training rows for the drift test."""
     model = context.final
-    training = context.training.data
-    step = training.rows.step(dense=True)
-    sums, outside = training.rows.reduce(partial(_baseline, model, limits), step=step)
-    units = len(training) if training.groups is None else len(set(training.groups))
-    baseline = {"sums": sums, "outside": outside / len(training), "units": units}
-    if context.in_time_order:
-        stretch = next(iter(training.rows.stored(step)))
-        baseline["memory"] = variance_inflation(monitored_columns(model, model.prepare(stretch)))
+    training = context.training
+    rows = training.data.rows
+    step = rows.step(dense=True)
+    sums, outside = rows.reduce(partial(_baseline, model, limits), step=step)
+    baseline = {"sums": sums, "outside": outside / len(rows), "units": len(rows)}
+
+    first = monitored_columns(model.batch(rows.first(step)))
+    steps = np.diff(first, axis=0)
+    baseline["repeats"] = (np.sum(steps == 0, axis=0) + 1) / (np.sum(steps == steps, axis=0) + 2)
+    design = training.design
+    if design.ordered:
+        in_time = design.take(np.arange(len(first)))
+        baseline["memory"] = in_time.variance_inflation(np.nan_to_num(first))
+    elif not design.independent:  # the first rows need not hold a group's other rows
+        some = np.flatnonzero(design.units < max(2, step * design.count // len(rows)))
+        columns = monitored_columns(model.batch(rows.take(some).load()))
+        baseline["memory"] = design.take(some).variance_inflation(np.nan_to_num(columns))
     return Fitted(Limits(), {**limits, **baseline})
 
 
 def _baseline(model: Model, limits: State, block: Block) -> tuple[Array, int]:
     batch = model.batch(block)
-    within = _excess(_distances(batch, limits), limits).max(axis=0) <= 1
+    within = judge(batch, limits).excess.max(axis=0) <= 1
+    columns = monitored_columns(batch)
     if model.method.plugin.robust:  # a robust model describes only the clean rows
-        return power_sums(model, batch.prepared[within]), 0
-    return power_sums(model, batch.prepared), int(np.sum(~within))
+        return power_sums(columns[within]), 0
+    return power_sums(columns), int(np.sum(~within))

@@ -9,9 +9,22 @@ from functools import partial
 
 import numpy as np
 
-from pcalab.api import Array, Context, Fold, Message, Model, Skip, progress, warn
+from pcalab.api import (
+    Array,
+    Block,
+    Context,
+    Design,
+    Fold,
+    Message,
+    Model,
+    Skip,
+    dense,
+    progress,
+    warn,
+)
 
 GROSS = 14  # tail scales beyond the 90th percentile: a clean row lies there once in ten million
+FEWEST_UNITS = 25  # With fewer independent units, the limits are rough at any rate.
 
 
 def held_out_distances(context: Context) -> Array:
@@ -31,16 +44,38 @@ def set_limits(context: Context, held_out: Array, rate: float, normal: Array) ->
     tested = ~np.isnan(held_out[0]) & normal
     if tested.sum() < 5:
         raise Skip(Message("outliers.needs_rows", "limits need at least 5 held-out rows"))
-    units = tested.sum() if data.groups is None else len(set(data.groups))
-    if units < 2 / rate:
-        warn(_rough_limits(int(units), data.groups is not None, rate))
-    training_t2, _ = model.distances(model.prepare(data.rows.load()))
     distances = held_out[: 2 if _has_q(model, held_out[1, tested]) else 1, tested]
+    prepared = model.prepare(data.rows.load())
+    design = context.design.take(np.flatnonzero(tested))
+    units = _effective_units(model, prepared, tested, design)[: len(distances)]
+    if design.count < 2 / rate or units.min() < FEWEST_UNITS:
+        warn(_rough_limits(round(units.min()), design, rate))
+    training_t2, _ = model.distances(prepared)
     return _joint_limits(training_t2[normal], distances, units, model.method.plugin.robust, rate)
 
 
-def _rough_limits(count: int, are_groups: bool, rate: float) -> Message:
-    if are_groups:
+def _effective_units(model: Model, prepared: Block, tested: Array, design: Design) -> Array:
+    """Count the independent units behind T² and behind Q.
+
+    In time order the scores are often slow while the residuals are not, so the counts differ.
+    """
+    if not design.ordered:
+        return np.full(2, design.count)
+    prepared = prepared[tested]
+    scores = design.unit_means(model.project(prepared))
+    features = design.unit_means(dense(prepared[:, :: max(1, prepared.shape[1] // 50)]))
+    basis = np.column_stack([np.ones(len(scores)), scores])
+    residuals = features - basis @ np.linalg.lstsq(basis, features)[0]
+    in_time = Design(design.count, ordered=True)
+    inflation = [np.median(in_time.variance_inflation(x)) for x in (scores, residuals)]
+    return design.count / np.array(inflation)
+
+
+def _rough_limits(count: int, design: Design, rate: float) -> Message:
+    if design.ordered:
+        template = "the equivalent of {count:,} independent row{count:plural}"
+        units = Message("outliers.effective_rows", template, count=count)
+    elif design.groups is not None:
         units = Message("outliers.groups", "{count:,} group{count:plural}", count=count)
     else:
         units = Message("outliers.rows", "{count:,} row{count:plural}", count=count)
@@ -59,12 +94,12 @@ def _has_q(model: Model, held_out_q: Array) -> bool:
 
 
 def _joint_limits(
-    training_t2: Array, held_out: Array, units: int, robust: bool, joint_rate: float
+    training_t2: Array, held_out: Array, units: Array, robust: bool, joint_rate: float
 ) -> dict[str, float]:
     """Return limits that together flag the share `joint_rate` of clean rows."""
     limit = partial(_tail_limit, robust=robust)
     rate = joint_rate / len(held_out)
-    t2 = limit(held_out[0], rate, units)
+    t2 = limit(held_out[0], rate, units[0])
     # With many components for few rows, training rows lie further out along them than new
     # rows do. They are not outliers, so the limit rises, and Q gets the share that T² frees.
     training_limit = limit(training_t2, rate, len(training_t2))
@@ -73,7 +108,7 @@ def _joint_limits(
         rate = min(rate, float(np.mean(held_out[0] > t2)))
     if len(held_out) == 1:
         return {"t2": t2}
-    return {"t2": t2, "q": limit(held_out[1], joint_rate - rate, units)}
+    return {"t2": t2, "q": limit(held_out[1], joint_rate - rate, units[1])}
 
 
 def _refit(context: Context, fold: Fold) -> Model:
@@ -96,7 +131,7 @@ def gross_limit(values: Array, robust: bool) -> float:
     return upper + GROSS * scale if scale > 0 else np.inf
 
 
-def _tail_limit(values: Array, rate: float, units: int, robust: bool = False) -> float:
+def _tail_limit(values: Array, rate: float, units: float, robust: bool = False) -> float:
     """Estimate the value that a share `rate` of clean rows exceed, by an exponential tail.
 
     This is steadier than the sample's own quantile, and reaches beyond the sample. Gross outliers

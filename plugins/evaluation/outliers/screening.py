@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pcalab.api import Array, Block, Dataset, Model, budget
+from pcalab.api import Array, Batch, Block, Dataset, Model, budget
 
-from .drivers import find_drivers
+from .judging import distance_limits, drivers_of, judge
 
 ROW_BYTES = 1000  # the memory that a listed row and its name may take until the table is written
 
@@ -45,21 +45,22 @@ def screen(
     `sampled` holds increasing positions in `data`, and `held_out` holds those rows' distances.
     """
     list_all = ROW_BYTES * len(data) <= budget()
-    bounds = np.array(list(limits.values()))[:, np.newaxis]
+    bounds = np.array(list(distance_limits(limits).values()))[:, np.newaxis]
     parts = []
     for start, block in _blocks(model, data):
         size = block.shape[0]
-        prepared = model.prepare(block)
-        distances = np.array(model.distances(prepared))[: len(limits)]
+        batch = Batch(model, model.prepare(block), None, imputed=model.imputed(block))
+        judged = judge(batch, limits)
+        distances = judged.distances
 
         first, last = np.searchsorted(sampled, [start, start + size])
         in_sample = sampled[first:last] - start
         refitted = np.full_like(distances, np.nan)
-        refitted[:, in_sample] = held_out[: len(limits), first:last]
+        refitted[:, in_sample] = held_out[: len(bounds), first:last]
 
-        excess = np.fmax(distances, refitted) / bounds
+        excess = np.fmax(judged.excess, refitted / bounds)
         flagged = excess.max(axis=0) > 1
-        drivers = find_drivers(model, limits, prepared, flagged)
+        drivers = drivers_of(batch, limits, judged, flagged)
 
         listed = flagged | list_all
         listed[in_sample] = True

@@ -25,8 +25,8 @@ from pcalab.api import (
     unknown,
 )
 
-from .design import Anova, Design, codes_of, indicators, means_by
 from .findings import (
+    LEVEL,
     adjusted_plot,
     chance_plot,
     describe_shuffling,
@@ -34,6 +34,7 @@ from .findings import (
     unequal_spreads,
     verdict,
 )
+from .linear_model import Anova, LinearModel, indicators, means_by
 from .permutation_test import PermutationTest
 
 MOST_LABELS = 100
@@ -80,23 +81,29 @@ class Permanova(Evaluator):
         adjust = list(columns)
         affordable = int(np.clip(4e6 // context.matrix.shape[1], 2000, 20_000))
         context = context.training.sample(self.max_rows or affordable, "labels")
-        data = self._complete_rows(context.data)
+        complete = self._complete_rows(context.data)
+        data = context.data if len(complete) == len(context.data) else context.data.take(complete)
+        design = context.design.take(complete)
         names, labels = np.unique(data.labels, return_inverse=True)
-        design = _design(data, labels, factors, covariates)
-        _check_degrees(design, data.label_name, adjust)
+        model = _linear_model(data, labels, factors, covariates)
+        _check_degrees(model, data.label_name, adjust)
 
         points = _coordinates(context.model.prepare(data.rows.load().astype(float)))
-        adjusted = design.adjusted(points)
-        fitted = design.effect @ (design.effect.T @ adjusted)
-        anova = _anova(design, points, adjusted, fitted)
-        test = PermutationTest.of(design, _groups(data), points)
+        adjusted = model.adjusted(points)
+        fitted = model.effect @ (model.effect.T @ adjusted)
+        anova = _anova(model, points, adjusted, fitted)
+        test = PermutationTest.of(model, design, points)
         result = test.run(points, self.permutations, context.seed)
-        distances = _distances_to_centres(adjusted - fitted, labels)
+        distances = _distances_to_centres(adjusted - fitted, labels, test.units)
         spreads = means_by(labels, distances).ravel()
         spread_p = test.run(distances, self.permutations, context.seed).p
 
         findings = verdict(anova, result, data.label_name, adjust)
         findings.append(describe_shuffling(test, result, factors))
+        if design.inferred and result.p >= LEVEL:
+            as_rows = PermutationTest(model).run(points, self.permutations, context.seed)
+            if as_rows.p < LEVEL:
+                findings.append(design.both_figures("p", f"{result.p:.3g}", f"{as_rows.p:.3g}"))
         if covariates:
             template = "Taken out as a straight line: {names}."
             findings.append(Message("permanova.covariates", template, names=listing(covariates)))
@@ -118,7 +125,7 @@ class Permanova(Evaluator):
             },
             figures=figures,
             findings=[*findings, *context.sample_note()],
-            methods=methods_sentence(result, data.label_name, adjust),
+            methods=methods_sentence(test, result, len(data), data.label_name, adjust),
         )
 
     def _columns(self, data: Dataset) -> dict[str, Array]:
@@ -136,15 +143,17 @@ class Permanova(Evaluator):
             columns[names[index]] = data.annotations[names[index]]
         return columns
 
-    def _complete_rows(self, data: Dataset) -> Dataset:
+    def _complete_rows(self, data: Dataset) -> Array:
         known = np.all([x != "" for x in (data.labels, *self._columns(data).values())], axis=0)
         if not known.any():
             reason = "no row has a label and a value in each column of permanova.adjust"
             raise Skip(Message("permanova.no_complete_rows", reason))
-        return data if known.all() else data.take(np.flatnonzero(known))
+        return np.flatnonzero(known)
 
 
-def _design(data: Dataset, labels: Array, factors: list[str], covariates: list[str]) -> Design:
+def _linear_model(
+    data: Dataset, labels: Array, factors: list[str], covariates: list[str]
+) -> LinearModel:
     count = int(labels.max()) + 1
     if not 2 <= count <= MOST_LABELS:
         raise Skip(
@@ -157,7 +166,7 @@ def _design(data: Dataset, labels: Array, factors: list[str], covariates: list[s
             )
         )
     numbers = [_standardized(data.annotations[name]) for name in covariates]
-    return Design(
+    return LinearModel(
         tested=indicators(labels),
         factors=[_codes(data.annotations[name]) for name in factors],
         covariates=np.column_stack([np.empty((len(data), 0)), *numbers]),
@@ -166,13 +175,6 @@ def _design(data: Dataset, labels: Array, factors: list[str], covariates: list[s
 
 def _codes(values: Array) -> Array:
     return np.unique(values, return_inverse=True)[1]
-
-
-def _groups(data: Dataset) -> Array | None:
-    """Number the rows' groups. A row without a group gets a number of its own."""
-    if data.groups is None:
-        return None
-    return codes_of(_codes(data.groups), np.where(data.groups == "", np.arange(len(data)), -1))
 
 
 def _standardized(column: Array) -> Array:
@@ -195,8 +197,8 @@ def _is_covariate(column: Array) -> bool:
     return not has_equal_sets or bool(np.any(values % 1))
 
 
-def _check_degrees(design: Design, label: str, adjust: list[str]) -> None:
-    label_df, residual_df = design.degrees
+def _check_degrees(model: LinearModel, label: str, adjust: list[str]) -> None:
+    label_df, residual_df = model.degrees
     if not label_df:
         reason = (
             "{label} follows from {names}, so their effects cannot be told apart. "
@@ -224,18 +226,19 @@ def _coordinates(prepared: Block) -> Array:
     return vectors[:, kept] * np.sqrt(values[kept])
 
 
-def _anova(design: Design, points: Array, adjusted: Array, fitted: Array) -> Anova:
+def _anova(model: LinearModel, points: Array, adjusted: Array, fitted: Array) -> Anova:
     total, left, explained = (float(np.vdot(x, x)) for x in (points, adjusted, fitted))
     if left <= 1e-20 * total:
         reason = "the rows do not vary, apart from what permanova.adjust takes out"
         raise Skip(Message("permanova.no_variation", reason))
-    f = design.f_ratios(adjusted, np.arange(len(points))[np.newaxis]).item()
-    return Anova(total, left, explained, len(points) - 1, *design.degrees, f)
+    f = model.f_ratios(adjusted, np.arange(len(points))[np.newaxis]).item()
+    return Anova(total, left, explained, len(points) - 1, *model.degrees, f)
 
 
-def _distances_to_centres(residuals: Array, labels: Array) -> Array:
+def _distances_to_centres(residuals: Array, labels: Array, units: Array | None) -> Array:
     """Return a column with each row's distance to its group's centre, for PERMDISP."""
-    sizes = np.bincount(labels)[labels]
+    shares = np.ones(len(labels)) if units is None else 1 / np.bincount(units)[units]
+    sizes = np.bincount(labels, shares)[labels]  # in independent units
     # A small group's centre lies nearer to its own rows than the true centre does.
     correction = np.sqrt(sizes / np.maximum(sizes - 1, 1))
     return (np.linalg.norm(residuals, axis=1) * correction)[:, np.newaxis]

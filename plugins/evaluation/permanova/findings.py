@@ -16,7 +16,7 @@ from pcalab.api import (
     seeded_choice,
 )
 
-from .design import Anova
+from .linear_model import Anova
 from .permutation_test import PermutationResult, PermutationTest
 
 LEVEL = 0.05
@@ -44,14 +44,14 @@ def describe_shuffling(
     test: PermutationTest, result: PermutationResult, factors: Sequence[str]
 ) -> Message:
     """Say what was permuted to get the p-value."""
-    orders = _count_orders(result)
+    orders = _count_orders(test, result)
     if test.scheme == "whole groups":
         template = "p is from {orders} of {sets:,} sets of related rows, each as its mean."
-        return Message("permanova.of_groups", template, orders=orders, sets=len(test.design.tested))
+        return Message("permanova.of_groups", template, orders=orders, sets=len(test.model.tested))
     if test.scheme == "inside groups":
         template = "p is from {orders} of the labels within each set of related rows."
         return Message("permanova.within_groups", template, orders=orders)
-    if factors:
+    if factors and not test.in_time:
         template = "p is from {orders} of the labels within {names}."
         return Message("permanova.within_factors", template, orders=orders, names=listing(factors))
     return Message("permanova.of_labels", "p is from {orders} of the labels.", orders=orders)
@@ -77,17 +77,31 @@ def unequal_spreads(names: Array, spreads: Array, p: float) -> list[str]:
     return [finding]
 
 
-def methods_sentence(result: PermutationResult, label: str, adjust: Sequence[str]) -> Message:
+def methods_sentence(
+    test: PermutationTest, result: PermutationResult, rows: int, label: str, adjust: Sequence[str]
+) -> Message:
     after = ""
     if adjust:
-        after = Message("permanova.after", ", after {names}", names=listing(adjust))
+        template = ", after adjusting for {names}"
+        after = Message("permanova.after", template, names=listing(adjust))
+    schemes = {
+        "rows": Message("permanova.by_rows", "the observations"),
+        "whole groups": Message("permanova.by_units", "the means of related observations"),
+        "inside groups": Message(
+            "permanova.by_members", "the observations within each related set"
+        ),
+    }
     return Message(
         "permanova.methods",
-        "The groups of {label} were compared by PERMANOVA (Anderson, 2001) on Euclidean "
-        "distances{after}, with {orders}, and their spreads by PERMDISP (Anderson, 2006).",
+        "The groups of {label} in {rows:,} observations were compared by PERMANOVA (Anderson, "
+        "2001) on Euclidean distances{after}, with {orders} of {units}. Their spreads were "
+        "compared in the same way by PERMDISP (Anderson, 2006), on the distances to the group "
+        "centroids with the small-sample correction of Stier et al. (2013).",
         label=label,
+        rows=rows,
         after=after,
-        orders=_count_orders(result),
+        orders=_count_orders(test, result),
+        units=schemes[test.scheme],
     )
 
 
@@ -161,8 +175,11 @@ def _small_design(result: PermutationResult) -> Message:
     )
 
 
-def _count_orders(result: PermutationResult) -> Message:
+def _count_orders(test: PermutationTest, result: PermutationResult) -> Message:
     count = len(result.shuffled)
+    if test.in_time:
+        template = "{count:,} time-series surrogates"
+        return Message("permanova.surrogates", template, count=count - 1)
     if result.exact:
         return Message("permanova.arrangements", "all {count:,} arrangements", count=count)
     return Message("permanova.permutations", "{count:,} permutations", count=count - 1)

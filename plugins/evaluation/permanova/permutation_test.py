@@ -5,9 +5,9 @@ from typing import Literal
 
 import numpy as np
 
-from pcalab.api import Array, Message, Skip, random_stream
+from pcalab.api import Array, Design, Message, Skip, random_stream
 
-from .design import Design, means_by, varies_within
+from .linear_model import LinearModel, means_by, varies_within
 
 BATCH_CELLS = 2_000_000
 FEW_MIXED = 0.1  # if a smaller share of rows is in groups of mixed labels, whole groups move
@@ -35,38 +35,45 @@ class PermutationResult:
 
 @dataclass(frozen=True)
 class PermutationTest:
-    design: Design
+    model: LinearModel
     scheme: Literal["rows", "whole groups", "inside groups"] = "rows"
     units: Array | None = None  # each row's group, if whole groups are shuffled
+    in_time: bool = False  # the model's units are a time series
 
     @classmethod
-    def of(cls, design: Design, groups: Array | None, points: Array) -> "PermutationTest":
-        if groups is None or groups.max() + 1 == len(groups):
-            return cls(design)
-        mixed = varies_within(groups, design.tested)
+    def of(cls, model: LinearModel, design: Design, points: Array) -> "PermutationTest":
+        if design.count == design.size:
+            return cls(model, in_time=design.ordered)
+        groups = design.units
+        mixed = varies_within(groups, model.tested)
         inside = (points - means_by(groups, points)[groups])[mixed]
         are_copies = np.vdot(inside, inside) <= 1e-12 * np.vdot(points, points)
         if mixed.mean() >= FEW_MIXED and not are_copies:
-            return cls(replace(design, factors=[*design.factors, groups]), "inside groups")
-        return cls(design.of_means(groups), "whole groups", groups)
+            return cls(replace(model, factors=[*model.factors, groups]), "inside groups")
+        return cls(model.of_means(groups), "whole groups", groups, design.ordered)
 
     def run(self, values: Array, permutations: int, seed: int) -> PermutationResult:
-        design = self.design
-        if min(design.degrees) < 1:
-            reason = "each label needs several independent groups of data.groups"
+        model = self.model
+        if min(model.degrees) < 1:
+            reason = "each label needs several independent groups of rows"
             raise Skip(Message("permanova.needs_groups", reason))
         units = values if self.units is None else means_by(self.units, values)
-        adjusted = design.adjusted(units)
+        adjusted = model.adjusted(units)
         if np.vdot(adjusted, adjusted) <= 1e-20 * np.vdot(values, values):  # only rounding is left
             return PermutationResult(0.0, np.zeros(1), exact=True)
-        observed = design.f_ratios(adjusted, np.arange(len(units))[np.newaxis])
-        columns = design.effect.shape[1] + design.nuisance.shape[1]
+        observed = model.f_ratios(adjusted, np.arange(len(units))[np.newaxis])
+        columns = model.effect.shape[1] + model.nuisance.shape[1]
         step = max(1, BATCH_CELLS // (len(units) * columns))
-        if (orders := design.every_order(permutations)) is not None:
+        if not self.in_time and (orders := model.every_order(permutations)) is not None:
             batches = np.split(orders, range(step, len(orders), step))
-            ratios = [design.f_ratios(adjusted, batch) for batch in batches]
+            ratios = [model.f_ratios(adjusted, batch) for batch in batches]
             return PermutationResult(observed.item(), np.concatenate(ratios), exact=True)
         random = random_stream(seed, "permanova")
         sizes = [min(step, permutations - done) for done in range(0, permutations, step)]
-        ratios = [design.f_ratios(adjusted, design.random_orders(size, random)) for size in sizes]
+        if self.in_time:
+            series = Design(len(units), ordered=True)
+            drawn = (series.surrogates(model.effect, size, random) for size in sizes)
+            ratios = [model.f_ratios_of(adjusted, surrogates) for surrogates in drawn]
+        else:
+            ratios = [model.f_ratios(adjusted, model.random_orders(size, random)) for size in sizes]
         return PermutationResult(observed.item(), np.concatenate([observed, *ratios]), exact=False)

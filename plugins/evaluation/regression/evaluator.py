@@ -216,6 +216,9 @@ def _declared(
         metric = replace(headlines[arm], chance_p=f"rmse/chance_p_{arm}")
         declared[f"rmse/{arm}"] = rmse.with_folds(metric, np.square(errors[arm]))
     baseline = replace(error, column=True, baseline_of="rmse/pca")
-    declared["rmse/raw"] = replace(baseline, heading="raw RMSE", title="all-feature baseline")
+    raw = replace(
+        baseline, heading="raw RMSE", title="all-feature baseline", pooled=headline.pooled
+    )
+    declared["rmse/raw"] = rmse.with_folds(raw, np.square(errors["raw"]))
     declared["rmse/chance"] = replace(baseline, heading="chance RMSE", title="mean alone")
     return declared

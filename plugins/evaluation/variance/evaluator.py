@@ -71,7 +71,15 @@ def _findings(context: Context, metrics: dict[str, float]) -> list[str]:
         share=metrics["variance/retained"],
         total=total_in_words(context),
     )
-    if context.method:
+    if model.method.plugin.common_factors:
+        template = (
+            "With {k:,} common factor{k:plural} for {features:,} features, {share:.1%} of the "
+            "variance is explained."
+        )
+        features = model.selected_from or len(model.mean)
+        share = metrics["variance/retained"]
+        retained = Message("variance.common", template, k=model.k, features=features, share=share)
+    elif context.method:
         recovered = Message(
             "variance.recovered",
             "That is what least squares recovers from the scores of {method}; "

@@ -14,8 +14,6 @@ import numpy as np
 
 from pcalab.api import Array, Context, random_stream, slices
 
-from .shuffles import Shuffles, held_units
-
 LEVEL = 0.05
 MOST_REFITTED = 500  # rows
 MOST_SHUFFLES = 999
@@ -74,19 +72,17 @@ class ChanceTest:
     def __post_init__(self) -> None:
         self._rows, self._places = np.unique(self.held, return_inverse=True)
         self._truth = self.outcomes[self._rows]
-        units = held_units(self.context.data, self._rows)
-        ordered = self.context.in_time_order
-        self._shuffles = Shuffles(self._truth, units, ordered)
+        self._design = self.context.design.take(self._rows)
         self._has_one_fold = len(self.context.folds) == 1
-        self._refitted = [] if self._has_one_fold or ordered else list(self.refittable)
+        self._refitted = [] if self._has_one_fold else list(self.refittable)
 
     def run(self, ahead: Mapping[str, bool]) -> ChanceResult:
         """Run the test. An arm that is not `ahead` of the chance arm gets a p-value of 1."""
-        units = len(self._shuffles.sizes)
+        units = self._design.count
         floor = 1 / (MOST_SHUFFLES + 1)
         by_arm = dict.fromkeys(self.predicted, 1.0)
         if not (arms := [arm for arm in self.predicted if ahead[arm]]):
-            every = self._shuffles.every(int(1 / LEVEL) - 1)
+            every = self._design.all_permutations(self._truth, int(1 / LEVEL) - 1)
             return ChanceResult(1.0, by_arm, floor if every is None else 1 / len(every), units)
         if self._is_clear(arms):
             return ChanceResult(floor, by_arm | dict.fromkeys(arms, floor), floor, units)
@@ -109,10 +105,10 @@ class ChanceTest:
 
     def _is_clear(self, arms: Sequence[str]) -> bool:
         """Return whether a few shuffles settle the test. A normal tail needs enough units."""
-        if self._shuffles.ordered or len(self._shuffles.sizes) < TRIAL_SHUFFLES:
+        if self._design.ordered or self._design.count < TRIAL_SHUFFLES:
             return False
         random = random_stream(self.context.seed, "trial shuffles")
-        truths = self._truth[self._shuffles.draw(TRIAL_SHUFFLES, random)]
+        truths = self._truth[self._design.permutations(TRIAL_SHUFFLES, random)]
         for arm in arms:
             null = self._widened(self._agreement(arm, truths))
             lead = self._agreement(arm, self._truth[np.newaxis])[0] - null.mean()
@@ -140,30 +136,52 @@ class ChanceTest:
         return _joined(fixed), _joined(refits), np.concatenate(equivalent)
 
     def _truths(self) -> Iterator[Array]:
-        """Yield the true outcomes, and then the shuffled outcomes in batches."""
+        """Yield the true outcomes, and then the shuffled outcomes in batches.
+
+        A batch has a row for each shuffle. Classes in time order have no such shuffles, so their
+        batches have a third axis, with a surrogate of each class's indicator.
+        """
         truth = self._truth
-        shuffles = self._shuffles
+        design = self._design
         random = random_stream(self.context.seed, "shuffles")
+        count = MOST_SHUFFLES if len(truth) <= MOST_REFITTED or design.ordered else FEWEST_SHUFFLES
         at_once = 1 + CELLS // len(self.held)
         yield truth[np.newaxis]
-        if (every := shuffles.every(MOST_SHUFFLES)) is not None:
+        if (every := design.all_permutations(truth, MOST_SHUFFLES)) is not None:
             for batch in slices(every, at_once):
                 yield truth[batch][(truth[batch] != truth).any(axis=1)]
-        elif len(truth) <= MOST_REFITTED:
-            key = self._rows.tobytes(), truth.tobytes(), shuffles.ordered
-            drawn = self.context.shared(key, lambda: shuffles.draw(MOST_SHUFFLES, random), Shuffles)
+        elif design.ordered:
+            columns = np.stack(self._columns(truth), axis=1).astype(float)
+            count = count if columns.size <= CELLS / 10 else FEWEST_SHUFFLES
+            for batch in slices(np.arange(count), 1 + at_once // columns.shape[1]):
+                surrogates = design.surrogates(columns, len(batch), random)
+                yield surrogates[:, :, 0] if self.class_weights is None else surrogates
+        elif count == MOST_SHUFFLES:
+            key = self._rows.tobytes()
+            drawn = self.context.shared(key, lambda: design.permutations(count, random), ChanceTest)
             yield from slices(truth[drawn], at_once)
         else:
-            for batch in slices(np.arange(FEWEST_SHUFFLES), at_once):
-                yield truth[shuffles.draw(len(batch), random)]
+            for batch in slices(np.arange(count), at_once):
+                yield truth[design.permutations(len(batch), random)]
+
+    def _columns(self, truths: Array) -> list[Array]:
+        """Return the targets as they are, or an indicator for each class."""
+        if self.class_weights is None:
+            return [truths]
+        if truths.ndim == 3:
+            return list(np.moveaxis(truths, 2, 0))
+        return [truths == i for i in range(len(self.class_weights))]
 
     def _agreement(self, arm: str, truths: Array) -> Array:
         """Score an arm against each row of `truths`, by weighted hits or by a covariance."""
         predicted = self.predicted[arm]
-        truths = truths[:, self._places]
         if self.class_weights is None:
-            return (truths - self._truth.mean()) @ (predicted - predicted.mean())
-        return (truths == predicted) @ self.class_weights[predicted]
+            return (truths[:, self._places] - self._truth.mean()) @ (predicted - predicted.mean())
+        if truths.ndim == 3:
+            hits = truths[:, self._places, predicted]
+        else:
+            hits = truths[:, self._places] == predicted
+        return hits @ self.class_weights[predicted]
 
     def _widened(self, values: Array) -> Array:
         return (
@@ -172,13 +190,11 @@ class ChanceTest:
 
     def _refitted_gain(self, arm: str, truths: Array) -> Array:
         """Refit to each row of `truths`, and return the held-out squared error that this saves."""
-        columns = [truths]
-        if self.class_weights is not None:
-            columns = [np.sqrt(w) * (truths == i) for i, w in enumerate(self.class_weights)]
+        weights = np.ones(1) if self.class_weights is None else self.class_weights
         gain = np.zeros(len(truths))
-        for column in columns:
+        for weight, column in zip(weights, self._columns(truths), strict=True):
             centred = column - column.mean(axis=1, keepdims=True)
-            gain += np.einsum("ij,ij->i", centred @ self._gain_forms[arm], centred)
+            gain += weight * np.einsum("ij,ij->i", centred @ self._gain_forms[arm], centred)
         return gain
 
     @cached_property
@@ -199,6 +215,8 @@ class ChanceTest:
 
     def _is_equivalent(self, truths: Array) -> Array:
         """Find the shuffles that change nothing, or that only swap the names of the classes."""
+        if truths.ndim == 3:
+            return np.zeros(len(truths), bool)
         if self.class_weights is None or self._has_one_fold:
             return (truths == self._truth).all(axis=1)
         _, first, classes = np.unique(self._truth, return_index=True, return_inverse=True)

@@ -1,8 +1,11 @@
 """Name the arms of a comparison, and describe the comparison for the methods paragraph."""
 
+import numpy as np
+
 from pcalab.api import Context, Message, join_messages
 
 from ..method_names import is_supervised, method_name
+from ..randomization import randomization_in_words
 
 _PREDICTORS = {
     "logistic": Message("comparison.logistic", "logistic regression"),
@@ -27,11 +30,20 @@ def baseline_name(context: Context, arm: str) -> str:
 
 def methods_sentence(context: Context, outcome: str, model: str, baseline: str) -> str:
     arms = [method_name(context), "PCA", baseline_name(context, baseline)]
-    return Message(
+    predicted = Message(
         "comparison.methods",
-        "We predicted {outcome} by {model}, from each set of scores ({arms}) and from all the "
-        "variables.",
+        "We predicted {outcome} in {rows:,} observations by {model}, from each set of scores "
+        "({arms}) and from all the variables.",
         outcome=outcome,
+        rows=_count_known(context, baseline),
         model=_PREDICTORS.get(model, model),
         arms=join_messages(arms, ", "),
     )
+    template = "The held-out predictions were tested against chance by {test}."
+    tested = Message("comparison.test", template, test=randomization_in_words(context.design))
+    return join_messages([predicted, tested])
+
+
+def _count_known(context: Context, baseline: str) -> int:
+    data = context.data
+    return int(np.sum(data.labels != "" if baseline == "lda" else ~np.isnan(data.targets)))

@@ -12,8 +12,6 @@ import scipy
 
 from pcalab.api import Array, Context, Fold, Interval, Message, Metric, Skip, corrected_interval
 
-from .shuffles import held_units
-
 T = TypeVar("T")
 SLICES = 10  # A single held-out set is sliced, so that a sweep can tell a difference from luck.
 # Each row also trains the other folds' models, which makes the variance 1 to 2 times that of the
@@ -131,8 +129,9 @@ def compare(
     """Make a comparison. `folds` must hold only the rows that were trained on or scored."""
     sizes = np.array([fold.test.sum() for fold in folds])
     train_sizes = [int(fold.train.sum()) for fold in folds]
-    units = held_units(context.data, held_rows(folds))
-    return Comparison(values, sizes, train_sizes, step, units, context.in_time_order)
+    rows, places = np.unique(held_rows(folds), return_inverse=True)
+    design = context.design.take(rows)
+    return Comparison(values, sizes, train_sizes, step, design.units[places], design.ordered)
 
 
 def held_rows(folds: Sequence[Fold]) -> Array:

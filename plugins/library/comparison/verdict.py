@@ -89,7 +89,7 @@ def _chance_opening(context: Context, chance: ChanceResult) -> Message:
     if chance.smallest_possible <= LEVEL:
         template = "Nothing beats chance (p = {p:.2g})"
         return Message("comparison.nothing_beats_chance", template, p=chance.p_value)
-    if context.data.groups is None:
+    if context.design.groups is None:
         template = "With {n:,} held-out row{n:plural}, nothing can be told from chance"
         return Message("comparison.too_few_rows", template, n=chance.units)
     template = "With {n:,} held-out group{n:plural}, nothing can be told from chance"

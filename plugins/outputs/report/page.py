@@ -71,6 +71,8 @@ def variance_table(record: Record) -> dict[str, Any] | None:
         return None
     if is_recovered(record):
         heading = Message("report.recovered", "Variance recovered")
+    elif record.common_factors:
+        heading = Message("report.explained", "Variance explained")
     else:
         heading = Message("report.eigenvalues", "Eigenvalues")
     header = variance_header(record, as_eigenvalues=True)

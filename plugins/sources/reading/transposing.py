@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from pcalab.api import (
+    IDENTIFIER,
     Decision,
     Message,
     TypedTable,
@@ -19,7 +20,7 @@ from pcalab.api import (
     warn,
 )
 
-from ...library.column_names import AXIS, COUNTER, FEATURE_ANNOTATION, GENE, IDENTIFIER
+from ...library.column_names import AXIS, COUNTER, FEATURE_ANNOTATION, GENE
 from ...library.column_patterns import spelled_out
 from ..formats.header import is_scale
 from ..formats.layout import Layout

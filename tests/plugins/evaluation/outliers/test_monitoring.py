@@ -8,9 +8,9 @@ from sklearn.metrics import roc_auc_score
 import pcalab
 from helpers import experiment, normal
 from pcalab.api import UserError
+from pcalab.data.effective_size import inflation_in_time
 from pcalab.lab.applying.logged import write_program
 from pcalab.tracking.scorer import _load_pyfunc
-from pcalab_plugins.evaluation.outliers.effective_size import variance_inflation
 
 MIXING = normal(3, 10, 99)
 
@@ -35,7 +35,7 @@ def test_rows_that_the_user_calls_a_time_series_get_a_control_chart():
 
 def test_the_variance_inflation_is_that_of_an_autoregression():
     for correlation in (0, 0.5, 0.9):
-        inflation = variance_inflation(series(20_000, 8, correlation, 1))
+        inflation = inflation_in_time(series(20_000, 8, correlation, 1))
         assert_allclose(inflation.mean(), (1 + correlation) / (1 - correlation), rtol=0.1)
 
 

@@ -12,12 +12,16 @@ from scipy.spatial.distance import cdist
 import pcalab
 from helpers import experiment, normal, streamed
 from pcalab.api import Dataset
-from pcalab.evaluation import copies
-from pcalab.evaluation.copies import with_copies_grouped
 from pcalab.evaluation.sampling import sampled_rows
+from pcalab.evaluation.study import copies
+from pcalab.evaluation.study.deciding import find_groups
 
 pytestmark = pytest.mark.filterwarnings("ignore::pcalab.PcalabWarning")
 SAMPLES = np.random.default_rng(0).permutation(np.repeat(np.arange(40), 3))
+
+
+def groups_of(data):
+    return find_groups(data, among_values=True)[0].groups
 
 
 def replicates(noise, d=100):
@@ -29,7 +33,8 @@ def test_copies_of_noise_do_not_beat_chance(noise, ids):
     data = Dataset("t", replicates(noise), ids=ids, labels=SAMPLES % 2)
     run = experiment(data, evaluate=["classifier"])
     assert max(run.metrics["accuracy/pca"], run.metrics["accuracy/raw"]) < 0.7
-    assert "The 120 rows are only 40 samples" in run.warnings
+    assert run.design.count == 40
+    assert ("copies.grouped" in run.warning_ids) == (ids is None)
 
 
 @pytest.mark.parametrize("d", [3, 12, 300])
@@ -37,7 +42,7 @@ def test_copies_of_noise_do_not_beat_chance(noise, ids):
     "form", [np.asarray, sparse.csr_array, lambda x: 1e6 + x * np.arange(1, x.shape[1] + 1)]
 )
 def test_each_sample_gets_a_group_of_its_own(d, form):
-    groups = with_copies_grouped(Dataset("t", form(replicates(1e-3, d))))[0].groups
+    groups = groups_of(Dataset("t", form(replicates(1e-3, d))))
     assert len(set(zip(groups, SAMPLES, strict=True))) == len(set(groups)) == 40
 
 
@@ -46,7 +51,7 @@ def test_a_crowd_of_near_copies_takes_no_quadratic_memory(spread):
     twins = np.repeat(10 * normal(2500, 8), 2, axis=0) + 0.01 * normal(5000, 8, 1)
     data = Dataset("t", np.vstack([twins, spread * normal(5000, 8, 2)]))
     tracemalloc.start()
-    groups = with_copies_grouped(data)[0].groups
+    groups = groups_of(data)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 20e6  # all the pairs of the crowd would take 200 MB
@@ -60,7 +65,7 @@ def test_the_links_give_the_clusters_that_all_pairs_give(seed, sizes):
     centres = np.repeat(100 * normal(len(sizes), 3, seed), sizes, axis=0)
     points = np.random.default_rng(seed).permutation(centres + normal(len(centres), 3, seed + 1))
     expected = connected_components(cdist(points, points) < 4)[1]
-    assert np.array_equal(copies._connected(len(points), *copies._links(points, 4)), expected)
+    assert np.array_equal(copies.connected(len(points), *copies._links(points, 4)), expected)
 
 
 def test_the_user_s_own_groups_win_and_a_leak_is_then_named():
@@ -75,7 +80,7 @@ def test_rows_that_coincide_by_chance_are_no_copies(seed, n, d):
     random = np.random.default_rng(seed)
     answers = np.round(3 + normal(n, 1, seed) + normal(n, d, seed + 1) / 2)
     for x in (random.integers(2, size=(n, d)), answers, random.lognormal(0, 2, (n, d))):
-        assert with_copies_grouped(Dataset("t", x))[1] == ""
+        assert groups_of(Dataset("t", x)) is None
 
 
 def test_tight_classes_are_no_copies():

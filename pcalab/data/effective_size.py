@@ -1,13 +1,26 @@
-"""Estimate how much autocorrelation lowers the effective sample size of a time series."""
+"""Estimate how much replicates and autocorrelation lower the effective sample size."""
 
 import numpy as np
 
-from pcalab.api import Array
+from .blocks import Array
 
 HIGHEST_ORDER = 8
+FEWEST_EFFECTIVE = 5  # rows, with which an autocorrelation can be estimated
 
 
-def variance_inflation(series: Array) -> Array:
+def inflation_by_units(values: Array, units: Array, means: Array) -> Array:
+    """Return each column's design effect, from its intraclass correlation (Kish, 1965)."""
+    sizes = np.bincount(units)
+    n = len(values)
+    within = np.square(values - means[units]).sum(axis=0) / (n - len(sizes))
+    between = sizes @ np.square(means - values.mean(axis=0)) / (len(sizes) - 1)
+    typical = (n - sizes @ sizes / n) / (len(sizes) - 1)
+    shared = np.maximum(between - within, 0) / typical
+    correlation = shared / np.maximum(shared + within, 1e-300)
+    return 1 + (sizes @ sizes / n - 1) * correlation
+
+
+def inflation_in_time(series: Array) -> Array:
     """Return, for each column, how many of its rows are worth one independent row.
 
     This is the factor by which autocorrelation inflates the variance of the column's mean or of its
@@ -23,7 +36,12 @@ def variance_inflation(series: Array) -> Array:
     lost = np.minimum(of_mean / n, 0.5)
     of_mean = _long_run_variance(rho * (1 - lost) + lost, n)
     of_variance = 1 + 2 * np.square(rho[1:]).sum(axis=0)
-    return np.minimum(np.maximum(of_mean, of_variance), n / 2)
+    inflation = np.minimum(np.maximum(of_mean, of_variance), max(n / 2, 1))
+    # A short series cannot show that one slow column is much faster than the other slow columns.
+    typical = np.quantile(inflation, 0.75)
+    if n < FEWEST_EFFECTIVE * typical:
+        inflation = np.where(inflation > 1.5, np.maximum(inflation, typical), inflation)
+    return inflation
 
 
 def _long_run_variance(rho: Array, n: int) -> Array:

@@ -8,7 +8,7 @@ from sklearn import datasets
 from helpers import experiment, normal
 from pcalab.api import Dataset
 from pcalab.evaluation.folds import CrossValidation, cut_folds
-from pcalab.evaluation.serial import is_serial
+from pcalab.evaluation.study.serial import is_serial
 
 
 def series(n, d, correlation, seed):
@@ -36,7 +36,7 @@ def test_sorted_rows_are_no_time_series(name):
 @pytest.mark.parametrize("labels", [None, np.repeat(["a", "b"], 500)])
 def test_blocks_hold_out_each_row_once_and_train_on_no_neighbour(labels):
     data = Dataset("plant", series(1000, 4, 0.8, 0), labels=labels)
-    folds = cut_folds(data, CrossValidation(serial=True), 0)
+    folds = cut_folds(data, CrossValidation(serial=True), 0)[0]
     assert (np.sum([fold.test for fold in folds], axis=0) == 1).all()
     for fold in folds:
         apart = np.abs(np.flatnonzero(fold.train) - np.flatnonzero(fold.test)[:, np.newaxis])

@@ -1,15 +1,17 @@
 """Find held-out rows that have a copy, their id or their group among the training rows."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
-from ..base.errors import listing
-from ..base.messages import Message
-from ..data.blocks import Array
-from ..data.dataset import Dataset
-from .copies import same_sample
-from .folds import Fold
+from ...base.errors import listing
+from ...base.messages import Message
+from ...data.blocks import Array
+from ...data.dataset import Dataset
+from ...data.inputs import keys_of
+from .columns import named_by_side, subject_column
+from .copies import copies
 
 _FIX_GROUPS = Message(
     "leaks.fix_groups", "Name a column that is the same for all copies of a sample in data.groups"
@@ -19,7 +21,8 @@ _FIX_SPLIT = Message(
 )
 
 
-def describe_leak(data: Dataset, folds: Sequence[Fold], least_share: float = 0) -> str | None:
+def describe_leak(data: Dataset, folds: Sequence[Any], least_share: float = 0) -> str | None:
+    """Return a warning if more than `least_share` of the folds' held-out rows are not new."""
     for what, keys in _keys(data):
         _, kinds, counts = np.unique(keys, return_inverse=True, return_counts=True)
         if counts.max() == 1:
@@ -29,8 +32,6 @@ def describe_leak(data: Dataset, folds: Sequence[Fold], least_share: float = 0) 
             trained = np.bincount(kinds[fold.train], minlength=len(counts)) > 0
             seen |= fold.test & trained[kinds]
             tested |= fold.test
-        if keys.dtype.hasobject:
-            seen &= keys != ""
         if seen.sum() > least_share * tested.sum():
             return Message(
                 "leaks.found",
@@ -47,5 +48,9 @@ def describe_leak(data: Dataset, folds: Sequence[Fold], least_share: float = 0) 
 
 def _keys(data: Dataset) -> Iterator[tuple[str, Array]]:
     if data.groups is not None:
-        yield Message("leaks.group", "their group"), data.groups
-    yield from same_sample(data)
+        yield Message("leaks.group", "their group"), data.group_numbers()
+    if column := subject_column(data):
+        yield Message("copies.replicates", "replicates with one {id}", id=column[0]), column[1]
+    elif data.ids is not None and not named_by_side(data):
+        yield Message("leaks.same_id", "their {id}", id=data.id_name), keys_of(data.ids)
+    yield from copies(data)

@@ -1,4 +1,4 @@
-"""A study's design says which label is tested, what is adjusted for, and what may be shuffled."""
+"""The linear model says which label is tested, what is adjusted for, and what may be shuffled."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -42,7 +42,7 @@ def _basis(columns: Array) -> Array:
 
 @dataclass(frozen=True)
 class Anova:
-    """The sums of squares, the degrees of freedom and the pseudo-F of a fitted design."""
+    """The sums of squares, the degrees of freedom and the pseudo-F of a fitted model."""
 
     total: float
     adjusted: float  # what is left after the factors and covariates
@@ -58,7 +58,7 @@ class Anova:
 
 
 @dataclass(frozen=True)
-class Design:
+class LinearModel:
     """A linear model for units, which are rows or the means of groups of rows."""
 
     tested: Array  # a column of indicators for each label
@@ -103,16 +103,26 @@ class Design:
 
     def f_ratios(self, adjusted: Array, orders: Array) -> Array:
         """Compute F with the model's rows in each order, as in Freedman and Lane's method."""
-        basis = np.hstack([self.effect, self.nuisance])
+        return self._f_ratios(adjusted, np.hstack([self.effect, self.nuisance]).T[:, orders])
+
+    def f_ratios_of(self, adjusted: Array, surrogates: Array) -> Array:
+        """Compute F for each of some surrogates of `effect`, which is adjusted anew."""
+        count, units, _ = surrogates.shape
+        columns = self.adjusted(surrogates.swapaxes(0, 1).reshape(units, -1))
+        bases = np.linalg.qr(columns.reshape(units, count, -1).swapaxes(0, 1))[0]
+        return self._f_ratios(adjusted, bases.transpose(2, 0, 1))
+
+    def _f_ratios(self, adjusted: Array, bases: Array) -> Array:
+        """`bases` is indexed by column, arrangement and unit. The label's columns come first."""
         label_df, residual_df = self.degrees
         total = np.vdot(adjusted, adjusted)
-        shuffled = basis.T[:, orders].reshape(-1, len(basis))
-        squares = np.square(shuffled @ adjusted).sum(axis=1).reshape(-1, len(orders))
+        products = bases.reshape(-1, len(adjusted)) @ adjusted
+        squares = np.square(products).sum(axis=1).reshape(bases.shape[:2])
         left = np.maximum(total - squares.sum(axis=0), 1e-12 * total)
         return squares[:label_df].sum(axis=0) / label_df / (left / residual_df)
 
-    def of_means(self, groups: Array) -> "Design":
-        """Return a design with one unit for each group.
+    def of_means(self, groups: Array) -> "LinearModel":
+        """Return a model with one unit for each group.
 
         A factor that varies within groups becomes covariates, which are the shares of its levels.
         """
@@ -124,7 +134,9 @@ class Design:
                 columns.append(indicators(factor))
             else:
                 constant.append(factor[first])
-        return Design(means_by(groups, self.tested), constant, means_by(groups, np.hstack(columns)))
+        return LinearModel(
+            means_by(groups, self.tested), constant, means_by(groups, np.hstack(columns))
+        )
 
     @cached_property
     def strata(self) -> Array:

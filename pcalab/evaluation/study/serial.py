@@ -6,11 +6,12 @@ a time series the likeness fades with the distance, and that is what is looked f
 
 import numpy as np
 
-from ..base.seeds import seeded_choice
-from ..data.blocks import Array, dense
-from ..data.dataset import Dataset
+from ...base.seeds import seeded_choice
+from ...data.blocks import Array, dense
+from ...data.dataset import Dataset
+from ...data.inputs import keys_of
 
-FEWEST_ROWS, MOST_ROWS, MOST_COLUMNS = 50, 2000, 60
+FEWEST_PAIRS, MOST_ROWS, MOST_COLUMNS = 20, 2000, 60
 FAR_LAGS = range(6, 11)
 CLOSER, SHARE_OF_COLUMNS = 1 / 3, 0.2  # how much closer adjacent rows must be, and in how many
 FADED = 0.1  # a correlation below which two rows count as unrelated
@@ -27,19 +28,30 @@ def first_rows(data: Dataset) -> Array:
 
 
 def is_serial(data: Dataset) -> bool:
-    if data.groups is not None or data.rowless or len(data) < FEWEST_ROWS:
+    """Return whether adjacent rows are clearly more alike than rows that are further apart."""
+    if len(data) < FEWEST_PAIRS + FAR_LAGS.stop:
         return False
     x, unsorted = _without_sorting(first_rows(data), data.targets)
-    labels = np.zeros(len(x)) if data.labels is None else data.labels[: len(x)]
+    labels = _sections(data, len(x))
     # Both ways: taking a sorted column out of one that is mostly constant makes that one smooth.
     closer = _is_closer(x, labels) & _is_closer(unsorted, labels)
     return bool(closer.any() and closer.mean() >= SHARE_OF_COLUMNS)
 
 
+def _sections(data: Dataset, count: int) -> Array:
+    """Number the first rows by their class, and by the categories that the table is sorted by."""
+    keys = [np.zeros(count, int) if data.labels is None else keys_of(data.labels[:count] + " ")]
+    for cells in data.annotations.values():
+        numbers = keys_of(cells[:count] + " ")
+        if (np.diff(numbers) >= 0).all() and numbers[-1] < count / FEWEST_PAIRS:
+            keys.append(numbers)
+    return np.unique(keys, axis=1, return_inverse=True)[1].ravel()
+
+
 def _is_closer(x: Array, labels: Array) -> Array:
     """For each column, whether adjacent rows are clearly more alike than those further apart."""
     near, far = _squared_steps(x, labels, [1]), _squared_steps(x, labels, FAR_LAGS)
-    if min(len(near), len(far)) < FEWEST_ROWS / 2:
+    if min(len(near), len(far)) < FEWEST_PAIRS:
         return np.zeros(x.shape[1], bool)
     cap = np.quantile(far, 0.8, axis=0)  # so that no outlier decides, nor a step between classes
     ours, theirs = (np.minimum(squares, cap).mean(axis=0) for squares in (near, far))

@@ -1,0 +1,21 @@
+"""The conventional names of the columns that state a study's design.
+
+Every pattern is meant for `fullmatch`, because the end of a name proves nothing.
+"""
+
+import re
+
+IDENTIFIER = re.compile(
+    r"(?i:(\S*[ _.-])?id|id[_.-]\S+|id (no\.?|number|code)|unnamed: ?0.*|__index_level_\d__)|"
+    r"\S*[a-z]I[dD]"
+)
+# These columns name the people, animals or samples that can be measured more than once.
+SUBJECT = re.compile(
+    r"(?i)(id[ _.-])?(patient|subj(ect)?|participant|respondent|student|person|individual|donor|"
+    r"animal|mouse|rat|speaker|specimen|sample)([ _.-]?(id|no|nr|num|number|code|name))?\.?|"
+    r"(患者|病人|受试者|被试|个体|动物|样本|样品)(编号|号|名称|id)?|学号|工号|住院号|病历号"
+)
+YEAR = re.compile(
+    r"(?i)((fiscal|calendar|survey|census)[ _.]?)?(years?|yr|jahr|ann[ée]e|año|ano|anno)|"
+    r"(统计|会计)?年[份度]?"
+)

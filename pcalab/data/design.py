@@ -1,0 +1,249 @@
+"""A study's design says which rows belong together, and whether the rows are in time order."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal, TypeAlias
+
+import numpy as np
+import scipy
+
+from ..base.messages import Message
+from .blocks import Array
+from .effective_size import inflation_by_units, inflation_in_time
+from .permutations import all_permutations, draw_permutations
+
+Evidence: TypeAlias = Literal["", "user", "table", "values"]
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """Which rows are independent. Every test, resample and limit of a run follows its design.
+
+    A unit is a set of rows that belong together, such as the samples of one patient. A row that
+    belongs with no other row is a unit of its own.
+
+    Attributes:
+        size: The number of rows.
+        groups: The number of each row's unit, counted from 0 in the order of the units' first rows.
+            It is None if each row is a unit.
+        ordered: Whether the units are in time order, so that neighbours are not independent.
+        groups_from, order_from: What established the groups and the order: the "user", a column of
+            the "table", or the "values" of the features. Each is "" if nothing did.
+        reason: The design in one line, as the run prints it.
+    """
+
+    size: int
+    groups: Array | None = None
+    ordered: bool = False
+    groups_from: Evidence = ""
+    order_from: Evidence = ""
+    reason: str = ""
+
+    @cached_property
+    def units(self) -> Array:
+        """The number of each row's unit."""
+        return np.arange(self.size) if self.groups is None else self.groups
+
+    @property
+    def count(self) -> int:
+        """The number of units."""
+        return self.size if self.groups is None else int(self.groups.max()) + 1
+
+    @property
+    def independent(self) -> bool:
+        """Whether each row is independent of the others, as textbook tests assume."""
+        return self.count == self.size and not self.ordered
+
+    @property
+    def inferred(self) -> bool:
+        """Whether the groups or the order rest on the values alone, and so may be mistaken."""
+        return "values" in (self.groups_from, self.order_from)
+
+    def both_figures(self, name: str, ours: str, independent: str) -> str:
+        """Return a finding for a figure that an `inferred` design changes, with the deciding key.
+
+        Args:
+            name: The figure's name.
+            ours: The figure under this design, as text.
+            independent: The figure for independent rows, as text.
+        """
+        if self.groups_from == "values":
+            template = (
+                "This result depends on a guess: {name} is {ours} if similar rows are replicates "
+                "of one sample, and {independent} if they are independent. Set cv.grouped=true or "
+                "cv.grouped=false to say which holds."
+            )
+            return Message(
+                "design.if_grouped", template, name=name, ours=ours, independent=independent
+            )
+        template = (
+            "This result depends on a guess: {name} is {ours} if neighbouring rows are related, as "
+            "in a time series, and {independent} if they are independent. Set cv.serial=true or "
+            "cv.serial=false to say which holds."
+        )
+        return Message("design.if_ordered", template, name=name, ours=ours, independent=independent)
+
+    def take(self, rows: Array) -> "Design":
+        """Return the design of some rows. If they all lie in one unit, each becomes a unit.
+
+        Args:
+            rows: The positions of the rows, in increasing order.
+        """
+        groups = None
+        if self.groups is not None and len(rows) and np.ptp(self.groups[rows]):
+            _, first, inverse = np.unique(self.groups[rows], True, True)
+            groups = np.argsort(np.argsort(first))[inverse]
+        return replace(self, size=len(rows), groups=groups)
+
+    def unit_means(self, values: Array) -> Array:
+        """Return the mean of each unit's rows.
+
+        Args:
+            values: A matrix with a row for each row.
+        """
+        if self.groups is None:
+            return values
+        sums = np.zeros((self.count, values.shape[1]))
+        np.add.at(sums, self.groups, values)
+        return sums / np.bincount(self.groups)[:, np.newaxis]
+
+    def permutations(self, count: int, random: np.random.Generator) -> Array:
+        """Draw permutations that move whole units, and in time order ten whole stretches.
+
+        Args:
+            count: The number of permutations.
+            random: The source of random numbers.
+
+        Returns:
+            A count × size array of positions, so that `labels[result]` holds the shuffled labels.
+            A unit that gets the rows of a smaller unit repeats some of them.
+        """
+        return draw_permutations(self.units, self.ordered, count, random)
+
+    def all_permutations(self, outcomes: Array, most: int) -> Array | None:
+        """List the distinct permutations of some outcomes, for an exact test.
+
+        Args:
+            outcomes: A class or a number for each row.
+            most: The largest number of permutations to list.
+
+        Returns:
+            An array as `permutations` gives it. The result is None if there are too many, if the
+            outcomes vary within a unit, or if the rows are in time order.
+        """
+        return None if self.ordered else all_permutations(self.units, outcomes, most)
+
+    def surrogates(self, values: Array, count: int, random: np.random.Generator) -> Array:
+        """Make copies of some columns that keep the design, but are unrelated to any other column.
+
+        The copies are permutations, except in time order. There the signs of the columns' cosine
+        transform are flipped at random, which keeps every trend and autocorrelation. That test is
+        exact for white noise and for random walks, where moving stretches of rows is not.
+
+        Args:
+            values: A matrix of numbers with a row for each row.
+            count: The number of copies.
+            random: The source of random numbers.
+
+        Returns:
+            An array of shape (count, size, columns).
+        """
+        if not self.ordered:
+            return values[self.permutations(count, random)]
+        return self._flipped(values, (count, self.count, 1), random)
+
+    def shuffle_columns(self, values: Array, random: np.random.Generator) -> Array:
+        """Return one surrogate of each column, so that no column is related to another.
+
+        Args:
+            values: A matrix of numbers with a row for each row.
+            random: The source of random numbers.
+        """
+        if self.independent:
+            return random.permuted(values, axis=0)
+        if self.ordered:
+            return self._flipped(values, (1, self.count, values.shape[1]), random)[0]
+        return np.take_along_axis(values, self.permutations(values.shape[1], random).T, axis=0)
+
+    def gaussian_like(self, values: Array, random: np.random.Generator) -> Array:
+        """Return a centred Gaussian table with the covariance of some columns.
+
+        The table keeps the covariances within and between the units, and any autocorrelation.
+
+        Args:
+            values: A matrix of numbers with a row for each row.
+            random: The source of random numbers.
+        """
+        values = values - values.mean(axis=0)
+        means = self.unit_means(values)
+        if self.ordered:
+            in_time = Design(self.count, ordered=True)
+            between = in_time.surrogates(means, 1, random)[0]
+        else:
+            noise = random.standard_normal((self.count, min(self.count - 1, means.shape[1])))
+            between = _rotated(means - means.mean(axis=0), noise - noise.mean(axis=0))
+        if self.count == self.size:
+            return between
+        noise = random.standard_normal((self.size, min(self.size - self.count, values.shape[1])))
+        within = _rotated(values - means[self.units], noise - self.unit_means(noise)[self.units])
+        return between[self.units] + within
+
+    def bootstrap(self, random: np.random.Generator) -> Array:
+        """Draw whole units with replacement, or in time order blocks of consecutive units.
+
+        Args:
+            random: The source of random numbers.
+
+        Returns:
+            The number of times that each row was drawn.
+        """
+        length = max(1, round(self.count**0.5)) if self.ordered else 1
+        starts = random.integers(self.count, size=-(-self.count // length))
+        drawn = (starts[:, np.newaxis] + np.arange(length)).ravel()[: self.count] % self.count
+        return np.bincount(drawn, minlength=self.count)[self.units]
+
+    def fold_numbers(self, count: int, random: np.random.Generator) -> Array:
+        """Deal whole units to folds, for a cross-validation inside a plugin.
+
+        Args:
+            count: The number of folds. In time order, each is a block of consecutive units.
+            random: The source of random numbers.
+
+        Returns:
+            The number of each row's fold.
+        """
+        if self.ordered:
+            return self.units * count // self.count
+        return (random.permutation(self.count) % count)[self.units]
+
+    def variance_inflation(self, values: Array) -> Array:
+        """Return, for each column, how many rows are worth one independent row.
+
+        Args:
+            values: A matrix of numbers with a row for each row.
+        """
+        inflation = np.ones(values.shape[1])
+        means = self.unit_means(values)
+        if 1 < self.count < self.size:
+            inflation *= inflation_by_units(values, self.units, means)
+        return inflation * inflation_in_time(means) if self.ordered else inflation
+
+    def _flipped(self, values: Array, shape: tuple[int, ...], random: np.random.Generator) -> Array:
+        """Flip the signs of the cosine transform of the units' means, and of each unit's spread."""
+        means = self.unit_means(values)
+        signs = random.choice([-1.0, 1.0], shape)
+        signs[:, 0] = 1  # the mean stays
+        coefficients = scipy.fft.dct(means, axis=0, norm="ortho")
+        flipped = scipy.fft.idct(signs * coefficients, axis=1, norm="ortho")
+        if self.groups is None:
+            return flipped
+        signs = random.choice([-1.0, 1.0], shape)[:, self.groups]
+        return flipped[:, self.groups] + signs * (values - means[self.groups])
+
+
+def _rotated(values: Array, noise: Array) -> Array:
+    """Return a matrix in the span of `noise` that has the same cross-products as `values`."""
+    _, spreads, axes = np.linalg.svd(values, full_matrices=False)
+    rank = noise.shape[1]
+    basis, triangle = np.linalg.qr(noise)
+    return (basis * np.sign(triangle.diagonal()) * spreads[:rank]) @ axes[:rank]

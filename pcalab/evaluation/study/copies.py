@@ -1,0 +1,223 @@
+"""Find the rows that are copies or near-copies of each other, from their values alone."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import xxhash
+
+from ...base.messages import Message
+from ...base.seeds import random_stream, seeded_choice
+from ...data.blocks import Array, dense
+from ...data.dataset import Dataset
+from .columns import FEWEST_LEVELS, MATTERS, are_the_classes
+
+MOST_ROWS = 100_000  # among which near-copies are sought
+FEW_ROWS = 5000  # up to which the rows are compared in many dimensions
+MANY_DIMENSIONS = 64
+FEW_DIMENSIONS = 16
+PROBES = 100
+NEIGHBOURS = 24
+BATCH = 512  # the points whose neighbours are sought in one call
+# A row has near-copies if the distance to the last of them, over the distance to the next row, is
+# below TIGHT. If most rows have near-copies, LOOSE is enough.
+TIGHT = 0.2
+LOOSE = 0.85
+BY_CHANCE = 0.002  # the highest chance that independent rows give such a ratio
+_IDENTICAL = Message("copies.identical", "identical copies")
+_NEAR = Message("copies.near", "near-copies")
+
+
+def copies(data: Dataset, near: bool = True) -> Iterator[tuple[str, Array]]:
+    """Yield each kind of copy that the data has, with a key that a row shares with its copies.
+
+    Near-copies are sought only if `near` is true.
+    """
+    if data.rowless or data.rows.width == len(data.levels):
+        return  # different people give the same answers
+    digests = np.fromiter(_digests(data), np.uint64, len(data))
+    _, first, kinds, counts = np.unique(digests, True, True, True)
+    if len(data) > MOST_ROWS:
+        yield _IDENTICAL, kinds
+        return
+    points = _sketch(data)[first]
+    # Rows with missing cells can coincide without being identical.
+    suspects = np.flatnonzero((counts > 1) | data.rows.has_gaps)
+    if len(points) < 2 or _is_coarse(data, points, first, suspects):
+        return
+    yield _IDENTICAL, kinds
+    if near and (reach := _reach(points)):
+        clumps = connected(len(points), *_links(points, reach))[kinds]
+        if _are_replicates(clumps, data):
+            yield _NEAR, clumps
+
+
+def connected(size: int, *pairs: Array) -> Array:
+    """Number the connected sets of points. Each array of pairs has two rows."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    edges = np.hstack(pairs)
+    return connected_components(coo_array((np.ones(edges.shape[1]), edges), (size, size)))[1]
+
+
+def _sketch(data: Dataset) -> Array:
+    """Return the standardized rows in a few dimensions, which keep their distances roughly.
+
+    A missing cell stays NaN, so rows with missing cells keep some columns instead of mixing all.
+    """
+    rows = data.rows
+    moments = rows.moments
+    spread = np.where(moments.std() > 0, moments.std(), np.inf)
+    if rows.has_gaps and not rows.sparse:
+        varying = np.flatnonzero(np.isfinite(spread))
+        kept = varying[seeded_choice(len(varying), 2 * MANY_DIMENSIONS, 0)]
+        return np.concatenate([(x[:, kept] - moments.mean[kept]) / spread[kept] for x in rows])
+    dimensions = MANY_DIMENSIONS if len(data) <= FEW_ROWS else FEW_DIMENSIONS
+    directions = np.eye(rows.width, min(rows.width, dimensions))
+    if rows.width > dimensions:
+        directions = random_stream(0, "copies").standard_normal(directions.shape)
+    directions /= spread[:, np.newaxis]
+    if rows.sparse:
+        return np.nan_to_num(np.concatenate([block @ directions for block in rows]))
+    return np.concatenate([(block - moments.mean) @ directions for block in rows])
+
+
+def _distances(points: Array, probes: Array) -> Iterator[tuple[Array, Array]]:
+    """Yield a few probes at a time, with their distances to all the other points.
+
+    Two points are compared in the cells that both have. They are infinitely far apart if those
+    cells are too few, and so is a probe from itself.
+    """
+    width = points.shape[1]
+    observed = ~np.isnan(points)
+    is_complete = observed.all()
+    values = np.where(observed, points, 0)
+    squares = np.square(values)
+    lengths = squares.sum(axis=1)
+    present = None if is_complete else observed.astype(float)
+    rounding = 1e-13 * lengths.mean() + 1e-300
+    for some in np.array_split(probes, 1 + len(probes) * len(points) // 250_000):
+        result = values[some] @ values.T * -2
+        if present is None:
+            result += lengths + lengths[some, np.newaxis]
+        else:
+            result += squares[some] @ present.T + present[some] @ squares.T
+            shared = present[some] @ present.T
+            result *= width / np.maximum(shared, 1)
+            result[shared < min(width, max(4, width // 10))] = np.inf
+        result[np.arange(len(some)), some] = np.inf
+        yield some, np.sqrt(np.maximum(result, rounding, out=result), out=result)
+
+
+def _is_coarse(data: Dataset, points: Array, first: Array, suspects: Array) -> bool:
+    """Return whether rows often differ in only a cell or two, and so also coincide by chance."""
+    if not len(suspects):
+        return False
+    probes = suspects[seeded_choice(len(suspects), PROBES, 0)]
+    nearest = [
+        np.where(distances > 1e-5, distances, np.inf).argmin(axis=1)
+        for _, distances in _distances(points, probes)
+    ]
+    which, places = np.unique(first[[probes, np.concatenate(nearest)]], return_inverse=True)
+    ours, theirs = dense(data.rows.take(which).load())[places.reshape(2, -1)]
+    differing = np.count_nonzero(np.abs(ours - theirs) > 0, axis=1)
+    return bool(np.mean(differing <= np.clip(data.rows.width // 4, 1, 3)) > 0.3)
+
+
+def _reach(points: Array) -> float | None:
+    """Return the distance within which points are near-copies, or None if no point has any.
+
+    The sorted distances from a replicate jump after its last copy, however many copies there are.
+    """
+    if len(points) < 6:
+        return None
+    probes = seeded_choice(len(points), PROBES, 0)
+    count = len(points) // 2 + 1
+    nearest = []
+    jumps = []  # for each probe: the distances before and after each jump, and its rank
+    for _, distances in _distances(points, probes):
+        distances = np.sort(distances)[:, :count]
+        distances[np.isinf(distances)] = np.nan
+        nearest.append(distances[:, :NEIGHBOURS].copy())
+        for row in distances:
+            at = np.flatnonzero(row[:-1] < LOOSE * row[1:])
+            jumps.append(np.array([row[at], row[at + 1], at + 1]))
+    by_chance = _ratio_by_chance(np.concatenate(nearest))
+    for most_ratio, least_share in ((TIGHT, MATTERS), (LOOSE, 0.6)):
+        clear = [x[:, x[0] < np.minimum(most_ratio, by_chance ** (1 / x[2])) * x[1]] for x in jumps]
+        found = np.array([own[:, (own[0] / own[1]).argmin()] for own in clear if own.size])
+        if len(found) >= max(3, least_share * len(probes)):
+            inner = np.quantile(found[:, 0], 0.9)
+            outer = np.median(found[:, 1])
+            # If only the luckiest replicates count as tight, this still reaches the others.
+            return min(3 * inner, (inner + outer) / 2)
+    return None
+
+
+def _ratio_by_chance(nearest: Array) -> float:
+    """Return the ratio of successive distances that independent rows very rarely fall below.
+
+    That is the limit for the first ratio. Among rows that fill q dimensions, the j-th ratio is below
+    r with a chance of r to the power j q. Its logarithm has a median of -0.69 / (j q), which gives q.
+    """
+    scaled = -np.log(nearest[:, :-1] / nearest[:, 1:]) * np.arange(1, nearest.shape[1])
+    scaled = scaled[~np.isnan(scaled)]
+    return float(BY_CHANCE ** (np.median(scaled) / np.log(2))) if len(scaled) else 0.0
+
+
+def _links(points: Array, reach: float) -> Iterator[Array]:
+    """Yield pairs of points within `reach` of each other, enough to connect each clump.
+
+    A crowd of m close points has m² pairs. So a point with many neighbours is linked to all of
+    them at once, and those neighbours are not searched again. The points come in the order of
+    their hashes, so the result does not depend on the order of the rows.
+    """
+    size = len(points)
+    if np.isnan(points).any():  # a tree cannot compare points in the cells that they share
+        for some, distances in _distances(points, np.arange(size)):
+            rows, others = np.nonzero(distances <= reach)
+            is_early = np.arange(len(rows)) - np.searchsorted(rows, rows) < NEIGHBOURS
+            yield np.array([some[rows[is_early]], others[is_early]])
+        return
+    from scipy.spatial import KDTree
+
+    tree = KDTree(points)
+    in_a_crowd = np.zeros(size, bool)
+    for start in range(0, size, BATCH):
+        asked = start + np.flatnonzero(~in_a_crowd[start : start + BATCH])
+        near = tree.query(points[asked], NEIGHBOURS, distance_upper_bound=reach)[1]
+        rows, places = np.nonzero(near < size)  # `size` stands for no neighbour
+        yield np.array([asked[rows], near[rows, places]])
+        for point in asked[near[:, -1] < size]:
+            if not in_a_crowd[point]:
+                crowd = np.array(tree.query_ball_point(points[point], reach))
+                in_a_crowd[crowd] = True
+                yield np.array([np.full_like(crowd, point), crowd])
+
+
+def _are_replicates(clumps: Array, data: Dataset) -> bool:
+    """Return whether clumps of rows are replicates, and not the clusters that a PCA should show.
+
+    Replicates come in many small clumps. A few large clumps are replicates only if each has one
+    outcome, because a model could then predict a row by recognising its clump.
+    """
+    sizes = np.bincount(clumps)
+    several = sizes[sizes > 1]
+    if len(several) < 2 or are_the_classes(clumps, data.labels):
+        return False
+    if len(sizes) >= FEWEST_LEVELS and len(several) >= several.mean() / 2:
+        return True
+    first_rows = np.unique(clumps, return_index=True)[1][clumps]
+    outcomes = (x for x in (data.labels, data.targets) if x is not None)
+    has_one_outcome = any(np.mean(x == x[first_rows]) > 0.9 for x in outcomes)
+    return len(several) >= 4 and has_one_outcome
+
+
+def _digests(data: Dataset) -> Iterator[int]:
+    for block in data.rows.stored():
+        if not data.rows.sparse:
+            yield from map(xxhash.xxh3_64_intdigest, np.ascontiguousarray(block))
+            continue
+        for start, stop in zip(block.indptr, block.indptr[1:], strict=False):
+            cells = block.indices[start:stop].tobytes() + block.data[start:stop].tobytes()
+            yield xxhash.xxh3_64_intdigest(cells)

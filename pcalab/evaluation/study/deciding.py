@@ -1,0 +1,127 @@
+"""Decide a run's design. The user's keys come first, then the table's columns, then the values."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ...base.messages import Message, join_messages
+from ...data.blocks import Array
+from ...data.dataset import Dataset
+from ...data.design import Design, Evidence
+from .columns import are_the_classes, repeats_often, subject_column, time_column
+from .copies import connected, copies
+from .serial import is_serial
+
+_OR = Message("copies.or", " or ")
+
+
+@dataclass(frozen=True)
+class Findings:
+    """The parts of a design that hold for any sample of the rows, with their evidence.
+
+    Attributes:
+        groups_from, order_from: These are the same as in `Design`.
+        grouped_by: The column that gives the groups, or the kinds of copies that the groups hold.
+        sorted_by: The column of dates or years by which the rows are sorted.
+    """
+
+    groups_from: Evidence = ""
+    grouped_by: str = ""
+    order_from: Evidence = ""
+    sorted_by: str = ""
+
+
+def find_groups(data: Dataset, among_values: bool) -> tuple[Dataset, Findings]:
+    """Return the data with a group for each subject or set of copies, and the evidence."""
+    if data.groups is not None:
+        return data, Findings("user")
+    if data.rowless:
+        return data, Findings()
+    groups = np.arange(len(data))
+    findings = Findings()
+    if column := subject_column(data):
+        findings = Findings("table", column[0])
+        groups = column[1]
+    reasons = []
+    for reason, keys in copies(data, near=not column) if among_values else ():
+        if repeats_often(keys) and not are_the_classes(keys, data.labels):
+            joined = connected(len(data), _pairs(groups), _pairs(keys))
+            # Named subjects stand, unless many of them have identical rows.
+            if 0 < joined.max() < groups.max() * (0.95 if column else 1):
+                reasons.append(reason)
+                groups = joined
+    if reasons:
+        findings = Findings("values", join_messages(reasons, _OR))
+    return (replace(data, groups=groups + 1) if findings.groups_from else data), findings
+
+
+def find_order(data: Dataset) -> tuple[Evidence, str]:
+    """Return the evidence that the rows are in time order, and the column that says so."""
+    if data.rowless:
+        return "", ""
+    # Subjects that are measured side by side have no order in time.
+    are_consecutive = data.groups is None or (np.diff(data.group_numbers()) >= 0).all()
+    if are_consecutive and (column := time_column(data)):
+        return "table", column
+    return ("values" if data.groups is None and is_serial(data) else ""), ""
+
+
+def design_of(data: Dataset, findings: Findings, ordered: bool) -> Design:
+    """Return the design of some rows, whose `groups` come from `find_groups`."""
+    groups = None if data.groups is None else data.group_numbers()
+    design = Design(len(data), groups, ordered, findings.groups_from, findings.order_from)
+    return replace(design, reason=_in_one_line(design, findings))
+
+
+def guesses(design: Design, findings: Findings) -> list[Message]:
+    """Return a warning for each part of the design that rests on the values alone."""
+    warnings = []
+    if design.groups_from == "values":
+        template = (
+            "The {rows:,} rows are only {samples:,} samples, as some are {reasons}. Every fold and "
+            "test keeps a sample's rows together; data.groups sets other groups, and "
+            "cv.grouped=false sets none."
+        )
+        counts: dict[str, Any] = {"rows": design.size, "samples": design.count}
+        warnings.append(Message("copies.grouped", template, reasons=findings.grouped_by, **counts))
+    if design.order_from == "values":
+        text = (
+            "Neighbouring rows resemble each other, as they do in a time series or a sorted table. "
+            "Every fold and test keeps neighbours together; cv.serial=false treats the rows as "
+            "independent."
+        )
+        warnings.append(Message("validation.time_blocks", text))
+    return warnings
+
+
+def _in_one_line(design: Design, findings: Findings) -> str:
+    rows = design.size
+    if design.groups is None and not design.ordered:
+        return Message("design.independent", "{rows:,} independent rows", rows=rows)
+    parts: list[str] = [Message("design.rows", "{rows:,} rows", rows=rows)]
+    if design.groups is not None:
+        template = "in {count:,} groups ({evidence})"
+        evidence = _evidence_for_groups(findings)
+        parts.append(Message("design.groups", template, count=design.count, evidence=evidence))
+    if findings.order_from == "values":
+        parts.append(Message("design.alike", "in an order in which neighbours are alike"))
+    elif findings.order_from == "table":
+        template = "in time order (by {column}; cv.serial=false undoes this)"
+        parts.append(Message("design.sorted", template, column=findings.sorted_by))
+    elif design.ordered:
+        parts.append(Message("design.in_time", "in time order"))
+    return join_messages(parts, Message("design.separator", " "))
+
+
+def _evidence_for_groups(findings: Findings) -> str:
+    if findings.groups_from == "table":
+        template = "by {column}; cv.grouped=false undoes this"
+        return Message("design.by_column", template, column=findings.grouped_by)
+    return findings.grouped_by or "data.groups"
+
+
+def _pairs(keys: Array) -> Array:
+    """Pair each row with the first row that has its key."""
+    _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
+    return np.array([np.arange(len(keys)), first[inverse]])

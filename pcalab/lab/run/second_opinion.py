@@ -1,0 +1,41 @@
+"""Give both figures where a design that was inferred from the values decides a headline."""
+
+from dataclasses import replace
+
+from ...data.design import Design
+from ...evaluation.contracts import Evaluation
+from ...evaluation.metrics import Metric
+
+LEAST_CHANGE = 0.02  # of the figure. Folds that all agree have no standard error.
+
+
+def has_held_out_headline(evaluation: Evaluation) -> bool:
+    return any(metric.headline and metric.by_fold for metric in evaluation.declared.values())
+
+
+def with_both_figures(design: Design, guessed: Evaluation, plain: Evaluation) -> Evaluation:
+    """Add a finding for the figure that the inferred design moves furthest beyond its interval.
+
+    Args:
+        design: The run's design.
+        guessed: The evaluation under that design.
+        plain: The evaluation without the parts of the design that were inferred.
+    """
+    changes = {}
+    for name, metric in guessed.declared.items():
+        if metric.by_fold and (metric.headline or metric.baseline_of) and name in plain.metrics:
+            value = guessed.metrics[name]
+            margin = max(1.96 * metric.standard_error(value), LEAST_CHANGE * abs(value), 1e-300)
+            if (change := abs(plain.metrics[name] - value) / margin) > 1:
+                changes[name] = metric.headline, change
+    if not changes:
+        return guessed
+    name = max(changes, key=lambda name: changes[name])
+    metric = guessed.declared[name]
+    ours, theirs = (_shown(x.metrics[name], metric) for x in (guessed, plain))
+    finding = design.both_figures(name, ours, theirs)
+    return replace(guessed, findings=[*guessed.findings, finding])
+
+
+def _shown(value: float, metric: Metric) -> str:
+    return f"{value:.1%}" if metric.unit == "share" else f"{value:.4g}"

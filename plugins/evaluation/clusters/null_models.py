@@ -1,0 +1,137 @@
+"""Make tables of scores that have no clusters, but share whatever else could pass for clusters.
+
+Each null model gives the scores of the tested rows, and then the scores of endless tables that
+went through the same steps.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import scipy
+
+from pcalab.api import Array, Context, Dataset, Design, Outcomes, Rows, dense, diverted_warnings
+
+MOST_FEATURES = 200  # Among more features, the skew of each is averaged away in the scores.
+
+
+@dataclass
+class NullModels:
+    context: Context
+    data: Dataset  # the tested rows
+    scores: Array
+    design: Design
+    random: np.random.Generator
+
+    def __iter__(self) -> Iterator[Iterator[Array]]:
+        """Yield the null models that apply, with the cheapest first."""
+        yield self._gaussian()
+        yield self._unimodal()
+        if self.data.levels and not self.context.method:
+            yield self._shuffled_columns()
+        if self.context.final.method.plugin.supervised:
+            yield self._shuffled_outcomes()
+
+    def _gaussian(self) -> Iterator[Array]:
+        """Draw Gaussian clouds that have exactly the covariance of the scores."""
+        yield self.scores
+        while True:
+            yield self.design.gaussian_like(self.scores, self.random)
+
+    def _unimodal(self) -> Iterator[Array]:
+        """Draw clouds with the features' skew, tails and missing cells, but with a single peak.
+
+        The features are joined by a Gaussian copula, as in Helgeson and Bair's test (2021).
+        """
+        method = self.context.final.method.plugin
+        has_few_numbers = len(self.context.model.mean) <= MOST_FEATURES and not self.data.levels
+        is_linear = method.principal or method.linear
+        if not has_few_numbers or (is_linear and not method.principal):
+            yield self.scores
+            yield from self._single_peaks(self.scores, np.zeros(self.scores.shape, bool))
+        missing = self.context.model.imputed(self.data.rows.load())
+        missing = np.zeros(self._prepared.shape, bool) if missing is None else missing
+        yield self._reduced(self._prepared)
+        for table in self._single_peaks(self._prepared, missing):
+            yield self._reduced(self._imputed(table, missing))
+
+    def _single_peaks(self, values: Array, missing: Array) -> Iterator[Array]:
+        """Yield unimodal tables, which have NaN in the missing cells."""
+        from scipy.stats import rankdata
+
+        normal_scores = scipy.special.ndtri(rankdata(values, axis=0) / (len(values) + 1))
+        quantiles = np.full(values.shape, np.nan)
+        for j, (column, is_missing) in enumerate(zip(values.T, missing.T, strict=True)):
+            quantiles[: np.sum(~is_missing), j] = _with_one_peak(np.sort(column[~is_missing]))
+        while True:
+            drawn = np.where(missing, np.inf, self.design.gaussian_like(normal_scores, self.random))
+            table = np.empty(values.shape)
+            np.put_along_axis(table, drawn.argsort(axis=0), quantiles, axis=0)
+            yield table
+
+    def _imputed(self, table: Array, missing: Array) -> Array:
+        """Fit the run's imputer to the table, and give each column the spread of the real one."""
+        if missing.any():
+            table[:, missing.all(axis=0)] = 0
+            imputer = next(x.plugin for x in self.context.model.steps if x.plugin.imputer)
+            with diverted_warnings():
+                table = imputer.apply(table, imputer.fit(Rows.of(table), 1))
+        spreads = table.std(axis=0)
+        return table * self._prepared.std(axis=0) / np.where(spreads > 0, spreads, 1)
+
+    def _reduced(self, table: Array, *outcomes: Outcomes) -> Array:
+        """Fit the run's method to a table of prepared features, and return the scores."""
+        model = self.context.final
+        method = model.method.plugin
+        k = min(model.k, len(table) - 1)
+        if method.principal:
+            table = table - table.mean(axis=0) * self.context.matrix.center
+            left, singular, _ = np.linalg.svd(table, full_matrices=False)
+            return (left * singular)[:, :k]
+        if method.supervised and not outcomes:
+            outcomes = (self._outcomes(slice(None)),)
+        with diverted_warnings():
+            return method.transform(table, method.fit(table, k, *outcomes))
+
+    def _shuffled_columns(self) -> Iterator[Array]:
+        """Shuffle each column alone, because even unrelated categories form lumps."""
+        levels = self.data.levels.items()
+        owners = {f"{name}={level}": name for name, known in levels for level in known}
+        sources = [owners.get(x, x) for x in self.context.model.prepared_features]
+        source_of = np.unique(sources, return_inverse=True)[1]
+        yield self.scores
+        while True:
+            orders = self.design.permutations(source_of.max() + 1, self.random).T[:, source_of]
+            yield self._reduced(np.take_along_axis(self._prepared, orders, axis=0))
+
+    def _shuffled_outcomes(self) -> Iterator[Array]:
+        """Refit a supervised method to shuffled outcomes, which it can separate even in noise."""
+        table = self._prepared
+        yield self._reduced(table)
+        while True:
+            yield self._reduced(table, self._outcomes(self.design.permutations(1, self.random)[0]))
+
+    def _outcomes(self, order: Array | slice) -> Outcomes:
+        labels, targets = (
+            x if x is None else x[order] for x in (self.data.labels, self.data.targets)
+        )
+        return Outcomes(labels, targets, self.data.groups)
+
+    @cached_property
+    def _prepared(self) -> Array:
+        return dense(self.context.model.prepare(self.data.rows.load()))
+
+
+def _with_one_peak(ordered: Array) -> Array:
+    """Move sorted values so that their density falls on both sides of a mode (Grenander, 1956)."""
+    from scipy.optimize import isotonic_regression
+
+    if len(ordered) < 4:
+        return ordered
+    window = max(2, len(ordered) // 5)
+    mode = int((ordered[window:] - ordered[:-window]).argmin()) + window // 2
+    steps = np.diff(ordered)
+    below = isotonic_regression(steps[:mode], increasing=False).x
+    above = isotonic_regression(steps[mode:]).x
+    return ordered[0] + np.cumsum([0, *below, *above])

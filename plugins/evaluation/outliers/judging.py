@@ -1,0 +1,119 @@
+"""Judge rows by the limits. The evaluator, the head and an exported model share these rules.
+
+The limits are a state with "t2" and perhaps "q". Its optional "tolerance" says how far each
+feature may move if it was constant in training, and is infinite for the other features. Its
+optional "refills" says that a row is not flagged for a missing cell.
+"""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pcalab.api import Array, Batch, Context, Model, State, Symbol, dense
+
+from ...library.conditional import MOST_PRODUCTS, express_estimates, fill
+from .drivers import express_drivers, find_drivers
+
+DISTANCES = ("t2", "q")
+MOVED = 2.0  # the least excess of a row in which a constant feature has moved
+ROUNDING = 1e-6  # of a constant's size, which allows for a file that holds float32
+
+
+class Judgement(NamedTuple):
+    """The last axis of each array is the rows, and the first axis is the limits."""
+
+    distances: Array
+    excess: Array  # the distances, divided by their limits
+    prepared: Any  # the rows as they were judged
+
+
+def distance_limits(limits: State) -> dict[str, float]:
+    return {name: float(limits[name]) for name in DISTANCES if name in limits}
+
+
+def rules_for(context: Context) -> dict[str, Any]:
+    """Return the optional parts of the limits, for this run's model."""
+    model = context.final
+    rules: dict[str, Any] = {}
+    if model.method.plugin.principal and len(model.mean) * model.rank**2 <= MOST_PRODUCTS:
+        rules["refills"] = True
+    # Pixels, counts and words share a unit, so Q weighs a change in a blank column rightly.
+    data = context.data
+    has_own_units = not (data.shared_scale or data.quantity or data.rows.sparse)
+    constant = context.matrix.moments.constant
+    if has_own_units and context.matrix.center and constant.any():
+        rules["tolerance"] = np.where(constant, ROUNDING * np.abs(model.mean), np.inf)
+    return rules
+
+
+def judge(batch: Batch, limits: State) -> Judgement:
+    model = batch.model
+    prepared = batch.prepared
+    bounds = np.array(list(distance_limits(limits).values()))[:, np.newaxis]
+    distances = np.array(model.distances(prepared))[: len(bounds)]
+    if batch.imputed is not None and "refills" in limits:
+        rows = np.flatnonzero((distances > bounds).any(axis=0) & batch.imputed.any(axis=1))
+        if len(rows):
+            prepared = np.array(dense(prepared))
+            z = fill(prepared[rows] - model.mean, batch.imputed[rows], _axes(model, limits))
+            prepared[rows] = z + model.mean
+            distances[:, rows] = np.array(model.distances(prepared[rows]))[: len(bounds)]
+    excess = distances / bounds
+    if "tolerance" in limits:
+        has_moved = _moved(model, limits, dense(prepared)).any(axis=1)
+        excess[-1, has_moved] = np.maximum(excess[-1, has_moved], MOVED)
+    return Judgement(distances, excess, prepared)
+
+
+def drivers_of(batch: Batch, limits: State, judged: Judgement, flagged: Array) -> Array:
+    """Return the codes of `find_drivers` for all the rows. Only the flagged rows have any."""
+    rows = dense(judged.prepared[flagged]) if flagged.any() else None
+    imputed = None if batch.imputed is None else batch.imputed[flagged]
+    has_rule = rows is not None and "tolerance" in limits
+    moved = _moved(batch.model, limits, rows) if has_rule else None
+    return find_drivers(batch.model, limits, flagged, rows, imputed, moved)
+
+
+def express_judgement(batch: Batch, limits: State) -> dict[str, Symbol]:
+    """Return the head's columns for an exported model."""
+    model = batch.model
+    prepared = batch.prepared
+    scores = batch.scores
+    columns = _express_distances(model, limits, prepared, scores)
+    if batch.imputed is not None and "refills" in limits:
+        estimates = express_estimates(prepared - model.mean, batch.imputed, _axes(model, limits))
+        is_refilled = batch.imputed.where(_count_exceeded(columns, limits), 0) > 0
+        prepared = is_refilled.where(estimates + model.mean, prepared)
+        scores = model.axes.express(prepared)
+        columns = _express_distances(model, limits, prepared, scores)
+    faults = _count_exceeded(columns, limits)
+    moved = _moved(model, limits, prepared) if "tolerance" in limits else None
+    if moved is not None:
+        faults = faults + moved.where(1, 0).sum()
+    within = faults.equals(0)
+    drivers = express_drivers(model, limits, prepared, scores, within, batch.imputed, moved)
+    return {**columns, "within_limits": within, "drivers": drivers}
+
+
+def _moved(model: Model, limits: State, prepared: Any) -> Any:
+    return abs(prepared - model.mean) > limits["tolerance"]
+
+
+def _axes(model: Model, limits: State) -> Array:
+    """Return the axes with which `fill` makes T² ÷ its limit + Q ÷ its limit smallest."""
+    variances = model.explained_variance[: model.rank]
+    noise = limits["q"] / limits["t2"] if "q" in limits else variances[-1] / 2
+    return model.components[: model.rank].T * np.sqrt(np.maximum(variances / noise - 1, 0))
+
+
+def _express_distances(
+    model: Model, limits: State, prepared: Symbol, scores: Symbol
+) -> dict[str, Symbol]:
+    both = zip(DISTANCES, model.axes.express_distances(prepared, scores), strict=True)
+    return {name: distance for name, distance in both if name in limits}
+
+
+def _count_exceeded(columns: Mapping[str, Symbol], limits: State) -> Symbol:
+    exceeded = [(distance > limits[name]).where(1, 0) for name, distance in columns.items()]
+    return sum(exceeded[1:], exceeded[0])
