@@ -39,6 +39,8 @@ class LowRankImputer(Preprocessor):
 
 def observed_range(rows: Rows) -> State:
     """Return the part of the state that keeps filled cells within their columns' ranges."""
+    if rows.weights is not None:
+        rows = rows.take(rows.weights > 0)
     low, high = np.asarray(rows.extremes, float)
     return {"low": np.where(low <= high, low, -np.inf), "high": np.where(low <= high, high, np.inf)}
 

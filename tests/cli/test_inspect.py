@@ -30,7 +30,7 @@ def test_the_columns_and_the_decisions(cli, frame):
         ("plot", "text", "id"),
         *((name, "number", "feature") for name in frame.columns[1:4]),
         ("Total", "number", "unused"),
-        ("year", "number", "unused"),
+        ("year", "number", "aside"),
         ("kind", "text", "label"),
     ]
     height = found["columns"][1]
@@ -38,7 +38,7 @@ def test_the_columns_and_the_decisions(cli, frame):
     assert (height["low"], height["high"], height["missing"]) == (others.min(), others.max(), 1)
     assert [x["keys"] for x in found["decisions"]] == [
         {"id": "plot"},
-        {"drop": ["year"]},
+        {"aside": ["year"]},
         {"codes": ["height:-999"]},
         {"drop": ["Total"]},
     ]

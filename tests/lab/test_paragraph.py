@@ -84,8 +84,8 @@ def test_only_notes_of_what_was_left_out_and_the_first_part_of_a_decision_are_re
     [
         ({"repeats": 2}, ["folds", "stratified", "repeats"]),
         ({"folds": "loo"}, ["leave_one_out"]),
-        ({"ordered": True}, ["folds", "ordered"]),
-        ({"serial": True}, ["folds", "blocks"]),
+        ({"ordered": True}, ["in_time", "folds", "ordered"]),
+        ({"serial": True}, ["in_time", "folds", "blocks_by_class"]),
     ],
 )
 def test_the_folds_are_described(cv, expected):
@@ -99,9 +99,7 @@ def test_the_folds_are_described(cv, expected):
 def test_the_chinese_has_its_own_word_order_and_punctuation():
     text = paragraph_of(DATA, language="zh", preprocess="none")
     assert text.startswith("对 30 个个案的 3 个变量进行了")
-    assert (
-        "各变量未作缩放。数据经中心化，方差的分母为 n − 1。按预先设定的数目，提取 2 个成分" in text
-    )
+    assert "各变量未作缩放。数据经中心化，方差的分母为 n − 1。提取 2 个成分" in text
 
 
 def analyzed(data, **keys):
@@ -143,6 +141,6 @@ def test_the_paragraph_describes_the_reading_the_rule_and_serial_folds():
     text = analyzed(frame, label="kind", k="kaiser", evaluate=["classifier"], cv={"serial": True})
     assert "left out (text): remark" in text
     assert "(Kaiser, 1960)" in text
-    assert "kind by logistic regression" in text
-    assert "blocks of consecutive" in text
+    assert "kind in 150 observations by logistic regression" in text
+    assert "a block of consecutive observations from each class" in text
     assert "stratified" not in text

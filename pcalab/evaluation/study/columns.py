@@ -28,10 +28,10 @@ def subject_column(data: Dataset) -> tuple[str, Array] | None:
     found = []
     for name, cells in _identifier_columns(data):
         keys = keys_of(cells)
-        count = int(keys.max()) + 1
+        count = int(keys.max()) + 1 - int(np.sum(cells == ""))
         is_subject = bool(SUBJECT.fullmatch(name.strip()))
         # A few subjects are numbered, as in P1. A few words, such as yes and no, are a category.
-        are_few_subjects = is_subject and count > 2 and re.search(r"\d", cells[0])
+        are_few_subjects = is_subject and count > 2 and re.search(r"\d", max(cells))
         has_levels = count >= FEWEST_LEVELS or cells is data.ids or are_few_subjects
         if has_levels and repeats_often(keys) and not are_the_classes(keys, data.labels):
             found.append((not is_subject, count, name, keys))

@@ -141,10 +141,15 @@ def _reach(points: Array) -> float | None:
         nearest.append(distances[:, :NEIGHBOURS].copy())
         for row in distances:
             at = np.flatnonzero(row[:-1] < LOOSE * row[1:])
-            jumps.append(np.array([row[at], row[at + 1], at + 1]))
-    by_chance = _ratio_by_chance(np.concatenate(nearest))
+            jumps.append((row[at], row[at + 1], at + 1))
+    dimension = _dimension(np.concatenate(nearest))
     for most_ratio, least_share in ((TIGHT, MATTERS), (LOOSE, 0.6)):
-        clear = [x[:, x[0] < np.minimum(most_ratio, by_chance ** (1 / x[2])) * x[1]] for x in jumps]
+        clear = []
+        for inner, outer, ranks in jumps:
+            # Rows that fill few dimensions are too often lumpy for a late jump to count more.
+            exponents = dimension * (ranks if dimension >= 3 else 1)
+            is_clear = inner < np.minimum(most_ratio, BY_CHANCE ** (1 / exponents)) * outer
+            clear.append(np.array([inner, outer])[:, is_clear])
         found = np.array([own[:, (own[0] / own[1]).argmin()] for own in clear if own.size])
         if len(found) >= max(3, least_share * len(probes)):
             inner = np.quantile(found[:, 0], 0.9)
@@ -154,15 +159,15 @@ def _reach(points: Array) -> float | None:
     return None
 
 
-def _ratio_by_chance(nearest: Array) -> float:
-    """Return the ratio of successive distances that independent rows very rarely fall below.
+def _dimension(nearest: Array) -> float:
+    """Estimate how many dimensions the rows fill, from the distances to their nearest neighbours.
 
-    That is the limit for the first ratio. Among rows that fill q dimensions, the j-th ratio is below
-    r with a chance of r to the power j q. Its logarithm has a median of -0.69 / (j q), which gives q.
+    Among independent rows that fill q dimensions, the ratio of the j-th distance to the next is
+    below r with a chance of r to the power j q. So its logarithm has a median of -0.69 / (j q).
     """
     scaled = -np.log(nearest[:, :-1] / nearest[:, 1:]) * np.arange(1, nearest.shape[1])
     scaled = scaled[~np.isnan(scaled)]
-    return float(BY_CHANCE ** (np.median(scaled) / np.log(2))) if len(scaled) else 0.0
+    return float(np.log(2) / max(np.median(scaled), 1e-9)) if len(scaled) else 1.0
 
 
 def _links(points: Array, reach: float) -> Iterator[Array]:

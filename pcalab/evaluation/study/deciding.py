@@ -36,24 +36,21 @@ def find_groups(data: Dataset, among_values: bool) -> tuple[Dataset, Findings]:
     """Return the data with a group for each subject or set of copies, and the evidence."""
     if data.groups is not None:
         return data, Findings("user")
-    if data.rowless:
-        return data, Findings()
-    groups = np.arange(len(data))
-    findings = Findings()
-    if column := subject_column(data):
-        findings = Findings("table", column[0])
-        groups = column[1]
+    column = None if data.rowless else subject_column(data)
+    findings = Findings("table", column[0]) if column else Findings()
+    groups = column[1] if column else None
     reasons = []
     for reason, keys in copies(data, near=not column) if among_values else ():
         if repeats_often(keys) and not are_the_classes(keys, data.labels):
-            joined = connected(len(data), _pairs(groups), _pairs(keys))
+            before = np.arange(len(data)) if groups is None else groups
+            joined = connected(len(data), _pairs(before), _pairs(keys))
             # Named subjects stand, unless many of them have identical rows.
-            if 0 < joined.max() < groups.max() * (0.95 if column else 1):
+            if 0 < joined.max() < before.max() * (0.95 if column else 1):
                 reasons.append(reason)
                 groups = joined
     if reasons:
         findings = Findings("values", join_messages(reasons, _OR))
-    return (replace(data, groups=groups + 1) if findings.groups_from else data), findings
+    return (data if groups is None else replace(data, groups=groups + 1)), findings
 
 
 def find_order(data: Dataset) -> tuple[Evidence, str]:

@@ -77,7 +77,7 @@ class Clusters(Evaluator):
             of_all_rows = clusters_of(_scores(model, data), head.state)
         table = profiles(training, clusters, count)
 
-        findings = [verdict(separation)]
+        findings = [verdict(separation, np.unique(clusters, return_counts=True)[1])]
         for number in np.unique(clusters).tolist():
             rows = np.flatnonzero(clusters == number)
             typical = _typical_rows(training, scores, rows)

@@ -6,7 +6,7 @@ import numpy as np
 
 from pcalab.api import Array, Message, join_messages, listing
 
-from .separation import DRAWS, LEVEL, Separation
+from .separation import DRAWS, FEWEST_MEMBERS, LEVEL, Separation
 from .ward import MOST_ROWS, Tree
 
 CLEAR_GAIN = 0.25  # clear clusters get this share of the way from the chance silhouette to 1
@@ -14,8 +14,8 @@ CLEAR_LEAD = 0.03  # a count stands out if its silhouette leads the next best by
 MOST_FEATURES = 4  # that a sentence names as high, and as low
 
 
-def verdict(separation: Separation) -> str:
-    """Say whether the clusters are clear, weak or no better than chance."""
+def verdict(separation: Separation, sizes: Array) -> str:
+    """Say whether the clusters, which have these sizes, are clear, weak or no better than chance."""
     best = separation.best
     count = separation.counts[best]
     p = separation.p[best]
@@ -31,6 +31,8 @@ def verdict(separation: Separation) -> str:
     )
     if p > LEVEL:
         return _no_clusters(count, evidence, is_only_count)
+    outlying = sizes[sizes < FEWEST_MEMBERS]
+    count -= len(outlying)
     if separation.tested_silhouettes[best] - chance >= CLEAR_GAIN * (1 - chance):
         template = "The rows form {count} clear clusters ({evidence})."
         sentence = Message("clusters.clear", template, count=count, evidence=evidence)
@@ -40,6 +42,13 @@ def verdict(separation: Separation) -> str:
             "one cloud that is skewed or flat."
         )
         sentence = Message("clusters.weak", template, count=count, evidence=evidence)
+    if len(outlying):
+        template = (
+            "That leaves {rows:,} outlying row{rows:plural}, listed below as further clusters."
+        )
+        return join_messages(
+            [sentence, Message("clusters.outlying", template, rows=outlying.sum())]
+        )
     return sentence if is_only_count else join_messages([sentence, _runner_up(separation)])
 
 

@@ -26,6 +26,7 @@ class Judgement(NamedTuple):
     distances: Array
     excess: Array  # the distances, divided by their limits
     prepared: Any  # the rows as they were judged
+    refilled: Array  # the positions of the rows whose missing cells were estimated anew
 
 
 def distance_limits(limits: State) -> dict[str, float]:
@@ -52,6 +53,7 @@ def judge(batch: Batch, limits: State) -> Judgement:
     prepared = batch.prepared
     bounds = np.array(list(distance_limits(limits).values()))[:, np.newaxis]
     distances = np.array(model.distances(prepared))[: len(bounds)]
+    rows = np.empty(0, int)
     if batch.imputed is not None and "refills" in limits:
         rows = np.flatnonzero((distances > bounds).any(axis=0) & batch.imputed.any(axis=1))
         if len(rows):
@@ -63,7 +65,7 @@ def judge(batch: Batch, limits: State) -> Judgement:
     if "tolerance" in limits:
         has_moved = _moved(model, limits, dense(prepared)).any(axis=1)
         excess[-1, has_moved] = np.maximum(excess[-1, has_moved], MOVED)
-    return Judgement(distances, excess, prepared)
+    return Judgement(distances, excess, prepared, rows)
 
 
 def drivers_of(batch: Batch, limits: State, judged: Judgement, flagged: Array) -> Array:

@@ -59,6 +59,7 @@ def screen(
         refitted[:, in_sample] = held_out[: len(bounds), first:last]
 
         excess = np.fmax(judged.excess, refitted / bounds)
+        excess[:, judged.refilled] = judged.excess[:, judged.refilled]  # no fold refilled them
         flagged = excess.max(axis=0) > 1
         drivers = drivers_of(batch, limits, judged, flagged)
 

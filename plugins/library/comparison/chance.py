@@ -74,7 +74,9 @@ class ChanceTest:
         self._truth = self.outcomes[self._rows]
         self._design = self.context.design.take(self._rows)
         self._has_one_fold = len(self.context.folds) == 1
-        self._refitted = [] if self._has_one_fold else list(self.refittable)
+        # A refit needs a shuffled outcome for every training row, so each must be held out too.
+        is_rotating = not (self._has_one_fold or _trains_on_others(self.refittable, self._rows))
+        self._refitted = list(self.refittable) if is_rotating else []
 
     def run(self, ahead: Mapping[str, bool]) -> ChanceResult:
         """Run the test. An arm that is not `ahead` of the chance arm gets a p-value of 1."""
@@ -235,6 +237,11 @@ def refittable_arms(context: Context, folds: int, columns: int = 1) -> list[str]
     if not is_cheap or not 2 * k <= rows <= MOST_REFITTED:
         return []
     return [arm for arm, model in context.models.items() if not model.method.plugin.supervised]
+
+
+def _trains_on_others(refittable: Mapping[str, Sequence[FoldScores]], held: Array) -> bool:
+    masks = (fold.train for folds in refittable.values() for fold in folds)
+    return any(train.sum() > train[held].sum() for train in masks)
 
 
 def _shares_as_high(null: Array, values: Array) -> Array:

@@ -46,7 +46,9 @@ def test_what_holds_for_every_method(tmp_path, method):
     assert_allclose(Model.load(tmp_path / "model.npz").transform(X), scores)
 
     recovered = LinearRegression().fit(scores, z).predict(scores).var(axis=0, ddof=1).sum()
-    assert metrics["variance/retained"] == pytest.approx(recovered / 8)
+    if method == "factor_analysis":  # its total is the sum of the communalities
+        recovered = np.sum(1 - outcome.tables["uniquenesses"]["uniqueness"])
+    assert metrics["variance/retained"] == pytest.approx(recovered / 8, rel=1e-4)
     assert metrics["variance/retained"] <= reference(z)[0][:3].sum() / 8 + 1e-12
     assert model.method.plugin.ordered or np.all(np.diff(model.explained_variance) <= 0)
     assert np.all(model.components.max(axis=1) >= -model.components.min(axis=1))

@@ -135,7 +135,7 @@ def test_whole_weights_equal_repeated_rows(missing_above):
     repeated = frame.iloc[np.repeat(np.arange(200), weights)].reset_index(drop=True)
     keys = {"k": 2, "evaluate": ["loadings"], "missing": "mean"}
     ours = pcalab.analyze(frame.assign(w=weights), weights="w", **keys).tables
-    theirs = pcalab.analyze(repeated, **keys).tables
+    theirs = pcalab.analyze(repeated, cv={"grouped": False}, **keys).tables
     for name in ("loadings", "varimax"):
         pd.testing.assert_frame_equal(ours[name], theirs[name], rtol=1e-9, atol=1e-9)
     for links in (ours["associations"], theirs["associations"]):

@@ -111,7 +111,7 @@ def test_the_tennessee_eastman_plant(shared, keys, false_alarms, recall):
     train, usual, fault = (
         pd.read_csv(shared / "jobs" / f"plant_{x}.csv") for x in ("train", "normal", "fault4")
     )
-    with pytest.warns(UserWarning, match="blocks of time"):
+    with pytest.warns(UserWarning, match="Neighbouring rows resemble"):
         model = pcalab.analyze(train, evaluate=["outliers"], **keys).model
     alarms = model.apply(fault)[160:]
     assert (~model.apply(usual)["within_limits"]).mean() <= false_alarms

@@ -10,13 +10,14 @@ from pcalab import analyze
 pytestmark = pytest.mark.filterwarnings("ignore::pcalab.PcalabWarning")
 
 
-def test_an_outlier_is_not_blamed_for_a_value_that_it_lacks():
+def test_a_row_is_not_flagged_for_a_value_that_it_lacks():
     random = np.random.default_rng(0)
     x = random.normal(size=(300, 1)) + 0.05 * random.normal(size=(300, 4))
     x[7] = 2, 2, 2, np.nan  # the mean that fills it lies far below its neighbours
     frame = pd.DataFrame(x, columns=list("abcd"))
     result = analyze(frame, k=1, missing="mean", evaluate=["outliers"])
-    assert "Furthest out: 7 (d, missing and filled in)" in repr(result)
+    assert result.model.apply(frame)["within_limits"][7]
+    assert not result.tables["outliers"]["flagged"][7]
 
 
 def test_an_unusual_row_is_blamed_for_what_it_answered():

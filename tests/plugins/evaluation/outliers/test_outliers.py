@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from helpers import experiment, message, normal, reference, streamed
+from helpers import experiment, normal, reference, streamed
 from pcalab.api import Dataset, Rows
 
 
@@ -54,14 +54,12 @@ def test_outliers_do_not_hide_each_other_and_their_drivers_are_named():
     assert table["drivers"][:30].str.startswith("low x5").all()
 
 
-def test_a_driver_that_was_imputed_is_called_missing_in_the_findings_only():
+def test_a_cell_that_was_imputed_is_never_a_driver():
     x = 50 * normal(200, 1) + normal(200, 4, 1)
-    x[0] = [100, 100, 100, np.nan]
-    run, table = outliers(x, k=1, missing="mean")
-    furthest = message("outliers.driven_by", run.evaluations["outliers"].findings)
-    assert furthest.arguments["id"] == "1"
-    assert message("drivers.missing", furthest).arguments == {"name": "x4"}
-    assert table["drivers"][0] == "low x4"
+    x[0] = [100, 100, 120, np.nan]
+    _, table = outliers(x, k=1, missing="mean")
+    assert table["drivers"][0].startswith("high x3")
+    assert "x4" not in table["drivers"][0]
 
 
 def test_limits_from_held_out_groups_hold_for_new_groups():
