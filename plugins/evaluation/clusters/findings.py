@@ -15,7 +15,7 @@ MOST_FEATURES = 4  # that a sentence names as high, and as low
 
 
 def verdict(separation: Separation, sizes: Array) -> str:
-    """Say whether the clusters, which have these sizes, are clear, weak or no better than chance."""
+    """Say whether clusters of these sizes are clear, weak or no better than chance."""
     best = separation.best
     count = separation.counts[best]
     p = separation.p[best]

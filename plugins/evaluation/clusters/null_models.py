@@ -42,7 +42,7 @@ class NullModels:
     def _unimodal(self) -> Iterator[Array]:
         """Draw clouds with the features' skew, tails and missing cells, but with a single peak.
 
-        The features are joined by a Gaussian copula, as in Helgeson and Bair's test (2021).
+        The features are joined by a Gaussian copula that keeps their rank correlations.
         """
         method = self.context.final.method.plugin
         has_few_numbers = len(self.context.model.mean) <= MOST_FEATURES and not self.data.levels

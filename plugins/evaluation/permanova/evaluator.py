@@ -101,7 +101,10 @@ class Permanova(Evaluator):
         findings = verdict(anova, result, data.label_name, adjust)
         findings.append(describe_shuffling(test, result, factors))
         if design.inferred and result.p >= LEVEL:
-            as_rows = PermutationTest(model).run(points, self.permutations, context.seed)
+            is_stated = design.order_from in ("user", "table")
+            as_rows = PermutationTest(model, in_time=is_stated).run(
+                points, self.permutations, context.seed
+            )
             if as_rows.p < LEVEL:
                 findings.append(design.both_figures("p", f"{result.p:.3g}", f"{as_rows.p:.3g}"))
         if covariates:

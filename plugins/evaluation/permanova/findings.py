@@ -11,6 +11,7 @@ from pcalab.api import (
     Message,
     Plot,
     Series,
+    join_messages,
     listing,
     scatter,
     seeded_choice,
@@ -79,7 +80,7 @@ def unequal_spreads(names: Array, spreads: Array, p: float) -> list[str]:
 
 def methods_sentence(
     test: PermutationTest, result: PermutationResult, rows: int, label: str, adjust: Sequence[str]
-) -> Message:
+) -> str:
     after = ""
     if adjust:
         template = ", after adjusting for {names}"
@@ -91,7 +92,9 @@ def methods_sentence(
             "permanova.by_members", "the observations within each related set"
         ),
     }
-    return Message(
+    text = "The surrogates were random sign flips of the cosine transform."
+    surrogates = Message("permanova.sign_flips", text) if test.in_time else ""
+    compared = Message(
         "permanova.methods",
         "The groups of {label} in {rows:,} observations were compared by PERMANOVA (Anderson, "
         "2001) on Euclidean distances{after}, with {orders} of {units}. Their spreads were "
@@ -103,6 +106,7 @@ def methods_sentence(
         orders=_count_orders(test, result),
         units=schemes[test.scheme],
     )
+    return join_messages([compared, surrogates])
 
 
 def chance_plot(result: PermutationResult) -> Plot:
