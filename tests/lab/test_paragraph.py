@@ -144,3 +144,26 @@ def test_the_paragraph_describes_the_reading_the_rule_and_serial_folds():
     assert "kind in 150 observations by logistic regression" in text
     assert "a block of consecutive observations from each class" in text
     assert "stratified" not in text
+
+
+def test_the_paragraph_counts_the_folds_that_were_cut():
+    keys = {"label": WINE.target.to_numpy()[::2], "groups": np.arange(len(WINE_ROWS)) % 3}
+    text = analyzed(WINE_ROWS, evaluate=["classifier"], cv={"repeats": 5}, **keys)
+    assert "3-fold cross-validation" in text
+    assert not re.search("repeated|stratified|beforehand", text)
+
+
+def test_a_factor_analysis_reports_the_sum_of_its_squared_loadings():
+    run = pcalab.analyze(WINE_ROWS, method="factor_analysis", k=2, evaluate=["variance", "factors"])
+    total = run.tables["factors"]["communality"].mean()
+    assert sum(run.explained_variance_ratio) == pytest.approx(total)
+    assert f"We kept 2 factors, explaining {total:.1%}" in run.record.methods
+
+
+@pytest.mark.parametrize("costs", [[], ["alcohol"]])
+def test_the_paragraph_says_when_the_composite_is_not_the_weighted_sum(costs):
+    run = pcalab.analyze(WINE_ROWS, k=2, evaluate=["factors"], factors={"lower_is_better": costs})
+    table = run.tables["composite"]
+    textbook = table[["RC1", "RC2"]] @ run.tables["factor_variance"]["weight"].to_numpy()
+    assert np.allclose(textbook, table["composite"]) == (not costs)
+    assert ("departs from that sum" in run.record.methods) == bool(costs)

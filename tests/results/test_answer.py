@@ -41,6 +41,13 @@ def test_when_no_run_beats_chance_none_is_recommended(p, chance):
     assert winners(searched) == []
 
 
+def test_one_lucky_run_among_many_is_no_winner():
+    others = [scored(k, [3, 5], p=0.5) for k in range(2, 9)]
+    assert winners([scored(1, [1, 3], p=0.02), *others]) == []
+    assert "which luck gives among 8 runs" in answer([scored(1, [1, 3], p=0.02), *others])[0]
+    assert winners([scored(1, [1, 3], p=0.006), *others])
+
+
 @settings(derandomize=True, max_examples=30)
 @given(spread=st.floats(0, 50), errors=st.sampled_from([0.5, 0.95, 1.05, 2]))
 def test_a_run_s_own_spread_never_makes_it_good_enough(spread, errors):

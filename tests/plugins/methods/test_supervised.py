@@ -91,3 +91,12 @@ def test_rows_without_an_outcome_are_left_out(method):
 def test_the_findings_warn_that_noise_would_separate(method):
     outcome = run(normal(80, 300), method, labels=np.arange(80) % 2)
     assert "even in pure noise" in outcome.evaluations["variance"].findings[-1]
+
+
+def test_constant_columns_change_no_vip():
+    x = normal(60, 8)
+    tables = (x, np.hstack([x, np.ones((60, 8))]))
+    runs = [experiment(t, x[:, 0] > x[:, 1], method="pls", k=3, evaluate=[]) for t in tables]
+    plain, padded = (run.tables["vip"]["vip"] for run in runs)
+    assert np.mean(plain**2) == pytest.approx(1)
+    assert np.allclose(padded, [*plain, *np.zeros(8)])

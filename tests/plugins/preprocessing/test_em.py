@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from helpers import experiment, normal, planted, streamed
+import pcalab
+from helpers import experiment, message, normal, planted, streamed
 from pcalab.api import Rows, build
 from pcalab_plugins.outputs.onnx.writing import write_onnx
 from pcalab_plugins.preprocessing import em
@@ -63,3 +64,31 @@ def test_onnx_fills_gaps_alike(tmp_path, missing):
     write_onnx(model, tmp_path / "m.onnx", None, False)
     (scores,) = onnxruntime.InferenceSession(tmp_path / "m.onnx").run(None, {"X": x})
     assert_allclose(scores, model.transform(x), atol=1e-8)
+
+
+def test_a_new_row_is_filled_from_its_other_cells_after_complete_training_rows():
+    x = normal(2100, 1) + 0.3 * normal(2100, 6, 1)
+    model = experiment(x[:2000], k=1, evaluate=[]).model
+    new = np.where(np.arange(6) == 0, np.nan, x[2000:] / 2)
+    slopes = np.linalg.lstsq(x[:2000, 1:], x[:2000, 0])[0]
+    assert np.abs(model.prepare(new)[:, 0] - new[:, 1:] @ slopes).max() < 0.05
+
+
+@pytest.mark.parametrize("missing", ["em", "iterative"])
+def test_filled_cells_stay_within_the_observed_range(missing):
+    counts = np.random.default_rng(0).poisson(np.exp(2 + normal(40, 1) + normal(40, 30, 1)))
+    x = np.where(normal(40, 30, 2) > 1.3, np.nan, counts)
+    model = experiment(x, k=1, missing=missing, evaluate=[]).model
+    rows = np.vstack([x, 50 * x, -x])
+    filled = np.where(np.isnan(rows), model.prepare(rows), np.nan)
+    assert not (filled < np.nanmin(x, axis=0)).any()
+    assert not (filled > np.nanmax(x, axis=0)).any()
+
+
+def test_columns_that_are_never_observed_together_are_reported():
+    x = normal(300, 1) + normal(300, 8, 1)
+    x[:150, :4] = x[150:, 4:] = np.nan
+    with pytest.warns(pcalab.PcalabWarning):
+        run = pcalab.analyze(x, k=1, evaluate=["factors"])
+    assert message("diagnosis.disjoint", run.warnings).arguments["count"] == 16
+    assert "factors/kmo" not in run.metrics

@@ -85,3 +85,11 @@ def test_inside_folds_a_rule_sees_only_training_rows(cli, folder):
     seen = cli("run", "data=iris", "k=spy", "--plugin", "spy.py").err.split()
     # All rows for the model, four fifths in each fold, and half for the held-out picture.
     assert seen == ["150", *["120"] * 5, "75"]
+
+
+def test_parallel_analysis_finds_nothing_in_wide_noise_with_missing_cells():
+    tables = (
+        np.where(normal(30, 150, 50 + i) > 0.85, np.nan, normal(30, 150, i)) for i in range(12)
+    )
+    runs = [experiment(x, k="parallel", evaluate=[]) for x in tables]
+    assert sum("fit.no_structure" not in run.warning_ids for run in runs) <= 2

@@ -16,7 +16,7 @@ from sklearn.cluster import AgglomerativeClustering
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 import pcalab
-from helpers import experiment, message, normal, read_json, streamed
+from helpers import experiment, ids_in, message, normal, read_json, streamed
 from pcalab.api import Dataset, UserError
 from pcalab_plugins.evaluation.clusters.profiles import profiles
 from pcalab_plugins.evaluation.clusters.ward import weighted_ward
@@ -147,3 +147,30 @@ def test_the_commands_colour_and_transform(cli):
     assert Path("d.png").stat().st_size
     cli("transform", "out", "t.csv", "-o", "new.csv")
     assert adjusted_rand_score(truth, pd.read_csv("new.csv")["cluster"]) == 1
+
+
+def half_missing(seed):
+    return np.where(np.arange(300).reshape(2, 150).T < 75, np.nan, normal(150, 2, seed))
+
+
+def with_outlier(seed):
+    return normal(60, 4, seed) + 12 * (np.arange(60) == 0)[:, np.newaxis]
+
+
+@pytest.mark.parametrize("table", [half_missing, with_outlier])
+def test_imputed_cells_and_a_lone_outlier_are_no_clusters(table):
+    runs = [experiment(table(seed), k=2, evaluate=["clusters"]) for seed in range(3)]
+    assert min(run.metrics["clusters/p"] for run in runs) > 0.05
+
+
+def test_an_outlier_is_not_counted_among_real_clusters():
+    x = 12 * np.eye(3)[np.arange(90) % 3] + normal(90, 3)
+    x[0] += 30
+    findings = experiment(x, k=3, evaluate=["clusters"]).evaluations["clusters"].findings
+    assert message("clusters.clear", findings).arguments["count"] == 3
+    assert message("clusters.outlying", findings).arguments == {"rows": 1}
+
+
+def test_four_rows_are_too_few_to_describe_a_cluster():
+    run = experiment(with_outlier(0)[:4], k=2, evaluate=["clusters"])
+    assert "clusters.too_few" in ids_in(run.evaluations["clusters"].findings)

@@ -177,3 +177,10 @@ def test_selected_features_keep_their_names():
     assert_allclose(
         result.explained_variance_ratio, reference(stats.zscore(kept, ddof=1))[0][:2] / 7
     )
+
+
+def test_three_against_three_gets_its_r2_and_too_few_samples():
+    x = normal(6, 20) + np.repeat([0, 1], 3)[:, np.newaxis]
+    run = pcalab.analyze(x, label=list("aaabbb"), k=5, evaluate=["loadings"])
+    r2 = np.corrcoef(run.scores["PC1"], np.repeat([0, 1], 3))[0, 1] ** 2
+    assert message("loadings.too_few", run.findings).arguments["r2"] == pytest.approx(r2)
