@@ -108,7 +108,7 @@ class Trial:
 
     @cached_property
     def with_factor(self):
-        return self.shifted(self.hidden_cause * 0.6 / self.kind.effect)
+        return self.shifted(self.hidden_cause * min(1, 2 / self.kind.effect))
 
     @cached_property
     def monitor(self):

@@ -22,6 +22,8 @@ cv:
   folds: 5
   repeats: 1
   ordered: false
+  serial: auto # whether the rows are a time series
+  grouped: auto # whether repeating identifiers and copies give groups
 
 seed: 0
 memory: null # half of what is available

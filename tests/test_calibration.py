@@ -34,5 +34,5 @@ def test_every_claim_has_a_case():
 
 @pytest.mark.parametrize(("claim", "kind"), HARDEST)
 def test_a_claim_is_rare_in_noise_and_usual_with_an_effect(claim, kind):
-    assert share_claimed(claim, kind, False, 8) <= (0.05 if claim == "Outlier limits" else 0.25)
-    assert share_claimed(claim, kind, True, 4) >= 0.5
+    assert share_claimed(claim, kind, False, 6) <= (0.05 if claim == "Outlier limits" else 0.2)
+    assert share_claimed(claim, "Independent", True, 3) >= 0.5

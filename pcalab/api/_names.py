@@ -23,7 +23,7 @@ from ..base.waits import waiting_for
 from ..data.arrow import from_arrow, to_arrow
 from ..data.blocks import Array, Block, dense, gaps, is_sparse, shifted, slices, with_values
 from ..data.checking import conclude_checks, run_checks
-from ..data.column_names import IDENTIFIER, SUBJECT, YEAR
+from ..data.column_names import DATE, IDENTIFIER, SUBJECT, YEAR
 from ..data.contracts import Check, Engine, Format, Reader, Source
 from ..data.conventions import Conventions
 from ..data.dataset import Dataset
@@ -102,6 +102,7 @@ __all__ = [
     "Context",
     "Conventions",
     "Count",
+    "DATE",
     "Dataset",
     "Decision",
     "Design",

@@ -15,6 +15,9 @@ SUBJECT = re.compile(
     r"animal|mouse|rat|speaker|specimen|sample)([ _.-]?(id|no|nr|num|number|code|name))?\.?|"
     r"(患者|病人|受试者|被试|个体|动物|样本|样品)(编号|号|名称|id)?|学号|工号|住院号|病历号"
 )
+DATE = re.compile(
+    r"(?i)(\S*[ _.-])?(date|day|month|period|time|yyyymm(dd)?)|\w{0,4}(日期|月份|时间)"
+)
 YEAR = re.compile(
     r"(?i)((fiscal|calendar|survey|census)[ _.]?)?(years?|yr|jahr|ann[ée]e|año|ano|anno)|"
     r"(统计|会计)?年[份度]?"

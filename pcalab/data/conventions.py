@@ -26,7 +26,8 @@ class Conventions:
         codes: Further numbers that mean a missing value, by column.
         units: The unit that each column's cells carried, or None if the units are not known.
         durations: Whether durations were read in seconds, or in the unit that the table stored.
-        gap_is_level: Whether a missing value in a categorical column counts as a level.
+        gap_is_level: Whether a missing value in a categorical column counts as a level even if no
+            training row had one.
         options: The source's options, for `Reader.read_like`.
         decisions: A line for each thing that the source did unasked, with the key that undoes it.
         variable_labels: The description that the file gives each feature.

@@ -314,7 +314,7 @@ class Context:
 
 def on_test_rows(context: Context, data: Dataset, heads: Mapping[str, Fitted[Head]]) -> Context:
     """Return the context with all the data, and with one fold that holds out the test rows."""
-    validation = replace(context._validation, held_out="test", used=[])
+    validation = replace(context._validation, held_out="test", used=[], of_samples=[])
     validation = validation.with_rows(data, is_sample=False)
     return replace(context, _validation=validation, _unsampled=validation.data, heads=heads)
 
@@ -322,12 +322,23 @@ def on_test_rows(context: Context, data: Dataset, heads: Mapping[str, Fitted[Hea
 def without_guesses(context: Context) -> Context:
     """Return the context with the design that the user and the table state, and nothing more."""
     validation = context._validation.without_guesses()
-    return replace(context, _validation=validation, _unsampled=validation.data)
+    training = context._fitter.training
+    if validation.data.groups is None and training.groups is not None:
+        training = replace(training, groups=None)
+    fitter = replace(context._fitter, training=training)
+    return replace(context, _validation=validation, _unsampled=validation.data, _fitter=fitter)
 
 
 def how_validated(context: Context) -> tuple[Design, list[Scheme]]:
     """Return the run's design, and each way in which rows were held out for an evaluator."""
-    return context._validation.design, list(dict.fromkeys(context._validation.used))
+    validation = context._validation
+    design = validation.design
+    if validation.of_samples:  # the data is so large that copies were sought only in a sample
+        sample = validation.of_samples[0]
+        template = "{rows:,} rows, of which a sample showed {sample}"
+        reason = Message("design.in_a_sample", template, rows=design.size, sample=sample.reason)
+        design = replace(sample, reason=reason)
+    return design, list(dict.fromkeys(validation.used))
 
 
 def context_for(evaluator: Any, context: Context) -> Context:

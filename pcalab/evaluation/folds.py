@@ -105,10 +105,9 @@ def cut_folds(data: Dataset, cv: CrossValidation, seed: int) -> tuple[list[Fold]
     if cv.serial is True:
         gap = reach(data)
         turns = np.arange(cv.repeats) / (cv.repeats * count)
-        by_class = data.labels is not None and data.groups is None and count < size
-        classes = np.unique(data.labels, return_inverse=True)[1] if by_class else 0 * units[:size]
+        classes = _class_of_each_unit(data, units) if count < size else np.zeros(size, int)
         rounds = [_blocks(classes, units, count, gap, turn) for turn in turns]
-        return sum(rounds, []), Scheme("blocks", len(rounds[0]), cv.repeats, by_class)
+        return sum(rounds, []), Scheme("blocks", len(rounds[0]), cv.repeats, bool(classes.any()))
     if count == size:
         return [Fold(units != unit, units == unit) for unit in range(size)], Scheme("each", size)
     stratify = data.labels is not None and max(Counter(data.labels).values()) >= count
@@ -130,6 +129,14 @@ def cut_once(data: Dataset, cv: CrossValidation, seed: int) -> tuple[list[Fold],
     elif data.rows.array is not None:
         test = np.asarray(test)
     return [Fold(~test, test)], Scheme("once")
+
+
+def _class_of_each_unit(data: Dataset, units: Array) -> Array:
+    """Number the units' classes. Every number is 0 unless each unit has a single label."""
+    first_rows = np.unique(units, return_index=True)[1]
+    if data.labels is None or (data.labels != data.labels[first_rows][units]).any():
+        return np.zeros(len(first_rows), int)
+    return np.unique(data.labels[first_rows], return_inverse=True)[1]
 
 
 def _in_order(units: Array, start: int, stop: int) -> Fold:

@@ -32,6 +32,7 @@ class Validation:
     held_out: str | None  # the split that takes the place of the folds, if there is one
     findings: Findings = Findings()
     used: list[Scheme] = field(default_factory=list)  # the folds that evaluators have asked for
+    of_samples: list[Design] = field(default_factory=list)  # with groups that only a sample showed
 
     @classmethod
     def of(cls, data: Dataset, cv: CrossValidation, seed: int, cache: Cache) -> "Validation":
@@ -43,7 +44,10 @@ class Validation:
             findings = replace(plan.findings, order_from="user" if is_ordered else "")
             return replace(plan, cv=replace(cv, serial=cv.serial is True), findings=findings)
         training = among(plan.data, cache, "train")
-        source, column = cache.get((plan.data.fingerprint, "order"), lambda: find_order(training))
+        source, column = cache.get(
+            (plan.data.fingerprint, plan.findings.groups_from, "order"),
+            lambda: find_order(training, plan.findings),
+        )
         findings = replace(plan.findings, order_from=source, sorted_by=column)
         return replace(plan, cv=replace(cv, serial=bool(source)), findings=findings)
 
@@ -58,15 +62,18 @@ class Validation:
         grouped, found = self.cache.get(key, lambda: find_groups(data, among_values))
         source = "user" if found.groups_from and self.cv.grouped is True else found.groups_from
         findings = replace(self.findings, groups_from=source, grouped_by=found.grouped_by)
-        return replace(self, data=grouped, findings=findings)
+        plan = replace(self, data=grouped, findings=findings)
+        if is_sample and found.grouped_by:
+            self.of_samples.append(plan.design)
+        return plan
 
     def without_guesses(self) -> "Validation":
         """Return the plan that would hold if nothing had been inferred from the values."""
-        plan = replace(self, used=[])
-        if self.findings.groups_from == "values":
+        plan = replace(self, used=[], of_samples=[])
+        if self.findings.groups_from in ("values", ""):  # "" might find groups in a sample
             findings = replace(plan.findings, groups_from="", grouped_by="")
             cv = replace(plan.cv, grouped=False)
-            plan = replace(plan, data=replace(plan.data, groups=None), cv=cv, findings=findings)
+            plan = replace(plan, data=_ungrouped(plan.data), cv=cv, findings=findings)
         if self.findings.order_from == "values":
             findings = replace(plan.findings, order_from="")
             plan = replace(plan, cv=replace(plan.cv, serial=False), findings=findings)
@@ -108,6 +115,10 @@ class Validation:
         key = self.data.fingerprint, self.cv, self.seed, self.held_out, "leak"
         data = replace(self.data, groups=None) if self.findings.grouped_by else self.data
         return self.cache.get(key, lambda: describe_leak(data, self.folds()[0], MATTERS))
+
+
+def _ungrouped(data: Dataset) -> Dataset:
+    return data if data.groups is None else replace(data, groups=None)
 
 
 def among(data: Dataset, cache: Cache, *splits: str) -> Dataset:

@@ -16,7 +16,7 @@ from ..data.rows import Rows
 from ..data.weighted import matrix_of
 from .axes import Axes
 from .contracts import Method, Preprocessor, Rule, Sampling, Solution, Solver, Spectrum
-from .solving import rank_of, solve, trust_floor
+from .solving import decorrelated, rank_of, solve, trust_floor
 from .steps import Step, fit_steps
 
 _PLAIN = Sampling()
@@ -79,6 +79,8 @@ def fit(recipe: Recipe, matrix: Matrix, sampling: Sampling = _PLAIN) -> Fit:
             k = 1
     rank = rank_of(solution, matrix)
     _warn_of_weak_components(solution, matrix, k, rank, recipe)
+    if recipe.whiten != "none":
+        solution = decorrelated(recipe.solver, solution, matrix, k)
     components = solution.vectors[:, :k].T
     axes = Axes(
         components=components.copy() if fits(64 * components.size) else components,
@@ -113,7 +115,8 @@ def apply_rule(
         rank = rank_of(solution, matrix)
         complete = rank < len(solution.values) or rank == matrix.max_rank
         choose = partial(rule.choose, Spectrum(solution.values[:rank], complete, matrix, sampling))
-        key = rule, solver, wanted, sampling.design and sampling.design.ordered
+        design = sampling.design
+        key = rule, solver, wanted, design and (design.ordered, design.count)
         k = matrix.memo(key, choose) if matrix.memo else choose()
         if k is None and not complete:
             wanted = min(2 * len(solution.values), matrix.max_rank)

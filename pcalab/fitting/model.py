@@ -352,9 +352,14 @@ class Model:
         Args:
             block: Encoded rows.
         """
-        if blocks.is_finite(block):
-            return None
-        return imputed_cells(block, self.origins(self.prepared_features))
+        return None if blocks.is_finite(block) else imputed_cells(block, self.sources)
+
+    @cached_property
+    def sources(self) -> Array:
+        """The `origins` of `prepared_features`, in which each level has its categorical column."""
+        levels = self.inputs.levels.items()
+        owners = {f"{name}={level}": name for name, known in levels for level in known}
+        return self.origins([owners.get(name, name) for name in self.prepared_features])
 
     def batch(self, block: Block) -> Batch:
         """Return the rows as a head gets them.

@@ -60,7 +60,7 @@ def _imputed(model: Model, rows: Symbol) -> Symbol | None:
     """Express `Model.imputed`. Only a model with an imputer answers a row with a missing cell."""
     if not any(step.plugin.imputer for step in model.steps):
         return None
-    origins = model.origins(model.prepared_features)
+    origins = model.sources
     if np.array_equal(origins, np.arange(len(model.inputs.names))):
         return rows.isnan()
     return rows.columns(np.maximum(origins, 0)).isnan().where(1.0 * (origins >= 0), 0) > 0

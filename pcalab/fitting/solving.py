@@ -134,6 +134,21 @@ def _measured(values: Array, vectors: Array, matrix: Matrix, most: int) -> tuple
     return np.where(agrees, values, measured), vectors
 
 
+def decorrelated(solver: Solver, solution: Solution, matrix: Matrix, k: int) -> Solution:
+    """Turn an outside solver's first k vectors within their span, so no two scores correlate."""
+    if _is_trusted(solver):
+        return solution
+    kept = solution.vectors[:, :k]
+    covariance = kept.T @ matrix.checked_times(kept)
+    if np.abs(np.triu(covariance, 1)).max() <= 1e-10 * covariance.max():
+        return solution
+    values, turn = np.linalg.eigh(covariance)
+    turned = kept @ turn[:, ::-1]
+    vectors = np.hstack([turned * signs_of(turned.T), solution.vectors[:, k:]])
+    values = np.append(np.maximum(values[::-1], 0), solution.values[k:])
+    return replace(solution, values=values, vectors=vectors)
+
+
 def signs_of(components: Array) -> Array:
     """Make each row's largest entry positive. The first wins a near tie, or rounding would."""
     sizes = np.abs(components)

@@ -12,7 +12,7 @@ def pcalab_checks() -> list[type]:
     from .declared import LabelledCodes, VectorAmongColumns
     from .empty_columns import EmptyColumns
     from .identifiers import FileCounter, Identifiers, SerialNumbers
-    from .key_columns import ClassCodes, Years
+    from .key_columns import ClassCodes, DigitDates, Years
     from .missing_codes import MissingCodes
     from .orientation import Orientation, UnlikeSamples
     from .outcome_copies import OutcomeCopies
@@ -25,6 +25,7 @@ def pcalab_checks() -> list[type]:
     from .words import MostlyWords
 
     return [
+        DigitDates,
         Identifiers,
         Orientation,
         Years,

@@ -1,11 +1,11 @@
-"""Find years and class codes, which say what a row is and measure nothing."""
+"""Find years, dates and class codes, which say what a row is and measure nothing."""
 
 import re
 from collections.abc import Iterator
 
 import numpy as np
 
-from pcalab.api import YEAR, Check, Decision, Message, Profile, listing, spell_keys
+from pcalab.api import DATE, YEAR, Check, Decision, Message, Profile, listing, spell_keys
 
 from .identifiers import MOST_COLUMNS
 from .values import are_whole, is_measured, known_values
@@ -15,6 +15,7 @@ _CLASS = re.compile(
     r"batch|region|site|treatment|outcome|diagnosis|classe|groupe|klasse|gruppe)"
     r"([ _.]?(code|no|label))?|(类别|分类|类型|标签|组别|分组|性别|品种|种类|批次|班级)(代码|编码)?"
 )
+_DIGIT_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])([0-3]\d)?")
 
 
 def _named(table: Profile, pattern: re.Pattern[str]) -> list[int]:
@@ -48,6 +49,22 @@ class Years(Check):
                 action = Message(
                     "checks.year_column", "Left out {name}, which holds years", name=name
                 )
+                yield Decision(action, evidence, {"aside": [name]})
+
+
+class DigitDates(Check):
+    """A column called `date` that holds numbers such as 20240105 or 202401 is left out."""
+
+    name = "digit_dates"
+    early = True
+
+    def check(self, table: Profile) -> Iterator[Decision]:
+        for name in (table.names[at] for at in _named(table, DATE)):
+            values = np.unique(known_values(table, name))
+            if len(values) and all(_DIGIT_DATE.fullmatch(f"{value:.10g}") for value in values):
+                template = "Left out {name}, which holds dates"
+                action = Message("checks.date_column", template, name=name)
+                evidence = f"Its numbers read as dates from {values[0]:.0f} to {values[-1]:.0f}."
                 yield Decision(action, evidence, {"aside": [name]})
 
 

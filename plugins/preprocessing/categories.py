@@ -73,7 +73,8 @@ class Categories(Preprocessor):
     def apply(self, block: Array, state: State) -> Array:
         columns, codes = self._plan(block.shape[1])
         wide, numbers = block.take(columns, axis=1), block.shape[1] - len(self.levels)
-        wide[:, numbers:] = wide[:, numbers:] == codes[numbers:]
+        levels = wide[:, numbers:]
+        levels[:] = (levels == codes[numbers:]) + 0 * levels  # a missing cell stays NaN
         return wide
 
     def express(self, x: Symbol, state: State, width: int) -> Symbol:

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from helpers import planted, reference
+from helpers import normal, planted, reference
 from pcalab.api import Matrix, Rows, Solution, Solver, build, solve
+from pcalab.fitting.fit import Recipe, fit
 
 X = planted(200, 6, [5, 4, 3, 2], noise=0.5)
 VALUES, AXES = reference(X)
@@ -40,7 +41,21 @@ class Repeater(Boaster):
 def test_the_variances_are_those_along_the_vectors(solver):
     solution = solve(solver, Matrix(Rows.of(X)), 3)
     assert_allclose(solution.values[:3], VALUES[:3])
-    assert solution.passes == 1  # the measurement is no part of the solver's cost
+
+
+def test_the_measurement_is_no_part_of_the_solver_s_cost():
+    assert solve(Boaster(), Matrix(Rows.of(X)), 3).passes == 1
+
+
+class Turner(Boaster):
+    def solve(self, matrix, rank):
+        turn = np.linalg.qr(normal(rank, rank))[0]
+        return Solution(VALUES[:rank], AXES[:rank].T @ turn)
+
+
+def test_whitened_scores_are_white_whatever_the_solver_says():
+    axes = fit(Recipe(Turner(), 3, whiten="pca"), Matrix(Rows.of(X))).axes
+    assert_allclose(np.cov(axes.whitened(axes.scores(X)).T), np.eye(3), atol=1e-10)
 
 
 def test_one_direction_does_not_count_twice():

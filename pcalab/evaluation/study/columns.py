@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...data.blocks import Array
-from ...data.column_names import IDENTIFIER, SUBJECT, YEAR
+from ...data.column_names import DATE, IDENTIFIER, SUBJECT, YEAR
 from ...data.dataset import Dataset
 from ...data.inputs import as_text, keys_of
 
@@ -16,6 +16,8 @@ PROBED_ROWS = 500
 _YEAR_FIRST = re.compile(
     r"([12]\d{3}) ?[-/.年]? ?[QqMm]?(1[0-2]|0?[1-9])(?:[-/.月]?(\d\d?)(\D.*)?|月)?"
 )
+_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()
+_MONTH = re.compile(rf"(?i)(?<![a-z])({'|'.join(_MONTHS)})")
 _YEAR_LAST = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.]([12]\d{3}|\d\d)(\D.*)?")
 
 
@@ -74,6 +76,13 @@ def are_the_classes(keys: Array, labels: Array | None) -> bool:
     return bool(np.mean(np.bincount(pairs // (keys.max() + 1)) == 1) > 0.5)
 
 
+def has_one_outcome(keys: Array, data: Dataset) -> bool:
+    """Return whether the rows with one key nearly always have one label, or one target."""
+    first_rows = np.unique(keys, return_index=True)[1][keys]
+    outcomes = (x for x in (data.labels, data.targets) if x is not None)
+    return any(np.mean(x == x[first_rows]) > 0.9 for x in outcomes)
+
+
 def _named_columns(data: Dataset) -> Iterator[tuple[str, Array]]:
     if data.ids is not None:
         yield data.id_name, data.ids
@@ -99,13 +108,25 @@ def _readings(name: str, cells: list[str]) -> Iterator[list[tuple[int, ...]]]:
         if all(years := [re.match(r"[12]\d{3}(?!\d)", cell) for cell in cells]):
             yield [(int(year[0]),) for year in years if year]
         return
+    if cells and _MONTH.search(cells[0]):
+        cells = list(map(_without_month_name, cells))
     if dates := _matches(_YEAR_FIRST, cells):
         # Digits alone, such as 20240105, are as likely to be a serial number.
-        if not cells[0].isdigit() or re.search("(?i)date|time|month|day|日期|时间", name):
+        if not cells[0].isdigit() or DATE.fullmatch(name.strip()):
             yield [(int(x[1]), int(x[2]), int(x[3] or 0), *_clock(x[4])) for x in dates]
     elif dates := _matches(_YEAR_LAST, cells):
         for month, day in ((1, 2), (2, 1)):
             yield [(int(x[3]), int(x[month]), int(x[day]), *_clock(x[4])) for x in dates]
+
+
+def _without_month_name(cell: str) -> str:
+    """Write a date such as 05-Jan-2024, Jan 5, 2024 or January 2024 as 2024-1-5."""
+    month = _MONTH.search(cell)
+    numbers = re.findall(r"(?<![\d:])\d+(?![\d:])", cell)
+    if not month or not 1 <= len(numbers) <= 2:
+        return cell
+    *day, year = sorted(numbers, key=len)
+    return "-".join([year.rjust(4, "2"), str(_MONTHS.index(month[1].lower()) + 1), *day])
 
 
 def _matches(pattern: re.Pattern[str], cells: list[str]) -> list[re.Match[str]]:

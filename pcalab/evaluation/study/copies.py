@@ -9,7 +9,7 @@ from ...base.messages import Message
 from ...base.seeds import random_stream, seeded_choice
 from ...data.blocks import Array, dense
 from ...data.dataset import Dataset
-from .columns import FEWEST_LEVELS, MATTERS, are_the_classes
+from .columns import FEWEST_LEVELS, MATTERS, are_the_classes, has_one_outcome
 
 MOST_ROWS = 100_000  # among which near-copies are sought
 FEW_ROWS = 5000  # up to which the rows are compared in many dimensions
@@ -149,13 +149,14 @@ def _reach(points: Array) -> float | None:
             # Rows that fill few dimensions are too often lumpy for a late jump to count more.
             exponents = dimension * (ranks if dimension >= 3 else 1)
             is_clear = inner < np.minimum(most_ratio, BY_CHANCE ** (1 / exponents)) * outer
-            clear.append(np.array([inner, outer])[:, is_clear])
+            clear.append(np.array([inner, outer, ranks])[:, is_clear])
         found = np.array([own[:, (own[0] / own[1]).argmin()] for own in clear if own.size])
         if len(found) >= max(3, least_share * len(probes)):
             inner = np.quantile(found[:, 0], 0.9)
-            outer = np.median(found[:, 1])
-            # If only the luckiest replicates count as tight, this still reaches the others.
-            return min(3 * inner, (inner + outer) / 2)
+            outer, copies_each = np.median(found[:, 1:], axis=0)
+            # A row must reach one of its copies, which takes less of the jump if it has many.
+            needed = inner * (outer / inner) ** (1 / (1 + copies_each))
+            return min(3 * inner, max(needed, outer / 3))
     return None
 
 
@@ -212,10 +213,7 @@ def _are_replicates(clumps: Array, data: Dataset) -> bool:
         return False
     if len(sizes) >= FEWEST_LEVELS and len(several) >= several.mean() / 2:
         return True
-    first_rows = np.unique(clumps, return_index=True)[1][clumps]
-    outcomes = (x for x in (data.labels, data.targets) if x is not None)
-    has_one_outcome = any(np.mean(x == x[first_rows]) > 0.9 for x in outcomes)
-    return len(several) >= 4 and has_one_outcome
+    return len(several) >= 4 and has_one_outcome(clumps, data)
 
 
 def _digests(data: Dataset) -> Iterator[int]:

@@ -9,7 +9,7 @@ from ...base.messages import Message, join_messages
 from ...data.blocks import Array
 from ...data.dataset import Dataset
 from ...data.design import Design, Evidence
-from .columns import are_the_classes, repeats_often, subject_column, time_column
+from .columns import are_the_classes, has_one_outcome, repeats_often, subject_column, time_column
 from .copies import connected, copies
 from .serial import is_serial
 
@@ -37,6 +37,8 @@ def find_groups(data: Dataset, among_values: bool) -> tuple[Dataset, Findings]:
     if data.groups is not None:
         return data, Findings("user")
     column = None if data.rowless else subject_column(data)
+    if column and _yields_to_time(column[1], data):
+        column = None
     findings = Findings("table", column[0]) if column else Findings()
     groups = column[1] if column else None
     reasons = []
@@ -53,15 +55,25 @@ def find_groups(data: Dataset, among_values: bool) -> tuple[Dataset, Findings]:
     return (data if groups is None else replace(data, groups=groups + 1)), findings
 
 
-def find_order(data: Dataset) -> tuple[Evidence, str]:
+def find_order(data: Dataset, findings: Findings) -> tuple[Evidence, str]:
     """Return the evidence that the rows are in time order, and the column that says so."""
-    if data.rowless:
-        return "", ""
-    # Subjects that are measured side by side have no order in time.
-    are_consecutive = data.groups is None or (np.diff(data.group_numbers()) >= 0).all()
-    if are_consecutive and (column := time_column(data)):
+    if data.rowless or (data.groups is not None and not _are_consecutive(data.group_numbers())):
+        return "", ""  # subjects that are measured side by side have no order in time
+    if column := time_column(data):
         return "table", column
-    return ("values" if data.groups is None and is_serial(data) else ""), ""
+    may_be_serial = data.groups is None or (
+        findings.groups_from == "table" and not has_one_outcome(data.group_numbers(), data)
+    )
+    return ("values" if may_be_serial and is_serial(data) else ""), ""
+
+
+def _yields_to_time(keys: Array, data: Dataset) -> bool:
+    """Return whether an identifier only alternates along one time series, as an operator's does."""
+    return not (_are_consecutive(keys) or has_one_outcome(keys, data)) and is_serial(data)
+
+
+def _are_consecutive(numbers: Array) -> bool:
+    return bool((np.diff(numbers) >= 0).all())
 
 
 def design_of(data: Dataset, findings: Findings, ordered: bool) -> Design:

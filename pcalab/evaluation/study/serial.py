@@ -39,8 +39,10 @@ def is_serial(data: Dataset) -> bool:
 
 
 def _sections(data: Dataset, count: int) -> Array:
-    """Number the first rows by their class, and by the categories that the table is sorted by."""
+    """Number the first rows by class, by group, and by any category that sorts the table."""
     keys = [np.zeros(count, int) if data.labels is None else keys_of(data.labels[:count] + " ")]
+    if data.groups is not None:
+        keys.append(keys_of(data.groups[:count]))
     for cells in data.annotations.values():
         numbers = keys_of(cells[:count] + " ")
         if (np.diff(numbers) >= 0).all() and numbers[-1] < count / FEWEST_PAIRS:

@@ -12,7 +12,7 @@ from ...config.settings import Settings
 from ...data.dataset import Dataset
 from ...evaluation.context import Context, context_for, how_validated, on_test_rows, without_guesses
 from ...evaluation.contracts import Evaluation, Evaluator
-from .second_opinion import has_held_out_headline, with_both_figures
+from .second_opinion import has_held_out_headline, warn_if_guess_decides_k, with_both_figures
 from .splits import with_test
 
 T = TypeVar("T")
@@ -21,6 +21,7 @@ MOST_NEXT_STEPS = 2
 
 def evaluate_all(settings: Settings, context: Context, data: Dataset) -> dict[str, Evaluation]:
     """Return what each evaluator found, by its name. Unlike the context, `data` has test rows."""
+    warn_if_guess_decides_k(context, settings.k)
     evaluations = {}
     for evaluator in settings.evaluators:
         if not (evaluator.applies(context) or settings.is_asked_for(evaluator)):

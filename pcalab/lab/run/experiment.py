@@ -151,7 +151,7 @@ def _saved_model(
 ) -> Model:
     """Return the model with the schema for new rows, and with the evaluators' heads."""
     missing: Any = "fill" if settings.imputer else settings.keys.missing
-    conventions = replace(data.conventions, gap_is_level=missing == "fill")
+    conventions = replace(data.conventions, gap_is_level=False)
     heads = {name: evaluation.heads for name, evaluation in evaluations.items()}
     predictors = {name: evaluation.predictors for name, evaluation in evaluations.items()}
     return replace(

@@ -2,11 +2,24 @@
 
 from dataclasses import replace
 
+from ...base.errors import collect_warnings, warn
 from ...data.design import Design
+from ...evaluation.context import Context, how_validated, without_guesses
 from ...evaluation.contracts import Evaluation
 from ...evaluation.metrics import Metric
+from ...fitting.contracts import Rule
 
 LEAST_CHANGE = 0.02  # of the figure. Folds that all agree have no standard error.
+
+
+def warn_if_guess_decides_k(context: Context, rule: int | Rule) -> None:
+    design = how_validated(context)[0]
+    if isinstance(rule, int) or not design.inferred:
+        return
+    with collect_warnings():
+        ours, theirs = (x.choose(rule) for x in (context, without_guesses(context)))
+    if ours != theirs:
+        warn(design.both_figures("k", str(ours), str(theirs)))
 
 
 def has_held_out_headline(evaluation: Evaluation) -> bool:

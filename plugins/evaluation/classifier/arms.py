@@ -25,7 +25,7 @@ from pcalab.api import (
     warn,
 )
 
-from ...library.comparison.chance import MOST_REFITTED
+from ...library.comparison.chance import scores_to_refit
 from ...library.comparison.estimators import as_user_error, import_model
 from ...library.comparison.scores import shared_if_few_folds
 from ...library.discriminant import Lda, row_span
@@ -149,8 +149,7 @@ class Arms:
 
     def _on_scores(self, model: Model, k: int | None = None) -> ArmResult:
         scores = classifier_input(model, model.project(self._prepared(model)), k)
-        is_small = len(scores) <= MOST_REFITTED
-        return self._train(scores)._replace(scores=scores if is_small else None)
+        return self._train(scores)._replace(scores=scores_to_refit(self.context, scores))
 
     def lda(self, k: int | None = None) -> ArmResult:
         """Train on the first k of LDA's axes. By default, k is PCA's in this fold."""

@@ -227,7 +227,7 @@ class Classifier(Evaluator):
         if measure == "balanced_accuracy":
             weights = (counts > 0) / np.maximum(counts, 1)
         refittable = {}
-        if self.model in ("logistic", "lda"):
+        if self.model in ("logistic", "lda") or context.in_time_order:
             for arm in refittable_arms(context, len(results.folds), len(counts)):
                 refittable[arm] = [
                     FoldScores(fold.train, fold.test, np.asarray(result.scores))

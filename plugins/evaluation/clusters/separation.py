@@ -17,7 +17,7 @@ TRIAL_DRAWS = 19
 HOPELESS = 0.3  # After the trial draws, a larger p-value ends the test.
 FEWEST_MEMBERS = 3  # One or two far rows are outliers, and are no evidence of clusters.
 SMALL = 0.25  # of the mean size of the clusters
-COMPACT = 0.75  # A small cluster with a lower silhouette is the tail of another cluster.
+COMPACT = 0.4  # A small cluster with a lower silhouette is the tail of another cluster.
 TESTED_ROWS = 500
 BLOCK_ROWS = 250
 

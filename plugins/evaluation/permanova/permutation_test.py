@@ -49,7 +49,8 @@ class PermutationTest:
         inside = (points - means_by(groups, points)[groups])[mixed]
         are_copies = np.vdot(inside, inside) <= 1e-12 * np.vdot(points, points)
         if mixed.mean() >= FEW_MIXED and not are_copies:
-            return cls(replace(model, factors=[*model.factors, groups]), "inside groups")
+            within = replace(model, factors=[*model.factors, groups])
+            return cls(within, "inside groups", in_time=design.ordered)
         return cls(model.of_means(groups), "whole groups", groups, design.ordered)
 
     def run(self, values: Array, permutations: int, seed: int) -> PermutationResult:

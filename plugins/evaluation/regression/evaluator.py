@@ -25,7 +25,13 @@ from pcalab.api import (
     spread_counts,
 )
 
-from ...library.comparison.chance import ChanceResult, ChanceTest, FoldScores, refittable_arms
+from ...library.comparison.chance import (
+    ChanceResult,
+    ChanceTest,
+    FoldScores,
+    refittable_arms,
+    scores_to_refit,
+)
 from ...library.comparison.estimators import check_model
 from ...library.comparison.names import methods_sentence
 from ...library.comparison.scores import (
@@ -142,7 +148,8 @@ class Regression(Evaluator):
     def _cross_validate(self, context: Context, counts: Array) -> list[FoldResult]:
         known = ~np.isnan(context.data.targets)
         folds = folds_with_outcome(context, known, Message("regression.a_target", "a target"))
-        refittable = refittable_arms(context, len(folds)) if self.model == "linear" else []
+        is_refitted = self.model == "linear" or context.in_time_order
+        refittable = refittable_arms(context, len(folds)) if is_refitted else []
         with threads_for(context):
             return [
                 self._predict_fold(context, fold, counts, refittable)
@@ -165,11 +172,12 @@ class Regression(Evaluator):
         for arm, model in models.items():
             scores[arm] = arms.scores_of(model)
             predicted[arm] = arms.predict_from(scores[arm])
+        kept = {arm: scores_to_refit(context, scores[arm]) for arm in refittable}
         return FoldResult(
             Fold(arms.train, arms.test),
             predicted,
             {arm: columns[:, :-1] for arm, columns in by_count.items()},
-            {arm: FoldScores(arms.train, arms.test, scores[arm]) for arm in refittable},
+            {arm: FoldScores(arms.train, arms.test, np.asarray(x)) for arm, x in kept.items()},
         )
 
 

@@ -16,6 +16,7 @@ from pcalab.api import Array, Context, random_stream, slices
 
 LEVEL = 0.05
 MOST_REFITTED = 500  # rows
+MOST_IN_TIME = 20  # the leading components that are refitted in a time series
 MOST_SHUFFLES = 999
 FEWEST_SHUFFLES = 199
 TRIAL_SHUFFLES = 30
@@ -70,13 +71,14 @@ class ChanceTest:
     class_weights: Array | None = None
 
     def __post_init__(self) -> None:
-        self._rows, self._places = np.unique(self.held, return_inverse=True)
+        self._has_one_fold = len(self.context.folds) == 1
+        self._refitted = [] if self._has_one_fold else list(self.refittable)
+        # Folds that train only on the past never hold out their first rows.
+        trained = [fold.train for arm in self._refitted for fold in self.refittable[arm]]
+        self._rows = np.union1d(self.held, np.flatnonzero(np.any(trained, axis=0)))
+        self._places = np.searchsorted(self._rows, self.held)
         self._truth = self.outcomes[self._rows]
         self._design = self.context.design.take(self._rows)
-        self._has_one_fold = len(self.context.folds) == 1
-        # A refit needs a shuffled outcome for every training row, so each must be held out too.
-        is_rotating = not (self._has_one_fold or _trains_on_others(self.refittable, self._rows))
-        self._refitted = list(self.refittable) if is_rotating else []
 
     def run(self, ahead: Mapping[str, bool]) -> ChanceResult:
         """Run the test. An arm that is not `ahead` of the chance arm gets a p-value of 1."""
@@ -93,12 +95,15 @@ class ChanceTest:
         smallest_possible = float(equivalent.mean())
         null = {}
         for arm, values in fixed.items():
+            p = _shares_as_high(np.append(values[0], self._widened(values)[1:]), values[:1])[0]
+            null[arm] = _shares_as_high(values, values)
             if arm in refits:
-                null[arm] = _shares_as_high(refits[arm], refits[arm])
-                p = max(null[arm][0], _shares_as_high(values, values)[0])
-            else:
-                null[arm] = _shares_as_high(values, values)
-                p = _shares_as_high(np.append(values[0], self._widened(values)[1:]), values[:1])[0]
+                refitted = _shares_as_high(refits[arm], refits[arm])
+                by_refits = max(refitted[0], null[arm][0])
+                # In time order any model is tested so, though least squares may not suit it.
+                if by_refits <= p or not self._design.ordered:
+                    null[arm] = refitted
+                    p = by_refits
             if ahead[arm]:
                 by_arm[arm] = max(float(p), smallest_possible)
         smallest = min(by_arm.values())
@@ -193,26 +198,34 @@ class ChanceTest:
     def _refitted_gain(self, arm: str, truths: Array) -> Array:
         """Refit to each row of `truths`, and return the held-out squared error that this saves."""
         weights = np.ones(1) if self.class_weights is None else self.class_weights
+        left, right = self._gain_forms[arm]
         gain = np.zeros(len(truths))
         for weight, column in zip(weights, self._columns(truths), strict=True):
             centred = column - column.mean(axis=1, keepdims=True)
-            gain += weight * np.einsum("ij,ij->i", centred @ self._gain_forms[arm], centred)
+            other = centred if right is None else centred @ right
+            gain += weight * np.einsum("ij,ij->i", centred @ left, other)
         return gain
 
     @cached_property
-    def _gain_forms(self) -> dict[str, Array]:
-        """For each arm, the matrix G for which the refitted gain of the outcomes y is yᵀGy."""
-        forms = {}
+    def _gain_forms(self) -> dict[str, tuple[Array, Array | None]]:
+        """For each arm, the matrices L and R for which the refitted gain of y is yᵀL Rᵀy.
+
+        R is None, and stands for the identity, where the product of the two is smaller than L.
+        """
+        forms: dict[str, tuple[Array, Array | None]] = {}
         for arm in self._refitted:
-            hats = []
+            lefts = []
+            rights = []
             for train, test, scores in self.refittable[arm]:
                 scores = scores - scores[train].mean(axis=0)
-                hat = np.zeros((test.sum(), len(self._rows)))
-                hat[:, train[self._rows]] = scores[test] @ np.linalg.pinv(scores[train])
-                hats.append(hat)
-            hat = np.vstack(hats)
-            forms[arm] = -hat.T @ hat
-            np.add.at(forms[arm], self._places, 2 * hat)
+                held = (scores * test[:, np.newaxis])[self._rows]
+                slopes = np.zeros(held.shape)
+                slopes[train[self._rows]] = np.linalg.pinv(scores[train]).T
+                lefts.append(slopes)
+                rights.append(2 * held - slopes @ (held.T @ held))
+            left = np.hstack(lefts)
+            right = np.hstack(rights)
+            forms[arm] = (left @ right.T, None) if len(left) < left.shape[1] else (left, right)
         return forms
 
     def _is_equivalent(self, truths: Array) -> Array:
@@ -229,19 +242,25 @@ def refittable_arms(context: Context, folds: int, columns: int = 1) -> list[str]
     """Return the arms for which least squares can be refitted to every shuffle.
 
     The arm's scores must not depend on the outcomes, and the fits must be cheap and have rows to
-    spare. `columns` is the number of classes, or 1 for a target.
+    spare. `columns` is the number of classes, or 1 for a target. A time series is refitted at any
+    length, because an outcome that seldom changes has too few surrogates for a widened test.
     """
     rows = len(context.data)
     k = context.model.k
     is_cheap = columns * rows**2 <= 2 * MOST_REFITTED**2 and folds * rows * k**2 <= 1e7
-    if not is_cheap or not 2 * k <= rows <= MOST_REFITTED:
+    is_refittable = is_cheap and 2 * k <= rows <= MOST_REFITTED
+    if context.in_time_order:
+        is_refittable = columns * folds * rows * min(k, MOST_IN_TIME) <= 2e7
+    if not is_refittable:
         return []
     return [arm for arm, model in context.models.items() if not model.method.plugin.supervised]
 
 
-def _trains_on_others(refittable: Mapping[str, Sequence[FoldScores]], held: Array) -> bool:
-    masks = (fold.train for folds in refittable.values() for fold in folds)
-    return any(train.sum() > train[held].sum() for train in masks)
+def scores_to_refit(context: Context, scores: Array) -> Array | None:
+    """Return as much of a fold's scores as a refit may need, since every fold's are kept."""
+    if context.in_time_order:
+        return scores[:, : max(1, min(MOST_IN_TIME, len(scores) // 4))].copy()
+    return scores if len(scores) <= MOST_REFITTED else None
 
 
 def _shares_as_high(null: Array, values: Array) -> Array:

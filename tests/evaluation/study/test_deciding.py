@@ -1,4 +1,4 @@
-"""A run's design comes from the user's keys, then from the table's columns, then from the values."""
+"""A run's design comes from the user's keys, then the table's columns, and then the values."""
 
 import numpy as np
 import pandas as pd
@@ -105,6 +105,9 @@ DAYS = pd.date_range("2023-12-20", periods=24, freq="3D")
         {"when": DAYS.strftime("%d/%m/%Y")},
         {"when": DAYS.strftime("%m/%d/%Y %H:%M")},
         {"日期": [f"{x.year}年{x.month}月{x.day}日" for x in DAYS]},
+        {"when": DAYS.strftime("%d-%b-%Y")},
+        {"when": DAYS.strftime("%B %d, %Y")},
+        {"date": DAYS.strftime("%Y%m%d").astype(int)},
         {"quarter": [f"{2000 + i // 4}Q{i % 4 + 1}" for i in range(24)]},
     ],
 )
@@ -168,6 +171,32 @@ def test_a_guess_that_decides_the_headline_gives_both_figures(x, labels, key, id
     assert id not in ids_in([*confirmed.findings, *denied.findings])
 
 
+@pytest.mark.parametrize("numbers", [np.arange(300) % 5, np.arange(300) // 60])
+@pytest.mark.parametrize("dates", [{}, {"date": pd.date_range("2020-01-01", periods=300)}])
+def test_an_identifier_does_not_hide_a_time_series(numbers, dates):
+    frame = pd.DataFrame(SERIES).add_prefix("v").assign(operator_id=numbers, **dates)
+    keys = {"label": np.arange(300) // 25 % 2, "k": 12, "evaluate": ["classifier", "permanova"]}
+    metrics = pcalab.analyze(frame, **keys).metrics
+    assert min(metrics["permanova/p"], metrics["accuracy/chance_p"]) > 0.05
+
+
+def test_a_guess_that_decides_k_gives_both_counts():
+    x = 10 * normal(8, 10)[WHO % 8] + normal(120, 10, 1)
+    run = pcalab.analyze(x, k="parallel", evaluate=[])
+    plain = pcalab.analyze(x, k="parallel", evaluate=[], cv={"grouped": False})
+    assert message("design.if_grouped", run.warnings).arguments["independent"] == str(plain.k)
+
+
+def test_copies_that_only_a_sample_shows_are_in_the_design():
+    who = np.arange(900) % 30
+    x = normal(30, 8)[who] + 0.01 * normal(900, 8, 1)
+    run = experiment(Dataset("t", streamed(x, [9]), labels=who % 2), k=2, evaluate=["classifier"])
+    assert (
+        run.design.reason
+        == "900 rows, of which a sample showed 900 rows in 30 groups (near-copies)"
+    )
+
+
 def test_an_outside_evaluator_gets_the_design_of_its_rows(tmp_path):
     (tmp_path / "units.py").write_text(
         "from dataclasses import dataclass\n"
@@ -191,3 +220,5 @@ def test_the_design_is_printed_and_logged(cli, client):
     assert "design: 120 rows in 20 groups" in cli("run", "visits.csv", "k=2").out
     (run,) = all_runs(client)
     assert run.data.tags["design"].startswith("120 rows in 20 groups (by patient;")
+    plain = cli("run", "visits.csv", "k=2", "cv.grouped=false", "cv.serial=false", "--json").json
+    assert plain[0]["design"] == "120 independent rows"

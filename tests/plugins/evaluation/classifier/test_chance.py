@@ -55,3 +55,10 @@ def test_leave_one_out_on_noise_is_near_a_half():
     runs = [classify(x, np.arange(16) % 2, **keys).metrics for x in noise]
     for name in ("accuracy/pca", "roc_auc/pca"):
         assert np.mean([run[name] for run in runs]) == pytest.approx(0.5, abs=0.13)
+
+
+@pytest.mark.parametrize(("rows", "model"), [(200, "svm"), (1200, "logistic")])
+def test_a_class_that_changes_once_in_time_can_beat_chance(rows, model):
+    y = np.arange(rows) < rows // 2
+    keys = {"cv": {"serial": True}, "classifier": {"model": model}}
+    assert classify(normal(rows, 3) + 2 * y[:, None], y, **keys).metrics["accuracy/chance_p"] < 0.05

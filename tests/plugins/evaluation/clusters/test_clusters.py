@@ -174,3 +174,10 @@ def test_an_outlier_is_not_counted_among_real_clusters():
 def test_four_rows_are_too_few_to_describe_a_cluster():
     run = experiment(with_outlier(0)[:4], k=2, evaluate=["clusters"])
     assert "clusters.too_few" in ids_in(run.evaluations["clusters"].findings)
+
+
+def test_a_small_cluster_is_found():
+    x = normal(100, 4) + 4 * (np.arange(100) < 10)[:, np.newaxis]
+    metrics = experiment(x, k=4, evaluate=["clusters"]).metrics
+    assert metrics["clusters/count"] == 2
+    assert metrics["clusters/p"] <= 0.05

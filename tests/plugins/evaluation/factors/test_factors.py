@@ -88,7 +88,7 @@ def test_whole_weights_equal_repeated_rows():
     for frame in (ITEMS, ITEMS.mask(normal(200, 8, 5) > 1.5)):
         ours = factors(frame.assign(w=weights), weights="w", **keys).tables
         repeated = frame.iloc[copies].reset_index(drop=True)
-        theirs = factors(repeated, cv={"grouped": False}, **keys).tables
+        theirs = factors(repeated, cv={"grouped": False, "serial": False}, **keys).tables
         for name in set(theirs) - {"composite"}:
             pd.testing.assert_frame_equal(
                 ours[name], theirs[name], check_dtype=False, rtol=1e-9, atol=1e-9

@@ -135,7 +135,7 @@ def test_whole_weights_equal_repeated_rows(missing_above):
     repeated = frame.iloc[np.repeat(np.arange(200), weights)].reset_index(drop=True)
     keys = {"k": 2, "evaluate": ["loadings"], "missing": "mean"}
     ours = pcalab.analyze(frame.assign(w=weights), weights="w", **keys).tables
-    theirs = pcalab.analyze(repeated, cv={"grouped": False}, **keys).tables
+    theirs = pcalab.analyze(repeated, cv={"grouped": False, "serial": False}, **keys).tables
     for name in ("loadings", "varimax"):
         pd.testing.assert_frame_equal(ours[name], theirs[name], rtol=1e-9, atol=1e-9)
     for links in (ours["associations"], theirs["associations"]):
@@ -180,7 +180,7 @@ def test_selected_features_keep_their_names():
 
 
 def test_three_against_three_gets_its_r2_and_too_few_samples():
-    x = normal(6, 20) + np.repeat([0, 1], 3)[:, np.newaxis]
+    x = normal(6, 20) + np.repeat([0, 0.8], 3)[:, np.newaxis]
     run = pcalab.analyze(x, label=list("aaabbb"), k=5, evaluate=["loadings"])
     r2 = np.corrcoef(run.scores["PC1"], np.repeat([0, 1], 3))[0, 1] ** 2
     assert message("loadings.too_few", run.findings).arguments["r2"] == pytest.approx(r2)

@@ -76,3 +76,13 @@ def test_an_exported_model_judges_rows_alike(tmp_path):
     ours = model.apply(rows)
     assert np.allclose(exported["q"].ravel(), ours["q"])
     assert np.array_equal(exported["within_limits"].ravel(), ours["within_limits"])
+
+
+def test_a_missing_category_raises_no_alarm_and_is_no_driver():
+    plant = PLANT.assign(mode=np.where(FACTOR[:, 0] > 0, "fast", "slow"))
+    model = monitor(plant[:1000], categorical=["mode"])
+    new = plant[1000:]
+    lacking = model.apply(new.assign(mode=new["mode"].where(new.index % 2 == 0)))[1::2]
+    assert lacking["within_limits"][model.apply(new)["within_limits"]].all()
+    assert not lacking["drivers"].str.contains("mode").any()
+    assert model.drift(new.assign(mode=None)).missing == ["mode=fast", "mode=slow"]

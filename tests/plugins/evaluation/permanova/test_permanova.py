@@ -6,7 +6,7 @@ import pytest
 from scipy import sparse, stats
 
 from helpers import experiment, ids_in, message, normal, read_json
-from pcalab.api import Dataset, UserError
+from pcalab.api import Dataset, Design, UserError
 from pcalab_plugins.evaluation.permanova.linear_model import LinearModel, indicators
 from pcalab_plugins.evaluation.permanova.permutation_test import PermutationTest
 
@@ -115,8 +115,8 @@ def test_noise_is_rejected_one_time_in_twenty(case):
         elif case != "plain":
             x += 3 * random.normal(size=(12, 4))[block] + 5 * (block % 2)[:, None]
         factors = [block] if case == "batch" else []
-        design = LinearModel(indicators(labels * 1), factors, age[:, : int(case == "covariate")])
-        test = PermutationTest.of(design, block if "groups" in case else None, x)
+        model = LinearModel(indicators(labels * 1), factors, age[:, : int(case == "covariate")])
+        test = PermutationTest.of(model, Design(36, block if "groups" in case else None), x)
         rejected.append(test.run(x, 99, seed).p <= 0.05)
     assert 0.02 < np.mean(rejected) < 0.08
 
