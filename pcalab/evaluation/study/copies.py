@@ -82,11 +82,14 @@ def _sketch(data: Dataset) -> Array:
     return np.concatenate([(block - moments.mean) @ directions for block in rows])
 
 
-def _distances(points: Array, probes: Array) -> Iterator[tuple[Array, Array]]:
+def _distances(
+    points: Array, probes: Array, skipped: Array | None = None
+) -> Iterator[tuple[Array, Array]]:
     """Yield a few probes at a time, with their distances to all the other points.
 
     Two points are compared in the cells that both have. They are infinitely far apart if those
-    cells are too few, and so is a probe from itself.
+    cells are too few, and so is a probe from itself. The caller may mark further probes in the mask
+    `skipped` as it goes.
     """
     width = points.shape[1]
     observed = ~np.isnan(points)
@@ -94,14 +97,18 @@ def _distances(points: Array, probes: Array) -> Iterator[tuple[Array, Array]]:
     values = np.where(observed, points, 0)
     squares = np.square(values)
     lengths = squares.sum(axis=1)
-    present = None if is_complete else observed.astype(float)
+    present = observed.astype(np.float32)
+    if not is_complete:  # one product then sums the squared differences of the shared cells
+        ours = np.hstack([-2 * values, squares, observed])
+        theirs = np.hstack([values, observed, squares])
     rounding = 1e-13 * lengths.mean() + 1e-300
-    for some in np.array_split(probes, 1 + len(probes) * len(points) // 250_000):
-        result = values[some] @ values.T * -2
-        if present is None:
+    for some in np.array_split(probes, 1 + len(probes) * len(points) // 1_000_000):
+        some = some if skipped is None else some[~skipped[some]]
+        if is_complete:
+            result = values[some] @ values.T * -2
             result += lengths + lengths[some, np.newaxis]
         else:
-            result += squares[some] @ present.T + present[some] @ squares.T
+            result = ours[some] @ theirs.T
             shared = present[some] @ present.T
             result *= width / np.maximum(shared, 1)
             result[shared < min(width, max(4, width // 10))] = np.inf
@@ -180,10 +187,11 @@ def _links(points: Array, reach: float) -> Iterator[Array]:
     """
     size = len(points)
     if np.isnan(points).any():  # a tree cannot compare points in the cells that they share
-        for some, distances in _distances(points, np.arange(size)):
+        is_linked = np.zeros(size, bool)
+        for some, distances in _distances(points, np.arange(size), skipped=is_linked):
             rows, others = np.nonzero(distances <= reach)
-            is_early = np.arange(len(rows)) - np.searchsorted(rows, rows) < NEIGHBOURS
-            yield np.array([some[rows[is_early]], others[is_early]])
+            is_linked[others] = True
+            yield np.array([some[rows], others])
         return
     from scipy.spatial import KDTree
 
