@@ -60,8 +60,9 @@ class Validation:
         among_values = is_sample or (len(data) <= FEW_ROWS and data.rows.array is not None)
         key = data.fingerprint, among_values, "groups"
         grouped, found = self.cache.get(key, lambda: find_groups(data, among_values))
-        source = "user" if found.groups_from and self.cv.grouped is True else found.groups_from
-        findings = replace(self.findings, groups_from=source, grouped_by=found.grouped_by)
+        findings = replace(
+            self.findings, groups_from=found.groups_from, grouped_by=found.grouped_by
+        )
         plan = replace(self, data=grouped, findings=findings)
         if is_sample and found.grouped_by:
             self.of_samples.append(plan.design)
@@ -70,7 +71,7 @@ class Validation:
     def without_guesses(self) -> "Validation":
         """Return the plan that would hold if nothing had been inferred from the values."""
         plan = replace(self, used=[], of_samples=[])
-        if self.findings.groups_from in ("values", ""):  # "" might find groups in a sample
+        if self.design.groups_from in ("values", ""):  # "" might find groups in a sample
             findings = replace(plan.findings, groups_from="", grouped_by="")
             cv = replace(plan.cv, grouped=False)
             plan = replace(plan, data=_ungrouped(plan.data), cv=cv, findings=findings)
@@ -81,7 +82,8 @@ class Validation:
 
     @cached_property
     def design(self) -> Design:
-        return design_of(self.data, self.findings, self.cv.ordered or self.cv.serial is True)
+        ordered = self.cv.ordered or self.cv.serial is True
+        return design_of(self.data, self.findings, ordered, confirmed=self.cv.grouped is True)
 
     @property
     def large(self) -> bool:

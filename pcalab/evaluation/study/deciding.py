@@ -57,7 +57,8 @@ def find_groups(data: Dataset, among_values: bool) -> tuple[Dataset, Findings]:
 
 def find_order(data: Dataset, findings: Findings) -> tuple[Evidence, str]:
     """Return the evidence that the rows are in time order, and the column that says so."""
-    if data.rowless or (data.groups is not None and not _are_consecutive(data.group_numbers())):
+    are_subjects = findings.groups_from in ("user", "table")
+    if data.rowless or (are_subjects and not _are_consecutive(data.group_numbers())):
         return "", ""  # subjects that are measured side by side have no order in time
     if column := time_column(data):
         return "table", column
@@ -76,10 +77,14 @@ def _are_consecutive(numbers: Array) -> bool:
     return bool((np.diff(numbers) >= 0).all())
 
 
-def design_of(data: Dataset, findings: Findings, ordered: bool) -> Design:
-    """Return the design of some rows, whose `groups` come from `find_groups`."""
+def design_of(data: Dataset, findings: Findings, ordered: bool, confirmed: bool) -> Design:
+    """Return the design of some rows, whose `groups` come from `find_groups`.
+
+    If the user has `confirmed` the groups that were found, they count as the user's.
+    """
     groups = None if data.groups is None else data.group_numbers()
-    design = Design(len(data), groups, ordered, findings.groups_from, findings.order_from)
+    groups_from = "user" if confirmed and findings.groups_from else findings.groups_from
+    design = Design(len(data), groups, ordered, groups_from, findings.order_from)
     return replace(design, reason=_in_one_line(design, findings))
 
 

@@ -180,6 +180,13 @@ def test_an_identifier_does_not_hide_a_time_series(numbers, dates):
     assert min(metrics["permanova/p"], metrics["accuracy/chance_p"]) > 0.05
 
 
+def test_scattered_copies_do_not_hide_the_dates():
+    x = normal(100, 5)
+    x[50:60] = x[:10]
+    frame = pd.DataFrame(x).add_prefix("v").assign(date=pd.date_range("2020-01-01", periods=100))
+    assert design_of(frame).startswith("100 rows in 90 groups (identical copies) in time order")
+
+
 def test_a_guess_that_decides_k_gives_both_counts():
     x = 10 * normal(8, 10)[WHO % 8] + normal(120, 10, 1)
     run = pcalab.analyze(x, k="parallel", evaluate=[])
