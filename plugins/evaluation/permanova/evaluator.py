@@ -25,8 +25,8 @@ from pcalab.api import (
     unknown,
 )
 
+from .dispersion import DispersionTest
 from .findings import (
-    LEVEL,
     adjusted_plot,
     chance_plot,
     describe_shuffling,
@@ -34,8 +34,8 @@ from .findings import (
     unequal_spreads,
     verdict,
 )
-from .linear_model import Anova, LinearModel, indicators, means_by
-from .permutation_test import PermutationTest
+from .linear_model import Anova, LinearModel, indicators
+from .permutation_test import LEVEL, PermutationTest
 
 MOST_LABELS = 100
 MANY_NUMBERS = 10  # a column with more distinct numbers than this may be a covariate
@@ -94,9 +94,8 @@ class Permanova(Evaluator):
         anova = _anova(model, points, adjusted, fitted)
         test = PermutationTest.of(model, design, points)
         result = test.run(points, self.permutations, context.seed)
-        distances = _distances_to_centres(adjusted - fitted, labels, test.units)
-        spreads = means_by(labels, distances).ravel()
-        spread_p = test.run(distances, self.permutations, context.seed).p
+        spread_test = DispersionTest(model, labels, test, design)
+        dispersion = spread_test.run(adjusted, self.permutations, context.seed)
 
         findings = verdict(anova, result, data.label_name, adjust)
         findings.append(describe_shuffling(test, result, factors))
@@ -110,15 +109,15 @@ class Permanova(Evaluator):
         if covariates:
             template = "Taken out as a straight line: {names}."
             findings.append(Message("permanova.covariates", template, names=listing(covariates)))
-        findings += unequal_spreads(names, spreads, spread_p)
+        findings += unequal_spreads(names, dispersion.spreads, dispersion.p)
         if incomplete := len(context.data) - len(data):
             template = "Left out for a gap in the design: {rows:,} row{rows:plural}."
             findings.append(Message("permanova.incomplete_rows", template, rows=incomplete))
         figures = [chance_plot(result)]
         if adjust and adjusted.shape[1] > 1:  # without adjustment, the run's scores show the same
             figures.append(adjusted_plot(adjusted, data, adjust, context.seed))
-        metrics = {"f": anova.f, "r2": anova.r2, "p": result.p, "spread_p": spread_p}
-        groups = {"group": names, "rows": np.bincount(labels), "spread": spreads}
+        metrics = {"f": anova.f, "r2": anova.r2, "p": result.p, "spread_p": dispersion.p}
+        groups = {"group": names, "rows": np.bincount(labels), "spread": dispersion.spreads}
         return Evaluation(
             metrics={f"permanova/{name}": value for name, value in metrics.items()},
             declared=DECLARED,
@@ -128,7 +127,7 @@ class Permanova(Evaluator):
             },
             figures=figures,
             findings=[*findings, *context.sample_note()],
-            methods=methods_sentence(test, result, len(data), data.label_name, adjust),
+            methods=methods_sentence(test, result, dispersion, len(data), data.label_name, adjust),
         )
 
     def _columns(self, data: Dataset) -> dict[str, Array]:
@@ -236,15 +235,6 @@ def _anova(model: LinearModel, points: Array, adjusted: Array, fitted: Array) ->
         raise Skip(Message("permanova.no_variation", reason))
     f = model.f_ratios(adjusted, np.arange(len(points))[np.newaxis]).item()
     return Anova(total, left, explained, len(points) - 1, *model.degrees, f)
-
-
-def _distances_to_centres(residuals: Array, labels: Array, units: Array | None) -> Array:
-    """Return a column with each row's distance to its group's centre, for PERMDISP."""
-    shares = np.ones(len(labels)) if units is None else 1 / np.bincount(units)[units]
-    sizes = np.bincount(labels, shares)[labels]  # in independent units
-    # A small group's centre lies nearer to its own rows than the true centre does.
-    correction = np.sqrt(sizes / np.maximum(sizes - 1, 1))
-    return (np.linalg.norm(residuals, axis=1) * correction)[:, np.newaxis]
 
 
 def _anova_table(anova: Anova, p: float, label: str, adjust: list[str]) -> dict[str, list]:

@@ -17,10 +17,10 @@ from pcalab.api import (
     seeded_choice,
 )
 
+from .dispersion import Dispersion
 from .linear_model import Anova
-from .permutation_test import PermutationResult, PermutationTest
+from .permutation_test import LEVEL, PermutationResult, PermutationTest
 
-LEVEL = 0.05
 NOTABLE_SPREAD = 1.1  # the least ratio of the widest group's spread to the narrowest group's
 
 
@@ -79,7 +79,12 @@ def unequal_spreads(names: Array, spreads: Array, p: float) -> list[str]:
 
 
 def methods_sentence(
-    test: PermutationTest, result: PermutationResult, rows: int, label: str, adjust: Sequence[str]
+    test: PermutationTest,
+    result: PermutationResult,
+    dispersion: Dispersion,
+    rows: int,
+    label: str,
+    adjust: Sequence[str],
 ) -> str:
     after = ""
     if adjust:
@@ -106,7 +111,12 @@ def methods_sentence(
         orders=_count_orders(test, result),
         units=schemes[test.scheme],
     )
-    return join_messages([compared, surrogates])
+    text = (
+        "The p-value of PERMDISP is the larger of the values with fixed centroids and with "
+        "centroids recomputed for each randomization."
+    )
+    recomputed = Message("permanova.recomputed", text) if dispersion.is_recomputed else ""
+    return join_messages([compared, surrogates, recomputed])
 
 
 def chance_plot(result: PermutationResult) -> Plot:

@@ -9,6 +9,7 @@ from pcalab.api import Array, Design, Message, Skip, random_stream
 
 from .linear_model import LinearModel, means_by, varies_within
 
+LEVEL = 0.05
 BATCH_CELLS = 2_000_000
 FEW_MIXED = 0.1  # if a smaller share of rows is in groups of mixed labels, whole groups move
 TIE = 1e-7  # F values this close are equal, so rounding does not separate mirrored arrangements
@@ -53,12 +54,20 @@ class PermutationTest:
             return cls(within, "inside groups", in_time=design.ordered)
         return cls(model.of_means(groups), "whole groups", groups, design.ordered)
 
+    def f_ratio(self, values: Array) -> float:
+        """Return the F of the labels as they are."""
+        adjusted = self.model.adjusted(self._of_units(values))
+        return self.model.f_ratios(adjusted, np.arange(len(adjusted))[np.newaxis]).item()
+
+    def _of_units(self, values: Array) -> Array:
+        return values if self.units is None else means_by(self.units, values)
+
     def run(self, values: Array, permutations: int, seed: int) -> PermutationResult:
         model = self.model
         if min(model.degrees) < 1:
             reason = "each label needs several independent groups of rows"
             raise Skip(Message("permanova.needs_groups", reason))
-        units = values if self.units is None else means_by(self.units, values)
+        units = self._of_units(values)
         adjusted = model.adjusted(units)
         if np.vdot(adjusted, adjusted) <= 1e-20 * np.vdot(values, values):  # only rounding is left
             return PermutationResult(0.0, np.zeros(1), exact=True)

@@ -1,0 +1,55 @@
+"""Test whether the label's groups differ in spread (PERMDISP; Anderson, 2006)."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from pcalab.api import Array, Design, random_stream
+
+from .linear_model import LinearModel, means_by
+from .permutation_test import LEVEL, PermutationTest
+
+MOST_CELLS = 100_000  # of the rows whose centroids are recomputed for each permutation
+
+
+class Dispersion(NamedTuple):
+    spreads: Array  # each group's mean distance from its centroid
+    p: float
+    is_recomputed: bool  # whether the test with recomputed centroids was run too
+
+
+@dataclass(frozen=True)
+class DispersionTest:
+    model: LinearModel  # with a unit for each row
+    labels: Array
+    test: PermutationTest
+    design: Design
+
+    def run(self, adjusted: Array, permutations: int, seed: int) -> Dispersion:
+        """Permute the distances, and confirm a significant result by permuting the rows.
+
+        In skewed data, one far row moves its centroid and so lengthens all its group's distances.
+        Permuting the distances misses that, and finds too many differences.
+        """
+        distances = self._distances(adjusted)
+        spreads = means_by(self.labels, distances).ravel()
+        result = self.test.run(distances, permutations, seed)
+        if result.p > LEVEL or adjusted.size > MOST_CELLS:
+            return Dispersion(spreads, result.p, is_recomputed=False)
+        random = random_stream(seed, "permdisp")
+        as_large = 1
+        for _ in range(permutations):
+            shuffled = self.model.adjusted(self.design.surrogates(adjusted, 1, random)[0])
+            as_large += self.test.f_ratio(self._distances(shuffled)) >= result.observed
+        return Dispersion(spreads, max(result.p, as_large / (permutations + 1)), is_recomputed=True)
+
+    def _distances(self, adjusted: Array) -> Array:
+        """Return a column with each row's distance to its group's centroid."""
+        residuals = adjusted - self.model.effect @ (self.model.effect.T @ adjusted)
+        units = self.test.units
+        shares = None if units is None else 1 / np.bincount(units)[units]
+        sizes = np.bincount(self.labels, shares)[self.labels]  # in independent units
+        # A small group's centroid lies nearer to its own rows than the true centre does.
+        correction = np.sqrt(sizes / np.maximum(sizes - 1, 1))
+        return (np.linalg.norm(residuals, axis=1) * correction)[:, np.newaxis]
