@@ -137,8 +137,10 @@ class Trial:
         return is_below(self.run(values, ["permanova"]), "permanova/spread_p")
 
     def clusters(self):
-        run = self.run(self.shifted(5 * self.label), ["clusters"])
-        return is_below(run, "clusters/p")
+        values = self.shifted(5 * self.label)
+        if self.kind.is_skewed:  # a shift before the exponential would leave a single peak
+            values = np.log(np.exp(self.noise) + np.exp(self.noise).std() * (values - self.noise))
+        return is_below(self.run(values, ["clusters"]), "clusters/p")
 
     def parallel(self):
         run = self.run(self.with_factor, [], k="parallel")

@@ -14,6 +14,7 @@ import scipy
 from pcalab.api import Array, Context, Dataset, Design, Outcomes, Rows, dense, diverted_warnings
 
 MOST_FEATURES = 200  # Among more features, the skew of each is averaged away in the scores.
+TWO_PEAKS = 0.9  # √n times the distance from one peak, which a single peak seldom exceeds
 
 
 @dataclass
@@ -40,30 +41,37 @@ class NullModels:
             yield self.design.gaussian_like(self.scores, self.random)
 
     def _unimodal(self) -> Iterator[Array]:
-        """Draw clouds with the features' skew, tails and missing cells, but with a single peak.
-
-        The features are joined by a Gaussian copula that keeps their rank correlations.
-        """
+        """Draw clouds with the data's skew, tails and missing cells, but with a single peak."""
         method = self.context.final.method.plugin
         has_few_numbers = len(self.context.model.mean) <= MOST_FEATURES and not self.data.levels
-        is_linear = method.principal or method.linear
-        if not has_few_numbers or (is_linear and not method.principal):
-            yield self.scores
-            yield from self._single_peaks(self.scores, np.zeros(self.scores.shape, bool))
+        if has_few_numbers and (method.principal or not method.linear):
+            return self._unimodal_features()
+        return self._unimodal_scores()
+
+    def _unimodal_features(self) -> Iterator[Array]:
         missing = self.context.model.imputed(self.data.rows.load())
         missing = np.zeros(self._prepared.shape, bool) if missing is None else missing
         yield self._reduced(self._prepared)
         for table in self._single_peaks(self._prepared, missing):
             yield self._reduced(self._imputed(table, missing))
 
+    def _unimodal_scores(self) -> Iterator[Array]:
+        """Reshaping many columns correlates them, so each table gets the true covariance again."""
+        yield self.scores
+        triangle = _signed_qr(self.scores)[1]
+        for table in self._single_peaks(self.scores, np.zeros(self.scores.shape, bool)):
+            yield _signed_qr(table)[0] @ triangle
+
     def _single_peaks(self, values: Array, missing: Array) -> Iterator[Array]:
-        """Yield unimodal tables, which have NaN in the missing cells."""
+        """Yield unimodal tables from a Gaussian copula, with NaN in the missing cells."""
         from scipy.stats import rankdata
 
         normal_scores = scipy.special.ndtri(rankdata(values, axis=0) / (len(values) + 1))
         quantiles = np.full(values.shape, np.nan)
+        inflation = self.design.variance_inflation(normal_scores)
         for j, (column, is_missing) in enumerate(zip(values.T, missing.T, strict=True)):
-            quantiles[: np.sum(~is_missing), j] = _with_one_peak(np.sort(column[~is_missing]))
+            observed = np.sort(column[~is_missing])
+            quantiles[: len(observed), j] = _null_quantiles(observed, inflation[j])
         while True:
             drawn = np.where(missing, np.inf, self.design.gaussian_like(normal_scores, self.random))
             table = np.empty(values.shape)
@@ -123,12 +131,35 @@ class NullModels:
         return dense(self.context.model.prepare(self.data.rows.load()))
 
 
+def _signed_qr(values: Array) -> tuple[Array, Array]:
+    """Decompose centred columns, with signs that keep the direction of each column's skew."""
+    basis, triangle = np.linalg.qr(values - values.mean(axis=0))
+    signs = np.where(triangle.diagonal() < 0, -1, 1)
+    return basis * signs, triangle * signs[:, np.newaxis]
+
+
+def _null_quantiles(ordered: Array, inflation: float) -> Array:
+    """Return sorted values with one peak, for a column of which `inflation` rows count as one.
+
+    A column that clearly has two peaks gets normal values. The nearest distribution with one peak
+    would have a long shelf, which passes for a second cluster and so hides the real one.
+    """
+    n = len(ordered)
+    if n < 4:
+        return ordered
+    fitted = _with_one_peak(ordered)
+    if len(np.unique(ordered)) < 0.9 * n:  # counts and ratings have a peak at each value
+        return fitted
+    distance = np.abs(np.searchsorted(fitted, ordered) - np.arange(n)).max() / n
+    if distance * np.sqrt(n / inflation) <= TWO_PEAKS:
+        return fitted
+    return ordered.mean() + ordered.std() * scipy.special.ndtri((np.arange(n) + 0.5) / n)
+
+
 def _with_one_peak(ordered: Array) -> Array:
     """Move sorted values so that their density falls on both sides of a mode (Grenander, 1956)."""
     from scipy.optimize import isotonic_regression
 
-    if len(ordered) < 4:
-        return ordered
     window = max(2, len(ordered) // 5)
     mode = int((ordered[window:] - ordered[:-window]).argmin()) + window // 2
     steps = np.diff(ordered)
