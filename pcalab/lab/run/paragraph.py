@@ -22,6 +22,7 @@ _THEN = Message("paragraph.then", ", then ")
 
 def paragraph(outcome: Outcome, settings: Settings, total: str) -> str:
     """Return the paragraph in the run's language. `total` names what the shares are shares of."""
+    of_evaluators = [evaluation.methods for evaluation in outcome.evaluations.values()]
     sentences = [
         _analysis(outcome, settings),
         *_reading(outcome.data, settings),
@@ -30,8 +31,8 @@ def paragraph(outcome: Outcome, settings: Settings, total: str) -> str:
         *_preprocessing(outcome, settings),
         *_centring_and_whitening(settings),
         _components(outcome, settings, total),
-        *(_design(outcome.design) if outcome.evaluations else ()),
-        *(evaluation.methods for evaluation in outcome.evaluations.values()),
+        *(_design(outcome.design) if any(of_evaluators) or outcome.schemes else ()),
+        *of_evaluators,
         *(sentence for scheme in outcome.schemes for sentence in _held_out(scheme)),
         _software(),
     ]
