@@ -86,6 +86,7 @@ def detect_drift(model: Model, baseline: State, sums: Array, outside: int) -> Dr
     if len(changed) or np.any(moved < width):  # components are named only if no feature is
         moved = moved[moved < width]
     features = {names[i]: float(shifts[i]) for i in moved}
+    ratio = np.where(old.variance > floor, ratio, np.inf)
     spreads = {names[i]: 0.0 if is_frozen[i] else float(np.sqrt(ratio[i])) for i in changed}
     frozen, missing = ([names[i] for i in np.flatnonzero(x)] for x in (is_frozen, is_missing))
     if features or spreads or missing:
@@ -137,10 +138,10 @@ def _describe_change(
     feature: str, shifts: Mapping[str, float], spreads: Mapping[str, float]
 ) -> Message:
     name = " ".join(feature.splitlines())
-    if feature not in shifts:
+    if feature not in shifts and np.isfinite(spreads[feature]):
         template = "{name} (spread × {ratio:.2g})"
         return Message("drift.spread", template, name=name, ratio=spreads[feature])
-    if np.isfinite(shifts[feature]):
+    if np.isfinite(shifts.get(feature, np.inf)):
         return Message("drift.shift", "{name} ({shift:+.2g} SD)", name=name, shift=shifts[feature])
     return Message("drift.was_constant", "{name} (was constant)", name=name)
 

@@ -65,6 +65,11 @@ def test_a_constant_sensor_raises_an_alarm_when_it_moves_in_any_units(usual):
     assert model.apply(NEW.assign(valve=usual))["within_limits"].mean() > 0.95
 
 
+def test_a_constant_sensor_that_moves_in_a_few_rows_is_said_to_have_been_constant():
+    batch = NEW.assign(valve=np.where(np.arange(300) < 5, 0.03, 0.02))
+    assert "valve (was constant)" in monitor(HISTORY.assign(valve=0.02)).drift(batch).sentence
+
+
 def test_an_exported_model_judges_rows_alike(tmp_path):
     model = monitor(HISTORY.assign(valve=0.5), missing="mean")
     rows = NEW.mask(normal(300, 8, 3) > 1).assign(valve=np.where(np.arange(300) % 7, 0.5, 0.4))
