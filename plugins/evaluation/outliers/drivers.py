@@ -19,31 +19,26 @@ LEAST_SHARE = 0.55  # of the first driver's signed root, which is about 30% of i
 
 
 def find_drivers(
-    model: Model, limits: State, flagged: Array, rows: Any, imputed: Any, moved: Any
+    model: Model, limits: State, rows: Array, imputed: Array | None, moved: Array | None
 ) -> Array:
-    """Return a column of codes for each row, largest first. Only flagged rows have drivers.
+    """Return a column of up to `MOST_DRIVERS` codes for each flagged row, largest first.
 
     Args:
         model, limits: The fitted model and its limits.
-        flagged: A mask of the rows that are outside the limits.
         rows: The flagged rows, prepared and dense.
         imputed: A mask of their cells that were missing, which are never drivers, or None.
         moved: A mask of their cells that left a constant value, which come first, or None.
     """
-    codes = np.full((MOST_DRIVERS, len(flagged)), NO_DRIVER)
-    if flagged.any():
-        roots = _roots(model, limits, rows, model.project(rows))
-        if imputed is not None:
-            roots = np.where(imputed, 0, roots)
-        if moved is not None:
-            largest = np.abs(roots).max(axis=1, keepdims=True) + 1
-            roots = np.where(moved, np.sign(rows - model.mean) * largest, roots)
-        both = np.hstack([roots, -roots])
-        leading = np.argsort(-both, axis=1, kind="stable")[:, :MOST_DRIVERS]
-        sizes = np.take_along_axis(both, leading, axis=1)
-        kept = np.where(sizes > LEAST_SHARE * sizes[:, :1], leading, NO_DRIVER)
-        codes[: kept.shape[1], flagged] = kept.T
-    return codes
+    roots = _roots(model, limits, rows, model.project(rows))
+    if imputed is not None:
+        roots = np.where(imputed, 0, roots)
+    if moved is not None:
+        largest = np.abs(roots).max(axis=1, keepdims=True) + 1
+        roots = np.where(moved, np.sign(rows - model.mean) * largest, roots)
+    both = np.hstack([roots, -roots])
+    leading = np.argsort(-both, axis=1, kind="stable")[:, :MOST_DRIVERS]
+    sizes = np.take_along_axis(both, leading, axis=1)
+    return np.where(sizes > LEAST_SHARE * sizes[:, :1], leading, NO_DRIVER).T
 
 
 def drivers_column(model: Model, codes: Array) -> Array:

@@ -90,7 +90,8 @@ def fit_limits(context: Context, limits: Mapping[str, Any]) -> Fitted[Limits]:
 
     first = monitored_columns(model.batch(rows.first(step)))
     steps = np.diff(first, axis=0)
-    baseline["repeats"] = (np.sum(steps == 0, axis=0) + 1) / (np.sum(steps == steps, axis=0) + 2)
+    observed_steps = np.sum(~np.isnan(steps), axis=0)
+    baseline["repeats"] = (np.sum(steps == 0, axis=0) + 1) / (observed_steps + 2)
     design = training.design
     if design.ordered:
         in_time = design.take(np.arange(len(first)))

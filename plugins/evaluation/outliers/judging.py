@@ -13,7 +13,7 @@ import numpy as np
 from pcalab.api import Array, Batch, Context, Model, State, Symbol, dense
 
 from ...library.conditional import MOST_PRODUCTS, express_estimates, fill
-from .drivers import express_drivers, find_drivers
+from .drivers import MOST_DRIVERS, NO_DRIVER, express_drivers, find_drivers
 
 DISTANCES = ("t2", "q")
 MOVED = 2.0  # the least excess of a row in which a constant feature has moved
@@ -70,11 +70,14 @@ def judge(batch: Batch, limits: State) -> Judgement:
 
 def drivers_of(batch: Batch, limits: State, judged: Judgement, flagged: Array) -> Array:
     """Return the codes of `find_drivers` for all the rows. Only the flagged rows have any."""
-    rows = dense(judged.prepared[flagged]) if flagged.any() else None
-    imputed = None if batch.imputed is None else batch.imputed[flagged]
-    has_rule = rows is not None and "tolerance" in limits
-    moved = _moved(batch.model, limits, rows) if has_rule else None
-    return find_drivers(batch.model, limits, flagged, rows, imputed, moved)
+    codes = np.full((MOST_DRIVERS, len(flagged)), NO_DRIVER)
+    if flagged.any():
+        rows = dense(judged.prepared[flagged])
+        imputed = None if batch.imputed is None else batch.imputed[flagged]
+        moved = _moved(batch.model, limits, rows) if "tolerance" in limits else None
+        found = find_drivers(batch.model, limits, rows, imputed, moved)
+        codes[: len(found), flagged] = found
+    return codes
 
 
 def express_judgement(batch: Batch, limits: State) -> dict[str, Symbol]:
