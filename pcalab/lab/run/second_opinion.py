@@ -8,13 +8,14 @@ from ...evaluation.context import Context, how_validated, without_guesses
 from ...evaluation.contracts import Evaluation
 from ...evaluation.metrics import Metric
 from ...fitting.contracts import Rule
+from ...fitting.fit import ShareOfVariance
 
 LEAST_CHANGE = 0.02  # of the figure. Folds that all agree have no standard error.
 
 
 def warn_if_guess_decides_k(context: Context, rule: int | Rule) -> None:
     design = how_validated(context)[0]
-    if isinstance(rule, int) or not design.inferred:
+    if isinstance(rule, int | ShareOfVariance) or not design.inferred:
         return
     with collect_warnings():
         ours, theirs = (x.choose(rule) for x in (context, without_guesses(context)))
