@@ -40,12 +40,19 @@ def with_values(block: Block, values: Array) -> Block:
     return other
 
 
-def column_totals(block: Block, values: Array) -> Array:
-    """Return the column sums that a CSR block would have with `values` as its data."""
+def transposed(block: Block) -> Block:
+    """Return the transpose of a CSR block. Unlike `block.T`, this never copies a view's arrays."""
     turned = scipy.sparse.csc_array(block.shape[::-1])
-    turned.data = values
+    turned.data = block.data
     turned.indices = block.indices
     turned.indptr = block.indptr
+    return turned
+
+
+def column_totals(block: Block, values: Array) -> Array:
+    """Return the column sums that a CSR block would have with `values` as its data."""
+    turned = transposed(block)
+    turned.data = values
     return turned @ np.ones(block.shape[0])
 
 

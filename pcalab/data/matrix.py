@@ -287,7 +287,8 @@ class Matrix:
         step = None if rows.sparse else rows.step(max(2**21, 64 * vectors.size))
         work = partial(_times, prepare=prepare, vectors=vectors)
         product = rows.reduce(work, add, step, 16 * vectors.size)
-        return (product - self.shape[0] * np.outer(rest, rest @ vectors)) / self.divisor
+        product -= rest[:, np.newaxis] @ (self.shape[0] * rest @ vectors)[np.newaxis]
+        return product / self.divisor
 
     @counts_as(passes=1)
     def _over_columns(self, work: Callable, combine: Callable) -> Array:
@@ -330,7 +331,9 @@ def _rounded(block: Array, shift: Array) -> Array:
 
 def _times(block: Block, prepare: Callable, vectors: Array) -> Array:
     z = prepare(block)
-    return z.T @ (z @ vectors) if blocks.is_sparse(z) else blocks.as_float((z @ vectors).T @ z).T
+    if blocks.is_sparse(z):
+        return blocks.transposed(z) @ (z @ vectors)
+    return blocks.as_float((z @ vectors).T @ z).T
 
 
 def _kept(block: Block, shift: Array) -> list[Block]:

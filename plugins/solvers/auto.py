@@ -15,13 +15,13 @@ from pcalab.api import (
     Solution,
     Solver,
     Whole,
-    budget,
     build,
     fits,
     solve,
     trust_floor,
 )
 
+from .costs import eig_cost, pass_cost
 from .lanczos import default_block
 
 SMALL = 1000  # up to this many rows or columns, `eig` is never beaten by much
@@ -60,7 +60,7 @@ class Auto(Solver):
         if room and (min(n, d) <= SMALL or matrix.summed):
             return solve(eig, matrix, rank)
         block = default_block(matrix, rank)
-        affordable = int(_eig_cost(matrix, single) / _pass_cost(matrix, block))
+        affordable = int(eig_cost(matrix, single) / pass_cost(matrix, block))
         if room and affordable < 1.5 * (TYPICAL_VECTORS * rank / block + 3) / 2:
             return solve(eig, matrix, rank)
 
@@ -89,32 +89,3 @@ def _may_densify(matrix: Matrix) -> bool:
     """`svd` makes sparse blocks dense, so its time no longer falls with the sparsity."""
     n, d = matrix.shape
     return not matrix.rows.sparse or n * d * min(n, d) < 1e11
-
-
-# Costs are in dense multiply-adds. Only their ratio matters, so they need only be rough.
-def _eig_cost(matrix: Matrix, single: bool) -> float:
-    n, d = matrix.shape
-    size = min(n, d)
-    product = n * d * size / (4 if single else 2)
-    if matrix.rows.sparse:
-        scattered = 200 * _entries(matrix) ** 2 / max(n, d)
-        product = scattered if n < d else min(product, scattered)  # full blocks are made dense
-    passes = 1 + 3 * matrix.rows.dtype.itemsize * n * d / budget() if n < d else 1
-    return product + 4 * size**3 + passes * _reading_cost(matrix)
-
-
-def _pass_cost(matrix: Matrix, block: int) -> float:
-    per_entry = 40 * block if matrix.rows.sparse else 2.5 * block + 60
-    return _entries(matrix) * per_entry + 2000 * block * matrix.shape[1] + _reading_cost(matrix)
-
-
-def _reading_cost(matrix: Matrix) -> float:
-    return 0 if matrix.rows.array is not None else 200 * _entries(matrix)
-
-
-def _entries(matrix: Matrix) -> float:
-    rows = matrix.rows
-    if rows.sparse and rows.array is None:  # counting them all would take a pass
-        some = rows.head(256)
-        return some.nnz / some.shape[0] * len(rows)
-    return float(rows.entries)

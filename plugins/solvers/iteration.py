@@ -6,6 +6,7 @@ import numpy as np
 
 from pcalab.api import Array, Matrix, Message, Solution, fits, report_residual, warn
 
+from .costs import pass_cost
 from .linalg import components_from_gram
 
 ROUNDING = 1e-14  # no residual falls reliably below this share of the largest eigenvalue
@@ -36,6 +37,10 @@ class Operator:
     def use_float32(self, single: bool) -> None:
         rough = single and self._stored is None
         self._times = self.matrix.rough_times() if rough else self.matrix.times
+
+    def cost(self, count: int) -> float:
+        """Estimate the multiply-adds that a product with `count` vectors is worth."""
+        return pass_cost(self.matrix, count) if self._stored is None else 10 * self._stored.size
 
     def __matmul__(self, vectors: Array) -> Array:
         self._iterations += 1

@@ -27,6 +27,7 @@ from pcalab.api import (
 from .iteration import ROUNDING, Operator, report_progress, residual_ratio, warn_unconverged
 from .linalg import orthonormal, top_eigenpairs
 
+CHECK_COST = 30  # times the cube of the basis's size: the work between two checks of convergence
 Eigenpairs = tuple[Array, Array, float]  # eigenvalues, vectors, and their `residual_ratio`
 
 
@@ -82,18 +83,23 @@ class Lanczos(Solver):
         basis = np.empty((size, room), order="F")
         small = np.zeros((room, room))
         new = orthonormal(random.standard_normal((size, block)))
-        used = 0
+        used = recent = unchecked = 0
         passes = max(self.max_iterations, -(-rank // block))
+        pass_cost = operator.cost(block)
         for done in range(1, passes + 1):
             last = slice(used, used := used + new.shape[1])
             basis[:, last] = new
-            image = operator @ new
-            overlap = basis[:, :used].T @ image
+            # What is left of the image outside the basis is every Ritz pair's residual.
+            image, overlap, rounding = _outside(operator @ new, basis[:, :used], recent)
             small[:used, last] = overlap
             small[last, :used] = overlap.T
-            image -= basis[:, :used] @ overlap  # what is left is every Ritz pair's residual
+            recent = last.start
             full = room < size and used + block > room
-            if used > rank or used == size or done == passes:
+            # A check decomposes `small`, which can cost several times as much as a pass.
+            unchecked += pass_cost + 20 * size * used * block
+            is_due = used > rank and unchecked >= CHECK_COST * used**3
+            if is_due or full or used == size or done == passes:
+                unchecked = 0
                 keep = min(used, room // 2 if full else rank + 1)
                 values, rotation = top_eigenpairs(small[:used, :used], keep)
                 weights = rotation[last, :rank]
@@ -103,10 +109,11 @@ class Lanczos(Solver):
                 ratio = residual_ratio(values, residuals, self.tolerance)
                 if ratio <= 1 or used == size or done == passes:
                     break
-            new = _next_block(image, basis[:, :used], np.abs(small).max(), random)
+            new = _next_block(image, basis[:, :used], np.abs(small).max(), rounding, random)
             if full:
                 basis[:, :keep] = basis[:, :used] @ rotation[:, :keep]
                 small[:keep, :keep], used = np.diag(values[:keep]), keep
+                recent = 0
         return values, basis[:, :used] @ rotation[:, :rank], ratio if used < size else 0
 
 
@@ -117,9 +124,30 @@ def default_block(matrix: Matrix, rank: int) -> int:
     return 8 if matrix.rows.sparse else int(np.clip(8 * -(-rank // 16), 16, 64))
 
 
-def _next_block(image: Array, basis: Array, scale: float, random: np.random.Generator) -> Array:
+def _outside(image: Array, basis: Array, recent: int) -> tuple[Array, Array, float]:
+    """Split an image into its part outside the basis and its coordinates in the basis.
+
+    Apart from rounding, the image overlaps only the columns from `recent` on. So those are removed
+    first, and one sweep over the whole basis removes the rest. The third result is the size of the
+    image before that sweep, which bounds the sweep's own rounding.
+    """
+    near = basis[:, recent:].T @ image
+    image -= basis[:, recent:] @ near
+    rounding = float(np.linalg.norm(image))
+    overlap = basis.T @ image
+    image -= (overlap.T @ basis.T).T
+    overlap[recent:] += near
+    return image, overlap, rounding
+
+
+def _next_block(
+    image: Array, basis: Array, scale: float, rounding: float, random: np.random.Generator
+) -> Array:
     """Return orthonormal vectors outside the basis that span the image, or random ones if nil."""
     size, used = basis.shape
+    smallest = np.sqrt(max(np.linalg.eigvalsh(image.T @ image)[0], 0))
+    if size - used >= image.shape[1] and smallest > max(0.01 * rounding, ROUNDING * scale):
+        return orthonormal(image)  # normalising magnifies the rounding at most a hundredfold
     if size - used < image.shape[1]:
         image = random.standard_normal((size, size - used))
     nil = np.linalg.norm(image, axis=0) < 0.01 * ROUNDING * scale
