@@ -17,7 +17,6 @@ from ..registry.translations import ENGLISH, catalogue_of
 from ..results.record import Goal
 
 NO_IMPUTER = ("drop", "error")
-DEFAULT_SHARE = 0.95  # of the variance, which k=auto keeps unless the method has its own rule
 _KINDS_BY_KEY = {"evaluate": "evaluator", "outputs": "output"}
 _SECTIONS = ("data", "cv", "tracking", "sweep")
 
@@ -129,7 +128,7 @@ def read_keys(config: Mapping[str, Any], host: Host) -> Keys:
     k = keys.k
     if k == "auto":
         method = host.of_kind("method").get(keys.method)
-        k = (method and method.cls.default_k) or DEFAULT_SHARE
+        k = (method and method.cls.default_k) or k
     return replace(
         keys,
         preprocess=steps,
@@ -144,7 +143,7 @@ def _check_k(k: Any, host: Host) -> int | float | str:
     if type(k) is float and k > 1 and k.is_integer():
         k = int(k)
     names = ["all", *host.names("rule")]
-    if type(k) is int and k >= 1 or type(k) is float and 0 < k <= 1 or k in names:
+    if type(k) is int and k >= 1 or type(k) is float and 0 < k <= 1 or k in ("auto", *names):
         return k
     raise UserError(
         f"k={k} is not valid. Give a count from 1, a share of variance between 0 and 1 such as "

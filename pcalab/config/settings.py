@@ -34,6 +34,12 @@ from .keys import (
     reader_of,
 )
 
+# k=auto keeps a share of the variance. A flat spectrum would need thousands of components for that
+# share, so data with many rows and many features has a cap.
+AUTO_SHARE = 0.95
+AUTO_MOST = 100
+MANY = 2000  # rows and features
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -71,7 +77,19 @@ class Settings:
         """Equal for two jobs that differ only in options that neither uses."""
         is_auto = self.keys.preprocess == ("auto",)
         unasked = [step for step in self.automatic if is_auto or step.automatic != "auto"]
-        return identity((self.config, self.source, self.plugins, unasked, self.tracking))
+        parts = self.config, self.keys.k, self.source, self.plugins, unasked, self.tracking
+        return identity(parts)
+
+    def k_for(self, data: Dataset) -> int | Rule:
+        """Return the count or the rule for this data, with the cap of k=auto if that applies."""
+        rows = len(data) if data.split is None else int((data.split == "train").sum())
+        if self.keys.k == "auto" and min(rows, len(data.schema.features)) > MANY:
+            return ShareOfVariance(AUTO_SHARE, AUTO_MOST)
+        return self.k
+
+    def config_for(self, data: Dataset) -> dict[str, Any]:
+        """Return the config that repeats the run. Only k=auto repeats a run that has the cap."""
+        return self.config if self.k_for(data) == self.k else self.config | {"k": "auto"}
 
     def is_asked_for(self, plugin: Evaluator | Output) -> bool:
         """Return False for a plugin that is in the run only because it is among the defaults."""
@@ -100,7 +118,7 @@ class Settings:
         first, last = self._automatic("first", data), self._automatic("last", data)
         return Recipe(
             solver=self.solver,
-            k=self.k,
+            k=self.k_for(data),
             steps=(*first, *asked, *last),
             center=self.keys.center,
             ddof=self.keys.ddof,
@@ -119,7 +137,8 @@ class Settings:
 
     def params(self, data: Dataset | None = None) -> dict[str, Any]:
         """The config as flat, dotted keys, without what is unset or says only where to log."""
-        config = {k: v for k, v in self.config.items() if k not in ("tracking", "sweep")}
+        config = self.config if data is None else self.config_for(data)
+        config = {k: v for k, v in config.items() if k not in ("tracking", "sweep")}
         if data is not None:
             config["preprocess"] = _one_or_list([step.name for step in self.steps(data)])
         if self._has_default("outputs"):  # so that runs of earlier releases compare and resume
@@ -161,7 +180,7 @@ def _read_settings(config: Mapping[str, Any], host: Host) -> Settings:
         checked_value("data.guess", bool, data.pop("guess", True))
     source = build(name, "source", data)
     is_auto = keys.preprocess == ("auto",)
-    k = 1.0 if keys.k == "all" else keys.k
+    k = {"all": 1.0, "auto": AUTO_SHARE}.get(keys.k, keys.k)
     if not isinstance(k, int):
         k = ShareOfVariance(k) if isinstance(k, float) else use(k, "rule")
     settings = Settings(
@@ -216,6 +235,8 @@ def _in_use(settings: Settings) -> dict[str, Any]:
     owners = settings.host.entries
     sections = {x.name: values_of(x) for x in settings.plugins if owners[x.name].cls is type(x)}
     keys = values_of(settings.keys) | {"preprocess": _one_or_list(settings.keys.preprocess)}
+    if settings.keys.k == "auto":
+        keys["k"] = AUTO_SHARE
     no_guessing = {} if settings.guess else {"guess": False}
     return {
         "data": {"name": settings.source.name, **values_of(settings.source), **no_guessing},

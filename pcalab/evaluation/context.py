@@ -111,10 +111,16 @@ class Context:
     @property
     def folds(self) -> list[Fold]:
         """The folds that all evaluators share. Large data or a fixed split has a single fold."""
-        self._validation.warn_of_guesses()
-        folds, scheme = self._validation.folds()
-        self._validation.used.append(scheme)
-        return folds
+        return self._used(*self._validation.folds())
+
+    def quick_folds(self) -> tuple[list[Fold], bool]:
+        """Get as many of `folds` as a mean over cells needs. For ample data, that is the first.
+
+        Returns:
+            The folds, and whether any of `folds` was left out.
+        """
+        folds, scheme = self._validation.quick_folds()
+        return self._used(folds, scheme), scheme.kind == "first"
 
     @property
     def training(self) -> "Context":
@@ -301,6 +307,11 @@ class Context:
     @property
     def _cache(self) -> Cache:
         return self._validation.cache
+
+    def _used(self, folds: list[Fold], scheme: Scheme) -> list[Fold]:
+        self._validation.warn_of_guesses()
+        self._validation.used.append(scheme)
+        return folds
 
     def _with_rows(self, data: Dataset, held_out: str | None) -> "Context":
         validation = replace(self._validation, data=data, held_out=held_out)

@@ -37,7 +37,7 @@ class CrossValidation:
 class Scheme(NamedTuple):
     """How some folds were cut, which may differ from what the keys under `cv` asked for."""
 
-    kind: str  # "random", "each", "blocks", "past", "once", "validation" or "test"
+    kind: str  # "random", "first", "each", "blocks", "past", "once", "validation" or "test"
     folds: int = 1  # in each repeat
     repeats: int = 1
     stratified: bool = False

@@ -1,5 +1,6 @@
 """From rows to principal axes: preprocess, solve, choose k."""
 
+import math
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import partial
@@ -10,7 +11,8 @@ import numpy as np
 from ..base.cache import Cache
 from ..base.errors import UserError, plural, warn
 from ..base.messages import Message, join_messages
-from ..base.resources import fits
+from ..base.resources import fits, waiting
+from ..data.blocks import Array
 from ..data.matrix import Matrix
 from ..data.rows import Rows
 from ..data.weighted import matrix_of
@@ -51,12 +53,19 @@ class ShareOfVariance(Rule):
     """The rule behind `k=0.95`. A share of 1 keeps every direction that has variance."""
 
     share: float
+    most: int | None = None  # the rule stops at this many components, even short of the share
 
     def choose(self, spectrum: Spectrum) -> int | None:
-        shares = np.cumsum(spectrum.values) / spectrum.matrix.total_variance
+        shares = np.cumsum(spectrum.values[: self.most]) / spectrum.matrix.total_variance
         if self.share < 1 and shares[-1] >= self.share - 1e-12:
             return int(np.searchsorted(shares, self.share - 1e-12)) + 1
-        return len(shares) if spectrum.complete else None
+        return len(shares) if spectrum.complete or len(shares) == self.most else None
+
+    def next_count(self, values: Array, total: float) -> int:
+        """Return how many eigenvalues to solve for, given that these values fall short."""
+        fewest = len(values) + math.ceil((self.share * total - values.sum()) / values[-1])
+        count = max(2 * len(values), fewest)
+        return self.most if self.most and 3 * count > self.most else count
 
 
 def prepare(recipe: Recipe, rows: Rows, cache: Cache, key: Hashable) -> tuple[list[Step], Matrix]:
@@ -77,6 +86,7 @@ def fit(recipe: Recipe, matrix: Matrix, sampling: Sampling = _PLAIN) -> Fit:
             text = "k={rule} finds no structure above noise. One component is kept."
             warn(Message("fit.no_structure", text, rule=recipe.k.name))
             k = 1
+        _warn_of_cap(recipe.k, solution.values[:k].sum() / matrix.total_variance, k)
     rank = rank_of(solution, matrix)
     _warn_of_weak_components(solution, matrix, k, rank, recipe)
     if recipe.whiten != "none":
@@ -111,7 +121,8 @@ def apply_rule(
     everything = rule == ShareOfVariance(1.0)
     wanted = matrix.max_rank if everything else min(16, matrix.max_rank)
     while True:
-        solution = solve(solver, matrix, wanted)
+        with waiting(f"Solving for {wanted:,} components"):
+            solution = solve(solver, matrix, wanted)
         rank = rank_of(solution, matrix)
         complete = rank < len(solution.values) or rank == matrix.max_rank
         choose = partial(rule.choose, Spectrum(solution.values[:rank], complete, matrix, sampling))
@@ -119,7 +130,10 @@ def apply_rule(
         key = rule, solver, wanted, design and (design.ordered, design.count)
         k = matrix.memo(key, choose) if matrix.memo else choose()
         if k is None and not complete:
-            wanted = min(2 * len(solution.values), matrix.max_rank)
+            wanted = 2 * len(solution.values)
+            if isinstance(rule, ShareOfVariance):
+                wanted = rule.next_count(solution.values, matrix.total_variance)
+            wanted = min(wanted, matrix.max_rank)
             del solution, choose  # its vectors may be as large as the data
             continue
         k = rank if k is None else min(int(k), rank if complete else matrix.max_rank)
@@ -127,6 +141,15 @@ def apply_rule(
         if k > len(solution.values) or (k > wanted and solver.delegates):
             solution = solve(solver, matrix, k)
         return k, solution
+
+
+def _warn_of_cap(rule: Rule, kept: float, k: int) -> None:
+    if isinstance(rule, ShareOfVariance) and k == rule.most and kept < rule.share - 1e-12:
+        text = (
+            "k=auto stopped at {k} components, which keep {kept:.1%} of the variance. For more, "
+            "give a count such as k={more}, or a share such as k={share}, which may take long."
+        )
+        warn(Message("fit.capped", text, k=k, kept=kept, more=3 * k, share=rule.share))
 
 
 def _warn_of_weak_components(

@@ -14,6 +14,7 @@ from ...data.dataset import Dataset
 from ...data.design import Design
 from ...evaluation.folds import Scheme
 from ...fitting.contracts import Fitted
+from ...fitting.fit import ShareOfVariance
 from ...registry.options import values_of
 from .experiment import Outcome
 
@@ -185,7 +186,7 @@ def _centring_and_whitening(settings: Settings) -> Iterator[Message]:
 
 def _components(outcome: Outcome, settings: Settings, total: str) -> Message:
     k = outcome.model.k
-    why = _reason_for_k(settings, total)
+    why = _reason_for_k(outcome, settings, total)
     kept = Message("paragraph.components", "{k:,} component{k:plural}", k=k)
     if settings.method.common_factors:
         kept = Message("paragraph.factors", "{k:,} factor{k:plural}", k=k)
@@ -199,8 +200,13 @@ def _components(outcome: Outcome, settings: Settings, total: str) -> Message:
     return Message("paragraph.kept_recovering", template, kept=kept, share=share, total=total)
 
 
-def _reason_for_k(settings: Settings, total: str) -> str:
+def _reason_for_k(outcome: Outcome, settings: Settings, total: str) -> str:
     k = settings.keys.k
+    rule = settings.k_for(outcome.data)
+    if k == "auto" and isinstance(rule, ShareOfVariance):
+        if outcome.model.k == rule.most:
+            return Message("paragraph.k_at_cap", "the default limit for data of this size")
+        k = rule.share
     if type(k) is int:
         return ""  # only the user knows why
     if k == "all":
@@ -239,6 +245,10 @@ def _held_out(scheme: Scheme) -> Iterator[Message]:
     if scheme.kind == "validation":
         template = "Held-out scores come from the validation observations."
         yield Message("paragraph.validation_rows", template)
+        return
+    if scheme.kind == "first":
+        template = "Held-out means over cells were estimated from one of {folds:,} folds."
+        yield Message("paragraph.first_fold", template, folds=scheme.folds)
         return
     if scheme.folds == 1:
         yield Message("paragraph.single_split", "Held-out scores come from a single held-out set.")

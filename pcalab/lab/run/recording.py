@@ -251,7 +251,8 @@ def _k_and_method(outcome: Outcome, settings: Settings) -> Iterator[Message]:
     if type(keys.k) is int:
         yield Message("recording.k", "k = {k}", k=k)
     else:
-        yield Message("recording.k_by_rule", "k = {k} (from k={rule})", k=k, rule=keys.k)
+        rule = settings.config_for(outcome.data)["k"] if keys.k == "auto" else keys.k
+        yield Message("recording.k_by_rule", "k = {k} (from k={rule})", k=k, rule=rule)
     if not settings.method.principal:
         template = "by {method} ({time:.3g} s), with PCA as the baseline"
         time = outcome.metrics[FIT_TIME]

@@ -28,7 +28,7 @@ def write_run(
     `index` is the caller's own pandas index, if the rows came from Python.
     """
     writers: Writers = {
-        "config.yaml": partial(write_text, text=to_yaml(settings.config)),
+        "config.yaml": partial(write_text, text=to_yaml(settings.config_for(outcome.data))),
         "model.npz": outcome.model.save,
     }
     for name, table in outcome.tables.items():

@@ -11,6 +11,7 @@ from pcalab.api import (
     Evaluation,
     Evaluator,
     Figure,
+    Fold,
     Message,
     Metric,
     Model,
@@ -59,7 +60,13 @@ class Reconstruction(Evaluator):
         declaration = _declaration(model)
         declared = {"reconstruction/train_mse": replace(declaration, column=False)}
         try:
-            held_out = _held_out_errors(context, counts)
+            folds, is_partial = context.quick_folds()
+            held_out = _held_out_errors(context, folds, counts)
+            if is_partial:
+                # The fold's rows may be easier or harder than the others. The run's own model
+                # shows by how much, and that difference is removed.
+                squares, cells = squared_errors(context, model, folds[0].held, counts)
+                held_out = np.maximum(held_out + training - squares / cells, 0)
         except Skip as skip:
             sentences = [_without_held_out(model, training[-1], skip)]
         else:
@@ -67,7 +74,7 @@ class Reconstruction(Evaluator):
             metrics["reconstruction/test_mse"] = held_out[-1]
             heading = "test MSE" if context.data.split is None else "held-out MSE"
             declared["reconstruction/test_mse"] = replace(declaration, heading=heading)
-            sentences = [_with_held_out(context, training[-1], held_out[-1])]
+            sentences = [_with_held_out(context, training[-1], held_out[-1], is_partial)]
         if needs_sample(model, rows):
             template = "It is measured on a seeded sample of {rows:,} rows."
             sentences.append(Message("reconstruction.sample", template, rows=sample_size(rows)))
@@ -81,7 +88,7 @@ class Reconstruction(Evaluator):
     def evaluate_test(self, context: Context) -> Evaluation:
         if not context.final.axes.inverts:
             return Evaluation()
-        error = _held_out_errors(context, np.array([context.model.k]))[-1]
+        error = _held_out_errors(context, context.folds, np.array([context.model.k]))[-1]
         return Evaluation(
             metrics={"reconstruction/test_mse": error},
             declared={"reconstruction/test_mse": _declaration(context.model)},
@@ -98,10 +105,10 @@ def _points_on_curve(context: Context, rows: Rows) -> int:
     return 1 if context.large else 4
 
 
-def _held_out_errors(context: Context, counts: Array) -> Array:
+def _held_out_errors(context: Context, folds: Sequence[Fold], counts: Array) -> Array:
     squares = np.zeros(len(counts))
     cells = 0.0
-    for fold in progress(context.folds, "Reconstructing held-out rows"):
+    for fold in progress(folds, "Reconstructing held-out rows"):
         model = context.refit_method(fold)
         # The last point is the fold's own k, which a share or a rule chose without these rows.
         fold_counts = np.append(counts[:-1], model.k)
@@ -117,10 +124,12 @@ def _declaration(model: Model) -> Metric:
     return Metric("lower", f"per cell, in {model.units}", depends_on=model.one_way_steps)
 
 
-def _with_held_out(context: Context, training: float, held_out: float) -> Message:
+def _with_held_out(context: Context, training: float, held_out: float, is_partial: bool) -> Message:
     rows = HELD_OUT
     if context.held_out:
         rows = Message("reconstruction.validation", "validation rows")
+    elif is_partial:
+        rows = Message("reconstruction.one_fold", "held-out rows (estimated from one fold)")
     elif context.large:
         rows = Message(
             "reconstruction.one_split", "held-out rows (one split, as the data is large)"
