@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
@@ -150,6 +151,13 @@ def _check_method(method: Any) -> None:
     close = partial(np.allclose, atol=1e-6 * np.abs(scores).max())
     assert close(method.transform(rows[7:8], state), scores[7:8]), "it must treat each row alone"
     assert close(method.transform(rows, method.fit(rows, 3, *outcomes)), scores), "it needs a seed"
+    if method.sparse:
+        stored = scipy.sparse.csr_array(rows)
+        assert close(method.transform(stored, state), scores), "sparse rows must score alike"
+        again = method.transform(rows, method.fit(stored, 3, *outcomes))
+        assert np.allclose(np.abs(again), np.abs(scores), atol=1e-3 * np.abs(scores).max()), (
+            "sparse rows must give the same fit"
+        )
     if method.inverts:
         error = np.square(method.invert(scores, state) - rows).mean()
         assert error < rows.var(axis=0).mean(), "invert must do better than the mean"

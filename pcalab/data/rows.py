@@ -369,7 +369,7 @@ class Rows:
         which = self.sampled(seed, user)
         return self.load() if len(which) == len(self) else self.take(which).load()
 
-    def sampled(self, seed: int, user: str) -> Array:
+    def sampled(self, seed: int, user: str, row_bytes: float | None = None) -> Array:
         """Return the positions of as many random rows as leave room in memory to work on them.
 
         There are at most 100,000. The user gets a warning if they are not all the rows.
@@ -377,8 +377,10 @@ class Rows:
         Args:
             seed: The seed of the draw.
             user: The name of the plugin that is fitted to the sample, for the warning.
+            row_bytes: The size of a row as the plugin gets it. By default, the row is dense.
         """
-        size = max(10, min(100_000, resources.budget() // (64 * self.width)))
+        room = resources.budget() // (8 * (row_bytes or 8 * self.width))
+        size = max(10, min(100_000, int(room)))
         if size < len(self):
             text = "{user} was fitted on a seeded sample of {size:,} of the {total:,} rows."
             warn(Message("rows.sampled", text, user=user, size=size, total=len(self)))

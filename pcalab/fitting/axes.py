@@ -47,8 +47,12 @@ class Axes:
 
     def along(self, prepared: Block, directions: Array) -> Array:
         """Return the centred rows times `directions`. Sparse rows stay sparse."""
-        if blocks.is_sparse(prepared):
-            return prepared @ directions - self.mean @ directions
+        # Near zero, centring the rows first would gain no digit that the data has.
+        is_near_zero = prepared.size > 10**5 and self.mean @ self.mean < 1e4 * self.total_variance
+        if blocks.is_sparse(prepared) or is_near_zero:
+            products = prepared @ directions
+            products -= self.mean @ directions
+            return products
         if prepared.ndim == 2 and prepared.shape[1] <= 128 and len(prepared) > 2048:
             pieces = blocks.slices(prepared, 2048)  # whose centred copies stay in the cache
             return np.concatenate([self.along(piece, directions) for piece in pieces])
@@ -56,7 +60,9 @@ class Axes:
 
     def rebuilt(self, scores: Array) -> Array:
         """Return the preprocessed rows for the scores on the first few or all components."""
-        return scores @ self.components[: scores.shape[1]] + self.mean
+        rows = scores @ self.components[: scores.shape[1]]
+        rows += self.mean
+        return rows
 
     def distances(self, prepared: Block) -> tuple[Array, Array]:
         """Return Hotelling's T² within the components, and the squared residual Q outside them."""
@@ -164,14 +170,14 @@ class Embedding(Axes):
 def raw_scores(method: Fitted[Method], prepared: Block) -> Array:
     """Return the scores in the method's own order and with its own signs."""
     plugin = method.plugin
-    rows = blocks.dense(prepared)
-    if plugin.nonnegative and rows.min(initial=0) < 0:
+    rows = blocks.as_float(prepared) if plugin.sparse else blocks.dense(prepared)
+    if plugin.nonnegative and (rows.data if blocks.is_sparse(rows) else rows).min(initial=0) < 0:
         row, column = divmod(int(rows.argmin()), rows.shape[1])
         raise UserError(
             f"method={plugin.name} takes no negative value, but feature {column + 1} has one "
             f"({rows[row, column]:g}, after preprocessing)."
         )
     scores = np.asarray(plugin.transform(rows, method.state), float)
-    if scores.ndim != 2 or len(scores) != len(rows) or not np.isfinite(scores).all():
+    if scores.ndim != 2 or len(scores) != rows.shape[0] or not np.isfinite(scores).all():
         raise Failure(f"Method {plugin.name} must give a row of finite scores for each row.")
     return scores

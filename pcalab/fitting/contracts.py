@@ -197,7 +197,7 @@ class Solver(Plugin, kind="solver"):
 
 
 class Method(Plugin, kind="method"):
-    """A plugin that reduces the dimension. Its rows are dense and preprocessed, but not centred.
+    """A plugin that reduces the dimension. Its rows are preprocessed, but not centred.
 
     If the state has `components`, with a row for each score, they are shown as the loadings.
 
@@ -209,6 +209,8 @@ class Method(Plugin, kind="method"):
         linear: Whether least squares may take the place of `invert`.
         robust: Whether the axes withstand outliers.
         nonnegative: Whether the method takes and gives no negative value.
+        sparse: Whether `fit` and `transform` take CSR rows as well as dense rows. Any `invert` of
+            such a method must be linear, apart from a constant.
         unbounded: Whether k may exceed the data's rank.
         common_factors: Whether `components` holds the loadings of the standardized features on
             uncorrelated factors. A factor's share is then its mean squared loading.
@@ -222,22 +224,23 @@ class Method(Plugin, kind="method"):
     linear: ClassVar[bool] = False
     robust: ClassVar[bool] = False
     nonnegative: ClassVar[bool] = False
+    sparse: ClassVar[bool] = False
     unbounded: ClassVar[bool] = False
     common_factors: ClassVar[bool] = False
     default_k: ClassVar[int | float | str | None] = None
 
     @abstractmethod
-    def fit(self, rows: Array, k: int, *outcomes: Any) -> State:
+    def fit(self, rows: Block, k: int, *outcomes: Any) -> State:
         """Return the state that the method learns, as numeric arrays by name.
 
         Args:
-            rows: The training rows.
+            rows: The training rows. They are dense unless `sparse` is true.
             k: The largest number of components.
             *outcomes: The rows' `Outcomes`, if the method is `supervised`.
         """
 
     @abstractmethod
-    def transform(self, rows: Array, state: State) -> Array:
+    def transform(self, rows: Block, state: State) -> Array:
         """Return at most k scores for each row, with any signs.
 
         Args:

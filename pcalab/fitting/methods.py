@@ -32,10 +32,12 @@ def fit_method(
     divisor = n - recipe.ddof
     k = recipe.k if isinstance(recipe.k, int) else pca.k
     k = min(k, n - 1 if plugin.unbounded else pca.rank)
-    if not fits(64 * n * d):
-        data = data.take(rows.sampled(seed, f"method={plugin.name}"))
-    require(32 * len(data) * d, f"method={plugin.name}")
-    held = blocks.dense(data.rows.load())
+    stays_sparse = rows.sparse and plugin.sparse
+    row_bytes = rows.held_bytes / n + 8 * k if stays_sparse else 8 * d
+    if not fits(8 * n * row_bytes):
+        data = data.take(rows.sampled(seed, f"method={plugin.name}", row_bytes))
+    require(4 * len(data) * row_bytes, f"method={plugin.name}")
+    held = (blocks.as_float if stays_sparse else blocks.dense)(data.rows.load())
     outcomes = [Outcomes(data.labels, data.targets, data.groups)] if plugin.supervised else []
     with without_imports():
         start = working_time()
@@ -45,7 +47,7 @@ def fit_method(
 
     shift = raw_scores(method, held[:64]).mean(axis=0) * center
     work = partial(_products, method=method, shift=shift, mean=pca.mean)
-    sums, products, cross = rows.reduce(work, step=rows.step(dense=True))
+    sums, products, cross = rows.reduce(work, step=rows.step(dense=not stays_sparse))
     rest = sums / n if center else 0 * sums
     covariance = (products - n * np.outer(rest, rest)) / divisor
     cross = cross / divisor
@@ -59,7 +61,7 @@ def fit_method(
     variances = np.square(sphered).sum(axis=1)
     if plugin.common_factors:
         squares = np.square(method.state["components"]).sum(axis=1)
-        variances = pca.total_variance * squares / np.count_nonzero(np.ptp(held, axis=0))
+        variances = pca.total_variance * squares / np.count_nonzero(~data.rows.moments.constant)
 
     axes = np.asarray(method.state.get("components", cross), float)
     axes = axes / np.maximum(np.linalg.norm(axes, axis=1, keepdims=True), 1e-300) * alive[:, None]
@@ -88,7 +90,10 @@ def fit_method(
 
 def _products(block: Block, method: Fitted[Method], shift: Array, mean: Array) -> tuple:
     scores = raw_scores(method, block) - shift
-    return scores.sum(axis=0), scores.T @ scores, scores.T @ (blocks.dense(block) - mean)
+    sums = scores.sum(axis=0)
+    if blocks.is_sparse(block):
+        return sums, scores.T @ scores, scores.T @ block - np.outer(sums, mean)
+    return sums, scores.T @ scores, scores.T @ (block - mean)
 
 
 def _sphering(covariance: Array, spread: Array) -> Array:

@@ -256,7 +256,8 @@ class Model:
     @property
     def keeps_sparse(self) -> bool:
         """Whether sparse rows get their scores without being made dense."""
-        return self.method.plugin.principal and all(step.plugin.sparse for step in self.steps)
+        method = self.method.plugin
+        return (method.principal or method.sparse) and all(x.plugin.sparse for x in self.steps)
 
     # For evaluators and commands, whose blocks are encoded already
 

@@ -6,11 +6,15 @@ the small directions that separate collinear data such as spectra. Neither is a 
 the span of its rows, so no d × d matrix is formed. With shrinkage 0 this is R's `MASS::lda`.
 """
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 import numpy as np
 import scipy
 
-from pcalab.api import Array, slices
+from pcalab.api import Array, Block, Matrix, Rows, dense, is_sparse, slices, with_values
 
+from .centring import nearly_centred
 from .threads import side_by_side
 
 CANDIDATES = (0.0, 1e-4, 1e-3, 0.01, 0.03, 0.1, 0.3, 0.6, 0.9, 1.0)
@@ -26,31 +30,38 @@ class Lda:
         self.shrinkage = shrinkage
 
     def fit(
-        self, x: Array, y: Array, groups: Array | None = None, priors: Array | None = None
+        self, x: Block, y: Array, groups: Array | None = None, priors: Array | None = None
     ) -> "Lda":
         """Fit the axes. `priors`, indexed by class number, replace the classes' counts in `y`."""
         self.classes, y = np.unique(y, return_inverse=True)
         self.mean = x.mean(axis=0)
-        residual = x - self.mean
         counts = np.bincount(y)
-        means = _class_sums(residual, y, len(counts)) / counts[:, np.newaxis]
-        for rows, classes in zip(slices(residual, 256), slices(y, 256), strict=True):
-            rows -= means[classes]
-        within = np.sqrt(np.einsum("ij,ij->j", residual, residual) / len(x))
-        total = np.sqrt(within**2 + counts @ np.square(means) / len(x))
-        varies = total > 1e-15 * np.abs(self.mean)
-        weight = varies / np.where(varies, np.maximum(within, 1e-3 * total), 1)
-        residual *= weight
+        z, rest = nearly_centred(x, self.mean)
+        means = dense(_class_sums(z, y, len(counts))) / counts[:, np.newaxis] - rest
+        between_squares = counts @ np.square(means) / len(y)
+        total = Rows.of(z).moments.scatter / len(y)
+        # The floor hides the rounding of this difference.
+        within = np.sqrt(np.maximum(total - between_squares, 1e-6 * total))
+        varies = np.sqrt(total) > 1e-15 * np.abs(self.mean)
+        weight = varies / np.where(varies, within, 1)
+        if is_sparse(z):
+            z = with_values(z, z.data * weight[z.indices])
+        else:
+            z *= weight
+        rest = rest * weight
         means = means * weight
-        span = None
-        if x.shape[1] > len(x):
-            span = row_span(residual + means[y])
-            residual = residual @ span
-            means = means @ span
+        wide = None
+        if x.shape[1] > len(y) and varies.any():
+            wide = Matrix(Rows.of(z), ddof=0)
+            values, vectors = _positive_eigenpairs(wide.gram() * len(y))
+            z = vectors * np.sqrt(values)
+            rest = np.zeros(len(values))
+            means = _class_sums(z, y, len(counts)) / counts[:, np.newaxis]
+        points = _Points(z, rest, y)
         folds = _inner_folds(y, groups)
-        products = [part.T @ part for part in (residual[held] for held in folds)]
+        products = [points.scatter(held, means) for held in folds]
         if isinstance(self.shrinkage, str):
-            self.shrinkage = _choose_shrinkage(residual, y, means, folds, products)
+            self.shrinkage = _choose_shrinkage(points, means, folds, products)
 
         covariance = _WithinCovariance(np.sum(products, axis=0), means, counts)
         if priors is not None:
@@ -60,7 +71,9 @@ class Lda:
         between = (means - covariance.priors @ means) * np.sqrt(covariance.priors)[:, np.newaxis]
         rotation = np.linalg.svd(between, full_matrices=False)[2][: len(self.classes) - 1].T
         axes = (covariance.vectors * root) @ rotation
-        self.axes = weight[:, np.newaxis] * (axes if span is None else span @ axes)
+        if wide:
+            axes = wide.combine(vectors / np.sqrt(values) @ axes)
+        self.axes = weight[:, np.newaxis] * axes
         self.centres = means @ rotation
         self.priors = covariance.priors
         return self
@@ -92,11 +105,35 @@ class Lda:
 
 def row_span(z: Array) -> Array:
     """Return orthonormal columns that span the rows of a wide matrix."""
-    values, vectors = np.linalg.eigh(z @ z.T)
+    values, vectors = _positive_eigenpairs(z @ z.T)
+    return z.T @ (vectors / np.sqrt(values)) if len(values) else np.eye(z.shape[1], 1)
+
+
+def _positive_eigenpairs(products: Array) -> tuple[Array, Array]:
+    values, vectors = np.linalg.eigh(products)
     keep = values > 1e-13 * values[-1]
-    if not keep.any():
-        return np.eye(z.shape[1], 1)
-    return z.T @ (vectors[:, keep] / np.sqrt(values[keep]))
+    return values[keep], vectors[:, keep]
+
+
+class _Points(NamedTuple):
+    """The rows `z - rest` with their classes. Only a few rows at a time are made dense."""
+
+    z: Block
+    rest: Array
+    y: Array
+
+    def pieces(self, which: Array) -> Iterator[tuple[Array, Array]]:
+        for some in slices(which, max(2048, 8 * BLOCK // len(self.rest))):
+            piece = dense(self.z[some])
+            yield (piece - self.rest if self.rest.any() else piece), self.y[some]
+
+    def scatter(self, which: Array, means: Array) -> Array:
+        """Return the products of some rows about their classes' means."""
+        products = np.zeros((len(self.rest), len(self.rest)))
+        for piece, classes in self.pieces(which):
+            piece -= means[classes]
+            products += piece.T @ piece
+        return products
 
 
 class _WithinCovariance:
@@ -111,7 +148,7 @@ class _WithinCovariance:
         return 1 / ((1 - shrinkage) * np.maximum(self.values, 0) + shrinkage + RIDGE)
 
 
-def _class_sums(z: Array, y: Array, classes: int) -> Array:
+def _class_sums(z: Block, y: Array, classes: int) -> Block:
     n = len(y)
     indicators = scipy.sparse.csc_array((np.ones(n), y, np.arange(n + 1)), (classes, n))
     return indicators @ z
@@ -132,9 +169,10 @@ def _inner_folds(y: Array, groups: Array | None) -> list[Array]:
 
 
 def _choose_shrinkage(
-    residual: Array, y: Array, means: Array, folds: list[Array], products: list[Array]
+    points: _Points, means: Array, folds: list[Array], products: list[Array]
 ) -> float:
     """Return the shrinkage with the best Brier score, which is less noisy than accuracy."""
+    y = points.y
     totals = np.bincount(y)
 
     def losses_of(i: int) -> Array:
@@ -142,19 +180,22 @@ def _choose_shrinkage(
         counts = totals - np.bincount(y[held], minlength=len(totals))
         if np.count_nonzero(present := counts > 0) < 2:
             return np.zeros(len(CANDIDATES))
-        points = np.ones((len(held), residual.shape[1] + 1))
-        points[:, :-1] = held_residual = residual[held]
-        points[:, :-1] += means[y[held]]
         # Each class's residuals sum to zero, so the training rows' sum to minus the others'.
-        sums = -_class_sums(held_residual, y[held], len(totals))[present]
+        held_sums = dense(_class_sums(points.z[held], y[held], len(totals)))
+        sums = ((totals - counts)[:, np.newaxis] * (means + points.rest) - held_sums)[present]
         counts = counts[present]
         moves = sums / counts[:, np.newaxis]
         within = sum(products[:i] + products[i + 1 :]) - sums.T @ moves
         covariance = _WithinCovariance(within, means[present] + moves, counts)
-        truths = np.where(present, np.cumsum(present) - 1, -1)[y[held]]
-        return np.array([_brier(points, truths, covariance, shrinkage) for shrinkage in CANDIDATES])
+        numbers = np.where(present, np.cumsum(present) - 1, -1)
+        losses = np.zeros(len(CANDIDATES))
+        for piece, classes in points.pieces(held):
+            piece = np.column_stack([piece, np.ones(len(piece))])
+            losses += [_brier(piece, numbers[classes], covariance, x) for x in CANDIDATES]
+        return losses
 
-    size = max(residual.size, min(len(y) * len(totals), 16 * BLOCK))
+    width = means.shape[1]
+    size = max(2 * width**2, min(len(y) * max(width, len(totals)), 16 * BLOCK))
     losses = np.sum(side_by_side(losses_of, range(len(folds)), size), axis=0)
     # If several candidates tie, the middle candidate is the safest against too much or too little.
     best = np.flatnonzero(losses <= losses.min() + 1e-3)

@@ -3,9 +3,10 @@
 For given uniquenesses the best loadings are eigenvectors, so only the uniquenesses are sought.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+import scipy
 
 from pcalab.api import Array, random_stream
 
@@ -30,8 +31,11 @@ def is_heywood(uniqueness: Array) -> Array:
     return uniqueness < LEAST_UNIQUENESS * (1 + 1e-3)
 
 
-def common_factors(root: Array, k: int, max_iterations: int = 1000, seed: int = 0) -> CommonFactors:
-    """Fit k factors to the correlation matrix `root.T @ root`, which may be singular."""
+def common_factors(root: Any, k: int, max_iterations: int = 1000, seed: int = 0) -> CommonFactors:
+    """Fit k factors to the correlation matrix `root.T @ root`, which may be singular.
+
+    `root` is an array or a SciPy `LinearOperator`.
+    """
     d = root.shape[1]
     best = _descend(root, k, _first_guess(root, k), max_iterations)
     # Rival optima differ mostly in which features they put at the bound.
@@ -43,16 +47,16 @@ def common_factors(root: Array, k: int, max_iterations: int = 1000, seed: int = 
     return best
 
 
-def _first_guess(root: Array, k: int) -> Array:
+def _first_guess(root: Any, k: int) -> Array:
     """Guess a uniqueness somewhat below the share of variance that the other features miss."""
     d = root.shape[1]
-    if len(root) < d:
+    if root.shape[0] < d or not isinstance(root, np.ndarray):
         return np.full(d, 0.5)
     inverse = np.linalg.inv(root.T @ root + 1e-8 * np.eye(d))
     return np.maximum((1 - 0.5 * k / d) / inverse.diagonal(), 10 * LEAST_UNIQUENESS)
 
 
-def _descend(root: Array, k: int, start: Array, max_iterations: int) -> CommonFactors:
+def _descend(root: Any, k: int, start: Array, max_iterations: int) -> CommonFactors:
     from scipy.optimize import minimize
 
     def loss_and_gradient(logs: Array) -> tuple[float, Array]:
@@ -74,20 +78,27 @@ def _descend(root: Array, k: int, start: Array, max_iterations: int) -> CommonFa
     return CommonFactors(loadings, uniqueness, loss, converged=not reached_limit)
 
 
-def _best_loadings(root: Array, uniqueness: Array, k: int) -> tuple[Array, float]:
-    values, vectors = _leading_eigenpairs(root / np.sqrt(uniqueness), k)
+def _best_loadings(root: Any, uniqueness: Array, k: int) -> tuple[Array, float]:
+    if isinstance(root, np.ndarray):
+        scaled = root / np.sqrt(uniqueness)
+    else:
+        scaling = scipy.sparse.diags_array(uniqueness**-0.5)
+        scaled = root @ scipy.sparse.linalg.aslinearoperator(scaling)
+    values, vectors = _leading_eigenpairs(scaled, k)
     values = np.maximum(values, 1)
     loadings = np.sqrt(uniqueness)[:, np.newaxis] * vectors * np.sqrt(values - 1)
     loss = np.sum(np.log(uniqueness) + 1 / uniqueness) - np.sum(values - np.log(values) - 1)
     return loadings, float(loss)
 
 
-def _leading_eigenpairs(root: Array, k: int) -> tuple[Array, Array]:
+def _leading_eigenpairs(root: Any, k: int) -> tuple[Array, Array]:
     """Return the k largest eigenpairs of `root.T @ root`. Each vector's largest entry is > 0."""
     from scipy.sparse.linalg import svds
 
     side = min(root.shape)
-    if side > max(MOST_FOR_EIGH, 10 * k):
+    if not isinstance(root, np.ndarray) and side <= k + 1:
+        root = np.eye(root.shape[0]) @ root
+    if side > max(MOST_FOR_EIGH, 10 * k) or not isinstance(root, np.ndarray):
         _, singular, right = svds(root, k, v0=random_stream(0, "factors").normal(size=side))
         values = singular**2
         vectors = right.T

@@ -6,10 +6,24 @@ from typing import Any
 
 import numpy as np
 
-from pcalab.api import Array, Count, Message, State, UserError, Whole, plural, warn
+from pcalab.api import (
+    Array,
+    Block,
+    Count,
+    Matrix,
+    Message,
+    Rows,
+    State,
+    UserError,
+    Whole,
+    is_sparse,
+    plural,
+    warn,
+)
 
+from ..library.centring import centred
 from ..library.likelihood import common_factors, degrees_of_freedom, is_heywood
-from .linear import LinearMethod, warn_unconverged
+from .linear import LinearMethod, has_small_root, square_root, warn_unconverged
 
 
 @dataclass(frozen=True)
@@ -24,14 +38,13 @@ class FactorAnalysis(LinearMethod):
     max_iterations: Count = 1000
     seed: Whole = 0
 
-    def fit(self, rows: Array, k: int) -> State:
-        mean = rows.mean(axis=0)
-        spread = rows.std(axis=0)
+    def fit(self, rows: Block, k: int) -> State:
+        moments = Rows.of(rows).moments
+        mean = moments.mean
+        spread = moments.std(ddof=0)
         varies = spread > 1e-14 * np.abs(mean)
         _check_freedom(int(varies.sum()), k)
-        root = (rows - mean).compress(varies, axis=1) / (spread[varies] * np.sqrt(len(rows)))
-        if len(root) > root.shape[1]:  # fewer rows with the same correlations will do
-            root = np.linalg.qr(root, mode="r")
+        root = _correlation_root(rows if varies.all() else rows[:, varies], spread[varies])
         factors = common_factors(root, k, self.max_iterations, self.seed)
         if not factors.converged:
             warn_unconverged(self.name)
@@ -58,6 +71,15 @@ class FactorAnalysis(LinearMethod):
 
     def tables(self, names: Sequence[str], state: State) -> Mapping[str, Mapping[str, Any]]:
         return {"uniquenesses": {"feature": list(names), "uniqueness": state["uniqueness"]}}
+
+
+def _correlation_root(rows: Block, spread: Array) -> Any:
+    """Return a matrix, or for large sparse rows an operator, R whose RᵀR are the correlations."""
+    if has_small_root(rows):
+        return square_root(Matrix(Rows.of(rows), ddof=0).covariance() / np.outer(spread, spread))
+    scaled = rows / (spread * np.sqrt(rows.shape[0]))
+    scaled = scaled.tocsr() if is_sparse(scaled) else scaled
+    return centred(scaled, scaled.mean(axis=0))
 
 
 def _check_freedom(d: int, k: int) -> None:

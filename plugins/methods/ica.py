@@ -1,12 +1,13 @@
-"""Independent component analysis, by scikit-learn's FastICA."""
+"""Independent component analysis by scikit-learn's FastICA."""
 
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
 
-from pcalab.api import Array, Count, Message, State, Whole
+from pcalab.api import Array, Block, Count, Message, State, Whole
 
-from .linear import LinearMethod, fit_estimator, fit_pca
+from .linear import LinearMethod, fit_pca, projected, warn_unconverged
 
 
 @dataclass(frozen=True)
@@ -19,12 +20,27 @@ class Ica(LinearMethod):
     max_iterations: Count = 1000
     seed: Whole = 0
 
-    def fit(self, rows: Array, k: int) -> State:
-        from sklearn.decomposition import FastICA
-
+    def fit(self, rows: Block, k: int) -> State:
         mean, variances, axes = fit_pca(rows, k)
         whitening = axes / np.sqrt(variances)
-        ica = FastICA(whiten=False, max_iter=self.max_iterations, random_state=self.seed % 2**32)
-        turn = fit_estimator(self.name, ica, (rows - mean) @ whitening).components_
+        turn = self._rotation(projected(rows, mean, whitening))
         patterns = turn @ (axes * np.sqrt(variances)).T
         return {"mean": mean, "weights": whitening @ turn.T, "components": patterns}
+
+    def _rotation(self, whitened: Array) -> Array:
+        from sklearn.decomposition import FastICA
+        from sklearn.exceptions import ConvergenceWarning
+
+        ica = FastICA(whiten=False, max_iter=self.max_iterations, random_state=self.seed % 2**32)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", ConvergenceWarning)
+            ica.set_params(fun=_log_cosh).fit(whitened)
+        if ica.n_iter_ >= ica.max_iter:
+            warn_unconverged(self.name)
+        return ica.components_
+
+
+def _log_cosh(scores: Array) -> tuple[Array, Array]:
+    """Return the contrast's derivative, and the mean of its second derivative for each row."""
+    slopes = np.tanh(scores, out=scores)
+    return slopes, 1 - np.einsum("ij,ij->i", slopes, slopes) / slopes.shape[1]

@@ -8,6 +8,7 @@ import scipy
 
 from pcalab.api import (
     Array,
+    Block,
     Count,
     Message,
     Method,
@@ -16,13 +17,21 @@ from pcalab.api import (
     Symbol,
     Whole,
     budget,
+    dense,
+    is_sparse,
     random_stream,
     seeded_choice,
+    shifted,
     slices,
     warn,
 )
 
-MOST_EXACT, LANDMARKS = 10_000, 2000  # rows
+from ..library.centring import nearly_centred, squared_lengths
+from ..library.threads import side_by_side
+
+MOST_EXACT = 10_000  # rows
+LANDMARKS = 2000
+FEW_CELLS = 10**6  # Sparse rows with fewer cells are stored as dense rows.
 
 
 @dataclass(frozen=True)
@@ -32,6 +41,7 @@ class KernelPca(Method):
     name = "kernel_pca"
     prefix = "KPC"
     unbounded = True
+    sparse = True
     kernel: Literal["rbf", "poly", "linear"] = "rbf"
     gamma: Positive | None = None  # by default 1 / the median squared distance between rows
     degree: Count = 3  # of poly
@@ -44,23 +54,26 @@ class KernelPca(Method):
         text = "A kernel principal component analysis (Schölkopf et al., 1998; {kernel})"
         return Message("kernel_pca.phrase", text, kernel=kernel)
 
-    def fit(self, rows: Array, k: int) -> State:
-        x = rows - (mean := rows.mean(axis=0))
-        state = {"mean": mean, "gamma": np.array(self.gamma or self._gamma(x)), "rows": x}
-        if len(x) > min(MOST_EXACT, (budget() / 32) ** 0.5):
-            return self._nystrom(x, k, state)
-        kernel = self._kernel(x, state)
+    def fit(self, rows: Block, k: int) -> State:
+        n = rows.shape[0]
+        mean = rows.mean(axis=0)
+        state = {"mean": mean, "gamma": np.array(self.gamma or self._gamma(rows, mean))}
+        if n > min(MOST_EXACT, (budget() / 32) ** 0.5):
+            return self._nystrom(rows, k, state)
+        state |= _stored(rows, mean)
+        kernel = self._kernel(rows, state)
         level = kernel.mean(axis=0)
         kernel -= level
         kernel -= (level - level.mean())[:, np.newaxis]
         values, vectors = self._leading(kernel, k)
         weights = (vectors - vectors.mean(axis=0)) / np.sqrt(values)
-        return _finished(state, weights, level, np.full(len(x), 1 / len(x)), values / (len(x) - 1))
+        return _finished(state, weights, level, np.full(n, 1 / n), values / (n - 1))
 
-    def transform(self, rows: Array, state: State) -> Array:
-        parts = slices(rows - state["mean"], max(1, 2**20 // len(state["rows"])))
-        scores = np.concatenate([self._kernel(x, state) @ state["weights"] for x in parts])
-        return scores - state["offset"]
+    def transform(self, rows: Block, state: State) -> Array:
+        parts = list(slices(rows, max(64, 2**19 // len(state["weights"]))))
+        cells = 2**21 * (len(parts) > 1)
+        scores = side_by_side(lambda x: self._kernel(x, state) @ state["weights"], parts, cells)
+        return np.concatenate(scores) - state["offset"]
 
     def distances(self, rows: Array, state: State) -> tuple[Array, Array]:
         """Q is Hoffmann's: what the scores leave of a row in the kernel's space."""
@@ -79,11 +92,12 @@ class KernelPca(Method):
         return squares @ (1 / state["variances"]), np.maximum(whole - squares.sum(axis=1), 0)
 
     def express(self, x: Symbol, state: State, width: int) -> Symbol:
-        return self._kernel(x - state["mean"], state) @ state["weights"] - state["offset"]
+        return self._kernel(x, state) @ state["weights"] - state["offset"]
 
     def express_distances(self, x: Symbol, state: State) -> tuple[Symbol, Symbol]:
+        kernel = self._kernel(x, state)
         x = x - state["mean"]
-        kernel, lengths = self._kernel(x, state), (x * x).sum()
+        lengths = (x * x).sum()
         scores = kernel @ state["weights"] - state["offset"]
         own = lengths if self.kernel == "linear" else lengths * 0 + 1
         for _ in range(self.degree if self.kernel == "poly" else 0):
@@ -92,27 +106,28 @@ class KernelPca(Method):
         rest = whole - (scores * scores).sum()
         return (scores * scores / state["variances"]).sum(), (rest > 0).where(rest, 0)
 
-    def _kernel(self, x: Any, state: State) -> Any:
-        """Return the kernel between centred rows, or a symbol for them, and the stored rows."""
-        known, gamma = state["rows"], float(state["gamma"])
+    def _kernel(self, rows: Any, state: State) -> Any:
+        """Return the kernel between some rows, or a symbol for them, and the stored rows."""
+        gamma = float(state["gamma"])
+        products, lengths, stored_lengths = _inner_products(rows, state)
         if self.kernel == "linear":
-            return x @ known.T
+            return products
         if self.kernel == "poly":
-            power = base = x @ (gamma * known.T) + 1
+            power = base = products * gamma + 1
             for _ in range(1, self.degree):
                 power = power * base
             return power
-        exponent = x @ (2 * gamma * known.T)
-        exponent -= (x * x) @ np.full((known.shape[1], 1), gamma)
-        exponent -= gamma * np.square(known).sum(axis=1)
-        return exponent.exp() if isinstance(exponent, Symbol) else np.exp(exponent, out=exponent)
+        products *= 2 * gamma
+        products -= lengths * gamma
+        products -= gamma * stored_lengths
+        return products.exp() if isinstance(products, Symbol) else np.exp(products, out=products)
 
-    def _gamma(self, x: Array) -> float:
-        some = x[seeded_choice(len(x), 300, self.seed)]
-        lengths = np.square(some).sum(axis=1)
-        squares = lengths + lengths[:, np.newaxis] - 2 * some @ some.T
+    def _gamma(self, rows: Block, mean: Array) -> float:
+        some = rows[seeded_choice(rows.shape[0], 300, self.seed)]
+        products, _, lengths = _inner_products(some, {"mean": mean, **_stored(some, mean)})
+        squares = lengths + lengths[:, np.newaxis] - 2 * products
         apart = squares[squares > 1e-12 * lengths.max()]
-        return 1 / float(np.median(apart) if len(apart) else x.var(axis=0).sum())
+        return 1 / float(np.median(apart) if len(apart) else squared_lengths(rows, mean).mean())
 
     def _leading(self, symmetric: Array, k: int) -> tuple[Array, Array]:
         size = len(symmetric)
@@ -131,23 +146,56 @@ class KernelPca(Method):
             warn(Message("kernel_pca.low_rank", text, rank=int(real.sum()), k=k))
         return values[real], vectors[:, real]
 
-    def _nystrom(self, x: Array, k: int, state: dict[str, Array]) -> State:
+    def _nystrom(self, x: Block, k: int, state: dict[str, Array]) -> State:
+        n = x.shape[0]
         count = int(min(LANDMARKS, max(k + 1, (budget() / 80) ** 0.5)))
         text = "kernel_pca used Nyström's approximation, from {count:,} of the {total:,} rows."
-        warn(Message("kernel_pca.nystrom", text, count=count, total=len(x)))
-        state["rows"] = x[seeded_choice(len(x), count, self.seed)]
-        values, vectors = np.linalg.eigh(self._kernel(state["rows"], state))
+        warn(Message("kernel_pca.nystrom", text, count=count, total=n))
+        landmarks = x[seeded_choice(n, count, self.seed)]
+        state |= _stored(landmarks, state["mean"])
+        values, vectors = np.linalg.eigh(self._kernel(landmarks, state))
         real = values > 1e-9 * values[-1]
         basis = vectors[:, real] / np.sqrt(values[real])
         level = np.zeros(count)
         products = np.zeros((real.sum(), real.sum()))
         for part in slices(x, count):
             kernel = self._kernel(part, state)
-            level += kernel.sum(axis=0) / len(x)
+            level += kernel.sum(axis=0) / n
             products += (features := kernel @ basis).T @ features
         mean = level @ basis
-        values, vectors = self._leading(products - len(x) * np.outer(mean, mean), k)
-        return _finished(state, basis @ vectors, level, basis @ mean, values / (len(x) - 1))
+        values, vectors = self._leading(products - n * np.outer(mean, mean), k)
+        return _finished(state, basis @ vectors, level, basis @ mean, values / (n - 1))
+
+
+def _stored(rows: Block, mean: Array) -> dict[str, Array]:
+    """Return the part of the state that holds the training rows, as dense or as CSR arrays."""
+    if not is_sparse(rows) or rows.shape[0] * rows.shape[1] < FEW_CELLS:
+        return {"rows": dense(rows) - mean}
+    z, rest = nearly_centred(rows, mean)
+    return {"values": z.data, "columns": z.indices, "row_starts": z.indptr, "rest": rest}
+
+
+def _inner_products(rows: Any, state: State) -> tuple[Any, Any, Array]:
+    """Return the centred rows' products with the stored rows, and the squared lengths of both."""
+    mean = state["mean"]
+    if "rows" in state:
+        known = state["rows"]
+        rest = np.zeros(len(mean))
+    else:
+        parts = state["values"], state["columns"], state["row_starts"]
+        known = scipy.sparse.csr_array(parts, (len(state["row_starts"]) - 1, len(mean)))
+        rest = state["rest"]
+    known_lengths = squared_lengths(known, rest)
+    if isinstance(rows, Symbol):
+        z = rows - mean
+        return z @ (dense(known) - rest).T, (z * z).sum(), known_lengths
+    z, left = (shifted(rows, mean - rest), rest) if rest.any() else nearly_centred(rows, mean)
+    products = dense(z @ known.T)
+    if left.any():
+        products -= known @ left - left @ rest
+    if rest.any():
+        products -= (z @ rest)[:, np.newaxis]
+    return products, squared_lengths(rows, mean)[:, np.newaxis], known_lengths
 
 
 def _finished(state: State, weights: Array, level: Array, centre: Array, variances: Array) -> State:

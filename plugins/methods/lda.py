@@ -3,9 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-import numpy as np
-
-from pcalab.api import Array, Message, Outcomes, Share, State
+from pcalab.api import Block, Message, Outcomes, Share, State
 
 from ..library import discriminant
 from .linear import LinearMethod
@@ -25,10 +23,9 @@ class Lda(LinearMethod):
     ordered = True
     shrinkage: Literal["auto"] | Share = "auto"
 
-    def fit(self, rows: Array, k: int, outcomes: Outcomes) -> State:
+    def fit(self, rows: Block, k: int, outcomes: Outcomes) -> State:
         known, classes = labelled_rows(self.name, outcomes)
         groups = None if outcomes.groups is None else outcomes.groups[known]
-        found = discriminant.Lda(self.shrinkage).fit(
-            np.asarray(rows[known], float), classes, groups
-        )
+        rows = rows if known.all() else rows[known]
+        found = discriminant.Lda(self.shrinkage).fit(rows, classes, groups)
         return {"mean": found.mean, "components": found.axes[:, :k].T}

@@ -1,9 +1,23 @@
 """The base class of the linear methods, and the fitting routines that several methods use."""
 
-import warnings
 from typing import Any
 
-from pcalab.api import Array, Matrix, Message, Method, Rows, State, Symbol, build, solve, warn
+import numpy as np
+
+from pcalab.api import (
+    Array,
+    Block,
+    Matrix,
+    Message,
+    Method,
+    Rows,
+    State,
+    Symbol,
+    build,
+    is_sparse,
+    solve,
+    warn,
+)
 
 
 class LinearMethod(Method):
@@ -13,9 +27,10 @@ class LinearMethod(Method):
     """
 
     linear = True
+    sparse = True
 
     def transform(self, rows: Any, state: State) -> Any:
-        return (rows - state["mean"]) @ self.weights(state)
+        return projected(rows, state["mean"], self.weights(state))
 
     def weights(self, state: State) -> Array:
         return state.get("weights", state["components"].T)
@@ -24,24 +39,29 @@ class LinearMethod(Method):
         return self.transform(x, state)
 
 
-def fit_pca(rows: Array, k: int) -> tuple[Array, Array, Array]:
+def projected(rows: Any, mean: Array, weights: Array) -> Any:
+    """Return `(rows - mean) @ weights` for dense rows, sparse rows or a symbol."""
+    return rows @ weights - mean @ weights if is_sparse(rows) else (rows - mean) @ weights
+
+
+def fit_pca(rows: Block, k: int, center: bool = True, seed: int = 0) -> tuple[Array, Array, Array]:
     """Return the mean of the rows, up to k eigenvalues, and the principal axes as columns."""
-    matrix = Matrix(Rows.of(rows))
+    matrix = Matrix(Rows.of(rows), center)
     k = min(k, matrix.max_rank)
-    solution = solve(build("auto"), matrix, k)
+    solution = solve(build("auto", seed=seed), matrix, k)
     return matrix.mean, solution.values[:k], solution.vectors[:, :k]
 
 
-def fit_estimator(method: str, estimator: Any, rows: Array) -> Any:
-    """Fit and return a scikit-learn estimator. pcalab's convergence warning replaces its own."""
-    from sklearn.exceptions import ConvergenceWarning
+def has_small_root(rows: Block) -> bool:
+    """Return whether a d × d matrix is cheaper to iterate on than the rows themselves."""
+    n, d = rows.shape
+    return d < n and (not is_sparse(rows) or d <= 300 or d * d <= 10 * rows.nnz)
 
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        estimator.fit(rows)
-    if estimator.n_iter_ >= estimator.max_iter:
-        warn_unconverged(method)
-    return estimator
+
+def square_root(products: Array) -> Array:
+    """Return a square matrix R for which RᵀR is the given symmetric matrix of products."""
+    values, vectors = np.linalg.eigh(products)
+    return (vectors * np.sqrt(np.maximum(values, 0))).T
 
 
 def warn_unconverged(method: str) -> None:

@@ -1,12 +1,17 @@
-"""Non-negative factorisation: scikit-learn finds the parts, and each row is solved exactly."""
+"""Non-negative matrix factorisation. The parts are fitted, and each row is then solved exactly."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from pcalab.api import Array, Count, Message, Method, State, Symbol, Whole
+from pcalab.api import Array, Block, Count, Message, Method, State, Symbol, Whole, is_sparse
 
-from .linear import fit_estimator
+from ..library.centring import centred, squared_lengths
+from .alternating import Factor, factorise
+from .linear import fit_pca, warn_unconverged
+from .nonnegative import nonnegative_least_squares
+
+TOLERANCE = 1e-6
 
 
 @dataclass(frozen=True)
@@ -17,21 +22,25 @@ class Nmf(Method):
     prefix = "NMF"
     phrase = Message("nmf.phrase", "A non-negative matrix factorisation (Lee and Seung, 1999)")
     nonnegative = True
+    sparse = True
     max_iterations: Count = 1000
     seed: Whole = 0
 
-    def fit(self, rows: Array, k: int) -> State:
-        from sklearn.decomposition import NMF
+    def fit(self, rows: Block, k: int) -> State:
+        rows = rows / rows.mean()
+        origin = np.zeros(rows.shape[1])
+        x = centred(rows, origin) if is_sparse(rows) else rows
+        total = squared_lengths(rows, origin).sum()
+        amounts, parts = (Factor(start, _clip) for start in _start(rows, k, self.seed))
+        fit = factorise(x, total, amounts, parts, TOLERANCE, self.max_iterations)
+        if not fit.converged:
+            warn_unconverged(self.name)
+        lengths = np.linalg.norm(fit.right, axis=1, keepdims=True)
+        return {"components": fit.right / np.maximum(lengths, 1e-300)}
 
-        model = NMF(k, init="nndsvda", max_iter=self.max_iterations, random_state=self.seed % 2**32)
-        parts = fit_estimator(self.name, model, rows / rows.mean()).components_
-        return {"components": parts / np.maximum(np.linalg.norm(parts, axis=1)[:, None], 1e-300)}
-
-    def transform(self, rows: Array, state: State) -> Array:
-        from scipy.optimize import nnls
-
+    def transform(self, rows: Block, state: State) -> Array:
         span, basis = np.linalg.qr(state["components"].T)
-        return np.array([nnls(basis, row, maxiter=50 * len(basis))[0] for row in rows @ span])
+        return nonnegative_least_squares(basis, rows @ span)
 
     def invert(self, scores: Array, state: State) -> Array:
         return scores @ state["components"]
@@ -39,3 +48,30 @@ class Nmf(Method):
     def express(self, x: Symbol, state: State, width: int) -> Symbol:
         span, basis = np.linalg.qr(state["components"].T)
         return (x @ span).nonnegative(basis)
+
+
+def _clip(rows: Array) -> None:
+    np.maximum(rows, 0, out=rows)
+
+
+def _start(rows: Block, k: int, seed: int) -> tuple[Array, Array]:
+    """Keep the larger of each singular pair's positive and negative parts, and fill in the mean.
+
+    This is NNDSVDa (Boutsidis and Gallopoulos, 2008), for rows whose mean is 1.
+    """
+    axes = fit_pca(rows, k, center=False, seed=seed)[2].T
+    scores = (rows @ axes.T).T
+
+    def size(sign: int) -> Array:
+        lengths = (np.linalg.norm(np.maximum(sign * x, 0), axis=1) for x in (scores, axes))
+        return np.multiply(*lengths)[:, np.newaxis]
+
+    signs = np.where(size(1) >= size(-1), 1, -1)
+    root = np.sqrt(np.maximum(size(1), size(-1)))
+
+    def filled(vectors: Array) -> Array:
+        part = np.maximum(signs * vectors, 0)
+        part *= root / np.maximum(np.linalg.norm(part, axis=1, keepdims=True), 1e-300)
+        return np.where(part > 1e-6, part, 1)
+
+    return filled(scores), filled(axes)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from pcalab.api import Array, Message, State
+from pcalab.api import Block, Message, State
 
 from .linear import LinearMethod, fit_pca
 
@@ -16,6 +16,6 @@ class Pca(LinearMethod):
     phrase = Message("pca.phrase", "A principal component analysis (Hotelling, 1933)")
     principal = True
 
-    def fit(self, rows: Array, k: int) -> State:
+    def fit(self, rows: Block, k: int) -> State:
         mean, _, axes = fit_pca(rows, k)
         return {"mean": mean, "components": axes.T}

@@ -6,8 +6,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from pcalab.api import Array, Message, Outcomes, State, UserError, require
+from pcalab.api import Array, Block, Message, Outcomes, Rows, State, UserError, require
 
+from ..library.centring import centred
 from .linear import LinearMethod
 from .outcomes import labelled_rows, rows_with_targets
 
@@ -25,12 +26,14 @@ class Pls(LinearMethod):
     ordered = True
     outcome: Literal["auto", "target", "label"] = "auto"  # auto: the target, if there is one
 
-    def fit(self, rows: Array, k: int, outcomes: Outcomes) -> State:
+    def fit(self, rows: Block, k: int, outcomes: Outcomes) -> State:
         known, y = self._responses(outcomes)
-        x = np.asarray(rows[known], float)
-        mean = x.mean(axis=0)
-        x -= mean
-        return {"mean": mean, **_nipals(x, y - y.mean(axis=0), k)}
+        rows = rows if known.all() else rows[known]
+        moments = Rows.of(rows).moments
+        state = _nipals(centred(rows, moments.mean), y - y.mean(axis=0), k, moments.scatter.sum())
+        # The squared VIPs of the features that vary average 1.
+        state["vip"] *= np.sqrt(np.count_nonzero(~moments.constant))
+        return {"mean": moments.mean, **state}
 
     def tables(self, names: Sequence[str], state: State) -> Mapping[str, Mapping[str, Any]]:
         return {"vip": {"feature": names, "vip": state["vip"]}}
@@ -47,10 +50,13 @@ class Pls(LinearMethod):
         return known, targets[:, np.newaxis]
 
 
-def _nipals(x: Array, y: Array, k: int) -> dict[str, Array]:
-    """Up to k components of centred x and y. Only y is deflated, which gives the same scores."""
+def _nipals(x: Any, y: Array, k: int, total: float) -> dict[str, Array]:
+    """Find up to k components of the centred x and y. `total` is the sum of squares of x.
+
+    Only y is deflated, which gives the same scores as deflating both.
+    """
     n, d = x.shape
-    floor = ROUNDING * np.linalg.norm(x) * np.linalg.norm(y)
+    floor = ROUNDING * np.sqrt(total) * np.linalg.norm(y)
     directions = np.zeros((k, d))  # NIPALS's orthonormal weights
     weights = np.zeros((k, d))  # these give the scores from rows that are not deflated
     scores = np.zeros((k, n))
@@ -58,7 +64,7 @@ def _nipals(x: Array, y: Array, k: int) -> dict[str, Array]:
     explained = np.zeros(k)  # the sum of squares of y that each accounts for
     count = 0
     for j in range(k):
-        cross = x.T @ y
+        cross = (y.T @ x).T
         cross -= directions[:j].T @ (directions[:j] @ cross)
         left, singular, _ = np.linalg.svd(cross, full_matrices=False)
         if singular[0] <= floor:
@@ -76,9 +82,8 @@ def _nipals(x: Array, y: Array, k: int) -> dict[str, Array]:
         count += 1
     if not count:
         raise UserError("No feature covaries with the outcome, so method=pls finds no component.")
-    varying = np.count_nonzero(np.ptp(x, axis=0))  # the squared VIPs of these features average 1
     return {
         "weights": weights[:count].T,
         "components": scores[:count] @ x / squares[:count, np.newaxis],
-        "vip": np.sqrt(varying * explained @ np.square(directions) / explained.sum()),
+        "vip": np.sqrt(explained @ np.square(directions) / explained.sum()),
     }

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcalab.api import Array, Message, State, Whole, random_stream
+from pcalab.api import Block, Message, State, Whole, random_stream
 
 from .linear import LinearMethod
 
@@ -20,6 +20,6 @@ class RandomProjection(LinearMethod):
     )
     seed: Whole = 0
 
-    def fit(self, rows: Array, k: int) -> State:
+    def fit(self, rows: Block, k: int) -> State:
         drawn = random_stream(self.seed, self.name).standard_normal((rows.shape[1], k))
         return {"mean": rows.mean(axis=0), "components": np.linalg.qr(drawn)[0].T}

@@ -11,18 +11,24 @@ import scipy
 
 from pcalab.api import (
     Array,
+    Block,
     Message,
+    Rows,
     Share,
     State,
     Symbol,
     UserError,
     Whole,
+    dense,
+    is_sparse,
     listing,
     random_stream,
     warn,
 )
 
-from .linear import LinearMethod, fit_pca
+from ..library.centring import centred, squared_lengths
+from ..library.threads import side_by_side
+from .linear import LinearMethod, fit_pca, projected
 
 DIRECTIONS, LEVEL = 250, 0.975
 
@@ -45,16 +51,18 @@ class RobustPca(LinearMethod):
         if self.trusted < 0.5:
             raise ValueError("trusted must be at least 0.5.")
 
-    def fit(self, rows: Array, k: int) -> State:
-        count = min(len(rows), max(int(np.ceil(self.trusted * len(rows))), k + 2))
+    def fit(self, rows: Block, k: int) -> State:
+        n = rows.shape[0]
+        count = min(n, max(int(np.ceil(self.trusted * n)), k + 2))
         calm = np.argsort(self._outlyingness(rows), kind="stable")[:count]
-        if not np.ptp(rows[calm], axis=0).any():
+        calm_rows = rows[calm]
+        if Rows.of(calm_rows).moments.constant.all():
             raise UserError("Most rows are identical, so robust_pca has nothing to fit. Use pca.")
-        mean, _, axes = fit_pca(rows[calm], k)
-        near = _near(_residuals(rows - mean, axes), calm)
+        mean, _, axes = fit_pca(calm_rows, k)
+        near = _near(_residuals(rows, mean, axes), calm)
         mean, _, axes = fit_pca(rows[near], k)
 
-        scores = (rows - mean) @ axes
+        scores = projected(rows, mean, axes)
         kept = calm
         for _ in range(3):
             centre, variances, turn = fit_pca(scores[kept], k)
@@ -77,28 +85,47 @@ class RobustPca(LinearMethod):
 
     def distances(self, rows: Array, state: State) -> tuple[Array, Array]:
         t2 = np.square(self.transform(rows, state)) @ (1 / state["variances"])
-        return t2, _residuals(rows - state["mean"], state["components"].T)
+        return t2, _residuals(rows, state["mean"], state["components"].T)
 
     def express_distances(self, x: Symbol, state: State) -> tuple[Symbol, Symbol]:
         scores = self.transform(x, state)
         residual = x - state["mean"] - scores @ state["components"]
         return (scores * scores / state["variances"]).sum(), (residual * residual).sum()
 
-    def _outlyingness(self, rows: Array) -> Array:
+    def _outlyingness(self, rows: Block) -> Array:
         """Return each row's largest robust z-score on lines through two rows (Stahel-Donoho)."""
-        z, random = rows - np.median(rows, axis=0), random_stream(self.seed, self.name)
-        ends, worst = random.integers(len(z), size=(2, DIRECTIONS)), np.zeros(len(z))
-        for pairs in np.split(ends, 10, axis=1):
-            along = (z[pairs[0]] - z[pairs[1]]) @ z.T
-            apart = np.abs(along - np.median(along, axis=1, keepdims=True))
-            spread = np.median(apart, axis=1, keepdims=True)
+        n = rows.shape[0]
+        z = centred(rows, np.zeros(rows.shape[1]) if is_sparse(rows) else _medians(rows.T)[:, 0])
+        ends = random_stream(self.seed, self.name).integers(n, size=(2, DIRECTIONS))
+
+        def worst(pairs: Array) -> Array:
+            apart = dense(rows[pairs[0]] - rows[pairs[1]]) @ z.T
+            apart -= _medians(apart)
+            np.abs(apart, out=apart)
+            spread = _medians(apart)
             usable = spread > 1e-9 * apart.mean(axis=1, keepdims=True)  # else most rows tie
-            worst = np.maximum(worst, (apart / np.where(usable, spread, np.inf)).max(axis=0))
-        return worst
+            apart /= np.where(usable, spread, np.inf)
+            return apart.max(axis=0)
+
+        return np.max(side_by_side(worst, np.split(ends, 10, axis=1), 50 * n), axis=0)
 
 
-def _residuals(z: Array, axes: Array) -> Array:
-    return np.square(z - z @ axes @ axes.T).sum(axis=1)
+def _medians(rows: Array) -> Array:
+    """Return a column of the rows' medians. One partition is faster than the two of `np.median`."""
+    middle = rows.shape[1] // 2
+    parted = np.array(rows, order="C")
+    parted.partition(middle)
+    upper = parted[:, [middle]]
+    return upper if rows.shape[1] % 2 else (upper + parted[:, :middle].max(1, keepdims=True)) / 2
+
+
+def _residuals(rows: Block, mean: Array, axes: Array) -> Array:
+    if is_sparse(rows):
+        explained = np.square(projected(rows, mean, axes)).sum(axis=1)
+        return np.maximum(squared_lengths(rows, mean) - explained, 0)
+    z = rows - mean
+    z -= z @ axes @ axes.T
+    return np.einsum("ij,ij->i", z, z)
 
 
 def _near(residuals: Array, calm: Array) -> Array:
@@ -109,10 +136,10 @@ def _near(residuals: Array, calm: Array) -> Array:
     return np.union1d(np.flatnonzero(roots <= limit), calm[roots[calm] <= 2 * limit])
 
 
-def _warn_of_collapse(rows: Array, kept: Array) -> None:
-    common = rows == np.median(rows, axis=0)
-    rare = np.count_nonzero(~common, axis=0)
-    lost = (rare >= len(rows) / 10) & (np.count_nonzero(~common[kept], axis=0) < rare / 4)
+def _warn_of_collapse(rows: Block, kept: Array) -> None:
+    differs = rows != (0 if is_sparse(rows) else _medians(rows.T).T)
+    rare = differs.sum(axis=0)
+    lost = (rare >= rows.shape[0] / 10) & (differs[kept].sum(axis=0) < rare / 4)
     if lost.any():
         text = (
             "robust_pca took the rarer values of feature {features} for outliers. If they are a "

@@ -1,17 +1,40 @@
-"""Components that use few features each."""
+"""Sparse principal components, which use few features each.
 
+The default minimises ½‖Z − UV‖² + alpha Σ|V| over scores U of at most unit length, as
+scikit-learn's `SparsePCA` does. The loss depends on the rows only through ZᵀZ, so any matrix with
+the same products may take their place.
+"""
+
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from pcalab.api import Array, Count, Message, Positive, State, Whole
+from pcalab.api import (
+    Array,
+    Block,
+    Count,
+    Matrix,
+    Message,
+    Positive,
+    Rows,
+    State,
+    Whole,
+    random_stream,
+)
 
-from .linear import LinearMethod, fit_estimator, fit_pca
+from ..library.centring import centred
+from .alternating import Factor, Factorisation, factorise
+from .linear import LinearMethod, fit_pca, has_small_root, square_root, warn_unconverged
+
+TOLERANCE = 3e-10
+LEAST_GAIN = 0.01  # of the loss. For less, an empty component would only split another in two.
 
 
 @dataclass(frozen=True)
 class SparsePca(LinearMethod):
-    """scikit-learn's SparsePCA with the penalty `alpha`; or exactly `features` a component."""
+    """Components with a lasso penalty of `alpha`, or with exactly `features` features each."""
 
     name = "sparse_pca"
     prefix = "SPC"
@@ -28,32 +51,92 @@ class SparsePca(LinearMethod):
         text = "A sparse principal component analysis ({sparsity})"
         return Message("sparse_pca.phrase", text, sparsity=sparsity)
 
-    def fit(self, rows: Array, k: int) -> State:
-        mean = rows.mean(axis=0)
-        typical_spread = float(np.sqrt(rows.var(axis=0).mean()))
-        z = (rows - mean) / typical_spread
+    def fit(self, rows: Block, k: int) -> State:
+        matrix = Matrix(Rows.of(rows), ddof=0)
+        n, d = matrix.shape
+        if has_small_root(rows):
+            z = square_root(matrix.covariance() * n)
+            axes = z[::-1][:k].T
+        else:
+            z = centred(rows, matrix.mean)
+            axes = fit_pca(rows, k)[2]
+        z = z / np.sqrt(matrix.total_variance / d)
         if self.features:
-            return {"mean": mean, "components": self._by_count(z, k, self.features)}
-        from sklearn.decomposition import SparsePCA
+            return {"mean": matrix.mean, "components": self._by_count(z, k, self.features)}
+        squares = n * d * matrix.variances / matrix.total_variance
+        return {"mean": matrix.mean, "components": self._by_penalty(z, axes, squares)}
 
-        model = SparsePCA(
-            k, alpha=self.alpha, max_iter=self.max_iterations, random_state=self.seed % 2**32
-        )
-        return {"mean": mean, "components": fit_estimator(self.name, model, z).components_}
+    def _by_penalty(self, z: Any, axes: Array, squares: Array) -> Array:
+        """Descend from PCA's axes. `squares` holds the sum of squares of each column of `z`."""
 
-    def _by_count(self, z: Array, k: int, count: int) -> Array:
+        def descend(scores: Array, weights: Array) -> Factorisation:
+            left = Factor(scores, _shorten)
+            right = Factor(weights, penalty=self.alpha)
+            return factorise(z, squares.sum(), left, right, TOLERANCE, self.max_iterations)
+
+        scores = _unit_rows((z @ axes).T)
+        fit = descend(scores, scores @ z)
+        while len(empty := np.flatnonzero(~fit.right.any(axis=1))):
+            # An empty component tries again from a feature that the others explain worst.
+            scores = fit.left.copy()
+            explained = fit.right * (2 * (scores @ z) - scores @ scores.T @ fit.right)
+            worst = np.argsort(explained.sum(axis=0) - squares, kind="stable")[: len(empty)]
+            scores[empty] = _unit_rows(_columns(z, worst).T - fit.right[:, worst].T @ scores)
+            if (again := descend(scores, fit.right)).loss > (1 - LEAST_GAIN) * fit.loss:
+                break
+            fit = again
+        if not fit.converged:
+            warn_unconverged(self.name)
+        return _unit_rows(fit.right)
+
+    def _by_count(self, z: Any, k: int, count: int) -> Array:
         """Yuan and Zhang's truncated power method, on what the earlier scores leave unexplained."""
         components = np.zeros((k, z.shape[1]))
+        earlier = np.zeros((0, z.shape[0]))  # the orthonormal scores that have been removed
+
+        def unexplained(scores: Array) -> Array:
+            return scores - earlier.T @ (earlier @ scores)
+
         for axis in components:
-            image = fit_pca(z, 1)[2][:, 0]
+            image = _first_axis(z, unexplained, self.seed)
             chosen = np.array([], int)
             for _ in range(self.max_iterations):
                 before = chosen
                 chosen = np.sort(np.argsort(-np.abs(image), kind="stable")[:count])
                 if np.array_equal(before, chosen):
                     break
+                columns = unexplained(_columns(z, chosen))
                 axis[:] = 0
-                axis[chosen] = fit_pca(z[:, chosen], 1)[2][:, 0]
-                image = (scores := z @ axis) @ z
-            z = z - np.outer(scores, image / (scores @ scores))
+                axis[chosen] = np.linalg.eigh(columns.T @ columns)[1][:, -1]
+                scores = columns @ axis[chosen]
+                image = scores @ z
+            earlier = np.vstack([earlier, _unit_rows(scores)])
         return components
+
+
+def _first_axis(z: Any, unexplained: Callable[[Array], Array], seed: int) -> Array:
+    """Return the first principal axis of what `unexplained` leaves of the columns of `z`."""
+    from scipy.sparse.linalg import LinearOperator, eigsh
+
+    d = z.shape[1]
+    if d == 1:
+        return np.ones(1)
+    products = LinearOperator((d, d), lambda vector: unexplained(z @ vector) @ z, dtype=float)
+    return eigsh(products, 1, v0=random_stream(seed, "sparse_pca").standard_normal(d))[1][:, 0]
+
+
+def _columns(z: Any, which: Array) -> Array:
+    """Return some columns of a matrix or an operator."""
+    return z @ np.equal.outer(np.arange(z.shape[1]), which).astype(float)
+
+
+def _unit_rows(rows: Array) -> Array:
+    return rows / np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), 1e-300)
+
+
+def _shorten(rows: Array) -> None:
+    """Scale each row that is longer than 1 to a length of 1."""
+    if rows.ndim == 1:
+        rows /= max((rows @ rows) ** 0.5, 1)
+    else:
+        rows /= np.maximum(np.sqrt(np.einsum("ij,ij->i", rows, rows)), 1)[:, np.newaxis]

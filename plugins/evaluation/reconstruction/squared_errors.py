@@ -1,6 +1,7 @@
 """Sum the squared reconstruction errors, by the cheapest route that keeps enough digits."""
 
 from functools import partial
+from itertools import repeat
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from pcalab.api import (
 )
 
 MOST_SPARSE_CELLS = 2 * 10**8  # at most this many cells are made dense to undo preprocessing
+CACHED_CELLS = 2**15
 FEW_DIGITS = 1e-5  # a difference below this share of its terms has lost too many digits
 
 
@@ -81,16 +83,18 @@ def _by_scatter(diagonal: Array, images: Array, model: Model, counts: Array) -> 
     weights = _weights(model)
     total = float(weights @ diagonal)
     cross = np.einsum("ij,ij->i", images, axes * weights)
-    return total, _expand_square(total, cross, images @ axes.T, model, counts)
+    return total, _expand_square(total, cross, images @ axes.T, axes * np.sqrt(weights), counts)
 
 
 def _expand_square(
-    total: float, cross: Array, products: Array, model: Model, counts: Array
+    total: float, cross: Array, products: Array, axes: Array, counts: Array
 ) -> Array:
-    """Compute |x - r|² as |x|² - 2 x·r + |r|², given each component's x·r and score products."""
-    axes = model.components
-    kept = (products * ((axes * _weights(model)) @ axes.T)).cumsum(axis=0).cumsum(axis=1).diagonal()
-    return (total - 2 * np.cumsum(cross) + kept)[np.minimum(counts, model.k) - 1]
+    """Compute |x - r|² as |x|² - 2 x·r + |r|², given each component's x·r and score products.
+
+    The `axes` are in the model's units.
+    """
+    kept = (products * (axes @ axes.T)).cumsum(axis=0).cumsum(axis=1).diagonal()
+    return (total - 2 * np.cumsum(cross) + kept)[np.minimum(counts, len(axes)) - 1]
 
 
 def _weights(model: Model) -> Array:
@@ -117,16 +121,26 @@ def _by_cell(
     block: Block, model: Model, counts: Array, weights: Array | None = None
 ) -> tuple[Array, float]:
     block = dense(block)
-    truth = model.in_units(block)
-    scores = model.project(model.prepare(block))
-    missing = np.isnan(truth)
-    observed = truth.shape[1] - np.count_nonzero(missing, axis=1)
-    cells = float(observed.sum() if weights is None else observed @ weights)
+    arrays = model.in_units(block), model.project(model.prepare(block))
+    step = max(32, CACHED_CELLS // block.shape[1])
+    pieces = [slices(x, step) for x in arrays]
+    pieces.append(repeat(None) if weights is None else slices(weights, step))
+    errors, cells = zip(*map(partial(_of_piece, model, counts), *pieces), strict=True)
+    return np.sum(errors, axis=0), sum(cells)
+
+
+def _of_piece(
+    model: Model, counts: Array, truth: Array, scores: Array, weights: Array | None
+) -> tuple[Array, float]:
+    missing = np.flatnonzero(np.isnan(truth))
+    cells = float(truth.size - len(missing))
+    if weights is not None:
+        cells = float(truth.shape[1] * weights.sum() - weights[missing // truth.shape[1]].sum())
 
     def squares(count: int) -> float:
         error = model.restore(scores[:, :count])
         error -= truth
-        error[missing] = 0
+        error.flat[missing] = 0
         return float(np.vdot(error, error if weights is None else error * weights[:, np.newaxis]))
 
     if weights is None and cells == truth.size and _is_projection(model):
@@ -144,16 +158,19 @@ def _by_pythagoras(block: Block, model: Model, counts: Array) -> tuple[Array, fl
         return np.sum(errors, axis=0), sum(cells)
     z = model.prepare(block)
     weights = _weights(model)
-    mean = model.mean
     n, d = z.shape
+    axes = model.components
+    mean = model.mean
     scores = weighted = model.project(z)
-    if np.any(weights != 1):
-        weighted = model.axes.along(z, (model.components * weights).T)
+    if not model.method.plugin.principal:  # its inverse is linear, so a few scores reveal it
+        mean = model.axes.rebuilt(np.zeros((1, model.k)))[0]
+        axes = model.axes.rebuilt(np.eye(model.k)) - mean
+    if np.any(weights != 1) or not model.method.plugin.principal:
+        weighted = z @ (axes * weights).T - axes @ (weights * mean)
     size = (with_values(z, np.square(z.data)) @ weights).sum()
     total = size - 2 * (z @ (weights * mean)).sum() + n * (weights @ np.square(mean))
-    squares = _expand_square(
-        total, np.einsum("ij,ij->j", scores, weighted), scores.T @ scores, model, counts
-    )
+    cross = np.einsum("ij,ij->j", scores, weighted)
+    squares = _expand_square(total, cross, scores.T @ scores, axes * np.sqrt(weights), counts)
     if squares.min() > FEW_DIGITS * size:
         return squares, n * d
     pieces = slices(z, max(1, 2**20 // d))
