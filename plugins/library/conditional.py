@@ -4,23 +4,72 @@ The axes are the columns of a d × rank array. Each has the length of its signal
 deviation over that of the noise.
 """
 
+from collections.abc import Iterable, Iterator, Sequence
+
 import numpy as np
 
 from pcalab.api import Array, Symbol
 
+from .subsystems import by_count, solve_each
+
+MOST_WIDTH = 500  # of the rows for which the d × d inverse is formed
 MOST_PRODUCTS = 500_000  # An exported model holds d × rank² products of the axes.
+
+
+class Conditional:
+    """The expectations of missing cells under the covariance I + axes @ axes.T.
+
+    The inverse of that covariance is I − BBᵀ. For a row with zeros in its missing cells m, the
+    estimates solve (I − BₘBₘᵀ) x = BₘBᵀz. That system has the size of m. It has an equivalent of
+    the size of the rank, so each row takes whichever is smaller.
+    """
+
+    def __init__(self, axes: Array):
+        self.width, self.rank = axes.shape
+        root = np.linalg.cholesky(np.eye(self.rank) + axes.T @ axes)
+        self._basis = axes @ np.linalg.inv(root).T
+        self._identity = np.eye(self.rank)
+
+    def estimates(self, z: Array, groups: Iterable[tuple[Array, Array]]) -> Iterator[Array]:
+        """Yield the estimates for each group of missing cells.
+
+        Args:
+            z: Centred rows, with 0 in the missing cells.
+            groups: The missing cells, as `by_count` gives them.
+        """
+        scores = z @ self._basis
+        is_narrow = self.width <= min(MOST_WIDTH, len(z))
+        if is_narrow:
+            precision = np.eye(self.width) - self._basis @ self._basis.T
+            images = scores @ self._basis.T
+        for rows, columns in groups:
+            if is_narrow and columns.shape[1] <= self.rank:
+                yield solve_each(precision, columns, images.take(rows * self.width + columns))
+            else:
+                own = self._basis.take(columns, axis=0)
+                system = self._identity - own.mT @ own
+                yield (own @ np.linalg.solve(system, scores[rows].mT))[..., 0]
+
+    def refill(self, z: Array, groups: Sequence[tuple[Array, Array]]) -> Array:
+        """Estimate the missing cells of centred rows again, in place.
+
+        Returns:
+            Each row's sum of squared changes.
+        """
+        before = [z[cells] for cells in groups]
+        for cells in groups:
+            z[cells] = 0
+        changes = np.zeros(len(z))
+        for cells, old, new in zip(groups, before, self.estimates(z, groups), strict=True):
+            z[cells] = new
+            changes[cells[0][:, 0]] = np.square(new - old).sum(axis=1)
+        return changes
 
 
 def fill(z: Array, missing: Array, axes: Array) -> Array:
     """Fill the missing cells of centred rows, by a ridge regression on each row's other cells."""
     filled = np.where(missing, 0, z)
-    rank = axes.shape[1]
-    products = _outer_products(axes)
-    incomplete = np.flatnonzero(missing.any(axis=1))
-    for rows in np.array_split(incomplete, len(incomplete) * rank**2 // 512_000 + 1):
-        precision = (~missing[rows] @ products).reshape(-1, rank, rank) + np.eye(rank)
-        scores = np.linalg.solve(precision, (filled[rows] @ axes)[..., np.newaxis])[..., 0]
-        filled[rows] += missing[rows] * (scores @ axes.T)
+    Conditional(axes).refill(filled, list(by_count(missing)))
     return filled
 
 

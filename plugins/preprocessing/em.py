@@ -18,19 +18,18 @@ from pcalab.api import (
     State,
     Symbol,
     budget,
-    build,
     dense,
-    matrix_of,
     random_stream,
-    solve,
 )
 
-from ..library.conditional import MOST_PRODUCTS, fill
-from .low_rank import LowRankImputer, observed_range
+from ..library.conditional import MOST_PRODUCTS, Conditional
+from ..library.subsystems import by_count
+from .low_rank import LowRankImputer, leading_scatter, observed_range
 from .mean import Mean
 
 MOST_RANK, MOST_ROUNDS = 16, 50
 TOLERANCE = 3e-3  # the change of the filled cells, in standard deviations
+MANY_CELLS = 10**5
 MOST_ROWS, MOST_CELLS = 5000, 10**6  # that the correlations are estimated from
 
 
@@ -51,11 +50,13 @@ class Em(LowRankImputer):
         varies = spread > 0
         # Complete training rows need no imputer, but the model keeps one for new rows.
         chosen = _chosen_rows(rows) if rows.has_gaps else _spaced_rows(rows)
-        z = (chosen.load() - moments.mean)[:, varies] / spread[varies]
+        z = chosen.load() - moments.mean
+        z = z if varies.all() else z[:, varies]
+        z /= spread[varies]
         rank = min(MOST_RANK, int(chosen.mass) // 4, len(z) - 1, z.shape[1] - 1)
         if not rows.has_gaps:
             rank = min(rank, max(1, int((MOST_PRODUCTS / rows.width) ** 0.5)))
-        if rank < 1 or not np.nanstd(z):
+        if rank < 1 or not np.fmax.reduce(z, None) > np.fmin.reduce(z, None):
             return {"mean": moments.mean}
         mean, axes, damping = (
             np.zeros(rows.width),
@@ -84,29 +85,36 @@ class Em(LowRankImputer):
 
 
 def _estimate(z: Array, weights: Array | None, rank: int) -> tuple[Array, Array, Array]:
-    """Return the mean, the axes and the damping for standardized rows."""
+    """Return the mean, the axes and the damping for standardized rows, which are overwritten."""
     missing = np.isnan(z)
-    filled = np.where(missing, 0, z)
-    counts = np.ones((len(z), 1)) if weights is None else weights[:, np.newaxis]
-    shrinkage = _shrinkage(filled * np.sqrt(counts), counts.sum())
+    z[missing] = 0
+    counts = np.ones(len(z)) if weights is None else weights
+    roots = np.sqrt(counts)[:, np.newaxis]
+    shrinkage = _shrinkage(z if weights is None else z * roots, counts.sum())
     width = z.shape[1]
+    groups = list(by_count(missing))
+    # In a large sample, the whole matrix must settle, and not each of its few filled cells.
+    cells = width if z.size > MANY_CELLS else missing.sum(axis=1)
+    settled = TOLERANCE**2 * np.sum(counts * cells)
+    mean = np.zeros(width)
     for _ in range(MOST_ROUNDS):
-        matrix = matrix_of(Rows.of(filled, weights=weights))
-        found = solve(build("auto"), matrix, rank)
-        lost = max(1 - matrix.total_variance / width, 0)  # filled cells vary less than real ones
-        values = found.values[:rank]
-        rest = max(matrix.total_variance - values.sum(), 0) / (width - rank)
+        shift = counts @ z / counts.sum()
+        z -= shift
+        mean += shift
+        scatter, vectors, total = leading_scatter(z if weights is None else z * roots, rank)
+        values = scatter / (counts.sum() - 1)
+        total /= counts.sum() - 1
+        lost = max(1 - total / width, 0)  # filled cells vary less than real ones
+        rest = max(total - values.sum(), 0) / (width - rank)
         noise = (1 - shrinkage) * (rest + lost) + shrinkage
         signal = (1 - shrinkage) * np.maximum(values - rest, 0)
-        axes = found.vectors[:, :rank] * np.sqrt(signal / noise)
-        if not missing.any():  # the damping only keeps the training rows' correlations
+        axes = vectors * np.sqrt(signal / noise)
+        if not groups:  # the damping only keeps the training rows' correlations
             return np.zeros(width), axes, np.ones(width)
-        before = filled
-        filled = fill(z - matrix.mean, missing, axes) + matrix.mean
-        if np.sum(counts * np.square(filled - before)) <= TOLERANCE**2 * np.sum(counts * missing):
+        if counts @ Conditional(axes).refill(z, groups) <= settled:
             break
-    explained = np.square(found.vectors[:, :rank]) @ np.maximum(values - rest, 0)
-    return matrix.mean, axes, _damping((rest + lost) / (explained + rest + lost + 1e-300))
+    explained = np.square(vectors) @ np.maximum(values - rest, 0)
+    return mean, axes, _damping((rest + lost) / (explained + rest + lost + 1e-300))
 
 
 def _damping(unexplained: Array) -> Array:

@@ -13,21 +13,19 @@ import numpy as np
 from pcalab.api import (
     Array,
     Count,
-    Matrix,
     Message,
     Positive,
     Rows,
     State,
     Whole,
-    build,
     fits,
     seeded_choice,
-    solve,
     warn,
 )
 
-from ..library.conditional import fill
-from .low_rank import LowRankImputer, observed_range
+from ..library.conditional import Conditional, fill
+from ..library.subsystems import by_count
+from .low_rank import LowRankImputer, leading_scatter, observed_range
 
 RANKS = (1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 25, 32)
 
@@ -67,19 +65,23 @@ class Iterative(LowRankImputer):
     def _fit(self, z: Array, rank: int, tolerance: float) -> tuple[Array, Array, float]:
         """Return the mean, the axes of `LowRankImputer`, and the last change of the cells."""
         missing = np.isnan(z)
-        (n, d), filled = z.shape, np.where(missing, 0, z)
+        groups = list(by_count(missing))
+        n, d = z.shape
+        filled = np.where(missing, 0, z)
+        mean = np.zeros(d)
         for _ in range(self.max_iterations):
-            matrix = Matrix(Rows.of(filled))
-            found = solve(build("eig" if min(n, d) < 1000 else "auto"), matrix, rank)
-            values = found.values[:rank]
-            rest = (matrix.total_variance - values.sum()) / (min(n - 1, d) - rank)
+            shift = filled.mean(axis=0)
+            filled -= shift
+            mean += shift
+            values, vectors, total = leading_scatter(filled, rank)
+            rest = (total - values.sum()) / (min(n - 1, d) - rank)
             noise = max(rest / (1 - missing.mean()), 1e-12 * values[0])  # filled cells have none
-            axes = found.vectors[:, :rank] * np.sqrt(np.maximum(values / noise - 1, 0))
-            before, filled = filled, fill(z - matrix.mean, missing, axes) + matrix.mean
-            change = float(np.sqrt(np.sum((filled - before) ** 2) / max(missing.sum(), 1)))
+            axes = vectors * np.sqrt(np.maximum(values / noise - 1, 0))
+            changes = Conditional(axes).refill(filled, groups)
+            change = float(np.sqrt(changes.sum() / max(missing.sum(), 1)))
             if change <= tolerance:
                 break
-        return matrix.mean, axes, change
+        return mean, axes, change
 
     def _choose_rank(self, z: Array, most: int) -> int:
         """Hide a tenth of the observed cells, and raise the rank while it predicts them better."""

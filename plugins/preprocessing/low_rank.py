@@ -1,10 +1,30 @@
 """Impute each missing value from the row's other cells and a low-rank covariance."""
 
+from functools import partial
+
 import numpy as np
 
-from pcalab.api import Array, Block, Preprocessor, Rows, State, Symbol, dense
+from pcalab.api import (
+    Array,
+    Block,
+    Matrix,
+    Preprocessor,
+    Rows,
+    State,
+    Symbol,
+    build,
+    dense,
+    slices,
+    solve,
+)
 
-from ..library.conditional import express_estimates, fill
+from ..library.conditional import Conditional, express_estimates
+from ..library.linalg import top_eigenpairs
+from ..library.subsystems import by_count
+from ..library.threads import side_by_side
+
+PIECE_CELLS = 2**20
+MOST_FOR_PRODUCTS = 500  # rows or columns
 
 
 class LowRankImputer(Preprocessor):
@@ -18,14 +38,15 @@ class LowRankImputer(Preprocessor):
     imputer = True
 
     def apply(self, block: Block, state: State) -> Block:
-        missing = np.isnan(block := dense(block))
-        if not missing.any():
+        block = dense(block)
+        if not np.isnan(block.min(initial=0)):
             return block
-        filled = fill((block - state["mean"]) / state["scale"], missing, state["axes"])
-        filled = filled * _damped_scale(state) + state["mean"]
-        if "low" in state:
-            filled = np.clip(filled, state["low"], state["high"])
-        return np.where(missing, filled, block)
+        filled = np.empty(block.shape)
+        step = max(1, PIECE_CELLS // block.shape[1])
+        pairs = list(zip(slices(block, step), slices(filled, step), strict=True))
+        work = partial(_fill_piece, Conditional(state["axes"]), state)
+        side_by_side(work, pairs, min(block.size, 4 * PIECE_CELLS))
+        return filled
 
     def express(self, x: Symbol, state: State, width: int) -> Symbol:
         missing = x.isnan()
@@ -35,6 +56,44 @@ class LowRankImputer(Preprocessor):
             filled = (filled > state["low"]).where(filled, state["low"])
             filled = (filled > state["high"]).where(state["high"], filled)
         return missing.where(filled, x)
+
+
+def _fill_piece(conditional: Conditional, state: State, pair: tuple[Array, Array]) -> None:
+    """Copy the first of two blocks into the second, with its missing cells filled."""
+    given, filled = pair
+    groups = list(by_count(np.isnan(given)))
+    places = [rows * given.shape[1] + columns for rows, columns in groups]
+    z = np.subtract(given, state["mean"], out=filled)
+    z /= state["scale"]
+    for some in places:
+        z.ravel()[some] = 0
+    estimates = list(conditional.estimates(z, groups))
+    filled[:] = given
+    scale = _damped_scale(state)
+    for (_, columns), some, values in zip(groups, places, estimates, strict=True):
+        values = values * scale[columns] + state["mean"][columns]
+        if "low" in state:
+            values = np.clip(values, state["low"][columns], state["high"][columns])
+        filled.ravel()[some] = values
+
+
+def leading_scatter(z: Array, rank: int) -> tuple[Array, Array, float]:
+    """Return the leading eigenvalues and the vectors of zᵀz, and its trace.
+
+    An imputer calls this in every round, on rows that it has checked and centred itself.
+    """
+    if min(z.shape) > MOST_FOR_PRODUCTS:
+        matrix = Matrix(Rows.of(z), center=False, ddof=0)
+        found = solve(build("auto"), matrix, rank)
+        return found.values[:rank] * len(z), found.vectors[:, :rank], float(np.vdot(z, z))
+    is_wide = len(z) < z.shape[1]
+    products = z @ z.T if is_wide else z.T @ z
+    values, vectors = top_eigenpairs(products, rank)
+    values = np.maximum(values[:rank], 0)
+    vectors = vectors[:, :rank]
+    if is_wide:
+        vectors = (vectors.T @ z).T / np.sqrt(np.maximum(values, 1e-14 * values[0]))
+    return values, vectors, float(products.trace())
 
 
 def observed_range(rows: Rows) -> State:

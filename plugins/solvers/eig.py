@@ -11,7 +11,7 @@ import numpy as np
 
 from pcalab.api import Array, Matrix, Message, Solution, Solver, fits, one_blas_thread, shifted
 
-from .linalg import components_from_gram, orthonormal, top_eigenpairs
+from ..library.linalg import components_from_gram, orthonormal, top_eigenpairs
 
 SINGLE_ERROR = 2e-6  # the estimated relative error up to which a float32 product is kept
 EXTRA = 10  # vectors refined beyond those wanted, which opens a gap below the last wanted one

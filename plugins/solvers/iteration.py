@@ -6,8 +6,8 @@ import numpy as np
 
 from pcalab.api import Array, Matrix, Message, Solution, fits, report_residual, warn
 
+from ..library.linalg import components_from_gram
 from .costs import pass_cost
-from .linalg import components_from_gram
 
 ROUNDING = 1e-14  # no residual falls reliably below this share of the largest eigenvalue
 

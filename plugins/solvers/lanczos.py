@@ -24,8 +24,8 @@ from pcalab.api import (
     require,
 )
 
+from ..library.linalg import orthonormal, top_eigenpairs
 from .iteration import ROUNDING, Operator, report_progress, residual_ratio, warn_unconverged
-from .linalg import orthonormal, top_eigenpairs
 
 CHECK_COST = 30  # times the cube of the basis's size: the work between two checks of convergence
 Eigenpairs = tuple[Array, Array, float]  # eigenvalues, vectors, and their `residual_ratio`

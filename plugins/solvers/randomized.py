@@ -22,8 +22,8 @@ from pcalab.api import (
     require,
 )
 
+from ..library.linalg import orthonormal, top_eigenpairs
 from .iteration import Operator, report_progress, residual_ratio, warn_unconverged
-from .linalg import orthonormal, top_eigenpairs
 
 
 @dataclass(frozen=True)
