@@ -11,7 +11,7 @@ import numpy as np
 from pcalab.api import Array, Message, Spectrum
 
 from ..library.rule_assumptions import NumericRule, warn_unsuited
-from .sample import centred_rows
+from .sample import centred_rows, singular_pairs, without_gaps
 
 
 @dataclass(frozen=True)
@@ -24,10 +24,10 @@ class GavishDonoho(NumericRule):
     )
 
     def choose(self, spectrum: Spectrum) -> int:
-        z = np.nan_to_num(centred_rows(spectrum, self.name, 0)[0])
-        left, singular, right = np.linalg.svd(z, full_matrices=False)
-        singular = singular[singular > 1e-12 * singular[0]]
+        z = without_gaps(centred_rows(spectrum, self.name, 0)[0])
         full_rank = min(len(z) - spectrum.matrix.center, z.shape[1])
+        singular, right = singular_pairs(z, full_rank)
+        singular = singular[singular > 1e-12 * singular[0]]
         if len(singular) < full_rank / 2:
             return len(singular)  # The data has an exactly low rank, so there is no noise.
         aspect = min(full_rank, len(singular)) / max(z.shape)
@@ -35,7 +35,7 @@ class GavishDonoho(NumericRule):
         if full_rank < 8:
             reason = "it needs at least 8 rows and columns to estimate the noise."
             warn_unsuited(self.name, Message("gavish_donoho.too_small", reason))
-        elif (ratio := _noise_ratio(z, left[:, :k] * singular[:k], right[:k])) > 1:
+        elif (ratio := _noise_ratio(z, right[:k])) > 1:
             reason = (
                 "it assumes equal noise in every column, but here the noisier columns have "
                 "{ratio:.1f} times the deviation of the quieter ones, so its k is not to be "
@@ -58,10 +58,10 @@ def threshold_factor(aspect: float) -> float:
     return float(for_known_noise / np.sqrt(np.interp(weights.sum() / 2, mass, points)))
 
 
-def _noise_ratio(z: Array, scores: Array, axes: Array) -> float:
+def _noise_ratio(z: Array, axes: Array) -> float:
     """Return the noisy columns' deviation over the quiet columns', or 0 if chance explains it."""
     left_over = 1 - np.square(axes).sum(axis=0)  # The residual has this share of a column's noise.
-    noise = np.square(z - scores @ axes).sum(axis=0) / np.maximum(left_over, 1e-12)
+    noise = np.square(z - z @ axes.T @ axes).sum(axis=0) / np.maximum(left_over, 1e-12)
     quiet, noisy = np.quantile(noise, [0.05, 0.95])
     chance = np.exp(3.3 * np.sqrt(2 / max(len(z) - len(axes), 1)))
     # A column that is a component of its own has noise so large that it was taken for signal.

@@ -9,10 +9,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcalab.api import Array, Count, Message, Spectrum, Whole, progress, random_stream, warn
+from pcalab.api import Array, Count, Message, Spectrum, Whole, progress, random_stream, slices, warn
 
 from ..library.rule_assumptions import NumericRule, warn_unsuited
-from .sample import centred_rows
+from ..library.threads import side_by_side
+from .sample import centred_rows, singular_pairs, without_gaps
 
 FOLDS = 7
 
@@ -28,7 +29,7 @@ class Holdout(NumericRule):
 
     def choose(self, spectrum: Spectrum) -> int:
         z, design = centred_rows(spectrum, self.name, self.seed)
-        z = np.nan_to_num(z)
+        z = without_gaps(z)
         n, d = z.shape
         if design.count < 5 or d < 2:
             reason = "it needs at least 5 independent rows and 2 varying columns."
@@ -38,8 +39,10 @@ class Holdout(NumericRule):
         most = min(self.max_k, d - 1, n - np.bincount(fold).max() - 1)
         errors = np.empty((n, most + 1))
         for held_out in progress([fold == i for i in np.unique(fold)], "Holding out cells"):
-            mean = z[~held_out].mean(axis=0) * spectrum.matrix.center
-            errors[held_out] = _errors(z[~held_out] - mean, z[held_out] - mean, most)
+            train = z[~held_out]
+            mean = train.mean(axis=0) * spectrum.matrix.center
+            train -= mean
+            errors[held_out] = _errors(singular_pairs(train, most)[1], z[held_out] - mean)
 
         best = int(errors.mean(axis=0).argmin())
         if best == self.max_k:
@@ -51,17 +54,21 @@ class Holdout(NumericRule):
         return int(as_good.argmax())
 
 
-def _errors(train: Array, test: Array, most: int) -> Array:
-    """Return each test row's squared prediction error with 0 to `most` components."""
-    axes = np.linalg.svd(train, full_matrices=False)[2][:most]
-    residual = test.copy()
-    one_minus_leverage = np.ones(test.shape[1])
-    errors = [np.square(residual).sum(axis=1)]
-    for axis, scores in zip(axes, axes @ test.T, strict=True):
-        residual -= np.outer(scores, axis)
-        one_minus_leverage -= axis**2
-        # The other cells say nothing about a column of leverage 1, so its prediction is the mean.
-        is_isolated = one_minus_leverage < 1e-10
-        divisors = np.where(is_isolated, 1, one_minus_leverage)
-        errors.append(np.square(np.where(is_isolated, test, residual / divisors)).sum(axis=1))
-    return np.column_stack(errors)
+def _errors(axes: Array, test: Array) -> Array:
+    """Return each test row's squared prediction error with none to all of the axes."""
+    one_minus_leverage = 1 - np.cumsum(np.square(axes), axis=0)
+    # The other cells say nothing about a column of leverage 1, so its prediction is the mean.
+    is_isolated = one_minus_leverage < 1e-10
+    weights = np.where(is_isolated, np.inf, one_minus_leverage) ** -2
+
+    def of_rows(rows: Array) -> Array:
+        errors = np.square(rows) @ np.vstack([np.ones(rows.shape[1]), is_isolated]).T
+        residual = rows.copy()
+        scratch = np.empty_like(rows)
+        for j, scores in enumerate(axes @ rows.T):
+            residual -= np.multiply(scores[:, np.newaxis], axes[j], out=scratch)
+            errors[:, j + 1] += np.square(residual, out=scratch) @ weights[j]
+        return errors
+
+    pieces = list(slices(test, max(4, 2**16 // test.shape[1])))  # which stay in the cache
+    return np.concatenate(side_by_side(of_rows, pieces, min(2**21, test.size * len(axes))))

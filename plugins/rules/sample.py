@@ -5,15 +5,21 @@ import numpy as np
 from pcalab.api import (
     Array,
     Design,
+    Matrix,
     Message,
+    Rows,
     Spectrum,
     UserError,
     budget,
+    build,
     dense,
     seeded_choice,
+    solve,
+    trust_floor,
     warn,
 )
 
+SMALL = 10**4  # cells, for which a plain SVD is the fastest
 MOST_WORK = 3e10  # This limits the multiply-adds of a decomposition, which rules repeat often.
 
 
@@ -36,9 +42,30 @@ def centred_rows(spectrum: Spectrum, rule: str, seed: int) -> tuple[Array, Desig
         template = "{rule} used a seeded sample of {size:,} of the {total:,} rows."
         warn(Message("rules.sample", template, rule=rule, size=size, total=n))
         rows = rows.take(positions)
-    z = (dense(rows.load()) - matrix.mean) / np.sqrt(matrix.total_variance)
+    z = dense(rows.load()) - matrix.mean
+    z /= np.sqrt(matrix.total_variance)
     design, imputed = spectrum.sampling
     if imputed:
         z[imputed(positions)] = np.nan
-    z = z[:, ~matrix.moments.constant] if matrix.center else z
+    if matrix.center and matrix.moments.constant.any():
+        z = z[:, ~matrix.moments.constant]
     return z, (design or Design(n)).take(positions)
+
+
+def without_gaps(z: Array) -> Array:
+    """Set the missing cells of centred rows to the mean, in place."""
+    z[np.isnan(z)] = 0
+    return z
+
+
+def singular_pairs(z: Array, count: int) -> tuple[Array, Array]:
+    """Return the largest singular values of some rows, and the right vectors as rows."""
+    if z.size < SMALL or not z.any():
+        _, singular, right = np.linalg.svd(z, full_matrices=False)
+        return singular[:count], right[:count]
+    matrix = Matrix(Rows.of(z), center=False, ddof=0)
+    solution = solve(build("eig"), matrix, count)
+    # Centred wide rows lack one dimension, which needs no more digits.
+    if solution.values[min(count, len(z) - 1) - 1] < trust_floor(solution) * solution.values[0]:
+        solution = solve(build("svd"), matrix, count)
+    return np.sqrt(solution.values[:count] * len(z)), solution.vectors[:, :count].T
