@@ -57,4 +57,6 @@ def _size(value: Any, seen: set[int]) -> int:
         value = list(value.values())
     elif not isinstance(value, list | tuple):
         value = list(getattr(value, "__dict__", {}).values())
+    elif value and isinstance(value[0], str) and isinstance(value[-1], str) and len(value) > 100:
+        return 64 * len(value)  # names
     return 64 + sum(_size(item, seen) for item in value)

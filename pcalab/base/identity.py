@@ -34,7 +34,12 @@ def digest(value: Any) -> str:
         return xxhash.xxh3_128_hexdigest(repr(value).encode())
     found = xxhash.xxh3_128(f"{value.dtype.str}{value.shape}".encode())
     if value.dtype.hasobject:
-        found.update("\0".join(map(str, value.ravel().tolist())).encode(errors="backslashreplace"))
+        cells = value.ravel().tolist()
+        try:
+            text = "\0".join(cells)
+        except TypeError:
+            text = "\0".join(map(str, cells))
+        found.update(text.encode(errors="backslashreplace"))
     else:
         found.update(value.tobytes())
     return found.hexdigest()

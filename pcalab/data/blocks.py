@@ -143,7 +143,7 @@ def gaps(block: Block) -> tuple[Array, Array]:
 def cells_where(block: Block, test: Any) -> tuple[Array, Array]:
     """Return the row indices and the column indices of the stored cells that pass `test`."""
     if not is_sparse(block):
-        rows, columns = np.nonzero(test(block))
+        rows, columns = np.divmod(np.flatnonzero(test(block)), block.shape[1])  # `nonzero` is slow
         return rows, columns
     found = np.flatnonzero(test(block.data))
     return np.searchsorted(block.indptr, found, side="right") - 1, block.indices[found]

@@ -112,6 +112,9 @@ def as_text(values: Any) -> Array:
         and set(map(type, values.ravel())) == {str}
     ):
         return values
+    kind = getattr(values, "dtype", None)
+    if isinstance(kind, np.dtype) and kind.kind in "iu" and values.ndim == 1:
+        return np.fromiter(map(str, values.tolist()), object, len(values))
     if hasattr(values, "to_pylist"):
         values = values.to_pylist()
     cells = values.tolist() if hasattr(values, "tolist") else values
@@ -144,5 +147,11 @@ def _plain(values: Array) -> Array:
 
 def keys_of(cells: Array) -> Array:
     """Number the different cells of text from 0. Each empty cell gets a number of its own."""
-    seen: dict[object, int] = {}
-    return np.array([seen.setdefault(x or i, len(seen)) for i, x in enumerate(cells.tolist())])
+    listed = cells.tolist()
+    different = set(listed)
+    if len(different) == len(listed):
+        return np.arange(len(listed))
+    if "" in different:
+        listed = [cell or i for i, cell in enumerate(listed)]
+    numbers = {cell: number for number, cell in enumerate(dict.fromkeys(listed))}
+    return np.fromiter(map(numbers.__getitem__, listed), int, len(listed))

@@ -1,17 +1,20 @@
 """Nearest neighbours, block by block, so that no n × n matrix is ever formed."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Literal
 
 import numpy as np
 
 from ..base.resources import budget
+from ..base.threads import in_order, one_blas_thread
 from ..data import blocks
 from ..data.blocks import Array
 
 Distance = Literal["euclidean", "cosine", "inner_product"]
-TILE = 4096  # the candidates that are compared at once
-MOST_QUERIES, PAIR_BYTES = 1024, 56
+_Contenders = tuple[Array, Array, Array]  # the queries, the candidates and their products
+TILE = 4096  # the most candidates that are compared at once
+MOST_QUERIES = 256  # that are compared at once
+PAIR_BYTES = 56
 
 
 def nearest(
@@ -21,7 +24,7 @@ def nearest(
 
     Args:
         queries: An array with a row for each query.
-        candidates: The candidates, as blocks of rows.
+        candidates: The candidates, as blocks of rows. Blocks of float32 are compared in float32.
         count: The number of neighbours to find.
         distance: "euclidean", "cosine" or "inner_product". The inner product is negated, so that a
             smaller value is always nearer.
@@ -30,36 +33,83 @@ def nearest(
         The neighbours' positions and their distances. Each array has a row for each query, with the
         nearest neighbour first.
     """
-    found, best = np.empty((len(queries), 0), int), np.empty((len(queries), 0))
-    start = 0
+    tiles = (tile for block in candidates for tile in blocks.slices(block, TILE))
+    if (first := next(tiles, None)) is None:
+        return np.empty((len(queries), 0), int), np.empty((len(queries), 0))
+    origin = np.nan_to_num(first[0])  # squares of rows far from zero would cancel
     step = int(np.clip(budget() // (4 * PAIR_BYTES * (TILE + count)), 16, MOST_QUERIES))
-    for tile in (tile for block in candidates for tile in blocks.slices(block, TILE)):
-        kept = min(count, start + len(tile))
-        merged = np.empty((len(queries), kept), int), np.empty((len(queries), kept))
-        for at in (slice(first, first + step) for first in range(0, len(queries), step)):
-            both = np.hstack([best[at], distances(queries[at], tile, distance)])
-            chosen = np.argpartition(both, kept - 1, axis=1)[:, :kept]
-            old = np.take_along_axis(found[at], chosen % found.shape[1], 1) if start else chosen
-            merged[0][at] = np.where(chosen < best.shape[1], old, chosen - best.shape[1] + start)
-            merged[1][at] = np.take_along_axis(both, chosen, 1)
-        (found, best), start = merged, start + len(tile)
-    order = np.lexsort((found, best), axis=1)
-    return np.take_along_axis(found, order, 1), np.take_along_axis(best, order, 1)
+    points = _queries(queries, origin, distance).astype(np.result_type(first, np.float32))
+    searches = [_Search(some, count) for some in blocks.slices(points, step)]
 
+    def contenders(tile: Array) -> tuple[int, list[_Contenders]]:
+        points = _candidates(tile, origin, distance)
+        return len(tile), [search.contenders(points) for search in searches]
 
-def distances(a: Array, b: Array, distance: Distance) -> Array:
-    """Return the distance from each row of `a` to each row of `b`. A NaN row is infinitely far."""
+    def compared() -> Iterator[tuple[int, list[_Contenders]]]:
+        yield contenders(first)  # which sets the bounds for the other tiles
+        with one_blas_thread():
+            yield from in_order(contenders, tiles)
+
+    start = 0
+    for size, by_search in compared():
+        for search, own in zip(searches, by_search, strict=True):
+            search.merge(own, start, size)
+        start += size
+    found, keys = map(np.concatenate, zip(*((x.found, x.keys) for x in searches), strict=True))
     if distance == "euclidean":
-        origin = np.nan_to_num(b[0])  # squares of rows far from zero would cancel
-        a, b = a - origin, b - origin
-        lengths = np.square(a).sum(axis=1, keepdims=True) + np.square(b).sum(axis=1)
-        result = lengths - 2 * a @ b.T
-        result[result < 1e-14 * lengths] = 0
-        np.sqrt(result, out=result)
-    elif distance == "cosine":
-        a, b = (x / np.maximum(np.linalg.norm(x, axis=1, keepdims=True), 1e-300) for x in (a, b))
-        result = np.maximum(1 - a @ b.T, 0)
-    else:
-        result = -a @ b.T
-    result[np.isnan(result)] = np.inf
-    return result
+        lengths = np.square(queries - origin).sum(axis=1, keepdims=True)
+        squares = keys + np.nan_to_num(lengths)
+        return found, np.sqrt(np.where(squares < 2e-14 * lengths, 0, squares))
+    return found, np.maximum(1 + keys, 0) if distance == "cosine" else keys
+
+
+def _queries(rows: Array, origin: Array, distance: Distance) -> Array:
+    """Return points whose products with those of `_candidates` rise with the distance."""
+    if distance == "euclidean":
+        return np.column_stack([-2 * (rows - origin), np.ones(len(rows))])
+    return -_candidates(rows, origin, distance)
+
+
+def _candidates(rows: Array, origin: Array, distance: Distance) -> Array:
+    if distance == "cosine":
+        return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-300)
+    if distance != "euclidean":
+        return rows
+    points = np.empty((len(rows), rows.shape[1] + 1), np.result_type(rows, np.float32))
+    shifted = np.subtract(rows, origin, out=points[:, :-1])
+    points[:, -1] = np.einsum("ij,ij->i", shifted, shifted)
+    return points
+
+
+class _Search:
+    """Keeps the smallest products of some queries. A NaN row is infinitely far."""
+
+    def __init__(self, queries: Array, count: int):
+        self.queries = queries
+        self.count = count
+        self.found = np.empty((len(queries), 0), int)
+        self.keys = np.empty((len(queries), 0))
+
+    def contenders(self, candidates: Array) -> _Contenders:
+        """Return the pairs that may be kept. Any thread may call this, as bounds only tighten."""
+        kept = self.keys
+        keys = self.queries @ candidates.T
+        if kept.shape[1] == self.count:
+            places = np.flatnonzero(keys < kept[:, -1:].astype(keys.dtype))
+        else:
+            keys[np.isnan(keys)] = np.inf
+            last = min(self.count, len(candidates)) - 1
+            places = np.flatnonzero(keys <= np.partition(keys, last)[:, [last]])
+        return *np.divmod(places, len(candidates)), keys.take(places)
+
+    def merge(self, contenders: _Contenders, start: int, size: int) -> None:
+        """Take in the contenders among `size` candidates, whose first has the position `start`."""
+        count = len(self.queries)
+        owners = np.append(np.arange(count).repeat(self.keys.shape[1]), contenders[0])
+        positions = np.append(self.found, start + contenders[1])
+        keys = np.append(self.keys, contenders[2])
+        order = np.lexsort((keys, owners))  # which is stable, so the earlier candidate wins a tie
+        kept = np.arange(min(self.count, start + size))
+        best = order[np.searchsorted(owners[order], np.arange(count))[:, np.newaxis] + kept]
+        self.found = positions[best]
+        self.keys = keys[best]

@@ -3,8 +3,6 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
-
 from ...base import resources
 from ...data.blocks import Array
 from ...data.rows import Rows
@@ -60,5 +58,4 @@ class InMemory:
         if not isinstance(self._source, Rows):
             return self._source
         resources.require(self._bytes(), "Holding the scores", "pcalab.run writes them to a file")
-        blocks = self._source.stored()
-        return np.concatenate([self._model.usable_scores(block) for block in blocks])
+        return self._source.by_row(self._model.usable_scores)

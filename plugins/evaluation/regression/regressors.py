@@ -134,11 +134,7 @@ class Regressors:
 
     @cached_property
     def pca_scores(self) -> Array:
-        axes = self.pca.components[: self.pca.rank].T
-        mean = self.pca.mean
-        if np.square(mean).sum() > 1e4 * self.pca.total_variance:
-            return (self._x - mean) @ axes
-        return self._x @ axes - mean @ axes  # near zero, centring first would gain no digit
+        return self.pca.project(self._x)[:, : self.pca.rank]
 
     @cached_property
     def _pca_weights(self) -> Array:

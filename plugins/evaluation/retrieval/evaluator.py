@@ -97,8 +97,8 @@ class Retrieval(Evaluator):
             table["best"] = [str(name) for name, _ in best]
             findings.append(_best_by_size(table["bytes"], best))
         if method := context.method:
-            sides = (method.scores(side.rows.load()) for side in (search.documents, search.queries))
-            recall = search.among(*sides).recall
+            stored = map(method.scores, search.documents.rows.stored())
+            recall = search.among(stored, method.scores(search.queries.rows.load())).recall
             metrics["retrieval/recall_method"] = recall
             findings.append(
                 Message(

@@ -3,12 +3,13 @@
 import math
 import warnings
 from bisect import bisect_left
+from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
-from pcalab.api import Array, Message, Model, dense, progress
+from pcalab.api import Array, Message, Model, Rows, progress
 
-from .quantize import quantized
+from .quantize import Quantizer
 from .search import Search, SearchResult
 
 FLOAT_BITS = 32  # vector indexes store unquantized numbers as float32
@@ -47,6 +48,7 @@ class Indexes:
         self.search = search
         self.pca = pca
         self.width = search.stored.shape[1]
+        self._quantizers: dict[bool, Quantizer] = {}  # of the scores, and of the coordinates
 
     def result(self, index: Index) -> SearchResult:
         return self.search.shared(index, lambda: self._search(index))
@@ -73,16 +75,18 @@ class Indexes:
         return best
 
     def _search(self, index: Index) -> SearchResult:
-        sides = self._scores if index.pca else (self.search.stored, self.search.asked)
-        stored, asked = (side[:, : index.length] for side in sides)
-        if index.bits < FLOAT_BITS:
-            stored = quantized(stored, index.bits)  # an index does not round its queries
-        return self.search.among(stored, asked)
+        stored, asked = self._scores if index.pca else (self.search.stored, self.search.asked)
+        blocks: Iterable[Array] = [stored[:, : index.length]]
+        if index.bits < FLOAT_BITS:  # an index does not round its queries
+            if index.pca not in self._quantizers:
+                self._quantizers[index.pca] = Quantizer(stored)
+            blocks = self._quantizers[index.pca].blocks(index.bits, index.length)
+        return self.search.among(blocks, asked[:, : index.length])
 
     @cached_property
     def _scores(self) -> tuple[Array, Array]:
         search = self.search
-        return dense(self.pca.project(search.stored)), dense(self.pca.project(search.asked))
+        return Rows.of(search.stored).by_row(self.pca.project), self.pca.project(search.asked)
 
 
 def fit_components(search: Search, count: int) -> Model:

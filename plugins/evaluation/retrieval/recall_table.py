@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pcalab.api import Array, Message, Model, Plot, Series, random_stream
+from pcalab.api import Array, Message, Plot, Series, random_stream
 
 from .indexes import FLOAT_BITS, Index, Indexes
 from .quantize import most_bits
@@ -28,7 +28,16 @@ Row = dict[str, Any]
 def by_scores(search: Search, k: int) -> SearchResult:
     """Search with the first k of the run's own scores, which may be whitened."""
     model = search.context.model
-    return search.through(lambda x: _scores(model, x)[:, :k])
+    axes = model.axes
+    # ZCA's rotation back changes no distance.
+    first = replace(
+        axes,
+        components=axes.components[:k],
+        explained_variance=axes.explained_variance[:k],
+        rank=min(axes.rank, k),
+        whiten="none" if axes.whiten == "none" else "pca",
+    )
+    return search.shared(first, lambda: search.through(lambda x: first.whitened(first.scores(x))))
 
 
 def compare_at(k: int, indexes: Indexes, chooser: Indexes) -> Row:
@@ -90,14 +99,6 @@ def _curves(table: Mapping[str, Any], names: Mapping[str, str]) -> list[Series]:
             is_raw = column == "precision_raw"
             curves.append(Series(name, table["bytes"], percent, "dashes" if is_raw else "line"))
     return curves
-
-
-def _scores(model: Model, x: Array) -> Array:
-    scores = model.project(x)
-    if model.whiten == "none":
-        return scores
-    # ZCA's rotation back changes no distance.
-    return replace(model.axes, whiten="pca").whitened(scores)
 
 
 def _random_directions(search: Search) -> Array:

@@ -1,11 +1,21 @@
 """Search the stored vectors for the queries' neighbours, and count the true neighbours found."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from pcalab.api import Array, Context, Dataset, Distance, budget, dense, nearest, seeded_choice
+from pcalab.api import (
+    Array,
+    Context,
+    Dataset,
+    Distance,
+    budget,
+    dense,
+    nearest,
+    seeded_choice,
+    slices,
+)
 
 T = TypeVar("T")
 MOST_PAIRS = 25_000_000  # the most pairs of a query and a stored row in one search
@@ -55,7 +65,9 @@ class Search:
         self._own_rows = chosen if held_out is None else None
         self._key = None if held_out is None else held_out.fingerprint
 
-        near = self.shared("truth", lambda: self._nearest(self.stored, self.asked, neighbours + 1))
+        near = self.shared(
+            "truth", lambda: self._nearest([self.stored], self.asked, neighbours + 1)
+        )
         self._truth = near[:, :-1]
         self.precision = self._precision(self._truth)
         # Pixels and counts often tie, so a row as near as the last true neighbour counts as true.
@@ -67,8 +79,8 @@ class Search:
         """Compute a value only once in a sweep for these queries."""
         return self.context.shared((self._key, key), compute)
 
-    def among(self, stored: Array, asked: Array) -> SearchResult:
-        """Search with other vectors for the same stored rows and queries."""
+    def among(self, stored: Iterable[Array], asked: Array) -> SearchResult:
+        """Search with other vectors for the same queries and stored rows, which come in blocks."""
         retrieved = self._nearest(stored, asked, self.candidates)
         is_true = self._is_true(retrieved)
         count = self.neighbours
@@ -80,13 +92,13 @@ class Search:
 
     def through(self, transform: Callable[[Array], Array]) -> SearchResult:
         """Search after transforming both the stored rows and the queries."""
-        return self.among(transform(self.stored), transform(self.asked))
+        return self.among(map(transform, slices(self.stored, 4096)), transform(self.asked))
 
-    def _nearest(self, stored: Array, asked: Array, count: int) -> Array:
+    def _nearest(self, stored: Iterable[Array], asked: Array, count: int) -> Array:
         """Return each query's nearest rows, leaving out the query's own row."""
         if self._own_rows is None:
-            return nearest(asked, [stored], count, self.distance)[0]
-        retrieved, _ = nearest(asked, [stored], count + 1, self.distance)
+            return nearest(asked, stored, count, self.distance)[0]
+        retrieved, _ = nearest(asked, stored, count + 1, self.distance)
         order = np.argsort(retrieved == self._own_rows[:, np.newaxis], axis=1, kind="stable")
         return np.take_along_axis(retrieved, order, 1)[:, :-1]
 
