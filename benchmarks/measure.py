@@ -1,11 +1,15 @@
 """Time and peak memory, for the benchmarks beside this file."""
 
+import multiprocessing
 import os
+import resource
+import signal
 import subprocess
-import threading
+import sys
+import tempfile
 import time
-
-import psutil
+from contextlib import suppress
+from typing import NamedTuple
 
 
 def best_time(work, repeats):
@@ -17,23 +21,77 @@ def best_time(work, repeats):
     return min(times)
 
 
-def extra_memory(work):
-    """The result of `work`, and the most resident bytes that it added."""
-    process, done = psutil.Process(), threading.Event()
-    samples = [process.memory_info().rss]
+class Seconds(float):
+    """A time that the work measured itself, which then counts in place of the whole call's."""
 
-    def watch():
-        while not done.wait(0.002):
-            samples.append(process.memory_info().rss)
 
-    watcher = threading.Thread(target=watch)
-    watcher.start()
-    try:
+class Timing(NamedTuple):
+    seconds: float
+    peak: int = 0  # the resident bytes of the process, with its data and its libraries
+    stopped: bool = False  # the work was stopped at the limit, and would have taken longer
+
+    def __str__(self):
+        return f"{'> ' * self.stopped}{self.seconds:.3g}"
+
+
+def timed(work):
+    """Return the best time of one call. Quick work is repeated more often than slow work."""
+    times = []
+    began = time.perf_counter()
+    for patience in [2.0] * 2 + [1.0] * 2 + [0.3] * 500:
+        start = time.perf_counter()
         result = work()
-    finally:
-        done.set()
-        watcher.join()
-    return result, max(samples) - samples[0]
+        times.append(result if isinstance(result, Seconds) else time.perf_counter() - start)
+        del result
+        if time.perf_counter() - began > patience * (5 if _has_children() else 1):
+            break
+    unit = 1 if sys.platform == "darwin" else 1024
+    peak = 0 if _has_children() else unit * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return Timing(min(times), peak)
+
+
+def _has_children():
+    """Return whether the work ran in other processes, whose start-up varies more."""
+    return resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime > 0.3
+
+
+def in_child(work, limit):
+    """Run `work(send)` in a new process and an empty folder, and return the two values it sends.
+
+    The second value is a stopped `Timing` if it takes more than `limit` seconds after the first.
+    """
+    context = multiprocessing.get_context("fork")
+    receiver, sender = context.Pipe(duplex=False)
+
+    def run(folder):
+        os.setpgid(0, 0)  # so that its own children end with it
+        os.chdir(folder)
+        sys.stdout = sys.stderr
+        try:
+            work(sender.send)
+        except Exception as error:
+            sender.send(RuntimeError(f"{type(error).__name__}: {error}"))
+
+    def received():
+        try:
+            value = receiver.recv()
+        except EOFError:
+            raise RuntimeError("its process ended early") from None
+        if isinstance(value, RuntimeError):
+            raise value
+        return value
+
+    with tempfile.TemporaryDirectory() as folder:
+        child = context.Process(target=run, args=[folder])
+        child.start()
+        sender.close()
+        try:
+            first = received()
+            return first, received() if receiver.poll(limit) else Timing(limit, stopped=True)
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(child.pid, signal.SIGKILL)
+            child.join()
 
 
 def whole_process(command, folder, **environment):
@@ -68,4 +126,4 @@ def until_line(command, folder, start):
         seconds = [time.perf_counter() - began for x in child.stdout if x.startswith(start)]
     if child.returncode or not seconds:
         raise RuntimeError(f"{words} failed, or printed no {start!r}.")
-    return seconds[0]
+    return Seconds(seconds[0])
