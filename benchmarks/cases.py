@@ -232,9 +232,7 @@ def _model_cases():
                 method, theirs
             )
         else:
-            ours = _served(
-                interface, pcalab.run(x[:2000], tracking={"log_model": True}, **keys)
-            )
+            ours = _served(interface, pcalab.run(x[:2000], tracking={"log_model": True}, **keys))
         return partial(ours, rows), {"Pipeline": partial(theirs, rows)}
 
     interfaces = "PCA.transform Model.transform Model.predict Model.apply pyfunc ONNX".split()

@@ -38,7 +38,7 @@ def measure(case, limit):
     def work(send, peer):
         ours, theirs = case.prepare()
         send(list(theirs))
-        send(timed(ours if peer is None else theirs[peer]))
+        send(timed(ours if peer is None else theirs[peer], limit))
 
     names, ours = in_child(lambda send: work(send, None), limit)
     timings = {name: in_child(lambda send, x=name: work(send, x), limit)[1] for name in names}

@@ -34,7 +34,7 @@ class Timing(NamedTuple):
         return f"{'> ' * self.stopped}{self.seconds:.3g}"
 
 
-def timed(work):
+def timed(work, limit):
     """Return the best time of one call. Quick work is repeated more often than slow work."""
     times = []
     began = time.perf_counter()
@@ -43,7 +43,7 @@ def timed(work):
         result = work()
         times.append(result if isinstance(result, Seconds) else time.perf_counter() - start)
         del result
-        if time.perf_counter() - began > patience * (5 if _has_children() else 1):
+        if time.perf_counter() - began > min(patience * (5 if _has_children() else 1), limit / 3):
             break
     unit = 1 if sys.platform == "darwin" else 1024
     peak = 0 if _has_children() else unit * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss

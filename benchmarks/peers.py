@@ -48,6 +48,12 @@ def _sparse_pca(x, y):
     return decomposition.SparsePCA(K, random_state=0).fit(z / z.std())
 
 
+def _nmf(x, y):
+    """On the dense inputs, the default tolerance would stop at a loss that is 30 to 70% higher."""
+    tolerance = 1e-4 if sparse.issparse(x) else 1e-6
+    return decomposition.NMF(K, tol=tolerance, max_iter=1000, random_state=0).fit(x)
+
+
 def _robust_pca(x, y):
     """Trim the rows that are most outlying on 250 lines through two rows, and fit twice more."""
     x = dense(x)
@@ -82,7 +88,7 @@ METHODS = {
     "factor_analysis": {
         "FactorAnalysis": lambda x, y: decomposition.FactorAnalysis(K).fit(standardized(dense(x)))
     },
-    "nmf": {"NMF": lambda x, y: decomposition.NMF(K, max_iter=1000, random_state=0).fit(x)},
+    "nmf": {"NMF": _nmf},
     "robust_pca": {"script": _robust_pca},
     "random_projection": {
         "GaussianRandomProjection": lambda x, y: random_projection.GaussianRandomProjection(K).fit(
@@ -299,6 +305,14 @@ def _permanova(x, y):
     return [np.square(random.permutation(groups).T @ z).sum() for _ in range(999)]
 
 
+def _compression(x, y):
+    """Find the whole spectrum, and the error for each number of components."""
+    pca = PCA(K).fit(x)
+    sample = dense(x[:20_000]) - pca.mean_
+    axes = [pca.components_[:k] for k in range(1, K + 1)]
+    return _spectrum(x), [np.square(sample @ own.T @ own - sample).mean() for own in axes]
+
+
 def _denoise(x, y):
     scores(x)
     x = dense(x[:20_000])
@@ -349,7 +363,7 @@ EVALUATORS = {
     "outliers": _outliers,
     "clusters": _clusters,
     "permanova": _permanova,
-    "compression": lambda x, y: _distances(PCA(K).fit(x), x[:20_000]),
+    "compression": _compression,
     "denoise": _denoise,
     "retrieval": _retrieval,
 }

@@ -57,6 +57,6 @@ def _size(value: Any, seen: set[int]) -> int:
         value = list(value.values())
     elif not isinstance(value, list | tuple):
         value = list(getattr(value, "__dict__", {}).values())
-    elif value and isinstance(value[0], str) and isinstance(value[-1], str) and len(value) > 100:
-        return 64 * len(value)  # names
+    elif len(value) > 100 and _size(value[0], set()) + _size(value[-1], set()) < 4096:
+        return _size(value[0], seen) * len(value)  # such as the names of the features
     return 64 + sum(_size(item, seen) for item in value)

@@ -115,6 +115,11 @@ def as_text(values: Any) -> Array:
     kind = getattr(values, "dtype", None)
     if isinstance(kind, np.dtype) and kind.kind in "iu" and values.ndim == 1:
         return np.fromiter(map(str, values.tolist()), object, len(values))
+    if type(values) is np.ndarray and kind == np.float64 and values.ndim == 1:
+        text = np.fromiter(map(str, values.tolist()), object, len(values))
+        odd = np.flatnonzero(np.isnan(values) | (values == np.rint(values)))
+        text[odd] = list(map(_text, values[odd].tolist()))
+        return text
     if hasattr(values, "to_pylist"):
         values = values.to_pylist()
     cells = values.tolist() if hasattr(values, "tolist") else values

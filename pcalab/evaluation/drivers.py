@@ -36,7 +36,7 @@ def drivers_of(data: Dataset, model: Model, most_cells: int, all_weights: bool) 
     count = max(3, min(most_cells // (2 * MOST_TERMS * n), CHEAP // (n * d)))
     weights = model.axes.weights
     weights = np.ones((1, d)) if weights is None else weights[:count]
-    parts = rows.each(partial(_largest, model, weights, questions), rows.step(dense=True))
+    parts = rows.each(partial(_largest, model, weights, questions), rows.step(2**21, dense=True))
     features, cells, terms = (np.concatenate(part) for part in zip(*parts, strict=True))
     used, places = np.unique(features, return_inverse=True)
     names = [_name(model.prepared_features[i % d], was_missing=i >= d) for i in used.tolist()]
@@ -77,15 +77,16 @@ def _largest(
     block = dense(block)
     cells, every = _centred(block, model), np.arange(len(block))
     features, largest = [], []
+    terms, sizes = np.empty((2, *cells.shape))
     for axis in weights:
-        terms = cells * axis
+        np.multiply(cells, axis, out=terms)
         for levels in questions:  # the answer that was given speaks for its whole column
             whole = terms[:, levels].sum(axis=1, keepdims=True)
             is_given = cells[:, levels] > 0
             terms[:, levels] = is_given * (
                 terms[:, levels] if model.axes.weights is None else whole
             )
-        sizes = np.abs(terms)
+        np.abs(terms, out=sizes)
         for _ in range(MOST_TERMS):  # several times faster than a partial sort
             top = sizes.argmax(axis=1)
             features.append(top)

@@ -136,6 +136,11 @@ def outline(values: Array, most: int) -> Array:
 
 
 def _by_names(names: Sequence[str]) -> Order | None:
+    ends = [_NUMBERED.fullmatch(names[at]) for at in (0, 1, -1)]
+    if [end and end[2] for end in ends] in (
+        [f"{i}", f"{i + 1}", f"{i + len(names) - 1}"] for i in (0, 1)
+    ):
+        return None  # the names only count the features
     numbers = []
     around: set[tuple[str, str]] = set()
     for name in names:

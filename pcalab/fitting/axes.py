@@ -66,12 +66,15 @@ class Axes:
 
     def distances(self, prepared: Block) -> tuple[Array, Array]:
         """Return Hotelling's T² within the components, and the squared residual Q outside them."""
+        if prepared.shape[0] > (step := max(64, 2**16 // len(self.mean))):  # to stay in the cache
+            t2, q = np.hstack([self.distances(piece) for piece in blocks.slices(prepared, step)])
+            return t2, q
         real = self.components[: self.rank]
         centred = blocks.dense(prepared) - self.mean
         scores = centred @ real.T
         centred -= scores @ real
-        t2 = np.square(scores * self._inverse_spread[: self.rank]).sum(axis=1)
-        return t2, np.einsum("ij,ij->i", centred, centred)
+        scores *= self._inverse_spread[: self.rank]
+        return np.einsum("ij,ij->i", scores, scores), np.einsum("ij,ij->i", centred, centred)
 
     def whitened(self, scores: Any) -> Any:
         """Whiten the scores, which may be an array or a symbol."""

@@ -64,8 +64,8 @@ class ShareOfVariance(Rule):
     def next_count(self, values: Array, total: float) -> int:
         """Return how many eigenvalues to solve for, given that these values fall short."""
         fewest = len(values) + math.ceil((self.share * total - values.sum()) / values[-1])
-        count = max(2 * len(values), fewest)
-        return self.most if self.most and 3 * count > self.most else count
+        count = max(4 * len(values), fewest)
+        return self.most or count
 
 
 def prepare(recipe: Recipe, rows: Rows, cache: Cache, key: Hashable) -> tuple[list[Step], Matrix]:
@@ -130,7 +130,7 @@ def apply_rule(
         key = rule, solver, wanted, design and (design.ordered, design.count)
         k = matrix.memo(key, choose) if matrix.memo else choose()
         if k is None and not complete:
-            wanted = 2 * len(solution.values)
+            wanted = 4 * len(solution.values)
             if isinstance(rule, ShareOfVariance):
                 wanted = rule.next_count(solution.values, matrix.total_variance)
             wanted = min(wanted, matrix.max_rank)

@@ -168,7 +168,7 @@ class Symbol:
         """Return the solution of each row's linear system. A row is a flattened square matrix.
 
         Args:
-            right: The right-hand side of each row's system.
+            right: The right-hand side of each row's system. A row of zeros costs no solve.
             size: The order of the matrices. If it is given, ONNX can solve positive definite ones.
         """
         return self._do("Solve", self, right, np.eye(size))

@@ -32,6 +32,14 @@ def _nonnegative(rows: Array, basis: Array) -> Array:
     return weights
 
 
+def _solve(matrices: Array, sides: Array, _: Array) -> Array:
+    solutions = np.zeros(sides.shape)
+    rows = np.flatnonzero(sides.any(axis=1))
+    square = matrices[rows].reshape(len(rows), sides.shape[1], sides.shape[1])
+    solutions[rows] = np.linalg.solve(square, sides[rows, :, np.newaxis])[..., 0]
+    return solutions
+
+
 OPERATIONS: dict[str, Any] = {
     "Add": np.add,
     "Sub": np.subtract,
@@ -54,7 +62,7 @@ OPERATIONS: dict[str, Any] = {
     "Best": lambda x, choices: choices[x.argmax(axis=1, keepdims=True)],
     "Listed": _listed,
     "Nearest": lambda x, k, values: values[np.argsort(x, kind="stable")[:, : k[0]]].sum(axis=1),
-    "Solve": lambda a, b, _: np.linalg.solve(a.reshape(*b.shape, -1), b[..., None])[..., 0],
+    "Solve": _solve,
 }
 
 

@@ -85,7 +85,7 @@ def _named_rows(table: Profile) -> dict[int, str]:
     data = table.data
     named: dict[int, str] = {}
     for cells in (data.ids, data.labels, *list(data.annotations.values())[:3]):
-        if cells is None:
+        if cells is None or "".join(cells.tolist()).isdigit():
             continue
         rows = np.flatnonzero(from_arrow(pc.match_substring_regex(to_arrow(cells), _ANY)))
         # A name such as "average" that repeats is a class, but all subtotals may have one name.

@@ -74,10 +74,11 @@ def fill(z: Array, missing: Array, axes: Array) -> Array:
 
 
 def express_estimates(z: Symbol, missing: Symbol, axes: Array) -> Symbol:
-    """Return what `fill` would put in each cell, for an exported model."""
+    """Return what `fill` would put in each cell of an incomplete row, for an exported model."""
     rank = axes.shape[1]
     precision = missing.where(0, 1) @ _outer_products(axes) + np.eye(rank).ravel()
-    return precision.solve(missing.where(0, z) @ axes, rank) @ axes.T
+    is_incomplete = missing.where(1, 0).sum() > 0
+    return precision.solve(is_incomplete.where(missing.where(0, z) @ axes, 0), rank) @ axes.T
 
 
 def _outer_products(axes: Array) -> Array:

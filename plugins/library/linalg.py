@@ -21,11 +21,13 @@ def top_eigenpairs(symmetric: Array, rank: int) -> tuple[Array, Array]:
 
 def orthonormal(vectors: Array) -> Array:
     """Return an orthonormal basis whose first j columns span the first j vectors, for every j."""
-    lengths = np.linalg.norm(vectors, axis=0)
+    lengths = np.sqrt(np.einsum("ij,ij->j", vectors, vectors))
     if lengths.min() > 0 and len(vectors) > 8 * len(lengths):
         # Cholesky QR is all matrix products, and is exact enough for nearly orthogonal columns.
         basis = vectors / lengths
         overlap = basis.T @ basis
+        if np.abs(overlap - np.eye(len(overlap))).max() < 1e-14:
+            return basis
         eigenvalues = np.linalg.eigvalsh(overlap)
         if eigenvalues[0] > 1e-10 * eigenvalues[-1]:
             basis = basis @ np.linalg.inv(np.linalg.cholesky(overlap)).T

@@ -3,6 +3,8 @@
 R's `stats::varimax` starts only from the given axes, and can stay at a minimum or a local maximum.
 """
 
+from functools import cache
+
 import numpy as np
 
 from pcalab.api import Array, Message, random_stream, warn
@@ -21,10 +23,10 @@ def varimax(loadings: Array, normalize: bool) -> Array:
     count = int(np.clip(MOST_CELLS // x.size, FEWEST_STARTS, MOST_STARTS))
     starts = np.linalg.qr(random_stream(0, "varimax").normal(size=(count, k, k)))[0]
     starts[0] = np.eye(k)
-    rough, _ = _climb(x, starts, tolerance=1e-5, steps=300)
+    rough, _ = _climb(x, starts, tolerance=1e-4, sweeps=50)
     criteria = np.square(x @ rough).var(axis=1).sum(axis=1)
     best = np.argmax(criteria >= criteria.max() * (1 - 1e-9))  # The first start wins a tie.
-    (rotation,), converged = _climb(x, rough[[best]], tolerance=1e-12, steps=5000)
+    (rotation,), converged = _climb(x, rough[[best]], tolerance=1e-12, sweeps=2000)
     if not converged:
         text = (
             "The varimax rotation did not converge. Rotate fewer: lower k or loadings.components."
@@ -41,21 +43,40 @@ def largest_first(variances: Array, loadings: Array) -> Array:
     return np.lexsort((leaders, -np.round(variances / variances.max(), 8)))
 
 
-def _climb(x: Array, starts: Array, tolerance: float, steps: int) -> tuple[Array, bool]:
-    """Climb from each rotation in a stack. Return the rotations, and whether all converged."""
-    rotations = starts.copy()
+def _climb(x: Array, starts: Array, tolerance: float, sweeps: int) -> tuple[Array, bool]:
+    """Climb from each rotation in a stack. Return the rotations, and whether all converged.
+
+    This is Kaiser's own method, which turns each pair of factors to its best angle. With the pair
+    as one complex column w, that angle is a quarter of the argument of Σw⁴ − (Σw²)² / d.
+    """
+    d, k = x.shape
+    # The rotation rides along below the loadings.
+    factors = starts.mT @ np.vstack([x, np.eye(k)]).T
     moving = np.arange(len(starts))
-    for _ in range(steps):
-        before = rotations[moving]
-        z = x @ before
-        squares = z * z
-        gradient = x.T @ (z * (squares - squares.mean(axis=1, keepdims=True)))
-        size = np.linalg.norm(gradient, 2, axis=(1, 2), keepdims=True)
-        # Adding a multiple of the current rotation damps the step, which would otherwise oscillate.
-        left, _, right = np.linalg.svd(gradient + (0.5 * size + 1e-12) * before)
-        rotations[moving] = left @ right
-        change = np.abs(rotations[moving] - before).max(axis=(1, 2))
-        moving = moving[(change > tolerance) & (size.ravel() > 1e-12)]
-        if not len(moving):
+    for _ in range(sweeps):
+        own = factors[moving]
+        largest = np.zeros(len(moving))
+        for first, second in _rounds(k):
+            pairs = np.empty((len(own), len(first), d + k), complex)
+            pairs.real = own[:, first]
+            pairs.imag = own[:, second]
+            squares = pairs[..., :d] ** 2
+            fourth = (squares[..., np.newaxis, :] @ squares[..., np.newaxis])[..., 0, 0]
+            lean = fourth - squares.sum(axis=2) ** 2 / d
+            angles = np.angle(lean) / 4 * ((np.abs(lean.imag) > 1e-15 * d) | (lean.real < -1e-12))
+            pairs *= np.exp(-1j * angles)[..., np.newaxis]
+            own[:, first] = pairs.real
+            own[:, second] = pairs.imag
+            largest = np.maximum(largest, np.abs(angles).max(axis=1))
+        factors[moving] = own
+        if not len(moving := moving[largest > tolerance]):
             break
-    return rotations, not len(moving)
+    return factors[..., d:].mT, not len(moving)
+
+
+@cache
+def _rounds(k: int) -> list[Array]:
+    """Deal all the pairs of k factors into rounds, in each of which no factor appears twice."""
+    pairs = np.array(np.triu_indices(k, 1))
+    sums = pairs.sum(axis=0) % k
+    return [pairs[:, sums == total] for total in np.unique(sums)]

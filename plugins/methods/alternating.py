@@ -46,7 +46,7 @@ def factorise(
         x: A matrix, or an operator that supports `@` on both sides.
         total: The sum of squares of `x`.
         left, right: The two factors, of the shapes k × n and k × d.
-        tolerance: The share of the loss below which the fall in one iteration counts as none.
+        tolerance: The share of the loss below which an early iteration's gain counts as none.
         max_iterations: The largest number of iterations.
     """
     u = u_ahead = np.array(left.start, order="C")
@@ -76,7 +76,8 @@ def factorise(
             ceiling = max(momentum, 0.3)
             momentum /= 1.5
         losses.append(best.loss)
-        negligible = WINDOW * tolerance * best.loss + ROUNDING * total
+        # The longer the descent has crept along, the more it must gain to go on.
+        negligible = WINDOW * tolerance * (1 + len(losses) / 10) * best.loss + ROUNDING * total
         if len(losses) > WINDOW and losses[-1 - WINDOW] - best.loss <= negligible:
             return best._replace(converged=True)
     return best

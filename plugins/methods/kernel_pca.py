@@ -31,6 +31,8 @@ from ..library.threads import side_by_side
 
 MOST_EXACT = 10_000  # rows
 LANDMARKS = 2000
+PIECE_ROWS = 256  # The kernel is computed in pieces of so many rows or cells, whichever is more.
+PIECE_CELLS = 2**19
 FEW_CELLS = 10**6  # Sparse rows with fewer cells are stored as dense rows.
 
 
@@ -61,8 +63,14 @@ class KernelPca(Method):
         if n > min(MOST_EXACT, (budget() / 32) ** 0.5):
             return self._nystrom(rows, k, state)
         state |= _stored(rows, mean)
-        kernel = self._kernel(rows, state)
-        level = kernel.mean(axis=0)
+        kernel = np.empty((n, n))
+        step = max(PIECE_ROWS, PIECE_CELLS // n)
+
+        def fill(start: int) -> Array:
+            kernel[start : start + step] = piece = self._kernel(rows[start : start + step], state)
+            return piece.mean(axis=1)
+
+        level = np.concatenate(side_by_side(fill, range(0, n, step), min(n * n, 4 * PIECE_CELLS)))
         kernel -= level
         kernel -= (level - level.mean())[:, np.newaxis]
         values, vectors = self._leading(kernel, k)
@@ -70,8 +78,8 @@ class KernelPca(Method):
         return _finished(state, weights, level, np.full(n, 1 / n), values / (n - 1))
 
     def transform(self, rows: Block, state: State) -> Array:
-        parts = list(slices(rows, max(64, 2**19 // len(state["weights"]))))
-        cells = 2**21 * (len(parts) > 1)
+        parts = list(slices(rows, max(PIECE_ROWS, PIECE_CELLS // len(state["weights"]))))
+        cells = PIECE_CELLS * min(len(parts), 4)
         scores = side_by_side(lambda x: self._kernel(x, state) @ state["weights"], parts, cells)
         return np.concatenate(scores) - state["offset"]
 
@@ -190,7 +198,7 @@ def _inner_products(rows: Any, state: State) -> tuple[Any, Any, Array]:
         z = rows - mean
         return z @ (dense(known) - rest).T, (z * z).sum(), known_lengths
     z, left = (shifted(rows, mean - rest), rest) if rest.any() else nearly_centred(rows, mean)
-    products = dense(z @ known.T)
+    products = dense(known @ z.T).T if is_sparse(known) else z @ known.T
     if left.any():
         products -= known @ left - left @ rest
     if rest.any():

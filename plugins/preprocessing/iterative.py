@@ -28,6 +28,8 @@ from ..library.subsystems import by_count
 from .low_rank import LowRankImputer, leading_scatter, observed_range
 
 RANKS = (1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 25, 32)
+ROWS_FOR_RANK = 2000  # The rank is chosen on so many rows or cells, whichever is more.
+CELLS_FOR_RANK = 200_000
 
 
 @dataclass(frozen=True)
@@ -85,6 +87,7 @@ class Iterative(LowRankImputer):
 
     def _choose_rank(self, z: Array, most: int) -> int:
         """Hide a tenth of the observed cells, and raise the rank while it predicts them better."""
+        z = z[seeded_choice(len(z), max(ROWS_FOR_RANK, CELLS_FOR_RANK // z.shape[1]), self.seed)]
         observed, hidden = np.flatnonzero(~np.isnan(z)), np.zeros(z.shape, bool)
         hidden.flat[observed[seeded_choice(len(observed), len(observed) // 10 + 1, self.seed)]] = (
             True

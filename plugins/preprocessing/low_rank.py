@@ -1,5 +1,6 @@
 """Impute each missing value from the row's other cells and a low-rank covariance."""
 
+from contextlib import nullcontext
 from functools import partial
 
 import numpy as np
@@ -14,6 +15,7 @@ from pcalab.api import (
     Symbol,
     build,
     dense,
+    one_blas_thread,
     slices,
     solve,
 )
@@ -88,7 +90,8 @@ def leading_scatter(z: Array, rank: int) -> tuple[Array, Array, float]:
         return found.values[:rank] * len(z), found.vectors[:, :rank], float(np.vdot(z, z))
     is_wide = len(z) < z.shape[1]
     products = z @ z.T if is_wide else z.T @ z
-    values, vectors = top_eigenpairs(products, rank)
+    with one_blas_thread() if len(products) > 100 else nullcontext():
+        values, vectors = top_eigenpairs(products, rank)
     values = np.maximum(values[:rank], 0)
     vectors = vectors[:, :rank]
     if is_wide:

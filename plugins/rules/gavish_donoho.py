@@ -26,7 +26,7 @@ class GavishDonoho(NumericRule):
     def choose(self, spectrum: Spectrum) -> int:
         z = without_gaps(centred_rows(spectrum, self.name, 0)[0])
         full_rank = min(len(z) - spectrum.matrix.center, z.shape[1])
-        singular, right = singular_pairs(z, full_rank)
+        singular, right = singular_pairs(z, full_rank, exact=full_rank // 2 + 1)
         singular = singular[singular > 1e-12 * singular[0]]
         if len(singular) < full_rank / 2:
             return len(singular)  # The data has an exactly low rank, so there is no noise.

@@ -42,7 +42,9 @@ class Holdout(NumericRule):
             train = z[~held_out]
             mean = train.mean(axis=0) * spectrum.matrix.center
             train -= mean
-            errors[held_out] = _errors(singular_pairs(train, most)[1], z[held_out] - mean)
+            errors[held_out] = _errors(
+                singular_pairs(train, most, exact=most)[1], z[held_out] - mean
+            )
 
         best = int(errors.mean(axis=0).argmin())
         if best == self.max_k:

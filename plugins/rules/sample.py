@@ -58,14 +58,18 @@ def without_gaps(z: Array) -> Array:
     return z
 
 
-def singular_pairs(z: Array, count: int) -> tuple[Array, Array]:
-    """Return the largest singular values of some rows, and the right vectors as rows."""
+def singular_pairs(z: Array, count: int, exact: int) -> tuple[Array, Array]:
+    """Return the `count` largest singular values of some rows, and the right vectors as rows.
+
+    The first `exact` values have at least six digits. A later value that is only rounding is 0.
+    """
     if z.size < SMALL or not z.any():
         _, singular, right = np.linalg.svd(z, full_matrices=False)
         return singular[:count], right[:count]
     matrix = Matrix(Rows.of(z), center=False, ddof=0)
     solution = solve(build("eig"), matrix, count)
-    # Centred wide rows lack one dimension, which needs no more digits.
-    if solution.values[min(count, len(z) - 1) - 1] < trust_floor(solution) * solution.values[0]:
+    values = solution.values * (solution.values > 1e-14 * solution.values[0])
+    if values[exact - 1] < trust_floor(solution) * values[0]:
         solution = solve(build("svd"), matrix, count)
-    return np.sqrt(solution.values[:count] * len(z)), solution.vectors[:, :count].T
+        values = solution.values
+    return np.sqrt(values[:count] * len(z)), solution.vectors[:, :count].T

@@ -1,6 +1,7 @@
 """Find the rows that are copies or near-copies of each other, from their values alone."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 import xxhash
@@ -105,8 +106,9 @@ def _distances(
     for some in np.array_split(probes, 1 + len(probes) * len(points) // 1_000_000):
         some = some if skipped is None else some[~skipped[some]]
         if is_complete:
-            result = values[some] @ values.T * -2
-            result += lengths + lengths[some, np.newaxis]
+            result = -2 * values[some] @ values.T
+            result += lengths
+            result += lengths[some, np.newaxis]
         else:
             result = ours[some] @ theirs.T
             shared = present[some] @ present.T
@@ -141,23 +143,25 @@ def _reach(points: Array) -> float | None:
     probes = seeded_choice(len(points), PROBES, 0)
     count = len(points) // 2 + 1
     nearest = []
-    jumps = []  # for each probe: the distances before and after each jump, and its rank
-    for _, distances in _distances(points, probes):
-        distances = np.sort(distances)[:, :count]
+    jumps = []  # for each jump: its probe, the distances before and after it, and its rank
+    for some, distances in _distances(points, probes):
+        distances.sort()
+        distances = distances[:, :count]
         distances[np.isinf(distances)] = np.nan
         nearest.append(distances[:, :NEIGHBOURS].copy())
-        for row in distances:
-            at = np.flatnonzero(row[:-1] < LOOSE * row[1:])
-            jumps.append((row[at], row[at + 1], at + 1))
+        rows, at = np.divmod(
+            np.flatnonzero(distances[:, :-1] < LOOSE * distances[:, 1:]), count - 1
+        )
+        jumps.append([some[rows], distances[rows, at], distances[rows, at + 1], at + 1])
     dimension = _dimension(np.concatenate(nearest))
+    table = np.hstack(jumps).T
+    table = table[np.argsort(table[:, 1] / table[:, 2], kind="stable")]
     for most_ratio, least_share in ((TIGHT, MATTERS), (LOOSE, 0.6)):
-        clear = []
-        for inner, outer, ranks in jumps:
-            # Rows that fill few dimensions are too often lumpy for a late jump to count more.
-            exponents = dimension * (ranks if dimension >= 3 else 1)
-            is_clear = inner < np.minimum(most_ratio, BY_CHANCE ** (1 / exponents)) * outer
-            clear.append(np.array([inner, outer, ranks])[:, is_clear])
-        found = np.array([own[:, (own[0] / own[1]).argmin()] for own in clear if own.size])
+        # Rows that fill few dimensions are too often lumpy for a late jump to count more.
+        exponents = dimension * (table[:, 3] if dimension >= 3 else 1)
+        limits = np.minimum(most_ratio, BY_CHANCE ** (1 / exponents))
+        clear = table[table[:, 1] < limits * table[:, 2]]
+        found = clear[np.unique(clear[:, 0], return_index=True)[1], 1:]  # each probe's clearest
         if len(found) >= max(3, least_share * len(probes)):
             inner = np.quantile(found[:, 0], 0.9)
             outer, copies_each = np.median(found[:, 1:], axis=0)
@@ -229,6 +233,6 @@ def _digests(data: Dataset) -> Iterator[int]:
         if not data.rows.sparse:
             yield from map(xxhash.xxh3_64_intdigest, np.ascontiguousarray(block))
             continue
-        for start, stop in zip(block.indptr, block.indptr[1:], strict=False):
+        for start, stop in pairwise(block.indptr.tolist()):
             cells = block.indices[start:stop].tobytes() + block.data[start:stop].tobytes()
             yield xxhash.xxh3_64_intdigest(cells)

@@ -34,7 +34,9 @@ def is_serial(data: Dataset) -> bool:
     x, unsorted = _without_sorting(first_rows(data), data.targets)
     labels = _sections(data, len(x))
     # Both ways: taking a sorted column out of one that is mostly constant makes that one smooth.
-    closer = _is_closer(x, labels) & _is_closer(unsorted, labels)
+    closer = _is_closer(x, labels)
+    if closer.any() and unsorted is not x:
+        closer &= _is_closer(unsorted, labels)
     return bool(closer.any() and closer.mean() >= SHARE_OF_COLUMNS)
 
 
@@ -55,7 +57,11 @@ def _is_closer(x: Array, labels: Array) -> Array:
     near, far = _squared_steps(x, labels, [1]), _squared_steps(x, labels, FAR_LAGS)
     if min(len(near), len(far)) < FEWEST_PAIRS:
         return np.zeros(x.shape[1], bool)
-    cap = np.quantile(far, 0.8, axis=0)  # so that no outlier decides, nor a step between classes
+    # A cap at the 80% point keeps an outlier, or a step between classes, from deciding.
+    # Sorting is several times faster here than `np.quantile`.
+    ranked = np.sort(np.ascontiguousarray(far.T))
+    below, share = divmod(0.8 * (len(far) - 1), 1)
+    cap = ranked[:, int(below) : int(below) + 2] @ [1 - share, share]
     ours, theirs = (np.minimum(squares, cap).mean(axis=0) for squares in (near, far))
     return ours < theirs * (1 - max(CLOSER, 4.5 / np.sqrt(len(near))))
 

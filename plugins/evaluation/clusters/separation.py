@@ -1,6 +1,6 @@
 """Measure how well the clusters are separated, and test that against chance."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -62,7 +62,7 @@ def measure_separation(
             break
     return Separation(
         counts=counts,
-        silhouettes=_silhouettes(scores[measured], partitions),
+        silhouettes=_silhouettes(_distances(scores[measured]), partitions),
         tested_rows=len(tested),
         tested_silhouettes=tables[0][0],
         by_chance=np.max([table[1:].mean(axis=0) for table in tables], axis=0),
@@ -83,17 +83,18 @@ def _draw(null: Iterator[Array], counts: Sequence[int]) -> Array:
     return np.array(table)
 
 
-def _silhouettes(rows: Array, partitions: Sequence[Array], of_all: bool = True) -> Array:
+def _silhouettes(
+    distances: Iterable[Array], partitions: Sequence[Array], of_all: bool = True
+) -> Array:
     """Return the mean silhouette width under each partition. A row that is alone has width 0.
 
-    Unless `of_all` is true, the clusters that are only outliers or a tail are left out.
+    `distances` holds the rows of the distance matrix in blocks. Unless `of_all` is true, the
+    clusters that are only outliers or a tail are left out.
     """
-    from scipy.spatial.distance import cdist
-
     codes = [np.unique(groups, return_inverse=True)[1] for groups in partitions]
     members = [np.eye(clusters.max() + 1)[clusters] for clusters in codes]
     indicators = np.hstack(members)
-    all_sums = np.vstack([cdist(block, rows) @ indicators for block in slices(rows, BLOCK_ROWS)])
+    all_sums = np.vstack([block @ indicators for block in distances])
     ends = np.cumsum([member.shape[1] for member in members])
     means = []
     for clusters, sums in zip(codes, np.split(all_sums, ends[:-1], axis=1), strict=True):
@@ -133,6 +134,15 @@ def _p_values(table: Array) -> Array:
 
 def _ward_silhouettes(rows: Array, counts: Sequence[int]) -> Array:
     from scipy.cluster.hierarchy import linkage
+    from scipy.spatial.distance import pdist, squareform
 
-    merges = linkage(rows, "ward")
-    return _silhouettes(rows, [cut(merges, count) for count in counts], of_all=False)
+    distances = pdist(rows)
+    merges = linkage(distances, "ward")
+    partitions = [cut(merges, count) for count in counts]
+    return _silhouettes([squareform(distances)], partitions, of_all=False)
+
+
+def _distances(rows: Array) -> Iterator[Array]:
+    from scipy.spatial.distance import cdist
+
+    return (cdist(block, rows) for block in slices(rows, BLOCK_ROWS))

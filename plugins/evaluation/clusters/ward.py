@@ -56,11 +56,13 @@ def grow(scores: Array, seed: int) -> Tree:
 
 def cut(merges: Array, count: int) -> Array:
     """Undo the last merges to leave `count` groups, even if heights tie. Groups count from 0."""
-    from scipy.cluster.hierarchy import fcluster
-
-    ranked = merges.copy()
-    ranked[:, 2] = np.arange(1, len(merges) + 1)
-    return fcluster(ranked, len(merges) + 1.5 - count, "distance") - 1
+    size = len(merges) + 1
+    done = max(size - int(count), 0)
+    parents = np.arange(size + done)
+    parents[merges[:done, :2].astype(int)] = size + np.arange(done)[:, np.newaxis]
+    for _ in range(done.bit_length()):  # each round doubles how far up the tree a node points
+        parents = parents[parents]
+    return np.unique(parents[:size], return_inverse=True)[1]
 
 
 def weighted_ward(points: Array, sizes: Array) -> Array:

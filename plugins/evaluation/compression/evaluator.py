@@ -11,6 +11,7 @@ import numpy as np
 
 from pcalab.api import (
     Array,
+    Block,
     Context,
     Count,
     Evaluation,
@@ -21,10 +22,7 @@ from pcalab.api import (
     Plot,
     Rows,
     Series,
-    build,
-    dense,
     fits,
-    solve,
     spread_counts,
 )
 
@@ -112,14 +110,28 @@ def _errors(context: Context, dtype: np.dtype, counts: Array) -> tuple[Array, Ar
     """Return the mean squared error and the PSNR for each count of components."""
     model = context.model
     size = dtype.itemsize
-    x = dense(context.data.rows.load())
-    truth = model.in_units(x)
-    scores = _rounded(model.project(model.prepare(x)).T, size).T
+    rows = context.data.rows
+    scores = rows.by_row(lambda block: model.project(model.prepare(block)))
+    scores = _rounded(scores.T, size).T
     components = _rounded(model.components, size)
     axes = replace(model.axes, components=components, mean=_rounded(model.mean, size))
     stored = replace(model, axes=axes)
-    mse = np.array([np.nanmean((stored.restore(scores[:, :k]) - truth) ** 2) for k in counts])
-    peak = np.nanmax(truth) - np.nanmin(truth)
+
+    def measure(start: int, block: Block) -> list[list[float]]:
+        truth = model.in_units(block)
+        own = scores[start : start + len(truth)]
+        missing = np.flatnonzero(np.isnan(truth))
+        squares = []
+        for k in counts:
+            error = stored.restore(own[:, :k]) - truth
+            error.flat[missing] = 0
+            squares.append(np.vdot(error, error))
+        ends = np.fmin.reduce(truth, None), np.fmax.reduce(truth, None)
+        return [[*ends, truth.size - len(missing), *squares]]
+
+    measured = np.array(rows.reduce_numbered(measure, step=rows.step(2**19, dense=True)))
+    mse = measured[:, 3:].sum(axis=0) / measured[:, 2].sum()
+    peak = np.nanmax(measured[:, 1]) - np.nanmin(measured[:, 0])
     if dtype == np.uint8 and not model.one_way_steps:
         peak = 255
     return mse, 10 * np.log10(peak**2 / np.maximum(mse, (1e-16 * peak) ** 2))
@@ -142,5 +154,7 @@ def _top_shares(context: Context) -> list[float]:
     if len(values) < counts[1]:
         if matrix.max_rank > 5000 or not fits(matrix.eig_bytes()):
             return []
-        values = solve(build("eig"), matrix, counts[1]).values
+        n, d = matrix.shape
+        by_rows = n < d and fits(matrix.gram_bytes())
+        values = np.linalg.eigvalsh(matrix.gram() if by_rows else matrix.covariance())[::-1]
     return [values[:count].sum() / matrix.total_variance for count in counts]

@@ -113,7 +113,7 @@ def _row_contributions(context: Context, z: Array, scores: Array) -> dict[str, A
     data = context.data
     weights = np.ones(len(z)) if data.weights is None else data.weights
     sums_of_squares = context.matrix.divisor * context.model.explained_variance[: scores.shape[1]]
-    squared_lengths = np.square(z).sum(axis=1, keepdims=True)
+    squared_lengths = np.einsum("ij,ij->i", z, z)[:, np.newaxis]
     columns = _columns(
         coordinate=scores,
         contribution=100 * weights[:, np.newaxis] * scores**2 / sums_of_squares,

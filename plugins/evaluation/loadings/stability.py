@@ -12,10 +12,15 @@ from pcalab.api import (
     matrix_of,
     progress,
     random_stream,
+    slices,
     solve,
     warn,
 )
 
+from ...library.threads import side_by_side
+
+MOST_FOR_EXACT_AXES = 1000  # rows or features
+MANY_CELLS = 200_000  # of scores, past which a resample is multiplied in float32
 STABLE = 0.8  # A stable component keeps this cosine with itself in nine resamples out of ten.
 
 
@@ -53,19 +58,34 @@ def _resampled_cosines(context: Context, z: Array, axes: Array, bootstraps: int)
     # A resample's leading axes lie almost wholly within a few times as many of the data's axes.
     matrix = matrix_of(Rows.of(z, weights=weights), center)
     width = min(matrix.max_rank, 3 * k + 60)
-    solution = solve(build("auto"), matrix, width)
+    solution = context.solution
+    if len(z) != context.matrix.shape[0] or len(solution.values) < width:
+        # The last of those axes need not be exact, and they are the slowest to converge.
+        is_large = min(z.shape) > MOST_FOR_EXACT_AXES and 8 * width < min(z.shape)
+        solver = build("lanczos", tolerance=0.05, single=True) if is_large else build("auto")
+        solution = solve(solver, matrix, width)
     rank = int(np.sum(solution.values > 1e-12 * solution.values[0]))
     basis = solution.vectors[:, : max(k, min(width, rank))]
     scores = z @ basis
+    lengths = np.linalg.norm(scores, axis=0) + 1e-300
+    scores = (scores / lengths).astype(np.float32 if scores.size > MANY_CELLS else float)
     axes_in_basis = basis.T @ axes
+
+    def cosines_of(counts: Array) -> Array:
+        drawn = np.flatnonzero(counts)
+        roots = np.sqrt(counts[drawn]).astype(scores.dtype)
+        resample = scores.take(drawn, axis=0)
+        resample *= roots[:, np.newaxis]
+        sums = roots @ resample
+        products = resample.T @ resample - center * np.outer(sums, sums) / counts.sum()
+        resampled_axes = np.linalg.eigh(products * np.outer(lengths, lengths))[1][:, ::-1]
+        return np.abs(axes_in_basis.T @ resampled_axes)
+
     random = random_stream(context.seed, "loadings")
     cosines = []
-    for _ in progress(range(bootstraps), "Resampling"):
-        counts = _draw_counts(context.design, weights, random)
-        resample = scores - center * (counts @ scores) / counts.sum()
-        resample *= np.sqrt(counts)[:, np.newaxis]
-        resampled_axes = np.linalg.eigh(resample.T @ resample)[1][:, ::-1]
-        cosines.append(np.abs(axes_in_basis.T @ resampled_axes))
+    for batch in progress(list(slices(np.arange(bootstraps), 10)), "Resampling"):
+        counts = [_draw_counts(context.design, weights, random) for _ in batch]
+        cosines += side_by_side(cosines_of, counts, min(10 * scores.size, 2**22))
     return np.array(cosines)
 
 

@@ -12,7 +12,18 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from pcalab.api import Array, Batch, Drift, Message, Model, State, dense, join_messages, listing
+from pcalab.api import (
+    Array,
+    Batch,
+    Drift,
+    Message,
+    Model,
+    State,
+    dense,
+    join_messages,
+    listing,
+    slices,
+)
 
 # The significance level of each family. Correlated tests raise fewer false alarms than this.
 LEVELS = {"means": 0.007, "spreads": 0.003, "outside": 0.003, "dead": 0.003}
@@ -37,7 +48,8 @@ def monitored_columns(batch: Batch) -> Array:
     The columns are scaled to keep fourth powers in range.
     """
     model = batch.model
-    z = (dense(batch.prepared) - model.mean) / np.sqrt(model.total_variance)
+    z = dense(batch.prepared) - model.mean
+    z /= np.sqrt(model.total_variance)
     scores = z @ model.components[: min(model.rank, MOST_COMPONENTS)].T
     if batch.imputed is not None:
         z[batch.imputed] = np.nan
@@ -46,11 +58,16 @@ def monitored_columns(batch: Batch) -> Array:
 
 def power_sums(columns: Array) -> Array:
     """Sum the powers 0 to 4 of the observed cells of each monitored column."""
-    missing = np.isnan(columns)
-    z = np.where(missing, 0, columns) if missing.any() else columns
-    z2 = z * z
-    sums = [np.einsum("ij,ij->j", z2, other) for other in (z, z2)]
-    return np.array([len(z) - missing.sum(axis=0), z.sum(axis=0), z2.sum(axis=0), *sums])
+    sums = np.zeros((5, columns.shape[1]))
+    for z in slices(columns, max(16, 2**15 // columns.shape[1])):  # pieces that stay in the cache
+        ones = np.ones(len(z))
+        sums[0] += len(z)
+        if (missing := np.isnan(z)).any():
+            z = np.where(missing, 0, z)
+            sums[0] -= missing.sum(axis=0)
+        z2 = z * z
+        sums[1:] += [ones @ power for power in (z, z2, z2 * z, z2 * z2)]
+    return sums
 
 
 def detect_drift(model: Model, baseline: State, sums: Array, outside: int) -> Drift:

@@ -47,8 +47,8 @@ def drivers_column(model: Model, codes: Array) -> Array:
     has_drivers = codes[0] != NO_DRIVER
     if has_drivers.any():
         names = _column_texts(model)
-        rows = codes[:, has_drivers].T
-        column[has_drivers] = ["; ".join(names[row[row != NO_DRIVER]]) for row in rows]
+        rows = codes[:, has_drivers].T.tolist()
+        column[has_drivers] = ["; ".join(names[x] for x in row if x != NO_DRIVER) for row in rows]
     return column
 
 

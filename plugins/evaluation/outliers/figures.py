@@ -25,7 +25,9 @@ def distance_plot(screened: Screened, ids: Array, seed: int) -> Plot:
     has_q = len(screened.excess) == 2
     x = screened.excess[0]
     y = screened.excess[1] if has_q else screened.positions + 1.0
-    named = np.argsort(-screened.worst)[: np.clip(len(flagged), FEWEST_NAMED, MOST_NAMED)]
+    named = flagged[:MOST_NAMED]
+    if len(named) < FEWEST_NAMED:
+        named = np.argsort(-screened.worst)[:FEWEST_NAMED]
     sampled = np.union1d(seeded_choice(len(ids), MOST_POINTS, seed), named)
     groups = {
         Message("outliers.within_limits", "within the limits"): np.setdiff1d(sampled, flagged),

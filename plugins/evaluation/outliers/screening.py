@@ -1,6 +1,7 @@
 """Compare every row with the outlier limits, in one pass over the blocks."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -45,35 +46,38 @@ def screen(
     `sampled` holds increasing positions in `data`, and `held_out` holds those rows' distances.
     """
     list_all = ROW_BYTES * len(data) <= budget()
-    bounds = np.array(list(distance_limits(limits).values()))[:, np.newaxis]
-    parts = []
-    for start, block in _blocks(model, data):
-        size = block.shape[0]
-        batch = Batch(model, model.prepare(block), None, imputed=model.imputed(block))
-        judged = judge(batch, limits)
-        distances = judged.distances
-
-        first, last = np.searchsorted(sampled, [start, start + size])
-        in_sample = sampled[first:last] - start
-        refitted = np.full_like(distances, np.nan)
-        refitted[:, in_sample] = held_out[: len(bounds), first:last]
-
-        excess = np.fmax(judged.excess, refitted / bounds)
-        excess[:, judged.refilled] = judged.excess[:, judged.refilled]  # no fold refilled them
-        flagged = excess.max(axis=0) > 1
-        drivers = drivers_of(batch, limits, judged, flagged)
-
-        listed = flagged | list_all
-        listed[in_sample] = True
-        whole = Screened(start + np.arange(size), distances, refitted, excess, drivers)
-        parts.append([values[..., listed] for values in whole])
+    growth = max(1, len(model.mean) // data.rows.width)  # if the steps add columns
+    step = max(1, data.rows.step(dense=True) // growth)
+    work = partial(_screen_block, model, limits, sampled, held_out, list_all)
+    parts = data.rows.each(work, step, row_bytes=100 * list_all)
     return Screened(*(np.concatenate(pieces, axis=-1) for pieces in zip(*parts, strict=True)))
 
 
-def _blocks(model: Model, data: Dataset) -> Iterator[tuple[int, Block]]:
-    """Yield each block with its first row's position. Blocks shrink if the steps add columns."""
-    growth = max(1, len(model.mean) // data.rows.width)
-    start = 0
-    for block in data.rows.stored(max(1, data.rows.step(dense=True) // growth)):
-        yield start, block
-        start += block.shape[0]
+def _screen_block(
+    model: Model,
+    limits: Mapping[str, Any],
+    sampled: Array,
+    held_out: Array,
+    list_all: bool,
+    start: int,
+    block: Block,
+) -> Screened:
+    size = block.shape[0]
+    bounds = np.array(list(distance_limits(limits).values()))[:, np.newaxis]
+    batch = Batch(model, model.prepare(block), None, imputed=model.imputed(block))
+    judged = judge(batch, limits)
+    distances = judged.distances
+
+    first, last = np.searchsorted(sampled, [start, start + size])
+    in_sample = sampled[first:last] - start
+    refitted = np.full_like(distances, np.nan)
+    refitted[:, in_sample] = held_out[: len(bounds), first:last]
+
+    excess = np.fmax(judged.excess, refitted / bounds)
+    excess[:, judged.refilled] = judged.excess[:, judged.refilled]  # no fold refilled them
+    flagged = excess.max(axis=0) > 1
+    drivers = drivers_of(batch, limits, judged, flagged)
+
+    whole = Screened(start + np.arange(size), distances, refitted, excess, drivers)
+    flagged[in_sample] = True
+    return whole if list_all else Screened(*(values[..., flagged] for values in whole))

@@ -13,6 +13,7 @@ import scipy
 
 from pcalab.api import Array, Matrix, Message, Rows, Skip, UserError, build, solve, trust_floor
 
+MANY_CELLS = 2 * 10**6
 PENALTIES = 10.0 ** np.arange(-10, 2.1, 0.5)  # times the training rows' total scatter
 
 
@@ -23,30 +24,63 @@ class PrincipalAxes:
     mean: Array
     vectors: Array
     scores: Array
+    scatter: Array  # the sum of squares of each column of the scores
+    cross: Array | None = None  # the exact products with the target, if the scores are rounded
 
     @classmethod
     def of(cls, x: Array, grain: float) -> "PrincipalAxes":
-        try:
-            matrix = Matrix(Rows.of(x, grain))
-            solution = solve(build("auto"), matrix, matrix.max_rank)
-        except UserError as error:
-            template = "the rows with a target could not be fitted. {error}"
-            raise Skip(Message("regression.not_fitted", template, error=str(error))) from None
-        values = solution.values[: matrix.max_rank]
-        vectors = solution.vectors[:, : matrix.max_rank]
-        rounding = np.square(matrix.rows.grain * matrix.mean) @ np.square(vectors)
-        rounding += matrix.rows.grain**2 * matrix.variances @ np.square(vectors)
-        floor = np.maximum(1e-4 * trust_floor(solution) * values[0], rounding)
-        vectors = vectors[:, values > floor]
-        return cls(matrix.mean, vectors, (x - matrix.mean) @ vectors)
+        matrix = Matrix(Rows.of(x, grain))
+        vectors = _spanning_axes(matrix)[1]
+        scores = (x - matrix.mean) @ vectors
+        return cls(matrix.mean, vectors, scores, np.einsum("ij,ij->j", scores, scores))
+
+    @classmethod
+    def for_target(cls, x: Array, chosen: Array, y: Array, grain: float) -> "PrincipalAxes":
+        """Decompose the chosen rows for a single fit to their targets `y`.
+
+        That fit needs the scores only to choose the ridge's penalty. So the scores of large, tall
+        and well-conditioned rows are float32, and the rows are never copied whole.
+        """
+        n, d = len(y), x.shape[1]
+        if n < 4 * d or n * d < MANY_CELLS:
+            return cls.of(x[chosen], grain)
+        rows = Rows.of(x, grain).under(chosen)
+        if rows.remote:  # an engine would be sent these rows
+            return cls.of(x[chosen], grain)
+        matrix = Matrix(rows)
+        values, vectors = _spanning_axes(matrix)
+        if values[-1] < 1e-6 * values[0] or not 1e-20 < values[0] < 1e20:
+            return cls.of(x[chosen], grain)
+        y = y - y.mean()
+        scores = np.empty((n, len(values)), np.float32)
+        rounded = vectors.astype(np.float32)
+
+        def project(start: int, block: Array) -> Array:
+            own = slice(start, start + len(block))
+            block = block - matrix.mean
+            np.matmul(block.astype(np.float32), rounded, out=scores[own])
+            return y[own] @ block
+
+        cross = rows.reduce_numbered(project, step=rows.step(2**21))
+        return cls(matrix.mean, vectors, scores, values * matrix.divisor, cross @ vectors)
 
     @cached_property
     def squares(self) -> Array:
         return np.square(self.scores)
 
-    @cached_property
-    def scatter(self) -> Array:
-        return self.squares.sum(axis=0)
+
+def _spanning_axes(matrix: Matrix) -> tuple[Array, Array]:
+    """Return the eigenvalues and the axes that hold more than rounding."""
+    try:
+        solution = solve(build("auto"), matrix, matrix.max_rank)
+    except UserError as error:
+        template = "the rows with a target could not be fitted. {error}"
+        raise Skip(Message("regression.not_fitted", template, error=str(error))) from None
+    values = solution.values[: matrix.max_rank]
+    vectors = solution.vectors[:, : matrix.max_rank]
+    rounding = matrix.rows.grain**2 * (np.square(matrix.mean) + matrix.variances)
+    floor = np.maximum(1e-4 * trust_floor(solution) * values[0], rounding @ np.square(vectors))
+    return values[values > floor], vectors[:, values > floor]
 
 
 class PlsPath(NamedTuple):
@@ -69,7 +103,7 @@ class Problem:
         count = len(y) - len(held)
         self.centre = -held_scores.sum(axis=0) / count
         self._held_rows = np.vstack([held_scores, np.sqrt(count) * self.centre])
-        self._cross = self.y @ axes.scores
+        self._cross = self.y @ axes.scores if axes.cross is None else axes.cross
 
     def pls(self, k: int) -> PlsPath:
         """Run conjugate gradients, which equals PLS for one target, up to k or the rows' rank."""
@@ -131,15 +165,22 @@ class _Residuals:
 
     def times(self, y: Array) -> Array:
         scores = self.axes.scores
-        return self.base * (y - y.mean()) + (self.weights * (y @ scores)) @ scores.T
+        cross = y @ scores if self.axes.cross is None else self.axes.cross
+        return self.base * (y - y.mean()) + (self.weights * cross).astype(scores.dtype) @ scores.T
 
     def diagonal(self) -> Array:
-        return self.base * (1 - 1 / self.n) + self.weights @ self.axes.squares.T
+        squares = self.axes.squares
+        return self.base * (1 - 1 / self.n) + self.weights.astype(squares.dtype) @ squares.T
 
     def columns(self, which: Array) -> Array:
         scores = self.axes.scores
         weighted = (self.weights[:, np.newaxis] * scores[which]).reshape(-1, scores.shape[1])
-        columns = (weighted @ scores.T).reshape(len(self.weights), len(which), self.n)
+        weighted = weighted.astype(scores.dtype, copy=False)
+        columns = (
+            (weighted @ scores.T)
+            .astype(float, copy=False)
+            .reshape(len(self.weights), len(which), self.n)
+        )
         columns += self.base * ((np.arange(self.n) == which[:, np.newaxis]) - 1 / self.n)
         return columns.transpose(0, 2, 1)
 

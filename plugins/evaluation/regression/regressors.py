@@ -13,6 +13,7 @@ from ...library.comparison.estimators import as_user_error, import_model
 from ...library.comparison.scores import shared_if_few_folds
 from .least_squares import PlsPath, PrincipalAxes, Problem, nested_least_squares
 
+MOST_SHARED_CELLS = 10**7  # of a fold whose decomposition is kept for the other jobs of a sweep
 MANY_FOLDS = 12  # With this many folds, one decomposition of all the rows serves every fold.
 
 
@@ -70,7 +71,7 @@ class Regressors:
             "pls": vectors @ self._pls.weights[:, -1],
             "raw": vectors @ self._ridge,
         }
-        offset = (self._x[self.train] - self.pca.mean).mean(axis=0)
+        offset = self._problem.axes.mean - self.pca.mean
         return {arm: Predictor(w, self.y.mean() - offset @ w) for arm, w in weights.items()}
 
     def _linear(self, counts: Array) -> Predictions:
@@ -154,10 +155,13 @@ class Regressors:
             )
             if axes.squares[held].sum() < axes.scatter.sum() / 2:  # else subtracting them cancels
                 return Problem(axes, context.data.targets[self.known], held)
-        key = self.fold.key, "axes"
-        axes = shared_if_few_folds(
-            context, key, lambda: PrincipalAxes.of(self._x[self.train], grain), Regressors
-        )
+
+        def decompose() -> PrincipalAxes:
+            return PrincipalAxes.for_target(self._x, self.train, self.y, grain)
+
+        if self.train.sum() * len(self.pca.mean) > MOST_SHARED_CELLS:
+            return Problem(decompose(), self.y, held[:0])
+        axes = shared_if_few_folds(context, (self.fold.key, "axes"), decompose, Regressors)
         return Problem(axes, self.y, held[:0])
 
     @cached_property

@@ -177,7 +177,11 @@ def _operation_nodes(program: Program, i: int) -> list[Any]:
 
 
 def _gauss_jordan_nodes(program: Program, i: int, size: int) -> list[Any]:
-    """Solve each row's linear system by Gauss-Jordan elimination on its augmented matrix."""
+    """Solve each row's linear system by Gauss-Jordan elimination on its augmented matrix.
+
+    Only the rows whose right-hand side is not zero are solved.
+    """
+    from onnx import TensorProto
     from onnx.helper import make_node
 
     nodes: list[Any] = []
@@ -191,8 +195,11 @@ def _gauss_jordan_nodes(program: Program, i: int, size: int) -> list[Any]:
         return name
 
     flat_matrix, right_side, _ = program.operations[i][1]
-    matrix = node("Reshape", flat_matrix, [-1, size, size])
-    augmented = node("Concat", matrix, node("Reshape", right_side, [-1, size, 1]), axis=2)
+    sizes = node("ReduceSum", node("Abs", right_side), [1], keepdims=0)
+    places = node("Transpose", node("NonZero", node("Cast", sizes, to=TensorProto.BOOL)))
+    matrix = node("GatherND", node("Reshape", flat_matrix, [-1, size, size]), places)
+    side = node("GatherND", node("Reshape", right_side, [-1, size, 1]), places)
+    augmented = node("Concat", matrix, side, axis=2)
     for j, unit in enumerate(np.eye(size)[..., np.newaxis]):
         row = node("Gather", augmented, [j], axis=1)
         row = node("Div", row, node("Gather", row, [j], axis=2))
@@ -200,4 +207,4 @@ def _gauss_jordan_nodes(program: Program, i: int, size: int) -> list[Any]:
         factors = node("Sub", node("Gather", others, [j], axis=2), unit)
         augmented = node("Sub", others, node("Mul", factors, row))
     solved = node("Gather", augmented, size, axis=2)
-    return [*nodes, make_node("Identity", [solved], [str(i)])]
+    return [*nodes, make_node("ScatterND", [right_side, places, solved], [str(i)])]

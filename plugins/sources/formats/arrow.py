@@ -31,6 +31,7 @@ from .table import SAMPLE_CELLS, distinct, read_in_turn, retyped
 
 _SPARK_VECTOR = ["type", "size", "indices", "values"]  # type 0 is sparse
 _UNREADABLE = "holds lists of differing lengths, or nested or binary values"
+_PLAIN = {pa.float64(), pa.float32(), pa.string(), pa.large_string()}
 MOSTLY = 0.9  # of lists with one length, above which the others look like faults
 
 
@@ -46,6 +47,9 @@ class Piece(NamedTuple):
         """Yield batches with only numbers, text and lists where Arrow has richer types."""
         batches = self.read(fields, step)
         for batch in self.stamp.watch(batches) if self.stamp else batches:
+            if set(batch.schema.types) <= _PLAIN:
+                yield batch
+                continue
             columns = map(partial(_simple, options=options), batch.schema, batch.columns)
             yield pa.record_batch(list(columns), batch.schema.names)
 
@@ -123,7 +127,7 @@ def _is_number(kind: Any) -> bool:
 
 
 def _is_list(kind: Any) -> bool:
-    return "list" in str(kind).partition("<")[0]
+    return bool(kind.num_fields) and "list" in str(kind).partition("<")[0]
 
 
 def _usual_length(lists: Any) -> int:
@@ -173,8 +177,9 @@ class _Reader:
 
     def columns(self, first: Any, is_complete: bool, in_seconds: Sequence[str]) -> Iterator[Column]:
         """Yield the columns with the kinds that their types and their first rows show."""
+        by_name = dict(zip(first.schema.names, first.columns, strict=True))
         for name in dict(self.sources):
-            cells = first[name]
+            cells = by_name[name]
             if name in self.unread:
                 yield Column(name, "empty", is_named=False)
             elif name in self.lengths:
@@ -186,7 +191,8 @@ class _Reader:
                 text = cells.cast(pa.large_string())
                 yield retyped(Column(name), text, self.notation, is_complete)
             else:
-                values = from_arrow(cells.cast(pa.float64(), safe=False))
+                is_float = cells.type == pa.float64()
+                values = from_arrow(cells if is_float else cells.cast(pa.float64(), safe=False))
                 known = values[~np.isnan(values)]
                 yield Column(
                     name,

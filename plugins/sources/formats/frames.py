@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import scipy
 
-from pcalab.api import Dataset, Failure, TypedTable, UserError, as_text, is_sparse, listing
+from pcalab.api import Array, Dataset, Failure, TypedTable, UserError, as_text, is_sparse, listing
 
 from ..options import FileOptions
 from . import arrays, arrow
@@ -60,11 +60,31 @@ def is_count(index: Any) -> bool:
 
 def from_pandas(frame: Any) -> Any:
     """Return a frame's columns as an Arrow table."""
-    fields, columns = [], []
-    for name, column in frame.items():
-        columns.append(_arrow_column(column))
-        fields.append(field(str(name), columns[-1].type, _declared(column)))
-    return pa.table(columns, schema=pa.schema(fields))
+    columns: dict[int, Any] = {}
+    declared: dict[int, str] = {}
+    kinds = frame.dtypes.tolist()
+    # A Series for each of many columns takes far longer than their numbers do.
+    for kind in {kind for kind in kinds if isinstance(kind, np.dtype) and kind.kind in "fiu"}:
+        places = [at for at, own in enumerate(kinds) if own is kind]
+        with suppress(pa.ArrowException):
+            numbers = _by_column(frame.iloc[:, places].to_numpy())
+            columns |= zip(places, [pa.array(x, from_pandas=True) for x in numbers], strict=True)
+    for at in sorted(set(range(len(kinds))) - set(columns)):
+        columns[at] = _arrow_column(frame.iloc[:, at])
+        declared[at] = _declared(frame.iloc[:, at])
+    names = enumerate(frame.columns)
+    fields = [field(str(name), columns[at].type, declared.get(at, "")) for at, name in names]
+    return pa.Table.from_arrays([columns[at] for at in range(len(kinds))], schema=pa.schema(fields))
+
+
+def _by_column(matrix: Array) -> Array:
+    """Return the transpose with contiguous rows. Copying in bands stays in the cache."""
+    if matrix.flags.f_contiguous:
+        return matrix.T
+    turned = np.empty(matrix.shape[::-1], matrix.dtype)
+    for start in range(0, len(matrix), 1024):
+        turned[:, start : start + 1024] = matrix[start : start + 1024].T
+    return turned
 
 
 def with_index(table: Any, index: Any) -> Any:

@@ -16,6 +16,7 @@ from pcalab.api import (
     Rows,
     require,
     run_tasks,
+    slices,
     to_arrow,
 )
 
@@ -116,7 +117,9 @@ def _in_memory(pieces: Iterator[Any], estimate: int, width: int, dtype: Any) -> 
             room = int(1.2 * end)
             require(8 * room * width, "Loading it")
             matrix.resize((room, width), refcheck=False)
-        matrix[size:end] = block[:, :width]
+        # A block by columns is transposed faster in bands that stay in the cache.
+        for band, rows in zip(slices(matrix[size:end], 512), slices(block, 512), strict=True):
+            band[:] = rows[:, :width]
         size = end
         others.append([*columns, *map(to_arrow, block.T[width:].copy())])
     matrix.resize((size, width), refcheck=False)
