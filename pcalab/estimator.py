@@ -182,7 +182,11 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         X = with_plain_gaps(X)
         self._columns = list(X.columns) if is_frame(X) else None
         self._centred = bool(self.center)
-        return validate_data(self, X, **_INPUT)
+        if not _is_plain(X):
+            return validate_data(self, X, **_INPUT)
+        self.n_features_in_ = X.shape[1]
+        self.__dict__.pop("feature_names_in_", None)
+        return X
 
     def _check_batch(self, rows: Rows) -> None:
         _finite(rows)
@@ -349,7 +353,8 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         return tags
 
     def _validated(self, X: Any) -> Any:
-        check_is_fitted(self)
+        if not self.__sklearn_is_fitted__():
+            check_is_fitted(self)
         return self._in_order(X)
 
     def _current(self) -> Axes:
@@ -379,6 +384,8 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
                 X = X[known]
             elif not all(isinstance(name, str) for name in known):  # which scikit-learn ignores
                 raise UserError(f"The columns must be those seen in fit: {listing(known)}.")
+        if not known and _is_plain(X) and X.shape[1] == self.n_features_in_:
+            return X
         return validate_data(self, X, reset=False, **_INPUT)
 
     def _noise(self) -> float:
@@ -443,6 +450,11 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             key: value for key, value in wanted.items() if key in options and value is not None
         }
         return installed().build(name, values, kind)
+
+
+def _is_plain(X: Any) -> bool:
+    """Return whether `validate_data`, which takes as long as a small fit, would change nothing."""
+    return type(X) is np.ndarray and X.ndim == 2 and X.dtype.kind == "f" and X.size > 0
 
 
 def _finite(rows: Rows) -> Rows:

@@ -60,8 +60,8 @@ def fits(size: float) -> bool:
     Args:
         size: The number of bytes.
     """
-    # Asking the system takes as long as a small fit does, and a megabyte is always there.
-    return (size < 1e6 and current().memory is None) or size <= budget()
+    # Asking the system takes as long as a small fit does, and a few megabytes are always there.
+    return (size < 3.2e7 and current().memory is None) or size <= budget()
 
 
 def require(size: float, what: str, fix: str = "") -> None:

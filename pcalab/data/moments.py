@@ -101,8 +101,10 @@ def estimate_shift(sample: Block) -> Array:
     """Return a shift near the mean, from a few rows."""
     n, d = sample.shape
     with np.errstate(invalid="ignore", over="ignore"):
-        count, sums, squares = column_sums(sample, np.zeros(d))
-        mean = sums / np.maximum(count, 1)
+        mean = None if is_sparse(sample) else sample.sum(axis=0, dtype=np.float64) / max(n, 1)
+        if mean is None or np.isnan(mean).any():
+            count, sums, squares = column_sums(sample, np.zeros(d))
+            mean = sums / np.maximum(count, 1)
         if is_sparse(sample):
             # Only a nearly full column can have a mean that dwarfs its spread. The others lose
             # nothing when centred implicitly, and so stay sparse.

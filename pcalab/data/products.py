@@ -15,6 +15,7 @@ from .parts import Part
 from .rows import Rows, add
 
 Products = tuple[Array, Array]
+FEW_CELLS = 2**17  # in memory, which are multiplied at once
 FULL_ENOUGH = 0.05  # the share of stored cells past which a dense product is the faster one
 
 
@@ -30,6 +31,8 @@ def cross_products(rows: Rows, shift: Array, single: bool = False) -> Products:
             parts = [Part(partial(_joined, part.read, small), part.size) for part in rows.parts]
             rows = replace(rows, parts=parts)
         return rows.reduce(work, add, step, 8 * d * d)
+    if rows.array is not None and n * d <= FEW_CELLS:
+        return _product(rows.array, shift, single, n)
     step = rows.step(8 * d * max(8192 if single else 4096, 2**20 // d))
     # Narrow rows are multiplied in less time than they are fetched, so pieces stay in the cache.
     work = partial(

@@ -137,9 +137,8 @@ def outline(values: Array, most: int) -> Array:
 
 def _by_names(names: Sequence[str]) -> Order | None:
     ends = [_NUMBERED.fullmatch(names[at]) for at in (0, 1, -1)]
-    if [end and end[2] for end in ends] in (
-        [f"{i}", f"{i + 1}", f"{i + len(names) - 1}"] for i in (0, 1)
-    ):
+    first, second, last = (end and end[2] for end in ends)
+    if (first, second, last) in (("0", "1", str(len(names) - 1)), ("1", "2", str(len(names)))):
         return None  # the names only count the features
     numbers = []
     around: set[tuple[str, str]] = set()

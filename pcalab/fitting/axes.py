@@ -174,7 +174,7 @@ def raw_scores(method: Fitted[Method], prepared: Block) -> Array:
     """Return the scores in the method's own order and with its own signs."""
     plugin = method.plugin
     rows = blocks.as_float(prepared) if plugin.sparse else blocks.dense(prepared)
-    if plugin.nonnegative and (rows.data if blocks.is_sparse(rows) else rows).min(initial=0) < 0:
+    if plugin.nonnegative and rows.size and rows.min() < 0:
         row, column = divmod(int(rows.argmin()), rows.shape[1])
         raise UserError(
             f"method={plugin.name} takes no negative value, but feature {column + 1} has one "

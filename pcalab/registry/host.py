@@ -133,7 +133,11 @@ class Host:
 
     def is_built_in(self, plugin: Any) -> bool:
         """Return whether a plugin is one of pcalab's own. A subclass of one is not."""
-        return any(entry.cls is type(plugin) for entry in self.built_in.values())
+        return type(plugin) in self._built_in_classes
+
+    @cached_property
+    def _built_in_classes(self) -> set[type]:
+        return {entry.cls for entry in self.built_in.values()}
 
     def find_built_in(self, kind: str, test: Callable[[Any], bool]) -> Any:
         """Return the class of the first built-in plugin of this kind that passes the test."""

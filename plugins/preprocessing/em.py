@@ -97,11 +97,13 @@ def _estimate(z: Array, weights: Array | None, rank: int) -> tuple[Array, Array,
     cells = width if z.size > MANY_CELLS else missing.sum(axis=1)
     settled = TOLERANCE**2 * np.sum(counts * cells)
     mean = np.zeros(width)
+    zeroed = missing if groups and z.size > MANY_CELLS else None
     for _ in range(MOST_ROUNDS):
         shift = counts @ z / counts.sum()
         z -= shift
         mean += shift
-        scatter, vectors, total = leading_scatter(z if weights is None else z * roots, rank)
+        scatter, vectors, total = leading_scatter(z if weights is None else z * roots, rank, zeroed)
+        zeroed = None
         values = scatter / (counts.sum() - 1)
         total /= counts.sum() - 1
         lost = max(1 - total / width, 0)  # filled cells vary less than real ones

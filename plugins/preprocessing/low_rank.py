@@ -26,7 +26,7 @@ from ..library.subsystems import by_count
 from ..library.threads import side_by_side
 
 PIECE_CELLS = 2**20
-MOST_FOR_PRODUCTS = 500  # rows or columns
+MOST_FOR_PRODUCTS = 1000  # rows or columns
 
 
 class LowRankImputer(Preprocessor):
@@ -79,10 +79,13 @@ def _fill_piece(conditional: Conditional, state: State, pair: tuple[Array, Array
         filled.ravel()[some] = values
 
 
-def leading_scatter(z: Array, rank: int) -> tuple[Array, Array, float]:
+def leading_scatter(z: Array, rank: int, zeroed: Array | None = None) -> tuple[Array, Array, float]:
     """Return the leading eigenvalues and the vectors of zᵀz, and its trace.
 
     An imputer calls this in every round, on rows that it has checked and centred itself.
+    `zeroed` marks cells that only hold the mean. In wide data they shrink the product of two rows
+    twice and a row's square once, so the squares are shrunk to match. Otherwise single rows would
+    pass for components, and take many rounds to fade.
     """
     if min(z.shape) > MOST_FOR_PRODUCTS:
         matrix = Matrix(Rows.of(z), center=False, ddof=0)
@@ -90,13 +93,16 @@ def leading_scatter(z: Array, rank: int) -> tuple[Array, Array, float]:
         return found.values[:rank] * len(z), found.vectors[:, :rank], float(np.vdot(z, z))
     is_wide = len(z) < z.shape[1]
     products = z @ z.T if is_wide else z.T @ z
+    total = float(products.trace())
+    if is_wide and zeroed is not None:
+        products.flat[:: len(products) + 1] *= 1 - zeroed.mean(axis=1)
     with one_blas_thread() if len(products) > 100 else nullcontext():
         values, vectors = top_eigenpairs(products, rank)
     values = np.maximum(values[:rank], 0)
     vectors = vectors[:, :rank]
     if is_wide:
         vectors = (vectors.T @ z).T / np.sqrt(np.maximum(values, 1e-14 * values[0]))
-    return values, vectors, float(products.trace())
+    return values, vectors, total
 
 
 def observed_range(rows: Rows) -> State:

@@ -9,6 +9,7 @@ from pcalab.api import (
     Message,
     Rows,
     build,
+    fits,
     matrix_of,
     progress,
     random_stream,
@@ -19,7 +20,8 @@ from pcalab.api import (
 
 from ...library.threads import side_by_side
 
-MOST_FOR_EXACT_AXES = 1000  # rows or features
+FEWEST_FOR_EIG = 1000  # rows or features, up to which `auto` starts with `eig` itself
+MOST_FOR_EIG = 3000
 MANY_CELLS = 200_000  # of scores, past which a resample is multiplied in float32
 STABLE = 0.8  # A stable component keeps this cosine with itself in nine resamples out of ten.
 
@@ -60,10 +62,9 @@ def _resampled_cosines(context: Context, z: Array, axes: Array, bootstraps: int)
     width = min(matrix.max_rank, 3 * k + 60)
     solution = context.solution
     if len(z) != context.matrix.shape[0] or len(solution.values) < width:
-        # The last of those axes need not be exact, and they are the slowest to converge.
-        is_large = min(z.shape) > MOST_FOR_EXACT_AXES and 8 * width < min(z.shape)
-        solver = build("lanczos", tolerance=0.05, single=True) if is_large else build("auto")
-        solution = solve(solver, matrix, width)
+        # The last axes are mostly noise, on which an iterative solver is slow.
+        suits_eig = FEWEST_FOR_EIG < min(z.shape) <= MOST_FOR_EIG and fits(matrix.eig_bytes())
+        solution = solve(build("eig" if suits_eig else "auto"), matrix, width)
     rank = int(np.sum(solution.values > 1e-12 * solution.values[0]))
     basis = solution.vectors[:, : max(k, min(width, rank))]
     scores = z @ basis
