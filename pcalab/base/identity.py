@@ -7,6 +7,9 @@ from typing import Any
 import numpy as np
 import xxhash
 
+_NUMBERS = {bool, int, float}
+_NAMES = (str, bytes, type)
+
 
 def identity(value: Any) -> Any:
     """A key that is equal for two values only if they are the same in every part.
@@ -14,9 +17,11 @@ def identity(value: Any) -> Any:
     A dataclass counts with its class and all its fields, also those that its `repr` or `==`
     leaves out. 1, 1.0 and True differ, and an array counts with its content.
     """
-    if value is None or isinstance(value, str | bytes | type):
+    if type(value) in _NUMBERS:
+        return type(value), value
+    if value is None or isinstance(value, _NAMES):
         return value
-    if isinstance(value, tuple | list):
+    if isinstance(value, (tuple, list)):
         return tuple(map(identity, value))
     if dataclasses.is_dataclass(value):
         parts = (getattr(value, field.name, None) for field in dataclasses.fields(value))

@@ -62,6 +62,8 @@ def with_plain_gaps(data: Any) -> Any:
 
     A frame comes back as a pandas frame with the same names.
     """
+    if type(data) is np.ndarray:
+        return data if _is_plain(data.dtype) else _plain(data)
     data = as_pandas(data)
     if is_frame(data):
         odd = [i for i, kind in enumerate(data.dtypes) if not _is_plain(kind)]

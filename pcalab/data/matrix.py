@@ -19,7 +19,7 @@ from .blocks import Array, Block
 from .moments import Moments
 from .parts import Part
 from .passes import counts_as
-from .products import Products, cross_products
+from .products import FULL_ENOUGH, Products, cross_products
 from .rows import Rows, add, assume_moments
 
 Memo = Callable[[Hashable, Callable[[], Any]], Any]
@@ -194,6 +194,8 @@ class Matrix:
         shift, _ = self._centre()
         if self.rows.sparse:
             z = blocks.shifted(self.rows.load(), shift)
+            if z.nnz > FULL_ENOUGH * n * d and fits(64 * n * d):
+                z = z.toarray()
             product = blocks.dense(z @ z.T)
         elif self.rows.array is None:
             product = self._streamed_products.copy()

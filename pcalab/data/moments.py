@@ -48,6 +48,12 @@ class Moments:
         every = {field.name: getattr(self, field.name) for field in fields(self)}
         return replace(self, **{name: x[kept] for name, x in every.items() if np.ndim(x)})
 
+    def divided(self, by: Array) -> "Moments":
+        """Return the moments of the columns after each is divided by a number."""
+        return replace(
+            self, shift=self.shift / by, remainder=self.remainder / by, scatter=self.scatter / by**2
+        )
+
     def std(self, ddof: int = 1) -> Array:
         """Return the standard deviations, which are exactly 0 for constant columns."""
         divisor = np.where(self.mass > ddof, self.mass - ddof, 1)

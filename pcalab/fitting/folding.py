@@ -1,7 +1,6 @@
 """Prepare a training fold from shared sums, where the steps and the solver allow it."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from itertools import takewhile
 
@@ -50,12 +49,7 @@ def prepare_from_sums(
         steps.append(step := Fitted(plugin, plugin.fit(rows, ddof)))
         by = step.state["scale"]
         scale = by if scale is None else scale * by
-        moments = replace(
-            moments,
-            shift=moments.shift / by,
-            remainder=moments.remainder / by,
-            scatter=moments.scatter / by**2,
-        )
+        moments = moments.divided(by)
         rows = rows.map(partial(apply_steps, [step]))
         assume_moments(rows, moments)
     if scale is not None and np.sum(before / scale**2) > MOST_LOSS * moments.scatter.sum():

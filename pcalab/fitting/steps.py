@@ -18,18 +18,22 @@ from .contracts import Fitted, Preprocessor
 
 Step: TypeAlias = Fitted[Preprocessor]
 MANY_ENTRIES = 2**22
+NARROW = 200  # columns, up to which a covariance takes little longer than reading the rows
 
 
 def is_deferred(plugins: Sequence[Preprocessor], rows: Rows) -> bool:
     """Whether rows in memory go through the steps on each pass, as if they were streamed.
 
-    Large sparse rows do. Blocks stay in the cache and use every core, while each step's whole
-    output, in float64, would be larger than the data.
+    Large sparse rows do, and so do large, narrow rows that are only scaled. Blocks stay in the
+    cache and use every core, while each step's whole output would be as large as the data.
     """
-    if not rows.sparse or rows.array is None or current().reduce:  # an engine would be sent them
-        return False
-    changes = any(not plugin.imputer for plugin in plugins)
-    return changes and rows.entries > MANY_ENTRIES and all(plugin.sparse for plugin in plugins)
+    if rows.array is None or rows.entries <= MANY_ENTRIES or current().reduce:
+        return False  # an engine would be sent the rows
+    changes = [plugin for plugin in plugins if not plugin.imputer]
+    if rows.sparse:
+        return bool(changes) and all(plugin.sparse for plugin in plugins)
+    only_scales = bool(changes) and all(plugin.scales for plugin in changes)
+    return only_scales and rows.width <= NARROW and rows.weights is None and not rows.has_gaps
 
 
 def fit_steps(plugins: Sequence[Preprocessor], rows: Rows, ddof: int) -> tuple[list[Step], Rows]:
@@ -47,6 +51,7 @@ def fit_steps(plugins: Sequence[Preprocessor], rows: Rows, ddof: int) -> tuple[l
             continue
         before = _as_streamed(rows) if deferred and rows.array is not None else rows
         moments = rows.moments if plugin.selects else None
+        scaled = rows.moments if plugin.scales and deferred and not rows.sparse else None
         rows = before.map(partial(apply_steps, [step]))
         if moments and rows.width != step.state["kept"].sum():
             raise Failure(
@@ -55,6 +60,8 @@ def fit_steps(plugins: Sequence[Preprocessor], rows: Rows, ddof: int) -> tuple[l
             )
         if moments and rows.array is None:
             assume_moments(rows, moments.among(step.state["kept"]))
+        if scaled:
+            assume_moments(rows, scaled.divided(step.state["scale"]))
     return steps, rows
 
 

@@ -97,7 +97,8 @@ def leading_scatter(z: Array, rank: int, zeroed: Array | None = None) -> tuple[A
     if is_wide and zeroed is not None:
         products.flat[:: len(products) + 1] *= 1 - zeroed.mean(axis=1)
     with one_blas_thread() if len(products) > 100 else nullcontext():
-        values, vectors = top_eigenpairs(products, rank)
+        # A few hundred eigenpairs cost less than importing SciPy, which can find only some.
+        values, vectors = top_eigenpairs(products, rank if len(products) > 500 else len(products))
     values = np.maximum(values[:rank], 0)
     vectors = vectors[:, :rank]
     if is_wide:

@@ -9,7 +9,6 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-import scipy
 
 from pcalab.api import Array, Matrix, Message, Rows, Skip, UserError, build, solve, trust_floor
 
@@ -136,8 +135,7 @@ class Problem:
         penalties = PENALTIES * (scatter.sum() - np.square(self._held_rows).sum())
         hat = _Residuals(self.axes, penalties)
         # Held rows drop out of the fit if their targets are set to what the others predict.
-        residuals = hat.times(self.y)
-        columns = hat.columns(self.held)
+        residuals, columns = hat.times(self.y, self.held)
         inverse = np.linalg.inv(columns[:, self.held])
         change = -(inverse @ residuals[:, self.held, np.newaxis])
         residuals += (columns @ change)[..., 0]
@@ -163,26 +161,21 @@ class _Residuals:
         self.base = 0 if rank == self.n - 1 else 1
         self.weights = -inverse if self.base else penalties[:, np.newaxis] * inverse / axes.scatter
 
-    def times(self, y: Array) -> Array:
+    def times(self, y: Array, which: Array) -> tuple[Array, Array]:
+        """Return the residuals of `y`, and the matrices' columns at the positions `which`."""
         scores = self.axes.scores
         cross = y @ scores if self.axes.cross is None else self.axes.cross
-        return self.base * (y - y.mean()) + (self.weights * cross).astype(scores.dtype) @ scores.T
+        weighted = self.weights[:, np.newaxis] * np.vstack([cross, scores[which]])
+        flat = weighted.reshape(-1, scores.shape[1]).astype(scores.dtype, copy=False)
+        products = (scores @ flat.T).T.astype(float, order="C").reshape(len(weighted), -1, self.n)
+        if self.base:
+            products[:, 0] += y - y.mean()
+            products[:, 1:] += (np.arange(self.n) == which[:, np.newaxis]) - 1 / self.n
+        return products[:, 0], products[:, 1:].mT
 
     def diagonal(self) -> Array:
         squares = self.axes.squares
         return self.base * (1 - 1 / self.n) + self.weights.astype(squares.dtype) @ squares.T
-
-    def columns(self, which: Array) -> Array:
-        scores = self.axes.scores
-        weighted = (self.weights[:, np.newaxis] * scores[which]).reshape(-1, scores.shape[1])
-        weighted = weighted.astype(scores.dtype, copy=False)
-        columns = (
-            (weighted @ scores.T)
-            .astype(float, copy=False)
-            .reshape(len(self.weights), len(which), self.n)
-        )
-        columns += self.base * ((np.arange(self.n) == which[:, np.newaxis]) - 1 / self.n)
-        return columns.transpose(0, 2, 1)
 
     def without(self, group: Array, residuals: Array) -> Array:
         """Return the errors on a group's rows when it is left out."""
@@ -196,11 +189,12 @@ def nested_least_squares(x: Array, y: Array) -> Array:
     """Return weights for the centred `x`. Column j holds the fit to the first j + 1 columns."""
     count = min(x.shape[1], len(x) - 1)
     weights = np.zeros((x.shape[1], x.shape[1]))
-    q, r = np.linalg.qr(x[:, :count])
+    # The last column of this triangle holds the target's coordinates, so Q is not needed.
+    triangle = np.linalg.qr(np.column_stack([x[:, :count], y]), mode="r")
+    r = triangle[:count, :count]
     if np.all(np.abs(r.diagonal()) > 1e-8 * np.linalg.norm(r, axis=0)):
-        weights[:count, :count] = np.cumsum(
-            scipy.linalg.solve_triangular(r, np.diag(y @ q)), axis=1
-        )
+        steps = np.linalg.solve(r, np.diag(triangle[:count, count]))
+        weights[:count, :count] = np.cumsum(steps, axis=1)
     else:  # among the rows with a target, a score repeats the earlier ones
         for j in range(count):
             weights[: j + 1, j] = np.linalg.lstsq(x[:, : j + 1], y, 1e-10)[0]

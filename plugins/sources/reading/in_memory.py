@@ -97,7 +97,7 @@ def hold(data: Any, keywords: Mapping[str, Any]) -> tuple[InMemoryData | None, d
     arrays = _role_arrays(options, frame, names)
     beside: dict[str, Array] = {}
     for role, values in arrays.items():
-        name = _same_column(table, as_text(values))
+        name = _same_column(table, values)
         if name is None:
             name = str(getattr(values, "name", None) or role)
             while name in names or name in beside:
@@ -152,11 +152,12 @@ def _as_index(values: Any, name: str | None = None) -> Any:
     return pd.Index(values.astype(np.float32) if values.dtype == np.float16 else values, name=name)
 
 
-def _same_column(table: Any, values: Array) -> str | None:
+def _same_column(table: Any, values: Any) -> str | None:
     """Find the column that holds these very values. As a feature, it would give them away."""
+    first = as_text(values.iloc[:20] if hasattr(values, "iloc") else values[:20])
     for name, column in zip(table.column_names, table.columns, strict=True):
-        starts_alike = np.array_equal(as_text(column[:20]), values[:20])
-        if starts_alike and np.array_equal(as_text(column), values):
+        starts_alike = np.array_equal(as_text(column[:20]), first)
+        if starts_alike and np.array_equal(as_text(column), as_text(values)):
             return name
     return None
 

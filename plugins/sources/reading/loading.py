@@ -118,7 +118,8 @@ def _in_memory(pieces: Iterator[Any], estimate: int, width: int, dtype: Any) -> 
             require(8 * room * width, "Loading it")
             matrix.resize((room, width), refcheck=False)
         # A block by columns is transposed faster in bands that stay in the cache.
-        for band, rows in zip(slices(matrix[size:end], 512), slices(block, 512), strict=True):
+        step = max(len(block), 1) if block.flags.c_contiguous else 512
+        for band, rows in zip(slices(matrix[size:end], step), slices(block, step), strict=True):
             band[:] = rows[:, :width]
         size = end
         others.append([*columns, *map(to_arrow, block.T[width:].copy())])
