@@ -4,7 +4,6 @@ from functools import reduce
 from typing import Any
 
 import numpy as np
-import scipy
 
 from pcalab.api import Array, Block, is_sparse, shifted, slices, thread_count, with_values
 
@@ -15,6 +14,8 @@ def centred(rows: Block, mean: Array) -> Any:
     """Return `rows - mean`. For sparse rows, the result only supports `@`, `.T` and `shape`."""
     if not is_sparse(rows):
         return rows - mean
+    from scipy.sparse.linalg import LinearOperator
+
     z, rest = nearly_centred(rows, mean)
     step = -(-z.shape[0] // thread_count())
     bands = list(slices(z, step))
@@ -32,7 +33,7 @@ def centred(rows: Block, mean: Array) -> Any:
         product = reduce(np.add, side_by_side(lambda pair: pair[0] @ pair[1], pairs, work))
         return product - np.multiply.outer(rest, vectors.sum(axis=0)) if rest.any() else product
 
-    return scipy.sparse.linalg.LinearOperator(z.shape, forward, backward, forward, float, backward)
+    return LinearOperator(z.shape, forward, backward, forward, float, backward)
 
 
 def squared_lengths(rows: Block, mean: Array) -> Array:

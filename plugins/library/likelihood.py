@@ -82,8 +82,9 @@ def _best_loadings(root: Any, uniqueness: Array, k: int) -> tuple[Array, float]:
     if isinstance(root, np.ndarray):
         scaled = root / np.sqrt(uniqueness)
     else:
-        scaling = scipy.sparse.diags_array(uniqueness**-0.5)
-        scaled = root @ scipy.sparse.linalg.aslinearoperator(scaling)
+        from scipy.sparse.linalg import aslinearoperator
+
+        scaled = root @ aslinearoperator(scipy.sparse.diags_array(uniqueness**-0.5))
     values, vectors = _leading_eigenpairs(scaled, k)
     values = np.maximum(values, 1)
     loadings = np.sqrt(uniqueness)[:, np.newaxis] * vectors * np.sqrt(values - 1)

@@ -165,13 +165,13 @@ class KernelPca(Method):
         real = values > 1e-9 * values[-1]
         basis = vectors[:, real] / np.sqrt(values[real])
         level = np.zeros(count)
-        products = np.zeros((real.sum(), real.sum()))
+        products = np.zeros((count, count))
         for part in slices(x, count):
             kernel = self._kernel(part, state)
             level += kernel.sum(axis=0) / n
-            products += (features := kernel @ basis).T @ features
+            products += kernel.T @ kernel
         mean = level @ basis
-        values, vectors = self._leading(products - n * np.outer(mean, mean), k)
+        values, vectors = self._leading(basis.T @ products @ basis - n * np.outer(mean, mean), k)
         return _finished(state, basis @ vectors, level, basis @ mean, values / (n - 1))
 
 

@@ -4,15 +4,28 @@ In those axes the cross-products are diagonal, and holding out a few rows only s
 So one decomposition can serve every fold.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from pcalab.api import Array, Matrix, Message, Rows, Skip, UserError, build, solve, trust_floor
+from pcalab.api import (
+    Array,
+    Matrix,
+    Message,
+    Rows,
+    Skip,
+    Solution,
+    UserError,
+    build,
+    fits,
+    solve,
+    trust_floor,
+)
 
 MANY_CELLS = 2 * 10**6
+FLAT = 1e-22  # of the largest eigenvalue. An SVD would also count less than this as rounding.
 PENALTIES = 10.0 ** np.arange(-10, 2.1, 0.5)  # times the training rows' total scatter
 
 
@@ -71,7 +84,7 @@ class PrincipalAxes:
 def _spanning_axes(matrix: Matrix) -> tuple[Array, Array]:
     """Return the eigenvalues and the axes that hold more than rounding."""
     try:
-        solution = solve(build("auto"), matrix, matrix.max_rank)
+        solution = _solve_fully(matrix)
     except UserError as error:
         template = "the rows with a target could not be fitted. {error}"
         raise Skip(Message("regression.not_fitted", template, error=str(error))) from None
@@ -80,6 +93,23 @@ def _spanning_axes(matrix: Matrix) -> tuple[Array, Array]:
     rounding = matrix.rows.grain**2 * (np.square(matrix.mean) + matrix.variances)
     floor = np.maximum(1e-4 * trust_floor(solution) * values[0], rounding @ np.square(vectors))
     return values[values > floor], vectors[:, values > floor]
+
+
+def _solve_fully(matrix: Matrix) -> Solution:
+    """Find every axis. Tiny eigenvalues need an SVD, unless the rows are flat along their axes."""
+    rank = matrix.max_rank
+    if fits(matrix.eig_bytes()):
+        solution = solve(build("eig"), matrix, rank)
+        values = solution.values[:rank]
+        is_tiny = values < trust_floor(solution) * values[0]
+        doubted = solution.vectors[:, :rank][:, is_tiny]
+        if not is_tiny.any():
+            return solution
+        blocks = matrix.rows.dense_blocks()
+        spread = sum(np.square((block - matrix.mean) @ doubted).sum() for block in blocks)
+        if spread < FLAT * values[0] * matrix.divisor:
+            return replace(solution, values=values * ~is_tiny)
+    return solve(build("auto"), matrix, rank)
 
 
 class PlsPath(NamedTuple):
@@ -190,7 +220,7 @@ def nested_least_squares(x: Array, y: Array) -> Array:
     count = min(x.shape[1], len(x) - 1)
     weights = np.zeros((x.shape[1], x.shape[1]))
     # The last column of this triangle holds the target's coordinates, so Q is not needed.
-    triangle = np.linalg.qr(np.column_stack([x[:, :count], y]), mode="r")
+    triangle = np.asarray(np.linalg.qr(np.column_stack([x[:, :count], y]), mode="r"))
     r = triangle[:count, :count]
     if np.all(np.abs(r.diagonal()) > 1e-8 * np.linalg.norm(r, axis=0)):
         steps = np.linalg.solve(r, np.diag(triangle[:count, count]))

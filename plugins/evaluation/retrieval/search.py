@@ -125,6 +125,7 @@ class Search:
         """Return the true distance from each query to one stored row, up to a monotone change."""
         rows = self.stored[positions]
         if self.distance == "euclidean":
-            return np.square(asked - rows).sum(axis=1)
+            rows -= asked
+            return np.einsum("ij,ij->i", rows, rows)
         lengths = np.linalg.norm(rows, axis=1) if self.distance == "cosine" else 1
         return -np.einsum("ij,ij->i", asked, rows) / np.maximum(lengths, 1e-300)
