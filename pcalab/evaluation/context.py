@@ -23,6 +23,7 @@ from ..fitting.leading import with_leading
 from ..fitting.model import Model
 from .fitter import Fitter, trains_on_all
 from .folds import Fold, Scheme
+from .influence import has_influential_rows
 from .refitting import Refitter
 from .sampling import OutcomeRole, sampled_rows
 from .validation import FEW_ROWS, Validation, among
@@ -114,13 +115,17 @@ class Context:
         return self._used(*self._validation.folds())
 
     def quick_folds(self) -> tuple[list[Fold], bool]:
-        """Get as many of `folds` as a mean over cells needs. For ample data, that is the first.
+        """Get as many of `folds` as a mean over cells needs.
+
+        The first fold is enough for many independent rows, unless a few of them shape the PCA.
 
         Returns:
             The folds, and whether any of `folds` was left out.
         """
-        folds, scheme = self._validation.quick_folds()
-        return self._used(folds, scheme), scheme.kind == "first"
+        folds, scheme = self._validation.folds()
+        if self._validation.is_ample and not has_influential_rows(self.model.axes, self.matrix):
+            return self._used(folds[:1], scheme._replace(kind="first")), True
+        return self._used(folds, scheme), False
 
     @property
     def training(self) -> "Context":

@@ -1,6 +1,5 @@
 """Hold a run's rows together with their design, and with the folds that follow from it."""
 
-import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -15,7 +14,7 @@ from .study.deciding import Findings, design_of, find_groups, find_order, guesse
 from .study.leaks import describe_leak
 
 FEW_ROWS = 20_000  # in more rows, copies are sought only in the sample that an evaluator takes
-MANY_UNITS = 2000  # with more units and more cells, one fold is enough for a mean over cells
+MANY_ROWS = 2000  # with more rows and more cells, one fold is enough for a mean over cells
 MANY_CELLS = 2 * 10**6
 _LEAVE_ONE_OUT_IN_TIME = Message(
     "validation.leave_one_out_in_time",
@@ -113,14 +112,14 @@ class Validation:
         folds, scheme = self.cache.get(key, lambda: cut(self.data, cv, self.seed))
         return folds, scheme._replace(grouped=self.data.groups is not None)
 
-    def quick_folds(self) -> tuple[list[Fold], Scheme]:
-        """Return the first fold alone if that is enough for a mean over cells, or else all."""
-        folds, scheme = self.folds()
+    @property
+    def is_ample(self) -> bool:
+        """Whether the rows are so many that the default folds may be cut short."""
+        rows = self.data.rows
         is_default = (self.cv.folds, self.cv.repeats) == (CrossValidation.folds, 1)
-        is_ample = self.design.count > MANY_UNITS and math.prod(self.data.rows.shape) > MANY_CELLS
-        if scheme.kind == "random" and is_default and is_ample:
-            return folds[:1], scheme._replace(kind="first")
-        return folds, scheme
+        is_plain = self.design.independent and rows.weights is None and not self.held_out
+        has_many = len(rows) > MANY_ROWS and len(rows) * rows.width > MANY_CELLS
+        return is_default and is_plain and has_many and not self.large
 
     def leak(self) -> str | None:
         """Describe a leak through copies, which only the user's split or groups can cause."""
