@@ -1,6 +1,6 @@
 """Time every feature beside its fastest peer, and list the worst ratio first.
 
-python benchmarks/features.py [WORD ...] [--list] [--targets] [--limit SECONDS] [--plugin FILE]
+python benchmarks/features.py [WORD ...] [--list] [--targets] [--limit SECONDS]
 
 The words select the jobs whose row has all of them, as in `nmf sparse`. The whole table takes about
 half an hour. The script needs `pip install ".[test]"` and a system with `fork`. It also uses ikpls,
@@ -18,7 +18,6 @@ os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 import pcalab
 from cases import Case, every_case
 from measure import Timing, header, in_child, row, timed
-from pcalab.registry.host import host_for
 
 
 class Row(NamedTuple):
@@ -62,26 +61,24 @@ def main():
     parser.add_argument("--list", action="store_true", help="list the jobs, and time nothing")
     parser.add_argument("--targets", action="store_true", help="only the jobs that have a target")
     parser.add_argument("--limit", type=float, default=30, help="the seconds that a call may take")
-    parser.add_argument("--plugin", action="append", default=[], help="a file of your own plugins")
     given = parser.parse_args()
     warnings.simplefilter("ignore")
     pcalab.analyze("iris")  # so that the imports are not timed
     results = []
     failures = []
-    with host_for(given.plugin).at_work():
-        for case in every_case():
-            name = ", ".join(case[:3])
-            is_wanted = all(word in name for word in given.words)
-            if not is_wanted or (given.targets and not case.target):
-                continue
-            if given.list:
-                print(name)
-                continue
-            try:
-                results.append(measure(case, given.limit))
-                print(*cells(results[-1]), sep=" | ", file=sys.stderr, flush=True)
-            except RuntimeError as error:
-                failures.append(f"{name} was not timed: {error}")
+    for case in every_case():
+        name = ", ".join(case[:3])
+        is_wanted = all(word in name for word in given.words)
+        if not is_wanted or (given.targets and not case.target):
+            continue
+        if given.list:
+            print(name)
+            continue
+        try:
+            results.append(measure(case, given.limit))
+            print(*cells(results[-1]), sep=" | ", file=sys.stderr, flush=True)
+        except RuntimeError as error:
+            failures.append(f"{name} was not timed: {error}")
     if results:
         header(*"Feature,Interface,Data,Seconds,Peak MB,Peer,Its seconds,Ratio,Target".split(","))
     for result in sorted(results, key=lambda result: -result.ratio):

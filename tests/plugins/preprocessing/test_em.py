@@ -92,3 +92,11 @@ def test_columns_that_are_never_observed_together_are_reported():
         run = pcalab.analyze(x, k=1, evaluate=["factors"])
     assert message("diagnosis.disjoint", run.warnings).arguments["count"] == 16
     assert "factors/kmo" not in run.metrics
+
+
+def test_wide_rows_are_imputed_nearly_as_well_as_the_noise_allows():
+    x = np.random.default_rng(0).laplace(size=(80, 4)) @ normal(4, 2000, 1) + normal(80, 2000, 2)
+    holes = hidden(x, 3, 0.05)
+    step = build("em")
+    filled = step.apply(holes, step.fit(Rows.of(holes), 1))
+    assert np.sqrt(np.mean(np.square(filled - x)[np.isnan(holes)])) < 1.3  # the mean gives 3

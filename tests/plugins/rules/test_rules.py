@@ -8,6 +8,7 @@ from helpers import experiment, normal, planted
 from pcalab import PCA
 from pcalab.api import Rows, Spectrum, build, matrix_of, one_blas_thread
 from pcalab.registry.host import installed
+from pcalab_plugins.rules import parallel
 from pcalab_plugins.rules.gavish_donoho import threshold_factor
 
 NOISE_TESTS = ["parallel", "gavish_donoho", "holdout"]
@@ -93,3 +94,16 @@ def test_parallel_analysis_finds_nothing_in_wide_noise_with_missing_cells():
     )
     runs = [experiment(x, k="parallel", evaluate=[]) for x in tables]
     assert sum("fit.no_structure" not in run.warning_ids for run in runs) <= 2
+
+
+@pytest.mark.parametrize("rank", [0, 4])
+def test_parallel_analysis_of_large_data_stops_early_with_the_same_count(monkeypatch, rank):
+    x = low_rank(6000, 40, rank, 3)
+    spectrum = Spectrum(np.empty(0), True, matrix_of(Rows.of(x / x.std(axis=0)), True))
+    shuffles = []
+    shuffle = parallel._shuffled
+    monkeypatch.setattr(parallel, "_shuffled", lambda *x: shuffles.append(1) or shuffle(*x))
+    assert build("parallel").choose(spectrum) == rank
+    assert len(shuffles) < 40
+    monkeypatch.setattr(parallel, "MANY_CELLS", np.inf)
+    assert build("parallel").choose(spectrum) == rank
