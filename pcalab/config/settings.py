@@ -88,7 +88,7 @@ class Settings:
         return self.k
 
     def config_for(self, data: Dataset) -> dict[str, Any]:
-        """Return the config that repeats the run. Only k=auto repeats a run that has the cap."""
+        """Return the config to log. A capped run logs k=auto, as k=0.95 would give another k."""
         return self.config if self.k_for(data) == self.k else self.config | {"k": "auto"}
 
     def is_asked_for(self, plugin: Evaluator | Output) -> bool:

@@ -115,8 +115,9 @@ def as_text(values: Any) -> Array:
     ):
         return values
     kind = getattr(values, "dtype", None)
-    if isinstance(kind, np.dtype) and kind.kind in "iu" and values.ndim == 1:
-        return np.fromiter(map(str, values.tolist()), object, len(values))
+    is_whole = isinstance(kind, np.dtype) and kind.kind in "iu"
+    if is_whole and values.ndim == 1 and not np.ma.isMaskedArray(values):
+        return np.fromiter(map(str, np.asarray(values).tolist()), object, len(values))
     if type(values) is np.ndarray and kind == np.float64 and values.ndim == 1:
         text = np.fromiter(map(str, values.tolist()), object, len(values))
         odd = np.flatnonzero(np.isnan(values) | (values == np.rint(values)))

@@ -15,7 +15,7 @@ from .parts import Part
 from .rows import Rows, add
 
 Products = tuple[Array, Array]
-FEW_CELLS = 2**17  # in memory, which are multiplied at once
+FEW_CELLS = 2**17  # So many cells in memory are multiplied in one piece.
 FULL_ENOUGH = 0.05  # the share of stored cells past which a dense product is the faster one
 
 

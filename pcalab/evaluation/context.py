@@ -123,7 +123,7 @@ class Context:
             The folds, and whether any of `folds` was left out.
         """
         folds, scheme = self._validation.folds()
-        if self._validation.is_ample and not has_influential_rows(self.model.axes, self.matrix):
+        if self._validation.is_ample and not has_influential_rows(self.model, self.matrix):
             return self._used(folds[:1], scheme._replace(kind="first")), True
         return self._used(folds, scheme), False
 

@@ -18,7 +18,7 @@ from .contracts import Fitted, Preprocessor
 
 Step: TypeAlias = Fitted[Preprocessor]
 MANY_ENTRIES = 2**22
-NARROW = 200  # columns, up to which a covariance takes little longer than reading the rows
+NARROW = 200  # A covariance of so many columns takes little longer than reading the rows.
 
 
 def is_deferred(plugins: Sequence[Preprocessor], rows: Rows) -> bool:
@@ -27,8 +27,9 @@ def is_deferred(plugins: Sequence[Preprocessor], rows: Rows) -> bool:
     Large sparse rows do, and so do large, narrow rows that are only scaled. Blocks stay in the
     cache and use every core, while each step's whole output would be as large as the data.
     """
-    if rows.array is None or rows.entries <= MANY_ENTRIES or current().reduce:
-        return False  # an engine would be sent the rows
+    has_engine = current().reduce is not None  # which would be sent rows that look streamed
+    if rows.array is None or rows.entries <= MANY_ENTRIES or has_engine:
+        return False
     changes = [plugin for plugin in plugins if not plugin.imputer]
     if rows.sparse:
         return bool(changes) and all(plugin.sparse for plugin in plugins)

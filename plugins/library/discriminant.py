@@ -40,7 +40,7 @@ class Lda:
         means = dense(_class_sums(z, y, len(counts))) / counts[:, np.newaxis] - rest
         between_squares = counts @ np.square(means) / len(y)
         total = Rows.of(z).moments.scatter / len(y)
-        # The floor hides the rounding of this difference.
+        # The floor limits the weight of a feature that varies only between the classes.
         within = np.sqrt(np.maximum(total - between_squares, 1e-6 * total))
         varies = np.sqrt(total) > 1e-15 * np.abs(self.mean)
         weight = varies / np.where(varies, within, 1)

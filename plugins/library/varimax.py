@@ -50,7 +50,7 @@ def _climb(x: Array, starts: Array, tolerance: float, sweeps: int) -> tuple[Arra
     as one complex column w, that angle is a quarter of the argument of Σw⁴ − (Σw²)² / d.
     """
     d, k = x.shape
-    # The rotation rides along below the loadings.
+    # An identity matrix is stacked below the loadings, and accumulates the rotation.
     factors = starts.mT @ np.vstack([x, np.eye(k)]).T
     moving = np.arange(len(starts))
     for _ in range(sweeps):

@@ -46,7 +46,8 @@ def factorise(
         x: A matrix, or an operator that supports `@` on both sides.
         total: The sum of squares of `x`.
         left, right: The two factors, of the shapes k × n and k × d.
-        tolerance: The share of the loss below which an early iteration's gain counts as none.
+        tolerance: The descent ends when an iteration gains less than this share of the loss. The
+            share grows by a tenth of its first value with each iteration.
         max_iterations: The largest number of iterations.
     """
     u = u_ahead = np.array(left.start, order="C")
@@ -76,7 +77,6 @@ def factorise(
             ceiling = max(momentum, 0.3)
             momentum /= 1.5
         losses.append(best.loss)
-        # The longer the descent has crept along, the more it must gain to go on.
         negligible = WINDOW * tolerance * (1 + len(losses) / 10) * best.loss + ROUNDING * total
         if len(losses) > WINDOW and losses[-1 - WINDOW] - best.loss <= negligible:
             return best._replace(converged=True)

@@ -23,6 +23,7 @@ from pcalab.api import (
     is_sparse,
     listing,
     random_stream,
+    shifted,
     warn,
 )
 
@@ -137,7 +138,13 @@ def _near(residuals: Array, calm: Array) -> Array:
 
 
 def _warn_of_collapse(rows: Block, kept: Array) -> None:
-    differs = rows != (0 if is_sparse(rows) else _medians(rows.T).T)
+    if is_sparse(rows):  # a column's median is 0 unless at least half of its cells are stored
+        full = np.flatnonzero(2 * np.bincount(rows.indices, None, rows.shape[1]) >= rows.shape[0])
+        medians = np.zeros(rows.shape[1])
+        medians[full] = _medians(dense(rows[:, full]).T)[:, 0]
+        differs = shifted(rows, medians) != 0
+    else:
+        differs = rows != _medians(rows.T).T
     rare = differs.sum(axis=0)
     lost = (rare >= rows.shape[0] / 10) & (differs[kept].sum(axis=0) < rare / 4)
     if lost.any():

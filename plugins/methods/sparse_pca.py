@@ -29,7 +29,9 @@ from .alternating import Factor, Factorisation, factorise
 from .linear import LinearMethod, fit_pca, has_small_root, square_root, warn_unconverged
 
 TOLERANCE = 3e-10
-LEAST_GAIN = 0.01  # of the loss. For less, an empty component would only split another in two.
+# A restart must raise what the components gain by this share. A smaller gain comes from splitting
+# a component in two.
+LEAST_GAIN = 0.01
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,9 @@ class SparsePca(LinearMethod):
             explained = fit.right * (2 * (scores @ z) - scores @ scores.T @ fit.right)
             worst = np.argsort(explained.sum(axis=0) - squares, kind="stable")[: len(empty)]
             scores[empty] = _unit_rows(_columns(z, worst).T - fit.right[:, worst].T @ scores)
-            if (again := descend(scores, fit.right)).loss > (1 - LEAST_GAIN) * fit.loss:
+            again = descend(scores, fit.right)
+            gained = squares.sum() / 2 - fit.loss
+            if fit.loss - again.loss <= LEAST_GAIN * gained + TOLERANCE * fit.loss:
                 break
             fit = again
         if not fit.converged:

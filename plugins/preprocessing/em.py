@@ -93,9 +93,11 @@ def _estimate(z: Array, weights: Array | None, rank: int) -> tuple[Array, Array,
     shrinkage = _shrinkage(z if weights is None else z * roots, counts.sum())
     width = z.shape[1]
     groups = list(by_count(missing))
-    # In a large sample, the whole matrix must settle, and not each of its few filled cells.
-    cells = width if z.size > MANY_CELLS else missing.sum(axis=1)
-    settled = TOLERANCE**2 * np.sum(counts * cells)
+    settled = TOLERANCE**2 * (counts @ missing.sum(axis=1))
+    if groups and z.size > MANY_CELLS:
+        # If every row and every column has few missing cells, the rounds converge quickly, and a
+        # change in those cells hardly moves the correlations.
+        settled /= max(missing.mean(axis=0).max(), missing.mean(axis=1).max())
     mean = np.zeros(width)
     zeroed = missing if groups and z.size > MANY_CELLS else None
     for _ in range(MOST_ROUNDS):

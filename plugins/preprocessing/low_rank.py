@@ -83,9 +83,9 @@ def leading_scatter(z: Array, rank: int, zeroed: Array | None = None) -> tuple[A
     """Return the leading eigenvalues and the vectors of zᵀz, and its trace.
 
     An imputer calls this in every round, on rows that it has checked and centred itself.
-    `zeroed` marks cells that only hold the mean. In wide data they shrink the product of two rows
-    twice and a row's square once, so the squares are shrunk to match. Otherwise single rows would
-    pass for components, and take many rounds to fade.
+    `zeroed` marks cells that only hold the mean. A share p of such cells shrinks the product of two
+    rows by (1 − p)², but a row's square only by 1 − p. In wide data the squares are shrunk to
+    match, or else single rows would pass for components and take many rounds to fade.
     """
     if min(z.shape) > MOST_FOR_PRODUCTS:
         matrix = Matrix(Rows.of(z), center=False, ddof=0)
@@ -97,7 +97,7 @@ def leading_scatter(z: Array, rank: int, zeroed: Array | None = None) -> tuple[A
     if is_wide and zeroed is not None:
         products.flat[:: len(products) + 1] *= 1 - zeroed.mean(axis=1)
     with one_blas_thread() if len(products) > 100 else nullcontext():
-        # A few hundred eigenpairs cost less than importing SciPy, which can find only some.
+        # NumPy finds a few hundred eigenpairs in less time than SciPy takes to be imported.
         values, vectors = top_eigenpairs(products, rank if len(products) > 500 else len(products))
     values = np.maximum(values[:rank], 0)
     vectors = vectors[:, :rank]

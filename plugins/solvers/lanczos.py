@@ -27,7 +27,7 @@ from pcalab.api import (
 from ..library.linalg import orthonormal, top_eigenpairs
 from .iteration import ROUNDING, Operator, report_progress, residual_ratio, warn_unconverged
 
-CHECK_COST = 30  # times the cube of the basis's size: the work between two checks of convergence
+CHECK_COST = 30  # The work between two checks is at least this times the basis's size cubed.
 Eigenpairs = tuple[Array, Array, float]  # eigenvalues, vectors, and their `residual_ratio`
 
 

@@ -96,3 +96,7 @@ def test_rows_go_by_the_index_or_by_a_column_of_names(index, key):
 def test_the_rows_of_an_array_count_from_0():
     scores = analyze(X, k=1, evaluate=[], drop_rows=[0, 31]).scores
     assert list(scores.index) == [i for i in range(400) if i not in (0, 31)]
+
+
+def test_a_masked_whole_number_is_a_missing_value_as_text():
+    assert as_text(np.ma.array([0, 1, 2], mask=[1, 0, 0])).tolist() == ["", "1", "2"]

@@ -154,7 +154,8 @@ def _as_index(values: Any, name: str | None = None) -> Any:
 
 def _same_column(table: Any, values: Any) -> str | None:
     """Find the column that holds these very values. As a feature, it would give them away."""
-    first = as_text(values.iloc[:20] if hasattr(values, "iloc") else values[:20])
+    values = values if isinstance(values, np.ndarray) else as_text(values)
+    first = as_text(values[:20])
     for name, column in zip(table.column_names, table.columns, strict=True):
         starts_alike = np.array_equal(as_text(column[:20]), first)
         if starts_alike and np.array_equal(as_text(column), as_text(values)):

@@ -66,3 +66,10 @@ def test_nonnegative_least_squares_equals_scipy_s(k, seed, likeness):
     ours = nonnegative_least_squares(basis, targets)
     assert ours.min() >= 0
     assert_allclose(ours[:40] @ basis.T, theirs @ basis.T, atol=1e-7)
+
+
+def test_a_strong_penalty_keeps_the_components_that_single_features_can_carry():
+    # A feature whose length is above alpha lowers the loss as a component of its own.
+    x = normal(200, 30) * np.where(np.arange(30) < 4, 1.5, 1)
+    components = build("sparse_pca", alpha=17).fit(x, 4)["components"]
+    assert sorted(np.abs(components).argmax(axis=1)) == [0, 1, 2, 3]

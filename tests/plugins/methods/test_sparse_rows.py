@@ -63,3 +63,10 @@ def test_no_dense_copy_is_made(method):
         tracemalloc.stop()
     assert "rows.sampled" not in outcome.warning_ids
     assert peak < 0.6 * 8 * 400 * 100_000
+
+
+def test_robust_pca_warns_of_a_collapse_in_a_mostly_full_sparse_column():
+    random = np.random.default_rng(0)
+    x = np.column_stack([0.1 * random.normal(size=(300, 3)), 5 * (random.random(300) < 0.85)])
+    outcome = experiment(sparse.csr_array(x), k=1, method="robust_pca", evaluate=[])
+    assert "robust_pca.rare_values" in outcome.warning_ids

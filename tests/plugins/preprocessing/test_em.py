@@ -100,3 +100,12 @@ def test_wide_rows_are_imputed_nearly_as_well_as_the_noise_allows():
     step = build("em")
     filled = step.apply(holes, step.fit(Rows.of(holes), 1))
     assert np.sqrt(np.mean(np.square(filled - x)[np.isnan(holes)])) < 1.3  # the mean gives 3
+
+
+def test_a_mostly_missing_column_of_a_large_table_is_filled_to_convergence():
+    x = normal(2000, 3) @ normal(3, 60, 1) + 0.2 * normal(2000, 60, 2)
+    holes = x.copy()
+    holes[:1800, 0] = np.nan
+    step = build("em")
+    filled = step.apply(holes, step.fit(Rows.of(holes), 1))
+    assert np.mean(np.square(filled - x)[:1800, 0]) < 0.1 * x[:, 0].var()

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy import sparse
 from sklearn.decomposition import PCA
 from sklearn.model_selection import KFold
 
@@ -41,3 +42,12 @@ def test_a_row_that_makes_its_own_component_brings_back_all_the_folds():
 @pytest.mark.parametrize("cv", [{"folds": 3}, {"repeats": 2}, {"serial": True}])
 def test_other_folds_than_the_default_are_all_used(cv):
     assert not run(X, cv=cv)[1]
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_a_row_that_decides_a_column_s_scale_brings_back_all_the_folds(form):
+    x = X.copy()
+    assert run(form(x), preprocess="standardize")[1]
+    x[:, 0] = 0.01 * normal(len(x), 1, 4)[:, 0]
+    x[7, 0] = 1000
+    assert not run(form(x), preprocess="standardize")[1]
