@@ -85,12 +85,8 @@ def _method_call(name, shape):
     outcome = {"label" if name == "lda" else "target": y}
     keys = outcome if offered("method")[name].supervised else {}
     theirs = peers.METHODS.get(name, {NO_PEER: peers.METHODS["pca"]["PCA"]})
-    k = 2 if name == "factor_analysis" and shape == "small" else K
-    return (
-        x,
-        _analyze(x, method=name, k=k, **keys),
-        {x_: partial(f, x, y) for x_, f in theirs.items()},
-    )
+    fits = {peer: partial(fit, x, y) for peer, fit in theirs.items()}
+    return x, _analyze(x, method=name, **keys), fits
 
 
 def _method(name, shape):

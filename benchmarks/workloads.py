@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-SHAPES = {"small": (200, 12), "tall": (50_000, 60), "wide": (200, 8000), "sparse": (6000, 2500)}
+SHAPES = {"small": (200, 16), "tall": (50_000, 60), "wide": (200, 8000), "sparse": (6000, 2500)}
 
 
 def factors(n, d, seed=0):

@@ -20,6 +20,7 @@ from pcalab.api import (
     dense,
     is_sparse,
     random_stream,
+    require,
     seeded_choice,
     shifted,
     slices,
@@ -195,6 +196,9 @@ def _inner_products(rows: Any, state: State) -> tuple[Any, Any, Array]:
         rest = state["rest"]
     known_lengths = squared_lengths(known, rest)
     if isinstance(rows, Symbol):
+        if is_sparse(known):
+            what = "Exporting kernel_pca, which makes its training rows dense,"
+            require(32 * known.shape[0] * len(mean), what, "Use model.npz itself")
         z = rows - mean
         return z @ (dense(known) - rest).T, (z * z).sum(), known_lengths
     z, left = (shifted(rows, mean - rest), rest) if rest.any() else nearly_centred(rows, mean)

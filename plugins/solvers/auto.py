@@ -25,6 +25,7 @@ from .costs import eig_cost, pass_cost
 from .lanczos import default_block
 
 SMALL = 1000  # up to this many rows or columns, `eig` is never beaten by much
+MANY = 12  # For more than one component in this many, Lanczos spends too long on its own basis.
 TOLERANCE = 5e-4  # for `lanczos`: leaves eigenvalues right to 2.5e-7
 TYPICAL_VECTORS = 6  # times k, plus a few blocks: what `lanczos` multiplies before it converges
 
@@ -57,7 +58,7 @@ class Auto(Solver):
         )
         eig = build("eig", single=single)
         room = fits(matrix.eig_bytes())
-        if room and (min(n, d) <= SMALL or matrix.summed):
+        if room and (min(n, d) <= max(SMALL, MANY * rank) or matrix.summed):
             return solve(eig, matrix, rank)
         block = default_block(matrix, rank)
         affordable = int(eig_cost(matrix, single) / pass_cost(matrix, block))
