@@ -28,6 +28,7 @@ from pcalab.api import (
 )
 
 from ..library.centring import nearly_centred, squared_lengths
+from ..library.linalg import top_eigenpairs
 from ..library.threads import side_by_side
 
 MOST_EXACT = 10_000  # rows
@@ -146,9 +147,7 @@ class KernelPca(Method):
             start = random_stream(self.seed, self.name).standard_normal(size)
             values, vectors = eigsh(symmetric, k, which="LA", v0=start)
         else:
-            values, vectors = scipy.linalg.eigh(
-                symmetric, subset_by_index=(max(size - k, 0), size - 1)
-            )
+            values, vectors = (pairs[..., :k] for pairs in top_eigenpairs(symmetric, k))
         real = values > 1e-11 * values.max()
         if real.sum() < k:
             text = "The kernel's space has only {rank} directions with variance, and not {k}."
