@@ -66,8 +66,9 @@ def _start(rows: Block, k: int, seed: int) -> tuple[Array, Array]:
         lengths = (np.linalg.norm(np.maximum(sign * x, 0), axis=1) for x in (scores, axes))
         return np.multiply(*lengths)[:, np.newaxis]
 
-    signs = np.where(size(1) >= size(-1), 1, -1)
-    root = np.sqrt(np.maximum(size(1), size(-1)))
+    positive, negative = size(1), size(-1)
+    signs = np.where(positive >= negative, 1, -1)
+    root = np.sqrt(np.maximum(positive, negative))
 
     def filled(vectors: Array) -> Array:
         part = np.maximum(signs * vectors, 0)

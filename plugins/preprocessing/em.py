@@ -94,12 +94,13 @@ def _estimate(z: Array, weights: Array | None, rank: int) -> tuple[Array, Array,
     width = z.shape[1]
     groups = list(by_count(missing))
     settled = TOLERANCE**2 * (counts @ missing.sum(axis=1))
+    zeroed = None
     if groups and z.size > MANY_CELLS:
+        zeroed = missing
         # If every row and every column has few missing cells, the rounds converge quickly, and a
         # change in those cells hardly moves the correlations.
         settled /= max(missing.mean(axis=0).max(), missing.mean(axis=1).max())
     mean = np.zeros(width)
-    zeroed = missing if groups and z.size > MANY_CELLS else None
     for _ in range(MOST_ROUNDS):
         shift = counts @ z / counts.sum()
         z -= shift
