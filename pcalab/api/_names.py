@@ -63,9 +63,7 @@ from ..evaluation.ordering import feature_order, outline
 from ..evaluation.sheets import Sheet
 from ..fitting.conclusions import Conclusion, Drift
 from ..fitting.contracts import (
-    Batch,
     Fitted,
-    Head,
     Method,
     Outcomes,
     Preprocessor,
@@ -77,6 +75,7 @@ from ..fitting.contracts import (
     State,
 )
 from ..fitting.convergence import report_residual
+from ..fitting.heads import Batch, Head
 from ..fitting.linear import Linear, Predictor
 from ..fitting.model import Model
 from ..fitting.solving import solve, trust_floor

@@ -17,8 +17,9 @@ from ..data.design import Design
 from ..data.masks import Mask
 from ..data.matrix import Matrix
 from ..data.rows import Rows
-from ..fitting.contracts import Fitted, Head, Solution
+from ..fitting.contracts import Fitted, Solution
 from ..fitting.fit import ShareOfVariance, apply_rule
+from ..fitting.heads import Head
 from ..fitting.leading import with_leading
 from ..fitting.model import Model
 from .fitter import Fitter, trains_on_all

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
-from ..fitting.contracts import Fitted, Head, Table
+from ..fitting.contracts import Fitted, Table
+from ..fitting.heads import Head
 from ..registry.plugin import Plugin
 from .context import Context
 from .figures import Figure

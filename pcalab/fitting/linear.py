@@ -8,7 +8,8 @@ import numpy as np
 from ..base.errors import warn
 from ..data.blocks import Array
 from ..data.schema import Columns
-from .contracts import Batch, Fitted, Head, State
+from .contracts import Fitted, State
+from .heads import Batch, Head
 from .symbols import Symbol
 
 

@@ -19,7 +19,8 @@ from ..data.schema import BLOCK_CELLS, Columns, Schema, by_name
 from . import modelfile
 from .axes import Axes
 from .conclusions import Drift
-from .contracts import Batch, Fitted, Head, Method
+from .contracts import Fitted, Method
+from .heads import Batch, Head
 from .steps import Step, apply_steps, imputed_cells, names_after, one_way, origins_of
 
 

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from .contracts import Batch, Fitted, Head
+from .contracts import Fitted
+from .heads import Batch, Head
 from .model import Model
 from .symbols import Program, Symbol
 

@@ -20,7 +20,8 @@ from ...data.blocks import Array, Block
 from ...data.dataset import Dataset
 from ...data.parts import Part
 from ...data.schema import Columns
-from ...fitting.contracts import Fitted, Head
+from ...fitting.contracts import Fitted
+from ...fitting.heads import Head
 from ...fitting.model import Model
 
 LARGE_CSV = 5 * 10**6  # cells
