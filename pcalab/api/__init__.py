@@ -12,6 +12,7 @@ from ..base.errors import Failure, UserError, listing, plural, unknown, warn  # 
 from ..base.messages import Message, join_messages  # noqa: F401
 from ..base.passwords import redact  # noqa: F401
 from ..registry.hooks import hookimpl  # noqa: F401
+from ..registry.imports import imported  # noqa: F401
 from ..registry.plugin import Command  # noqa: F401
 from ..registry.translations import read_catalogues  # noqa: F401
 

@@ -82,6 +82,7 @@ from ..fitting.solving import solve, trust_floor
 from ..fitting.symbols import Symbol
 from ..registry.hooks import hookimpl
 from ..registry.host import build, offered
+from ..registry.imports import imported
 from ..registry.manager import PLUGIN_FILE_MODULE
 from ..registry.options import Count, NonNegative, Positive, Share, Whole
 from ..registry.plugin import Command
@@ -177,6 +178,7 @@ __all__ = [
     "from_arrow",
     "gaps",
     "hookimpl",
+    "imported",
     "is_impossible",
     "is_missing_code",
     "is_sparse",

@@ -11,14 +11,19 @@ import yaml
 
 from ..base.errors import UserError, unknown
 from ..data.contracts import Reader
+from ..evaluation.folds import CrossValidation
 from ..registry.host import Host
+from ..registry.imports import is_class_key, names_code
 from ..registry.options import Count, Whole, construct, hints
 from ..registry.translations import ENGLISH, catalogue_of
 from ..results.record import Goal
 
 NO_IMPUTER = ("drop", "error")
+WHERE_OPTIONS_STAND = (
+    "A plugin's options stand under its own name, as in randomized.oversamples=5 (see `pcalab "
+    "plugins`), and an estimator's parameters under the name of its class, as in UMAP.min_dist=0.5."
+)
 _KINDS_BY_KEY = {"evaluate": "evaluator", "outputs": "output"}
-_SECTIONS = ("data", "cv", "tracking", "sweep")
 
 
 @dataclass(frozen=True)
@@ -66,6 +71,9 @@ class Keys:
     language: str
 
 
+SECTIONS: dict[str, type] = {"cv": CrossValidation, "tracking": Tracking, "sweep": Sweeping}
+
+
 @cache
 def _shipped_config() -> dict[str, Any]:
     return yaml.safe_load(files("pcalab_conf").joinpath("config.yaml").read_text("utf-8"))
@@ -103,11 +111,13 @@ def flatten(config: Mapping[str, Any]) -> dict[str, Any]:
 
 def read_keys(config: Mapping[str, Any], host: Host) -> Keys:
     for key, value in config.items():
-        if key in _SECTIONS or key in host.entries:
+        if key == "data" or key in SECTIONS or key in host.entries:
             if not isinstance(value, Mapping):
                 raise UserError(f"{key} is a section: set its keys, as in {key}.KEY=VALUE.")
+        elif is_class_key(key) and isinstance(value, Mapping):
+            continue  # Another job of the sweep may import that class.
         elif key not in (*hints(Keys), "defaults", "hydra"):
-            raise unknown("key", key, [*hints(Keys), *_SECTIONS])
+            raise unknown("key", key, [*hints(Keys), "data", *SECTIONS])
     # A key whose name a plugin has taken keeps its default.
     values = {
         key: (default_config() if key in host.entries else config).get(key) for key in hints(Keys)
@@ -119,27 +129,24 @@ def read_keys(config: Mapping[str, Any], host: Host) -> Keys:
     if keys.missing not in (*imputers, *NO_IMPUTER):
         raise unknown("value of missing", keys.missing, [*imputers, *NO_IMPUTER])
     choices = ["auto"] * (len(steps) == 1) + ["none", *(x for x in names if x not in imputers)]
-    if wrong := [name for name in steps if name not in choices]:
+    if wrong := [name for name in steps if name not in choices and not names_code(name)]:
         raise unknown("preprocessor", wrong[0], choices)
     if keys.language != ENGLISH and not catalogue_of(host, keys.language):
         raise UserError(
             f"No plugin has translations for language={keys.language}. Choose en or zh."
         )
-    k = keys.k
-    if k == "auto":
-        method = host.of_kind("method").get(keys.method)
-        k = (method and method.cls.default_k) or k
     return replace(
         keys,
         preprocess=steps,
-        k=_check_k(k, host),
+        k=check_k(keys.k, host),
         whiten=keys.whiten if isinstance(keys.whiten, str) else "pca" if keys.whiten else "none",
         evaluate=tuple(name for name in dict.fromkeys(keys.evaluate) if name != "none"),
         outputs=tuple(name for name in dict.fromkeys(keys.outputs) if name != "none"),
     )
 
 
-def _check_k(k: Any, host: Host) -> int | float | str:
+def check_k(k: Any, host: Host) -> int | float | str:
+    """Return k as a count, a share or a name, or raise an error that lists the choices."""
     if type(k) is float and k > 1 and k.is_integer():
         k = int(k)
     names = ["all", *host.names("rule")]

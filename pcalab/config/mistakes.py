@@ -8,6 +8,7 @@ from hydra.core.override_parser.types import Override
 
 from ..base.errors import UserError, unknown
 from ..base.messages import Message
+from .keys import WHERE_OPTIONS_STAND
 
 
 def unknown_choice(override: Override, choices: list[str]) -> UserError:
@@ -26,8 +27,7 @@ def refuse_unknown_key(key: str, config: dict[str, Any]) -> None:
     for part in [*path, last]:
         if not isinstance(config, dict):
             raise UserError(
-                f"Unknown key {key!r}: {prefix[:-1]} is a plain value. A plugin's options stand "
-                "under its own name, as in randomized.oversamples=5; see `pcalab plugins`."
+                f"Unknown key {key!r}: {prefix[:-1]} is a plain value. {WHERE_OPTIONS_STAND}"
             )
         if part not in config:
             choices = [prefix + name for name in config if name not in ("hydra", "name")]

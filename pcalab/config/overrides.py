@@ -13,6 +13,7 @@ from omegaconf import OmegaConf
 
 from ..base.errors import UserError, redact
 from ..registry.host import installed
+from ..registry.imports import is_class_key
 from ..registry.options import hints
 from .hidden import hide, hiding
 from .keys import reader_of
@@ -32,6 +33,10 @@ def as_value(value: Any) -> str:
         return f"[{','.join(map(as_value, value))}]"
     if isinstance(value, str):
         return literal(value)
+    if isinstance(value, dict):
+        return f"{{{','.join(f'{key}:{as_value(item)}' for key, item in value.items())}}}"
+    if not isinstance(value, int | float | None):
+        raise TypeError(f"a config holds no {type(value).__name__}")
     return "null" if value is None else str(value)
 
 
@@ -111,6 +116,8 @@ def _without_secrets(value: str) -> str:
 def _parse(parser: OverridesParser, word: str, known: str) -> Override:
     key, equals, value = word.partition("=")
     key = full_key(key)
+    if is_class_key(key) and "." in key:  # No default lists the parameters of an imported class.
+        key = f"++{key}"
     if redact(value) != value:
         value = _without_secrets(value)
     attempts = [value]

@@ -16,7 +16,7 @@ class Request:
     overrides: Sequence[str] = ()
     data: str | None = None
     multirun: bool = False
-    plugins: Sequence[str] = ()
+    plugins: Sequence[str | type] = ()  # files, or from Python also classes
     config_dir: str | None = None
     config_file: Path | None = None
     resume: bool = False

@@ -4,6 +4,8 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from ..base.cache import Cache
 from ..base.errors import UserError, redact, unknown, warn
 from ..base.identity import identity
@@ -14,11 +16,12 @@ from ..data.contracts import Engine, Source
 from ..data.dataset import Dataset
 from ..evaluation.context import Context
 from ..evaluation.contracts import Evaluator
-from ..evaluation.folds import CrossValidation
+from ..evaluation.folds import CrossValidation, Splitter
 from ..evaluation.preparing import fitted_context
 from ..fitting.contracts import Method, Preprocessor, Rule, Solver
 from ..fitting.fit import Recipe, ShareOfVariance
 from ..registry.host import Host
+from ..registry.imports import class_name, imported, is_class_key, names_code
 from ..registry.options import checked_value, construct, hints, values_of
 from ..registry.plugin import Plugin
 from ..registry.translations import ENGLISH, translate
@@ -28,6 +31,7 @@ from .keys import (
     Keys,
     Sweeping,
     Tracking,
+    check_k,
     default_plugins,
     flatten,
     read_keys,
@@ -167,7 +171,11 @@ def _read_settings(config: Mapping[str, Any], host: Host) -> Settings:
         return host.build(name, options, kind)
 
     def use(name: str, kind: str | None) -> Any:
-        plugins.append(plugin := build(name, kind, config.get(name, {})))
+        if kind and names_code(name) and (adapter := host.adapter(kind)):
+            plugin = _adapted(adapter, name, config, keys.seed)
+        else:
+            plugin = build(name, kind, config.get(name, {}))
+        plugins.append(plugin)
         for other in plugin.uses:
             use(other, None)
         return plugin
@@ -180,13 +188,16 @@ def _read_settings(config: Mapping[str, Any], host: Host) -> Settings:
         checked_value("data.guess", bool, data.pop("guess", True))
     source = build(name, "source", data)
     is_auto = keys.preprocess == ("auto",)
+    method = use(keys.method, "method")
+    if keys.k == "auto" and method.default_k:
+        keys = replace(keys, k=check_k(method.default_k, host))
     k = {"all": 1.0, "auto": AUTO_SHARE}.get(keys.k, keys.k)
     if not isinstance(k, int):
         k = ShareOfVariance(k) if isinstance(k, float) else use(k, "rule")
     settings = Settings(
         config={},
         keys=keys,
-        cv=construct(CrossValidation, config.get("cv", {}), "cv"),
+        cv=_cross_validation(config.get("cv", {})),
         tracking=construct(Tracking, config.get("tracking", {}), "tracking"),
         sweep=construct(Sweeping, config.get("sweep", {}), "sweep"),
         memory=None if keys.memory is None else parse_bytes(keys.memory),
@@ -202,7 +213,7 @@ def _read_settings(config: Mapping[str, Any], host: Host) -> Settings:
         ],
         solver=use(keys.solver, "solver"),
         k=k,
-        method=use(keys.method, "method"),
+        method=method,
         evaluators=[use(name, "evaluator") for name in evaluators],
         outputs=[use(name, "output") for name in outputs],
         engine=use(keys.engine, "engine"),
@@ -211,11 +222,26 @@ def _read_settings(config: Mapping[str, Any], host: Host) -> Settings:
     if not settings.method.principal:
         if keys.whiten != "none":
             raise UserError(f"whiten is for PCA. Leave it out with method={keys.method}.")
-        if not (keys.center or settings.method.nonnegative):
+        if not (keys.center or settings.method.is_uncentred):
             raise UserError(f"method={keys.method} centres for itself. Leave out center=false.")
     claimed = [name for plugin in plugins for name in plugin.claimed_columns()]
     config = each_text(_in_use(settings), redact)
     return replace(settings, config=config, source=source.setting_aside(claimed))
+
+
+def _adapted(adapter: Any, model: str, config: Mapping[str, Any], seed: int) -> Any:
+    """Build the plugin for outside code, with the parameters in the section of its class."""
+    name = class_name(model)
+    params = config.get(name, {}) if is_class_key(name) else {}
+    plugin = construct(adapter, {"model": model, "params": params, "seed": seed}, name)
+    vars(plugin)["name"] = name
+    return plugin
+
+
+def _cross_validation(options: Mapping[str, Any]) -> CrossValidation:
+    if isinstance(text := options.get("folds"), str) and "(" in text:
+        options = {**options, "folds": Splitter(text, imported(text, "cv.folds"))}
+    return construct(CrossValidation, options, "cv")
 
 
 def _evaluators_and_outputs(keys: Keys, host: Host) -> tuple[list[str], list[str]]:
@@ -233,7 +259,15 @@ def _evaluators_and_outputs(keys: Keys, host: Host) -> tuple[list[str], list[str
 def _in_use(settings: Settings) -> dict[str, Any]:
     """The config without the sections of plugins that this job does not use."""
     owners = settings.host.entries
-    sections = {x.name: values_of(x) for x in settings.plugins if owners[x.name].cls is type(x)}
+    sections = {}
+    for plugin in settings.plugins:
+        if plugin.is_adapter:
+            sections[plugin.name] = values_of(plugin)["params"]
+        elif owners[plugin.name].cls is type(plugin):
+            sections[plugin.name] = values_of(plugin)
+    cv = values_of(settings.cv)
+    if isinstance(cv["folds"], Splitter):
+        cv["folds"] = cv["folds"].text
     keys = values_of(settings.keys) | {"preprocess": _one_or_list(settings.keys.preprocess)}
     if settings.keys.k == "auto":
         keys["k"] = AUTO_SHARE
@@ -241,7 +275,7 @@ def _in_use(settings: Settings) -> dict[str, Any]:
     return {
         "data": {"name": settings.source.name, **values_of(settings.source), **no_guessing},
         **{key: value for key, value in keys.items() if key not in owners},
-        "cv": values_of(settings.cv),
+        "cv": cv,
         "tracking": values_of(settings.tracking),
         "sweep": values_of(settings.sweep),
         **{name: options for name, options in sections.items() if options},
@@ -254,14 +288,15 @@ def warn_of_plugins(host: Host, set_keys: Iterable[str] = (), used: Iterable[str
     in_use = {key.partition(".")[0] for key in used}
     for key in dict.fromkeys(set_keys):
         plugin = key.partition(".")[0]
-        if plugin not in in_use and plugin in host.entries:
+        if plugin not in in_use and (plugin in host.entries or is_class_key(key)):
             template = "{key} is set, but no job uses {plugin}, so it has no effect."
             warn(Message("settings.unused_option", template, key=key, plugin=plugin))
 
 
 def _check_steps(steps: Iterable[Preprocessor], data: Dataset, method: Method) -> None:
     for step in steps:
-        if data.levels and not (step.inverts or step.imputer):
+        # The weights of the levels assume that a step keeps a zero at zero.
+        if data.levels and (step.is_adapter or not (step.inverts or step.imputer)):
             raise UserError(
                 f"{step.name} would mix categories with numbers. Leave one of them out."
             )
@@ -271,6 +306,11 @@ def _check_steps(steps: Iterable[Preprocessor], data: Dataset, method: Method) -
             raise UserError(f"{step.name} cannot take data.weights. Leave one of them out.")
     if data.weights is not None and not method.principal:
         raise UserError(f"method={method.name} cannot take data.weights. Leave one of them out.")
+    if not method.places_new_rows and data.split is not None and np.any(data.split != "train"):
+        raise UserError(
+            f"{method.name} cannot place rows that it was not fitted to. Leave out the test, "
+            "validation and supplementary rows, or choose a method that has a transform."
+        )
     if data.rowless and not method.principal:
         raise UserError(f"method={method.name} needs the rows, and data.matrix has none.")
 

@@ -97,7 +97,7 @@ class Context:
     @property
     def large(self) -> bool:
         """Whether the data is too large to refit for every fold."""
-        return self._validation.large
+        return self._validation.large and not self.has_splitter
 
     @property
     def design(self) -> Design:
@@ -114,6 +114,11 @@ class Context:
     def folds(self) -> list[Fold]:
         """The folds that all evaluators share. Large data or a fixed split has a single fold."""
         return self._used(*self._validation.folds())
+
+    @property
+    def has_splitter(self) -> bool:
+        """Whether the user's own splitter cut `folds`, which must then be used as they are."""
+        return self._validation.has_splitter
 
     def quick_folds(self) -> tuple[list[Fold], bool]:
         """Get as many of `folds` as a mean over cells needs.

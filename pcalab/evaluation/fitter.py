@@ -1,5 +1,6 @@
 """Fit a run's recipe to its training rows, to the rows of a fold, or to any other rows."""
 
+import re
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
@@ -77,7 +78,7 @@ class Fitter:
                 sampling = self.sampling(validation, steps)
                 return self._model(*fit_at_most(self.recipe, k, steps, matrix, sampling))
             cv = validation.cv
-            keep_rows = cv.folds != "loo" and cv.folds * cv.repeats <= MANY_FOLDS
+            keep_rows = isinstance(cv.folds, int) and cv.folds * cv.repeats <= MANY_FOLDS
             refitter = Refitter(validation.data, self.recipe, self.cache)
             return self._model(*refitter.refit(fold, k, keep_rows, validation.design))
 
@@ -88,6 +89,9 @@ class Fitter:
             training = data.take(np.flatnonzero(fold.train))
             return self._fit_method(pca, training, training.rows.map(pca.prepare))[0]
 
+        if (method := self.recipe.method) and not method.places_new_rows:
+            reason = "{method} cannot place new rows, so it has no verdict on held-out rows"
+            raise Skip(Message("validation.no_new_rows", reason, method=method.name))
         with self._in_a_fold():
             key = data.fingerprint, self.recipe, self.seed, fold.key, "method"
             return self.cache.get(key, compute)
@@ -132,7 +136,7 @@ def trains_on_all(validation: Validation, fold: Fold) -> bool:
 
 def _topic(warning: str) -> Hashable:
     """Return what a warning has in common with the same warning in another fold."""
-    return warning.id if isinstance(warning, Message) else warning
+    return warning.id if isinstance(warning, Message) else re.sub(r"\d+", "", warning)
 
 
 def _pays_to_sum_by_folds(shape: tuple[int, int], validation: Validation) -> bool:

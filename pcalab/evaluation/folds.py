@@ -4,7 +4,7 @@ import warnings
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -22,14 +22,28 @@ MOST_FOLDS = 5000
 
 
 @dataclass(frozen=True)
+class Splitter:
+    """A scikit-learn splitter that was given in Python, with its text in the config."""
+
+    text: str
+    splitter: Any
+
+
+FoldCount = Annotated[int, Check("a whole number from 2", lambda n: n >= 2)]
+AnySplitter = Annotated[Any, Check("a splitter in Python", lambda x: isinstance(x, Splitter))]
+
+
+@dataclass(frozen=True)
 class CrossValidation:
-    folds: Annotated[int, Check("a whole number from 2", lambda n: n >= 2)] | Literal["loo"] = 5
+    folds: FoldCount | Literal["loo"] | AnySplitter = 5
     repeats: Count = 1
     ordered: bool = False
     serial: bool | Literal["auto"] = "auto"  # neighbouring rows resemble each other
     grouped: bool | Literal["auto"] = "auto"  # the subjects and copies that were found are groups
 
     def __post_init__(self) -> None:
+        if isinstance(self.folds, Splitter) and (self.repeats > 1 or self.ordered):
+            raise UserError("A splitter cuts the folds, so leave out cv.repeats and cv.ordered.")
         if self.repeats > 1 and (self.ordered or self.folds == "loo"):
             raise UserError("cv.repeats needs random folds: not cv.folds=loo or cv.ordered=true.")
 
@@ -37,11 +51,12 @@ class CrossValidation:
 class Scheme(NamedTuple):
     """How some folds were cut, which may differ from what the keys under `cv` asked for."""
 
-    kind: str  # "random", "first", "each", "blocks", "past", "once", "validation" or "test"
+    kind: str  # "random", "first", "each", "blocks", "past", "once", "given", or a split's name
     folds: int = 1  # in each repeat
     repeats: int = 1
     stratified: bool = False
     grouped: bool = False
+    splitter: str = ""  # the text of the splitter that cut the "given" folds
 
 
 class Fold:
@@ -90,13 +105,7 @@ def cut_folds(data: Dataset, cv: CrossValidation, seed: int) -> tuple[list[Fold]
     if count < 1:
         reason = "there are too few groups to hold any out in time order"
         raise Skip(Message("folds.too_few_in_order", reason))
-    if count * cv.repeats > MOST_FOLDS:
-        raise UserError(
-            f"Cross-validation would fit {count * cv.repeats:,} models; the limit is "
-            f"{MOST_FOLDS:,}. Use fewer cv.folds or cv.repeats."
-        )
-    what = f"Marking the rows of {count * cv.repeats:,} folds"
-    require(2 * count * cv.repeats * len(data), what, "Use fewer cv.folds")
+    check_fold_count(count * cv.repeats, len(data))
     if cv.ordered:
         edges = size - max(1, most // count if most < 2 * count else size // (count + 1)) * (
             np.arange(count, -1, -1)
@@ -113,6 +122,16 @@ def cut_folds(data: Dataset, cv: CrossValidation, seed: int) -> tuple[list[Fold]
     stratify = data.labels is not None and max(Counter(data.labels).values()) >= count
     rounds = [_random(data, units, count, seed + r, stratify) for r in range(cv.repeats)]
     return sum(rounds, []), Scheme("random", len(rounds[0]), cv.repeats, stratify)
+
+
+def check_fold_count(count: int, rows: int) -> None:
+    """Refuse more folds than can be fitted in good time, or than memory can mark."""
+    if count > MOST_FOLDS:
+        raise UserError(
+            f"Cross-validation would fit {count:,} models; the limit is {MOST_FOLDS:,}. Use fewer "
+            "cv.folds or cv.repeats."
+        )
+    require(2 * count * rows, f"Marking the rows of {count:,} folds", "Use fewer cv.folds")
 
 
 def cut_once(data: Dataset, cv: CrossValidation, seed: int) -> tuple[list[Fold], Scheme]:

@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 from ..base.cache import Cache
 from ..base.errors import warn
 from ..base.messages import Message
 from ..data.dataset import Dataset
 from ..data.design import Design
-from .folds import CrossValidation, Fold, Scheme, cut_folds, cut_once
+from .folds import CrossValidation, Fold, Scheme, Splitter, cut_folds, cut_once
+from .splitters import cut_by
 from .study.columns import MATTERS
 from .study.deciding import Findings, design_of, find_groups, find_order, guesses
 from .study.leaks import describe_leak
@@ -92,8 +94,13 @@ class Validation:
         rows = self.data.rows
         return len(rows) > 1e6 or rows.entries * (10 if rows.sparse else 1) > 2e8
 
+    @property
+    def has_splitter(self) -> bool:
+        """Whether the user's own splitter cuts the folds."""
+        return isinstance(self.cv.folds, Splitter) and not self.held_out
+
     def warn_of_guesses(self) -> None:
-        if self.design.inferred and not self.held_out:
+        if self.design.inferred and not (self.held_out or self.has_splitter):
             for warning in guesses(self.design, self.findings):
                 warn(warning)
 
@@ -103,6 +110,9 @@ class Validation:
             fold = Fold(self.data.split == "train", self.data.split == self.held_out)
             return [fold], Scheme(self.held_out)
         cv = self.cv
+        if isinstance(splitter := cv.folds, Splitter):
+            key: Any = self.data.fingerprint, cv, self.seed, self.findings
+            return self.cache.get(key, lambda: cut_by(splitter, self.data, self.design, self.seed))
         is_found = self.findings.order_from in ("table", "values")
         if is_found and cv.folds == "loo" and not self.large:  # the user's key wins
             cv = replace(cv, serial=False)

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, Literal, NamedTuple, Self, TypeAlias, TypeVar
 
@@ -16,7 +17,7 @@ from ..data.rows import Rows
 from ..registry.plugin import Plugin
 from .symbols import CannotExport, Symbol
 
-State: TypeAlias = Mapping[str, Array]
+State: TypeAlias = Mapping[str, Any]  # arrays by name, as a rule
 Table: TypeAlias = Mapping[str, Any]  # column name to values
 P = TypeVar("P", bound=Plugin, covariant=True)
 
@@ -27,17 +28,31 @@ class Fitted(Generic[P]):
 
     Attributes:
         plugin: The plugin, with its options.
-        state: The arrays that the plugin learned, by name. They cannot hold Python objects.
+        state: The arrays that the plugin learned, by name. A step or a method may also keep other
+            Python objects there, but the part is then left out of the model's file.
     """
 
     plugin: P
     state: State
 
     def __post_init__(self) -> None:
-        arrays = {key: np.asarray(value) for key, value in (self.state or {}).items()}
-        if any(value.dtype.hasobject for value in arrays.values()):
+        state = {key: _as_array(value) for key, value in (self.state or {}).items()}
+        object.__setattr__(self, "state", state)
+        if not (self.can_be_saved or isinstance(self.plugin, Preprocessor | Method)):
             raise Failure(f"Plugin {self.plugin.name} must keep its state in numeric arrays.")
-        object.__setattr__(self, "state", arrays)
+
+    @property
+    def can_be_saved(self) -> bool:
+        """Whether the state has only arrays that a file can hold without a pickle."""
+        return all(isinstance(x, np.ndarray) and not x.dtype.hasobject for x in self.state.values())
+
+
+def _as_array(value: Any) -> Any:
+    """Return numbers and text as an array, and any other object as it is."""
+    with suppress(ValueError):  # raised for a list of arrays with unequal shapes
+        if not hasattr(value, "fit") and not (array := np.asarray(value)).dtype.hasobject:
+            return array
+    return value
 
 
 class Preprocessor(Plugin, kind="preprocessor"):
@@ -204,14 +219,19 @@ class Method(Plugin, kind="method"):
         principal: Whether the axes are PCA's, so that the run's solver finds them.
         supervised: Whether `fit` gets the rows' `Outcomes` as a third argument.
         ordered: Whether the scores keep their order, and are not sorted by variance.
+        keeps_signs: Whether the scores are left as they are, and not given the standard signs.
+        centres_rows: False if the method never centres its rows. It then takes center=false.
         linear: Whether least squares may take the place of `invert`.
         robust: Whether the axes withstand outliers.
-        nonnegative: Whether the method takes and gives no negative value.
+        nonnegative: Whether the method takes and gives no negative value. Such a method keeps its
+            signs and never centres its rows.
         sparse: Whether `fit` and `transform` take CSR rows as well as dense rows. Any `invert` of
             such a method must be linear, apart from a constant.
         unbounded: Whether k may exceed the data's rank.
         common_factors: Whether `components` holds the loadings of the standardized features on
             uncorrelated factors. A factor's share is then its mean squared loading.
+        places_new_rows: False if `transform` knows only the rows of `fit`. Nothing can then be
+            measured on held-out rows.
         default_k: The meaning of k=auto for this method.
     """
 
@@ -219,12 +239,15 @@ class Method(Plugin, kind="method"):
     principal: ClassVar[bool] = False
     supervised: ClassVar[bool] = False
     ordered: ClassVar[bool] = False
+    keeps_signs: ClassVar[bool] = False
+    centres_rows: ClassVar[bool] = True
     linear: ClassVar[bool] = False
     robust: ClassVar[bool] = False
     nonnegative: ClassVar[bool] = False
     sparse: ClassVar[bool] = False
     unbounded: ClassVar[bool] = False
     common_factors: ClassVar[bool] = False
+    places_new_rows: ClassVar[bool] = True
     default_k: ClassVar[int | float | str | None] = None
 
     @abstractmethod
@@ -285,6 +308,11 @@ class Method(Plugin, kind="method"):
     def inverts(self) -> bool:
         """Whether the method defines `invert`."""
         return type(self).invert is not Method.invert
+
+    @property
+    def is_uncentred(self) -> bool:
+        """Whether the method works on the rows without centring them."""
+        return self.nonnegative or not self.centres_rows
 
     @property
     def measures(self) -> bool:

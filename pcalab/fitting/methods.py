@@ -34,7 +34,7 @@ def fit_method(
     k = min(k, n - 1 if plugin.unbounded else pca.rank)
     stays_sparse = rows.sparse and plugin.sparse
     row_bytes = rows.held_bytes / n + 8 * k if stays_sparse else 8 * d
-    if not fits(8 * n * row_bytes):
+    if plugin.places_new_rows and not fits(8 * n * row_bytes):
         data = data.take(rows.sampled(seed, f"method={plugin.name}", row_bytes))
     require(4 * len(data) * row_bytes, f"method={plugin.name}")
     held = (blocks.as_float if stays_sparse else blocks.dense)(data.rows.load())
@@ -65,7 +65,7 @@ def fit_method(
 
     axes = np.asarray(method.state.get("components", cross), float)
     axes = axes / np.maximum(np.linalg.norm(axes, axis=1, keepdims=True), 1e-300) * alive[:, None]
-    signs = np.ones(len(axes)) if plugin.nonnegative else signs_of(axes)
+    signs = np.ones(len(axes)) if plugin.keeps_signs or plugin.nonnegative else signs_of(axes)
     order = np.lexsort((np.arange(len(axes)) if plugin.ordered else -variances, ~alive))
     turn = np.diag(np.where(signs, signs, 1))[:, order]
     embedding = Embedding(

@@ -22,6 +22,7 @@ from .conclusions import Drift
 from .contracts import Fitted, Method
 from .heads import Batch, Head
 from .steps import Step, apply_steps, imputed_cells, names_after, one_way, origins_of
+from .unsaved import reason_for
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -73,6 +74,8 @@ class Model:
         Args:
             path: The file to write, such as "model.npz".
         """
+        if unsaved := self.unsaved_parts:
+            raise UserError(f"This model cannot be saved. {reason_for(unsaved[0])}")
         modelfile.write(self, Path(path))
 
     def apply(self, data: Any, arm: str | None = None) -> Any:
@@ -253,6 +256,12 @@ class Model:
     def undone(self) -> tuple[Step, ...]:
         """The last steps, which a reconstruction undoes."""
         return self.steps[one_way(self.steps) :]
+
+    @property
+    def unsaved_parts(self) -> list[Fitted[Any]]:
+        """The steps and the method whose state no file can hold, such as imported estimators."""
+        parts: list[Fitted[Any]] = [*self.steps, self.method]
+        return [part for part in parts if not part.can_be_saved]
 
     @property
     def keeps_sparse(self) -> bool:
@@ -455,5 +464,6 @@ def read_model(file: IO[bytes], name: str, plugins: Sequence[str] = ()) -> Model
     with modelfile.reporting_damage(name):
         model = Model(**modelfile.read(file, name, plugins))
         # A part with a lost array fails here, and not on the user's data.
-        model.scores(np.ones((1, len(model.inputs.names))))
+        if not model.unsaved_parts:
+            model.scores(np.ones((1, len(model.inputs.names))))
     return model

@@ -19,6 +19,8 @@ from ..registry.options import construct, values_of
 from .axes import Axes, Embedding
 from .contracts import Fitted
 from .migrations import FORMAT, migrated
+from .steps import names_after
+from .unsaved import placeholder, reason_for
 
 _KINDS = {"step": "preprocessor", "method": "method", "head": "head", "predictor": "head"}
 _ARRAYS = ("components", "explained_variance", "mean")
@@ -45,8 +47,13 @@ def write(model: Any, path: Path) -> None:
         for i, (key, part) in enumerate(parts.items()):
             plugin = part.plugin
             about = {"place": place, "key": key, "name": plugin.name, "arrays": f"{place}{i}."}
-            about |= {"options": values_of(plugin), "built_in": installed().is_built_in(plugin)}
             meta["parts"].append(about)
+            if not part.can_be_saved:
+                about["unsaved"] = reason_for(part)
+                if place == "step":
+                    about["columns"] = names_after(model.steps[: i + 1], model.inputs.names)
+                continue
+            about |= {"options": values_of(plugin), "built_in": installed().is_built_in(plugin)}
             arrays |= {f"{place}{i}.{name}": value for name, value in part.state.items()}
     with atomic(path) as file:
         np.savez(file, meta=np.frombuffer(json.dumps(meta).encode(), np.uint8), **arrays)
@@ -75,7 +82,11 @@ def read(file: IO[bytes], name: str, plugins: Sequence[str]) -> dict[str, Any]:
     for about in meta["parts"]:
         start = about["arrays"]
         state = {key.removeprefix(start): x for key, x in arrays.items() if key.startswith(start)}
-        parts[about["place"]][about["key"]] = Fitted(_plugin(about, name, host), state)
+        if about.get("unsaved"):
+            part = placeholder(about["name"], about["unsaved"], about.get("columns"))
+        else:
+            part = Fitted(_plugin(about, name, host), state)
+        parts[about["place"]][about["key"]] = part
     method = parts["method"][""]
     found = {key: arrays[key] for key in _ARRAYS} | {key: meta[key] for key in _PLAIN}
     if method.plugin.principal:

@@ -18,14 +18,15 @@ from ..config.request import (
     request_from,
     sweep_request,
 )
-from ..registry.host import as_files, host_for, installed
+from ..registry.host import installed
 from ..results.result import Results
-from .run.python_data import is_path, receive
+from .python_call import as_list, read_call
+from .run.python_data import is_path
 from .stored.loading import written_result
 from .sweep.execute import execute, raise_if_failed
 
 
-def run(*overrides: Any, plugins: Sequence[str] = (), **keys: Any) -> Any:
+def run(*overrides: Any, plugins: Sequence[Any] = (), **keys: Any) -> Any:
     """Do what `pcalab run` does: compute a run, write its files and log it to MLflow.
 
     A single run that fails raises `UserError` for a mistake in the config or the data, and
@@ -34,24 +35,25 @@ def run(*overrides: Any, plugins: Sequence[str] = (), **keys: Any) -> Any:
     Args:
         *overrides: The words of the command line. The first may instead be a frame, an array or a
             sparse matrix.
-        plugins: The paths of plugin files to load.
+        plugins: Further plugins, as for `analyze`.
         **keys: Config keys, as for `analyze`.
 
     Returns:
-        A `Result`. With `-m`, a list of results, in which a failed job has an `error`.
+        A `Result`. With `-m` or a list to sweep over, a list of results, in which a failed job
+        has an `error`.
     """
     return _call(request_from, overrides, plugins, keys)
 
 
 def sweep(
-    name: str | os.PathLike[str], /, *overrides: Any, plugins: Sequence[str] = (), **keys: Any
+    name: str | os.PathLike[str], /, *overrides: Any, plugins: Sequence[Any] = (), **keys: Any
 ) -> Results:
     """Do what `pcalab sweep` does: run a shipped sweep or a YAML file.
 
     Args:
         name: The name of a shipped sweep, or the path of a YAML file.
         *overrides: Further words of the command line, or the data, as for `run`.
-        plugins: The paths of plugin files to load.
+        plugins: Further plugins, as for `analyze`.
         **keys: Config keys, as for `analyze`.
 
     Returns:
@@ -63,12 +65,12 @@ def sweep(
 def _call(
     to_request: Callable[[argparse.Namespace], Request],
     overrides: Sequence[Any],
-    plugins: Sequence[str],
+    plugins: Sequence[Any],
     keywords: dict[str, Any],
 ) -> Any:
     words = [str(item) for item in overrides if is_path(item) or isinstance(item, int)]
     held = [item for item in overrides if not (is_path(item) or isinstance(item, int))]
-    if not is_path(keywords.get("data", "")) and not isinstance(keywords["data"], dict):
+    if "data" in keywords and not _names_data(keywords["data"]):
         held.append(keywords.pop("data"))
     parser = Parser(prog="pcalab run", add_help=False)
     add_run_flags(parser)
@@ -76,12 +78,19 @@ def _call(
     request = to_request(parser.parse_intermixed_args(words))
     if len(held) + (request.data is not None) > 1:
         raise UserError("Give one data set. Labels go in a keyword, as in label=y.")
-    files = [*request.plugins, *as_files(plugins)]
-    host = host_for(files)
-    given, keys = receive(held[0] if held else None, keywords, host)
-    more = [f"{key}={as_value(value)}" for key, value in keys.items()]
-    first = [f"data={reader_of(installed()).name}"] if held else []
-    request = replace(request, overrides=[*first, *request.overrides, *more], plugins=files)
+    every_plugin = [*request.plugins, *as_list(plugins)]
+    call = read_call(held[0] if held else None, every_plugin, keywords, request.multirun)
+    first = [f"data={call.source or reader_of(installed()).name}"] if held else []
+    more = [_override(key, value, key in call.swept) for key, value in call.keys.items()]
+    host = call.host
+    given = call.given
+    files = host.files
+    request = replace(
+        request,
+        overrides=[*first, *request.overrides, *more],
+        plugins=files,
+        multirun=request.multirun or bool(call.swept),
+    )
 
     with host.at_work():  # so that the files are not loaded again
         finished = execute(request, given=given)
@@ -94,3 +103,19 @@ def _call(
         return results
     raise_if_failed(finished.records[0])
     return results[0]
+
+
+def _names_data(value: Any) -> bool:
+    """Return whether the keyword `data` is a name, a list of names or a section, and no rows."""
+    are_names = isinstance(value, list) and all(isinstance(item, str) for item in value)
+    return are_names or is_path(value) or isinstance(value, dict)
+
+
+def _override(key: str, value: Any, is_swept: bool) -> str:
+    try:
+        return f"{key}={','.join(map(as_value, value if is_swept else [value]))}"
+    except TypeError as error:
+        raise UserError(
+            f"{key} cannot be logged, because {error}. Set such a parameter on the estimator, and "
+            "pass the estimator itself."
+        ) from None

@@ -17,6 +17,7 @@ from ..config.overrides import full_key, literal
 from ..config.request import Request
 from ..data.dataset import Dataset
 from ..registry.host import Host, host_for, installed
+from ..results.comparison import as_override
 from ..results.migrations import changed_parts, migrate_config
 from ..results.record import INPUT_KEYS, Record
 from ..tracking.store import Store
@@ -78,15 +79,19 @@ def _require_passwords(old: Record, overrides: Sequence[str], new_data: bool) ->
 def _require_harmless(config: dict[str, Any], overrides: Sequence[str], host: Host) -> None:
     """Refuse a server's config that would import code, since anyone may have written it."""
     typed = {word.partition("=")[0] for word in overrides}
+    values = {key: config.get(key, "") for key in ("method", "preprocess")}
     for name, entry in host.entries.items():
         section = config.get(name, {})
         for option in entry.cls.imports:
             value = section.get(option, "") if isinstance(section, dict) else section
-            if not re.fullmatch(r"\w*", str(value)) and f"{name}.{option}" not in typed:
-                raise UserError(
-                    f"This run comes from a server, and would import {value!r}. If you trust that "
-                    f"code, add {name}.{option}={value} to the command."
-                )
+            values[f"{name}.{option}"] = value
+    for key, value in values.items():
+        names = value if isinstance(value, list) else [value]
+        if key not in typed and not all(re.fullmatch(r"[\w-]*", str(name)) for name in names):
+            raise UserError(
+                f"This run comes from a server, and would import {value!r}. If you trust that "
+                f"code, add {key}={as_override(value)} to the command."
+            )
     if foreign := [key for key in ("hydra", "defaults") if key in config]:
         raise UserError(f"This run's config has a `{foreign[0]}` section, which pcalab never logs.")
 

@@ -1,12 +1,14 @@
 """What tells one state of a user's code from another, so that an edit makes a job a new one."""
 
 import ast
+import secrets
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from importlib.metadata import packages_distributions, version
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from ..base.identity import digest
 
@@ -35,6 +37,18 @@ def code_of_import(path: str) -> str | None:
     if files := editable_files(top):
         return code_of_files(files)
     return " ".join(sorted(map(version, packages_distributions().get(top, ())))) or None
+
+
+def code_of_object(value: Any) -> str:
+    """Return a digest of a class or an instance, and of any code from a notebook that it uses."""
+    import cloudpickle
+
+    module = (value if isinstance(value, type) else type(value)).__module__
+    try:
+        content = cloudpickle.dumps(value)
+    except Exception:  # Nothing then shows that two runs had the same object.
+        return secrets.token_hex(16)
+    return digest([content, None if module == "__main__" else code_of_import(module)])
 
 
 def editable_files(module: str) -> list[Path]:

@@ -1,13 +1,14 @@
 """Index the plugins' classes by name, and build plugins with checked options."""
 
+import copy
 import dataclasses
 import json
+import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache, cached_property
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..base.errors import describe, unknown, warn
@@ -72,13 +73,14 @@ class Index:
 
 
 class Host:
-    """The installed plugins, and the plugins in the given files.
+    """The installed plugins, and the given plugin files and classes.
 
     The classes of a kind are imported when they are first needed, so `pcalab --help` stays quick.
     """
 
-    def __init__(self, files: Sequence[str] = ()):
-        self.files = list(files)
+    def __init__(self, files: Sequence[str | type] = ()):
+        self.files: list[Any] = list(files)  # paths, and classes that were given in Python
+        self.objects: Mapping[str, Any] = {}  # those given in Python, by their text in the config
         self.manager = Manager(files)
         self.catalogues: dict[str, Mapping[str, str]] = {}  # the translations, by language
         self._others: dict[str, Index] = {}
@@ -130,6 +132,19 @@ class Host:
         if entry.kind == "source":
             return options.construct(entry.cls, values, "data")
         return options.construct(entry.cls, values if entry is self.entries[name] else {}, name)
+
+    def adapter(self, kind: str) -> Any:
+        """Return the class that adapts outside code to this kind of plugin, or None."""
+        return next(
+            (x.cls for x in reversed(self.of_kind(kind).values()) if x.cls.is_adapter), None
+        )
+
+    def with_objects(self, objects: Mapping[str, Any]) -> "Host":
+        """Return a host with the same plugins, which also knows these objects."""
+        _ = self._for_runs  # now, so that both hosts share the index
+        host = copy.copy(self)
+        host.objects = objects
+        return host
 
     def is_built_in(self, plugin: Any) -> bool:
         """Return whether a plugin is one of pcalab's own. A subclass of one is not."""
@@ -212,18 +227,19 @@ def current_host() -> Host:
     return _working.get() or installed()
 
 
-def host_for(files: Sequence[str] = ()) -> Host:
-    """Return a host with these plugin files. One command loads its files only once."""
-    paths = as_files(files)
-    if not paths:
-        return installed()
+def host_for(files: Sequence[str | type] = ()) -> Host:
+    """Return a host with these plugin files and classes. One command loads its files only once."""
+    wanted = as_files(files)
     working = _working.get()
-    return working if working and working.files == paths else Host(paths)
+    if working and working.files == wanted:
+        return working
+    return Host(wanted) if wanted else installed()
 
 
-def as_files(files: Any) -> list[str]:
-    """Return one path or several paths as a list without repeats."""
-    return list(dict.fromkeys(map(str, [files] if isinstance(files, str | Path) else files)))
+def as_files(files: Any) -> list[Any]:
+    """Return one path or class, or several of them, as a list without repeats."""
+    given = files if isinstance(files, Iterable) and not isinstance(files, str) else [files]
+    return list(dict.fromkeys(os.fspath(x) if isinstance(x, os.PathLike) else x for x in given))
 
 
 def build(name: str, **values: Any) -> Any:

@@ -8,12 +8,14 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from types import ModuleType
 from typing import Any, NamedTuple
 
 import pluggy
 
 from ..base.errors import UserError, describe, warn
 from . import hooks
+from .plugin import kind_of
 
 BUILT_IN = "pcalab"  # the name of the package that the built-in plugins come from
 PLUGIN_FILE_MODULE = "pcalab_plugin_"  # the module name of a --plugin file starts with this
@@ -24,20 +26,21 @@ _offered: ContextVar[list[tuple[Any, pluggy.HookImpl]]] = ContextVar("offered")
 
 @dataclass(frozen=True)
 class Origin:
-    """An installed package or a `--plugin` file."""
+    """An installed package, a `--plugin` file, or a class that was given in Python."""
 
     name: str  # the name of the package, or the path of the file as the user gave it
     module: str = ""  # the module that the package's entry point names
     distribution: Any = None  # the package's metadata
     source: bytes | None = None  # the content of the file when it was loaded
+    cls: type | None = None
 
     @property
     def is_file(self) -> bool:
-        return not self.module
+        return not (self.module or self.cls)
 
     @property
     def is_built_in(self) -> bool:
-        return self.name == BUILT_IN and not self.is_file
+        return self.name == BUILT_IN and bool(self.module)
 
     @cached_property
     def version(self) -> str:
@@ -46,13 +49,17 @@ class Origin:
     @cached_property
     def code(self) -> str:
         """A text that changes whenever the plugin's source, or code that it imports, is edited."""
-        from .code import code_of_files, editable_files
+        from .code import code_of_files, code_of_object, editable_files
 
+        if self.cls:
+            return code_of_object(self.cls)
         if self.is_file:
             return code_of_files([Path(self.name).resolve()])
         return f"{self.version} {code_of_files(editable_files(self.module))}"
 
     def __str__(self) -> str:
+        if self.cls:
+            return f"Plugin class {self.name}"
         if self.is_file:
             return f"Plugin file {self.name}"
         return f"Plugin package {self.name} ({self.module})"
@@ -69,13 +76,13 @@ class Offer(NamedTuple):
 
 
 class Manager(pluggy.PluginManager):
-    """The built-in plugins, then the installed packages by name, and then the given files.
+    """The built-in plugins, the installed packages by name, and then the given files and classes.
 
-    A faulty package is left out and described in `problems`. A faulty file raises `UserError`,
-    because the user asked for that file.
+    A faulty package is left out and described in `problems`. A faulty file or class raises
+    `UserError`, because the user asked for it.
     """
 
-    def __init__(self, files: Sequence[str] = ()):
+    def __init__(self, files: Sequence[str | type] = ()):
         super().__init__("pcalab")
         self.problems: list[str] = []
         self._origins: dict[str, Origin] = {}  # by the name under which a module is registered
@@ -83,7 +90,10 @@ class Manager(pluggy.PluginManager):
         self.hook.pcalab_configure.call_historic(kwargs={"manager": self})
         self._load_packages()
         for file in files:
-            self._load_file(file)
+            if isinstance(file, str):
+                self._load_file(file)
+            else:
+                self._load_class(file if isinstance(file, type) else type(file))
         self._drop_unknown_hooks()
         for caller in vars(self.hook).values():
             for implementation in caller.get_hookimpls():
@@ -112,8 +122,8 @@ class Manager(pluggy.PluginManager):
         ]
 
     def report(self, origin: Origin, problem: str) -> None:
-        """Record a problem with a package, or raise `UserError` for a problem with a file."""
-        if origin.is_file:
+        """Record a problem with a package, or raise `UserError` for any other origin."""
+        if not origin.module:
             raise UserError(f"{origin}: {problem}") from None
         self.problems.append(f"{origin}: {problem}")
 
@@ -135,6 +145,14 @@ class Manager(pluggy.PluginManager):
             self.report(Origin(file), "it could not be loaded. There is no such Python file.")
         source = path.read_bytes()
         self._load(lambda: _import_file(path, source), file, Origin(file, source=source))
+
+    def _load_class(self, cls: type) -> None:
+        origin = Origin(cls.__qualname__, cls=cls)
+        if (kind := kind_of(cls)) is None:
+            self.report(origin, "it is no plugin. Derive it from a base class, such as Solver.")
+        module = ModuleType(cls.__qualname__)
+        setattr(module, f"pcalab_{kind}s", hooks.hookimpl(lambda: [cls]))
+        self._load(lambda: module, f"{cls.__qualname__}-{id(cls)}", origin)
 
     def _load(self, load: Callable[[], object], name: str, origin: Origin) -> None:
         """Register a module. Modules that it registers in turn get the same origin."""

@@ -20,12 +20,17 @@ class Plugin(ABC):  # noqa: B024
     """A frozen dataclass whose fields are its options. Each needs a default.
 
     A field called `seed` follows the run's seed, unless the user sets it.
+
+    A plugin with `is_adapter` is used whenever a key of its kind names outside code, as in
+    `method=umap.UMAP`. Its fields are `model`, `params` and `seed`. The instance is named after
+    the class, and gets the keys of that section, such as `UMAP.n_neighbors`, in `params`.
     """
 
     name: ClassVar[str]
     configurable: ClassVar[bool] = True  # users choose it, and its name is a section of the config
     uses: ClassVar[tuple[str, ...]] = ()  # plugins that it gets, with the user's options
     imports: ClassVar[tuple[str, ...]] = ()  # its options that may name code to import
+    is_adapter: ClassVar[bool] = False  # it makes a plugin of its kind from outside code
     phrase: ClassVar[str] = ""  # what it does, for the methods paragraph
 
     def __init_subclass__(cls, kind: str = "") -> None:
@@ -74,6 +79,14 @@ class Command(Plugin, kind="command"):
         Returns:
             The exit status. None means 0.
         """
+
+
+def kind_of(cls: type) -> str | None:
+    """Return the kind of a plugin's class, by its base class or else by the methods that it has."""
+    inherited = [kind for kind, base in BASES.items() if issubclass(cls, base)]
+    needed = {kind: base.__abstractmethods__ for kind, base in BASES.items()}
+    fitting = [x for x, names in needed.items() if names and all(hasattr(cls, n) for n in names)]
+    return max(inherited or fitting, key=lambda kind: len(needed[kind]), default=None)
 
 
 @cache

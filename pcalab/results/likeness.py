@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..evaluation.metrics import Metric
+from ..registry.imports import class_name
 from .record import Record
 
 
@@ -54,7 +55,7 @@ def deciding_params(run: Record, name: str) -> dict[str, Any]:
     owners = list(metric.depends_on)
     named: list[Any] = [run.params[key] for key in owners if key in run.params]
     for value in named:
-        owners.extend(map(str, value if isinstance(value, list) else [value]))
+        owners.extend(class_name(str(x)) for x in (value if isinstance(value, list) else [value]))
     return {
         key: value
         for key, value in run.params.items()

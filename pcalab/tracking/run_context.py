@@ -9,12 +9,13 @@ import sys
 from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..base.errors import redact
 from ..base.remote import Remote, locate
 from ..results.record import Record
 from . import internals
+from .address import resolve_uri
 
 USER, ACCOUNT = "mlflow.user", "pcalab.account"
 # These logins come with a system or an image, so they identify nobody.
@@ -24,6 +25,23 @@ _STOCK_LOGINS = {"", "root", "admin", "administrator", "user", "ubuntu", "ec2-us
 def without_autologging() -> AbstractContextManager[Any]:
     """Pause a caller's `mlflow.autolog()`, which would log each of pcalab's inner fits as a run."""
     return internals.pause_autologging() if "mlflow" in sys.modules else nullcontext()
+
+
+class Parent(NamedTuple):
+    """An MLflow run that the caller started."""
+
+    uri: str
+    run: str
+    experiment: str  # its name
+
+
+def active_run() -> Parent | None:
+    """Return the run of the caller's `mlflow.start_run()`, if the caller is inside one."""
+    mlflow = sys.modules.get("mlflow")
+    if mlflow is None or (run := mlflow.active_run()) is None:
+        return None
+    experiment = mlflow.get_experiment(run.info.experiment_id).name
+    return Parent(resolve_uri(mlflow.get_tracking_uri()), run.info.run_id, experiment)
 
 
 def chosen_experiment() -> tuple[str | None, str | None]:

@@ -7,6 +7,7 @@ from pcalab.api import hookimpl
 def pcalab_methods() -> list[type]:
     from .factor_analysis import FactorAnalysis
     from .ica import Ica
+    from .imported import ImportedMethod
     from .kernel_pca import KernelPca
     from .lda import Lda
     from .nmf import Nmf
@@ -27,4 +28,5 @@ def pcalab_methods() -> list[type]:
         RandomProjection,
         Lda,
         Pls,
+        ImportedMethod,
     ]

@@ -10,6 +10,7 @@ def pcalab_preprocessors() -> list[type]:
     from .counts import Counts
     from .em import Em
     from .hellinger import Hellinger
+    from .imported import ImportedStep
     from .indicators import Indicators
     from .iterative import Iterative
     from .log import Log
@@ -43,4 +44,5 @@ def pcalab_preprocessors() -> list[type]:
         Em,
         Mean,
         Iterative,
+        ImportedStep,
     ]

@@ -12,11 +12,16 @@ from ...base.messages import Message
 from ...fitting.model import Model
 from ...fitting.program import Tracer
 from ...fitting.symbols import CannotExport
+from ...fitting.unsaved import reason_for
 from ...tracking.background import BackgroundStore
 from ...tracking.store import Store
 
 
 def log_model(store: BackgroundStore, run: str, model: Model) -> None:
+    if unsaved := model.unsaved_parts:
+        template = "No model was logged for serving. {reason}"
+        warn(Message("logged.unsaved", template, reason=reason_for(unsaved[0])))
+        return
     with tempfile.TemporaryDirectory() as place:
         (data := Path(place, "model")).mkdir()
         model.save(data / "model.npz")

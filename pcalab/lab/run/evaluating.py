@@ -22,13 +22,14 @@ MOST_NEXT_STEPS = 2
 def evaluate_all(settings: Settings, context: Context, data: Dataset) -> dict[str, Evaluation]:
     """Return what each evaluator found, by its name. Unlike the context, `data` has test rows."""
     warn_if_guess_decides_k(context, settings.k)
+    cuts_own_folds = not (context.held_out or context.has_splitter)
     evaluations = {}
     for evaluator in settings.evaluators:
         if not (evaluator.applies(context) or settings.is_asked_for(evaluator)):
             continue
         evaluation = _evaluate(evaluator, context)
         design = how_validated(context)[0]
-        if design.inferred and not context.held_out and has_held_out_headline(evaluation):
+        if design.inferred and cuts_own_folds and has_held_out_headline(evaluation):
             with collect_warnings():
                 plain = _evaluate(evaluator, without_guesses(context))
             evaluation = with_both_figures(design, evaluation, plain)

@@ -24,8 +24,9 @@ from ...data.dataset import Dataset
 from ...results.comparison import as_override
 from ...results.record import Record
 from ...results.result import Result
-from ...tracking.address import check_server
+from ...tracking.address import check_server, resolve_uri
 from ...tracking.background import BackgroundStore, HelperKilled, PendingCall
+from ...tracking.run_context import Parent
 from ...tracking.store import Place, Store
 from .experiment import Outcome, run_experiment
 from .folder_lock import alone_in
@@ -79,7 +80,7 @@ class Job:
     def _start(self, store: BackgroundStore) -> Started | Record:
         """Begin to open the MLflow run, or return the record of a run that makes it needless."""
         record = self.record
-        place = Place(self.settings.tracking.experiment, record.data_name)
+        place = self._place(record.data_name)
         tags = self._describe()
         tags["pcalab.job"] = job_key(self.settings, record, bool(self.launch.sweep), self.code)
         if not self.launch.resume:
@@ -153,11 +154,22 @@ class Job:
         if not record.run_id and self.launch.sweep:
             path = self.settings.config["data"].get("path")
             name = Path(path).stem if path else self.settings.source.name
-            place = Place(self.settings.tracking.experiment, name)
+            place = self._place(name)
             tags = self._describe()
             self._wait_for(store.later(Store.start, place, record.slim(), tags))
         if record.run_id:
             store.now(Store.fail, record.run_id, str(record.error), record.traceback)
+
+    @property
+    def _parent(self) -> Parent | None:
+        """The caller's active run, if it is in the store to which this job logs."""
+        parent = self.launch.parent
+        return parent if parent and parent.uri == resolve_uri(self.settings.tracking.uri) else None
+
+    def _place(self, data_name: str) -> Place:
+        """Choose the experiment. MLflow shows a child under its parent only in one experiment."""
+        of_parent = self._parent.experiment if self._parent else None
+        return Place(self.settings.tracking.experiment or of_parent, data_name)
 
     def _describe(self) -> dict[str, Any]:
         """Fill in what the record needs before its run starts, and return the run's tags."""
@@ -173,7 +185,7 @@ class Job:
         record.sweep = launch.sweep
         record.varied = launch.varied
         record.goal = launch.goal
-        record.plugins = launch.plugins
+        record.plugins = [file for file in launch.plugins if isinstance(file, str)]
         record.provenance = outside = provenance_of(self.settings, self.code)
         packages = {x["package"]: x["version"] for x in outside.values() if "package" in x}
         record.versions = {**versions(), **packages}
@@ -182,6 +194,7 @@ class Job:
             "mlflow.note.content": tracking.description,
             **{str(key): value for key, value in flatten(tracking.tags).items()},
             **{f"plugin.{name}": in_words(origin) for name, origin in outside.items()},
+            "mlflow.parentRunId": self._parent and self._parent.run,
             "pcalab.launch": launch.token,
             "pcalab.rerun_of": launch.rerun_of,
             "pcalab.varied": json.dumps(record.varied),

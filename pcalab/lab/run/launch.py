@@ -1,9 +1,12 @@
 """What all the jobs of one command have in common."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from ...results.record import Goal
+from ...tracking.run_context import Parent
 from .python_data import PythonData
 
 
@@ -16,7 +19,9 @@ class Launch:
     goal: Goal | None
     varied: list[str]  # the keys that the sweep varies
     named: list[str]  # the keys that go into a run's name
-    plugins: list[str]  # the --plugin files
+    plugins: list[str | type]  # the --plugin files, and the classes that were given in Python
+    objects: Mapping[str, Any]  # the estimators and splitters that were given in Python
+    parent: Parent | None  # the caller's active MLflow run
     resume: bool
     rerun_of: str | None
     warnings: list[str]

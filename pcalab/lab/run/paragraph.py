@@ -51,7 +51,7 @@ def short_name(outcome: Outcome, settings: Settings) -> str:
 
 def _phrase(part: Fitted[Any], settings: Settings) -> str:
     """Translate a plugin's phrase, and fill each `$name` with a learned number or an option."""
-    learned = {name: np.asarray(x).item() for name, x in part.state.items() if np.ndim(x) == 0}
+    learned = {name: x.item() for name, x in part.state.items() if getattr(x, "shape", None) == ()}
     values = {**values_of(part.plugin), **learned}
     shown = {name: f"{x:.4g}" if isinstance(x, float) else x for name, x in values.items()}
     return Template(settings.translate(part.plugin.phrase_for(part.state))).safe_substitute(shown)
@@ -173,6 +173,8 @@ def _centring_and_whitening(settings: Settings) -> Iterator[Message]:
     divisor = "n − 1" if keys.ddof else "n"
     if settings.method.nonnegative:
         yield Message("paragraph.factorised", "The data were factorised without centring.")
+    elif settings.method.is_uncentred:
+        yield Message("paragraph.method_uncentred", "The method got the data without centring.")
     elif keys.center:
         template = "The data were centred, and variances use the divisor {divisor}."
         yield Message("paragraph.centred", template, divisor=divisor)
@@ -245,6 +247,10 @@ def _held_out(scheme: Scheme) -> Iterator[Message]:
     if scheme.kind == "validation":
         template = "Held-out scores come from the validation observations."
         yield Message("paragraph.validation_rows", template)
+        return
+    if scheme.kind == "given":
+        template = "Held-out scores come from the splits of {splitter}, refitting every step."
+        yield Message("paragraph.splitter", template, splitter=scheme.splitter)
         return
     if scheme.kind == "first":
         template = "Held-out means over cells were estimated from one of {folds:,} folds."

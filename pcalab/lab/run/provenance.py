@@ -8,6 +8,8 @@ from pathlib import Path
 from ...base.errors import redact
 from ...base.identity import digest
 from ...config.settings import Settings
+from ...evaluation.folds import Splitter
+from ...registry.code import code_of_object
 from ...registry.host import Host
 from ...results.record import Record
 
@@ -17,6 +19,7 @@ Provenance = dict[str, dict[str, str]]  # by plugin, or by an option that names 
 def code_in_use(settings: Settings, code_of_import: Callable[[str], str | None]) -> dict[str, str]:
     """The state of the code that the job uses and that is not pcalab's own."""
     code: dict[str, str | None] = {}
+    objects = settings.host.objects
     known = {name: origin.code for name, origin in settings.host.origins.items()}
     for kind in ("format", "check"):  # any of these may act on the data
         code |= {name: known.get(name) for name in settings.host.of_kind(kind)}
@@ -24,8 +27,13 @@ def code_in_use(settings: Settings, code_of_import: Callable[[str], str | None])
         name = plugin.name
         code[name] = known.get(name)
         for option in plugin.imports:
-            if not (path := str(getattr(plugin, option))).isidentifier():
+            path = str(getattr(plugin, option))
+            if path in objects:
+                code[f"{name}.{option}"] = code_of_object(objects[path])
+            elif not path.isidentifier():
                 code[f"{name}.{option}"] = code_of_import(path)
+    if isinstance(splitter := settings.cv.folds, Splitter):
+        code["cv.folds"] = code_of_object(splitter.splitter)
     return {name: state for name, state in code.items() if state}
 
 
@@ -44,7 +52,7 @@ def provenance_of(settings: Settings, code: dict[str, str]) -> Provenance:
     copies: dict[str, str] = {}
     for name, state in code.items():
         found[name] = {"code": state}
-        if (origin := settings.host.origins.get(name)) is None:
+        if (origin := settings.host.origins.get(name)) is None or origin.cls:
             continue
         if origin.source is None:
             found[name] |= {"package": origin.name, "version": origin.version}

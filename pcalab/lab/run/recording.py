@@ -221,7 +221,7 @@ def _centring_and_whitening(settings: Settings) -> Iterator[str]:
     keys = settings.keys
     if not keys.center:
         yield Message("recording.not_centred", "not centred")
-    elif settings.method.nonnegative:
+    elif settings.method.is_uncentred:
         template = "not centred for {method}, centred for PCA"
         yield Message("recording.centred_for_pca", template, method=keys.method)
     else:

@@ -11,6 +11,7 @@ from ...base.messages import Message
 from ...base.remote import address_of, locate
 from ...config.layers import to_yaml
 from ...config.settings import Settings
+from ...fitting import modelfile
 from ...results.record import INDEX, Record
 from ..applying.rowfile import suggest_format, write_answers
 from ..run_folder import RECORD, clear
@@ -29,7 +30,7 @@ def write_run(
     """
     writers: Writers = {
         "config.yaml": partial(write_text, text=to_yaml(settings.config_for(outcome.data))),
-        "model.npz": outcome.model.save,
+        "model.npz": partial(modelfile.write, outcome.model),
     }
     for name, table in outcome.tables.items():
         writers[f"{name}.csv"] = partial(write_table, table=table)

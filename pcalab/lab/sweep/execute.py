@@ -25,7 +25,7 @@ from ...results.answer import unknown_goal
 from ...results.record import Goal, Record
 from ...results.result import Results
 from ...tracking.address import check_server, resolve_uri
-from ...tracking.run_context import without_autologging
+from ...tracking.run_context import active_run, without_autologging
 from ...tracking.store import Store
 from ...tracking.view import View, sweep_views
 from ..run.folder_lock import alone_in
@@ -228,6 +228,7 @@ def _launch(
     given: PythonData | None,
 ) -> Launch:
     set_keys = [] if request.rerun_of else composer.set_keys
+    set_keys = [key for key in set_keys if key.partition(".")[0] not in composer.variables]
     with collect_warnings() as warnings:
         warn_of_plugins(host, set_keys, {key for one in every for key in flatten(one.config)})
     named = [*composer.varied, "solver", "k"]
@@ -256,7 +257,9 @@ def _launch(
         goal=Goal(metric, sought_end(composer)) if metric and composer.multirun else None,
         varied=composer.varied,
         named=list(dict.fromkeys(named)),
-        plugins=[str(Path(file).resolve()) for file in request.plugins],
+        plugins=[str(Path(x).resolve()) if isinstance(x, str) else x for x in request.plugins],
+        objects=host.objects,
+        parent=active_run(),
         resume=request.resume,
         rerun_of=request.rerun_of,
         warnings=[*warnings, *composer.warnings],

@@ -47,8 +47,9 @@ class Worker:
             with suppress(OSError):  # a cluster may not have it
                 os.chdir(self.folder)  # a launcher may reuse the worker of an earlier call
             _runners.clear()
+            host = host_for(self.launch.plugins).with_objects(self.launch.objects)
             with using(memory=budget() // self.sharing):
-                _runners[self.launch.token] = Runner(self.launch, host_for(self.launch.plugins))
+                _runners[self.launch.token] = Runner(self.launch, host)
         runner = _runners[self.launch.token]
         import joblib
 

@@ -26,9 +26,9 @@ from pcalab.api import (
 )
 
 from ...library.comparison.chance import scores_to_refit
-from ...library.comparison.estimators import as_user_error, import_model
 from ...library.comparison.scores import shared_if_few_folds
 from ...library.discriminant import Lda, row_span
+from ...library.estimators import as_user_error, new_predictor
 from .logistic import MOST_STEPS, Logistic
 
 NEIGHBOURS = 5
@@ -61,8 +61,8 @@ class Learner:
 
     @property
     def is_imported(self) -> bool:
-        """Whether the model is the user's, given by its import path."""
-        return "." in self.model
+        """Whether the model is the user's, given by its import path or as an object."""
+        return not self.model.isidentifier()
 
 
 class Scaling(NamedTuple):
@@ -268,22 +268,25 @@ class Arms:
     def _train_imported(self, x: Array) -> ArmResult:
         """Train the user's model on the unscaled features."""
         path = self.learner.model
-        params = dict(self.learner.params)
+        model = new_predictor("classifier", path, self.learner.params, self.context.seed)
         # Some libraries need the classes to be numbered consecutively.
         present, y = np.unique(self.y, return_inverse=True)
-        if isinstance(weights := params.get("class_weight"), dict):
-            numbers = dict(zip(self.context.data.labels[self.train], y, strict=True))
-            if unknown_names := set(map(str, weights)) - set(self.context.data.labels):
-                raise unknown("class in class_weight:", unknown_names.pop(), numbers)
-            params["class_weight"] = {
-                numbers[str(name)]: w for name, w in weights.items() if str(name) in numbers
-            }
-        model = import_model("classifier", path, params, self.context.seed)
+        for key, weights in model.get_params().items():
+            if key.endswith("class_weight") and isinstance(weights, dict):
+                model.set_params(**{key: self._by_class_number(weights, y)})
         start = time.perf_counter()
-        with as_user_error("classifier", path):
+        with as_user_error("classifier.model", path):
             model.fit(x[self.train], y)
             seconds = time.perf_counter() - start
             return self._result(present[np.ravel(model.predict(x))], seconds, model, x)
+
+    def _by_class_number(self, weights: dict[Any, float], y: Array) -> dict[int, float]:
+        """Key the user's weights of the labels by the numbers that the training rows have in y."""
+        labels = self.context.data.labels
+        numbers = dict(zip(labels[self.train], y, strict=True))
+        if unknown_names := set(map(str, weights)) - set(labels):
+            raise unknown("class in class_weight:", unknown_names.pop(), numbers)
+        return {numbers[str(name)]: w for name, w in weights.items() if str(name) in numbers}
 
     def _result(
         self, predicted: Array, seconds: float, fitted: Any = None, x: Any = ()

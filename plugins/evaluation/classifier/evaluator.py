@@ -26,7 +26,6 @@ from pcalab.api import (
 )
 
 from ...library.comparison.chance import ChanceResult, ChanceTest, FoldScores, refittable_arms
-from ...library.comparison.estimators import check_model
 from ...library.comparison.names import methods_sentence, model_names
 from ...library.comparison.scores import (
     Comparison,
@@ -38,6 +37,7 @@ from ...library.comparison.scores import (
 )
 from ...library.comparison.unsaved import unsaved_first
 from ...library.comparison.verdict import verdict
+from ...library.estimators import check_model
 from ...library.threads import threads_for
 from .arms import ArmResult, Arms, Learner
 from .figures import accuracy_plot, confusion, projections
@@ -132,7 +132,8 @@ class Classifier(Evaluator):
         classes = _classes(context)
         folds = folds_with_outcome(context, classes >= 0, Message("classifier.a_label", "a label"))
         rotating = bool(np.any([fold.test for fold in context.folds], axis=0).all())
-        spare = spare_rows(context, folds, classes) if rotating else None
+        may_rebalance = rotating and not context.has_splitter
+        spare = spare_rows(context, folds, classes) if may_rebalance else None
         with threads_for(context):
             for i, fold in enumerate(progress(folds, "Cross-validating")):
                 set_aside = spare[i] if spare else None

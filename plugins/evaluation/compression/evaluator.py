@@ -22,6 +22,7 @@ from pcalab.api import (
     Plot,
     Rows,
     Series,
+    Skip,
     fits,
     spread_counts,
 )
@@ -49,6 +50,9 @@ class Compression(Evaluator):
     def evaluate(self, context: Context) -> Evaluation:
         reason = "it needs components that can be dropped one by one"
         only_for_pca(context, Message("compression.needs_pca", reason))
+        if unsaved := context.model.unsaved_parts:
+            template = "the step {step} cannot be stored, so its size is unknown"
+            raise Skip(Message("compression.unsaved", template, step=unsaved[0].plugin.name))
         context = context.training
         counts = spread_counts(context.model.k, 10)
         original, stored = _sizes(context.data.rows, context.model, counts)

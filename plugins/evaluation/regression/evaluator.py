@@ -32,7 +32,6 @@ from ...library.comparison.chance import (
     refittable_arms,
     scores_to_refit,
 )
-from ...library.comparison.estimators import check_model
 from ...library.comparison.names import methods_sentence
 from ...library.comparison.scores import (
     Comparison,
@@ -44,6 +43,7 @@ from ...library.comparison.scores import (
 )
 from ...library.comparison.unsaved import unsaved_first
 from ...library.comparison.verdict import verdict
+from ...library.estimators import check_model
 from ...library.threads import threads_for
 from . import figures
 from .findings import wording

@@ -9,8 +9,8 @@ import numpy as np
 
 from pcalab.api import Array, Context, Fold, Message, Model, Predictor, Skip, UserError, dense
 
-from ...library.comparison.estimators import as_user_error, import_model
 from ...library.comparison.scores import shared_if_few_folds
+from ...library.estimators import as_user_error, new_predictor
 from .least_squares import PlsPath, PrincipalAxes, Problem, nested_least_squares
 
 MOST_SHARED_CELLS = 10**7  # of a fold whose decomposition is kept for the other jobs of a sweep
@@ -109,8 +109,8 @@ class Regressors:
         return np.column_stack([predicted[count] for count in (*curve, scored)])
 
     def _fit_and_predict(self, x: Array) -> Array:
-        model = import_model("regression", self.model, self.params, self.context.seed)
-        with as_user_error("regression", self.model):
+        model = new_predictor("regression", self.model, self.params, self.context.seed)
+        with as_user_error("regression.model", self.model):
             return np.ravel(model.fit(x[self.train], self.y).predict(x[self.test]))
 
     def _least_squares(self, scores: Array) -> tuple[Array, float]:

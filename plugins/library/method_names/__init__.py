@@ -6,12 +6,13 @@ from pcalab.api import Context, Message, Skip
 def method_name(context: Context) -> str:
     """Return the name of the run's other method, or "" in a run of plain PCA.
 
-    A supervised method is written as "method=lda", because a baseline may have the same name.
+    A supervised method is written as "method=lda", because a baseline may have the same name. So is
+    an imported class that is called PCA.
     """
     if not context.method:
         return ""
     name = context.method.method.plugin.name
-    return f"method={name}" if is_supervised(context) else name
+    return f"method={name}" if is_supervised(context) or name == "PCA" else name
 
 
 def is_supervised(context: Context) -> bool:

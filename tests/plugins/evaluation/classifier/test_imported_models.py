@@ -66,7 +66,7 @@ def test_class_weights_go_by_the_labels():
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"model": "os.getcwd"}, "not the class of a scikit-learn classifier"),
+        ({"model": "os.getcwd"}, "not the class of a scikit-learn estimator"),
         ({"model": "sklearn.svm.SVR"}, "not the class of a scikit-learn classifier"),
         ({"model": "sklearn.svm.Nothing"}, "cannot be imported"),
         ({"model": "forest"}, "or an import path"),

@@ -1,0 +1,81 @@
+"""Cut folds with the user's own scikit-learn splitter, and check that those folds are fair."""
+
+import copy
+import warnings
+
+import numpy as np
+
+from ..base.errors import UserError, warn
+from ..base.messages import Message
+from ..data.blocks import Array
+from ..data.dataset import Dataset
+from ..data.design import Design
+from .folds import Fold, Scheme, Splitter, check_fold_count
+
+
+def cut_by(given: Splitter, data: Dataset, design: Design, seed: int) -> tuple[list[Fold], Scheme]:
+    """Return the splitter's folds. It gets the labels or else the target, and any groups."""
+    splitter = copy.deepcopy(given.splitter)  # A generator in the splitter must not advance.
+    if getattr(splitter, "random_state", 0) is None and getattr(splitter, "shuffle", True):
+        splitter.random_state = seed % 2**32
+    outcome = data.targets
+    if data.labels is not None:
+        outcome = np.unique(data.labels, return_inverse=True)[1]
+    groups = None if data.groups is None else data.group_numbers()
+    arguments = np.zeros((len(data), 1)), outcome, groups
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "The groups parameter is ignored")
+            check_fold_count(splitter.get_n_splits(*arguments), len(data))
+            folds = [_fold(train, test, len(data)) for train, test in splitter.split(*arguments)]
+    except UserError:
+        raise
+    except (TypeError, ValueError) as error:
+        raise UserError(
+            f"cv={given.text} cannot split these {len(data):,} rows: {str(error).rstrip('.')}. "
+            "A splitter gets data.label or data.target as y, and data.groups as groups."
+        ) from None
+    if not folds:
+        raise UserError(f"cv={given.text} gives no fold. Choose another splitter.")
+    _check_design(given.text, folds, design)
+    repeats = int(np.sum([fold.test for fold in folds], axis=0).max())
+    return folds, Scheme("given", len(folds) // repeats, repeats, splitter=given.text)
+
+
+def _fold(train: Array, test: Array, size: int) -> Fold:
+    both = np.concatenate([train, test])
+    if not (len(train) and len(test)):
+        raise ValueError("a fold has no training rows or no held-out rows")
+    if both.max() >= size:
+        raise ValueError("it was made for more rows, so some rows were left out or sampled")
+    if len(np.unique(both)) < len(both):
+        raise ValueError("a fold uses a row twice")
+    masks = np.zeros((2, size), bool)
+    masks[0, train] = masks[1, test] = True
+    return Fold(*masks)
+
+
+def _check_design(text: str, folds: list[Fold], design: Design) -> None:
+    """Refuse folds that split the user's own groups, and warn where they ignore found ones."""
+    units = design.units
+    if design.groups is not None and any(
+        np.isin(units[x.test], units[x.train]).any() for x in folds
+    ):
+        if design.groups_from == "user":
+            raise UserError(
+                f"cv={text} puts rows of one group both in training and among the held-out rows. "
+                "Use a splitter for groups, such as GroupKFold, or leave out data.groups."
+            )
+        template = (
+            "The rows seem to come in groups, which {splitter} splits, so the held-out scores "
+            "may be too good. GroupKFold keeps those groups whole."
+        )
+        warn(Message("validation.splitter_splits_groups", template, splitter=text))
+    stretches = max(np.count_nonzero(np.diff(x.test, prepend=False) & x.test) for x in folds)
+    is_scattered = 2 * stretches > np.sqrt(max(x.test.sum() for x in folds)) + 1
+    if design.ordered and is_scattered:
+        template = (
+            "Neighbouring rows resemble each other, and {splitter} separates neighbours, so the "
+            "held-out scores may be too good. TimeSeriesSplit holds out blocks of time."
+        )
+        warn(Message("validation.splitter_ignores_order", template, splitter=text))

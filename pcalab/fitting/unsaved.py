@@ -1,0 +1,59 @@
+"""Placeholders for the parts of a model that its file cannot hold.
+
+The file of such a model still has the names and the loadings that the run's results need.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NoReturn
+
+from ..base.errors import UserError
+from .contracts import Fitted, Method, Preprocessor, State
+
+
+def reason_for(part: Fitted[Any]) -> str:
+    """Say why a stored model that lacks this part cannot be applied, and what to do instead."""
+    plugin = part.plugin
+    if isinstance(plugin, _Unsaved):
+        return plugin.reason
+    if isinstance(plugin, Method) and not plugin.places_new_rows:
+        return f"{plugin.name} cannot place new rows. Choose a method that has a transform."
+    return (
+        f"{plugin.name} could be saved only as a pickle, and a pcalab model holds none. To score "
+        "new rows, add them to the run as data.test, or use `pcalab.analyze(…).model` in Python."
+    )
+
+
+@dataclass(frozen=True)
+class _Unsaved:
+    original: str  # the name of the plugin that was fitted
+    reason: str
+
+    def __post_init__(self) -> None:
+        vars(self)["name"] = self.original
+
+    def fit(self, *arguments: Any) -> NoReturn:
+        raise UserError(f"This model cannot be applied. {self.reason}")
+
+    apply = transform = express = fit
+
+
+@dataclass(frozen=True)
+class _UnsavedMethod(_Unsaved, Method):
+    pass
+
+
+@dataclass(frozen=True)
+class _UnsavedStep(_Unsaved, Preprocessor):
+    columns: Sequence[str]
+
+    def names(self, names: Sequence[str], state: State) -> Sequence[str]:
+        return self.columns
+
+
+def placeholder(name: str, reason: str, columns: Sequence[str] | None) -> Fitted[Any]:
+    """Return the placeholder for a step that gave these columns, or for a method if None."""
+    plugin = (
+        _UnsavedMethod(name, reason) if columns is None else _UnsavedStep(name, reason, columns)
+    )
+    return Fitted(plugin, {"lost": None})

@@ -1,0 +1,154 @@
+"""Turn the objects and lists in a call from Python into a host, plain config values and a grid."""
+
+import dataclasses
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from ..base.errors import UserError
+from ..config.keys import SECTIONS, Keys, flatten
+from ..registry.host import Host, host_for, installed
+from ..registry.imports import is_class_key, text_for
+from ..registry.options import checked_value, defaults, hints, values_of
+from ..registry.plugin import Plugin, kind_of
+from .run.python_data import PythonData, is_path, receive
+
+
+class Call(NamedTuple):
+    """A call from Python, in the terms of a config.
+
+    Attributes:
+        host: The host with the caller's plugins and objects.
+        source: The name of the source or the path of the file, if the caller's data is either.
+        given: The caller's data, if it is in memory.
+        keys: The plain value of each dotted key.
+        swept: The keys whose values are lists to sweep over.
+    """
+
+    host: Host
+    source: str | None
+    given: PythonData | None
+    keys: dict[str, Any]
+    swept: list[str]
+
+
+def read_call(data: Any, plugins: Any, keywords: Mapping[str, Any], is_sweep: bool = False) -> Call:
+    """Interpret the arguments of `analyze`, `run` or `sweep`."""
+    found = _Found()
+    for plugin in as_list(plugins):
+        if is_plugin(plugin):
+            found.plugin(plugin)
+        else:
+            found.files.append(plugin)
+    data = found.plugin(data) if is_plugin(data) else data
+    keywords = {"cv.folds" if key == "cv" else key: x for key, x in flatten(keywords).items()}
+    converted = {key: found.replace(key, value) for key, value in keywords.items()}
+    host = host_for(found.files)
+    if found.objects:
+        host = host.with_objects(found.objects)
+    given, keys = receive(data, found.options | converted, host)
+    swept = [
+        key
+        for key, value in keys.items()
+        if isinstance(value, list) and _sweeps(key, value, host, is_sweep, keywords.get(key))
+    ]
+    return Call(host, os.fspath(data) if is_path(data) else None, given, keys, swept)
+
+
+def as_list(plugins: Any) -> list[Any]:
+    """Return one path or plugin, or a collection of them, as a list."""
+    return list(plugins) if isinstance(plugins, Iterable) and not is_path(plugins) else [plugins]
+
+
+def is_plugin(value: Any) -> bool:
+    """Return whether a value is a plugin or a plugin's class."""
+    cls = _class_of(value)
+    is_named_dataclass = dataclasses.is_dataclass(cls) and hasattr(cls, "name")
+    return issubclass(cls, Plugin) or (is_named_dataclass and not hasattr(cls, "get_params"))
+
+
+class _Found:
+    """Collects the plugins and the scikit-learn objects among a call's values."""
+
+    def __init__(self) -> None:
+        self.files: list[Any] = []  # the paths and the classes of plugins
+        self.options: dict[str, Any] = {}  # the options in which instances differ from the defaults
+        self.objects: dict[str, Any] = {}
+        self._instances: dict[str, Any] = {}
+
+    def replace(self, key: str, value: Any) -> Any:
+        """Return the value with text in place of each plugin, estimator and splitter."""
+        takes_objects = key in ("method", "preprocess", "cv.folds") or key.endswith(".model")
+        if not (takes_objects or key in hints(Keys) or key == "data"):
+            return value
+        if isinstance(value, list | tuple):
+            return [self.replace(key, item) for item in value]
+        if is_plugin(value):
+            return self.plugin(value)
+        cls = _class_of(value)
+        is_object = hasattr(cls, "fit") or hasattr(cls, "get_n_splits")
+        return self._object(value) if takes_objects and is_object else value
+
+    def plugin(self, plugin: Any) -> str:
+        """Note a plugin's class and an instance's options, and return the plugin's name."""
+        cls = _class_of(plugin)
+        name = str(getattr(cls, "name", cls.__name__))
+        if cls not in [entry.cls for entry in installed().entries.values()]:
+            self.files.append(cls)
+        if plugin is cls or not dataclasses.is_dataclass(cls):
+            return name
+        if self._instances.setdefault(name, plugin) != plugin:
+            raise UserError(
+                f"The plugin {name} is given twice with different options. To compare them, give "
+                f"the plugin once and list the option's values, as in {name}={{'OPTION': [1, 2]}}."
+            )
+        section = "data" if kind_of(cls) == "source" else name
+        self.options |= {f"{section}.{option}": value for option, value in _changed(plugin)}
+        return name
+
+    def _object(self, value: Any) -> str:
+        text = first = text_for(value)
+        while self.objects.setdefault(text, value) is not value:
+            text = f"{first} #{len(self.objects) + 1}"
+        return text
+
+
+def _class_of(value: Any) -> type:
+    return value if isinstance(value, type) else type(value)
+
+
+def _changed(plugin: Any) -> Iterator[tuple[str, Any]]:
+    """Yield the options that differ from their defaults, so that `seed` still follows the run."""
+    try:
+        usual = defaults(type(plugin))
+    except TypeError:  # The host reports the option that has no default.
+        return
+    values = values_of(plugin).items()
+    yield from flatten({name: value for name, value in values if value != usual[name]}).items()
+
+
+def _sweeps(key: str, values: list[Any], host: Host, is_sweep: bool, as_given: Any) -> bool:
+    """Return whether a list holds values to sweep over, because the key cannot take it whole."""
+    section, _, option = key.partition(".")
+    if not values:
+        return False
+    if option.startswith("params.") or is_class_key(key):
+        # An estimator's parameter has no declared type. As in a grid search, a tuple is one value.
+        return is_sweep and not isinstance(as_given, tuple)
+    if key in ("k", "data"):
+        return True
+    owners = [SECTIONS.get(section, Keys)]
+    if section == "data":
+        owners = [entry.cls for entry in host.of_kind("source").values()]
+    elif section in host.entries:
+        owners = [host.entries[section].cls]
+    types = [hints(owner)[option or key] for owner in owners if (option or key) in hints(owner)]
+    return bool(types) and not any(_takes(hint, values) for hint in types)
+
+
+def _takes(hint: Any, value: Any) -> bool:
+    try:
+        checked_value("", hint, value)
+    except UserError:
+        return False
+    return True

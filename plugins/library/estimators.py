@@ -1,0 +1,104 @@
+"""Build and check the scikit-learn estimators that users give by import path or as objects."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from inspect import signature
+from typing import Any
+
+import numpy as np
+
+from pcalab.api import Block, Failure, Skip, UserError, imported, is_sparse, listing
+
+
+def new_estimator(key: str, model: str, params: Mapping[str, Any], seed: int) -> Any:
+    """Return an unfitted estimator, in which the seed replaces every unset `random_state`.
+
+    What a path leads to is called only if it is an estimator's class. An object is cloned.
+    """
+    from sklearn.base import BaseEstimator, clone
+
+    given = imported(model, key)
+    is_class = isinstance(given, type)
+    if not issubclass(given if is_class else type(given), BaseEstimator):
+        raise UserError(f"{key}={model} is not the class of a scikit-learn estimator.")
+    with as_user_error(key, model):
+        estimator = given(**params) if is_class else clone(given).set_params(**params)
+        unseeded = [
+            name
+            for name, value in estimator.get_params().items()
+            if name.rpartition("__")[2] == "random_state" and value is None and name not in params
+        ]
+        return estimator.set_params(**dict.fromkeys(unseeded, seed % 2**32))
+
+
+def new_predictor(section: str, model: str, params: Mapping[str, Any], seed: int) -> Any:
+    """Return the unfitted classifier or regressor that the key SECTION.model names."""
+    from sklearn.base import is_classifier, is_regressor
+
+    estimator = new_estimator(f"{section}.model", model, params, seed)
+    kind = "classifier" if section == "classifier" else "regressor"
+    if not (is_classifier if section == "classifier" else is_regressor)(estimator):
+        raise UserError(f"{section}.model={model} is not the class of a scikit-learn {kind}.")
+    return estimator
+
+
+def check_model(
+    section: str, name: str, params: Mapping[str, Any], built_in: Sequence[str]
+) -> None:
+    """Raise a `UserError` unless the options SECTION.model and SECTION.params give a model."""
+    if "." in name or "(" in name:
+        new_predictor(section, name, params, 0)
+    elif name not in built_in:
+        raise UserError(
+            f"{section}.model must be {listing(built_in)} or an import path such as "
+            f"sklearn.svm.{'SVC' if section == 'classifier' else 'SVR'}, not {name!r}."
+        )
+    elif params:
+        raise UserError(f"{section}.params is for a {section}.model given by its import path.")
+
+
+def needs_outcome(estimator: Any) -> bool:
+    """Return whether an estimator, or any estimator inside it, cannot be fitted without `y`."""
+    from sklearn.base import BaseEstimator
+
+    inner = [x for x in estimator.get_params().values() if isinstance(x, BaseEstimator)]
+    return any(map(_needs_y, [estimator, *inner]))
+
+
+def _needs_y(estimator: Any) -> bool:
+    """Read the signature of `fit`, because the tags of PLS and SelectKBest do not ask for `y`."""
+    y = signature(estimator.fit).parameters.get("y") if hasattr(estimator, "fit") else None
+    return bool(y and y.default is y.empty) or hasattr(estimator, "score_func")
+
+
+def takes_sparse(estimator: Any) -> bool:
+    """Return whether an estimator declares that it takes sparse rows."""
+    from sklearn.utils import get_tags
+
+    return get_tags(estimator).input_tags.sparse
+
+
+def as_rows(model: str, output: Any, count: int) -> Block:
+    """Return a transformer's output as `count` rows of finite floats, which may be sparse."""
+    # Some estimators flatten the output for a single row, and others return a frame.
+    rows = output.tocsr().astype(float) if is_sparse(output) else np.asarray(output, float)
+    rows = rows.reshape(count, -1) if rows.ndim == 1 else rows
+    if not rows.shape[1] or not np.isfinite(rows.data if is_sparse(rows) else rows).all():
+        raise UserError(
+            f"{model} gave no columns, or values that are not finite. Check its parameters."
+        )
+    return rows
+
+
+@contextmanager
+def as_user_error(key: str, model: str) -> Iterator[None]:
+    """Report an error of the user's estimator as a mistake in its choice or its parameters."""
+    try:
+        yield
+    except (UserError, Failure, Skip):
+        raise
+    except (TypeError, ValueError, AttributeError) as error:
+        cause = " ".join(str(error).split()).rstrip(".")
+        section, _, option = key.partition(".")
+        parameters = f"{section}.params" if option else "its parameters"
+        raise UserError(f"{model}: {cause}. Check {key} and {parameters}.") from None

@@ -1,0 +1,94 @@
+"""Any scikit-learn transformer as a step, as in `preprocess=sklearn.preprocessing.MinMaxScaler`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from pcalab.api import (
+    Array,
+    Block,
+    Message,
+    Preprocessor,
+    Rows,
+    State,
+    UserError,
+    dense,
+    fits,
+    is_sparse,
+    numbered,
+)
+
+from ..library.estimators import as_rows, as_user_error, needs_outcome, new_estimator, takes_sparse
+
+
+@dataclass(frozen=True)
+class ImportedStep(Preprocessor):
+    """A scikit-learn transformer that learns from the features alone."""
+
+    name = "imported"
+    phrase = Message("imported_step.phrase", "transformed by $model")
+    configurable = False
+    is_adapter = True
+    imports = ("model",)
+    model: str = ""
+    params: dict[str, Any] = field(default_factory=dict)
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if not self.model:
+            return
+        if not hasattr(self._estimator, "transform"):
+            raise UserError(
+                f"{self.model} has no transform, so it cannot be a step under preprocess. To draw "
+                "its embedding, give it as method."
+            )
+        if needs_outcome(self._estimator):
+            raise UserError(
+                f"{self.model} learns from the outcome, which a step under preprocess never sees. "
+                "Give it as method, or in Python put it in a pipeline as classifier.model."
+            )
+        vars(self)["sparse"] = takes_sparse(self._estimator)
+
+    @cached_property
+    def _estimator(self) -> Any:
+        return new_estimator("preprocess", self.model, self.params, self.seed)
+
+    @property
+    def inverts(self) -> bool:
+        """Whether the inverse is exact. That of a selection or a projection is not."""
+        from sklearn.base import OneToOneFeatureMixin
+
+        keeps_columns = isinstance(self._estimator, OneToOneFeatureMixin)
+        return keeps_columns and hasattr(self._estimator, "inverse_transform")
+
+    def fit(self, rows: Rows, ddof: int) -> State:
+        from sklearn.base import clone
+
+        row_bytes = 2 * rows.held_bytes / len(rows) if rows.sparse else 8 * rows.width
+        if not fits(4 * len(rows) * row_bytes):
+            rows = rows.take(rows.sampled(self.seed, self.name, row_bytes))
+        block = rows.load().astype(float)  # a copy, which an estimator with copy=False may change
+        first_row = block[:1].copy()
+        with as_user_error("preprocess", self.model):
+            estimator = clone(self._estimator).fit(block)
+            width = as_rows(self.model, estimator.transform(first_row), 1).shape[1]
+        return {"estimator": estimator, "width": width}
+
+    def apply(self, block: Block, state: Any) -> Block:
+        if not block.shape[0]:  # scikit-learn refuses an empty block
+            return np.empty((0, state["width"]))
+        with as_user_error("preprocess", self.model):
+            rows = as_rows(self.model, state["estimator"].transform(block.copy()), block.shape[0])
+        return type(block)(rows) if is_sparse(block) and is_sparse(rows) else dense(rows)
+
+    def invert(self, block: Array, state: Any) -> Array:
+        with as_user_error("preprocess", self.model):
+            return np.asarray(state["estimator"].inverse_transform(block.copy()), float)
+
+    def names(self, names: Sequence[str], state: Any) -> Sequence[str]:
+        if hasattr(state["estimator"], "get_feature_names_out"):
+            return list(map(str, state["estimator"].get_feature_names_out(list(names))))
+        return names if state["width"] == len(names) else numbered(self.name, int(state["width"]))
