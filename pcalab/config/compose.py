@@ -29,9 +29,10 @@ from omegaconf.errors import OmegaConfBaseException
 from ..base.errors import UserError, redact
 from ..base.passwords import each_text
 from ..registry.host import Host
+from ..registry.options import hints
 from .hidden import hiding
 from .internals import apply_override
-from .keys import flatten
+from .keys import Keys, flatten
 from .layers import plain, read_file, store_defaults
 from .mistakes import refuse_unknown_key, unhonoured, unknown_choice
 from .overrides import by_key, count_values, each_value, parse
@@ -237,7 +238,8 @@ class Composer:
         except HydraException:
             for override in filter(self._is_group, overrides):
                 choices, value = self._options(override.key_or_group), override.value()
-                if isinstance(value, str) and value.partition("/")[0] not in choices:
+                is_unknown = isinstance(value, str) and value.partition("/")[0] not in choices
+                if is_unknown and override.key_or_group not in hints(Keys):
                     raise unknown_choice(override, choices) from None
             raise
         if mode == RunMode.RUN or self._is_plain:  # a sweep's own config may lack a group

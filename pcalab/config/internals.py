@@ -5,11 +5,11 @@ a file as it is loaded, or to start a launcher without `hydra.main` and `sys.arg
 """
 
 import copy
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from pathlib import Path
 from typing import Any
 
-from hydra._internal.config_loader_impl import ConfigLoaderImpl
+from hydra._internal.config_loader_impl import ConfigLoaderImpl, get_overrides_dirname
 from hydra._internal.config_repository import ConfigRepository
 from hydra._internal.hydra import Hydra
 from hydra._internal.utils import create_config_search_path
@@ -17,16 +17,21 @@ from hydra.core.config_search_path import SearchPathQuery
 from hydra.core.object_type import ObjectType
 from hydra.core.override_parser.types import Override
 from hydra.plugins.config_source import ConfigResult
+from hydra.types import RunMode
 
 Adapt = Callable[[str, ConfigResult], None]
 
 
-def make_hydra(folders: Sequence[Path], adapt: Adapt) -> Any:
-    """Hydra on these folders. `adapt` may change each file before its defaults list is read."""
+def make_hydra(folders: Sequence[Path], adapt: Adapt, keys: Container[str]) -> Any:
+    """Return Hydra on these folders.
+
+    `adapt` may change each file before its defaults list is read. `keys` are the keys with plain
+    values, to which a group of the same name adds choices.
+    """
     search = create_config_search_path(f"file://{folders[0]}" if folders else None)
     for folder in folders[1:]:
         search.prepend("command-line", f"file://{folder}", SearchPathQuery(provider="schema"))
-    loader = ConfigLoaderImpl(search)
+    loader = _Loader(search, keys)
     loader.repository = _Repository(search, adapt)
     return Hydra("pcalab", loader)
 
@@ -34,6 +39,48 @@ def make_hydra(folders: Sequence[Path], adapt: Adapt) -> Any:
 def apply_override(override: Override, config: Any) -> None:
     """Set one value in a composed config, which is far quicker than composing it again."""
     ConfigLoaderImpl._apply_overrides_to_config([override], config)
+
+
+class _Loader(ConfigLoaderImpl):
+    """Lets `solver=fast` choose the user's solver/fast.yaml, while `solver=svd` stays a value."""
+
+    def __init__(self, search: Any, keys: Container[str]):
+        super().__init__(search)
+        self.keys = keys
+
+    def load_configuration(
+        self, config_name: Any, overrides: list[str], run_mode: RunMode, *args: Any, **kwargs: Any
+    ) -> Any:
+        others = [line for line in overrides if line.partition("=")[0] not in self.keys]
+        if others == overrides:
+            return super().load_configuration(config_name, overrides, run_mode, *args, **kwargs)
+        parsed, repository = self._parse_overrides_and_create_caching_repo(config_name, overrides)
+        own = [x for x in parsed if x.input_line not in others]
+        choices = {x.key_or_group: repository.get_group_options(x.key_or_group) for x in own}
+        listed: Container[str] = ()
+        if any(choices.values()):
+            listed = self.compute_defaults_list(
+                config_name, others, run_mode
+            ).overrides.known_choices
+        values = []
+        for override in (x for x in own if not x.is_sweep_override()):
+            key = override.key_or_group
+            if override.value() in choices[key]:
+                others.append(f"{'' if key in listed else '+'}{override.input_line}")
+            else:
+                others += [f"~{key}"] * (key in listed)
+                values.append(override)
+        config = super().load_configuration(config_name, others, run_mode, *args, **kwargs)
+        self._apply_overrides_to_config(values, config)
+
+        # Launchers read the overrides back, and may name their folders after them.
+        task = [override for override in parsed if not override.is_hydra_override()]
+        config.hydra.overrides.task = [override.input_line for override in task]
+        naming = config.hydra.job.config.override_dirname
+        config.hydra.job.override_dirname = get_overrides_dirname(
+            task, naming.exclude_keys, naming.item_sep, naming.kv_sep
+        )
+        return config
 
 
 class _Repository(ConfigRepository):

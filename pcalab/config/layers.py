@@ -12,8 +12,9 @@ from yaml import YAMLError
 from ..base.errors import UserError, unknown
 from ..registry import options
 from ..registry.host import Host, installed
+from ..registry.options import hints
 from .hidden import hide
-from .keys import default_config, reader_of
+from .keys import Keys, default_config, reader_of
 from .overrides import uninterpolated
 
 BASE = "pcalab_base"
@@ -115,6 +116,8 @@ def adapt_file(
     content = plain(found.config, resolve=False)
     if (hidden := hide(content)) != content:
         found.config = OmegaConf.create(hidden)
+    if path.partition("/")[0] in hints(Keys) and found.header.get("package") is None:
+        found.header["package"] = "_global_"  # A key with a plain value can hold no section.
     is_global = found.header.get("package") in ("_global_", "" if "/" in path else None)
     if is_global and OmegaConf.is_dict(found.config):
         own = _adapt(sources, has_config, data_is_chosen, path, plain(found.config, False))

@@ -10,8 +10,9 @@ from hydra.core.override_parser.types import Override
 
 from ..base.errors import UserError
 from ..registry.host import Host
+from ..registry.options import hints
 from .internals import make_hydra
-from .keys import reader_of
+from .keys import Keys, reader_of
 from .layers import adapt_file, chooses_data, is_data_entry, over_base, read_file
 from .overrides import by_key, literal, parse
 from .request import Request, shipped_sweeps
@@ -56,7 +57,7 @@ def hydra_for(request: Request, host: Host, own: dict, data_given: bool) -> tupl
         own.setdefault("hydra", {}).setdefault("searchpath", paths)  # only a primary's counts
     adapt = partial(adapt_file, host.names("source"), has_config, data_given or chooses_data(own))
     ConfigStore.instance().store(PRIMARY, over_base(own, host, has_config))
-    return make_hydra(folders, adapt), replaced
+    return make_hydra(folders, adapt, set(hints(Keys)) if folders else ()), replaced
 
 
 def _listed_data(own: dict) -> list[str]:
