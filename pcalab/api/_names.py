@@ -75,6 +75,7 @@ from ..fitting.contracts import (
     State,
 )
 from ..fitting.convergence import report_residual
+from ..fitting.encoding import Codec
 from ..fitting.heads import Batch, Head
 from ..fitting.linear import Linear, Predictor
 from ..fitting.model import Model
@@ -96,6 +97,7 @@ __all__ = [
     "Batch",
     "Block",
     "Check",
+    "Codec",
     "Column",
     "Command",
     "Conclusion",

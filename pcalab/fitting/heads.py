@@ -36,13 +36,14 @@ class Head(Plugin, kind="head"):
     """A plugin that adds columns for new rows. An evaluator fits it, and the model keeps it.
 
     Attributes:
-        flag: The flag of `pcalab transform` that asks for the head's columns.
+        flag: The flag of `pcalab transform` that asks for the head's columns, or for the codes of a
+            `Codec`.
         gives_scores: Whether the head's columns are further scores, such as rotated factors. The
             run's file of scores has such columns, and the figures offer them as axes.
     """
 
     configurable = False
-    flag: ClassVar[Literal["predict", "distances"] | None] = None
+    flag: ClassVar[Literal["predict", "distances", "encode"] | None] = None
     gives_scores: ClassVar[bool] = False
 
     @abstractmethod

@@ -1,8 +1,8 @@
 """A model is a list of fitted parts: how rows are read, the steps, the method, and the heads."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
 from typing import IO, Any
@@ -20,6 +20,7 @@ from . import modelfile
 from .axes import Axes
 from .conclusions import Drift
 from .contracts import Fitted, Method
+from .encoding import Codec
 from .heads import Batch, Head
 from .steps import Step, apply_steps, imputed_cells, names_after, one_way, origins_of
 from .unsaved import reason_for
@@ -128,11 +129,7 @@ class Model:
         """
         heads = list(self.heads.values())
         rows = self.inputs.encode(data)
-        step = max(1, BLOCK_CELLS // len(self.features))
-        parts = (
-            self.summarized(blocks.view(rows, start, start + step), heads, start)[1]
-            for start in range(0, rows.shape[0], step)
-        )
+        parts = (self.summarized(block, heads, start)[1] for start, block in self._blocks(rows))
         summaries = list(filter(None, parts))
         if heads and not summaries:
             counts = np.bincount(blocks.gaps(rows)[1], minlength=rows.shape[1])
@@ -156,6 +153,45 @@ class Model:
             if set(known) != {None}:  # other names say nothing of the order
                 scores = by_name(scores, self.score_names)
         return self.restore(self.axes.unwhitened(np.atleast_2d(blocks.dense(as_block(scores)))))
+
+    def encode(self, data: Any, codec: str | None = None) -> Array:
+        """Return the code of each row, as a uint8 array with a row of packed bytes for each row.
+
+        Args:
+            data: Any rows that `transform` takes. Each row must get an answer.
+            codec: The name of one of `codecs`, such as "rescored_index". The default is the first.
+        """
+        return self._by_block(data, partial(self.codes_of, self.codec(codec)))
+
+    def query_vectors(self, data: Any, codec: str | None = None) -> Array:
+        """Return the rows as queries, whose distances from the vectors of `decode` rank the codes.
+
+        Args:
+            data, codec: These are the same as for `encode`.
+        """
+        return self._by_block(data, partial(self.vectors_of, self.codec(codec)))
+
+    def decode(self, codes: Any, codec: str | None = None, reconstruct: bool = False) -> Array:
+        """Return the vectors that codes stand for, which have the columns of `query_vectors`.
+
+        Args:
+            codes: The result of `encode`, or some of its rows.
+            codec: The name of the codec that made the codes. The default is the first.
+            reconstruct: Whether to return approximate rows, in `units`, in place of the vectors.
+        """
+        head = self.codec(codec)
+        codes = np.atleast_2d(codes)
+        size = head.plugin.code_size(head.state)
+        if codes.dtype != np.uint8 or codes.shape[1:] != (size,):
+            sizes = (f"{key} has {x.plugin.code_size(x.state)}" for key, x in self.codecs.items())
+            raise UserError(
+                f"The codes must be rows of {size} bytes (uint8), but they are {codes.dtype} of "
+                f"shape {codes.shape[1:]}. Name the codec that encoded them: {listing(sizes)}."
+            )
+        vectors = head.plugin.unpack(codes, head.state)
+        return (
+            self._undo_steps(head.plugin.rebuild(vectors, head.state)) if reconstruct else vectors
+        )
 
     # The fitted values
 
@@ -264,6 +300,11 @@ class Model:
         return [part for part in parts if not part.can_be_saved]
 
     @property
+    def codecs(self) -> dict[str, Fitted[Any]]:
+        """The heads that can `encode` rows, by name. The first is the default."""
+        return {name: head for name, head in self.heads.items() if isinstance(head.plugin, Codec)}
+
+    @property
     def keeps_sparse(self) -> bool:
         """Whether sparse rows get their scores without being made dense."""
         method = self.method.plugin
@@ -320,11 +361,7 @@ class Model:
         if not self.axes.inverts:
             name = self.method.plugin.name
             raise UserError(f"method={name} has no inverse, so it cannot reconstruct rows.")
-        rows = self.axes.rebuilt(scores)
-        for step in reversed(self.undone):
-            if not step.plugin.imputer:
-                rows = step.plugin.invert(rows, step.state)
-        return rows
+        return self._undo_steps(self.axes.rebuilt(scores))
 
     def in_units(self, block: Block) -> Array:
         """Return the rows as a perfect `restore` would give them, with NaN for missing cells.
@@ -458,6 +495,62 @@ class Model:
             warn(Message("model.no_prediction", text, reason=str(refusal)))
             first = []
         return [*first, *self.heads.values()]
+
+    def codec(self, name: str | None = None) -> Fitted[Codec]:
+        """Return one of `codecs`.
+
+        Args:
+            name: The name of the codec. The default is the first.
+        """
+        codecs = self.codecs
+        if not codecs:
+            raise UserError(
+                'This model has no codec to encode rows with. Refit it with "also=[retrieval]" '
+                "and a target, such as retrieval.target=0.95."
+            )
+        if name is not None and name not in codecs:
+            raise unknown("codec", name, codecs)
+        return codecs[name or next(iter(codecs))]
+
+    def vectors_of(self, codec: Fitted[Codec], start: int, block: Block) -> Array:
+        """Return a codec's exact vectors for one block of rows.
+
+        Args:
+            codec: The result of `codec`.
+            start: The position of the block's first row, for errors.
+            block: Encoded rows.
+        """
+        usable = self.inputs.usable(block, start)
+        if not usable.all():  # a code has no value that means "missing"
+            raise UserError(
+                f"Row {start + usable.argmin()} (counted from 0) has missing values that the model "
+                "does not fill, so the row has no vector. Remove or fill such rows first."
+            )
+        return codec.plugin.vectors(self.prepare(block), codec.state)
+
+    def codes_of(self, codec: Fitted[Codec], start: int, block: Block) -> Array:
+        """Return a codec's codes for one block of rows.
+
+        Args:
+            codec, start, block: These are the same as for `vectors_of`.
+        """
+        return codec.plugin.pack(self.vectors_of(codec, start, block), codec.state)
+
+    def _by_block(self, data: Any, compute: Callable[[int, Block], Array]) -> Array:
+        rows = self.inputs.encode(data)
+        return np.concatenate([compute(start, block) for start, block in self._blocks(rows)])
+
+    def _blocks(self, rows: Block) -> Iterator[tuple[int, Block]]:
+        """Yield at least one block, each with the position of its first row."""
+        step = max(1, BLOCK_CELLS // len(self.features))
+        for start in range(0, rows.shape[0] or 1, step):
+            yield start, blocks.view(rows, start, start + step)
+
+    def _undo_steps(self, rows: Array) -> Array:
+        for step in reversed(self.undone):
+            if not step.plugin.imputer:
+                rows = step.plugin.invert(rows, step.state)
+        return rows
 
 
 def read_model(file: IO[bytes], name: str, plugins: Sequence[str] = ()) -> Model:

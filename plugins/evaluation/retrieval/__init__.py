@@ -8,3 +8,10 @@ def pcalab_evaluators() -> list[type]:
     from .evaluator import Retrieval
 
     return [Retrieval]
+
+
+@hookimpl
+def pcalab_heads() -> list[type]:
+    from .head import VectorIndex
+
+    return [VectorIndex]

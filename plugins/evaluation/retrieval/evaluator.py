@@ -23,7 +23,8 @@ from pcalab.api import (
 
 from ...library.comparison.scores import Comparison, in_points, winner
 from ...library.method_names import method_name
-from .indexes import FLOAT_BITS, Index, Indexes, fit_components
+from .indexes import Index, Indexes, fit_components
+from .quantize import FLOAT_BITS
 from .recall_table import ARMS, BYTES, MIXED_BITS, Row, best_arm, by_scores, compare_at, plots
 from .recall_target import size_for
 from .search import Search
@@ -110,17 +111,17 @@ class Retrieval(Evaluator):
                 )
             )
         declared = _declared(metrics, leads=test is not None)
+        sized = Evaluation()
         if self.target is not None:
             sized = size_for(self.target, chooser, test, chosen_on)
-            metrics.update(sized.metrics)
-            declared.update(sized.declared)
-            findings[1:1] = sized.findings
+        findings[1:1] = sized.findings
         return Evaluation(
-            metrics,
+            {**metrics, **sized.metrics},
             tables={"retrieval": table},
             figures=plots(table),
             findings=[*findings, *_remarks(last, search, is_test=test is not None)],
-            declared=declared,
+            heads=sized.heads,
+            declared={**declared, **sized.declared},
         )
 
 

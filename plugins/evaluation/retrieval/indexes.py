@@ -1,18 +1,15 @@
 """Measure the recall of vector indexes, and find the smallest index that reaches a target."""
 
-import math
 import warnings
 from bisect import bisect_left
-from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
 from pcalab.api import Array, Message, Model, Rows, progress
 
-from .quantize import Quantizer
+from .quantize import FLOAT_BITS, Quantizer, StoredVectors, code_size
 from .search import Search, SearchResult
 
-FLOAT_BITS = 32  # vector indexes store unquantized numbers as float32
 # The likeliest winner is first, since each index that reaches the target bounds the rest.
 DEPTHS = (4, 2, 1, 8, 16, FLOAT_BITS)
 
@@ -26,7 +23,7 @@ class Index(NamedTuple):
 
     @property
     def bytes(self) -> int:
-        return math.ceil(self.length * self.bits / 8)
+        return code_size(self.length, self.bits)
 
     def describe(self, width: int) -> Message:
         count = self.length
@@ -48,7 +45,7 @@ class Indexes:
         self.search = search
         self.pca = pca
         self.width = search.stored.shape[1]
-        self._quantizers: dict[bool, Quantizer] = {}  # of the scores, and of the coordinates
+        self._stored: dict[bool, StoredVectors] = {}  # the scores, and the coordinates
 
     def result(self, index: Index) -> SearchResult:
         return self.search.shared(index, lambda: self._search(index))
@@ -74,14 +71,18 @@ class Indexes:
                 best = smaller[first]
         return best
 
+    def quantizer(self, index: Index) -> Quantizer:
+        return self._stored_vectors(index.pca).quantizer(index.bits, index.length)
+
     def _search(self, index: Index) -> SearchResult:
-        stored, asked = self._scores if index.pca else (self.search.stored, self.search.asked)
-        blocks: Iterable[Array] = [stored[:, : index.length]]
-        if index.bits < FLOAT_BITS:  # an index does not round its queries
-            if index.pca not in self._quantizers:
-                self._quantizers[index.pca] = Quantizer(stored)
-            blocks = self._quantizers[index.pca].blocks(index.bits, index.length)
-        return self.search.among(blocks, asked[:, : index.length])
+        stored = self._stored_vectors(index.pca).rounded(index.bits, index.length)
+        asked = self._scores[1] if index.pca else self.search.asked  # queries are not rounded
+        return self.search.among(stored, asked[:, : index.length])
+
+    def _stored_vectors(self, pca: bool) -> StoredVectors:
+        if pca not in self._stored:
+            self._stored[pca] = StoredVectors(self._scores[0] if pca else self.search.stored)
+        return self._stored[pca]
 
     @cached_property
     def _scores(self) -> tuple[Array, Array]:

@@ -1,6 +1,8 @@
 """Scalar quantization rounds each coordinate to a few bits, as a vector index does."""
 
+import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,9 +10,11 @@ from pcalab.api import Array, Rows, slices
 
 CACHED_CELLS = 2**16
 MANY_CELLS = 10**6
+FLOAT_BITS = 32  # vector indexes store unquantized numbers as float32
 BITS = (16, 8, 4, 2, 1)
 # These are the best uniform steps for a normal variable, in standard deviations (Max, 1960).
 _STEPS = {1: 1.596, 2: 0.9957, 4: 0.3352, 8: 0.0308}
+_STORED_TYPES = {8: "u1", 16: "<u2", FLOAT_BITS: "<f4"}
 
 
 def most_bits(width: int, size: int) -> int:
@@ -18,15 +22,77 @@ def most_bits(width: int, size: int) -> int:
     return next((bits for bits in BITS if width * bits <= 8 * size), 0)
 
 
+def code_size(length: int, bits: int) -> int:
+    """Return the number of bytes that hold `length` values of `bits` bits each."""
+    return math.ceil(length * bits / 8)
+
+
 def quantized(x: Array, bits: int) -> Array:
-    """Round the values to `bits` bits, and return the values that the codes stand for."""
-    return np.concatenate(list(Quantizer(x).blocks(bits, x.shape[1])))
+    """Fit a quantizer to the values, and return the values that their codes stand for."""
+    return np.concatenate(list(StoredVectors(x).rounded(bits, x.shape[1])))
 
 
-class Quantizer:
-    """Rounds the columns of one matrix.
+class Quantizer(NamedTuple):
+    """Rounds each column to `low + step * level`, where the level is a whole number of `bits` bits.
 
-    The codes span each column's whole range or its central range, whichever has the smaller error.
+    A value beyond the levels gets the nearest level. At 32 bits, the level is any float32.
+    """
+
+    bits: int
+    low: Array
+    step: Array
+
+    @property
+    def code_size(self) -> int:
+        return code_size(len(self.low), self.bits)
+
+    def rounded(self, x: Array) -> Array:
+        """Return the values of `unpack(pack(x))`, without the work of packing."""
+        return self._values(self._levels(x))
+
+    def pack(self, x: Array) -> Array:
+        """Return a row of bytes for each vector. A byte's first level is in its highest bits."""
+        levels = self._levels(x)
+        if self.bits in _STORED_TYPES:
+            return np.ascontiguousarray(levels, _STORED_TYPES[self.bits]).view(np.uint8)
+        padded = np.zeros((len(x), self.code_size * len(self._shifts)), np.uint8)
+        padded[:, : x.shape[1]] = levels
+        by_byte = padded.reshape(len(x), self.code_size, len(self._shifts))
+        return by_byte @ (1 << self._shifts)
+
+    def unpack(self, codes: Array) -> Array:
+        """Return the vectors that the result of `pack` stands for."""
+        if self.bits in _STORED_TYPES:
+            levels = np.ascontiguousarray(codes).view(_STORED_TYPES[self.bits])
+        else:
+            by_byte = (codes[:, :, np.newaxis] >> self._shifts) & (2**self.bits - 1)
+            levels = by_byte.reshape(len(codes), self.code_size * len(self._shifts))
+        return self._values(levels[:, : len(self.low)].astype(float))
+
+    @property
+    def _shifts(self) -> Array:
+        """The position of each of a byte's levels, if a level has fewer than 8 bits."""
+        return np.arange(0, 8, self.bits, dtype=np.uint8)[::-1]
+
+    def _levels(self, x: Array) -> Array:
+        if self.bits == FLOAT_BITS:
+            return x.astype(np.float32).astype(x.dtype)
+        step = self.step.astype(x.dtype)
+        levels = x - self.low.astype(x.dtype)
+        levels /= np.where(step > 0, step, 1)
+        return np.clip(np.rint(levels, out=levels), 0, 2**self.bits - 1, out=levels)
+
+    def _values(self, levels: Array) -> Array:
+        """Turn the levels into their values, in place."""
+        levels *= self.step.astype(levels.dtype)
+        levels += self.low.astype(levels.dtype)
+        return levels
+
+
+class StoredVectors:
+    """Fits quantizers to the columns of one matrix, and rounds the matrix with those quantizers.
+
+    The levels span each column's whole range or its central range, whichever has the smaller error.
     """
 
     def __init__(self, x: Array):
@@ -37,46 +103,44 @@ class Quantizer:
         size = np.maximum(-low, high).max()
         if x.size > MANY_CELLS and 1e-10 < size < min(1e10, 10 * np.median(high - low)):
             self._coarse = x.astype(np.float32)
-        self._grids: dict[int, tuple[Array, Array]] = {}
+        self._quantizers: dict[int, Quantizer] = {}
 
-    def blocks(self, bits: int, length: int) -> Iterator[Array]:
+    def quantizer(self, bits: int, length: int) -> Quantizer:
+        """Return the quantizer of the first `length` columns."""
+        if bits not in self._quantizers:
+            self._quantizers[bits] = self._fit(bits)
+        whole = self._quantizers[bits]
+        return Quantizer(bits, whole.low[:length], whole.step[:length])
+
+    def rounded(self, bits: int, length: int) -> Iterator[Array]:
         """Return an iterator over the rounded values of the first `length` columns, in blocks."""
-        if bits not in self._grids:
-            self._grids[bits] = self._grid(bits)
         x = self._coarse if bits <= 8 else self._x
-        low, step = (values[:length] for values in self._grids[bits])
         pieces = slices(x[:, :length], max(1, 16 * CACHED_CELLS // length))
-        return (_rounded(piece, low, step, 2**bits - 1) for piece in pieces)
+        return map(self.quantizer(bits, length).rounded, pieces)
 
-    def _grid(self, bits: int) -> tuple[Array, Array]:
-        """Return each column's lowest code, and the step between its codes."""
+    def _fit(self, bits: int) -> Quantizer:
         rows = self._rows
+        if bits == FLOAT_BITS:
+            return Quantizer(bits, np.zeros(rows.width), np.ones(rows.width))
         top = 2**bits - 1
         low, high = rows.extremes
-        step = (high - low) / top
+        whole = Quantizer(bits, low, (high - low) / top)
         if bits not in _STEPS:
-            return low, step
-        central_step = _STEPS[bits] * rows.moments.std(ddof=0)
-        central_low = rows.moments.mean - central_step * top / 2
+            return whole
+        step = _STEPS[bits] * rows.moments.std(ddof=0)
+        central = Quantizer(bits, rows.moments.mean - step * top / 2, step)
 
-        def errors(block: Array, low: Array, step: Array) -> Array:
-            misfit = _rounded(block, low, step, top)
+        def errors(block: Array, quantizer: Quantizer) -> Array:
+            misfit = quantizer.rounded(block)
             misfit -= block
             return np.einsum("ij,ij->j", misfit, misfit)
 
         def gain(block: Array) -> Array:
-            return errors(block, low, step) - errors(block, central_low, central_step)
+            return errors(block, whole) - errors(block, central)
 
         is_central = Rows.of(self._coarse).reduce(gain, step=2 * CACHED_CELLS // rows.width + 1) > 0
-        return np.where(is_central, central_low, low), np.where(is_central, central_step, step)
-
-
-def _rounded(x: Array, low: Array, step: Array, top: int) -> Array:
-    low = low.astype(x.dtype)
-    step = step.astype(x.dtype)
-    codes = x - low
-    codes /= np.where(step > 0, step, 1)
-    np.clip(np.rint(codes, out=codes), 0, top, out=codes)
-    codes *= step
-    codes += low
-    return codes
+        return Quantizer(
+            bits,
+            np.where(is_central, central.low, whole.low),
+            np.where(is_central, central.step, whole.step),
+        )

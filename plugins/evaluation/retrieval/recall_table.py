@@ -8,8 +8,8 @@ import numpy as np
 
 from pcalab.api import Array, Message, Plot, Series, random_stream
 
-from .indexes import FLOAT_BITS, Index, Indexes
-from .quantize import most_bits
+from .indexes import Index, Indexes
+from .quantize import FLOAT_BITS, most_bits
 from .search import Search, SearchResult
 
 BYTES = FLOAT_BITS // 8

@@ -1,7 +1,8 @@
-"""Find the smallest index that reaches `retrieval.target`, and score it on the test rows."""
+"""Find the smallest index that reaches `retrieval.target`, save the index, and score the index."""
 
-from pcalab.api import Evaluation, Message, Metric
+from pcalab.api import Evaluation, Message, Metric, join_messages, listing
 
+from .head import saved_index
 from .indexes import Index, Indexes
 
 SIZE = Metric("lower", "bytes", column=False)
@@ -9,7 +10,7 @@ RECALL = Metric("higher", "share", column=False)
 
 
 def size_for(target: float, chooser: Indexes, test: Indexes | None, chosen_on: str) -> Evaluation:
-    """Size the index without rescoring and with rescoring.
+    """Size the index without rescoring and with rescoring, and make a head for each index.
 
     Args:
         target: The recall that the index must reach.
@@ -18,11 +19,13 @@ def size_for(target: float, chooser: Indexes, test: Indexes | None, chosen_on: s
         chosen_on: A phrase that names the queries of `chooser`.
     """
     metrics: dict[str, float] = {}
-    findings = []
+    findings: list[str] = []
+    heads = {}
     goal = Message("retrieval.goal", "{percent:g}% recall", percent=100 * target)
     for rescored in (False, True):
         name = "retrieval/target_rescored" if rescored else "retrieval/target"
         index = chooser.smallest(target, rescored)
+        heads["rescored_index" if rescored else "index"] = saved_index(chooser, index)
         recall = (test or chooser).recall(index, rescored)
         metrics[f"{name}_bytes"] = index.bytes
         metrics[f"{name}_recall"] = recall
@@ -49,13 +52,24 @@ def size_for(target: float, chooser: Indexes, test: Indexes | None, chosen_on: s
             metrics[f"{name}_hindsight_bytes"] = needed.bytes
             template = (
                 "{how}, the index chosen on {queries}, of {size}, finds {recall:.1%}, and so "
-                "misses the target of {goal}. In hindsight, {needed} would reach it. To choose on "
-                "queries like these, give some as data.validation."
+                "misses the target of {goal}. In hindsight, {needed} would reach it."
             )
             facts["needed"] = _describe_size(needed, test)
-            findings.append(Message("retrieval.misses", template, **facts))
+            miss = Message("retrieval.misses", template, **facts)
+            findings.append(join_messages([miss, _advice_on_miss(chooser)]))
+    if test is None:
+        template = "The model can encode vectors for both indexes, with the codecs {codecs}."
+        findings.append(Message("retrieval.saved", template, codecs=listing(heads)))
     declared = {name: SIZE if name.endswith("bytes") else RECALL for name in metrics}
-    return Evaluation(metrics, findings=findings, declared=declared)
+    return Evaluation(metrics, findings=findings, heads=heads, declared=declared)
+
+
+def _advice_on_miss(chooser: Indexes) -> Message:
+    if chooser.search.has_held_out_queries:
+        text = "For a margin on new queries, raise retrieval.target."
+        return Message("retrieval.raise_target", text)
+    text = "To choose on queries like these, give some as data.validation."
+    return Message("retrieval.give_validation", text)
 
 
 def _describe_rescoring(indexes: Indexes, rescored: bool) -> Message:

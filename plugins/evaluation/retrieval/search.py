@@ -62,6 +62,7 @@ class Search:
         self.queries = pool.take(chosen)
         self.is_sample = len(chosen) < len(pool)
         self.asked = dense(context.model.prepare(self.queries.rows.load()))
+        self.has_held_out_queries = held_out is not None
         self._own_rows = chosen if held_out is None else None
         self._key = None if held_out is None else held_out.fingerprint
 

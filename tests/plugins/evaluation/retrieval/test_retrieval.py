@@ -145,6 +145,13 @@ def test_test_rows_score_the_choice_and_do_not_make_it():
     miss = message("retrieval.misses", tested.findings[1])
     assert miss.arguments["goal"].arguments["percent"] == 90
     assert miss.arguments["needed"].arguments["size"] == needed
+    assert "retrieval.give_validation" in ids_in(tested.findings[1])
+
+
+def test_a_miss_does_not_ask_for_validation_rows_that_were_given():
+    result = retrieve(target=0.9, validation=normal(80, 16, 3) * SCALES, test=QUERIES)
+    assert {"retrieval.misses", "retrieval.raise_target"} <= set(ids_in(result.findings[1]))
+    assert "retrieval.give_validation" not in ids_in(result.findings)
 
 
 def test_validation_queries_choose_for_the_test_rows():
