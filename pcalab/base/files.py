@@ -128,13 +128,18 @@ def _joined(tables: Iterator[Any]) -> Iterator[Any]:
         yield pa.concat_tables(held, promote_options="default")
 
 
-def write_npy(path: Path, shape: tuple[int, int], dtype: Any, blocks: Iterable[Any]) -> None:
-    """Write blocks of rows."""
+def write_npy(path: Path, dtype: Any, blocks: Iterator[Any]) -> None:
+    """Write at least one block of rows as one array."""
+    first = next(blocks)
+    form = {"descr": np.dtype(dtype).str, "fortran_order": False}
     with atomic(path) as file:
-        form = {"descr": np.dtype(dtype).str, "fortran_order": False, "shape": shape}
-        np.lib.format.write_array_header_1_0(file, form)
-        for block in blocks:
+        np.lib.format.write_array_header_1_0(file, {**form, "shape": first.shape})
+        count = 0
+        for block in itertools.chain([first], blocks):
             file.write(np.ascontiguousarray(block, dtype).data)
+            count += len(block)
+        file.seek(0)  # NumPy pads the header, so that any count of rows fits in its place
+        np.lib.format.write_array_header_1_0(file, {**form, "shape": (count, first.shape[1])})
 
 
 def _as_table(names: Sequence[str], block: Sequence[Any], text: Callable[[str], str]) -> Any:

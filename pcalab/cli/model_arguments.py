@@ -1,6 +1,8 @@
 """Read the arguments of the commands that apply a saved model."""
 
 import argparse
+import glob
+import re
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -8,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..base.errors import UserError, listing, unknown
 from ..base.folders import is_parts
+from ..base.names import natural
 from ..base.remote import locate
 from ..base.resources import parse_bytes, using
 from ..registry.host import host_for
@@ -48,6 +51,18 @@ class ModelInputs(NamedTuple):
 
         return read_for(self.model.inputs, path, self.options, host_for(self.plugins))
 
+    def batches(self) -> list[str]:
+        """Find the batches of rows that a monitor judges one by one.
+
+        Returns:
+            The `paths`, with each folder of tables replaced by its files.
+        """
+        from ..lab.applying.reading import batches_for
+
+        host = host_for(self.plugins)
+        schema = self.model.inputs
+        return [file for x in self.paths for file in batches_for(schema, x, self.options, host)]
+
     def within_budget(self) -> AbstractContextManager[None]:
         """Apply the user's memory budget.
 
@@ -64,7 +79,8 @@ def read_model_inputs(
 
     Args:
         arguments: The parsed arguments, with `words` from `add_words` and with `output`.
-        *files: The names of the words that must follow MODEL, such as "DATA".
+        *files: The names of the words that must follow MODEL, such as "DATA". The single name
+            "DATA..." takes one or more paths, and patterns such as `logs/*.csv`.
         suffixes: The suffixes that the output file may have.
 
     Returns:
@@ -73,7 +89,11 @@ def read_model_inputs(
     from ..config.overrides import values_of_overrides
 
     names, overrides, uri = split_store(arguments.words)
-    reference, *paths = exactly(names, "MODEL", *files)
+    if files == ("DATA...",) and len(names) > 1:
+        reference = names[0]
+        paths = [path for name in names[1:] for path in _matches(name)]
+    else:
+        reference, *paths = exactly(names, "MODEL", *files)
     values = values_of_overrides(overrides)
     memory = values.pop("memory", None)
     if others := [key for key in values if not key.startswith("data.")]:
@@ -81,7 +101,9 @@ def read_model_inputs(
     options = {key.removeprefix("data."): value for key, value in values.items()}
     if arguments.output:
         side_files = [str(options[key]) for key in ("labels", "feature_names") if key in options]
-        _check_output(arguments.output, [*names, *side_files, *arguments.plugin], suffixes)
+        check_output(
+            arguments.output, [reference, *paths, *side_files, *arguments.plugin], suffixes
+        )
     return ModelInputs(
         _model(reference, uri, arguments.plugin),
         paths,
@@ -89,6 +111,16 @@ def read_model_inputs(
         memory and parse_bytes(memory),
         arguments.plugin,
     )
+
+
+def _matches(name: str) -> list[str]:
+    """Expand a pattern. The shells of Windows pass patterns on, and others pass quoted patterns."""
+    path = locate(name)
+    if not isinstance(path, Path) or not re.search(r"[*?[]", name) or path.exists():
+        return [name]
+    if not (found := glob.glob(str(path), recursive=True)):  # noqa: PTH207
+        raise UserError(f"No file matches {name}.")
+    return sorted((Path(file).as_posix() for file in found), key=natural)
 
 
 def _model(reference: str, uri: str | None, plugins: Sequence[str]) -> "Model":
@@ -103,7 +135,8 @@ def _model(reference: str, uri: str | None, plugins: Sequence[str]) -> "Model":
     return history.model(store, history.find(store, reference).info.run_id, plugins)
 
 
-def _check_output(output: Path, inputs: Sequence[str], suffixes: Sequence[str]) -> None:
+def check_output(output: Path, inputs: Sequence[str], suffixes: Sequence[str]) -> None:
+    """Refuse an output that has a wrong suffix or would replace an input, and make its folder."""
     if output.exists() and any(_would_replace(output, locate(name)) for name in inputs):
         raise UserError(f"-o {output} would replace an input. Choose another file.")
     is_folder = output.is_dir() and not is_parts(output)

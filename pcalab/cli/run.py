@@ -3,8 +3,10 @@
 import argparse
 import json
 import os
+import re
+import shlex
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import redirect_stdout
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -115,6 +117,28 @@ def show_files(terminal: "Terminal", record: "Record", uri: str) -> None:
     terminal.line(f"Run:    {record.run_id}")
     start = "" if links.is_shown(uri) else " (start `pcalab ui` first)"
     terminal.line(f"MLflow{start}: {links.run_page(links.ui_address(uri), record)}")
+    for line in _encoding_lines(record, folder):
+        terminal.line(line)
+
+
+def _encoding_lines(record: "Record", folder: str) -> Iterator[str]:
+    """Yield the command that encodes the run's data with each of the model's codecs."""
+    path = record.params.get("data.path")
+    data = short_path(path) if path else "FILE"
+    plugins = [word for file in record.plugins for word in ("--plugin", short_path(file))]
+    for codec in record.codecs or ():
+        output = f"{codec}_codes.npy"
+        words = [folder, data, "--encode", "--codec", codec, "-o", output, *plugins]
+        yield f"Encode: pcalab transform {' '.join(map(_shell_word, words))}"
+
+
+def _shell_word(word: str) -> str:
+    """Write a path so that bash, zsh, PowerShell and cmd.exe all pass the path on unchanged."""
+    word = word.replace(os.sep, "/")
+    if re.fullmatch(r"[\w./:-]+", word):
+        return word
+    # Double quotes suit every shell, but most shells expand these characters inside them.
+    return shlex.quote(word) if re.search(r'[$`!"\\]', word) else f'"{word}"'
 
 
 def show_sweep(terminal: "Terminal", finished: "Finished") -> None:

@@ -1,99 +1,212 @@
 """`pcalab transform`."""
 
 import argparse
+import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ..base.errors import UserError, plural, warn
+from ..base.errors import UserError, plural, redact, warn
 from ..base.remote import locate
 from ..base.resources import using
 from ..registry.host import host_for
 from ..registry.plugin import Command
 from .figure_files import check_figure_file, save_figure
-from .model_arguments import ModelInputs, read_model_inputs
+from .model_arguments import ModelInputs, check_output, read_model_inputs
 from .store_arguments import add_words
 from .terminal import Terminal
 
+if TYPE_CHECKING:
+    from ..lab.applying.rowfile import Answers
+    from ..lab.applying.verdicts import Verdict
+
 SUFFIXES = (".csv", ".parquet", ".npy")
+MONITOR_FLAGS = ("distances", "chart", "json", "check")  # each of these asks for the distances
+CODEC_FLAGS = ("encode", "decode", "queries")
 
 
 @dataclass(frozen=True)
 class Transform(Command):
     """Apply a saved model to new rows.
 
-    MODEL is a model.npz, a run's folder or id, or a URI.
+    MODEL is a model.npz, a run's folder or id, or a URI. DATA is one or more files, folders or
+    patterns.
     """
 
     name = "transform"
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        def flag(group: Any, name: str, help: str) -> None:
+            group.add_argument(name, action="store_true", help=help)
+
         add_words(parser, "MODEL DATA [data.KEY=value] [engine=dask]")
         parser.add_argument(
-            "-o", "--output", type=locate, required=True, metavar="OUT", help="csv, parquet or npy"
+            "-o", "--output", type=locate, metavar="OUT", help="csv, parquet or npy"
         )
-        parser.add_argument("--reconstruct", action="store_true", help="write rows, not scores")
-        parser.add_argument(
-            "--distances", action="store_true", help="add t2, q, within_limits and drivers"
-        )
-        parser.add_argument(
-            "--chart", type=locate, metavar="FILE", help="draw them as pdf, svg or png"
-        )
-        parser.add_argument(
-            "--predict", action="store_true", help="add the predicted target or class"
-        )
+        flag(parser, "--reconstruct", "write rows, not scores")
+        flag(parser, "--predict", "add the predicted target or class")
         parser.add_argument("--arm", help="predict by another arm, such as pca, pls or raw")
 
+        monitor = parser.add_argument_group("monitoring, for which -o is optional")
+        flag(monitor, "--distances", "add t2, q, within_limits and drivers, and test for drift")
+        monitor.add_argument(
+            "--chart", type=locate, metavar="FILE", help="draw the distances as pdf, svg or png"
+        )
+        flag(monitor, "--json", "print one JSON object per file")
+        flag(monitor, "--check", "exit with status 1 if a file has drifted")
+
+        codes = parser.add_argument_group("vector indexes, which are written as npy")
+        flag(codes, "--encode", "write each row as packed bytes")
+        flag(codes, "--decode", "read such bytes, and write the vectors that they stand for")
+        flag(codes, "--queries", "write each row as a query for the decoded vectors")
+        codes.add_argument("--codec", metavar="NAME", help="use another of the model's codecs")
+
     def run(self, arguments: argparse.Namespace) -> int:
-        if arguments.chart:
-            check_figure_file(arguments.chart, "--chart")
+        _check_flags(arguments)
         terminal = Terminal()
         host = host_for(arguments.plugin)
+        apply = _apply_codec if _given(arguments, CODEC_FLAGS) else _apply_heads
         with host.at_work():
             engine, arguments.words = _engine(arguments.words, host)
-            inputs = read_model_inputs(arguments, "DATA", suffixes=SUFFIXES)
+            inputs = read_model_inputs(arguments, "DATA...", suffixes=SUFFIXES)
+            if len(inputs.paths) > 1 and (flags := _given(arguments, ["chart", *CODEC_FLAGS])):
+                raise UserError(f"{flags[0]} takes one file or one folder, but DATA names several.")
             with (
                 terminal.working(),
                 engine.start() as reduce,
                 using(memory=inputs.memory, reduce=reduce),
             ):
-                lines = _transform(inputs, arguments)
-        for line in lines:
-            terminal.line(line)
-        return 0
+                report = apply(inputs, arguments)
+        if arguments.json:
+            terminal.data("".join(json.dumps(x.printed()) + "\n" for x in report.verdicts))
+        else:
+            for line in report.lines:
+                terminal.line(line)
+        return int(arguments.check and any(verdict.drifted for verdict in report.verdicts))
 
 
-def _transform(inputs: ModelInputs, arguments: argparse.Namespace) -> list[str]:
-    """Write the output file, and return the lines to print."""
-    from ..lab.applying.rowfile import suggest_format, write_answers
+@dataclass(frozen=True)
+class _Report:
+    """The lines to print, and the verdict on each file."""
+
+    lines: Sequence[str]
+    verdicts: Sequence["Verdict"] = ()
+
+
+def _given(arguments: argparse.Namespace, flags: Sequence[str]) -> list[str]:
+    return [f"--{flag}" for flag in flags if getattr(arguments, flag)]
+
+
+def _check_flags(arguments: argparse.Namespace) -> None:
+    if arguments.chart:
+        check_figure_file(arguments.chart, "--chart")
+    output = arguments.output
+    if coding := _given(arguments, CODEC_FLAGS):
+        unsuitable = [*MONITOR_FLAGS, "predict", "arm"] + ["reconstruct"] * (not arguments.decode)
+        if others := coding[1:] + _given(arguments, unsuitable):
+            raise UserError(f"{coding[0]} cannot be combined with {others[0]}. Run two commands.")
+        if not output or output.suffix.lower() != ".npy":
+            raise UserError(f"{coding[0]} writes an array. Give -o a name like out.npy.")
+    elif arguments.codec:
+        raise UserError("--codec needs --encode, --decode or --queries.")
+    adds_columns = _given(arguments, ("predict", "arm", "reconstruct"))
+    if not output and (adds_columns or not _given(arguments, MONITOR_FLAGS)):
+        raise UserError("Name the file to write, as in -o out.csv.")
+
+
+def _apply_heads(inputs: ModelInputs, arguments: argparse.Namespace) -> _Report:
+    """Write the table and the chart that the flags ask for, and judge each file."""
+    from ..lab.applying.batches import apply_to_files
+    from ..lab.applying.rowfile import Answers
 
     model = inputs.model
     output = arguments.output
     heads = _heads(model, arguments)
-    data = inputs.read(inputs.paths[0])
-    if arguments.reconstruct and model.one_way_steps:
-        warn(f"The preprocessing has no inverse, so the rows are in {model.units}.")
-    names = model.restored_features if arguments.reconstruct else model.score_names
-    suggest_format(output.suffix, len(data) * len(names), "give -o such a suffix")
-    summaries = write_answers(output, data, model, heads, arguments.reconstruct)
-    by_head = list(zip(heads, summaries, strict=False))
-    lines = [f"Wrote {plural(len(data), 'row')} to {output}."]
+    files = inputs.batches() if _given(arguments, MONITOR_FLAGS) else inputs.paths
+    if output:
+        check_output(output, files, SUFFIXES)
+    if arguments.reconstruct:
+        _warn_of_units(model)
+
+    def answers_for(path: str) -> Answers:
+        return Answers(inputs.read(path), model, heads, arguments.reconstruct)
+
+    if len(files) == 1 and files[0] in arguments.words:  # and not found by a pattern or in a folder
+        verdicts = [_apply_to_file(files[0], answers_for(files[0]), arguments)]
+        findings = verdicts[0].sentences
+    else:
+        verdicts = apply_to_files(files, answers_for, output)
+        findings = [
+            " ".join([f"{x.file} has {plural(x.rows, 'row')}.", *x.sentences]) for x in verdicts
+        ]
+        if arguments.chart:  # one chart shows the whole folder
+            whole = answers_for(inputs.paths[0])
+            _draw(whole, whole.summarize(), arguments.chart)
+    if arguments.json or arguments.check:
+        for verdict in verdicts:
+            verdict.require_drift_test()
+    rows = plural(sum(verdict.rows for verdict in verdicts), "row")
+    lines = [f"Wrote {rows} to {output}." if output else f"Checked {rows}."]
     if arguments.chart:
-        _draw([head.plugin.chart(data, summary) for head, summary in by_head], arguments.chart)
         lines.append(f"Drew {arguments.chart}.")
-    for head, summary in by_head:
-        lines += head.plugin.conclude(model, summary, head.state).sentences
-    return lines
+    return _Report([*lines, *findings], verdicts)
+
+
+def _apply_to_file(file: str, answers: "Answers", arguments: argparse.Namespace) -> "Verdict":
+    from ..lab.applying.rowfile import suggest_format, write_answers
+    from ..lab.applying.verdicts import Verdict
+
+    data = answers.data
+    if output := arguments.output:
+        suggest_format(output.suffix, len(data) * answers.width, "give -o such a suffix")
+        summaries = write_answers(output, data, answers.model, answers.heads, answers.reconstruct)
+    else:
+        summaries = answers.summarize()
+    if arguments.chart:
+        _draw(answers, summaries, arguments.chart)
+    return Verdict.of(redact(file), answers, summaries)
+
+
+def _apply_codec(inputs: ModelInputs, arguments: argparse.Namespace) -> _Report:
+    """Write the array that --encode, --decode or --queries asks for."""
+    from ..lab.applying import codefile
+
+    model = inputs.model
+    output = arguments.output
+    codec = model.codec(arguments.codec)
+    path = inputs.paths[0]
+    if arguments.decode:
+        if arguments.reconstruct:
+            _warn_of_units(model)
+        codes = codefile.read_codes(locate(path))
+        codefile.write_decoded(output, codes, model, arguments.codec, arguments.reconstruct)
+        written = plural(len(codes), "row" if arguments.reconstruct else "vector")
+    elif arguments.queries:
+        data = inputs.read(path)
+        codefile.write_queries(output, data, model, codec)
+        written = plural(len(data), "query vector")
+    else:
+        data = inputs.read(path)
+        codefile.write_codes(output, data, model, codec)
+        size = codec.plugin.code_size(codec.state)
+        written = f"{plural(len(data), 'code')} of {plural(size, 'byte')}"
+    return _Report([f"Wrote {written} to {output}."])
+
+
+def _warn_of_units(model: Any) -> None:
+    if model.one_way_steps:
+        warn(f"The preprocessing has no inverse, so the rows are in {model.units}.")
 
 
 def _heads(model: Any, arguments: argparse.Namespace) -> list[Any]:
     """Return the model's heads whose columns the flags ask for."""
-    wanted = {
+    wanted: dict[str | None, Any] = {
         None: True,
         "predict": arguments.predict or arguments.arm,
-        "distances": arguments.distances or arguments.chart,
+        "distances": _given(arguments, MONITOR_FLAGS),
     }
-    heads = [head for head in model.heads.values() if wanted[head.plugin.flag]]
+    heads = [head for head in model.heads.values() if wanted.get(head.plugin.flag)]
     if wanted["distances"] and not any(head.plugin.flag == "distances" for head in heads):
         raise UserError(
             'This model has no limits for --distances. Refit it with "evaluate=[outliers]", as in '
@@ -117,9 +230,11 @@ def _engine(words: list[str], host: Any) -> tuple[Any, list[str]]:
     return host.build(name, options, "engine"), [x for x in words if x not in own]
 
 
-def _draw(charts: list[Any], path: Path) -> None:
+def _draw(answers: "Answers", summaries: Sequence[Any], path: Path) -> None:
     from ..results.rendering import renderer
 
+    by_head = zip(answers.heads, summaries, strict=False)
+    charts = [head.plugin.chart(answers.data, by_block) for head, by_block in by_head]
     if not any(charts):
         raise UserError("There is nothing to chart, as no row has values.")
     figures = renderer().of_figures(list(filter(None, charts)))

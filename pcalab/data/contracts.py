@@ -52,6 +52,18 @@ class Reader(Source):
         """
 
     @classmethod
+    def batches_in(cls, schema: Schema, path: str, options: Mapping[str, Any]) -> list[str]:
+        """Find the files of a folder that are each a batch of new rows, such as daily logs.
+
+        Args:
+            schema, path, options: These are the same as for `read_like`.
+
+        Returns:
+            The paths of those files, or `[path]` if the path can only be read as a whole.
+        """
+        return [path]
+
+    @classmethod
     @abstractmethod
     def hold(cls, data: Any, options: Mapping[str, Any]) -> tuple[Any, dict[str, Any]]:
         """Separate data that is passed in Python from the options that a config can store.

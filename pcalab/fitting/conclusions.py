@@ -29,6 +29,27 @@ class Drift:
     def __str__(self) -> str:
         return self.sentence
 
+    @property
+    def changed(self) -> list[str]:
+        """The names of all the features that moved, changed their spread, froze or are missing."""
+        return list(dict.fromkeys([*self.frozen, *self.missing, *self.features, *self.spreads]))
+
+
+@dataclass(frozen=True)
+class Alarms:
+    """The rows of a batch that lie outside a head's limits. Positions count from 0.
+
+    Attributes:
+        count: The number of such rows.
+        first: The position of the first such row, or None if there is none.
+        persistent_from: The position at which the alarms stop being isolated, or None if they never
+            do.
+    """
+
+    count: int
+    first: int | None = None
+    persistent_from: int | None = None
+
 
 @dataclass(frozen=True)
 class Conclusion:
@@ -37,12 +58,9 @@ class Conclusion:
     Attributes:
         findings: Sentences for the user.
         drift: The result of the head's test for drift, if it has one.
+        alarms: The rows that lie outside the head's limits, if the head has limits.
     """
 
     findings: Sequence[str] = ()
     drift: Drift | None = None
-
-    @property
-    def sentences(self) -> list[str]:
-        """The findings, followed by the sentence on drift."""
-        return [*self.findings, *([self.drift.sentence] if self.drift else [])]
+    alarms: Alarms | None = None

@@ -93,6 +93,7 @@ class Record:
         overview: The figures that belong to no evaluator, as plain data.
         sections: Each evaluator's findings and figures.
         next_steps, warnings: The suggestions and the warnings that the run gave.
+        codecs: The names of the model's codecs, or None if the model has no codec.
         tables: The plugin that made each table, by the table's name. Older runs have None.
         files: The paths of the run's files, relative to its folder.
         scores_uri: The address of the scores, if they are under `scores_dir` and not in `files`.
@@ -146,6 +147,7 @@ class Record:
     sheets: list[Sheet] = field(default_factory=list)
     next_steps: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    codecs: list[str] | None = None
     tables: dict[str, str] | None = None
     files: list[str] = field(default_factory=list)
     scores_uri: str | None = None

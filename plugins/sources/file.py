@@ -39,3 +39,9 @@ class File(FileOptions, Reader):
         from .reading.later_files import read_like
 
         return read_like(schema, path, options)
+
+    @classmethod
+    def batches_in(cls, schema: Schema, path: str, options: Mapping[str, Any]) -> list[str]:
+        from .reading.batches import batches_in
+
+        return batches_in(schema, path, options)

@@ -1,11 +1,12 @@
 """Write a table with a line for each row of the data, a block at a time."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -41,22 +42,68 @@ def write_answers(
     heads: Sequence[Fitted[Head]] = (),
     reconstruct: bool = False,
 ) -> list[Sequence[Any]]:
-    """What `Model.apply` gives with these heads. Returns each head's summaries of the blocks.
+    """Write what `Model.apply` gives with these heads. Return each head's summaries of the blocks.
 
-    An engine's workers compute it. They write Parquet themselves, as a folder of parts.
+    An engine's workers compute the table. They write Parquet themselves, as a folder of parts.
     """
-    answer = partial(_answer, model, heads, reconstruct)
-    dense = bool(heads) or reconstruct or not model.keeps_sparse
-    step = min(data.rows.step(dense=dense), max(1, 2**20 // len(model.score_names)))
+    answers = Answers(data, model, heads, reconstruct)
     if data.rows.remote and path.suffix.lower() == ".parquet":
-        return list(zip(*_write_parts(path, data, answer, step), strict=True))
-
-    summaries: list[list[Any]] = []  # for each block, by head
-    width = len(model.restored_features if reconstruct else model.score_names)
+        return list(zip(*_write_parts(path, data, answers.answer, answers.step), strict=True))
     with current().bar(f"Writing {path.name}", len(data)) as advance:
-        found = _noted(data.rows.each(answer, step, 8 * width), summaries, advance)
-        _write_rows(path, _Beside.of(data, 0, len(data)), found)
-    return list(zip(*summaries, strict=True))
+        write_lines(path, answers.lines(advance))
+    return answers.summaries
+
+
+class Lines(NamedTuple):
+    """A block of a table's lines, with the ids before the answers and the roles after."""
+
+    id_name: str
+    ids: Array
+    answers: Columns
+    roles: list[tuple[str, Array]]
+    dtype: type  # float32 rows give float32, except in CSV
+    some_left_out: bool
+
+
+@dataclass(frozen=True)
+class Answers:
+    """Computes the scores and the heads' columns for a data set, and keeps the heads' summaries."""
+
+    data: Dataset
+    model: Model
+    heads: Sequence[Fitted[Head]]
+    reconstruct: bool = False
+    _by_block: list[list[Any]] = field(default_factory=list)
+
+    @property
+    def answer(self) -> Callable[[int, Block], BlockResult]:
+        return partial(_answer, self.model, self.heads, self.reconstruct)
+
+    @property
+    def step(self) -> int:
+        dense = bool(self.heads) or self.reconstruct or not self.model.keeps_sparse
+        return min(self.data.rows.step(dense=dense), max(1, 2**20 // len(self.model.score_names)))
+
+    @property
+    def width(self) -> int:
+        return len(self.model.restored_features if self.reconstruct else self.model.score_names)
+
+    @property
+    def summaries(self) -> list[Sequence[Any]]:
+        """Each head's summaries of the blocks that `lines` has given."""
+        return list(zip(*self._by_block, strict=True))
+
+    def lines(self, advance: Callable[[int], None] = lambda count: None) -> Iterator[Lines]:
+        """Return an iterator over the table's blocks. `advance` gets the size of each block."""
+        results = self.data.rows.each(self.answer, self.step, 8 * self.width)
+        beside = _Beside.of(self.data, 0, len(self.data))
+        return beside.around(_noted(results, self._by_block, advance))
+
+    def summarize(self) -> list[Sequence[Any]]:
+        """Compute and return the `summaries` without writing a table."""
+        with current().bar("Checking", len(self.data)) as advance:
+            deque(self.lines(advance), maxlen=0)
+        return self.summaries
 
 
 def _answer(
@@ -79,8 +126,7 @@ class _Beside:
     """All that a file needs to know of a stretch of the data's rows, besides their answers."""
 
     start: int
-    size: int
-    dtype: type  # float32 rows give float32, except in CSV
+    dtype: type
     id_name: str
     ids: Array | None
     roles: list[tuple[str, Array]]
@@ -93,7 +139,6 @@ class _Beside:
         roles = zip(names, (data.labels, data.targets, data.split), strict=True)
         return cls(
             start,
-            size,
             np.float32 if data.rows.dtype == np.float32 else np.float64,
             data.id_name,
             None if data.ids is None else data.ids[own],
@@ -101,14 +146,15 @@ class _Beside:
             data.origin is not None,
         )
 
-    def around(self, blocks: Iterable[list[Array]]) -> Iterator[list[Any]]:
-        """The blocks of columns, with the ids before them and the roles after."""
+    def around(self, blocks: Iterable[Columns]) -> Iterator[Lines]:
+        """Yield each block of answers with its rows' ids and roles."""
         done = 0
         for columns in blocks:
-            which = np.arange(done, done + len(columns[0]))
+            which = np.arange(done, done + len(next(iter(columns.values()))))
             done += len(which)
             ids = self.start + which + 1 if self.ids is None else self.ids[which]
-            yield [ids, *columns, *(values[which] for _, values in self.roles)]
+            roles = [(name, values[which]) for name, values in self.roles]
+            yield Lines(self.id_name, ids, columns, roles, self.dtype, self.some_left_out)
 
 
 def _write_parts(path: Path, data: Dataset, answer: Callable, step: int) -> list[list[Any]]:
@@ -133,31 +179,40 @@ def _write_part(
         )
     summaries: list[list[Any]] = []
     answers = (answer(*item) for item in part.numbered(beside.start, step))
-    _write_rows(path, beside, _noted(answers, summaries, lambda done: None))
+    write_lines(path, beside.around(_noted(answers, summaries, lambda done: None)))
     return summaries
 
 
-def _write_rows(path: Path, beside: _Beside, blocks: Iterator[Columns]) -> None:
-    """The suffix gives the format."""
+def write_lines(path: Path, blocks: Iterator[Lines]) -> None:
+    """Write blocks that all have the same columns. The path's suffix gives the format."""
     first = next(blocks)
-    suffix, dtype = path.suffix.lower(), beside.dtype
-    names = _without_text(path, first) if suffix == ".npy" else list(first)
-    values = ([columns[name] for name in names] for columns in chain([first], blocks))
+    blocks = chain([first], blocks)
+    suffix = path.suffix.lower()
     if suffix == ".npy":  # it has no room for the id and the roles
-        if beside.some_left_out:
+        if first.some_left_out:
             template = "Some rows were left out, and {file} cannot say which. Parquet keeps ids."
             warn(Message("rowfile.no_ids", template, file=path.name))
-        rows = (np.transpose([np.ma.filled(x.astype(dtype), np.nan) for x in xs]) for xs in values)
-        write_npy(path, (beside.size, len(names)), dtype, rows)
+        numbers = partial(_as_array, _without_text(path, first.answers))
+        write_npy(path, first.dtype, map(numbers, blocks))
         return
-    header = [apart(beside.id_name, first), *first]
-    for name, _ in beside.roles:
+    header = [apart(first.id_name, first.answers), *first.answers]
+    for name, _ in first.roles:
         header.append(apart(name, header))
     if suffix == ".parquet":
-        narrow = ([x.astype(dtype) if x.dtype == float else x for x in xs] for xs in values)
-        write_parquet(path, header, beside.around(narrow))
+        write_parquet(path, header, (_as_columns(lines, lines.dtype) for lines in blocks))
     else:
-        write_csv(path, header, beside.around(values))
+        write_csv(path, header, (_as_columns(lines, np.float64) for lines in blocks))
+
+
+def _as_array(names: Sequence[str], lines: Lines) -> Array:
+    return np.transpose([np.ma.filled(lines.answers[x].astype(lines.dtype), np.nan) for x in names])
+
+
+def _as_columns(lines: Lines, dtype: type) -> list[Array]:
+    answers = (
+        x.astype(dtype, copy=False) if x.dtype == float else x for x in lines.answers.values()
+    )
+    return [lines.ids, *answers, *(values for _, values in lines.roles)]
 
 
 def _without_text(path: Path, columns: Columns) -> list[str]:

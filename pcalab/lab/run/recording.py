@@ -58,6 +58,7 @@ def record_outcome(record: Record, outcome: Outcome, settings: Settings) -> None
         further = solution.values[model.k : model.k + MOST_FURTHER]
         record.further_variance = further[further > 1e-14 * solution.values[0]].tolist()
     record.next_steps = list(map(settings.translate, outcome.next_steps))
+    record.codecs = list(model.codecs) or None
     record.prefix = model.prefix
     record.analysis = short_name(outcome, settings)
     record.selected = model.selected_from and len(model.prepared_features)

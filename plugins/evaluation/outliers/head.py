@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pcalab.api import (
+    Alarms,
     Array,
     Batch,
     Block,
@@ -28,12 +29,14 @@ from .drivers import drivers_column
 from .figures import charted_rows, control_chart
 from .judging import distance_limits, drivers_of, express_judgement, judge
 
+PERSISTENT = 5  # alarms are persistent once this many consecutive rows lie outside the limits
+
 
 class Summary(NamedTuple):
     """What the drift test and the control chart need from one block of rows."""
 
     sums: Array  # from `power_sums`
-    outside: int  # the number of rows outside the limits
+    outside: Array  # the positions of the rows outside the limits
     positions: Array  # the rows that a chart would show
     excess: Array  # those rows' distances, divided by the limits
 
@@ -60,23 +63,32 @@ class Limits(Head):
         excess = judge(batch, state).excess
         shown = charted_rows(excess)
         sums = power_sums(monitored_columns(batch))
-        outside = int(np.sum(excess.max(axis=0) > 1))
+        outside = batch.positions[excess.max(axis=0) > 1]
         return Summary(sums, outside, batch.positions[shown], excess[:, shown])
 
     def conclude(self, model: Model, summaries: Sequence[Summary], state: State) -> Conclusion:
         sums = np.sum([summary.sums for summary in summaries], axis=0)
-        outside = sum(summary.outside for summary in summaries)
+        alarms = _alarms(np.concatenate([summary.outside for summary in summaries]))
         template = "Of these, {count:,} {verb} outside the model's limits."
-        verb = "lies" if outside == 1 else "lie"
-        finding = Message("outliers.new_rows_outside", template, count=outside, verb=verb)
+        verb = "lies" if alarms.count == 1 else "lie"
+        finding = Message("outliers.new_rows_outside", template, count=alarms.count, verb=verb)
         if "sums" not in state:
             text = "To test the batch as a whole for drift, refit the model: it has no baseline."
-            return Conclusion([finding, Message("drift.no_baseline", text)])
-        return Conclusion([finding], detect_drift(model, state, sums, outside))
+            return Conclusion([finding, Message("drift.no_baseline", text)], alarms=alarms)
+        return Conclusion([finding], detect_drift(model, state, sums, alarms.count), alarms)
 
     def chart(self, data: Dataset, summaries: Sequence[Summary]) -> Plot:
         positions = np.concatenate([summary.positions for summary in summaries])
         return control_chart(data, positions, np.hstack([summary.excess for summary in summaries]))
+
+
+def _alarms(positions: Array) -> Alarms:
+    if not len(positions):
+        return Alarms(0)
+    ends = positions[PERSISTENT - 1 :]
+    starts = positions[: len(ends)]
+    runs = starts[ends - starts == PERSISTENT - 1]
+    return Alarms(len(positions), int(positions[0]), int(runs[0]) if len(runs) else None)
 
 
 def fit_limits(context: Context, limits: Mapping[str, Any]) -> Fitted[Limits]:

@@ -8,14 +8,30 @@ from pcalab.api import Dataset, Format, TypedTable, UserError, listing, natural,
 
 from ..options import FileOptions
 from . import folders
-from .builtin import Arff, BuiltIn, Excel, Images, MatrixMarket, Rds, Spss, Stata, Text, name_of
+from .builtin import (
+    Arff,
+    BuiltIn,
+    Excel,
+    Images,
+    MatrixMarket,
+    Npy,
+    Parquet,
+    Rds,
+    Spss,
+    Stata,
+    Text,
+    name_of,
+)
 from .frames import as_table_or_dataset
+from .lakehouse import refuse_logged_tables
 from .stamp import Stamp
 
 _REFUSED = ".pkl .pickle .joblib .json .jsonl .zip .h5 .pdf .rdata .rda .por .sas7bdat".split()
 _TABLES = (Text, Excel, Spss, Stata, Arff, Rds)  # a folder may mix these
 _INSTRUMENT_SUFFIXES = (".tab", ".dat", ".asc", ".dpt", ".prn", ".xy")
 _NO_TABLE = re.compile(r"(?i)~\$|(read_?me|licen[cs]e)\b")  # ~$ is Excel's mark of an open file
+# Spark, Dask and Arrow write one table as part-0.parquet and so on, or in key=value folders.
+_PART = re.compile(r"(^|/)part[-.]\d|=.*/")
 
 
 def _formats() -> dict[str, Format]:
@@ -79,6 +95,20 @@ def _tables_among(files: Sequence[Path], asked: str | None) -> list[Path]:
     if asked:
         return claimed or exports or files
     return sorted([*claimed, *exports], key=lambda file: natural(file.as_posix()))
+
+
+def is_table(form: Format) -> bool:
+    """Return whether a folder of this format holds tables or spectra, and not a table's parts."""
+    return isinstance(form, _TABLES)
+
+
+def can_be_read_alone(form: Format, folder: Path, files: Sequence[Path]) -> bool:
+    """Return whether each of a folder's files can be read without the other files."""
+    if not isinstance(form, Parquet | Npy):
+        return is_table(form)
+    if isinstance(form, Parquet):
+        refuse_logged_tables(files)
+    return not any(_PART.search(file.relative_to(folder).as_posix()) for file in files)
 
 
 def _visible_files(folder: Path) -> list[Path]:

@@ -1,0 +1,60 @@
+"""Apply a model to several files in turn, with one table for all and a verdict on each file."""
+
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from ...base.errors import UserError, diverted_warnings, listing, redact, warn
+from ...base.resources import progress
+from ...data.inputs import as_text
+from .rowfile import Answers, Lines, write_lines
+from .verdicts import Verdict
+
+
+def apply_to_files(
+    files: Sequence[str], answers_for: Callable[[str], Answers], output: Path | None
+) -> list[Verdict]:
+    """Return a verdict on each file. Only one file's rows are in memory at a time.
+
+    Args:
+        files: The paths of the files.
+        answers_for: A function that reads one of the files.
+        output: The table to write, if any. Its last column, `file`, names each row's file.
+    """
+    verdicts: list[Verdict] = []
+
+    def blocks() -> Iterator[tuple[str, Lines]]:
+        for file in progress(files, "Reading files"):
+            name = redact(file)
+            with diverted_warnings() as messages:
+                answers = answers_for(file)
+            for message in messages:
+                warn(f"{name}: {message}")
+            try:
+                yield from ((name, lines) for lines in answers.lines())
+            except UserError as error:
+                raise UserError(f"{name}: {error}") from None
+            verdicts.append(Verdict.of(name, answers, answers.summaries))
+
+    if output:
+        write_lines(output, _stacked(blocks()))
+    else:
+        deque(blocks(), maxlen=0)
+    return verdicts
+
+
+def _stacked(blocks: Iterator[tuple[str, Lines]]) -> Iterator[Lines]:
+    """Give every block the columns and the types of the first block, and add the column `file`."""
+    blanks = None
+    for file, lines in blocks:
+        count = len(lines.ids)
+        if blanks is None:
+            blanks = {name: np.nan if x.dtype.kind == "f" else "" for name, x in lines.roles}
+        own = dict(lines.roles)
+        if extra := [name for name in own if name not in blanks]:
+            warn(f"{file}: The table leaves out {listing(extra)}, which the first file lacks.")
+        roles = [(name, own.get(name, np.full(count, blank))) for name, blank in blanks.items()]
+        roles.append(("file", np.full(count, file)))
+        yield lines._replace(ids=as_text(lines.ids), roles=roles, dtype=np.float64)

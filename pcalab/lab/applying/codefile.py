@@ -1,0 +1,65 @@
+"""Write the codes of a file's rows, and the vectors of a file's codes, a block at a time."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from ...base.errors import UserError, warn
+from ...base.files import write_npy
+from ...base.resources import current
+from ...data.blocks import Array, Block
+from ...data.dataset import Dataset
+from ...data.schema import BLOCK_CELLS
+from ...fitting.contracts import Fitted
+from ...fitting.encoding import Codec
+from ...fitting.model import Model
+
+
+def write_codes(path: Path, data: Dataset, model: Model, codec: Fitted[Codec]) -> None:
+    """Write the array that `Model.encode` gives."""
+    codes = _each_block(path, data, model, partial(model.codes_of, codec))
+    write_npy(path, np.uint8, codes)
+
+
+def write_queries(path: Path, data: Dataset, model: Model, codec: Fitted[Codec]) -> None:
+    """Write the array that `Model.query_vectors` gives."""
+    vectors = _each_block(path, data, model, partial(model.vectors_of, codec))
+    write_npy(path, np.float64, vectors)
+
+
+def write_decoded(
+    path: Path, codes: Array, model: Model, codec: str | None, reconstruct: bool
+) -> None:
+    """Write the array that `Model.decode` gives."""
+    step = max(1, BLOCK_CELLS // len(model.features))
+    pieces = (codes[start : start + step] for start in range(0, len(codes) or 1, step))
+    write_npy(path, np.float64, (model.decode(piece, codec, reconstruct) for piece in pieces))
+
+
+def read_codes(path: Path) -> Array:
+    """Read a file that `write_codes` wrote."""
+    if not path.is_file():
+        raise UserError(f"There is no file {path}.")
+    try:
+        with path.open("rb") as file:
+            return np.atleast_2d(np.lib.format.read_array(file, allow_pickle=False))
+    except (ValueError, EOFError):
+        raise UserError(
+            f"{path} is damaged or is not an npy file. --decode reads a file that --encode wrote."
+        ) from None
+
+
+def _each_block(
+    path: Path, data: Dataset, model: Model, compute: Callable[[int, Block], Array]
+) -> Iterator[Array]:
+    if data.origin is not None:
+        warn(
+            "Some rows were left out, so the positions in the array differ from those in the file."
+        )
+    row_bytes = 8 * len(model.prepared_features)
+    with current().bar(f"Writing {path.name}", len(data)) as advance:
+        for result in data.rows.each(compute, data.rows.step(dense=True), row_bytes):
+            advance(len(result))
+            yield result

@@ -1,0 +1,82 @@
+"""The verdict on one file of new rows, which is made from the conclusions of a model's heads."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ...base.errors import UserError
+from ...data.dataset import Dataset
+from ...fitting.conclusions import Alarms, Drift
+from .rowfile import Answers
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What the heads concluded about one file. A verdict holds none of the file's rows."""
+
+    file: str
+    rows: int
+    is_blank: bool  # no row got an answer, so the heads concluded nothing
+    sentences: Sequence[str]
+    alarms: Alarms | None
+    first_alarm: str | int | None  # the row's id, or its number from 1 if the file has no ids
+    drifts: Sequence[Drift]
+
+    @classmethod
+    def of(cls, file: str, answers: Answers, summaries: Sequence[Sequence[Any]]) -> "Verdict":
+        """Ask each head for its conclusion. `summaries` has each head's summaries of the blocks."""
+        data = answers.data
+        conclusions = [
+            head.plugin.conclude(answers.model, by_block, head.state)
+            for head, by_block in zip(answers.heads, summaries, strict=False)
+        ]
+        alarms = next((x.alarms for x in conclusions if x.alarms), None)
+        sentences = [sentence for x in conclusions for sentence in x.findings]
+        first_alarm = None
+        if alarms and alarms.first is not None:
+            first_alarm = _row_name(data, alarms.first)
+            sentences.append(_when_alarms_began(data, alarms.first, alarms.persistent_from))
+        drifts = [x.drift for x in conclusions if x.drift]
+        sentences += [drift.sentence for drift in drifts]
+        return cls(file, len(data), not summaries, sentences, alarms, first_alarm, drifts)
+
+    @property
+    def drifted(self) -> bool:
+        return any(drift.drifted for drift in self.drifts)
+
+    def require_drift_test(self) -> None:
+        """Raise a `UserError` if no head tested the file, so that a check does not pass."""
+        if self.is_blank:
+            raise UserError(f"{self.file} has no row with values to test for drift.")
+        if not self.drifts:
+            raise UserError('This model cannot test for drift. Refit it with "also=[outliers]".')
+
+    def printed(self) -> dict[str, Any]:
+        """Return the object that `--json` prints."""
+        features = (name for drift in self.drifts for name in drift.changed)
+        return {
+            "file": self.file,
+            "rows": self.rows,
+            "outside_limits": self.alarms.count if self.alarms else None,
+            "first_alarm": self.first_alarm,
+            "drifted": self.drifted,
+            "features": list(dict.fromkeys(features)),
+        }
+
+
+def _row_name(data: Dataset, position: int) -> str | int:
+    return position + 1 if data.ids is None else str(data.ids[position])
+
+
+def _when_alarms_began(data: Dataset, first: int, persistent_from: int | None) -> str:
+    def place(position: int) -> str:
+        return f"{'row' if data.ids is None else data.id_name} {_row_name(data, position)}"
+
+    if persistent_from is None:
+        return f"The first alarm is at {place(first)}."
+    if persistent_from == first:
+        return f"Persistent alarms begin with the first alarm, at {place(first)}."
+    return (
+        f"The first alarm is at {place(first)}, and persistent alarms begin at "
+        f"{place(persistent_from)}."
+    )

@@ -1,0 +1,50 @@
+"""Find the files of a folder that a monitor should judge one by one."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pcalab.api import Schema, diverted_warnings, locate
+
+from ..formats import known
+from .later_files import read_like
+from .paths import naming_in_errors
+
+
+def batches_in(schema: Schema, path: str, overrides: Mapping[str, Any]) -> list[str]:
+    """Return the paths of a folder's tables, or `[path]` if the path holds a single batch.
+
+    A folder of images, of spectra or of one table's parts is a single batch. So is a folder whose
+    rows get their labels from a side file or from the names of their files.
+    """
+    folder = locate(path)
+    is_labelled = "labels" in overrides or overrides.get("label") in ("file", "folder")
+    if is_labelled or not folder.is_dir():
+        return [path]
+    with naming_in_errors(folder):
+        form, files = known.files_of(folder, overrides.get("format"))
+        if not known.can_be_read_alone(form, folder.absolute(), files):
+            return [path]
+    options = {**schema.conventions.options, **overrides}
+    named = [options.get(key) for key in ("labels", "feature_names")]
+    side_files = [locate(name).resolve() for name in named if name]
+    tables = [_inside(path, file) for file in files if file.resolve() not in side_files]
+    if not tables or (known.is_table(form) and _is_spectrum(schema, tables[0], overrides)):
+        return [path]
+    return tables
+
+
+def _inside(path: str, file: Path) -> str:
+    """Return a file's path, starting with its folder's path as the user gave it."""
+    folder = locate(path)
+    name = file.relative_to(folder.absolute())
+    if isinstance(folder, Path):
+        return (folder / name).as_posix()
+    address, mark, query = path.partition("?")  # the URI may hold the store's settings
+    return f"{address.rstrip('/')}/{name}{mark}{query}"
+
+
+def _is_spectrum(schema: Schema, path: str, overrides: Mapping[str, Any]) -> bool:
+    with diverted_warnings():
+        data = read_like(schema, path, overrides)
+    return data.ids is not None and list(data.ids) == [locate(path).name]
