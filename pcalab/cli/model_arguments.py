@@ -57,11 +57,13 @@ class ModelInputs(NamedTuple):
         Returns:
             The `paths`, with each folder of tables replaced by its files.
         """
-        from ..lab.applying.reading import batches_for
+        from ..config.keys import reader_of
 
         host = host_for(self.plugins)
+        reader = reader_of(host)
         schema = self.model.inputs
-        return [file for x in self.paths for file in batches_for(schema, x, self.options, host)]
+        with host.at_work():
+            return [x for path in self.paths for x in reader.batches_in(schema, path, self.options)]
 
     def within_budget(self) -> AbstractContextManager[None]:
         """Apply the user's memory budget.

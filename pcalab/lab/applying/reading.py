@@ -28,9 +28,3 @@ def read_for(schema: Schema, path: str, options: Mapping[str, Any], host: Host) 
     elif gaps and schema.missing == "fill":
         warn(f"{gaps.counts}. They were filled as in training, unless a row has no value at all.")
     return data.with_levels(schema.levels)
-
-
-def batches_for(schema: Schema, path: str, options: Mapping[str, Any], host: Host) -> list[str]:
-    """Return the files of a folder that are each a batch of rows, or else the path itself."""
-    with host.at_work():
-        return reader_of(host).batches_in(schema, path, options)
