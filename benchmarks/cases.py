@@ -70,6 +70,8 @@ def _shapes_for(kind, name):
     """Leave out the shapes that a plugin does not take."""
     if name in ("categories", "indicators", "levels", "factors"):
         return ["small", "tall"]
+    if name == "mle":
+        return ["small", "tall", "sparse"]
     if kind == "format" or name == "supplementary":
         return ["small", "tall", "wide"]
     return list(SHAPES)

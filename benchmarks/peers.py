@@ -151,6 +151,7 @@ RULES = {
     "parallel": _parallel,
     "gavish_donoho": _threshold,
     "holdout": _holdout,
+    "mle": lambda x: PCA("mle").fit(dense(x)).n_components_,
 }
 
 

@@ -9,6 +9,7 @@ def pcalab_rules() -> list[type]:
     from .gavish_donoho import GavishDonoho
     from .holdout import Holdout
     from .kaiser import Kaiser
+    from .mle import Mle
     from .parallel import Parallel
 
-    return [Elbow, Kaiser, Parallel, GavishDonoho, Holdout]
+    return [Elbow, Kaiser, Parallel, GavishDonoho, Holdout, Mle]

@@ -42,7 +42,8 @@ def test_planted_components_are_found(rule, shape, rank):
     assert hits == 18
 
 
-@pytest.mark.parametrize("rule", installed().names("rule"))
+# mle keeps the rank of such data, as scikit-learn does, and warns. test_mle.py checks that.
+@pytest.mark.parametrize("rule", [name for name in installed().names("rule") if name != "mle"])
 @pytest.mark.parametrize("extra", ["copy", "constant"])
 def test_a_copied_or_constant_column_does_not_mislead(rule, extra):
     x = planted(500, 10, [4, 4, 4], 0.3)
