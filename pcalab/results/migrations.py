@@ -37,11 +37,14 @@ _COLUMNS = {
 }
 _FAMILIES = {name.partition("/")[0] for name in _COLUMNS}
 _FAMILIES |= {"k", "balanced_accuracy", "train_accuracy", "fit_seconds", "choose_k"}
+# Earlier releases lacked these options of preprocessing steps, and computed with these values.
+_ADDED_OPTIONS = {"log.offset": 1.0}
 
 
 def migrate_record(stored: dict[str, Any]) -> None:
     """Bring the content of a result.json up to date."""
     stored.get("params", {}).pop("data.legacy", None)
+    _fill_added_options(stored)
     if "message_ids" in stored:  # the newest records have this key
         return
     if "declared" not in stored:
@@ -52,6 +55,22 @@ def migrate_record(stored: dict[str, Any]) -> None:
     _name_figures(stored)
     if stored.get("language") == "zh":
         translate_older_record(stored)
+
+
+def _fill_added_options(stored: dict[str, Any]) -> None:
+    """Give a run the options that its built-in steps gained later, so that runs compare."""
+    params = stored.get("params", {})
+    steps = params.get("preprocess")
+    outside = stored.get("provenance") or {}
+    for key, value in _ADDED_OPTIONS.items():
+        step = key.partition(".")[0]
+        if step in (steps if isinstance(steps, list) else [steps]) and step not in outside:
+            params.setdefault(key, value)
+
+
+def without_added_defaults(params: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the params that an earlier release logged for the same job, for `--resume`."""
+    return {key: x for key, x in params.items() if (key, x) not in _ADDED_OPTIONS.items()}
 
 
 def _deciding_keys(name: str, unit: str) -> list[str]:
