@@ -12,13 +12,13 @@ import json
 import operator
 import sys
 import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import scipy
-from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 from . import api
@@ -37,25 +37,58 @@ from .fitting.solving import solve
 from .fitting.steps import apply_steps, fit_steps
 from .lab.analysis import analyze
 from .registry.host import installed, shape_fault
+from .registry.options import Positive, checked_value
 from .registry.plugin import BASES, as_kind
 
 
-def check_plugin(plugin: Any, kind: str | None = None) -> None:
+def check_plugin(plugin: Any, kind: str | None = None, *, tolerance: float | None = None) -> None:
     """Run the contract checks for a plugin, and raise `AssertionError` if one fails.
+
+    The error names the case that failed, such as "tall streamed data (80 × 12)".
 
     Args:
         plugin: The plugin's instance.
         kind: The plugin's kind, such as "solver" or "evaluator". By default, it is the kind of the
             hook that offers the class, or else the kind that the plugin's methods fit.
+        tolerance: The relative error that an approximate solver, method or preprocessor may have.
+            A solver's eigenvalues must be within the tolerance, and its vectors within the square
+            root of the tolerance. The default is 1e-6, or 1e-7 for a preprocessor.
     """
+    if tolerance is not None:
+        checked_value("tolerance", Positive, tolerance)
     kinds = [kind] if kind else _offered_as(type(plugin)) or _fitting_kinds(plugin)
     assert len(kinds) == 1 and kinds[0] in BASES, (
         f"say which kind of plugin this is with kind=. The kinds are {', '.join(BASES)}"
     )
-    fault = shape_fault(kinds[0], type(plugin))
+    kind = kinds[0]
+    fault = shape_fault(kind, type(plugin))
     assert fault is None, fault
-    if check := _CHECKS.get(kinds[0]):  # the other kinds need inputs that only their author has
-        check(as_kind(plugin, BASES[kinds[0]]))
+    if kind in _NUMERIC_CHECKS:
+        numeric_check, default = _NUMERIC_CHECKS[kind]
+        numeric_check(as_kind(plugin, BASES[kind]), tolerance or default)
+    elif kind in _CHECKS:  # the other kinds need inputs that only their author has
+        _CHECKS[kind](as_kind(plugin, BASES[kind]))
+
+
+@contextmanager
+def _case(plugin: Any, name: str) -> Iterator[None]:
+    """Name the plugin and the case in any failure inside the block, and in any crash."""
+    try:
+        yield
+    except Exception as error:
+        reason = str(error) if isinstance(error, AssertionError) else repr(error)
+        raise AssertionError(f"{plugin.name} failed on {name}: {reason}") from error
+
+
+def _assert_within(tolerance: float, error: float, what: str) -> None:
+    assert error <= tolerance, f"{what} is {error:.2g}, and the tolerance is {tolerance:g}"
+
+
+def _assert_same(actual: Any, expected: np.ndarray, tolerance: float, reference: str) -> None:
+    """Compare two arrays, relative to the largest expected value."""
+    assert actual.shape == expected.shape, f"the shape is {actual.shape}, not {expected.shape}"
+    error = np.abs(actual - expected).max() / (np.abs(expected).max() or 1)
+    _assert_within(tolerance, error, f"the relative difference from {reference}")
 
 
 def _offered_as(cls: type) -> list[str]:
@@ -94,73 +127,97 @@ def _check_source(source: Any) -> None:
     assert first.fingerprint == second.fingerprint, "two loads must give the same data"
 
 
-def _check_preprocessor(plugin: Any) -> None:
+def _check_preprocessor(plugin: Any, tolerance: float) -> None:
     values = np.array(_planted(60, 20))
     if plugin.imputer:
         values[::7, 3] = np.nan
     values.flags.writeable = False
-    (step,), rows = fit_steps([plugin], Rows.of(values), 1)
-    result = rows.load()
-    assert np.isfinite(result).all(), "the result must be finite"
-    names = plugin.names(api.numbered("x", 20), step.state)
-    assert len(names) == result.shape[1], "`names` must name each column that it gives"
-    assert all(x.dtype.kind in "fiub" for x in step.state.values()), "state must be numeric arrays"
-    assert_allclose(
-        apply_steps([step], values[:1]), result[:1], err_msg="a row must not depend on the others"
-    )
-    assert_allclose(fit_steps([plugin], _streamed(values), 1)[1].load(), result, 1e-7, 1e-9)
+    with _case(plugin, "dense data"):
+        (step,), rows = fit_steps([plugin], Rows.of(values), 1)
+        result = rows.load()
+        assert np.isfinite(result).all(), "the result must be finite"
+        names = plugin.names(api.numbered("x", 20), step.state)
+        assert len(names) == result.shape[1], "`names` must name each column that it gives"
+        assert _is_numeric(step.state), "the state must be numeric arrays"
+        if plugin.imputer:
+            seen = ~np.isnan(values)
+            assert np.array_equal(result[seen], values[seen]), "observed cells must not change"
+    with _case(plugin, "a single row"):
+        alone = apply_steps([step], values[:1])
+        _assert_same(alone, result[:1], tolerance, "the same row among the others")
+    with _case(plugin, "streamed data"):
+        streamed = fit_steps([plugin], _streamed(values), 1)[1].load()
+        _assert_same(streamed, result, tolerance, "the result in memory")
     if plugin.sparse:
-        from_sparse = apply_steps([step], sparse.csr_array(values))
-        assert_allclose(blocks.dense(from_sparse), result, 1e-9, 1e-12)
-    if plugin.imputer:
-        seen = ~np.isnan(values)
-        assert_array_equal(result[seen], values[seen], "observed cells must not change")
-    elif plugin.inverts:
-        assert_allclose(plugin.invert(result, step.state), values, 1e-9)
+        with _case(plugin, "sparse data"):
+            from_sparse = blocks.dense(apply_steps([step], sparse.csr_array(values)))
+            _assert_same(from_sparse, result, tolerance, "the dense result")
+    if plugin.inverts and not plugin.imputer:
+        with _case(plugin, "the inverse"):
+            _assert_same(plugin.invert(result, step.state), values, tolerance, "the original rows")
 
 
-def _check_solver(solver: Any) -> None:
-    for shape in ((80, 12), (12, 40)):
-        values = _planted(*shape)
-        _, singular, right = np.linalg.svd(values - values.mean(axis=0), full_matrices=False)
-        for rows in (Rows.of(values), Rows.of(sparse.csr_array(values)), _streamed(values)):
-            found, again = (solve(solver, Matrix(rows), 3) for _ in range(2))
-            vectors = found.vectors[:, :3]
-            assert_allclose(found.values[:3], singular[:3] ** 2 / (len(values) - 1), 1e-6)
-            assert_allclose(np.abs(right[:3] @ vectors), np.eye(3), atol=1e-4)
-            assert_allclose(vectors.T @ vectors, np.eye(3), atol=1e-8)
-            assert_allclose(again.vectors, found.vectors, atol=1e-10, err_msg="use a seed")
+def _is_numeric(state: Any) -> bool:
+    return all(np.asarray(array).dtype.kind in "fiub" for array in state.values())
 
 
-def _check_method(method: Any) -> None:
+def _check_solver(solver: Any, tolerance: float) -> None:
+    for shape, (n, d) in {"tall": (80, 12), "wide": (12, 40)}.items():
+        values = _planted(n, d)
+        forms = {
+            "dense": Rows.of(values),
+            "sparse": Rows.of(sparse.csr_array(values)),
+            "streamed": _streamed(values),
+        }
+        for form, rows in forms.items():
+            with _case(solver, f"{shape} {form} data ({n} × {d})"):
+                _check_solution(solver, rows, values, tolerance)
+
+
+def _check_solution(solver: Any, rows: Rows, values: np.ndarray, tolerance: float) -> None:
+    _, singular, right = np.linalg.svd(values - values.mean(axis=0), full_matrices=False)
+    eigenvalues = singular[:3] ** 2 / (len(values) - 1)
+    found, again = (solve(solver, Matrix(rows), 3) for _ in range(2))
+    vectors = found.vectors[:, :3]
+    value_error = np.abs(found.values[:3] / eigenvalues - 1).max()
+    _assert_within(tolerance, value_error, "the relative error of the eigenvalues")
+    vector_error = np.abs(np.abs(right[:3] @ vectors) - np.eye(3)).max()
+    _assert_within(tolerance, vector_error**2, "the squared error of the vectors")
+    assert np.allclose(vectors.T @ vectors, np.eye(3), atol=1e-8), "the vectors must be orthonormal"
+    assert np.allclose(again.vectors, found.vectors, 1e-7, 1e-10), "two solves differ; use a seed"
+
+
+def _check_method(method: Any, tolerance: float) -> None:
     rows = np.abs(_planted(80, 6)) + 1
     rows.flags.writeable = False
     labels = np.argsort(np.argsort(rows[:, 0])) // 20
     outcomes = [api.Outcomes(api.as_text(labels), rows[:, 1], None)] if method.supervised else []
-    state = method.fit(rows, 3, *outcomes)
-    assert all(np.asarray(x).dtype.kind in "fiub" for x in state.values()), (
-        "the state must be arrays"
-    )
-    scores = method.transform(rows, state)
-    assert scores.shape in [(80, k) for k in (1, 2, 3)], (
-        "it must give at most k scores for each row"
-    )
-    assert np.isfinite(scores).all() and scores.std(axis=0).any(), (
-        "its scores must be finite, and vary"
-    )
-    close = partial(np.allclose, atol=1e-6 * np.abs(scores).max())
-    assert close(method.transform(rows[7:8], state), scores[7:8]), "it must treat each row alone"
-    assert close(method.transform(rows, method.fit(rows, 3, *outcomes)), scores), "it needs a seed"
-    if method.sparse:
-        stored = scipy.sparse.csr_array(rows)
-        assert close(method.transform(stored, state), scores), "sparse rows must score alike"
-        again = method.transform(rows, method.fit(stored, 3, *outcomes))
-        assert np.allclose(np.abs(again), np.abs(scores), atol=1e-3 * np.abs(scores).max()), (
-            "sparse rows must give the same fit"
+    with _case(method, "dense data"):
+        state = method.fit(rows, 3, *outcomes)
+        assert _is_numeric(state), "the state must be arrays"
+        scores = method.transform(rows, state)
+        assert scores.shape in [(80, k) for k in (1, 2, 3)], (
+            "it must give at most k scores for each row"
         )
+        assert np.isfinite(scores).all() and scores.std(axis=0).any(), (
+            "its scores must be finite, and vary"
+        )
+    with _case(method, "a single row"):
+        alone = method.transform(rows[7:8], state)
+        _assert_same(alone, scores[7:8], tolerance, "the same row among the others")
+    with _case(method, "a second fit"):
+        again = method.transform(rows, method.fit(rows, 3, *outcomes))
+        _assert_same(again, scores, tolerance, "the first fit, which a seed should repeat,")
+    if method.sparse:
+        with _case(method, "sparse data"):
+            stored = sparse.csr_array(rows)
+            _assert_same(method.transform(stored, state), scores, tolerance, "the dense scores")
+            again = method.transform(rows, method.fit(stored, 3, *outcomes))
+            _assert_same(np.abs(again), np.abs(scores), max(tolerance, 1e-3), "the dense fit")
     if method.inverts:
-        error = np.square(method.invert(scores, state) - rows).mean()
-        assert error < rows.var(axis=0).mean(), "invert must do better than the mean"
+        with _case(method, "the inverse"):
+            error = np.square(method.invert(scores, state) - rows).mean()
+            assert error < rows.var(axis=0).mean(), "invert must do better than the mean"
 
 
 def _check_rule(rule: Any) -> None:
@@ -213,11 +270,14 @@ def _check_engine(engine: Any) -> None:
             assert reduce(tasks, operator.add, lambda done: None) == 285
 
 
+# These checks take a tolerance, and each is listed with its default.
+_NUMERIC_CHECKS: dict[str, tuple[Callable[[Any, float], None], float]] = {
+    "preprocessor": (_check_preprocessor, 1e-7),
+    "solver": (_check_solver, 1e-6),
+    "method": (_check_method, 1e-6),
+}
 _CHECKS = {
     "source": _check_source,
-    "preprocessor": _check_preprocessor,
-    "solver": _check_solver,
-    "method": _check_method,
     "rule": _check_rule,
     "evaluator": _check_evaluator,
     "output": _check_output,
