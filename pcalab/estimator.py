@@ -1,40 +1,34 @@
 """`pcalab.PCA`: the lab's solvers behind scikit-learn's interface."""
 
 import numbers
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from .base.cache import Cache
-from .base.errors import UserError, listing, unknown
+from .base.errors import UserError, listing
 from .data.blocks import Array, dense, is_finite, stack
 from .data.inputs import is_frame, with_plain_gaps
 from .data.matrix import Matrix
 from .data.rows import Rows
 from .fitting.axes import Axes
 from .fitting.batches import Batches
-from .fitting.fit import Fit, Recipe, ShareOfVariance, fit
+from .fitting.estimator_parameters import is_rule, recipe_of, whitening_of
+from .fitting.fit import Fit, fit
 from .fitting.migrations import PICKLE_FORMAT, admit_first_pickles, migrated_pickle
 from .fitting.solving import rank_of
-from .registry.host import installed
 
-SVD_SOLVERS = {
-    "auto": "auto",
-    "full": "svd",
-    "covariance_eigh": "eig",
-    "arpack": "lanczos",
-    "randomized": "randomized",
-}
 # We check for NaN ourselves, in the pass that we make anyway, and say where it is.
 _INPUT: dict[str, Any] = {"accept_sparse": "csr", "dtype": "numeric", "ensure_all_finite": False}
 # A pickle holds these as dicts, so that it names no class of ours but `PCA`.
 _RECORDS = {"_axes": Axes, "_batches": Batches}
+_ROUNDING = 1e-24  # An assigned variance below this share of the largest is not whitened.
 admit_first_pickles()
 
 
@@ -43,17 +37,19 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     Parameters
     ----------
-    n_components : int, float, str or None
-        A count, a share of the variance, the name of a rule such as "parallel", or None for
-        min(n_samples, n_features).
+    n_components : int, float, str, rule or None
+        A count, a share of the variance, or None for min(n_samples, n_features). A rule is given
+        by its name, such as "mle" or "parallel", or as a plugin's class or instance.
     whiten : bool, "pca" or "zca"
         Scale the scores to unit variance; "zca" also rotates them back to the features.
-    solver : str
-        "auto", "eig", "svd", "randomized", "lanczos", "power", or an installed plugin's name.
+    solver : str or solver
+        "auto", "eig", "svd", "randomized", "lanczos", "power", an installed plugin's name, or a
+        plugin's class or instance. An instance keeps its own options.
     svd_solver : str
         scikit-learn's names for the same choice.
     tol : float
-        The tolerance of an iterative solver. 0 means the solver's own.
+        The tolerance of an iterative solver. 0 means machine precision for "arpack", and otherwise
+        the solver's own default.
     iterated_power : int or "auto"
         A fixed number of iterations for "randomized".
     n_oversamples : int
@@ -121,7 +117,7 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         """
         with self._unchanged_on_failure():
             X = self._first_rows(X)
-            recipe = self._recipe(X.shape)
+            recipe = recipe_of(self, X.shape)
             # A rule may ask for more components several times.
             memo = None if isinstance(recipe.k, int) else Cache(float("inf")).get
             fitted = fit(recipe, Matrix(Rows.of(X), recipe.center, recipe.ddof, memo))
@@ -149,6 +145,11 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         """
         with self._unchanged_on_failure():
             started = hasattr(self, "_batches")
+            if self.__sklearn_is_fitted__() and not started:
+                raise UserError(
+                    "partial_fit cannot go on from assigned attributes. Give every batch to "
+                    "partial_fit of a new PCA, or call fit on all the rows."
+                )
             X = self._in_order(X) if started else self._first_rows(X)
             rows = Rows.of(X)
             center = bool(self.center)
@@ -190,11 +191,11 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def _check_batch(self, rows: Rows) -> None:
         _finite(rows)
-        if isinstance(self.n_components, str) and self.n_components != "all":
+        if is_rule(self.n_components):
             raise UserError(
                 "A rule needs the rows themselves. Give partial_fit a count or a share."
             )
-        self._recipe((rows.width, rows.width))  # checks the params while rows are too few to fit
+        recipe_of(self, (rows.width, rows.width))  # checks the params while rows are too few to fit
 
     def _rows_so_far(self) -> Batches:
         center = bool(self.center)
@@ -212,7 +213,7 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         return batches
 
     def _fit_of(self, batches: Batches, grain: float) -> Fit:
-        recipe = self._recipe((batches.count, len(batches.shift)))
+        recipe = recipe_of(self, (batches.count, len(batches.shift)))
         axes, matrix, solution = fit(recipe, batches.matrix(recipe.center, recipe.ddof, grain))
         # The rows' own rounding grows with their mean, and limits the rank.
         matrix.mean = batches.shift + batches.remainder
@@ -234,10 +235,15 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self.__dict__.update(state | records)
 
     def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "_axes")
+        return hasattr(self, "components_") and hasattr(self, "mean_")
 
     def _keep(self, fitted: Fit, dtype: Any) -> "PCA":
         axes, matrix, solution = fitted
+        if self.n_components == 0:
+            variances = axes.explained_variance[:0]
+            axes = replace(
+                axes, components=axes.components[:0], explained_variance=variances, rank=0
+            )
         self._axes = axes
         self._ddof = self.ddof
         self._squared = solution.squared
@@ -287,7 +293,7 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         names = list(self.get_feature_names_out())
         if is_frame(X) and set(X.columns) == set(names):
             X = X[names]
-        X = check_array(X, dtype="numeric", ensure_2d=False)
+        X = check_array(X, dtype="numeric", ensure_2d=False, ensure_min_features=0)
         axes = self._current()
         rows = axes.rebuilt(axes.unwhitened(dense(np.atleast_2d(X))))
         rows = rows.astype(_float_type(X), copy=False)
@@ -311,7 +317,7 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         """
         X = self._validated(X)
         axes = self._current()
-        noise = self._noise()
+        noise = self._noise(axes)
         rows = _finite(Rows.of(X))
         t2, q = map(np.concatenate, zip(*map(axes.distances, rows.dense_blocks()), strict=True))
         kept = axes.explained_variance[: axes.rank]
@@ -337,9 +343,9 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         names = super().get_feature_names_out(input_features)
-        if self._whitening() != "zca":
+        if whitening_of(self) != "zca":
             return names
-        own = getattr(self, "feature_names_in_", [f"x{i}" for i in range(self.n_features_in_)])
+        own = getattr(self, "feature_names_in_", [f"x{i}" for i in range(len(self.mean_))])
         return np.asarray(own if input_features is None else input_features, object)
 
     @property
@@ -359,6 +365,8 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def _current(self) -> Axes:
         """Return the fitted axes, with any attributes and parameters that were set later."""
+        if not hasattr(self, "_axes"):
+            return self._assigned_axes()
         axes = self._axes
         changes = {}
         for name in ("components", "mean", "explained_variance"):
@@ -366,19 +374,45 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             own = getattr(axes, name)
             if public is not own and not np.array_equal(public, own.astype(public.dtype)):
                 changes[name] = public.astype(np.float64)
-        axes = replace(axes, whiten=self._whitening(), **changes)  # type: ignore[arg-type]
+        axes = replace(axes, whiten=whitening_of(self), **changes)  # type: ignore[arg-type]
         variances = axes.explained_variance[: axes.k]
         rank = np.count_nonzero(variances) if "explained_variance" in changes else axes.rank
         return replace(axes, explained_variance=variances, rank=min(int(rank), axes.k))
 
-    def _whitening(self) -> str:
-        whitening = {False: "none", True: "pca", "none": "none", "pca": "pca", "zca": "zca"}
-        if self.whiten not in whitening:
-            raise unknown("whiten", self.whiten, ["False", "True", "pca", "zca"])
-        return whitening[self.whiten]
+    def _assigned_axes(self) -> Axes:
+        """Return the axes of an estimator that was never fitted, from its assigned attributes."""
+        whitening = whitening_of(self)
+        if whitening != "none":
+            self._require("explained_variance_")
+        components = np.asarray(self.components_, float)
+        mean = np.asarray(self.mean_, float)
+        variances = np.asarray(getattr(self, "explained_variance_", [0] * len(components)), float)
+        if components.shape != variances.shape + mean.shape or components.ndim != 2:
+            raise UserError(
+                "components_ must have a row for each value of explained_variance_ and a column "
+                f"for each value of mean_, but the shapes are {components.shape}, "
+                f"{variances.shape} and {mean.shape}."
+            )
+        rank = int(np.count_nonzero(variances > _ROUNDING * variances.max(initial=0)))
+        return Axes(
+            components=components,
+            explained_variance=variances,
+            mean=mean,
+            total_variance=variances.sum(),
+            n_samples=getattr(self, "n_samples_", sys.maxsize),
+            rank=min(getattr(self, "rank_", rank), rank),
+            whiten=whitening,
+        )
+
+    def _require(self, *names: str) -> None:
+        text = f"This call needs {' and '.join(names)}. Assign the missing attribute, or call fit."
+        check_is_fitted(self, list(names), msg=text)
 
     def _in_order(self, X: Any) -> Any:
-        X, known = with_plain_gaps(X), self._columns
+        X = with_plain_gaps(X)
+        if not hasattr(self, "_columns"):  # The attributes were assigned, and fit was never called.
+            return self._checked_against_mean(X)
+        known = self._columns
         if known and is_frame(X) and (given := list(X.columns)) != known:
             if len(given) == len(known) == len(set(known)) and set(given) == set(known):
                 X = X[known]
@@ -388,68 +422,28 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             return X
         return validate_data(self, X, reset=False, **_INPUT)
 
-    def _noise(self) -> float:
-        axes = self._axes
+    def _checked_against_mean(self, X: Any) -> Any:
+        has_names = hasattr(self, "feature_names_in_")
+        X = validate_data(self, X, reset=False, **_INPUT) if has_names else check_array(X, **_INPUT)
+        if X.shape[1] != np.size(self.mean_):
+            raise UserError(f"X has {X.shape[1]} features, but mean_ has {np.size(self.mean_)}.")
+        return X
+
+    def _noise(self, axes: Axes) -> float:
+        """Return the noise variance of probabilistic PCA, or 0 if the components leave no noise."""
+        self._require("explained_variance_", "noise_variance_")
+        axes = getattr(self, "_axes", axes)  # The fitted noise belongs to the fitted axes.
         real = axes.rank == axes.k and axes.k < min(axes.n_samples - self.center, len(axes.mean))
         return float(self.noise_variance_) if real else 0.0
 
     def _covariance_power(self, power: int) -> Array:
         check_is_fitted(self)
-        axes, noise = self._current(), self._noise()
+        axes = self._current()
+        noise = self._noise(axes)
         real, outside = axes.components[: axes.rank], noise**power if noise else 0.0
         result = real.T * (axes.explained_variance[: axes.rank] ** power - outside) @ real
         result.flat[:: len(result) + 1] += outside
-        return result.astype(self.components_.dtype)
-
-    def _recipe(self, shape: tuple[int, int]) -> Recipe:
-        if self.ddof not in (0, 1):
-            raise unknown("ddof", self.ddof, ["0", "1"])
-        if self.svd_solver not in SVD_SOLVERS:
-            raise unknown("svd_solver", self.svd_solver, SVD_SOLVERS)
-        name, other = SVD_SOLVERS.get(self.solver, self.solver), SVD_SOLVERS[self.svd_solver]
-        if "auto" not in (name, other) and name != other:
-            raise UserError(f"solver={name!r} and svd_solver={self.svd_solver!r} disagree.")
-        solver = self._plugin(other if name == "auto" else name, "solver")
-        return Recipe(solver, self._k(shape), (), bool(self.center), self.ddof, self._whitening())
-
-    def _k(self, shape: tuple[int, int]) -> Any:
-        k, rules = self.n_components, installed().names("rule")
-        if k is None or k == "all":
-            return min(shape)
-        if isinstance(k, str) and k in rules:
-            return self._plugin(k, "rule")
-        if (
-            isinstance(k, numbers.Integral)
-            and not isinstance(k, bool)
-            and 1 <= int(k) <= min(shape)
-        ):
-            return int(k)
-        if isinstance(k, float | np.floating) and 0 < k < 1:
-            return ShareOfVariance(float(k))
-        raise UserError(
-            f"n_components={k!r} must be a count from 1 to min(n_samples, n_features)="
-            f"{min(shape)}, a share between 0 and 1, None, or a rule: {listing(rules)}."
-        )
-
-    def _plugin(self, name: str, kind: str) -> Any:
-        """Build a plugin, with each of the estimator's parameters that it has an option for."""
-        seed = self.random_state
-        if not (seed is None or isinstance(seed, numbers.Integral)):
-            generator = isinstance(seed, np.random.Generator)
-            seed = seed.integers(2**31) if generator else check_random_state(seed).randint(2**31)
-        wanted = {
-            "seed": seed,
-            "tolerance": self.tol or None,
-            "iterations": None if self.iterated_power == "auto" else self.iterated_power,
-            # Ten is scikit-learn's default; run to a tolerance, the solver's own is faster.
-            "oversamples": None if self.n_oversamples == 10 else self.n_oversamples,
-        }
-        entry = installed().of_kind(kind).get(name)
-        options = [field.name for field in fields(entry.cls)] if entry else []
-        values = {
-            key: value for key, value in wanted.items() if key in options and value is not None
-        }
-        return installed().build(name, values, kind)
+        return result.astype(_float_type(np.asarray(self.components_)))
 
 
 def _is_plain(X: Any) -> bool:

@@ -1,10 +1,15 @@
+import pickle
+import re
 import subprocess
 import sys
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy import sparse
 from scipy.stats import multivariate_normal
 from sklearn.base import clone
 from sklearn.datasets import load_wine
@@ -15,8 +20,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
-from helpers import experiment, normal
-from pcalab import PCA
+from helpers import ROOT, experiment, normal, reference
+from pcalab import PCA, UserError
+from pcalab.api import Solution
 
 X = normal(200, 6) @ normal(6, 6, 1) + 3
 
@@ -83,6 +89,147 @@ def test_it_gives_the_lab_s_numbers():
 def test_bad_parameters_are_named(options):
     with pytest.raises(ValueError, match=next(iter(options))):
         PCA(**options).fit(X)
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_arpack_is_exact_unless_it_gets_a_tolerance(form):
+    x = normal(600, 300) * (normal(600, 300, 1) > 1)
+    expected = reference(x)[1][:2]
+    assert_allclose(PCA(2, svd_solver="arpack").fit(form(x)).components_, expected, atol=1e-12)
+    rough = PCA(2, svd_solver="arpack", tol=0.1).fit(form(x))
+    assert np.abs(rough.components_ - expected).max() > 1e-12
+
+
+def test_zero_components_give_a_model_of_noise():
+    ours, theirs = PCA(0).fit(X), ScikitPCA(0).fit(X)
+    assert ours.transform(X).shape == (200, 0)
+    assert_allclose(ours.score_samples(X), theirs.score_samples(X))
+    assert_allclose(ours.get_covariance(), theirs.get_covariance())
+    assert_allclose(ours.inverse_transform(ours.transform(X[:1])), [X.mean(axis=0)])
+    assert PCA(0).partial_fit(X[:9]).partial_fit(X[9:]).score(X) == pytest.approx(theirs.score(X))
+
+
+def test_the_components_exceed_a_share():
+    share = PCA().fit(X).explained_variance_ratio_[:2].sum()
+    assert PCA(share).fit(X).n_components_ == 3
+    assert PCA(share - 1e-9).fit(X).n_components_ == 2
+
+
+def rebuilt(fitted, *names, **parameters):
+    pca = PCA(**parameters)
+    for name in ("components_", "mean_", *names):
+        setattr(pca, name, getattr(fitted, name).tolist())
+    return pca
+
+
+@pytest.mark.parametrize("whiten", [False, True])
+def test_assigned_attributes_transform(whiten):
+    theirs = ScikitPCA(3, whiten=whiten).fit(X)
+    ours = rebuilt(theirs, *["explained_variance_"] * whiten, whiten=whiten)
+    ours = pickle.loads(pickle.dumps(ours))
+    scores = theirs.transform(X)
+    assert_allclose(ours.transform(X), scores, atol=1e-12)
+    assert_allclose(ours.transform(pd.DataFrame(X).add_prefix("x")), scores, atol=1e-12)
+    assert_allclose(ours.inverse_transform(scores), theirs.inverse_transform(scores))
+    assert list(ours.get_feature_names_out()) == list(theirs.get_feature_names_out())
+
+
+def test_assigned_attributes_score():
+    theirs = ScikitPCA(3).fit(X)
+    ours = rebuilt(theirs, "explained_variance_", "noise_variance_")
+    assert_allclose(ours.score_samples(X), theirs.score_samples(X))
+    assert_allclose(ours.get_precision(), theirs.get_precision())
+
+
+def test_assigned_attributes_do_not_whiten_rounding():
+    x = normal(5, 9)
+    fitted = PCA(whiten=True, solver="svd").fit(x)
+    ours = rebuilt(fitted, "explained_variance_", whiten=True)
+    assert_allclose(ours.transform(x), fitted.transform(x), atol=1e-12)
+
+
+def test_lacking_or_unfitting_attributes_are_named():
+    fitted = ScikitPCA(3).fit(X)
+    with pytest.raises(ValueError, match="needs explained_variance_"):
+        rebuilt(fitted, whiten=True).transform(X)
+    with pytest.raises(ValueError, match="noise_variance_"):
+        rebuilt(fitted, "explained_variance_").score(X)
+    with pytest.raises(UserError, match="5 features, but mean_ has 6"):
+        rebuilt(fitted).transform(X[:, :5])
+    with pytest.raises(UserError, match="assigned attributes"):
+        rebuilt(fitted).partial_fit(X)
+    transposed = rebuilt(fitted)
+    transposed.components_ = fitted.components_.T[:, :2]
+    with pytest.raises(UserError, match="shapes"):
+        transposed.transform(X)
+
+
+@dataclass(frozen=True)
+class Skipping:
+    """A solver that leaves out as many leading eigenpairs as its seed says."""
+
+    name = "skipping"
+    seed: int = 0
+
+    def solve(self, matrix, rank):
+        values, vectors = np.linalg.eigh(matrix.covariance())
+        kept = slice(len(values) - self.seed)
+        return Solution(values[kept], vectors[:, kept])
+
+
+@dataclass(frozen=True)
+class Fixed:
+    name = "fixed"
+    k: int = 2
+
+    def choose(self, spectrum):
+        return self.k
+
+
+@pytest.mark.parametrize(
+    ("parameters", "expected"),
+    [
+        ({"n_components": 2, "solver": Skipping}, slice(0, 2)),
+        ({"n_components": 2, "solver": Skipping, "random_state": 1}, slice(1, 3)),
+        ({"n_components": 2, "solver": Skipping(2), "random_state": 1}, slice(2, 4)),
+        ({"n_components": Fixed}, slice(0, 2)),
+        ({"n_components": Fixed(4), "solver": Skipping()}, slice(0, 4)),
+    ],
+)
+def test_plugin_objects_are_used_cloned_and_pickled(parameters, expected):
+    pca = pickle.loads(pickle.dumps(clone(PCA(**parameters)).fit(X)))
+    assert_allclose(pca.explained_variance_, reference(X)[0][expected])
+    assert pca.get_params() == PCA(**parameters).get_params()
+
+
+@pytest.mark.parametrize(
+    ("parameters", "error"),
+    [
+        ({"solver": Fixed()}, "a solver needs the method solve"),
+        ({"solver": object()}, "dataclass"),
+        ({"solver": Skipping(), "svd_solver": "full"}, "disagree"),
+        ({"n_components": Skipping()}, "n_components"),
+        ({"n_components": Fixed()}, "A rule needs the rows"),
+    ],
+)
+def test_unsuitable_objects_are_refused(parameters, error):
+    with pytest.raises(UserError, match=error):
+        PCA(**parameters).partial_fit(X)
+
+
+def test_the_examples_of_the_manual_print_what_it_shows(tmp_path, monkeypatch, capsys):
+    import mlflow.sklearn
+
+    # Inferring a model's requirements starts another interpreter, which takes seconds.
+    save = partial(mlflow.sklearn.save_model, pip_requirements=[])
+    monkeypatch.setattr(mlflow.sklearn, "save_model", save)
+    monkeypatch.chdir(tmp_path)
+    page = (ROOT / "docs/estimator.md").read_text("utf-8")
+    names = {"__name__": __name__}
+    exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.S)), names)
+    assert capsys.readouterr().out == "".join(re.findall(r"```text\n(.*?)```", page, re.S))
+    for loaded in (names["loaded"], mlflow.sklearn.load_model("pca-model")):
+        assert_allclose(loaded.transform(names["X"]), names["pca"].transform(names["X"]))
 
 
 @pytest.mark.system
