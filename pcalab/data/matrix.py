@@ -29,10 +29,12 @@ _ITERATE = "Use solver=lanczos with a count for k"
 class Matrix:
     """The n × d matrix Z that solvers see. Its covariance is ZᵀZ / `divisor`.
 
-    A method that would exceed the memory budget raises a `UserError` before it allocates.
+    Z is the preprocessed data minus `mean`. It is never stored: each method centres the rows as it
+    reads them. A method that would exceed the memory budget raises a `UserError` before it
+    allocates.
 
     Args:
-        rows: The preprocessed rows. Use `matrix_of` if they may have weights.
+        rows: The preprocessed rows, before centring. Use `matrix_of` if they may have weights.
         center: Whether to subtract the column means.
         ddof: The number that is subtracted from n to give `divisor`.
         memo: A function `memo(key, compute)` that caches solves of this matrix.
@@ -248,6 +250,17 @@ class Matrix:
     def svd_bytes(self) -> int:
         """Return the memory that a singular value decomposition needs."""
         return 64 * min(self.shape) * self.shape[1]
+
+    def centred_blocks(self, size: int | None = None) -> Iterator[Array]:
+        """Return an iterator over the rows of Z, as new dense float64 blocks. This takes one pass.
+
+        Args:
+            size: The largest number of rows in a block. By default, a block suits the memory
+                budget. A block can have fewer rows, even in the middle of streamed data.
+        """
+        shift, rest = self._centre()
+        stored = self.rows.stored(size or self.rows.step(dense=True))
+        return (_centred(block, shift, rest) for block in stored)
 
     def dense(self) -> Array:
         """Return a float64 copy of Z."""

@@ -36,6 +36,7 @@ class Moments:
 
     @property
     def mean(self) -> Array:
+        """The mean of each column."""
         return self.shift + self.remainder
 
     @property
@@ -55,7 +56,11 @@ class Moments:
         )
 
     def std(self, ddof: int = 1) -> Array:
-        """Return the standard deviations, which are exactly 0 for constant columns."""
+        """Return the standard deviations, which are exactly 0 for constant columns.
+
+        Args:
+            ddof: The variances divide by the count minus `ddof`.
+        """
         divisor = np.where(self.mass > ddof, self.mass - ddof, 1)
         return np.sqrt(self.scatter / divisor) * ~self.constant
 

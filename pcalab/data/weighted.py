@@ -1,6 +1,6 @@
 """The centred matrix of rows that have weights."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 
 import numpy as np
@@ -59,6 +59,9 @@ class WeightedMatrix(Matrix):
 
     def triangle(self) -> Array:
         return self._scaled.triangle()
+
+    def centred_blocks(self, size: int | None = None) -> Iterator[Array]:
+        return self._scaled.centred_blocks(size)
 
     def dense(self) -> Array:
         return self._scaled.dense()
