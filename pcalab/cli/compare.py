@@ -2,19 +2,35 @@
 
 import argparse
 import json
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
+from ..base.errors import UserError, plural
 from ..registry.plugin import Command
 from .store_arguments import add_words, store_uri_and_names
+from .terminal import Terminal
+
+if TYPE_CHECKING:
+    from ..results.angles import Subspace
+    from ..results.gate import MetricCheck
+    from ..results.record import Record
+    from ..tracking.store import Store
+
+DEFAULT_TOLERANCE = 0.01
+TOLERANCE_HELP = (
+    "the loss that --check allows: 0.01 (the default) is one percentage point of a share such as "
+    "accuracy, and 1%% of the baseline's value of any other metric"
+)
 
 
 @dataclass(frozen=True)
 class Compare(Command):
-    """Show logged runs side by side.
+    """Show runs side by side, or check a new run against a baseline.
 
-    RUN is a run's id or a sweep's tag. The default is your last sweep.
+    RUN is a run's folder, a run's id or a sweep's tag. The default is your last sweep.
     """
 
     name = "compare"
@@ -24,60 +40,159 @@ class Compare(Command):
         form = parser.add_mutually_exclusive_group()
         form.add_argument("--json", action="store_true", help="print one JSON object per run")
         form.add_argument("--csv", action="store_true", help="print CSV")
+        parser.add_argument(
+            "--check", action="store_true", help="exit 1 if the second run is worse than the first"
+        )
+        parser.add_argument("--tolerance", metavar="0.01", help=TOLERANCE_HELP)
         parser.add_argument("--port", type=int, help="for the link; by default that of `pcalab ui`")
 
     def run(self, arguments: argparse.Namespace) -> int:
-        from ..base.files import csv_line
-        from ..results import angles, comparison, tabulation
-        from ..results.answer import unknown_goal
-        from ..results.record import Goal
-        from ..tracking import history, links
+        from ..lab.stored.loading import names_a_folder, record_from_folder
+        from ..results import gate
+        from ..tracking import history
         from ..tracking.store import open_store
-        from ..tracking.view import View, sweep_views
-        from . import tables
-        from .terminal import Terminal
 
         terminal = Terminal()
-        chosen = [word for word in arguments.words if word.startswith("sweep.metric=")]
-        uri, names = store_uri_and_names([word for word in arguments.words if word not in chosen])
-        store = open_store(uri, create=False)
+        goals = [word for word in arguments.words if word.startswith("sweep.metric=")]
+        uri, names = store_uri_and_names([word for word in arguments.words if word not in goals])
+        tolerance = _tolerance(arguments)
+        if arguments.check:
+            _require_two(len(names))
+
+        folders = set(filter(names_a_folder, names))
+        store: Any = None if folders and folders == set(names) else open_store(uri, create=False)
+        records: list[Record] = []
+        subspaces: list[Subspace | None] = []
         with terminal.working():
             names = names or [history.last_sweep(store)]
-            records = history.records(store, names)
-        if chosen:
-            goal = Goal(chosen[-1].partition("=")[2].strip("'\""))
-            goal.check()
-            if error := unknown_goal(records, goal.metric):
-                raise error
-            records = [replace(record, goal=goal) for record in records]
-        rows = tabulation.table(records)
-        first: Any = None
-        for row in rows:
-            row["angle"] = None
-            if not row["error"]:
-                subspace = history.subspace(store, row["run_id"])
-                first = first or subspace
-                row["angle"] = angles.angle_between(first, subspace)
+            for name in names:
+                if name in folders:
+                    folder = Path(name).expanduser()
+                    records.append(record_from_folder(folder.resolve()).slim())
+                    subspaces.append(_subspace_in(folder))
+                else:
+                    logged = history.records(store, [name])
+                    records += logged
+                    subspaces += [_logged_subspace(store, record) for record in logged]
+        if goals:
+            records = _with_goal(records, goals[-1].partition("=")[2].strip("'\""))
 
-        views = [View("", links.compare_page("", records))]
-        if not names[1:] and history.sweep_runs(store, names[0]):
-            with terminal.working():
-                views = sweep_views(store, records, history.full_tag(records, names[0]))
+        checks: list[MetricCheck] = []
+        if arguments.check:
+            _require_two(len(records))
+            checks = gate.check_metrics(records[0], records[1], tolerance)
+        links = [] if folders else _links(terminal, store, names, records, arguments.port)
+        _print(terminal, arguments, records, subspaces, checks, links)
+        return gate.exit_status(checks) if arguments.check else 0
 
-        show: Callable[[str], None] = terminal.note
-        if arguments.json:
-            for record, row in zip(records, rows, strict=True):
-                terminal.data(json.dumps({**record.printed(), "angle": row["angle"]}) + "\n")
-        elif arguments.csv:
-            cells = [
-                [comparison.as_override(v) if isinstance(v, list) else v for v in r.values()]
-                for r in rows
-            ]
-            terminal.data("".join(map(csv_line, [list(rows[0]), *cells])))
-        else:
-            tables.show_table(terminal, records, rows)
-            terminal.line("The angle is the largest between a run's subspace and the first run's.")
-            show = terminal.line
-        for line in tables.link_lines(store.uri, views, arguments.port):
-            show(line)
-        return 0
+
+def _tolerance(arguments: argparse.Namespace) -> float:
+    """Return `--tolerance` as a fraction. The user may also write a percentage, such as 2%."""
+    text = arguments.tolerance
+    if text is None:
+        return DEFAULT_TOLERANCE
+    if not arguments.check:
+        raise UserError("--tolerance has no effect without --check. Add --check.")
+    try:
+        tolerance = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    except ValueError:
+        tolerance = math.nan
+    if not 0 <= tolerance < math.inf:
+        raise UserError(f"--tolerance takes a number from 0 up, such as 0.02 or 2%; not {text!r}.")
+    return tolerance
+
+
+def _require_two(count: int) -> None:
+    if count != 2:
+        raise UserError(
+            f"--check compares two runs, but got {plural(count, 'run')}. Write: pcalab compare "
+            "BASELINE NEW --check"
+        )
+
+
+def _subspace_in(folder: Path) -> "Subspace | None":
+    """Return None for a folder without a model, since a baseline may be its result.json alone."""
+    from ..results.angles import read_subspace
+
+    path = folder / "model.npz"
+    if not path.is_file():
+        return None
+    with path.open("rb") as file:
+        return read_subspace(file, str(path))
+
+
+def _logged_subspace(store: "Store", record: "Record") -> "Subspace | None":
+    from ..tracking import history
+
+    return None if record.failed else history.subspace(store, str(record.run_id))
+
+
+def _with_goal(records: Sequence["Record"], metric: str) -> list["Record"]:
+    from ..results.answer import unknown_goal
+    from ..results.record import Goal
+
+    goal = Goal(metric)
+    goal.check()
+    if error := unknown_goal(records, metric):
+        raise error
+    return [replace(record, goal=goal) for record in records]
+
+
+def _links(
+    terminal: Terminal,
+    store: "Store",
+    names: Sequence[str],
+    records: Sequence["Record"],
+    port: int | None,
+) -> list[str]:
+    """Return the lines that link to the runs in MLflow."""
+    from ..tracking import history, links
+    from ..tracking.view import View, sweep_views
+    from .tables import link_lines
+
+    views = [View("", links.compare_page("", records))]
+    if not names[1:] and history.sweep_runs(store, names[0]):
+        with terminal.working():
+            views = sweep_views(store, records, history.full_tag(records, names[0]))
+    return link_lines(store.uri, views, port)
+
+
+def _print(
+    terminal: Terminal,
+    arguments: argparse.Namespace,
+    records: Sequence["Record"],
+    subspaces: Sequence["Subspace | None"],
+    checks: Sequence["MetricCheck"],
+    links: Sequence[str],
+) -> None:
+    """Print the table, and then the links and the checks. Beside data, those go to stderr."""
+    from ..base.files import csv_line
+    from ..results import angles, comparison, tabulation
+    from . import tables
+
+    rows = tabulation.table(records)
+    finished = (x for x, record in zip(subspaces, records, strict=True) if not record.failed)
+    first = next(finished, None)
+    for row, subspace in zip(rows, subspaces, strict=True):
+        row["angle"] = angles.angle_between(first, subspace) if first and subspace else None
+
+    show: Callable[[str, str], None] = terminal.note
+    if arguments.json:
+        for record, row in zip(records, rows, strict=True):
+            terminal.data(json.dumps({**record.printed(), "angle": row["angle"]}) + "\n")
+    elif arguments.csv:
+        cells = [
+            [comparison.as_override(x) if isinstance(x, list) else x for x in row.values()]
+            for row in rows
+        ]
+        terminal.data("".join(map(csv_line, [list(rows[0]), *cells])))
+    else:
+        tables.show_table(terminal, records, rows, with_answer=not checks)
+        terminal.line("The angle is the largest between a run's subspace and the first run's.")
+        show = terminal.line
+    for line in links:
+        show(line, "")
+    if checks and records[0].fingerprint != records[1].fingerprint:
+        terminal.warnings(["The two runs used different data, which may explain any difference."])
+    for check in checks:
+        show(str(check), "" if check.outcome in ("Passed", "Not checked") else "red")

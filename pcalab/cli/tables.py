@@ -11,7 +11,12 @@ from ..tracking.view import View
 from .terminal import Terminal
 
 
-def show_table(terminal: Terminal, records: Sequence[Record], rows: list[dict[str, Any]]) -> None:
+def show_table(
+    terminal: Terminal,
+    records: Sequence[Record],
+    rows: list[dict[str, Any]],
+    with_answer: bool = True,
+) -> None:
     keys = comparison.varied_keys(comparison.settings(records))
     header, *cells = tabulation.as_text(rows, records)
     terminal.table(header, cells, left=1 + len(keys))
@@ -22,7 +27,7 @@ def show_table(terminal: Terminal, records: Sequence[Record], rows: list[dict[st
     for row in rows:
         if row["error"]:
             terminal.line(f"Failed: {(row['run_id'] or '-')[:8]} {row['error']}", "red")
-    if lines := answer(records):
+    if with_answer and (lines := answer(records)):
         terminal.line()
         for line in lines:
             terminal.line(line)

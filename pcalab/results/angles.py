@@ -1,18 +1,26 @@
 """How far apart two runs' subspaces are."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 import numpy as np
 import scipy
 
 from ..data.blocks import Array
+from ..fitting import modelfile
 
 
 class Subspace(NamedTuple):
     inputs: Sequence[str]  # the columns of the data
     features: Sequence[str]  # of the components; steps may have left some out
     components: Array
+
+
+def read_subspace(file: IO[bytes], name: str) -> Subspace:
+    """Read the subspace of a model.npz, which needs none of the model's plugins."""
+    with modelfile.reporting_damage(name):
+        meta, arrays = modelfile.read_entries(file, name)
+        return Subspace(meta["inputs"]["names"], meta["features"], arrays["components"])
 
 
 def angle_between(first: Subspace, second: Subspace) -> float | None:

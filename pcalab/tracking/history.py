@@ -11,9 +11,8 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from ..base.errors import Failure, UserError, plural, redact, warn
-from ..fitting import modelfile
 from ..fitting.model import Model, read_model
-from ..results.angles import Subspace
+from ..results.angles import Subspace, read_subspace
 from ..results.record import Record
 from . import run_context, schema
 from .store import SWEPT_AT, Store
@@ -185,11 +184,8 @@ def model(store: Store, run_id: str, plugins: Sequence[str]) -> Model:
 
 
 def subspace(store: Store, run_id: str) -> Subspace:
-    """It needs none of the run's plugins."""
-    name = f"The model of run {run_id}"
-    with modelfile.reporting_damage(name):
-        meta, arrays = modelfile.read_entries(io.BytesIO(store.fetch(run_id, "model.npz")), name)
-    return Subspace(meta["inputs"]["names"], meta["features"], arrays["components"])
+    file = io.BytesIO(store.fetch(run_id, "model.npz"))
+    return read_subspace(file, f"The model of run {run_id}")
 
 
 def sweep_folders(store: Store, sweep: str | None = None) -> dict[str, list[Path]]:

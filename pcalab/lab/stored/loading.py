@@ -36,7 +36,7 @@ def load(
     """
     path = Path(run).expanduser()
     if path.exists() or not history.names_a_run(str(run)):
-        record = _from_folder(path.resolve())
+        record = record_from_folder(path.resolve())
         return Result(record, Stored(record, path.resolve(), uri, plugins))
     store = open_store(uri, create=False)
     record = history.record(store, history.find(store, str(run)))
@@ -60,7 +60,14 @@ def written_result(
     return Result(record, Stored(record, Path(record.output_dir or ""), uri, plugins), columns)
 
 
-def _from_folder(folder: Path) -> Record:
+def names_a_folder(name: str) -> bool:
+    """Return whether a name is a path, or else is no run's id, model's URI or sweep's tag."""
+    is_logged = history.names_a_run(name) or history.may_be_sweep(name)
+    return Path(name).expanduser().exists() or not is_logged
+
+
+def record_from_folder(folder: Path) -> Record:
+    """Read the result.json in a run's folder."""
     file = folder / "result.json"
     if not file.is_file():
         raise UserError(
