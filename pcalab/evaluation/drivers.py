@@ -25,18 +25,26 @@ def drivers_of(data: Dataset, model: Model, most_cells: int, all_weights: bool) 
     rows = data.rows
     n = len(data)
     d = len(model.mean)
-    questions = _levels_by_column(data, model)
-    is_plain = model.method.plugin.principal and not questions
+    is_plain = model.method.plugin.principal and not _levels_by_column(data, model)
     if n * d <= most_cells and all_weights and is_plain:
         whole = np.concatenate(list(rows.dense_blocks()))
         if not np.isnan(whole).any():
             return {"cells": _centred(whole, model)}
     if n * d > MOST_WORK:
         return {}
-    count = max(3, min(most_cells // (2 * MOST_TERMS * n), CHEAP // (n * d)))
     weights = model.axes.weights
-    weights = np.ones((1, d)) if weights is None else weights[:count]
-    parts = rows.each(partial(_largest, model, weights, questions), rows.step(2**21, dense=True))
+    return largest_terms(data, model, np.ones((1, d)) if weights is None else weights, most_cells)
+
+
+def largest_terms(data: Dataset, model: Model, weights: Array, most_cells: int) -> dict[str, Any]:
+    """Return the largest terms of the first scores. `weights` has a row for each score."""
+    rows = data.rows
+    n = len(data)
+    d = len(model.mean)
+    questions = _levels_by_column(data, model)
+    count = max(3, min(most_cells // (2 * MOST_TERMS * n), CHEAP // (n * d)))
+    largest = partial(_largest, model, weights[:count], questions)
+    parts = rows.each(largest, rows.step(2**21, dense=True))
     features, cells, terms = (np.concatenate(part) for part in zip(*parts, strict=True))
     used, places = np.unique(features, return_inverse=True)
     names = [_name(model.prepared_features[i % d], was_missing=i >= d) for i in used.tolist()]

@@ -11,9 +11,10 @@ from ..data.blocks import Array
 from ..data.dataset import Dataset
 from ..fitting.model import Model
 from .figures import MOST_POINTS, Figure, Pictures, Plot, Series, picture, prominent, scatter
+from .further_axes import feature_covariances, further_axes
 from .ordering import FEW, feature_order, outline
 from .points import OverviewInputs, points_of
-from .space import Circle, Points, Space, Weights
+from .space import Circle, FurtherAxes, Points, Space, Weights
 
 MOST_CELLS = 200_000  # in each table of a space: about a megabyte
 MOST_FEATURES, MOST_ARROWS = 20_000, 15
@@ -32,13 +33,24 @@ def overview(inputs: OverviewInputs, most_cells: int = MOST_CELLS) -> tuple[Spac
     titles = [f"{model.prefix}{j} ({share:.1%})" for j, share in enumerate(shares, 1)]
     principal = model.method.plugin.principal
     weights = None
+    features = np.arange(0)
     if not data.image_shape or data.rows.width <= MANY_PIXELS:
-        weights = _weights(inputs, fitted.k, count, most_cells)
+        weights, features = _weights(inputs, fitted.k, count, most_cells)
     all_weights = bool(weights and len(weights.names) == weights.total)
     drawn, points = points_of(inputs, count, most_cells, all_weights)
+    further = further_axes(fitted, drawn, points, features, most_cells)
     circle = None
     if count > 1 and weights and not data.image_shape:
-        circle = _circle(inputs, drawn, points, ordered=bool(weights.axis))
+        scores = points.scores
+        loadings = model.components.T[:, :count] * np.sqrt(model.explained_variance[:count])
+        if further:
+            scores = np.hstack([scores, further.scores])
+            loadings = np.hstack([loadings, feature_covariances(fitted, further.mixing)])
+        circle = _circle(
+            inputs, drawn, replace(points, scores=scores), loadings, bool(weights.axis)
+        )
+    if circle and further:
+        circle, further = _split_circle(circle, further)
     spreads = np.sqrt(model.explained_variance[:count]).tolist()
     rows = None if data.rowless else points
     space = Space(
@@ -52,6 +64,7 @@ def overview(inputs: OverviewInputs, most_cells: int = MOST_CELLS) -> tuple[Spac
         prefix=model.prefix,
         supervised=model.method.plugin.supervised,
         has_levels=bool(data.levels),
+        further=further,
     )
     figures: list[Figure] = []
     if len(model.mean) == 2 and principal and not data.rowless:
@@ -61,7 +74,8 @@ def overview(inputs: OverviewInputs, most_cells: int = MOST_CELLS) -> tuple[Spac
     return space, figures
 
 
-def _weights(inputs: OverviewInputs, k: int, count: int, most_cells: int) -> Weights:
+def _weights(inputs: OverviewInputs, k: int, count: int, most_cells: int) -> tuple[Weights, Array]:
+    """Return the weights that the space keeps, and the positions of their features."""
     data = inputs.data
     model = inputs.model
     loadings = model.components if inputs.correlations is None else inputs.correlations
@@ -77,17 +91,19 @@ def _weights(inputs: OverviewInputs, k: int, count: int, most_cells: int) -> Wei
     weights = Weights([names[i][:80] for i in kept], values, total)
     weights = replace(weights, are_correlations=inputs.correlations is not None)
     if order:
-        return replace(weights, axis=order.title, positions=order.positions[kept].tolist())
-    return weights
+        weights = replace(weights, axis=order.title, positions=order.positions[kept].tolist())
+    return weights, kept
 
 
-def _circle(inputs: OverviewInputs, drawn: Dataset, points: Points, ordered: bool) -> Circle | None:
+def _circle(
+    inputs: OverviewInputs, drawn: Dataset, points: Points, loadings: Array, ordered: bool
+) -> Circle | None:
     """Return a correlation circle if there are few unordered features or supplementary numbers.
 
-    The levels of categorical columns are left out.
+    `loadings` has a column for each of the points' scores. The levels of categorical columns are
+    left out.
     """
     model = inputs.model
-    count = points.scores.shape[1]
     beside = {name: x for name, x in drawn.supplementary.items() if not x.dtype.hasobject}
     levels = {f"{column}={level}" for column, known in drawn.levels.items() for level in known}
     kept = np.flatnonzero([name not in levels for name in model.prepared_features])
@@ -97,7 +113,6 @@ def _circle(inputs: OverviewInputs, drawn: Dataset, points: Points, ordered: boo
     if not few and not beside:
         return None
     scores = points.scores[typical]
-    loadings = model.components.T[:, :count] * np.sqrt(model.explained_variance[:count])
     if len(kept) > FEW:
         kept = kept[prominent(loadings[kept, :2], MOST_ARROWS)]
         template = "The {count} features that weigh most in the first two axes."
@@ -115,6 +130,17 @@ def _circle(inputs: OverviewInputs, drawn: Dataset, points: Points, ordered: boo
         notes.append(Message("overview.estimated", "Estimated from the rows that are drawn."))
     names = [*(model.prepared_features[i] for i in kept), *(f"({name})" for name in beside)]
     return Circle(names, np.array([*active, *placed]), len(kept), join_messages(notes))
+
+
+def _split_circle(circle: Circle, further: FurtherAxes) -> tuple[Circle, FurtherAxes]:
+    """Move the circle's last columns, which belong to the further axes, to those axes."""
+    values, correlations = np.hsplit(circle.values, [-len(further.names)])
+    note = circle.note
+    longest_squared = np.sort(np.square(correlations), axis=1)[:, -2:].sum(axis=1)
+    if longest_squared.max() > 1.001:
+        template = "On correlated axes, such as oblique factors, an arrow can pass the circle."
+        note = join_messages([note, Message("overview.correlated_axes", template)])
+    return replace(circle, values=values, note=note), replace(further, correlations=correlations)
 
 
 def _correlations(values: Array, scores: Array) -> Array:

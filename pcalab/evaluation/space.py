@@ -1,11 +1,13 @@
 """The scores and weights that a run keeps, so that any two components can be drawn later."""
 
 import base64
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
+from ..base.names import numbered
 from ..data.blocks import Array
 from ..registry.translations import translate
 from .figures import to_plain
@@ -89,6 +91,31 @@ class Circle:
 
 
 @dataclass(frozen=True, eq=False)
+class FurtherAxes:
+    """Axes that mix the components, such as rotated factors. Each table has a column for each axis.
+
+    Attributes:
+        names, titles: The axes' names, such as "RC1", and their titles in a figure.
+        mixing: The scores on the k kept components times this table give the further scores.
+        scores: A row for each of the space's points.
+        loadings: A row for each feature of the space's weights.
+        correlations: A row for each arrow of the space's circle, if there is a circle.
+        terms, drivers, driver_names, stated: These are the same as for `Points`.
+    """
+
+    names: list[str]
+    titles: list[str]
+    mixing: Array
+    scores: Array
+    loadings: Array
+    correlations: Array | None = None
+    terms: Array | None = None
+    drivers: Array | None = None
+    driver_names: list[str] | None = None
+    stated: list[str] | None = None
+
+
+@dataclass(frozen=True, eq=False)
 class Space:
     """The rows and the features along a run's components. Only pcalab makes a space.
 
@@ -103,6 +130,7 @@ class Space:
         prefix: The start of the scores' names.
         supervised: Whether the axes were fitted to the training rows' outcomes.
         has_levels: Whether some weights belong to categories, which no arrow can stand for.
+        further: The axes of the model's further scores, if it has any.
     """
 
     titles: list[str]
@@ -115,13 +143,57 @@ class Space:
     prefix: str = "PC"
     supervised: bool = False
     has_levels: bool = False
+    further: FurtherAxes | None = None
+
+    @property
+    def axis_names(self) -> list[str]:
+        """The names of the stored components, and then those of the further axes."""
+        further = self.further.names if self.further else []
+        return [*numbered(self.prefix, len(self.titles)), *further]
+
+    @property
+    def axis_titles(self) -> list[str]:
+        """The title of each of `axis_names`."""
+        return [*self.titles, *(self.further.titles if self.further else [])]
+
+    def along(
+        self, table: Literal["scores", "loadings", "correlations"], axes: Sequence[int]
+    ) -> Array:
+        """Return the points' scores, the weights' values or the circle's values along some axes.
+
+        Args:
+            table: The table to read.
+            axes: Positions in `axis_names`.
+        """
+        parts: dict[str, Any] = {
+            "scores": self.points and self.points.scores,
+            "loadings": self.weights and self.weights.values,
+            "correlations": self.circle and self.circle.values,
+        }
+        return self._columns(parts[table], getattr(self.further, table, None), axes)
+
+    def placed(self, scores: Array, axes: Sequence[int]) -> Array:
+        """Return the coordinates of other points along some axes.
+
+        Args:
+            scores: The points' scores on the components.
+            axes: Positions in `axis_names`.
+        """
+        kept = scores[:, : self.k]
+        further = self.further and kept @ self.further.mixing[: kept.shape[1]]
+        return self._columns(scores, further, axes)
+
+    def _columns(self, of_components: Array, of_further: Any, axes: Sequence[int]) -> Array:
+        count = len(self.titles)
+        columns = [of_components[:, j] if j < count else of_further[:, j - count] for j in axes]
+        return np.column_stack(columns)
 
     def words(self) -> list[Any]:
         """Return the lists and dicts that hold every name that a figure may show."""
         points = self.points
         of_points = [points.names, points.columns, points.features] if points else []
         of_features = [part.names for part in (self.weights, self.circle) if part]
-        return [self.titles, *of_points, *of_features]
+        return [self.axis_titles, *of_points, *of_features]
 
     def translated(self, language: str) -> "Space":
         """Translate the space's notes, its axis title and the names that pcalab gave.
@@ -140,6 +212,7 @@ class Space:
             points=points and _translated_points(points, language),
             weights=weights and replace(weights, axis=translate(weights.axis, language)),
             circle=circle and replace(circle, note=translate(circle.note, language)),
+            further=self.further and _with_translated_drivers(self.further, language),
         )
 
     def plain(self) -> dict[str, Any]:
@@ -156,9 +229,14 @@ class Space:
         Returns:
             The space, whose tables have the precision of float32.
         """
-        kinds: dict[str, Any] = {"points": Points, "weights": Weights, "circle": Circle}
-        parts = {
-            name: plain[name] and kind(**{key: _unpacked(x) for key, x in plain[name].items()})
+        kinds: dict[str, Any] = {
+            "points": Points,
+            "weights": Weights,
+            "circle": Circle,
+            "further": FurtherAxes,
+        }
+        parts: dict[str, Any] = {
+            name: plain.get(name) and kind(**{key: _unpacked(x) for key, x in plain[name].items()})
             for name, kind in kinds.items()
         }
         known = {key.name: plain[key.name] for key in fields(cls) if key.name in plain}
@@ -166,24 +244,28 @@ class Space:
 
 
 def _translated_points(points: Points, language: str) -> Points:
-    def each(texts: list[str] | None) -> Any:
-        return texts and [translate(text, language) for text in texts]
-
     columns = {
-        name: {**column, "levels": each(column["levels"])} if "levels" in column else column
-        for name, column in points.columns.items()
+        name: {**x, "levels": _translated_texts(x["levels"], language)} if "levels" in x else x
+        for name, x in points.columns.items()
     }
+    points = replace(points, note=translate(points.note, language), columns=columns)
+    return _with_translated_drivers(points, language)
+
+
+def _with_translated_drivers(part: Points | FurtherAxes, language: str) -> Any:
     return replace(
-        points,
-        note=translate(points.note, language),
-        columns=columns,
-        driver_names=each(points.driver_names),
-        stated=each(points.stated),
+        part,
+        driver_names=_translated_texts(part.driver_names, language),
+        stated=_translated_texts(part.stated, language),
     )
 
 
+def _translated_texts(texts: list[str] | None, language: str) -> Any:
+    return texts and [translate(text, language) for text in texts]
+
+
 def _plain(value: Any) -> Any:
-    if isinstance(value, Space | Points | Weights | Circle):
+    if isinstance(value, Space | Points | Weights | Circle | FurtherAxes):
         return {name: _plain(part) for name, part in vars(value).items()}
     if isinstance(value, np.ndarray) and value.ndim == 2:
         return _packed(value)

@@ -57,7 +57,7 @@ class Result(dict[str, Any]):
 
     @cached_property
     def scores(self) -> Any:
-        """A DataFrame with a row for each row of the data, and a column for each component."""
+        """A DataFrame of each row's scores: the components, and then any rotated factors."""
         return self._finished().scores(self.model)
 
     @cached_property
@@ -126,7 +126,7 @@ class Result(dict[str, Any]):
         self,
         figure: str = "scores",
         *,
-        axes: Sequence[int] | None = None,
+        axes: Sequence[int | str] | None = None,
         color: str | None = None,
         names: bool = False,
         ellipses: bool = False,
@@ -137,7 +137,7 @@ class Result(dict[str, Any]):
 
         Args:
             figure: An id from `figures`, or a word of an id.
-            axes: The components to draw, counted from 1.
+            axes: The axes to draw, as components counted from 1 or as names such as "RC1".
             color: The name of the column that colours the rows, or "none".
             names: Whether to write the rows' names.
             ellipses: Whether to draw an ellipse around 95% of each class.

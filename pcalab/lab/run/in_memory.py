@@ -1,12 +1,14 @@
 """The parts of a result whose run is still in memory."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from ...base import resources
 from ...data.blocks import Array
 from ...data.rows import Rows
 from ...fitting.contracts import Table
+from ...fitting.further_scores import all_score_names, all_scores
 from ...fitting.model import Model
 from ...results.record import Record
 from ...results.result import COMPONENTS
@@ -45,17 +47,17 @@ class InMemory:
         scores = self._transform()
         ids = range(1, len(scores) + 1) if self._ids is None else self._ids
         index = pd.Index(ids, name=self._id_name) if self._index is None else self._index
-        return pd.DataFrame(scores, index, model.score_names)
+        return pd.DataFrame(scores, index, all_score_names(model))
 
     def tables(self, with_components: bool) -> Mapping[str, Table]:
         names = (name for name in self._tables if with_components or name != COMPONENTS)
         return {name: self._tables[name] for name in names}
 
     def _bytes(self) -> int:
-        return 16 * self._model.n_samples * len(self._model.score_names)
+        return 16 * self._model.n_samples * len(all_score_names(self._model))
 
     def _transform(self) -> Array:
         if not isinstance(self._source, Rows):
             return self._source
         resources.require(self._bytes(), "Holding the scores", "pcalab.run writes them to a file")
-        return self._source.by_row(self._model.usable_scores)
+        return self._source.by_row(partial(all_scores, self._model))

@@ -12,6 +12,7 @@ from ...base.remote import address_of, locate
 from ...config.layers import to_yaml
 from ...config.settings import Settings
 from ...fitting import modelfile
+from ...fitting.further_scores import all_score_names, score_heads
 from ...results.record import INDEX, Record
 from ..applying.rowfile import suggest_format, write_answers
 from ..run_folder import RECORD, clear
@@ -36,7 +37,8 @@ def write_run(
         writers[f"{name}.csv"] = partial(write_table, table=table)
     for name, source in copies_for(record.provenance or {}, settings.host).items():
         writers[name] = partial(_write_bytes, content=source)
-    write_scores = partial(write_answers, data=outcome.data, model=outcome.model)
+    heads = score_heads(outcome.model)
+    write_scores = partial(write_answers, data=outcome.data, model=outcome.model, heads=heads)
     scores_apart = None
     if scores := _scores_file(outcome, record, settings):
         if settings.keys.scores_dir:  # each run gets a subfolder, so none replaces another's
@@ -65,7 +67,7 @@ def _scores_file(outcome: Outcome, record: Record, settings: Settings) -> str | 
     is_brief = record.sweep and form == "csv" and not settings.keys.scores_dir
     if form == "none" or outcome.data.rowless or is_brief:
         return None
-    cells = len(outcome.data) * len(outcome.model.score_names)
+    cells = len(outcome.data) * len(all_score_names(outcome.model))
     advice = Message("rowfile.set_scores", "set scores=parquet, npy or none")
     suggest_format(f".{form}", cells, advice)
     return f"scores.{form}"

@@ -11,6 +11,7 @@ from typing import IO, Any
 from ...base.errors import UserError
 from ...base.files import read_csv
 from ...base.remote import locate
+from ...fitting.further_scores import all_score_names
 from ...fitting.model import Model, read_model
 from ...results.record import INDEX, Record
 from ...results.result import COMPONENTS, Result, Results
@@ -115,14 +116,15 @@ class Stored:
                 "with result.model.transform(data), or from a file with: pcalab transform "
                 f"{self.record.run_id} DATA -o scores.csv"
             )
+        columns = all_score_names(model)
         with nullcontext(locate(apart)) if apart else self._path(name) as path:
             if path.suffix == ".npy":  # it holds no ids
                 with path.open("rb") as file:
                     values = np.load(file, allow_pickle=False)
-                scores = pd.DataFrame(values, range(1, len(values) + 1), model.score_names)
+                scores = pd.DataFrame(values, range(1, len(values) + 1), columns)
             else:
                 table = _read_csv(path) if path.suffix == ".csv" else _read_parquet(path)
-                scores = table.iloc[:, 1 : 1 + len(model.score_names)].astype(float)
+                scores = table.iloc[:, 1 : 1 + len(columns)].astype(float)
                 scores = scores.set_axis(table.iloc[:, 0])
         if INDEX not in self.record.files:
             return scores

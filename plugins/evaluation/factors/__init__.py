@@ -8,3 +8,10 @@ def pcalab_evaluators() -> list[type]:
     from .evaluator import Factors
 
     return [Factors]
+
+
+@hookimpl
+def pcalab_heads() -> list[type]:
+    from .head import RotatedScores
+
+    return [RotatedScores]

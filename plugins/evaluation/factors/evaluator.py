@@ -28,6 +28,7 @@ from .calibration import calibrate
 from .composite import Composite
 from .descriptives import describe_features
 from .extraction import Extraction, extract, has_common_factors
+from .head import fit_rotated_scores
 from .reliability import reliability, reliability_findings
 from .rotation import RotatedFactors, rotate
 from .sheets import factor_methods, factor_sheets
@@ -119,6 +120,7 @@ class Factors(Evaluator):
                 Heatmap.of_largest(title, names, "RC", rotated.pattern, id="rotated_loadings")
             ],
             findings=findings,
+            heads={"rotated_scores": fit_rotated_scores(context, used, extraction, rotated)},
             declared=dict.fromkeys(metrics, Metric(column=False)),
             methods=factor_methods(tables, rotation, self.kaiser, costs, departure),
             sheets=factor_sheets(tables, rotation, self.kaiser, departure),

@@ -13,6 +13,7 @@ class Extraction(NamedTuple):
     loadings: Array  # d × k, of standardized features
     coefficients: Array  # Standardized features times these give the scores.
     uniqueness: Array | None  # Only common factors have a fitted uniqueness.
+    score_scales: Array  # The model's own scores times these equal the scores of `coefficients`.
 
 
 def has_common_factors(context: Context) -> bool:
@@ -22,6 +23,8 @@ def has_common_factors(context: Context) -> bool:
 def extract(context: Context, used: Array) -> Extraction:
     """Return the unrotated solution for the features at the positions `used`."""
     model = context.final
+    moments = context.matrix.moments
+    sample_deviation = moments.std(ddof=1)[used[0]]  # Factor scores standardize by n − 1.
     if has_common_factors(context):
         axes: Any = model.axes
         to_run_axes = axes.turn[:, : model.rank]  # It gives the order and signs of the scores.
@@ -29,10 +32,14 @@ def extract(context: Context, used: Array) -> Extraction:
         uniqueness = model.method.state["uniqueness"][used]
         weighted = loadings / uniqueness[:, np.newaxis]
         regression = np.linalg.solve(np.eye(model.rank) + weighted.T @ loadings, weighted.T)
-        return Extraction(loadings, regression.T, uniqueness)
+        scales = np.full(model.rank, moments.std(ddof=0)[used[0]] / sample_deviation)
+        return Extraction(loadings, regression.T, uniqueness, scales)
     reason = "it rotates principal components or common factors"
     only_for_pca(context, Message("factors.needs_pca", reason))
     deviations = np.sqrt(context.matrix.variances[used])[:, np.newaxis]
     roots = np.sqrt(model.explained_variance[: model.rank])
     components = model.components[: model.rank, used].T
-    return Extraction(components * roots / deviations, components / roots * deviations, None)
+    scales = deviations[0] / sample_deviation / roots
+    return Extraction(
+        components * roots / deviations, components / roots * deviations, None, scales
+    )

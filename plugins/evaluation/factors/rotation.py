@@ -15,6 +15,7 @@ class RotatedFactors(NamedTuple):
     coefficients: Array  # Standardized features times these give the factors' scores.
     correlations: Array  # k × k, between the factors
     variances: Array
+    from_unrotated: Array  # k × k. The unrotated scores times this give the factors' scores.
 
     @property
     def shares(self) -> Array:
@@ -38,7 +39,8 @@ def rotate(
     to_factors = to_factors[:, order]
     correlations = to_factors.T @ to_factors
     variances = (correlations @ pattern.T @ pattern).diagonal()
-    return RotatedFactors(pattern, extraction.coefficients @ to_factors, correlations, variances)
+    coefficients = extraction.coefficients @ to_factors
+    return RotatedFactors(pattern, coefficients, correlations, variances, to_factors)
 
 
 def promax(loadings: Array, normalize: bool) -> Array:

@@ -1,12 +1,12 @@
 """List a run's figures in the order of its report, and build its scores and loadings figures."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from pcalab.api import Heatmap, Message, Series, join_messages
+from pcalab.api import Array, Heatmap, Message, Series, join_messages
 from pcalab.api.outputs import (
     FEW,
     MOST_CURVES,
@@ -31,6 +31,7 @@ NO_WEIGHTS = Message(
 LOADINGS = Message("gallery.loadings", "Loadings")
 BY_FEATURE = Message("gallery.loadings_by_feature", "Loadings by feature")
 WEIGHT = Message("gallery.weight", "Weight")
+LOADING = Message("gallery.loading", "Loading")
 CORRELATION = Message("gallery.correlation", "Correlation")
 NOT_KEPT = Message("gallery.not_kept", "not kept")
 
@@ -96,38 +97,41 @@ def loadings(space: Space, language: str, axes: Sequence[int] = ()) -> list[dict
     if not (weights := space.weights):
         return []
     figures: list[Any] = []
-    measure = CORRELATION if weights.are_correlations else WEIGHT
-    note = NO_WEIGHTS if weights.are_correlations else UNIT_VECTORS
     available = min(space.k, weights.values.shape[1])
     leading = axes or range(min(MOST_CURVES, available))
+    measure, note = _measure_and_note(space, weights, leading)
+    titles = [space.axis_titles[j] for j in leading]
+    columns = dict(zip(titles, space.along("loadings", leading).T, strict=True))
     if weights.axis:
-        curves = {space.titles[j]: weights.values[:, j] for j in leading}
         order = Order(weights.axis, np.array(weights.positions))
-        figures.append(order.plot(LOADINGS, measure, curves, note, id="loadings"))
+        figures.append(order.plot(LOADINGS, measure, columns, note, id="loadings"))
     elif weights.total > FEW:
-        figures.append(_top_features(weights, space.titles, leading))
+        figures.append(_top_features(weights, columns, measure))
     if weights.total <= FEW:
         shown = list(axes or range(min(10, available)))
         title = BY_FEATURE if figures else LOADINGS
         id = "loadings_by_feature" if figures else "loadings"
-        columns = [f"{space.prefix}{j + 1}" if j < space.k else space.titles[j] for j in shown]
-        figures.append(Heatmap(title, weights.names, columns, weights.values[:, shown], note, id))
+        unkept = range(space.k, len(space.titles))
+        names = [space.titles[j] if j in unkept else space.axis_names[j] for j in shown]
+        values = space.along("loadings", shown)
+        figures.append(Heatmap(title, weights.names, names, values, note, id))
     return list(map(_legible, to_plain(figures, language)))
 
 
-def _top_features(weights: Weights, titles: Sequence[str], axes: Iterable[int]) -> Ranking:
+def _measure_and_note(space: Space, weights: Weights, axes: Sequence[int]) -> tuple[str, str]:
+    """Say what the values along these axes are. Further axes have loadings, not unit vectors."""
+    if min(axes) >= len(space.titles):
+        return LOADING, ""
+    return (CORRELATION, NO_WEIGHTS) if weights.are_correlations else (WEIGHT, UNIT_VECTORS)
+
+
+def _top_features(weights: Weights, columns: Mapping[str, Array], measure: str) -> Ranking:
     series = []
-    for j in axes:
-        column = weights.values[:, j]
+    for title, column in columns.items():
         top = np.argsort(-np.abs(column), kind="stable")[:TOP_FEATURES]
         top = top[np.argsort(-column[top], kind="stable")]
-        series.append(
-            Series(titles[j], column[top], (), "bars", text=[weights.names[i] for i in top])
-        )
+        series.append(Series(title, column[top], (), "bars", text=[weights.names[i] for i in top]))
     template = "Each component's {count} heaviest of {total:,} features."
     caption = Message("gallery.heaviest", template, count=TOP_FEATURES, total=weights.total)
-    if weights.are_correlations:
-        return Ranking(
-            LOADINGS, CORRELATION, series, join_messages([NO_WEIGHTS, caption]), id="loadings"
-        )
-    return Ranking(LOADINGS, WEIGHT, series, caption, id="loadings")
+    note = join_messages([NO_WEIGHTS, caption]) if weights.are_correlations else caption
+    return Ranking(LOADINGS, measure, series, note, id="loadings")

@@ -1,8 +1,6 @@
 """The command `pcalab plot`."""
 
 import argparse
-import re
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -37,7 +35,7 @@ class PlotCommand(Command):
         parser.add_argument(
             "-o", "--output", type=locate, metavar="FILE", help="default: FIGURE.pdf"
         )
-        parser.add_argument("--axes", metavar="2,3", help="the components to draw")
+        parser.add_argument("--axes", metavar="2,3", help="the components, or names as in RC1,RC2")
         parser.add_argument("--color", "--colour", metavar="COLUMN", help="of the rows; or none")
         parser.add_argument("--names", action="store_true", help="write the rows' names")
         parser.add_argument("--ellipses", action="store_true", help="around 95%% of each class")
@@ -51,8 +49,8 @@ class PlotCommand(Command):
             "color": arguments.color,
             "names": arguments.names,
             "ellipses": arguments.ellipses,
-            "axes": _numbers(arguments.axes, _component_number, "--axes"),
-            "size": _numbers(arguments.size, float, "--size"),
+            "axes": arguments.axes,
+            "size": _size(arguments.size),
         }
         if len(words) > 1 or arguments.output or any(options.values()):
             run, figure = exactly(words, "RUN", "FIGURE")
@@ -111,15 +109,10 @@ def _default_path(id: str) -> Path:
     return path
 
 
-def _component_number(word: str) -> int:
-    """Read a component's number, which may follow a prefix as in PC2 or LD2."""
-    return int(re.sub(r"^\s*[^\W\d]+", "", word))
-
-
-def _numbers(text: str | None, parse: Callable[[str], Any], flag: str) -> list[Any] | None:
+def _size(text: str | None) -> list[float] | None:
     if text is None:
         return None
     try:
-        return [parse(number) for number in text.split(",")]
+        return [float(number) for number in text.split(",")]
     except ValueError:
-        raise UserError(f"{flag} takes numbers with commas, as in 2,3; not {text!r}.") from None
+        raise UserError(f"--size takes numbers with commas, as in 7,5; not {text!r}.") from None

@@ -1,14 +1,14 @@
 """Find a figure of a run or a sweep by its id, check the user's options, and draw the figure."""
 
 import json
-import operator
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from pcalab.api import Message, UserError, listing, plural, unknown, warn
+from pcalab.api import Message, UserError, listing, match_names, plural, unknown, warn
 from pcalab.api.outputs import Section, Space, all_printable, slug, translate
 
 from ...library.figures.gallery import OVERVIEW, loadings, mark_unkept
@@ -100,7 +100,7 @@ class FigureSet:
     def draw(
         self, wanted: str, size: Sequence[float] | None = None, ax: Any = None, **options: Any
     ) -> Any:
-        """Return one figure. `options` has fields of `ViewOptions`, but counts the axes from 1."""
+        """Return one figure. `options` has the options of `Result.plot`."""
         id = self.find(wanted)
         options = {key: x for key, x in options.items() if x is not None and x is not False}
         figure = self.entries[id].figure
@@ -108,7 +108,7 @@ class FigureSet:
         self._check_options(id, options)
         _check_ax(id, figure, size, ax)
         if self._space and self.options(id):
-            options["axes"] = _components(id, options.get("axes"), self._space)
+            options["axes"] = _axes(id, options.get("axes"), self._space)
             if id == "loadings":
                 figure = loadings(self._space, self._language, options["axes"])[0]
         canvas = self._render(all_printable(figure), options, size, ax)
@@ -206,41 +206,47 @@ def _printable_space(space: Space) -> Space:
         points=cleaned(space.points, "names", "columns"),
         weights=cleaned(space.weights, "names"),
         circle=cleaned(space.circle, "names"),
+        further=cleaned(space.further, "titles"),
     )
 
 
-def _components(id: str, requested: Any, space: Space) -> list[int]:
-    """Return the components to draw, counted from 0. The default for the loadings is empty."""
-    count = {"loadings": 0, "scores_3d": 3}.get(id, 2)  # 0 allows any number of components
+def _axes(id: str, requested: Any, space: Space) -> list[int]:
+    """Return the axes' positions in `space.axis_names`. The default for the loadings is empty."""
+    count = {"loadings": 0, "scores_3d": 3}.get(id, 2)  # 0 allows any number of axes
     if requested is None:
         return list(range(min(count, len(space.titles))))
-    numbers = requested if isinstance(requested, Iterable) else [requested]
-    try:
-        axes = [operator.index(number) - 1 for number in numbers]
-    except TypeError:
-        axes = []
+    if isinstance(requested, str) or not isinstance(requested, Iterable):
+        requested = str(requested).split(",")
+    axes = [_axis(id, str(axis).strip(), space) for axis in requested]
     is_strip_plot = id == "scores" and len(axes) == 1
     has_right_count = is_strip_plot or count in (0, len(axes))
     if not axes or not has_right_count or len(set(axes)) < len(axes):
         example = "1,2,3" if count == 3 else "2,3"
         raise UserError(
-            f"The axes of {id} are {count or 'some'} different numbers, as in {example}."
+            f"The axes of {id} are {count or 'some'} different numbers or names, as in {example}."
         )
-    _check_stored(id, axes, space)
     return axes
 
 
-def _check_stored(id: str, axes: Sequence[int], space: Space) -> None:
-    """Raise an error unless the run stored these components for the figure."""
-    fitted = max(space.k, len(space.titles))
-    if min(axes) < 0 or max(axes) >= fitted:
+def _axis(id: str, word: str, space: Space) -> int:
+    """Find an axis by its name, or a component by its number, which is counted from 1."""
+    components = len(space.titles)
+    (position,) = match_names([word], space.axis_names)
+    if position is not None and position >= components:
+        return position
+    if not (number := re.fullmatch(rf"(?i:{re.escape(space.prefix)})?(-?\d+)", word)):
+        raise unknown("axis", word, space.axis_names)
+    position = int(number[1]) - 1
+    fitted = max(space.k, components)
+    if not 0 <= position < fitted:
         raise UserError(
             f"This run has {plural(fitted, 'component')} to draw, counted from 1. Choose among "
             "those, or run again with a larger k."
         )
-    stored = len(space.titles)
+    stored = components
     if space.weights and id in ("loadings", "biplot"):
         stored = space.weights.values.shape[1]
-    if max(axes) >= stored:
+    if position >= stored:
         span = f"{space.prefix}1 to {space.prefix}{stored}"
         raise UserError(f"To stay small, this run keeps only {span} for this figure.")
+    return position

@@ -38,7 +38,7 @@ class ViewOptions:
     """The options of `Result.plot` for a view, and the language of the view's legend."""
 
     language: str
-    axes: Sequence[int]  # counted from 0; a single component is drawn as a strip for each class
+    axes: Sequence[int]  # positions in `Space.axis_names`; a single axis gives each class a strip
     color: str | None = None
     names: bool = False
     ellipses: bool = False
@@ -83,7 +83,8 @@ def scores(
     title, column = _colour_column(points, options.color)
     classes = column.get("levels", [""])
     codes = np.array(column.get("codes", [0] * len(points.names)))
-    positions = points.scores[:, options.axes]
+    coordinates = space.along("scores", options.axes)
+    positions = coordinates
     if len(options.axes) == 1:
         positions = np.column_stack([positions, in_strips(codes)])
         _name_strips(canvas, axes, classes)
@@ -100,7 +101,7 @@ def scores(
     if not options.names:
         return []
     axes.margins(0.09)
-    named = _rows_to_name(points, options)
+    named = _rows_to_name(points, coordinates, options)
     return [PointLabel(positions[row, 0], positions[row, 1], points.names[row]) for row in named]
 
 
@@ -108,10 +109,11 @@ def biplot(canvas: Canvas, space: Space, options: ViewOptions) -> list[PointLabe
     assert space.points and space.weights
     row_labels = scores(canvas, space, options, opacity=0.5)
     equal_units(canvas.axes[0])
-    components = list(options.axes)
-    tips = space.weights.values[:, components] * np.array(space.spreads)[components]
+    # A component's weights are a unit vector, while the loadings of a further axis have their size.
+    spreads = [space.spreads[j] if j < len(space.spreads) else 1 for j in options.axes]
+    tips = space.along("loadings", options.axes) * spreads
     lengths = np.hypot(*tips.T)
-    row_distances = np.hypot(*space.points.scores[:, components].T)
+    row_distances = np.hypot(*space.along("scores", options.axes).T)
     tips *= np.quantile(row_distances, 0.98, method="lower") / (lengths.max() or 1)
     longest = np.argsort(-lengths)[:MOST_ARROWS]
     arrows = [PointLabel(tips[i, 0], tips[i, 1], space.weights.names[i], INK) for i in longest]
@@ -128,7 +130,7 @@ def circle(canvas: Canvas, space: Space, options: ViewOptions) -> list[PointLabe
     axes.set(aspect="equal", xticks=np.linspace(-1, 1, 5), yticks=np.linspace(-1, 1, 5))
     return [
         PointLabel(x, y, correlations.names[i], INK if i < correlations.active else COLOURS[0])
-        for i, (x, y) in enumerate(correlations.values[:, options.axes])
+        for i, (x, y) in enumerate(space.along("correlations", options.axes))
     ]
 
 
@@ -136,14 +138,13 @@ def landmarks(
     canvas: Canvas, space: Space, options: ViewOptions, sets: list[Any]
 ) -> list[PointLabel]:
     """Draw an evaluator's sets of named points over the rows."""
-    assert space.points
     axes = _add_axes(canvas, space, options)
-    rows = space.points.scores[:, options.axes]
+    rows = space.along("scores", options.axes)
     axes.scatter(*rows.T, s=dot_size(len(rows)), color=FAINT, alpha=0.4, linewidths=0, gid="rows")
     entries = []
     labels = []
     for places, colour in zip(sets, cycle(COLOURS)):
-        x, y = np.array(places["scores"], float)[:, options.axes].T
+        x, y = space.placed(np.array(places["scores"], float), options.axes).T
         entries.append((axes.scatter(x, y, s=20, color=colour, marker="D"), places["name"]))
         labels += [PointLabel(*point) for point in zip(x, y, places["names"], strict=True)]
     add_legend(canvas, entries)
@@ -151,7 +152,7 @@ def landmarks(
 
 
 def _add_axes(canvas: Canvas, space: Space, options: ViewOptions) -> Any:
-    titles = [space.titles[j] for j in options.axes]
+    titles = [space.axis_titles[j] for j in options.axes]
     is_3d = len(titles) == 3
     axes: Any = canvas.add_subplot(projection="3d" if is_3d else None)
     axes.set(**dict(zip(("xlabel", "ylabel", "zlabel"), titles, strict=False)))
@@ -249,10 +250,10 @@ def _legend_key(marker: str, colour: str, face: str | None = None) -> Line2D:
     return Line2D([], [], ls="", marker=marker, ms=3.5, mew=0.6, color=colour, mfc=face or colour)
 
 
-def _rows_to_name(points: Points, options: ViewOptions) -> list[int]:
+def _rows_to_name(points: Points, coordinates: Array, options: ViewOptions) -> list[int]:
     """Return the rows with rings, and then the other rows from the outermost inwards."""
     ringed = [row for mark in RINGS for row in points.marks.get(mark, ())]
-    distances = np.linalg.norm(points.scores[:, options.axes], axis=1)
+    distances = np.linalg.norm(coordinates, axis=1)
     rows = list(dict.fromkeys([*ringed, *np.argsort(-distances).tolist()]))
     if len(rows) <= MOST_NAMES:
         return rows

@@ -86,7 +86,8 @@ function readControls() {
 }
 
 function fillControls() {
-  for (const id of ["across", "up"]) byId(id).append(...space.titles.map((title, i) => new Option(title, i + 1)));
+  const axisOption = (title, axis) => new Option(title, isFurther(axis) ? axisName(axis) : axis + 1);
+  for (const id of ["across", "up"]) byId(id).append(...axisTitles.map(axisOption));
   byId("up").append(new Option(look.strips, "strips"));
 
   const option = (text, read, value = text) => Object.assign(new Option(text, value), { read });

@@ -6,14 +6,15 @@ const rowHint = byId("row")?.firstElementChild;
 // Return the features with the largest terms in a row's score, or null if the run has no terms.
 function termsOf(row, axis) {
   const terms = [];
+  const [part, position] = isFurther(axis) ? [further, axis - COMPONENTS] : [points, axis];
   if (points.cells && loadings) {
     (termsOf.cells ??= unpacked(points.cells))[row].forEach((cell, i) => {
-      terms.push({ name: weights.names[i], high: cell > 0, term: cell * loadings[i][axis] });
+      terms.push({ name: weights.names[i], high: cell > 0, term: cell * valueAlong(loadings[i], axis) });
     });
-  } else if (points.terms && MOST_TERMS * axis < points.terms.shape[1]) {
-    const [sizes, drivers] = (termsOf.kept ??= [points.terms, points.drivers].map(unpacked));
-    for (let i = MOST_TERMS * axis; i < MOST_TERMS * (axis + 1); i++) {
-      const name = points.driver_names[Math.abs(drivers[row][i]) - 1];
+  } else if (part.terms && MOST_TERMS * position < part.terms.shape[1]) {
+    const [sizes, drivers] = (part.unpackedTerms ??= [part.terms, part.drivers].map(unpacked));
+    for (let i = MOST_TERMS * position; i < MOST_TERMS * (position + 1); i++) {
+      const name = part.driver_names[Math.abs(drivers[row][i]) - 1];
       terms.push({ name, high: drivers[row][i] > 0, term: sizes[row][i] });
     }
   } else {
@@ -24,7 +25,8 @@ function termsOf(row, axis) {
 }
 
 // A category or a missing value is neither high nor low.
-const inWords = ({ name, high }) => (points.stated?.includes(name) ? name : `${high ? "high" : "low"} ${name}`);
+const isStated = (name) => [points, further].some((part) => part?.stated?.includes(name));
+const inWords = ({ name, high }) => (isStated(name) ? name : `${high ? "high" : "low"} ${name}`);
 
 // Under a curved method the terms are the row's own cells, whatever the axis.
 function standingOut(row) {
@@ -34,7 +36,8 @@ function standingOut(row) {
 
 function explainScore(row, axis) {
   const terms = termsOf(row, axis), total = score(row, axis);
-  const heading = make("h4", `${space.prefix}${axis + 1} = ${rounded(total)}${axis < space.k ? "" : ` (${look.notKept})`}`);
+  const mark = axis < space.k || isFurther(axis) ? "" : ` (${look.notKept})`;
+  const heading = make("h4", `${axisName(axis)} = ${rounded(total)}${mark}`);
   if (!space.linear) return [heading];
   if (!terms) return [heading, make("p", "This data is too large to keep that for this component.")];
   const line = (name, x) => make("tr", [

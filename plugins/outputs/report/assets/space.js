@@ -10,7 +10,7 @@ function unpacked(table) {
   return Array.from({ length: height }, (_, i) => cells.subarray(i * width, (i + 1) * width));
 }
 
-const { points, weights, circle } = space ?? {};
+const { points, weights, circle, further } = space ?? {};
 const scores = unpacked(points?.scores), loadings = unpacked(weights?.values);
 const everyRow = points ? points.names.map((_, i) => i) : [];
 const HOLLOW = { test: "-open", validation: "-open-dot" };
@@ -19,8 +19,28 @@ const marked = (mark) => points.marks[mark] ?? [];
 const hollow = new Map(
   Object.entries(points ? HOLLOW : {}).flatMap(([mark, ending]) => marked(mark).map((row) => [row, ending])),
 );
-const STRIPS = space?.titles.length; // As the second axis, this value gives each class a strip.
-const score = (row, axis) => (axis === STRIPS ? placeInStrip(row) : scores[row][axis]);
+
+// The axes are the components, and then any further axes, such as rotated factors.
+const COMPONENTS = space?.titles.length;
+const axisTitles = space ? [...space.titles, ...(further?.titles ?? [])] : [];
+const STRIPS = axisTitles.length; // As the second axis, this value gives each class a strip.
+const isFurther = (axis) => axis >= COMPONENTS;
+const axisName = (axis) => (isFurther(axis) ? further.names[axis - COMPONENTS] : `${space.prefix}${axis + 1}`);
+
+// Return a function of a row and an axis that reads the components' table or the further axes' table.
+function readerOf(ofComponents, ofFurther) {
+  return (row, axis) => (isFurther(axis) ? ofFurther[row][axis - COMPONENTS] : ofComponents[row][axis]);
+}
+
+// Given a value for each component, such as a point's scores, return the value along any axis.
+function valueAlong(values, axis) {
+  if (!isFurther(axis)) return values[axis];
+  return mixing.reduce((sum, row, i) => sum + row[axis - COMPONENTS] * (values[i] ?? 0), 0);
+}
+
+const mixing = unpacked(further?.mixing);
+const storedScore = readerOf(scores, unpacked(further?.scores));
+const score = (row, axis) => (axis === STRIPS ? placeInStrip(row) : storedScore(row, axis));
 const rounded = (x) => (Number.isFinite(x) ? String(Number(x.toPrecision(4))) : "–");
 
 // `column` is null, {levels, codes} or {numbers}.
@@ -51,5 +71,11 @@ function placeInStrip(row) {
 // Return the chosen axes for a figure that needs two components.
 function plane() {
   const [across, up] = chosen.axes;
-  return [across, up === STRIPS ? Number(!across) : up];
+  return [across, up === STRIPS ? otherAxis([across]) : up];
+}
+
+// Return the first axis that is not taken. A further axis gets another further axis, if there is one.
+function otherAxis(taken) {
+  const free = [...axisTitles.keys()].filter((axis) => !taken.includes(axis));
+  return free.find((axis) => isFurther(axis) === isFurther(taken[0])) ?? free[0];
 }

@@ -8,7 +8,7 @@ function axisOf(axis) {
     const range = [0.5 - ticktext.length, 0.5];
     return { ticktext, tickvals: ticktext.map((_, i) => -i), range, automargin: true, showgrid: false, zeroline: false };
   }
-  const title = { text: space.titles[axis] };
+  const title = { text: escaped(axisTitles[axis]) };
   return { title, automargin: true, gridcolor: "#eeeeee", zerolinecolor: "#cccccc", exponentformat: "e" };
 }
 
@@ -132,7 +132,7 @@ const views = {
     const axes = plane(), rows = { rows: everyRow.filter(isShown), color: look.faint, symbol: "circle" };
     const data = [groupTrace(rows, 0.4, axes)], names = [];
     JSON.parse(sets).forEach(({ name, names: own, scores: places }, i) => {
-      const [x, y] = axes.map((axis) => places.map((place) => place[axis]));
+      const [x, y] = axes.map((axis) => places.map((place) => valueAlong(place, axis)));
       const marker = { color: look.colours[i % look.colours.length], size: 12, symbol: "diamond" };
       data.push({ x, y, name: escaped(name, 40), hovertext: own.map((text) => escaped(text)), mode: "markers", marker, showlegend: true });
       names.push(...own.map((text, j) => ({ x: x[j], y: y[j], text, ringed: true })));
@@ -141,9 +141,11 @@ const views = {
   },
 
   biplot() {
-    const tips = loadings.map((row, i) => {
-      const [x, y] = plane().map((axis) => row[axis] * space.spreads[axis]);
-      return { x, y, text: weights.names[i], length: Math.hypot(x, y) };
+    // A component's weights are a unit vector, while the loadings of a further axis have their size.
+    const loading = readerOf(loadings, unpacked(further?.loadings));
+    const tips = weights.names.map((text, i) => {
+      const [x, y] = plane().map((axis) => loading(i, axis) * (space.spreads[axis] ?? 1));
+      return { x, y, text, length: Math.hypot(x, y) };
     });
     const longest = tips.filter((tip) => tip.length > 0).sort((a, b) => b.length - a.length);
     const { x, y } = at(everyRow, plane()), reach = x.map((a, i) => Math.hypot(a, y[i])).sort((a, b) => a - b);
@@ -154,8 +156,9 @@ const views = {
   },
 
   circle() {
-    const names = unpacked(circle.values).map((row, i) => ({
-      x: row[plane()[0]], y: row[plane()[1]], text: circle.names[i],
+    const correlation = readerOf(unpacked(circle.values), unpacked(further?.correlations));
+    const names = circle.names.map((text, i) => ({
+      x: correlation(i, plane()[0]), y: correlation(i, plane()[1]), text,
       arrow: i < circle.active ? look.ink : look.colours[0],
     }));
     const turns = Array.from({ length: 121 }, (_, i) => (i * Math.PI) / 60);
@@ -165,7 +168,7 @@ const views = {
   },
 
   scores_3d() {
-    const axes = [...plane(), [0, 1, 2].find((axis) => !plane().includes(axis))];
+    const axes = [...plane(), otherAxis(plane())];
     const data = groups().map((group) => {
       const symbol = look.symbols3d[look.symbols.indexOf(group.symbol)];
       const trace = groupTrace(group, 0.85, axes), size = trace.marker.size / (symbol === "x" ? 4 : 2);
