@@ -71,7 +71,7 @@ def _draw(
         figure = figures.draw(id, **options)
         path = path or _default_path(id)
         save_figure(figure, path)
-    if caption := figures.entries[id].figure["caption"]:
+    if caption := figures.figure_along(id, options["axes"])["caption"]:
         terminal.note(f"For its caption: {caption}")
     terminal.line(path)
 

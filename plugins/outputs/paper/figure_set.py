@@ -108,11 +108,16 @@ class FigureSet:
         self._check_options(id, options)
         _check_ax(id, figure, size, ax)
         if self._space and self.options(id):
+            figure = self.figure_along(id, options.get("axes"))
             options["axes"] = _axes(id, options.get("axes"), self._space)
-            if id == "loadings":
-                figure = loadings(self._space, self._language, options["axes"])[0]
         canvas = self._render(all_printable(figure), options, size, ax)
         return canvas if ax is None else ax.get_figure(root=True)
+
+    def figure_along(self, id: str, axes: Any) -> dict[str, Any]:
+        """Return a figure as plain data. The loadings and their caption depend on the axes."""
+        if id == "loadings" and self._space and self.options(id):
+            return loadings(self._space, self._language, _axes(id, axes, self._space))[0]
+        return self.entries[id].figure
 
     def _check_options(self, id: str, options: Iterable[str]) -> None:
         for key in options:

@@ -80,22 +80,23 @@ def test_constant_columns_and_components_without_variance_get_no_weight():
     assert_allclose(np.cov(columns(result.scores, "RC").T), np.eye(3), atol=1e-9)
 
 
-@pytest.mark.parametrize("form", ["csv", "npy"])
-def test_a_run_and_transform_write_the_scores(cli, form):
+def test_a_run_and_transform_write_the_scores(cli):
     frame = items()
     new = items(5, seed=7)
     frame.to_csv("items.csv", index=False)
     new.to_csv("new.csv", index=False)
-    words = "k=2", "evaluate=[factors]", "outputs=[]", f"scores={form}", "hydra.run.dir=i"
-    cli("run", "items.csv", *words)
-    result = pcalab.load("i")
-    assert list(result.scores) == ["PC1", "PC2", "RC1", "RC2"]
-    assert_allclose(columns(result.scores, "RC"), regression_scores(result, frame, frame))
+    words = "k=2", "evaluate=[factors]", "outputs=[]", "hydra.run.dir=i"
+    for form in ("npy", "csv"):
+        cli("run", "items.csv", *words, f"scores={form}")
+        result = pcalab.load("i")
+        assert list(result.scores) == ["PC1", "PC2", "RC1", "RC2"]
+        assert_allclose(columns(result.scores, "RC"), regression_scores(result, frame, frame))
     cli("transform", "i", "new.csv", "-o", "new_scores.csv")
     written = columns(pd.read_csv("new_scores.csv"), "RC")
     assert_allclose(written, regression_scores(result, frame, new))
     cli("plot", "i", "scores", "--axes", "RC1,rc2", "-o", "rc.svg")
     assert "RC2 (" in Path("rc.svg").read_text("utf-8")
+    assert "unit vector" not in cli("plot", "i", "loadings", "--axes", "RC1", "-o", "rc.svg").err
 
 
 def test_the_exported_models_give_the_scores(oblique, tmp_path):
