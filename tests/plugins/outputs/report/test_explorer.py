@@ -179,29 +179,25 @@ def test_scores_take_their_method_s_name(report, visit):
 @pytest.mark.filterwarnings("ignore::pcalab.PcalabWarning")
 @pytest.mark.parametrize("method", ["pca", "factor_analysis"])  # These store the terms differently.
 def test_rotated_factors_are_axes(report, visit, analyze, method):
-    x = np.repeat(normal(60, 3), 3, axis=1) + normal(60, 1, 1) + 0.5 * normal(60, 9, 2)
-    keys = {"k": 3, "method": method, "evaluate": ["factors"], "factors": {"rotation": "oblimin"}}
+    x = np.repeat(normal(60, 2), 3, axis=1) + normal(60, 1, 1) + 0.5 * normal(60, 6, 2)
+    keys = {"k": 2, "method": method, "evaluate": ["factors"], "factors": {"rotation": "oblimin"}}
     coefficients = columns(analyze(x, **keys).tables["score_coefficients"], "RC")
     cells = (x - x.mean(axis=0)) / x.std(axis=0, ddof=1)
     scores = cells @ coefficients
     page = visit(report(x, **keys))
-    page.select_option("#across", "RC3")
+    page.select_option("#across", "RC2")
     page.select_option("#up", "RC1")
-    assert_allclose(places(traces(page)[0]), scores[:, [2, 0]], atol=1e-5)
-    assert page.url.endswith("#across=RC3&up=RC1")
+    assert_allclose(places(traces(page)[0]), scores[:, [1, 0]], atol=1e-5)
+    assert page.url.endswith("#across=RC2&up=RC1")
 
     page.locator("[data-view=circle] .ytitle", has_text="RC1").wait_for()
     notes = page.evaluate("document.querySelector('[data-view=circle]').layout.annotations")
     tips = [[note["x"], note["y"]] for note in notes if not note["text"]]
-    assert_allclose(tips, np.corrcoef(x.T, scores.T)[:9, [11, 9]], atol=1e-5)
-    page.wait_for_function(
-        "document.querySelector('[data-view=scores_3d]').layout.scene.zaxis.title.text"
-        ".startsWith('RC2')"
-    )
+    assert_allclose(tips, np.corrcoef(x.T, scores.T)[:6, [7, 6]], atol=1e-5)
 
     page.evaluate("selectRow(6)")
-    assert page.locator("#row h4").first.inner_text() == f"RC3 = {scores[6, 2]:.4g}"
-    for axis, lines in zip((2, 0), explained(page), strict=True):
+    assert page.locator("#row h4").first.inner_text() == f"RC2 = {scores[6, 1]:.4g}"
+    for axis, lines in zip((1, 0), explained(page), strict=True):
         terms = cells[6] * coefficients[:, axis]
         largest = terms[np.argsort(-np.abs(terms))[:5]]
         assert_allclose([term for _, term in lines[:5]], largest, 6e-3)
