@@ -39,7 +39,8 @@ class Head(Plugin, kind="head"):
         flag: The flag of `pcalab transform` that asks for the head's columns, or for the codes of a
             `Codec`.
         gives_scores: Whether the head's columns are further scores, such as rotated factors. The
-            run's file of scores has such columns, and the figures offer them as axes.
+            run's file of scores has such columns, and the figures offer them as axes. Each
+            column must be a weighted sum of `batch.scores`.
     """
 
     configurable = False

@@ -430,6 +430,7 @@ class Model:
         """
         if reconstruct:
             columns = dict(zip(self.restored_features, self.restore(batch.scores).T, strict=True))
+            heads = [head for head in heads if not head.plugin.gives_scores]
         else:
             columns = dict(zip(self.score_names, self.axes.whitened(batch.scores).T, strict=True))
         for head in heads:

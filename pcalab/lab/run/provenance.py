@@ -11,6 +11,7 @@ from ...config.settings import Settings
 from ...evaluation.folds import Splitter
 from ...registry.code import code_of_object
 from ...registry.host import Host
+from ...results.migrations import without_added_defaults
 from ...results.record import Record
 
 Provenance = dict[str, dict[str, str]]  # by plugin, or by an option that names code to import
@@ -39,7 +40,8 @@ def code_in_use(settings: Settings, code_of_import: Callable[[str], str | None])
 
 def job_key(settings: Settings, record: Record, in_sweep: bool, code: dict[str, str]) -> str:
     """The same for two jobs that compute the same thing from the same data, with the same code."""
-    params = {key: value for key, value in record.params.items() if key != "data.path"}
+    params = without_added_defaults(record.params)
+    params.pop("data.path", None)
     what = [params, record.fingerprint, settings.tracking.log_model, in_sweep]
     if code:
         what.append(code)

@@ -94,6 +94,8 @@ def test_a_run_and_transform_write_the_scores(cli):
     cli("transform", "i", "new.csv", "-o", "new_scores.csv")
     written = columns(pd.read_csv("new_scores.csv"), "RC")
     assert_allclose(written, regression_scores(result, frame, new))
+    cli("transform", "i", "new.csv", "-o", "rows.csv", "--reconstruct")
+    assert list(pd.read_csv("rows.csv")) == ["id", *frame]
     cli("plot", "i", "scores", "--axes", "RC1,rc2", "-o", "rc.svg")
     assert "RC2 (" in Path("rc.svg").read_text("utf-8")
     assert "unit vector" not in cli("plot", "i", "loadings", "--axes", "RC1", "-o", "rc.svg").err
