@@ -10,7 +10,9 @@ from helpers import ROOT
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/data.md", "docs/evaluation.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/data.md", "docs/evaluation.md", "docs/methods.md"]
+)
 def test_the_output_that_is_shown_is_printed(cli, folder, page):
     text = (ROOT / page).read_text("utf-8")
     for name, content in re.findall(r"Save as `([\w.]+)`:\n\n```\w+\n(.*?)```", text, re.S):
