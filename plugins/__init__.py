@@ -29,6 +29,7 @@ PACKAGES = (
     "evaluation.loadings",
     "evaluation.supplementary",
     "evaluation.levels",
+    "evaluation.time_series",
     "evaluation.factors",
     "evaluation.outliers",
     "evaluation.clusters",

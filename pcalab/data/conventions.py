@@ -10,6 +10,7 @@ from ..base.errors import UserError, listing, warn
 from ..base.messages import Message, join_messages
 from ..base.names import match_names
 from .blocks import Array, Block, is_sparse
+from .changes import Changes
 from .inputs import as_block
 from .notation import Notation
 
@@ -32,6 +33,7 @@ class Conventions:
         decisions: A line for each thing that the source did unasked, with the key that undoes it.
         variable_labels: The description that the file gives each feature.
         ranges: The least and the greatest training value of each feature, if they are known.
+        changes: How the rows' levels were replaced by their changes, if `data.changes` was set.
     """
 
     notation: Notation = Notation()
@@ -43,6 +45,7 @@ class Conventions:
     decisions: Sequence[str] = ()
     variable_labels: Mapping[str, str] = field(default_factory=dict)
     ranges: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    changes: Changes | None = None
 
     def for_impossible(self, found: Iterable[tuple[str, float]]) -> "Conventions":
         """Warn of impossible values in later rows, and return conventions that blank those values.

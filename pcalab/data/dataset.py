@@ -1,6 +1,6 @@
 """Rows of numbers, with the names and labels that go with them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property, partial
@@ -13,7 +13,9 @@ from ..base.identity import digest
 from ..base.names import natural, numbered
 from ..base.seeds import seeded_choice
 from .blocks import Array
+from .column_names import IDENTIFIER, SUBJECT, YEAR
 from .conventions import Conventions
+from .dates import FEWEST_DATES, is_sorted, readings_of
 from .decisions import Decision
 from .fingerprint import digest_of_rows
 from .inputs import as_text, keys_of
@@ -239,6 +241,35 @@ class Dataset:
         if self.groups is None:
             return np.arange(len(self))
         return keys_of(self.groups)
+
+    def named_columns(self) -> Iterator[tuple[str, Array]]:
+        """Yield the name and the text of each column that may hold identifiers or dates."""
+        if self.ids is not None:
+            yield self.id_name, self.ids
+        yield from self.annotations.items()
+        for name, values in self.supplementary.items():
+            if any(pattern.fullmatch(name.strip()) for pattern in (SUBJECT, IDENTIFIER, YEAR)):
+                yield name, as_text(values)
+            elif values.dtype.hasobject:
+                yield name, values
+
+    def dates(self, which: Array) -> tuple[str, Array] | None:
+        """Find a column of dates by which some rows are sorted, oldest or newest first.
+
+        Args:
+            which: The positions of the rows.
+
+        Returns:
+            The column's name and the rows' dates as `datetime64`. The result is None if there is no
+            such column, if it has only a few different dates, or if its dates may have either the
+            day or the month first.
+        """
+        for name, cells in self.named_columns():
+            readings = list(filter(is_sorted, readings_of(name, cells[which])))
+            is_clear = bool(readings) and (readings[0] == readings[-1]).all()
+            if is_clear and len(np.unique(readings[0])) >= min(FEWEST_DATES, len(which)):
+                return name, readings[0]
+        return None
 
     def among(self, *splits: str) -> "Dataset":
         """Return a data set of the rows in some splits, or all the rows if there is no split.

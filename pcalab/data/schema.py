@@ -4,7 +4,7 @@ A logged model carries a copy of this module and of those that it imports. So th
 more than NumPy, SciPy, pandas and Arrow.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
@@ -15,6 +15,7 @@ from ..base.errors import UserError, listing
 from ..base.names import match_names, numbered
 from . import blocks
 from .blocks import Array, Block
+from .changes import Changes
 from .conventions import Conventions
 from .inputs import as_block, as_pandas, as_text, is_frame, with_lists_spread
 from .missing_codes import MISSING_CODES, is_impossible
@@ -60,12 +61,17 @@ class Schema:
         conventions = dict(plain["conventions"])
         notation = conventions["notation"]
         conventions["notation"] = Notation(**{**notation, "gaps": tuple(notation["gaps"])})
+        if "changes" in conventions:
+            conventions["changes"] = Changes(**conventions["changes"])
         return cls(**{**plain, "conventions": Conventions(**conventions)})
 
     def plain(self) -> dict[str, Any]:
         """Return the schema as values that JSON can hold."""
         values = {member.name: getattr(self, member.name) for member in fields(self)}
-        return values | {"conventions": asdict(self.conventions)}
+        conventions = asdict(self.conventions)
+        if not self.conventions.changes:  # so that a release without this field can read the model
+            del conventions["changes"]
+        return values | {"conventions": conventions}
 
     @property
     def numbers(self) -> Sequence[str]:
@@ -86,6 +92,8 @@ class Schema:
     def encode(self, data: Any) -> Block:
         """Return a user's rows as a block of encoded rows, with NaN for the missing values.
 
+        For a model of changes, the encoded rows are the changes between the user's rows.
+
         Args:
             data: A frame or records, which are matched by name, or an array or a sparse matrix.
         """
@@ -96,6 +104,9 @@ class Schema:
         block = self.conventions.blanked(block, self.names, self.levels)
         if found := self.impossible_values(block):
             block = self.conventions.for_impossible(found).blanked(block, self.names, self.levels)
+        if changes := self.conventions.changes:
+            others = _other_columns(data, set(self.numbers))
+            return changes.of_frame(blocks.dense(block), self.numbers, others)
         return block
 
     def impossible_values(self, block: Block) -> set[tuple[str, float]]:
@@ -260,6 +271,15 @@ def by_name(frame: Any, wanted: Sequence[str]) -> Any:
     if lacking := [name for name, at in zip(wanted, found, strict=True) if at is None]:
         raise UserError(f"The data lacks columns that the model needs: {listing(lacking)}.")
     return frame.iloc[:, found]
+
+
+def _other_columns(data: Any, features: Container[str]) -> dict[str, Any]:
+    """Return the levels of a frame's index, and its columns that are no features, by name."""
+    if not is_frame(data):
+        return {}
+    levels = map(data.index.get_level_values, range(data.index.nlevels))
+    columns = {str(level.name or f"level_{i}"): level for i, level in enumerate(levels)}
+    return columns | {str(name): column for name, column in data.items() if name not in features}
 
 
 def as_frame(data: Any) -> Any:

@@ -56,11 +56,14 @@ class Evaluator(Plugin, kind="evaluator"):
         rowless: Whether the evaluator works from the covariance alone, as `data.matrix` requires.
         weighted: Whether the evaluator honours `data.weights`.
         workbook: Whether a run with this evaluator should write its tables to a workbook.
+        automatic: Whether every run calls the evaluator where it `applies`, even if `evaluate` does
+            not list it. Such an evaluator adds figures or findings, but no metric.
     """
 
     rowless: ClassVar[bool] = False
     weighted: ClassVar[bool] = False
     workbook: ClassVar[bool] = False
+    automatic: ClassVar[bool] = False
 
     def applies(self, context: Context) -> bool:
         """Decide whether a run that has this evaluator only by default should call it.

@@ -27,7 +27,8 @@ class Series:
 
     Attributes:
         name: The name in the legend.
-        x, y: The points' coordinates. A y of NaN breaks a line.
+        x, y: The points' coordinates. A y of NaN breaks a line. An x that is an array of
+            `datetime64` gives an axis of dates, if every series of the plot has such an x.
         style: How the points are drawn. "names" writes only `text` at the points, and "branches" is
             a line that never has dots at its corners.
         z: The third coordinates, in a 3-D plot.
@@ -333,12 +334,17 @@ def to_plain(value: Any, language: str = ENGLISH) -> Any:
 
     Returns:
         Dicts and lists. Numbers keep nine digits, and a number that is not finite becomes None.
+        Dates become ISO 8601 text, and their plot gets the key "x_dates".
     """
     if isinstance(value, Message):
         return str(translate(value, language))
     if isinstance(value, Figure | Ranking | Series | Places):
         plain = {"kind": type(value).__name__.lower(), **to_plain(vars(value), language)}
+        if isinstance(value, Plot) and any(_are_dates(series.x) for series in value.series):
+            plain["x_dates"] = True
         return plain if isinstance(value, Series | Places) else plain | {"id": figure_id(value)}
+    if _are_dates(value):
+        return np.datetime_as_string(value, unit="auto").tolist()
     if isinstance(value, Mapping):
         return {
             str(translate(key, language)): to_plain(item, language) for key, item in value.items()
@@ -355,3 +361,7 @@ def to_plain(value: Any, language: str = ENGLISH) -> Any:
     if isinstance(value, float):
         return float(f"{value:.9g}") if math.isfinite(value) else None
     return value
+
+
+def _are_dates(value: Any) -> bool:
+    return isinstance(value, np.ndarray) and value.dtype.kind == "M"

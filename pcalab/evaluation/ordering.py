@@ -10,6 +10,7 @@ from ..base.messages import Message, join_messages
 from ..base.names import numbered
 from ..data.blocks import Array
 from ..data.dataset import Dataset
+from ..data.maturities import TITLE, maturities
 from .figures import MOST_POINTS, Plot, Series
 
 FEW = 30  # features: up to this many can each be named in a figure
@@ -29,6 +30,12 @@ class Order:
     title: str
     positions: Array
 
+    @property
+    def _along_axis(self) -> Array:
+        """The features in their order on the axis. Maturities may stand in any order in a table."""
+        along = np.argsort(self.positions)
+        return along[::-1] if (np.diff(self.positions) < 0).all() else along
+
     def plot(
         self, title: str, y_title: str, curves: Mapping[str, Array], caption: str = "", id: str = ""
     ) -> Plot:
@@ -41,10 +48,11 @@ class Order:
         Returns:
             The plot. A long curve is thinned, but keeps its peaks and troughs.
         """
+        along = self._along_axis
         series = [
             Series(name, self.positions[kept], values[kept])
             for name, values in curves.items()
-            for kept in [outline(values, MOST_POINTS // 2)]
+            for kept in [along[outline(values[along], MOST_POINTS // 2)]]
         ]
         return Plot(title, self.title, y_title, series, caption, from_zero=True, id=id)
 
@@ -73,8 +81,9 @@ class Order:
         Returns:
             Text such as "900 to 950, 1200 to 1210".
         """
-        where = np.flatnonzero(weights)
-        runs = np.split(where, np.flatnonzero(np.diff(where) > 1 + len(names) // 100) + 1)
+        along = self._along_axis
+        where = np.flatnonzero(weights[along])
+        runs = np.split(along[where], np.flatnonzero(np.diff(where) > 1 + len(names) // 100) + 1)
         heaviest = sorted(runs, key=lambda run: -np.square(weights[run]).sum())[:MOST_BANDS]
         ends = [sorted({run[0], run[-1]}, key=self.positions.__getitem__) for run in heaviest]
         bands = [_band(*(names[i] for i in pair)) for pair in ends]
@@ -93,8 +102,8 @@ def _band(first: str, last: str | None = None) -> str:
 def feature_order(data: Dataset, components: Array, names: Sequence[str] = ()) -> Order | None:
     """Find out whether the features follow an axis, such as wavelengths or years.
 
-    They do if their names are steadily rising or falling numbers, or if the loadings are smooth.
-    Names that only count the columns, such as V1 and V2, say nothing about an order.
+    They do if their names are maturities, or steadily rising or falling numbers, or if the loadings
+    are smooth. Names that only count the columns, such as V1 and V2, say nothing about an order.
 
     Args:
         data: The data.
@@ -106,7 +115,11 @@ def feature_order(data: Dataset, components: Array, names: Sequence[str] = ()) -
     """
     names = names or data.features
     count = len(names)
-    if count < FEWEST or count != components.shape[1] or data.image_shape or data.levels:
+    if count != components.shape[1] or data.image_shape or data.levels:
+        return None
+    if (years := maturities(names)) is not None:
+        return Order(TITLE, years)
+    if count < FEWEST:
         return None
     smooth = _is_smooth(components[:3])
     if named := _by_names(names):

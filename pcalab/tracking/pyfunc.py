@@ -15,7 +15,10 @@ from .serving import Served
 NEEDED = ("mlflow", "numpy", "pandas", "pyarrow", "scipy")
 COPIED = {
     "base": ("errors", "messages", "names", "passwords"),
-    "data": ("arrow", "blocks", "conventions", "inputs", "missing_codes", "notation", "schema"),
+    "data": (
+        *("arrow", "blocks", "changes", "column_names", "conventions", "dates", "inputs"),
+        *("missing_codes", "notation", "schema"),
+    ),
     "tracking": ("scorer", "serving"),
 }
 _TYPES = {"f": "double", "b": "boolean", "i": "long"}

@@ -18,6 +18,7 @@ from ..data.schema import Columns, Schema, as_frame
 
 Compute: TypeAlias = Callable[[Block], Columns]
 NO_ANSWER = "The row has no answer, because values are missing."
+NO_CHANGE = "The row has no answer, because it starts its series or values are missing."
 OVERFLOW = "Some answers are empty, because the row's values are too large."
 
 
@@ -42,7 +43,7 @@ class Served:
             if (is_empty := _is_empty(values)).any():
                 cells = np.ma.masked_array(values, is_empty).tolist()
                 columns[name] = pd.Series(cells, dtype=_type(values))
-                warnings[is_empty & (warnings != NO_ANSWER)] = OVERFLOW
+                warnings[is_empty & (warnings != self._no_answer)] = OVERFLOW
         if self.warns and warnings.any():
             columns[apart("warning", columns)] = warnings
         reply = pd.DataFrame(columns)
@@ -50,11 +51,15 @@ class Served:
             reply.index = rows.index
         return reply
 
+    @property
+    def _no_answer(self) -> str:
+        return NO_CHANGE if self.inputs.conventions.changes else NO_ANSWER
+
     def _answers(self, rows: Any, arm: str | None) -> tuple[dict[str, Any], Array]:
         compute = self.columns_of(arm)
         # No column of a model has the empty name.
         columns = self.inputs.answers(rows, lambda x: compute(x) | {"": self._warnings(x)})
-        warnings = np.ma.filled(columns.pop(""), NO_ANSWER)
+        warnings = np.ma.filled(columns.pop(""), self._no_answer)
         return columns, warnings
 
     def _warnings(self, block: Block) -> Array:

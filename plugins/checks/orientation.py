@@ -114,6 +114,8 @@ def _suspicion(table: Profile, samples: list[int], row_names: dict[str, Array]) 
     headers = [table.names[at] for at in samples]
     if not row_names or len(table.data) < max(100, 2 * len(samples)):
         return ""
+    if table.data.dates(np.arange(100)):  # The columns of a time series are often alike.
+        return ""
     words = [x for x in row_names.values() if not any(map(str.isdigit, x))]
     if words and _most_match(_SAMPLE, headers) and _share_a_scale(table, samples, times=10):
         return "They are named like samples, and they have one scale."

@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -44,6 +44,7 @@ class Roles:
     supplementary_rows: tuple[str, ...] = ()
     weights: str | None = None
     aside: tuple[str, ...] = ()  # columns that are no features, but are kept if they are there
+    changes: Literal["difference", "log_return"] | None = None  # analyse the changes between rows
 
     def setting_aside(self, names: Sequence[str]) -> Self:
         return replace(self, aside=tuple(dict.fromkeys([*self.aside, *names])))
@@ -56,6 +57,9 @@ class Roles:
         """Give the roles to the columns and the rows that the options name."""
         keys = self.exact_keys(columns_of(data))
         locate_columns("data.columns", keys["columns"], data.features)
+        if self.changes:  # pcalab takes the changes after the checks, which look at the levels
+            options = {**data.conventions.options, "changes": self.changes}
+            data = data.noting(conventions=replace(data.conventions, options=options))
         return self.with_supplementary_rows(apply_keys(data, keys))
 
     def exact_keys(self, columns: Sequence[Column]) -> dict[str, Any]:

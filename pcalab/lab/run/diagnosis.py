@@ -12,6 +12,7 @@ from ...data import blocks
 from ...data.dataset import Dataset
 from ...data.gaps import complete_rows, count_gaps
 from ...data.matrix import Matrix
+from ...evaluation.study.columns import subject_column
 from ...fitting.model import Model
 
 MOST_COMPARED = 1000  # columns that are checked, pair by pair, for being copies
@@ -83,6 +84,17 @@ def _with_gap_levels(data: Dataset) -> Dataset:
         return data
     gaps = np.append(np.full(data.rows.width - len(codes), np.nan), codes)
     return replace(data, rows=data.rows.map(lambda block: np.where(block == gaps, np.nan, block)))
+
+
+def check_one_series(data: Dataset) -> None:
+    """Refuse changes that may have been taken from one subject's row to another subject's."""
+    if data.groups is None and (column := subject_column(data)):
+        name = column[0]
+        raise UserError(
+            f"The values of {name} repeat, so the rows may be several series. To take the changes "
+            f"within each series, add data.groups={name}. If the rows are one series, add "
+            f"data.drop={name}."
+        )
 
 
 def first_rows(data: Dataset) -> str | None:

@@ -1,7 +1,7 @@
 """Call a run's evaluators, and merge what they found."""
 
 import math
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TypeVar
 
@@ -24,9 +24,7 @@ def evaluate_all(settings: Settings, context: Context, data: Dataset) -> dict[st
     warn_if_guess_decides_k(context, settings.k)
     cuts_own_folds = not (context.held_out or context.has_splitter)
     evaluations = {}
-    for evaluator in settings.evaluators:
-        if not (evaluator.applies(context) or settings.is_asked_for(evaluator)):
-            continue
+    for evaluator in _evaluators(settings, context):
         evaluation = _evaluate(evaluator, context)
         design = how_validated(context)[0]
         if design.inferred and cuts_own_folds and has_held_out_headline(evaluation):
@@ -38,6 +36,17 @@ def evaluate_all(settings: Settings, context: Context, data: Dataset) -> dict[st
             evaluation = with_test(evaluation, _evaluate(evaluator, test_context))
         evaluations[evaluator.name] = evaluation
     return evaluations
+
+
+def _evaluators(settings: Settings, context: Context) -> Iterator[Evaluator]:
+    """Yield the evaluators to call: those in the config, and then the automatic ones."""
+    for evaluator in settings.evaluators:
+        if evaluator.applies(context) or settings.is_asked_for(evaluator):
+            yield evaluator
+    listed = {evaluator.name for evaluator in settings.evaluators}
+    for name, entry in settings.host.of_kind("evaluator").items():
+        if entry.cls.automatic and name not in listed and entry.cls().applies(context):
+            yield entry.cls()
 
 
 def _evaluate(evaluator: Evaluator, context: Context) -> Evaluation:

@@ -16,6 +16,7 @@ from ...data.dataset import Dataset
 from ...data.design import Design
 from ...data.fingerprint import digest_of_rows
 from ...data.gaps import without_empty_rows, without_impossible_values
+from ...data.series import training_changes
 from ...evaluation.context import Context, how_validated
 from ...evaluation.contracts import Evaluation
 from ...evaluation.folds import CrossValidation, Scheme
@@ -72,7 +73,11 @@ def read_data(settings: Settings, given: PythonData | None = None) -> Dataset:
             data = without_impossible_values(data, data.schema, data.rows.under(is_held_out))
         if data.rows.array is None:
             digest_of_rows(data.rows)  # first, since the statistics then need no pass of their own
-        return without_empty_rows(data)
+        data = without_empty_rows(data)
+        if kind := data.conventions.options.get("changes"):
+            data = training_changes(data, kind)
+            diagnosis.check_one_series(data)
+        return data
 
 
 def load_data(settings: Settings, given: PythonData | None = None) -> Dataset:

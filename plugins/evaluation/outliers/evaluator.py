@@ -27,7 +27,7 @@ from pcalab.api import (
 )
 
 from .drivers import drivers_column
-from .figures import MEANING, control_chart, distance_plot, time_axis
+from .figures import MEANING, control_chart, distance_plot
 from .findings import alarms_in_time, count_outside, furthest_rows
 from .head import fit_limits
 from .judging import distance_limits, rules_for
@@ -126,7 +126,7 @@ class Outliers(Evaluator):
         flagged = len(screened.flagged)
         figures = [distance_plot(screened, ids, context.seed)]
         findings = [count_outside(flagged, len(data), limits, self.rate)]
-        if context.in_time_order or time_axis(data, screened.positions):
+        if context.in_time_order or data.dates(screened.positions):
             figures.insert(0, control_chart(data, screened.positions, screened.excess))
             if flagged:
                 findings.append(alarms_in_time(screened, ids))

@@ -1,8 +1,5 @@
 """The control chart of T² and Q against time, and the plot of Q against T²."""
 
-from collections.abc import Sequence
-from datetime import datetime
-
 import numpy as np
 
 from pcalab.api import MOST_POINTS, Array, Dataset, Message, Plot, Series, outline, seeded_choice
@@ -11,7 +8,6 @@ from .screening import Screened
 
 FEWEST_NAMED = 3
 MOST_NAMED = 10
-PROBED_ROWS = 20  # a column is read in full only if it starts with this many rising dates
 ROW = Message("outliers.row", "Row")
 MEANING = Message(
     "outliers.meaning",
@@ -67,7 +63,7 @@ def control_chart(data: Dataset, positions: Array, excess: Array) -> Plot:
     shown = charted_rows(excess)
     positions = positions[shown]
     excess = np.maximum(excess[:, shown], 1e-3)
-    x_title, times = time_axis(data, positions) or (ROW, positions + 1)
+    x_title, times = data.dates(positions) or (ROW, positions + 1)
     series = [Series(name, times, y) for name, y in zip(("T²", "Q"), excess, strict=False)]
     worst = excess.max(axis=0)
     alarms = worst > 1
@@ -85,31 +81,3 @@ def control_chart(data: Dataset, positions: Array, excess: Array) -> Plot:
         log_y=True,
         id="control_chart",
     )
-
-
-def time_axis(data: Dataset, positions: Array) -> tuple[str, Array] | None:
-    """Return the title and the values of a time axis, if a column holds rising dates or times."""
-    for values in (data.ids, *data.annotations.values()):
-        if values is None or not _rising_dates(values[positions[:PROBED_ROWS]]):
-            continue
-        if dates := _rising_dates(values[positions]):
-            seconds = np.array([(date - dates[0]).total_seconds() for date in dates])
-            start = values[positions[0]]
-            titles = {
-                86_400: Message("outliers.days", "Days from {start}", start=start),
-                3600: Message("outliers.hours", "Hours from {start}", start=start),
-                60: Message("outliers.minutes", "Minutes from {start}", start=start),
-                1: Message("outliers.seconds", "Seconds from {start}", start=start),
-            }
-            unit = next((unit for unit in titles if seconds[-1] >= 3 * unit), 1)
-            return titles[unit], seconds / unit
-    return None
-
-
-def _rising_dates(cells: Sequence[str] | Array) -> list[datetime]:
-    """Parse the cells as dates. The list is empty unless they are all dates, in rising order."""
-    try:
-        dates = [datetime.fromisoformat(cell.replace("/", "-")) for cell in cells]
-        return dates if dates == sorted(dates) and dates[0] < dates[-1] else []
-    except (ValueError, TypeError):
-        return []

@@ -68,7 +68,7 @@ class Reconstruction(Evaluator):
                 squares, cells = squared_errors(context, model, folds[0].held, counts)
                 held_out = np.maximum(held_out + training - squares / cells, 0)
         except Skip as skip:
-            sentences = [_without_held_out(model, training[-1], skip)]
+            sentences = [_without_held_out(context, training[-1], skip)]
         else:
             series.append(Series(HELD_OUT, counts, held_out))
             metrics["reconstruction/test_mse"] = held_out[-1]
@@ -124,6 +124,12 @@ def _declaration(model: Model) -> Metric:
     return Metric("lower", f"per cell, in {model.units}", depends_on=model.one_way_steps)
 
 
+def _units(context: Context) -> str:
+    if context.data.conventions.changes and not context.final.one_way_steps:
+        return Message("reconstruction.units_of_changes", "the units of the changes")
+    return context.final.units
+
+
 def _with_held_out(context: Context, training: float, held_out: float, is_partial: bool) -> Message:
     rows = HELD_OUT
     if context.held_out:
@@ -138,19 +144,19 @@ def _with_held_out(context: Context, training: float, held_out: float, is_partia
         "reconstruction.errors",
         "Mean squared error per cell, in {units}: {training:.4g} on the training rows and "
         "{held_out:.4g} on {rows}.",
-        units=context.final.units,
+        units=_units(context),
         training=training,
         held_out=held_out,
         rows=rows,
     )
 
 
-def _without_held_out(model: Model, training: float, skip: Skip) -> Message:
+def _without_held_out(context: Context, training: float, skip: Skip) -> Message:
     return Message(
         "reconstruction.training_error",
         "Mean squared error per cell, in {units}: {training:.4g} on the training rows. There is no "
         "held-out error: {reason}.",
-        units=model.units,
+        units=_units(context),
         training=training,
         reason=skip.args[0],
     )

@@ -19,6 +19,12 @@ def write_onnx(model: Model, path: Path, arm: str | None, float32: bool) -> list
 
     The graph always computes in float64. With `float32`, its input and outputs are float32.
     """
+    if changes := model.inputs.conventions.changes:
+        raise UserError(
+            f"This model has data.changes={changes.kind}, so each row's answer needs the row "
+            "before it, and an ONNX graph gets no dates or groups to find that row. Use pcalab "
+            "transform or the logged model, or fit a model to changes that you compute yourself."
+        )
     try:
         from onnx import TensorProto, helper
     except ImportError:

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.colors import CenteredNorm, LinearSegmentedColormap
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 from PIL import Image
 
@@ -66,6 +67,8 @@ def add_legend(canvas: Canvas, entries: list[LegendEntry]) -> None:
 
 def plot(canvas: Canvas, figure: Json) -> list[PointLabel]:
     is_3d = bool(figure["z_title"])
+    if figure.get("x_dates"):
+        figure = figure | {"series": list(map(_with_day_numbers, figure["series"]))}
     axes: Any = canvas.add_subplot(projection="3d" if is_3d else None)
     drawn = [series for series in figure["series"] if series["style"] not in ANNOTATION_STYLES]
     categories = {name: _categories(figure["series"], name) for name in "xy"}
@@ -83,6 +86,11 @@ def plot(canvas: Canvas, figure: Json) -> list[PointLabel]:
     if len(entries) > 1:
         add_legend(canvas, entries)
     return [] if is_3d else _point_labels(figure, categories)
+
+
+def _with_day_numbers(series: Json) -> Json:
+    """Return a series whose dates are replaced by the numbers that Matplotlib has for them."""
+    return series | {"x": date2num(np.array(series["x"], "datetime64[us]")).tolist()}
 
 
 def _draw_series(axes: Any, figure: Json, drawn: list[Json], categories: Json) -> list[LegendEntry]:
@@ -181,6 +189,9 @@ def _set_up_axis(
     if categories:
         _name_ticks(axis, categories, may_slant=name == "x")
         axes.set(**{f"{name}lim": (-0.6, len(categories) - 0.4)})
+    elif figure.get(f"{name}_dates"):
+        locator = AutoDateLocator(minticks=3, maxticks=7)
+        axis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator))
     elif figure[f"log_{name}"]:
         axes.set(**{f"{name}scale": "log"})
         axis.set_major_locator(LogLocator(numticks=6))

@@ -72,6 +72,8 @@ def _plot(figure: Json) -> Json:
     y_values = [value for series in drawn for value in series["y"]]
     traces = _traces(figure, drawn, marker_size=8 if len(x_values) < 300 else 5)
     x_axis = _axis(figure["x_title"], x_values, figure["log_x"])
+    if figure.get("x_dates"):
+        x_axis["type"] = "date"
     y_axis = _axis(figure["y_title"], y_values, figure["log_y"])
     layout: Json = {"showlegend": len(traces) > 1}
     if figure["z_title"]:

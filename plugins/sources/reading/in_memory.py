@@ -105,6 +105,10 @@ def hold(data: Any, keywords: Mapping[str, Any]) -> tuple[InMemoryData | None, d
             beside[name] = _as_column(values)
         options[role] = name
 
+    if frame is not None and options.get("changes"):
+        levels = _levels_that_name_no_rows(frame.index, has_id=options.get("id") is not None)
+        beside = {name: x for name, x in levels.items() if name not in names} | beside
+
     if index is not None and "id" in arrays:
         index = _as_index(np.asarray(arrays["id"]), options["id"])
     elif index is not None and options.get("id") is not None:
@@ -127,6 +131,14 @@ def _role_arrays(options: Mapping[str, Any], frame: Any, names: Sequence[str]) -
         elif value in levels and str(value) not in names:
             arrays[role] = frame.index.get_level_values(value)
     return arrays
+
+
+def _levels_that_name_no_rows(index: Any, has_id: bool) -> dict[str, Array]:
+    """Return the levels of an index that will not be the rows' ids. A level may hold the dates."""
+    if is_count(index) or (index.nlevels == 1 and not has_id):
+        return {}
+    levels = map(index.get_level_values, range(index.nlevels))
+    return {str(x.name or f"level_{i}"): as_text(x) for i, x in enumerate(levels)}
 
 
 def _as_column(values: Any) -> Array:

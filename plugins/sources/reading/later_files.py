@@ -66,6 +66,8 @@ def _training_choices(
     unwanted = (*stored.get("drop_rows", ()), *samples, *summaries)
     carried = ("id", "groups", "weights") if is_held_out else ("id",)
     roles = {role: stored[role] for role in carried if role in stored}
+    if (changes := schema.conventions.changes) and changes.groups:
+        roles["groups"] = changes.groups
     roles = (
         {**roles, **schema.roles} if schema.roles.get("id") != "id" else {**schema.roles, **roles}
     )
@@ -87,6 +89,7 @@ def _meanings(schema: Schema, stored: Mapping[str, Any], path: str) -> dict[str,
     meanings = {
         "gaps": list(schema.conventions.notation.gaps),
         "below_limit": schema.conventions.notation.below_limit,
+        "changes": stored.get("changes"),
         "keep": stored.get("keep", []),
         "guess": stored.get("guess", True),
         "durations": schema.conventions.durations,

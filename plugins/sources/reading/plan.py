@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from pcalab.api import Column, Message, TypedTable, UserError, listing, should_stream
+from pcalab.api import DATE, YEAR, Column, Message, TypedTable, UserError, listing, should_stream
 
 from ...library.column_names import may_name_rows
 from ..formats.arrow_kinds import WORDS
@@ -28,6 +28,7 @@ class Plan:
 
     def __init__(self, table: TypedTable, options: FileOptions, beside: Sequence[str]) -> None:
         self.table = table
+        self._needs_dates = bool(options.changes)
         self.keys = keys = options.exact_keys([*table.columns, *(Column(x) for x in beside)])
         for column in table.columns:
             if column.role == "id" and column.name not in (*keys["columns"], *keys["drop"]):
@@ -76,11 +77,13 @@ class Plan:
 
     @cached_property
     def annotations(self) -> list[int]:
-        """The unused columns that are kept, with text before numbers."""
+        """The unused columns that are kept, with text before numbers. Changes need their dates."""
         unused = [i for i, x in enumerate(self.columns) if x.role == "unused" and x.kind != "empty"]
         kept = sorted(
             set(unused) - self._dropped, key=lambda i: (self.columns[i].kind in NUMERIC, i)
         )
+        if self._needs_dates:
+            kept.sort(key=lambda i: not _may_hold_dates(self.columns[i]))
         return kept[:MOST_ANNOTATIONS]
 
     @cached_property
@@ -113,6 +116,11 @@ def will_stream(table: TypedTable, width: int) -> bool:
 
 def _is_measured(column: Column) -> bool:
     return column.kind in NUMERIC and column.role == "feature"
+
+
+def _may_hold_dates(column: Column) -> bool:
+    name = column.name.strip()
+    return column.kind == "date" or bool(DATE.fullmatch(name) or YEAR.fullmatch(name))
 
 
 def _may_be_categorical(column: Column) -> bool:

@@ -83,8 +83,8 @@ def test_known_faults_are_scored_on_the_test_rows():
     assert expected["false_alarm_rate"] < 0.04
     assert table["drivers"][faulty].str.startswith("high pressure2").mean() > 0.9
     chart = run.evaluations["outliers"].figures[0]
-    assert chart.x_title.id == "outliers.hours"
-    assert chart.x_title.arguments == {"start": "2025-01-02T01:00"}  # the test rows' first minute
+    assert chart.x_title == "time"
+    assert chart.series[0].x[0] == np.datetime64("2025-01-02T01:00")  # the test rows' first minute
 
 
 def test_a_sweep_names_the_best_detector_and_transform_draws_a_chart(cli, folder):

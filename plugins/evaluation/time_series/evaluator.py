@@ -1,0 +1,146 @@
+"""The evaluator `time_series`, which every run on a time series gets unasked."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from pcalab.api import (
+    MOST_POINTS,
+    Array,
+    Block,
+    Context,
+    Dataset,
+    Evaluation,
+    Evaluator,
+    Message,
+    Model,
+    Plot,
+    Series,
+    dense,
+    join_messages,
+    outline,
+)
+
+from .trends import is_trending, probed_rows
+
+MOST_COMPONENTS = 3
+MOST_GROUPS = 8
+FEWEST_ROWS = 5  # in a group that counts as a series
+_TRENDING = Message(
+    "time_series.trending",
+    "The features trend, which can make spurious components; data.changes=difference or log_return "
+    "analyses their changes.",
+)
+
+
+@dataclass(frozen=True)
+class TimeSeries(Evaluator):
+    """The scores against the dates, and a hint if the features trend."""
+
+    name = "time_series"
+    automatic = True
+    weighted = True
+
+    def applies(self, context: Context) -> bool:
+        if context.data.rowless:
+            return False
+        data = context.training.data
+        return context.in_time_order or bool(data.conventions.changes or _dated_groups(data))
+
+    def evaluate(self, context: Context) -> Evaluation:
+        data = context.training.data
+        series = _series_of(data)
+        findings = []
+        if not data.conventions.changes and _has_trends(data, next(iter(series.values()))):
+            findings.append(_TRENDING)
+        return Evaluation(figures=[_plot(context.final, data, series)], findings=findings)
+
+    def evaluate_test(self, context: Context) -> Evaluation:
+        data = context.data.among("test")
+        return Evaluation(figures=[_plot(context.final, data, _series_of(data))])
+
+
+def _series_of(data: Dataset) -> dict[str, Array]:
+    """Return the rows of the largest groups by name, or all the rows if they are one series."""
+    changes = data.conventions.changes
+    if changes and changes.groups:
+        return _largest_groups(data)
+    every_row = np.arange(len(data))
+    # Groups that follow each other in time, such as batches, are stretches of one series.
+    if _has_own_dates(data, every_row):
+        return {"": every_row}
+    return _dated_groups(data) or {"": every_row}
+
+
+def _dated_groups(data: Dataset) -> dict[str, Array]:
+    """Return the rows of the largest groups, if each of those groups is a series with dates."""
+    if data.groups is None or not any(data.named_columns()):
+        return {}
+    groups = _largest_groups(data)
+    are_series = all(len(x) >= FEWEST_ROWS and _has_own_dates(data, x) for x in groups.values())
+    return groups if are_series else {}
+
+
+def _largest_groups(data: Dataset) -> dict[str, Array]:
+    numbers = data.group_numbers()
+    largest = np.argsort(-np.bincount(numbers), kind="stable")[:MOST_GROUPS]
+    groups = (np.flatnonzero(numbers == number) for number in largest)
+    return {data.groups[rows[0]]: rows for rows in groups}
+
+
+def _has_own_dates(data: Dataset, rows: Array) -> bool:
+    """Return whether these rows are sorted by dates that all differ, judging by some of them."""
+    probed = np.union1d(rows[:FEWEST_ROWS], rows[probed_rows(len(rows))])
+    dated = data.dates(probed)
+    return dated is not None and len(np.unique(dated[1])) == len(probed)
+
+
+def _has_trends(data: Dataset, rows: Array) -> bool:
+    numbers = data.rows.width - len(data.levels)
+    if data.rows.sparse or not numbers:
+        return False
+    return is_trending(dense(data.rows.take(rows[probed_rows(len(rows))]).load()[:, :numbers]))
+
+
+def _plot(model: Model, data: Dataset, series: dict[str, Array]) -> Plot:
+    """Plot the first components of one series, or the first component of several series."""
+    count = min(model.k, MOST_COMPONENTS)
+    step = data.rows.step(dense=not model.keeps_sparse)
+    scores = np.concatenate(list(data.rows.each(partial(_scores, model, count), step)))
+    shares = zip(model.axis_names, model.explained_variance_ratio[:count], strict=False)
+    titles = [f"{axis} ({share:.1%})" for axis, share in shares]
+    notes: list[str] = []
+    if len(series) == 1:
+        (rows,) = series.values()
+        y_title: str = Message("time_series.score", "Score")
+        lines = {title: (rows, scores[:, j]) for j, title in enumerate(titles)}
+    else:
+        y_title = titles[0]
+        lines = {name: (rows, scores[:, 0]) for name, rows in series.items()}
+    if sum(map(len, series.values())) < len(data):
+        template = "The {count} largest groups are drawn."
+        notes.append(Message("time_series.largest_groups", template, count=len(series)))
+
+    most = MOST_POINTS // len(lines)
+    if any(len(rows) > most for rows in series.values()):
+        text = "Each line keeps the highest and the lowest score of each short stretch of rows."
+        notes.append(Message("time_series.thinned", text))
+    lines = {name: (rows[outline(y[rows], most)], y) for name, (rows, y) in lines.items()}
+    dated = [data.dates(rows) for rows, _ in lines.values()]
+    x_title: str = Message("time_series.row", "Row")
+    positions = [data.as_read(rows) + 1 for rows, _ in lines.values()]
+    if all(dated):
+        x_title = next(filter(None, dated))[0]
+        positions = [dates for _, dates in filter(None, dated)]
+    drawn = [
+        Series(name, x, y[rows], "line" if len(np.unique(x)) == len(x) else "points")
+        for x, (name, (rows, y)) in zip(positions, lines.items(), strict=True)
+    ]
+    title = Message("time_series.scores_over_time", "Scores over time")
+    caption = join_messages(notes)
+    return Plot(title, x_title, y_title, drawn, caption, from_zero=True, id="scores_over_time")
+
+
+def _scores(model: Model, count: int, start: int, block: Block) -> Array:
+    return model.project(model.prepare(block))[:, :count].copy()
