@@ -153,7 +153,7 @@ class Changes:
         """
         count = earlier.shape[1]
         levels = later[:, :count]
-        with np.errstate(invalid="ignore"):  # an infinite level is refused later
+        with np.errstate(invalid="ignore", divide="ignore"):  # an infinite level is refused later
             changes = np.log(levels / earlier) if self.kind == "log_return" else levels - earlier
         if count < later.shape[1]:
             changes = np.hstack([changes, later[:, count:]])

@@ -26,6 +26,7 @@ _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()
 _MONTH = re.compile(
     rf"(?i)(?<![a-z])({'|'.join(_MONTHS)})(r?uary|ch|il|e|y|ust|t|(t?em|o)?ber)?(?![a-z])"
 )
+_SERIAL = re.compile(r"[1-6]\d{4}(\.\d+)?")  # Excel's count of days, from 1927 to 2091
 _NUMBER = re.compile(r"\d+\.?\d*")
 _CLOCK = re.compile(
     r"(?i)(?P<hour>\d\d?)[:时](?P<minute>\d\d)(?:[:分](?P<second>\d\d(?:\.\d+)?))? ?"
@@ -54,6 +55,8 @@ def readings_of(name: str, cells: Array) -> list[Array]:
     parsers: list[Callable[[str], _Time]] = []
     if YEAR.fullmatch(name.strip()):
         parsers = [_parse_year]
+    elif name.strip().lower().endswith(("date", "日期")) and _SERIAL.fullmatch(cells[0]):
+        parsers = [_parse_serial]
     elif not _NUMBER.fullmatch(cells[0]) or DATE.fullmatch(name.strip()):
         parsers = [partial(_parse, pattern) for pattern in (_YEAR_FIRST, _MONTH_FIRST, _DAY_FIRST)]
     readings = []
@@ -89,6 +92,12 @@ def _parse_year(cell: str) -> _Time:
     if not re.match(r"[12]\d{3}(?!\d)", cell):
         raise ValueError(cell)
     return datetime(int(cell[:4]), 1, 1), timedelta()
+
+
+def _parse_serial(cell: str) -> _Time:
+    if not _SERIAL.fullmatch(cell):
+        raise ValueError(cell)
+    return datetime(1899, 12, 30) + timedelta(seconds=round(86_400 * float(cell))), timedelta()
 
 
 def _parse(pattern: re.Pattern[str], cell: str) -> _Time:

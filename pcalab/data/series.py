@@ -12,7 +12,7 @@ from ..base.messages import Message, join_messages
 from .blocks import Array, Block, dense
 from .changes import NO_ROW, Changes, Pairing, has_values
 from .dataset import Dataset
-from .gaps import without_empty_rows
+from .gaps import count_gaps, without_empty_rows
 from .parts import Part, read_blocks
 from .roles import columns_of
 from .rows import Rows
@@ -33,6 +33,7 @@ def training_changes(data: Dataset, kind: Any) -> Dataset:
             "data.changes needs dense rows of numbers. It cannot take a sparse matrix, "
             "data.matrix, or categories alone."
         )
+    count_gaps(data)  # which refuses an infinite level, and names its row
     dropped = data.conventions.options.get("drop", [])
     changes = Changes(kind, _name_of_groups(data), dropped=dropped)
     pairing = _pair(data, changes)

@@ -16,6 +16,7 @@ _CLASS = re.compile(
     r"([ _.]?(code|no|label))?|(类别|分类|类型|标签|组别|分组|性别|品种|种类|批次|班级)(代码|编码)?"
 )
 _DIGIT_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])([0-3]\d)?")
+_SERIAL_DATE = re.compile(r"(?i).*(date|日期) [1-6]\d{4}(\.\d+)?")  # a name, and Excel's number
 
 
 def _named(table: Profile, pattern: re.Pattern[str]) -> list[int]:
@@ -53,7 +54,7 @@ class Years(Check):
 
 
 class DigitDates(Check):
-    """A column called `date` that holds numbers such as 20240105 or 202401 is left out."""
+    """A column called `date` that holds numbers such as 20240105 or 45296 is left out."""
 
     name = "digit_dates"
     early = True
@@ -61,11 +62,15 @@ class DigitDates(Check):
     def check(self, table: Profile) -> Iterator[Decision]:
         for name in (table.names[at] for at in _named(table, DATE)):
             values = np.unique(known_values(table, name))
-            if len(values) and all(_DIGIT_DATE.fullmatch(f"{value:.10g}") for value in values):
+            if len(values) and all(_is_date(name.strip(), f"{value:.10g}") for value in values):
                 template = "Left out {name}, which holds dates"
                 action = Message("checks.date_column", template, name=name)
                 evidence = f"Its numbers read as dates from {values[0]:.0f} to {values[-1]:.0f}."
                 yield Decision(action, evidence, {"aside": [name]})
+
+
+def _is_date(name: str, number: str) -> bool:
+    return bool(_DIGIT_DATE.fullmatch(number) or _SERIAL_DATE.fullmatch(f"{name} {number}"))
 
 
 class ClassCodes(Check):

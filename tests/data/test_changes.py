@@ -196,3 +196,11 @@ def test_the_commands_treat_new_rows_alike(cli, folder):
     np.testing.assert_allclose(pd.read_csv("out.csv")[FEATURES], expected, atol=1e-9)
     assert "the units after difference" in done.err
     assert "needs the row before" in cli("export", "fit", "-o", "fit.onnx", status=2).err
+
+
+def test_dates_that_excel_left_as_numbers_give_the_order():
+    levels = prices()
+    serials = (levels.index - pd.Timestamp("1899-12-30")).days
+    result = analyze(levels.reset_index().assign(date=serials)[::-1])
+    np.testing.assert_allclose(result.model.mean, levels.diff().mean())
+    assert result.record.sections[0].figures[0]["series"][0]["x"][-1] == "2024-01-02"

@@ -17,6 +17,7 @@ from pcalab.api import (
     Model,
     Plot,
     Series,
+    budget,
     dense,
     join_messages,
     outline,
@@ -26,6 +27,7 @@ from .trends import is_trending, probed_rows
 
 MOST_COMPONENTS = 3
 MOST_GROUPS = 8
+MOST_STREAMED = 20_000  # rows
 FEWEST_ROWS = 5  # in a group that counts as a series
 _TRENDING = Message(
     "time_series.trending",
@@ -49,16 +51,26 @@ class TimeSeries(Evaluator):
         return context.in_time_order or bool(data.conventions.changes or _dated_groups(data))
 
     def evaluate(self, context: Context) -> Evaluation:
-        data = context.training.data
+        data, notes = _in_memory(context.training.data, context.seed)
         series = _series_of(data)
         findings = []
         if not data.conventions.changes and _has_trends(data, next(iter(series.values()))):
             findings.append(_TRENDING)
-        return Evaluation(figures=[_plot(context.final, data, series)], findings=findings)
+        return Evaluation(figures=[_plot(context.final, data, series, notes)], findings=findings)
 
     def evaluate_test(self, context: Context) -> Evaluation:
-        data = context.data.among("test")
-        return Evaluation(figures=[_plot(context.final, data, _series_of(data))])
+        data, notes = _in_memory(context.data.among("test"), context.seed)
+        return Evaluation(figures=[_plot(context.final, data, _series_of(data), notes)])
+
+
+def _in_memory(data: Dataset, seed: int) -> tuple[Dataset, list[str]]:
+    """Load streamed rows in one pass, and return a note for the caption if they are a sample."""
+    if data.rows.array is not None:
+        return data, []
+    size = min(MOST_STREAMED, max(10, budget() // (64 * data.rows.width)))
+    template = "A seeded sample of {size:,} of the {total:,} rows was scored."
+    note = Message("time_series.sample", template, size=size, total=len(data))
+    return data.sample(size, seed), [note] if size < len(data) else []
 
 
 def _series_of(data: Dataset) -> dict[str, Array]:
@@ -103,14 +115,13 @@ def _has_trends(data: Dataset, rows: Array) -> bool:
     return is_trending(dense(data.rows.take(rows[probed_rows(len(rows))]).load()[:, :numbers]))
 
 
-def _plot(model: Model, data: Dataset, series: dict[str, Array]) -> Plot:
+def _plot(model: Model, data: Dataset, series: dict[str, Array], notes: list[str]) -> Plot:
     """Plot the first components of one series, or the first component of several series."""
     count = min(model.k, MOST_COMPONENTS)
     step = data.rows.step(dense=not model.keeps_sparse)
     scores = np.concatenate(list(data.rows.each(partial(_scores, model, count), step)))
     shares = zip(model.axis_names, model.explained_variance_ratio[:count], strict=False)
     titles = [f"{axis} ({share:.1%})" for axis, share in shares]
-    notes: list[str] = []
     if len(series) == 1:
         (rows,) = series.values()
         y_title: str = Message("time_series.score", "Score")

@@ -57,6 +57,17 @@ def test_a_long_series_is_thinned_but_keeps_its_spike():
     assert pd.Timestamp(line["x"][np.argmax(line["y"])]) == table.index[1234]
 
 
+def test_streamed_rows_are_drawn_from_a_sample(tmp_path):
+    table = walks(5000, 20).rename_axis("date")
+    table.to_parquet(tmp_path / "walks.parquet")
+    result = analyze(tmp_path / "walks.parquet", memory="1MB")
+    (figure,) = section_of(result).figures
+    line = figure["series"][0]
+    expected = result.model.transform(table.loc[pd.to_datetime(line["x"])])[:, 0]
+    np.testing.assert_allclose(line["y"], expected, atol=1e-5)
+    assert "sample" in figure["caption"]
+
+
 def test_a_panel_has_a_line_for_each_group():
     table = pd.concat(walks(seed=i).assign(firm=name) for i, name in enumerate("xy"))
     result = analyze(table.sort_index(kind="stable"), groups="firm")
