@@ -11,7 +11,8 @@ PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/data.md", "docs/evaluation.md", "docs/methods.md"]
+    "page",
+    ["README.md", "docs/data.md", "docs/evaluation.md", "docs/methods.md", "docs/time-series.md"],
 )
 def test_the_output_that_is_shown_is_printed(cli, folder, page):
     text = (ROOT / page).read_text("utf-8")

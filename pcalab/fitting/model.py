@@ -276,7 +276,9 @@ class Model:
     def one_way_steps(self) -> list[str]:
         """The names of the preprocessing steps whose effect a reconstruction cannot undo."""
         plugins = [step.plugin for step in self.steps[: one_way(self.steps)]]
-        return [x.name for x in plugins if not x.imputer and x.automatic != "first"]
+        names = [x.name for x in plugins if not x.imputer and x.automatic != "first"]
+        changes = self.inputs.conventions.changes
+        return [changes.kind, *names] if changes else names
 
     @property
     def units(self) -> str:

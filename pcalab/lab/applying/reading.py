@@ -10,6 +10,7 @@ from ...data.dataset import Dataset
 from ...data.fingerprint import digest_of_rows
 from ...data.gaps import count_gaps, without_impossible_values
 from ...data.schema import Schema
+from ...data.series import later_changes
 from ...registry.host import Host
 
 
@@ -27,4 +28,4 @@ def read_for(schema: Schema, path: str, options: Mapping[str, Any], host: Host) 
         warn(f"{gaps.counts}. Those rows are left empty, as the model has missing=drop.")
     elif gaps and schema.missing == "fill":
         warn(f"{gaps.counts}. They were filled as in training, unless a row has no value at all.")
-    return data.with_levels(schema.levels)
+    return later_changes(data.with_levels(schema.levels), schema.conventions.changes)
