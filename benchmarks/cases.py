@@ -26,6 +26,9 @@ from workloads import SHAPES, factors, frame_of, labels_of, target_of, with_miss
 PCALAB = Path(sys.executable).with_name("pcalab")
 PLAIN_SCRIPT = [sys.executable, Path(__file__).resolve().with_name("plain_script.py")]
 NO_PEER = "PCA alone"  # the yardstick of a plugin that peers.py does not know
+# These are the estimators with which the adapters are timed.
+METHOD_PATHS = {"imported": "sklearn.decomposition.TruncatedSVD"}
+STEP_PATHS = {"imported": "sklearn.preprocessing.MaxAbsScaler"}
 
 
 class Case(NamedTuple):
@@ -44,6 +47,7 @@ def every_case():
     yield from _model_cases()
     yield from _command_cases()
     yield from _target_cases()
+    yield from _recipe_cases()
 
 
 def _plugin_cases():
@@ -88,7 +92,7 @@ def _method_call(name, shape):
     keys = outcome if offered("method")[name].supervised else {}
     theirs = peers.METHODS.get(name, {NO_PEER: peers.METHODS["pca"]["PCA"]})
     fits = {peer: partial(fit, x, y) for peer, fit in theirs.items()}
-    return x, _analyze(x, method=name, **keys), fits
+    return x, _analyze(x, method=METHOD_PATHS.get(name, name), **keys), fits
 
 
 def _method(name, shape):
@@ -138,7 +142,9 @@ def _step(name, shape):
         ours = _analyze(frame, categorical="all", preprocess="auto")
         return ours, {peer: partial(peers.correspondence_analysis, frame)}
     keys = {"clr": {"zero": 0.5}} if name == "clr" else {}
-    keys["missing" if offered("preprocessor")[name].imputer else "preprocess"] = name
+    keys["missing" if offered("preprocessor")[name].imputer else "preprocess"] = STEP_PATHS.get(
+        name, name
+    )
     rows = with_missing(x) if "missing" in keys else x
     if name not in peers.STEPS:
         return _analyze(rows, **keys), {NO_PEER: partial(peers.scores, x)}
@@ -346,3 +352,21 @@ def _target_cases():
         yield Case(f"evaluator {name}", "analyze", f"{n:,} × {d:,}", evaluator(name, n, d), 1)
     frame = run(lambda: frame_of(factors(10**6, 50)), PCA(0.95).fit, "PCA(0.95), its fit alone")
     yield Case("default run", "analyze", "a frame of 1,000,000 × 50", frame)
+
+
+def _recipe_cases():
+    """Whole jobs whose peer is a short script."""
+
+    def isomap():
+        x = factors(1500, 30)
+        y = labels_of(x)
+        keys = {"method": "sklearn.manifold.Isomap", "label": y, "evaluate": ["classifier"]}
+        return _analyze(x, **keys), {"script": partial(peers.isomap_against_pca, x, y)}
+
+    def returns():
+        prices = frame_of(np.exp(factors(200_000, 30).cumsum(axis=0) / 1e6))
+        script = {"pandas and PCA": lambda: peers.scores(np.log(prices).diff().dropna())}
+        return _analyze(prices, changes="log_return"), script
+
+    yield Case("Isomap against PCA", "analyze", "1,500 × 30", isomap)
+    yield Case("log returns", "analyze", "200,000 × 30", returns)

@@ -13,6 +13,7 @@ from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, LogisticRegression, RidgeCV
+from sklearn.manifold import Isomap
 from sklearn.model_selection import KFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
 
@@ -89,6 +90,7 @@ METHODS = {
         "FactorAnalysis": lambda x, y: decomposition.FactorAnalysis(K).fit(standardized(dense(x)))
     },
     "nmf": {"NMF": _nmf},
+    "imported": {"TruncatedSVD": lambda x, y: decomposition.TruncatedSVD(K).fit_transform(x)},
     "robust_pca": {"script": _robust_pca},
     "random_projection": {
         "GaussianRandomProjection": lambda x, y: random_projection.GaussianRandomProjection(K).fit(
@@ -190,6 +192,7 @@ def _of_values(function):
 
 STEPS = {
     "standardize": standardized,
+    "imported": preprocessing.MaxAbsScaler().fit_transform,
     "pareto": lambda x: x / (_variances(x) ** 0.25 + 1e-12),
     "robust": preprocessing.RobustScaler(with_centering=False).fit_transform,
     "log": _of_values(np.log1p),
@@ -237,6 +240,15 @@ def _classifier(x, y):
     for reducer in (PCA(K), LinearDiscriminantAnalysis(), "passthrough"):
         steps = reducer, preprocessing.StandardScaler(), LogisticRegression(max_iter=1000)
         cross_val_predict(make_pipeline(*steps), x, y[:20_000], cv=FOLDS)
+
+
+def isomap_against_pca(x, y):
+    """Score Isomap beside the arms of the classifier, and embed all the rows."""
+    _classifier(x, y)
+    isomap = Isomap(n_components=K)
+    pipeline = make_pipeline(isomap, preprocessing.StandardScaler(), LogisticRegression())
+    cross_val_predict(pipeline, x, y, cv=FOLDS)
+    return isomap.fit_transform(x)
 
 
 def _regression(x, y):

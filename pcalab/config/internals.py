@@ -51,7 +51,7 @@ class _Loader(ConfigLoaderImpl):
     def load_configuration(
         self, config_name: Any, overrides: list[str], run_mode: RunMode, *args: Any, **kwargs: Any
     ) -> Any:
-        others = [line for line in overrides if line.partition("=")[0] not in self.keys]
+        others = [x for x in overrides if x.partition("=")[0].removeprefix("++") not in self.keys]
         if others == overrides:
             return super().load_configuration(config_name, overrides, run_mode, *args, **kwargs)
         parsed, repository = self._parse_overrides_and_create_caching_repo(config_name, overrides)
@@ -66,7 +66,7 @@ class _Loader(ConfigLoaderImpl):
         for override in (x for x in own if not x.is_sweep_override()):
             key = override.key_or_group
             if override.value() in choices[key]:
-                others.append(f"{'' if key in listed else '+'}{override.input_line}")
+                others.append(f"{'' if key in listed else '+'}{key}={override.value()}")
             else:
                 others += [f"~{key}"] * (key in listed)
                 values.append(override)

@@ -130,7 +130,7 @@ def read_keys(config: Mapping[str, Any], host: Host) -> Keys:
         raise unknown("value of missing", keys.missing, [*imputers, *NO_IMPUTER])
     choices = ["auto"] * (len(steps) == 1) + ["none", *(x for x in names if x not in imputers)]
     if wrong := [name for name in steps if name not in choices and not names_code(name)]:
-        raise unknown("preprocessor", wrong[0], choices)
+        raise host.unknown_plugin("preprocessor", wrong[0], choices)
     if keys.language != ENGLISH and not catalogue_of(host, keys.language):
         raise UserError(
             f"No plugin has translations for language={keys.language}. Choose en or zh."

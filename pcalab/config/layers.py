@@ -116,8 +116,11 @@ def adapt_file(
     content = plain(found.config, resolve=False)
     if (hidden := hide(content)) != content:
         found.config = OmegaConf.create(hidden)
-    if path.partition("/")[0] in hints(Keys) and found.header.get("package") is None:
-        found.header["package"] = "_global_"  # A key with a plain value can hold no section.
+    group, _, choice = path.removesuffix(".yaml").partition("/")
+    if choice and group in hints(Keys):  # A key with a plain value can hold no section.
+        found.header["package"] = found.header.get("package") or "_global_"
+        if choice in installed().entries:  # The file may hold only the options of that plugin.
+            found.config = OmegaConf.merge({group: choice}, found.config)
     is_global = found.header.get("package") in ("_global_", "" if "/" in path else None)
     if is_global and OmegaConf.is_dict(found.config):
         own = _adapt(sources, has_config, data_is_chosen, path, plain(found.config, False))

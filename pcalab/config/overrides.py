@@ -35,8 +35,6 @@ def as_value(value: Any) -> str:
         return literal(value)
     if isinstance(value, dict):
         return f"{{{','.join(f'{key}:{as_value(item)}' for key, item in value.items())}}}"
-    if not isinstance(value, int | float | None):
-        raise TypeError(f"a config holds no {type(value).__name__}")
     return "null" if value is None else str(value)
 
 

@@ -144,7 +144,7 @@ class Settings:
         config = self.config if data is None else self.config_for(data)
         config = {k: v for k, v in config.items() if k not in ("tracking", "sweep")}
         if data is not None:
-            config["preprocess"] = _one_or_list([step.name for step in self.steps(data)])
+            config["preprocess"] = _one_or_list([_as_typed(step) for step in self.steps(data)])
         if self._has_default("outputs"):  # so that runs of earlier releases compare and resume
             config.pop("outputs", None)
         flat = {"data" if k == "data.name" else k: v for k, v in flatten(config).items()}
@@ -240,7 +240,10 @@ def _adapted(adapter: Any, model: str, config: Mapping[str, Any], seed: int) -> 
 
 def _cross_validation(options: Mapping[str, Any]) -> CrossValidation:
     if isinstance(text := options.get("folds"), str) and "(" in text:
-        options = {**options, "folds": Splitter(text, imported(text, "cv.folds"))}
+        splitter = imported(text, "cv.folds")
+        if isinstance(splitter, type) or not hasattr(splitter, "get_n_splits"):
+            raise UserError("cv takes a number of folds, or a splitter such as KFold(5).")
+        options = {**options, "folds": Splitter(text, splitter)}
     return construct(CrossValidation, options, "cv")
 
 
@@ -313,6 +316,11 @@ def _check_steps(steps: Iterable[Preprocessor], data: Dataset, method: Method) -
         )
     if data.rowless and not method.principal:
         raise UserError(f"method={method.name} needs the rows, and data.matrix has none.")
+
+
+def _as_typed(plugin: Plugin) -> str:
+    """Return a plugin's name, or for an adapter the import path or the text of its object."""
+    return values_of(plugin)["model"] if plugin.is_adapter else plugin.name
 
 
 def _one_or_list(names: Sequence[str]) -> str | list[str]:

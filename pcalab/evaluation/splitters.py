@@ -2,6 +2,9 @@
 
 import copy
 import warnings
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import NoReturn
 
 import numpy as np
 
@@ -14,15 +17,13 @@ from .folds import Fold, Scheme, Splitter, check_fold_count
 
 
 def cut_by(given: Splitter, data: Dataset, design: Design, seed: int) -> tuple[list[Fold], Scheme]:
-    """Return the splitter's folds. It gets the labels or else the target, and any groups."""
+    """Return the splitter's folds. It gets the rows, the labels or the target, and any groups."""
     splitter = copy.deepcopy(given.splitter)  # A generator in the splitter must not advance.
     if getattr(splitter, "random_state", 0) is None and getattr(splitter, "shuffle", True):
         splitter.random_state = seed % 2**32
-    outcome = data.targets
-    if data.labels is not None:
-        outcome = np.unique(data.labels, return_inverse=True)[1]
-    groups = None if data.groups is None else data.group_numbers()
-    arguments = np.zeros((len(data), 1)), outcome, groups
+    rows = _Streamed((len(data), data.rows.width)) if data.rows.array is None else data.rows.array
+    outcome = data.targets if data.labels is None else _as_given(data.labels)
+    arguments = rows, outcome, None if data.groups is None else _as_given(data.groups)
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "The groups parameter is ignored")
@@ -40,6 +41,28 @@ def cut_by(given: Splitter, data: Dataset, design: Design, seed: int) -> tuple[l
     _check_design(given.text, folds, design)
     repeats = int(np.sum([fold.test for fold in folds], axis=0).max())
     return folds, Scheme("given", len(folds) // repeats, repeats, splitter=given.text)
+
+
+@dataclass(frozen=True)
+class _Streamed:
+    """Stands for rows that are not in memory. Most splitters ask only for their number."""
+
+    shape: tuple[int, int]
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def __getitem__(self, index: object) -> NoReturn:
+        raise ValueError("it reads the features, which are streamed; raise the key memory")
+
+
+def _as_given(names: Array) -> Array:
+    """Turn labels or groups back into whole numbers if they are such, as splitters sort them."""
+    text = names.astype(str)
+    with suppress(ValueError, OverflowError):
+        if ((numbers := text.astype(np.int64)).astype(str) == text).all():  # 007 is not 7
+            return numbers
+    return text
 
 
 def _fold(train: Array, test: Array, size: int) -> Fold:

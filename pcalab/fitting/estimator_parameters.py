@@ -11,7 +11,7 @@ from ..base.errors import UserError, listing, unknown
 from ..registry.host import installed, shape_fault
 from ..registry.options import construct
 from ..registry.plugin import BASES, as_kind
-from .fit import Recipe, ShareOfVariance
+from .fit import SHARE_SLACK, Recipe, ShareOfVariance
 
 SVD_SOLVERS = {
     "auto": "auto",
@@ -22,7 +22,7 @@ SVD_SOLVERS = {
 }
 WHITENINGS = {False: "none", True: "pca", "none": "none", "pca": "pca", "zca": "zca"}
 MACHINE_PRECISION = 2.0**-52  # ARPACK gives tol=0 this meaning.
-SHARE_MARGIN = 2e-12  # scikit-learn's components exceed the share, and do not only reach it.
+SHARE_MARGIN = SHARE_SLACK + 1e-14  # scikit-learn's components must exceed the share.
 
 
 def recipe_of(pca: Any, shape: tuple[int, int]) -> Recipe:

@@ -22,6 +22,7 @@ from .solving import decorrelated, rank_of, solve, trust_floor
 from .steps import Step, fit_steps
 
 _PLAIN = Sampling()
+SHARE_SLACK = 1e-12  # A cumulative share that falls short by only this much counts as reached.
 
 
 @dataclass(frozen=True)
@@ -57,8 +58,8 @@ class ShareOfVariance(Rule):
 
     def choose(self, spectrum: Spectrum) -> int | None:
         shares = np.cumsum(spectrum.values[: self.most]) / spectrum.matrix.total_variance
-        if self.share < 1 and shares[-1] >= self.share - 1e-12:
-            return int(np.searchsorted(shares, self.share - 1e-12)) + 1
+        if self.share < 1 and shares[-1] >= self.share - SHARE_SLACK:
+            return int(np.searchsorted(shares, self.share - SHARE_SLACK)) + 1
         return len(shares) if spectrum.complete or len(shares) == self.most else None
 
     def next_count(self, values: Array, total: float) -> int:
@@ -144,7 +145,7 @@ def apply_rule(
 
 
 def _warn_of_cap(rule: Rule, kept: float, k: int) -> None:
-    if isinstance(rule, ShareOfVariance) and k == rule.most and kept < rule.share - 1e-12:
+    if isinstance(rule, ShareOfVariance) and k == rule.most and kept < rule.share - SHARE_SLACK:
         text = (
             "k=auto stopped at {k} components, which keep {kept:.1%} of the variance. For more, "
             "give a count such as k={more}, or a share such as k={share}, which may take long."

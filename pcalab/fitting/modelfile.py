@@ -130,7 +130,8 @@ def _plugin(about: Mapping[str, Any], name: str, host: Host) -> Any:
     elif (entry := host.of_kind(kind).get(wanted)) is None or entry.origin.is_built_in:
         raise UserError(
             f"{name} needs the {kind} plugin {wanted!r}, which is not installed. "
-            "Install its package, or name its file with --plugin."
+            "Install its package, name its file with --plugin, or in Python give its class in "
+            "`plugins`."
         )
     return construct(entry.cls, about["options"], wanted)
 

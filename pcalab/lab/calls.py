@@ -20,7 +20,7 @@ from ..config.request import (
 )
 from ..registry.host import installed
 from ..results.result import Results
-from .python_call import as_list, read_call
+from .python_call import as_list, is_parameter, read_call
 from .run.python_data import is_path
 from .stored.loading import written_result
 from .sweep.execute import execute, raise_if_failed
@@ -112,10 +112,15 @@ def _names_data(value: Any) -> bool:
 
 
 def _override(key: str, value: Any, is_swept: bool) -> str:
-    try:
-        return f"{key}={','.join(map(as_value, value if is_swept else [value]))}"
-    except TypeError as error:
+    if is_parameter(key) and not _is_plain(value):
         raise UserError(
-            f"{key} cannot be logged, because {error}. Set such a parameter on the estimator, and "
-            "pass the estimator itself."
-        ) from None
+            f"{key} cannot be logged, because a config holds only text and numbers. Set this "
+            "parameter on the estimator, and pass the estimator itself."
+        )
+    return f"{key}={','.join(map(as_value, value if is_swept else [value]))}"
+
+
+def _is_plain(value: Any) -> bool:
+    if isinstance(value, list | dict):
+        return all(map(_is_plain, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, str | int | float | None)

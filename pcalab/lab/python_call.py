@@ -11,7 +11,7 @@ from ..registry.host import Host, host_for, installed
 from ..registry.imports import is_class_key, text_for
 from ..registry.options import checked_value, defaults, hints, values_of
 from ..registry.plugin import Plugin, kind_of
-from .run.python_data import PythonData, is_path, receive
+from .run.python_data import PythonData, as_plain, is_path, receive
 
 
 class Call(NamedTuple):
@@ -37,27 +37,32 @@ def read_call(data: Any, plugins: Any, keywords: Mapping[str, Any], is_sweep: bo
     found = _Found()
     for plugin in as_list(plugins):
         if is_plugin(plugin):
-            found.plugin(plugin)
+            found.plugin(plugin, is_chosen=False)
         else:
             found.files.append(plugin)
     data = found.plugin(data) if is_plugin(data) else data
-    keywords = {"cv.folds" if key == "cv" else key: x for key, x in flatten(keywords).items()}
+    keywords = {_full_key(key, value): value for key, value in flatten(keywords).items()}
     converted = {key: found.replace(key, value) for key, value in keywords.items()}
     host = host_for(found.files)
     if found.objects:
         host = host.with_objects(found.objects)
     given, keys = receive(data, found.options | converted, host)
-    swept = [
-        key
-        for key, value in keys.items()
-        if isinstance(value, list) and _sweeps(key, value, host, is_sweep, keywords.get(key))
-    ]
+    lists = [key for key, value in keys.items() if isinstance(value, list) and value]
+    swept = [key for key in lists if not is_parameter(key) and _sweeps(key, keys[key], host)]
+    if is_sweep or swept:
+        # An estimator's parameter has no declared type, so a tuple marks a single value.
+        swept += [x for x in lists if is_parameter(x) and not isinstance(keywords.get(x), tuple)]
     return Call(host, os.fspath(data) if is_path(data) else None, given, keys, swept)
 
 
 def as_list(plugins: Any) -> list[Any]:
     """Return one path or plugin, or a collection of them, as a list."""
     return list(plugins) if isinstance(plugins, Iterable) and not is_path(plugins) else [plugins]
+
+
+def is_parameter(key: str) -> bool:
+    """Return whether a key sets a parameter of an estimator, as `classifier.params.C` does."""
+    return ".params." in key or is_class_key(key)
 
 
 def is_plugin(value: Any) -> bool:
@@ -67,6 +72,14 @@ def is_plugin(value: Any) -> bool:
     return issubclass(cls, Plugin) or (is_named_dataclass and not hasattr(cls, "get_params"))
 
 
+def _full_key(key: str, value: Any) -> str:
+    """Let `cv=…` stand for `cv.folds`, and `classifier=ESTIMATOR` for `classifier.model`."""
+    if key == "cv":
+        return "cv.folds"
+    is_estimator = hasattr(_class_of(value), "get_params")
+    return f"{key}.model" if is_estimator and key in installed().entries else key
+
+
 class _Found:
     """Collects the plugins and the scikit-learn objects among a call's values."""
 
@@ -74,7 +87,8 @@ class _Found:
         self.files: list[Any] = []  # the paths and the classes of plugins
         self.options: dict[str, Any] = {}  # the options in which instances differ from the defaults
         self.objects: dict[str, Any] = {}
-        self._instances: dict[str, Any] = {}
+        self._classes: dict[str, type] = {}
+        self._chosen: dict[str, dict[str, Any]] = {}  # the options of each plugin, by its name
 
     def replace(self, key: str, value: Any) -> Any:
         """Return the value with text in place of each plugin, estimator and splitter."""
@@ -89,21 +103,25 @@ class _Found:
         is_object = hasattr(cls, "fit") or hasattr(cls, "get_n_splits")
         return self._object(value) if takes_objects and is_object else value
 
-    def plugin(self, plugin: Any) -> str:
+    def plugin(self, plugin: Any, is_chosen: bool = True) -> str:
         """Note a plugin's class and an instance's options, and return the plugin's name."""
         cls = _class_of(plugin)
         name = str(getattr(cls, "name", cls.__name__))
+        if self._classes.setdefault(name, cls) is not cls:
+            raise UserError(
+                f"Two different classes have the name {name!r}. If you ran the class's cell again, "
+                "make its instances again too."
+            )
         if cls not in [entry.cls for entry in installed().entries.values()]:
             self.files.append(cls)
-        if plugin is cls or not dataclasses.is_dataclass(cls):
-            return name
-        if self._instances.setdefault(name, plugin) != plugin:
+        options = dict(_changed(plugin))
+        if (is_chosen or options) and self._chosen.setdefault(name, options) != options:
             raise UserError(
                 f"The plugin {name} is given twice with different options. To compare them, give "
                 f"the plugin once and list the option's values, as in {name}={{'OPTION': [1, 2]}}."
             )
         section = "data" if kind_of(cls) == "source" else name
-        self.options |= {f"{section}.{option}": value for option, value in _changed(plugin)}
+        self.options |= {f"{section}.{option}": value for option, value in options.items()}
         return name
 
     def _object(self, value: Any) -> str:
@@ -119,22 +137,19 @@ def _class_of(value: Any) -> type:
 
 def _changed(plugin: Any) -> Iterator[tuple[str, Any]]:
     """Yield the options that differ from their defaults, so that `seed` still follows the run."""
+    if isinstance(plugin, type):
+        return
     try:
         usual = defaults(type(plugin))
-    except TypeError:  # The host reports the option that has no default.
+    except TypeError:  # The host reports a class that is no dataclass, or lacks a default.
         return
-    values = values_of(plugin).items()
-    yield from flatten({name: value for name, value in values if value != usual[name]}).items()
+    values = {name: as_plain(value) for name, value in values_of(plugin).items()}
+    yield from flatten({name: x for name, x in values.items() if x != usual[name]}).items()
 
 
-def _sweeps(key: str, values: list[Any], host: Host, is_sweep: bool, as_given: Any) -> bool:
+def _sweeps(key: str, values: list[Any], host: Host) -> bool:
     """Return whether a list holds values to sweep over, because the key cannot take it whole."""
     section, _, option = key.partition(".")
-    if not values:
-        return False
-    if option.startswith("params.") or is_class_key(key):
-        # An estimator's parameter has no declared type. As in a grid search, a tuple is one value.
-        return is_sweep and not isinstance(as_given, tuple)
     if key in ("k", "data"):
         return True
     owners = [SECTIONS.get(section, Keys)]

@@ -1,6 +1,7 @@
 """What tells one state of a user's code from another, so that an edit makes a job a new one."""
 
 import ast
+import io
 import secrets
 import sys
 from collections.abc import Iterable
@@ -8,6 +9,7 @@ from contextlib import suppress
 from importlib.metadata import packages_distributions, version
 from importlib.util import find_spec
 from pathlib import Path
+from types import CodeType, ModuleType
 from typing import Any
 
 from ..base.identity import digest
@@ -40,15 +42,32 @@ def code_of_import(path: str) -> str | None:
 
 
 def code_of_object(value: Any) -> str:
-    """Return a digest of a class or an instance, and of any code from a notebook that it uses."""
+    """Return a digest of a class or an instance, and of all the code that the object refers to."""
     import cloudpickle
 
-    module = (value if isinstance(value, type) else type(value)).__module__
+    modules = set()
+
+    class Describer(cloudpickle.Pickler):
+        """Leaves out what differs between two processes. Its output is never loaded."""
+
+        def reducer_override(self, part: Any) -> Any:
+            if isinstance(part, CodeType):  # without the name of the notebook's cell
+                return tuple, ((part.co_code, part.co_consts, part.co_names),)
+            is_module = isinstance(part, ModuleType)
+            modules.add(_top(str(getattr(part, "__name__" if is_module else "__module__", ""))))
+            reduced = super().reducer_override(part)
+            if isinstance(part, type) and reduced is not NotImplemented:  # without its random id
+                return tuple, ((part.__qualname__, part.__bases__),), *reduced[2:]
+            return reduced
+
     try:
-        content = cloudpickle.dumps(value)
+        Describer(content := io.BytesIO()).dump(value)
     except Exception:  # Nothing then shows that two runs had the same object.
         return secrets.token_hex(16)
-    return digest([content, None if module == "__main__" else code_of_import(module)])
+    names = sorted(modules & set(sys.modules) - {"__main__"})
+    sources = code_of_files(file for name in names for file in editable_files(name))
+    versions = [getattr(sys.modules[name], "__version__", None) for name in names]
+    return digest([content.getvalue(), sources, versions])
 
 
 def editable_files(module: str) -> list[Path]:

@@ -11,7 +11,7 @@ from contextvars import ContextVar
 from functools import cache, cached_property
 from typing import Any, NamedTuple
 
-from ..base.errors import describe, unknown, warn
+from ..base.errors import UserError, describe, unknown, warn
 from . import hooks, options
 from .manager import Manager, Offer, Origin
 from .plugin import BASES, with_base
@@ -127,11 +127,18 @@ class Host:
     def build(self, name: str, values: Mapping[str, Any], kind: str | None = None) -> Any:
         """Return a plugin with these options, after checking the options."""
         if name not in (choices := self.names(kind) if kind else self.entries):
-            raise unknown(kind or "plugin", name, choices)
+            raise self.unknown_plugin(kind or "plugin", name, choices)
         entry = self.of_kind(kind)[name] if kind else self.entries[name]
         if entry.kind == "source":
             return options.construct(entry.cls, values, "data")
         return options.construct(entry.cls, values if entry is self.entries[name] else {}, name)
+
+    def unknown_plugin(self, kind: str, name: str, choices: Iterable[str]) -> UserError:
+        """Return the error for an unknown name. It mentions import paths if the kind takes them."""
+        error = unknown(kind, name, choices)
+        if kind in hooks.KINDS and self.adapter(kind):
+            return UserError(f"{error} For a scikit-learn transformer, give its whole import path.")
+        return error
 
     def adapter(self, kind: str) -> Any:
         """Return the class that adapts outside code to this kind of plugin, or None."""

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from pcalab.api import Block, Failure, Skip, UserError, imported, is_sparse, listing
+from pcalab.api import Block, Dataset, Failure, Skip, UserError, imported, is_sparse, listing
 
 
 def new_estimator(key: str, model: str, params: Mapping[str, Any], seed: int) -> Any:
@@ -22,6 +22,11 @@ def new_estimator(key: str, model: str, params: Mapping[str, Any], seed: int) ->
     if not issubclass(given if is_class else type(given), BaseEstimator):
         raise UserError(f"{key}={model} is not the class of a scikit-learn estimator.")
     with as_user_error(key, model):
+        # A config has lists in place of tuples, and some parameters take only a tuple.
+        tuples = [name for name, x in _values_of(given).items() if isinstance(x, tuple)]
+        params = {
+            k: tuple(x) if k in tuples and isinstance(x, list) else x for k, x in params.items()
+        }
         estimator = given(**params) if is_class else clone(given).set_params(**params)
         unseeded = [
             name
@@ -29,6 +34,15 @@ def new_estimator(key: str, model: str, params: Mapping[str, Any], seed: int) ->
             if name.rpartition("__")[2] == "random_state" and value is None and name not in params
         ]
         return estimator.set_params(**dict.fromkeys(unseeded, seed % 2**32))
+
+
+def defaults_of(cls: type) -> dict[str, Any]:
+    """Return the default of each parameter of an estimator's class."""
+    return {name: parameter.default for name, parameter in signature(cls).parameters.items()}
+
+
+def _values_of(given: Any) -> dict[str, Any]:
+    return defaults_of(given) if isinstance(given, type) else given.get_params()
 
 
 def new_predictor(section: str, model: str, params: Mapping[str, Any], seed: int) -> Any:
@@ -57,12 +71,26 @@ def check_model(
         raise UserError(f"{section}.params is for a {section}.model given by its import path.")
 
 
-def needs_outcome(estimator: Any) -> bool:
-    """Return whether an estimator, or any estimator inside it, cannot be fitted without `y`."""
+def parts_of(estimator: Any) -> list[Any]:
+    """Return an estimator and all the estimators inside it, such as the steps of a pipeline."""
     from sklearn.base import BaseEstimator
 
     inner = [x for x in estimator.get_params().values() if isinstance(x, BaseEstimator)]
-    return any(map(_needs_y, [estimator, *inner]))
+    return [estimator, *inner]
+
+
+def refuse_imputer(model: str, estimator: Any, data: Dataset) -> None:
+    """Refuse an imputer that would silently do nothing, because `missing` has acted before it."""
+    if data.rows.has_gaps and any(hasattr(x, "missing_values") for x in parts_of(estimator)):
+        raise UserError(
+            f"{model} would see no missing value, because pcalab fills those before any step. "
+            "Leave the imputer out, and choose missing=em, mean, iterative or drop."
+        )
+
+
+def needs_outcome(estimator: Any) -> bool:
+    """Return whether an estimator, or any estimator inside it, cannot be fitted without `y`."""
+    return any(map(_needs_y, parts_of(estimator)))
 
 
 def _needs_y(estimator: Any) -> bool:

@@ -12,9 +12,29 @@ from typing import Any
 import numpy as np
 import xxhash
 
-from pcalab.api import Array, Block, Message, Method, Outcomes, State, UserError, dense, is_sparse
+from pcalab.api import (
+    Array,
+    Block,
+    Dataset,
+    Message,
+    Method,
+    Outcomes,
+    State,
+    UserError,
+    dense,
+    is_sparse,
+)
 
-from ..library.estimators import as_rows, as_user_error, needs_outcome, new_estimator, takes_sparse
+from ..library.estimators import (
+    as_rows,
+    as_user_error,
+    defaults_of,
+    needs_outcome,
+    new_estimator,
+    parts_of,
+    refuse_imputer,
+    takes_sparse,
+)
 from .outcomes import labelled_rows, rows_with_targets
 
 _ONE_CALL_AT_A_TIME = (
@@ -48,7 +68,7 @@ class ImportedMethod(Method):
                 f"method={self.model} has neither transform nor fit_transform, so it gives no "
                 "scores. A predictor belongs in classifier.model or regression.model."
             )
-        count = _last_step(estimator).get_params().get("n_components")
+        count = getattr(_last_step(estimator), "n_components", None)
         has_transform = hasattr(estimator, "transform")
         # These capabilities belong to the estimator, so they are set on the instance.
         vars(self).update(
@@ -62,21 +82,20 @@ class ImportedMethod(Method):
     def _estimator(self) -> Any:
         return new_estimator("method", self.model, self.params, self.seed)
 
+    def warn_of_data(self, data: Dataset) -> None:
+        refuse_imputer(self.model, self._estimator, data)
+
     def fit(self, rows: Block, k: int, *outcomes: Outcomes) -> State:
         from sklearn.base import clone
 
         estimator = clone(self._estimator)
-        if "n_components" in (last := _last_step(estimator)).get_params():
-            self._check_count(k)
-            last.set_params(n_components=k)
+        self._set_count(_last_step(estimator), k)
         arguments = [rows.copy()]  # An estimator with copy=False writes to its input.
         if self.supervised:
-            has_only_target = outcomes[0].labels is None
-            select = rows_with_targets if has_only_target else labelled_rows
-            known, outcome = select(self.model, outcomes[0])
+            known, outcome = self._outcome(*outcomes)
             rows = rows[known]
             arguments = [rows.copy(), outcome]
-        with as_user_error("method", self.model):
+        with as_user_error(f"k={k}, method", self.model):
             if hasattr(estimator, "fit_transform"):
                 scores = estimator.fit_transform(*arguments)
             else:
@@ -108,19 +127,41 @@ class ImportedMethod(Method):
             raise UserError(f"{self.name} has no transform, so it cannot place new rows.")
         return state["scores"][places]
 
-    def _check_count(self, k: int) -> None:
-        if (own := self.params.get("n_components", k)) != k:
+    def _set_count(self, estimator: Any, k: int) -> None:
+        """Set `n_components` to k, unless the user has chosen that parameter."""
+        if "n_components" not in (params := estimator.get_params()):
+            return
+        own = params["n_components"]
+        default = defaults_of(type(estimator)).get("n_components")
+        if own == default and "n_components" not in self.params:
+            estimator.set_params(n_components=k)
+        elif type(own) is int and own != k:
             raise UserError(
-                f"{self.name}.n_components={own} contradicts k={k}. Set only k, so that PCA is "
+                f"n_components={own} of {self.name} contradicts k={k}. Set only k, so that PCA is "
                 "compared at the same number of components."
             )
+
+    def _outcome(self, outcomes: Outcomes) -> tuple[Array, Array]:
+        """Return a mask of the rows that have an outcome, and their `y`."""
+        from sklearn.base import is_regressor
+
+        wants_numbers = any(map(is_regressor, parts_of(self._estimator)))
+        if outcomes.labels is None or (wants_numbers and outcomes.targets is not None):
+            return rows_with_targets(self.model, outcomes)
+        known, classes = labelled_rows(self.model, outcomes)
+        count = classes.max() + 1
+        # A regressor gets an indicator for each class, as in PLS-DA, since classes have no order.
+        return known, np.eye(count)[classes] if wants_numbers and count > 2 else classes
 
 
 def _last_step(estimator: Any) -> Any:
     """Return the estimator that decides the number of scores, which in a pipeline is the last."""
     from sklearn.pipeline import Pipeline
 
-    return _last_step(estimator[-1]) if isinstance(estimator, Pipeline) else estimator
+    if not isinstance(estimator, Pipeline):
+        return estimator
+    steps = [step for _, step in estimator.steps if step not in (None, "passthrough")]
+    return _last_step(steps[-1]) if steps else estimator
 
 
 def _digests(rows: Block) -> list[int]:

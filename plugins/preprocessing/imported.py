@@ -1,6 +1,7 @@
 """Any scikit-learn transformer as a step, as in `preprocess=sklearn.preprocessing.MinMaxScaler`."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -10,6 +11,7 @@ import numpy as np
 from pcalab.api import (
     Array,
     Block,
+    Dataset,
     Message,
     Preprocessor,
     Rows,
@@ -21,7 +23,14 @@ from pcalab.api import (
     numbered,
 )
 
-from ..library.estimators import as_rows, as_user_error, needs_outcome, new_estimator, takes_sparse
+from ..library.estimators import (
+    as_rows,
+    as_user_error,
+    needs_outcome,
+    new_estimator,
+    refuse_imputer,
+    takes_sparse,
+)
 
 
 @dataclass(frozen=True)
@@ -64,6 +73,9 @@ class ImportedStep(Preprocessor):
         keeps_columns = isinstance(self._estimator, OneToOneFeatureMixin)
         return keeps_columns and hasattr(self._estimator, "inverse_transform")
 
+    def warn_of_data(self, data: Dataset) -> None:
+        refuse_imputer(self.model, self._estimator, data)
+
     def fit(self, rows: Rows, ddof: int) -> State:
         from sklearn.base import clone
 
@@ -89,6 +101,6 @@ class ImportedStep(Preprocessor):
             return np.asarray(state["estimator"].inverse_transform(block.copy()), float)
 
     def names(self, names: Sequence[str], state: Any) -> Sequence[str]:
-        if hasattr(state["estimator"], "get_feature_names_out"):
+        with suppress(AttributeError):  # The estimator, or a step inside it, names no columns.
             return list(map(str, state["estimator"].get_feature_names_out(list(names))))
         return names if state["width"] == len(names) else numbered(self.name, int(state["width"]))

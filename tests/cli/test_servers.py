@@ -76,9 +76,13 @@ def test_a_server_takes_runs_and_artifacts_and_may_die(cli, folder, fault, serve
         assert len(runs_in_view(open_store(uri).client, out)) == expected
 
     model = "classifier.model=sklearn.naive_bayes.GaussianNB"
-    (own,) = cli("run", "data=iris", model, f"tracking.uri={uri}", "--json").json
-    assert f"add {model}" in cli("rerun", own["run_id"], f"tracking.uri={uri}", status=2).err
-    cli("rerun", own["run_id"], f"tracking.uri={uri}", model)
+    step = "preprocess=[log,sklearn.preprocessing.MaxAbsScaler]"
+    imports = ["method=sklearn.decomposition.TruncatedSVD", step, model]
+    (own,) = cli("run", "data=iris", *imports, f"tracking.uri={uri}", "--json").json
+    for i, word in enumerate(imports):
+        refusal = cli("rerun", own["run_id"], f"tracking.uri={uri}", *imports[:i], status=2)
+        assert f"add {word}" in refusal.err
+    cli("rerun", own["run_id"], f"tracking.uri={uri}", *imports)
 
     (folder / "stall").touch()
     process = start("run", *fault, "k=2", f"tracking.uri={uri}", "hydra.run.dir=out")

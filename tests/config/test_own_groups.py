@@ -43,4 +43,7 @@ def test_single_runs_and_typed_options(cli, conf):
     assert chosen(cli, "solver=svd", "k=3") == [("svd", 0, 3)]
     assert chosen(cli, "seed=1", "solver=fast", "k=3") == [("randomized", 1, 3)]
     assert chosen(cli, "+solver=fast", "k=3") == [("randomized", 7, 3)]
+    assert chosen(cli, "++solver=svd", "k=3") == [("svd", 0, 3)]
+    (conf / "solver/power.yaml").write_text("seed: 4\n")
+    assert chosen(cli, "solver=power", "k=1") == [("power", 4, 1)]
     assert "Did you mean 'svd'" in cli("run", "solver=svdd", *QUICK, status=2).err

@@ -1,5 +1,7 @@
 """A notebook hands over plugins, estimators, splitters and lists."""
 
+import importlib
+import sys
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +11,9 @@ from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
 from sklearn.manifold import Isomap
 from sklearn.model_selection import (
+    BaseCrossValidator,
     GroupKFold,
+    GroupShuffleSplit,
     KFold,
     PredefinedSplit,
     RepeatedStratifiedKFold,
@@ -19,7 +23,7 @@ from sklearn.model_selection import (
 )
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 import pcalab
@@ -95,16 +99,40 @@ def test_resume_notices_that_a_cell_was_edited(folder):
             def evaluate(self, context):
                 return Evaluation({"value": factor})
 
-        return [pcalab.run("data=iris", "--resume", evaluate=Constant, outputs=[]) for _ in "ab"]
+        return pcalab.run("data=iris", "--resume", evaluate=Constant, outputs=[])
 
-    first, again = run(1)
-    assert again.run_id == first.run_id
-    assert run(2)[0].metrics["value"] == 2
+    assert run(1).run_id == run(1).run_id
+    assert run(2).metrics["value"] == 2
+
+
+def test_steps_of_one_class_are_told_apart(folder, monkeypatch):
+    def variance(*functions):
+        steps = list(map(FunctionTransformer, functions))
+        result = pcalab.run("data=wine", "--resume", k=1, preprocess=steps, **QUICK)
+        assert result.params["preprocess"][1] == str(steps[1])
+        return result.explained_variance[0]
+
+    monkeypatch.syspath_prepend(folder)
+    monkeypatch.delitem(sys.modules, "own_steps", raising=False)
+    for name in ("log", "square"):
+        (folder / "own_steps.py").write_text(f"import numpy\ndef f(x): return numpy.{name}(x)")
+        module = importlib.reload(importlib.import_module("own_steps"))
+        expected = np.linalg.eigvalsh(np.cov(getattr(np, name)(X).T))[-1]
+        assert variance(module.f, np.negative) == pytest.approx(expected)
+
+
+class ByFirstFeature(BaseCrossValidator):
+    def get_n_splits(self, X=None, y=None, groups=None):
+        return 3
+
+    def _iter_test_indices(self, X, y=None, groups=None):
+        yield from np.array_split(np.argsort(X[:, 0], kind="stable"), 3)
 
 
 @pytest.mark.parametrize(
     "splitter",
     [
+        ByFirstFeature(),
         KFold(3),
         ShuffleSplit(4, test_size=0.3, random_state=1),
         RepeatedStratifiedKFold(n_splits=3, n_repeats=2, random_state=1),
@@ -129,14 +157,13 @@ def test_a_classifier_and_a_splitter_score_as_in_scikit_learn(splitter):
 
 
 def test_a_splitter_gets_the_groups_and_must_keep_them_whole():
-    groups = np.arange(len(X)) % 9
+    groups = np.random.default_rng(0).integers(0, 14, len(X))
+    splitter = GroupShuffleSplit(3, random_state=0)
     keys = {"label": Y, "k": 2, "ddof": 0, "groups": groups}
-    result = pcalab.analyze(
-        FRAME, cv=GroupKFold(3), classifier={"model": LogisticRegression}, **keys
-    )
+    result = pcalab.analyze(FRAME, cv=splitter, classifier=LogisticRegression, **keys)
     pipeline = make_pipeline(StandardScaler(), PCA(2), LogisticRegression())
-    expected = cross_val_score(pipeline, X, Y, groups=groups, cv=GroupKFold(3))
-    assert sorted(result.tables["classifier"]["pca"]) == pytest.approx(sorted(expected))
+    expected = cross_val_score(pipeline, X, Y, groups=groups, cv=splitter)
+    assert result.tables["classifier"]["pca"].tolist() == pytest.approx(expected)
     with pytest.raises(pcalab.UserError, match="GroupKFold"):
         pcalab.analyze(FRAME, cv=KFold(3), **keys)
 
@@ -221,7 +248,9 @@ def test_a_run_inside_start_run_is_its_child(folder, client, monkeypatch):
     ("keys", "text"),
     [
         ({"plugins": [dict]}, "it is no plugin"),
-        ({"solver": [solver_in_a_cell()(1), solver_in_a_cell()(2)]}, "given twice"),
+        ({"solver": [solver_in_a_cell(), solver_in_a_cell()]}, "Two different classes"),
+        ({"preprocess": [[type(build("log"))], [build("log", offset=0)]]}, "given twice"),
+        ({"cv": KFold}, "a splitter such as"),
         ({"cv": GroupKFold(2)}, "data.groups as groups"),
         ({"cv": PredefinedSplit(np.arange(500) % 2)}, "made for more rows"),
         ({"cv": {"folds": KFold(2), "repeats": 2}}, "leave out cv.repeats"),

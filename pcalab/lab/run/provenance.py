@@ -29,10 +29,13 @@ def code_in_use(settings: Settings, code_of_import: Callable[[str], str | None])
         code[name] = known.get(name)
         for option in plugin.imports:
             path = str(getattr(plugin, option))
+            key = f"{name}.{option}"
+            if plugin.is_adapter and key in code:  # a second step of the same class
+                key += str(len(code))
             if path in objects:
-                code[f"{name}.{option}"] = code_of_object(objects[path])
+                code[key] = code_of_object(objects[path])
             elif not path.isidentifier():
-                code[f"{name}.{option}"] = code_of_import(path)
+                code[key] = code_of_import(path)
     if isinstance(splitter := settings.cv.folds, Splitter):
         code["cv.folds"] = code_of_object(splitter.splitter)
     return {name: state for name, state in code.items() if state}

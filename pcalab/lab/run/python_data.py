@@ -60,7 +60,7 @@ def receive(
     content = None if data is None or is_path(data) else _content(data)
     held, options = reader.hold(content, options)
     keys |= {f"data.{key}": value for key, value in options.items()}
-    plain = {key: _plain(value) for key, value in keys.items()}
+    plain = {key: as_plain(value) for key, value in keys.items()}
     if held is None:
         return None, plain
     return PythonData(reader, held, data.columns if _is_pandas(data) else ()), plain
@@ -87,9 +87,10 @@ def _content(data: Any) -> Any:
     return block
 
 
-def _plain(value: Any) -> Any:
+def as_plain(value: Any) -> Any:
+    """Turn paths, NumPy values, tuples and ranges into text, numbers and lists."""
     if isinstance(value, os.PathLike):
         return os.fspath(value)
     if hasattr(value, "tolist"):
         value = value.tolist()
-    return [_plain(item) for item in value] if isinstance(value, list | tuple | range) else value
+    return [as_plain(item) for item in value] if isinstance(value, list | tuple | range) else value

@@ -15,12 +15,14 @@ from sklearn.datasets import load_iris, load_wine
 from sklearn.decomposition import PCA, TruncatedSVD
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.feature_selection import SelectKBest
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.manifold import Isomap, SpectralEmbedding
 from sklearn.model_selection import KFold, StratifiedKFold, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import (
+    FunctionTransformer,
     MinMaxScaler,
     PolynomialFeatures,
     QuantileTransformer,
@@ -39,6 +41,10 @@ ISOMAP = "sklearn.manifold.Isomap"
 
 def accuracy(*steps):
     return np.mean(cross_val_predict(make_pipeline(*steps), X, Y, cv=FOLDS) == Y)
+
+
+def variances(step):
+    return PCA(2).fit(step.fit_transform(X)).explained_variance_
 
 
 def test_isomap_scores_as_a_pipeline_does_on_the_same_folds(cli):
@@ -179,12 +185,38 @@ def test_k_reaches_the_last_step_of_a_pipeline_and_sparse_rows_stay_sparse():
     assert np.abs(result.scores.to_numpy()) == pytest.approx(np.abs(left[:, :4] * singular[:4]))
 
 
+def test_a_pipeline_is_a_step_and_a_parameter_may_be_a_tuple(cli):
+    pipeline = make_pipeline(FunctionTransformer(np.log), StandardScaler())
+    result = pcalab.analyze(X, k=2, preprocess=pipeline, evaluate=[])
+    assert result.explained_variance == pytest.approx(variances(pipeline))
+    words = "preprocess=sklearn.preprocessing.MinMaxScaler", "MinMaxScaler.feature_range=[0,3]"
+    (run,) = cli("run", "data=wine", "k=2", *words, "evaluate=[]", "outputs=[]", "--json").json
+    assert run["explained_variance"] == pytest.approx(variances(MinMaxScaler((0, 3))))
+
+
+def test_the_estimators_own_share_of_variance_is_kept():
+    result = pcalab.analyze(X, method=PCA(0.5), evaluate=[], **SCALED)
+    assert result.k == PCA(0.5).fit(StandardScaler().fit_transform(X)).n_components_
+
+
+def test_the_names_of_the_classes_do_not_change_a_regressors_scores():
+    first, second = (
+        pcalab.analyze(X, label=np.array(names)[Y], method=PLSRegression(), evaluate=[]).scores
+        for names in (list("abc"), list("bac"))
+    )
+    expected = PLSRegression().fit(X, np.eye(3)[Y]).transform(X)
+    assert first.abs().to_numpy() == pytest.approx(np.abs(expected))
+    assert second.abs().to_numpy() == pytest.approx(np.abs(expected), abs=0.01)
+
+
 def test_a_step_is_refused_where_it_would_mislead():
     frame = pd.DataFrame({"a": X[:, 0], "b": X[:, 1], "kind": Y})
     with pytest.raises(pcalab.UserError, match="categories"):
         pcalab.analyze(frame, categorical=["kind"], preprocess=StandardScaler())
     result = pcalab.analyze(X, k=2, preprocess=StandardScaler(), evaluate=["compression"])
     assert "compression/ratio" not in result.metrics
+    with pytest.raises(pcalab.UserError, match="would see no missing value"):
+        pcalab.analyze(np.where(X[0, 0] == X, np.nan, X), preprocess=SimpleImputer())
 
 
 def test_a_plugin_may_keep_an_estimator_in_its_state():
@@ -212,6 +244,8 @@ def test_a_plugin_may_keep_an_estimator_in_its_state():
         ({"method": ISOMAP, "Isomap": {"neighbours": 3}}, "neighbours"),
         ({"method": ISOMAP, "Isomap": {"n_neighbors": -1}}, "n_neighbors"),
         ({"method": ISOMAP, "Isomap": {"n_components": 3}, "k": 2}, "contradicts k=2"),
+        ({"method": Isomap(n_components=3), "k": 2}, "contradicts k=2"),
+        ({"method": "Isomap"}, "whole import path"),
         ({"method": ISOMAP, "method.params.n_neighbors": 3}, "name of its class"),
         ({"preprocess": SelectKBest()}, "learns from the outcome"),
         ({"preprocess": SpectralEmbedding()}, "has no transform"),
