@@ -61,7 +61,7 @@ from ..evaluation.metrics import Metric, variance_in_words
 from ..evaluation.neighbours import Distance, nearest
 from ..evaluation.ordering import feature_order, outline
 from ..evaluation.sheets import Sheet
-from ..fitting.conclusions import Alarms, Conclusion, Drift
+from ..fitting.conclusions import Conclusion, Drift
 from ..fitting.contracts import (
     Fitted,
     Method,
@@ -93,7 +93,6 @@ from ..results.result import Result, Results
 
 __all__ = [
     "AccessDenied",
-    "Alarms",
     "Array",
     "Batch",
     "Block",

@@ -75,7 +75,8 @@ class Compare(Command):
                     records += logged
                     subspaces += [_logged_subspace(store, record) for record in logged]
         if goals:
-            records = _with_goal(records, goals[-1].partition("=")[2].strip("'\""))
+            metric = goals[-1].partition("=")[2].strip("'\"")
+            records = _with_goal(records, metric, picks_winner=not arguments.check)
 
         checks: list[MetricCheck] = []
         if arguments.check:
@@ -97,8 +98,8 @@ def _tolerance(arguments: argparse.Namespace) -> float:
         tolerance = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
     except ValueError:
         tolerance = math.nan
-    if not 0 <= tolerance < math.inf:
-        raise UserError(f"--tolerance takes a number from 0 up, such as 0.02 or 2%; not {text!r}.")
+    if not 0 <= tolerance <= 1:
+        raise UserError(f"--tolerance takes a share from 0 to 1, such as 0.02 or 2%; not {text!r}.")
     return tolerance
 
 
@@ -127,12 +128,13 @@ def _logged_subspace(store: "Store", record: "Record") -> "Subspace | None":
     return None if record.failed else history.subspace(store, str(record.run_id))
 
 
-def _with_goal(records: Sequence["Record"], metric: str) -> list["Record"]:
+def _with_goal(records: Sequence["Record"], metric: str, picks_winner: bool) -> list["Record"]:
     from ..results.answer import unknown_goal
     from ..results.record import Goal
 
     goal = Goal(metric)
-    goal.check()
+    if picks_winner:  # A gate chooses nothing, so it may look at the test rows.
+        goal.check()
     if error := unknown_goal(records, metric):
         raise error
     return [replace(record, goal=goal) for record in records]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..base.errors import UserError, plural, redact, warn
+from ..base.errors import UserError, listing, plural, redact, warn
 from ..base.remote import locate
 from ..base.resources import using
 from ..registry.host import host_for
@@ -83,7 +83,7 @@ class Transform(Command):
         else:
             for line in report.lines:
                 terminal.line(line)
-        return int(arguments.check and any(verdict.drifted for verdict in report.verdicts))
+        return _status_of_check(report.verdicts) if arguments.check else 0
 
 
 @dataclass(frozen=True)
@@ -92,6 +92,18 @@ class _Report:
 
     lines: Sequence[str]
     verdicts: Sequence["Verdict"] = ()
+
+
+def _status_of_check(verdicts: Sequence["Verdict"]) -> int:
+    """Return 1 if a file has drifted. A file that could not be tested does not pass."""
+    if any(verdict.drifted for verdict in verdicts):
+        return 1
+    if untested := [verdict.file for verdict in verdicts if not verdict.is_tested]:
+        raise UserError(
+            f"There are too few rows to test for drift in {listing(untested, 3)}. Check more rows "
+            "at a time, or read outside_limits from --json without --check."
+        )
+    return 0
 
 
 def _given(arguments: argparse.Namespace, flags: Sequence[str]) -> list[str]:
@@ -128,6 +140,12 @@ def _apply_heads(inputs: ModelInputs, arguments: argparse.Namespace) -> _Report:
         check_output(output, files, SUFFIXES)
     if arguments.reconstruct:
         _warn_of_units(model)
+
+    if model.inputs.conventions.changes and _given(arguments, MONITOR_FLAGS):
+        warn(
+            "Each file starts its own series, whose first row has no change and is not checked. To "
+            "check every change, begin each file with the last row of the file before."
+        )
 
     def answers_for(path: str) -> Answers:
         return Answers(inputs.read(path), model, heads, arguments.reconstruct)
@@ -195,7 +213,9 @@ def _apply_codec(inputs: ModelInputs, arguments: argparse.Namespace) -> _Report:
 
 
 def _warn_of_units(model: Any) -> None:
-    if model.one_way_steps:
+    if model.inputs.conventions.changes:
+        warn("The model was fitted to changes, so the rows hold changes and not levels.")
+    elif model.one_way_steps:
         warn(f"The preprocessing has no inverse, so the rows are in {model.units}.")
 
 

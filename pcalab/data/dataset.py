@@ -271,6 +271,12 @@ class Dataset:
                 return name, readings[0]
         return None
 
+    @property
+    def is_newest_first(self) -> bool:
+        """Whether the rows are sorted by falling dates, judging by 100 evenly spaced rows."""
+        dated = self.dates(np.unique(np.linspace(0, len(self) - 1, 100).astype(int)))
+        return dated is not None and bool(dated[1][0] > dated[1][-1])
+
     def among(self, *splits: str) -> "Dataset":
         """Return a data set of the rows in some splits, or all the rows if there is no split.
 

@@ -17,6 +17,7 @@ class Drift:
             that in training.
         frozen: The features that varied in training and have one value throughout the batch.
         missing: The features that have no value in the batch.
+        is_tested: False if the batch is too small for a test.
     """
 
     drifted: bool
@@ -25,6 +26,7 @@ class Drift:
     spreads: Mapping[str, float] = field(default_factory=dict)
     frozen: Sequence[str] = ()
     missing: Sequence[str] = ()
+    is_tested: bool = True
 
     def __str__(self) -> str:
         return self.sentence
@@ -36,31 +38,15 @@ class Drift:
 
 
 @dataclass(frozen=True)
-class Alarms:
-    """The rows of a batch that lie outside a head's limits. Positions count from 0.
-
-    Attributes:
-        count: The number of such rows.
-        first: The position of the first such row, or None if there is none.
-        persistent_from: The position at which the alarms stop being isolated, or None if they never
-            do.
-    """
-
-    count: int
-    first: int | None = None
-    persistent_from: int | None = None
-
-
-@dataclass(frozen=True)
 class Conclusion:
     """What a head concludes about a whole batch of rows.
 
     Attributes:
         findings: Sentences for the user.
         drift: The result of the head's test for drift, if it has one.
-        alarms: The rows that lie outside the head's limits, if the head has limits.
+        alarms: The positions of the rows outside the head's limits, if the head has limits.
     """
 
     findings: Sequence[str] = ()
     drift: Drift | None = None
-    alarms: Alarms | None = None
+    alarms: Sequence[int] | None = None

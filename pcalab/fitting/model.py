@@ -509,7 +509,7 @@ class Model:
         if not codecs:
             raise UserError(
                 'This model has no codec to encode rows with. Refit it with "also=[retrieval]" '
-                "and a target, such as retrieval.target=0.95."
+                "and a target, such as retrieval.target=0.95, and without data.changes."
             )
         if name is not None and name not in codecs:
             raise unknown("codec", name, codecs)

@@ -59,5 +59,5 @@ def deciding_params(run: Record, name: str) -> dict[str, Any]:
     return {
         key: value
         for key, value in run.params.items()
-        if key.partition(".")[0] in owners and not key.endswith(".seed")
+        if (key in owners or key.partition(".")[0] in owners) and not key.endswith(".seed")
     }

@@ -3,7 +3,7 @@
 from pcalab.api import Context, variance_in_words
 
 # These keys change the total, so shares are comparable only between runs that agree on them.
-DECIDING_KEYS = ("preprocess", "center", "missing")
+DECIDING_KEYS = ("preprocess", "center", "missing", "data.changes")
 
 
 def total_in_words(context: Context) -> str:

@@ -5,11 +5,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from helpers import read_json
+import pcalab
+from helpers import normal, read_json
 from pcalab.api import Metric
 from pcalab.results.gate import check_metrics, exit_status
 from pcalab.results.record import Record
@@ -105,6 +107,19 @@ def test_a_method_is_checked_against_plain_pca(gate):
     assert "Failed: method was 90.00%" in gate(record(pca=(0.9, ACCURACY)), new, status=1)
 
 
+def test_a_metric_of_the_test_rows_can_be_checked(gate):
+    baseline, new = (record(**{"test/a": (value, ACCURACY)}) for value in (0.9, 0.8))
+    assert "Failed: test/a" in gate(baseline, new, "sweep.metric=test/a", status=1)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_levels_are_not_compared_with_changes(gate):
+    prices = np.exp(normal(60, 3).cumsum(axis=0) / 10)
+    levels, returns = (pcalab.analyze(prices, k=1, changes=x).record for x in (None, "log_return"))
+    for metric in ("reconstruction/test_mse", "variance/retained"):
+        assert "data.changes" in gate(levels, returns, f"sweep.metric={metric}", status=2)
+
+
 def test_different_data_gets_a_warning(gate):
     new = record(a=(0.9, ACCURACY))
     new.fingerprint = "other"
@@ -127,6 +142,7 @@ def test_a_check_that_cannot_compare_does_not_pass(gate, cli):
         "Unknown sweep.metric": (both, both, "sweep.metric=typo"),
         "got 3 runs": (both, both, "new"),
         "not 'nan'": (both, both, "--tolerance", "nan"),
+        "not '5'": (both, both, "--tolerance", "5"),
         "not '-1'": (both, both, "--tolerance", "-1"),
     }
     for reason, arguments in cases.items():

@@ -75,6 +75,29 @@ def test_the_status_tells_drift_from_a_mistake(cli, model, folder):
     assert set(folder.rglob("*")) == before
 
 
+def test_no_file_passes_without_a_test(cli, model):
+    GOOD[:3].to_csv("days/short.csv", index=False)
+    done = cli("transform", "model.npz", "days/short.csv", "--check", "--json", status=2)
+    assert done.json[0]["drifted"] is None
+    cli("transform", "model.npz", "days", "--check", status=1)
+    GOOD.to_parquet("days/archive.parquet")
+    assert "day9.csv" in cli("transform", "model.npz", "days", "--check", status=2).err
+    assert len(cli("transform", "model.npz", "days/*", "--check", "--json", status=1).json) == 4
+
+
+def test_the_first_alarm_is_the_earliest_in_a_file_that_is_newest_first(cli, model):
+    FAULTY[::-1].to_csv("reversed.csv", index=False)
+    (verdict,) = cli("transform", "model.npz", "reversed.csv", "--json").json
+    assert verdict == expected_verdict(model, "reversed.csv", FAULTY, ["c"])
+    files = "reversed.csv", "days/day10.csv"
+    backwards, forwards = (cli("transform", "model.npz", x, "--distances").out for x in files)
+    assert backwards == forwards
+    split = ["train"] * 700 + ["test"] * 200
+    frame = pd.concat([PLANT[:700], FAULTY[::-1]], ignore_index=True)
+    result = pcalab.analyze(frame, id="time", split=split, k=2, evaluate=["outliers"])
+    assert any(f"first alarm is at row {verdict['first_alarm']};" in x for x in result.findings)
+
+
 def test_the_text_says_when_the_alarms_began(cli, model):
     first = expected_verdict(model, "", FAULTY, [])["first_alarm"]
     printed = cli("transform", "model.npz", "days/day10.csv", "--distances").out

@@ -194,7 +194,7 @@ def test_the_commands_treat_new_rows_alike(cli, folder):
     done = cli("transform", "fit", "new.csv", "-o", "out.csv", "--reconstruct")
     expected = table[60:].groupby("firm")[FEATURES].diff()[::-1]
     np.testing.assert_allclose(pd.read_csv("out.csv")[FEATURES], expected, atol=1e-9)
-    assert "the units after difference" in done.err
+    assert "changes and not levels" in done.err
     assert "needs the row before" in cli("export", "fit", "-o", "fit.onnx", status=2).err
 
 

@@ -28,14 +28,14 @@ def apply_to_files(
     def blocks() -> Iterator[tuple[str, Lines]]:
         for file in progress(files, "Reading files"):
             name = redact(file)
-            with diverted_warnings() as messages:
-                answers = answers_for(file)
-            for message in messages:
-                warn(f"{name}: {message}")
             try:
+                with diverted_warnings() as messages:
+                    answers = answers_for(file)
+                for message in messages:
+                    warn(f"{name}: {message}")
                 yield from ((name, lines) for lines in answers.lines())
             except UserError as error:
-                raise UserError(f"{name}: {error}") from None
+                raise error if name in str(error) else UserError(f"{name}: {error}") from None
             verdicts.append(Verdict.of(name, answers, answers.summaries))
 
     if output:

@@ -4,10 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from ...base.errors import UserError
+from ...data.blocks import Array
 from ...data.dataset import Dataset
-from ...fitting.conclusions import Alarms, Drift
+from ...fitting.conclusions import Drift
 from .rowfile import Answers
+
+PERSISTENT = 5  # Alarms are persistent once this many consecutive rows lie outside the limits.
 
 
 @dataclass(frozen=True)
@@ -18,7 +23,7 @@ class Verdict:
     rows: int
     is_blank: bool  # no row got an answer, so the heads concluded nothing
     sentences: Sequence[str]
-    alarms: Alarms | None
+    outside_limits: int | None
     first_alarm: str | int | None  # the row's id, or its number from 1 if the file has no ids
     drifts: Sequence[Drift]
 
@@ -30,19 +35,25 @@ class Verdict:
             head.plugin.conclude(answers.model, by_block, head.state)
             for head, by_block in zip(answers.heads, summaries, strict=False)
         ]
-        alarms = next((x.alarms for x in conclusions if x.alarms), None)
+        alarms = next((x.alarms for x in conclusions if x.alarms is not None), None)
         sentences = [sentence for x in conclusions for sentence in x.findings]
         first_alarm = None
-        if alarms and alarms.first is not None:
-            first_alarm = _row_name(data, alarms.first)
-            sentences.append(_when_alarms_began(data, alarms.first, alarms.persistent_from))
+        if alarms is not None and len(alarms):
+            in_time = np.sort(alarms)[:: -1 if data.is_newest_first else 1]
+            first_alarm = _row_name(data, int(in_time[0]))
+            sentences.append(_when_alarms_began(data, in_time))
         drifts = [x.drift for x in conclusions if x.drift]
         sentences += [drift.sentence for drift in drifts]
-        return cls(file, len(data), not summaries, sentences, alarms, first_alarm, drifts)
+        count = None if alarms is None else len(alarms)
+        return cls(file, len(data), not summaries, sentences, count, first_alarm, drifts)
 
     @property
     def drifted(self) -> bool:
         return any(drift.drifted for drift in self.drifts)
+
+    @property
+    def is_tested(self) -> bool:
+        return any(drift.is_tested for drift in self.drifts)
 
     def require_drift_test(self) -> None:
         """Raise a `UserError` if no head tested the file, so that a check does not pass."""
@@ -57,9 +68,9 @@ class Verdict:
         return {
             "file": self.file,
             "rows": self.rows,
-            "outside_limits": self.alarms.count if self.alarms else None,
+            "outside_limits": self.outside_limits,
             "first_alarm": self.first_alarm,
-            "drifted": self.drifted,
+            "drifted": self.drifted if self.is_tested else None,
             "features": list(dict.fromkeys(features)),
         }
 
@@ -68,7 +79,13 @@ def _row_name(data: Dataset, position: int) -> str | int:
     return position + 1 if data.ids is None else str(data.ids[position])
 
 
-def _when_alarms_began(data: Dataset, first: int, persistent_from: int | None) -> str:
+def _when_alarms_began(data: Dataset, alarms: Array) -> str:
+    """Describe the start of the alarms, whose positions are given in the order of time."""
+    ends = alarms[PERSISTENT - 1 :]
+    starts = alarms[: len(ends)]
+    persistent_from = next(iter(starts[np.abs(ends - starts) == PERSISTENT - 1].tolist()), None)
+    first = int(alarms[0])
+
     def place(position: int) -> str:
         return f"{'row' if data.ids is None else data.id_name} {_row_name(data, position)}"
 

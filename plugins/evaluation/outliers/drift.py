@@ -82,7 +82,7 @@ def detect_drift(model: Model, baseline: State, sums: Array, outside: int) -> Dr
     rows = int(sums[0, -1])  # every row has scores
     if rows < FEWEST_ROWS:
         template = "With {rows:,} row{rows:plural}, the batch is too small to test for drift."
-        return Drift(False, Message("drift.too_few_rows", template, rows=rows))
+        return Drift(False, Message("drift.too_few_rows", template, rows=rows), is_tested=False)
     inflation = np.broadcast_to(baseline.get("memory", 1), sums.shape[1:])
     trained = baseline["sums"][0]
     old = _moments(baseline["sums"], trained * baseline["units"] / trained[-1], inflation)

@@ -124,12 +124,13 @@ class Outliers(Evaluator):
         """
         ids = data.row_names(screened.positions)
         flagged = len(screened.flagged)
+        in_time = slice(None, None, -1 if data.is_newest_first else 1)
         figures = [distance_plot(screened, ids, context.seed)]
         findings = [count_outside(flagged, len(data), limits, self.rate)]
         if context.in_time_order or data.dates(screened.positions):
             figures.insert(0, control_chart(data, screened.positions, screened.excess))
             if flagged:
-                findings.append(alarms_in_time(screened, ids))
+                findings.append(alarms_in_time(screened, ids, in_time))
         findings += [furthest_rows(screened, ids, context.final), MEANING]
         is_partial = len(ids) < len(data)
         if is_partial:
@@ -142,9 +143,8 @@ class Outliers(Evaluator):
             alarms = excess > 1
             if is_partial:  # rows that are listed only for being flagged would bias the AUC
                 excess[screened.positions[np.isnan(screened.held_out[0])]] = np.nan
-            scores = score_alarms(
-                faulty[scored], alarms[scored], excess[scored], context.in_time_order
-            )
+            rows = np.flatnonzero(scored)[in_time]
+            scores = score_alarms(faulty[rows], alarms[rows], excess[rows], context.in_time_order)
         return Evaluation(
             {"outliers/flagged": float(flagged), **scores.metrics},
             tables={"outliers": _table(context.final, screened, limits, ids)},

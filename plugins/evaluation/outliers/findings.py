@@ -46,11 +46,11 @@ def furthest_rows(screened: Screened, ids: Array, model: Model) -> Message:
     return Message("outliers.furthest", "Furthest out: {rows}.", rows=join_messages(rows, ", "))
 
 
-def alarms_in_time(screened: Screened, ids: Array) -> Message:
+def alarms_in_time(screened: Screened, ids: Array, in_time: slice) -> Message:
     """Say where the first alarm is, and how long the longest run of alarms is."""
-    alarms = np.sort(screened.flagged)
+    alarms = np.sort(screened.flagged)[in_time]
     first = ids[alarms[0]]
-    breaks = np.flatnonzero(np.diff(screened.positions[alarms]) > 1) + 1
+    breaks = np.flatnonzero(np.abs(np.diff(screened.positions[alarms])) > 1) + 1
     run = max(np.split(alarms, breaks), key=len)
     if len(run) == 1:
         template = "The first alarm is at row {first}; no two alarms follow each other."

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pcalab.api import (
-    Alarms,
     Array,
     Batch,
     Block,
@@ -28,8 +27,6 @@ from .drift import detect_drift, monitored_columns, power_sums
 from .drivers import drivers_column
 from .figures import charted_rows, control_chart
 from .judging import distance_limits, drivers_of, express_judgement, judge
-
-PERSISTENT = 5  # alarms are persistent once this many consecutive rows lie outside the limits
 
 
 class Summary(NamedTuple):
@@ -68,27 +65,18 @@ class Limits(Head):
 
     def conclude(self, model: Model, summaries: Sequence[Summary], state: State) -> Conclusion:
         sums = np.sum([summary.sums for summary in summaries], axis=0)
-        alarms = _alarms(np.concatenate([summary.outside for summary in summaries]))
+        alarms = np.concatenate([summary.outside for summary in summaries]).tolist()
         template = "Of these, {count:,} {verb} outside the model's limits."
-        verb = "lies" if alarms.count == 1 else "lie"
-        finding = Message("outliers.new_rows_outside", template, count=alarms.count, verb=verb)
+        verb = "lies" if len(alarms) == 1 else "lie"
+        finding = Message("outliers.new_rows_outside", template, count=len(alarms), verb=verb)
         if "sums" not in state:
             text = "To test the batch as a whole for drift, refit the model: it has no baseline."
             return Conclusion([finding, Message("drift.no_baseline", text)], alarms=alarms)
-        return Conclusion([finding], detect_drift(model, state, sums, alarms.count), alarms)
+        return Conclusion([finding], detect_drift(model, state, sums, len(alarms)), alarms)
 
     def chart(self, data: Dataset, summaries: Sequence[Summary]) -> Plot:
         positions = np.concatenate([summary.positions for summary in summaries])
         return control_chart(data, positions, np.hstack([summary.excess for summary in summaries]))
-
-
-def _alarms(positions: Array) -> Alarms:
-    if not len(positions):
-        return Alarms(0)
-    ends = positions[PERSISTENT - 1 :]
-    starts = positions[: len(ends)]
-    runs = starts[ends - starts == PERSISTENT - 1]
-    return Alarms(len(positions), int(positions[0]), int(runs[0]) if len(runs) else None)
 
 
 def fit_limits(context: Context, limits: Mapping[str, Any]) -> Fitted[Limits]:

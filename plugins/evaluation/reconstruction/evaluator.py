@@ -121,7 +121,8 @@ def _held_out_errors(context: Context, folds: Sequence[Fold], counts: Array) -> 
 
 def _declaration(model: Model) -> Metric:
     """Declare the error. The options of a step that cannot be undone change the error's unit."""
-    return Metric("lower", f"per cell, in {model.units}", depends_on=model.one_way_steps)
+    deciding = [*model.one_way_steps, "data.changes"]
+    return Metric("lower", f"per cell, in {model.units}", depends_on=deciding)
 
 
 def _units(context: Context) -> str:

@@ -113,7 +113,9 @@ class Retrieval(Evaluator):
         declared = _declared(metrics, leads=test is not None)
         sized = Evaluation()
         if self.target is not None:
-            sized = size_for(self.target, chooser, test, chosen_on)
+            # The first row of a series has no change, and no code stands for a missing vector.
+            save = not chooser.search.queries.conventions.changes
+            sized = size_for(self.target, chooser, test, chosen_on, save)
         findings[1:1] = sized.findings
         return Evaluation(
             {**metrics, **sized.metrics},

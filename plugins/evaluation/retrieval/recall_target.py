@@ -9,7 +9,9 @@ SIZE = Metric("lower", "bytes", column=False)
 RECALL = Metric("higher", "share", column=False)
 
 
-def size_for(target: float, chooser: Indexes, test: Indexes | None, chosen_on: str) -> Evaluation:
+def size_for(
+    target: float, chooser: Indexes, test: Indexes | None, chosen_on: str, save: bool
+) -> Evaluation:
     """Size the index without rescoring and with rescoring, and make a head for each index.
 
     Args:
@@ -17,6 +19,7 @@ def size_for(target: float, chooser: Indexes, test: Indexes | None, chosen_on: s
         chooser: The indexes under the queries that make the choice.
         test: The indexes under the test queries, which only score the choice.
         chosen_on: A phrase that names the queries of `chooser`.
+        save: Whether to make the heads.
     """
     metrics: dict[str, float] = {}
     findings: list[str] = []
@@ -25,7 +28,8 @@ def size_for(target: float, chooser: Indexes, test: Indexes | None, chosen_on: s
     for rescored in (False, True):
         name = "retrieval/target_rescored" if rescored else "retrieval/target"
         index = chooser.smallest(target, rescored)
-        heads["rescored_index" if rescored else "index"] = saved_index(chooser, index)
+        if save:
+            heads["rescored_index" if rescored else "index"] = saved_index(chooser, index)
         recall = (test or chooser).recall(index, rescored)
         metrics[f"{name}_bytes"] = index.bytes
         metrics[f"{name}_recall"] = recall
@@ -57,7 +61,7 @@ def size_for(target: float, chooser: Indexes, test: Indexes | None, chosen_on: s
             facts["needed"] = _describe_size(needed, test)
             miss = Message("retrieval.misses", template, **facts)
             findings.append(join_messages([miss, _advice_on_miss(chooser)]))
-    if test is None:
+    if heads and test is None:
         template = "The model can encode vectors for both indexes, with the codecs {codecs}."
         findings.append(Message("retrieval.saved", template, codecs=listing(heads)))
     declared = {name: SIZE if name.endswith("bytes") else RECALL for name in metrics}

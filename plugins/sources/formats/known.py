@@ -111,6 +111,15 @@ def can_be_read_alone(form: Format, folder: Path, files: Sequence[Path]) -> bool
     return not any(_PART.search(file.relative_to(folder).as_posix()) for file in files)
 
 
+def passed_over(folder: Path, form: Format) -> list[Path]:
+    """Return the data files that are left out if a folder is read as Parquet or npy files."""
+    if not isinstance(form, Parquet | Npy):
+        return []
+    files = [folder / name for name in _visible_files(folder)]
+    other = Npy() if isinstance(form, Parquet) else Parquet()
+    return [*_tables_among(files, None), *other.parts(folder, files)]
+
+
 def _visible_files(folder: Path) -> list[Path]:
     names = [file.relative_to(folder) for file in folder.rglob("*") if file.is_file()]
     hidden = (".", "__MACOSX")

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from pcalab.api import Schema, diverted_warnings, locate
+from pcalab.api import Schema, UserError, diverted_warnings, listing, locate
 
 from ..formats import known
 from .later_files import read_like
@@ -21,13 +21,19 @@ def batches_in(schema: Schema, path: str, overrides: Mapping[str, Any]) -> list[
     is_labelled = "labels" in overrides or overrides.get("label") in ("file", "folder")
     if is_labelled or not folder.is_dir():
         return [path]
-    with naming_in_errors(folder):
-        form, files = known.files_of(folder, overrides.get("format"))
-        if not known.can_be_read_alone(form, folder.absolute(), files):
-            return [path]
     options = {**schema.conventions.options, **overrides}
     named = [options.get(key) for key in ("labels", "feature_names")]
     side_files = [locate(name).resolve() for name in named if name]
+    with naming_in_errors(folder):
+        form, files = known.files_of(folder, overrides.get("format"))
+        others = [] if "format" in overrides else known.passed_over(folder.absolute(), form)
+        if unread := [file.name for file in others if file.resolve() not in side_files]:
+            raise UserError(
+                f"It mixes {form.name} files with {listing(unread, 3)}, which would go unchecked. "
+                f'To check every file, give a pattern such as "{folder.name}/*".'
+            )
+        if not known.can_be_read_alone(form, folder.absolute(), files):
+            return [path]
     tables = [_inside(path, file) for file in files if file.resolve() not in side_files]
     if not tables or (known.is_table(form) and _is_spectrum(schema, tables[0], overrides)):
         return [path]

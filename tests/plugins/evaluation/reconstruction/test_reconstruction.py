@@ -76,4 +76,4 @@ def test_errors_from_sums_hold_after_a_step_without_an_inverse(step):
 def test_the_unit_depends_on_the_steps_that_cannot_be_undone():
     run = experiment(20 + normal(30, 8), preprocess=["snv", "pareto"], evaluate=["reconstruction"])
     declared = run.evaluations["reconstruction"].declared
-    assert declared["reconstruction/test_mse"].depends_on == ("snv",)
+    assert declared["reconstruction/test_mse"].depends_on == ("snv", "data.changes")
