@@ -192,23 +192,22 @@ def _apply_codec(inputs: ModelInputs, arguments: argparse.Namespace) -> _Report:
 
     model = inputs.model
     output = arguments.output
-    codec = model.codec(arguments.codec)
+    encoder = model.encoder(arguments.codec)
     path = inputs.paths[0]
     if arguments.decode:
         if arguments.reconstruct:
             _warn_of_units(model)
         codes = codefile.read_codes(locate(path))
-        codefile.write_decoded(output, codes, model, arguments.codec, arguments.reconstruct)
+        codefile.write_decoded(output, codes, encoder, arguments.reconstruct)
         written = plural(len(codes), "row" if arguments.reconstruct else "vector")
     elif arguments.queries:
         data = inputs.read(path)
-        codefile.write_queries(output, data, model, codec)
+        codefile.write_queries(output, data, encoder)
         written = plural(len(data), "query vector")
     else:
         data = inputs.read(path)
-        codefile.write_codes(output, data, model, codec)
-        size = codec.plugin.code_size(codec.state)
-        written = f"{plural(len(data), 'code')} of {plural(size, 'byte')}"
+        codefile.write_codes(output, data, encoder)
+        written = f"{plural(len(data), 'code')} of {plural(encoder.code_size, 'byte')}"
     return _Report([f"Wrote {written} to {output}."])
 
 

@@ -1,12 +1,18 @@
-"""The base class of codecs, which are the heads that pack each row into a few bytes."""
+"""Codecs are the heads that pack each row into a few bytes, and an encoder applies a codec."""
 
 from abc import abstractmethod
 from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
 
+import numpy as np
+
+from ..base.errors import UserError, listing, unknown
 from ..data.blocks import Array, Block
 from ..data.schema import Columns
-from .contracts import State
+from .contracts import Fitted, State
 from .heads import Batch, Head
+from .steps import undo_steps
 from .symbols import Symbol
 
 
@@ -78,3 +84,58 @@ class Codec(Head):
             batch, state: A codec does not use these.
         """
         return {}
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """A fitted codec together with the `Model` that prepares its rows."""
+
+    model: Any
+    head: Fitted[Codec]
+
+    @classmethod
+    def of(cls, model: Any, name: str | None) -> "Encoder":
+        """Return the encoder for the codec of this name, or for the model's first codec."""
+        codecs = model.codecs
+        if not codecs:
+            raise UserError(
+                'This model has no codec to encode rows with. Refit it with "also=[retrieval]" '
+                "and a target, such as retrieval.target=0.95, and without data.changes."
+            )
+        if name is not None and name not in codecs:
+            raise unknown("codec", name, codecs)
+        return cls(model, codecs[name or next(iter(codecs))])
+
+    @property
+    def code_size(self) -> int:
+        return self.head.plugin.code_size(self.head.state)
+
+    def vectors(self, start: int, block: Block) -> Array:
+        """Return the exact vectors of a block of encoded rows, whose first row is at `start`."""
+        usable = self.model.inputs.usable(block, start)
+        if not usable.all():  # A code has no value that means "missing".
+            raise UserError(
+                f"Row {start + usable.argmin()} (counted from 0) has missing values that the model "
+                "does not fill, so the row has no vector. Remove or fill such rows first."
+            )
+        return self.head.plugin.vectors(self.model.prepare(block), self.head.state)
+
+    def codes(self, start: int, block: Block) -> Array:
+        """Return the packed `vectors` of a block."""
+        return self.head.plugin.pack(self.vectors(start, block), self.head.state)
+
+    def decode(self, codes: Any, reconstruct: bool) -> Array:
+        """Return the vectors that codes stand for, or with `reconstruct` the approximate rows."""
+        codes = np.atleast_2d(codes)
+        if codes.dtype != np.uint8 or codes.shape[1:] != (self.code_size,):
+            codecs = self.model.codecs.items()
+            sizes = listing(f"{name} has {x.plugin.code_size(x.state)}" for name, x in codecs)
+            raise UserError(
+                f"The codes must be rows of {self.code_size} bytes (uint8), but they are "
+                f"{codes.dtype} of shape {codes.shape[1:]}. Name the codec that encoded them: "
+                f"{sizes}."
+            )
+        vectors = self.head.plugin.unpack(codes, self.head.state)
+        if not reconstruct:
+            return vectors
+        return undo_steps(self.model.undone, self.head.plugin.rebuild(vectors, self.head.state))

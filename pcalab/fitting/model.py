@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import IO, Any
@@ -20,9 +20,9 @@ from . import modelfile
 from .axes import Axes
 from .conclusions import Drift
 from .contracts import Fitted, Method
-from .encoding import Codec
+from .encoding import Codec, Encoder
 from .heads import Batch, Head
-from .steps import Step, apply_steps, imputed_cells, names_after, one_way, origins_of
+from .steps import Step, apply_steps, imputed_cells, names_after, one_way, origins_of, undo_steps
 from .unsaved import reason_for
 
 
@@ -161,7 +161,7 @@ class Model:
             data: Any rows that `transform` takes. Each row must get an answer.
             codec: The name of one of `codecs`, such as "rescored_index". The default is the first.
         """
-        return self._by_block(data, partial(self.codes_of, self.codec(codec)))
+        return self._by_block(data, self.encoder(codec).codes)
 
     def query_vectors(self, data: Any, codec: str | None = None) -> Array:
         """Return the rows as queries, whose distances from the vectors of `decode` rank the codes.
@@ -169,7 +169,7 @@ class Model:
         Args:
             data, codec: These are the same as for `encode`.
         """
-        return self._by_block(data, partial(self.vectors_of, self.codec(codec)))
+        return self._by_block(data, self.encoder(codec).vectors)
 
     def decode(self, codes: Any, codec: str | None = None, reconstruct: bool = False) -> Array:
         """Return the vectors that codes stand for, which have the columns of `query_vectors`.
@@ -179,19 +179,7 @@ class Model:
             codec: The name of the codec that made the codes. The default is the first.
             reconstruct: Whether to return approximate rows, in `units`, in place of the vectors.
         """
-        head = self.codec(codec)
-        codes = np.atleast_2d(codes)
-        size = head.plugin.code_size(head.state)
-        if codes.dtype != np.uint8 or codes.shape[1:] != (size,):
-            sizes = (f"{key} has {x.plugin.code_size(x.state)}" for key, x in self.codecs.items())
-            raise UserError(
-                f"The codes must be rows of {size} bytes (uint8), but they are {codes.dtype} of "
-                f"shape {codes.shape[1:]}. Name the codec that encoded them: {listing(sizes)}."
-            )
-        vectors = head.plugin.unpack(codes, head.state)
-        return (
-            self._undo_steps(head.plugin.rebuild(vectors, head.state)) if reconstruct else vectors
-        )
+        return self.encoder(codec).decode(codes, reconstruct)
 
     # The fitted values
 
@@ -363,7 +351,7 @@ class Model:
         if not self.axes.inverts:
             name = self.method.plugin.name
             raise UserError(f"method={name} has no inverse, so it cannot reconstruct rows.")
-        return self._undo_steps(self.axes.rebuilt(scores))
+        return undo_steps(self.undone, self.axes.rebuilt(scores))
 
     def in_units(self, block: Block) -> Array:
         """Return the rows as a perfect `restore` would give them, with NaN for missing cells.
@@ -499,45 +487,13 @@ class Model:
             first = []
         return [*first, *self.heads.values()]
 
-    def codec(self, name: str | None = None) -> Fitted[Codec]:
-        """Return one of `codecs`.
+    def encoder(self, codec: str | None = None) -> Encoder:
+        """Return one of `codecs` together with this model, for use on blocks of encoded rows.
 
         Args:
-            name: The name of the codec. The default is the first.
+            codec: The name of the codec. The default is the first.
         """
-        codecs = self.codecs
-        if not codecs:
-            raise UserError(
-                'This model has no codec to encode rows with. Refit it with "also=[retrieval]" '
-                "and a target, such as retrieval.target=0.95, and without data.changes."
-            )
-        if name is not None and name not in codecs:
-            raise unknown("codec", name, codecs)
-        return codecs[name or next(iter(codecs))]
-
-    def vectors_of(self, codec: Fitted[Codec], start: int, block: Block) -> Array:
-        """Return a codec's exact vectors for one block of rows.
-
-        Args:
-            codec: The result of `codec`.
-            start: The position of the block's first row, for errors.
-            block: Encoded rows.
-        """
-        usable = self.inputs.usable(block, start)
-        if not usable.all():  # a code has no value that means "missing"
-            raise UserError(
-                f"Row {start + usable.argmin()} (counted from 0) has missing values that the model "
-                "does not fill, so the row has no vector. Remove or fill such rows first."
-            )
-        return codec.plugin.vectors(self.prepare(block), codec.state)
-
-    def codes_of(self, codec: Fitted[Codec], start: int, block: Block) -> Array:
-        """Return a codec's codes for one block of rows.
-
-        Args:
-            codec, start, block: These are the same as for `vectors_of`.
-        """
-        return codec.plugin.pack(self.vectors_of(codec, start, block), codec.state)
+        return Encoder.of(self, codec)
 
     def _by_block(self, data: Any, compute: Callable[[int, Block], Array]) -> Array:
         rows = self.inputs.encode(data)
@@ -548,12 +504,6 @@ class Model:
         step = max(1, BLOCK_CELLS // len(self.features))
         for start in range(0, rows.shape[0] or 1, step):
             yield start, blocks.view(rows, start, start + step)
-
-    def _undo_steps(self, rows: Array) -> Array:
-        for step in reversed(self.undone):
-            if not step.plugin.imputer:
-                rows = step.plugin.invert(rows, step.state)
-        return rows
 
 
 def read_model(file: IO[bytes], name: str, plugins: Sequence[str] = ()) -> Model:

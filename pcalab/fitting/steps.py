@@ -82,6 +82,14 @@ def apply_steps(steps: Sequence[Step], block: Block) -> Block:
     return block
 
 
+def undo_steps(steps: Sequence[Step], rows: Array) -> Array:
+    """Return the rows from before some steps, each of which is an imputer or has an inverse."""
+    for step in reversed(steps):
+        if not step.plugin.imputer:
+            rows = step.plugin.invert(rows, step.state)
+    return rows
+
+
 def names_after(steps: Sequence[Step], names: Sequence[str]) -> list[str]:
     for step in steps:
         names = step.plugin.names(names, step.state)

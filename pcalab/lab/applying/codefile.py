@@ -1,7 +1,6 @@
 """Write the codes of a file's rows, and the vectors of a file's codes, a block at a time."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,30 +11,25 @@ from ...base.resources import current
 from ...data.blocks import Array, Block
 from ...data.dataset import Dataset
 from ...data.schema import BLOCK_CELLS
-from ...fitting.contracts import Fitted
-from ...fitting.encoding import Codec
+from ...fitting.encoding import Encoder
 from ...fitting.model import Model
 
 
-def write_codes(path: Path, data: Dataset, model: Model, codec: Fitted[Codec]) -> None:
+def write_codes(path: Path, data: Dataset, encoder: Encoder) -> None:
     """Write the array that `Model.encode` gives."""
-    codes = _each_block(path, data, model, partial(model.codes_of, codec))
-    write_npy(path, np.uint8, codes)
+    write_npy(path, np.uint8, _each_block(path, data, encoder.model, encoder.codes))
 
 
-def write_queries(path: Path, data: Dataset, model: Model, codec: Fitted[Codec]) -> None:
+def write_queries(path: Path, data: Dataset, encoder: Encoder) -> None:
     """Write the array that `Model.query_vectors` gives."""
-    vectors = _each_block(path, data, model, partial(model.vectors_of, codec))
-    write_npy(path, np.float64, vectors)
+    write_npy(path, np.float64, _each_block(path, data, encoder.model, encoder.vectors))
 
 
-def write_decoded(
-    path: Path, codes: Array, model: Model, codec: str | None, reconstruct: bool
-) -> None:
+def write_decoded(path: Path, codes: Array, encoder: Encoder, reconstruct: bool) -> None:
     """Write the array that `Model.decode` gives."""
-    step = max(1, BLOCK_CELLS // len(model.features))
+    step = max(1, BLOCK_CELLS // len(encoder.model.features))
     pieces = (codes[start : start + step] for start in range(0, len(codes) or 1, step))
-    write_npy(path, np.float64, (model.decode(piece, codec, reconstruct) for piece in pieces))
+    write_npy(path, np.float64, (encoder.decode(piece, reconstruct) for piece in pieces))
 
 
 def read_codes(path: Path) -> Array:
