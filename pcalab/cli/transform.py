@@ -129,11 +129,14 @@ def _check_flags(arguments: argparse.Namespace) -> None:
 
 def _apply_heads(inputs: ModelInputs, arguments: argparse.Namespace) -> _Report:
     """Write the table and the chart that the flags ask for, and judge each file."""
+    from ..fitting.unsaved import reason_for, refusal
     from ..lab.applying.batches import apply_to_files
     from ..lab.applying.rowfile import Answers
 
     model = inputs.model
     output = arguments.output
+    if unsaved := model.unsaved_parts:  # now, and not after a long file has been read
+        raise refusal(reason_for(unsaved[0]))
     heads = _heads(model, arguments)
     files = inputs.batches() if _given(arguments, MONITOR_FLAGS) else inputs.paths
     if output:

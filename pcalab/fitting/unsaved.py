@@ -24,6 +24,11 @@ def reason_for(part: Fitted[Any]) -> str:
     )
 
 
+def refusal(reason: str) -> UserError:
+    """Return the error for an attempt to apply a stored model that lacks a part."""
+    return UserError(f"This model cannot be applied. {reason}")
+
+
 @dataclass(frozen=True)
 class _Unsaved:
     original: str  # the name of the plugin that was fitted
@@ -33,7 +38,7 @@ class _Unsaved:
         vars(self)["name"] = self.original
 
     def fit(self, *arguments: Any) -> NoReturn:
-        raise UserError(f"This model cannot be applied. {self.reason}")
+        raise refusal(self.reason)
 
     apply = transform = express = fit
 

@@ -94,9 +94,15 @@ def needs_outcome(estimator: Any) -> bool:
 
 
 def _needs_y(estimator: Any) -> bool:
-    """Read the signature of `fit`, because the tags of PLS and SelectKBest do not ask for `y`."""
+    """Look at `fit` and at the kind, as the tags of PLS and SelectKBest do not ask for `y`."""
+    from sklearn.base import is_regressor
+
     y = signature(estimator.fit).parameters.get("y") if hasattr(estimator, "fit") else None
-    return bool(y and y.default is y.empty) or hasattr(estimator, "score_func")
+    return (
+        bool(y and y.default is y.empty)
+        or is_regressor(estimator)
+        or hasattr(estimator, "score_func")
+    )
 
 
 def takes_sparse(estimator: Any) -> bool:

@@ -47,7 +47,7 @@ def test_the_eigenvalues_are_those_of_pandas(kind, form, tmp_path):
     forms = {"frame": levels, "newest first": levels[::-1], "array": levels.to_numpy()}
     result = analyze(forms.get(form, tmp_path / "prices.csv"), kind)
     expected = (np.log(levels) if kind == "log_return" else levels).diff().dropna()
-    np.testing.assert_allclose(result.explained_variance, reference(expected)[0])
+    np.testing.assert_allclose(result.explained_variance, reference(expected.copy())[0])
     np.testing.assert_allclose(result.model.mean, expected.mean())
 
 
