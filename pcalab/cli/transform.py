@@ -138,13 +138,14 @@ def _apply_heads(inputs: ModelInputs, arguments: argparse.Namespace) -> _Report:
     if unsaved := model.unsaved_parts:  # now, and not after a long file has been read
         raise refusal(reason_for(unsaved[0]))
     heads = _heads(model, arguments)
-    files = inputs.batches() if _given(arguments, MONITOR_FLAGS) else inputs.paths
+    is_monitor = bool(_given(arguments, MONITOR_FLAGS))
+    files = inputs.batches() if is_monitor else inputs.paths
     if output:
         check_output(output, files, SUFFIXES)
     if arguments.reconstruct:
         _warn_of_units(model)
 
-    if model.inputs.conventions.changes and _given(arguments, MONITOR_FLAGS):
+    if model.inputs.conventions.changes and is_monitor:
         warn(
             "Each file starts its own series, whose first row has no change and is not checked. To "
             "check every change, begin each file with the last row of the file before."
@@ -175,13 +176,12 @@ def _apply_heads(inputs: ModelInputs, arguments: argparse.Namespace) -> _Report:
 
 
 def _apply_to_file(file: str, answers: "Answers", arguments: argparse.Namespace) -> "Verdict":
-    from ..lab.applying.rowfile import suggest_format, write_answers
+    from ..lab.applying.rowfile import suggest_format
     from ..lab.applying.verdicts import Verdict
 
-    data = answers.data
     if output := arguments.output:
-        suggest_format(output.suffix, len(data) * answers.width, "give -o such a suffix")
-        summaries = write_answers(output, data, answers.model, answers.heads, answers.reconstruct)
+        suggest_format(output.suffix, len(answers.data) * answers.width, "give -o such a suffix")
+        summaries = answers.write(output)
     else:
         summaries = answers.summarize()
     if arguments.chart:

@@ -31,7 +31,7 @@ from ..base.passwords import each_text
 from ..registry.host import Host
 from ..registry.options import hints
 from .hidden import hiding
-from .internals import apply_override
+from .internals import apply_override, record_overrides
 from .keys import Keys, flatten
 from .layers import plain, read_file, store_defaults
 from .mistakes import refuse_unknown_key, unhonoured, unknown_choice
@@ -218,12 +218,10 @@ class Composer:
                 if mode == RunMode.RUN:  # before that, a swept group may yet bring the key
                     refuse_unknown_key(override.key_or_group, plain(composed, False))
                     raise
-        task, job = [o for o in overrides if not o.is_hydra_override()], config.hydra.job
-        config.hydra.overrides.task = [override.input_line for override in task]
-        naming = job.config.override_dirname
+        task = [override for override in overrides if not override.is_hydra_override()]
+        naming = config.hydra.job.config.override_dirname
         naming.exclude_keys = [*naming.exclude_keys, *_with_secrets(task)]
-        named = sorted(str(o.input_line) for o in task if o.key_or_group not in naming.exclude_keys)
-        job.override_dirname = naming.item_sep.join(named).replace("=", naming.kv_sep)
+        record_overrides(task, config)
         return config
 
     def _is_group(self, override: Override) -> bool:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Container, Sequence
 from pathlib import Path
 from typing import Any
 
-from hydra._internal.config_loader_impl import ConfigLoaderImpl, get_overrides_dirname
+from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra._internal.config_repository import ConfigRepository
 from hydra._internal.hydra import Hydra
 from hydra._internal.utils import create_config_search_path
@@ -39,6 +39,15 @@ def make_hydra(folders: Sequence[Path], adapt: Adapt, keys: Container[str]) -> A
 def apply_override(override: Override, config: Any) -> None:
     """Set one value in a composed config, which is far quicker than composing it again."""
     ConfigLoaderImpl._apply_overrides_to_config([override], config)
+
+
+def record_overrides(task: Sequence[Override], config: Any) -> None:
+    """Note a job's overrides in its config, where launchers read them and name folders by them."""
+    config.hydra.overrides.task = [override.input_line for override in task]
+    job = config.hydra.job
+    naming = job.config.override_dirname
+    named = sorted(str(x.input_line) for x in task if x.key_or_group not in naming.exclude_keys)
+    job.override_dirname = naming.item_sep.join(named).replace("=", naming.kv_sep)
 
 
 class _Loader(ConfigLoaderImpl):
@@ -72,14 +81,7 @@ class _Loader(ConfigLoaderImpl):
                 values.append(override)
         config = super().load_configuration(config_name, others, run_mode, *args, **kwargs)
         self._apply_overrides_to_config(values, config)
-
-        # Launchers read the overrides back, and may name their folders after them.
-        task = [override for override in parsed if not override.is_hydra_override()]
-        config.hydra.overrides.task = [override.input_line for override in task]
-        naming = config.hydra.job.config.override_dirname
-        config.hydra.job.override_dirname = get_overrides_dirname(
-            task, naming.exclude_keys, naming.item_sep, naming.kv_sep
-        )
+        record_overrides([x for x in parsed if not x.is_hydra_override()], config)
         return config
 
 

@@ -12,7 +12,6 @@ from yaml import YAMLError
 from ..base.errors import UserError, unknown
 from ..registry import options
 from ..registry.host import Host, installed
-from ..registry.options import hints
 from .hidden import hide
 from .keys import Keys, default_config, reader_of
 from .overrides import uninterpolated
@@ -117,7 +116,7 @@ def adapt_file(
     if (hidden := hide(content)) != content:
         found.config = OmegaConf.create(hidden)
     group, _, choice = path.removesuffix(".yaml").partition("/")
-    if choice and group in hints(Keys):  # A key with a plain value can hold no section.
+    if choice and group in options.hints(Keys):  # A key with a plain value can hold no section.
         found.header["package"] = found.header.get("package") or "_global_"
         if choice in installed().entries:  # The file may hold only the options of that plugin.
             found.config = OmegaConf.merge({group: choice}, found.config)

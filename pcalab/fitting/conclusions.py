@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+NO_DRIFT_TEST = 'This model cannot test for drift. Refit it with "also=[outliers]".'
+
 
 @dataclass(frozen=True)
 class Drift:

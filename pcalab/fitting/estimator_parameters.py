@@ -10,7 +10,7 @@ from sklearn.utils import check_random_state
 from ..base.errors import UserError, listing, unknown
 from ..registry.host import installed, shape_fault
 from ..registry.options import construct
-from ..registry.plugin import BASES, as_kind
+from ..registry.plugin import BASES, as_kind, class_of
 from .fit import SHARE_SLACK, Recipe, ShareOfVariance
 
 SVD_SOLVERS = {
@@ -77,7 +77,7 @@ def _plugin(pca: Any, given: Any, kind: str) -> Any:
     if isinstance(given, str):
         entry = installed().of_kind(kind).get(given)
         return installed().build(given, _options(pca, entry.cls) if entry else {}, kind)
-    cls = given if isinstance(given, type) else type(given)
+    cls = class_of(given)
     if fault := shape_fault(kind, cls):
         raise UserError(f"{given!r} cannot be used as a {kind}: {fault}.")
     plugin = construct(cls, _options(pca, cls), cls.__name__) if given is cls else given

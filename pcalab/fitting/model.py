@@ -18,7 +18,7 @@ from ..data.inputs import as_block, as_pandas, is_frame
 from ..data.schema import BLOCK_CELLS, Columns, Schema, by_name
 from . import modelfile
 from .axes import Axes
-from .conclusions import Drift
+from .conclusions import NO_DRIFT_TEST, Drift
 from .contracts import Fitted, Method
 from .encoding import Codec, Encoder
 from .heads import Batch, Head
@@ -139,7 +139,7 @@ class Model:
         for head, by_block in zip(heads, zip(*summaries, strict=True), strict=True):
             if drift := head.plugin.conclude(self, by_block, head.state).drift:
                 return drift
-        raise UserError('This model cannot test for drift. Refit it with "also=[outliers]".')
+        raise UserError(NO_DRIFT_TEST)
 
     def inverse_transform(self, scores: Any) -> Array:
         """Return the rows that scores stand for, in `units`.

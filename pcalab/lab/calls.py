@@ -18,9 +18,9 @@ from ..config.request import (
     request_from,
     sweep_request,
 )
-from ..registry.host import installed
+from ..registry.host import as_list, installed
 from ..results.result import Results
-from .python_call import as_list, is_parameter, read_call
+from .python_call import is_parameter, read_call
 from .run.python_data import is_path
 from .stored.loading import written_result
 from .sweep.execute import execute, raise_if_failed
@@ -82,9 +82,7 @@ def _call(
     call = read_call(held[0] if held else None, every_plugin, keywords, request.multirun)
     first = [f"data={call.source or reader_of(installed()).name}"] if held else []
     more = [_override(key, value, key in call.swept) for key, value in call.keys.items()]
-    host = call.host
-    given = call.given
-    files = host.files
+    files = call.host.files
     request = replace(
         request,
         overrides=[*first, *request.overrides, *more],
@@ -92,10 +90,10 @@ def _call(
         multirun=request.multirun or bool(call.swept),
     )
 
-    with host.at_work():  # so that the files are not loaded again
-        finished = execute(request, given=given)
+    with call.host.at_work():  # so that the files are not loaded again
+        finished = execute(request, given=call.given)
 
-    columns = given.columns if given else ()
+    columns = call.given.columns if call.given else ()
     results = Results(written_result(x, finished.uri, files, columns) for x in finished.records)
     if finished.sweep_errors:
         raise finished.sweep_errors[0]

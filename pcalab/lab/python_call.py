@@ -2,15 +2,15 @@
 
 import dataclasses
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from ..base.errors import UserError
 from ..config.keys import SECTIONS, Keys, flatten
-from ..registry.host import Host, host_for, installed
+from ..registry.host import Host, as_list, host_for, installed
 from ..registry.imports import is_class_key, text_for
 from ..registry.options import checked_value, defaults, hints, values_of
-from ..registry.plugin import Plugin, kind_of
+from ..registry.plugin import Plugin, class_of, kind_of
 from .run.python_data import PythonData, as_plain, is_path, receive
 
 
@@ -55,11 +55,6 @@ def read_call(data: Any, plugins: Any, keywords: Mapping[str, Any], is_sweep: bo
     return Call(host, os.fspath(data) if is_path(data) else None, given, keys, swept)
 
 
-def as_list(plugins: Any) -> list[Any]:
-    """Return one path or plugin, or a collection of them, as a list."""
-    return list(plugins) if isinstance(plugins, Iterable) and not is_path(plugins) else [plugins]
-
-
 def is_parameter(key: str) -> bool:
     """Return whether a key sets a parameter of an estimator, as `classifier.params.C` does."""
     return ".params." in key or is_class_key(key)
@@ -67,7 +62,7 @@ def is_parameter(key: str) -> bool:
 
 def is_plugin(value: Any) -> bool:
     """Return whether a value is a plugin or a plugin's class."""
-    cls = _class_of(value)
+    cls = class_of(value)
     is_named_dataclass = dataclasses.is_dataclass(cls) and hasattr(cls, "name")
     return issubclass(cls, Plugin) or (is_named_dataclass and not hasattr(cls, "get_params"))
 
@@ -76,7 +71,7 @@ def _full_key(key: str, value: Any) -> str:
     """Let `cv=…` stand for `cv.folds`, and `classifier=ESTIMATOR` for `classifier.model`."""
     if key == "cv":
         return "cv.folds"
-    is_estimator = hasattr(_class_of(value), "get_params")
+    is_estimator = hasattr(class_of(value), "get_params")
     return f"{key}.model" if is_estimator and key in installed().entries else key
 
 
@@ -99,13 +94,13 @@ class _Found:
             return [self.replace(key, item) for item in value]
         if is_plugin(value):
             return self.plugin(value)
-        cls = _class_of(value)
+        cls = class_of(value)
         is_object = hasattr(cls, "fit") or hasattr(cls, "get_n_splits")
         return self._object(value) if takes_objects and is_object else value
 
     def plugin(self, plugin: Any, is_chosen: bool = True) -> str:
         """Note a plugin's class and an instance's options, and return the plugin's name."""
-        cls = _class_of(plugin)
+        cls = class_of(plugin)
         name = str(getattr(cls, "name", cls.__name__))
         if self._classes.setdefault(name, cls) is not cls:
             raise UserError(
@@ -129,10 +124,6 @@ class _Found:
         while self.objects.setdefault(text, value) is not value:
             text = f"{first} #{len(self.objects) + 1}"
         return text
-
-
-def _class_of(value: Any) -> type:
-    return value if isinstance(value, type) else type(value)
 
 
 def _changed(plugin: Any) -> Iterator[tuple[str, Any]]:

@@ -243,9 +243,15 @@ def host_for(files: Sequence[str | type] = ()) -> Host:
     return Host(wanted) if wanted else installed()
 
 
+def as_list(plugins: Any) -> list[Any]:
+    """Return one path or plugin, or a collection of them, as a list."""
+    is_one = isinstance(plugins, str | os.PathLike) or not isinstance(plugins, Iterable)
+    return [plugins] if is_one else list(plugins)
+
+
 def as_files(files: Any) -> list[Any]:
     """Return one path or class, or several of them, as a list without repeats."""
-    given = files if isinstance(files, Iterable) and not isinstance(files, str) else [files]
+    given = as_list(files)
     return list(dict.fromkeys(os.fspath(x) if isinstance(x, os.PathLike) else x for x in given))
 
 

@@ -15,7 +15,7 @@ import pluggy
 
 from ..base.errors import UserError, describe, warn
 from . import hooks
-from .plugin import kind_of
+from .plugin import class_of, kind_of
 
 BUILT_IN = "pcalab"  # the name of the package that the built-in plugins come from
 PLUGIN_FILE_MODULE = "pcalab_plugin_"  # the module name of a --plugin file starts with this
@@ -93,7 +93,7 @@ class Manager(pluggy.PluginManager):
             if isinstance(file, str):
                 self._load_file(file)
             else:
-                self._load_class(file if isinstance(file, type) else type(file))
+                self._load_class(class_of(file))
         self._drop_unknown_hooks()
         for caller in vars(self.hook).values():
             for implementation in caller.get_hookimpls():

@@ -81,6 +81,11 @@ class Command(Plugin, kind="command"):
         """
 
 
+def class_of(value: Any) -> type:
+    """Return a class as it is, or the class of an instance."""
+    return value if isinstance(value, type) else type(value)
+
+
 def kind_of(cls: type) -> str | None:
     """Return the kind of a plugin's class, by its base class or else by the methods that it has."""
     inherited = [kind for kind, base in BASES.items() if issubclass(cls, base)]

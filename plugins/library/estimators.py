@@ -2,12 +2,42 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
 from inspect import signature
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from pcalab.api import Block, Dataset, Failure, Skip, UserError, imported, is_sparse, listing
+
+
+@dataclass(frozen=True)
+class Adapter:
+    """The part that an imported method and an imported step have in common."""
+
+    key: ClassVar[str]  # the config key under which the user names the estimator
+    name: ClassVar[str] = "imported"
+    configurable: ClassVar[bool] = False
+    is_adapter: ClassVar[bool] = True
+    imports: ClassVar[tuple[str, ...]] = ("model",)
+    model: str = ""
+    params: dict[str, Any] = field(default_factory=dict)
+    seed: int = 0
+
+    @cached_property
+    def _estimator(self) -> Any:
+        return new_estimator(self.key, self.model, self.params, self.seed)
+
+    def warn_of_data(self, data: Dataset) -> None:
+        """Refuse an imputer that would silently do nothing, because `missing` acts before it."""
+        if data.rows.has_gaps and any(
+            hasattr(part, "missing_values") for part in parts_of(self._estimator)
+        ):
+            raise UserError(
+                f"{self.model} would see no missing value, because pcalab fills those before any "
+                "step. Leave the imputer out, and choose missing=em, mean, iterative or drop."
+            )
 
 
 def new_estimator(key: str, model: str, params: Mapping[str, Any], seed: int) -> Any:
@@ -77,15 +107,6 @@ def parts_of(estimator: Any) -> list[Any]:
 
     inner = [x for x in estimator.get_params().values() if isinstance(x, BaseEstimator)]
     return [estimator, *inner]
-
-
-def refuse_imputer(model: str, estimator: Any, data: Dataset) -> None:
-    """Refuse an imputer that would silently do nothing, because `missing` has acted before it."""
-    if data.rows.has_gaps and any(hasattr(x, "missing_values") for x in parts_of(estimator)):
-        raise UserError(
-            f"{model} would see no missing value, because pcalab fills those before any step. "
-            "Leave the imputer out, and choose missing=em, mean, iterative or drop."
-        )
 
 
 def needs_outcome(estimator: Any) -> bool:

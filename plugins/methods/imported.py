@@ -5,8 +5,7 @@ rows go through `transform`. So an estimator without `transform`, such as t-SNE,
 """
 
 import threading
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,6 @@ import xxhash
 from pcalab.api import (
     Array,
     Block,
-    Dataset,
     Message,
     Method,
     Outcomes,
@@ -26,38 +24,30 @@ from pcalab.api import (
 )
 
 from ..library.estimators import (
+    Adapter,
     as_rows,
     as_user_error,
     defaults_of,
     needs_outcome,
-    new_estimator,
     parts_of,
-    refuse_imputer,
     takes_sparse,
 )
 from .outcomes import labelled_rows, rows_with_targets
 
-_ONE_CALL_AT_A_TIME = (
-    threading.Lock()
-)  # Numba, on which UMAP runs, crashes if two threads enter it.
+# Numba, on which UMAP runs, crashes if two threads enter it.
+_ONE_CALL_AT_A_TIME = threading.Lock()
 
 
 @dataclass(frozen=True)
-class ImportedMethod(Method):
+class ImportedMethod(Adapter, Method):
     """A scikit-learn transformer, whose `n_components` follows k."""
 
-    name = "imported"
+    key = "method"
     phrase = Message("imported.phrase", "A dimension reduction by $model")
-    configurable = False
-    is_adapter = True
-    imports = ("model",)
     ordered = True
     keeps_signs = True
     centres_rows = False
     unbounded = True
-    model: str = ""
-    params: dict[str, Any] = field(default_factory=dict)
-    seed: int = 0
 
     def __post_init__(self) -> None:
         if not self.model:
@@ -77,13 +67,6 @@ class ImportedMethod(Method):
             sparse=has_transform and takes_sparse(estimator),
             default_k=count if type(count) is int else None,
         )
-
-    @cached_property
-    def _estimator(self) -> Any:
-        return new_estimator("method", self.model, self.params, self.seed)
-
-    def warn_of_data(self, data: Dataset) -> None:
-        refuse_imputer(self.model, self._estimator, data)
 
     def fit(self, rows: Block, k: int, *outcomes: Outcomes) -> State:
         from sklearn.base import clone

@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,6 @@ import numpy as np
 from pcalab.api import (
     Array,
     Block,
-    Dataset,
     Message,
     Preprocessor,
     Rows,
@@ -24,27 +22,20 @@ from pcalab.api import (
 )
 
 from ..library.estimators import (
+    Adapter,
     as_rows,
     as_user_error,
     needs_outcome,
-    new_estimator,
-    refuse_imputer,
     takes_sparse,
 )
 
 
 @dataclass(frozen=True)
-class ImportedStep(Preprocessor):
+class ImportedStep(Adapter, Preprocessor):
     """A scikit-learn transformer that learns from the features alone."""
 
-    name = "imported"
+    key = "preprocess"
     phrase = Message("imported_step.phrase", "transformed by $model")
-    configurable = False
-    is_adapter = True
-    imports = ("model",)
-    model: str = ""
-    params: dict[str, Any] = field(default_factory=dict)
-    seed: int = 0
 
     def __post_init__(self) -> None:
         if not self.model:
@@ -61,10 +52,6 @@ class ImportedStep(Preprocessor):
             )
         vars(self)["sparse"] = takes_sparse(self._estimator)
 
-    @cached_property
-    def _estimator(self) -> Any:
-        return new_estimator("preprocess", self.model, self.params, self.seed)
-
     @property
     def inverts(self) -> bool:
         """Whether the inverse is exact. That of a selection or a projection is not."""
@@ -72,9 +59,6 @@ class ImportedStep(Preprocessor):
 
         keeps_columns = isinstance(self._estimator, OneToOneFeatureMixin)
         return keeps_columns and hasattr(self._estimator, "inverse_transform")
-
-    def warn_of_data(self, data: Dataset) -> None:
-        refuse_imputer(self.model, self._estimator, data)
 
     def fit(self, rows: Rows, ddof: int) -> State:
         from sklearn.base import clone

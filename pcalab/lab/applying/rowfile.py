@@ -35,25 +35,6 @@ def suggest_format(suffix: str, cells: int, how: str) -> None:
         warn(Message("rowfile.large_csv", template, size=format_bytes(20 * cells), how=how))
 
 
-def write_answers(
-    path: Path,
-    data: Dataset,
-    model: Model,
-    heads: Sequence[Fitted[Head]] = (),
-    reconstruct: bool = False,
-) -> list[Sequence[Any]]:
-    """Write what `Model.apply` gives with these heads. Return each head's summaries of the blocks.
-
-    An engine's workers compute the table. They write Parquet themselves, as a folder of parts.
-    """
-    answers = Answers(data, model, heads, reconstruct)
-    if data.rows.remote and path.suffix.lower() == ".parquet":
-        return list(zip(*_write_parts(path, data, answers.answer, answers.step), strict=True))
-    with current().bar(f"Writing {path.name}", len(data)) as advance:
-        write_lines(path, answers.lines(advance))
-    return answers.summaries
-
-
 class Lines(NamedTuple):
     """A block of a table's lines, with the ids before the answers and the roles after."""
 
@@ -98,6 +79,17 @@ class Answers:
         results = self.data.rows.each(self.answer, self.step, 8 * self.width)
         beside = _Beside.of(self.data, 0, len(self.data))
         return beside.around(_noted(results, self._by_block, advance))
+
+    def write(self, path: Path) -> list[Sequence[Any]]:
+        """Write what `Model.apply` gives with these heads, and return the heads' summaries.
+
+        An engine's workers compute the table. They write Parquet themselves, as a folder of parts.
+        """
+        if self.data.rows.remote and path.suffix.lower() == ".parquet":
+            return list(zip(*_write_parts(path, self.data, self.answer, self.step), strict=True))
+        with current().bar(f"Writing {path.name}", len(self.data)) as advance:
+            write_lines(path, self.lines(advance))
+        return self.summaries
 
     def summarize(self) -> list[Sequence[Any]]:
         """Compute and return the `summaries` without writing a table."""

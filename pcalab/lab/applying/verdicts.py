@@ -9,7 +9,7 @@ import numpy as np
 from ...base.errors import UserError
 from ...data.blocks import Array
 from ...data.dataset import Dataset
-from ...fitting.conclusions import Drift
+from ...fitting.conclusions import NO_DRIFT_TEST, Drift
 from .rowfile import Answers
 
 PERSISTENT = 5  # Alarms are persistent once this many consecutive rows lie outside the limits.
@@ -60,7 +60,7 @@ class Verdict:
         if self.is_blank:
             raise UserError(f"{self.file} has no row with values to test for drift.")
         if not self.drifts:
-            raise UserError('This model cannot test for drift. Refit it with "also=[outliers]".')
+            raise UserError(NO_DRIFT_TEST)
 
     def printed(self) -> dict[str, Any]:
         """Return the object that `--json` prints."""

@@ -9,6 +9,7 @@ import traceback
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -160,7 +161,7 @@ class Job:
         if record.run_id:
             store.now(Store.fail, record.run_id, str(record.error), record.traceback)
 
-    @property
+    @cached_property
     def _parent(self) -> Parent | None:
         """The caller's active run, if it is in the store to which this job logs."""
         parent = self.launch.parent

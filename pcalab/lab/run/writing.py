@@ -14,7 +14,7 @@ from ...config.settings import Settings
 from ...fitting import modelfile
 from ...fitting.further_scores import all_score_names, score_heads
 from ...results.record import INDEX, Record
-from ..applying.rowfile import suggest_format, write_answers
+from ..applying.rowfile import Answers, suggest_format
 from ..run_folder import RECORD, clear
 from .experiment import Outcome
 from .provenance import copies_for
@@ -37,8 +37,7 @@ def write_run(
         writers[f"{name}.csv"] = partial(write_table, table=table)
     for name, source in copies_for(record.provenance or {}, settings.host).items():
         writers[name] = partial(_write_bytes, content=source)
-    heads = score_heads(outcome.model)
-    write_scores = partial(write_answers, data=outcome.data, model=outcome.model, heads=heads)
+    write_scores = Answers(outcome.data, outcome.model, score_heads(outcome.model)).write
     scores_apart = None
     if scores := _scores_file(outcome, record, settings):
         if settings.keys.scores_dir:  # each run gets a subfolder, so none replaces another's
