@@ -9,7 +9,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from ..base.errors import Failure, UserError, listing, plural, unknown, warn  # noqa: F401
-from ..base.messages import Message, join_messages  # noqa: F401
+from ..base.messages import Message, join_messages, percent  # noqa: F401
 from ..base.passwords import redact  # noqa: F401
 from ..registry.hooks import hookimpl  # noqa: F401
 from ..registry.imports import imported  # noqa: F401

@@ -11,7 +11,7 @@ from ..base.errors import (
     unknown,
     warn,
 )
-from ..base.messages import Message, join_messages
+from ..base.messages import Message, join_messages, percent
 from ..base.names import match_names, natural, numbered
 from ..base.passwords import redact
 from ..base.remote import locate
@@ -196,6 +196,7 @@ __all__ = [
     "one_blas_thread",
     "outline",
     "picture_strips",
+    "percent",
     "plural",
     "progress",
     "random_stream",

@@ -15,7 +15,13 @@ from ..results.record import Record, Section
 from ..results.rendering import Renderer
 from ..results.repeats import named_apart, runs_of, spread
 from ..results.shares import is_recovered, share_notes, total_in_words
-from ..results.summary import all_variance_rows, findings_by_title, section_title, variance_header
+from ..results.summary import (
+    all_variance_rows,
+    findings_by_title,
+    in_reading_order,
+    section_title,
+    variance_header,
+)
 
 __all__ = [
     "FEW",
@@ -37,6 +43,7 @@ __all__ = [
     "comparison",
     "encodable",
     "findings_by_title",
+    "in_reading_order",
     "in_strips",
     "is_recovered",
     "named_apart",

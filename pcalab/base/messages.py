@@ -6,17 +6,41 @@ from string import Formatter
 from typing import Any
 
 
+def percent(share: float, decimals: int = 1) -> str:
+    """Write a share as a percentage that rounds to 0% or 100% only if the share has that value.
+
+    Args:
+        share: A number, in which 1 stands for 100%.
+        decimals: The usual number of decimals. A share near 0 or 1 gets up to three.
+
+    Returns:
+        The percentage with its sign.
+
+    Example:
+        >>> percent(0.362), percent(0.9997), percent(0.0003, 0), percent(1e-7), percent(1.0)
+        ('36.2%', '99.97%', '0.03%', '<0.001%', '100.0%')
+    """
+    if not 1e-12 < share < 1 - 1e-12:
+        return f"{share:z.{decimals}%}"
+    for places in range(decimals, 4):
+        if round(100 * share, places) not in (0, 100):
+            return f"{share:.{places}%}"
+    return "<0.001%" if share < 0.5 else ">99.999%"
+
+
 class _Formatter(Formatter):
-    """Formats as `str.format` does, and writes the "s" of a plural for `{count:plural}`."""
+    """Formats as `str.format` does, and also knows `{count:plural}` and `{share:percent}`."""
 
     def format_field(self, value: Any, format_spec: str) -> str:
         if format_spec == "plural":
             return "" if value == 1 else "s"
+        if format_spec == "percent":
+            return percent(value)
         return format(value, format_spec)
 
 
 def _formatted(template: str, arguments: Mapping[str, Any]) -> str:
-    if ":plural}" in template:
+    if ":plural}" in template or ":percent}" in template:
         return _Formatter().vformat(template, (), arguments)
     return template.format_map(arguments)  # which is ten times as fast
 
@@ -32,7 +56,7 @@ class Message(str):
     Args:
         id: A name of the form "feature.name", which stays the same when the wording changes.
         template: The English text, with fields as for `str.format`. The field `{count:plural}`
-            gives "s" unless `count` is 1.
+            gives "s" unless `count` is 1, and `{share:percent}` gives `percent(share)`.
         **arguments: The values of the fields.
 
     Example:

@@ -150,7 +150,7 @@ def _links(
     """Return the lines that link to the runs in MLflow."""
     from ..tracking import history, links
     from ..tracking.view import View, sweep_views
-    from .tables import link_lines
+    from .mlflow_links import link_lines
 
     views = [View("", links.compare_page("", records))]
     if not names[1:] and history.sweep_runs(store, names[0]):

@@ -1,14 +1,17 @@
 """Print a table of runs, the answer that it gives, and links to MLflow."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..results import comparison, tabulation
 from ..results.answer import answer
 from ..results.record import Record
-from ..tracking import links
-from ..tracking.view import View
+from .mlflow_links import link_lines
+from .run_answer import files_line, short_path
 from .terminal import Terminal
+
+if TYPE_CHECKING:
+    from ..lab.sweep.execute import Finished
 
 
 def show_table(
@@ -33,11 +36,11 @@ def show_table(
             terminal.line(line)
 
 
-def link_lines(uri: str, views: Sequence[View], port: int | None = None) -> list[str]:
-    """Return a line with a link for each view. The lines name the views if there are several."""
-    address = links.ui_address(uri, port)
-    start = "" if links.is_shown(uri) else " (start `pcalab ui` first)"
-    return [
-        f"Compare {f'{view.name} ' if views[1:] else ''}in MLflow{start}: {address}{view.page}"
-        for view in views
-    ]
+def show_sweep(terminal: Terminal, finished: "Finished") -> None:
+    records = finished.records
+    show_table(terminal, records, tabulation.table(records))
+    terminal.line()
+    terminal.line(f"Sweep:  {next((record.sweep for record in records if record.sweep), '-')}")
+    terminal.line(files_line(short_path(finished.sweep_dir or ""), finished.sweep_files))
+    for line in link_lines(finished.uri, finished.views):
+        terminal.line(line)

@@ -18,12 +18,17 @@ from .sheets import Sheet
 class Evaluation:
     """What an evaluator found. Every field is optional.
 
+    The terminal and the top of the report show only the headline and the main figure. Everything
+    else is detail, which `--verbose` prints and the report folds away.
+
     Attributes:
+        headline: One plain sentence with the main number, which fits on two lines of a terminal.
+            The default is the first of `findings`.
         metrics: Numbers to log, by name.
         curves: Sequences of numbers by name. MLflow logs each as a metric with steps from 1.
         tables: Tables by name. Each is written as NAME.csv.
-        figures: The figures for the report.
-        findings: Sentences for the terminal and the report.
+        figures: The figures for the report. The first is the main figure.
+        findings: Sentences that give the details.
         heads: Fitted heads by name, which are saved with the model.
         declared: A `Metric` for each name in `metrics`, which says how runs are compared by it.
         predictors: Heads that each give the column `predicted`, by the name of their arm. The first
@@ -33,6 +38,8 @@ class Evaluation:
         columns: Columns by which the rows can be coloured, each with a value for every row of
             `context.data`. Floats get a colour scale, and whole numbers or text are classes.
         sheets: The layout of the tables in the workbook.
+        axes: The two components, counted from 1, whose scores show the result best. The report
+            opens on these components.
     """
 
     metrics: Mapping[str, float] = field(default_factory=dict)
@@ -47,6 +54,8 @@ class Evaluation:
     flagged: Any = ()
     columns: Mapping[str, Any] = field(default_factory=dict)
     sheets: Sequence[Sheet] = ()
+    headline: str = ""
+    axes: Sequence[int] = ()
 
 
 class Evaluator(Plugin, kind="evaluator"):

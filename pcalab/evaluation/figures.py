@@ -34,6 +34,7 @@ class Series:
         z: The third coordinates, in a 3-D plot.
         text: A name for each point, which is shown on hover or at an arrow's tip.
         low, high: The ends of an interval around each y.
+        tone: "alarm" draws the series in the colour of alarms, and "neutral" draws it in grey.
     """
 
     name: str
@@ -44,6 +45,7 @@ class Series:
     text: Any = None
     low: Any = None
     high: Any = None
+    tone: Literal["", "alarm", "neutral"] = ""
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,7 @@ class Plot:
         equal: Whether one unit has the same length on both axes.
         from_zero: Whether the y axis includes zero, so that small differences look small.
         id: The figure's name in `Result.plot` and `pcalab plot`. The default comes from `title`.
+        legend_title: The heading of the legend, such as the name of the column of classes.
     """
 
     title: str
@@ -75,6 +78,7 @@ class Plot:
     equal: bool = False
     from_zero: bool = False
     id: str = ""
+    legend_title: str = ""
 
 
 @dataclass(frozen=True)

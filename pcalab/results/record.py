@@ -1,7 +1,7 @@
 """The record of a run, which is the content of its result.json."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -34,13 +34,29 @@ class Section:
 
     Attributes:
         name: The evaluator's name.
-        findings: The evaluator's sentences, in the run's language.
-        figures: The evaluator's figures as plain data.
+        findings: The evaluator's sentences in the run's language, with the headlines first.
+        figures: The evaluator's figures as plain data, with the main figure first.
+        headline_count: The number of findings that are headlines. Test rows add a second headline.
+        asked: Whether the user named the evaluator, which otherwise ran by default.
+        axes: The two components, counted from 1, whose scores show the result best, if any do.
     """
 
     name: str
     findings: list[str]
     figures: list[dict[str, Any]]
+    headline_count: int = 1
+    asked: bool = False
+    axes: Sequence[int] = ()
+
+    @property
+    def headlines(self) -> list[str]:
+        """The findings that the terminal and the top of the report show."""
+        return self.findings[: self.headline_count]
+
+    @property
+    def details(self) -> list[str]:
+        """The findings that are not headlines."""
+        return self.findings[self.headline_count :]
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,17 @@
 """Summarise one run in a few lines, for a terminal or a notebook."""
 
+from dataclasses import replace
 from itertools import accumulate
 
-from ..base.messages import Message
+from ..base.messages import Message, percent
 from ..base.names import title
-from .record import Record
+from .record import Record, Section
 from .shares import is_centred, is_recovered, total_in_words
 
 MOST_LINES, MOST_FURTHER = 6, 3  # of the variance table: kept components, and those past k
+READ = Message("summary.read", "Read")
+DONE = Message("summary.done", "Done")
+NEXT = Message("summary.next", "Next")
 
 
 def variance_header(record: Record, as_eigenvalues: bool = False) -> list[str]:
@@ -57,8 +61,8 @@ def all_variance_rows(record: Record) -> list[list[str]]:
         [
             f"{record.prefix}{i}",
             f"{variance:#.4g}".rstrip("."),
-            f"{variance / total:.1%}",
-            f"{so_far / total:.1%}",
+            percent(variance / total),
+            percent(so_far / total),
             "" if i <= record.k else Message("summary.not_kept", "not kept"),
         ]
         for i, (variance, so_far) in enumerate(
@@ -67,24 +71,40 @@ def all_variance_rows(record: Record) -> list[list[str]]:
     ]
 
 
-def findings_by_title(record: Record) -> list[tuple[str, list[str]]]:
-    """Group a run's findings under headings.
+def in_reading_order(record: Record) -> list[Section]:
+    """Order a run's sections for a reader, and leave each sentence in only one of them.
 
     Args:
         record: The run's record.
 
     Returns:
-        A heading and its sentences for each evaluator, and then the next steps. A sentence appears
-        only under the first evaluator that gave it.
+        The sections of the evaluators that the user named, followed by the default sections.
     """
-    blocks, said = [], set[str]()
-    for section in record.sections:
-        lines = [line for line in section.findings if line not in said]
-        said.update(lines)
-        blocks.append(
-            (section_title(section.name), [" ".join(line.splitlines()) for line in lines])
-        )
-    return [*blocks, ("Next", record.next_steps)]
+    sections = sorted(record.sections, key=lambda section: not section.asked)
+    said = {line for section in sections for line in section.headlines}
+    ordered = []
+    for section in sections:
+        details = [line for line in dict.fromkeys(section.details) if line not in said]
+        said.update(details)
+        ordered.append(replace(section, findings=[*section.headlines, *details]))
+    return ordered
+
+
+def findings_by_title(record: Record, with_details: bool = True) -> list[tuple[str, list[str]]]:
+    """Group a run's findings under headings.
+
+    Args:
+        record: The run's record.
+        with_details: False leaves only the headlines.
+
+    Returns:
+        A heading and its sentences for each evaluator in reading order, and then the next step.
+    """
+    blocks: list[tuple[str, list[str]]] = []
+    for section in in_reading_order(record):
+        lines = section.findings if with_details else section.headlines
+        blocks.append((section_title(section.name), lines))
+    return [*blocks, (NEXT, record.next_steps)]
 
 
 def section_title(name: str) -> Message:

@@ -7,8 +7,8 @@ import pytest
 
 PROGRAM = """
 import sys
-from pcalab.cli import console, run
-run.show_answer = lambda *_: print("imported:", *sys.modules, file=sys.__stdout__)
+from pcalab.cli import console, run_answer
+run_answer.show_answer = lambda *_: print("imported:", *sys.modules, file=sys.__stdout__)
 sys.exit(console())
 """
 SLOW = "mlflow pandas sklearn scipy.linalg scipy.sparse scipy.special plotly jinja2 joblib".split()

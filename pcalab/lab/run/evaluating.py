@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Container, Iterable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -64,6 +65,8 @@ def _evaluate(evaluator: Evaluator, context: Context) -> Evaluation:
         return Evaluation()
     if not isinstance(evaluation, Evaluation):
         raise Failure(f"Evaluator {evaluator.name} must return a pcalab.api.Evaluation.")
+    if evaluation.headline:
+        return replace(evaluation, findings=[evaluation.headline, *evaluation.findings])
     return evaluation
 
 

@@ -49,8 +49,9 @@ def record_outcome(record: Record, outcome: Outcome, settings: Settings) -> None
     record.declared = {"k": Metric(column=False)}
     if FIT_TIME in record.metrics:
         record.declared[FIT_TIME] = Metric("lower", "s", heading="fit s", title="fit time")
+    asked = {plugin.name for plugin in settings.evaluators if settings.is_asked_for(plugin)}
     for name, evaluation in outcome.evaluations.items():
-        _record_evaluation(record, name, evaluation)
+        _record_evaluation(record, name, evaluation, name in asked)
     record.tables = outcome.table_owners
     record.explained_variance = model.explained_variance.tolist()
     record.explained_variance_ratio = model.explained_variance_ratio.tolist()
@@ -77,7 +78,7 @@ def record_outcome(record: Record, outcome: Outcome, settings: Settings) -> None
     record.cached = solution.cached
 
 
-def _record_evaluation(record: Record, name: str, evaluation: Evaluation) -> None:
+def _record_evaluation(record: Record, name: str, evaluation: Evaluation, asked: bool) -> None:
     language = record.language
     for metric, declaration in evaluation.declared.items():
         if metric in record.metrics:
@@ -87,7 +88,9 @@ def _record_evaluation(record: Record, name: str, evaluation: Evaluation) -> Non
     record.sheets += [sheet.translated(language) for sheet in evaluation.sheets]
     if evaluation.findings or evaluation.figures:
         findings = [translate(line, language) for line in evaluation.findings]
-        record.sections.append(Section(name, findings, to_plain(evaluation.figures, language)))
+        figures = to_plain(evaluation.figures, language)
+        axes = list(map(int, evaluation.axes))
+        record.sections.append(Section(name, findings, figures, asked=asked, axes=axes))
 
 
 def record_figures(record: Record, outcome: Outcome, settings: Settings) -> None:
