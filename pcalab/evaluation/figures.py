@@ -207,7 +207,7 @@ class Landmarks:
     id: str = ""
 
 
-Figure = Plot | Heatmap | Pictures | Landmarks
+Figure = Plot | Heatmap | Pictures | Ranking | Landmarks
 
 
 def picture(values: Array, shape: Sequence[int], low: float, high: float) -> str:
@@ -312,7 +312,7 @@ def spread_counts(most: int, points: int) -> Array:
     return np.unique(np.geomspace(most, 1, points).round().astype(int))
 
 
-def figure_id(figure: Figure | Ranking) -> str:
+def figure_id(figure: Figure) -> str:
     """Return the figure's id. A figure without an id is named after its title."""
     return slug(figure.id or figure.title) or "figure"
 
@@ -342,7 +342,7 @@ def to_plain(value: Any, language: str = ENGLISH) -> Any:
     """
     if isinstance(value, Message):
         return str(translate(value, language))
-    if isinstance(value, Figure | Ranking | Series | Places):
+    if isinstance(value, Figure | Series | Places):
         plain = {"kind": type(value).__name__.lower(), **to_plain(vars(value), language)}
         if isinstance(value, Plot) and any(_are_dates(series.x) for series in value.series):
             plain["x_dates"] = True

@@ -3,8 +3,15 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-# Colour-blind readers can tell Okabe and Ito's colours apart. Further series change the marker.
-COLOURS = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000", "#999999"]
+# The first seven colours are Okabe and Ito's, and colour-blind readers can tell the first twelve
+# apart. The other colours differ for normal vision, so their series also change the marker.
+COLOURS = (
+    "#0072B2 #E69F00 #009E73 #CC79A7 #56B4E9 #D55E00 #000000 #8877FF #882255 #66DDAA #332288 "
+    "#334400 #FF88FF #77BB00 #8833BB #776611 #EEAAAA #005566 #BB3388 #CCCC00 #995555 #3344CC "
+    "#FF5566 #662200"
+).split()
+COLOURS_PER_MARKER = 12
+TONES = {"alarm": "#D7191C", "neutral": "#8C8C8C"}  # No class gets one of these colours.
 INK = "#333333"
 FAINT = "#999999"
 GREYS = ["#555555", "#8c8c8c", "#bbbbbb"]
@@ -34,14 +41,21 @@ def has_markers(series: Mapping[str, Any]) -> bool:
     return count == 1 or (series["style"] == "line" and 2 < count < 40)
 
 
+def class_look(index: int, markers: Sequence[str]) -> tuple[str, str]:
+    """Return the marker and the colour of the class or the series that has this index."""
+    return markers[index // COLOURS_PER_MARKER % len(markers)], COLOURS[index % len(COLOURS)]
+
+
 def look_of(series: Mapping[str, Any], index: int, markers: Sequence[str]) -> tuple[str, str]:
-    """Return the marker and the colour of a series, chosen by its index in the plot.
+    """Return the marker and the colour of a series, chosen by its tone or its index in the plot.
 
     A sweep's series has a number under "look", which replaces the index so that the series looks
     the same in every plot. A negative number gives grey.
     """
+    if (tone := series.get("tone")) in TONES:
+        return markers[0], TONES[tone]
     if (look := series.get("look")) is None:
-        return markers[index // len(COLOURS) % len(markers)], COLOURS[index % len(COLOURS)]
+        return class_look(index, markers)
     if look < 0:
         return markers[look % len(markers)], GREYS[(-look - 1) % len(GREYS)]
     lap, colour = divmod(look, len(COLOURS))

@@ -19,7 +19,6 @@ from pcalab.api import Array
 
 from ...library.figures.palette import (
     ANNOTATION_STYLES,
-    COLOURS,
     DIVERGING,
     INK,
     LONGEST_LABEL,
@@ -244,23 +243,26 @@ def _write_cells(axes: Any, values: Array, number_format: str, font_size: float)
 
 def ranking(canvas: Canvas, figure: Json) -> list[PointLabel]:
     axes = canvas.add_subplot()
-    heading_rows = []
+    heading_colours = {}
     names: list[str] = []
     number_format = bar_format(figure)
-    for series, colour in zip(figure["series"], cycle(COLOURS)):
-        heading_rows.append(len(names))
-        rows = len(names) + 1 + np.arange(len(series["x"]))
+    for index, series in enumerate(figure["series"]):
+        _, colour = look_of(series, index, MARKERS)
+        if series["name"]:
+            heading_colours[len(names)] = colour
+            names.append(series["name"])
+        rows = len(names) + np.arange(len(series["x"]))
         bars = axes.barh(rows, _numbers(series["x"]), color=colour)
         axes.bar_label(
             bars, fmt=lambda x: format(x, number_format).replace("-", "−"), fontsize=5, padding=1.5
         )
-        names += [series["name"], *series["text"]]
+        names += series["text"]
     _name_ticks(axes.yaxis, names)
     axes.set(xlabel=figure["x_title"], ylim=(len(names) - 0.4, -0.5))
     axes.axvline(0, color=INK, linewidth=0.6)
     axes.margins(x=0.2)
     axes.tick_params("y", length=0, labelsize=6)
-    for row, colour in zip(heading_rows, cycle(COLOURS)):
+    for row, colour in heading_colours.items():
         axes.get_yticklabels()[row].set(color=colour, fontsize=7.5)
     axes.spines["left"].set_visible(False)
     canvas.set_figheight(0.5 + 0.115 * len(names))

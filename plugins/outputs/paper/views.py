@@ -5,7 +5,7 @@ Each drawing function returns the labels that remain to be placed.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import cycle, product
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,15 @@ from matplotlib.patches import Circle
 from pcalab.api import Array, Message, UserError, match_names, unknown, warn
 from pcalab.api.outputs import Points, Space, in_strips, printable, translate
 
-from ...library.figures.palette import COLOURS, FAINT, INK, MOST_ARROWS, MOST_NAMES, shortened
+from ...library.figures.palette import (
+    COLOURS,
+    FAINT,
+    INK,
+    MOST_ARROWS,
+    MOST_NAMES,
+    class_look,
+    shortened,
+)
 from .canvas import Canvas
 from .labels import PointLabel
 from .plots import MARKERS, LegendEntry, add_legend, dot_size, equal_units
@@ -197,9 +205,8 @@ def _colour_by_class(
     dots: _Dots, classes: Sequence[str], codes: Array, with_ellipses: bool
 ) -> list[LegendEntry]:
     entries = []
-    looks = cycle(product(MARKERS, COLOURS))
     for code, name in enumerate(classes):
-        marker, colour = next(looks)
+        marker, colour = class_look(code, MARKERS)
         dots.draw(codes == code, to_rgba(colour), marker)
         if name:
             entries.append((_legend_key(marker, colour), name))
