@@ -130,7 +130,7 @@ def _logged_subspace(store: "Store", record: "Record") -> "Subspace | None":
 
 def _with_goal(records: Sequence["Record"], metric: str, picks_winner: bool) -> list["Record"]:
     from ..results.answer import unknown_goal
-    from ..results.record import Goal
+    from ..results.goal import Goal
 
     goal = Goal(metric)
     if picks_winner:  # A gate chooses nothing, so it may look at the test rows.

@@ -16,7 +16,7 @@ from ..registry.host import Host
 from ..registry.imports import is_class_key, names_code
 from ..registry.options import Count, Whole, construct, hints
 from ..registry.translations import ENGLISH, catalogue_of
-from ..results.record import Goal
+from ..results.goal import Goal
 
 NO_IMPUTER = ("drop", "error")
 WHERE_OPTIONS_STAND = (

@@ -22,6 +22,7 @@ from ..fitting.fit import ShareOfVariance, apply_rule
 from ..fitting.heads import Head
 from ..fitting.leading import with_leading
 from ..fitting.model import Model
+from ..fitting.solving import time_again
 from .fitter import Fitter, trains_on_all
 from .folds import Fold, Scheme
 from .influence import has_influential_rows
@@ -290,6 +291,10 @@ class Context:
         data = self._cache.get((self.data.fingerprint, "repeated"), compute)
         fitter = replace(self._fitter, training=among(data, self._cache, "train"))
         return replace(self._with_rows(data, self.held_out), _fitter=fitter)
+
+    def time_solver(self) -> float:
+        """Repeat the solve that gave `solution`, without the cache, and return its seconds."""
+        return time_again(self._fitter.recipe.solver, self.matrix, self.solution)
 
     def plugin(self, name: str) -> Any:
         """Get another plugin, with the options that the user gave it.

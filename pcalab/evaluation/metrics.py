@@ -31,6 +31,7 @@ class Metric:
         chance_p: The metric that holds this metric's p-value against chance.
         depends_on: The config keys and plugins that decide the metric's total or unit. Runs are
             ranked apart if they differ in such a key, or in the options of a plugin that it names.
+        readings: The repeated measurements of a time, with which a sweep tells a lead from noise.
     """
 
     better: Literal["higher", "lower"] | None = None
@@ -48,9 +49,10 @@ class Metric:
     k_from: str = ""
     chance_p: str = ""
     depends_on: Sequence[str] = ()
+    readings: Sequence[float] = ()
 
     def __post_init__(self) -> None:
-        for name in ("by_fold", "fold_rows"):
+        for name in ("by_fold", "fold_rows", "readings"):
             object.__setattr__(self, name, tuple(map(float, getattr(self, name))))
         object.__setattr__(self, "depends_on", tuple(self.depends_on))
         if self.better not in ("higher", "lower", None) or (self.headline and not self.better):

@@ -173,6 +173,7 @@ class Solution:
         cached: Whether an earlier job made the solution.
         passes: The number of passes over the data.
         steps: The residual and the cost at each call of `report_residual`.
+        rank: The number of eigenpairs that the solver was asked for.
     """
 
     values: Array
@@ -184,6 +185,7 @@ class Solution:
     cached: bool = False
     passes: int = 0
     steps: tuple[Progress, ...] = ()
+    rank: int = 0
 
 
 class Solver(Plugin, kind="solver"):

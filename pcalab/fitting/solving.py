@@ -1,6 +1,7 @@
 """Run a solver, and settle once for all of them: order, signs, rank and how far to trust."""
 
 import math
+from copy import copy
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -36,7 +37,15 @@ def solve(solver: Any, matrix: Matrix, rank: int) -> Solution:
     solution = _solve(as_kind(solver, Solver), matrix, rank)  # type: ignore[type-abstract]
     if caller:
         caller.include(solution, since)
-    return solution
+    return replace(solution, rank=rank)
+
+
+def time_again(solver: Solver, matrix: Matrix, solution: Solution) -> float:
+    """Repeat the solve that gave a solution, without the cache, and return its seconds."""
+    uncached = copy(matrix)
+    uncached.memo = lambda key, compute: compute()
+    uncached.by_folds = None
+    return solve(solver, uncached, solution.rank).seconds
 
 
 def _solve(solver: Solver, matrix: Matrix, rank: int) -> Solution:

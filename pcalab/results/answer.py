@@ -21,9 +21,10 @@ from .comparison import (
     settings,
     with_spread,
 )
+from .goal import TEST
 from .intervals import difference, standard_error
 from .likeness import alike, differing_keys, heading_of, what_differs
-from .record import TEST, Record
+from .record import Record
 from .repeats import runs_of
 
 MOST_NAMED = 4  # of the runs that tie, or that the best is set against

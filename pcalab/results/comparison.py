@@ -7,8 +7,9 @@ from typing import Any
 
 from ..evaluation.metrics import Metric
 from .chance import chance_metric
+from .goal import TEST, Goal
 from .likeness import differing_keys, unit_of
-from .record import FIT_TIME, SOLVE_TIME, TEST, Goal, Record
+from .record import FIT_TIME, SOLVE_TIME, Record
 from .repeats import named_apart, pooled, spread
 
 MOST_UNDECLARED = 4  # columns

@@ -4,13 +4,14 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from ..base.errors import UserError
 from ..base.messages import Message, with_id
 from ..evaluation.metrics import Metric
 from ..evaluation.sheets import Sheet
 from ..evaluation.space import Space
+from .goal import Goal
 from .migrations import migrate_record
 
 FORMAT = 1
@@ -19,7 +20,6 @@ INPUT_KEYS = tuple(
     for key in "path labels feature_names validation validation_labels test test_labels".split()
 )
 INDEX = "index.parquet"  # holds the pandas index of rows that came from Python
-TEST = "test/"  # how the names of the metrics on test rows start
 SOLVE_TIME, FIT_TIME = "solver/seconds", "method/fit_seconds"
 _PRINTED = (
     "run_id output_dir params n_samples n_features features k solver explained_variance "
@@ -39,6 +39,7 @@ class Section:
         headline_count: The number of findings that are headlines. Test rows add a second headline.
         asked: Whether the user named the evaluator, which otherwise ran by default.
         axes: The two components, counted from 1, whose scores show the result best, if any do.
+        metrics: The names of the evaluator's metrics. Older runs have none.
     """
 
     name: str
@@ -47,6 +48,7 @@ class Section:
     headline_count: int = 1
     asked: bool = False
     axes: Sequence[int] = ()
+    metrics: Sequence[str] = ()
 
     @property
     def headlines(self) -> list[str]:
@@ -59,24 +61,6 @@ class Section:
         return self.findings[self.headline_count :]
 
 
-@dataclass(frozen=True)
-class Goal:
-    """The metric that a sweep was asked to judge by, and for a search, the end that it sought."""
-
-    metric: str
-    search: Literal["higher", "lower", "better"] | None = None
-
-    def end(self, metric: Metric) -> Literal["higher", "lower"] | None:
-        return (metric.better or "lower") if self.search == "better" else self.search
-
-    def check(self) -> None:
-        if self.metric.startswith(TEST):
-            raise UserError(
-                f"sweep.metric={self.metric} would let the test rows choose the winner, and its "
-                f"score would be too good. Use sweep.metric={self.metric.removeprefix(TEST)}."
-            )
-
-
 @dataclass
 class Record:
     """One run, filled in as the run goes. Each field is a key of result.json.
@@ -87,7 +71,7 @@ class Record:
         output_dir, working_dir: The run's folder, and the folder in which the command ran.
         versions: The version of each package that the run used.
         provenance: The origin of each outside plugin's code. Older runs have None.
-        sweep, varied, goal: The sweep's tag, the keys that it varies, and the metric to judge by.
+        sweep, varied, goal: The sweep's tag, the keys that it varies, and what it compares.
         deleted: How many of the sweep's runs had been deleted when the sweep was loaded.
         language: The language of the record's sentences and figures.
         data_name, fingerprint, digests: The data's name, its digest, and the digests of its parts.

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from pcalab.api import Metric
 from pcalab.results import tabulation
 from pcalab.results.answer import answer, winners
-from pcalab.results.record import Goal, Record
+from pcalab.results.goal import Goal
+from pcalab.results.record import Record
 
 
 def scored(k, folds, p=0.01, chance=10.0, goal=None):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ...results.record import Goal
+from ...results.goal import Goal
 from ...tracking.run_context import Parent
 from .python_data import PythonData
 

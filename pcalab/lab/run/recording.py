@@ -1,6 +1,7 @@
 """Describe a finished computation in its record."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -90,7 +91,8 @@ def _record_evaluation(record: Record, name: str, evaluation: Evaluation, asked:
         findings = [translate(line, language) for line in evaluation.findings]
         figures = to_plain(evaluation.figures, language)
         axes = list(map(int, evaluation.axes))
-        record.sections.append(Section(name, findings, figures, asked=asked, axes=axes))
+        section = Section(name, findings, figures, asked=asked, axes=axes)
+        record.sections.append(replace(section, metrics=list(evaluation.metrics)))
 
 
 def record_figures(record: Record, outcome: Outcome, settings: Settings) -> None:

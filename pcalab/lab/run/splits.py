@@ -10,7 +10,7 @@ from ...evaluation.contracts import Evaluation
 from ...evaluation.figures import figure_id
 from ...evaluation.folds import Fold
 from ...evaluation.study.leaks import describe_leak
-from ...results.record import TEST
+from ...results.goal import TEST
 
 
 def check_split(data: Dataset) -> None:

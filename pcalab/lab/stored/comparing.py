@@ -8,7 +8,7 @@ from typing import Any
 
 from ...base.errors import UserError, unknown
 from ...results.comparison import aligned, metric_names
-from ...results.record import Goal
+from ...results.goal import Goal
 from ...results.result import Result, Results
 
 

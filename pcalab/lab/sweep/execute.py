@@ -22,7 +22,8 @@ from ...config.settings import Settings, read_settings, warn_of_plugins
 from ...data.dataset import Dataset
 from ...registry.host import Host, host_for
 from ...results.answer import unknown_goal
-from ...results.record import Goal, Record
+from ...results.goal import Goal
+from ...results.record import Record
 from ...results.result import Results
 from ...tracking.address import check_server, resolve_uri
 from ...tracking.run_context import active_run, without_autologging

@@ -1,6 +1,6 @@
 """Check the solver against the data, since no solver should grade itself."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy
@@ -8,6 +8,7 @@ import scipy
 from pcalab.api import (
     Array,
     Context,
+    Count,
     Evaluation,
     Evaluator,
     Message,
@@ -19,25 +20,31 @@ from pcalab.api import (
     warn,
 )
 
+# The repeats of a slow solve stop early, once they have both this count and these seconds.
+FEWEST_READINGS, MOST_SECONDS = 3, 1.0
 COSTS = {
     "solver/seconds": Metric("lower", "s", heading="solve s", title="solve time"),
     "solver/passes": Metric("lower", column=False, heading="passes"),
-    "solver/residual": Metric("lower", column=False),
+    "solver/residual": Metric("lower", column=False, heading="residual"),
 }
 ERRORS = {
     "solver/eigenvalue_error": Metric("lower", heading="eig. error", title="eigenvalue error"),
-    "solver/angle": Metric("lower", "degrees", column=False),
+    "solver/angle": Metric("lower", "degrees", column=False, heading="angle"),
 }
 
 
 @dataclass(frozen=True)
 class SolverError(Evaluator):
-    """The solver's time and residual, and with `reference` its error against an SVD."""
+    """The solver's time and residual, and with `reference` its error against an SVD.
+
+    With `repeats`, the time is the median of up to that many further solves.
+    """
 
     name = "solver_error"
     rowless = True
     weighted = True
     reference: bool = False
+    repeats: Count | None = None
 
     def evaluate(self, context: Context) -> Evaluation:
         solution = context.solution
@@ -47,6 +54,11 @@ class SolverError(Evaluator):
             "solver/passes": solution.passes,
             "solver/residual": residual,
         }
+        declared = dict(COSTS)
+        if self.repeats:
+            readings = _timings(context, self.repeats)
+            metrics["solver/seconds"] = float(np.median(readings))
+            declared["solver/seconds"] = replace(COSTS["solver/seconds"], readings=readings)
         curves = _convergence(solution, residual)
         if residual > 0.01:
             template = (
@@ -55,7 +67,7 @@ class SolverError(Evaluator):
             )
             warn(Message("solver_error.rough", template, residual=residual))
         if not self.reference:
-            return Evaluation(metrics, curves=curves, declared=COSTS)
+            return Evaluation(metrics, curves=curves, declared=declared)
 
         error, angle = _errors_against_svd(context)
         metrics |= {"solver/eigenvalue_error": error, "solver/angle": angle}
@@ -64,7 +76,17 @@ class SolverError(Evaluator):
             "the subspace by {angle:.2g}°."
         )
         finding = Message("solver_error.against_svd", template, error=error, angle=angle)
-        return Evaluation(metrics, curves=curves, findings=[finding], declared=COSTS | ERRORS)
+        return Evaluation(metrics, curves=curves, headline=finding, declared=declared | ERRORS)
+
+
+def _timings(context: Context, repeats: int) -> list[float]:
+    """Time further solves. The run's own solve is left out, because it may be cached or cold."""
+    readings: list[float] = []
+    for _ in range(repeats):
+        readings.append(context.time_solver())
+        if len(readings) >= FEWEST_READINGS and sum(readings) > MOST_SECONDS:
+            break
+    return readings
 
 
 def _residual(context: Context) -> float:

@@ -1,0 +1,115 @@
+"""The goal of a sweep: the keys under `sweep.` that say what its runs are compared by."""
+
+import math
+import operator
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from ..base.errors import UserError
+from ..evaluation.metrics import Metric
+
+TEST = "test/"  # how the names of the metrics on test rows start
+End = Literal["higher", "lower"]
+_RELATIONS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt}
+
+
+@dataclass(frozen=True)
+class Bound:
+    """A limit on one metric, such as `variance/retained >= 0.9`."""
+
+    metric: str
+    relation: str
+    limit: float
+
+    @classmethod
+    def parse(cls, text: str) -> "Bound":
+        """Read the value of `sweep.require`. The limit may be a percentage."""
+        if match := re.fullmatch(r"\s*([^<>=]*[^<>=\s])\s*([<>]=?)\s*([^%]+?)\s*(%?)\s*", text):
+            metric, relation, number, percent_sign = match.groups()
+            try:
+                limit = float(f"{number}e-2" if percent_sign else number)
+            except ValueError:
+                limit = math.nan
+            if math.isfinite(limit):
+                return cls(metric, relation, limit)
+        raise UserError(
+            f"sweep.require must be a metric, one of <, <=, > and >=, and a number, not {text!r}. "
+            'On a command line, put it in double quotes: "sweep.require=METRIC>=0.9".'
+        )
+
+    @property
+    def end(self) -> End:
+        """The end of the metric's range that meets the bound."""
+        return "lower" if self.relation.startswith("<") else "higher"
+
+    def is_met(self, metrics: Mapping[str, float]) -> bool:
+        """Return whether a run with these metrics meets the bound."""
+        value = metrics.get(self.metric, math.nan)
+        return _RELATIONS[self.relation](value, self.limit)
+
+
+@dataclass(frozen=True)
+class Goal:
+    """What a sweep was asked to find out. Each of its runs stores the goal.
+
+    Attributes:
+        metric: The metric that names the winner, or "".
+        search: For a search, the end of `metric` that the sweeper sought.
+        rival: A second metric, whose winner is compared with the winner by `metric`.
+        compare: Two metrics that are compared with each other in every run.
+        require: The text of a `Bound` that a winner must meet, or "".
+        question: The question that the sweep answers, in the language of the runs.
+    """
+
+    metric: str = ""
+    search: Literal["higher", "lower", "better"] | None = None
+    rival: str = ""
+    compare: Sequence[str] = ()
+    require: str = ""
+    question: str = ""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "compare", tuple(self.compare))
+
+    @property
+    def bound(self) -> Bound | None:
+        """The parsed form of `require`."""
+        return Bound.parse(self.require) if self.require else None
+
+    @property
+    def ranked(self) -> list[str]:
+        """The metrics by which the runs are ranked."""
+        return [name for name in (self.metric, self.rival) if name]
+
+    @property
+    def named(self) -> dict[str, str]:
+        """The key that names each metric of the goal, by the metric's name."""
+        keys = dict.fromkeys(self.ranked, "sweep.metric")
+        for name in self.compare:
+            keys.setdefault(name, "sweep.compare")
+        if bound := self.bound:
+            keys.setdefault(bound.metric, "sweep.require")
+        return keys
+
+    def end(self, metric: Metric) -> End | None:
+        """Return the end of the metric that a search sought, or None for a grid."""
+        return (metric.better or "lower") if self.search == "better" else self.search
+
+    def over(self, stored: "Goal | None") -> "Goal":
+        """Return this goal, completed with those parts of a stored goal that it leaves open."""
+        if stored is None:
+            return self
+        kept = self if self.metric or self.compare else stored
+        require = self.require or stored.require
+        return replace(kept, require=require, question=self.question)
+
+    def check(self) -> None:
+        """Raise an error if the test rows would choose the winner."""
+        for name, key in self.named.items():
+            if name.startswith(TEST) and key != "sweep.compare":
+                raise UserError(
+                    f"{key}={name} would let the test rows choose the winner, and its "
+                    f"score would be too good. Use {key}={name.removeprefix(TEST)}."
+                )
