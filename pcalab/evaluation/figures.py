@@ -199,12 +199,15 @@ class Landmarks:
         sets: The sets of points.
         caption: The text under the figure.
         id: The figure's name in `Result.plot` and `pcalab plot`. The default comes from `title`.
+        over_rows: False gives a map of the points alone, in which one unit has the same length on
+            both axes.
     """
 
     title: str
     sets: Sequence[Places]
     caption: str = ""
     id: str = ""
+    over_rows: bool = True
 
 
 Figure = Plot | Heatmap | Pictures | Ranking | Landmarks

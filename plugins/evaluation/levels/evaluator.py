@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,15 +12,39 @@ from pcalab.api import (
     Dataset,
     Evaluation,
     Evaluator,
+    Figure,
+    Landmarks,
     Message,
     Model,
-    Plot,
+    Places,
+    Ranking,
     Series,
     join_messages,
     listing,
 )
 
-MOST_NAMED = 70
+MOST_DRAWN = 70
+LEADING_AXES = 5  # If there are too many levels, their weights on these axes decide which to draw.
+MAP_ID = "map_of_the_levels"
+
+
+class LevelMeans(NamedTuple):
+    """Each array has a row for each level that has rows."""
+
+    columns: Array
+    names: Array
+    counts: Array
+    means: Array  # with a column for each component
+
+    @property
+    def full_names(self) -> Array:
+        pairs = zip(self.columns, self.names, strict=True)
+        return np.array([f"{column}={level}" for column, level in pairs], object)
+
+    @property
+    def contributions(self) -> Array:
+        """The levels' contributions to each component, with the signs of their means."""
+        return self.counts[:, np.newaxis] * self.means * np.abs(self.means)
 
 
 @dataclass(frozen=True)
@@ -35,40 +59,38 @@ class Levels(Evaluator):
 
     def evaluate(self, context: Context) -> Evaluation:
         data = context.training.data
-        model = context.final
+        model = context.leading
         if not data.levels:
             text = "There are no levels: data.categorical names no column."
-            return Evaluation(findings=[Message("levels.none", text)])
+            return Evaluation(headline=Message("levels.none", text))
         cells = data.rows.load()
         weights = np.ones(len(data)) if data.weights is None else data.weights
-        scores = model.project(model.prepare(cells))[:, : model.rank]
+        scores = model.project(model.prepare(cells))
         scores = scores - np.average(scores, axis=0, weights=weights)
         caption = Message("levels.mean_scores", "Each level lies at the mean score of its rows.")
         if len(data.levels) == data.rows.width:
-            scores /= np.sqrt(np.average(scores**2, axis=0, weights=weights))
-            text = "Principal coordinates: the mean standardized score of each level's rows."
+            spreads = np.sqrt(np.average(scores**2, axis=0, weights=weights))
+            scores[:, : model.rank] /= spreads[: model.rank]
+            text = "Each level lies at the mean standardized score of its rows."
             caption = Message("levels.principal_coordinates", text)
 
-        columns, names, counts, means = _level_means(data, cells, weights, scores)
-        axes = model.axis_names[: model.rank]
+        levels = _level_means(data, cells, weights, scores)
+        axes = model.axis_names[: context.final.rank]
         table: dict[str, Any] = {
-            "column": columns.tolist(),
-            "level": names.tolist(),
-            "count": counts.astype(int) if data.weights is None else counts,
-            **dict(zip(axes, means.T, strict=True)),
+            "column": levels.columns.tolist(),
+            "level": levels.names.tolist(),
+            "count": levels.counts.astype(int) if data.weights is None else levels.counts,
+            **dict(zip(axes, levels.means.T, strict=False)),
         }
-        pairs = zip(columns, names, strict=True)
-        full_names = np.array([f"{column}={level}" for column, level in pairs], object)
-        contributions = (counts[:, np.newaxis] * means * np.abs(means))[:, :2]  # They keep a sign.
-        findings = [
-            _contrast(axis, full_names, contributions[:, j]) for j, axis in enumerate(axes[:2])
-        ]
-        figure = _map(model, table, full_names, np.abs(contributions).sum(axis=1), caption)
-        return Evaluation(tables={"levels": table}, figures=[figure], findings=findings)
+        return Evaluation(
+            headline=_headline(model, levels),
+            tables={"levels": table},
+            figures=[_map(model, levels, caption)],
+            findings=_contrasts(levels, axes[:2]),
+        )
 
 
-def _level_means(data: Dataset, cells: Array, weights: Array, scores: Array) -> list[Array]:
-    """Return the column, the name, the count and the mean scores of each level that has rows."""
+def _level_means(data: Dataset, cells: Array, weights: Array, scores: Array) -> LevelMeans:
     first_categorical = data.rows.width - len(data.levels)
     records = []
     for position, (column, levels) in enumerate(data.levels.items(), first_categorical):
@@ -78,40 +100,71 @@ def _level_means(data: Dataset, cells: Array, weights: Array, scores: Array) -> 
         for level, count, total in zip(levels, counts, sums, strict=False):
             if count:
                 records.append((column, level, count, total / count))
-    return [np.array(field) for field in zip(*records, strict=True)]
+    return LevelMeans(*(np.array(field) for field in zip(*records, strict=True)))
 
 
-def _contrast(axis: str, names: Array, contributions: Array) -> str:
+def _ends(levels: LevelMeans, axis: int) -> tuple[Array, Array]:
+    """Return the levels at the high end of an axis and those at its low end, heaviest first."""
+    contributions = levels.contributions[:, axis]
     order = np.argsort(-np.abs(contributions), kind="stable")
-    high = listing(names[order[contributions[order] > 0][:3]])
-    low = listing(names[order[contributions[order] < 0][:3]])
-    if not (high and low):
+    names = levels.full_names[order]
+    return names[contributions[order] > 0], names[contributions[order] < 0]
+
+
+def _headline(model: Model, levels: LevelMeans) -> str:
+    axis = model.axis_names[0]
+    high, low = _ends(levels, 0)
+    if not (len(high) and len(low)):
         return Message("levels.no_contrast", "No level lies apart on {axis}.", axis=axis)
-    template = "The levels that weigh most on {axis}: {high} against {low}."
-    return Message("levels.contrast", template, axis=axis, high=high, low=low)
+    return Message(
+        "levels.main_contrast",
+        "{axis} ({share:percent}) mainly contrasts {high} with {low}.",
+        axis=axis,
+        share=model.explained_variance_ratio[0],
+        high=listing(high[:1]),
+        low=listing(low[:1]),
+    )
 
 
-def _map(
-    model: Model, table: dict[str, Any], full_names: Array, importance: Array, caption: str
-) -> Plot:
-    columns = np.array(table["column"], object)
-    uses = Counter(table["level"])
+def _contrasts(levels: LevelMeans, axes: list[str]) -> list[str]:
+    """Name the levels that weigh most on each axis, apart from those that the headline names."""
+    sentences: list[str] = []
+    for j, axis in enumerate(axes):
+        shown = slice(0, 3) if j else slice(1, 4)
+        high, low = (listing(names[shown]) for names in _ends(levels, j))
+        if not (high and low):
+            continue
+        if j:
+            template = "{axis} contrasts {high} with {low}."
+            sentences.append(Message("levels.contrast", template, axis=axis, high=high, low=low))
+        else:
+            template = "{axis} also contrasts {high} with {low}."
+            sentences.append(Message("levels.further", template, axis=axis, high=high, low=low))
+    return sentences
+
+
+def _map(model: Model, levels: LevelMeans, caption: str) -> Figure:
+    """Draw the levels along any two components, or as bars if the model has only one."""
+    uses = Counter(levels.names)
     # A level such as "yes" or "2" says nothing without its column.
-    is_clear_alone = [uses[name] == 1 and any(map(str.isalpha, name)) for name in table["level"]]
-    names = np.where(is_clear_alone, np.array(table["level"], object), full_names)
-    is_named = np.argsort(np.argsort(-importance, kind="stable")) < MOST_NAMED
-    if not is_named.all():
-        template = "The {count} levels that weigh most are named."
-        caption = join_messages([caption, Message("levels.named", template, count=MOST_NAMED)])
-    shares = zip(model.axis_names, model.explained_variance_ratio, strict=True)
-    titles = [f"{axis} ({share:.1%})" for axis, share in shares]
-    x = table[model.axis_names[0]]
-    y = table[model.axis_names[1]] if model.rank > 1 else columns
-    y_title = titles[1] if model.rank > 1 else Message("levels.column", "Column")
-    series = []
-    for column in dict.fromkeys(columns):
-        rows = columns == column
-        series.append(Series(column, x[rows], y[rows], "points", text=full_names[rows]))
-    series.append(Series("", x[is_named], y[is_named], "names", text=names[is_named]))
+    is_clear_alone = [uses[name] == 1 and any(map(str.isalpha, name)) for name in levels.names]
+    names = np.where(is_clear_alone, levels.names.astype(object), levels.full_names)
+    weights = np.abs(levels.contributions[:, :LEADING_AXES]).sum(axis=1)
+    drawn = np.sort(np.argsort(-weights, kind="stable")[:MOST_DRAWN])
+    if len(drawn) < len(names):
+        template = "The map shows the {count} levels that weigh most, and levels.csv lists all."
+        caption = join_messages([caption, Message("levels.drawn", template, count=MOST_DRAWN)])
+    columns = levels.columns[drawn]
+    by_column = {column: drawn[columns == column] for column in dict.fromkeys(columns.tolist())}
     title = Message("levels.map", "Map of the levels")
-    return Plot(title, titles[0], y_title, series, caption, id="map_of_the_levels")
+    if model.k == 1:
+        bars = [
+            Series(column, levels.means[rows, 0], (), "bars", text=levels.names[rows])
+            for column, rows in by_column.items()
+        ]
+        return Ranking(title, model.axis_names[0], bars, caption, id=MAP_ID)
+    sets = [
+        Places(column, names[rows].tolist(), levels.means[rows])
+        for column, rows in by_column.items()
+    ]
+    return Landmarks(title, sets, caption, id=MAP_ID, over_rows=False)

@@ -138,7 +138,8 @@ class FigureSet:
             if size is not None:
                 canvas.set_figwidth(size[0])
             labels = self._draw_data(canvas, figure, space, options)
-            is_crowded = figure["kind"] == "plot" and len(labels) > LABELS_IN_A_COLUMN
+            may_widen = figure["kind"] in ("plot", "landmarks")
+            is_crowded = may_widen and len(labels) > LABELS_IN_A_COLUMN
             if size is not None:
                 self._set_height(canvas, size[1])
             elif ax is None and is_crowded:
@@ -155,7 +156,7 @@ class FigureSet:
             return _DRAW_KIND[figure["kind"]](canvas, figure)
         view_options = views.ViewOptions(language=self._language, **options)
         if figure["kind"] == "landmarks":
-            return views.landmarks(canvas, space, view_options, figure["sets"])
+            return views.landmarks(canvas, space, view_options, figure)
         return _DRAW_VIEW.get(figure["id"], views.scores)(canvas, space, view_options)
 
     def _set_height(self, canvas: Canvas, height: float) -> None:

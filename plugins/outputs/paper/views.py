@@ -5,7 +5,6 @@ Each drawing function returns the labels that remain to be placed.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -143,18 +142,26 @@ def circle(canvas: Canvas, space: Space, options: ViewOptions) -> list[PointLabe
 
 
 def landmarks(
-    canvas: Canvas, space: Space, options: ViewOptions, sets: list[Any]
+    canvas: Canvas, space: Space, options: ViewOptions, figure: dict[str, Any]
 ) -> list[PointLabel]:
-    """Draw an evaluator's sets of named points over the rows."""
+    """Draw an evaluator's sets of named points, over the rows or as a map with equal units."""
     axes = _add_axes(canvas, space, options)
-    rows = space.along("scores", options.axes)
-    axes.scatter(*rows.T, s=dot_size(len(rows)), color=FAINT, alpha=0.4, linewidths=0, gid="rows")
+    over_rows = figure.get("over_rows", True)
+    if over_rows:
+        rows = space.along("scores", options.axes)
+        style = {"color": FAINT, "alpha": 0.4, "linewidths": 0}
+        axes.scatter(*rows.T, s=dot_size(len(rows)), gid="rows", **style)
     entries = []
     labels = []
-    for places, colour in zip(sets, cycle(COLOURS)):
+    for index, places in enumerate(figure["sets"]):
+        marker, colour = class_look(index, "Ds^" if over_rows else MARKERS)
         x, y = space.placed(np.array(places["scores"], float), options.axes).T
-        entries.append((axes.scatter(x, y, s=20, color=colour, marker="D"), places["name"]))
+        key = axes.scatter(x, y, s=20, color=colour, marker=marker, linewidths=0, gid="rows")
+        entries.append((key, places["name"]))
         labels += [PointLabel(*point) for point in zip(x, y, places["names"], strict=True)]
+    if not over_rows:
+        axes.margins(0.09)
+        equal_units(axes)
     add_legend(canvas, entries)
     return labels
 

@@ -27,8 +27,10 @@ def test_mca_has_the_principal_coordinates_of_correspondence_analysis():
     expected = right[:2].T * singular[:2] / np.sqrt(shares.sum(axis=0))[:, np.newaxis]
     ours = pd.DataFrame(run.tables["levels"])[["PC1", "PC2"]].to_numpy()
     assert_allclose(ours, expected * np.sign(ours[0] * expected[0]), atol=1e-9)
-    names = run.evaluations["levels"].figures[0].series[-1].text
-    assert list(names) == [f"{column}={level}" for column in "abc" for level in "xyz"]
+    (figure,) = run.evaluations["levels"].figures
+    assert_allclose(np.vstack([places.scores for places in figure.sets])[:, :2], ours)
+    names = [name for places in figure.sets for name in places.names]
+    assert names == [f"{column}={level}" for column in "abc" for level in "xyz"]
     assert circle_of(run) is None
 
 
