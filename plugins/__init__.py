@@ -10,7 +10,8 @@ from pluggy import PluginManager
 
 from pcalab.api import hookimpl, read_catalogues
 
-# Each package has its own hooks, and imports its classes only when a hook is called.
+# Each package has its own hooks, and imports its classes only when a hook is called. A run takes
+# the first evaluator's suggestion that suits its data, so the most general suggestions come last.
 PACKAGES = (
     "sources",
     "checks",
@@ -25,15 +26,15 @@ PACKAGES = (
     "evaluation.classifier",
     "evaluation.regression",
     "evaluation.solver_error",
-    "evaluation.choose_k",
-    "evaluation.loadings",
     "evaluation.supplementary",
     "evaluation.levels",
     "evaluation.time_series",
     "evaluation.factors",
     "evaluation.outliers",
-    "evaluation.clusters",
+    "evaluation.choose_k",
     "evaluation.permanova",
+    "evaluation.loadings",
+    "evaluation.clusters",
     "evaluation.compression",
     "evaluation.denoise",
     "evaluation.retrieval",

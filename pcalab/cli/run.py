@@ -53,14 +53,14 @@ def carry_out(request: Request, given: argparse.Namespace) -> int:
     terminal, answered = Terminal(), []
 
     def on_job(record: "Record") -> None:
-        terminal.warnings(record.warnings)
+        terminal.warnings(record.warnings, record.language)
         if record.sweep or record.resumed:
             terminal.note(f"{record.name}: {_state(record)}")
         if given.json:
             terminal.data(json.dumps(record.printed()) + "\n")
 
     def on_answer(record: "Record") -> None:
-        terminal.warnings(record.warnings, shown=record.read)
+        terminal.warnings(record.warnings, record.language, shown=record.read)
         show_answer(terminal, record, given.verbose)
         answered.append(record)
 
@@ -73,7 +73,7 @@ def carry_out(request: Request, given: argparse.Namespace) -> int:
         if not given.json:
             if not answered and finished.records[0].k:
                 show_answer(terminal, finished.records[0], given.verbose)
-            show_files(terminal, finished.records[0], finished.uri)
+            show_files(terminal, finished.records[0], finished.uri, given.verbose)
         return 0
     if not given.json:
         show_sweep(terminal, finished)

@@ -4,35 +4,71 @@ import os
 import re
 import shlex
 from collections.abc import Iterator, Sequence
+from functools import partial
 
+from ..base.messages import Message, join_messages
+from ..registry.translations import translate
 from ..results import summary
 from ..results.record import Record
+from ..results.shares import share_notes
 from ..tracking import links
 from .terminal import Terminal
 
+SEMICOLON = Message("terminal.semicolon", "; ")
+MORE = Message("terminal.more", "(--verbose says more)")
+
 
 def show_answer(terminal: Terminal, record: Record, verbose: bool) -> None:
-    terminal.labelled([("Read", record.read), ("Done", record.done)])
+    """Print what was read, the components, and the evaluators' headlines or all their findings."""
+    say = partial(translate, language=record.language)
+    read = record.read
+    done = record.done
+    if not verbose:
+        notes = set(map(say, share_notes(record)))  # The table's headings say as much.
+        read = _joined_phrases(read, say(SEMICOLON))
+        done = _joined_phrases([line for line in done if line not in notes], say(SEMICOLON))
+    terminal.labelled([(say(summary.READ), read), (say(summary.DONE), done)], indent=0)
     terminal.line()
-    terminal.table(summary.variance_header(record), summary.variance_rows(record))
+    table = [summary.variance_header(record), *summary.variance_rows(record)]
+    header, *rows = ([say(cell) for cell in row] for row in table)
+    terminal.table(header, rows)
     terminal.line()
-    terminal.labelled(summary.findings_by_title(record, verbose))
+    findings = summary.findings_by_title(record, with_details=verbose)
+    terminal.labelled((say(label), lines) for label, lines in findings)
     terminal.line()
 
 
-def show_files(terminal: Terminal, record: Record, uri: str) -> None:
+def _joined_phrases(lines: Sequence[str], separator: str) -> list[str]:
+    """Put the short phrases on one line. Each full sentence keeps a line of its own."""
+    sentences = [line for line in lines if line.endswith((".", "。"))]
+    phrases = [line for line in lines if line not in sentences]
+    return [separator.join(phrases), *sentences] if phrases else sentences
+
+
+def show_files(terminal: Terminal, record: Record, uri: str, verbose: bool) -> None:
     if not record.files:
         return
+    for line in _places(record, uri, verbose):
+        terminal.line(translate(line, record.language))
+
+
+def _places(record: Record, uri: str, verbose: bool) -> Iterator[str]:
     folder = short_path(record.output_dir or "")
-    has_scores = any(name.startswith("scores.") for name in record.files)
-    terminal.line(files_line(folder, record.files, ", beside the scores" if has_scores else ""))
+    files = files_line(folder, record.files)
+    if any(name.startswith("scores.") for name in record.files):
+        files = Message("terminal.with_scores", "{files}, beside the scores", files=files)
+    yield files if verbose else join_messages([files, MORE])
     if record.scores_uri:
-        terminal.line(f"Scores: {record.scores_uri}")
-    terminal.line(f"Run:    {record.run_id}")
-    start = "" if links.is_shown(uri) else " (start `pcalab ui` first)"
-    terminal.line(f"MLflow{start}: {links.run_page(links.ui_address(uri), record)}")
-    for line in _encoding_lines(record, folder):
-        terminal.line(line)
+        yield Message("terminal.scores", "Scores: {uri}", uri=record.scores_uri)
+    yield Message("terminal.run", "Run:    {id}", id=record.run_id)
+    link = links.run_page(links.ui_address(uri), record)
+    if links.is_shown(uri):
+        yield Message("terminal.mlflow", "MLflow: {link}", link=link)
+    else:
+        yield Message(
+            "terminal.start_mlflow", "MLflow (start `pcalab ui` first): {link}", link=link
+        )
+    yield from _encoding_lines(record, folder)
 
 
 def _encoding_lines(record: Record, folder: str) -> Iterator[str]:
@@ -43,7 +79,8 @@ def _encoding_lines(record: Record, folder: str) -> Iterator[str]:
     for codec in record.codecs or ():
         output = f"{codec}_codes.npy"
         words = [folder, data, "--encode", "--codec", codec, "-o", output, *plugins]
-        yield f"Encode: pcalab transform {' '.join(map(_shell_word, words))}"
+        command = f"pcalab transform {' '.join(map(_shell_word, words))}"
+        yield Message("terminal.encode", "Encode: {command}", command=command)
 
 
 def _shell_word(word: str) -> str:
@@ -55,11 +92,11 @@ def _shell_word(word: str) -> str:
     return shlex.quote(word) if re.search(r'[$`!"\\]', word) else f'"{word}"'
 
 
-def files_line(folder: str, files: Sequence[str], remark: str = "") -> str:
+def files_line(folder: str, files: Sequence[str]) -> str:
     """Point to the first web page that an output wrote, or to the folder if there is none."""
     if pages := [name for name in files if name.endswith(".html")]:
-        return f"Report: {folder}{os.sep}{pages[0]}{remark}"
-    return f"Files:  {folder}"
+        return Message("terminal.report", "Report: {path}", path=f"{folder}{os.sep}{pages[0]}")
+    return Message("terminal.files", "Files:  {folder}", folder=folder)
 
 
 def short_path(path: os.PathLike[str] | str) -> str:

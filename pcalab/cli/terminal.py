@@ -1,19 +1,39 @@
 """Print to the terminal. The user's text is never read as markup or as control codes."""
 
+import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from typing import IO, Any
 
 from ..base.errors import collect_warnings, redact
+from ..base.messages import Message
 from ..base.resources import using
 from ..base.text import printable
+from ..registry.translations import ENGLISH, translate
+
+# A line may break after a space or a Chinese character, but not before closing punctuation.
+_WORD = re.compile(r"[（]?(?:[^\s\u3000-\u9fff\uff00-\uffef]+|.)[，。；：、）,]*\s*")
 
 
 def _text(content: object, style: str = "") -> Any:
     from rich.text import Text
 
     return Text(printable(redact(str(content))), style)
+
+
+def _wrapped(text: str, width: int) -> Iterator[str]:
+    """Break a text into lines. Rich breaks only at spaces, which Chinese does not have."""
+    from rich.cells import cell_len
+
+    for paragraph in text.splitlines():
+        line = ""
+        for word in _WORD.findall(paragraph):
+            if line and cell_len(line + word.rstrip()) > width:
+                yield line.rstrip()
+                line = ""
+            line += word
+        yield line.rstrip()
 
 
 class Terminal:
@@ -51,21 +71,25 @@ class Terminal:
             self.stdout.write(content)
             self.stdout.flush()
 
-    def labelled(self, blocks: Iterable[tuple[str, Sequence[str]]]) -> None:
+    def labelled(self, blocks: Iterable[tuple[str, Sequence[str]]], indent: int = 16) -> None:
         """Print blocks of lines, each beside its label.
 
         Args:
             blocks: Pairs of a label and its lines.
+            indent: The column at which the lines start, unless a label needs more room.
         """
-        from rich.table import Table
+        from rich.text import Text
 
-        grid = Table.grid(padding=(0, 2))
-        grid.add_column(style="bold", min_width=14)
-        grid.add_column(overflow="fold")
-        for label, lines in blocks:
-            for i, line in enumerate(lines):
-                grid.add_row(_text("" if i else label), _text(line))
-        self._print(grid)
+        labelled = [(_text(label, "bold"), lines) for label, lines in blocks]
+        indent = max([indent, *(label.cell_len + 2 for label, _ in labelled)])
+        width = max(self._out.width - indent, 20)
+        for label, lines in labelled:
+            rows = [row for line in lines for row in _wrapped(_text(line).plain, width)]
+            for i, row in enumerate(rows):
+                start = Text() if i else label
+                padding = " " * (indent - start.cell_len)
+                with self._bars.cleared():
+                    self._out.print(Text.assemble(start, padding, row), soft_wrap=True)
 
     def table(self, header: Sequence[str], rows: Iterable[Sequence[str]], left: int = 1) -> None:
         """Print a table.
@@ -73,15 +97,21 @@ class Terminal:
         Args:
             header: The columns' headings.
             rows: The cells as text.
-            left: The number of leading columns to align left. The others are aligned right.
+            left: The number of leading columns to align left. The others are aligned right,
+                except for a last column without a heading, which holds remarks that may be cut.
         """
         from rich.table import Table
 
         table = Table(box=None, pad_edge=False, header_style="bold")
         for i, name in enumerate(header):
-            table.add_column(_text(name), justify="left" if i < left else "right", overflow="fold")
+            is_text = i < left or not name
+            table.add_column(_text(name), justify="left" if is_text else "right", overflow="fold")
         for row in rows:
-            table.add_row(*map(_text, row))
+            cells = list(map(_text, row))
+            if not header[-1]:
+                cells[-1].no_wrap = True
+                cells[-1].overflow = "ellipsis"
+            table.add_row(*cells)
         self._print(table)
 
     def note(self, content: str, style: str = "") -> None:
@@ -93,18 +123,22 @@ class Terminal:
         """
         self._err.print(_text(content, style))
 
-    def warnings(self, messages: Iterable[str], shown: Iterable[str] = ()) -> None:
+    def warnings(
+        self, messages: Iterable[str], language: str = ENGLISH, shown: Iterable[str] = ()
+    ) -> None:
         """Print the warnings that have not been printed yet.
 
         Args:
             messages: The warnings.
+            language: The language of the word that marks each warning.
             shown: Warnings to leave out, because they appear elsewhere on the screen.
         """
         self._warned.update(shown)
         for message in messages:
             if message not in self._warned:
                 self._warned.add(message)
-                self.note(f"Warning: {message}", "yellow")
+                marked = Message("terminal.warning", "Warning: {message}", message=message)
+                self.note(translate(marked, language), "yellow")
 
     @contextmanager
     def working(self) -> Iterator[None]:

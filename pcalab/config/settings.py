@@ -89,6 +89,8 @@ class Settings:
         rows = len(data) if data.split is None else int((data.split == "train").sum())
         if self.keys.k == "auto" and min(rows, len(data.schema.features)) > MANY:
             return ShareOfVariance(AUTO_SHARE, AUTO_MOST)
+        if self.keys.k == "auto" and data.rows.width < self.method.narrow_k:
+            return self.method.narrow_k
         return self.k
 
     def config_for(self, data: Dataset) -> dict[str, Any]:

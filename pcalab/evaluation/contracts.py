@@ -40,6 +40,8 @@ class Evaluation:
         sheets: The layout of the tables in the workbook.
         axes: The two components, counted from 1, whose scores show the result best. The report
             opens on these components.
+        meanings: A phrase of at most 56 characters for each leading component, which the terminal
+            prints in the table of components.
     """
 
     metrics: Mapping[str, float] = field(default_factory=dict)
@@ -56,6 +58,7 @@ class Evaluation:
     sheets: Sequence[Sheet] = ()
     headline: str = ""
     axes: Sequence[int] = ()
+    meanings: Sequence[str] = ()
 
 
 class Evaluator(Plugin, kind="evaluator"):
@@ -92,7 +95,8 @@ class Evaluator(Plugin, kind="evaluator"):
             context: The fitted run.
 
         Returns:
-            A sentence if the evaluator would be a good next step, and otherwise None.
+            A sentence of one line if the evaluator suits this data, and otherwise None. A run
+            shows only the first suggestion, and asks outside plugins before the built-in plugins.
         """
         return None
 

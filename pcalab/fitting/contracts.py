@@ -235,6 +235,7 @@ class Method(Plugin, kind="method"):
         places_new_rows: False if `transform` knows only the rows of `fit`. Nothing can then be
             measured on held-out rows.
         default_k: The meaning of k=auto for this method.
+        narrow_k: The count that k=auto gives an `unbounded` method on data with fewer features.
     """
 
     prefix: ClassVar[str] = ""
@@ -251,6 +252,7 @@ class Method(Plugin, kind="method"):
     common_factors: ClassVar[bool] = False
     places_new_rows: ClassVar[bool] = True
     default_k: ClassVar[int | float | str | None] = None
+    narrow_k: ClassVar[int] = 0
 
     @abstractmethod
     def fit(self, rows: Block, k: int, *outcomes: Any) -> State:

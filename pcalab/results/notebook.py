@@ -23,8 +23,13 @@ def as_text(blocks: Blocks, cells: Cells) -> str:
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     if lines and cells:
         lines.append("")
-    lines += ["  ".join(map(str.rjust, row, widths)).rstrip() for row in cells]
+    lines += ["  ".join(map(_padded, row, widths, cells[0])).rstrip() for row in cells]
     return "\n".join(map(printable, lines))
+
+
+def _padded(cell: str, width: int, heading: str) -> str:
+    """Align a cell to the right. A column without a heading holds remarks, which align left."""
+    return cell.rjust(width) if heading else cell.ljust(width)
 
 
 def as_html(blocks: Blocks, cells: Cells, figures: Sequence[tuple[str, bytes]] = ()) -> str:

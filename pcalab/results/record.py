@@ -38,6 +38,7 @@ class Section:
         figures: The evaluator's figures as plain data, with the main figure first.
         headline_count: The number of findings that are headlines. Test rows add a second headline.
         asked: Whether the user named the evaluator, which otherwise ran by default.
+        has_verdict: Whether the evaluator has a figure and a metric by which runs are ranked.
         axes: The two components, counted from 1, whose scores show the result best, if any do.
         metrics: The names of the evaluator's metrics. Older runs have none.
     """
@@ -47,6 +48,7 @@ class Section:
     figures: list[dict[str, Any]]
     headline_count: int = 1
     asked: bool = False
+    has_verdict: bool = False
     axes: Sequence[int] = ()
     metrics: Sequence[str] = ()
 
@@ -86,6 +88,7 @@ class Record:
         solver, cached: The solver that was used, and whether an earlier job's solution was reused.
         explained_variance, explained_variance_ratio: Each component's variance and its share.
         further_variance: The variances of some of PCA's components past k.
+        meanings: A short phrase that describes each of the leading components.
         selected: The number of features that preprocessing kept, if it left some out.
         methods: The methods paragraph, for a paper.
         metrics, declared, curves, sheets: These fields of all the run's evaluations, merged.
@@ -135,6 +138,7 @@ class Record:
     explained_variance: list[float] = field(default_factory=list)
     explained_variance_ratio: list[float] = field(default_factory=list)
     further_variance: list[float] = field(default_factory=list)
+    meanings: list[str] = field(default_factory=list)
     selected: int | None = None
     done: list[str] = field(default_factory=list)
     methods: str = ""

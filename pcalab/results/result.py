@@ -184,7 +184,11 @@ class Result(dict[str, Any]):
         if record.failed:
             return [("Failed", [str(record.error)])], []
         warnings = [line for line in record.warnings if line not in record.read]
-        blocks = [("Read", record.read), ("Done", record.done), *summary.findings_by_title(record)]
+        blocks = [
+            (summary.READ, record.read),
+            (summary.DONE, record.done),
+            *summary.findings_by_title(record),
+        ]
         blocks += [("Warnings", warnings), ("Run", [record.run_id or "not logged"])]
         return blocks, [summary.variance_header(record), *summary.variance_rows(record)]
 

@@ -8,7 +8,8 @@ from ..base.names import title
 from .record import Record, Section
 from .shares import is_centred, is_recovered, total_in_words
 
-MOST_LINES, MOST_FURTHER = 6, 3  # of the variance table: kept components, and those past k
+MOST_KEPT = 6  # the rows that a short table of variances has for kept components
+FEWEST_ROWS = 4
 READ = Message("summary.read", "Read")
 DONE = Message("summary.done", "Done")
 NEXT = Message("summary.next", "Next")
@@ -39,10 +40,12 @@ def variance_header(record: Record, as_eigenvalues: bool = False) -> list[str]:
 
 
 def variance_rows(record: Record) -> list[list[str]]:
-    """Return the rows of the table of variances, shortened to fit on a screen."""
-    rows = all_variance_rows(record)[: record.k + MOST_FURTHER]
-    if record.k > MOST_LINES:
-        rows[MOST_LINES - 2 : record.k - 1] = [["…", "", "", "", ""]]
+    """Return a short table of variances. Its last column describes the leading components."""
+    rows = all_variance_rows(record)[: max(record.k + 1, FEWEST_ROWS)]
+    for row, meaning in zip(rows[: record.k], record.meanings, strict=False):
+        row[-1] = meaning
+    if record.k > MOST_KEPT:
+        rows[MOST_KEPT - 2 : record.k - 1] = [["…", "", "", "", ""]]
     return rows
 
 
@@ -72,16 +75,19 @@ def all_variance_rows(record: Record) -> list[list[str]]:
 
 
 def in_reading_order(record: Record) -> list[Section]:
-    """Order a run's sections for a reader, and leave each sentence in only one of them.
+    """Order a run's sections for a reader, and leave out the details that are said elsewhere.
 
     Args:
         record: The run's record.
 
     Returns:
         The sections of the evaluators that the user named, followed by the default sections.
+        In each of those two groups, the sections that have a verdict come first.
     """
-    sections = sorted(record.sections, key=lambda section: not section.asked)
-    said = {line for section in sections for line in section.headlines}
+    sections = sorted(
+        record.sections, key=lambda section: (not section.asked, not section.has_verdict)
+    )
+    said = {*record.warnings, *(line for section in sections for line in section.headlines)}
     ordered = []
     for section in sections:
         details = [line for line in dict.fromkeys(section.details) if line not in said]

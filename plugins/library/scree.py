@@ -5,21 +5,33 @@ from dataclasses import replace
 
 import numpy as np
 
-from pcalab.api import Context, Message, Model, Plot, Series
+from pcalab.api import Context, Message, Model, Plot, Series, join_messages
 
 from .method_names import method_name
 from .shares import total_in_words
 
 EACH = Message("scree.each", "each")
 CUMULATIVE = Message("scree.cumulative", "cumulative")
+RULE_NAMES = {
+    "kaiser": Message("scree.kaiser", "kaiser"),
+    "elbow": Message("scree.elbow", "elbow"),
+    "parallel": Message("scree.parallel", "parallel"),
+    "holdout": Message("scree.holdout", "holdout"),
+    "gavish_donoho": Message("scree.gavish_donoho", "gavish_donoho"),
+}
+
+
+def rule_name(name: str) -> str:
+    """Return a rule's name as a message that can be translated."""
+    return RULE_NAMES.get(name, name)
 
 
 def marks_of(counts: Mapping[str, int]) -> dict[str, int]:
     """Merge the rules that agree into one mark, and leave out the rules that keep nothing."""
     names: dict[int, list[str]] = {}
     for name, k in counts.items():
-        names.setdefault(k, []).append(name)
-    return {", ".join(agreeing): k for k, agreeing in names.items() if k}
+        names.setdefault(k, []).append(rule_name(name))
+    return {join_messages(agreeing, ", "): k for k, agreeing in names.items() if k}
 
 
 def scree_plot(

@@ -35,6 +35,11 @@ class Ica(LinearMethod):
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)
             ica.set_params(fun=_log_cosh).fit(whitened)
+            if ica.n_iter_ >= ica.max_iter:
+                # The steps go round in a cycle if some sources are nearly normal. The tolerance is
+                # on a step's squared angle, so a step of half the length needs a quarter of it.
+                ica.set_params(fun=_with_half_steps, w_init=ica.components_, tol=ica.tol / 4)
+                ica.fit(whitened)
         if ica.n_iter_ >= ica.max_iter:
             warn_unconverged(self.name)
         return ica.components_
@@ -44,3 +49,12 @@ def _log_cosh(scores: Array) -> tuple[Array, Array]:
     """Return the contrast's derivative, and the mean of its second derivative for each row."""
     slopes = np.tanh(scores, out=scores)
     return slopes, 1 - np.einsum("ij,ij->i", slopes, slopes) / slopes.shape[1]
+
+
+def _with_half_steps(scores: Array) -> tuple[Array, Array]:
+    """Double the curvature that FastICA sees, which halves its steps and keeps its fixed points.
+
+    This is the stabilized algorithm of Hyvärinen (1999), with a step size of 1/2.
+    """
+    slopes, curvature = _log_cosh(scores.copy())
+    return slopes, 2 * curvature - np.einsum("ij,ij->i", slopes, scores) / scores.shape[1]

@@ -45,6 +45,7 @@ class KernelPca(Method):
     name = "kernel_pca"
     prefix = "KPC"
     unbounded = True
+    narrow_k = 4  # The first two components of a plane mostly repeat the plane's own axes.
     sparse = True
     kernel: Literal["rbf", "poly", "linear"] = "rbf"
     gamma: Positive | None = None  # by default 1 / the median squared distance between rows

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Container, Iterable, Iterator, Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -13,14 +12,14 @@ from ...config.settings import Settings
 from ...data.dataset import Dataset
 from ...evaluation.context import Context, context_for, how_validated, on_test_rows, without_guesses
 from ...evaluation.contracts import Evaluation, Evaluator
+from .headlines import Headlined
 from .second_opinion import has_held_out_headline, warn_if_guess_decides_k, with_both_figures
 from .splits import with_test
 
 T = TypeVar("T")
-MOST_NEXT_STEPS = 2
 
 
-def evaluate_all(settings: Settings, context: Context, data: Dataset) -> dict[str, Evaluation]:
+def evaluate_all(settings: Settings, context: Context, data: Dataset) -> dict[str, Headlined]:
     """Return what each evaluator found, by its name. Unlike the context, `data` has test rows."""
     warn_if_guess_decides_k(context, settings.k)
     cuts_own_folds = not (context.held_out or context.has_splitter)
@@ -50,7 +49,7 @@ def _evaluators(settings: Settings, context: Context) -> Iterator[Evaluator]:
             yield entry.cls()
 
 
-def _evaluate(evaluator: Evaluator, context: Context) -> Evaluation:
+def _evaluate(evaluator: Evaluator, context: Context) -> Headlined:
     is_test = context.held_out == "test"
     evaluate = evaluator.evaluate_test if is_test else evaluator.evaluate
     try:
@@ -62,12 +61,10 @@ def _evaluate(evaluator: Evaluator, context: Context) -> Evaluation:
             evaluation = evaluate(context_for(evaluator, context))
     except Skip as skip:
         warn(_skipped(evaluator.name, skip, is_test))
-        return Evaluation()
+        return Headlined()
     if not isinstance(evaluation, Evaluation):
         raise Failure(f"Evaluator {evaluator.name} must return a pcalab.api.Evaluation.")
-    if evaluation.headline:
-        return replace(evaluation, findings=[evaluation.headline, *evaluation.findings])
-    return evaluation
+    return Headlined.of(evaluation)
 
 
 def _skipped(name: str, skip: Skip, is_test: bool) -> Message:
@@ -141,19 +138,21 @@ def finite_metrics(
 
 
 def next_steps(settings: Settings, context: Context, done: Container[str]) -> list[str]:
-    """Collect suggestions from the evaluators that did not run. None of them can fail the run."""
-    suggestions: list[str] = []
-    for name, entry in settings.host.of_kind("evaluator").items():
-        if name in done or len(suggestions) == MOST_NEXT_STEPS:
+    """Return the first suggestion of an evaluator that did not run, if there is any.
+
+    Outside plugins are asked before the built-in plugins. No suggestion can fail the run.
+    """
+    entries = settings.host.of_kind("evaluator")
+    for name in sorted(entries, key=lambda name: entries[name].origin.is_built_in):
+        if name in done:
             continue
         try:
-            evaluator = entry.cls()
-            suggestion = evaluator.suggestion(context_for(evaluator, context))
-            if suggestion:
-                suggestions.append(suggestion if isinstance(suggestion, str) else str(suggestion))
+            evaluator = entries[name].cls()
+            if suggestion := evaluator.suggestion(context_for(evaluator, context)):
+                return [suggestion if isinstance(suggestion, str) else str(suggestion)]
         except Skip:
             continue
         except (Exception, SystemExit) as error:
             template = "The plugin {name} failed to suggest a next step. {error}"
             warn(Message("run.suggestion_failed", template, name=name, error=describe(error)))
-    return suggestions
+    return []

@@ -18,7 +18,6 @@ from ...data.fingerprint import digest_of_rows
 from ...data.gaps import without_empty_rows, without_impossible_values
 from ...data.series import training_changes
 from ...evaluation.context import Context, how_validated
-from ...evaluation.contracts import Evaluation
 from ...evaluation.folds import CrossValidation, Scheme
 from ...evaluation.validation import among
 from ...fitting.contracts import Solution, Table
@@ -27,6 +26,7 @@ from ...results.record import FIT_TIME
 from ...results.result import COMPONENTS
 from . import diagnosis
 from .evaluating import evaluate_all, finite_metrics, merged, next_steps, owners_of, with_file_names
+from .headlines import Headlined
 from .python_data import PythonData
 from .splits import check_split
 
@@ -39,7 +39,7 @@ class Outcome:
     model: Model
     leading: Model  # the model with a few components past k
     solution: Solution
-    evaluations: dict[str, Evaluation]
+    evaluations: dict[str, Headlined]
     metrics: dict[str, float]
     tables: dict[str, Table]  # the method's and the evaluators' tables, and the components
     table_owners: dict[str, str]  # the plugin that made each table, except for the components
@@ -125,7 +125,7 @@ def _warn_before_fitting(settings: Settings, data: Dataset, cache: Cache) -> Non
 
 
 def _outcome(
-    settings: Settings, data: Dataset, context: Context, evaluations: dict[str, Evaluation]
+    settings: Settings, data: Dataset, context: Context, evaluations: dict[str, Headlined]
 ) -> Outcome:
     model = _saved_model(settings, data, context.final, evaluations)
     metrics = {"k": model.k, **finite_metrics(evaluations, reserved=["k", FIT_TIME])}
@@ -152,7 +152,7 @@ def _outcome(
 
 
 def _saved_model(
-    settings: Settings, data: Dataset, model: Model, evaluations: dict[str, Evaluation]
+    settings: Settings, data: Dataset, model: Model, evaluations: dict[str, Headlined]
 ) -> Model:
     """Return the model with the schema for new rows, and with the evaluators' heads."""
     missing: Any = "fill" if settings.imputer else settings.keys.missing
@@ -168,7 +168,7 @@ def _saved_model(
 
 
 def _tables(
-    model: Model, evaluations: dict[str, Evaluation]
+    model: Model, evaluations: dict[str, Headlined]
 ) -> tuple[dict[str, Table], dict[str, str]]:
     """Return the run's tables by name, and the plugin that made each of them."""
     method = model.method

@@ -1,7 +1,6 @@
 """Describe a finished computation in its record."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -10,7 +9,6 @@ from ...base.messages import Message, join_messages
 from ...config.settings import Settings
 from ...data.blocks import Array
 from ...data.dataset import SPLITS, Dataset
-from ...evaluation.contracts import Evaluation
 from ...evaluation.figures import to_plain
 from ...evaluation.metrics import Metric
 from ...evaluation.overview import MOST_CELLS, overview
@@ -19,6 +17,7 @@ from ...registry.translations import translate
 from ...results.record import FIT_TIME, Record, Section
 from ...results.shares import share_notes, total_in_words
 from .experiment import Outcome
+from .headlines import Headlined
 from .paragraph import paragraph, short_name
 
 MOST_NAMED = 30  # with more features than this, only the first few are named
@@ -79,7 +78,7 @@ def record_outcome(record: Record, outcome: Outcome, settings: Settings) -> None
     record.cached = solution.cached
 
 
-def _record_evaluation(record: Record, name: str, evaluation: Evaluation, asked: bool) -> None:
+def _record_evaluation(record: Record, name: str, evaluation: Headlined, asked: bool) -> None:
     language = record.language
     for metric, declaration in evaluation.declared.items():
         if metric in record.metrics:
@@ -87,12 +86,20 @@ def _record_evaluation(record: Record, name: str, evaluation: Evaluation, asked:
     for metric, values in evaluation.curves.items():
         record.curves[metric] = np.asarray(values, float).tolist()
     record.sheets += [sheet.translated(language) for sheet in evaluation.sheets]
+    if evaluation.meanings and not record.meanings:
+        record.meanings = [str(translate(phrase, language)) for phrase in evaluation.meanings]
     if evaluation.findings or evaluation.figures:
-        findings = [translate(line, language) for line in evaluation.findings]
-        figures = to_plain(evaluation.figures, language)
-        axes = list(map(int, evaluation.axes))
-        section = Section(name, findings, figures, asked=asked, axes=axes)
-        record.sections.append(replace(section, metrics=list(evaluation.metrics)))
+        has_headline_metric = any(metric.headline for metric in evaluation.declared.values())
+        section = Section(
+            name,
+            findings=[translate(line, language) for line in evaluation.findings],
+            figures=to_plain(evaluation.figures, language),
+            headline_count=evaluation.headline_count,
+            asked=asked,
+            has_verdict=has_headline_metric and bool(evaluation.figures),
+            axes=list(map(int, evaluation.axes)),
+        )
+        record.sections.append(section)
 
 
 def record_figures(record: Record, outcome: Outcome, settings: Settings) -> None:

@@ -1,7 +1,5 @@
 """Give both figures where a design that was inferred from the values decides a headline."""
 
-from dataclasses import replace
-
 from ...base.errors import collect_warnings, warn
 from ...data.design import Design
 from ...evaluation.context import Context, how_validated, without_guesses
@@ -9,6 +7,7 @@ from ...evaluation.contracts import Evaluation
 from ...evaluation.metrics import Metric
 from ...fitting.contracts import Rule
 from ...fitting.fit import ShareOfVariance
+from .headlines import Headlined
 
 LEAST_CHANGE = 0.02  # of the figure. Folds that all agree have no standard error.
 
@@ -27,8 +26,8 @@ def has_held_out_headline(evaluation: Evaluation) -> bool:
     return any(metric.headline and metric.by_fold for metric in evaluation.declared.values())
 
 
-def with_both_figures(design: Design, guessed: Evaluation, plain: Evaluation) -> Evaluation:
-    """Add a finding for the figure that the inferred design moves furthest beyond its interval.
+def with_both_figures(design: Design, guessed: Headlined, plain: Evaluation) -> Headlined:
+    """Add a headline for the figure that the inferred design moves furthest beyond its interval.
 
     Args:
         design: The run's design.
@@ -48,7 +47,7 @@ def with_both_figures(design: Design, guessed: Evaluation, plain: Evaluation) ->
     metric = guessed.declared[name]
     ours, theirs = (_shown(x.metrics[name], metric) for x in (guessed, plain))
     finding = design.both_figures(name, ours, theirs)
-    return replace(guessed, findings=[*guessed.findings, finding])
+    return guessed.saying([*guessed.headlines, finding], guessed.details)
 
 
 def _shown(value: float, metric: Metric) -> str:

@@ -11,6 +11,7 @@ from ...evaluation.figures import figure_id
 from ...evaluation.folds import Fold
 from ...evaluation.study.leaks import describe_leak
 from ...results.goal import TEST
+from .headlines import Headlined
 
 
 def check_split(data: Dataset) -> None:
@@ -46,11 +47,11 @@ def _warn_of_unseen_classes(split: str, labels: Array, training_labels: Array) -
         )
 
 
-def with_test(main: Evaluation, test: Evaluation) -> Evaluation:
+def with_test(main: Headlined, test: Headlined) -> Headlined:
     """Merge an evaluation with the evaluation of the test rows.
 
-    The test rows' metrics stay out of a sweep's table, and name no winner. Their findings come
-    first if they declare a headline metric that the other rows do not have.
+    The test rows' metrics stay out of a sweep's table, and name no winner. Their findings and
+    figures come first if they declare a headline metric that the other rows do not have.
     """
     declared = {
         TEST + name: replace(metric, headline=False, column=False, baseline_of="", stands_for="")
@@ -60,21 +61,23 @@ def with_test(main: Evaluation, test: Evaluation) -> Evaluation:
         replace(figure, title=_on_test_rows(figure.title), id=f"test_rows_{figure_id(figure)}")
         for figure in test.figures
     ]
-    findings = [_on_test_rows(line) for line in test.findings]
-    leads = bool(_headlines(test) - _headlines(main))
-    return replace(
+    test = replace(test, figures=figures, findings=list(map(_on_test_rows, test.findings)))
+    test_leads = bool(_headline_metrics(test) - _headline_metrics(main))
+    first, second = (test, main) if test_leads else (main, test)
+    both = replace(
         main,
         metrics={**main.metrics, **{TEST + name: x for name, x in test.metrics.items()}},
         tables={**main.tables, **{f"test_{name}": table for name, table in test.tables.items()}},
-        figures=[*figures, *main.figures] if leads else [*main.figures, *figures],
-        findings=[*findings, *main.findings] if leads else [*main.findings, *findings],
+        figures=[*first.figures, *second.figures],
         declared={**main.declared, **declared},
+        flagged=list(dict.fromkeys([*first.flagged, *second.flagged])),
     )
+    return both.saying([*first.headlines, *second.headlines], [*first.details, *second.details])
 
 
 def _on_test_rows(text: str) -> Message:
     return Message("splits.test_rows", "Test rows: {text}", text=text)
 
 
-def _headlines(evaluation: Evaluation) -> set[str]:
+def _headline_metrics(evaluation: Evaluation) -> set[str]:
     return {name for name, metric in evaluation.declared.items() if metric.headline}

@@ -21,7 +21,7 @@ from pcalab.api import (
 )
 
 from ...library.rule_assumptions import choose_and_check
-from ...library.scree import marks_of, scree_plot
+from ...library.scree import marks_of, rule_name, scree_plot
 
 RULES = ("elbow", "kaiser", "parallel", "gavish_donoho", "holdout")
 PERCENTAGES = (90, 95, 99)
@@ -49,7 +49,7 @@ class ChooseK(Evaluator):
             f"choose_k/{name.replace('%', '_percent')}": k for name, k in counts.items()
         }
         tables: dict[str, Any] = {"choose_k": {"rule": list(counts), "k": list(counts.values())}}
-        findings = _findings(by_rule, suited, by_share)
+        findings = _details(by_rule, suited, by_share)
         title = Message("choose_k.scree_plot", "Scree plot with the rules' marks")
         marks = marks_of(suited | by_share)
         figures: list[Figure] = [
@@ -69,7 +69,9 @@ class ChooseK(Evaluator):
                 findings.append(_peak_finding(curve["k"][best], curve["pca"][best]))
                 figures.append(_accuracy_plot(curve))
         declared = dict.fromkeys(metrics, Metric(column=False))
-        return Evaluation(metrics, {}, tables, figures, findings, declared=declared)
+        return Evaluation(
+            metrics, {}, tables, figures, findings, declared=declared, headline=_headline(suited)
+        )
 
 
 def _apply_rules(context: Context) -> tuple[dict[str, int], dict[str, int]]:
@@ -87,45 +89,47 @@ def _apply_rules(context: Context) -> tuple[dict[str, int], dict[str, int]]:
     return by_rule, suited
 
 
-def _findings(
+def _headline(suited: dict[str, int]) -> str:
+    low = min(suited.values())
+    high = max(suited.values())
+    if not high:
+        return Message("choose_k.no_structure", "No rule finds any structure above noise.")
+    if len(suited) == 1:
+        template = "The rule {rule} keeps {k:,} component{k:plural}."
+        rule = rule_name(next(iter(suited)))
+        return Message("choose_k.single_rule", template, rule=rule, k=low)
+    if low == high:
+        return Message("choose_k.agree", "The rules agree on {k:,} component{k:plural}.", k=low)
+    template = "The rules disagree, from {low} to {high} components."
+    sentences = [Message("choose_k.disagree", template, low=low, high=high)]
+    if "parallel" in suited:
+        template = "Parallel analysis finds {k:,} above noise."
+        sentences.append(Message("choose_k.parallel", template, k=suited["parallel"]))
+    return join_messages(sentences)
+
+
+def _details(
     by_rule: dict[str, int], suited: dict[str, int], by_share: dict[str, int]
 ) -> list[str]:
-    rules = ", ".join(f"{name} {k}" for name, k in by_rule.items())
+    rules = listing(join_messages([rule_name(name), str(k)]) for name, k in by_rule.items())
     needs = [
         Message("choose_k.share_needs", "{share} needs {k}", share=share, k=k)
         for share, k in by_share.items()
     ]
-    verdict = _verdict(suited)
-    if unsuited := listing(name for name in by_rule if name not in suited):
-        template = "Left out, as unsuited to this data: {rules}."
-        verdict = join_messages([verdict, Message("choose_k.left_out", template, rules=unsuited)])
-    return [
+    details: list[str] = [
         Message("choose_k.rules", "Rules: {rules}.", rules=rules),
         Message("choose_k.shares", "Variance: {needs}.", needs=listing(needs)),
-        verdict,
     ]
-
-
-def _verdict(by_rule: dict[str, int]) -> str:
-    low = min(by_rule.values())
-    high = max(by_rule.values())
-    if not high:
-        return Message("choose_k.no_structure", "No rule finds any structure above noise.")
-    if len(by_rule) == 1:
-        template = "{rule} keeps {k:,} component{k:plural}."
-        return Message("choose_k.single_rule", template, rule=listing(by_rule), k=low)
-    if low == high:
-        return Message("choose_k.agree", "The rules agree on {k:,} component{k:plural}.", k=low)
-    template = "The rules disagree, from {low} to {high}."
-    sentences = [Message("choose_k.disagree", template, low=low, high=high)]
-    if rules := listing(name for name, k in by_rule.items() if not k):
-        template = "No structure is found by {rules}."
-        sentences.append(Message("choose_k.some_find_nothing", template, rules=rules))
-    advice = (
-        "parallel counts the components that stand above noise, and holdout all that help to "
-        "predict the data."
-    )
-    return join_messages([*sentences, Message("choose_k.advice", advice)])
+    if len(set(suited.values())) > 1:
+        advice = (
+            "The rule parallel counts the components that stand above noise, and holdout counts "
+            "all that help to predict the data."
+        )
+        details.append(Message("choose_k.advice", advice))
+    if unsuited := listing(rule_name(name) for name in by_rule if name not in suited):
+        template = "These rules do not suit this data, and were left out: {rules}."
+        details.append(Message("choose_k.left_out", template, rules=unsuited))
+    return details
 
 
 def _accuracy_by_k(context: Context, chosen: list[int]) -> dict[str, Any]:
@@ -147,8 +151,8 @@ def _accuracy_by_k(context: Context, chosen: list[int]) -> dict[str, Any]:
 
 def _peak_finding(k: int, accuracy: float) -> str:
     template = (
-        "PCA's accuracy peaks at k={k} ({accuracy:.1%}), an optimistic figure, as it is the best "
-        "of many."
+        "PCA's accuracy peaks at k={k} ({accuracy:percent}), an optimistic figure, as it is the "
+        "best of many."
     )
     return Message("choose_k.peak", template, k=k, accuracy=accuracy)
 

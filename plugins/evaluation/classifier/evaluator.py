@@ -25,6 +25,7 @@ from pcalab.api import (
     warn,
 )
 
+from ...library.comparison.associations import telling_axes
 from ...library.comparison.chance import ChanceResult, ChanceTest, FoldScores, refittable_arms
 from ...library.comparison.names import methods_sentence, model_names
 from ...library.comparison.scores import (
@@ -34,15 +35,17 @@ from ...library.comparison.scores import (
     compared_pairs,
     folds_with_outcome,
     held_rows,
+    is_better,
 )
 from ...library.comparison.unsaved import unsaved_first
 from ...library.comparison.verdict import verdict
 from ...library.estimators import check_model
 from ...library.threads import threads_for
 from .arms import ArmResult, Arms, Learner
-from .figures import accuracy_plot, confusion, projections
-from .findings import scorer_findings, wording
+from .figures import accuracy_plot, confusion
+from .findings import scorer_findings, why_lda_wins, wording
 from .labels import class_numbers, has_rare_class, suggest_label
+from .projections import project
 from .rebalancing import spare_rows
 from .saving import saved_arms
 
@@ -105,9 +108,7 @@ class Classifier(Evaluator):
         if context.data.labels is None and context.data.targets is not None:
             return Evaluation()
         context = self.sample(context)
-        evaluation = self._compare(context)
-        figures = [*projections(context, _classes(context), self._learner), *evaluation.figures]
-        return self._with_heads(context, replace(evaluation, figures=figures))
+        return self._with_heads(context, self._compare(context))
 
     def evaluate_test(self, context: Context) -> Evaluation:
         if context.data.labels is None:
@@ -190,14 +191,14 @@ class Classifier(Evaluator):
                 column=name.rpartition("/")[2] in context.models,
             )
 
-        words = wording(context, lead, comparisons[lead], chance[lead], self.model)
+        words = wording(context, lead, comparisons[lead], self.model)
         findings = verdict(context, comparisons[lead], chance[lead], words)
         findings += scorer_findings(context, self.scores, metrics)
         final_arm, final_name = model_names(context).popitem()
         table, heatmaps = confusion(context.data, truth, results.predicted(final_arm), final_name)
         sizes = accuracy.sizes
         by_arm = {arm: accuracy.by_fold(arm) for arm in results.by_arm}
-        return Evaluation(
+        evaluation = Evaluation(
             metrics,
             curves={"folds/accuracy_pca": by_arm["pca"], "folds/rows": sizes},
             tables={
@@ -209,6 +210,27 @@ class Classifier(Evaluator):
             declared=declared,
             methods=methods_sentence(context, context.data.label_name, self.model, "lda"),
         )
+        if chance[lead].has_too_few_units:
+            return replace(evaluation, figures=[])
+        if context.held_out == "test":
+            return evaluation
+        lda_wins = is_better(comparisons[lead].difference("lda", "pca"), "higher")
+        return self._with_views(context, evaluation, chance[lead].is_beaten(), lda_wins)
+
+    def _with_views(
+        self, context: Context, evaluation: Evaluation, beats_chance: bool, lda_wins: bool
+    ) -> Evaluation:
+        """Add the projections, which come first if they show why LDA does better than PCA."""
+        classes = _classes(context)
+        projections = project(context, classes, self._learner)
+        plots = [projection.plot(context.data.label_name) for projection in projections]
+        if beats_chance:
+            evaluation = replace(evaluation, axes=telling_axes(context, classes, classes >= 0))
+        if not (projections and beats_chance and lda_wins) or context.method:
+            return replace(evaluation, figures=[*evaluation.figures, *plots])
+        headline, *details = evaluation.findings
+        findings = [headline, *why_lda_wins(projections), *details]
+        return replace(evaluation, findings=findings, figures=[*plots, *evaluation.figures])
 
     def _cross_validate(self, context: Context) -> Results:
         results = Results(_classes(context), [], {})

@@ -1,35 +1,26 @@
 """Draw the figures of the classifier comparison, and make its confusion table."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from pcalab.api import (
-    MOST_POINTS,
     Array,
     Context,
     Dataset,
-    Fold,
     Heatmap,
     Message,
     Plot,
     Series,
-    Skip,
     natural,
-    scatter,
 )
 
-from ...library.comparison.names import model_names
 from ...library.comparison.scores import Comparison
 from ...library.method_names import method_name
-from ...library.threads import threads_for
-from .arms import Arms, Learner
 from .findings import MEASURES
 
 MOST_CLASSES = 300  # in a square confusion table
 MOST_DRAWN_CLASSES = 30
-FEWEST_DRAWN_ROWS = 50
 ARM_NAMES = {
     "pca": "PCA",
     "lda": Message("classifier.lda_axes", "LDA axes"),
@@ -83,49 +74,3 @@ def confusion(
     )
     heatmap = Heatmap(title, classes, classes, shares, caption, id=f"confusion_under_{method}")
     return table, [heatmap]
-
-
-def projections(context: Context, classes: Array, learner: Learner) -> list[Plot]:
-    """Draw held-out rows under each arm. On its own training rows, LDA separates even noise."""
-    fold = _fold_to_draw(context, classes)
-    try:
-        with threads_for(context):
-            arms = Arms(context, fold, classes, learner, rotating=False)
-            lda_coordinates = arms.lda_coordinates()
-            models = context.refits(fold)
-    except Skip:
-        return []
-    data = context.data
-    shown = np.flatnonzero(arms.test)[:MOST_POINTS]
-    prepared = models["pca"].prepare(data.rows.load()[shown])
-    plots = [
-        _projection(data, shown, name, models[arm].prefix, models[arm].project(prepared))
-        for arm, name in model_names(context).items()
-    ]
-    plots.insert(1, _projection(data, shown, "LDA", "LD", lda_coordinates[shown]))
-    return plots
-
-
-def _fold_to_draw(context: Context, classes: Array) -> Fold:
-    """Return the last fold, or hold out half of the rows if that fold is too small to see."""
-    fold = context.folds[-1]
-    if context.held_out or np.count_nonzero(fold.test) >= FEWEST_DRAWN_ROWS:
-        return fold
-    if context.data.groups is None:
-        units = np.argsort(np.argsort(classes, kind="stable"))
-    else:
-        units = np.unique(context.data.groups, return_inverse=True)[1]
-    return Fold(units % 2 == 0, units % 2 == 1)
-
-
-def _projection(data: Dataset, shown: Array, method: str, prefix: str, points: Array) -> Plot:
-    has_one_axis = points.shape[1] == 1
-    plane = points[:, [0, 0 if has_one_axis else 1]]
-    series = scatter(plane, data.row_names(shown), data.labels[shown])
-    y_title = f"{prefix}2"
-    if has_one_axis:
-        # Each class gets a strip. Against their row numbers, sorted classes would seem separated.
-        series = [replace(strip, y=[strip.name] * len(strip.x)) for strip in series]
-        y_title = Message("classifier.true_class", "True class")
-    title = Message("classifier.projection_title", "Held-out rows under {method}", method=method)
-    return Plot(title, f"{prefix}1", y_title, series, id=f"held_out_rows_under_{method}")

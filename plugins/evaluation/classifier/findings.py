@@ -4,13 +4,14 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from pcalab.api import Context, Message, join_messages
+from pcalab.api import Context, Message, join_messages, percent
 
-from ...library.comparison.chance import LEVEL, ChanceResult
-from ...library.comparison.names import baseline_name
+from ...library.comparison.associations import explained_by_classes
+from ...library.comparison.names import arm_names, baseline_name
 from ...library.comparison.scores import Comparison, in_points
 from ...library.comparison.verdict import Wording
 from ...library.method_names import is_supervised
+from .projections import Projection
 
 MEASURES = {
     "accuracy": Message("classifier.accuracy", "accuracy"),
@@ -18,9 +19,7 @@ MEASURES = {
 }
 
 
-def wording(
-    context: Context, measure: str, comparison: Comparison, chance: ChanceResult, model: str
-) -> Wording:
+def wording(context: Context, measure: str, comparison: Comparison, model: str) -> Wording:
     """Return the words for the verdict on one of `MEASURES`."""
     name = MEASURES[measure]
 
@@ -30,19 +29,19 @@ def wording(
     return Wording(
         measure=name,
         better="higher",
-        scores={arm: f"{comparison.score(arm):.1%}" for arm in comparison.values},
+        scores={arm: percent(comparison.score(arm)) for arm in comparison.values},
         with_measure=with_measure,
         difference=in_points,
         baseline="lda",
+        names=arm_names(context, comparison, "lda"),
         guess=Message("classifier.guess", "the commonest class"),
         model=model,
-        advice_at_chance=_advice_at_chance(context, chance, model),
+        advice_at_chance=_advice_at_chance(context, model),
     )
 
 
-def _advice_at_chance(context: Context, chance: ChanceResult, model: str) -> str:
-    needs_more_rows = chance.smallest_possible > LEVEL
-    if needs_more_rows or context.held_out == "test":
+def _advice_at_chance(context: Context, model: str) -> str:
+    if context.held_out == "test":
         return ""
     if context.method and not is_supervised(context):
         return Message("classifier.try_larger_k", "A larger k may help.")
@@ -50,6 +49,19 @@ def _advice_at_chance(context: Context, chance: ChanceResult, model: str) -> str
         advice = "For a curved boundary, try classifier.model=svm or method=kernel_pca."
         return Message("classifier.try_curved", advice)
     return ""
+
+
+def why_lda_wins(projections: Sequence[Projection]) -> list[str]:
+    """Compare how well the first axes of PCA and of LDA separate the held-out classes."""
+    pca, lda = (explained_by_classes(x.points[:, :1], x.labels)[0] for x in projections[:2])
+    if lda <= pca:
+        return []
+    template = (
+        "The direction of most variance is not the one that best separates the classes: the "
+        "classes explain {pca:percent} of the variance along PC1, and {lda:percent} along LDA's "
+        "first axis."
+    )
+    return [Message("classifier.why_lda_wins", template, pca=pca, lda=lda)]
 
 
 def scorer_findings(

@@ -76,8 +76,8 @@ class Compression(Evaluator):
             tenth, fifth = shares
             metrics |= {"top10_share": tenth, "top20_share": fifth}
             template = (
-                "The top 10% of the components hold {tenth:.1%} of the variance, and the top 20% "
-                "hold {fifth:.1%}."
+                "The top 10% of the components hold {tenth:percent} of the variance, and the top "
+                "20% hold {fifth:percent}."
             )
             findings.append(Message("compression.top_shares", template, tenth=tenth, fifth=fifth))
         plot = Plot(

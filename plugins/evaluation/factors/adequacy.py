@@ -73,7 +73,7 @@ def sampling_adequacy(
                 "tails."
             )
             note = Message("factors.textbook_p", template, p=test["textbook_p"])
-    finding = join_messages([_adequacy_finding(kmo, test, observed), note])
+    finding = join_messages([_adequacy_finding(test, observed), note])
     return TestResult({"kmo": kmo, **test}, finding, by_feature)
 
 
@@ -151,11 +151,12 @@ def _no_fit(reason: str) -> TestResult:
     return TestResult({}, Message("factors.no_fit", template, reason=reason))
 
 
-def _adequacy_finding(kmo: float, test: dict[str, float], observed: ObservedCorrelations) -> str:
-    grade = next(word for lowest, word in GRADES.items() if kmo >= lowest)
-    sentences = [
-        Message("factors.kmo", "KMO is {kmo:.3f}, which is {grade}.", kmo=kmo, grade=grade)
-    ]
+def grade_of(kmo: float) -> str:
+    return next(word for lowest, word in GRADES.items() if kmo >= lowest)
+
+
+def _adequacy_finding(test: dict[str, float], observed: ObservedCorrelations) -> str:
+    sentences = []
     if test["p"] < 0.05:
         template = "Bartlett's test finds that the features correlate ({test})."
         sentences.append(Message("factors.correlated", template, test=_in_words(test)))
@@ -163,7 +164,8 @@ def _adequacy_finding(kmo: float, test: dict[str, float], observed: ObservedCorr
         template = "Bartlett's test finds no correlation to analyse ({test})."
         sentences.append(Message("factors.uncorrelated", template, test=_in_words(test)))
     if observed.has_missing:
-        sentences.append(Message("factors.observed_only", "Both use only the observed cells."))
+        text = "That test and KMO use only the observed cells."
+        sentences.append(Message("factors.observed_only", text))
     return join_messages(sentences)
 
 

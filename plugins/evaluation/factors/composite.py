@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from pcalab.api import Array, Context, Message, join_messages, listing, numbered
+from pcalab.api import Array, Context, Message, Ranking, Series, join_messages, listing, numbered
 
 from .rotation import RotatedFactors
 
 SALIENT = 0.4  # A loading of at least this size counts in what its factor means.
+MOST_RANKED = 50  # the rows in the figure of the ranking
 
 
 @dataclass(frozen=True)
@@ -58,16 +59,21 @@ class Composite:
             "rank": np.searchsorted(np.sort(-composite), -composite) + 1,
         }
 
-    def finding(self, table: dict[str, Any]) -> str:
-        if not self.lower_is_better.any() and (conflicts := self._conflicts()):
+    @property
+    def is_arbitrary(self) -> bool:
+        """Whether the features pull both ways, and the user has not said which way is better."""
+        return not self.lower_is_better.any() and bool(self._conflicts())
+
+    def note(self) -> str:
+        """Say what the ranking assumes, or why there can be no ranking."""
+        if self.is_arbitrary:
             return Message(
                 "factors.arbitrary_ranking",
                 "The composite's ranking is arbitrary, as features pull both ways: {conflicts}. "
                 "To rank the rows, name those where lower is better in factors.lower_is_better.",
-                conflicts=conflicts,
+                conflicts=self._conflicts(),
             )
-        best = listing(table["id"][np.argsort(table["rank"], kind="stable")[:3]])
-        sentences = [Message("factors.highest", "Highest by the composite: {rows}.", rows=best)]
+        sentences = []
         if costs := self._listed(self.lower_is_better):
             template = "Lower is better in {features}, and higher in the rest."
             sentences.append(Message("factors.directions", template, features=costs))
@@ -109,3 +115,22 @@ class Composite:
 
     def _listed(self, mask: Array) -> str:
         return listing((self.names[i] for i in np.flatnonzero(mask)), 6)
+
+
+def highest_rows(table: dict[str, Any]) -> str:
+    best = listing(table["id"][np.argsort(table["rank"], kind="stable")[:3]])
+    return Message("factors.highest", "The composite score ranks {rows} highest.", rows=best)
+
+
+def ranking_figure(table: dict[str, Any]) -> Ranking:
+    """Draw the composite scores of the highest rows."""
+    shown = np.argsort(table["rank"], kind="stable")[:MOST_RANKED]
+    names = [f"{table['rank'][i]}. {table['id'][i]}" for i in shown]
+    title = Message("factors.ranking", "Ranking by the composite score")
+    bars = Series(
+        Message("factors.rank", "Rank"), table["composite"][shown], (), "bars", text=names
+    )
+    template = "The figure shows {shown:,} of {rows:,} rows. composite.csv has the factors' scores."
+    caption = Message("factors.ranking_caption", template, shown=len(shown), rows=len(table["id"]))
+    x_title = Message("factors.composite_axis", "Composite score")
+    return Ranking(title, x_title, [bars], caption, id="composite_ranking")

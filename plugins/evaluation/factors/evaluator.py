@@ -8,28 +8,33 @@ import numpy as np
 from pcalab.api import (
     Array,
     Context,
+    Dataset,
     Evaluation,
     Evaluator,
+    Figure,
     Heatmap,
     Message,
     Metric,
     Skip,
+    join_messages,
     listing,
     match_names,
     numbered,
+    percent,
     unknown,
     warn,
 )
 
 from ...library.column_patterns import spelled_out
 from ...library.likelihood import is_heywood
-from .adequacy import goodness_of_fit, sampling_adequacy
+from .adequacy import goodness_of_fit, grade_of, sampling_adequacy
 from .calibration import calibrate
-from .composite import Composite
+from .composite import Composite, highest_rows, ranking_figure
 from .descriptives import describe_features
 from .extraction import Extraction, extract, has_common_factors
 from .head import fit_rotated_scores
-from .reliability import reliability, reliability_findings
+from .rating_scales import has_rating_scales
+from .reliability import range_of_alphas, reliability, reliability_findings
 from .rotation import RotatedFactors, rotate
 from .sheets import factor_methods, factor_sheets
 
@@ -58,13 +63,9 @@ class Factors(Evaluator):
         if has_common_factors(context):
             text = '"also=[factors]" rotates the factors, and adds their fit and reliability.'
             return Message("factors.suggest_rotation", text)
-        data = context.data
-        n, d = context.matrix.shape
-        is_one_measurement = data.shared_scale and not data.rowless  # such as pixels or a spectrum
-        has_survey_size = 5 <= d <= 100 and n > 2 * d and context.model.k > 1
-        if context.method or data.levels or is_one_measurement or not has_survey_size:
+        if context.method or not (context.data.rowless or has_rating_scales(context.data)):
             return None
-        text = 'k=kaiser "also=[factors]" adds KMO, rotated factors and a workbook to hand in.'
+        text = 'k=kaiser "also=[factors]" adds KMO, rotated factors and their reliability.'
         return Message("factors.suggest_workbook", text)
 
     def evaluate(self, context: Context) -> Evaluation:
@@ -97,34 +98,45 @@ class Factors(Evaluator):
         if observed:
             tables["reliability"] = reliability(observed, rotated.pattern, names, factors)
             findings += reliability_findings(tables["reliability"])
+        title = Message("factors.rotated_loadings", "Rotated loadings")
+        figures: list[Figure] = [
+            Heatmap.of_largest(title, names, "RC", rotated.pattern, id="rotated_loadings")
+        ]
+        conclusion = range_of_alphas(tables["reliability"]) if observed else ""
         departure = ""
         if not context.data.rowless:
             composite = Composite(names, rotated, lower_is_better)
             tables["composite"] = composite.table(context, used)
             tables["composite_weights"] = {"feature": names, "weight": composite.weights}
-            findings.append(composite.finding(tables["composite"]))
             departure = composite.departure()
+            if self._is_ranking_wanted(context.data):
+                findings.append(composite.note())
+                if not composite.is_arbitrary:
+                    conclusion = highest_rows(tables["composite"])
+                    figures.insert(0, ranking_figure(tables["composite"]))
 
         metrics = {
             metric: tables[table][column][0]
             for metric, (table, column) in METRICS.items()
             if table in tables
         }
-        title = Message("factors.rotated_loadings", "Rotated loadings")
         rotation = self.rotation if len(factors) > 1 else "none"
         costs = [names[i] for i in np.flatnonzero(lower_is_better)]
         return Evaluation(
             metrics,
             tables=tables,
-            figures=[
-                Heatmap.of_largest(title, names, "RC", rotated.pattern, id="rotated_loadings")
-            ],
+            headline=join_messages([_summary(tables), conclusion]),
+            figures=figures,
             findings=findings,
             heads={"rotated_scores": fit_rotated_scores(context, used, extraction, rotated)},
             declared=dict.fromkeys(metrics, Metric(column=False)),
             methods=factor_methods(tables, rotation, self.kaiser, costs, departure),
             sheets=factor_sheets(tables, rotation, self.kaiser, departure),
         )
+
+    def _is_ranking_wanted(self, data: Dataset) -> bool:
+        """People rank named things, such as provinces, but not those who answered a survey."""
+        return bool(self.lower_is_better) or (data.ids is not None and not has_rating_scales(data))
 
     def _lower_is_better_mask(self, names: list[str]) -> Array:
         mask = np.zeros(len(names), bool)
@@ -137,8 +149,19 @@ class Factors(Evaluator):
 
     def _variance_finding(self, shares: Array) -> str:
         template = "With the rotation {rotation}, the factors explain {shares}."
-        listed = listing((f"{share:.1%}" for share in shares), 6)
+        listed = listing(map(percent, shares), 6)
         return Message("factors.explained", template, rotation=self.rotation, shares=listed)
+
+
+def _summary(tables: dict[str, Any]) -> str:
+    shares = tables["factor_variance"]["before_share"]
+    template = "With {k:,} factor{k:plural}, {share:percent} of the variance is explained"
+    explained = Message("factors.summary", template, k=len(shares), share=float(shares.sum()))
+    if "adequacy" not in tables:
+        return Message("factors.without_kmo", "{explained}.", explained=explained)
+    kmo = tables["adequacy"]["kmo"][0]
+    template = "{explained}, and KMO is {kmo:.3f} ({grade})."
+    return Message("factors.with_kmo", template, explained=explained, kmo=kmo, grade=grade_of(kmo))
 
 
 def _check_preprocessing(context: Context, used: Array) -> None:

@@ -45,12 +45,31 @@ def reliability_findings(table: dict[str, list[Any]]) -> list[str]:
         ]
         return listing(alphas, 6)
 
-    if any(abs(table["alpha"][j] - table["standardized_alpha"][j]) > 0.1 for j in known):
+    if _needs_standardizing(table):
         template = "The items differ in spread. Standardized, Cronbach's alpha is {alphas}."
         return [
             Message("factors.standardized_alphas", template, alphas=listed("standardized_alpha"))
         ]
     return [Message("factors.alphas", "Cronbach's alpha is {alphas}.", alphas=listed("alpha"))]
+
+
+def range_of_alphas(table: dict[str, Any]) -> str:
+    """Give the lowest and the highest of the alphas that `reliability_findings` reports."""
+    is_standardized = _needs_standardizing(table)
+    alphas = np.array(table["standardized_alpha" if is_standardized else "alpha"], float)
+    alphas = alphas[np.isfinite(alphas)]
+    if not len(alphas):
+        return ""
+    ends = dict.fromkeys(f"{alpha:.2f}" for alpha in (alphas.min(), alphas.max()))
+    span = "–".join(ends)
+    if is_standardized:
+        template = "Cronbach's alpha of the standardized items is {span}."
+        return Message("factors.standardized_alpha_range", template, span=span)
+    return Message("factors.alpha_range", "Cronbach's alpha is {span}.", span=span)
+
+
+def _needs_standardizing(table: dict[str, Any]) -> bool:
+    return bool(np.any(np.abs(np.subtract(table["alpha"], table["standardized_alpha"])) > 0.1))
 
 
 def _alpha(covariance: Array, signs: Array) -> float:

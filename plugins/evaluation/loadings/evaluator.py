@@ -1,5 +1,6 @@
 """Describe the components by correlations, contributions and cos², under FactoMineR's names."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -24,7 +25,7 @@ from pcalab.api import (
     numbered,
 )
 
-from ...library.axis_meaning import axis_lines
+from ...library.axis_meaning import Meanings
 from ...library.method_names import only_for_pca
 from ...library.varimax import varimax
 from .associations import associations, methods_sentence
@@ -57,7 +58,7 @@ class Loadings(Evaluator):
     def suggestion(self, context: Context) -> str | None:
         if context.method or context.data.image_shape or context.data.rows.sparse:
             return None
-        text = '"also=[loadings]" tables what each axis means, and checks that it is stable.'
+        text = '"also=[loadings]" shows what each component means, and whether it is stable.'
         return Message("loadings.suggestion", text)
 
     def evaluate(self, context: Context) -> Evaluation:
@@ -98,8 +99,9 @@ class Loadings(Evaluator):
             del tables["row_contributions"], tables["associations"]
         if data.levels:
             tables["column_contributions"] = _column_contributions(data, contribution)
-        meanings = axis_lines(data, model, min(k, MOST_DESCRIBED))
+        meanings = Meanings(data, model).lines(min(k, MOST_DESCRIBED))
         return Evaluation(
+            headline=_headline(model.prepared_features, correlation),
             curves=curves,
             tables=tables,
             figures=_figures(context, correlation, rotated),
@@ -107,6 +109,20 @@ class Loadings(Evaluator):
             methods=methods_sentence(context.design) if association_table["p"] else "",
             sheets=_sheets(tables, k),
         )
+
+
+def _headline(names: Sequence[str], correlation: Array) -> str:
+    """Name the feature that correlates most with each of the first two components."""
+    closest = []
+    for number, column in enumerate(correlation.T[:2], 1):
+        i = int(np.abs(column).argmax())
+        template = "{feature} for PC{number} (r = {r:.2f})"
+        closest.append(
+            Message("loadings.closest", template, feature=names[i], number=number, r=column[i])
+        )
+    features = join_messages(closest, Message("loadings.and", ", and "))
+    template = "The most closely correlated feature is {features}."
+    return Message("loadings.headline", template, features=features)
 
 
 def _row_contributions(context: Context, z: Array, scores: Array) -> dict[str, Any]:

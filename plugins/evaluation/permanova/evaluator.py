@@ -19,6 +19,7 @@ from pcalab.api import (
     UserError,
     dense,
     is_sparse,
+    join_messages,
     listing,
     match_names,
     require,
@@ -38,6 +39,7 @@ from .linear_model import Anova, LinearModel, indicators
 from .permutation_test import LEVEL, PermutationTest
 
 MOST_LABELS = 100
+FEWEST_SUGGESTED = 8  # Two groups of fewer than four rows each can give no p below 0.05.
 MANY_NUMBERS = 10  # a column with more distinct numbers than this may be a covariate
 DECLARED = {
     "permanova/r2": Metric("higher", unit="share", heading="R2"),
@@ -63,7 +65,7 @@ class Permanova(Evaluator):
     def suggestion(self, context: Context) -> str | None:
         data = context.data
         has_plain_rows = not data.rowless and data.weights is None and not data.image_shape
-        if data.labels is None or not has_plain_rows:
+        if data.labels is None or not has_plain_rows or len(data) < FEWEST_SUGGESTED:
             return None
         if not 1 < len(set(data.labels) - {""}) <= min(MOST_LABELS, len(data) - 1):
             return None
@@ -105,7 +107,8 @@ class Permanova(Evaluator):
                 points, self.permutations, context.seed
             )
             if as_rows.p < LEVEL:
-                findings.append(design.both_figures("p", f"{result.p:.3g}", f"{as_rows.p:.3g}"))
+                both = design.both_figures("p", f"{result.p:.3g}", f"{as_rows.p:.3g}")
+                findings[0] = join_messages([findings[0], both])
         if covariates:
             template = "Taken out as a straight line: {names}."
             findings.append(Message("permanova.covariates", template, names=listing(covariates)))
@@ -115,7 +118,7 @@ class Permanova(Evaluator):
             findings.append(Message("permanova.incomplete_rows", template, rows=incomplete))
         figures = [chance_plot(result)]
         if adjust and adjusted.shape[1] > 1:  # without adjustment, the run's scores show the same
-            figures.append(adjusted_plot(adjusted, data, adjust, context.seed))
+            figures.insert(0, adjusted_plot(adjusted, data, adjust, context.seed))
         metrics = {"f": anova.f, "r2": anova.r2, "p": result.p, "spread_p": dispersion.p}
         groups = {"group": names, "rows": np.bincount(labels), "spread": dispersion.spreads}
         return Evaluation(

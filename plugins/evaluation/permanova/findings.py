@@ -156,12 +156,12 @@ def adjusted_plot(adjusted: Array, data: Dataset, adjust: Sequence[str], seed: i
 def _evidence(anova: Anova, p: float, label: str, adjust: Sequence[str]) -> Message:
     adjustment = ""
     if adjust:
-        template = ", after {names} ({share:.1%} of what is left)"
+        template = ", after {names} ({share:percent} of what is left)"
         share = anova.explained / anova.adjusted
         adjustment = Message("permanova.adjustment", template, names=listing(adjust), share=share)
     return Message(
         "permanova.evidence",
-        "{label} explains {r2:.1%} of the variance{adjustment}; "
+        "{label} explains {r2:percent} of the variance{adjustment}; "
         "F({label_df}, {residual_df}) = {f:.2f}, p = {p:.3g}",
         label=label,
         r2=anova.r2,

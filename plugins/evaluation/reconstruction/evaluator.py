@@ -20,7 +20,6 @@ from pcalab.api import (
     Series,
     Skip,
     dense,
-    join_messages,
     picture_strips,
     progress,
     spread_counts,
@@ -68,21 +67,20 @@ class Reconstruction(Evaluator):
                 squares, cells = squared_errors(context, model, folds[0].held, counts)
                 held_out = np.maximum(held_out + training - squares / cells, 0)
         except Skip as skip:
-            sentences = [_without_held_out(context, training[-1], skip)]
+            findings = _without_held_out(context, training[-1], skip)
         else:
             series.append(Series(HELD_OUT, counts, held_out))
             metrics["reconstruction/test_mse"] = held_out[-1]
             heading = "test MSE" if context.data.split is None else "held-out MSE"
             declared["reconstruction/test_mse"] = replace(declaration, heading=heading)
-            sentences = [_with_held_out(context, training[-1], held_out[-1], is_partial)]
+            findings = _with_held_out(context, training[-1], held_out[-1], is_partial)
         if needs_sample(model, rows):
-            template = "It is measured on a seeded sample of {rows:,} rows."
-            sentences.append(Message("reconstruction.sample", template, rows=sample_size(rows)))
+            template = "The error is measured on a seeded sample of {rows:,} rows."
+            findings.append(Message("reconstruction.sample", template, rows=sample_size(rows)))
 
         figures = [_error_plot(series)] if len(counts) > 1 else []
         if shape := context.data.image_shape:
             figures.append(_images(model, rows, shape))
-        findings = [join_messages(sentences)]
         return Evaluation(metrics, figures=figures, findings=findings, declared=declared)
 
     def evaluate_test(self, context: Context) -> Evaluation:
@@ -92,7 +90,7 @@ class Reconstruction(Evaluator):
         return Evaluation(
             metrics={"reconstruction/test_mse": error},
             declared={"reconstruction/test_mse": _declaration(context.model)},
-            findings=[Message("reconstruction.test_error", "{error:.4g}.", error=error)],
+            headline=Message("reconstruction.test_error", "The error is {error:.4g}.", error=error),
         )
 
 
@@ -131,7 +129,10 @@ def _units(context: Context) -> str:
     return context.final.units
 
 
-def _with_held_out(context: Context, training: float, held_out: float, is_partial: bool) -> Message:
+def _with_held_out(
+    context: Context, training: float, held_out: float, is_partial: bool
+) -> list[str]:
+    """Return the headline, and then the details."""
     rows = HELD_OUT
     if context.held_out:
         rows = Message("reconstruction.validation", "validation rows")
@@ -141,26 +142,22 @@ def _with_held_out(context: Context, training: float, held_out: float, is_partia
         rows = Message(
             "reconstruction.one_split", "held-out rows (one split, as the data is large)"
         )
-    return Message(
-        "reconstruction.errors",
-        "Mean squared error per cell, in {units}: {training:.4g} on the training rows and "
-        "{held_out:.4g} on {rows}.",
-        units=_units(context),
-        training=training,
-        held_out=held_out,
-        rows=rows,
-    )
+    template = "The held-out mean squared error is {error:.4g} per cell, in {units}."
+    headline = Message("reconstruction.headline", template, error=held_out, units=_units(context))
+    template = "The error is {training:.4g} on the training rows, against {held_out:.4g} on {rows}."
+    return [
+        headline,
+        Message("reconstruction.errors", template, training=training, held_out=held_out, rows=rows),
+    ]
 
 
-def _without_held_out(context: Context, training: float, skip: Skip) -> Message:
-    return Message(
-        "reconstruction.training_error",
-        "Mean squared error per cell, in {units}: {training:.4g} on the training rows. There is no "
-        "held-out error: {reason}.",
-        units=_units(context),
-        training=training,
-        reason=skip.args[0],
-    )
+def _without_held_out(context: Context, training: float, skip: Skip) -> list[str]:
+    """Return the headline, and then the details."""
+    template = "The training rows' mean squared error is {error:.4g} per cell, in {units}."
+    units = _units(context)
+    headline = Message("reconstruction.training_error", template, error=training, units=units)
+    template = "There is no held-out error: {reason}."
+    return [headline, Message("reconstruction.no_held_out", template, reason=skip.args[0])]
 
 
 def _error_plot(series: Sequence[Series]) -> Figure:

@@ -25,6 +25,7 @@ from pcalab.api import (
     spread_counts,
 )
 
+from ...library.comparison.associations import telling_axes
 from ...library.comparison.chance import (
     ChanceResult,
     ChanceTest,
@@ -46,7 +47,8 @@ from ...library.comparison.verdict import verdict
 from ...library.estimators import check_model
 from ...library.threads import threads_for
 from . import figures
-from .findings import wording
+from .errors import definitions, error_metrics
+from .findings import pca_name, rounded, wording
 from .regressors import Regressors
 
 MOST_IMPORTED_COUNTS = 20  # values of k on the curve, if each costs a fit of the user's model
@@ -116,27 +118,37 @@ class Regression(Evaluator):
         rmse = compare(context, values, folds, step=None)
         chance = _against_chance(context, results, predicted, rmse)
         metrics = rmse.metrics("rmse", *compared_pairs(context, "pls")) | chance.metrics("rmse")
-        if np.ptp(truth):
-            metrics |= {f"r2/{arm}": 1 - rmse.score(arm) ** 2 / truth.var() for arm in errors}
+        metrics |= error_metrics(errors, truth)
         curve = {"k": counts}
         for arm, by_count in _concatenated([result.by_count for result in results]).items():
             curve[arm] = np.sqrt(np.mean(np.square(by_count.T - truth), axis=1))
 
         names = data.row_names(held)
-        findings = verdict(context, rmse, chance, wording(context, rmse, metrics, self.model))
+        words = wording(context, rmse, metrics, self.model)
+        legend = {
+            arm: f"{name} ({words.measure} {rounded(rmse.score(arm))})"
+            for arm, name in words.names.items()
+        }
+        fit_plot, residual_plot = figures.prediction_plots(context, truth, predicted, names, legend)
+        curve_plot = figures.error_curve(curve, rmse.score("raw"), data.target_name, self.model)
+        has_pattern = chance.is_beaten() and context.held_out != "test"
         return Evaluation(
             metrics,
             tables={
                 "regression": curve,
                 "predictions": {"id": names, "measured": truth, **predicted},
             },
-            figures=[
-                figures.error_curve(curve, rmse.score("raw"), data.target_name),
-                *figures.prediction_plots(context, truth, predicted, names),
+            figures=[fit_plot, curve_plot, residual_plot],
+            findings=[
+                *verdict(context, rmse, chance, words),
+                *definitions(context),
+                *context.sample_note(),
             ],
-            findings=[*findings, *context.sample_note()],
+            axes=telling_axes(context, data.targets, ~np.isnan(data.targets))
+            if has_pattern
+            else (),
             methods=methods_sentence(context, data.target_name, self.model, "pls"),
-            declared=_declared(metrics, rmse, errors, data.target_name),
+            declared=_declared(metrics, rmse, errors, data.target_name, self.model),
         )
 
     def _counts(self, k: int) -> Array:
@@ -208,15 +220,24 @@ def _against_chance(
 
 
 def _declared(
-    metrics: Mapping[str, float], rmse: Comparison, errors: Mapping[str, Array], target: str
+    metrics: Mapping[str, float],
+    rmse: Comparison,
+    errors: Mapping[str, Array],
+    target: str,
+    model: str,
 ) -> dict[str, Metric]:
     error = Metric("lower", f"in {target}", column=False)
-    share = Metric("higher", column=False)
-    declared = {name: share if name.startswith("r2/") else error for name in metrics}
+    by_measure = {
+        "rmse": error,
+        "bias": replace(error, better=None),
+        "r2": Metric("higher", column=False),
+        "rpd": Metric("higher", column=False),
+    }
+    declared = {name: by_measure[name.partition("/")[0]] for name in metrics}
     declared |= {name: Metric("lower", column=False) for name in metrics if "chance_p" in name}
     headline = replace(error, column=True, headline=True, pooled="root_mean_square")
     headlines = {
-        "pca": replace(headline, heading="PCA RMSE"),
+        "pca": replace(headline, heading=f"{pca_name(model)} RMSE"),
         "pls": replace(headline, heading="PLS RMSE"),
         "method": replace(headline, heading="method RMSE", title="RMSE", stands_for="rmse/pca"),
     }

@@ -20,14 +20,15 @@ from pcalab.api import (
 )
 
 from ...library.column_scaling import ColumnScaling
-from ...library.comparison.names import model_names
+from .findings import pca_name
 
-ARMS = {"pca": "PCA", "pls": "PLS"}
+ARMS = {"pca": "PCR", "pls": "PLS"}
 MOST_BARS = 30
 
 
-def error_curve(table: Mapping[str, Array], raw: float, target: str) -> Plot:
-    series = [Series(name, table["k"], table[arm]) for arm, name in ARMS.items()]
+def error_curve(table: Mapping[str, Array], raw: float, target: str, model: str) -> Plot:
+    arms = ARMS | {"pca": pca_name(model)}
+    series = [Series(name, table["k"], table[arm]) for arm, name in arms.items()]
     all_features = Message("regression.all_features", "all features")
     series.append(Series(all_features, table["k"][[0, -1]], [raw, raw], "dashes"))
     title = Message("regression.curve_title", "Held-out error against k")
@@ -36,9 +37,13 @@ def error_curve(table: Mapping[str, Array], raw: float, target: str) -> Plot:
 
 
 def prediction_plots(
-    context: Context, truth: Array, predicted: Mapping[str, Array], names: Array
+    context: Context,
+    truth: Array,
+    predicted: Mapping[str, Array],
+    names: Array,
+    legend: Mapping[str, str],
 ) -> list[Plot]:
-    """Draw the predictions against the measured values, and the residuals."""
+    """For each arm of `legend`, draw the predictions and the residuals."""
     target = context.data.target_name
     ends = [truth.min(), truth.max()]
     shown = seeded_choice(len(truth), MOST_POINTS // 2, context.seed)
@@ -46,11 +51,11 @@ def prediction_plots(
     names = names[shown]
     fits = []
     residuals = []
-    for arm, name in (ARMS | model_names(context)).items():
+    for arm, name in legend.items():
         values = predicted[arm][shown]
         fits.append(Series(name, truth, values, "points", text=names))
         residuals.append(Series(name, values, truth - values, "points", text=names))
-    fits.append(Series(Message("regression.exact", "exact"), ends, ends, "dashes"))
+    fits.append(Series(Message("regression.exact", "exact"), ends, ends, "dashes", tone="neutral"))
     fit_plot = Plot(
         Message("regression.fit_title", "Predicted against measured"),
         Message("regression.measured_target", "Measured {target}", target=target),

@@ -4,30 +4,28 @@ from collections.abc import Mapping
 
 from pcalab.api import Context, Interval, Message
 
+from ...library.comparison.names import arm_names
 from ...library.comparison.scores import Comparison
 from ...library.comparison.verdict import Wording
+from .errors import rmse_name
 
 
 def wording(
     context: Context, rmse: Comparison, metrics: Mapping[str, float], model: str
 ) -> Wording:
     """Return the words for the verdict on the RMSE."""
-    measure = Message("regression.measure", "RMSE for {target}", target=context.data.target_name)
+    measure = rmse_name(context)
 
     def with_measure(score: str) -> Message:
-        template = "the {measure} is {score}"
-        return Message("regression.with_measure", template, measure=measure, score=score)
+        return Message("regression.with_measure", "{measure} {score}", measure=measure, score=score)
 
-    scores = {}
-    for arm in rmse.values:
-        error = rmse.score(arm)
-        scores[arm] = f"{error:,.0f}" if error >= 9999 else f"{error:.4g}"
-        if arm != "chance" and f"r2/{arm}" in metrics:
-            scores[arm] += f" (R² {metrics[f'r2/{arm}']:.3f})"
+    names = arm_names(context, rmse, "pls") | {"pca": pca_name(model)}
+    scores = {arm: _in_full(arm, metrics) for arm in rmse.values}
     return Wording(
         measure=measure,
         better="lower",
-        scores=scores,
+        scores=scores | {"chance": rounded(rmse.score("chance"))},
+        names=names,
         with_measure=with_measure,
         difference=_in_units,
         baseline="pls",
@@ -37,8 +35,36 @@ def wording(
     )
 
 
+def pca_name(model: str) -> str:
+    """Name PCA's arm. With least squares, that arm is principal component regression."""
+    return "PCR" if model == "linear" else "PCA"
+
+
+def rounded(error: float) -> str:
+    return f"{error:,.0f}" if error >= 9999 else f"{error:.4g}"
+
+
+def _signed(value: float, digits: int) -> str:
+    return f"{value:+,.0f}" if abs(value) >= 10**digits - 1 else f"{value:+.{digits}g}"
+
+
+def _in_full(arm: str, metrics: Mapping[str, float]) -> str:
+    """Word an arm's RMSE with its other figures."""
+    error = rounded(metrics[f"rmse/{arm}"])
+    if f"rpd/{arm}" not in metrics:
+        return error
+    return Message(
+        "regression.figures",
+        "{error} (R² {r2:.3f}, bias {bias}, RPD {rpd:,.1f})",
+        error=error,
+        r2=metrics[f"r2/{arm}"],
+        bias=_signed(metrics[f"bias/{arm}"], 2),
+        rpd=metrics[f"rpd/{arm}"],
+    )
+
+
 def _in_units(difference: Interval) -> Message:
-    mean, low, high = (f"{x:+,.0f}" if abs(x) >= 999 else f"{x:+.3g}" for x in difference)
+    mean, low, high = (_signed(value, 3) for value in difference)
     template = "{mean} (95% interval {low} to {high})"
     return Message("regression.difference", template, mean=mean, low=low, high=high)
 

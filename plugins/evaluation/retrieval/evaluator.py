@@ -92,7 +92,11 @@ class Retrieval(Evaluator):
             opening = Message("retrieval.test_queries", template, rows=len(search.stored))
         else:
             opening = Message("retrieval.queries", "With {rows} as queries", rows=chosen_on)
-        findings = [_recalls(opening, last, indexes), *_verdict(last, indexes)]
+        findings = [
+            _headline(last, indexes),
+            _rivals(opening, last, indexes),
+            *_verdict(last, indexes),
+        ]
         if not test:
             best = [best_arm(row, indexes.width) for row in rows]
             table["best"] = [str(name) for name, _ in best]
@@ -104,7 +108,7 @@ class Retrieval(Evaluator):
             findings.append(
                 Message(
                     "retrieval.method_recall",
-                    "The scores of {method} find {recall:.1%}, at {size:,} bytes.",
+                    "The scores of {method} find {recall:percent}, at {size:,} bytes.",
                     method=method_name(context),
                     recall=recall,
                     size=BYTES * method.k,
@@ -116,36 +120,46 @@ class Retrieval(Evaluator):
             # The first row of a series has no change, and no code stands for a missing vector.
             save = not chooser.search.queries.conventions.changes
             sized = size_for(self.target, chooser, test, chosen_on, save)
-        findings[1:1] = sized.findings
         return Evaluation(
             {**metrics, **sized.metrics},
             tables={"retrieval": table},
             figures=plots(table),
-            findings=[*findings, *_remarks(last, search, is_test=test is not None)],
+            findings=[
+                *sized.findings,
+                *findings,
+                *_remarks(last, search, is_test=test is not None),
+            ],
             heads=sized.heads,
             declared={**declared, **sized.declared},
         )
 
 
-def _recalls(opening: str, row: Row, indexes: Indexes) -> Message:
-    text = "Quantizing all the coordinates does not fit in that size"
-    quantized = Message("retrieval.quantized_too_large", text)
-    if bits := row["bits"]:
-        template = "All the coordinates at {bits} bit{bits:plural} find {recall:.1%}"
-        recall = row["recall_quantized"]
-        quantized = Message("retrieval.quantized_recall", template, bits=bits, recall=recall)
-    return Message(
-        "retrieval.recalls",
-        "{opening}, at {size:,} bytes a row in place of {full_size:,}, PCA's scores find "
-        "{recall:.1%} of the {neighbours} nearest neighbours ({distance}). {quantized}; "
-        "truncation finds {truncated:.1%}, and a random projection {random:.1%}.",
-        opening=opening,
+def _headline(row: Row, indexes: Indexes) -> str:
+    by_pca = Message(
+        "retrieval.recall",
+        "At {size:,} bytes a row in place of {full_size:,}, PCA's scores find {recall:percent} of "
+        "the {neighbours} nearest neighbours.",
         size=row["bytes"],
         full_size=BYTES * indexes.width,
         recall=row["recall"],
         neighbours=indexes.search.neighbours,
+    )
+    if not (bits := row["bits"]):
+        return by_pca
+    template = "All the coordinates at {bits} bit{bits:plural} find {recall:percent}."
+    recall = row["recall_quantized"]
+    quantized = Message("retrieval.quantized_recall", template, bits=bits, recall=recall)
+    return join_messages([by_pca, quantized])
+
+
+def _rivals(opening: str, row: Row, indexes: Indexes) -> Message:
+    return Message(
+        "retrieval.rivals",
+        "{opening} ({distance}), truncation to {size:,} bytes finds {truncated:percent} of the "
+        "neighbours, and a random projection finds {random:percent}.",
+        opening=opening,
         distance=indexes.search.distance,
-        quantized=quantized,
+        size=row["bytes"],
         truncated=row["recall_truncated"],
         random=row["recall_random"],
     )
@@ -171,7 +185,7 @@ def _verdict(row: Row, indexes: Indexes) -> list[str]:
 
 
 def _best_by_size(sizes: list[int], best: list[tuple[str, float]]) -> Message:
-    template = "{size:,}: {arm} ({recall:.1%})"
+    template = "{size:,}: {arm} ({recall:percent})"
     choices = [
         Message("retrieval.choice", template, size=size, arm=arm, recall=recall)
         for size, (arm, recall) in zip(sizes, best, strict=True)
@@ -187,8 +201,8 @@ def _remarks(row: Row, search: Search, is_test: bool) -> list[str]:
     remarks: list[str] = []
     if "precision" in row:
         template = (
-            "{pca:.1%} of the neighbours by PCA share the query's label; with all features, "
-            "{raw:.1%}."
+            "{pca:percent} of the neighbours by PCA share the query's label; with all features, "
+            "{raw:percent}."
         )
         remarks.append(
             Message("retrieval.precision", template, pca=row["precision"], raw=search.precision)

@@ -42,25 +42,27 @@ def size_for(
         }
         if test is None:
             template = (
-                "{how}, the smallest index with {goal} for {queries} takes {size}: {recall:.1%}."
+                "{how}, the smallest index with {goal} takes {size}. It finds {recall:percent} "
+                "for {queries}."
             )
             findings.append(Message("retrieval.smallest", template, **facts))
         elif test.reaches(index, target, rescored):
             template = (
-                "{how}, the index chosen on {queries}, of {size}, finds {recall:.1%}, and so "
-                "reaches the target of {goal}."
+                "{how}, the chosen index of {size} finds {recall:percent}, which reaches {goal}."
             )
             findings.append(Message("retrieval.reaches", template, **facts))
         else:
             needed = test.smallest(target, rescored)
             metrics[f"{name}_hindsight_bytes"] = needed.bytes
             template = (
-                "{how}, the index chosen on {queries}, of {size}, finds {recall:.1%}, and so "
-                "misses the target of {goal}. In hindsight, {needed} would reach it."
+                "{how}, the chosen index of {size} finds {recall:percent}, which misses {goal}."
             )
-            facts["needed"] = _describe_size(needed, test)
-            miss = Message("retrieval.misses", template, **facts)
-            findings.append(join_messages([miss, _advice_on_miss(chooser)]))
+            findings.append(Message("retrieval.misses", template, **facts))
+            template = "In hindsight, {needed} would reach that target."
+            hindsight = Message(
+                "retrieval.hindsight", template, needed=_describe_size(needed, test)
+            )
+            findings.append(join_messages([hindsight, _advice_on_miss(chooser)]))
     if heads and test is None:
         template = "The model can encode vectors for both indexes, with the codecs {codecs}."
         findings.append(Message("retrieval.saved", template, codecs=listing(heads)))

@@ -16,13 +16,14 @@ from pcalab.api import (
     join_messages,
 )
 
-from ...library.axis_meaning import axis_lines
+from ...library.axis_meaning import Meanings
 from ...library.method_names import is_supervised, method_name, unequal_counts
 from ...library.rule_assumptions import choose_quietly
 from ...library.scree import marks_of, scree_plot
 from ...library.shares import DECIDING_KEYS, total_in_words
 
 MOST_DESCRIBED = 3  # components that get a finding
+MOST_PHRASES = 6  # components that get a phrase in the table of components
 
 
 @dataclass(frozen=True)
@@ -50,55 +51,61 @@ class Variance(Evaluator):
         if context.method:
             metrics["variance/retained_pca"] = min(context.model.explained_variance_ratio.sum(), 1)
             declared["variance/retained_pca"] = replace(share, column=False)
+        correlations = model.axes.correlations(context.matrix.variances) if context.method else None
+        meanings = Meanings(context.data, model, correlations)
+        has_pixels = bool(context.data.image_shape)  # The names of pixels mean nothing.
+        lines = [] if has_pixels else meanings.lines(MOST_DESCRIBED)
         return Evaluation(
             metrics,
+            headline=_headline(context, metrics),
             declared=declared,
             curves={"variance/ratio": ratio, "variance/cumulative": table["cumulative"]},
             tables={"variance": table},
             figures=[_scree(context)],
-            findings=_findings(context, metrics),
+            findings=[*lines, *_notes_on_method(context)],
+            meanings=[] if has_pixels else meanings.phrases(MOST_PHRASES),
         )
 
 
-def _findings(context: Context, metrics: dict[str, float]) -> list[str]:
+def _headline(context: Context, metrics: dict[str, float]) -> str:
     model = context.final
-    retained: str = Message(
-        "variance.retained",
-        "With {k:,} component{k:plural} for {features:,} feature{features:plural}, "
-        "{share:.1%} of {total} is kept.",
-        k=model.k,
-        features=model.selected_from or len(model.mean),
-        share=metrics["variance/retained"],
-        total=total_in_words(context),
-    )
+    facts = {
+        "k": model.k,
+        "features": model.selected_from or len(model.mean),
+        "share": metrics["variance/retained"],
+    }
     if model.method.plugin.common_factors:
         template = (
-            "With {k:,} common factor{k:plural} for {features:,} features, {share:.1%} of the "
+            "With {k:,} common factor{k:plural} for {features:,} features, {share:percent} of the "
             "variance is explained."
         )
-        features = model.selected_from or len(model.mean)
-        share = metrics["variance/retained"]
-        retained = Message("variance.common", template, k=model.k, features=features, share=share)
-    elif context.method:
-        recovered = Message(
-            "variance.recovered",
-            "That is what least squares recovers from the scores of {method}; "
-            "PCA keeps {share:.1%}.",
-            method=method_name(context),
-            share=metrics["variance/retained_pca"],
-        )
-        retained = join_messages([retained, recovered, unequal_counts(context)])
-    findings = [retained]
-    if not context.data.image_shape:
-        correlations = model.axes.correlations(context.matrix.variances) if context.method else None
-        findings += axis_lines(context.data, model, MOST_DESCRIBED, correlations)
+        return Message("variance.common", template, **facts)
+    template = (
+        "With {k:,} component{k:plural} for {features:,} feature{features:plural}, "
+        "{share:percent} of {total} is kept."
+    )
+    retained = Message("variance.retained", template, **facts, total=total_in_words(context))
+    if not context.method:
+        return retained
+    share = metrics["variance/retained_pca"]
+    by_pca = Message("variance.retained_by_pca", "PCA keeps {share:percent}.", share=share)
+    return join_messages([retained, by_pca])
+
+
+def _notes_on_method(context: Context) -> list[str]:
+    method = method_name(context)
+    notes = []
+    if context.method and not context.final.method.plugin.common_factors:
+        template = "The share of {method} is what least squares recovers from its scores."
+        recovered = Message("variance.recovered", template, method=method)
+        notes.append(join_messages([recovered, unequal_counts(context)]))
     if is_supervised(context):
         template = (
             "As {method} saw the training rows' outcomes, their scores would follow those even in "
             "pure noise. Judge it by held-out rows, not by the plot of scores."
         )
-        findings.append(Message("variance.supervised", template, method=method_name(context)))
-    return findings
+        notes.append(Message("variance.supervised", template, method=method))
+    return notes
 
 
 def _scree(context: Context) -> Plot:

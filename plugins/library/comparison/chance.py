@@ -32,6 +32,11 @@ class ChanceResult(NamedTuple):
     smallest_possible: float  # the smallest p-value that these rows could give
     units: int  # the number of held-out groups or rows
 
+    @property
+    def has_too_few_units(self) -> bool:
+        """Whether even perfect predictions could not be told from chance."""
+        return self.smallest_possible > LEVEL
+
     def is_beaten(self, arm: str | None = None) -> bool:
         """Return whether the arm beats chance. By default, the best arm is judged."""
         return (self.by_arm[arm] if arm else self.p_value) <= LEVEL

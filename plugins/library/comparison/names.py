@@ -6,6 +6,7 @@ from pcalab.api import Context, Message, join_messages
 
 from ..method_names import is_supervised, method_name
 from ..randomization import randomization_in_words
+from .scores import Comparison
 
 _PREDICTORS = {
     "logistic": Message("comparison.logistic", "logistic regression"),
@@ -19,6 +20,17 @@ _PREDICTORS = {
 def model_names(context: Context) -> dict[str, str]:
     """Return the name that the user sees for each arm of `context.models`."""
     return {arm: "PCA" if arm == "pca" else method_name(context) for arm in context.models}
+
+
+def arm_names(context: Context, comparison: Comparison, baseline: str) -> dict[str, str]:
+    """Name the arms that a verdict compares. `baseline` is "lda" or "pls".
+
+    With method=lda or method=pls, the baseline is left out if it only repeats the method.
+    """
+    is_namesake = is_supervised(context) and context.final.method.plugin.name == baseline
+    if is_namesake and np.allclose(comparison.values["method"], comparison.values[baseline]):
+        return {"pca": "PCA", "method": baseline.upper()}
+    return model_names(context) | {baseline: baseline_name(context, baseline)}
 
 
 def baseline_name(context: Context, arm: str) -> str:

@@ -6,9 +6,8 @@ from typing import Literal
 
 from pcalab.api import Context, Interval, Message, join_messages, warn
 
-from ..method_names import method_name, unequal_counts
-from .chance import LEVEL, ChanceResult
-from .names import baseline_name
+from ..method_names import unequal_counts
+from .chance import ChanceResult
 from .scores import Comparison, is_better, winner
 
 
@@ -23,6 +22,7 @@ class Wording:
         with_measure: Adds the measure to a score's text, as in "96.1% accuracy".
         difference: Words the difference between two arms, with its interval.
         baseline: The supervised arm that PCA is compared with, "lda" or "pls".
+        names: The name of each arm that is compared, from `arm_names`.
         guess: The prediction that ignores the features, such as "the commonest class".
         model: The model that was trained on all the features.
         advice_at_chance: A sentence to add if no arm beats chance.
@@ -35,6 +35,7 @@ class Wording:
     with_measure: Callable[[str], str]
     difference: Callable[[Interval], str]
     baseline: str
+    names: Mapping[str, str]
     guess: str
     model: str
     advice_at_chance: str = ""
@@ -44,28 +45,35 @@ class Wording:
 def verdict(
     context: Context, comparison: Comparison, chance: ChanceResult, wording: Wording
 ) -> list[str]:
-    """Return the findings of a comparison, with the most important first."""
-    findings = []
+    """Return the headline of a comparison, followed by its details."""
+    findings: list[str] = []
+    if chance.has_too_few_units:
+        findings.append(_too_few(context, chance))
+    elif not chance.is_beaten():
+        findings.append(_at_chance(context, comparison, chance, wording))
+    if context.method:
+        outcome, difference = _pair(comparison, "method", "pca", wording)
+        sentences = [difference, unequal_counts(context)]
+        method_wins = is_better(comparison.difference("method", "pca"), wording.better)
+        if method_wins and not chance.is_beaten("pca"):
+            sentences.append(Message("comparison.pca_at_chance", "PCA does not beat chance."))
+        findings += [outcome, join_messages(sentences)]
+    if wording.baseline in wording.names:
+        findings += _pair(comparison, "pca", wording.baseline, wording)
+    findings.append(_against_all_features(context, comparison, wording))
     if leak := context.leak():
         findings.append(leak)
         if not context.held_out:  # The host has already warned of a leak in a fixed split.
             warn(leak)
-    if not chance.is_beaten():
-        findings.append(_at_chance(context, comparison, chance, wording))
-    names = {
-        "pca": "PCA",
-        "method": method_name(context),
-        wording.baseline: baseline_name(context, wording.baseline),
-    }
-    if context.method:
-        sentences = [_pair(comparison, "method", "pca", names, wording), unequal_counts(context)]
-        method_wins = is_better(comparison.difference("method", "pca"), wording.better)
-        if method_wins and not chance.is_beaten("pca"):
-            sentences.append(Message("comparison.pca_at_chance", "PCA does not beat chance."))
-        findings.append(join_messages(sentences))
-    findings.append(_pair(comparison, "pca", wording.baseline, names, wording))
-    findings.append(_against_all_features(context, comparison, wording))
     return findings
+
+
+def _too_few(context: Context, chance: ChanceResult) -> Message:
+    if context.design.groups is None:
+        template = "With {n:,} row{n:plural}, there are too few to compare the models."
+        return Message("comparison.too_few_rows", template, n=chance.units)
+    template = "With {n:,} group{n:plural} of rows, there are too few to compare the models."
+    return Message("comparison.too_few_groups", template, n=chance.units)
 
 
 def _at_chance(
@@ -75,49 +83,49 @@ def _at_chance(
     best = best_of([*context.models, wording.baseline, "raw"], key=comparison.score)
     sentence = Message(
         "comparison.at_chance",
-        "{opening}: the best {measure} is {best}, and {guess} alone gives {chance}.",
-        opening=_chance_opening(context, chance),
+        "Nothing beats chance (p = {p:.2g}): the best {measure} is {best}, and guessing gives "
+        "{chance}.",
+        p=chance.p_value,
         measure=wording.measure,
         best=wording.scores[best],
-        guess=wording.guess,
         chance=wording.scores["chance"],
     )
     return join_messages([sentence, wording.advice_at_chance])
 
 
-def _chance_opening(context: Context, chance: ChanceResult) -> Message:
-    if chance.smallest_possible <= LEVEL:
-        template = "Nothing beats chance (p = {p:.2g})"
-        return Message("comparison.nothing_beats_chance", template, p=chance.p_value)
-    if context.design.groups is None:
-        template = "With {n:,} held-out row{n:plural}, nothing can be told from chance"
-        return Message("comparison.too_few_rows", template, n=chance.units)
-    template = "With {n:,} held-out group{n:plural}, nothing can be told from chance"
-    return Message("comparison.too_few_groups", template, n=chance.units)
-
-
-def _pair(
-    comparison: Comparison, first: str, second: str, names: Mapping[str, str], wording: Wording
-) -> Message:
+def _pair(comparison: Comparison, first: str, second: str, wording: Wording) -> list[str]:
+    """Say which of two arms does better, and then give their difference with its interval."""
+    names = wording.names
+    if is_better(comparison.difference(second, first), wording.better):
+        first, second = second, first
     difference = comparison.difference(first, second)
-    return Message(
+    outcome = Message(
         "comparison.pair",
-        "{winner}: {first_score} with {first}, {second_score} with {second}, a difference of "
-        "{difference}.",
+        "{winner}: {first_score} with {first}, {second_score} with {second}.",
         winner=winner(difference, names[first], names[second], wording.better),
         first=names[first],
         first_score=wording.with_measure(wording.scores[first]),
         second=names[second],
         second_score=wording.scores[second],
+    )
+    by_how_much = Message(
+        "comparison.difference",
+        "The {measure} with {first} minus that with {second} is {difference}.",
+        measure=wording.measure,
+        first=names[first],
+        second=names[second],
         difference=wording.difference(difference),
     )
+    return [outcome, by_how_much]
 
 
 def _against_all_features(context: Context, comparison: Comparison, wording: Wording) -> str:
     sentence = Message(
         "comparison.all_features",
         "All features give {raw}, and {guess} {chance} ({model}, {held_out}). Against all "
-        "features, PCA with {k:,} component{k:plural} changes it by {difference}.",
+        "features, keeping {k:,} principal component{k:plural} changes the {measure} by "
+        "{difference}.",
+        measure=wording.measure,
         raw=wording.scores["raw"],
         guess=wording.guess,
         chance=wording.scores["chance"],

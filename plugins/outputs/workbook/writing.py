@@ -24,7 +24,8 @@ def write_workbook(path: Path, record: Record, tables: Mapping[str, Any]) -> Non
 
     book = Workbook(write_only=True)
     for content in _contents(path.name, record, tables):
-        title = re.sub(r"[][:*?/\\']", "_", printable(content.title))[:LONGEST_TITLE]
+        # Excel allows an apostrophe in a sheet's title, except at either end.
+        title = re.sub(r"[][:*?/\\]|^'|'$", "_", printable(content.title)[:LONGEST_TITLE])
         _fill(book.create_sheet(title), content)
     with atomic(path) as file:
         book.save(file)
