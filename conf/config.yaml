@@ -38,7 +38,10 @@ tracking:
   log_model: false
 
 sweep:
-  metric: null # names the winner, and is what Optuna optimises
+  question: null # the heading of the answer
+  metric: null # names the winner, and is what Optuna optimises; with [A, B], their winners meet
+  compare: [] # two metrics, which are compared in every run
+  require: null # a bound that a winner must meet, such as variance/retained>=0.9
   max_jobs: 1000
 
 hydra:

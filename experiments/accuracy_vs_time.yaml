@@ -1,5 +1,10 @@
-# What does each further iteration of the randomized solver cost, and what does it buy?
 # With your own DATA, set k well below the number of features.
+sweep:
+  question:
+    en: How many iterations does the randomized solver need, and what do they cost?
+    zh: 随机求解器需要迭代多少次，耗时多少？
+  metric: solver/seconds
+  require: solver/eigenvalue_error <= 0.01
 data:
   name: synthetic
   n_samples: 4000
@@ -14,6 +19,7 @@ randomized:
 evaluate: [variance, solver_error]
 solver_error:
   reference: true
+  repeats: 9
 hydra:
   sweeper:
     params:

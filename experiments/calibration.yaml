@@ -1,5 +1,9 @@
-# Which preprocessing, and how few components, predict a number from spectra?
 # With your own data, add data.target=COLUMN.
+sweep:
+  question:
+    en: Which preprocessing predicts best, and does PCR or PLS do better?
+    zh: 哪种预处理的预测最准？PCR 与 PLS 哪个更好？
+  metric: [rmse/pca, rmse/pls]
 data: mixtures
 hydra:
   sweeper:

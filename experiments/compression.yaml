@@ -1,4 +1,9 @@
-# How many bytes buy how much quality?
+sweep:
+  question:
+    en: How far can the data be compressed at a good quality?
+    zh: 在保持良好质量的前提下，数据能压缩到什么程度？
+  metric: compression/ratio
+  require: compression/psnr >= 30
 evaluate: [variance, reconstruction, compression]
 hydra:
   sweeper:

@@ -1,5 +1,8 @@
-# How many components remove the most noise?
 # Each share is of the noisy rows' variance. Set the noise with denoise.sigma.
+sweep:
+  question:
+    en: How many components remove the most noise?
+    zh: 保留多少个成分时去噪效果最好？
 evaluate: [denoise]
 hydra:
   sweeper:

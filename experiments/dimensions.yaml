@@ -1,5 +1,8 @@
-# How do variance, reconstruction error and accuracy change with k?
 # Shares of variance fit any data; for counts, add k=2,4,8 on the command line.
+sweep:
+  question:
+    en: How many components does the data need?
+    zh: 这份数据需要多少个成分？
 hydra:
   sweeper:
     params:

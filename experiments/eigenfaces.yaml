@@ -1,4 +1,8 @@
-# Do eigenfaces (PCA) recognise people as well as Fisherfaces (LDA) and raw pixels?
+sweep:
+  question:
+    en: Do Fisherfaces (LDA) recognise people better than eigenfaces (PCA)?
+    zh: Fisher 脸（LDA）的识别效果是否优于特征脸（PCA）？
+  compare: [accuracy/lda, accuracy/pca]
 data: olivetti
 evaluate: [variance, reconstruction, classifier]
 hydra:

@@ -1,4 +1,8 @@
-# PCA keeps variance and LDA keeps class separation: when does that matter?
+sweep:
+  question:
+    en: Where does LDA, which has at most one axis fewer than the classes, beat PCA?
+    zh: LDA（轴数至多为类别数减 1）在什么情况下优于 PCA？
+  compare: [accuracy/lda, accuracy/pca]
 hydra:
   sweeper:
     params:

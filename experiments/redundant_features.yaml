@@ -1,4 +1,8 @@
-# Does PCA notice that two columns say the same thing?
+sweep:
+  question:
+    en: How many independent dimensions do the columns really have?
+    zh: 这些变量实际上有多少个独立的维度？
+  require: variance/retained >= 99.9%
 data: cars
 evaluate: [variance, reconstruction, loadings]
 hydra:

@@ -1,4 +1,7 @@
-# What do PCA and ZCA whitening do to a classifier that goes by distances?
+sweep:
+  question:
+    en: Does whitening help or hurt a classifier that goes by distances?
+    zh: 白化对基于距离的分类器有利还是有害？
 k: 0.99
 classifier:
   model: knn

@@ -8,8 +8,9 @@ from ..evaluation.ordering import FEW, MOST_CURVES, Order
 from ..evaluation.space import Points, Space, Weights
 from ..lab.run_folder import claim_in_run_folder
 from ..registry.translations import translate
-from ..results import comparison, tabulation
-from ..results.answer import answer, winners
+from ..results import comparison, tabulation, wording
+from ..results.answer import Conclusion, answer, conclusion, winners
+from ..results.goal import Bound
 from ..results.likeness import alike
 from ..results.record import Record, Section
 from ..results.rendering import Renderer
@@ -26,6 +27,8 @@ from ..results.summary import (
 __all__ = [
     "FEW",
     "MOST_CURVES",
+    "Bound",
+    "Conclusion",
     "Order",
     "Points",
     "Ranking",
@@ -41,6 +44,7 @@ __all__ = [
     "atomic",
     "claim_in_run_folder",
     "comparison",
+    "conclusion",
     "encodable",
     "findings_by_title",
     "in_reading_order",
@@ -60,6 +64,7 @@ __all__ = [
     "translate",
     "variance_header",
     "winners",
+    "wording",
     "write_csv",
     "write_text",
 ]

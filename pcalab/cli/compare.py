@@ -53,7 +53,7 @@ class Compare(Command):
         from ..tracking.store import open_store
 
         terminal = Terminal()
-        goals = [word for word in arguments.words if word.startswith("sweep.metric=")]
+        goals = [word for word in arguments.words if word.startswith("sweep.") and "=" in word]
         uri, names = store_uri_and_names([word for word in arguments.words if word not in goals])
         tolerance = _tolerance(arguments)
         if arguments.check:
@@ -75,8 +75,7 @@ class Compare(Command):
                     records += logged
                     subspaces += [_logged_subspace(store, record) for record in logged]
         if goals:
-            metric = goals[-1].partition("=")[2].strip("'\"")
-            records = _with_goal(records, metric, picks_winner=not arguments.check)
+            records = _with_goal(records, goals, picks_winner=not arguments.check)
 
         checks: list[MetricCheck] = []
         if arguments.check:
@@ -128,14 +127,21 @@ def _logged_subspace(store: "Store", record: "Record") -> "Subspace | None":
     return None if record.failed else history.subspace(store, str(record.run_id))
 
 
-def _with_goal(records: Sequence["Record"], metric: str, picks_winner: bool) -> list["Record"]:
-    from ..results.answer import unknown_goal
-    from ..results.goal import Goal
+def _with_goal(
+    records: Sequence["Record"], words: Sequence[str], picks_winner: bool
+) -> list["Record"]:
+    """Return the runs with the goal that the `sweep.` overrides give."""
+    from ..config.keys import Sweeping
+    from ..config.overrides import values_of_overrides
+    from ..registry.options import construct
+    from ..results.answer import goal_error
+    from ..results.comparison import aligned, goal_of
 
-    goal = Goal(metric)
+    values = {key.partition(".")[2]: x for key, x in values_of_overrides(words).items()}
+    goal = construct(Sweeping, values, "sweep").goal().over(goal_of(records))
     if picks_winner:  # A gate chooses nothing, so it may look at the test rows.
         goal.check()
-    if error := unknown_goal(records, metric):
+    if error := goal_error(aligned(records), goal):
         raise error
     return [replace(record, goal=goal) for record in records]
 
@@ -169,7 +175,9 @@ def _print(
 ) -> None:
     """Print the table, and then the links and the checks. Beside data, those go to stderr."""
     from ..base.files import csv_line
+    from ..registry.translations import translate
     from ..results import angles, comparison, tabulation
+    from ..results.wording import language_of
     from . import tables
 
     rows = tabulation.table(records)
@@ -190,7 +198,7 @@ def _print(
         terminal.data("".join(map(csv_line, [list(rows[0]), *cells])))
     else:
         tables.show_table(terminal, records, rows, with_answer=not checks)
-        terminal.line("The angle is the largest between a run's subspace and the first run's.")
+        terminal.line(translate(tabulation.ANGLE, language_of(records)))
         show = terminal.line
     for line in links:
         show(line, "")

@@ -47,15 +47,16 @@ def carry_out(request: Request, given: argparse.Namespace) -> int:
         return 0
 
     from .run_answer import show_answer, show_files
-    from .tables import show_sweep
+    from .tables import note_jobs, show_sweep
     from .terminal import Terminal
 
     terminal, answered = Terminal(), []
 
     def on_job(record: "Record") -> None:
         terminal.warnings(record.warnings, record.language)
-        if record.sweep or record.resumed:
-            terminal.note(f"{record.name}: {_state(record)}")
+        if record.resumed and not record.sweep:
+            state = "already finished" if record.k else "running elsewhere"
+            terminal.note(f"{record.name}: {state}.")
         if given.json:
             terminal.data(json.dumps(record.printed()) + "\n")
 
@@ -75,16 +76,9 @@ def carry_out(request: Request, given: argparse.Namespace) -> int:
                 show_answer(terminal, finished.records[0], given.verbose)
             show_files(terminal, finished.records[0], finished.uri, given.verbose)
         return 0
+    note_jobs(terminal, finished.records, with_failures=given.json)
     if not given.json:
-        show_sweep(terminal, finished)
+        show_sweep(terminal, finished, given.verbose)
     if finished.sweep_errors:
         raise finished.sweep_errors[0]
     return int(any(record.failed for record in finished.records))
-
-
-def _state(record: "Record") -> str:
-    if record.failed:
-        return f"failed. {record.error}"
-    if record.resumed:
-        return "already finished." if record.k else "running elsewhere."
-    return "done, solve from the cache." if record.cached else "done."

@@ -23,7 +23,10 @@ class Sweep(Command):
 
     def run(self, arguments: argparse.Namespace) -> int:
         if arguments.name is None:
+            import yaml
+
             for name, path in shipped_sweeps().items():
-                print(f"{name:<20}{path.read_text('utf-8').splitlines()[0].lstrip('# ')}")
+                question = yaml.safe_load(path.read_text("utf-8"))["sweep"]["question"]["en"]
+                print(f"{name:<20}{question}")
             return 0
         return run.carry_out(sweep_request(arguments.name, arguments), arguments)

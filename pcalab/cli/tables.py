@@ -1,11 +1,14 @@
-"""Print a table of runs, the answer that it gives, and links to MLflow."""
+"""Print the answer of several runs, their table, and where their results are."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from ..results import comparison, tabulation
-from ..results.answer import answer
+from ..registry.translations import translate
+from ..results import comparison, sweep_summary, tabulation
+from ..results.answer import answer, conclusion
+from ..results.brief_table import brief_table
 from ..results.record import Record
+from ..results.wording import language_of
 from .mlflow_links import link_lines
 from .run_answer import files_line, short_path
 from .terminal import Terminal
@@ -20,27 +23,62 @@ def show_table(
     rows: list[dict[str, Any]],
     with_answer: bool = True,
 ) -> None:
-    keys = comparison.varied_keys(comparison.settings(records))
-    header, *cells = tabulation.as_text(rows, records)
-    terminal.table(header, cells, left=1 + len(keys))
-    if any(cell.endswith("*") for row in cells for cell in row):
-        terminal.line(tabulation.CACHED)
-    for note in tabulation.unit_notes(records):
-        terminal.line(note)
-    for row in rows:
-        if row["error"]:
-            terminal.line(f"Failed: {(row['run_id'] or '-')[:8]} {row['error']}", "red")
+    """Print the whole answer, the whole table with its notes, and each failure."""
+    language = language_of(records)
     if with_answer and (lines := answer(records)):
-        terminal.line()
         for line in lines:
             terminal.line(line)
+        terminal.line()
+    keys = comparison.varied_keys(comparison.settings(records))
+    header, *cells = tabulation.as_text(rows, records)
+    _show_cells(terminal, header, cells, 1 + len(keys), language)
+    for note in tabulation.unit_notes(records):
+        terminal.line(note)
+    for line in sweep_summary.each_failure(records):
+        terminal.line(line, "red")
 
 
-def show_sweep(terminal: Terminal, finished: "Finished") -> None:
+def show_sweep(terminal: Terminal, finished: "Finished", verbose: bool) -> None:
+    """Print a finished sweep, with its answer first."""
     records = finished.records
-    show_table(terminal, records, tabulation.table(records))
+    language = language_of(records)
+    if verbose:
+        show_table(terminal, records, tabulation.table(records))
+    else:
+        _show_briefly(terminal, records, language)
     terminal.line()
-    terminal.line(f"Sweep:  {next((record.sweep for record in records if record.sweep), '-')}")
-    terminal.line(files_line(short_path(finished.sweep_dir or ""), finished.sweep_files))
-    for line in link_lines(finished.uri, finished.views):
-        terminal.line(line)
+    terminal.line(sweep_summary.tag_line(records))
+    files = files_line(short_path(finished.sweep_dir or ""), finished.sweep_files)
+    for line in [files, *link_lines(finished.uri, finished.views)]:
+        terminal.line(translate(line, language))
+
+
+def note_jobs(terminal: Terminal, records: Sequence[Record], with_failures: bool) -> None:
+    """Say on stderr how many of a sweep's jobs were resumed, and perhaps which jobs failed."""
+    for line in sweep_summary.resumed_jobs(records):
+        terminal.note(line)
+    for line in sweep_summary.each_failure(records) if with_failures else ():
+        terminal.note(line, "red")
+
+
+def _show_briefly(terminal: Terminal, records: Sequence[Record], language: str) -> None:
+    concluded = conclusion(records)
+    for number, line in enumerate(concluded.headlines):
+        terminal.line(line, "" if number else "bold")
+    if fitted := [record for record in records if record.k and not record.failed]:
+        if concluded.headlines:
+            terminal.line()
+        table = brief_table(fitted, concluded)
+        _show_cells(terminal, table.header, table.rows, table.key_count, language)
+        if table.note:
+            terminal.line(table.note)
+    for line in sweep_summary.first_failures(records):
+        terminal.line(line, "red")
+
+
+def _show_cells(
+    terminal: Terminal, header: list[str], cells: list[list[str]], left: int, language: str
+) -> None:
+    terminal.table(header, cells, left=left)
+    if any(cell.endswith("*") for row in cells for cell in row):
+        terminal.line(translate(tabulation.CACHED, language))

@@ -16,7 +16,7 @@ from ..registry.host import Host
 from ..registry.imports import is_class_key, names_code
 from ..registry.options import Count, Whole, construct, hints
 from ..registry.translations import ENGLISH, catalogue_of
-from ..results.goal import Goal
+from ..results.goal import Bound, Goal
 
 NO_IMPUTER = ("drop", "error")
 WHERE_OPTIONS_STAND = (
@@ -43,11 +43,31 @@ class Tracking:
 
 @dataclass(frozen=True)
 class Sweeping:
-    metric: str | None = None
+    question: str | dict[str, str] | None = None
+    metric: str | tuple[str, ...] | None = None
+    compare: tuple[str, ...] = ()
+    require: str | None = None
     max_jobs: Count = 1000
 
     def __post_init__(self) -> None:
-        Goal(self.metric or "").check()
+        if len(self._metrics) > 2 or len(set(self._metrics)) < len(self._metrics):
+            raise UserError("sweep.metric takes one metric, or a list of two different metrics.")
+        if self.compare and not len(self.compare) == len(set(self.compare)) == 2:
+            raise UserError('sweep.compare takes two different metrics: "sweep.compare=[A,B]".')
+        if self.require:
+            Bound.parse(self.require)
+
+    @property
+    def _metrics(self) -> tuple[str, ...]:
+        return (self.metric,) if isinstance(self.metric, str) else self.metric or ()
+
+    def goal(self, language: str = ENGLISH) -> Goal:
+        """Return what the keys ask for. A question by language gives the text in `language`."""
+        question = self.question or ""
+        if isinstance(question, dict):
+            question = question.get(language) or question.get(ENGLISH) or [*question.values()][0]
+        metric, rival, *_ = *self._metrics, "", ""
+        return Goal(metric, None, rival, self.compare, self.require or "", question)
 
 
 @dataclass(frozen=True)

@@ -293,7 +293,7 @@ class Context:
         return replace(self._with_rows(data, self.held_out), _fitter=fitter)
 
     def time_solver(self) -> float:
-        """Repeat the solve that gave `solution`, without the cache, and return its seconds."""
+        """Return the seconds that a repeat of the run's solve takes, without the cache."""
         return time_again(self._fitter.recipe.solver, self.matrix, self.solution)
 
     def plugin(self, name: str) -> Any:

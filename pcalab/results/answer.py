@@ -1,277 +1,250 @@
-"""Say what many runs show: the winner, and the smallest k that cannot be told from it."""
+"""Say what many runs show. The sweep's goal decides which kind of verdict answers it."""
 
-import json
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
-from ..base.errors import UserError, plural, unknown
-from ..base.names import natural
-from ..evaluation.metrics import Metric
-from .chance import SIGNIFICANT, beating_chance, chance_metric
+from ..base.errors import UserError, unknown
+from ..base.messages import Message, join_messages
+from ..registry.translations import translate
 from .comparison import (
+    by_data,
     declarations,
     deleted_runs,
     goal_of,
-    is_tie,
     judged_metrics,
-    k_of,
+    lines_of,
+    main_metrics,
     metric_names,
-    rounded,
-    run_in_words,
+    metric_of,
     set_in_words,
     settings,
-    with_spread,
 )
-from .goal import TEST
-from .intervals import difference, standard_error
-from .likeness import alike, differing_keys, heading_of, what_differs
+from .goal import End, Goal
+from .likeness import alike
 from .record import Record
 from .repeats import runs_of
+from .verdicts import best_run, description, head_to_head
+from .verdicts.bound import meeting_bound
+from .verdicts.ranking import Ranking
+from .verdicts.verdict import Verdict
+from .wording import language_of, settings_in_words, title_of
 
-MOST_NAMED = 4  # of the runs that tie, or that the best is set against
-_ENDS = {"higher": "highest", "lower": "lowest"}
-_OPTIMISTIC = (
-    "The best of many runs is an optimistic estimate: it was chosen on the same folds that score "
-    "it. Confirm it on new data."
+MOST_HEADLINES = 4
+OPTIMISTIC = Message(
+    "answer.optimistic",
+    "The best of many runs is an optimistic estimate, because it was chosen on the same folds "
+    "that score it. Confirm it on new data.",
 )
 
 
-def unknown_goal(records: Sequence[Record], metric: str | None) -> UserError | None:
-    """The error for a `sweep.metric` that none of these runs has."""
-    names = metric_names(records)
-    if metric is None or metric in names or not names:
-        return None
-    return unknown("sweep.metric", metric, names)
+@dataclass(frozen=True)
+class Conclusion:
+    """What a sweep shows. The texts are in the language of its runs.
+
+    Attributes:
+        question: The text of `sweep.question`, or "".
+        headlines: The few sentences that answer the question. The first can stand alone.
+        details: The other sentences of the answer.
+        verdicts: The parts of the answer, with the part that gave the first sentence first.
+    """
+
+    question: str
+    headlines: list[str]
+    details: list[str]
+    verdicts: list[Verdict]
+
+    @property
+    def winners(self) -> list[list[Record]]:
+        """The winner and its ties in each set of runs, by the first metric that has a winner."""
+        won = [verdict for verdict in self.verdicts if verdict.winners]
+        return [list(verdict.winners) for verdict in won if verdict.metric == won[0].metric]
+
+    @property
+    def order(self) -> tuple[str, End] | None:
+        """The metric that orders the runs as the answer does, and the end that comes first."""
+        return next((verdict.order for verdict in self.verdicts if verdict.order), None)
+
+
+def conclusion(records: Sequence[Record]) -> Conclusion:
+    """Work out what several runs show.
+
+    Args:
+        records: The runs.
+
+    Returns:
+        The question and its answer.
+    """
+    runs = settings([record for record in records if not record.failed])
+    goal = goal_of(runs) or Goal()
+    verdicts = list(_verdicts(runs, goal))
+    # Each verdict gets its first sentence in before any verdict gets its second.
+    lines = [line for verdict in verdicts for line in verdict.headlines[:1]]
+    lines += [line for verdict in verdicts for line in verdict.headlines[1:]]
+    if lines and (deleted := deleted_runs(records)):
+        template = (
+            "This sweep has {count:,} deleted run{count:plural}, so the best of the rest may not "
+            "be its winner."
+        )
+        lines.insert(1, Message("answer.deleted", template, count=deleted))
+    details = lines[MOST_HEADLINES:] + [line for verdict in verdicts for line in verdict.details]
+    if any(verdict.is_optimistic for verdict in verdicts):
+        details.append(OPTIMISTIC)
+    language = language_of(records)
+    return Conclusion(
+        goal.question,
+        [translate(line, language) for line in lines[:MOST_HEADLINES]],
+        [translate(line, language) for line in dict.fromkeys(details)],
+        verdicts,
+    )
 
 
 def answer(records: Sequence[Record]) -> list[str]:
-    """Say which of several runs is the best.
+    """Say what several runs show.
 
     Args:
         records: The runs.
 
     Returns:
-        Sentences about the sweep's goal, or about each headline metric if there is no goal.
+        Sentences in the runs' language. The first is the answer, and the others are its details.
     """
-    lines, held_out = [], False
-    for name, metric, runs, search in _questions(records):
-        found = _of_search(runs, name, metric, search) if search else _of_grid(runs, name, metric)
-        lines += [*found, *_of_lone_settings(runs, name, metric)]
-        held_out |= bool(found and metric.by_fold and beating_chance(runs, name))
-    if lines and (deleted := deleted_runs(records)):
-        gone = f"{plural(deleted, 'run')} of this sweep {'was' if deleted == 1 else 'were'} deleted"
-        lines.insert(0, f"{gone}, so the best of the rest may not be the sweep's winner.")
-    return [*lines, _OPTIMISTIC] if held_out else lines
+    concluded = conclusion(records)
+    return [*concluded.headlines, *concluded.details]
 
 
 def winners(records: Sequence[Record]) -> list[list[Record]]:
-    """Find the best runs by the first metric that has a winner.
+    """Find the runs that the answer names, by the first metric that has a winner.
 
     Args:
         records: The runs.
 
     Returns:
-        For each set of runs that are ranked together, the runs that tie for first place.
+        For each set of runs that are ranked together, the winner and the runs that tie with it.
+        With `sweep.compare`, the only winner is the run with the largest lead.
     """
-    for name, metric, runs, search in _questions(records):
-        if search:
-            best = _first_best(runs, name, search)
-            found = [] if _may_be_chance(best, runs, name) or alike(runs, name)[1:] else [[best]]
-        elif metric.better:
-            sets = [beating_chance(group, name) for group in _groups(runs, name) if group[1:]]
-            found = [_best(candidates, name, metric.better) for candidates in sets if candidates]
-        else:
-            continue
-        if found:
-            return found
-    return []
+    return conclusion(records).winners
 
 
-def judged_by(records: Sequence[Record]) -> tuple[str, str] | None:
-    """The first metric that the answer ranks by, and its better end: "higher" or "lower"."""
-    ends = ((name, search or metric.better) for name, metric, _, search in _questions(records))
-    return next(((name, end) for name, end in ends if end), None)
+def judged_by(records: Sequence[Record]) -> tuple[str, End] | None:
+    """Return the metric that orders the runs as the answer does, and the end that comes first."""
+    return conclusion(records).order
 
 
-def _questions(records: Sequence[Record]) -> Iterator[tuple[str, Metric, list[Record], str | None]]:
-    """Each judged metric, the runs that have it, and the end that a search sought."""
-    finished = settings([record for record in records if not record.failed])
-    declared, goal = declarations(finished), goal_of(finished)
-    for name in judged_metrics(finished):
-        if runs := [run for run in finished if name in run.metrics]:
-            metric = declared.get(name, Metric())
-            yield name, metric, runs, goal.end(metric) if goal else None
-
-
-def _first_best(runs: Sequence[Record], name: str, end: str) -> Record:
-    """The trial that the sweeper itself reports: the first to reach the best value."""
-    return min(runs, key=lambda run: _loss(run, name, end))
-
-
-def _best(runs: Sequence[Record], name: str, end: str) -> list[Record]:
-    """All that tie, the smallest k first, whatever the order in which they ran."""
-    value = _first_best(runs, name, end).metrics[name]
-    tied = [run for run in runs if is_tie(run.metrics[name], value)]
-    return sorted(tied, key=lambda run: (k_of(run, name), natural(json.dumps(run.params))))
-
-
-def _groups(runs: Sequence[Record], name: str) -> list[list[Record]]:
-    """Runs are ranked only against those on the same data, that measure the metric alike."""
-    by_data: dict[str | None, list[Record]] = {}
-    for run in runs:
-        by_data.setdefault(run.fingerprint, []).append(run)
-    return [group for same_data in by_data.values() for group in alike(same_data, name)]
-
-
-def _may_be_chance(run: Record, among: Sequence[Record], name: str) -> bool:
-    return all(run is not other for other in beating_chance(among, name))
-
-
-def _of_search(runs: Sequence[Record], name: str, metric: Metric, end: str) -> list[str]:
-    best = _first_best(runs, name, end)
-    line = f"The search's {_ENDS[end]} {name} is {_value(best, name)}, with "
-    line += f"{run_in_words(best, runs, name)}."
-    if others := [run for run in _best(runs, name, end) if run.params != best.params]:
-        line += f" That is a tie with {_in_words(others, runs, name)}."
-    if (sets := alike(runs, name))[1:]:
-        line += f" It is no winner, since {_why_apart(sets, name)}."
-    if _may_be_chance(best, runs, name):
-        facts = _chance_in_words(best, name, len(runs))
-        line += f" It does not beat chance{facts}, so it is no advice."
-    if metric.better in (end, None):
-        return [line]
-    fix = "maximize" if metric.better == "higher" else "minimize"
-    return [
-        line,
-        f"That is the worst, as {metric.better} is better. Set hydra.sweeper.direction={fix}.",
-    ]
-
-
-def _of_grid(runs: Sequence[Record], name: str, metric: Metric) -> list[str]:
-    several = len({run.fingerprint for run in runs}) > 1
-    sets = alike(runs, name)
-    title = metric.title or heading_of(sets, name)
-    lines = []
-    for group in [group for group in _groups(runs, name) if len(group) > 1]:
-        scope = [f"on {group[0].data_name}"] if several else []
-        if sets[1:]:
-            scope.append(f"among like runs ({set_in_words(group, sets, name)})")
-        for end in [metric.better] if metric.better else _ENDS:
-            line = ", ".join([*scope, _verdict(group, name, metric, end)])
-            lines.append(line[0].upper() + line[1:])
-    if sets[1:]:
-        lines.append(f"For {title}, some runs are not ranked together: {_why_apart(sets, name)}.")
-    return lines
-
-
-def _of_lone_settings(runs: Sequence[Record], name: str, metric: Metric) -> list[str]:
-    """Repeats that have nothing to be ranked against still say how sure their value is."""
-    lines = []
-    for one, *others in _groups(runs, name):
-        if runs_of(one)[1:] and not others:
-            title = metric.title or heading_of([[one]], name)
-            which = run_in_words(one, [x for x in runs if x.fingerprint == one.fingerprint], name)
-            lines.append(
-                f"On {one.data_name}, the {title} of {which} is {_value(one, name)}, "
-                f"over {len(runs_of(one))} seeds."
+def goal_error(records: Sequence[Record], goal: Goal) -> UserError | None:
+    """Return the error for a goal that these runs cannot answer, such as a misspelt metric."""
+    if not (names := metric_names(records)):
+        return None
+    for name, key in goal.named.items():
+        if name not in names:
+            return unknown(key, name, names)
+    for key, pair in (("sweep.metric", goal.ranked), ("sweep.compare", goal.compare)):
+        if pair[1:] and not _are_comparable(records, pair):
+            return UserError(
+                f"{key} compares {pair[0]} with {pair[1]}, so a run must have both, in the same "
+                "unit and with the same better direction. Name two such metrics."
             )
-    return lines
+    return None
 
 
-def _verdict(group: Sequence[Record], name: str, metric: Metric, end: str) -> str:
-    """On runs that are ranked together. It starts in lower case."""
-    title = metric.title or heading_of([group], name)
-    candidates = beating_chance(group, name)
-    if not candidates:
-        nearest = _first_best(group, name, end)
-        return (
-            f"no run beats chance in {title}, so none is recommended. The nearest gets "
-            f"{_value(nearest, name)}{_chance_in_words(nearest, name, len(group))}."
+def _are_comparable(runs: Sequence[Record], pair: Sequence[str]) -> bool:
+    for run in runs:
+        if set(pair) <= run.metrics.keys() & run.declared.keys():
+            first, second = (run.declared[name] for name in pair)
+            return bool(first.better) and (first.better, first.unit) == (second.better, second.unit)
+    return False
+
+
+def _verdicts(runs: Sequence[Record], goal: Goal) -> Iterator[Verdict]:
+    if goal.rival and not goal.search and _are_comparable(runs, goal.ranked):
+        yield from _of_rivals(runs, goal)
+    elif goal.metric or not goal.named:
+        for name in judged_metrics(runs)[: 1 if goal.search else None]:
+            yield from _of_metric(runs, name, goal)
+    bound = goal.bound
+    if goal.compare and _are_comparable(runs, goal.compare):
+        allowed = [run for run in runs if not bound or bound.is_met(run.metrics)]
+        if head_to_head.matches(allowed, goal.compare):
+            yield head_to_head.in_every_run(allowed, goal.compare)
+    if bound and not goal.metric:
+        k_varies = len({run.params.get("k") for run in runs}) > 1
+        for scope, group in _scoped(runs) if k_varies else [("", runs)]:
+            yield meeting_bound(group, bound).within(scope)
+    if not judged_metrics(runs):
+        yield from _descriptions(runs)
+
+
+def _scoped(runs: Sequence[Record]) -> list[tuple[str, list[Record]]]:
+    """Group the runs by data set, each with its name if there are several."""
+    groups = by_data(runs)
+    return [(group[0].data_name if groups[1:] else "", group) for group in groups]
+
+
+def _of_metric(runs: Sequence[Record], name: str, goal: Goal) -> Iterator[Verdict]:
+    """Rank runs only against those on the same data that measure the metric alike."""
+    runs = [run for run in runs if name in run.metrics]
+    if not runs:
+        return
+    metric = metric_of(runs[-1], name)
+    if end := goal.end(metric):
+        yield best_run.best_of_search(Ranking(runs, name, end, goal.bound))
+        return
+    ends: list[End] = [metric.better] if metric.better else ["higher", "lower"]
+    apart: list[list[Record]] = []
+    is_answered = False
+    for data_name, same_data in _scoped(runs):
+        sets = alike(same_data, name)
+        apart = sets if sets[1:] else apart
+        for group in sets:
+            scope = join_messages([data_name, set_in_words(group, sets, name) if sets[1:] else ""])
+            if group[1:]:
+                is_answered = True
+                for end in ends:
+                    yield best_run.best_of_grid(Ranking(group, name, end, goal.bound)).within(scope)
+            elif runs_of(group[0])[1:]:
+                yield description.of_seeds(group[0], name).within(scope)
+    if apart:
+        template = "Some runs are not ranked together by {title}, since {reason}."
+        reason = best_run.why_apart(apart, name)
+        yield Verdict(
+            [Message("answer.apart", template, title=title_of(name, metric), reason=reason)]
         )
-    best, *others = tied = _best(candidates, name, end)
-    line = f"the {'best' if metric.better else _ENDS[end]} {title} is {_value(best, name)}, "
-    line += f"{'a tie of' if others else 'with'} {_in_words(tied, group, name)}."
-    if runs_of(best)[1:]:
-        line += f" That is the mean ± standard deviation of {len(runs_of(best))} seeds."
-        line += _leads(tied, group, name, end) if metric.better else ""
-    if metric.better and metric.by_fold and len({run.k for run in group}) > 1:
-        good = [*tied, *(run for run in candidates if _is_as_good(run, best, name, end))]
-        least = min(run.k for run in good)
-        enough = _best([run for run in candidates if run.k == least], name, end)
-        named = f"{_in_words(enough, group, name)} ({_value(enough[0], name)})"
-        line += (
-            f" The smallest k within one standard error of the best is {named}."
-            if runs_of(best)[1:]  # the intervals have said what can be told apart
-            else f" The smallest k whose {title} cannot be told from the best is {named}, "
-            "by the rule of one standard error."
-        )
-    if TEST + name in best.metrics:
-        which = "first of those" if others else "best setting" if runs_of(best)[1:] else "best run"
-        line += f" On the test rows, the {which} gets {_value(best, TEST + name)}."
-    if left_out := len(group) - len(candidates):
-        line += f" That leaves out {plural(left_out, 'run')} that did not beat chance."
-    return line
+    elif runs[1:] and not is_answered:  # each data set has a single setting
+        yield description.across_runs(runs, name)
 
 
-def _is_as_good(run: Record, best: Record, name: str, end: str) -> bool:
-    """Within one standard error of the best, and not clearly behind it on the same folds."""
-    if _loss(run, name, end) >= _loss(best, name, end) + standard_error(best, name):
-        return False
-    gap = difference(best, run, name)
-    return not (gap and gap.is_clear)
+def _of_rivals(runs: Sequence[Record], goal: Goal) -> Iterator[Verdict]:
+    for scope, group in _scoped(runs):
+        rankings = [
+            Ranking(alike_runs, name, metric_of(alike_runs[0], name).better or "higher", goal.bound)
+            for name in goal.ranked
+            for alike_runs in alike(group, name)
+        ]
+        is_a_pair = [ranking.name for ranking in rankings] == goal.ranked
+        if is_a_pair and all(ranking.candidates for ranking in rankings):
+            yield head_to_head.at_their_best(*rankings).within(scope)
+        else:
+            verdicts = [v for name in goal.ranked for v in _of_metric(group, name, goal)]
+            for verdict in sorted(verdicts, key=lambda verdict: not verdict.winners):
+                yield verdict.within(scope)
 
 
-def _leads(tied: Sequence[Record], group: Sequence[Record], name: str, end: str) -> str:
-    """The best setting against each of the next few."""
-    behind = [run for run in group if all(run is not one for one in tied)]
-    metric, line = _declared(tied[0], name), ""
-    sign = 1 if end == "higher" else -1
-    for run in sorted(behind, key=lambda run: _loss(run, name, end))[: MOST_NAMED - 1]:
-        if not (gap := difference(tied[0], run, name)):
-            continue
-        scale, unit = (100, "points") if metric.unit == "share" else (1, metric.unit)
-        lead, low, high = (scale * (sign * gap.mean + x * gap.margin) for x in (0, -1, 1))
-        line += (
-            f" Its lead over {run_in_words(run, group, name)} is {f'{lead:.2g} {unit}'.strip()} "
-            f"(95% interval {low:.2g} to {high:.2g}, paired by seed"
-            f"{' and fold' if gap.by_fold else ''}){'' if gap.is_clear else ', which may be luck'}."
-        )
-    return line
-
-
-def _why_apart(sets: Sequence[Sequence[Record]], name: str) -> str:
-    if what_differs(sets, name) == "units":
-        return "their values are in different units"
-    keys = ", ".join(differing_keys(sets, name)) or "their options"
-    return f"they differ in {keys}, so their shares are of different totals"
-
-
-def _chance_in_words(run: Record, name: str, tried: int) -> str:
-    metric, facts = _declared(run, name), []
-    if (level := run.metrics.get(chance_metric(name))) is not None:
-        facts.append(f"chance gives {rounded(level, metric)}")
-    if metric.chance_p in run.metrics:
-        p = run.metrics[metric.chance_p]
-        is_luck = p <= SIGNIFICANT and tried > 1
-        facts.append(f"p = {p:.2g}" + f", which luck gives among {tried} runs" * is_luck)
-    return f" ({'; '.join(facts)})" if facts else ""
-
-
-def _declared(run: Record, name: str) -> Metric:
-    return run.declared.get(name, Metric())
-
-
-def _loss(run: Record, name: str, better: str) -> float:
-    return -run.metrics[name] if better == "higher" else run.metrics[name]
-
-
-def _value(run: Record, name: str) -> str:
-    metric = _declared(run, name)
-    text = with_spread(run, name, metric)
-    return text if metric.unit in ("", "share") else f"{text} {metric.unit}"
-
-
-def _in_words(runs: Sequence[Record], among: Sequence[Record], name: str) -> str:
-    names = list(dict.fromkeys(run_in_words(run, among, name) for run in runs[:MOST_NAMED]))
-    if len(runs) > MOST_NAMED:
-        names.append(plural(len(runs) - MOST_NAMED, "more run"))
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+def _descriptions(runs: Sequence[Record]) -> Iterator[Verdict]:
+    """Describe the first main metric. A time is left out, because a single reading is noisy."""
+    times = [name for name, metric in declarations(runs).items() if metric.unit == "s"]
+    names = [name for name in main_metrics(runs) if name not in times]
+    runs = [run for run in runs if names and names[0] in run.metrics]
+    if not runs[1:]:
+        return
+    name = names[0]
+    lines = [
+        (data_name, line, same_data)
+        for data_name, same_data in _scoped(runs)
+        for line in lines_of(same_data)
+        if line[1:]
+    ]
+    for data_name, line, same_data in lines:
+        others = settings_in_words(line[:1], same_data, name, without_k=True)
+        verdict = description.along_k(line, name).within(join_messages([data_name, others]))
+        yield replace(verdict, details=[description.NO_WINNER])
+    if not lines:
+        verdict = description.across_runs(runs, name)
+        yield replace(verdict, headlines=[*verdict.headlines, description.NO_WINNER])

@@ -1,10 +1,12 @@
 """What many runs are compared by: the keys that vary and the metrics, and the words for each."""
 
+import json
 import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from ..base.messages import Message, join_messages, percent
 from ..evaluation.metrics import Metric
 from .chance import chance_metric
 from .goal import TEST, Goal
@@ -13,6 +15,7 @@ from .record import FIT_TIME, SOLVE_TIME, Record
 from .repeats import named_apart, pooled, spread
 
 MOST_UNDECLARED = 4  # columns
+_UNDECLARED = Metric()
 
 
 def varied_keys(records: Sequence[Record]) -> list[str]:
@@ -39,6 +42,27 @@ def declarations(records: Sequence[Record]) -> dict[str, Metric]:
     return {name: metric for record in records for name, metric in record.declared.items()}
 
 
+def metric_of(run: Record, name: str) -> Metric:
+    """Return a run's declaration of a metric, or an empty declaration if the run has none."""
+    return run.declared.get(name, _UNDECLARED)
+
+
+def by_data(runs: Sequence[Record]) -> list[list[Record]]:
+    """Group runs by their data set."""
+    groups: dict[str | None, list[Record]] = {}
+    for run in runs:
+        groups.setdefault(run.fingerprint, []).append(run)
+    return list(groups.values())
+
+
+def lines_of(runs: Sequence[Record]) -> list[list[Record]]:
+    """Group the runs that differ only in k, as the lines of a chart against k do."""
+    groups: dict[str, list[Record]] = {}
+    for run in runs:
+        groups.setdefault(json.dumps(run.params | {"k": None}, sort_keys=True), []).append(run)
+    return list(groups.values())
+
+
 def aligned(records: Sequence[Record]) -> Sequence[Record]:
     """So that methods can be ranked: a run of plain PCA gets PCA's value as its method's."""
     for name, metric in declarations(records).items():
@@ -61,7 +85,7 @@ def _with_own_time(record: Record) -> Record:
         return record
     declared = {
         FIT_TIME: Metric("lower", "s", heading="fit s", title="fit time"),
-        SOLVE_TIME: Metric("lower", "s", heading="solve s", column=False),
+        SOLVE_TIME: replace(metric_of(record, SOLVE_TIME), column=False),
     }
     return replace(
         record,
@@ -102,10 +126,10 @@ def goal_of(records: Sequence[Record]) -> Goal | None:
 
 
 def judged_metrics(records: Sequence[Record]) -> list[str]:
-    """The sweep's goal, or without one, the headline metrics."""
-    if goal := goal_of(records):
-        return [goal.metric]
-    return [name for name, metric in declarations(records).items() if metric.headline]
+    """Return the metrics that the sweep's goal judges by, or else the headline metrics."""
+    goal = goal_of(records) or Goal()
+    headlines = [name for name, metric in declarations(records).items() if metric.headline]
+    return goal.ranked or list(goal.compare or goal.named or headlines)
 
 
 def is_tie(a: float, b: float) -> bool:
@@ -115,7 +139,7 @@ def is_tie(a: float, b: float) -> bool:
 
 def k_of(run: Record, name: str) -> float:
     """The number of components with which this metric was measured."""
-    k = run.metrics.get(run.declared.get(name, Metric()).k_from, run.k)
+    k = run.metrics.get(metric_of(run, name).k_from, run.k)
     return int(k) if k == int(k) else round(k, 1)
 
 
@@ -139,8 +163,8 @@ def main_metrics(records: Sequence[Record]) -> list[str]:
     ]
     if compares_solvers(records):
         wanted += [name for name in ("solver/passes", "solver/residual") if name in every]
-    if goal and goal.metric in every and goal.metric not in wanted:
-        wanted.append(goal.metric)
+    if goal:
+        wanted += [name for name in goal.named if name in every]
     levels = [chance_metric(name) for name in judged_metrics(records)]
     return list(dict.fromkeys([*wanted, *(name for name in levels if name in every)]))
 
@@ -150,21 +174,27 @@ def set_in_words(runs: Sequence[Record], sets: Sequence[Sequence[Record]], name:
     params = runs[0].params
     keys = [key for key in differing_keys(sets, name) if key in params]
     words = [f"{key}={as_override(params[key])}" for key in keys]
-    if len({unit_of(other[0], name) for other in sets}) > 1:
-        words.insert(0, unit_of(runs[0], name) or "in a unit that was not recorded")
-    return ", ".join(words) or "with the other options"
+    if not words:
+        words = [unit_of(runs[0], name) or Message("wording.other_runs", "the other runs")]
+    return join_messages(words)
 
 
 def rounded(value: float, metric: Metric) -> str:
     if metric.unit == "dB":
         value = round(value, 9) + 0.0  # a ratio of 1 but for rounding
-    return format(value, {"share": ".1%", "s": ".2g"}.get(metric.unit, ".4g"))
+    if metric.unit == "share":
+        return percent(value)
+    return format(value, ".2g" if metric.unit == "s" else ".4g")
+
+
+def is_reused_time(run: Record, name: str) -> bool:
+    """Return whether a metric is the time of a solve that an earlier job made."""
+    return run.cached and name in (SOLVE_TIME, FIT_TIME) and not metric_of(run, name).readings
 
 
 def with_spread(setting: Record, name: str, metric: Metric) -> str:
     text, deviation = rounded(setting.metrics[name], metric), spread(setting, name)
-    is_one_solve = setting.cached and name in (SOLVE_TIME, FIT_TIME) and not deviation
-    if deviation is None or is_one_solve:
+    if deviation is None or (is_reused_time(setting, name) and not deviation):
         return text
     return f"{text} ± {deviation:{'.1%' if metric.unit == 'share' else '.2g'}}"
 

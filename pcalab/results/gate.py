@@ -7,6 +7,7 @@ from typing import Literal
 from ..base.errors import UserError, listing
 from ..evaluation.metrics import Metric
 from .comparison import aligned, goal_of, is_tie, main_metrics, set_in_words
+from .goal import Goal
 from .likeness import alike, what_differs
 from .record import Record
 
@@ -35,11 +36,11 @@ def check_metrics(baseline: Record, new: Record, tolerance: float) -> list[Metri
         if run.failed:
             raise UserError(f"The {role} run did not finish, so it cannot be checked: {run.error}")
     runs = aligned([baseline, new])
-    goal = goal_of(runs)
-    names = [goal.metric] if goal else _headlines(runs)
+    named = (goal_of(runs) or Goal()).ranked
+    names = named or _headlines(runs)
     baseline, new = runs
     if not any(name in baseline.metrics for name in names):
-        raise _nothing_to_check(runs, goal.metric if goal else "headline metric, such as accuracy")
+        raise _nothing_to_check(runs, named[0] if named else "headline metric, such as accuracy")
     return [_check(name, baseline, new, tolerance) for name in names]
 
 

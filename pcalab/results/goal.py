@@ -17,7 +17,13 @@ _RELATIONS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": opera
 
 @dataclass(frozen=True)
 class Bound:
-    """A limit on one metric, such as `variance/retained >= 0.9`."""
+    """A limit on one metric, such as `variance/retained >= 0.9`.
+
+    Attributes:
+        metric: The metric's name.
+        relation: One of "<", "<=", ">" and ">=".
+        limit: The number on the right of the relation.
+    """
 
     metric: str
     relation: str
@@ -25,7 +31,11 @@ class Bound:
 
     @classmethod
     def parse(cls, text: str) -> "Bound":
-        """Read the value of `sweep.require`. The limit may be a percentage."""
+        """Return the bound that a text states.
+
+        Args:
+            text: The value of `sweep.require`. The limit may be a percentage.
+        """
         if match := re.fullmatch(r"\s*([^<>=]*[^<>=\s])\s*([<>]=?)\s*([^%]+?)\s*(%?)\s*", text):
             metric, relation, number, percent_sign = match.groups()
             try:
@@ -45,7 +55,11 @@ class Bound:
         return "lower" if self.relation.startswith("<") else "higher"
 
     def is_met(self, metrics: Mapping[str, float]) -> bool:
-        """Return whether a run with these metrics meets the bound."""
+        """Return whether a run meets the bound.
+
+        Args:
+            metrics: The run's metrics. A run without the bound's metric does not meet the bound.
+        """
         value = metrics.get(self.metric, math.nan)
         return _RELATIONS[self.relation](value, self.limit)
 

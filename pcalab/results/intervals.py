@@ -7,18 +7,27 @@ import numpy as np
 import scipy
 
 from ..evaluation.metrics import Metric
+from .goal import End
 from .record import Record
 from .repeats import runs_of, seeds_of
 
+TIMING_NOISE = 0.1  # Times that differ by less than this share are a tie.
+
 
 class Difference(NamedTuple):
+    """The difference between two scores, with the ends of its 95% interval."""
+
     mean: float
-    margin: float  # half of its 95% interval
-    by_fold: bool
+    low: float
+    high: float
 
     @property
     def is_clear(self) -> bool:
-        return abs(self.mean) > self.margin
+        return self.low > 0 or self.high < 0
+
+    def towards(self, end: End) -> "Difference":
+        """Return the difference as a lead, which is positive if it points to the better end."""
+        return self if end == "higher" else Difference(-self.mean, -self.high, -self.low)
 
 
 def standard_error(setting: Record, name: str) -> float:
@@ -29,16 +38,27 @@ def standard_error(setting: Record, name: str) -> float:
     return metric.standard_error(setting.metrics[name], _separate_folds(runs_of(setting), name))
 
 
-def difference(first: Record, second: Record, name: str) -> Difference | None:
-    """First minus second, paired by seed and fold, so that the luck they share drops out."""
-    others = {_draw(run): run for run in runs_of(second) if name in run.metrics}
+def difference(first: Record, second: Record, name: str, other: str = "") -> Difference | None:
+    """Subtract two scores, paired by seed and fold so that the luck which they share drops out.
+
+    Args:
+        first, second: The two runs or settings, which may be the same.
+        name: The metric of `first`.
+        other: The metric of `second`, if that is another metric.
+
+    Returns:
+        First minus second, or None if neither folds nor seeds give an interval.
+    """
+    other = other or name
+    if first is second and (logged := _logged_interval(first, name, other)):
+        return logged
+    others = {_draw(run): run for run in runs_of(second) if other in run.metrics}
     ours = [run for run in runs_of(first) if name in run.metrics and _draw(run) in others]
     pairs = [(run, others[_draw(run)]) for run in ours]
-    gaps = [a.metrics[name] - b.metrics[name] for a, b in pairs]
+    gaps = [a.metrics[name] - b.metrics[other] for a, b in pairs]
     # Seeds that deal the same folds add nothing.
-    rounds = {_fold_gaps(a, b, name) for a, b in pairs}
-    by_fold = bool(pairs) and all(len(one) > 1 for one in rounds)
-    if by_fold:
+    rounds = {_fold_gaps(a, b, name, other) for a, b in pairs}
+    if pairs and all(len(one) > 1 for one in rounds):
         values = [gap for one in sorted(rounds) for gap in one]
         count, freedom = _separate_folds(ours, name), len(values) - len(rounds)
     elif gaps[1:]:
@@ -46,7 +66,33 @@ def difference(first: Record, second: Record, name: str) -> Difference | None:
     else:
         return None
     margin = scipy.special.stdtrit(freedom, 0.975) * np.std(values, ddof=1) / math.sqrt(count)
-    return Difference(float(np.mean(gaps)), float(margin), by_fold)
+    mean = float(np.mean(gaps))
+    return Difference(mean, mean - float(margin), mean + float(margin))
+
+
+def logged_difference(run: Record, name: str, other: str) -> str | None:
+    """Return NAME/A_minus_B for the metrics NAME/A and NAME/B, if the run has its interval."""
+    family, _, arm = other.rpartition("/")
+    key = f"{name}_minus_{arm}"
+    is_logged = {key, f"{key}_low", f"{key}_high"} <= run.metrics.keys()
+    return key if is_logged and name.rpartition("/")[0] == family else None
+
+
+def _logged_interval(run: Record, name: str, other: str) -> Difference | None:
+    """Return the evaluator's own interval, so that a sweep agrees with the findings of its runs."""
+    if key := logged_difference(run, name, other):
+        return Difference(*(run.metrics[key + end] for end in ("", "_low", "_high")))
+    if logged_difference(run, other, name) and (reverse := _logged_interval(run, other, name)):
+        return reverse.towards("lower")
+    return None
+
+
+def is_timing_tie(best: Record, rival: Record, name: str) -> bool:
+    """Return whether a rival's fastest reading comes close to the best run's typical time.
+
+    A busy machine only ever adds time, so the fastest reading shows what the rival can do.
+    """
+    return min(rival.declared[name].readings) <= (1 + TIMING_NOISE) * best.metrics[name]
 
 
 def _draw(run: Record) -> str:
@@ -55,12 +101,13 @@ def _draw(run: Record) -> str:
     return repr([run.fingerprint, seeds_of(run), splitting])
 
 
-def _fold_gaps(first: Record, second: Record, name: str) -> tuple[float, ...]:
-    a, b = (run.declared.get(name, Metric()) for run in (first, second))
+def _fold_gaps(first: Record, second: Record, name: str, other: str) -> tuple[float, ...]:
+    a = first.declared.get(name, Metric())
+    b = second.declared.get(other, Metric())
     if len(a.by_fold) != len(b.by_fold) or a.fold_rows != b.fold_rows:
         return ()
     if a.pooled == "root_mean_square":
-        total = first.metrics[name] + second.metrics[name] or 1
+        total = first.metrics[name] + second.metrics[other] or 1
         return tuple((np.square(a.by_fold) - np.square(b.by_fold)) / total)
     return tuple(np.subtract(a.by_fold, b.by_fold))
 

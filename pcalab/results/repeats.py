@@ -122,8 +122,11 @@ def _setting(runs: Sequence[Record]) -> Setting:
         values = [run.metrics[name] for run in runs if name in run.metrics]
         setting.metrics[name] = fmean(values) if len(set(values)) > 1 else values[0]
     for name, metric in setting.declared.items():
-        if metric.by_fold:
-            each = [run.declared[name] for run in runs if name in run.declared]
+        each = [run.declared[name] for run in runs if name in run.declared]
+        if metric.readings:
+            readings = [x for one in each for x in one.readings]
+            setting.declared[name] = replace(metric, readings=readings)
+        elif metric.by_fold:
             folds = [x for one in each for x in one.by_fold]
             rows = [x for one in each for x in one.fold_rows]
             rows = rows if len(rows) == len(folds) else []

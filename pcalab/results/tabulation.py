@@ -4,24 +4,43 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from ..evaluation.metrics import Metric
+from ..base.messages import Message, join_messages
+from ..registry.translations import translate
 from .comparison import (
     aligned,
     as_override,
     declarations,
+    is_reused_time,
     main_metrics,
+    metric_of,
     set_in_words,
     settings,
     varied_keys,
     with_spread,
 )
 from .likeness import alike, heading_of, what_differs
-from .record import FIT_TIME, SOLVE_TIME, Record
+from .record import Record
 from .repeats import Setting, runs_of, spread
+from .wording import UNLIKE, label, language_of
 
-CACHED = "* From the cache: the seconds are those of the solve that was reused."
-SPREAD = "A row is one setting: the mean ± standard deviation of its seeds, and its first run's id."
-_HEADINGS = {"run_id": "run", "components": "kept", "angle": "angle °"}
+CACHED = Message(
+    "tabulation.cached", "* From the cache: the seconds are those of the solve that was reused."
+)
+SPREAD = Message(
+    "tabulation.spread",
+    "A row is one setting: the mean ± standard deviation of its seeds, and its first run's id.",
+)
+ANGLE = Message(
+    "tabulation.angle_note",
+    "The angle is the largest between a run's subspace and the first run's.",
+)
+FAILED = Message("tabulation.failed", "failed")
+_HEADINGS = {
+    "run_id": Message("tabulation.run", "run"),
+    "components": Message("tabulation.kept", "kept"),
+    "seeds": Message("tabulation.seeds", "seeds"),
+    "angle": Message("tabulation.angle", "angle °"),
+}
 
 
 def table(records: Sequence[Record]) -> list[dict[str, Any]]:
@@ -72,42 +91,70 @@ def _by_setting(
 
 
 def as_text(rows: Sequence[dict[str, Any]], records: Sequence[Record]) -> list[list[str]]:
-    """The table of these runs for people: headings, then rounded cells for each setting."""
+    """Return the table in the runs' language: headings, then rounded cells for each setting."""
+    return [list(row) for row in zip(*text_columns(rows, records).values(), strict=True)]
+
+
+def text_columns(rows: Sequence[dict[str, Any]], records: Sequence[Record]) -> dict[str, list[str]]:
+    """Return each column of `as_text`, by the name that the column has in `rows`."""
+    language = language_of(records)
     records = settings(records)
     if isinstance(records[0], Setting):
         rows = _by_setting(records, rows)
-    keys, declared = varied_keys(records), declarations(records)
-    columns = [name for name in rows[0] if name not in ("cached", "error")]
+    keys = varied_keys(records)
+    names = [name for name in rows[0] if name not in ("cached", "error")]
     if "k" in keys and all(row["components"] in (row["k"], None) for row in rows):
-        columns.remove("components")
-    headings = _HEADINGS | {name: x.heading for name, x in declared.items() if name not in keys}
-
+        names.remove("components")
     mixed = _mixed_columns(records)
-    for name, sets in mixed.items():
-        headings[name] = f"{heading_of(sets, name)} ({what_differs(sets, name)} differ)"
 
     def cell(name: str, row: dict[str, Any], record: Record) -> str:
         value = row[name]
         if name == "run_id":
             return (value or "-")[:8]
         if value is None:
-            return "failed" if row["error"] and name not in keys else "-"
+            return translate(FAILED, language) if row["error"] and name not in keys else "-"
         is_count = isinstance(value, int) and not spread(record, name)
         if name in keys or name == "components" or is_count:
             return as_override(value)
         if name == "angle":
             return f"{value:.2f}"
-        text = with_spread(record, name, declared.get(name, Metric()))
+        text = with_spread(record, name, metric_of(record, name))
         for number, runs in enumerate(mixed.get(name, ()), 1):
             if any(run.params is record.params for run in runs):
                 text += f" [{number}]"
-        return f"{text}*" if name in (SOLVE_TIME, FIT_TIME) and row["cached"] else text
+        return f"{text}*" if is_reused_time(record, name) else text
 
-    cells = [
-        [cell(name, row, record) for name in columns]
-        for row, record in zip(rows, records, strict=True)
-    ]
-    return [[headings.get(name) or name for name in columns], *cells]
+    headings = _headings([name for name in names if name not in keys], records, mixed, language)
+    pairs = list(zip(rows, records, strict=True))
+    return {
+        name: [headings.get(name, name), *(cell(name, row, record) for row, record in pairs)]
+        for name in names
+    }
+
+
+def _headings(
+    names: Sequence[str],
+    records: Sequence[Record],
+    mixed: dict[str, list[list[Record]]],
+    language: str,
+) -> dict[str, str]:
+    declared = declarations(records)
+    headings = {}
+    for name in names:
+        heading: str = _HEADINGS.get(name) or name
+        if sets := mixed.get(name):
+            title = label(name, heading_of(sets, name))
+            differ = UNLIKE[what_differs(sets, name)]
+            heading = Message("tabulation.mixed", "{title} ({differ})", title=title, differ=differ)
+        elif name in declared:
+            heading = label(name, declared[name].heading)
+        headings[name] = translate(heading, language)
+    # A catalogue may give two metrics one title, as each is usually seen without the other.
+    texts = list(headings.values())
+    return {
+        name: f"{text} ({name.rpartition('/')[2]})" if texts.count(text) > 1 else text
+        for name, text in headings.items()
+    }
 
 
 def _mixed_columns(records: Sequence[Record]) -> dict[str, list[list[Record]]]:
@@ -117,13 +164,20 @@ def _mixed_columns(records: Sequence[Record]) -> dict[str, list[list[Record]]]:
 
 
 def unit_notes(records: Sequence[Record]) -> list[str]:
-    """What ± means, and for each column that mixes units or totals, what its marks do."""
-    notes = [SPREAD] if any(isinstance(one, Setting) for one in settings(records)) else []
+    """Explain the ± of repeated settings, and the marks in columns that mix units or totals."""
+    notes: list[str] = [SPREAD] if any(isinstance(x, Setting) for x in settings(records)) else []
     for name, sets in _mixed_columns(records).items():
-        heading = heading_of(sets, name)
-        marks = [f"[{i}] {set_in_words(runs, sets, name)}" for i, runs in enumerate(sets, 1)]
-        notes.append(
-            f"In the column {heading}, the {what_differs(sets, name)} differ, so compare only "
-            f"values with the same mark: {'; '.join(marks)}."
+        marks = [
+            join_messages([f"[{number}]", set_in_words(runs, sets, name)])
+            for number, runs in enumerate(sets, 1)
+        ]
+        note = Message(
+            "tabulation.marks",
+            "In the column {heading}, the {differ}, so compare only values with the same mark: "
+            "{marks}.",
+            heading=label(name, heading_of(sets, name)),
+            differ=UNLIKE[what_differs(sets, name)],
+            marks=join_messages(marks, "; "),
         )
-    return notes
+        notes.append(note)
+    return [translate(note, language_of(records)) for note in notes]

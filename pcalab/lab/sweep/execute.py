@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ...base.errors import Failure, UserError, collect_warnings, describe, warn
@@ -21,7 +21,7 @@ from ...config.request import Request
 from ...config.settings import Settings, read_settings, warn_of_plugins
 from ...data.dataset import Dataset
 from ...registry.host import Host, host_for
-from ...results.answer import unknown_goal
+from ...results.answer import goal_error
 from ...results.goal import Goal
 from ...results.record import Record
 from ...results.result import Results
@@ -64,11 +64,12 @@ def execute(
     """
     host = host_for(request.plugins)
     with composing(request, host) as composer, without_autologging(), ExitStack() as turn:
+        _check_one_goal(composer)
         planned, needless = _plan(composer, host)
         every = [settings for settings, _ in planned]
         first = every[0]
         _check_folders([folder for _, folder in planned])
-        if not composer.is_grid and first.sweep.metric is None:
+        if not composer.is_grid and not first.sweep.metric:
             raise UserError(
                 "A search needs a metric: add sweep.metric=accuracy/pca and "
                 "hydra.sweeper.direction=maximize, for example."
@@ -142,11 +143,21 @@ def _plan(composer: Composer, host: Host) -> tuple[list[tuple[Settings, Path]], 
     return list(planned.values()), {config for config, repeats in needless.items() if repeats}
 
 
-def _check_goal(records: Sequence[Record], launch: Launch) -> None:
-    """Only now is it certain: a job may lack a metric that another has."""
-    if launch.goal and (error := unknown_goal(records, launch.goal.metric)):
+def _check_one_goal(composer: Composer) -> None:
+    if swept := [key for key in composer.varied if key.startswith("sweep.")]:
+        key = swept[0]
         raise UserError(
-            f"{error} The runs are logged, and `pcalab compare sweep.metric=NAME` ranks them."
+            f"{key} cannot be swept, because it describes the whole sweep. For a list, write "
+            f'"{key}=[a,b]"; for text with a comma, write "{key}=\'a, b\'".'
+        )
+
+
+def _check_goal(records: Sequence[Record], launch: Launch) -> None:
+    """Check the goal after the last job, because a job may lack a metric that another job has."""
+    if launch.goal and (error := goal_error(records, launch.goal)):
+        raise UserError(
+            f"{error} A metric of a prediction needs data.label or data.target. The runs are "
+            "logged, and `pcalab compare sweep.metric=NAME` ranks them."
         )
 
 
@@ -169,12 +180,8 @@ def _run_here(runner: Runner, planned: list[tuple[Settings, Path]], on_job: OnJo
     for settings, folder in progress(planned, "Jobs") if planned[1:] else planned:
         records.append(runner.run(settings, folder))
         goal = runner.launch.goal
-        if (
-            goal
-            and len(records) == 1
-            and planned[1:]
-            and (error := unknown_goal(records, goal.metric))
-        ):
+        is_first_of_many = len(records) == 1 and planned[1:]
+        if goal and is_first_of_many and (error := goal_error(records, goal)):
             records[0].warnings.append(f"In the first job: {error}")
         on_job(records[-1])
     return records
@@ -248,14 +255,15 @@ def _launch(
         )
         named += [key for key in set_keys if key != "data" and not key.startswith(plain)]
     title = re.sub(r"[^\w.-]", "_", request.config_file.stem) if request.config_file else "sweep"
-    sweep, metric = (
-        f"{title}-{time.strftime('%Y%m%d-%H%M%S')}-{composer.token}",
-        every[0].sweep.metric,
-    )
+    sweep = f"{title}-{time.strftime('%Y%m%d-%H%M%S')}-{composer.token}"
+    goal = every[0].sweep.goal(every[0].keys.language)
+    goal.check()
+    if goal.metric and composer.multirun:
+        goal = replace(goal, search=sought_end(composer))
     return Launch(
         token=composer.token,
         sweep=sweep if composer.multirun else None,
-        goal=Goal(metric, sought_end(composer)) if metric and composer.multirun else None,
+        goal=goal if composer.multirun and goal != Goal() else None,
         varied=composer.varied,
         named=list(dict.fromkeys(named)),
         plugins=[str(Path(x).resolve()) if isinstance(x, str) else x for x in request.plugins],

@@ -67,7 +67,7 @@ class Worker:
             except KeyboardInterrupt:
                 runner.mark_killed()
                 raise
-        metric = settings.sweep.metric or ""
+        metric = settings.sweep.goal().metric
         if metric not in record.metrics and settings.method.principal:
             metric = re.sub("([/_])method$", r"\1pca", metric)  # PCA is then the method
         if self.search and not record.failed and metric not in record.metrics:

@@ -1,56 +1,36 @@
-"""Plot a sweep's main metrics against the keys that it varied."""
+"""Plot a sweep's main metrics against the keys that it varied, with its answer first."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from math import prod
-from statistics import median_low
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from pcalab.api import Message, Metric, Plot, Series, join_messages
 from pcalab.api.outputs import (
+    Ranking,
     Record,
     Section,
     alike,
     comparison,
-    runs_of,
+    conclusion,
     spread,
     to_plain,
     translate,
-    winners,
+    wording,
 )
 
 from .palette import COLOURS, LONGEST_LABEL
+from .sweep_axes import Curve, Line, Looks, axis_title, label_of, spans_decades, typed_params
+from .sweep_convergence import convergence_plots
+from .sweep_goals import bound_line, cost_chart, matches_chart
 
+FEWEST_POINTS = 3  # A table says as much as a line with fewer points.
 MOST_K_LABELS = 24  # More labels would crowd the plot, and the table of runs has them all.
-MOST_ERROR_BARS = 40  # on one convergence curve
-Line = tuple[list[Any], list[float]]  # the x and y values
+Chart = TypeVar("Chart", bound=Plot | Ranking)
 
-CONVERGENCE_TITLES = {
-    "passes": Message("sweep_plots.convergence_by_passes", "Convergence by passes"),
-    "seconds": Message("sweep_plots.convergence_by_seconds", "Convergence by seconds"),
-}
-COST_TITLES = {
-    "passes": Message("sweep_plots.passes", "passes over the data"),
-    "seconds": Message("sweep_plots.time", "time (s)"),
-}
-RESIDUAL = Message("sweep_plots.residual", "residual")
-SEED_RANGE = Message("sweep_plots.seed_range", "Means over the seeds; the bars span them.")
 SEED_SPREAD = Message("sweep_plots.seed_spread", "Means over the seeds, ± one standard deviation.")
 ZERO_HIDDEN = Message("sweep_plots.zero_hidden", "A value of zero has no place on this axis.")
-
-
-@dataclass(frozen=True)
-class Curve(Series):
-    look: int | None = None  # picks the marker and the colour in `palette.look_of`
-
-
-class _Looks(dict[str, int]):
-    """Numbers the labels, so that each label keeps its colour and marker in all the plots."""
-
-    def __missing__(self, label: str) -> int:
-        return self.setdefault(label, len(self))
 
 
 @dataclass(frozen=True)
@@ -60,7 +40,7 @@ class _Sweep:
     declared: Mapping[str, Metric]
     x_key: str
     winning_params: Sequence[Mapping[str, Any]]
-    looks: _Looks
+    looks: Looks
 
 
 class _Lines:
@@ -72,12 +52,14 @@ class _Lines:
         self.scale = 100 if self.metric.unit == "share" else 1
         self.x_key = sweep.x_key
         self.is_ordered = self.x_key == "k" or _is_numeric(records, self.x_key)
-        other_keys = [key for key in comparison.varied_keys(records) if key != self.x_key]
+        other_keys = [key for key in wording.telling_keys(records) if key != self.x_key]
         measured = [record for record in records if name in record.metrics]
         self.runs: dict[str, list[Record]] = {}  # by the label of their line
         for record in sorted(measured, key=self._x_of) if self.is_ordered else measured:
-            self.runs.setdefault(_label(record, other_keys), []).append(record)
-        self.params = {label: _params(runs[0], other_keys) for label, runs in self.runs.items()}
+            self.runs.setdefault(label_of(record, other_keys), []).append(record)
+        self.params = {
+            label: typed_params(runs[0], other_keys) for label, runs in self.runs.items()
+        }
 
     def merged(self, name: str) -> list[tuple[list[str], Line]]:
         """Return the lines of this metric or of a baseline, each with its labels.
@@ -97,6 +79,12 @@ class _Lines:
                 merged.append(([label], (x, y)))
         return [(sorted(labels), line) for labels, line in merged]
 
+    @property
+    def is_telling(self) -> bool:
+        """Whether a chart of these lines shows more than a table does."""
+        x = {self._x_of(run) for runs in self.runs.values() for run in runs}
+        return len(x) >= FEWEST_POINTS or len(self.runs) >= FEWEST_POINTS
+
     def can_connect(self, x: Sequence[Any]) -> bool:
         return self.is_ordered and len(set(x)) > 1
 
@@ -107,40 +95,102 @@ class _Lines:
         return value if self.is_ordered else comparison.as_override(value)
 
 
-def curves(records: Sequence[Record]) -> Section:
-    """Return a section with a sweep's plots, as plain data in the language of its runs."""
+def curves(records: Sequence[Record], only_telling: bool = False) -> Section:
+    """Draw a sweep's charts.
+
+    Args:
+        records: The runs.
+        only_telling: Whether to leave out the charts that say no more than the table of runs.
+
+    Returns:
+        A section with the charts as plain data in the runs' language. The chart that answers the
+        sweep's question comes first.
+    """
     settings = comparison.settings([record for record in records if not record.failed])
-    winning_params = [tied[0].params for tied in winners(records)]
-    sweep = _Sweep(comparison.declarations(settings), _x_key(settings), winning_params, _Looks())
+    verdicts = conclusion(records).verdicts
+    winning_params = [verdict.winners[0].params for verdict in verdicts if verdict.winners]
+    sweep = _Sweep(comparison.declarations(settings), _x_key(settings), winning_params, Looks())
     by_data = _by_data(settings)
     plotted_sets = {None: settings} if _is_data_key(sweep.x_key) else by_data
-    plots = [
-        _metric_plot(runs, name, sweep, data_name)
-        for name in _plotted_metrics(settings, sweep.declared)
-        for data_name, runs in plotted_sets.items()
-        if any(name in run.metrics for run in runs)
-    ]
+    answered = [verdict.metric for verdict in verdicts]
+    charts = list(_goal_charts(settings, by_data, sweep))
+    for name in _plotted_metrics(settings, sweep.declared, answered):
+        is_main = not charts
+        for data_name, runs in plotted_sets.items():
+            lines = _Lines(runs, name, sweep)
+            # A sweep over k always has a chart against k.
+            is_needed = is_main and sweep.x_key == "k"
+            if lines.runs and (is_needed or lines.is_telling or not only_telling):
+                charts.append(_for_data(_metric_plot(lines, runs, sweep), data_name))
     if comparison.compares_solvers(settings):
         convergence = [
-            plot
+            _for_data(plot, data_name)
             for data_name, runs in by_data.items()
-            for plot in _convergence_plots(runs, data_name, sweep.looks)
+            for plot in convergence_plots(runs, sweep.looks)
         ]
         is_judged = bool(comparison.judged_metrics(settings))
-        plots = [*plots, *convergence] if is_judged else [*convergence, *plots]
-    language = settings[0].language if settings else "en"
-    figures = [_number_long_names(figure, language) for figure in to_plain(plots, language)]
+        charts = [*charts, *convergence] if is_judged else [*convergence, *charts]
+    language = wording.language_of(records)
+    figures = [_number_long_names(figure, language) for figure in to_plain(charts, language)]
     return Section("metrics", [], figures)
 
 
-def _plotted_metrics(records: Sequence[Record], declared: Mapping[str, Metric]) -> list[str]:
-    """Return the metrics that get their own plot, starting with those that pick the winner."""
+def _goal_charts(
+    settings: Sequence[Record], by_data: Mapping[str | None, Sequence[Record]], sweep: _Sweep
+) -> Iterator[Plot | Ranking]:
+    """Yield the charts that show two metrics together, if the sweep's goal names two."""
+    goal = comparison.goal_of(settings)
+    if goal is None:
+        return
+
+    def having(runs: Sequence[Record], names: Sequence[str]) -> list[Record]:
+        return [run for run in runs if set(names) <= run.metrics.keys() & run.declared.keys()]
+
+    for data_name, runs in by_data.items():
+        if goal.rival and (both := having(runs, goal.ranked)):
+            yield _for_data(_pair_plot(both, goal.ranked, sweep), data_name)
+        elif goal.metric and goal.bound and (both := having(runs, list(goal.named)))[1:]:
+            is_ordered = _Lines(both, goal.metric, sweep).is_ordered
+            chart = cost_chart(both, goal.metric, goal.bound, sweep.x_key if is_ordered else None)
+            yield _for_data(chart, data_name)
+    if goal.compare and (both := having(settings, goal.compare)):
+        lines = _Lines(both, goal.compare[0], sweep)
+        has_lines = len(by_data) == 1 and lines.is_ordered and lines.is_telling
+        yield (
+            _pair_plot(both, goal.compare, sweep)
+            if has_lines
+            else matches_chart(both, goal.compare)
+        )
+
+
+def _pair_plot(records: Sequence[Record], pair: Sequence[str], sweep: _Sweep) -> Plot:
+    """Plot two metrics on one axis. The second metric's lines are dashed."""
+    names, measure = wording.pair_names(pair, sweep.declared)
+    series: list[Series] = []
+    for number, name in enumerate(pair):
+        lines = _Lines(records, name, sweep)
+        for labels, line in lines.merged(name):
+            title = join_messages([names[name], _join_labels(labels, lines.params)], ", ")
+            look = sweep.looks[labels[0]] + number * len(COLOURS) if labels[0] else number
+            curve = _metric_curve(lines, lines.runs[labels[0]], title, line, look)
+            series.append(
+                replace(curve, style="dashes") if number and curve.style == "line" else curve
+            )
+    y_title = axis_title(measure or "", lines.metric.unit)
+    title = wording.versus(*names.values())
+    return _plot(title, y_title, series, [], lines, id="comparison")
+
+
+def _plotted_metrics(
+    records: Sequence[Record], declared: Mapping[str, Metric], answered: Sequence[str]
+) -> list[str]:
+    """Return the metrics that get their own plot, starting with those that the answer speaks of."""
     names = comparison.main_metrics(records)
     baselines = {name for name in names if declared.get(name, Metric()).baseline_of in names}
     x_axes = {metric.k_from for metric in declared.values()}
-    judged = comparison.judged_metrics(records)
     plotted = [name for name in names if name not in baselines | x_axes]
-    return sorted(plotted, key=lambda name: name not in judged)
+    first = [*answered, *comparison.judged_metrics(records)]
+    return list(dict.fromkeys([*(name for name in first if name in plotted), *plotted]))
 
 
 def _is_data_key(key: str) -> bool:
@@ -153,7 +203,7 @@ def _is_numeric(records: Sequence[Record], key: str) -> bool:
 
 def _x_key(records: Sequence[Record]) -> str:
     """Choose the key of the x axis. Prefer k, then a number, then any key but the data's."""
-    keys = comparison.varied_keys(records) or ["k"]
+    keys = wording.telling_keys(records) or ["k"]
     return min(keys, key=lambda key: (key != "k", not _is_numeric(records, key), _is_data_key(key)))
 
 
@@ -165,7 +215,7 @@ def _by_data(records: Sequence[Record]) -> Mapping[str | None, Sequence[Record]]
     return {name: [run for run in records if run.data_name == name] for name in names}
 
 
-def _for_data(plot: Plot, data_name: str | None) -> Plot:
+def _for_data(plot: Chart, data_name: str | None) -> Chart:
     """Add the name of the data set to a plot's title and id."""
     if data_name is None:
         return plot
@@ -173,42 +223,37 @@ def _for_data(plot: Plot, data_name: str | None) -> Plot:
     return replace(plot, title=title, id=f"{plot.id}_on_{data_name}")
 
 
-def _params(run: Record, keys: Sequence[str]) -> dict[str, str]:
-    return {key: comparison.as_override(run.params[key]) for key in keys if key in run.params}
-
-
-def _label(run: Record, keys: Sequence[str]) -> str:
-    return " ".join(f"{key}={value}" for key, value in _params(run, keys).items())
-
-
-def _metric_label(name: str, english: str) -> Message:
-    """Return a label that the catalogue of the metric's evaluator can translate."""
-    return Message(f"metric.{name}", "{english}", english=english)
-
-
-def _metric_plot(
-    records: Sequence[Record], name: str, sweep: _Sweep, data_name: str | None
-) -> Plot:
+def _metric_plot(lines: _Lines, records: Sequence[Record], sweep: _Sweep) -> Plot:
     """Plot a metric with a line for each combination of the other keys, and dashed baselines."""
-    lines = _Lines(records, name, sweep)
+    name = lines.name
     series, notes = _metric_series(lines, sweep)
     series += _baseline_series(lines, sweep)
+    goal = comparison.goal_of(records)
+    if goal and goal.bound and goal.bound.metric == name:
+        series.append(bound_line(goal.bound, lines.metric, series))
     y_title, unit_note = _y_title_and_note(records, name, lines.metric)
+    metric = wording.title_of(name, lines.metric)
+    title = Message("sweep_plots.title", "{metric} by {key}", metric=metric, key=sweep.x_key)
+    return _plot(title, y_title, series, [*notes, unit_note], lines, id=name)
+
+
+def _plot(
+    title: str, y_title: str, series: Sequence[Series], notes: Sequence[str], lines: _Lines, id: str
+) -> Plot:
     x = [value for curve in series for value in curve.x]
     y = [value for curve in series for value in curve.y]
-    log_y = lines.metric.unit not in ("share", "dB") and _spans_decades(list(filter(None, y)))
-    plot = Plot(
-        name,
-        sweep.x_key,
+    log_y = lines.metric.unit not in ("share", "dB") and spans_decades(list(filter(None, y)))
+    return Plot(
+        title,
+        lines.x_key,
         y_title,
         series,
-        join_messages([*notes, unit_note, ZERO_HIDDEN if log_y and 0 in y else ""]),
+        join_messages([*notes, ZERO_HIDDEN if log_y and 0 in y else ""]),
         log_x=lines.is_ordered and 0 < 200 * min(x) < max(x),
         log_y=log_y,
         from_zero=lines.metric.unit == "s",
-        id=name,
+        id=id,
     )
-    return _for_data(plot, data_name)
 
 
 def _metric_series(lines: _Lines, sweep: _Sweep) -> tuple[list[Series], list[str]]:
@@ -241,7 +286,7 @@ def _line_name_and_note(lines: _Lines, labels: Sequence[str]) -> tuple[str, str]
     """Return a line's name in the legend, and a sentence for the caption if the line is a tie."""
     name = _join_labels(labels, lines.params)
     if len(labels) == 1:
-        return name or _metric_label(lines.name, lines.metric.heading or lines.name), ""
+        return name or wording.label(lines.name, lines.metric.heading), ""
     tie = Message("sweep_plots.tie", "a tie: {lines}", lines=name)
     if len(tie) > LONGEST_LABEL:  # `_number_long_names` puts such a name into the caption
         return tie, ""
@@ -272,7 +317,7 @@ def _baseline_series(lines: _Lines, sweep: _Sweep) -> list[Series]:
     series: list[Series] = []
     for number, baseline in enumerate(baselines, 1):
         metric = sweep.declared[baseline]
-        title = _metric_label(baseline, metric.title or metric.heading or baseline)
+        title = wording.title_of(baseline, metric)
         distinct = [(labels, x, y) for labels, (x, y) in lines.merged(baseline) if x]
         for labels, x, y in distinct:
             if len(distinct) == 1:  # All the lines share this baseline, so it is grey.
@@ -296,10 +341,7 @@ def _join_labels(
         params: The keys and values behind every label of the plot.
         brief: Whether to leave out each key whose values include those of all the plot's lines.
     """
-    keys = dict.fromkeys(key for label in labels for key in params[label])
-    grid = {key: dict.fromkeys(params[label].get(key, "") for label in labels) for key in keys}
-    lacks_a_key = any("" in values for values in grid.values())
-    if lacks_a_key or prod(map(len, grid.values())) != len(labels):
+    if not (grid := wording.as_grid([params[label] for label in labels])):
         return "; ".join(labels)
     words = [
         f"{key}={','.join(values)}"
@@ -311,85 +353,16 @@ def _join_labels(
 
 def _y_title_and_note(records: Sequence[Record], name: str, metric: Metric) -> tuple[str, str]:
     """Return the y axis's title, and a sentence for the caption if the runs are not comparable."""
-    title = _metric_label(name, metric.title or metric.heading or name)
+    title = wording.title_of(name, metric)
     comparable_sets = alike(records, name)
     if len(comparable_sets) == 1:
-        return _with_unit(title, metric.unit), ""
-    units = {runs[0].declared.get(name, Metric()).unit for runs in comparable_sets}
-    if units == {"share"}:
-        differ = Message("sweep_plots.totals_differ", "totals differ")
-    else:
-        differ = Message("sweep_plots.units_differ", "units differ")
+        return axis_title(title, metric.unit), ""
+    units = {comparison.metric_of(runs[0], name).unit for runs in comparable_sets}
+    differ = wording.UNLIKE["totals" if units == {"share"} else "units"]
     template = "The runs' {differ}, so a higher point need not mean more."
     note = Message("sweep_plots.not_comparable", template, differ=differ)
     unit = join_messages(["%" if metric.unit == "share" else "", differ], ", ")
-    return _with_unit(title, unit), note
-
-
-def _with_unit(title: str, unit: str) -> str:
-    if not unit:
-        return title
-    if unit == "s":
-        return Message("sweep_plots.in_seconds", "{title} (s)", title=title)
-    symbol = "%" if unit == "share" else unit
-    return Message("sweep_plots.with_unit", "{title} ({unit})", title=title, unit=symbol)
-
-
-def _spans_decades(values: Sequence[float]) -> bool:
-    """Return whether a logarithmic axis suits the values. A single tiny value is not enough."""
-    top = max(values, default=0)
-    return top > 0 and 0 < 200 * min(values) < top and 10 * median_low(values) < top
-
-
-def _convergence_plots(
-    records: Sequence[Record], data_name: str | None, looks: _Looks
-) -> list[Plot]:
-    """Plot the solvers' residuals against the passes over the data and against time."""
-    keys = comparison.varied_keys(records)
-    caption = SEED_RANGE if len(runs_of(records[0])) > 1 else ""
-    plots = []
-    for cost, title in CONVERGENCE_TITLES.items():
-        series = []
-        for setting in records:
-            if paths := [path for run in runs_of(setting) if (path := _residual_path(run, cost))]:
-                name = _label(setting, keys) or setting.solver
-                series.append(_convergence_curve(name, paths, looks[name]))
-        if series:
-            plot = Plot(
-                title,
-                COST_TITLES[cost],
-                RESIDUAL,
-                series,
-                caption,
-                log_x=_spans_decades([x for curve in series for x in curve.x]),
-                log_y=True,
-                id=f"convergence_by_{cost}",
-            )
-            plots.append(_for_data(plot, data_name))
-    return plots
-
-
-def _residual_path(run: Record, cost: str) -> Line | None:
-    """Return a solver's cost and residual at each step. A direct solver has a single point."""
-    costs = run.curves.get(f"solver/convergence_{cost}")
-    residuals = run.curves.get("solver/convergence")
-    if costs and residuals and len(costs) == len(residuals):
-        return costs, residuals
-    if {f"solver/{cost}", "solver/residual"} <= run.metrics.keys():
-        return [run.metrics[f"solver/{cost}"]], [run.metrics["solver/residual"]]
-    return None
-
-
-def _convergence_curve(name: str, paths: Sequence[Line], look: int) -> Curve:
-    """Average the paths of the seeds. A path that ends early repeats its last point."""
-    steps = max(len(costs) for costs, _ in paths)
-    padded = [np.pad(path, [(0, 0), (0, steps - len(path[0]))], "edge") for path in paths]
-    x, y = np.swapaxes(padded, 0, 1)
-    y = np.maximum(y, np.finfo(float).eps)  # A logarithmic axis cannot show zero.
-    curve = Curve(name, x.mean(axis=0), y.mean(axis=0), text=[name] * steps, look=look)
-    if len(paths) > 1 and steps <= MOST_ERROR_BARS:
-        return replace(curve, low=y.min(axis=0), high=y.max(axis=0))
-    return curve
+    return Message("sweep_plots.unlike_axis", "{title} ({unit})", title=title, unit=unit), note
 
 
 def _number_long_names(figure: dict[str, Any], language: str) -> dict[str, Any]:

@@ -1,0 +1,118 @@
+"""The short table of a sweep: the columns that its question needs, and its leading rows."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ..base.messages import Message, join_messages
+from ..evaluation.metrics import Metric
+from ..registry.translations import translate
+from . import comparison, tabulation
+from .answer import Conclusion
+from .goal import Goal
+from .likeness import alike
+from .record import Record
+from .verdicts.head_to_head import matches
+from .wording import gap_in_words, language_of, pair_names, telling_keys
+
+MOST_ROWS = 10
+MOST_METRICS = 4
+BEST = Message("brief_table.best", "best")
+TIE = Message("brief_table.tie", "tie")
+MISSED = Message("brief_table.missed", "misses the bound")
+
+
+class BriefTable(NamedTuple):
+    """A table for one screen, in the language of its runs.
+
+    Attributes:
+        header, rows: The headings and the cells. The last column says how each run did.
+        key_count: The number of leading columns that name a run.
+        note: A sentence that counts the rows that are left out, or "".
+    """
+
+    header: list[str]
+    rows: list[list[str]]
+    key_count: int
+    note: str
+
+
+def brief_table(records: Sequence[Record], concluded: Conclusion) -> BriefTable:
+    """Shorten the table of some runs, which must all have finished."""
+    runs = comparison.settings(records)
+    goal = comparison.goal_of(runs) or Goal()
+    language = language_of(records)
+    every = tabulation.text_columns(tabulation.table(records), records)
+    keys = ["run_id", *telling_keys(runs)]
+    kept = ["components"] if len({run.k for run in runs}) > 1 else []
+    names = [*keys, "seeds", *kept, *_metrics(runs, goal, concluded)]
+    columns = {name: every[name] for name in names if name in every}
+    if goal.compare and set(goal.compare) <= comparison.declarations(runs).keys():
+        short_names, measure = pair_names(goal.compare, comparison.declarations(runs))
+        for name, short_name in short_names.items():
+            columns[name][0] = translate(join_messages([short_name, measure or ""]), language)
+    marks = _marks(runs, goal, concluded)
+    columns[""] = ["", *(translate(marks.get(repr(run.params), ""), language) for run in runs)]
+    header, *rows = map(list, zip(*columns.values(), strict=True))
+    note = ""
+    if (count := len(rows) - MOST_ROWS) > 0:
+        rows = [rows[place] for place in sorted(_best_first(runs, marks, concluded)[:MOST_ROWS])]
+        template = "The table leaves out {count:,} row{count:plural}; --verbose prints them all."
+        note = translate(Message("brief_table.left_out", template, count=count), language)
+    return BriefTable(header, rows, len(keys), note)
+
+
+def _metrics(runs: Sequence[Record], goal: Goal, concluded: Conclusion) -> list[str]:
+    """Return the metrics that the goal names, or else those of the answer and a few more."""
+    declared = comparison.declarations(runs)
+    spoken_of = [verdict.metric for verdict in concluded.verdicts if verdict.metric]
+    names = list(goal.named) or list(dict.fromkeys([*spoken_of, *comparison.judged_metrics(runs)]))
+    needs_times = comparison.compares_solvers(runs)
+    if goal.named and not needs_times:
+        return names
+    for name in comparison.main_metrics(runs):
+        is_time = name in declared and declared[name].unit == "s"
+        values = {
+            comparison.rounded(x.metrics.get(name, 0), declared.get(name, Metric())) for x in runs
+        }
+        tells_apart = len(values) > 1 and len(alike(runs, name)) == 1
+        is_useful = tells_apart and (needs_times or not is_time)
+        if is_useful and name not in names and len(names) < MOST_METRICS:
+            names.append(name)
+    return names
+
+
+def _marks(runs: Sequence[Record], goal: Goal, concluded: Conclusion) -> dict[str, str]:
+    """Return the words that say how a run did, by the text of the run's params."""
+    marks: dict[str, str] = {}
+    if goal.compare and not goal.metric and (results := matches(runs, goal.compare)):
+        names, _ = pair_names(goal.compare, comparison.declarations(runs))
+        for result in results:
+            marks[repr(result.run.params)] = TIE
+            if result.winner:
+                metric = comparison.metric_of(result.run, result.winner)
+                words = {
+                    "name": names[result.winner],
+                    "lead": gap_in_words(abs(result.lead), metric),
+                }
+                ahead = Message("brief_table.ahead", "{name} by {lead}", **words)
+                marks[repr(result.run.params)] = ahead
+    else:
+        for best, *tied in concluded.winners:
+            marks |= {repr(run.params): TIE for run in tied} | {repr(best.params): BEST}
+    if bound := goal.bound:
+        marks |= {repr(run.params): MISSED for run in runs if not bound.is_met(run.metrics)}
+    return marks
+
+
+def _best_first(runs: Sequence[Record], marks: dict[str, str], concluded: Conclusion) -> list[int]:
+    """Order the rows by their interest. If nothing won, the rows that miss a bound come first."""
+    name, end = concluded.order or ("", "lower")
+    winning = [run.params for tied in concluded.winners for run in tied]
+
+    def rank(place: int) -> tuple[bool, bool, bool, float]:
+        run = runs[place]
+        is_missed = marks.get(repr(run.params)) is MISSED
+        value = run.metrics.get(name, 0) * (1 if end == "lower" else -1)
+        return run.params not in winning, is_missed == bool(winning), name not in run.metrics, value
+
+    return sorted(range(len(runs)), key=rank)

@@ -1,0 +1,60 @@
+"""Say which runs meet `sweep.require`, when no metric ranks them."""
+
+from collections.abc import Sequence
+
+from ...base.messages import Message
+from ...evaluation.metrics import Metric
+from ..comparison import declarations, k_of
+from ..goal import Bound
+from ..record import Record
+from ..wording import bound_in_words, in_natural_order, settings_in_words, value_of
+from .verdict import Verdict
+
+
+def meeting_bound(runs: Sequence[Record], bound: Bound) -> Verdict:
+    """Name the smallest k that meets the bound if more components help, and else the misses."""
+    name = bound.metric
+    order = name, bound.end
+    meeting = [run for run in runs if bound.is_met(run.metrics)]
+    missing = [run for run in runs if not bound.is_met(run.metrics)]
+    if not meeting:
+        return Verdict([unmet_bound(runs, bound)], metric=name, order=order)
+    words = {"bound": bound_of(runs, bound), "total": len(runs)}
+    k_varies = len({run.params.get("k") for run in runs}) > 1
+    if k_varies and max(k_of(run, name) for run in meeting) == max(k_of(x, name) for x in runs):
+        least = min(k_of(run, name) for run in meeting)
+        smallest = in_natural_order([run for run in meeting if k_of(run, name) == least], name)
+        sentence = Message(
+            "bound.smallest_k",
+            "The smallest k with {bound} is {runs} ({value}), for {features:,} features.",
+            runs=settings_in_words(smallest, runs, name),
+            value=value_of(smallest[0], name),
+            features=smallest[0].n_features,
+            **words,
+        )
+        return Verdict([sentence], metric=name, order=order, winners=smallest)
+    if missing:
+        template = "{count:,} of {total:,} runs have {bound}, and the misses are {runs}."
+        named = settings_in_words(missing, runs, name)
+        sentence = Message("bound.some", template, count=len(meeting), runs=named, **words)
+    else:
+        sentence = Message("bound.all", "Every run has {bound}.", **words)
+    return Verdict([sentence], metric=name, order=order)
+
+
+def unmet_bound(runs: Sequence[Record], bound: Bound) -> Message:
+    """Say that no run meets the bound, and which run comes nearest."""
+    name = bound.metric
+    words = {"bound": bound_of(runs, bound)}
+    measured = [run for run in runs if name in run.metrics]
+    if not measured:
+        return Message("bound.not_measured", "No run has {bound}.", **words)
+    nearest = min(measured, key=lambda run: abs(run.metrics[name] - bound.limit))
+    template = "No run has {bound}: the nearest gets {value}, with {run}."
+    run = settings_in_words([nearest], runs, name)
+    return Message("bound.none", template, value=value_of(nearest, name), run=run, **words)
+
+
+def bound_of(runs: Sequence[Record], bound: Bound) -> Message:
+    """Return the bound in words, with the title and the unit that these runs declare."""
+    return bound_in_words(bound, declarations(runs).get(bound.metric, Metric()))

@@ -1,0 +1,88 @@
+"""Say how a metric changes over runs that nothing ranks."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...base.messages import Message
+from ..comparison import is_tie, k_of, metric_of
+from ..record import Record
+from ..repeats import runs_of
+from ..wording import in_natural_order, settings_in_words, title_of, value_of
+from .verdict import Verdict
+
+LEAST_BEND = 0.1  # of the whole change: a curve that is nearer to a straight line has no knee
+NO_WINNER = Message(
+    "description.no_winner",
+    "No run is called the best, because no outcome was measured. Add data.label or data.target, "
+    "or choose a metric with sweep.metric.",
+)
+
+
+def along_k(runs: Sequence[Record], name: str) -> Verdict:
+    """Say how a metric changes from the smallest k to the largest, and where its gains slow."""
+    runs = in_natural_order(runs, name)
+    metric = metric_of(runs[0], name)
+    ending = ""
+    if knee := _knee(runs, name):
+        template = ", and changes more slowly after k={k} ({value})"
+        ending = Message(
+            "description.knee", template, k=k_of(knee, name), value=value_of(knee, name)
+        )
+    sentence = _range(runs, [runs[0]], [runs[-1]], name, ending)
+    order = (name, metric.better) if metric.better else None
+    return Verdict([sentence], metric=name, order=order)
+
+
+def across_runs(runs: Sequence[Record], name: str) -> Verdict:
+    """Give a metric's lowest and highest values, with their runs."""
+    values = [run.metrics[name] for run in runs]
+    lowest = [run for run in runs if is_tie(run.metrics[name], min(values))]
+    highest = [run for run in runs if is_tie(run.metrics[name], max(values))]
+    return Verdict([_range(runs, lowest, highest, name)], metric=name)
+
+
+def of_seeds(setting: Record, name: str) -> Verdict:
+    """Say how sure the value of a setting is, when there is no other setting to rank it against."""
+    sentence = Message(
+        "description.seeds",
+        "The {title} is {value}, over {seeds} seeds.",
+        title=title_of(name, metric_of(setting, name)),
+        value=value_of(setting, name),
+        seeds=len(runs_of(setting)),
+    )
+    return Verdict([sentence], metric=name)
+
+
+def _range(
+    runs: Sequence[Record],
+    first: Sequence[Record],
+    last: Sequence[Record],
+    name: str,
+    ending: str = "",
+) -> Message:
+    title = title_of(name, metric_of(first[0], name))
+    start = value_of(first[0], name)
+    if all(is_tie(run.metrics[name], first[0].metrics[name]) for run in runs):
+        template = "The {title} is {value} in every run."
+        return Message("description.constant", template, title=title, value=start)
+    return Message(
+        "description.range",
+        "The {title} goes from {start} with {first} to {stop} with {last}{ending}.",
+        title=title,
+        start=start,
+        first=settings_in_words(first, runs, name),
+        stop=value_of(last[0], name),
+        last=settings_in_words(last, runs, name),
+        ending=ending,
+    )
+
+
+def _knee(runs: Sequence[Record], name: str) -> Record | None:
+    """Return the run that lies farthest beyond the straight line from the first run to the last."""
+    k = np.array([k_of(run, name) for run in runs], float)
+    values = np.array([run.metrics[name] for run in runs])
+    if k[0] == k[-1] or is_tie(values[0], values[-1]):
+        return None
+    ahead = (values - values[0]) / (values[-1] - values[0]) - (k - k[0]) / (k[-1] - k[0])
+    return runs[int(ahead.argmax())] if ahead.max() > LEAST_BEND else None

@@ -1,0 +1,165 @@
+"""Compare two metrics with each other: in every run, or each at its own best setting."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ...base.messages import Message, join_messages
+from ..comparison import declarations, is_tie, metric_of
+from ..goal import End
+from ..intervals import Difference, difference, logged_difference
+from ..record import Record
+from ..wording import gap_in_words, pair_names, settings_in_words, value_of
+from .best_run import best_of_grid, interval_in_words
+from .ranking import Ranking, without
+from .verdict import Verdict
+
+UNTESTED = Message(
+    "head_to_head.untested",
+    "These metrics have no values by fold, so a small lead may be luck.",
+)
+
+
+class Match(NamedTuple):
+    """Two metrics in one run.
+
+    Attributes:
+        run: The run.
+        lead: The first metric's lead over the second. A positive lead is a better value.
+        interval: That lead with its interval, if the folds give an interval.
+        winner: The name of the metric that is clearly better, or "" for a tie.
+    """
+
+    run: Record
+    lead: float
+    interval: Difference | None
+    winner: str
+
+
+def match(first: Record, second: Record, pair: Sequence[str]) -> Match:
+    """Compare the first metric of `pair` in one run with the second metric in another run."""
+    name, other = pair
+    end = metric_of(first, name).better or "higher"
+    values = first.metrics[name], second.metrics[other]
+    lead = values[0] - values[1] if end == "higher" else values[1] - values[0]
+    gap = difference(first, second, name, other)
+    is_clear = not is_tie(*values) and (gap is None or gap.is_clear)
+    winner = (name if lead > 0 else other) if is_clear else ""
+    return Match(first, lead, gap and gap.towards(end), winner)
+
+
+def matches(runs: Sequence[Record], pair: Sequence[str]) -> list[Match]:
+    """Compare two metrics in each run that has both."""
+    return [match(run, run, pair) for run in runs if set(pair) <= run.metrics.keys()]
+
+
+def in_every_run(runs: Sequence[Record], pair: Sequence[str]) -> Verdict:
+    """Say in which runs one metric beats the other, and where its lead is largest."""
+    every = matches(runs, pair)
+    if not any(x.winner == pair[0] for x in every) and any(x.winner for x in every):
+        return in_every_run(runs, pair[::-1])
+    name, other = pair
+    names, measure = pair_names(pair, declarations(runs))
+    wins = [x for x in every if x.winner == name]
+    losses = [x for x in every if x.winner == other]
+    words = {"first": names[name], "second": names[other], "total": len(every)}
+    details: list[str] = [] if all(x.interval for x in every) else [UNTESTED]
+    order = _order_by_lead(every[0].run, pair)
+    if not wins:
+        template = "{first} and {second} tie in every run: no difference is clear."
+        sentence = Message("head_to_head.all_tie", template, **words)
+        return Verdict([sentence], details, name, order)
+
+    top = max(wins, key=lambda x: _size(x, pair))
+    top_run = settings_in_words([top.run], runs, name)
+    sentence = Message(
+        "head_to_head.wins",
+        "{first} beats {second} in {count:,} of {total:,} run{total:plural}, by up to {lead}: "
+        "{value} against {other_value} with {run}.",
+        count=len(wins),
+        lead=gap_in_words(top.lead, metric_of(top.run, name)),
+        value=_measured(measure, value_of(top.run, name)),
+        other_value=value_of(top.run, other),
+        run=top_run,
+        **words,
+    )
+    headlines: list[str] = [sentence]
+    if losses:
+        template = "{second} beats {first} with {runs}."
+        lost = settings_in_words([x.run for x in losses], runs, name)
+        headlines.append(Message("head_to_head.losses", template, runs=lost, **words))
+    for section in top.run.sections:
+        if name in section.metrics and section.details:
+            template = "{run}: {finding}"
+            finding = section.details[0]
+            headlines.append(Message("head_to_head.why", template, run=top_run, finding=finding))
+    if ties := [x.run for x in every if not x.winner]:
+        template = "{first} and {second} tie with {runs}."
+        tied = settings_in_words(ties, runs, name)
+        details.append(Message("head_to_head.ties", template, runs=tied, **words))
+    if top.interval:
+        template = "The largest lead is {lead}, on the same held-out rows."
+        lead = interval_in_words(top.interval, top.run, name)
+        details.append(Message("head_to_head.largest_lead", template, lead=lead))
+    return Verdict(headlines, details, name, order, [top.run], figure_count=len(pair))
+
+
+def at_their_best(first: Ranking, second: Ranking) -> Verdict:
+    """Compare the winners by two metrics. Both rankings must have a candidate."""
+    ahead, behind = sorted([first, second], key=lambda ranking: ranking.loss(ranking.best))
+    pair = ahead.name, behind.name
+    result = match(ahead.best, behind.best, pair)
+    names, measure = pair_names(pair, declarations([ahead.best, behind.best]))
+    words = {
+        "first": names[ahead.name],
+        "second": names[behind.name],
+        "value": _measured(measure, value_of(ahead.best, ahead.name)),
+        "other_value": value_of(behind.best, behind.name),
+        "run": settings_in_words([ahead.best], ahead.runs, ahead.name),
+        "other_run": settings_in_words([behind.best], behind.runs, behind.name),
+    }
+    template = "{first} gets {value} with {run}, and {second} gets {other_value} with {other_run}"
+    scores = Message("head_to_head.scores", template, **words)
+    if result.winner:
+        template = "{first} beats {second}: at their best, {scores}."
+        sentence = Message("head_to_head.best_wins", template, scores=scores, **words)
+    else:
+        template = "{first} and {second} tie: at their best, {scores}."
+        sentence = Message("head_to_head.best_tie", template, scores=scores, **words)
+    test: str = UNTESTED
+    if result.interval:
+        template = "At their best, {first} leads {second} by {lead}, on the same folds."
+        lead = interval_in_words(result.interval, ahead.best, ahead.name)
+        test = Message("head_to_head.best_lead", template, lead=lead, **words)
+    leading, trailing = best_of_grid(ahead), best_of_grid(behind)
+    winners = list(leading.winners)
+    if not result.winner:
+        winners += without([behind.best], winners)
+    return Verdict(
+        [sentence, *leading.headlines],
+        [*trailing.headlines, test, *leading.details, *trailing.details],
+        ahead.name,
+        leading.order,
+        winners,
+        is_optimistic=leading.is_optimistic,
+    )
+
+
+def _measured(measure: str | None, value: str) -> str:
+    return join_messages([measure or "", value])
+
+
+def _size(result: Match, pair: Sequence[str]) -> float:
+    """Return a lead in a form that can be compared across data sets with different units."""
+    if metric_of(result.run, pair[0]).unit == "share":
+        return result.lead
+    return result.lead / max(abs(result.run.metrics[name]) for name in pair)
+
+
+def _order_by_lead(run: Record, pair: Sequence[str]) -> tuple[str, End]:
+    """Return the logged metric that puts the largest lead first, or else the first metric."""
+    end = metric_of(run, pair[0]).better or "higher"
+    if name := logged_difference(run, *pair):
+        return name, end
+    if name := logged_difference(run, *pair[::-1]):
+        return name, "lower" if end == "higher" else "higher"
+    return pair[0], end

@@ -1,0 +1,42 @@
+"""One part of a sweep's answer."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from ...base.messages import Message
+from ..goal import End
+from ..record import Record
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What one set of runs shows about one question.
+
+    Attributes:
+        headlines: The sentences that answer the question. The first can stand alone.
+        details: The sentences that qualify the answer.
+        metric: The metric that the first sentence speaks of.
+        order: The metric and its end by which the runs are best sorted, if there is such a metric.
+        winners: The run that the first sentence names, followed by the runs that tie with it.
+        figure_count: How many figures of the evaluator that owns `metric` explain the answer.
+        is_optimistic: Whether the winner was chosen on the same folds that score it.
+    """
+
+    headlines: Sequence[str]
+    details: Sequence[str] = ()
+    metric: str = ""
+    order: tuple[str, End] | None = None
+    winners: Sequence[Record] = ()
+    figure_count: int = 1
+    is_optimistic: bool = False
+
+    def within(self, scope: str) -> "Verdict":
+        """Return the verdict with the name of its set of runs before each sentence."""
+        if not scope:
+            return self
+
+        def scoped(lines: Sequence[str]) -> list[str]:
+            template = "{scope}: {sentence}"
+            return [Message("verdict.scoped", template, scope=scope, sentence=x) for x in lines]
+
+        return replace(self, headlines=scoped(self.headlines), details=scoped(self.details))

@@ -1,0 +1,56 @@
+"""The labels, looks and axes that all the charts of a sweep share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import median_low
+from typing import Any
+
+from pcalab.api import Message, Metric, Series
+from pcalab.api.outputs import Record, comparison
+
+Line = tuple[list[Any], list[float]]  # the x and y values
+
+
+@dataclass(frozen=True)
+class Curve(Series):
+    look: int | None = None  # picks the marker and the colour in `palette.look_of`
+
+
+class Looks(dict[str, int]):
+    """Numbers the labels, so that each label keeps its colour and marker in all the plots."""
+
+    def __missing__(self, label: str) -> int:
+        return self.setdefault(label, len(self))
+
+
+def typed_params(run: Record, keys: Sequence[str]) -> dict[str, str]:
+    """Return a run's values of these keys, as a user would type them."""
+    return {key: comparison.as_override(run.params[key]) for key in keys if key in run.params}
+
+
+def label_of(run: Record, keys: Sequence[str]) -> str:
+    """Return a text such as `solver=eig k=2`."""
+    return " ".join(f"{key}={value}" for key, value in typed_params(run, keys).items())
+
+
+def scale_of(metric: Metric) -> int:
+    """Return the factor by which a metric is drawn. Shares are drawn as percentages."""
+    return 100 if metric.unit == "share" else 1
+
+
+def axis_title(title: str, unit: str) -> str:
+    """Add a metric's unit to the title of its axis."""
+    if not unit or unit == title:
+        return title
+    if unit == "s":
+        return Message("sweep_plots.in_seconds", "{title} (s)", title=title)
+    if " " in unit:  # A unit of several words is an English phrase, which a translation leaves out.
+        return Message("sweep_plots.described_unit", "{title} ({unit})", title=title, unit=unit)
+    symbol = "%" if unit == "share" else unit
+    return Message("sweep_plots.with_unit", "{title} ({unit})", title=title, unit=symbol)
+
+
+def spans_decades(values: Sequence[float]) -> bool:
+    """Return whether a logarithmic axis suits the values. A single tiny value is not enough."""
+    top = max(values, default=0)
+    return top > 0 and 0 < 200 * min(values) < top and 10 * median_low(values) < top

@@ -1,0 +1,126 @@
+"""Choose what a sweep's page shows first."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from pcalab.api import Failure, Message, Plot, Results, UserError, scatter
+from pcalab.api.outputs import (
+    Conclusion,
+    Record,
+    comparison,
+    conclusion,
+    in_strips,
+    runs_of,
+    to_plain,
+    translate,
+    wording,
+)
+
+from .sweep_plots import curves
+
+Figure = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class SweepOverview:
+    """The content of a sweep's page, in the language of its runs.
+
+    Attributes:
+        question: The page's heading, or "" if the sweep states no question.
+        headlines: The sentences for the first screen. The first sentence is the answer.
+        details: The rest of the answer.
+        main_figures: The one to three figures for the first screen, as plain data. The first is the
+            main figure. The others may be the very figures that `featured` has in its sections.
+        other_charts: The sweep's other charts, without those that say no more than its table.
+        featured: The run whose own figures the page shows, or None if no run finished.
+        featured_title: A heading that names the featured run, and says why it was chosen.
+    """
+
+    question: str
+    headlines: list[str]
+    details: list[str]
+    main_figures: list[Figure]
+    other_charts: list[Figure]
+    featured: Record | None
+    featured_title: str
+
+
+def sweep_overview(results: Results) -> SweepOverview:
+    """Return the answer of a sweep, with the figures that show it."""
+    records = results.records
+    concluded = conclusion(records)
+    charts = curves(records, only_telling=True).figures
+    fitted = [record for record in records if record.k and not record.failed]
+    main_figures = charts[:1]
+    featured = None
+    title = ""
+    if fitted:
+        settings = comparison.settings(fitted)
+        chosen = concluded.winners[0][0] if concluded.winners else settings[-1]
+        featured = _with_figures(results, chosen)
+        title = translate(_title(chosen, settings, concluded), featured.language)
+        main_figures += _explaining_figures(featured, concluded)
+        if not charts:  # Two runs are best seen side by side.
+            main_figures = _scores_of_each(results, settings[:2]) or main_figures
+    return SweepOverview(
+        concluded.question,
+        concluded.headlines,
+        concluded.details,
+        main_figures,
+        charts[1:],
+        featured,
+        title,
+    )
+
+
+def _with_figures(results: Results, setting: Record) -> Record:
+    """Load the figures of a setting's first run. The run has no figures if its files are gone."""
+    run = runs_of(setting)[0]
+    with suppress(UserError, Failure):
+        return next(result.record for result in results if result["run_id"] == run.run_id)
+    return run
+
+
+def _title(chosen: Record, settings: Sequence[Record], concluded: Conclusion) -> Message:
+    run = wording.settings_in_words([chosen], settings)
+    goal = comparison.goal_of(settings)
+    if not concluded.winners:
+        return Message("sweep_plots.last_run", "The last run: {run}", run=run)
+    if goal and goal.compare and not goal.metric:
+        return Message("sweep_plots.largest_lead", "The run with the largest lead: {run}", run=run)
+    return Message("sweep_plots.best_run", "The best run: {run}", run=run)
+
+
+def _explaining_figures(featured: Record, concluded: Conclusion) -> list[Figure]:
+    """Return the winner's first figures, from the evaluator that owns the answer's metric."""
+    verdict = next((verdict for verdict in concluded.verdicts if verdict.winners), None)
+    for section in featured.sections:
+        if verdict and verdict.metric in section.metrics:
+            return section.figures[: verdict.figure_count]
+    return []
+
+
+def _scores_of_each(results: Results, settings: Sequence[Record]) -> list[Figure]:
+    """Draw the first two components of each setting."""
+    figures = []
+    for setting in settings:
+        record = _with_figures(results, setting)
+        if (space := record.space) is None:
+            return []
+        points = space.points
+        scores = np.asarray(points.scores)[:, :2]
+        if scores.shape[1] == 1:
+            scores = np.column_stack([scores, in_strips(np.zeros(len(scores)))])
+        column = points.columns.get(points.colour, {})
+        labels = np.array(column["levels"], object)[column["codes"]] if "levels" in column else None
+        series = scatter(scores, np.array(points.names, object), labels)
+        run = wording.settings_in_words([setting], settings)
+        title = Message("sweep_plots.scores", "Scores with {run}", run=run)
+        x_title, y_title, *_ = *space.titles, ""
+        plot = Plot(title, x_title, y_title, series, id=f"scores {run}", legend_title=points.colour)
+        figures.append(to_plain(plot, record.language))
+    return figures
