@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from ..base.errors import Failure
+from ..base.messages import percent
 from ..data.blocks import Array, Block
 from ..data.dataset import Dataset
 from ..fitting.contracts import Fitted
@@ -69,7 +70,7 @@ def feature_covariances(model: Model, mixing: Array) -> Array:
 
 
 def _title(name: str, share: float | None) -> str:
-    return name if share is None else f"{name} ({share:.1%})"
+    return name if share is None else f"{name} ({percent(share)})"
 
 
 def _columns(head: Fitted[Head], batch: Batch) -> Array:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..base.messages import Message, join_messages
+from ..base.messages import Message, join_messages, percent
 from ..base.threads import one_blas_thread
 from ..data import blocks
 from ..data.blocks import Array
@@ -30,7 +30,7 @@ def overview(inputs: OverviewInputs, most_cells: int = MOST_CELLS) -> tuple[Spac
     inputs = replace(inputs, model=model)
     count = min(model.k, most_cells // min(len(data), MOST_POINTS))
     shares = model.explained_variance_ratio[:count]
-    titles = [f"{model.prefix}{j} ({share:.1%})" for j, share in enumerate(shares, 1)]
+    titles = [f"{model.prefix}{j} ({percent(share)})" for j, share in enumerate(shares, 1)]
     principal = model.method.plugin.principal
     weights = None
     features = np.arange(0)
@@ -164,7 +164,8 @@ def _directions(model: Model, data: Dataset) -> Plot:
     caption = Message("overview.directions_caption", template)
     across, up = model.prepared_features
     id = "the_data_and_its_principal_directions"
-    return Plot(title, across, up, series, caption, equal=True, id=id)
+    classes = "" if data.labels is None else data.label_name
+    return Plot(title, across, up, series, caption, equal=True, id=id, legend_title=classes)
 
 
 def _pictures(data: Dataset, model: Model, shape: tuple[int, ...]) -> Pictures:

@@ -47,7 +47,7 @@ class Clusters(Evaluator):
         data = context.data
         has_outcome = data.labels is not None or data.targets is not None
         has_plain_rows = not data.rowless and data.weights is None
-        if has_outcome or not has_plain_rows or len(data) < 10:
+        if has_outcome or not has_plain_rows or len(data) < 10 or context.in_time_order:
             return None
         text = '"also=[clusters]" sorts the rows into clusters, and says what marks each.'
         return Message("clusters.suggestion", text)
@@ -77,7 +77,7 @@ class Clusters(Evaluator):
             of_all_rows = clusters_of(_scores(model, data), head.state)
         table = profiles(training, clusters, count)
 
-        findings = [verdict(separation, np.unique(clusters, return_counts=True)[1])]
+        headline, findings = verdict(separation, np.unique(clusters, return_counts=True)[1])
         for number in np.unique(clusters).tolist():
             rows = np.flatnonzero(clusters == number)
             typical = _typical_rows(training, scores, rows)
@@ -86,6 +86,8 @@ class Clusters(Evaluator):
         if len(counts) > 1:
             figures.append(silhouette_plot(separation))
         return Evaluation(
+            headline=headline,
+            axes=_separating_axes(scores, clusters) if separation.is_significant else (),
             metrics={
                 "clusters/silhouette": separation.silhouettes[separation.best],
                 "clusters/count": count,
@@ -132,6 +134,20 @@ class Clusters(Evaluator):
 def _scores(model: Model, data: Dataset) -> Array:
     blocks = data.rows.stored(data.rows.step(dense=not model.keeps_sparse))
     return np.concatenate([model.project(model.prepare(x)) for x in blocks], dtype=float)
+
+
+def _separating_axes(scores: Array, clusters: Array) -> list[int]:
+    """Return the two components along which the clusters differ most, counted from 1.
+
+    The result is empty if the first two components hold most of the variance between the clusters.
+    """
+    mean = scores.mean(axis=0)
+    between = np.zeros(scores.shape[1])
+    for number, size in zip(*np.unique(clusters, return_counts=True), strict=True):
+        between += size * np.square(scores[clusters == number].mean(axis=0) - mean)
+    if between[:2].sum() >= between.sum() / 2:
+        return []
+    return sorted((np.argsort(-between)[:2] + 1).tolist())
 
 
 def _typical_rows(data: Dataset, scores: Array, rows: Array) -> Array:

@@ -17,9 +17,10 @@ Corner = tuple[int, float]  # the number of a tip, and a height
 
 def silhouette_plot(separation: Separation) -> Plot:
     counts = separation.counts
+    chance = Message("clusters.by_chance", "By chance")
     series = [
         Series(Message("clusters.these_rows", "These rows"), counts, separation.silhouettes),
-        Series(Message("clusters.by_chance", "By chance"), counts, separation.by_chance, "dashes"),
+        Series(chance, counts, separation.by_chance, "dashes", tone="neutral"),
     ]
     return Plot(
         Message("clusters.silhouette_title", "Silhouette by count of clusters"),
@@ -44,10 +45,14 @@ def dendrogram(tree: Tree, clusters: Array, data: Dataset) -> Plot:
     paths[1] = [*((place, np.nan) for place in range(len(tips))), *paths[1]]
     series = []
     for number, path in paths.items():
-        name = Message("clusters.between", "Between clusters")
+        x = [names[place] for place, _ in path]
+        y = [height for _, height in path]
         if number:
             name = Message("clusters.cluster", "Cluster {number}", number=number)
-        series.append(Series(name, [names[x] for x, _ in path], [y for _, y in path], "branches"))
+            series.append(Series(name, x, y, "branches"))
+        else:
+            name = Message("clusters.between", "Between clusters")
+            series.append(Series(name, x, y, "branches", tone="neutral"))
     caption = [Message("clusters.joins", "The higher two branches join, the more they differ.")]
     if len(tips) < len(data):
         text = "Only the top is drawn: a tip such as A +3 holds the row A and 3 more."

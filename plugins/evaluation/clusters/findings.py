@@ -14,8 +14,12 @@ CLEAR_LEAD = 0.03  # a count stands out if its silhouette leads the next best by
 MOST_FEATURES = 4  # that a sentence names as high, and as low
 
 
-def verdict(separation: Separation, sizes: Array) -> str:
-    """Say whether clusters of these sizes are clear, weak or no better than chance."""
+def verdict(separation: Separation, sizes: Array) -> tuple[Message, list[str]]:
+    """Say whether clusters of these sizes are clear, weak or no better than chance.
+
+    Returns:
+        The headline, and the sentences that support it.
+    """
     best = separation.best
     count = separation.counts[best]
     p = separation.p[best]
@@ -23,33 +27,34 @@ def verdict(separation: Separation, sizes: Array) -> str:
     is_only_count = len(separation.counts) == 1
     evidence = Message(
         "clusters.evidence",
-        "silhouette {silhouette:.2f}, where chance gives {chance:.2f}; p {relation} {p:.2f}",
+        "silhouette {silhouette:.2f}, against {chance:.2f} by chance",
         silhouette=separation.silhouettes[best],
         chance=chance,
-        relation="≤" if p <= 1 / (DRAWS + 1) else "=",
-        p=p,
     )
-    if p > LEVEL:
-        return _no_clusters(count, evidence, is_only_count)
+    template = "The test against simulated data without clusters gives p {relation} {p:.2f}."
+    relation = "≤" if p <= 1 / (DRAWS + 1) else "="
+    details: list[str] = [Message("clusters.test", template, relation=relation, p=p)]
+    if not separation.is_significant:
+        template = "The {count} clusters that are listed only divide the rows for convenience."
+        details.append(Message("clusters.convenience", template, count=count))
+        return _no_clusters(count, evidence, is_only_count), details
+
     outlying = sizes[sizes < FEWEST_MEMBERS]
     count -= len(outlying)
     if separation.tested_silhouettes[best] - chance >= CLEAR_GAIN * (1 - chance):
         template = "The rows form {count} clear clusters ({evidence})."
-        sentence = Message("clusters.clear", template, count=count, evidence=evidence)
+        headline = Message("clusters.clear", template, count=count, evidence=evidence)
     else:
-        template = (
-            "The rows form {count} weak clusters ({evidence}). They may overlap, or be parts of "
-            "one cloud that is skewed or flat."
-        )
-        sentence = Message("clusters.weak", template, count=count, evidence=evidence)
+        template = "The rows form {count} weak clusters ({evidence})."
+        headline = Message("clusters.weak", template, count=count, evidence=evidence)
+        text = "Weak clusters may overlap, or be parts of one cloud that is skewed or flat."
+        details.append(Message("clusters.may_overlap", text))
     if len(outlying):
-        template = (
-            "That leaves {rows:,} outlying row{rows:plural}, listed below as further clusters."
-        )
-        return join_messages(
-            [sentence, Message("clusters.outlying", template, rows=outlying.sum())]
-        )
-    return sentence if is_only_count else join_messages([sentence, _runner_up(separation)])
+        template = "The further clusters hold only {rows:,} outlying row{rows:plural}."
+        details.append(Message("clusters.outlying", template, rows=outlying.sum()))
+    elif not is_only_count:
+        details.append(_runner_up(separation))
+    return headline, details
 
 
 def describe_cluster(
@@ -103,15 +108,13 @@ def sample_notes(tree: Tree, separation: Separation) -> list[str]:
     return [join_messages(notes)] if notes else []
 
 
-def _no_clusters(count: int, evidence: Message, is_only_count: bool) -> str:
+def _no_clusters(count: int, evidence: Message, is_only_count: bool) -> Message:
     if is_only_count:
-        template = "There are no clusters to speak of at a count of {count} ({evidence})."
-        sentence = Message("clusters.none_at_count", template, count=count, evidence=evidence)
-    else:
-        template = "There are no clusters to speak of ({evidence})."
-        sentence = Message("clusters.none", template, evidence=evidence)
-    template = "The {count} below only divide the rows for convenience."
-    return join_messages([sentence, Message("clusters.convenience", template, count=count)])
+        template = "The rows do not form {count} real clusters ({evidence})."
+        return Message("clusters.none_at_count", template, count=count, evidence=evidence)
+    return Message(
+        "clusters.none", "The rows form no real clusters ({evidence}).", evidence=evidence
+    )
 
 
 def _runner_up(separation: Separation) -> Message:
@@ -120,12 +123,12 @@ def _runner_up(separation: Separation) -> Message:
     count = separation.counts[second]
     if widths[separation.best] - widths[second] >= CLEAR_LEAD:
         template = (
-            "That count stands out: at the next best, {count} clusters have a silhouette of "
-            "{silhouette:.2f}."
+            "The number of clusters is clear: the next best choice, {count} clusters, has a "
+            "silhouette of {silhouette:.2f}."
         )
         return Message("clusters.stands_out", template, count=count, silhouette=widths[second])
     template = (
-        "The count is a close call: {count} clusters have a silhouette of {silhouette:.2f} "
-        "(clusters.count={count})."
+        "The number of clusters is a close call: clusters.count={count} gives a silhouette of "
+        "{silhouette:.2f}."
     )
     return Message("clusters.close_call", template, count=count, silhouette=widths[second])

@@ -38,6 +38,11 @@ class Separation:
         """The index of the count with the highest silhouette, preferring significant counts."""
         return int(np.lexsort((-self.silhouettes, ~(self.p <= LEVEL)))[0])
 
+    @property
+    def is_significant(self) -> bool:
+        """Whether the best count of clusters beats chance."""
+        return bool(self.p[self.best] <= LEVEL)
+
 
 def measure_separation(
     context: Context, scores: Array, tree: Tree, counts: Sequence[int]

@@ -27,12 +27,12 @@ from pcalab.api import (
 )
 
 from .drivers import drivers_column
-from .figures import MEANING, control_chart, distance_plot
-from .findings import alarms_in_time, count_outside, furthest_rows
+from .figures import control_chart, distance_plot
+from .findings import alarms_in_time, count_outliers, describe_limits, furthest_rows
 from .head import fit_limits
 from .judging import distance_limits, rules_for
 from .known_faults import faulty_rows, score_alarms
-from .limits import gross_limit, held_out_distances, set_limits
+from .limits import FEWEST_UNITS, gross_limit, held_out_distances, set_limits
 from .screening import Screened, screen
 
 
@@ -53,8 +53,12 @@ class Outliers(Evaluator):
         return [self.truth] if self.truth else []
 
     def suggestion(self, context: Context) -> str | None:
-        if context.data.rowless:
+        data = context.data
+        if data.rowless or data.weights is not None or len(data) < FEWEST_UNITS:
             return None
+        if context.in_time_order:
+            text = '"also=[outliers]" draws a control chart, and finds the unusual rows.'
+            return Message("outliers.suggest_chart", text)
         return Message("outliers.suggestion", '"also=[outliers]" finds the unusual rows.')
 
     def evaluate(self, context: Context) -> Evaluation:
@@ -71,7 +75,7 @@ class Outliers(Evaluator):
         report = self._report(context, data, screened, limits, faulty, scored)
         flagged = screened.positions[screened.flagged]
 
-        findings = list(report.findings)
+        findings = [*report.findings, describe_limits(limits, self.rate)]
         if not context.method:
             known = np.flatnonzero(np.isin(sampled, flagged))
             rows = sample.data.rows.load()
@@ -93,7 +97,6 @@ class Outliers(Evaluator):
                 percent=100 * self.rate,
             ),
             heads={"limits": fit_limits(context, rules)},
-            flagged=data.as_read(flagged),
         )
 
     def evaluate_test(self, context: Context) -> Evaluation:
@@ -125,13 +128,13 @@ class Outliers(Evaluator):
         ids = data.row_names(screened.positions)
         flagged = len(screened.flagged)
         in_time = slice(None, None, -1 if data.is_newest_first else 1)
-        figures = [distance_plot(screened, ids, context.seed)]
-        findings = [count_outside(flagged, len(data), limits, self.rate)]
+        figures = [distance_plot(data, screened, ids, context.seed)]
+        headline: str = count_outliers(screened, ids, len(data), self.rate)
+        findings: list[str] = [furthest_rows(screened, ids, context.final)]
         if context.in_time_order or data.dates(screened.positions):
             figures.insert(0, control_chart(data, screened.positions, screened.excess))
             if flagged:
                 findings.append(alarms_in_time(screened, ids, in_time))
-        findings += [furthest_rows(screened, ids, context.final), MEANING]
         is_partial = len(ids) < len(data)
         if is_partial:
             text = "To fit in memory, the table lists only sampled and flagged rows."
@@ -145,11 +148,15 @@ class Outliers(Evaluator):
                 excess[screened.positions[np.isnan(screened.held_out[0])]] = np.nan
             rows = np.flatnonzero(scored)[in_time]
             scores = score_alarms(faulty[rows], alarms[rows], excess[rows], context.in_time_order)
+            findings = [*scores.findings, headline, *findings]
+            headline = scores.headline
         return Evaluation(
             {"outliers/flagged": float(flagged), **scores.metrics},
+            headline=headline,
             tables={"outliers": _table(context.final, screened, limits, ids)},
             figures=figures,
-            findings=[*scores.findings, *findings],
+            findings=findings,
+            flagged=data.as_read(screened.positions[screened.flagged]),
             declared={"outliers/flagged": Metric(heading="flagged"), **scores.declared},
         )
 

@@ -4,44 +4,41 @@ import numpy as np
 
 from pcalab.api import MOST_POINTS, Array, Dataset, Message, Plot, Series, outline, seeded_choice
 
+from ...library.figures.row_axis import row_numbers
 from .screening import Screened
 
 FEWEST_NAMED = 3
 MOST_NAMED = 10
 ROW = Message("outliers.row", "Row")
-MEANING = Message(
-    "outliers.meaning",
-    "T² is how far out a row lies along the components, and Q how far it lies off them.",
-)
 
 
-def distance_plot(screened: Screened, ids: Array, seed: int) -> Plot:
+def distance_plot(data: Dataset, screened: Screened, ids: Array, seed: int) -> Plot:
     """Plot Q against T², each divided by its limit. Without Q, the y axis is the row number."""
     flagged = screened.flagged
     has_q = len(screened.excess) == 2
     x = screened.excess[0]
-    y = screened.excess[1] if has_q else screened.positions + 1.0
+    y = screened.excess[1] if has_q else data.as_read(screened.positions) + 1.0
     named = flagged[:MOST_NAMED]
     if len(named) < FEWEST_NAMED:
         named = np.argsort(-screened.worst)[:FEWEST_NAMED]
     sampled = np.union1d(seeded_choice(len(ids), MOST_POINTS, seed), named)
-    groups = {
-        Message("outliers.within_limits", "within the limits"): np.setdiff1d(sampled, flagged),
-        Message("outliers.flagged", "flagged"): flagged[:MOST_POINTS],
-    }
-    series = [
-        Series(name, x[rows], y[rows], "points", text=ids[rows]) for name, rows in groups.items()
-    ]
+    within = np.setdiff1d(sampled, flagged)
+    name = Message("outliers.within_limits", "within the limits")
+    series = [Series(name, x[within], y[within], "points", text=ids[within])]
+    if len(outside := flagged[:MOST_POINTS]):
+        name = Message("outliers.flagged", "flagged")
+        series.append(
+            Series(name, x[outside], y[outside], "points", text=ids[outside], tone="alarm")
+        )
     series.append(Series("", x[named], y[named], "names", text=ids[named]))
     if has_q:
         name = Message("outliers.q_limit", "Q limit")
-        series.append(Series(name, [0, max(1, x.max())], [1, 1], "dashes"))
+        series.append(Series(name, [0, max(1, x.max())], [1, 1], "dashes", tone="neutral"))
     return Plot(
         Message("outliers.distances", "Distances"),
-        Message("outliers.t2_axis", "T² ÷ its limit"),
-        Message("outliers.q_axis", "Q ÷ its limit") if has_q else ROW,
+        Message("outliers.t2_axis", "T² ÷ its limit (along the components)"),
+        Message("outliers.q_axis", "Q ÷ its limit (off the components)") if has_q else ROW,
         series,
-        MEANING,
         marks={Message("outliers.t2_limit", "T² limit"): 1},
         id="distances",
     )
@@ -63,21 +60,21 @@ def control_chart(data: Dataset, positions: Array, excess: Array) -> Plot:
     shown = charted_rows(excess)
     positions = positions[shown]
     excess = np.maximum(excess[:, shown], 1e-3)
-    x_title, times = data.dates(positions) or (ROW, positions + 1)
+    x_title, times = data.dates(positions) or (ROW, row_numbers(data, positions))
     series = [Series(name, times, y) for name, y in zip(("T²", "Q"), excess, strict=False)]
     worst = excess.max(axis=0)
     alarms = worst > 1
     if alarms.any():
         name = Message("outliers.alarm", "alarm")
         ids = data.row_names(positions)[alarms]
-        series.append(Series(name, times[alarms], worst[alarms], "points", text=ids))
-    series.append(Series(Message("outliers.limit", "limit"), times[[0, -1]], [1, 1], "dashes"))
+        series.append(Series(name, times[alarms], worst[alarms], "points", text=ids, tone="alarm"))
+    name = Message("outliers.limit", "limit")
+    series.append(Series(name, times[[0, -1]], [1, 1], "dashes", tone="neutral"))
     return Plot(
         Message("outliers.control_chart", "Control chart"),
         x_title,
         Message("outliers.distance_axis", "Distance ÷ its limit"),
         series,
-        MEANING,
         log_y=True,
         id="control_chart",
     )

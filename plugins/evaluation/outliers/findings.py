@@ -3,41 +3,86 @@
 from collections.abc import Mapping
 
 import numpy as np
+import scipy
 
-from pcalab.api import Array, Message, Model, join_messages
+from pcalab.api import Array, Message, Model, join_messages, listing
 
+from ...library.figures.palette import shortened
 from .drivers import describe_drivers
+from .limits import gross_limit
 from .screening import Screened
 
 MOST_NAMED = 3
+ROOM_FOR_NAMES = 24  # characters in a headline
+LEVEL = 0.05  # A count of outliers that is rarer than this is not what chance gives.
 
 
-def count_outside(flagged: int, rows: int, limits: Mapping[str, float], rate: float) -> str:
-    """Say how many rows lie outside the limits, and how many chance alone would put there."""
-    outside = f"T² > {limits['t2']:.4g}"
-    if "q" in limits:
-        outside = Message("outliers.either", "T² > {t2:.4g} or Q > {q:.4g}", **limits)
-    expected = rate * rows
-    sentence = Message(
-        "outliers.outside",
-        "Outside the limits ({limits}): {flagged:,} of {rows:,} rows, where chance alone gives "
-        "about {expected}.",
-        limits=outside,
-        flagged=flagged,
-        rows=rows,
-        expected=f"{expected:.2g}" if expected < 10 else f"{expected:,.0f}",
+def count_outliers(screened: Screened, ids: Array, rows: int, rate: float) -> Message:
+    """Say how many of the rows are outliers, and whether chance explains them."""
+    flagged = screened.flagged
+    count = len(flagged)
+    if not count:
+        template = "There are no outliers among the {rows:,} row{rows:plural}."
+        return Message("outliers.none", template, rows=rows)
+    names = _first_names(ids[flagged])
+    verdict = _against_chance(screened, rows, rate)
+    if count == 1:
+        template = "1 of {rows:,} row{rows:plural} is an outlier (row {names}), {verdict}."
+        return Message("outliers.one", template, rows=rows, names=names, verdict=verdict)
+    template = "{count:,} of {rows:,} rows are outliers (rows {names}), {verdict}."
+    return Message(
+        "outliers.several", template, count=count, rows=rows, names=names, verdict=verdict
     )
+
+
+def _first_names(ids: Array) -> str:
+    """List as many of the names as a headline has room for, and count the others."""
+    names = [shortened(name, ROOM_FOR_NAMES) for name in ids[:MOST_NAMED]]
+    fitting = int(np.sum(np.cumsum([len(name) for name in names]) <= ROOM_FOR_NAMES))
+    return listing([*names, *ids[MOST_NAMED:]], fitting)
+
+
+def _against_chance(screened: Screened, rows: int, rate: float) -> Message:
+    """Compare the outliers with the rows that the limits flag in clean data."""
+    count = len(screened.flagged)
+    furthest = screened.worst.max()
+    is_too_many = scipy.special.bdtrc(count - 1, rows, rate) < LEVEL
+    is_too_few = scipy.special.bdtr(count, rows, rate) < LEVEL
+    # A single gross error is an ordinary count of outliers, but chance does not explain it.
+    is_gross = furthest > max(2, gross_limit(screened.worst, robust=False))
+    if is_gross and not (is_too_many and count > 1):
+        template = "reaching {times:,.0f} times the limit"
+        return Message("outliers.gross", template, times=furthest)
+    if is_too_many or is_too_few:
+        expected = rate * rows
+        rounded = f"{expected:.1g}" if expected < 1 else f"{expected:,.0f}"
+        return Message("outliers.by_chance", "against {expected} by chance", expected=rounded)
+    return Message("outliers.like_chance", "about as many as chance gives")
+
+
+def describe_limits(limits: Mapping[str, float], rate: float) -> str:
+    """Say what T² and Q are, and give their limits."""
     if "q" in limits:
-        return sentence
-    no_q = Message("outliers.no_q", "There is no Q, as the components leave nothing over.")
-    return join_messages([sentence, no_q])
+        template = (
+            "A row is an outlier if its distance along the components (T²) exceeds {t2:.4g}, or "
+            "its distance off them (Q) exceeds {q:.4g}."
+        )
+        rule = Message("outliers.both_limits", template, **limits)
+    else:
+        template = (
+            "A row is an outlier if its distance along the components (T²) exceeds {t2:.4g}. "
+            "There is no residual distance Q, because the components leave nothing over."
+        )
+        rule = Message("outliers.t2_only", template, **limits)
+    template = "About {percent:g}% of ordinary rows are flagged by chance."
+    return join_messages([rule, Message("outliers.rate", template, percent=100 * rate)])
 
 
 def furthest_rows(screened: Screened, ids: Array, model: Model) -> Message:
     """Name the rows that lie furthest out, with their drivers if the rows are flagged."""
     if not len(screened.flagged):
         names = ", ".join(ids[np.argsort(-screened.worst)[:MOST_NAMED]])
-        template = "Furthest out, though within the limits: {rows}."
+        template = "The rows that come closest to the limits are {rows}."
         return Message("outliers.furthest_within", template, rows=names)
     rows = []
     for row in screened.flagged[:MOST_NAMED]:

@@ -9,7 +9,6 @@ from pcalab.api import (
     Message,
     Metric,
     UserError,
-    join_messages,
     listing,
     match_names,
 )
@@ -61,7 +60,8 @@ def score_alarms(faulty: Array, alarms: Array, excess: Array, in_order: bool) ->
         scores["auc"] = _auc(excess[known & faulty], excess[known & ~faulty])
     metrics = {f"outliers/{name}": float(value) for name, value in scores.items()}
     declared = {name: metric for name, metric in DECLARED.items() if name in metrics}
-    return Evaluation(metrics, findings=[_describe_scores(scores, faulty)], declared=declared)
+    headline = _detection_rate(scores, faulty)
+    return Evaluation(metrics, headline=headline, findings=_details(scores), declared=declared)
 
 
 def _auc(faulty: Array, normal: Array) -> float:
@@ -77,23 +77,33 @@ def _delay(faulty: Array, alarms: Array) -> float:
     return float(np.mean([np.append(alarms[start:stop], True).argmax() for start, stop in edges]))
 
 
-def _describe_scores(scores: dict[str, float], faulty: Array) -> str:
-    shares = []
-    if "recall" in scores:
-        template = "{share:.1%} of the {count:,} faulty row{count:plural}"
-        count = int(faulty.sum())
-        shares.append(Message("faults.recall", template, share=scores["recall"], count=count))
-    if "false_alarm_rate" in scores:
-        template = "{share:.1%} of the {count:,} normal row{count:plural}"
+def _detection_rate(scores: dict[str, float], faulty: Array) -> Message:
+    """Give the share of the faulty rows that are flagged, and the share of the normal rows."""
+    count = int(faulty.sum())
+    if not count:
+        template = "{share:percent} of {count:,} normal row{count:plural} raise a false alarm."
         share = scores["false_alarm_rate"]
-        count = int(np.sum(~faulty))
-        shares.append(Message("faults.false_alarms", template, share=share, count=count))
-    flagged = join_messages(shares, Message("faults.and", " and "))
-    sentences = [Message("faults.flagged", "The limits flag {rows}.", rows=flagged)]
+        return Message("faults.only_normal", template, share=share, count=len(faulty))
+    recall = scores["recall"]
+    if faulty.all():
+        template = "The limits detect {recall:percent} of {count:,} faulty row{count:plural}."
+        return Message("faults.only_faulty", template, recall=recall, count=count)
+    return Message(
+        "faults.detected",
+        "The limits detect {recall:percent} of {count:,} faulty row{count:plural}, with "
+        "{false_alarms:percent} false alarms.",
+        recall=recall,
+        count=count,
+        false_alarms=scores["false_alarm_rate"],
+    )
+
+
+def _details(scores: dict[str, float]) -> list[str]:
+    sentences: list[str] = []
     if "auc" in scores:
-        template = "The area under the ROC curve is {auc:.1%}."
+        template = "The area under the ROC curve is {auc:percent}."
         sentences.append(Message("faults.auc", template, auc=scores["auc"]))
     if "delay" in scores:
-        template = "The first alarm comes {delay:.3g} rows into a fault."
+        template = "The first alarm of a fault is on average {delay:.3g} row{delay:plural} late."
         sentences.append(Message("faults.delay", template, delay=scores["delay"]))
-    return join_messages(sentences)
+    return sentences

@@ -49,7 +49,7 @@ def set_limits(context: Context, held_out: Array, rate: float, normal: Array) ->
     design = context.design.take(np.flatnonzero(tested))
     units = _effective_units(model, prepared, tested, design)[: len(distances)]
     if design.count < 2 / rate or units.min() < FEWEST_UNITS:
-        warn(_rough_limits(round(units.min()), design, rate))
+        warn(_rough_limits(round(units.min()), design))
     training_t2, _ = model.distances(prepared)
     return _joint_limits(training_t2[normal], distances, units, model.method.plugin.robust, rate)
 
@@ -71,7 +71,7 @@ def _effective_units(model: Model, prepared: Block, tested: Array, design: Desig
     return design.count / np.array(inflation)
 
 
-def _rough_limits(count: int, design: Design, rate: float) -> Message:
+def _rough_limits(count: int, design: Design) -> Message:
     if design.ordered:
         template = "the equivalent of {count:,} independent row{count:plural}"
         units = Message("outliers.effective_rows", template, count=count)
@@ -79,11 +79,8 @@ def _rough_limits(count: int, design: Design, rate: float) -> Message:
         units = Message("outliers.groups", "{count:,} group{count:plural}", count=count)
     else:
         units = Message("outliers.rows", "{count:,} row{count:plural}", count=count)
-    template = (
-        "With {units}, there are too few to tell whether the outlier limits flag {rate:.1%} of new "
-        "rows. Treat them as rough."
-    )
-    return Message("outliers.rough_limits", template, units=units, rate=rate)
+    template = "With only {units}, the outlier limits are rough."
+    return Message("outliers.rough_limits", template, units=units)
 
 
 def _has_q(model: Model, held_out_q: Array) -> bool:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy
 
 from pcalab.api import (
     Array,
@@ -11,6 +12,7 @@ from pcalab.api import (
     Evaluation,
     Evaluator,
     Figure,
+    Heatmap,
     Landmarks,
     Message,
     Places,
@@ -21,6 +23,8 @@ from pcalab.api import (
 
 MOST_CATEGORIES = 1000
 MOST_DRAWN = 30
+MOST_NAMED = 6
+LEVEL = 0.05
 
 
 class Placement(NamedTuple):
@@ -30,6 +34,20 @@ class Placement(NamedTuple):
     category: str | None
     coordinates: Array
     v_tests: Array  # A numeric variable has NaN here.
+
+    def correlations(self, rows: int) -> Array:
+        """Return the size of the correlation of the number, or of the category's indicator."""
+        if self.category is None:
+            return np.abs(self.coordinates)
+        return np.abs(self.v_tests) / np.sqrt(rows - 1)
+
+
+class Link(NamedTuple):
+    """A placement and the component with which it is most strongly correlated."""
+
+    placement: Placement
+    axis: int
+    strength: float  # the size of the correlation
 
 
 @dataclass(frozen=True)
@@ -57,10 +75,33 @@ class Supplementary(Evaluator):
         if not placements:
             raise Skip(Message("supplementary.empty", "the supplementary columns are empty"))
         axes = model.axis_names[: model.rank]
+        tables = {"supplementary": _table(placements, axes)}
+        links = _links(placements, len(scores))
+        if not links:
+            text = "The supplementary columns do not vary, so they are linked to no component."
+            return Evaluation(headline=Message("supplementary.constant", text), tables=tables)
+
+        strongest, *others = links
+        template = "The strongest link is {link}."
+        headline = Message("supplementary.strongest", template, link=_describe(strongest, axes))
+        findings = list(context.sample_note())
+        if others:
+            named = listing([_describe(link, axes) for link in others], MOST_NAMED)
+            findings.insert(
+                0, Message("supplementary.links", "Weaker links: {links}.", links=named)
+            )
+        figures = [
+            *_category_figures(context, placements),
+            *_number_figures(model.prefix, placements),
+        ]
+        if strongest.placement.category is None:
+            figures.reverse()
         return Evaluation(
-            tables={"supplementary": _table(placements, axes)},
-            figures=_category_figures(context, placements),
-            findings=[_finding(placements, axes), *context.sample_note()],
+            headline=headline,
+            tables=tables,
+            figures=figures,
+            findings=findings,
+            axes=_axes_of(strongest, len(scores), tests=len(links) * len(axes)),
         )
 
 
@@ -109,26 +150,47 @@ def _table(placements: list[Placement], axes: list[str]) -> dict[str, Any]:
     }
 
 
-def _finding(placements: list[Placement], axes: list[str]) -> str:
-    defined = [placement for placement in placements if np.isfinite(placement.coordinates).all()]
-    links = [_strongest_link(placement, axes) for placement in defined]
-    return Message("supplementary.links", "{links}.", links=listing(links, 6))
+def _links(placements: list[Placement], rows: int) -> list[Link]:
+    """Return the link of each placement that varies, with the strongest link first."""
+    links = []
+    for placement in placements:
+        strengths = placement.correlations(rows)
+        if np.isfinite(strengths).any():
+            axis = int(np.nanargmax(strengths))
+            links.append(Link(placement, axis, strengths[axis]))
+    return sorted(links, key=lambda link: -round(link.strength, 9))
 
 
-def _strongest_link(placement: Placement, axes: list[str]) -> str:
-    variable, category, coordinates, v_tests = placement
-    values = coordinates if category is None else np.nan_to_num(v_tests)
-    j = int(np.abs(values).argmax())
+def _describe(link: Link, axes: list[str]) -> str:
+    variable, category, coordinates, v_tests = link.placement
+    axis = axes[link.axis]
     name = listing([variable if category is None else f"{variable}={category}"])
     if category is None:
-        template = "{name} r = {r:+.2f} on {axis}"
-        return Message("supplementary.correlation", template, name=name, r=values[j], axis=axes[j])
-    template = "{name} v = {v:+.1f} on {axis}"
-    return Message("supplementary.v_test", template, name=name, v=values[j], axis=axes[j])
+        template = "{name} with {axis} (r = {r:+.2f})"
+        r = coordinates[link.axis]
+        return Message("supplementary.correlation", template, name=name, r=r, axis=axis)
+    template = "{name} with {axis} (v-test {v:+.1f})"
+    return Message("supplementary.v_test", template, name=name, v=v_tests[link.axis], axis=axis)
+
+
+def _axes_of(link: Link, rows: int, tests: int) -> list[int]:
+    """Return the components that show a link beyond the first two, unless chance explains it."""
+    p = 2 * scipy.special.ndtr(-link.strength * np.sqrt(rows - 1))
+    return [1, link.axis + 1] if link.axis > 1 and p < LEVEL / tests else []
+
+
+def _number_figures(prefix: str, placements: list[Placement]) -> list[Figure]:
+    numbers = [x for x in placements if x.category is None and np.isfinite(x.coordinates).all()]
+    if not numbers:
+        return []
+    title = Message("supplementary.correlations", "Correlations of the supplementary numbers")
+    names = [placement.variable for placement in numbers]
+    values = np.array([placement.coordinates for placement in numbers])
+    return [Heatmap.of_largest(title, names, prefix, values, id="supplementary_correlations")]
 
 
 def _category_figures(context: Context, placements: list[Placement]) -> list[Figure]:
-    """Draw the categories' means. The run's correlation circle already has the numeric columns."""
+    """Draw the categories' means among the rows."""
     drawn = [(variable, category) for variable, category, *_ in placements if category][:MOST_DRAWN]
     data = context.data
     model = context.leading

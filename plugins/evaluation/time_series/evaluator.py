@@ -1,5 +1,6 @@
 """The evaluator `time_series`, which every run on a time series gets unasked."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -20,9 +21,12 @@ from pcalab.api import (
     budget,
     dense,
     join_messages,
+    listing,
     outline,
+    percent,
 )
 
+from ...library.figures.row_axis import row_numbers
 from .trends import is_trending, probed_rows
 
 MOST_COMPONENTS = 3
@@ -31,8 +35,12 @@ MOST_STREAMED = 20_000  # rows
 FEWEST_ROWS = 5  # in a group that counts as a series
 _TRENDING = Message(
     "time_series.trending",
-    "The features trend, which can make spurious components; data.changes=difference or log_return "
-    "analyses their changes.",
+    "Most features trend, which can make spurious components: try data.changes=difference.",
+)
+_CHANGES = Message(
+    "time_series.changes",
+    "Unrelated series that trend seem to move together. data.changes=difference analyses the "
+    "changes from row to row instead, and data.changes=log_return suits prices.",
 )
 
 
@@ -53,10 +61,12 @@ class TimeSeries(Evaluator):
     def evaluate(self, context: Context) -> Evaluation:
         data, notes = _in_memory(context.training.data, context.seed)
         series = _series_of(data)
-        findings = []
+        plot = _plot(context.final, data, series, notes)
         if not data.conventions.changes and _has_trends(data, next(iter(series.values()))):
-            findings.append(_TRENDING)
-        return Evaluation(figures=[_plot(context.final, data, series, notes)], findings=findings)
+            return Evaluation(headline=_TRENDING, figures=[plot], findings=[_CHANGES])
+        is_partial = sum(map(len, series.values())) < len(context.training.data)
+        headline = _extremes(context.final, plot.series[: len(series)], is_partial)
+        return Evaluation(headline=headline, figures=[plot])
 
     def evaluate_test(self, context: Context) -> Evaluation:
         data, notes = _in_memory(context.data.among("test"), context.seed)
@@ -121,7 +131,7 @@ def _plot(model: Model, data: Dataset, series: dict[str, Array], notes: list[str
     step = data.rows.step(dense=not model.keeps_sparse)
     scores = np.concatenate(list(data.rows.each(partial(_scores, model, count), step)))
     shares = zip(model.axis_names, model.explained_variance_ratio[:count], strict=False)
-    titles = [f"{axis} ({share:.1%})" for axis, share in shares]
+    titles = [f"{axis} ({percent(share)})" for axis, share in shares]
     if len(series) == 1:
         (rows,) = series.values()
         y_title: str = Message("time_series.score", "Score")
@@ -140,7 +150,7 @@ def _plot(model: Model, data: Dataset, series: dict[str, Array], notes: list[str
     lines = {name: (rows[outline(y[rows], most)], y) for name, (rows, y) in lines.items()}
     dated = [data.dates(rows) for rows, _ in lines.values()]
     x_title: str = Message("time_series.row", "Row")
-    positions = [data.as_read(rows) + 1 for rows, _ in lines.values()]
+    positions = [row_numbers(data, rows) for rows, _ in lines.values()]
     if all(dated):
         x_title = next(filter(None, dated))[0]
         positions = [dates for _, dates in filter(None, dated)]
@@ -150,7 +160,40 @@ def _plot(model: Model, data: Dataset, series: dict[str, Array], notes: list[str
     ]
     title = Message("time_series.scores_over_time", "Scores over time")
     caption = join_messages(notes)
-    return Plot(title, x_title, y_title, drawn, caption, from_zero=True, id="scores_over_time")
+    group_columns = (column.name for column in data.columns if column.role == "groups")
+    return Plot(
+        title,
+        x_title,
+        y_title,
+        drawn,
+        caption,
+        from_zero=True,
+        id="scores_over_time",
+        legend_title=next(group_columns, "") if len(series) > 1 else "",
+    )
+
+
+def _extremes(model: Model, lines: Sequence[Series], is_partial: bool) -> Message:
+    """Say when the first component is highest and lowest. Each series has one of `lines`."""
+    ends = []
+    for sign in (1, -1):
+        line = lines[np.argmax([np.max(sign * line.y) for line in lines])]
+        row = np.argmax(sign * line.y)
+        when = line.x[row]
+        if isinstance(when, np.datetime64):
+            when = str(np.datetime_as_string(when, unit="auto"))
+        else:
+            when = Message("time_series.row_number", "row {number}", number=when)
+        group = f"{listing([line.name])}, " if len(lines) > 1 else ""
+        template = "{when} ({group}{score:+.3g})"
+        ends.append(Message("time_series.end", template, when=when, group=group, score=line.y[row]))
+    axis = model.axis_names[0]
+    high, low = ends
+    if is_partial:
+        template = "Among the rows drawn, {axis} is highest at {high} and lowest at {low}."
+        return Message("time_series.drawn_extremes", template, axis=axis, high=high, low=low)
+    template = "{axis} is highest at {high} and lowest at {low}."
+    return Message("time_series.extremes", template, axis=axis, high=high, low=low)
 
 
 def _scores(model: Model, count: int, start: int, block: Block) -> Array:

@@ -8,15 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from pcalab.api import Array, Message
+from pcalab.api import Array, Message, percent
 from pcalab.api.outputs import Points, Record, comparison, in_strips, total_in_words, translate
 
 from ...library.figures.gallery import mark_unkept
-from ...library.figures.palette import COLOURS, shortened
+from ...library.figures.palette import COLOURS, TONES, shortened
 from ...library.figures.templates import template
 
 MOST_BARS = 10
 MOST_DOTS = 1000
+OTHERS = Message("thumbnail.others", "others")
 CAUTION = Message("thumbnail.supervised", "Fitted to the outcomes: even noise would separate")
 
 
@@ -31,8 +32,9 @@ def thumbnail(record: Record) -> str:
         caution=translate(CAUTION, language),
         bars=_bars(np.array(record.explained_variance_ratio[:MOST_BARS])),
         bars_title=shortened(translate(bars_title, language), 48),
-        colours=COLOURS,
-        groups=_dots_by_class(space.points) if space and space.points else [],
+        bar_colour=COLOURS[0],
+        legend_title=shortened(space.points.colour, 16) if space and space.points else "",
+        groups=_dots_by_class(space.points, language) if space and space.points else [],
         titles=[*mark_unkept(space, language).titles, ""] if space else [],
         supervised=bool(space and space.supervised),
         dot=6 if record.n_samples < 300 else 3.5,
@@ -43,7 +45,7 @@ def _subheading(record: Record) -> str:
     """State the share of variance that is kept, and the headline metrics."""
     kept = Message(
         "thumbnail.kept",
-        "Of {total}, k = {k} keeps {share:.1%}",
+        "Of {total}, k = {k} keeps {share:percent}",
         total=total_in_words(record),
         k=record.k,
         share=np.sum(record.explained_variance_ratio),
@@ -63,22 +65,30 @@ def _bars(shares: Array) -> list[dict[str, Any]]:
             "x": step * i,
             "width": step - 3,
             "height": round(240 * share / shares.max(), 1),
-            "share": f"{100 * share:.1f}",
+            "share": percent(share).removesuffix("%"),
         }
         for i, share in enumerate(shares)
     ]
 
 
-def _dots_by_class(points: Points) -> list[tuple[str, str]]:
-    """Return each class's name and an SVG path of its dots. A single component gives strips."""
+def _dots_by_class(points: Points, language: str) -> list[tuple[str, str, str]]:
+    """Return each class's name, its colour and an SVG path of its dots.
+
+    A single component gives strips. The classes past the last colour are pooled and grey.
+    """
     column = points.columns.get(points.colour, {})
     codes = np.array(column.get("codes", np.zeros(len(points.names))))
     positions = np.column_stack([points.scores, in_strips(codes)])[:, :2]
     scaled = (positions - positions.min(axis=0)) / np.maximum(np.ptp(positions, axis=0), 1e-300)
     pixels = np.round([8, 262] + scaled * [274, -254]).astype(int)
     shown = np.random.default_rng(0).permutation(len(positions))[:MOST_DOTS]
+    names = column.get("levels", [""])
+    classes = list(zip(names, COLOURS, strict=False))
+    if len(names) > len(COLOURS):
+        classes.append((translate(OTHERS, language), TONES["neutral"]))
+    pooled = np.minimum(codes, len(COLOURS))
     paths = []
-    for code, name in enumerate(column.get("levels", [""])):
-        dots = pixels[shown[codes[shown] == code]].tolist()
-        paths.append((shortened(name, 14), "".join(f"M{x} {y}h.1" for x, y in dots)))
+    for code, (name, colour) in enumerate(classes):
+        dots = pixels[shown[pooled[shown] == code]].tolist()
+        paths.append((shortened(name, 14), colour, "".join(f"M{x} {y}h.1" for x, y in dots)))
     return paths

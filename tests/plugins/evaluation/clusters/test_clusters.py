@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from matplotlib.colors import to_rgb
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse, stats
 from scipy.cluster.hierarchy import linkage
@@ -18,6 +19,7 @@ from sklearn.metrics import adjusted_rand_score, silhouette_score
 import pcalab
 from helpers import experiment, ids_in, message, normal, read_json, streamed
 from pcalab.api import Dataset, UserError
+from pcalab_plugins.evaluation.clusters.evaluator import _separating_axes
 from pcalab_plugins.evaluation.clusters.profiles import profiles
 from pcalab_plugins.evaluation.clusters.ward import weighted_ward
 from pcalab_plugins.outputs.onnx.writing import write_onnx
@@ -33,7 +35,7 @@ def clustered(data, count=None, **keys):
 
 
 def verdict(run):
-    return run.evaluations["clusters"].findings[0].parts[0]
+    return run.evaluations["clusters"].headline
 
 
 def test_decathlon_is_as_in_r(shared):
@@ -181,3 +183,17 @@ def test_a_small_cluster_is_found():
     metrics = experiment(x, k=4, evaluate=["clusters"]).metrics
     assert metrics["clusters/count"] == 2
     assert metrics["clusters/p"] <= 0.05
+
+
+def test_the_report_opens_on_the_components_that_separate_the_clusters():
+    side = np.arange(200) % 2
+    scores = normal(200, 4) + np.outer(side, [0, 1, 0, 9])
+    assert _separating_axes(scores, side + 1) == [2, 4]
+    assert not clustered(blobs(60)[0]).evaluations["clusters"].axes
+
+
+def test_every_cluster_of_the_dendrogram_has_its_own_colour():
+    result = pcalab.analyze(normal(40, 3), k=2, evaluate=["clusters"], clusters={"count": 9})
+    lines = [x for x in result.plot("dendrogram").axes[0].lines if x.get_gid() == "curve"]
+    assert len({line.get_color() for line in lines}) == 10
+    assert len(set(to_rgb(lines[-1].get_color()))) == 1  # The branches between clusters are grey.

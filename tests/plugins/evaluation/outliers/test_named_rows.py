@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from sklearn.datasets import load_iris
 
+from helpers import ids_in
 from pcalab import analyze
 
 pytestmark = pytest.mark.filterwarnings("ignore::pcalab.PcalabWarning")
@@ -41,4 +42,4 @@ def test_the_furthest_rows_are_named_though_none_is_flagged():
     figures = {figure["id"]: figure for figure in result.record.sections[0].figures}
     (names,) = (x["text"] for x in figures["distances"]["series"] if x["style"] == "names")
     assert furthest in names
-    assert "T² is how far out" in repr(result)
+    assert ids_in(result.record.sections[0].headlines) == ["outliers.none"]

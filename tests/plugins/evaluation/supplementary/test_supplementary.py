@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import pcalab
-from helpers import columns, planted, read_json
+from helpers import columns, message, planted, read_json
 
 pytestmark = pytest.mark.filterwarnings("ignore::pcalab.PcalabWarning")
 X = planted(90, 6, [3, 2], noise=0.5)
@@ -42,3 +42,15 @@ def test_a_supplementary_number_as_people_save_it(folder):
     result = pcalab.analyze("t.csv", supplementary=["points"], gaps=[-999], k=2)
     expected = np.corrcoef(points[2:], result.scores.PC1[2:])[0, 1]
     assert result.tables["supplementary"].PC1[0] == pytest.approx(expected)
+
+
+def test_the_headline_gives_the_strongest_link_and_the_report_opens_on_its_component():
+    scores = pcalab.analyze(FRAME, k=3, evaluate=[]).scores
+    frame = FRAME.assign(kind=["u", "v", "v"] * 30, depth=scores.PC3 + 0.3 * scores.PC2)
+    result = pcalab.analyze(frame, k=3, evaluate=["supplementary"], supplementary=["kind", "depth"])
+    (section,) = result.record.sections
+    link = message("supplementary.correlation", section.headlines).arguments
+    assert (link["name"], link["axis"]) == ("depth", "PC3")
+    assert link["r"] == pytest.approx(frame.depth.corr(scores.PC3))
+    assert section.axes == [1, 3]
+    assert section.figures[0]["rows"] == ["depth"]

@@ -7,7 +7,7 @@ from matplotlib.dates import date2num
 from scipy.signal import lfilter
 
 import pcalab
-from helpers import ids_in, normal, reference
+from helpers import ids_in, message, normal, reference
 from pcalab.api import MOST_POINTS
 from pcalab_plugins.outputs.report.plotly import to_plotly
 
@@ -30,6 +30,10 @@ def analyze(data, **keys):
 
 def section_of(result):
     return next((x for x in result.record.sections if x.name == "time_series"), None)
+
+
+def is_said_to_trend(result):
+    return "time_series.trending" in ids_in(section_of(result).headlines)
 
 
 def curves(result, figure):
@@ -72,7 +76,8 @@ def test_a_panel_has_a_line_for_each_group():
     table = pd.concat(walks(seed=i).assign(firm=name) for i, name in enumerate("xy"))
     result = analyze(table.sort_index(kind="stable"), groups="firm")
     assert [line["name"] for line in section_of(result).figures[0]["series"]] == ["x", "y"]
-    assert ids_in(section_of(result).findings) == ["time_series.trending"]
+    assert section_of(result).figures[0]["legend_title"] == "firm"
+    assert is_said_to_trend(result)
 
 
 def test_batches_of_one_series_share_their_lines():
@@ -97,15 +102,23 @@ def test_loadings_are_curves_over_the_maturities_in_any_order_of_the_columns():
 def test_levels_that_trend_get_the_hint_and_their_changes_do_not():
     common_walk = dated(normal(200, 1).cumsum(axis=0) + 0.1 * normal(200, 8, seed=1))
     for table in (walks(), common_walk):
-        assert ids_in(section_of(analyze(table)).findings) == ["time_series.trending"]
-        assert section_of(analyze(table, changes="difference")).findings == []
+        assert is_said_to_trend(analyze(table))
+        assert not is_said_to_trend(analyze(table, changes="difference"))
 
 
 def test_stationary_series_get_no_hint():
     noise = normal(300, 5)
     seasons = np.sin(np.arange(300) / 12)[:, np.newaxis] + 0.1 * noise
     for values in (noise, lfilter([1], [1, -0.8], noise, axis=0), seasons):
-        assert section_of(analyze(dated(values))).findings == []
+        assert not is_said_to_trend(analyze(dated(values)))
+
+
+def test_without_a_trend_the_headline_dates_the_extremes_of_the_first_component():
+    table = dated(normal(5000, 3))
+    scores = (table - table.mean()) @ reference(table)[1][0]
+    ends = message("time_series.extremes", section_of(analyze(table)).headlines).arguments
+    assert pd.Timestamp(ends["high"].arguments["when"]) == scores.idxmax()
+    assert ends["low"].arguments["score"] == pytest.approx(scores.min())
 
 
 def test_other_data_gets_no_section_and_the_params_do_not_name_the_evaluator():

@@ -29,3 +29,18 @@ def test_every_job_has_a_picture_in_mlflow(cli, client, folder):
         assert "<甲>" in text
         assert f"accuracy/pca {job['metrics']['accuracy/pca']:.1%}" in text
         assert sum(x.get("d").count("M") for x in picture.iterfind(".//{*}path")) == 60
+
+
+def test_no_two_classes_share_a_colour(analyze):
+    frame = survey(120).assign(site=[f"s{i}" for i in range(30)] * 4)
+    picture = ElementTree.fromstring(thumbnail(analyze(frame, k=2, label="site").record))
+    paths = picture.findall(".//{*}path")
+    assert len({path.get("stroke") for path in paths}) == len(paths) > 20
+    assert sum(path.get("d").count("M") for path in paths) == 120
+
+
+def test_a_share_near_all_or_nothing_is_not_rounded_to_it(analyze):
+    x = np.array([[1, 1], [1, -1], [-1, 1], [-1, -1]] * 3) * np.sqrt([9997, 3])
+    picture = thumbnail(analyze(x, k=1, preprocess="none").record)
+    for text in ("keeps 99.97%", "PC1 (99.97%)", "PC2 (0.03%", ">99.97<"):
+        assert text in picture
