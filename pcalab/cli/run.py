@@ -47,13 +47,14 @@ def carry_out(request: Request, given: argparse.Namespace) -> int:
         return 0
 
     from .run_answer import show_answer, show_files
-    from .tables import note_jobs, show_sweep
+    from .tables import JobWarnings, note_jobs, show_sweep
     from .terminal import Terminal
 
     terminal, answered = Terminal(), []
+    warnings = JobWarnings(terminal, prints_all=given.verbose or given.json)
 
     def on_job(record: "Record") -> None:
-        terminal.warnings(record.warnings, record.language)
+        warnings.show(record)
         if record.resumed and not record.sweep:
             state = "already finished" if record.k else "running elsewhere"
             terminal.note(f"{record.name}: {state}.")
@@ -76,6 +77,7 @@ def carry_out(request: Request, given: argparse.Namespace) -> int:
                 show_answer(terminal, finished.records[0], given.verbose)
             show_files(terminal, finished.records[0], finished.uri, given.verbose)
         return 0
+    warnings.count_the_rest()
     note_jobs(terminal, finished.records, with_failures=given.json)
     if not given.json:
         show_sweep(terminal, finished, given.verbose)

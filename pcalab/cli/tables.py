@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from ..registry.translations import translate
+from ..base.messages import Message
+from ..registry.translations import ENGLISH, translate
 from ..results import comparison, sweep_summary, tabulation
 from ..results.answer import answer, conclusion
 from ..results.brief_table import brief_table
@@ -15,6 +16,34 @@ from .terminal import Terminal
 
 if TYPE_CHECKING:
     from ..lab.sweep.execute import Finished
+
+
+class JobWarnings:
+    """Prints the jobs' warnings. A warning that only varies an earlier job's is counted instead."""
+
+    def __init__(self, terminal: Terminal, prints_all: bool):
+        self._terminal = terminal
+        self._prints_all = prints_all
+        self._first: dict[str, set[str]] = {}  # the texts of the first job that had each id
+        self._variants: set[str] = set()
+        self._language = ENGLISH
+
+    def show(self, record: Record) -> None:
+        """Print a job's new warnings."""
+        self._language = record.language
+        for text in record.warnings:
+            first = self._first.setdefault(getattr(text, "id", text), set(record.warnings))
+            if text in first or self._prints_all:
+                self._terminal.warnings([text], record.language)
+            else:
+                self._variants.add(text)
+
+    def count_the_rest(self) -> None:
+        """Say how many warnings were not printed."""
+        if count := len(self._variants):
+            template = "Later jobs gave {count:,} similar warning{count:plural}; see --verbose."
+            note = Message("tables.similar_warnings", template, count=count)
+            self._terminal.note(translate(note, self._language), "yellow")
 
 
 def show_table(

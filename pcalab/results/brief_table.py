@@ -1,5 +1,6 @@
 """The short table of a sweep: the columns that its question needs, and its leading rows."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -43,8 +44,10 @@ def brief_table(records: Sequence[Record], concluded: Conclusion) -> BriefTable:
     language = language_of(records)
     every = tabulation.text_columns(tabulation.table(records), records)
     keys = ["run_id", *telling_keys(runs)]
-    kept = ["components"] if len({run.k for run in runs}) > 1 else []
-    names = [*keys, "seeds", *kept, *_metrics(runs, goal, concluded)]
+    metrics = _metrics(runs, goal, concluded)
+    shows_k = any(comparison.metric_of(runs[0], name).k_from in metrics for name in metrics)
+    kept = ["components"] if len({run.k for run in runs}) > 1 and not shows_k else []
+    names = [*keys, "seeds", *kept, *metrics]
     columns = {name: every[name] for name in names if name in every}
     if goal.compare and set(goal.compare) <= comparison.declarations(runs).keys():
         short_names, measure = pair_names(goal.compare, comparison.declarations(runs))
@@ -55,7 +58,7 @@ def brief_table(records: Sequence[Record], concluded: Conclusion) -> BriefTable:
     header, *rows = map(list, zip(*columns.values(), strict=True))
     note = ""
     if (count := len(rows) - MOST_ROWS) > 0:
-        rows = [rows[place] for place in sorted(_best_first(runs, marks, concluded)[:MOST_ROWS])]
+        rows = [rows[place] for place in sorted(_best_first(runs, goal, concluded)[:MOST_ROWS])]
         template = "The table leaves out {count:,} row{count:plural}; --verbose prints them all."
         note = translate(Message("brief_table.left_out", template, count=count), language)
     return BriefTable(header, rows, len(keys), note)
@@ -63,12 +66,12 @@ def brief_table(records: Sequence[Record], concluded: Conclusion) -> BriefTable:
 
 def _metrics(runs: Sequence[Record], goal: Goal, concluded: Conclusion) -> list[str]:
     """Return the metrics that the goal names, or else those of the answer and a few more."""
+    if goal.named:
+        return list(goal.named)
     declared = comparison.declarations(runs)
     spoken_of = [verdict.metric for verdict in concluded.verdicts if verdict.metric]
-    names = list(goal.named) or list(dict.fromkeys([*spoken_of, *comparison.judged_metrics(runs)]))
+    names = list(dict.fromkeys([*spoken_of, *comparison.judged_metrics(runs)]))
     needs_times = comparison.compares_solvers(runs)
-    if goal.named and not needs_times:
-        return names
     for name in comparison.main_metrics(runs):
         is_time = name in declared and declared[name].unit == "s"
         values = {
@@ -104,15 +107,23 @@ def _marks(runs: Sequence[Record], goal: Goal, concluded: Conclusion) -> dict[st
     return marks
 
 
-def _best_first(runs: Sequence[Record], marks: dict[str, str], concluded: Conclusion) -> list[int]:
-    """Order the rows by their interest. If nothing won, the rows that miss a bound come first."""
+def _best_first(runs: Sequence[Record], goal: Goal, concluded: Conclusion) -> list[int]:
+    """Order the rows by their interest: the winners, and then the rest from the best down.
+
+    If a bound is all that the answer speaks of, the worst rows are the interesting ones.
+    """
     name, end = concluded.order or ("", "lower")
     winning = [run.params for tied in concluded.winners for run in tied]
+    bound = goal.bound
+    sign = 1 if end == "lower" else -1
+    if bound and bound.metric == name and not winning:
+        sign = -sign
+        bound = None
 
-    def rank(place: int) -> tuple[bool, bool, bool, float]:
+    def rank(place: int) -> tuple[bool, bool, float]:
         run = runs[place]
-        is_missed = marks.get(repr(run.params)) is MISSED
-        value = run.metrics.get(name, 0) * (1 if end == "lower" else -1)
-        return run.params not in winning, is_missed == bool(winning), name not in run.metrics, value
+        is_ruled_out = bound is not None and not bound.is_met(run.metrics)
+        value = sign * run.metrics[name] if name in run.metrics else math.inf
+        return run.params not in winning, is_ruled_out, value
 
     return sorted(range(len(runs)), key=rank)

@@ -112,12 +112,11 @@ class Goal:
         return (metric.better or "lower") if self.search == "better" else self.search
 
     def over(self, stored: "Goal | None") -> "Goal":
-        """Return this goal, completed with those parts of a stored goal that it leaves open."""
-        if stored is None:
+        """Return this goal if it names what to compare, and else as a change to a stored goal."""
+        if stored is None or self.metric or self.compare:
             return self
-        kept = self if self.metric or self.compare else stored
         require = self.require or stored.require
-        return replace(kept, require=require, question=self.question)
+        return replace(stored, require=require, question=self.question or stored.question)
 
     def check(self) -> None:
         """Raise an error if the test rows would choose the winner."""

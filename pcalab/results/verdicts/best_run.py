@@ -61,7 +61,7 @@ def best_of_search(ranking: Ranking) -> Verdict:
         template = "That trial does not beat chance{facts}, so it is not recommended."
         facts = _chance_facts(best, name, len(runs))
         objections.append(Message("best_run.trial_at_chance", template, facts=facts))
-    headlines = [_sentence(ranking, best, ENDS[end], tie), *objections]
+    headlines = [join_messages([_sentence(ranking, best, ENDS[end], tie), *objections])]
     if metric.better not in (end, None):
         template = "That is the worst value. Set hydra.sweeper.direction={direction}."
         direction = "maximize" if metric.better == "higher" else "minimize"
@@ -108,7 +108,7 @@ def _headlines(ranking: Ranking) -> Iterator[str]:
     if smallest and smallest is not ranking.best:
         yield Message(
             "best_run.smallest_k",
-            "The smallest k within one standard error of that {title} is {run} ({value}).",
+            "A smaller k is as good: the {title} is {value} with {run}, within one standard error.",
             title=title_of(name, metric_of(smallest, name)),
             run=_named([smallest], ranking),
             value=value_of(smallest, name),

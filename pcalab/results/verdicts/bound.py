@@ -34,9 +34,9 @@ def meeting_bound(runs: Sequence[Record], bound: Bound) -> Verdict:
         )
         return Verdict([sentence], metric=name, order=order, winners=smallest)
     if missing:
-        template = "{count:,} of {total:,} runs have {bound}, and the misses are {runs}."
+        template = "Only the runs with {runs} fail to keep {bound} ({count:,} of {total:,})."
         named = settings_in_words(missing, runs, name)
-        sentence = Message("bound.some", template, count=len(meeting), runs=named, **words)
+        sentence = Message("bound.some", template, count=len(missing), runs=named, **words)
     else:
         sentence = Message("bound.all", "Every run has {bound}.", **words)
     return Verdict([sentence], metric=name, order=order)

@@ -92,10 +92,9 @@ def in_every_run(runs: Sequence[Record], pair: Sequence[str]) -> Verdict:
             template = "{run}: {finding}"
             finding = section.details[0]
             headlines.append(Message("head_to_head.why", template, run=top_run, finding=finding))
-    if ties := [x.run for x in every if not x.winner]:
-        template = "{first} and {second} tie with {runs}."
-        tied = settings_in_words(ties, runs, name)
-        details.append(Message("head_to_head.ties", template, runs=tied, **words))
+    if ties := len(every) - len(wins) - len(losses):
+        template = "{first} and {second} tie in {count:,} run{count:plural}."
+        details.append(Message("head_to_head.ties", template, count=ties, **words))
     if top.interval:
         template = "The largest lead is {lead}, on the same held-out rows."
         lead = interval_in_words(top.interval, top.run, name)
@@ -135,8 +134,8 @@ def at_their_best(first: Ranking, second: Ranking) -> Verdict:
     if not result.winner:
         winners += without([behind.best], winners)
     return Verdict(
-        [sentence, *leading.headlines],
-        [*trailing.headlines, test, *leading.details, *trailing.details],
+        [sentence, *leading.headlines, *trailing.headlines[1:]],
+        [trailing.headlines[0], test, *leading.details, *trailing.details],
         ahead.name,
         leading.order,
         winners,
