@@ -128,6 +128,7 @@ class Result(dict[str, Any]):
         *,
         axes: Sequence[int | str] | None = None,
         color: str | None = None,
+        shape: str | None = None,
         names: bool = False,
         ellipses: bool = False,
         size: tuple[float, float] | None = None,
@@ -139,6 +140,7 @@ class Result(dict[str, Any]):
             figure: An id from `figures`, or a word of an id.
             axes: The axes to draw, as components counted from 1 or as names such as "RC1".
             color: The name of the column that colours the rows, or "none".
+            shape: The name of a column of up to eight classes, each of which gets its own marker.
             names: Whether to write the rows' names.
             ellipses: Whether to draw an ellipse around 95% of each class.
             size: The width and height in inches. The default suits a journal's column.
@@ -148,8 +150,9 @@ class Result(dict[str, Any]):
             The Matplotlib figure.
         """
         color = None if color is None else str(color)
+        shape = None if shape is None else str(shape)
         return self._figures.draw(
-            figure, size, ax, axes=axes, color=color, names=names, ellipses=ellipses
+            figure, size, ax, axes=axes, color=color, shape=shape, names=names, ellipses=ellipses
         )
 
     @cached_property

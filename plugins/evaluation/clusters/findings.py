@@ -25,20 +25,23 @@ def verdict(separation: Separation, sizes: Array) -> tuple[Message, list[str]]:
     p = separation.p[best]
     chance = separation.by_chance[best]
     is_only_count = len(separation.counts) == 1
+    silhouette = separation.silhouettes[best]
+    if not separation.is_significant:
+        template = "silhouette {silhouette:.2f}, within chance; p = {p:.2f}"
+        evidence = Message("clusters.no_evidence", template, silhouette=silhouette, p=p)
+        template = "The {count} clusters that are listed only divide the rows for convenience."
+        convenience = Message("clusters.convenience", template, count=count)
+        return _no_clusters(count, evidence, is_only_count), [convenience]
+
     evidence = Message(
         "clusters.evidence",
         "silhouette {silhouette:.2f}, against {chance:.2f} by chance",
-        silhouette=separation.silhouettes[best],
+        silhouette=silhouette,
         chance=chance,
     )
     template = "The test against simulated data without clusters gives p {relation} {p:.2f}."
     relation = "≤" if p <= 1 / (DRAWS + 1) else "="
     details: list[str] = [Message("clusters.test", template, relation=relation, p=p)]
-    if not separation.is_significant:
-        template = "The {count} clusters that are listed only divide the rows for convenience."
-        details.append(Message("clusters.convenience", template, count=count))
-        return _no_clusters(count, evidence, is_only_count), details
-
     outlying = sizes[sizes < FEWEST_MEMBERS]
     count -= len(outlying)
     if separation.tested_silhouettes[best] - chance >= CLEAR_GAIN * (1 - chance):

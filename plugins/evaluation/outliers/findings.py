@@ -9,7 +9,6 @@ from pcalab.api import Array, Message, Model, join_messages, listing
 
 from ...library.figures.palette import shortened
 from .drivers import describe_drivers
-from .limits import gross_limit
 from .screening import Screened
 
 MOST_NAMED = 3
@@ -49,9 +48,10 @@ def _against_chance(screened: Screened, rows: int, rate: float) -> Message:
     is_too_many = scipy.special.bdtrc(count - 1, rows, rate) < LEVEL
     is_too_few = scipy.special.bdtr(count, rows, rate) < LEVEL
     # A single gross error is an ordinary count of outliers, but chance does not explain it.
-    is_gross = furthest > max(2, gross_limit(screened.worst, robust=False))
+    # In an exponential tail, a clean row passes t times the limit with the probability rate ** t.
+    is_gross = furthest > 2 and rows * rate**furthest < LEVEL
     if is_gross and not (is_too_many and count > 1):
-        template = "reaching {times:,.0f} times the limit"
+        template = "reaching {times:,.1f} times the limit"
         return Message("outliers.gross", template, times=furthest)
     if is_too_many or is_too_few:
         expected = rate * rows

@@ -17,6 +17,7 @@ from pcalab.api import Message, UserError, warn
 from pcalab.api.outputs import translate
 
 from ...library.figures.palette import INK
+from .legends import LayoutWithLegends
 
 COLUMN_WIDTH = 3.5  # inches, or 89 mm
 STYLE: dict[Any, Any] = {
@@ -31,6 +32,7 @@ STYLE: dict[Any, Any] = {
     "axes.formatter.useoffset": False,
     "lines.linewidth": 1.0,
     "legend.frameon": False,
+    "legend.title_fontsize": 8,
     "legend.handletextpad": 0.4,
     "legend.columnspacing": 1.0,
     "savefig.dpi": 300,
@@ -79,12 +81,6 @@ class _UserAxes:
             raise UserError(f"This figure needs axes {kind}.")
         return self.axes[0]
 
-    def legend(self, *entries: Any, **style: Any) -> Any:
-        return self.axes[0].legend(*entries, **style | {"loc": "best", "ncols": 1})
-
-    def get_figwidth(self) -> float:
-        return COLUMN_WIDTH
-
     def get_figheight(self) -> float:
         return COLUMN_WIDTH
 
@@ -106,7 +102,7 @@ def open_canvas(text: str, language: str, ax: Any = None) -> Iterator[Any]:
     canvas: Any
     with _styled(style if ax is None else {"text.parse_math": False}):
         if ax is None:
-            canvas = Canvas((COLUMN_WIDTH, 2.7), dpi=144, layout="constrained")
+            canvas = Canvas((COLUMN_WIDTH, 2.7), dpi=144, layout=LayoutWithLegends())
             canvas.style = style
             FigureCanvasAgg(canvas)
         else:

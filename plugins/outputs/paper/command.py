@@ -37,6 +37,7 @@ class PlotCommand(Command):
         )
         parser.add_argument("--axes", metavar="2,3", help="the components, or names as in RC1,RC2")
         parser.add_argument("--color", "--colour", metavar="COLUMN", help="of the rows; or none")
+        parser.add_argument("--shape", metavar="COLUMN", help="a marker for each of its classes")
         parser.add_argument("--names", action="store_true", help="write the rows' names")
         parser.add_argument("--ellipses", action="store_true", help="around 95%% of each class")
         parser.add_argument("--size", metavar="7,5", help="in inches; by default 3.5 wide")
@@ -47,6 +48,7 @@ class PlotCommand(Command):
             check_figure_file(arguments.output, "-o")
         options = {
             "color": arguments.color,
+            "shape": arguments.shape,
             "names": arguments.names,
             "ellipses": arguments.ellipses,
             "axes": arguments.axes,

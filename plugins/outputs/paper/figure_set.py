@@ -15,6 +15,7 @@ from ...library.figures.gallery import OVERVIEW, loadings, mark_unkept
 from . import plots, views
 from .canvas import Canvas, open_canvas
 from .labels import PointLabel, draw_arrows, write_labels
+from .legends import height_of_legends
 
 _DRAW_KIND = {
     "plot": plots.plot,
@@ -24,9 +25,9 @@ _DRAW_KIND = {
 }
 _DRAW_VIEW: dict[str, Any] = {"biplot": views.biplot, "circle": views.circle}
 _OPTIONS = {
-    "scores": ("axes", "color", "names", "ellipses"),
-    "biplot": ("axes", "color", "names", "ellipses"),
-    "scores_3d": ("axes", "color"),
+    "scores": ("axes", "color", "shape", "names", "ellipses"),
+    "biplot": ("axes", "color", "shape", "names", "ellipses"),
+    "scores_3d": ("axes", "color", "shape"),
     "circle": ("axes",),
     "loadings": ("axes",),
 }
@@ -161,7 +162,7 @@ class FigureSet:
 
     def _set_height(self, canvas: Canvas, height: float) -> None:
         """Set the height in inches, but leave at least one inch above the legend."""
-        least = sum(1 + legend.get_window_extent().height / canvas.dpi for legend in canvas.legends)
+        least = 1 + height_of_legends(canvas)
         if height < least:
             text = (
                 "The legend leaves no room in {height:g} inches, so the figure is {least:.1f} high."

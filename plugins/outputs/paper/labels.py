@@ -17,6 +17,9 @@ FONT_SIZE = 6
 DISTANCES = np.repeat([2.5, 4.5, 7, 10, 14, 19, 25, 32, 42, 55, 70, 90, 115], 16)
 ANGLES = np.resize(np.arange(16) * np.pi / 8, len(DISTANCES))
 DIRECTIONS = np.column_stack([np.cos(ANGLES), np.sin(ANGLES)])
+NEAR = 5  # A label that is further from its point gets a line to the point.
+# These are ten positions along the line to each candidate.
+LINES = np.multiply.outer(np.linspace(0.1, 1, 10), DISTANCES[:, np.newaxis] * DIRECTIONS)
 
 
 class PointLabel(NamedTuple):
@@ -102,7 +105,8 @@ def _place(
     """Return the offset and the distance of each label that finds a free position.
 
     The labels in the most crowded areas choose first. A position costs more if it is far from its
-    point, covers obstacles, or does not continue the direction of the label's arrow.
+    point, covers obstacles, needs a line through another label, or does not continue the direction
+    of the label's arrow.
     """
     neighbours = (np.linalg.norm(anchors[:, np.newaxis] - anchors, axis=2) < 25).sum(axis=1)
     placed: dict[int, tuple[Array, float]] = {}
@@ -111,21 +115,34 @@ def _place(
         offsets = DISTANCES[:, np.newaxis] * DIRECTIONS + half * np.clip(1.5 * DIRECTIONS, -1, 1)
         centres = anchors[i] + offsets
         is_free = np.all((centres >= half) & (centres <= room - half), axis=1)
+        lines = anchors[i] + LINES
+        crossings = np.zeros(len(DISTANCES))
         for j, (offset, _) in placed.items():
-            is_free &= np.any(np.abs(centres - anchors[j] - offset) >= half + half_sizes[j], axis=1)
-        others = obstacles[np.linalg.norm(obstacles - anchors[i], axis=1) > 0.2]
-        covered = np.all(np.abs(centres[:, np.newaxis] - others) < half + [2.5, 1.5], axis=2)
-        cost = DISTANCES + 12 * np.minimum(4, covered.sum(axis=1))
+            other = anchors[j] + offset
+            is_free &= np.any(np.abs(centres - other) >= half + half_sizes[j], axis=1)
+            crossings += np.all(np.abs(lines - other) < half_sizes[j], axis=2).any(axis=0)
+        covered = _count_covered(centres, half, obstacles, anchors[i])
+        # A label that touches another named point seems to be that point's name.
+        misleading = _count_covered(centres, half, anchors, anchors[i])
+        cost = DISTANCES + 12 * np.minimum(4, covered) + 30 * (crossings + misleading)
         if (angle := arrow_angles[i]) is not None:
             cost = cost + 6 * (1 - np.cos(ANGLES - angle))
         if is_free.any():
             best = np.where(is_free, cost, np.inf).argmin()
             placed[i] = offsets[best], DISTANCES[best]
+            if DISTANCES[best] > NEAR:
+                obstacles = np.vstack([obstacles, lines[:, best]])
     return placed
 
 
+def _count_covered(centres: Array, half: Array, positions: Array, own: Array) -> Array:
+    """Count the positions that a label touches at each of the centres, apart from its own point."""
+    others = positions[np.linalg.norm(positions - own, axis=1) > 0.2]
+    return np.all(np.abs(centres[:, np.newaxis] - others) < half + [2.5, 1.5], axis=2).sum(axis=1)
+
+
 def _annotate(axes: Any, label: PointLabel, offset: Array, distance: float) -> None:
-    """Write a label. A label that is far from its point gets a line to the point."""
+    """Write a label, with a line to its point if the label is far away."""
     line = {"arrowstyle": "-", "color": FAINT, "lw": 0.4, "shrinkA": 0, "shrinkB": 1.5}
     axes.annotate(
         label.text,
@@ -137,5 +154,5 @@ def _annotate(axes: Any, label: PointLabel, offset: Array, distance: float) -> N
         ha="center",
         va="center",
         bbox={"pad": 0.3, "facecolor": "none", "edgecolor": "none"},
-        arrowprops=line if distance > 5 else None,
+        arrowprops=line if distance > NEAR else None,
     ).set_in_layout(False)

@@ -5,7 +5,6 @@ Each drawing function sets the canvas's height, and returns the labels that rema
 
 import base64
 import io
-import math
 from itertools import cycle
 from typing import Any
 
@@ -21,7 +20,6 @@ from ...library.figures.palette import (
     ANNOTATION_STYLES,
     DIVERGING,
     INK,
-    LONGEST_LABEL,
     bar_format,
     cell_format,
     has_markers,
@@ -32,11 +30,12 @@ from ...library.figures.palette import (
 )
 from .canvas import COLUMN_WIDTH, Canvas
 from .labels import PointLabel
+from .legends import Legend, LegendEntry, add_legends
 
 Json = dict[str, Any]
-LegendEntry = tuple[Any, str]  # a Matplotlib artist and its name
 MARKERS = "oDs^vP*X"
 PICTURES_IN_A_ROW = 8
+SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def dot_size(count: int) -> float:
@@ -48,20 +47,6 @@ def equal_units(axes: Any) -> None:
     """Give one unit the same length on both axes."""
     if min(axes.dataLim.size) > 1e-25:  # Matplotlib treats a tiny range as 1e-30.
         axes.set_aspect("equal", "datalim")
-
-
-def add_legend(canvas: Canvas, entries: list[LegendEntry]) -> None:
-    """Put a legend under the plot in as many columns as fit, and make the canvas taller for it."""
-    handles = [handle for handle, _ in entries]
-    names = [shortened(name, LONGEST_LABEL) for _, name in entries]
-    # The widths are estimates in points. A Chinese character is as wide as two letters.
-    widths = np.array([22 + 4 * (len(name) + sum(not c.isascii() for c in name)) for name in names])
-    room = 70 * canvas.get_figwidth()
-    columns = len(names)
-    while columns > 1 and sum(map(max, np.array_split(widths, columns))) > room:
-        columns -= 1
-    canvas.legend(handles, names, loc="outside lower center", ncols=columns, handlelength=1.6)
-    canvas.set_figheight(canvas.get_figheight() + 0.1 + 0.15 * math.ceil(len(names) / columns))
 
 
 def plot(canvas: Canvas, figure: Json) -> list[PointLabel]:
@@ -83,7 +68,7 @@ def plot(canvas: Canvas, figure: Json) -> list[PointLabel]:
     for name, x in figure["marks"].items():
         _draw_vertical_mark(axes, name, x)
     if len(entries) > 1:
-        add_legend(canvas, entries)
+        add_legends(canvas, [Legend(figure.get("legend_title", ""), entries)])
     return [] if is_3d else _point_labels(figure, categories)
 
 
@@ -107,6 +92,8 @@ def _draw_series(axes: Any, figure: Json, drawn: list[Json], categories: Json) -
         elif series["style"] == "points":
             size = 26 if series["name"] in labelled else usual_size
             style = {"s": size, "color": colour, "marker": marker, "linewidths": 0, "alpha": 0.85}
+            if series.get("tone") == "alarm":  # Alarms lie on the lines that raised them.
+                style |= {"s": 1.5 * size, "alpha": 1, "zorder": 3}
             handle = axes.scatter(*coordinates, gid="rows", **style)
         else:
             handle = _draw_line(axes, series, coordinates, marker, colour)
@@ -193,12 +180,26 @@ def _set_up_axis(
         axis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator))
     elif figure[f"log_{name}"]:
         axes.set(**{f"{name}scale": "log"})
-        axis.set_major_locator(LogLocator(numticks=6))
-        axis.set_major_formatter("{x:g}")
-        low, high = axis.get_view_interval()
-        axis.set_minor_formatter("{x:g}" if high < 8 * low else NullFormatter())
+        _set_log_ticks(axis)
     elif is_whole(values):
         axis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+
+
+def _set_log_ticks(axis: Any) -> None:
+    """Label the powers of ten, and also their multiples by 2 and 5 if the axis is short."""
+    low, high = axis.get_view_interval()
+    is_short = high < 200 * low
+    axis.set_major_locator(LogLocator(subs=(1, 2, 5)) if is_short else LogLocator(numticks=8))
+    is_plain = low > 1e-4 and high < 1e6
+    axis.set_major_formatter("{x:,g}" if is_plain else _as_power_of_ten)
+    axis.set_minor_formatter(NullFormatter())
+
+
+def _as_power_of_ten(value: float, position: int | None) -> str:
+    """Write a tick such as 2×10⁻⁶ in plain text, because the figures parse no formulas."""
+    digits, exponent = f"{value:e}".split("e")
+    factor = "" if float(digits) == 1 else f"{float(digits):g}×"
+    return f"{factor}10{str(int(exponent)).translate(SUPERSCRIPTS)}"
 
 
 def _name_ticks(axis: Any, names: list[Any], may_slant: bool = False) -> None:

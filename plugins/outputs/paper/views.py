@@ -13,7 +13,7 @@ from matplotlib.colors import to_rgba
 from matplotlib.lines import Line2D
 from matplotlib.patches import Circle
 
-from pcalab.api import Array, Message, UserError, match_names, unknown, warn
+from pcalab.api import Array, Message, UserError, listing, warn
 from pcalab.api.outputs import Points, Space, in_strips, printable, translate
 
 from ...library.figures.palette import (
@@ -26,10 +26,14 @@ from ...library.figures.palette import (
     shortened,
 )
 from .canvas import Canvas
+from .columns import colour_column, shape_column
 from .labels import PointLabel
-from .plots import MARKERS, LegendEntry, add_legend, dot_size, equal_units
+from .legends import Legend, LegendEntry, add_legends
+from .plots import MARKERS, dot_size, equal_units
 
 FEW_NAMES = 20  # This many rows are named if there are too many to name them all.
+FEWEST_IN_ELLIPSE = 4
+SHAPES = "o^sXDvP*"  # The markers that differ most come first.
 RINGS = {"flagged": "o", "supplementary": "s"}  # the marker that is drawn around such rows
 FACES = {"test": "white", "validation": "#cccccc"}  # the colour that fills such rows' markers
 MARK_NAMES = {
@@ -47,6 +51,7 @@ class ViewOptions:
     language: str
     axes: Sequence[int]  # positions in `Space.axis_names`; a single axis gives each class a strip
     color: str | None = None
+    shape: str | None = None
     names: bool = False
     ellipses: bool = False
 
@@ -54,23 +59,37 @@ class ViewOptions:
 class _Dots:
     """Draws the rows of a scores plot. Test and validation rows get hollow markers."""
 
-    def __init__(self, axes: Any, points: Points, positions: Array, opacity: float):
+    def __init__(
+        self, axes: Any, points: Points, positions: Array, shapes: Array | None, opacity: float
+    ):
         self.axes = axes
         self.points = points
         self.positions = positions
+        self.shapes = shapes  # each row's position in `SHAPES`, if a column gives the shapes
         self._opacity = opacity
         self._faces = np.zeros((len(positions), 4))
         for mark, face in FACES.items():
             self._faces[points.marks.get(mark, [])] = to_rgba(face)
 
     def draw(self, mask: Array, colours: Any, marker: str = "o") -> None:
-        colours = np.broadcast_to(colours, (mask.sum(), 4))
-        is_hollow = self._faces[mask, 3:] > 0
+        """Draw some rows, which get `marker` unless they have shapes of their own."""
+        rows = np.flatnonzero(mask)
+        colours = np.broadcast_to(colours, (len(rows), 4))
+        if self.shapes is None:
+            self._scatter(rows, colours, marker)
+            return
+        for shape in np.unique(self.shapes[rows]):
+            has_shape = self.shapes[rows] == shape
+            self._scatter(rows[has_shape], colours[has_shape], SHAPES[shape])
+
+    def _scatter(self, rows: Array, colours: Array, marker: str) -> None:
+        is_hollow = self._faces[rows, 3:] > 0
+        enlargement = 1 if self.shapes is None else 1.8  # A shape is hard to see in a small dot.
         self.axes.scatter(
-            *self.positions[mask].T,
-            s=dot_size(len(self.positions)),
+            *self.positions[rows].T,
+            s=enlargement * dot_size(len(self.positions)),
             marker=marker,
-            facecolors=np.where(is_hollow, self._faces[mask], colours),
+            facecolors=np.where(is_hollow, self._faces[rows], colours),
             edgecolors=colours,
             linewidths=0.6 * is_hollow[:, 0],
             alpha=self._opacity,
@@ -83,11 +102,14 @@ def scores(
 ) -> list[PointLabel]:
     points = space.points
     assert points
+    title, column = colour_column(points, options.color)
+    shape_title, shapes = shape_column(points, options.shape, len(SHAPES))
     if options.ellipses and len(options.axes) == 1:
         raise UserError("Ellipses need two components, and this figure has one.")
+    if options.ellipses and "numbers" in column:
+        raise UserError(f"Ellipses need classes, and {title} has numbers. Choose another color.")
     canvas.set_figheight(3.4 if options.names or len(options.axes) == 3 else 2.9)
     axes = _add_axes(canvas, space, options)
-    title, column = _colour_column(points, options.color)
     classes = column.get("levels", [""])
     codes = np.array(column.get("codes", [0] * len(points.names)))
     coordinates = space.along("scores", options.axes)
@@ -96,15 +118,18 @@ def scores(
         positions = np.column_stack([positions, in_strips(codes)])
         _name_strips(canvas, axes, classes)
 
-    dots = _Dots(axes, points, positions, opacity)
-    if "numbers" not in column:
-        entries = _colour_by_class(dots, classes, codes, options.ellipses)
-    elif options.ellipses:
-        raise UserError(f"Ellipses need classes, and {title} has numbers. Choose another color.")
+    dots = _Dots(axes, points, positions, np.array(shapes["codes"]) if shapes else None, opacity)
+    if "numbers" in column:
+        numbers = np.array(column["numbers"], float)
+        legends = [Legend("", _colour_by_number(canvas, dots, numbers, title, options.language))]
     else:
-        entries = _colour_by_number(canvas, dots, np.array(column["numbers"], float), title)
-    if entries := entries + _draw_marks(dots):
-        add_legend(canvas, [(key, translate(name, options.language)) for key, name in entries])
+        legends = [Legend(title, _colour_by_class(dots, classes, codes, title == shape_title))]
+    if shapes and shape_title != title:
+        keys = [_legend_key(marker, INK) for marker in SHAPES]
+        legends.append(Legend(shape_title, list(zip(keys, shapes["levels"], strict=False))))
+    if options.ellipses:
+        _draw_ellipses(dots, classes, codes, options.language)
+    add_legends(canvas, [*legends, Legend("", _draw_marks(dots, options.language))])
     if not options.names:
         return []
     axes.margins(0.09)
@@ -160,9 +185,10 @@ def landmarks(
         entries.append((key, places["name"]))
         labels += [PointLabel(*point) for point in zip(x, y, places["names"], strict=True)]
     if not over_rows:
+        canvas.set_figheight(3.4)
         axes.margins(0.09)
         equal_units(axes)
-    add_legend(canvas, entries)
+    add_legends(canvas, [Legend("", entries)])
     return labels
 
 
@@ -188,40 +214,38 @@ def _name_strips(canvas: Canvas, axes: Any, classes: Sequence[str]) -> None:
     canvas.set_figheight(max(canvas.get_figheight(), 0.5 + 0.125 * len(classes)))
 
 
-def _colour_column(points: Points, requested: str | None) -> tuple[str, dict[str, Any]]:
-    """Return the name of the column that colours the rows, and its classes or its numbers."""
-    names = list(dict.fromkeys([*points.columns, *points.features]))
-    requested = points.colour if requested is None else requested
-    (index,) = match_names([requested], names)
-    if index is None and requested in ("", "none"):
-        return "", {}
-    if index is None:
-        error = unknown("column to colour by:", requested, [*names, "none"])
-        raise UserError(
-            f"{error} A run keeps no dropped column, and of many features only the most "
-            "prominent; it keeps any that is named in data.supplementary."
-        )
-    name = names[index]
-    if name in points.columns:
-        return name, points.columns[name]
-    j = points.features.index(name)
-    return name, {"numbers": points.lows[j] + points.spans[j] * points.values[:, j]}
-
-
 def _colour_by_class(
-    dots: _Dots, classes: Sequence[str], codes: Array, with_ellipses: bool
+    dots: _Dots, classes: Sequence[str], codes: Array, also_gives_shapes: bool
 ) -> list[LegendEntry]:
     entries = []
     for code, name in enumerate(classes):
         marker, colour = class_look(code, MARKERS)
+        if dots.shapes is not None:
+            marker = SHAPES[code] if also_gives_shapes else "o"
         dots.draw(codes == code, to_rgba(colour), marker)
         if name:
             entries.append((_legend_key(marker, colour), name))
-        if with_ellipses:
-            typical = dots.positions[(codes == code) & dots.points.typical]
-            if len(typical) > 3:
-                dots.axes.plot(*_ellipse(typical).T, color=colour, linewidth=0.7, gid="ellipse")
     return entries
+
+
+def _draw_ellipses(dots: _Dots, classes: Sequence[str], codes: Array, language: str) -> None:
+    """Draw an ellipse around each class, and name the classes that are too small to have one."""
+    too_small = []
+    for code, name in enumerate(classes):
+        typical = dots.positions[(codes == code) & dots.points.typical]
+        if len(typical) < FEWEST_IN_ELLIPSE:
+            too_small.append(name or Message("paper.all_rows", "the rows"))
+            continue
+        _, colour = class_look(code, MARKERS)
+        dots.axes.plot(*_ellipse(typical).T, color=colour, linewidth=0.7, gid="ellipse")
+    if too_small:
+        warning = Message(
+            "paper.no_ellipse",
+            "There is no ellipse for {classes}, because an ellipse needs {fewest} training rows.",
+            classes=listing(too_small),
+            fewest=FEWEST_IN_ELLIPSE,
+        )
+        warn(translate(warning, language))
 
 
 def _ellipse(positions: Array) -> Array:
@@ -234,7 +258,9 @@ def _ellipse(positions: Array) -> Array:
     return positions.mean(axis=0) + radius * rim @ vectors.T
 
 
-def _colour_by_number(canvas: Canvas, dots: _Dots, numbers: Array, title: str) -> list[LegendEntry]:
+def _colour_by_number(
+    canvas: Canvas, dots: _Dots, numbers: Array, title: str, language: str
+) -> list[LegendEntry]:
     is_known = np.isfinite(numbers)
     if is_known.any():
         scale = ScalarMappable(cmap="viridis")
@@ -244,24 +270,29 @@ def _colour_by_number(canvas: Canvas, dots: _Dots, numbers: Array, title: str) -
     if is_known.all():
         return []
     dots.draw(~is_known, to_rgba(FAINT))
-    return [(_legend_key("o", FAINT), Message("paper.no_value", "no value"))]
+    return [(_legend_key("o", FAINT), translate(Message("paper.no_value", "no value"), language))]
 
 
-def _draw_marks(dots: _Dots) -> list[LegendEntry]:
+def _draw_marks(dots: _Dots, language: str) -> list[LegendEntry]:
     """Draw rings around the rows that get one, and return a legend entry for every kind of mark."""
     entries: list[LegendEntry] = []
     for mark, rows in dots.points.marks.items():
         if mark in RINGS:
-            style = {"s": 42, "facecolors": "none", "edgecolors": "black", "linewidths": 0.6}
+            style = {
+                "s": 42 if dots.shapes is None else 70,
+                "facecolors": "none",
+                "edgecolors": "black",
+                "linewidths": 0.6,
+            }
             key = dots.axes.scatter(*dots.positions[rows].T, marker=RINGS[mark], **style)
         else:
             key = _legend_key("o", FAINT, FACES[mark])
-        entries.append((key, MARK_NAMES[mark]))
+        entries.append((key, translate(MARK_NAMES[mark], language)))
     return entries
 
 
 def _legend_key(marker: str, colour: str, face: str | None = None) -> Line2D:
-    return Line2D([], [], ls="", marker=marker, ms=3.5, mew=0.6, color=colour, mfc=face or colour)
+    return Line2D([], [], ls="", marker=marker, ms=4, mew=0.6, color=colour, mfc=face or colour)
 
 
 def _rows_to_name(points: Points, coordinates: Array, options: ViewOptions) -> list[int]:

@@ -50,7 +50,7 @@ def test_the_command_writes_text_as_text_and_lists_the_figures_of_other_plugins(
         cli("plot", "out", name, "-o", "odd.png")
     assert Image.open("odd.png").width == 1050
 
-    options = "--axes", "2,3", "--color", "site", "--names", "--ellipses"
+    options = "--axes", "2,3", "--color", "site", "--shape", "site", "--names", "--ellipses"
     cli("plot", run, "scores", *options, "-o", "new/f.svg")
     assert {*frame.site, *frame.name} <= set(svg_texts("new/f.svg"))
     assert cli("plot", "out", "scores", *options).out == "scores.pdf\n"
