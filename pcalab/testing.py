@@ -40,6 +40,8 @@ from .registry.host import installed, shape_fault
 from .registry.options import Positive, checked_value
 from .registry.plugin import BASES, as_kind
 
+LONGEST_HEADLINE = 168  # characters, which fill two lines of a terminal
+
 
 def check_plugin(plugin: Any, kind: str | None = None, *, tolerance: float | None = None) -> None:
     """Run the contract checks for a plugin, and raise `AssertionError` if one fails.
@@ -244,7 +246,10 @@ def _check_evaluator(evaluator: Any) -> None:
     settings.plugins.extend(installed().build(name, {}) for name in evaluator.uses)
     found, again = (evaluator.evaluate(settings.context(data, Cache(1e8))) for _ in range(2))
     assert isinstance(found, Evaluation), "evaluate() must return an Evaluation"
-    assert found.metrics or found.findings or found.tables or found.figures, "it found nothing"
+    results = found.headline, found.metrics, found.findings, found.tables, found.figures
+    assert any(results), "it found nothing"
+    assert len(found.headline) <= LONGEST_HEADLINE, "move a part of the headline to the findings"
+    assert len(set(found.axes)) in (0, 2) and 0 not in found.axes, "axes must be two numbers from 1"
     for name, value in found.metrics.items():
         assert np.isfinite(value), f"{name} must be a finite number"
         assert "seconds" in name or np.isclose(value, again.metrics[name]), f"{name} needs a seed"

@@ -5,6 +5,7 @@ import numpy as np
 from pcalab.api import Array, Dataset, Message, Skip, UserError, listing
 
 from ...library.continuous import is_continuous
+from ...library.rating_scales import has_rating_scales
 
 RARE = 3  # A class is rare if the commonest class is this many times as large.
 
@@ -59,7 +60,7 @@ def _possible_labels(data: Dataset) -> list[str]:
     candidates = [n for n, values in data.annotations.items() if 1 < len(set(values)) <= most]
     candidates += data.levels
     may_hold_codes = not (data.shared_scale or data.levels or data.rows.sparse)
-    if may_hold_codes and data.rows.width <= 1000:
+    if may_hold_codes and data.rows.width <= 1000 and not has_rating_scales(data):
         columns = data.rows.head(1000).T
         few = [1 < len(np.unique(column)) <= min(most, 10) for column in columns]
         candidates += [name for name, is_few in zip(data.features, few, strict=True) if is_few]

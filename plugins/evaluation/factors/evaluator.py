@@ -27,13 +27,13 @@ from pcalab.api import (
 
 from ...library.column_patterns import spelled_out
 from ...library.likelihood import is_heywood
+from ...library.rating_scales import has_rating_scales
 from .adequacy import goodness_of_fit, grade_of, sampling_adequacy
 from .calibration import calibrate
 from .composite import Composite, highest_rows, ranking_figure
 from .descriptives import describe_features
 from .extraction import Extraction, extract, has_common_factors
 from .head import fit_rotated_scores
-from .rating_scales import has_rating_scales
 from .reliability import range_of_alphas, reliability, reliability_findings
 from .rotation import RotatedFactors, rotate
 from .sheets import factor_methods, factor_sheets
@@ -109,11 +109,15 @@ class Factors(Evaluator):
             tables["composite"] = composite.table(context, used)
             tables["composite_weights"] = {"feature": names, "weight": composite.weights}
             departure = composite.departure()
-            if self._is_ranking_wanted(context.data):
+            if composite.is_arbitrary:  # The table has ranks, even if nobody wants them.
                 findings.append(composite.note())
-                if not composite.is_arbitrary:
-                    conclusion = highest_rows(tables["composite"])
-                    figures.insert(0, ranking_figure(tables["composite"]))
+            elif self._is_ranking_wanted(context.data):
+                findings.append(composite.note())
+                conclusion = highest_rows(tables["composite"])
+                figures.insert(0, ranking_figure(tables["composite"]))
+        if adequacy.statistics.get("p", 0) >= 0.05:
+            text = "Bartlett's test finds no correlation, so the factors may be noise."
+            conclusion = Message("factors.may_be_noise", text)
 
         metrics = {
             metric: tables[table][column][0]

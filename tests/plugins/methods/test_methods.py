@@ -231,3 +231,9 @@ def test_the_tutorial_s_method(cli):
 def test_a_method_that_centres_refuses_center_false():
     with pytest.raises(UserError, match="center=false"):
         run(X, "ica", center=False)
+
+
+def test_kernel_pca_separates_the_rings_with_its_default_k():
+    run = experiment({"name": "rings"}, method="kernel_pca", evaluate=["classifier"])
+    assert run.metrics["accuracy/method"] > 0.95
+    assert 3 in run.evaluations["classifier"].axes

@@ -168,8 +168,10 @@ def test_a_supervised_method_gives_chance_on_noise(method):
     assert run.metrics["train_accuracy/method"] > 0.95
     assert 0.3 < run.metrics["accuracy/method"] < 0.67
     findings = run.evaluations["classifier"].findings
-    assert message("comparison.pair", findings).arguments["first"] == f"method={method}"
-    assert ("comparison.baseline" in ids_in(findings)) == (method == "lda")
+    names = {"lda": "LDA", "pls": "method=pls"}
+    assert message("comparison.pair", findings).arguments["first"] == names[method]
+    # method=lda repeats the baseline, so PCA is compared with LDA only once.
+    assert ids_in(findings).count("comparison.pair") == (1 if method == "lda" else 2)
 
 
 @pytest.mark.parametrize("method", ["lda", "pls"])

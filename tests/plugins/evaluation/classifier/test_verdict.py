@@ -3,6 +3,7 @@
 import numpy as np
 from sklearn.datasets import load_wine, make_circles
 from sklearn.decomposition import PCA
+from sklearn.feature_selection import f_classif
 from sklearn.metrics import confusion_matrix
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
@@ -33,7 +34,7 @@ def test_the_confusion_table():
 def test_rings_open_with_chance():
     x, y = make_circles(200, factor=0.4, noise=0.05, random_state=0)
     linear = ids_in(opening(classify(x, y)))
-    assert "comparison.nothing_beats_chance" in linear
+    assert "comparison.at_chance" in linear
     assert "classifier.try_curved" in linear
     assert opening(classify(x, y, classifier={"model": "svm"})).id == "comparison.pair"
 
@@ -49,6 +50,49 @@ def test_rare_classes_lead_with_balanced_accuracy():
 def test_the_cost_of_k():
     run = classify(X, Y, k=1, preprocess="standardize")
     cost = run.metrics["accuracy/pca"] - run.metrics["accuracy/raw"]
-    points = message("comparison.points", run.evaluations["classifier"].findings[1])
+    against_all = message("comparison.all_features", run.evaluations["classifier"].findings)
+    points = against_all.arguments["difference"]
+    assert "classifier.all_features_win" in ids_in(opening(run))
     assert points.arguments["mean"] == f"{100 * cost:+.1f}"
     assert run.metrics["accuracy/pca_minus_raw_high"] < 0
+
+
+def stripes(n=400):
+    """Two classes that differ only along the direction of least variance."""
+    y = np.arange(n) % 2
+    return normal(n, 3) * [10, 5, 0.1] + np.outer(y, [0, 0, 1]), y
+
+
+def test_a_win_of_lda_is_explained_and_leads_with_both_projections():
+    evaluation = classify(*stripes(), k=1).evaluations["classifier"]
+    assert message("comparison.winner", evaluation.headlines).arguments["first"] == "LDA"
+    assert evaluation.details[0].id == "classifier.why_lda_wins"
+    for figure, arm in zip(evaluation.figures, ["pca", "lda"], strict=False):
+        assert figure.id.lower() == f"held_out_rows_under_{arm}"
+        points = np.concatenate([series.x for series in figure.series])
+        classes = np.concatenate([series.y for series in figure.series])
+        f = f_classif(points[:, None], classes)[0][0]
+        assert np.isclose(evaluation.details[0].arguments[arm], f / (f + len(points) - 2))
+
+
+def test_a_tie_leads_with_the_accuracies_and_explains_nothing():
+    evaluation = classify(X, Y, k=3, preprocess="standardize").evaluations["classifier"]
+    assert "comparison.tie" in ids_in(evaluation.headlines)
+    assert "classifier.why_lda_wins" not in ids_in(evaluation.findings)
+    assert evaluation.figures[0].id == "held_out_accuracy"
+    assert not evaluation.axes
+
+
+def test_the_component_that_separates_the_classes_is_among_the_axes():
+    assert 3 in classify(*stripes(), k=3).evaluations["classifier"].axes
+
+
+def test_noise_names_no_axes():
+    assert not classify(normal(200, 9), np.arange(200) % 2, k=9).evaluations["classifier"].axes
+
+
+def test_six_rows_get_one_short_line_and_no_figure():
+    y = np.arange(6) % 2
+    evaluation = classify(normal(6, 40) + 3 * y[:, None], y).evaluations["classifier"]
+    assert ids_in(evaluation.headlines) == ["comparison.too_few_rows"]
+    assert evaluation.figures == []

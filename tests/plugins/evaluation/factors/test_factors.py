@@ -118,7 +118,7 @@ def test_no_winners_where_features_pull_both_ways():
 def test_kmo_is_declined_for_items_and_their_total():
     result = factors(ITEMS.assign(total=X.sum(axis=1)), k=2, guess=False)
     assert "factors/kmo" not in result.metrics
-    assert message("factors.collinear", result.findings[0]).arguments["feature"] == "total"
+    assert message("factors.collinear", result.findings).arguments["feature"] == "total"
 
 
 def test_a_correlation_matrix_gives_the_factors_of_its_rows(folder):
@@ -128,3 +128,39 @@ def test_a_correlation_matrix_gives_the_factors_of_its_rows(folder):
     assert_allclose(of_matrix.tables["factors"].iloc[:, 1:], expected, atol=1e-8)
     assert of_matrix.metrics == pytest.approx(of_rows.metrics)
     assert not (folder / of_matrix.output_dir / "composite.csv").exists()
+
+
+def named(values):
+    names = [f"place {chr(65 + i // 26)}{chr(65 + i % 26)}" for i in range(len(values))]
+    return pd.DataFrame(values, names, list("abcdef"))
+
+
+BENEFITS = np.repeat(normal(40, 2), 3, axis=1) + 0.5 * normal(40, 6, 1)
+
+
+def test_named_rows_are_ranked_in_the_headline_and_the_main_figure():
+    result = factors(named(BENEFITS), k=2)
+    section = result.record.sections[0]
+    ranked = result.tables["composite"].sort_values("composite", ascending=False)
+    assert message("factors.highest", section.headlines).arguments["rows"] == ", ".join(
+        ranked.id[:3]
+    )
+    (bars,) = section.figures[0]["series"]
+    assert bars["text"] == [f"{rank}. {name}" for rank, name in enumerate(ranked.id, 1)]
+    assert_allclose(bars["x"], ranked.composite, rtol=1e-8)
+
+
+def test_a_questionnaire_gets_its_reliability_and_no_ranking():
+    result = factors(named(np.clip(np.round(BENEFITS + 3), 1, 5)), k=2)
+    section = result.record.sections[0]
+    alphas = result.tables["reliability"].alpha
+    span = message("factors.alpha_range", section.headlines).arguments["span"]
+    assert span == f"{alphas.min():.2f}–{alphas.max():.2f}"
+    assert "factors.highest" not in ids_in(section.findings)
+    assert [figure["id"] for figure in section.figures] == ["rotated_loadings"]
+
+
+def test_the_headline_says_if_the_features_do_not_correlate():
+    headline = factors(named(normal(40, 6)), k=2).findings[0]
+    assert "factors.may_be_noise" in ids_in(headline)
+    assert "factors.highest" not in ids_in(headline)

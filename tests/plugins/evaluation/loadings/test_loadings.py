@@ -80,7 +80,7 @@ def test_usarrests_agrees_with_r_s_varimax(shared):
         assert_allclose(tables["varimax"][["RC1", "RC2"]], expected[name]["loadings"], atol=1e-6)
     line = message("axis_meaning.line", findings).arguments
     assert line["axis"] == "PC1"
-    assert line["share"] == pytest.approx(0.62, abs=0.005)
+    assert line["share"] == "62%"
     assert line["meaning"].id == "axis_meaning.high"
     assert line["meaning"].arguments == {"features": "Assault, Rape, Murder"}
     assert line["meaning"].parts == [line["meaning"]]
@@ -120,8 +120,8 @@ def test_it_says_which_component_goes_with_which_column():
     others = {"age": x[:, 2] + 40, "batch": np.arange(200) % 3}
     data = Dataset("t", Rows.of(x), labels=x[:, 1] > 0, annotations=others, shared_scale=True)
     _, findings, _ = loadings(data, k=3)
-    assert [finding.id for finding in findings[3:]] == ["loadings.linked"] * 2
-    links = [finding.arguments for finding in findings[3:]]
+    assert [finding.id for finding in findings[4:]] == ["loadings.linked"] * 2
+    links = [finding.arguments for finding in findings[4:]]
     assert [link["column"] for link in links] == ["label", "age"]
     assert [link["components"][:3] for link in links] == ["PC2", "PC3"]
 
@@ -184,3 +184,12 @@ def test_three_against_three_gets_its_r2_and_too_few_samples():
     run = pcalab.analyze(x, label=list("aaabbb"), k=5, evaluate=["loadings"])
     r2 = np.corrcoef(run.scores["PC1"], np.repeat([0, 1], 3))[0, 1] ** 2
     assert message("loadings.too_few", run.findings).arguments["r2"] == pytest.approx(r2)
+
+
+def test_the_headline_names_the_feature_that_correlates_most():
+    x = normal(100, 3) * [1, 9, 4]
+    _, findings, _ = loadings(Dataset("t", Rows.of(x), list("abc"), shared_scale=True), k=2)
+    closest = message("loadings.closest", findings[0]).arguments
+    first_scores = x @ np.linalg.eigh(np.cov(x.T))[1][:, -1]
+    assert closest["feature"] == "b"
+    assert closest["r"] == pytest.approx(abs(np.corrcoef(x[:, 1], first_scores)[0, 1]))

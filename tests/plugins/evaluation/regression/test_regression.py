@@ -146,7 +146,7 @@ def test_coefficients_and_intercept_give_the_predictions(preprocess):
 def test_noise_is_not_predicted(folds):
     run = regress(normal(60, 2000), normal(60, 1, 1)[:, 0], k=10, cv={"folds": folds})
     assert max(run.metrics[f"r2/{arm}"] for arm in ("pca", "pls", "raw", "chance")) < 0.1
-    assert "comparison.nothing_beats_chance" in ids_in(run.evaluations["regression"].findings[0])
+    assert "comparison.at_chance" in ids_in(run.evaluations["regression"].findings[0])
 
 
 def test_rows_without_a_target_stay_in_the_pca():
@@ -220,8 +220,10 @@ def test_the_method_pls_scores_as_the_pls_arm_does():
     assert outcome.metrics["rmse/method"] == pytest.approx(outcome.metrics["rmse/pls"])
     assert outcome.metrics["r2/method"] < 0.2
     findings = outcome.evaluations["regression"].findings
-    assert message("comparison.pair", findings).arguments["first"] == "method=pls"
-    assert message("comparison.baseline", findings).arguments == {"name": "PLS"}
+    assert ids_in(findings).count("comparison.pair") == 1
+    legend = [series.name for series in outcome.evaluations["regression"].figures[0].series]
+    errors = (outcome.metrics[f"rmse/{arm}"] for arm in ("pca", "pls"))
+    assert legend[:-1] == list(map("{} (RMSECV {:.4g})".format, ["PCR", "PLS"], errors))
 
 
 def test_a_kernel_predicts_as_well_as_it_was_scored():
@@ -242,16 +244,31 @@ def test_one_test_row_names_no_winner():
 
 def test_the_calibration_sweep_finds_the_bands(folder):
     found = pcalab.sweep("calibration", "preprocess=msc", "k=1,4,5,6,10")
-    assert "PCA RMSE cannot be told from the best is k=5 " in found.answer[0]
+    assert "PCR RMSE cannot be told from the best is k=5 " in found.answer[0]
     assert "Predicted against measured" in Path(found[0].output_dir, "result.json").read_text()
 
 
 def test_the_verdict_gives_each_error_and_advises_a_larger_k():
     x = normal(80, 3) * [4, 1, 1]
     run = regress(x, x[:, 1] + x[:, 2], k=1, method="pls", preprocess="none")
-    against_pca, against_pls, against_raw = run.evaluations["regression"].findings
-    assert "comparison.pca_at_chance" in ids_in(against_pca)
-    assert message("comparison.winner", against_pls).arguments["second"] == "PCA"
-    error = f"{run.metrics['rmse/pca']:.4g} (R² {run.metrics['r2/pca']:.3f})"
-    assert message("regression.with_measure", against_pls).arguments["score"] == error
-    assert "regression.try_larger_k" in ids_in(against_raw)
+    evaluation = run.evaluations["regression"]
+    winner = message("comparison.winner", evaluation.headlines)
+    assert winner.arguments == {"first": "PLS", "second": "PCR"}
+    assert "comparison.pca_at_chance" in ids_in(evaluation.details)
+    assert "regression.try_larger_k" in ids_in(evaluation.details)
+
+
+def test_a_calibration_leads_with_rmsecv_rmsep_bias_and_rpd():
+    x = normal(90, 4) * [4, 3, 2, 1]
+    y = x[:, 2] + 0.3 * normal(90, 1, 1)[:, 0] + (np.arange(90) >= 60)
+    run = regress(x, y, split=np.repeat(["train", "test"], [60, 30]), k=3, preprocess="none")
+    model = make_pipeline(PCA(3), LinearRegression()).fit(x[:60], y[:60])
+    errors = model.predict(x[60:]) - y[60:]
+    assert run.metrics["test/bias/pca"] == pytest.approx(errors.mean())
+    rpd = y[60:].std(ddof=1) / np.sqrt(np.mean(errors**2))
+    assert run.metrics["test/rpd/pca"] == pytest.approx(rpd)
+    evaluation = run.evaluations["regression"]
+    measures = [message("regression.with_measure", line) for line in evaluation.headlines]
+    assert [measure.arguments["measure"] for measure in measures] == ["RMSECV", "RMSEP"]
+    assert f"bias {errors.mean():+.2g}, RPD {rpd:.1f}" in evaluation.headlines[1]
+    assert 3 in evaluation.axes

@@ -109,8 +109,8 @@ def test_held_out_rows_are_queries_against_the_training_rows(split, prefix, dist
     for arm, recall in expected.items():
         assert result.metrics[f"{prefix}retrieval/{arm}"] == pytest.approx(recall)
     queries = "retrieval.test_queries" if split == "test" else "retrieval.validation_rows"
-    assert queries in ids_in(result.findings[0])
-    recalls = message("retrieval.recalls", result.findings[0])
+    assert queries in ids_in(result.findings)
+    recalls = message("retrieval.recall", result.findings[0])
     assert recalls.arguments["recall"] == pytest.approx(expected["recall"])
 
 
@@ -142,22 +142,23 @@ def test_test_rows_score_the_choice_and_do_not_make_it():
     )
     needed = retrieve(target=0.9, validation=QUERIES).metrics["retrieval/target_bytes"]
     assert metrics["test/retrieval/target_hindsight_bytes"] == needed > chosen
-    miss = message("retrieval.misses", tested.findings[1])
+    miss = message("retrieval.misses", tested.findings[0])
     assert miss.arguments["goal"].arguments["percent"] == 90
-    assert miss.arguments["needed"].arguments["size"] == needed
-    assert "retrieval.give_validation" in ids_in(tested.findings[1])
+    hindsight = message("retrieval.hindsight", tested.findings)
+    assert hindsight.arguments["needed"].arguments["size"] == needed
+    assert "retrieval.give_validation" in ids_in(tested.findings)
 
 
 def test_a_miss_does_not_ask_for_validation_rows_that_were_given():
     result = retrieve(target=0.9, validation=normal(80, 16, 3) * SCALES, test=QUERIES)
-    assert {"retrieval.misses", "retrieval.raise_target"} <= set(ids_in(result.findings[1]))
+    assert {"retrieval.misses", "retrieval.raise_target"} <= set(ids_in(result.findings))
     assert "retrieval.give_validation" not in ids_in(result.findings)
 
 
 def test_validation_queries_choose_for_the_test_rows():
     result = retrieve(target=1, validation=QUERIES, test=normal(20, 16, 2) * SCALES)
     assert result.metrics["test/retrieval/target_bytes"] == result.metrics["retrieval/target_bytes"]
-    reached = message("retrieval.reaches", result.findings[1])
+    reached = message("retrieval.reaches", result.findings[0])
     assert reached.arguments["queries"].id == "retrieval.validation_rows"
 
 
