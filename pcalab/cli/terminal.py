@@ -12,6 +12,7 @@ from ..base.resources import using
 from ..base.text import printable
 from ..registry.translations import ENGLISH, translate
 
+PIPE_WIDTH = 10_000  # A pipe gets whole lines.
 # A line may break after a space or a Chinese character, but not before closing punctuation.
 _WORD = re.compile(r"[（]?(?:[^\s\u3000-\u9fff\uff00-\uffef]+|.)[，。；：、）,]*\s*")
 
@@ -45,7 +46,7 @@ class Terminal:
         from .progress import Bars
 
         self.stdout: IO[str] = sys.stdout
-        width = None if sys.stdout.isatty() else 10_000  # a pipe gets whole lines
+        width = None if sys.stdout.isatty() else PIPE_WIDTH
         self._out = Console(file=sys.stdout, highlight=False, width=width)
         self._err = Console(file=sys.stderr, highlight=False, soft_wrap=True)
         self._bars = Bars(self._err)

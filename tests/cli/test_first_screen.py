@@ -1,5 +1,4 @@
 import re
-import sys
 
 import numpy as np
 import pandas as pd
@@ -52,10 +51,9 @@ def test_a_column_of_classes_is_offered_as_the_label(cli, folder):
 def screen(cli, monkeypatch):
     """Run a command as on a terminal of 100 columns, and return the rows that it fills."""
 
+    monkeypatch.setattr("pcalab.cli.terminal.PIPE_WIDTH", 100)
+
     def rows(*words):
-        monkeypatch.setenv("COLUMNS", "100")
-        monkeypatch.setenv("TERM", "dumb")  # which has no colours
-        monkeypatch.setattr(type(sys.stdout), "isatty", lambda stream: stream is sys.stdout)
         done = cli(*words)
         return (done.err + done.out).splitlines()
 
@@ -133,7 +131,7 @@ DATES = pd.date_range("2020-01-01", periods=80, name="date")
     ("frame", "step"),
     [
         (pd.DataFrame(RATINGS), "factors.suggest_workbook"),
-        (pd.DataFrame(planted(80, 6, [5, 3], 1), DATES), "outliers.suggestion"),
+        (pd.DataFrame(planted(80, 6, [5, 3], 1), DATES), "outliers.suggest_chart"),
         (pd.DataFrame(planted(80, 6, [5, 3], 1)), "loadings.suggestion"),
         (pd.DataFrame(normal(80, 30)), "choose_k.suggestion"),
     ],

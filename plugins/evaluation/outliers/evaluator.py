@@ -59,6 +59,8 @@ class Outliers(Evaluator):
         if context.in_time_order:
             text = '"also=[outliers]" draws a control chart, and finds the unusual rows.'
             return Message("outliers.suggest_chart", text)
+        if data.targets is None:  # Looking for outliers is a standard step of a calibration.
+            return None
         return Message("outliers.suggestion", '"also=[outliers]" finds the unusual rows.')
 
     def evaluate(self, context: Context) -> Evaluation:

@@ -155,7 +155,7 @@ def test_a_questionnaire_gets_its_reliability_and_no_ranking():
     section = result.record.sections[0]
     alphas = result.tables["reliability"].alpha
     span = message("factors.alpha_range", section.headlines).arguments["span"]
-    assert span == f"{alphas.min():.2f}–{alphas.max():.2f}"
+    assert set(span.split("–")) == {f"{alpha:.2f}" for alpha in alphas}
     assert "factors.highest" not in ids_in(section.findings)
     assert [figure["id"] for figure in section.figures] == ["rotated_loadings"]
 

@@ -63,6 +63,13 @@ def test_a_table_without_a_sheet_is_translated_by_name_except_for_the_user_s_nam
     assert book["特征向量"][0] == ("变量", "mean", "Odd key")
 
 
+def test_a_title_keeps_an_apostrophe_except_at_its_ends(analyze, workbook):
+    result = analyze(FRAME, k=2, evaluate=["factors"])
+    titles = workbook(result.record, {**result.all_tables, "'quoted'": {"a": [1]}})
+    assert "KMO and Bartlett's test" in titles
+    assert "_quoted_" in titles
+
+
 def test_a_table_that_is_too_large_is_left_out_with_a_note(workbook):
     with collect_warnings() as warnings:
         book = workbook(Record(), {"huge": {"x": np.zeros(MOST_CELLS + 1)}})
