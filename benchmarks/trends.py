@@ -47,7 +47,7 @@ KINDS = {
 def suggests(values):
     frame = pd.DataFrame(values, pd.date_range("2020", periods=len(values))).add_prefix("v")
     sections = pcalab.analyze(frame, k=2, evaluate=[]).record.sections
-    return any(section.findings for section in sections)
+    return any(line.id == "time_series.trending" for x in sections for line in x.headlines)
 
 
 def main():

@@ -27,16 +27,12 @@ from pcalab.api import (
 )
 
 from ...library.figures.row_axis import row_numbers
-from .trends import is_trending, probed_rows
+from .trends import MOST, probed_rows, trending_share
 
 MOST_COMPONENTS = 3
 MOST_GROUPS = 8
 MOST_STREAMED = 20_000  # rows
 FEWEST_ROWS = 5  # in a group that counts as a series
-_TRENDING = Message(
-    "time_series.trending",
-    "Most features trend, which can make spurious components: try data.changes=difference.",
-)
 _CHANGES = Message(
     "time_series.changes",
     "Unrelated series that trend seem to move together. data.changes=difference analyses the "
@@ -62,8 +58,13 @@ class TimeSeries(Evaluator):
         data, notes = _in_memory(context.training.data, context.seed)
         series = _series_of(data)
         plot = _plot(context.final, data, series, notes)
-        if not data.conventions.changes and _has_trends(data, next(iter(series.values()))):
-            return Evaluation(headline=_TRENDING, figures=[plot], findings=[_CHANGES])
+        if (share := _trending_share(data, next(iter(series.values())))) > MOST:
+            template = (
+                "{share:.0%} of features trend, so components may be spurious: try "
+                "data.changes=difference."
+            )
+            headline = Message("time_series.trending", template, share=share)
+            return Evaluation(headline=headline, figures=[plot], findings=[_CHANGES])
         is_partial = sum(map(len, series.values())) < len(context.training.data)
         headline = _extremes(context.final, plot.series[: len(series)], is_partial)
         return Evaluation(headline=headline, figures=[plot])
@@ -118,11 +119,11 @@ def _has_own_dates(data: Dataset, rows: Array) -> bool:
     return dated is not None and len(np.unique(dated[1])) == len(probed)
 
 
-def _has_trends(data: Dataset, rows: Array) -> bool:
+def _trending_share(data: Dataset, rows: Array) -> float:
     numbers = data.rows.width - len(data.levels)
-    if data.rows.sparse or not numbers:
-        return False
-    return is_trending(dense(data.rows.take(rows[probed_rows(len(rows))]).load()[:, :numbers]))
+    if data.conventions.changes or data.rows.sparse or not numbers:
+        return 0.0
+    return trending_share(dense(data.rows.take(rows[probed_rows(len(rows))]).load()[:, :numbers]))
 
 
 def _plot(model: Model, data: Dataset, series: dict[str, Array], notes: list[str]) -> Plot:

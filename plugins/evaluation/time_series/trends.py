@@ -7,17 +7,18 @@ from pcalab.api import Array
 FEWEST_ROWS = 30
 PROBED_ROWS = 100
 MOST_COLUMNS = 60
+MOST = 0.5  # A table trends if a larger share of its columns does.
 LEAST_RATIO = 4.0
 MEAN_RATIO_PER_ROW = 0.11  # a third of what a random walk is expected to give
 
 
 def probed_rows(count: int) -> Array:
-    """Return the positions of the evenly spaced rows that `is_trending` needs."""
+    """Return the positions of the evenly spaced rows that `trending_share` needs."""
     return np.linspace(0, count - 1, min(count, PROBED_ROWS)).astype(int)
 
 
-def is_trending(values: Array) -> bool:
-    """Return whether most columns keep moving away from their earlier values.
+def trending_share(values: Array) -> float:
+    """Return the share of the varying columns that keep moving away from their earlier values.
 
     Each column's mean squared change over the lags from a fifth to half of the rows is divided by
     that over one step. In a stationary series, these ratios stay small however many rows there are,
@@ -28,7 +29,7 @@ def is_trending(values: Array) -> bool:
     """
     count = len(values)
     if count < FEWEST_ROWS:
-        return False
+        return 0.0
     values = values[:, :: -(-values.shape[1] // MOST_COLUMNS)]
     with np.errstate(all="ignore"):
         near = _mean_squared_change(values, 1)
@@ -36,7 +37,7 @@ def is_trending(values: Array) -> bool:
         ratios = np.array([_mean_squared_change(values, lag) for lag in lags]) / near
     stays_away = ratios.min(axis=0) > LEAST_RATIO
     moves_far = ratios.mean(axis=0) > MEAN_RATIO_PER_ROW * count
-    return bool(2 * np.sum(stays_away & moves_far) > np.sum(near > 0))
+    return float(np.sum(stays_away & moves_far) / max(1, np.sum(near > 0)))
 
 
 def _mean_squared_change(values: Array, lag: int) -> Array:

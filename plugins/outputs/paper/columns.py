@@ -23,8 +23,7 @@ def shape_column(points: Points, requested: str | None, most: int) -> NamedColum
         choice = f", or take the shapes from {listing(suitable)}" if suitable else ""
         raise UserError(
             f"Shapes need classes, and {name} has numbers. Colour by {name} instead{choice}. If "
-            "its numbers are codes, name it in data.supplementary and data.categorical, and run "
-            "again."
+            "its numbers are codes, name it in data.supplementary and run again."
         )
     if len(column.get("levels", ())) > most:
         raise UserError(

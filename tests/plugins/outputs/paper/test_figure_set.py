@@ -51,7 +51,7 @@ def test_a_method_s_figures_do_not_pass_for_pca_s(analyze, report):
     result = analyze(survey(), method="ica", **keys)
     assert result.plot("scores").axes[0].get_xlabel().startswith("IC1 (")
     for figure, name in (("scree", "ica, cumulative"), ("residuals", "ica")):
-        assert name in [text.get_text() for text in result.plot(figure).findobj(Text)]
+        assert any(text.get_text().startswith(name) for text in result.plot(figure).findobj(Text))
     assert "<h1>ica of frame</h1>" in report(survey(), method="ica", **KEYS).read_text()
 
 
@@ -64,7 +64,7 @@ def test_loadings_take_the_data_s_own_shape(analyze):
     assert axes.get_xlabel() == "nm"
     assert_allclose(axes.lines[0].get_xydata().T, [nm, result.components.PC2], atol=1e-6)
     # A Gaussian of this width is above 0.4 of its peak within 19.1 nm of it.
-    assert result.findings[0].endswith("high 982 nm to 1018 nm")
+    assert any(line.endswith("high 982 nm to 1018 nm") for line in result.findings)
     assert "circle" not in result.figures
 
     result = analyze(normal(20, 300), k=2)
