@@ -23,13 +23,13 @@ def table(folder):
 
 def test_the_main_job_prints_one_screen(cli):
     out = cli("run", "solver=svd").out
-    assert len(out.splitlines()) <= 30
+    assert len(out.splitlines()) <= 24
     for expected in (
         "1,797 rows × 64",
         "solver: svd",
         "14.9%",
         "held-out",
-        "95% interval",
+        "accuracy with PCA",
         "outputs",
     ):
         assert expected in out
