@@ -178,7 +178,7 @@ def _extremes(model: Model, lines: Sequence[Series], is_partial: bool) -> Messag
     """Say when the first component is highest and lowest. Each series has one of `lines`."""
     ends = []
     for sign in (1, -1):
-        line = lines[np.argmax([np.max(sign * line.y) for line in lines])]
+        line = lines[int(np.argmax([np.max(sign * line.y) for line in lines]))]
         row = np.argmax(sign * line.y)
         when = line.x[row]
         if isinstance(when, np.datetime64):
