@@ -10,7 +10,7 @@ from ..lab.run_folder import claim_in_run_folder
 from ..registry.translations import translate
 from ..results import comparison, tabulation, wording
 from ..results.answer import Conclusion, answer, conclusion, winners
-from ..results.goal import Bound
+from ..results.goal import Bound, Goal
 from ..results.likeness import alike
 from ..results.record import Record, Section
 from ..results.rendering import Renderer
@@ -29,6 +29,7 @@ __all__ = [
     "MOST_CURVES",
     "Bound",
     "Conclusion",
+    "Goal",
     "Order",
     "Points",
     "Ranking",

@@ -135,7 +135,10 @@ def goal_error(records: Sequence[Record], goal: Goal) -> UserError | None:
         return None
     for name, key in goal.named.items():
         if name not in names:
-            return unknown(key, name, names)
+            return UserError(
+                f"No run has the metric {name}. The metrics of a classifier need data.label, and "
+                f"those of a regression need data.target. {unknown(key, name, names)}"
+            )
     for key, pair in (("sweep.metric", goal.ranked), ("sweep.compare", goal.compare)):
         if pair[1:] and not _are_comparable(records, pair):
             return UserError(

@@ -108,11 +108,19 @@ class Goal:
         return keys
 
     def end(self, metric: Metric) -> End | None:
-        """Return the end of the metric that a search sought, or None for a grid."""
+        """Return the end of the metric that a search sought, or None for a grid.
+
+        Args:
+            metric: The declaration of the goal's metric.
+        """
         return (metric.better or "lower") if self.search == "better" else self.search
 
     def over(self, stored: "Goal | None") -> "Goal":
-        """Return this goal if it names what to compare, and else as a change to a stored goal."""
+        """Return this goal if it names what to compare, and else as a change to a stored goal.
+
+        Args:
+            stored: The goal that the runs were logged with.
+        """
         if stored is None or self.metric or self.compare:
             return self
         require = self.require or stored.require

@@ -1,9 +1,12 @@
 import urllib.request
 
+import numpy as np
 import pytest
 from PIL import Image
 
+import pcalab
 from helpers import ROOT, free_port, normal
+from pcalab_plugins.library.figures.sweep_overview import sweep_overview
 
 SHIPPED = sorted(path.stem for path in (ROOT / "experiments").glob("*.yaml"))
 
@@ -19,10 +22,17 @@ def test_alone_it_lists_the_shipped_sweeps(cli):
     assert "solvers" in cli("sweep", "solver", status=2).err
 
 
-def test_solvers_agree(sweep):
-    results = sweep("solvers")
+def test_solvers_agree_and_each_is_timed_afresh(folder):
+    results = pcalab.sweep("solvers", outputs=[], solver_error={"repeats": 3})
     assert {"eig", "svd", "randomized"} <= {result["solver"] for result in results}
     assert max(result["metrics"]["solver/eigenvalue_error"] for result in results) < 1e-9
+    assert any(record.cached for record in results.records)
+    for record in results.records:
+        readings = record.declared["solver/seconds"].readings
+        assert len(readings) == 3
+        assert len(set(readings)) > 1
+        assert record.metrics["solver/seconds"] == np.median(readings)
+    assert results.answer[0].id == "best_run.bounded"
 
 
 def test_dimensions_trade_error_for_size(sweep):
@@ -37,10 +47,27 @@ def test_scaling_matters_for_wine(sweep):
     assert "proline" in unscaled["warnings"][0]
 
 
-def test_lda_wins_with_one_axis(sweep):
-    results = sweep("pca_vs_lda", "k=1")
+def test_lda_wins_with_one_axis_and_both_projections_show_it(folder):
+    results = pcalab.sweep("pca_vs_lda", k=1, outputs=[])
     assert [result["params"]["data"] for result in results] == ["stripes", "iris", "wine", "digits"]
     assert all(result["metrics"]["accuracy/pca_minus_lda"] < 0 for result in results)
+    overview = sweep_overview(results)
+    assert overview.headlines[0].arguments["run"] == "data=stripes"
+    ids = [figure["id"] for figure in overview.main_figures]
+    assert ids == ["comparison", "held_out_rows_under_pca", "held_out_rows_under_lda"]
+    assert overview.other_charts == []
+
+
+def test_a_goal_on_the_command_line_is_stored_and_can_be_changed_later(cli):
+    words = ["data=wine", "k=1,2,3,5,20", "evaluate=[variance]", "outputs=[]"]
+    swept = cli("run", "-m", *words, "sweep.require=variance/retained>=60%", status=1)
+    first_line = swept.out.splitlines()[0]
+    assert "k=3" in first_line
+    assert "Failed: k=20" in swept.out
+    assert swept.err == ""
+    assert cli("compare").out.splitlines()[0] == first_line
+    assert "k=2" in cli("compare", "sweep.require=variance/retained>0.5").out.splitlines()[0]
+    assert "cannot be swept" in cli("run", "-m", "sweep.question=This, or that?", status=2).err
 
 
 def test_data_replaces_the_file_s_data_node_and_any_sweep_over_it(sweep, folder):
@@ -65,7 +92,7 @@ def test_eig_loses_digits_that_svd_and_auto_keep(sweep):
 
 
 def test_more_iterations_buy_accuracy(sweep):
-    small = ["data.n_samples=600", "data.n_features=300"]
+    small = ["data.n_samples=600", "data.n_features=300", "solver_error.repeats=1"]
     results = sweep("accuracy_vs_time", *small)
     errors = [result["metrics"]["solver/eigenvalue_error"] for result in results]
     assert errors == sorted(errors, reverse=True) and errors[0] > 1e-2 > 1e-6 > errors[-1]

@@ -25,8 +25,10 @@ def scored(k, folds, p=0.01, chance=10.0, goal=None):
 def test_a_run_that_fails_its_test_is_neither_winner_nor_smallest():
     runs = [scored(1, [1, 3], p=0.2), scored(2, [1, 5]), scored(3, [0, 2], p=0.06)]
     assert winners(runs) == [[runs[1]]]
-    assert "best is k=2 (3)" in answer(runs)[0]
-    assert "leaves out 2 runs" in answer(runs)[0]
+    first, at_chance, optimistic = answer(runs)
+    assert first.arguments["ending"].id == "best_run.needs_k"
+    assert at_chance.arguments["count"] == 2
+    assert optimistic.id == "answer.optimistic"
     assert tabulation.table(runs)[0]["loss/chance"] == 10
 
 
@@ -34,7 +36,7 @@ def test_a_run_that_fails_its_test_is_neither_winner_nor_smallest():
 def test_when_no_run_beats_chance_none_is_recommended(p, chance):
     runs = [scored(k, [k, k + 2], p, chance) for k in (1, 2)]
     (line,) = answer(runs)
-    assert line.startswith("No run beats chance")
+    assert line.id == "best_run.all_at_chance"
     assert f"chance gives {chance}" in line
     assert winners(runs) == []
     searched = [scored(k, [k, k + 2], p, chance, Goal("loss/pca", "lower")) for k in (1, 2)]
@@ -55,7 +57,8 @@ def test_a_run_s_own_spread_never_makes_it_good_enough(spread, errors):
     best = np.array([1.0, 2, 3, 2])
     mean = 2 + errors * best.std(ddof=1) / 2
     runs = [scored(1, mean + spread * np.array([1, -1, 1, -1])), scored(2, best)]
-    assert f"from the best is k={1 if errors < 1 else 2} " in answer(runs)[0]
+    ending = answer(runs)[0].arguments["ending"]
+    assert ending.id == ("best_run.as_good" if errors < 1 else "best_run.needs_k")
 
 
 @pytest.mark.parametrize(
@@ -92,15 +95,15 @@ def test_stored_runs_are_ranked_only_on_one_total(first, second, ranked):
 def test_shares_are_ranked_within_each_preprocessing(cli):
     words = ["data=wine", "k=1,2", "evaluate=[variance]", "sweep.metric=variance/retained"]
     out = " ".join(cli("run", "-m", "preprocess=none,standardize", *words).out.split())
-    assert "Among like runs (preprocess=standardize), the best variance is 55.4%" in out
-    assert "The best" not in out
+    assert "preprocess=standardize: The best variance is 55.4%" in out
+    assert out.count("The best") == out.count(": The best") == 2
     assert "variance (totals differ)" in out
     assert "55.4% [2]" in out
 
 
 def test_errors_of_two_derivatives_are_in_two_units(cli):
     words = ["data=spectra", "k=2", "preprocess=savgol", "evaluate=[reconstruction]"]
-    words += ["savgol.derivative=1,2", "sweep.metric=reconstruction/test_mse"]
+    words += ["savgol.derivative=1,2", "sweep.metric=reconstruction/test_mse", "--verbose"]
     out = " ".join(cli("run", "-m", *words).out.split())
     assert "(units differ)" in out
     assert "[2] savgol.derivative=2" in out
@@ -110,4 +113,5 @@ def test_errors_of_two_derivatives_are_in_two_units(cli):
 def test_calibration_on_peaches_recommends_a_run_that_beats_the_mean(cli, shared):
     words = [shared / "jobs/peach.csv", "data.target=Brix", "preprocess=none", "k=1,4"]
     out = " ".join(cli("sweep", "calibration", *words).out.split())
-    assert "PCA RMSE cannot be told from the best is k=4" in out
+    first_sentence = out.partition(". ")[0]
+    assert first_sentence.count("with k=4") == 2

@@ -37,8 +37,7 @@ def test_a_stranger_s_metric_gets_a_column_a_curve_and_a_winner(cli, folder, cos
     swept = cli(*cost).out
     page = next(folder.glob("multirun/*/*/report.html")).read_text("utf-8")
     for text in (swept, cli("compare").out, page):
-        assert "The best price is 3 yuan, with k=3." in text
-        assert "cannot be told from the best is k=2 (3.1 yuan)" in text
+        assert "The best price is 3 yuan, with k=3, but k=2 is as good (3.1 yuan" in text
     assert re.search("price +plain", swept) and '"price (yuan)"' in page
 
 

@@ -33,12 +33,15 @@ def run(value, k=1, folds=(), path="a/samples.csv", **params):
 def test_the_best_mean_wins_and_no_seed_is_named():
     scores = {1: [9.0, 1.0, 2.0], 2: [5.0, 6.0, 7.0]}
     runs = [run(x, k, seed=i) for k in scores for i, x in enumerate(scores[k])]
-    (line,) = answer(runs)
-    assert "is 6 ± 1, with k=2." in line and "seed=" not in line and "may be luck" in line
+    line, *details = answer(runs)
+    assert line.arguments["value"] == "6 ± 1"
+    assert line.arguments["run"] == "k=2"
+    assert line.arguments["ending"].id == "best_run.tie"
+    assert [detail.id for detail in details] == ["best_run.seeds", "best_run.lead"]
     assert judged_by(runs) == ("score", "higher")
     low, high = stats.ttest_rel(scores[2], scores[1]).confidence_interval()
     gap = difference(*comparison.settings(runs)[::-1], "score")
-    assert (gap.mean - gap.margin, gap.mean + gap.margin) == pytest.approx((low, high))
+    assert (gap.low, gap.high) == pytest.approx((low, high))
     header, _, second = tabulation.as_text(tabulation.table(runs), runs)
     assert header[1:] == ["k", "seeds", "score"] and second[1:] == ["2", "3", "6 ± 1"]
     (series,) = curves(runs).figures[0]["series"]
@@ -47,14 +50,16 @@ def test_the_best_mean_wins_and_no_seed_is_named():
 
 def test_seeds_alone_give_a_mean_and_no_winner():
     runs = [run(x, seed=i) for i, x in enumerate([5.0, 6.0, 7.0])]
-    assert answer(runs) == ["On samples, the score of k=1 is 6 ± 1, over 3 seeds."]
+    (line,) = answer(runs)
+    assert line.id == "description.seeds"
+    assert line.arguments["value"] == "6 ± 1"
 
 
 def test_a_steady_loss_on_the_same_folds_is_no_draw():
     best = np.array([1.0, 5, 9, 3, 7])
     behind = best - [0.5, 0.4, 0.6, 0.5, 0.5]
     runs = [run(behind.mean(), 1, behind), run(best.mean(), 2, best)]
-    assert "from the best is k=2" in answer(runs)[0]
+    assert answer(runs)[0].arguments["ending"].id == "best_run.needs_k"
 
 
 def test_files_of_one_name_and_long_legends_are_told_apart():
@@ -64,7 +69,7 @@ def test_files_of_one_name_and_long_legends_are_told_apart():
         for i in (1, 0)
         for k in (1, 2)
     ]
-    assert [line[:16] for line in answer(runs)] == ["On a/samples.csv", "On b/samples.csv"]
+    assert [line.arguments["scope"] for line in answer(runs)] == ["a/samples.csv", "b/samples.csv"]
     first, _ = curves(runs).figures
     assert len({one["name"][:40] for one in first["series"]}) == 2
     assert first["series"][-1]["y"] == [2, 3]  # the winner is drawn last
@@ -101,7 +106,7 @@ def test_a_report_counts_deleted_runs(monkeypatch):
     monkeypatch.setattr("pcalab_plugins.outputs.report.sweep_page.sections_of", lambda record: [])
     parts = SimpleNamespace(uri="http://127.0.0.1:1", with_figures=lambda record: record)
     page = sweep_page(Results(Result(replace(run(k, k), deleted=2), parts) for k in (1, 2)))
-    assert "2 of 4 runs are shown" in page and "2 runs of this sweep were deleted" in page
+    assert "2 of 4 runs are shown" in page and "has 2 deleted runs" in page
 
 
 def test_solvers_are_drawn_against_passes_and_time():
@@ -136,7 +141,7 @@ def test_results_in_memory_are_compared_and_drawn_into_own_axes():
     scores = np.reshape([x.metrics["accuracy/pca"] for x in results], (2, 2))
     assert list(found.summary["accuracy/pca"]) == pytest.approx(scores.mean(axis=1))
     assert list(found.summary["accuracy/pca_std"]) == pytest.approx(scores.std(axis=1, ddof=1))
-    assert len(found.table) == 4 and "paired by seed and fold" in found.answer[0]
+    assert len(found.table) == 4 and "best_run.lead" in [line.id for line in found.answer]
     assert "±" in repr(found)
     assert "variance" not in pcalab.compare(results, metric="accuracy/raw").answer[0]
     figure = Figure((9, 4))

@@ -156,8 +156,7 @@ def _check_goal(records: Sequence[Record], launch: Launch) -> None:
     """Check the goal after the last job, because a job may lack a metric that another job has."""
     if launch.goal and (error := goal_error(records, launch.goal)):
         raise UserError(
-            f"{error} A metric of a prediction needs data.label or data.target. The runs are "
-            "logged, and `pcalab compare sweep.metric=NAME` ranks them."
+            f"{error} The runs are logged, and `pcalab compare sweep.metric=NAME` ranks them."
         )
 
 

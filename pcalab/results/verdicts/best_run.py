@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from ...base.messages import Message, join_messages
 from ..chance import SIGNIFICANT, beating_chance, chance_metric
-from ..comparison import is_tie, lines_of, metric_of, rounded
+from ..comparison import is_tie, k_of, lines_of, metric_of, rounded
 from ..goal import TEST
 from ..intervals import Difference, difference
 from ..likeness import alike, differing_keys, what_differs
@@ -96,12 +96,13 @@ def _headlines(ranking: Ranking) -> Iterator[str]:
     name = ranking.name
     smallest = ranking.smallest_as_good
     if smallest and not lines_of(ranking.runs)[1:]:  # only k varies
-        if smallest is ranking.best:
-            ending = Message("best_run.needs_k", ", and no smaller k is as good")
-        else:
+        ending = ""
+        if smallest is not ranking.best:
             template = ", but {run} is as good ({value}, within one standard error)"
             run = _named([smallest], ranking)
             ending = Message("best_run.as_good", template, run=run, value=value_of(smallest, name))
+        elif any(k_of(run, name) < k_of(smallest, name) for run in ranking.runs):
+            ending = Message("best_run.needs_k", ", and no smaller k is as good")
         yield _winner(ranking, ending)
         return
     yield _winner(ranking, _tie(ranking.tied, ranking) or _runner_up(ranking))

@@ -6,9 +6,10 @@ import numpy as np
 
 from ...base.messages import Message
 from ..comparison import is_tie, k_of, metric_of
+from ..likeness import alike, what_differs
 from ..record import Record
 from ..repeats import runs_of
-from ..wording import in_natural_order, settings_in_words, title_of, value_of
+from ..wording import UNLIKE, in_natural_order, settings_in_words, title_of, value_of
 from .verdict import Verdict
 
 LEAST_BEND = 0.1  # of the whole change: a curve that is nearer to a straight line has no knee
@@ -39,7 +40,11 @@ def across_runs(runs: Sequence[Record], name: str) -> Verdict:
     values = [run.metrics[name] for run in runs]
     lowest = [run for run in runs if is_tie(run.metrics[name], min(values))]
     highest = [run for run in runs if is_tie(run.metrics[name], max(values))]
-    return Verdict([_range(runs, lowest, highest, name)], metric=name)
+    ending = ""
+    if (sets := alike(runs, name))[1:]:
+        differ = UNLIKE[what_differs(sets, name)]
+        ending = Message("description.unlike", ", but the {differ}", differ=differ)
+    return Verdict([_range(runs, lowest, highest, name, ending)], metric=name)
 
 
 def of_seeds(setting: Record, name: str) -> Verdict:

@@ -1,14 +1,18 @@
-"""Draw two metrics of a sweep together: one against the other, or a cost beside its bound."""
+"""Draw the charts that show a sweep's answer better than a metric against a swept key does."""
 
 from collections.abc import Sequence
 from typing import Any
 
-from pcalab.api import Message, Metric, Plot, Series
+from pcalab.api import Message, Metric, Plot, Series, join_messages
 from pcalab.api.outputs import Bound, Ranking, Record, comparison, wording
 
 from .sweep_axes import Curve, axis_title, label_of, scale_of, spans_decades
 
 MEDIANS = Message("sweep_plots.medians", "Each time is the median of repeated timings.")
+TIMING_RANGE = Message("sweep_plots.timing_range", "The bars span those timings.")
+BEST = Message("sweep_plots.best", "best")
+TIED = Message("sweep_plots.tied", "tied for best")
+BEHIND = Message("sweep_plots.behind", "behind")
 
 
 def matches_chart(runs: Sequence[Record], pair: Sequence[str]) -> Plot:
@@ -21,25 +25,52 @@ def matches_chart(runs: Sequence[Record], pair: Sequence[str]) -> Plot:
     return Plot(wording.versus(*names.values()), "", y_title, series, id="comparison")
 
 
-def cost_chart(
-    runs: Sequence[Record], name: str, bound: Bound, x_key: str | None
+def ranking_chart(
+    runs: Sequence[Record], name: str, winners: Sequence[Record], bound: Bound | None
 ) -> Plot | Ranking:
-    """Draw the metric that ranks the runs together with the bound that a winner must meet.
+    """Draw the runs from the best to the worst, with the winners in colour."""
+    metric = comparison.metric_of(runs[0], name)
+    ordered = sorted(runs, key=lambda run: run.metrics[name], reverse=metric.better == "higher")
+    winning = [run.params for run in winners]
+    groups: dict[str, list[Record]] = {TIED if winners[1:] else BEST: [], BEHIND: []}
+    first = next(iter(groups))
+    for run in ordered:
+        heading: str = first if run.params in winning else BEHIND
+        if bound and not bound.is_met(run.metrics):
+            limit = wording.bound_in_words(bound, comparison.metric_of(run, bound.metric))
+            heading = Message("sweep_plots.missing_bound", "misses {bound}", bound=limit)
+        groups.setdefault(heading, []).append(run)
+    is_timed = all(comparison.metric_of(run, name).readings for run in runs)
+    series = []
+    for heading, group in groups.items():
+        labels = [wording.settings_in_words([run], runs) for run in group]
+        values = _values(group, name)
+        tone: Any = "" if heading == first else "neutral" if heading == BEHIND else "alarm"
+        if group and is_timed:
+            low, high = ([end(run.declared[name].readings) for run in group] for end in (min, max))
+            series.append(Series(heading, labels, values, "points", low=low, high=high, tone=tone))
+        elif group:
+            series.append(Series(heading, values, (), "bars", text=labels, tone=tone))
+    title = wording.title_of(name, metric)
+    axis = axis_title(title, metric.unit)
+    if is_timed:  # Times may differ a thousandfold, and bars cannot have a logarithmic axis.
+        caption = join_messages([MEDIANS, TIMING_RANGE])
+        return Plot(title, "", axis, series, caption, log_y=True, id="ranking")
+    return Ranking(title, axis, series, id="ranking")
+
+
+def trade_off_chart(runs: Sequence[Record], name: str, bound: Bound, x_key: str) -> Plot:
+    """Draw the bound's metric against the metric that ranks the runs.
 
     Args:
         runs: Runs on one data set that have both metrics.
         name: The metric that ranks the runs.
         bound: The bound.
-        x_key: The numeric key along which the runs form curves. Without such a key, they are bars.
+        x_key: The numeric key along which the runs form curves.
     """
     metric = comparison.metric_of(runs[0], name)
     bounded = comparison.metric_of(runs[0], bound.metric)
     title = wording.title_of(name, metric)
-    x_title = axis_title(title, metric.unit)
-    caption = MEDIANS if metric.readings else ""
-    if x_key is None:
-        return Ranking(title, x_title, _bars(runs, name, bound), caption, id="ranking")
-
     other_keys = [key for key in wording.telling_keys(runs) if key != x_key]
     lines: dict[str, list[Record]] = {}
     for run in sorted(runs, key=lambda run: _position(run, x_key)):
@@ -55,10 +86,10 @@ def cost_chart(
     heights = [y for curve in series for y in curve.y if y]
     return Plot(
         wording.versus(bounded_title, title),
-        x_title,
+        axis_title(title, metric.unit),
         axis_title(bounded_title, bounded.unit),
         series,
-        caption,
+        MEDIANS if metric.readings else "",
         log_y=bounded.unit not in ("share", "dB") and spans_decades(heights),
         id="trade_off",
     )
@@ -72,21 +103,6 @@ def bound_line(bound: Bound, metric: Metric, drawn: Sequence[Series]) -> Series:
     return Series(
         wording.bound_in_words(bound, metric), ends, [height] * 2, "dashes", tone="neutral"
     )
-
-
-def _bars(runs: Sequence[Record], name: str, bound: Bound) -> list[Series]:
-    """Return bars for the runs that meet the bound, with the best first, and then for the rest."""
-    is_rising = comparison.metric_of(runs[0], name).better != "higher"
-    ordered = sorted(runs, key=lambda run: run.metrics[name], reverse=not is_rising)
-    meets = wording.bound_in_words(bound, comparison.metric_of(runs[0], bound.metric))
-    misses = Message("sweep_plots.missing_bound", "misses {bound}", bound=meets)
-    series = []
-    for heading, is_met in ((meets, True), (misses, False)):
-        if group := [run for run in ordered if bound.is_met(run.metrics) == is_met]:
-            labels = [wording.settings_in_words([run], runs) for run in group]
-            tone: Any = "" if is_met else "neutral"
-            series.append(Series(heading, _values(group, name), (), "bars", text=labels, tone=tone))
-    return series
 
 
 def _position(run: Record, key: str) -> float:

@@ -64,8 +64,8 @@ def sweep_overview(results: Results) -> SweepOverview:
         featured = _with_figures(results, chosen)
         title = translate(_title(chosen, settings, concluded), featured.language)
         main_figures += _explaining_figures(featured, concluded)
-        if not charts:  # Two runs are best seen side by side.
-            main_figures = _scores_of_each(results, settings[:2]) or main_figures
+        if not charts and len(settings) == 2:  # Two runs are best seen side by side.
+            main_figures = _scores_of_each(results, settings) or main_figures
     return SweepOverview(
         concluded.question,
         concluded.headlines,

@@ -1,6 +1,6 @@
 """Plot a sweep's main metrics against the keys that it varied, with its answer first."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from pcalab.api import Message, Metric, Plot, Series, join_messages
 from pcalab.api.outputs import (
+    Goal,
     Ranking,
     Record,
     Section,
@@ -23,14 +24,16 @@ from pcalab.api.outputs import (
 from .palette import COLOURS, LONGEST_LABEL
 from .sweep_axes import Curve, Line, Looks, axis_title, label_of, spans_decades, typed_params
 from .sweep_convergence import convergence_plots
-from .sweep_goals import bound_line, cost_chart, matches_chart
+from .sweep_goals import bound_line, matches_chart, ranking_chart, trade_off_chart
 
+MOST_RANKED = 30  # runs in a chart that names each of them
 FEWEST_POINTS = 3  # A table says as much as a line with fewer points.
-MOST_K_LABELS = 24  # More labels would crowd the plot, and the table of runs has them all.
 Chart = TypeVar("Chart", bound=Plot | Ranking)
 
 SEED_SPREAD = Message("sweep_plots.seed_spread", "Means over the seeds, ± one standard deviation.")
-ZERO_HIDDEN = Message("sweep_plots.zero_hidden", "A value of zero has no place on this axis.")
+ZERO_AT_BOTTOM = Message(
+    "sweep_plots.zero_at_bottom", "This axis has no zero, so zeros are drawn at the bottom."
+)
 
 
 @dataclass(frozen=True)
@@ -39,8 +42,13 @@ class _Sweep:
 
     declared: Mapping[str, Metric]
     x_key: str
-    winning_params: Sequence[Mapping[str, Any]]
+    winners: Mapping[str, Sequence[Sequence[Record]]]  # by metric: each set's winner and its ties
     looks: Looks
+
+    def winners_among(self, runs: Iterable[Record], name: str) -> Sequence[Record]:
+        """Return the winner by a metric and its ties, if the winner is one of these runs."""
+        params = [run.params for run in runs]
+        return next((tied for tied in self.winners.get(name, ()) if tied[0].params in params), [])
 
 
 class _Lines:
@@ -82,8 +90,7 @@ class _Lines:
     @property
     def is_telling(self) -> bool:
         """Whether a chart of these lines shows more than a table does."""
-        x = {self._x_of(run) for runs in self.runs.values() for run in runs}
-        return len(x) >= FEWEST_POINTS or len(self.runs) >= FEWEST_POINTS
+        return sum(map(len, self.runs.values())) >= FEWEST_POINTS
 
     def can_connect(self, x: Sequence[Any]) -> bool:
         return self.is_ordered and len(set(x)) > 1
@@ -108,18 +115,21 @@ def curves(records: Sequence[Record], only_telling: bool = False) -> Section:
     """
     settings = comparison.settings([record for record in records if not record.failed])
     verdicts = conclusion(records).verdicts
-    winning_params = [verdict.winners[0].params for verdict in verdicts if verdict.winners]
-    sweep = _Sweep(comparison.declarations(settings), _x_key(settings), winning_params, Looks())
+    winners: dict[str, list[Sequence[Record]]] = {}
+    for verdict in verdicts:
+        if verdict.winners:
+            winners.setdefault(verdict.metric, []).append(verdict.winners)
+    sweep = _Sweep(comparison.declarations(settings), _x_key(settings), winners, Looks())
     by_data = _by_data(settings)
     plotted_sets = {None: settings} if _is_data_key(sweep.x_key) else by_data
     answered = [verdict.metric for verdict in verdicts]
-    charts = list(_goal_charts(settings, by_data, sweep))
+    charts = list(_answer_charts(settings, by_data, sweep))
     for name in _plotted_metrics(settings, sweep.declared, answered):
         is_main = not charts
         for data_name, runs in plotted_sets.items():
             lines = _Lines(runs, name, sweep)
             # A sweep over k always has a chart against k.
-            is_needed = is_main and sweep.x_key == "k"
+            is_needed = is_main and "k" in comparison.varied_keys(runs)
             if lines.runs and (is_needed or lines.is_telling or not only_telling):
                 charts.append(_for_data(_metric_plot(lines, runs, sweep), data_name))
     if comparison.compares_solvers(settings):
@@ -135,24 +145,28 @@ def curves(records: Sequence[Record], only_telling: bool = False) -> Section:
     return Section("metrics", [], figures)
 
 
-def _goal_charts(
+def _answer_charts(
     settings: Sequence[Record], by_data: Mapping[str | None, Sequence[Record]], sweep: _Sweep
 ) -> Iterator[Plot | Ranking]:
-    """Yield the charts that show two metrics together, if the sweep's goal names two."""
-    goal = comparison.goal_of(settings)
-    if goal is None:
-        return
+    """Yield the charts that show the answer, unless a metric against the swept key shows it."""
+    goal = comparison.goal_of(settings) or Goal()
+    judged = goal.metric or ("" if goal.named else next(iter(sweep.winners), ""))
 
     def having(runs: Sequence[Record], names: Sequence[str]) -> list[Record]:
         return [run for run in runs if set(names) <= run.metrics.keys() & run.declared.keys()]
 
     for data_name, runs in by_data.items():
-        if goal.rival and (both := having(runs, goal.ranked)):
-            yield _for_data(_pair_plot(both, goal.ranked, sweep), data_name)
-        elif goal.metric and goal.bound and (both := having(runs, list(goal.named)))[1:]:
-            is_ordered = _Lines(both, goal.metric, sweep).is_ordered
-            chart = cost_chart(both, goal.metric, goal.bound, sweep.x_key if is_ordered else None)
-            yield _for_data(chart, data_name)
+        runs = having(runs, [*goal.named, judged])
+        lines = _Lines(runs, judged, sweep)
+        winners = sweep.winners_among(runs, judged)
+        if goal.rival and runs:
+            yield _for_data(_pair_plot(runs, goal.ranked, sweep), data_name)
+        elif not FEWEST_POINTS <= len(runs) <= MOST_RANKED or alike(runs, judged)[1:]:
+            continue
+        elif lines.is_ordered and goal.bound:
+            yield _for_data(trade_off_chart(runs, judged, goal.bound, sweep.x_key), data_name)
+        elif not lines.is_ordered and (winners or goal.bound):
+            yield _for_data(ranking_chart(runs, judged, winners, goal.bound), data_name)
     if goal.compare and (both := having(settings, goal.compare)):
         lines = _Lines(both, goal.compare[0], sweep)
         has_lines = len(by_data) == 1 and lines.is_ordered and lines.is_telling
@@ -234,7 +248,11 @@ def _metric_plot(lines: _Lines, records: Sequence[Record], sweep: _Sweep) -> Plo
     y_title, unit_note = _y_title_and_note(records, name, lines.metric)
     metric = wording.title_of(name, lines.metric)
     title = Message("sweep_plots.title", "{metric} by {key}", metric=metric, key=sweep.x_key)
-    return _plot(title, y_title, series, [*notes, unit_note], lines, id=name)
+    plot = _plot(title, y_title, series, [*notes, unit_note], lines, id=name)
+    if sweep.x_key == "k" and (winners := sweep.winners_among(records, name)):
+        k = comparison.k_of(winners[0], name)
+        return replace(plot, marks={f"k={k}": k})
+    return plot
 
 
 def _plot(
@@ -243,12 +261,16 @@ def _plot(
     x = [value for curve in series for value in curve.x]
     y = [value for curve in series for value in curve.y]
     log_y = lines.metric.unit not in ("share", "dB") and spans_decades(list(filter(None, y)))
+    if log_y and 0 in y:
+        bottom = min(filter(None, y)) / 100
+        series = [replace(curve, y=[value or bottom for value in curve.y]) for curve in series]
+        notes = [*notes, ZERO_AT_BOTTOM]
     return Plot(
         title,
         lines.x_key,
         y_title,
         series,
-        join_messages([*notes, ZERO_HIDDEN if log_y and 0 in y else ""]),
+        join_messages(notes),
         log_x=lines.is_ordered and 0 < 200 * min(x) < max(x),
         log_y=log_y,
         from_zero=lines.metric.unit == "s",
@@ -261,10 +283,9 @@ def _metric_series(lines: _Lines, sweep: _Sweep) -> tuple[list[Series], list[str
 
     def has_winner(labels: Sequence[str]) -> bool:
         runs = (run for label in labels for run in lines.runs[label])
-        return any(run.params in sweep.winning_params for run in runs)
+        return bool(sweep.winners_among(runs, lines.name))
 
     series: list[Series] = []
-    k_labels: list[Series] = []
     notes: list[str] = []
     # The winner's line comes last, so that it is drawn on top.
     for labels, line in sorted(lines.merged(lines.name), key=lambda item: has_winner(item[0])):
@@ -273,12 +294,8 @@ def _metric_series(lines: _Lines, sweep: _Sweep) -> tuple[list[Series], list[str
         look = sweep.looks[labels[0]] if labels[0] else 0
         series.append(_metric_curve(lines, runs, name, line, look))
         notes.append(note)
-        if sweep.x_key == "k":
-            k_labels += _requested_k_labels(runs, line)
     if any(curve.low is not None for curve in series):
         notes.append(SEED_SPREAD)
-    if sum(len(labels.x) for labels in k_labels) <= MOST_K_LABELS:
-        series += k_labels
     return series, notes
 
 
@@ -302,13 +319,6 @@ def _metric_curve(lines: _Lines, runs: Sequence[Record], name: str, line: Line, 
     if not deviations.any():
         return curve
     return replace(curve, low=np.subtract(y, deviations), high=np.add(y, deviations))
-
-
-def _requested_k_labels(runs: Sequence[Record], line: Line) -> list[Series]:
-    """Label each point whose k came from a share or a rule with that share or rule."""
-    requested = [run.params.get("k") for run in runs]
-    names = ["" if type(k) is int else f"k={k}" for k in requested]
-    return [Series("", *line, "names", text=names)] if any(names) else []
 
 
 def _baseline_series(lines: _Lines, sweep: _Sweep) -> list[Series]:
