@@ -70,12 +70,14 @@ def test_the_cache_keeps_within_its_limit():
     )
 
 
-def test_a_sweep_ends_with_the_smallest_k_that_is_as_good(cli, folder):
+def test_a_sweep_starts_with_the_smallest_k_that_is_as_good(cli, folder):
     y = np.arange(400) % 2
     x = normal(400, 6) * [9, 7, 1, 0.5, 0.4, 0.3] + np.outer(y, [0, 0, 3, 0, 0, 0])
     np.savez("t.npz", x=x, y=y)
     out = cli("run", "-m", "t.npz", "data.label=y", "k=1,2,3,4,5,6", "outputs=[]").out
-    assert "cannot be told from the best is k=3" in out and "optimistic" in out
+    assert "with k=3, and no smaller k is as good" in out.splitlines()[0]
+    assert "optimistic" not in out
+    assert "optimistic" in cli("compare").out
 
 
 def test_compare_gives_angles_as_text_json_and_csv(cli, folder):

@@ -98,6 +98,7 @@ def _record_evaluation(record: Record, name: str, evaluation: Headlined, asked: 
             asked=asked,
             has_verdict=has_headline_metric and bool(evaluation.figures),
             axes=list(map(int, evaluation.axes)),
+            metrics=list(evaluation.metrics),
         )
         record.sections.append(section)
 

@@ -108,7 +108,7 @@ def test_a_kernel_parts_the_rings_and_a_sweep_says_so(folder):
     assert any(line.startswith("kernel_pca does better than PCA") for line in kernel.findings)
     found = pcalab.sweep("methods", "method=random_projection,pca,nmf")
     assert re.match(r"The best accuracy is .*method=(pca|nmf)", found.answer[0])
-    assert len(found.answer) == 2
+    assert [line.id for line in found.answer].count("best_run.winner") == 1
     assert found.table["accuracy/method"][1] == found.table["accuracy/pca"][1]
 
 

@@ -244,7 +244,8 @@ def test_one_test_row_names_no_winner():
 
 def test_the_calibration_sweep_finds_the_bands(folder):
     found = pcalab.sweep("calibration", "preprocess=msc", "k=1,4,5,6,10")
-    assert "PCR RMSE cannot be told from the best is k=5 " in found.answer[0]
+    assert found.answer[0].id == "head_to_head.best_tie"
+    assert found.answer[1].arguments["ending"].arguments["run"] == "k=5"
     assert "Predicted against measured" in Path(found[0].output_dir, "result.json").read_text()
 
 
