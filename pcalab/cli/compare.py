@@ -36,7 +36,7 @@ class Compare(Command):
     name = "compare"
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
-        add_words(parser, "RUN [sweep.metric=NAME]")
+        add_words(parser, "RUN [sweep.KEY=VALUE]")
         form = parser.add_mutually_exclusive_group()
         form.add_argument("--json", action="store_true", help="print one JSON object per run")
         form.add_argument("--csv", action="store_true", help="print CSV")
