@@ -15,8 +15,8 @@ from .verdict import Verdict
 LEAST_BEND = 0.1  # of the whole change: a curve that is nearer to a straight line has no knee
 NO_WINNER = Message(
     "description.no_winner",
-    "No run is called the best, because no outcome was measured. Add data.label or data.target, "
-    "or choose a metric with sweep.metric.",
+    "No run is called the best, because no outcome such as accuracy was measured. You can choose "
+    "a metric with sweep.metric=NAME.",
 )
 
 
