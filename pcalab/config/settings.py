@@ -12,7 +12,7 @@ from ..base.identity import identity
 from ..base.messages import Message
 from ..base.passwords import each_text
 from ..base.resources import parse_bytes
-from ..data.contracts import Engine, Source
+from ..data.contracts import Engine, Reader, Source
 from ..data.dataset import Dataset
 from ..evaluation.context import Context
 from ..evaluation.contracts import Evaluator
@@ -22,7 +22,7 @@ from ..fitting.contracts import Method, Preprocessor, Rule, Solver
 from ..fitting.fit import Recipe, ShareOfVariance
 from ..registry.host import Host
 from ..registry.imports import class_name, imported, is_class_key, names_code
-from ..registry.options import checked_value, construct, hints, values_of
+from ..registry.options import checked_value, construct, defaults, hints, values_of
 from ..registry.plugin import Plugin
 from ..registry.translations import ENGLISH, translate
 from ..results.contracts import Output
@@ -32,6 +32,7 @@ from .keys import (
     Sweeping,
     Tracking,
     check_k,
+    default_config,
     default_plugins,
     flatten,
     read_keys,
@@ -43,6 +44,10 @@ from .keys import (
 AUTO_SHARE = 0.95
 AUTO_MOST = 100
 MANY = 2000  # rows and features
+# MLflow gets these keys of every run, even at their defaults.
+ANALYSIS_KEYS = frozenset(
+    "data missing preprocess center ddof solver method k whiten evaluate seed".split()
+)
 
 
 @dataclass(frozen=True)
@@ -154,6 +159,25 @@ class Settings:
             flat.pop("cv.grouped", None)
         always = ("evaluate", "outputs")
         return {k: v for k, v in flat.items() if v is not None and (v != [] or k in always)}
+
+    def idle_defaults(self) -> set[str]:
+        """Return the keys that say nothing about this job, which MLflow's params leave out.
+
+        Such a key has its default, and belongs neither to the analysis nor to a plugin that the
+        user chose by name.
+        """
+        config = flatten(default_config(self.host))
+        chosen: list[Any] = []
+        for key, value in values_of(self.keys).items():
+            if value not in (config.get(key), [config.get(key)]):
+                chosen += value if isinstance(value, list) else [value]
+        sections = {x.name: x for x in self.plugins if not x.is_adapter and x.name not in chosen}
+        if isinstance(self.source, Reader):
+            sections["data"] = self.source
+        for name, plugin in sections.items():
+            config |= flatten({name: defaults(type(plugin)) | {"seed": self.seed}})
+        unchanged = {key for key, value in self.params().items() if config.get(key) == value}
+        return unchanged - ANALYSIS_KEYS
 
 
 def read_settings(config: Mapping[str, Any], host: Host) -> Settings:

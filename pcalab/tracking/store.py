@@ -22,7 +22,9 @@ from .address import check_server, resolve_uri
 from .defaults import our_defaults
 
 LARGE_FILE = 10**7
+DESCRIPTION = "mlflow.note.content"
 SWEPT_AT = "pcalab.swept_at"  # when the run joined its sweep
+JOINED = "pcalab.joined."  # before a token: what the sweep that took the run over compares
 
 
 class Place(NamedTuple):
@@ -172,17 +174,27 @@ class Store:
         with self.talking():
             self.client.log_batch(run, metrics, [Param("solver_used", record.solver)], tags)
 
-    def finish(self, run: str, warnings: Sequence[str], folder: Path, files: Sequence[str]) -> None:
+    def finish(
+        self,
+        run: str,
+        warnings: Sequence[str],
+        folder: Path,
+        files: Sequence[str],
+        description: str = "",
+    ) -> None:
         """Log a run's warnings and files, and mark the run as finished.
 
         Args:
             run: The run's id.
             warnings: The run's warnings.
             folder, files: The run's folder, and the paths in that folder to log.
+            description: Markdown that replaces the run's description, unless it is empty.
         """
         with self.talking():
             if warnings:
                 self.client.set_tag(run, "warnings", _shortened("\n".join(warnings), 5000))
+            if description:
+                self.client.set_tag(run, DESCRIPTION, _text(description))
             near = _folder(self.client.get_run(run))
             for path in (folder / name for name in files):
                 for file in sorted(path.iterdir()) if path.is_dir() else [path]:
@@ -258,7 +270,7 @@ class Store:
                         live = run
                 query = f"tags.`pcalab.job` = '{job}' and attributes.status = 'FINISHED'"
                 for run in filter(self._has_files, self.own(query, experiments)):
-                    self._join(run, record.sweep)
+                    self._join(run, record)
                     return Claim("finished", run.info.run_id, abandoned=dead)
                 if live:
                     state: Any = "here" if liveness.is_here(live) else "elsewhere"
@@ -305,11 +317,22 @@ class Store:
             return False
         return names >= set(Record.parse(self.fetch(run.info.run_id, "result.json")).top_files)
 
-    def _join(self, run: Any, sweep: str | None) -> None:
-        if sweep:
-            earlier = f"pcalab.also_in.{run.data.tags['sweep'][-6:]}"
-            for key, value in {earlier: "true", "sweep": sweep, SWEPT_AT: time.time_ns()}.items():
-                self.client.set_tag(run.info.run_id, key, value)
+    def _join(self, run: Any, job: Record) -> None:
+        """Add a finished run to the job's sweep. The run also stays in its earlier sweeps."""
+        from mlflow.entities import RunTag
+
+        if job.sweep:
+            tags = {
+                f"pcalab.also_in.{run.data.tags['sweep'][-6:]}": "true",
+                "sweep": job.sweep,
+                SWEPT_AT: time.time_ns(),
+                JOINED + job.sweep[-6:]: {
+                    "varied": job.varied,
+                    "goal": job.goal and vars(job.goal),
+                },
+            }
+            batch = [RunTag(key, _text(value)) for key, value in tags.items()]
+            self.client.log_batch(run.info.run_id, tags=batch)
 
     def experiment(self, place: Place) -> str:
         """Find an experiment, or create it.

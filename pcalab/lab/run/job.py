@@ -8,7 +8,7 @@ import os
 import traceback
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -27,8 +27,9 @@ from ...results.record import Record
 from ...results.result import Result
 from ...tracking.address import check_server, resolve_uri
 from ...tracking.background import BackgroundStore, HelperKilled, PendingCall
+from ...tracking.description import description_of
 from ...tracking.run_context import Parent
-from ...tracking.store import Place, Store
+from ...tracking.store import DESCRIPTION, Place, Store
 from .experiment import Outcome, run_experiment
 from .folder_lock import alone_in
 from .launch import Launch
@@ -85,10 +86,10 @@ class Job:
         tags = self._describe()
         tags["pcalab.job"] = job_key(self.settings, record, bool(self.launch.sweep), self.code)
         if not self.launch.resume:
-            return store.later(Store.start, place, record.slim(), tags)
+            return store.later(Store.start, place, self._as_logged(), tags)
         from .resuming import claim_or_wait, taken_over
 
-        claim = claim_or_wait(store, place, record, tags)
+        claim = claim_or_wait(store, place, self._as_logged(), tags)
         if claim.state == "started":
             return PendingCall.known((claim.experiment, claim.run))
         return taken_over(store, claim, record, self.folder, self._folder_lock())
@@ -128,7 +129,8 @@ class Job:
                 from ..applying.logged import log_model
 
                 log_model(store, run, outcome.model)
-            store.now(Store.finish, run, record.warnings, self.folder, record.files)
+            description = description_of(record, store.uri, self.settings.tracking.description)
+            store.now(Store.finish, run, record.warnings, self.folder, record.files, description)
 
     def _announce(self, store: BackgroundStore) -> None:
         """Call the plugins' `pcalab_run_finished`. The manager turns their faults into warnings."""
@@ -157,7 +159,7 @@ class Job:
             name = Path(path).stem if path else self.settings.source.name
             place = self._place(name)
             tags = self._describe()
-            self._wait_for(store.later(Store.start, place, record.slim(), tags))
+            self._wait_for(store.later(Store.start, place, self._as_logged(), tags))
         if record.run_id:
             store.now(Store.fail, record.run_id, str(record.error), record.traceback)
 
@@ -192,7 +194,7 @@ class Job:
         record.versions = {**versions(), **packages}
         record.working_dir = str(Path.cwd())
         tags = {
-            "mlflow.note.content": tracking.description,
+            DESCRIPTION: tracking.description,
             **{str(key): value for key, value in flatten(tracking.tags).items()},
             **{f"plugin.{name}": in_words(origin) for name, origin in outside.items()},
             "mlflow.parentRunId": self._parent and self._parent.run,
@@ -201,6 +203,12 @@ class Job:
             "pcalab.varied": json.dumps(record.varied),
         }
         return each_text(tags, redact)
+
+    def _as_logged(self) -> Record:
+        """Return the record with only the params that MLflow shows. result.json has them all."""
+        unused = self.settings.idle_defaults().difference(self.launch.named)
+        params = {key: value for key, value in self.record.params.items() if key not in unused}
+        return replace(self.record.slim(), params=params)
 
     def _wait_for(self, started: Started) -> None:
         with resources.waiting("Opening the MLflow store"):

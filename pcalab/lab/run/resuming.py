@@ -22,7 +22,7 @@ def claim_or_wait(
     store: BackgroundStore, place: Place, record: Record, tags: Mapping[str, Any]
 ) -> Claim:
     def attempt() -> Claim:
-        claim = store.now(Store.claim, place, record.slim(), tags)
+        claim = store.now(Store.claim, place, record, tags)
         for folder in map(Path, claim.abandoned):
             with suppress(OSError), if_alone_in(folder) as is_alone:
                 if is_alone:  # a command that is writing there clears the folder itself
