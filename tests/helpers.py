@@ -9,6 +9,7 @@ import time
 import zipfile
 from functools import partial
 from pathlib import Path
+from urllib.parse import unquote
 
 import numpy as np
 
@@ -160,10 +161,11 @@ def all_runs(client):
 
 def runs_in_view(client, printed):
     """The runs that the first printed link shows, in its order."""
-    place, key = re.search(r"experiments/(\d+)/runs\S*ShareKey=([\w-]+)", printed).groups()
-    view = json.loads(client.get_experiment(place).tags[f"mlflow.sharedViewState.{key}"])
+    where, key = re.search(r"#/(\S*)viewStateShareKey=([\w-]+)", printed).groups()
+    places = re.findall(r"\d+", unquote(where))
+    view = json.loads(client.get_experiment(places[0]).tags[f"mlflow.sharedViewState.{key}"])
     order = f"{view['orderByKey']} {'ASC' if view['orderByAsc'] else 'DESC'}"
-    return client.search_runs([place], view["searchFilter"], order_by=[order])
+    return client.search_runs(places, view["searchFilter"], order_by=[order])
 
 
 def answers(port):

@@ -154,6 +154,8 @@ def _links(
     port: int | None,
 ) -> list[str]:
     """Return the lines that link to the runs in MLflow."""
+    from ..registry.translations import translate
+    from ..results.wording import language_of
     from ..tracking import history, links
     from ..tracking.view import View, sweep_views
     from .mlflow_links import link_lines
@@ -162,7 +164,7 @@ def _links(
     if not names[1:] and history.sweep_runs(store, names[0]):
         with terminal.working():
             views = sweep_views(store, records, history.full_tag(records, names[0]))
-    return link_lines(store.uri, views, port)
+    return [translate(line, language_of(records)) for line in link_lines(store.uri, views, port)]
 
 
 def _print(

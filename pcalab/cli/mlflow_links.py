@@ -1,16 +1,23 @@
-"""Word the links to views of runs in MLflow."""
+"""Word the links to runs in MLflow."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
+from ..base.messages import Message
 from ..tracking import links
-from ..tracking.view import View
+
+if TYPE_CHECKING:
+    from ..tracking.view import View
 
 
-def link_lines(uri: str, views: Sequence[View], port: int | None = None) -> list[str]:
-    """Return a line with a link for each view. The lines name the views if there are several."""
+def link_lines(uri: str, views: Sequence["View"], port: int | None = None) -> list[str]:
+    """Return a message with the link to each view, for the caller to translate."""
     address = links.ui_address(uri, port)
-    start = "" if links.is_shown(uri) else " (start `pcalab ui` first)"
-    return [
-        f"Compare {f'{view.name} ' if views[1:] else ''}in MLflow{start}: {address}{view.page}"
-        for view in views
-    ]
+    return [link_line(uri, address + view.page) for view in views]
+
+
+def link_line(uri: str, link: str) -> Message:
+    """Label a link, and say how to start the UI if nothing shows the store yet."""
+    if links.is_shown(uri):
+        return Message("terminal.mlflow", "MLflow: {link}", link=link)
+    return Message("terminal.start_mlflow", "MLflow (start `pcalab ui` first): {link}", link=link)

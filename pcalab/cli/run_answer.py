@@ -12,6 +12,7 @@ from ..results import summary
 from ..results.record import Record
 from ..results.shares import share_notes
 from ..tracking import links
+from .mlflow_links import link_line
 from .terminal import Terminal
 
 SEMICOLON = Message("terminal.semicolon", "; ")
@@ -61,13 +62,7 @@ def _places(record: Record, uri: str, verbose: bool) -> Iterator[str]:
     if record.scores_uri:
         yield Message("terminal.scores", "Scores: {uri}", uri=record.scores_uri)
     yield Message("terminal.run", "Run:    {id}", id=record.run_id)
-    link = links.run_page(links.ui_address(uri), record)
-    if links.is_shown(uri):
-        yield Message("terminal.mlflow", "MLflow: {link}", link=link)
-    else:
-        yield Message(
-            "terminal.start_mlflow", "MLflow (start `pcalab ui` first): {link}", link=link
-        )
+    yield link_line(uri, links.run_page(links.ui_address(uri), record))
     yield from _encoding_lines(record, folder)
 
 

@@ -13,9 +13,10 @@ from urllib.parse import urlsplit
 from ..base.errors import Failure, UserError, plural, redact, warn
 from ..fitting.model import Model, read_model
 from ..results.angles import Subspace, read_subspace
+from ..results.goal import Goal
 from ..results.record import Record
 from . import run_context, schema
-from .store import SWEPT_AT, Store
+from .store import JOINED, SWEPT_AT, Store
 
 _ID = re.compile(r"[0-9a-f]{6,32}")
 _SWEEP_TAG = re.compile(r"([\w.-]*-\d{8}-\d{6}-)?[0-9a-f]{6}")
@@ -86,7 +87,7 @@ def records(store: Store, names: Sequence[str]) -> list[Record]:
         runs = sweep_runs(store, name)
         deleted = _deleted(store, name) if runs else None
         runs = runs or [find(store, name)]
-        found += [replace(record(store, run).slim(), deleted=deleted) for run in runs]
+        found += [replace(record(store, run, name).slim(), deleted=deleted) for run in runs]
     return found
 
 
@@ -125,12 +126,12 @@ def _last_swept(search: Callable[..., list[Any]]) -> list[Any]:
     return last or search("tags.sweep LIKE '%'", most=1)
 
 
-def readable(store: Store, runs: Sequence[Any]) -> list[Record]:
+def readable(store: Store, runs: Sequence[Any], sweep: str = "") -> list[Record]:
     """The records of those runs whose files are there, with one warning for the rest."""
     found, errors = [], []
     for run in runs:
         try:
-            found.append(record(store, run).slim())
+            found.append(record(store, run, sweep).slim())
         except (UserError, Failure, ValueError) as error:
             errors.append(error)
     if errors:
@@ -158,12 +159,19 @@ def sweep_runs(store: Store, name: str) -> list[Any]:
     return sorted(runs, key=lambda run: run.info.start_time)
 
 
-def record(store: Store, run: Any) -> Record:
-    """A finished run's result.json, or for any other run what MLflow knows of it."""
+def record(store: Store, run: Any, sweep: str = "") -> Record:
+    """Read a finished run's result.json, or for any other run what MLflow knows of the run.
+
+    If the sweep with the tag `sweep` took the run over, the record gets that sweep's goal.
+    """
     if run.info.status != "FINISHED":
         return without_files(run)
     found = Record.parse(store.fetch(run.info.run_id, "result.json"))
     found.run_id, found.experiment_id = run.info.run_id, run.info.experiment_id
+    with suppress(KeyError, ValueError, TypeError):
+        joined = json.loads(run.data.tags[JOINED + sweep[-6:]])
+        found.goal = joined["goal"] and Goal(**joined["goal"])
+        found.varied = joined["varied"]
     return found
 
 

@@ -149,17 +149,30 @@ def _execute(database: sqlite3.Connection, statement: str, *values: str) -> list
 
 # The UI's server
 
-# MLflow's page has two habits that no link can change. It opens every experiment on its pages for
-# language models, until the browser has stored another choice. And it copies a view's filter into
-# the address, and then ignores the view on a reload.
-_SCRIPT = """<script>
-if (/[?&]viewStateShareKey=pcalab/.test(location.hash)) {
-  const [page, query] = location.hash.split("?");
-  const kept = query.split("&").filter(x => /^(viewState|compareRunsMode|work)/.test(x));
-  history.replaceState(null, "", `${page}?${kept.join("&")}`);
-}
+# MLflow applies a saved view only to an address that has no filter, and then writes the view's
+# filter into the address. Back and reload therefore lose the view's columns and charts, whatever
+# the link was. The script notes which link each such address came from, and returns to that link
+# before MLflow reads the address. The script leaves a filter or order of the user's own alone.
+# It also gives a new browser MLflow's pages for model training, with the assistant's panel closed.
+_SCRIPT = """<script>{
+const query = () => new URLSearchParams(location.hash.split("?")[1]);
+const facets = () => [...query()].filter(([key]) => key !== "compareRunsMode").sort().join("&");
+const replace = history.replaceState.bind(history);
+history.replaceState = (...change) => {
+  const wasLink = query().has("viewStateShareKey") && !query().has("orderByKey");
+  replace(...change);
+  if (wasLink && query().has("orderByKey")) sessionStorage[`pcalab ${facets()}`] = "link";
+};
+const returnToLink = () => {
+  if (!sessionStorage[`pcalab ${facets()}`]) return;
+  const kept = [...query()].filter(([key]) => /^(view|compare|experiments|work)/.test(key));
+  replace(history.state, "", `${location.hash.split("?")[0]}?${new URLSearchParams(kept)}`);
+};
+addEventListener("popstate", returnToLink);
+returnToLink();
 localStorage["mlflow.workflowType_v1"] ??= '"machine_learning"';
-</script>"""
+localStorage["mlflow.assistant.fab.autoOpenedOnFirstLoad_v1"] ??= "true";
+}</script>"""
 
 
 def create_app() -> Any:
@@ -194,24 +207,27 @@ _BLANK_VIEW: dict[str, Any] = {
 }
 
 
+# MLflow prints all 17 digits of a metric, and a narrower column would cut off the exponent.
+_METRIC_WIDTH = 190
+
+
 @dataclass(frozen=True)
 class RunsView:
-    """What the table of runs shows. Metrics and params go by their logged keys."""
+    """What the table of runs shows. Metrics, params and tags go by their logged keys."""
 
     search: str
     metrics: Sequence[str] = ()
     params: Sequence[str] = ()
-    sorted_by: str | None = None  # a metric; by default the newest run comes first
+    order: str = "attributes.start_time"  # a column, in the syntax of MLflow's searches
     ascending: bool = False
-    charted_runs: int = 0  # how many runs a chart of that metric shows; 0 means no chart
-    chart_against: str | None = None  # the metric on the x axis; None means a bar for each run
+    chart: tuple[str, str] | None = None  # the metrics on the x axis and on the y axis
 
     def query(self, key: str | None) -> dict[str, str]:
         """Return a link's query: the key of the saved view, or else the filter and the order."""
         if key is None:
             return {**self._order(), "orderByAsc": json.dumps(self.ascending)}
-        chart = {"compareRunsMode": "CHART"} if self.charted_runs else {}
-        return {"viewStateShareKey": key, **chart}
+        mode = {"compareRunsMode": "CHART"} if self.chart else {}
+        return {"viewStateShareKey": key, **mode}
 
     def saved_as(self, name: str) -> str:
         """Return the value of the tag that holds this view."""
@@ -221,28 +237,29 @@ class RunsView:
         return json.dumps(state | named)
 
     def _order(self) -> dict[str, Any]:
-        column = f"metrics.`{self.sorted_by}`" if self.sorted_by else "attributes.start_time"
-        return {"searchFilter": self.search, "orderByKey": column, "orderByAsc": self.ascending}
+        return {"searchFilter": self.search, "orderByKey": self.order, "orderByAsc": self.ascending}
 
     def _columns(self) -> dict[str, Any]:
-        metrics = dict.fromkeys(filter(None, [self.sorted_by, *self.metrics]))
-        columns = [f"metrics.`{key}`" for key in metrics]
-        columns += [f"params.`{key}`" for key in self.params]
-        return {"selectedColumns": columns} if columns else {}
+        metrics = [f"metrics.`{key}`" for key in self.metrics]
+        columns = [*(f"params.`{key}`" for key in self.params), *metrics]
+        if not columns:
+            return {}
+        widths = dict.fromkeys(metrics, _METRIC_WIDTH)
+        return {"selectedColumns": columns, "columnOrder": columns, "columnWidths": widths}
 
     def _chart(self) -> dict[str, Any]:
-        if not self.charted_runs:
+        if not self.chart:
             return {}
-        key = self.sorted_by
-        chart: dict[str, Any] = {"type": "BAR", "metricKey": key, "displayName": key}
-        if self.chart_against:
-            chart = {
-                "type": "SCATTER",
-                "xaxis": {"type": "METRIC", "key": self.chart_against},
-                "yaxis": {"type": "METRIC", "key": key},
-            }
-        chart |= {"uuid": "answer", "metricSectionId": "sweep", "deleted": False}
-        chart |= {"runsCountToCompare": self.charted_runs, "isGenerated": False}
+        x, y = self.chart
+        chart = {
+            "type": "SCATTER",
+            "xaxis": {"type": "METRIC", "key": x},
+            "yaxis": {"type": "METRIC", "key": y},
+            "uuid": "answer",
+            "metricSectionId": "sweep",
+            "deleted": False,
+            "isGenerated": False,
+        }
         section = {"uuid": "sweep", "name": "The sweep's answer", "display": True}
         return {
             "compareRunCharts": [chart],

@@ -7,9 +7,8 @@ from urllib.parse import quote, urlencode, urlsplit
 from ..results.record import Record
 from . import ports
 
-# Without the workflow type, the UI opens on its pages for language models.
-_WORKFLOW = "workflowType=machine_learning"
-EXPERIMENTS = f"/#/experiments?{_WORKFLOW}"
+# Without the workflow type, a click on an experiment opens MLflow's pages for language models.
+EXPERIMENTS = "/#/experiments?workflowType=machine_learning"
 
 
 def ui_address(uri: str, port: int | None = None) -> str:
@@ -34,13 +33,15 @@ def is_shown(uri: str) -> bool:
     return uri.startswith("http") or ports.is_running(uri)
 
 
-def runs_table(experiment: str, query: Mapping[str, str]) -> str:
-    """Return what follows the UI's address in a link to an experiment's runs."""
-    return f"/#/experiments/{quote(experiment)}/runs?{_WORKFLOW}&{urlencode(query)}"
+def runs_table(experiments: Sequence[str], query: Mapping[str, str]) -> str:
+    """Return what follows the UI's address in a link to the runs of one or more experiments."""
+    if experiments[1:]:
+        return f"/#/compare-experiments/s?experiments={_id_list(experiments)}&{urlencode(query)}"
+    return f"/#/experiments/{quote(experiments[0])}/runs?{urlencode(query)}"
 
 
 def run_page(address: str, record: Record) -> str:
-    """Link to a run's page in MLflow, opened on the run's first SVG picture if it has one.
+    """Link to a run's page in MLflow, whose description has the run's picture and its report.
 
     Args:
         address: The address of the UI, from `ui_address`.
@@ -49,15 +50,14 @@ def run_page(address: str, record: Record) -> str:
     Returns:
         The URL.
     """
-    page = f"{address}/#/experiments/{quote(record.experiment_id)}/runs/{quote(str(record.run_id))}"
-    if pictures := [name for name in record.files if name.endswith(".svg")]:
-        page += f"/artifacts/{quote(pictures[0])}"
-    return f"{page}?{_WORKFLOW}"
+    return f"{address}/#/runs/{quote(str(record.run_id))}"
 
 
 def compare_page(address: str, records: Sequence[Record]) -> str:
-    runs, experiments = (
-        quote(json.dumps(list(dict.fromkeys(ids)), separators=(",", ":")), safe=",")
-        for ids in ([x.run_id for x in records], [x.experiment_id for x in records])
-    )
+    runs = _id_list([record.run_id for record in records])
+    experiments = _id_list([record.experiment_id for record in records])
     return f"{address}/#/compare-runs?runs={runs}&experiments={experiments}"
+
+
+def _id_list(ids: Sequence[str | None]) -> str:
+    return quote(json.dumps(list(dict.fromkeys(ids)), separators=(",", ":")), safe=",")

@@ -5,7 +5,6 @@ experiment, and name that in the link. Each user has their own.
 """
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,15 +15,17 @@ from ..evaluation.metrics import Metric
 from ..results import comparison
 from ..results.answer import judged_by
 from ..results.record import Record
-from ..results.repeats import runs_of
-from . import history, links, run_context
+from . import history, links, ranking, run_context
 from .internals import VIEW_TAG, RunsView, unnamed_views
 from .store import Store, as_key
 
-SWEEP_VIEW = "pcalab-sweep-"
-RANKED = "sweep/"  # before a metric's name: the value by which the answer ranked the run
-MOST_RUNS, MOST_KEYS, MOST_METRICS, MOST_IDS = 30, 6, 3, 40
+OUR_VIEW = "pcalab-"
+DATA_VIEW = "pcalab-runs-"  # Our other views are those of sweeps.
+MOST_RUNS = 30
+MOST_KEYS = 6
+MOST_METRICS = 4
 MOST_LISTED = 20  # of an experiment's sweeps, since MLflow lets nobody save a view past 40
+LEAST_CHARTED = 3  # values of k
 
 
 class View(NamedTuple):
@@ -57,7 +58,7 @@ def _views_called(store: Store, name: str) -> list[View]:
     # A data set is called by its experiment's name, or by the file that gave it that name.
     if views := data_views(store, [name]) or data_views(store, [Path(name).stem]):
         return views
-    if records := history.readable(store, history.sweep_runs(store, name)):
+    if records := history.readable(store, history.sweep_runs(store, name), name):
         return sweep_views(store, records, history.full_tag(records, name))
     if history.names_a_run(name):
         run = history.find(store, name)
@@ -86,121 +87,114 @@ def data_views(store: Store, names: Sequence[str] = ()) -> list[View]:
 
 
 def _data_view(store: Store, experiment: Any, runs: Sequence[Any], own: bool) -> View:
-    """What varied in the last sweep or the last runs. Later runs show up in it, too."""
-    view = RunsView(store.own_filter() if own else "")
+    """Show all the runs, with the columns of the last runs. The last sweep's runs come first."""
     finished = [run for run in runs if run.info.status == "FINISHED"]
-    last = [run for run in finished if _sweep(run) == _sweep(finished[0])]
-    if records := history.readable(store, last):
-        view = _with_columns(view, records)
-        if _sweep(last[0]) and (judged := judged_by(records)):
-            metric, end = judged
-            is_ranked = as_key(RANKED + metric) in last[0].data.metrics
-            view = _sorted(view, RANKED + metric if is_ranked else metric, end)
-    return _saved(store, experiment, _key("pcalab-runs-"), "Runs", view)
+    tag = _sweep(finished[0]) if finished else ""
+    last = history.sweep_runs(store, tag) if tag else [run for run in finished if not _sweep(run)]
+    records = history.readable(store, last, tag)
+    view = RunsView("")
+    if records:
+        view = _sweep_view(store, records, tag) if tag else _with_columns(view, records)
+    view = replace(view, search=store.own_filter() if own else "", chart=None)
+    return _saved(store, [experiment], _key(DATA_VIEW), "Runs", view)
 
 
 def sweep_views(store: Store, records: Sequence[Record], tag: str) -> list[View]:
-    """The sweep's runs alone, best first, in each experiment that has some."""
-    views = []
-    for place in dict.fromkeys(record.experiment_id for record in records if record.run_id):
-        own = [record for record in records if record.run_id and record.experiment_id == place]
-        query = _filter(own, tag)
-        view = _with_columns(RunsView(query), own)
-        with store.talking():
-            experiment = store.client.get_experiment(place)
-        title, judged = tag, judged_by(own)
-        if judged:
-            metric, end = judged
-            shown = _ranked(store, own, metric, query)
-            view = _with_chart(_sorted(view, shown, end), own, metric)
-            title += f" by {metric}"
-        views.append(_saved(store, experiment, _key(SWEEP_VIEW, tag[-6:], judged), title, view))
-    return views
+    """Save one view of a sweep's runs, the best first. A sweep without logged runs has none."""
+    records = [record for record in records if record.run_id]
+    places = dict.fromkeys(record.experiment_id for record in records if record.experiment_id)
+    if not places:
+        return []
+    with store.talking():
+        experiments = [store.client.get_experiment(place) for place in places]
+    judged = judged_by(records)
+    title = f"{tag} by {judged[0]}" if judged else tag
+    view = _sweep_view(store, records, tag)
+    # A running `pcalab ui` has printed links to its data sets, which now lead with this sweep.
+    if linked := [x.name for x in experiments if VIEW_TAG + _key(DATA_VIEW) in x.tags]:
+        data_views(store, linked)
+    return [_saved(store, experiments, _key(OUR_VIEW, tag[-6:], judged), title, view)]
 
 
-def _sweep(run: Any) -> str | None:
-    return run.data.tags.get("sweep")
+def _sweep(run: Any) -> str:
+    return run.data.tags.get("sweep", "")
 
 
-def _filter(records: Sequence[Record], tag: str) -> str:
-    """Not by the tag `sweep` if that can be helped: a later `--resume` changes it."""
+def _sweep_view(store: Store, records: Sequence[Record], tag: str) -> RunsView:
+    """Log the order of the sweep's answer, and return a view of its runs in that order."""
     token = tag[-6:]
-    if all(x.failed or (str(x.sweep).endswith(token) and not x.resumed) for x in records):
-        return f"tags.`pcalab.launch` = '{token}'"
-    if len(records) > MOST_IDS:
-        return f"tags.sweep LIKE '%-{token}'"
-    return f"attributes.run_id IN ({', '.join(repr(record.run_id) for record in records)})"
+    metric, end = judged_by(records) or ("", "")
+    ran_every_job = all(str(x.sweep or tag).endswith(token) and not x.resumed for x in records)
+    # The values under the shorter key belong to the sweep that ran the job.
+    pooled_key = as_key(f"sweep/{metric}" if ran_every_job else f"sweep/{token}/{metric}")
+    pooled = ranking.pooled_values(records, metric)
+    rank_tag = ranking.rank_tag(token, metric)
+    ranks = ranking.ranks(records, metric, end)
+    runs = history.sweep_runs(store, tag)
+    is_ranked = ranking.log_ranking(store, runs, (rank_tag, ranks), (pooled_key, pooled))
+
+    # A later `--resume` changes the tag `sweep`, so that tag is the last choice.
+    search = f"tags.`{rank_tag}` LIKE '%'" if is_ranked else f"tags.sweep LIKE '%-{token}'"
+    view = RunsView(f"tags.`pcalab.launch` = '{token}'" if ran_every_job else search)
+    if is_ranked:
+        view = replace(view, order=f"tags.`{rank_tag}`", ascending=True)
+    elif metric:
+        view = replace(view, order=f"metrics.`{as_key(metric)}`", ascending=end == "lower")
+    shown = pooled_key if pooled and is_ranked else as_key(metric)
+    return replace(_with_columns(view, records, shown), chart=_chart(records, metric, shown))
 
 
-def _with_columns(view: RunsView, records: Sequence[Record]) -> RunsView:
+def _with_columns(view: RunsView, records: Sequence[Record], first_metric: str = "") -> RunsView:
+    """Show the keys that vary, the metrics that the answer uses, and then the main metrics."""
     keys = comparison.varied_keys(records) or records[0].varied
     aligned = comparison.aligned(records)
-    metrics = comparison.judged_metrics(aligned) or comparison.main_metrics(aligned)
-    return replace(
-        view,
-        metrics=[as_key(name) for name in metrics[:MOST_METRICS]],
-        params=[as_key(key) for key in keys[:MOST_KEYS]],
-    )
+    goal = comparison.goal_of(records)
+    judged = goal.named if goal and goal.named else comparison.judged_metrics(aligned)
+    names = [first_metric, *judged, *comparison.main_metrics(aligned)]
+    metrics = list(dict.fromkeys(as_key(name) for name in names if name))
+    params = [as_key(key) for key in keys]
+    return replace(view, metrics=metrics[:MOST_METRICS], params=params[:MOST_KEYS])
 
 
-def _sorted(view: RunsView, metric: str, end: str) -> RunsView:
-    return replace(view, sorted_by=as_key(metric), ascending=end == "lower")
-
-
-def _ranked(store: Store, records: Sequence[Record], metric: str, query: str) -> str:
-    """The name of a logged metric that puts the runs in the answer's order.
-
-    MLflow sorts by a run's own value. The answer may use the mean of its seeds, or PCA's score as
-    that of the method `pca`. Then that is logged, to runs that are the user's to change.
-    """
-    used = {
-        run.run_id: setting.metrics[metric]
-        for setting in comparison.settings([record for record in records if not record.failed])
-        for run in runs_of(setting)
-        if metric in setting.metrics
-    }
-    if all(record.metrics.get(metric) == used.get(record.run_id) for record in records):
-        return metric
-    key = as_key(RANKED + metric)
-    runs = [x for x in store.search(query, [records[0].experiment_id]) if x.info.run_id in used]
-    stale = [run for run in runs if run.data.metrics.get(key) != used[run.info.run_id]]
-    if all(map(store.is_own, stale)):
-        with suppress(Failure), store.talking():
-            for run in stale:
-                store.client.log_metric(run.info.run_id, key, used[run.info.run_id])
-            return key
-    return metric
-
-
-def _with_chart(view: RunsView, records: Sequence[Record], metric: str) -> RunsView:
-    """Add a chart of the metric against k or, with only one k, a bar for each run."""
-    declared = comparison.declarations(records).get(metric, Metric())
-    k_varies = len({comparison.k_of(x, metric) for x in records if not x.failed}) > 1
-    k = as_key(declared.k_from or "k") if k_varies else None
-    return replace(view, charted_runs=len(records), chart_against=k)
+def _chart(records: Sequence[Record], metric: str, shown: str) -> tuple[str, str] | None:
+    """Return the axes of a chart of the metric against k, or None if a table says it better."""
+    finished = [record for record in records if not record.failed]
+    values_of_k = {record.params.get("k") for record in finished}
+    has_one_data_set = len({record.data_name for record in finished}) == 1
+    if not (metric and has_one_data_set and len(values_of_k) >= LEAST_CHARTED):
+        return None
+    declared = comparison.declarations(finished).get(metric, Metric())
+    return as_key(declared.k_from or "k"), shown
 
 
 def _key(kind: str, *what: Any) -> str:
     return kind + digest((run_context.user_tags(), what))[:8]
 
 
-def _saved(store: Store, experiment: Any, key: str, title: str, view: RunsView) -> View:
+def _saved(store: Store, experiments: Sequence[Any], key: str, title: str, view: RunsView) -> View:
     """Save the view and link to it. A user who may not write gets only its filter and order."""
     user = run_context.user_tags()[run_context.USER]
-    name = redact(title if store.path or not user else f"{title} ({user})")
-    tags = {VIEW_TAG + key: view.saved_as(name)}
-    other_sweeps = {
-        tag: text
-        for tag, text in experiment.tags.items()
-        if tag.startswith(VIEW_TAG + SWEEP_VIEW) and tag not in tags
-    }
-    tags |= unnamed_views(other_sweeps, MOST_LISTED - key.startswith(SWEEP_VIEW))
+    state = view.saved_as(redact(title if store.path or not user else f"{title} ({user})"))
+    name = listing(experiment.name for experiment in experiments)
     query = view.query(key)
     try:
         with store.talking():
-            for tag, text in tags.items():
-                store.client.set_experiment_tag(experiment.experiment_id, tag, text)
+            # MLflow's page reads the view from whichever of the experiments it loads first.
+            for experiment in experiments:
+                _add_view(store, experiment, VIEW_TAG + key, state)
     except (Failure, UserError) as error:
-        warn(f"The link to {experiment.name} has no columns or chart of its own. {error}")
+        warn(f"The link to {name} has no columns or chart of its own. {error}")
         query = view.query(None)
-    return View(experiment.name, links.runs_table(experiment.experiment_id, query))
+    return View(name, links.runs_table([x.experiment_id for x in experiments], query))
+
+
+def _add_view(store: Store, experiment: Any, tag: str, state: str) -> None:
+    """Save a view in an experiment, and take the oldest sweeps off its list of views."""
+    others = {key: x for key, x in experiment.tags.items() if _is_sweep_view(key) and key != tag}
+    tags = {tag: state} | unnamed_views(others, MOST_LISTED - _is_sweep_view(tag))
+    for key, text in tags.items():
+        store.client.set_experiment_tag(experiment.experiment_id, key, text)
+
+
+def _is_sweep_view(tag: str) -> bool:
+    return tag.startswith(VIEW_TAG + OUR_VIEW) and not tag.startswith(VIEW_TAG + DATA_VIEW)

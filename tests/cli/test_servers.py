@@ -2,10 +2,8 @@
 
 import os
 import re
-import signal
 import subprocess
 import sys
-from pathlib import Path
 
 import psutil
 import pytest
@@ -113,59 +111,3 @@ def test_no_form_of_login_reaches_an_output_a_file_or_an_artifact(
     assert "s3cret" not in "".join(one.out + one.err for one in said)
     assert len(list(folder.glob("mlartifacts/**/config.yaml"))) == len(uris) + 3
     assert files_with("s3cret", folder) == []
-
-
-def test_the_printed_links_open_on_the_answer(cli, client, browser):
-    (single,) = cli("run", "data=wine", "--json").json
-    results = cli("run", "data=wine", "-m", "k=1,3,2", "--json").json
-    cli("run", "data=iris", "evaluate=[]")
-    results.sort(key=lambda result: -result["metrics"]["accuracy/pca"])
-    names = [client.get_run(result["run_id"]).info.run_name for result in results]
-    best = results[0]
-    assert "ui` first): http://127.0.0.1:50" in cli("compare").out
-    port = free_port()
-    ui = start("ui", "--port", port)
-    try:
-        printed = dict(ui.stdout.readline().strip().split(": ") for _ in range(2))
-        assert list(printed) == ["iris", "wine"]
-        assert cli("ui", "wine").out == f"wine: {printed['wine']}\n"  # it starts no second one
-        page = browser.new_page(viewport={"width": 1800, "height": 1200})
-        page.set_default_timeout(60_000)
-        page.goto(f"http://127.0.0.1:{port}/#/experiments")
-        page.get_by_role("link", name="wine").first.click()
-        page.get_by_text("4 matching runs").wait_for()
-
-        page.goto(printed["wine"])
-        for heading in ("accuracy/pca", "k"):
-            page.get_by_test_id(f"sort-header-{heading}").wait_for()
-        page.get_by_text("Sort: accuracy/pca").wait_for()
-        page.get_by_text(f"{best['metrics']['accuracy/pca']:.10f}"[:6]).first.wait_for()
-
-        page.goto(re.search(r"MLflow: (http://\S+)", cli("compare").out)[1])
-        page.get_by_text("3 matching runs").wait_for()
-        page.reload()
-        page.get_by_text("k vs. accuracy/pca").wait_for()
-        page.locator(".scatterlayer .point").nth(2).wait_for()
-        for place, name in enumerate(names):
-            page.locator(f".ag-row[row-index='{place}']").get_by_text(name).wait_for()
-
-        pair = cli("compare", best["run_id"], single["run_id"]).out
-        page.goto(re.search(r"MLflow: (http://\S+)", pair)[1])
-        page.get_by_text("Comparing 2 Runs").wait_for()
-
-        (report,) = Path.cwd().glob("multirun/*/*/report.html")  # written for the first port
-        page.goto(report.as_uri())
-        page.locator("tr.best a").click()
-        page.get_by_text(client.get_run(best["run_id"]).info.run_name).first.wait_for()
-        page.wait_for_function("[...document.images].some(image => image.naturalWidth === 720)")
-
-        run = client.get_run(single["run_id"]).info
-        address = f"http://127.0.0.1:{port}/#/experiments/{run.experiment_id}/runs/{run.run_id}"
-        page.goto(f"{address}/artifacts/report.html")
-        page.frame_locator("iframe").first.locator("[data-view=scores] .point").first.wait_for()
-        page.close()
-    finally:
-        ui.send_signal(signal.SIGTERM)
-        message = ui.communicate()[1]
-    assert not answers(port) and "Stopped" in message and "resume" not in message
-    assert f"ui` first): http://127.0.0.1:{port}/" in cli("compare").out

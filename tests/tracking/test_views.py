@@ -22,7 +22,7 @@ class Loss:
     seed: int = 0
 
     def evaluate(self, context):
-        loss = {1: [0, 10], 2: [3, 4]}[context.model.k][self.seed]
+        loss = {1: [0, 10, 2], 2: [3, 4, 8], 3: [9, 9, 9]}[context.model.k][self.seed]
         return Evaluation({"loss": loss}, declared={"loss": Metric("lower", headline=True)})
 
 @hookimpl
@@ -53,12 +53,37 @@ def test_a_link_keeps_its_sweep_s_runs_when_another_takes_them_over(cli, client,
     assert ks(client, second) == ks(client, cli("compare").out) == [3, 2]
 
 
-def test_a_lucky_seed_is_not_on_top(cli, client, folder):
+def test_more_seeds_leave_the_earlier_sweep_s_means_and_order_alone(cli, client, folder, ui):
+    def means(printed, key):
+        return [run.data.metrics[key] for run in runs_in_view(client, printed)]
+
     (folder / "loss.py").write_text(SCORED)
-    words = "data=iris", "evaluate=[loss]", "outputs=[]", "k=1,2", "seed=0,1"
-    out = cli("run", "-m", "--plugin=loss.py", *words)
-    found = [run.data.metrics["sweep/loss"] for run in runs_in_view(client, out.out)]
-    assert ks(client, out.out) == [2, 2, 1, 1] and found == [3.5, 3.5, 5, 5]
+    words = "run", "-m", "--plugin=loss.py", "data=iris", "evaluate=[loss]", "outputs=[]", "k=1,2"
+    first = cli(*words, "seed=0,1").out
+    compared = cli("compare", tag_in(first)).out
+    data_set = ui("iris").out
+    assert ks(client, data_set) == [2, 2, 1, 1]
+    second = cli(*words, "seed=0,1,2", "--resume").out
+    assert ks(client, second) == ks(client, data_set) == [1, 1, 1, 2, 2, 2]
+    assert means(second, f"sweep/{tag_in(second)[-6:]}/loss") == [4, 4, 4, 5, 5, 5]
+    assert ks(client, first) == [2, 2, 1, 1]
+    assert means(first, "sweep/loss") == [3.5, 3.5, 5, 5]
+    assert cli("compare", tag_in(first)).out == compared
+
+
+def test_a_run_that_misses_the_bound_comes_after_those_that_meet_it(cli, client, folder):
+    (folder / "loss.py").write_text(SCORED)
+    words = "--plugin=loss.py", "data=iris", "evaluate=[loss]", "outputs=[]", "k=1,2,3"
+    out = cli("run", "-m", *words, "sweep.metric=loss", "sweep.require=loss>=1").out
+    assert ks(client, out) == [2, 3, 1]
+
+
+def test_a_sweep_that_took_over_every_run_keeps_its_own_goal(cli, client, ui):
+    first = cli("run", "-m", *QUICK, "k=1,2").out
+    second = cli("run", "-m", *QUICK, "k=1,2", "sweep.require=k<=1", "--resume").out
+    assert ks(client, second) == ks(client, cli("compare").out) == [1, 2]
+    assert ks(client, ui("iris").out) == [1, 2]
+    assert ks(client, cli("compare", tag_in(first)).out) == [2, 1]
 
 
 def test_plain_pca_is_ranked_among_the_methods(cli, client):
@@ -69,12 +94,13 @@ def test_plain_pca_is_ranked_among_the_methods(cli, client):
 
 def test_ui_takes_a_data_set_or_a_run_and_outlives_a_missing_folder(cli, client, folder, ui):
     out = cli("run", "-m", "data=iris,wine", *QUICK[1:], "k=1,2").out
-    assert re.findall(r"Compare (\w+) in MLflow", out) == ["iris", "wine"]
-    lost = runs_in_view(client, out)[0].info.run_id
+    assert out.count("http://") == 1
+    assert ks(client, out) == [2, 2, 1, 1]
+    lost = runs_in_view(client, ui("iris").out)[0].info.run_id
     shutil.rmtree(next(folder.glob(f"mlruns/*/{lost}")))
     said = ui("iris")
     assert lost in said.err and ks(client, said.out) == [2, 1]
-    assert f"/runs/{lost}?" in ui(lost[:8]).out
+    assert ui(lost[:8]).out.endswith(f"/runs/{lost}\n")
     assert "wine, iris" in ui("digits", status=2).err
     single = cli("run", *QUICK[:3]).out
     run, link = re.search(r"Run: +(\w+)\nMLflow: (\S+)", single).groups()
@@ -83,13 +109,13 @@ def test_ui_takes_a_data_set_or_a_run_and_outlives_a_missing_folder(cli, client,
 
 def test_old_sweeps_leave_the_list_of_views_and_keep_their_links(cli, client, monkeypatch):
     monkeypatch.setattr(view, "MOST_LISTED", 2)
-    outs = [cli("run", "-m", *QUICK, f"k={k}").out for k in (1, 2, 3)]
+    outs = [cli("run", "-m", *QUICK, f"k={k},4").out for k in (1, 2, 3)]
     tags = client.get_experiment_by_name("iris").tags
     names = {
         json.loads(x).get("name") for key, x in tags.items() if key.startswith(internals.VIEW_TAG)
     }
     assert names == {None, *(f"{tag_in(out)} by variance/retained" for out in outs[1:])}
-    assert ks(client, outs[0]) == [1]
+    assert ks(client, outs[0]) == [4, 1]
 
 
 @pytest.mark.system

@@ -16,6 +16,8 @@ from pcalab.api.commands import Terminal, add_words, store_uri_and_names
 if TYPE_CHECKING:
     from pcalab.api.tracking import Store
 
+_LOCAL_ADDRESS = re.compile(r'(?<=href=")http://127\.0\.0\.1:\d+(?=/#/)')
+
 
 @dataclass(frozen=True)
 class Ui(Command):
@@ -96,6 +98,6 @@ def _relink_reports(store: "Store", address: str) -> None:
     for report in sweep_reports(store):
         with suppress(OSError):  # The UI also serves a folder that is read-only.
             old = report.read_text("utf-8")
-            new = re.sub(r'(?<=href=")http://127\.0\.0\.1:\d+(?=/#/experiments/)', address, old)
+            new = _LOCAL_ADDRESS.sub(address, old)
             if new != old:
                 write_text(report, new)

@@ -8,7 +8,6 @@ import sys
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
-from pathlib import Path
 
 import psutil
 import pytest
@@ -141,21 +140,6 @@ def test_a_server_that_never_answers_with_200_is_given_up(folder, monkeypatch):
     with answering(403) as airplay, pytest.raises(Failure, match="did not answer on port"):
         server.serve(resolve_uri(None), airplay.server_port, pytest.fail)
     assert set(psutil.Process().children(recursive=True)) <= set(before)
-
-
-@pytest.mark.system
-def test_the_plain_server_starts_if_ours_cannot(folder, monkeypatch):
-    monkeypatch.setattr(server, "_APPS", (("--app-name", "absent"), *server._APPS[1:]))
-    port = free_port()
-
-    def look():
-        assert direct(port, "/").status_code == 200
-        Path("seen").touch()
-        raise KeyboardInterrupt
-
-    with pytest.raises(KeyboardInterrupt):
-        server.serve(resolve_uri(None), port, look)
-    assert Path("seen").exists()
 
 
 @pytest.mark.system

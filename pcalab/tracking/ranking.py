@@ -1,0 +1,100 @@
+"""Log the order of a sweep's answer to its runs, so that MLflow can sort by it.
+
+MLflow sorts only by a value that each run holds. The answer also weighs seeds, bounds, chance and
+ties, so each run gets a tag with its rank. The keys name the sweep, because `--resume` lets several
+sweeps share a run.
+"""
+
+import time
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from ..base.errors import Failure
+from ..results import comparison
+from ..results.answer import winners
+from ..results.record import Record
+from ..results.repeats import runs_of
+from .store import Store, as_key
+
+
+def rank_tag(token: str, metric: str) -> str:
+    """Return the key of the tag that ranks the runs of one sweep by one metric."""
+    return as_key(f"pcalab.rank.{token}.{metric}".rstrip("."))
+
+
+def ranks(records: Sequence[Record], metric: str, end: str) -> dict[Any, str]:
+    """Rank the runs of each data set, and return by run id a rank that sorts correctly as text.
+
+    The winners come first, then the runs that meet the sweep's bound, and then the other runs.
+    The seeds of a setting share a rank. Failed runs come last.
+    """
+    settings = _settings(records)
+    goal = comparison.goal_of(settings)
+    bound = goal.bound if goal else None
+    won = {run.run_id: place for tied in winners(records) for place, run in enumerate(tied)}
+    sign = -1 if end == "higher" else 1
+
+    def standing(setting: Record) -> tuple[float, ...]:
+        misses_bound = bound is not None and not bound.is_met(setting.metrics)
+        lacks_metric = metric not in setting.metrics
+        loss = float(f"{sign * setting.metrics.get(metric, 0):.7g}")  # rounding breaks no tie
+        return won.get(setting.run_id, len(won)), misses_bound, lacks_metric, loss, setting.k
+
+    counts: Counter[str | None] = Counter()
+    rank_of = {record.run_id: len(records) for record in records}
+    for setting in sorted(settings, key=standing):
+        counts[setting.fingerprint] += 1
+        rank_of |= {run.run_id: counts[setting.fingerprint] for run in runs_of(setting)}
+    return {run: str(rank).zfill(len(str(len(records)))) for run, rank in rank_of.items()}
+
+
+def pooled_values(records: Sequence[Record], metric: str) -> dict[Any, float]:
+    """Return by run id the value that the answer used, or nothing if each run's own was used.
+
+    The answer uses the mean of a setting's seeds, and PCA's score for the method `pca`.
+    """
+    used = {
+        run.run_id: setting.metrics[metric]
+        for setting in _settings(records)
+        for run in runs_of(setting)
+        if metric in setting.metrics
+    }
+    is_own = all(record.metrics.get(metric) == used.get(record.run_id) for record in records)
+    return {} if is_own else used
+
+
+def log_ranking(
+    store: Store,
+    runs: Sequence[Any],
+    tag: tuple[str, Mapping[Any, str]],
+    metric: tuple[str, Mapping[Any, float]],
+) -> bool:
+    """Give the MLflow runs a tag and a metric, each as a key and its values by run id.
+
+    Return whether the runs now have the values. Another user's runs are never changed.
+    """
+    from mlflow.entities import Metric, RunTag
+
+    tag_key, tag_values = tag
+    metric_key, metric_values = metric
+    with suppress(Failure), store.talking():
+        for run in runs:
+            run_id = run.info.run_id
+            rank = tag_values.get(run_id)
+            value = metric_values.get(run_id)
+            has_rank = rank in (None, run.data.tags.get(tag_key))
+            has_value = value in (None, run.data.metrics.get(metric_key))
+            if has_rank and has_value:
+                continue
+            if not store.is_own(run):
+                return False
+            metrics = [] if has_value else [Metric(metric_key, value, int(time.time() * 1000), 0)]
+            store.client.log_batch(run_id, metrics, tags=[RunTag(tag_key, rank)])
+        return True
+    return False
+
+
+def _settings(records: Sequence[Record]) -> Sequence[Record]:
+    return comparison.settings([record for record in records if not record.failed])
