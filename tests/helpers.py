@@ -206,3 +206,21 @@ def on_ellipse(rim, rows):
     offsets = rim - rows.mean(axis=0)
     squared = np.einsum("ij,jk,ik->i", offsets, np.linalg.inv(np.cov(rows.T)), offsets)
     return squared / (2 * f.ppf(0.95, 2, len(rows) - 1))
+
+
+def english_words(page):
+    """Return the words of a page's text, controls and hover labels that are written in English.
+
+    The commands, keys and file names that a user types are the same in every language.
+    """
+    text = page.evaluate(
+        """() => {
+        document.querySelectorAll('[translate=no]').forEach(x => x.remove());
+        const labels = [...document.querySelectorAll('option, optgroup, [aria-label], .plot')];
+        const hovers = x => (x.data ?? []).map(trace => [trace.name, trace.hovertext]);
+        return [document.title, document.body.innerText,
+            ...labels.map(x => [x.label, x.ariaLabel, x.placeholder, hovers(x)])].join(' ');
+    }"""
+    )
+    typed = r"[\w./]+=[\w.,\[\]]+|`.*?`|\w+[./_][\w./]+|\b[0-9a-f]{8}\b"
+    return set(re.findall(r"[A-Za-z]?[a-z]{3,}", re.sub(typed, " ", text, flags=re.ASCII)))

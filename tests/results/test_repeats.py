@@ -12,8 +12,8 @@ from pcalab.results import comparison, tabulation
 from pcalab.results.answer import answer, judged_by
 from pcalab.results.intervals import difference
 from pcalab.results.record import Record
+from pcalab_plugins.library.figures.palette import look_of
 from pcalab_plugins.library.figures.sweep_plots import curves
-from pcalab_plugins.outputs.report.plotly import to_plotly
 from pcalab_plugins.outputs.report.sweep_page import sweep_page
 
 
@@ -85,7 +85,7 @@ def test_a_line_keeps_its_colour_and_a_baseline_takes_nobody_s():
     for one in runs:
         one.metrics["floor"], one.declared["floor"] = 0.5, Metric(baseline_of="score")
     first, second = (
-        {trace["name"]: trace["line"]["color"] for trace in to_plotly(figure)["data"]}
+        {line["name"]: look_of(line, i, "o")[1] for i, line in enumerate(figure["series"])}
         for figure in curves(runs).figures
     )
     assert list(first) != list(second) and first == second and len(set(first.values())) == 3
@@ -96,17 +96,16 @@ def test_baselines_are_named_by_what_moves_them_and_differ_in_their_marks():
     for one in runs:
         one.metrics |= {"low": one.params["b"], "top": 9 + one.params["b"]}
         one.declared |= dict.fromkeys(("low", "top"), Metric(baseline_of="score"))
-    traces = to_plotly(curves(runs).figures[0])["data"]
+    traces = curves(runs).figures[0]["series"]
     names = ["a tie: a=1 b=1,2", "a tie: a=2 b=1,2", "low, b=1", "low, b=2", "top, b=1", "top, b=2"]
     assert [trace["name"] for trace in traces] == names
-    assert len({(x["marker"]["color"], x["marker"]["symbol"]) for x in traces}) == 6
+    assert len({look_of(x, i, "os^vD") for i, x in enumerate(traces)}) == 6
 
 
-def test_a_report_counts_deleted_runs(monkeypatch):
-    monkeypatch.setattr("pcalab_plugins.outputs.report.sweep_page.sections_of", lambda record: [])
+def test_a_report_counts_deleted_runs():
     parts = SimpleNamespace(uri="http://127.0.0.1:1", with_figures=lambda record: record)
     page = sweep_page(Results(Result(replace(run(k, k), deleted=2), parts) for k in (1, 2)))
-    assert "2 of 4 runs are shown" in page and "has 2 deleted runs" in page
+    assert "2 of 4 runs" in page and "has 2 deleted runs" in page
 
 
 def test_solvers_are_drawn_against_passes_and_time():

@@ -16,6 +16,7 @@ from pcalab.api.outputs import (
     Section,
     Space,
     Weights,
+    in_reading_order,
     to_plain,
     translate,
 )
@@ -37,13 +38,12 @@ NOT_KEPT = Message("gallery.not_kept", "not kept")
 
 
 def sections_of(record: Record) -> list[Section]:
-    """Return the run's figures by section. The scores and loadings follow the first evaluator."""
+    """Return a section of the scores and loadings, and then the evaluators' in reading order."""
     space = record.space
     language = record.language
-    evaluators = [section for section in record.sections if section.figures]
     figures = [*_views(space, language), *loadings(space, language)] if space else []
     overview = Section(OVERVIEW, [], [*figures, *record.overview])
-    sections = [*evaluators[:1], overview, *evaluators[1:]]
+    sections = [overview, *in_reading_order(record)]
     return [replace(section, figures=list(map(_legible, section.figures))) for section in sections]
 
 

@@ -1,7 +1,6 @@
 """Build a report as one HTML page that needs no other file and no network."""
 
-import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,11 +9,8 @@ from pcalab.api import Message
 from pcalab.api.outputs import (
     FEW,
     Record,
-    Section,
-    Space,
     all_variance_rows,
     comparison,
-    encodable,
     findings_by_title,
     is_recovered,
     section_title,
@@ -23,50 +19,92 @@ from pcalab.api.outputs import (
 )
 
 from ...library.figures import palette
-from ...library.figures.gallery import NOT_KEPT, OVERVIEW, mark_unkept, sections_of
+from ...library.figures.gallery import mark_unkept, sections_of
 from ...library.figures.templates import template
-from .plotly import BASE_LAYOUT, CONVERTERS, SYMBOLS, SYMBOLS_3D, to_plotly
+from .words import words_in
+
+Json = dict[str, Any]
 
 ASSETS = Path(__file__).with_name("assets")
-WORDS = {
-    "zoom_out": Message("report.zoom_out", "Zoom out"),
-    "pick_a_row": Message(
-        "report.pick_a_row",
-        "Click or tap a row to see the features that place it there. Empty space or Escape "
-        "unselects it.",
-    ),
-    "rotate": Message("report.rotate", "Drag or swipe sideways to rotate."),
-    "all_correlations": Message("report.all_correlations", "Every feature's correlation"),
-    "all_weights": Message("report.all_weights", "Every feature's weight"),
-}
-SCRIPTS = "names heatmaps charts space views row search address explorer features".split()
+SCRIPTS = "names figures charts space views row search address explorer features".split()
+MARKERS = "circle diamond square triangle-up triangle-down cross star x".split()
 
 
 def run_page(record: Record) -> str:
     """Return the HTML of a run's report."""
-    details = {"Metrics": record.metrics, "Settings": record.params, "Versions": record.versions}
     method = record.params.get("method", "pca")
     analysis = record.analysis or ("PCA" if method == "pca" else method)
-    return render(
-        sections_of(record),
-        record.space,
-        record.language,
-        heading=f"{analysis} of {record.data_name}",
-        subheading=f"Run {record.run_id}: {record.name}",
-        findings=[
-            *findings_by_title(record),
-            ("Read", record.read),
-            ("Done", record.done),
-            ("Methods", [record.methods] if record.methods else []),
-        ],
-        warnings=record.warnings,
-        variances=variance_table(record),
-        details={name: _detail_rows(values) for name, values in details.items()},
+    name = record.data_name
+    heading = Message("report.heading", "{analysis} of {data}", analysis=analysis, data=name)
+    footer = f"{record.run_id or ''} {record.name}"
+    return render(record, record.language, heading=heading, warnings=record.warnings, footer=footer)
+
+
+def render(record: Record | None, language: str, **content: Any) -> str:
+    """Fill in assets/page.html with a run, if there is one, and with the variables in `content`."""
+    from plotly.offline import get_plotlyjs
+
+    space = record and record.space
+    look = {
+        "markers": MARKERS,
+        "classes": [palette.class_look(index, MARKERS) for index in range(100)],
+        "ink": palette.INK,
+        "faint": palette.FAINT,
+        "diverging": palette.DIVERGING,
+        "mostNames": palette.MOST_NAMES,
+        "mostArrows": palette.MOST_ARROWS,
+        "longestLabel": palette.LONGEST_LABEL,
+    }
+    return template(ASSETS / "page.html").render(
+        run=record and _parts_of(record),
+        space=space and mark_unkept(space, language).plain(),
+        look=look,
+        styled=_styled,
+        language=language,
+        translate=partial(translate, language=language),
+        section_title=section_title,
+        words=words_in(language),
+        library=get_plotlyjs(),
+        style=(ASSETS / "page.css").read_text("utf-8"),
+        script="\n".join((ASSETS / f"{name}.js").read_text("utf-8") for name in SCRIPTS),
+        **content,
     )
 
 
-def variance_table(record: Record) -> dict[str, Any] | None:
-    """Return the title, header and rows of the table of variances, if the record has variances."""
+def _parts_of(record: Record) -> Json:
+    """Sort a run's sections and tables into their places on the page."""
+    overview, *sections = sections_of(record)
+    drawn = [section for section in sections if section.figures]
+    scree = next((section for section in drawn if section.figures[0]["id"] == "scree_plot"), None)
+    choices = [section for section in drawn if section is not scree]
+    leading = [section for section in choices if section.asked or section.has_verdict]
+    # Of the other evaluators, the last is the most specific to the data.
+    selected = leading[:1] or choices[-1:]
+    read_and_done = [*record.read[:1], *record.done]
+    weights = record.space and record.space.weights
+    return {
+        "decisions": [line for line in record.read[1:] if line not in record.warnings],
+        "scree": scree,
+        "sections": [section for section in sections if section is not scree],
+        "selected": [section.name for section in selected],
+        "axes": next((section.axes for section in sections if section.axes), []),
+        "overview": overview.figures,
+        "many_features": weights and weights.total > FEW,
+        "variances": _variance_table(record),
+        "next": findings_by_title(record)[-1],
+        "texts": {
+            Message("report.read_and_done", "What was read and done"): read_and_done,
+            Message("report.methods", "Methods"): [record.methods] if record.methods else [],
+        },
+        "tables": {
+            Message("report.metrics", "Metrics"): _as_texts(record.metrics),
+            Message("report.settings", "Settings"): _as_texts(record.params),
+            Message("report.versions", "Versions"): record.versions,
+        },
+    }
+
+
+def _variance_table(record: Record) -> Json | None:
     if not record.explained_variance_ratio:
         return None
     if is_recovered(record):
@@ -79,53 +117,26 @@ def variance_table(record: Record) -> dict[str, Any] | None:
     return {"title": heading, "header": header, "rows": all_variance_rows(record)}
 
 
-def _detail_rows(values: Mapping[str, Any]) -> list[tuple[str, str]]:
-    return [
-        (key, f"{value:.6g}" if isinstance(value, float) else comparison.as_override(value))
+def _as_texts(values: Mapping[str, Any]) -> dict[str, str]:
+    return {
+        key: f"{value:.6g}" if isinstance(value, float) else comparison.as_override(value)
         for key, value in values.items()
-    ]
-
-
-def render(sections: Sequence[Section], space: Space | None, language: str, **content: Any) -> str:
-    """Fill in assets/page.html. `content` holds the template's other variables."""
-    from plotly.offline import get_plotlyjs
-
-    weights = space and space.weights
-    return template(ASSETS / "page.html").render(
-        sections=sections,
-        section_title=section_title,
-        overview=OVERVIEW,
-        are_correlations=bool(weights and weights.are_correlations),
-        many_features=bool(weights and weights.total > FEW),
-        translate=partial(translate, language=language),
-        words=WORDS,
-        data=_script_data(sections, space, language),
-        library=get_plotlyjs(),
-        style=(ASSETS / "page.css").read_text("utf-8"),
-        script="\n".join((ASSETS / f"{name}.js").read_text("utf-8") for name in SCRIPTS),
-        **content,
-    )
-
-
-def _script_data(sections: Sequence[Section], space: Space | None, language: str) -> str:
-    """Return the JSON from which the page's script draws the figures."""
-    figures = [figure for section in sections for figure in section.figures]
-    data = {
-        "plots": [to_plotly(figure) for figure in figures if figure["kind"] in CONVERTERS],
-        "space": space and mark_unkept(space, language).plain(),
-        "look": {
-            "colours": palette.COLOURS,
-            "symbols": SYMBOLS,
-            "symbols3d": SYMBOLS_3D,
-            "strips": translate(Message("report.strips", "none: strips"), language),
-            "notKept": translate(NOT_KEPT, language),
-            "ink": palette.INK,
-            "faint": palette.FAINT,
-            "frame": BASE_LAYOUT,
-            "mostNames": palette.MOST_NAMES,
-            "mostArrows": palette.MOST_ARROWS,
-        },
     }
-    # `<` is escaped so that no text can close the script element.
-    text = json.dumps(data, separators=(",", ":"), ensure_ascii=False).replace("<", "\\u003c")
-    return encodable(text)
+
+
+def _styled(figure: Json) -> Json:
+    """Add the palette's choices to a figure, for assets/figures.js to draw."""
+    if figure["kind"] == "heatmap":
+        return figure | {"format": palette.cell_format(figure["values"])}
+    if "series" not in figure:
+        return figure
+    labelled = palette.labelled_series(figure)
+    drawn = [part for part in figure["series"] if part["style"] not in palette.ANNOTATION_STYLES]
+    series = []
+    for index, part in enumerate(drawn):
+        symbol, color = palette.look_of(part, index, MARKERS)
+        flags = {"dotted": palette.has_markers(part), "large": part["name"] in labelled}
+        series.append(part | flags | {"symbol": symbol, "color": color})
+    notes = [part for part in figure["series"] if part["style"] in palette.ANNOTATION_STYLES]
+    number_format = figure["kind"] == "ranking" and palette.bar_format(figure)
+    return figure | {"series": series, "notes": notes, "format": number_format}

@@ -1,10 +1,14 @@
 // The URL's fragment holds the explorer's view, as in #across=2&up=3&colour=site&row=Oslo.
 // The view thus survives Back and a reload, and can be shared. Default choices are left out.
 
-const firstView = () => ({
-  across: "1", up: space.titles.length > 1 ? "2" : "strips", colour: points.colour,
-  names: everyRow.length <= look.mostNames ? "yes" : "no", ellipses: "no", search: "",
-});
+function firstView() {
+  const [across = 1, up] = firstAxes.filter((axis) => axis <= COMPONENTS);
+  const other = COMPONENTS > 1 ? otherAxis([across - 1]) + 1 : "strips";
+  return {
+    across: String(across), up: String(up ?? other), colour: points.colour, shape: "",
+    names: everyRow.length <= look.mostNames ? "yes" : "no", ellipses: "no", search: "",
+  };
+}
 const rowsNamed = (name) => everyRow.filter((row) => points.names[row] === name);
 
 function writeAddress() {
@@ -43,6 +47,6 @@ function readAddress() {
   chosen.hidden = new Set(view.getAll("hide"));
   chosen.row = rowsNamed(view.get("row"))[(view.get("nth") ?? 1) - 1] ?? null;
   const ends = (view.get("zoom") ?? "").split("_").map(Number);
-  shownViews.forEach((chart) => (chart.zoom = null));
+  followers.forEach((chart) => (chart.zoom = null));
   if (ends.length === 4 && ends.every(Number.isFinite)) explorer.zoom = { xaxis: ends.slice(0, 2), yaxis: ends.slice(2) };
 }

@@ -1,87 +1,94 @@
-// Draw plots that follow the width of the screen or the paper.
+// Draw each plot when it is first shown, and fit it to the screen or the paper.
 
 const PAPER_WIDTH = 660; // of A4 or Letter, within the margins
-const CONFIG = { displaylogo: false, scrollZoom: false, doubleClick: "autosize" };
-const LEGEND = {
-  orientation: "h", yref: "container", yanchor: "bottom", y: 0, x: 0, xref: "container",
-  itemsizing: "constant", maxheight: 2000, font: { size: 11 },
+const DATES = { format: { month: "%Y-%m", dayMonth: "%m-%d", dayMonthYear: "%Y-%m-%d" } }; // They suit any language.
+const CONFIG = { displayModeBar: false, showTips: false, doubleClick: "autosize", locale: "iso", locales: { iso: DATES } };
+const FRAME = {
+  margin: { t: 10, r: 12, b: 40, l: 45 }, font: { family: FONT, size: 12, color: look.ink },
+  hovermode: "closest", hoverlabel: { namelength: -1 }, height: 400, showlegend: false,
 };
+const LEGEND = {
+  orientation: "h", yref: "container", yanchor: "bottom", x: 0, xref: "container",
+  itemsizing: "constant", maxheight: 2000, font: { size: NAME_SIZE }, tracegroupgap: 0,
+};
+const legendTitled = (title) => ({ title: { side: "top", text: title ? `<b>${escaped(title, 30)}</b>` : "" } });
 const byId = (id) => document.getElementById(id);
-const charts = [];
+const say = (id, fields) => words[id].replace(/\$([a-z]+)/g, (_, field) => fields[field].toLocaleString("en"));
 let printing = false;
 
 class Chart {
-  // `describe(zoom)` gives {data, layout, names}. `start` draws the chart for the first time.
-  constructor(element, describe) {
-    Object.assign(this, { element, describe, legendHeight: 0, zoom: null, turn: 0, listeners: {} });
-    charts.push(this);
+  constructor(element) {
+    const frame = element.closest("figure"), figure = JSON.parse(element.dataset.figure);
+    Object.assign(this, { element, frame, figure, view: element.dataset.view, legends: [0, 0], zoom: null, turn: 0 });
     // Plotly would take a swipe for a zoom. A tap still reaches it, as a click.
     for (const type of ["touchstart", "touchmove", "touchend"]) {
       element.addEventListener(type, (event) => event.stopPropagation(), { capture: true, passive: true });
     }
-    element.addEventListener("pointermove", (event) => this.followFinger(event));
-    this.offerDownloads(element.closest("figure").querySelector("figcaption"));
-  }
-
-  start() {
-    if (this.started) return;
-    const { element } = this;
-    this.started = true;
-    this.draw();
-    this.listeners.plotly_relayout = (changes) => this.followZoom(changes);
-    Object.entries(this.listeners).forEach(([event, listener]) => element.on(event, listener));
+    element.onpointermove = (event) => this.followFinger(event);
+    frame.querySelectorAll("button").forEach((button) => (button.onclick = () => this.press(button)));
     new ResizeObserver(() => printing || element.clientWidth === this.width || this.draw()).observe(element);
   }
 
   draw() {
-    if (!this.started) return;
-    const width = printing ? PAPER_WIDTH : this.element.clientWidth, plot = this.describe(this.zoom);
-    const { data, layout: own, names = [] } = plot.data[0]?.type === "heatmap" ? heatmapAt(width, plot) : plot;
-    this.element.querySelector(".still")?.remove();
-    if (printing && own.scene) return this.holdStill();
-    this.width = width;
-    const layout = { ...structuredClone(own), width: this.width, dragmode: this.element._fullLayout?.dragmode };
+    const { element } = this, isNew = !element.layout;
+    element.querySelector(".still")?.remove();
+    this.width = printing ? PAPER_WIDTH : element.clientWidth;
+    if (!this.width) return;
+    const { data, layout: own, names = [], least = 190 } = views[this.view](this.figure, this.width, this.zoom);
+    const layout = { ...structuredClone(FRAME), ...own, width: this.width };
     if (layout.scene) {
-      this.element.classList.add("solid"); // with :has(canvas), every redraw is three times as slow
-      Object.assign(layout.scene, { aspectmode: "cube", camera: this.camera(), uirevision: width < 450 ? 1 : 2 });
+      element.classList.add("solid"); // with :has(canvas), every redraw is three times as slow
+      Object.assign(layout.scene, { aspectmode: "cube", camera: this.camera(), uirevision: this.width < 450 ? 1 : 2 });
       layout.margin = { t: 0, r: 0, b: 0, l: 0 };
     }
     for (const axis in this.zoom) layout[axis].range = [...this.zoom[axis]];
     const area = names.reduce((sum, name) => sum + nameWidth(name.text) * NAME_HEIGHT, 0);
-    const usual = printing && !layout.yaxis.tickvals ? 380 : layout.height; // Two plots fit on a page.
-    const height = Math.max(usual, Math.min(820, 70 + ((width < 450 ? 5 : 4) * area) / (width - 70)));
+    const wanted = Math.max(layout.height, Math.min(820, 70 + (5 * area) / (this.width - 70)));
     const react = () => {
-      this.react(data, names, { ...layout, height: height + this.legendHeight, legend: { ...LEGEND } });
-      return layout.showlegend ? Math.ceil(this.element._fullLayout.legend?._height ?? 0) : 0;
+      const [first, second] = this.legends;
+      const height = first + second + Math.max(least, this.heightFor(wanted, first + second));
+      const legends = { legend: { ...LEGEND, ...own.legend, y: second / height }, legend2: { ...LEGEND, ...own.legend2, y: 0 } };
+      this.react(data, names, { ...layout, ...legends, height });
+      return Object.keys(legends).map((legend) => Math.ceil(element._fullLayout[legend]?._height ?? 0));
     };
-    const needed = react();
-    if (needed !== this.legendHeight) {
-      this.legendHeight = needed;
+    const needed = react(); // A legend's height is known only after it is drawn.
+    if (String(needed) !== String(this.legends)) {
+      this.legends = needed;
       react();
     }
     this.hasNames = names.length > 0;
-    if (this.hasNames) Plotly.relayout(this.element, this.naming(own, names));
-    for (const svg of this.element.querySelectorAll(".main-svg")) { // Narrower paper can then shrink the plot.
+    if (this.hasNames) Plotly.relayout(element, this.naming(own, names));
+    for (const svg of element.querySelectorAll(".main-svg")) { // Narrower paper can then shrink the plot.
       svg.setAttribute("viewBox", `0 0 ${svg.getAttribute("width")} ${svg.getAttribute("height")}`);
     }
+    if (printing && layout.scene) this.holdStill();
+    this.frame.querySelector("[value=whole]").hidden = !this.zoom;
+    if (isNew) element.on("plotly_relayout", (changes) => this.followZoom(changes));
+    if (isNew) element.on("plotly_restyle", () => this.onLegend?.());
+  }
+
+  // An enlarged plot fills the window, and a plot of a laptop's first screen ends within that screen.
+  heightFor(wanted, legends) {
+    const room = innerHeight - this.element.getBoundingClientRect().top - legends - 30;
+    if (printing) return wanted;
+    if (this.frame.classList.contains("large")) return room - this.frame.scrollTop;
+    const isOnFirstScreen = innerWidth >= 1000 && !this.element.closest("details");
+    return isOnFirstScreen ? Math.min(wanted, room - scrollY) : wanted;
   }
 
   // Update the markers and names but keep the axes, which takes half the time of `draw`.
   touchUp() {
-    if (!this.started) return;
-    const { data, layout: own, names } = this.describe(this.zoom), { layout } = this.element;
+    const { layout } = this.element;
+    if (!layout) return;
+    const { data, layout: own, names } = views[this.view](this.figure, this.width, this.zoom);
     const { annotations, "xaxis.range": x, "yaxis.range": y } = this.naming(own, names);
-    const [xaxis, yaxis] = [[layout.xaxis, x], [layout.yaxis, y]].map(([axis, range]) => (
-      { ...axis, range, autorange: false }
-    ));
+    const fixed = (axis, range) => ({ ...axis, range, autorange: false });
     this.hasNames = names.length > 0;
-    this.react(data, names, { ...layout, annotations, xaxis, yaxis });
+    this.react(data, names, { ...layout, annotations, xaxis: fixed(layout.xaxis, x), yaxis: fixed(layout.yaxis, y) });
   }
 
   react(data, names, layout) {
-    const modeBarButtons = [layout.scene ? ["resetViews"] : ["zoom2d", "pan2d", "autoScale2d"]];
-    const traces = [...data, ...roomFor(names)];
-    Plotly.react(this.element, traces, layout, { ...CONFIG, modeBarButtons });
+    Plotly.react(this.element, [...data, ...roomFor(names)], layout, CONFIG);
   }
 
   naming(layout, names) {
@@ -97,9 +104,20 @@ class Chart {
   followZoom(changes) {
     const keys = Object.keys(changes).join(), { xaxis, yaxis } = this.element._fullLayout;
     if (changes.annotations || !/^[xy]axis.*range/.test(keys)) return;
-    this.zoom = keys.includes("autorange") ? null : { xaxis: [...xaxis.range], yaxis: [...yaxis.range] };
-    if (!this.zoom || this.hasNames) setTimeout(() => this.draw());
+    this.zoomTo(keys.includes("autorange") ? null : { xaxis: [...xaxis.range], yaxis: [...yaxis.range] });
+  }
+
+  zoomTo(zoom) {
+    this.zoom = zoom;
+    setTimeout(() => this.draw());
     this.onZoom?.();
+  }
+
+  press(button) {
+    const { value } = button, filename = this.figure.title.replace(/[^\p{L}\p{N}]+/gu, "-");
+    if (value === "whole") this.zoomTo(null);
+    else if (value === "large") button.ariaPressed = this.frame.classList.toggle("large");
+    else Plotly.downloadImage(this.element, { format: value, filename, scale: value === "png" ? 3 : 1 });
   }
 
   camera() {
@@ -126,14 +144,6 @@ class Chart {
     still.getContext("2d").drawImage(scene.canvas, 0, 0);
     scene.canvas.after(still);
   }
-
-  offerDownloads(caption) {
-    const filename = caption.firstElementChild.textContent.replace(/[^\p{L}\p{N}]+/gu, "-");
-    for (const button of caption.querySelectorAll("button")) {
-      const options = { format: button.value, filename, scale: button.value === "png" ? 3 : 1 };
-      button.onclick = () => Plotly.downloadImage(this.element, options);
-    }
-  }
 }
 
 // Add invisible points beyond the arrows' tips, so that the tips and their names stay in view.
@@ -143,11 +153,14 @@ function roomFor(names) {
   return tips.length ? [{ x, y, mode: "markers", opacity: 0, hoverinfo: "skip", showlegend: false }] : [];
 }
 
+// Paper shows everything. Afterwards, the reader's own folds are as they were.
 function setPrinting(value) {
-  charts.forEach((chart) => chart.start());
   printing = value;
+  for (const details of document.querySelectorAll("details")) {
+    if (printing) details.wasOpen = details.open;
+    details.open = printing || details.wasOpen;
+  }
   charts.forEach((chart) => chart.draw());
-  document.querySelectorAll("details").forEach((details) => (details.open = value));
 }
 
 function make(tag, content = [], properties = {}) {
@@ -156,16 +169,6 @@ function make(tag, content = [], properties = {}) {
   return element;
 }
 
-// Draw one chart at a time to keep the page responsive. The explorer is first and WebGL is last.
-function startCharts() {
-  const rank = ({ element }) => ({ scores: -1, scores_3d: 1 })[element.dataset.view] ?? 0;
-  const next = [...charts].sort((a, b) => rank(a) - rank(b)).find((chart) => !chart.started);
-  if (!next) return;
-  setTimeout(startCharts);
-  next.start();
-}
-
-addEventListener("DOMContentLoaded", startCharts);
+const charts = [...document.querySelectorAll(".plot")].map((element) => new Chart(element));
 addEventListener("beforeprint", () => setPrinting(true));
 addEventListener("afterprint", () => setPrinting(false));
-document.querySelectorAll(".plot:not([data-view])").forEach((element, i) => new Chart(element, () => plots[i]));

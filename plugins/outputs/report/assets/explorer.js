@@ -1,30 +1,24 @@
 // The scores explorer: its controls, its legend and its clicks change what is `chosen`.
 
 const REACH = 20; // in pixels: as far as Plotly names a point under the mouse
-const shownViews = [];
-const onNewAxes = [];
-let explorer; // the chart of the scores
+const followers = charts.filter(({ view }) => view in spaceViews);
+const explorer = followers.find(({ view }) => view === "scores");
 
 function selectRow(row) {
   chosen.row = row;
   explorer.touchUp();
-  showChoice();
-}
-
-// Update everything that depends on the choices, apart from the plots.
-function showChoice() {
   showRow();
-  byId("whole").hidden = !explorer.zoom;
   writeAddress();
 }
 
 function redraw(withOthers = true) {
   explorer.draw();
-  showChoice();
-  for (const chart of shownViews) { // The explorer is updated first.
+  for (const chart of followers) { // The explorer is updated first.
     if (withOthers && chart !== explorer) setTimeout(() => chart.draw(), 30);
   }
-  onNewAxes.forEach((follow) => follow());
+  showRow();
+  writeAddress();
+  showFeatures();
 }
 
 function readSearch() {
@@ -63,8 +57,9 @@ function followClick({ element }, axes, { target, clientX, clientY }) {
     const distance = Math.hypot(left + xaxis.d2p(x) - clientX, top + yaxis.d2p(y) - clientY);
     if (distance < least) [nearest, least] = [row, distance];
   }
-  if (nearest === null) unselect();
-  else if (nearest !== chosen.row) selectRow(nearest);
+  if (nearest === null) return unselect();
+  selectRow(nearest);
+  byId("row").scrollIntoView({ block: "nearest", behavior: "smooth" });
 }
 
 function followLegend({ element }) {
@@ -80,65 +75,62 @@ function readControls() {
   chosen.axes = ["across", "up"].map((id) => byId(id).selectedIndex);
   chosen.column = colour.read();
   chosen.columnName = colour.text;
+  chosen.shape = byId("shape").value;
   chosen.names = byId("names").checked;
   byId("ellipses").disabled = Boolean(chosen.column?.numbers) || chosen.axes[1] === STRIPS;
   chosen.ellipses = byId("ellipses").checked && !byId("ellipses").disabled;
+  const names = groups().filter((group) => group.name && !fitsEllipse(group)).map((group) => group.name).join(", ");
+  byId("no_ellipse").value = chosen.ellipses && names ? say("no_ellipse", { names }) : "";
 }
 
 function fillControls() {
   const axisOption = (title, axis) => new Option(title, isFurther(axis) ? axisName(axis) : axis + 1);
   for (const id of ["across", "up"]) byId(id).append(...axisTitles.map(axisOption));
-  byId("up").append(new Option(look.strips, "strips"));
+  byId("up").append(new Option(words.strips, "strips"));
 
   const option = (text, read, value = text) => Object.assign(new Option(text, value), { read });
   const feature = (i) => ({
     numbers: (feature.values ??= unpacked(points.values)).map((row) => points.lows[i] + points.spans[i] * row[i]),
   });
-  byId("colour").append(option("none", () => null, ""));
+  byId("colour").append(option(words.none, () => null, ""));
   byId("colour").append(...Object.entries(points.columns).map(([name, column]) => option(name, () => column)));
   if (points.features.length) {
     const options = points.features.map((name, i) => option(name, () => feature(i)));
-    byId("colour").append(make("optgroup", options, { label: "Features" }));
+    byId("colour").append(make("optgroup", options, { label: words.features }));
   }
+  const shapes = Object.keys(points.columns).filter((name) => points.columns[name].levels?.length <= look.markers.length);
+  byId("shape").append(new Option(words.none, ""), ...shapes.map((name) => new Option(name, name)));
+  byId("shape").disabled = !shapes.length;
 }
 
 function listen() {
-  for (const id of ["across", "up", "colour", "names", "ellipses"]) {
+  for (const id of ["across", "up", "colour", "shape", "names", "ellipses"]) {
     byId(id).onchange = () => {
       readControls();
       if (id === "colour") chosen.hidden.clear();
-      if (id === "across" || id === "up") shownViews.forEach((chart) => (chart.zoom = null));
+      if (id === "across" || id === "up") followers.forEach((chart) => (chart.zoom = null));
       if (id === "colour" && chosen.axes[1] === STRIPS) explorer.zoom = null;
       redraw(id !== "names");
     };
   }
   byId("search").oninput = search;
-  byId("whole").onclick = () => {
-    explorer.zoom = null;
-    redraw(false);
-  };
-  explorer.onZoom = showChoice;
+  explorer.onZoom = writeAddress;
   addEventListener("keydown", ({ key, isComposing }) => key === "Escape" && !isComposing && unselect());
   addEventListener("hashchange", () => {
     readAddress();
     redraw();
   });
-  for (const chart of shownViews) {
-    const { view } = chart.element.dataset;
-    if (view !== "landmarks") chart.listeners.plotly_restyle = () => followLegend(chart);
-    if (view === "scores" || view === "biplot") {
+  for (const chart of followers) {
+    if (chart.view !== "landmarks") chart.onLegend = () => followLegend(chart);
+    if (chart === explorer || chart.view === "biplot") {
       chart.element.onclick = (event) => followClick(chart, chart === explorer ? chosen.axes : plane(), event);
     }
   }
 }
 
-for (const element of document.querySelectorAll(".plot[data-view]")) {
-  shownViews.push(new Chart(element, (zoom) => views[element.dataset.view](zoom, element.dataset)));
-  if (element.dataset.view === "scores") explorer = shownViews.at(-1);
-}
 if (explorer) {
   fillControls();
   readAddress();
-  showChoice();
+  showRow();
   listen();
 }

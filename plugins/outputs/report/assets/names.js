@@ -1,11 +1,11 @@
 // Place names beside their points without overlaps. paper/labels.py does the same for print.
 
-const NAME_SIZE = 11, NAME_HEIGHT = 15, LONGEST_NAME = 24;
+const FONT = "system-ui, sans-serif", NAME_SIZE = 11, NAME_HEIGHT = 15, LONGEST_NAME = 24;
 const RINGS = [5, 9, 14, 20, 28, 38, 50, 65, 85, 110, 140, 180, 230];
 const NEAR = 10; // a name that is further from its point gets a line to it
 const TURNS = Array.from({ length: 16 }, (_, i) => (i * Math.PI) / 8);
 const ruler = document.createElement("canvas").getContext("2d");
-ruler.font = `${NAME_SIZE}px ${look.frame.font.family}`;
+ruler.font = `${NAME_SIZE}px ${FONT}`;
 
 function shortened(text, most) {
   const letters = [...String(text)];

@@ -26,26 +26,27 @@ function termsOf(row, axis) {
 
 // A category or a missing value is neither high nor low.
 const isStated = (name) => [points, further].some((part) => part?.stated?.includes(name));
-const inWords = ({ name, high }) => (isStated(name) ? name : `${high ? "high" : "low"} ${name}`);
+const inWords = ({ name, high }) => (isStated(name) ? name : say(high ? "high" : "low", { name }));
+
+const tableRow = (name, numbers, tag = "td") => (
+  make("tr", [make(tag, name), ...numbers.map((text) => make(tag, text, { className: "number" }))])
+);
 
 // Under a curved method the terms are the row's own cells, whatever the axis.
 function standingOut(row) {
-  const said = points.stated ? termsOf(row, 0).map(inWords).join("; ") : "";
-  return `This method's scores are no sums of parts. ${said && `The row differs most from the mean in: ${said}.`}`;
+  const names = points.stated && termsOf(row, 0).map(inWords).join("; ");
+  return `${words.no_parts} ${names ? say("differs", { names }) : ""}`;
 }
 
 function explainScore(row, axis) {
   const terms = termsOf(row, axis), total = score(row, axis);
-  const mark = axis < space.k || isFurther(axis) ? "" : ` (${look.notKept})`;
-  const heading = make("h4", `${axisName(axis)} = ${rounded(total)}${mark}`);
+  const heading = make("h4", `${markedName(axis)} = ${rounded(total)}`);
   if (!space.linear) return [heading];
-  if (!terms) return [heading, make("p", "This data is too large to keep that for this component.")];
-  const line = (name, x) => make("tr", [
-    make("td", name), make("td", (x > 0 ? "+" : "") + Number(x.toPrecision(3)), { className: "number" }),
-  ]);
+  if (!terms) return [heading, make("p", words.too_large)];
+  const line = (name, x) => tableRow(name, [(x > 0 ? "+" : "") + Number(x.toPrecision(3))]);
   const lines = terms.map((one) => line(inWords(one), one.term));
   const rest = terms.reduce((left, { term }) => left - term, total);
-  if (Math.abs(rest) > 1e-4 * Math.abs(terms[0]?.term)) lines.push(line("all others", rest));
+  if (Math.abs(rest) > 1e-4 * Math.abs(terms[0]?.term)) lines.push(line(words.others, rest));
   return [heading, make("table", lines)];
 }
 
@@ -55,13 +56,11 @@ function showRow() {
   const facts = Object.entries({ ...(column && { [columnName]: column }), ...points.columns })
     .slice(0, 5)
     .map(([name, x]) => `${name}: ${x.levels ? x.levels[x.codes[row]] : rounded(x.numbers[row])}`);
-  const marks = Object.keys(RINGED).filter((mark) => marked(mark).includes(row));
+  const marks = Object.keys(RINGED).filter((mark) => marked(mark).includes(row)).map((mark) => words[mark]);
   byId("row").replaceChildren(
     make("h3", points.names[row]),
     make("p", [...marks, ...facts].join("; ")),
-    ...[...new Set(chosen.axes)].filter((x) => x !== STRIPS).flatMap((x) => explainScore(row, x)),
-    make("p", space.linear
-      ? "Each number is the feature's part of the score, after preprocessing."
-      : standingOut(row)),
+    ...[...new Set(chosen.axes)].filter((x) => x !== STRIPS).map((x) => make("div", explainScore(row, x))),
+    make("p", space.linear ? words.parts : standingOut(row)),
   );
 }

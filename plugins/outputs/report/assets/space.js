@@ -26,6 +26,7 @@ const axisTitles = space ? [...space.titles, ...(further?.titles ?? [])] : [];
 const STRIPS = axisTitles.length; // As the second axis, this value gives each class a strip.
 const isFurther = (axis) => axis >= COMPONENTS;
 const axisName = (axis) => (isFurther(axis) ? further.names[axis - COMPONENTS] : `${space.prefix}${axis + 1}`);
+const markedName = (axis) => axisName(axis) + (axis < space.k || isFurther(axis) ? "" : ` (${words.not_kept})`);
 
 // Return a function of a row and an axis that reads the components' table or the further axes' table.
 function readerOf(ofComponents, ofFurther) {
@@ -40,12 +41,13 @@ function valueAlong(values, axis) {
 
 const mixing = unpacked(further?.mixing);
 const storedScore = readerOf(scores, unpacked(further?.scores));
+const loading = readerOf(loadings, unpacked(further?.loadings));
 const score = (row, axis) => (axis === STRIPS ? placeInStrip(row) : storedScore(row, axis));
 const rounded = (x) => (Number.isFinite(x) ? String(Number(x.toPrecision(4))) : "–");
 
-// `column` is null, {levels, codes} or {numbers}.
+// `column` gives the colours, and is null, {levels, codes} or {numbers}. `shape` is a column's name.
 const chosen = {
-  axes: [0, 1], column: null, columnName: "", names: false, ellipses: false, found: null, row: null,
+  axes: [0, 1], column: null, columnName: "", shape: "", names: false, ellipses: false, found: null, row: null,
   hidden: new Set(), // the classes that were switched off in the legend
 };
 const visibility = (name) => (chosen.hidden.has(name) ? "legendonly" : true);
@@ -59,7 +61,7 @@ const isWithin = (zoom, row) => !zoom || placeOf(row).every((x, i) => {
 function groupName(row) {
   const { column } = chosen;
   if (column?.levels) return column.levels[column.codes[row]];
-  return column && !Number.isFinite(column.numbers[row]) ? "no value" : undefined;
+  return column && !Number.isFinite(column.numbers[row]) ? words.no_value : undefined;
 }
 
 // The first class is on top. Within its strip a row is scattered, whatever its place in the file.

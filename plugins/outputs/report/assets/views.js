@@ -3,29 +3,26 @@
 const SOUGHT = "#CC0000";
 
 function axisOf(axis) {
-  if (axis === STRIPS) {
-    const ticktext = (chosen.column?.levels ?? [""]).map((name) => escaped(name, 16));
-    const range = [0.5 - ticktext.length, 0.5];
-    return { ticktext, tickvals: ticktext.map((_, i) => -i), range, automargin: true, showgrid: false, zeroline: false };
-  }
-  const title = { text: escaped(axisTitles[axis]) };
-  return { title, automargin: true, gridcolor: "#eeeeee", zerolinecolor: "#cccccc", exponentformat: "e" };
+  if (axis !== STRIPS) return titledAxis(axisTitles[axis]);
+  const names = allEscaped(chosen.column?.levels ?? [""], 16);
+  return { ...namedAxis(names), tickvals: names.map((_, i) => -i), range: [0.5 - names.length, 0.5] };
+}
+
+function classLook(index) {
+  const [symbol, color] = look.classes[index % look.classes.length];
+  return { symbol, color };
 }
 
 function groups() {
   const { column } = chosen;
   if (column?.levels) {
-    return column.levels.map((name, i) => ({
-      name, rows: everyRow.filter((row) => column.codes[row] === i),
-      color: look.colours[i % look.colours.length],
-      symbol: look.symbols[Math.floor(i / look.colours.length) % look.symbols.length],
-    }));
+    return column.levels.map((name, i) => ({ name, rows: everyRow.filter((row) => column.codes[row] === i), ...classLook(i) }));
   }
-  if (!column) return [{ rows: everyRow, color: look.colours[0], symbol: "circle" }];
+  if (!column) return [{ rows: everyRow, ...classLook(0) }];
   const has = (row) => Number.isFinite(column.numbers[row]), rows = everyRow.filter(has);
   return [
     { rows, color: rows.map((row) => column.numbers[row]), symbol: "circle" },
-    { name: "no value", rows: everyRow.filter((row) => !has(row)), color: look.faint, symbol: "circle" },
+    { name: words.no_value, rows: everyRow.filter((row) => !has(row)), color: look.faint, symbol: "circle" },
   ].filter((group) => group.rows.length);
 }
 
@@ -34,18 +31,16 @@ function at(rows, axes) {
 }
 
 function groupTrace({ name, rows, color, symbol }, opacity, axes) {
-  const marker = { color, opacity, size: everyRow.length < 300 ? 8 : 5 };
-  marker.symbol = rows.some((row) => hollow.has(row))
-    ? rows.map((row) => symbol + (hollow.get(row) ?? ""))
-    : symbol;
+  const shape = points.columns[chosen.shape];
+  const symbolOf = (row) => (shape ? look.markers[shape.codes[row]] : symbol) + (hollow.get(row) ?? "");
+  const marker = { color, opacity, size: dotSize(everyRow.length), symbol: shape || hollow.size ? rows.map(symbolOf) : symbol };
   if (Array.isArray(color)) {
     const title = { text: escaped(chosen.columnName, 40), side: "right" };
     Object.assign(marker, { colorscale: "Viridis", colorbar: { title, thickness: 12, outlinewidth: 0 } });
   }
   return {
-    ...at(rows, axes), mode: "markers", marker, customdata: rows, hoverlabel: { namelength: -1 },
+    ...at(rows, axes), mode: "markers", marker, hovertext: rows.map((row) => escaped(points.names[row])),
     name: escaped(name ?? "", 40), legendgroup: name, showlegend: name !== undefined, visible: visibility(name),
-    hovertext: rows.map((row) => escaped(points.names[row])),
   };
 }
 
@@ -54,10 +49,12 @@ function ringTrace(rows, axes, symbol, color = "#000000", size = 14, width = 1.3
   return { ...at(rows.filter(isShown), axes), mode: "markers", marker, hoverinfo: "skip", showlegend: false };
 }
 
+const typical = (rows) => rows.filter((row) => points.typical[row]);
+const fitsEllipse = ({ rows }) => typical(rows).length >= 4;
+
 // Return the ellipse that holds 95% of a normal group's rows, by the F(2, n − 1) distribution.
 function ellipseTrace({ name, rows, color }, axes) {
-  const { x, y } = at(rows.filter((row) => points.typical[row]), axes), m = x.length - 1;
-  if (m < 3) return [];
+  const { x, y } = at(typical(rows), axes), m = x.length - 1;
   const sum = (values) => values.reduce((a, b) => a + b, 0);
   const [mx, my] = [sum(x) / (m + 1), sum(y) / (m + 1)];
   const covariance = (a, ma, b, mb) => sum(a.map((value, i) => (value - ma) * (b[i] - mb))) / m;
@@ -85,32 +82,38 @@ function rowsToName(zoom) {
   return [...wanted].filter((one) => isShown(one) && isWithin(zoom, one)).slice(0, look.mostNames);
 }
 
-function flat(data, names, axes, more) {
+function flat(data, names, axes, height, hasEqualUnits) {
   const [xaxis, yaxis] = axes.map(axisOf);
-  const showlegend = data.some((trace) => trace.showlegend);
-  return { data, names, layout: { ...look.frame, xaxis, yaxis, showlegend, ...more } };
+  if (hasEqualUnits) yaxis.scaleanchor = "x";
+  return { data, names, layout: { xaxis, yaxis, height, ...legendsOf(data) } };
 }
 
-function withEqualUnits(view) {
-  view.layout.yaxis.scaleanchor = "x";
-  return view;
+// The first legend explains the colours, and the second explains the shapes and the rings.
+function legendsOf(data) {
+  const title = data[0]?.showlegend && chosen.columnName;
+  return { showlegend: data.some((trace) => trace.showlegend), legend: legendTitled(title), legend2: legendTitled(chosen.shape) };
 }
+
+const legendKey = (name, symbol, color = look.ink) => (
+  { x: [null], y: [null], mode: "markers", marker: { symbol, color }, name, showlegend: true, legend: "legend2" }
+);
 
 function rowTraces(opacity, axes) {
   const parts = groups(), data = parts.map((group) => groupTrace(group, opacity, axes));
-  if (chosen.ellipses) data.push(...parts.flatMap((group) => ellipseTrace(group, axes)));
+  if (chosen.ellipses) data.push(...parts.filter(fitsEllipse).map((group) => ellipseTrace(group, axes)));
+  data.push(...shapeKeys());
   for (const mark of Object.keys(points.marks)) {
-    const name = mark in RINGED ? mark : `${mark} rows`, legendgroup = `${mark} marks`;
-    const trace = mark in RINGED
-      ? { ...ringTrace(marked(mark), axes, RINGED[mark]), legendgroup, visible: visibility(legendgroup) }
-      : { ...ringTrace([], axes, `circle${HOLLOW[mark]}`, look.faint, 8), x: [null], y: [null] };
-    data.push({ ...trace, name, showlegend: true });
+    const key = legendKey(words[mark], `circle${HOLLOW[mark]}`, look.faint), legendgroup = `${mark} marks`;
+    const rings = mark in RINGED && { ...ringTrace(marked(mark), axes, RINGED[mark]), legendgroup, visible: visibility(legendgroup) };
+    data.push({ ...key, ...rings, showlegend: true });
   }
   return data;
 }
 
-const views = {
-  scores(zoom) {
+const shapeKeys = () => (points.columns[chosen.shape]?.levels ?? []).map((name, i) => legendKey(escaped(name, 40), look.markers[i]));
+
+const spaceViews = {
+  scores(figure, width, zoom) {
     const { axes, row, found } = chosen, data = rowTraces(found ? 0.3 : 0.85, axes);
     const others = (found ?? []).filter((one) => one !== row);
     data.push(
@@ -123,26 +126,27 @@ const views = {
       return { x, y, text: points.names[one], ringed: ringed.has(one), colour: one === row ? SOUGHT : undefined };
     });
     const strips = chosen.column?.levels?.length ?? 1;
-    const height = axes[1] === STRIPS ? Math.max(Math.min(520, 160 + 90 * strips), 70 + 18 * strips) : 520;
-    return flat(data, names, axes, { height });
+    const height = axes[1] === STRIPS ? Math.max(Math.min(460, 160 + 90 * strips), 70 + 18 * strips) : 460;
+    return flat(data, names, axes, height);
   },
 
-  // Draw an evaluator's named points over the rows.
-  landmarks(_, { sets }) {
+  // Draw an evaluator's named points over the rows, or alone as a map with equal units.
+  landmarks({ sets, over_rows: isOverRows = true }) {
     const axes = plane(), rows = { rows: everyRow.filter(isShown), color: look.faint, symbol: "circle" };
-    const data = [groupTrace(rows, 0.4, axes)], names = [];
-    JSON.parse(sets).forEach(({ name, names: own, scores: places }, i) => {
+    const data = isOverRows ? [groupTrace(rows, 0.4, axes)] : [], names = [];
+    sets.forEach(({ name, names: own, scores: places }, i) => {
       const [x, y] = axes.map((axis) => places.map((place) => valueAlong(place, axis)));
-      const marker = { color: look.colours[i % look.colours.length], size: 12, symbol: "diamond" };
-      data.push({ x, y, name: escaped(name, 40), hovertext: own.map((text) => escaped(text)), mode: "markers", marker, showlegend: true });
-      names.push(...own.map((text, j) => ({ x: x[j], y: y[j], text, ringed: true })));
+      const marker = { ...classLook(i), ...(isOverRows && { size: 12, symbol: "diamond" }) };
+      data.push({ x, y, name: escaped(name, 40), hovertext: allEscaped(own), mode: "markers", marker, showlegend: true });
+      names.push(...own.map((text, j) => ({ x: x[j], y: y[j], text, ringed: isOverRows })));
     });
-    return flat(data, names, axes, { height: 480 });
+    const view = flat(data, names, axes, 480, !isOverRows);
+    view.layout.legend = {}; // The colours stand for the sets, and not for the explorer's column.
+    return view;
   },
 
   biplot() {
     // A component's weights are a unit vector, while the loadings of a further axis have their size.
-    const loading = readerOf(loadings, unpacked(further?.loadings));
     const tips = weights.names.map((text, i) => {
       const [x, y] = plane().map((axis) => loading(i, axis) * (space.spreads[axis] ?? 1));
       return { x, y, text, length: Math.hypot(x, y) };
@@ -152,30 +156,27 @@ const views = {
     const scale = reach[Math.floor(0.98 * (reach.length - 1))] / longest[0]?.length;
     const names = longest.slice(0, look.mostArrows)
       .map((tip) => ({ ...tip, x: scale * tip.x, y: scale * tip.y, arrow: look.ink }));
-    return withEqualUnits(flat(rowTraces(0.45, plane()), names, plane(), { height: 480 }));
+    return flat(rowTraces(0.45, plane()), names, plane(), 480, true);
   },
 
   circle() {
     const correlation = readerOf(unpacked(circle.values), unpacked(further?.correlations));
     const names = circle.names.map((text, i) => ({
       x: correlation(i, plane()[0]), y: correlation(i, plane()[1]), text,
-      arrow: i < circle.active ? look.ink : look.colours[0],
+      arrow: i < circle.active ? look.ink : classLook(0).color,
     }));
     const turns = Array.from({ length: 121 }, (_, i) => (i * Math.PI) / 60);
     const line = { color: look.faint, width: 1 };
     const rim = { x: turns.map(Math.cos), y: turns.map(Math.sin), mode: "lines", line, hoverinfo: "skip" };
-    return withEqualUnits(flat([rim], names, plane(), { height: 480 }));
+    return flat([rim], names, plane(), 480, true);
   },
 
   scores_3d() {
     const axes = [...plane(), otherAxis(plane())];
-    const data = groups().map((group) => {
-      const symbol = look.symbols3d[look.symbols.indexOf(group.symbol)];
-      const trace = groupTrace(group, 0.85, axes), size = trace.marker.size / (symbol === "x" ? 4 : 2);
-      return { ...trace, type: "scatter3d", marker: { ...trace.marker, symbol, size } };
-    });
+    const keys = shapeKeys().map((key) => ({ ...key, z: [null] }));
+    const data = [...groups().map((group) => groupTrace(group, 0.85, axes)), ...keys].map(inThreeDimensions);
     const [xaxis, yaxis, zaxis] = axes.map((axis) => ({ ...axisOf(axis), nticks: 5 }));
-    const showlegend = data.some((trace) => trace.showlegend);
-    return { data, layout: { ...look.frame, showlegend, scene: { xaxis, yaxis, zaxis } } };
+    return { data, layout: { ...legendsOf(data), scene: { xaxis, yaxis, zaxis } } };
   },
 };
+Object.assign(views, spaceViews);

@@ -9,7 +9,6 @@ from scipy.signal import lfilter
 import pcalab
 from helpers import ids_in, message, normal, reference
 from pcalab.api import MOST_POINTS
-from pcalab_plugins.outputs.report.plotly import to_plotly
 
 pytestmark = pytest.mark.filterwarnings("ignore::pcalab.PcalabWarning")
 YEARS = {"10Y": 10, "1M": 1 / 12, "1Y": 1, "3M": 0.25, "5Y": 5}
@@ -48,9 +47,9 @@ def test_the_scores_are_drawn_against_the_dates(step):
     for line, expected in zip(curves(result, "scores_over_time"), scores.T[:2], strict=True):
         np.testing.assert_allclose(line.get_xdata(), date2num(table.index))
         np.testing.assert_allclose(line.get_ydata(), expected, atol=1e-6)
-    plot = to_plotly(section_of(result).figures[0])
-    assert plot["layout"]["xaxis"]["type"] == "date"
-    assert (pd.to_datetime(plot["data"][0]["x"]) == table.index).all()
+    plot = section_of(result).figures[0]
+    assert plot["x_dates"]
+    assert (pd.to_datetime(plot["series"][0]["x"]) == table.index).all()
 
 
 def test_a_long_series_is_thinned_but_keeps_its_spike():

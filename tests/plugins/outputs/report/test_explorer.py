@@ -1,6 +1,7 @@
 """The scores explorer, used as a person would."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
@@ -34,6 +35,7 @@ def explained(page):
 def test_axes_colours_and_ellipses(report, visit):
     frame = survey()
     (cells, _, scores), page = survey_scores(frame), visit(report(frame, **KEYS))
+    page.click("#loadings summary")
     page.select_option("#across", index=1)
     page.select_option("#up", index=2)
     page.check("#ellipses")
@@ -89,6 +91,7 @@ def test_search_and_click_say_what_places_a_row(report, visit):
 def test_wide_rows_are_explained_by_their_largest_terms(report, visit):
     x = normal(50, 5000)
     page = visit(report(x, k=3, preprocess="none"))
+    page.click("#loadings summary")
     page.select_option("#up", index=2)
     page.fill("#search", "16")  # an array's rows are named by their index
     terms = (x[16] - x.mean(axis=0)) * reference(x)[1][2]
@@ -99,9 +102,10 @@ def test_wide_rows_are_explained_by_their_largest_terms(report, visit):
     )
 
     weights = reference(x)[1]
-    page.locator("#features").get_by_text("PC3", exact=True).click()
+    page.select_option("#across", index=2)
+    page.select_option("#up", index=0)
     heaviest = np.abs(weights[2]).argmax()
-    expected = [f"x{heaviest + 1}", *(f"{weight:.3f}" for weight in weights[:3, heaviest])]
+    expected = [f"x{heaviest + 1}", *(f"{weight:.3f}" for weight in weights[[2, 0, 1], heaviest])]
     assert page.locator("#features td").all_inner_texts()[:4] == expected
 
 
@@ -130,7 +134,8 @@ def test_flagged_supplementary_and_test_rows_are_marked(report, visit):
 
 
 def test_the_biplot_has_the_rows_of_the_scores_plot(report, visit):
-    page = visit(report(normal(4500, 4), label=np.repeat(["a", "b", "c"], 1500), k=2))
+    path = report(normal(4500, 4), label=np.repeat(["a", "b", "c"], 1500), k=2)
+    page = visit(path, unfolded=True)
     scores, biplot = (traces(page, view)[:3] for view in ("scores", "biplot"))
     assert [x["hovertext"] for x in biplot] == [x["hovertext"] for x in scores]
     assert all(900 < len(trace["x"]) < 1100 for trace in biplot)
@@ -153,7 +158,7 @@ def test_a_zoom_and_a_hidden_class_outlast_a_click(report, visit):
     )
     page.mouse.move(box["x"] + 200, box["y"] + 100)
     page.mouse.down()
-    page.mouse.move(box["x"] + 550, box["y"] + 350, steps=3)
+    page.mouse.move(box["x"] + 450, box["y"] + 350, steps=3)
     page.mouse.up()
     page.wait_for_function(f"document.querySelectorAll('{names}').length < 40")
     zoomed = plot.evaluate("x => x.layout.xaxis.range")
@@ -161,16 +166,15 @@ def test_a_zoom_and_a_hidden_class_outlast_a_click(report, visit):
     assert plot.evaluate("x => x.layout.xaxis.range") == zoomed
     assert np.ptp(zoomed) < np.ptp(whole)
     assert traces(page)[0]["visible"] == "legendonly"
-    plot.hover()
-    plot.locator("[data-title=Autoscale]").click()
+    page.click(".scores [value=whole]")
     page.wait_for_function(f"document.querySelectorAll('{names}').length === 40")
 
 
 def test_scores_take_their_method_s_name(report, visit):
-    page = visit(report(normal(40, 60), label=np.arange(40) % 3, method="pls", k=3))
+    page = visit(report(normal(40, 60), label=np.arange(40) % 3, method="pls", k=3), unfolded=True)
     page.evaluate("chosen.row = 0; showRow()")
     assert page.locator("#row h4").first.inner_text().startswith("PLS1 = ")
-    assert page.locator("#features th button").all_inner_texts() == ["PLS1", "PLS2", "PLS3"]
+    assert page.locator("#features th.number").all_inner_texts() == ["PLS1", "PLS2", "PLS3"]
     text = page.inner_text("body")
     assert "PC1" not in text
     assert "would separate those even in pure noise" in text
@@ -185,6 +189,7 @@ def test_rotated_factors_are_axes(report, visit, analyze, method):
     cells = (x - x.mean(axis=0)) / x.std(axis=0, ddof=1)
     scores = cells @ coefficients
     page = visit(report(x, **keys))
+    page.click("#loadings summary")
     page.select_option("#across", "RC2")
     page.select_option("#up", "RC1")
     assert_allclose(places(traces(page)[0]), scores[:, [1, 0]], atol=1e-5)
@@ -201,3 +206,43 @@ def test_rotated_factors_are_axes(report, visit, analyze, method):
         terms = cells[6] * coefficients[:, axis]
         largest = terms[np.argsort(-np.abs(terms))[:5]]
         assert_allclose([term for _, term in lines[:5]], largest, 6e-3)
+
+
+def test_a_second_column_gives_the_shapes_and_a_small_class_has_no_ellipse(report, visit):
+    frame = survey().assign(batch=np.resize(["early", "late"], 60))
+    frame.loc[:2, "site"] = "tiny"
+    page = visit(report(frame, **KEYS | {"supplementary": ["depth", "batch"]}))
+    page.select_option("#shape", "batch")
+    drawn = traces(page)
+    keys = {x["name"]: x["marker"]["symbol"] for x in drawn if x.get("legend") == "legend2"}
+    assert len(set(keys.values())) == 2
+    shapes = {
+        name: symbol
+        for trace in drawn[:4]
+        for name, symbol in zip(trace["hovertext"], trace["marker"]["symbol"], strict=True)
+    }
+    assert shapes == dict(zip(frame.name, frame.batch.map(keys), strict=True))
+    titles = page.locator(".scores [class$=titletext]").all_text_contents()
+    assert titles == ["site", "batch"]
+    assert page.url.endswith("#shape=batch")
+
+    page.check("#ellipses")
+    assert sum(trace.get("meta") == "ellipse" for trace in traces(page)) == 3
+    note = page.inner_text("#no_ellipse")
+    assert [site for site in set(frame.site) if site in note] == ["tiny"]
+
+
+def test_the_map_of_levels_has_equal_units_and_follows_the_axes(report, visit, analyze):
+    answers = survey().iloc[:, 1:5].apply(lambda x: pd.qcut(x, 3, ["few", "some", "many"]))
+    keys = {"categorical": "all", "k": 3, "evaluate": ["levels"]}
+    levels = analyze(answers.astype(str), **keys).tables["levels"]
+    page = visit(report(answers.astype(str), **keys))
+    page.select_option("#up", index=2)
+    plot = page.locator("[data-view=landmarks]")
+    plot.locator(".ytitle", has_text="PC3").wait_for()
+    drawn = np.vstack([places(trace) for trace in traces(page, "landmarks")])
+    assert_allclose(drawn, np.column_stack([levels["PC1"], levels["PC3"]]), atol=1e-6)
+    across, up = plot.evaluate("x => [x._fullLayout.xaxis._m, x._fullLayout.yaxis._m]")
+    assert across == pytest.approx(-up, rel=1e-3)  # pixels for one unit
+    named = plot.evaluate("x => x.layout.annotations.map(note => [note.x, note.y])")
+    assert_allclose(named, drawn, atol=1e-2)

@@ -57,13 +57,13 @@ def test_an_a4_print_has_whole_figures(report, visit, tmp_path):
     assert any("cv.folds" in text for text, _ in sheets)  # the details, which are folded on screen
     for _, image in sheets:
         assert image[:, -45:].min() == 255  # the right margin
-    assert page.locator(".explorer .main-svg").first.bounding_box()["width"] > 900  # as it was
+    assert page.locator(".scores .main-svg").first.bounding_box()["width"] < 500  # as it was
+    assert not page.locator("details[open]").count()
 
 
 def test_the_3d_plot_is_not_blank_on_paper(report, visit, tmp_path):
     page = visit(report(survey(), k=3))
-    page.add_style_tag(content="body > :not(.figures), figure:not(:has(canvas)) {display: none}")
-    page.locator("[data-view=scores_3d]").scroll_into_view_if_needed()
+    page.add_style_tag(content="figure:not(:has([data-view=scores_3d])) {display: none}")
     (image,) = [image for text, image in printed(page, tmp_path) if "3-D" in text]
     assert np.sum(image[..., 2] - image[..., 0] > 80) > 300  # blue dots
 
@@ -76,8 +76,7 @@ def test_a_phone_shows_it_all_and_a_swipe_scrolls(cli, visit):
     cli("run", name, "hydra.run.dir=run")
     cli("run", "-m", "data=wine", "k=2,3", "solver=eig,svd", "hydra.sweep.dir=sweep")
     for folder in ("run", "sweep"):
-        page = visit(f"{folder}/report.html", phone=True)
-        page.locator("details").evaluate_all("all => all.forEach(x => x.open = true)")
+        page = visit(f"{folder}/report.html", phone=True, unfolded=True)
         assert page.evaluate("[innerWidth, document.documentElement.scrollWidth]") == [390, 390]
         assert not page.evaluate(OUTSIDE)
         if folder == "run":  # one component gives bars with their numbers, not a block of colour
@@ -93,7 +92,8 @@ def test_a_phone_shows_it_all_and_a_swipe_scrolls(cli, visit):
 
 def test_a_finger_picks_unselects_and_turns_and_every_number_has_room(report, visit):
     frame = pd.DataFrame(normal(40, 10), columns=[f"measurement {i}" for i in range(10)])
-    page = visit(report(frame.assign(name=[f"Station {i}" for i in range(40)]), k=10), phone=True)
+    path = report(frame.assign(name=[f"Station {i}" for i in range(40)]), k=10)
+    page = visit(path, phone=True, unfolded=True)
     plot = page.locator("[data-view=scores]")
     plot.locator(".point").nth(5).tap(force=True)
     page.locator("#row h3", has_text="Station 5").wait_for(timeout=10_000)

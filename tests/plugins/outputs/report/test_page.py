@@ -8,7 +8,8 @@ import pandas as pd
 import pytest
 
 from helpers import normal
-from pcalab.results.record import Record
+from pcalab.api import Plot, Series
+from pcalab.api.outputs import Record, Section, to_plain
 from pcalab_plugins.outputs.report.page import run_page
 
 SCRIPT, LINK = "</script><script>alert(1)</script>", "<a href=//x.test>y</a>"
@@ -16,7 +17,7 @@ EVERYTHING = "evaluate=[variance,reconstruction,classifier,choose_k,loadings,out
 
 
 def titles(page):
-    return page.locator("figcaption span").all_inner_texts()
+    return page.locator("figcaption span").all_text_contents()
 
 
 def test_it_draws_and_users_text_stays_text(cli, visit):
@@ -24,7 +25,7 @@ def test_it_draws_and_users_text_stays_text(cli, visit):
     frame.insert(0, "name", [f"<b>行{i}</b>" for i in range(40)])
     frame.assign(kind=[LINK, "<script>x"] * 20).to_csv("t.csv", index=False)
     cli("run", "t.csv", "data.label=kind", "k=3", EVERYTHING, "hydra.run.dir=out")
-    page = visit("out/report.html")
+    page = visit("out/report.html", unfolded=True)
     expected = {
         "Scree plot",
         "Scores",
@@ -41,7 +42,7 @@ def test_it_draws_and_users_text_stays_text(cli, visit):
     assert page.locator("a[href*='x.test'], a[*|href*='x.test']").count() == 0
     drawn = page.locator(".plot text").all_text_contents()
     assert {"年龄", LINK, "<script>x", "%{x}"} <= set(drawn)
-    assert SCRIPT in page.inner_text("dl")
+    assert SCRIPT in page.inner_text("body")
 
     scores = page.locator("figure", has=page.get_by_text("Scores", exact=True))
     scores.locator(".point").first.hover(force=True)
@@ -100,6 +101,7 @@ def test_large_data_gives_a_small_page(shape, report, visit):
     page = visit(path)
     assert page.locator("[data-view=scores] .point").count() == min(shape[0], 3000)
     if shape[1] > 30:
+        page.click("#loadings summary")
         page.fill("#features input", f"x{shape[1]}")
         assert page.locator("#features td").first.inner_text() == f"x{shape[1]}"
 
@@ -116,3 +118,12 @@ def test_a_run_of_the_first_release_still_draws(cli, folder, visit):
     assert visit("old.html").locator(".point").count() == 2
     cli("plot", ".", "scores", "-o", "old.png")
     assert "pcalab rerun" in cli("plot", ".", "scores", "--axes", "1,2", status=2).err
+
+
+def test_a_logarithmic_axis_writes_its_ticks_in_full(analyze, visit, tmp_path):
+    plot = Plot("Errors", "x", "y", [Series("", [1, 2], [0.015, 6])], log_y=True)
+    record = analyze(normal(9, 3), k=2).record
+    record.sections = [Section("mine", [], [to_plain(plot)])]
+    (tmp_path / "log.html").write_text(run_page(record), "utf-8")
+    ticks = visit(tmp_path / "log.html").locator(".panel .ytick").all_text_contents()
+    assert {"0.02", "0.05", "0.1", "0.2", "0.5", "1", "2", "5"} <= set(ticks)

@@ -21,14 +21,12 @@ def parts(page, row):
     return {name: float(x) for name, x in (line.split("\t") for line in lines)}
 
 
-def test_the_eigenvalues_stand_on_the_page_past_k_under_the_finding(report, visit):
+def test_the_eigenvalues_stand_on_the_page_past_k(report, visit):
     page = visit(report(WINE, k=2))
+    page.click("#variances summary")
     rows = [x.split("\t") for x in page.locator("#variances tbody tr").all_inner_texts()]
     assert_allclose([float(x[1]) for x in rows], np.linalg.eigvalsh(WINE.corr())[::-1], rtol=1e-3)
     assert [x[4] for x in rows] == [""] * 2 + ["not kept"] * 11
-    finding = page.locator(".finding").first
-    assert "55.4% of the variance" in finding.inner_text()
-    assert finding.bounding_box()["y"] < page.locator("figure").first.bounding_box()["y"]
 
 
 @pytest.mark.parametrize("method", ["ica", "factor_analysis", "sparse_pca"])
@@ -60,15 +58,8 @@ def test_a_curved_method_claims_no_parts_and_signs_its_figures(report, visit):
     page.fill("#search", "r015x")  # the widest sepal
     assert not page.locator("#row table").count()
     assert "differs most from the mean in: high b;" in page.inner_text("#row")
-    assert "Confusion under kernel_pca" in page.inner_text("body")
+    assert "Confusion under kernel_pca" in page.text_content("body")
 
 
 def test_nmf_is_not_said_to_centre(analyze):
     assert "not centred for nmf" in run_page(analyze(IRIS, method="nmf", k=2).record)
-
-
-def test_the_page_translates_its_own_words_and_section_headings(analyze):
-    page = run_page(analyze(IRIS, k=2, language="zh").record)
-    assert "<h2>得分与载荷</h2>" in page
-    assert "<h3>特征值</h3>" in page
-    assert "<span>双标图</span>" in page

@@ -89,5 +89,5 @@ def test_a_view_past_k_outlasts_back_and_can_be_sent(report, visit):
     assert abs(np.corrcoef(y, np.arange(20))[0, 1]) < 0.5
     page.fill("#search", "Oslo")  # which lies outside the zoom
     assert_allclose(plot.evaluate("x => x.layout.xaxis.range"), scores[2, 0] + [-1, 1], atol=1e-5)
-    page.click("#whole")
+    page.click(".scores [value=whole]")
     assert "zoom" not in page.evaluate("location.hash")

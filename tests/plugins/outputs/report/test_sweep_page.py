@@ -43,7 +43,7 @@ def test_the_peak_of_denoising_is_at_the_k_that_was_used(cli, visit):
     plot = first_plot(page)
     assert plot["data"][0]["x"][np.argmax(plot["data"][0]["y"])] == used != best["k"]
     assert plot["layout"]["yaxis"]["type"] == "linear"
-    assert f"k={used:g} (from k=0.55)" in page.inner_text("dl")
+    assert f"k={used:g} (from k=0.55)" in page.inner_text(".answer")
     assert "k=0.55" in [note["text"] for note in plot["layout"]["annotations"]]
 
     links = page.locator(".runs a").evaluate_all("all => all.map(a => a.href)")
@@ -55,10 +55,10 @@ def test_the_peak_of_denoising_is_at_the_k_that_was_used(cli, visit):
 
 def test_errors_over_many_decades_keep_their_logarithmic_axis(cli, visit):
     cli("sweep", "conditioning", "solver=eig", "hydra.sweep.dir=out")
-    page = visit("out/report.html")
+    page = visit("out/report.html", unfolded=True)
     plot = page.locator("figure", has_text="solver/eigenvalue_error").locator(".plot")
     assert plot.evaluate("x => x.layout.yaxis.type") == "log"
-    assert "The last run" in page.inner_text(".chosen")
+    assert "The last run" in page.inner_text("#featured > summary")
 
 
 def test_a_sweep_in_which_all_failed_has_a_report(cli, visit):
@@ -80,7 +80,7 @@ def test_repeats_have_marks_and_deleted_runs_are_owned_up_to(cli, client, visit)
     assert list(pcalab.compare([tag]).summary["runs"]) == [2, 1]
     cli("report", tag, "-o", "r.html")
     page = visit("r.html")
-    assert "3 of 4 runs are shown" in page.inner_text("body")
+    assert "3 of 4 runs" in page.inner_text("body")
     assert page.locator(".runs a").count() == 2
     line = first_plot(page)["data"][0]
     scores = [100 * job["metrics"]["accuracy/pca"] for job in jobs]
