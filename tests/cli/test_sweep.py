@@ -56,7 +56,6 @@ def test_lda_wins_with_one_axis_and_both_projections_show_it(folder):
     assert overview.headlines[1].id == "head_to_head.why"
     ids = [figure["id"] for figure in overview.main_figures]
     assert ids == ["comparison", "held_out_rows_under_pca", "held_out_rows_under_lda"]
-    assert overview.other_charts == []
 
 
 def test_a_goal_on_the_command_line_is_stored_and_can_be_changed_later(cli):

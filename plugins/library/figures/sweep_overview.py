@@ -109,7 +109,8 @@ def _scores_of_each(results: Results, settings: Sequence[Record]) -> list[Figure
     figures = []
     for setting in settings:
         record = _with_figures(results, setting)
-        if (space := record.space) is None:
+        space = record.space
+        if space is None or space.points is None:
             return []
         points = space.points
         scores = np.asarray(points.scores)[:, :2]
