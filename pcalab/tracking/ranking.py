@@ -6,26 +6,30 @@ sweeps share a run.
 """
 
 import time
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from ..base.errors import Failure
+from ..base.identity import digest
 from ..results import comparison
 from ..results.answer import winners
 from ..results.record import Record
 from ..results.repeats import runs_of
-from .store import Store, as_key
+from .store import Store
 
 
-def rank_tag(token: str, metric: str) -> str:
-    """Return the key of the tag that ranks the runs of one sweep by one metric."""
-    return as_key(f"pcalab.rank.{token}.{metric}".rstrip("."))
+def rank_tag(records: Sequence[Record], token: str) -> str:
+    """Return the key of the tag that ranks a sweep's runs. Each goal has a key of its own."""
+    goal = comparison.goal_of(records)
+    criteria = repr(goal and replace(goal, question=""))
+    return f"pcalab.rank.{token}.{digest(criteria)[:4]}"
 
 
 def ranks(records: Sequence[Record], metric: str, end: str) -> dict[Any, str]:
-    """Rank the runs of each data set, and return by run id a rank that sorts correctly as text.
+    """Return by run id a rank that sorts correctly as text.
 
     The winners come first, then the runs that meet the sweep's bound, and then the other runs.
     The seeds of a setting share a rank. Failed runs come last.
@@ -33,7 +37,7 @@ def ranks(records: Sequence[Record], metric: str, end: str) -> dict[Any, str]:
     settings = _settings(records)
     goal = comparison.goal_of(settings)
     bound = goal.bound if goal else None
-    won = {run.run_id: place for tied in winners(records) for place, run in enumerate(tied)}
+    won = {run.run_id: place for place, run in enumerate(chain(*winners(records)))}
     sign = -1 if end == "higher" else 1
 
     def standing(setting: Record) -> tuple[float, ...]:
@@ -42,11 +46,9 @@ def ranks(records: Sequence[Record], metric: str, end: str) -> dict[Any, str]:
         loss = float(f"{sign * setting.metrics.get(metric, 0):.7g}")  # rounding breaks no tie
         return won.get(setting.run_id, len(won)), misses_bound, lacks_metric, loss, setting.k
 
-    counts: Counter[str | None] = Counter()
     rank_of = {record.run_id: len(records) for record in records}
-    for setting in sorted(settings, key=standing):
-        counts[setting.fingerprint] += 1
-        rank_of |= {run.run_id: counts[setting.fingerprint] for run in runs_of(setting)}
+    for rank, setting in enumerate(sorted(settings, key=standing), 1):
+        rank_of |= {run.run_id: rank for run in runs_of(setting)}
     return {run: str(rank).zfill(len(str(len(records)))) for run, rank in rank_of.items()}
 
 

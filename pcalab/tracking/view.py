@@ -113,7 +113,8 @@ def sweep_views(store: Store, records: Sequence[Record], tag: str) -> list[View]
     # A running `pcalab ui` has printed links to its data sets, which now lead with this sweep.
     if linked := [x.name for x in experiments if VIEW_TAG + _key(DATA_VIEW) in x.tags]:
         data_views(store, linked)
-    return [_saved(store, experiments, _key(OUR_VIEW, tag[-6:], judged), title, view)]
+    key = _key(OUR_VIEW, ranking.rank_tag(records, tag[-6:]))
+    return [_saved(store, experiments, key, title, view)]
 
 
 def _sweep(run: Any) -> str:
@@ -128,7 +129,7 @@ def _sweep_view(store: Store, records: Sequence[Record], tag: str) -> RunsView:
     # The values under the shorter key belong to the sweep that ran the job.
     pooled_key = as_key(f"sweep/{metric}" if ran_every_job else f"sweep/{token}/{metric}")
     pooled = ranking.pooled_values(records, metric)
-    rank_tag = ranking.rank_tag(token, metric)
+    rank_tag = ranking.rank_tag(records, token)
     ranks = ranking.ranks(records, metric, end)
     runs = history.sweep_runs(store, tag)
     is_ranked = ranking.log_ranking(store, runs, (rank_tag, ranks), (pooled_key, pooled))

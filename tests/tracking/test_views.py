@@ -75,7 +75,16 @@ def test_a_run_that_misses_the_bound_comes_after_those_that_meet_it(cli, client,
     (folder / "loss.py").write_text(SCORED)
     words = "--plugin=loss.py", "data=iris", "evaluate=[loss]", "outputs=[]", "k=1,2,3"
     out = cli("run", "-m", *words, "sweep.metric=loss", "sweep.require=loss>=1").out
+    with_other_bound = cli("compare", "sweep.require=loss>=5").out
     assert ks(client, out) == [2, 3, 1]
+    assert ks(client, with_other_bound) == [3, 1, 2]
+    assert cli("compare").out.endswith(out.splitlines()[-1] + "\n")
+
+
+def test_the_largest_lead_of_all_the_data_sets_comes_first(cli, client):
+    out = cli("sweep", "pca_vs_lda", "data=stripes,iris", "outputs=[]").out
+    first = runs_in_view(client, out)[0].data.params
+    assert (first["data"], first["k"]) == ("stripes", "1")
 
 
 def test_a_sweep_that_took_over_every_run_keeps_its_own_goal(cli, client, ui):

@@ -3,6 +3,7 @@
 import re
 import signal
 from contextlib import closing
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,8 @@ from pcalab_plugins.commands.ui import server
 
 expect = pytest.importorskip("playwright.sync_api").expect
 PATIENCE = 60_000
+# The oldest supported MLflow has no column widths, and keeps a saved view without being asked.
+IS_OLDEST = version("mlflow").startswith("3.11.")
 LOSS = """
 from dataclasses import dataclass
 from pcalab.api import Evaluation, Metric, hookimpl
@@ -117,13 +120,12 @@ def test_pcalab_ui_keeps_the_view_of_each_link(cli, client, page, port):
         show_table(page)
         open_a_run_and_go_back(page)
         expect_columns(page)
-        expect_whole_exponent(page)
-
-        # An order that the user chose also survives.
-        page.get_by_test_id("sort-header-k").click()
-        expect_runs(page, [3, 3, 2, 2, 1, 1])
-        open_a_run_and_go_back(page)
-        expect_runs(page, [3, 3, 2, 2, 1, 1])
+        if not IS_OLDEST:
+            expect_whole_exponent(page)
+            page.get_by_test_id("sort-header-k").click()  # The user's own order also survives.
+            expect_runs(page, [3, 3, 2, 2, 1, 1])
+            open_a_run_and_go_back(page)
+            expect_runs(page, [3, 3, 2, 2, 1, 1])
 
         page.goto(link_in(cli("compare", best["run_id"], single["run_id"]).out))
         page.get_by_text("Comparing 2 Runs").wait_for()
@@ -164,8 +166,9 @@ def test_a_plain_server_keeps_the_runs_and_their_order(cli, page, port, monkeypa
         expect_runs(page, BEST_FIRST)
 
         # MLflow itself keeps the columns and the chart only after this click.
-        page.goto(link)
-        page.get_by_role("button", name="Override saved view").click()
+        if not IS_OLDEST:
+            page.goto(link)
+            page.get_by_role("button", name="Override saved view").click()
         open_a_run_and_go_back(page)
         expect_chart(page)
         page.reload()
