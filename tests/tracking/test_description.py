@@ -25,7 +25,8 @@ def test_a_job_s_command_makes_its_report(cli, client, folder, monkeypatch, is_e
     assert description.isascii() != is_elsewhere
     command = re.search("`pcalab (.+)`", description)[1]
     report = Path(cli(*shlex.split(command)).out.strip())
-    assert report.read_text("utf-8").lower().startswith("<!doctype html>")
+    assert report == Path(job["output_dir"], "report.html")
+    assert "PC1" in report.read_text("utf-8")
 
 
 @pytest.mark.parametrize("uri", ["https://me:hunter2@example.org", "sqlite:////a$(hunter2)/x.db"])

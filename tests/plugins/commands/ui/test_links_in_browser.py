@@ -137,7 +137,7 @@ def test_pcalab_ui_keeps_the_view_of_each_link(cli, client, page, port):
 
         (report,) = Path.cwd().glob("multirun/*/*/report.html")  # It was written for another port.
         page.goto(report.as_uri())
-        page.locator("tr.best a").first.click()
+        page.get_by_role("link", name=best["run_id"][:8]).first.click()
         page.get_by_text(client.get_run(best["run_id"]).info.run_name).first.wait_for()
     finally:
         ui.send_signal(signal.SIGTERM)
