@@ -45,7 +45,7 @@ def main():
             result = pcalab.run(rows, "evaluate=[variance,outliers]", **keys)
             path, page = Path(result.output_dir, "report.html"), browser.new_page()
             page.goto(path.as_uri())
-            page.wait_for_function("charts.every(chart => chart.started)")
+            page.wait_for_function("explorer.element.layout")
             axis, search, bare = (milliseconds(page, action) for action in ACTIONS.values())
             size, ratio = path.stat().st_size / 1e6, max(axis, search) / bare
             row(f"{n:,} × {d:,}", f"{size:.1f}", f"{axis:.0f}", f"{search:.0f}", f"{ratio:.1f}")

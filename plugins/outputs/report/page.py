@@ -12,7 +12,6 @@ from pcalab.api.outputs import (
     all_variance_rows,
     comparison,
     findings_by_title,
-    is_recovered,
     section_title,
     translate,
     variance_header,
@@ -28,6 +27,16 @@ Json = dict[str, Any]
 ASSETS = Path(__file__).with_name("assets")
 SCRIPTS = "names figures charts space views row search address explorer features".split()
 MARKERS = "circle diamond square triangle-up triangle-down cross star x".split()
+LOOK = {
+    "markers": MARKERS,
+    "classes": [palette.class_look(index, MARKERS) for index in range(100)],
+    "ink": palette.INK,
+    "faint": palette.FAINT,
+    "diverging": palette.DIVERGING,
+    "mostNames": palette.MOST_NAMES,
+    "mostArrows": palette.MOST_ARROWS,
+    "longestLabel": palette.LONGEST_LABEL,
+}
 
 
 def run_page(record: Record) -> str:
@@ -45,20 +54,10 @@ def render(record: Record | None, language: str, **content: Any) -> str:
     from plotly.offline import get_plotlyjs
 
     space = record and record.space
-    look = {
-        "markers": MARKERS,
-        "classes": [palette.class_look(index, MARKERS) for index in range(100)],
-        "ink": palette.INK,
-        "faint": palette.FAINT,
-        "diverging": palette.DIVERGING,
-        "mostNames": palette.MOST_NAMES,
-        "mostArrows": palette.MOST_ARROWS,
-        "longestLabel": palette.LONGEST_LABEL,
-    }
     return template(ASSETS / "page.html").render(
         run=record and _parts_of(record),
         space=space and mark_unkept(space, language).plain(),
-        look=look,
+        look=LOOK,
         styled=_styled,
         language=language,
         translate=partial(translate, language=language),
@@ -81,6 +80,7 @@ def _parts_of(record: Record) -> Json:
     # Of the other evaluators, the last is the most specific to the data.
     selected = leading[:1] or choices[-1:]
     read_and_done = [*record.read[:1], *record.done]
+    header = variance_header(record, as_eigenvalues=True)
     weights = record.space and record.space.weights
     return {
         "decisions": [line for line in record.read[1:] if line not in record.warnings],
@@ -90,7 +90,9 @@ def _parts_of(record: Record) -> Json:
         "axes": next((section.axes for section in sections if section.axes), []),
         "overview": overview.figures,
         "many_features": weights and weights.total > FEW,
-        "variances": _variance_table(record),
+        "variances": record.explained_variance_ratio and all_variance_rows(record),
+        "variance_header": header,
+        "variances_title": Message("report.variances", "{size} by component", size=header[1]),
         "next": findings_by_title(record)[-1],
         "texts": {
             Message("report.read_and_done", "What was read and done"): read_and_done,
@@ -102,19 +104,6 @@ def _parts_of(record: Record) -> Json:
             Message("report.versions", "Versions"): record.versions,
         },
     }
-
-
-def _variance_table(record: Record) -> Json | None:
-    if not record.explained_variance_ratio:
-        return None
-    if is_recovered(record):
-        heading = Message("report.recovered", "Variance recovered")
-    elif record.common_factors:
-        heading = Message("report.explained", "Variance explained")
-    else:
-        heading = Message("report.eigenvalues", "Eigenvalues")
-    header = variance_header(record, as_eigenvalues=True)
-    return {"title": heading, "header": header, "rows": all_variance_rows(record)}
 
 
 def _as_texts(values: Mapping[str, Any]) -> dict[str, str]:

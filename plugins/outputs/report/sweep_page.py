@@ -9,7 +9,7 @@ from pcalab.api.tracking import run_page, ui_address
 from ...library.figures.sweep_overview import sweep_overview
 from .page import Json, render
 
-MOST_WARNINGS = 3  # above the answer; the others are among its details
+MOST_WARNINGS = 3
 BEST = Message("report.best", "best")
 TIED = Message("report.tied", "tied for best")
 LINKS = Message(
@@ -23,14 +23,14 @@ def sweep_page(results: Results) -> str:
     """Return the HTML of a sweep's report."""
     records = results.records
     overview = sweep_overview(results)
-    warnings = _warnings(records)
+    warnings, more_warnings = _warnings(records)
     return render(
         overview.featured,
         records[0].language,
         heading=overview.question or _heading(records),
         run_count=_run_count(records),
-        warnings=warnings[:MOST_WARNINGS],
-        more_warnings=warnings[MOST_WARNINGS:],
+        warnings=warnings,
+        more_warnings=more_warnings,
         footer=records[0].sweep or "",  # library/sweep_reports.py finds a report by this tag.
         sweep=overview,
         table=_table_of_runs(records, ui_address(results[0].tracking_uri or "")),
@@ -54,13 +54,14 @@ def _run_count(records: Sequence[Record]) -> Message:
     return Message("report.run_count", template, count=count, total=total)
 
 
-def _warnings(records: Sequence[Record]) -> list[str]:
-    """Return the failures and the warnings. The variants of a warning come last."""
+def _warnings(records: Sequence[Record]) -> tuple[list[str], list[str]]:
+    """Return the few failures and kinds of warning that stand above the answer, and the others."""
     errors = dict.fromkeys(record.error for record in records if record.failed)
-    failures = [Message("report.failed", "Failed: {error}", error=error) for error in errors]
-    warnings = [text for record in records if not record.failed for text in record.warnings]
-    one_of_each = {getattr(text, "id", text): text for text in warnings}
-    return list(dict.fromkeys([*failures, *one_of_each.values(), *warnings]))
+    texts: list[str] = [Message("report.failed", "Failed: {error}", error=x) for x in errors]
+    texts += dict.fromkeys(text for record in records for text in record.warnings)
+    one_of_each = {getattr(text, "id", text): text for text in texts}
+    shown = list(one_of_each.values())[:MOST_WARNINGS]
+    return shown, [text for text in texts if text not in shown]
 
 
 def _table_of_runs(records: Sequence[Record], address: str) -> Json:

@@ -43,7 +43,8 @@ class Chart {
     }
     for (const axis in this.zoom) layout[axis].range = [...this.zoom[axis]];
     const area = names.reduce((sum, name) => sum + nameWidth(name.text) * NAME_HEIGHT, 0);
-    const wanted = Math.max(layout.height, Math.min(820, 70 + (5 * area) / (this.width - 70)));
+    const usual = Math.min(layout.height, printing ? 370 : Infinity); // Two plots fit on a page.
+    const wanted = Math.max(usual, Math.min(820, 70 + (5 * area) / (this.width - 70)));
     const react = () => {
       const [first, second] = this.legends;
       const height = first + second + Math.max(least, this.heightFor(wanted, first + second));
@@ -56,11 +57,7 @@ class Chart {
       this.legends = needed;
       react();
     }
-    this.hasNames = names.length > 0;
-    if (this.hasNames) Plotly.relayout(element, this.naming(own, names));
-    for (const svg of element.querySelectorAll(".main-svg")) { // Narrower paper can then shrink the plot.
-      svg.setAttribute("viewBox", `0 0 ${svg.getAttribute("width")} ${svg.getAttribute("height")}`);
-    }
+    if (names.length) Plotly.relayout(element, this.naming(own, names));
     if (printing && layout.scene) this.holdStill();
     this.frame.querySelector("[value=whole]").hidden = !this.zoom;
     if (isNew) element.on("plotly_relayout", (changes) => this.followZoom(changes));
@@ -83,7 +80,6 @@ class Chart {
     const { data, layout: own, names } = views[this.view](this.figure, this.width, this.zoom);
     const { annotations, "xaxis.range": x, "yaxis.range": y } = this.naming(own, names);
     const fixed = (axis, range) => ({ ...axis, range, autorange: false });
-    this.hasNames = names.length > 0;
     this.react(data, names, { ...layout, annotations, xaxis: fixed(layout.xaxis, x), yaxis: fixed(layout.yaxis, y) });
   }
 
@@ -115,9 +111,10 @@ class Chart {
 
   press(button) {
     const { value } = button, filename = this.figure.title.replace(/[^\p{L}\p{N}]+/gu, "-");
-    if (value === "whole") this.zoomTo(null);
-    else if (value === "large") button.ariaPressed = this.frame.classList.toggle("large");
-    else Plotly.downloadImage(this.element, { format: value, filename, scale: value === "png" ? 3 : 1 });
+    if (value === "whole") return this.zoomTo(null);
+    if (value !== "large") return Plotly.downloadImage(this.element, { format: value, filename, scale: value === "png" ? 3 : 1 });
+    button.ariaPressed = this.frame.classList.toggle("large");
+    this.draw();
   }
 
   camera() {
@@ -170,5 +167,6 @@ function make(tag, content = [], properties = {}) {
 }
 
 const charts = [...document.querySelectorAll(".plot")].map((element) => new Chart(element));
+addEventListener("change", ({ target }) => target.labels?.[0]?.scrollIntoView({ block: "nearest" })); // A panel above may have closed.
 addEventListener("beforeprint", () => setPrinting(true));
 addEventListener("afterprint", () => setPrinting(false));

@@ -11,10 +11,10 @@ function selectRow(row) {
   writeAddress();
 }
 
-function redraw(withOthers = true) {
+function redraw() {
   explorer.draw();
   for (const chart of followers) { // The explorer is updated first.
-    if (withOthers && chart !== explorer) setTimeout(() => chart.draw(), 30);
+    if (chart !== explorer) setTimeout(() => chart.draw(), 30);
   }
   showRow();
   writeAddress();
@@ -93,13 +93,13 @@ function fillControls() {
     numbers: (feature.values ??= unpacked(points.values)).map((row) => points.lows[i] + points.spans[i] * row[i]),
   });
   byId("colour").append(option(words.none, () => null, ""));
-  byId("colour").append(...Object.entries(points.columns).map(([name, column]) => option(name, () => column)));
+  byId("colour").append(...Object.entries(points.columns).map(([name, column]) => option(columnTitle(name), () => column, name)));
   if (points.features.length) {
     const options = points.features.map((name, i) => option(name, () => feature(i)));
     byId("colour").append(make("optgroup", options, { label: words.features }));
   }
   const shapes = Object.keys(points.columns).filter((name) => points.columns[name].levels?.length <= look.markers.length);
-  byId("shape").append(new Option(words.none, ""), ...shapes.map((name) => new Option(name, name)));
+  byId("shape").append(new Option(words.none, ""), ...shapes.map((name) => new Option(columnTitle(name), name)));
   byId("shape").disabled = !shapes.length;
 }
 
@@ -110,7 +110,7 @@ function listen() {
       if (id === "colour") chosen.hidden.clear();
       if (id === "across" || id === "up") followers.forEach((chart) => (chart.zoom = null));
       if (id === "colour" && chosen.axes[1] === STRIPS) explorer.zoom = null;
-      redraw(id !== "names");
+      redraw();
     };
   }
   byId("search").oninput = search;

@@ -10,7 +10,7 @@ const dotSize = (count) => (count < 300 ? 8 : 5);
 function titledAxis(title, values = [], isLog = false) {
   const text = escaped(title, 60);
   const axis = { title: { text, standoff: 6, font: { size: 12 } }, automargin: true, gridcolor: "#eee", zerolinecolor: "#ccc", exponentformat: "e" };
-  if (values.some(isText)) return { ...axis, type: "category" };
+  if (values.some(isText)) return { ...axis, type: "category", range: [-0.5, new Set(values).size - 0.5] };
   const shown = values.filter((value) => value !== null && (value > 0 || !isLog)).sort((a, b) => a - b);
   if (!isLog) {
     const hasFewSteps = shown.every(Number.isInteger) && shown.at(-1) - shown[0] < 8;
@@ -25,7 +25,7 @@ function titledAxis(title, values = [], isLog = false) {
 // A 3-D plot has other markers, and draws them larger.
 function inThreeDimensions(trace) {
   const solid = (symbol) => SOLID_MARKERS[look.markers.indexOf(symbol.split("-open")[0])];
-  const { symbol, size } = trace.marker;
+  const { symbol, size = 8 } = trace.marker;
   const marker = { ...trace.marker, symbol: isText(symbol) ? solid(symbol) : symbol.map(solid), size: size / 2 };
   return { ...trace, type: "scatter3d", marker };
 }

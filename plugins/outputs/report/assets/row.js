@@ -53,7 +53,8 @@ function explainScore(row, axis) {
 function showRow() {
   const { row, column, columnName } = chosen;
   if (row === null) return byId("row").replaceChildren(rowHint);
-  const facts = Object.entries({ ...(column && { [columnName]: column }), ...points.columns })
+  const columns = Object.entries(points.columns).map(([name, x]) => [columnTitle(name), x]);
+  const facts = [...new Map([...(column ? [[columnName, column]] : []), ...columns])]
     .slice(0, 5)
     .map(([name, x]) => `${name}: ${x.levels ? x.levels[x.codes[row]] : rounded(x.numbers[row])}`);
   const marks = Object.keys(RINGED).filter((mark) => marked(mark).includes(row)).map((mark) => words[mark]);

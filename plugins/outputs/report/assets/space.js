@@ -26,6 +26,7 @@ const axisTitles = space ? [...space.titles, ...(further?.titles ?? [])] : [];
 const STRIPS = axisTitles.length; // As the second axis, this value gives each class a strip.
 const isFurther = (axis) => axis >= COMPONENTS;
 const axisName = (axis) => (isFurther(axis) ? further.names[axis - COMPONENTS] : `${space.prefix}${axis + 1}`);
+const columnTitle = (name) => (name === "cluster" ? words.cluster : name); // Other columns have the user's names.
 const markedName = (axis) => axisName(axis) + (axis < space.k || isFurther(axis) ? "" : ` (${words.not_kept})`);
 
 // Return a function of a row and an axis that reads the components' table or the further axes' table.

@@ -1,6 +1,7 @@
 // These figures follow the explorer's choices. paper/views.py draws the same figures for print.
 
 const SOUGHT = "#CC0000";
+const FULL_TURN = Array.from({ length: 121 }, (_, i) => (i * Math.PI) / 60);
 
 function axisOf(axis) {
   if (axis !== STRIPS) return titledAxis(axisTitles[axis]);
@@ -61,10 +62,9 @@ function ellipseTrace({ name, rows, color }, axes) {
   const a = Math.sqrt(covariance(x, mx, x, mx)), b = a ? covariance(x, mx, y, my) / a : 0;
   const c = Math.sqrt(Math.max(0, covariance(y, my, y, my) - b * b));
   const radius = Math.sqrt(m * (0.05 ** (-2 / m) - 1));
-  const turns = Array.from({ length: 73 }, (_, i) => (i * Math.PI) / 36);
   return {
-    x: turns.map((turn) => mx + radius * a * Math.cos(turn)),
-    y: turns.map((turn) => my + radius * (b * Math.cos(turn) + c * Math.sin(turn))),
+    x: FULL_TURN.map((turn) => mx + radius * a * Math.cos(turn)),
+    y: FULL_TURN.map((turn) => my + radius * (b * Math.cos(turn) + c * Math.sin(turn))),
     mode: "lines", line: { color, width: 1.2 }, meta: "ellipse", legendgroup: name,
     showlegend: false, hoverinfo: "skip", visible: visibility(name),
   };
@@ -85,23 +85,33 @@ function rowsToName(zoom) {
 function flat(data, names, axes, height, hasEqualUnits) {
   const [xaxis, yaxis] = axes.map(axisOf);
   if (hasEqualUnits) yaxis.scaleanchor = "x";
-  return { data, names, layout: { xaxis, yaxis, height, ...legendsOf(data) } };
+  return { data, names, layout: { xaxis, yaxis, height, ...legendsOf(data) }, least: Math.min(height, 320) };
 }
 
 // The first legend explains the colours, and the second explains the shapes and the rings.
 function legendsOf(data) {
-  const title = data[0]?.showlegend && chosen.columnName;
-  return { showlegend: data.some((trace) => trace.showlegend), legend: legendTitled(title), legend2: legendTitled(chosen.shape) };
+  const title = chosen.column?.levels && chosen.columnName;
+  return { showlegend: data.some((trace) => trace.showlegend), legend: legendTitled(title), legend2: legendTitled(columnTitle(chosen.shape)) };
 }
 
-const legendKey = (name, symbol, color = look.ink) => (
-  { x: [null], y: [null], mode: "markers", marker: { symbol, color }, name, showlegend: true, legend: "legend2" }
+const legendKey = (name, symbol, color) => (
+  { x: [null], y: [null], z: [null], mode: "markers", marker: { symbol, color }, name, showlegend: true, legend: "legend2" }
 );
 
+// A class with several shapes gets a round key, since Plotly would show the shape of its first row.
+function groupTraces(opacity, axes) {
+  const data = groups().map((group) => groupTrace(group, opacity, axes));
+  if (!chosen.shape) return data;
+  const colours = data.filter((trace) => trace.showlegend).map(({ name, marker, legendgroup, visible }) => (
+    { ...legendKey(name, "circle", marker.color), legend: "legend", legendgroup, visible }
+  ));
+  const shapes = points.columns[chosen.shape].levels.map((name, i) => legendKey(escaped(name, 40), look.markers[i], look.ink));
+  return [...data.map((trace) => ({ ...trace, showlegend: false })), ...colours, ...shapes];
+}
+
 function rowTraces(opacity, axes) {
-  const parts = groups(), data = parts.map((group) => groupTrace(group, opacity, axes));
-  if (chosen.ellipses) data.push(...parts.filter(fitsEllipse).map((group) => ellipseTrace(group, axes)));
-  data.push(...shapeKeys());
+  const data = groupTraces(opacity, axes);
+  if (chosen.ellipses) data.push(...groups().filter(fitsEllipse).map((group) => ellipseTrace(group, axes)));
   for (const mark of Object.keys(points.marks)) {
     const key = legendKey(words[mark], `circle${HOLLOW[mark]}`, look.faint), legendgroup = `${mark} marks`;
     const rings = mark in RINGED && { ...ringTrace(marked(mark), axes, RINGED[mark]), legendgroup, visible: visibility(legendgroup) };
@@ -109,8 +119,6 @@ function rowTraces(opacity, axes) {
   }
   return data;
 }
-
-const shapeKeys = () => (points.columns[chosen.shape]?.levels ?? []).map((name, i) => legendKey(escaped(name, 40), look.markers[i]));
 
 const spaceViews = {
   scores(figure, width, zoom) {
@@ -165,16 +173,14 @@ const spaceViews = {
       x: correlation(i, plane()[0]), y: correlation(i, plane()[1]), text,
       arrow: i < circle.active ? look.ink : classLook(0).color,
     }));
-    const turns = Array.from({ length: 121 }, (_, i) => (i * Math.PI) / 60);
     const line = { color: look.faint, width: 1 };
-    const rim = { x: turns.map(Math.cos), y: turns.map(Math.sin), mode: "lines", line, hoverinfo: "skip" };
+    const rim = { x: FULL_TURN.map(Math.cos), y: FULL_TURN.map(Math.sin), mode: "lines", line, hoverinfo: "skip" };
     return flat([rim], names, plane(), 480, true);
   },
 
   scores_3d() {
     const axes = [...plane(), otherAxis(plane())];
-    const keys = shapeKeys().map((key) => ({ ...key, z: [null] }));
-    const data = [...groups().map((group) => groupTrace(group, 0.85, axes)), ...keys].map(inThreeDimensions);
+    const data = groupTraces(0.85, axes).map(inThreeDimensions);
     const [xaxis, yaxis, zaxis] = axes.map((axis) => ({ ...axisOf(axis), nticks: 5 }));
     return { data, layout: { ...legendsOf(data), scene: { xaxis, yaxis, zaxis } } };
   },
