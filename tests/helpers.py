@@ -211,7 +211,7 @@ def on_ellipse(rim, rows):
 def english_words(page):
     """Return the words of a page's text, controls and hover labels that are written in English.
 
-    The commands, keys and file names that a user types are the same in every language.
+    People's names, and the commands, options and file names that a user types, are left out.
     """
     text = page.evaluate(
         """() => {
@@ -223,4 +223,7 @@ def english_words(page):
     }"""
     )
     typed = r"[\w./]+=[\w.,\[\]]+|`.*?`|\w+[./_][\w./]+|\b[0-9a-f]{8}\b"
-    return set(re.findall(r"[A-Za-z]?[a-z]{3,}", re.sub(typed, " ", text, flags=re.ASCII)))
+    words = re.findall(r"[A-Za-z]{2,}", re.sub(typed, " ", text, flags=re.ASCII))
+    names = "Alpha Hotelling Kaiser Ward MLflow NumPy SciPy pcalab"
+    options = "auto eig logistic standardize varimax"
+    return {word for word in words if not word.isupper()} - {*names.split(), *options.split()}

@@ -18,14 +18,15 @@ from playwright.sync_api import sync_playwright
 from pcalab.cli import main
 
 HERE, FACES = Path(__file__).resolve().parent, str(Path(sys.argv[1]).resolve())
-# Each picture: the command, and the title of a figure in its report (None: the explorer).
+# Each picture: the command, and the title of a figure in its report ("": the first figure, and
+# None: the first screen).
 PICTURES = {
-    "report": (["run", "data=wine", "k=3", "evaluate=[]"], None),
+    "report": (["run", "data=wine", "k=3"], None),
     "redundant_features": (["run", "data=cars", "k=all"], "Loadings"),
-    "whitening": (["sweep", "whitening"], "retrieval/recall"),
-    "compression": (["sweep", "compression"], "compression/psnr"),
+    "whitening": (["sweep", "whitening"], ""),
+    "compression": (["sweep", "compression"], ""),
     "denoising": (["run", "k=15", "evaluate=[denoise]"], "Held-out images"),
-    "eigenfaces": (["sweep", "eigenfaces", FACES], "accuracy/pca"),
+    "eigenfaces": (["sweep", "eigenfaces", FACES], ""),
     "retrieval": (["run", "k=41", "evaluate=[retrieval]"], "Recall"),
 }
 
@@ -33,20 +34,17 @@ with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
     os.chdir(folder)
     flags = ["--enable-unsafe-swiftshader", "--disable-background-networking"]
     browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
-    page = browser.new_page(viewport={"width": 1150, "height": 1400})
+    page = browser.new_page(viewport={"width": 1280, "height": 680})
     for name, (words, title) in PICTURES.items():
         main([*words, f"hydra.run.dir={name}", f"hydra.sweep.dir={name}"])
         page.goto(Path(name, "report.html").resolve().as_uri())
-        page.wait_for_timeout(3000)
-        figure = page.locator("figure", has=page.locator(f"figcaption span:text-is('{title}')"))
+        figure = page.locator("figure").first
         if title:
-            shot = figure.screenshot()
-        else:
-            page.check("#ellipses")
-            page.locator("[data-view=scores] .point").nth(18).click(force=True)
-            page.mouse.move(0, 0)
-            page.wait_for_timeout(2000)
-            shot = page.locator("figure:has(#row)").screenshot()
+            page.locator("details").evaluate_all("all => all.forEach(x => x.open = true)")
+            page.add_style_tag(content=".first, .panel { display: block !important }")
+            figure = page.locator(f"figure:has(figcaption span:text-is('{title}'))")
+        page.wait_for_timeout(3000)
+        shot = (page if title is None else figure).screenshot()
         Image.open(io.BytesIO(shot)).convert("RGB").quantize().save(
             HERE / f"{name}.png", optimize=True
         )

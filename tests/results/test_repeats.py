@@ -105,7 +105,7 @@ def test_baselines_are_named_by_what_moves_them_and_differ_in_their_marks():
 def test_a_report_counts_deleted_runs():
     parts = SimpleNamespace(uri="http://127.0.0.1:1", with_figures=lambda record: record)
     page = sweep_page(Results(Result(replace(run(k, k), deleted=2), parts) for k in (1, 2)))
-    assert "2 of 4 runs" in page and "has 2 deleted runs" in page
+    assert "has 2 deleted runs" in page
 
 
 def test_solvers_are_drawn_against_passes_and_time():

@@ -28,7 +28,6 @@ def sweep_page(results: Results) -> str:
         overview.featured,
         records[0].language,
         heading=overview.question or _heading(records),
-        run_count=_run_count(records),
         warnings=warnings,
         more_warnings=more_warnings,
         footer=records[0].sweep or "",  # library/sweep_reports.py finds a report by this tag.
@@ -45,13 +44,6 @@ def _heading(records: Sequence[Record]) -> Message:
         return Message("report.sweep", "Sweep")
     template = "Sweep of {data} over {keys}"
     return Message("report.sweep_of", template, data=listing(names, 4), keys=varied)
-
-
-def _run_count(records: Sequence[Record]) -> Message:
-    count = sum(not record.failed for record in records)
-    total = len(records) + comparison.deleted_runs(records)
-    template = "{count:,} of {total:,} runs have results."
-    return Message("report.run_count", template, count=count, total=total)
 
 
 def _warnings(records: Sequence[Record]) -> tuple[list[str], list[str]]:

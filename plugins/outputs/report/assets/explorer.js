@@ -48,12 +48,12 @@ function unselect() {
 }
 
 // Plotly reports no click on empty space, so this code finds the nearest row itself.
-function followClick({ element }, axes, { target, clientX, clientY }) {
+function followClick({ target, clientX, clientY }) {
   if (!target.classList.contains("nsewdrag")) return;
-  const { left, top } = target.getBoundingClientRect(), { xaxis, yaxis } = element._fullLayout;
+  const { left, top } = target.getBoundingClientRect(), { xaxis, yaxis } = explorer.element._fullLayout;
   let [nearest, least] = [null, REACH];
   for (const row of everyRow.filter(isShown)) {
-    const [x, y] = placeOf(row, axes);
+    const [x, y] = placeOf(row);
     const distance = Math.hypot(left + xaxis.d2p(x) - clientX, top + yaxis.d2p(y) - clientY);
     if (distance < least) [nearest, least] = [row, distance];
   }
@@ -114,6 +114,7 @@ function listen() {
     };
   }
   byId("search").oninput = search;
+  explorer.element.onclick = followClick;
   explorer.onZoom = writeAddress;
   addEventListener("keydown", ({ key, isComposing }) => key === "Escape" && !isComposing && unselect());
   addEventListener("hashchange", () => {
@@ -122,9 +123,6 @@ function listen() {
   });
   for (const chart of followers) {
     if (chart.view !== "landmarks") chart.onLegend = () => followLegend(chart);
-    if (chart === explorer || chart.view === "biplot") {
-      chart.element.onclick = (event) => followClick(chart, chart === explorer ? chosen.axes : plane(), event);
-    }
   }
 }
 

@@ -85,7 +85,7 @@ function rowsToName(zoom) {
 function flat(data, names, axes, height, hasEqualUnits) {
   const [xaxis, yaxis] = axes.map(axisOf);
   if (hasEqualUnits) yaxis.scaleanchor = "x";
-  return { data, names, layout: { xaxis, yaxis, height, ...legendsOf(data) }, least: Math.min(height, 320) };
+  return { data, names, layout: { xaxis, yaxis, height, ...legendsOf(data) }, least: 320 };
 }
 
 // The first legend explains the colours, and the second explains the shapes and the rings.
@@ -133,9 +133,9 @@ const spaceViews = {
       const [x, y] = placeOf(one);
       return { x, y, text: points.names[one], ringed: ringed.has(one), colour: one === row ? SOUGHT : undefined };
     });
+    if (axes[1] !== STRIPS) return flat(data, names, axes, 460);
     const strips = chosen.column?.levels?.length ?? 1;
-    const height = axes[1] === STRIPS ? Math.max(Math.min(460, 160 + 90 * strips), 70 + 18 * strips) : 460;
-    return flat(data, names, axes, height);
+    return { ...flat(data, names, axes, Math.min(460, 160 + 90 * strips)), least: 70 + 18 * strips };
   },
 
   // Draw an evaluator's named points over the rows, or alone as a map with equal units.

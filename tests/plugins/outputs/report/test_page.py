@@ -88,7 +88,7 @@ def test_a_sweep_s_report_and_its_jobs_reports(cli, folder, visit):
     assert "My plot" in titles(visit(cli("report", results[0]["run_id"]).out.strip()))
     assert "did not finish" in cli("report", results[-1]["run_id"], status=2).err
     tag = json.loads((folder / "out/0/result.json").read_text())["sweep"]
-    assert "accuracy/pca" in titles(visit(cli("report", tag).out.strip()))
+    assert "accuracy by k" in titles(visit(cli("report", tag).out.strip()))
 
 
 @pytest.mark.parametrize("shape", [(1_000_000, 4), (3500, 20_000), (440, 450)])

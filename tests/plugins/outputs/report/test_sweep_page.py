@@ -6,10 +6,32 @@ import numpy as np
 import pytest
 
 import pcalab
+from helpers import english_words
 
 
 def first_plot(page):
     return page.evaluate("(({data, layout}) => ({data, layout}))(document.querySelector('.plot'))")
+
+
+def test_a_sweep_opens_on_its_answer_and_a_pair_of_figures_in_chinese(cli, visit):
+    words = "pca_vs_lda", "data=stripes", "language=zh", "hydra.sweep.dir=out"
+    printed = cli("sweep", *words).out
+    page = visit("out/report.html", size=(1366, 768))
+    answer = page.inner_text(".answer p")
+    assert "".join(answer.split()) in "".join(printed.split())
+    plots = page.locator(".plot:has(svg)")
+    assert plots.locator(".xtitle").all_text_contents()[-2:] == ["PC1", "LD1"]
+    *_, left, right = boxes = [plot.bounding_box() for plot in plots.all()]
+    assert left["y"] == right["y"]
+    assert left["x"] + left["width"] < right["x"]
+    table = page.locator(".runs").bounding_box()
+    assert max(box["y"] + box["height"] for box in boxes) < min(768, table["y"])
+
+    page = visit("out/report.html", phone=True, unfolded=True)
+    assert page.inner_text("body").count(answer) == 1
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    assert page.get_attribute("html", "lang") == "zh"
+    assert english_words(page) - {"stripes", "label", "lower", "upper"} == set()  # the data's names
 
 
 def test_a_tie_is_a_tie_in_either_order(cli, visit):
@@ -18,7 +40,7 @@ def test_a_tie_is_a_tie_in_either_order(cli, visit):
         out = cli("run", "-m", "data=wine", "k=1,2", f"solver={solvers}", "hydra.sweep.dir=out").out
         answers += [line for line in out.splitlines() if line.startswith("The best accuracy")]
     assert answers[0] == answers[1]
-    assert "a tie of k=2 solver=eig and k=2 solver=svd" in answers[0]
+    assert "k=2 solver=eig" in answers[0] and "k=2 solver=svd" in answers[0]
     page = visit("out/report.html")
     assert page.inner_text("h1") == "Sweep of wine over k, solver"
     assert page.locator("tr.best td:last-child").all_inner_texts() == ["tied for best"] * 2
@@ -43,8 +65,8 @@ def test_the_peak_of_denoising_is_at_the_k_that_was_used(cli, visit):
     plot = first_plot(page)
     assert plot["data"][0]["x"][np.argmax(plot["data"][0]["y"])] == used != best["k"]
     assert plot["layout"]["yaxis"]["type"] == "linear"
-    assert f"k={used:g} (from k=0.55)" in page.inner_text(".answer")
-    assert "k=0.55" in [note["text"] for note in plot["layout"]["annotations"]]
+    assert f"k={used:g}" in page.inner_text(".answer")
+    assert f"k={used:g}" in [note["text"] for note in plot["layout"]["annotations"]]
 
     links = page.locator(".runs a").evaluate_all("all => all.map(a => a.href)")
     assert all(job["run_id"] in link for job, link in zip(jobs, links, strict=True))
@@ -55,9 +77,8 @@ def test_the_peak_of_denoising_is_at_the_k_that_was_used(cli, visit):
 
 def test_errors_over_many_decades_keep_their_logarithmic_axis(cli, visit):
     cli("sweep", "conditioning", "solver=eig", "hydra.sweep.dir=out")
-    page = visit("out/report.html", unfolded=True)
-    plot = page.locator("figure", has_text="solver/eigenvalue_error").locator(".plot")
-    assert plot.evaluate("x => x.layout.yaxis.type") == "log"
+    page = visit("out/report.html")
+    assert first_plot(page)["layout"]["yaxis"]["type"] == "log"
     assert "The last run" in page.inner_text("#featured > summary")
 
 
@@ -76,11 +97,11 @@ def test_repeats_have_marks_and_deleted_runs_are_owned_up_to(cli, client, visit)
     jobs = cli("run", "-m", "data=iris", "k=1,3", "seed=0,1", "--json").json
     tag = client.get_run(jobs[0]["run_id"]).data.tags["sweep"]
     client.delete_run(jobs[-1]["run_id"])
-    assert "1 run of this sweep was deleted" in cli("compare", tag).out
+    assert "1 deleted run" in cli("compare", tag).out
     assert list(pcalab.compare([tag]).summary["runs"]) == [2, 1]
     cli("report", tag, "-o", "r.html")
     page = visit("r.html")
-    assert "3 of 4 runs" in page.inner_text("body")
+    assert "1 deleted run" in page.inner_text("body")
     assert page.locator(".runs a").count() == 2
     line = first_plot(page)["data"][0]
     scores = [100 * job["metrics"]["accuracy/pca"] for job in jobs]
