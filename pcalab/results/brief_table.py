@@ -12,13 +12,12 @@ from .answer import Conclusion
 from .goal import Goal
 from .likeness import alike
 from .record import Record
-from .verdicts.head_to_head import matches
-from .wording import gap_in_words, language_of, pair_names, telling_keys
+from .verdicts.verdict import TIE
+from .wording import language_of, pair_names, telling_keys
 
 MOST_ROWS = 10
 MOST_METRICS = 4
 BEST = Message("brief_table.best", "best")
-TIE = Message("brief_table.tie", "tie")
 MISSED = Message("brief_table.missed", "misses the bound")
 
 
@@ -87,21 +86,10 @@ def _metrics(runs: Sequence[Record], goal: Goal, concluded: Conclusion) -> list[
 def _marks(runs: Sequence[Record], goal: Goal, concluded: Conclusion) -> dict[str, str]:
     """Return the words that say how a run did, by the text of the run's params."""
     marks: dict[str, str] = {}
-    if goal.compare and not goal.metric and (results := matches(runs, goal.compare)):
-        names, _ = pair_names(goal.compare, comparison.declarations(runs))
-        for result in results:
-            marks[repr(result.run.params)] = TIE
-            if result.winner:
-                metric = comparison.metric_of(result.run, result.winner)
-                words = {
-                    "name": names[result.winner],
-                    "lead": gap_in_words(abs(result.lead), metric),
-                }
-                ahead = Message("brief_table.ahead", "{name} by {lead}", **words)
-                marks[repr(result.run.params)] = ahead
-    else:
-        for best, *tied in concluded.winners:
-            marks |= {repr(run.params): TIE for run in tied} | {repr(best.params): BEST}
+    for best, *tied in concluded.winners:
+        marks |= {repr(run.params): TIE for run in tied} | {repr(best.params): BEST}
+    for verdict in concluded.verdicts:
+        marks |= {repr(run.params): words for run, words in verdict.marks}
     if bound := goal.bound:
         marks |= {repr(run.params): MISSED for run in runs if not bound.is_met(run.metrics)}
     return marks

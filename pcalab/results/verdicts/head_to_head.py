@@ -1,6 +1,6 @@
 """Compare two metrics with each other: in every run, or each at its own best setting."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from ...base.messages import Message, join_messages
@@ -11,7 +11,7 @@ from ..record import Record
 from ..wording import gap_in_words, pair_names, settings_in_words, value_of
 from .best_run import best_of_grid, interval_in_words
 from .ranking import Ranking, without
-from .verdict import Verdict
+from .verdict import TIE, Verdict
 
 UNTESTED = Message(
     "head_to_head.untested",
@@ -64,10 +64,11 @@ def in_every_run(runs: Sequence[Record], pair: Sequence[str]) -> Verdict:
     words = {"first": names[name], "second": names[other], "total": len(every)}
     details: list[str] = [] if all(x.interval for x in every) else [UNTESTED]
     order = _order_by_lead(every[0].run, pair)
+    marks = [(x.run, _mark(x, names)) for x in every]
     if not wins:
         template = "{first} and {second} tie in every run: no difference is clear."
         sentence = Message("head_to_head.all_tie", template, **words)
-        return Verdict([sentence], details, name, order)
+        return Verdict([sentence], details, name, order, marks=marks)
 
     top = max(wins, key=lambda x: _size(x, pair))
     top_run = settings_in_words([top.run], runs, name)
@@ -99,7 +100,7 @@ def in_every_run(runs: Sequence[Record], pair: Sequence[str]) -> Verdict:
         template = "The largest lead is {lead}, on the same held-out rows."
         lead = interval_in_words(top.interval, top.run, name)
         details.append(Message("head_to_head.largest_lead", template, lead=lead))
-    return Verdict(headlines, details, name, order, [top.run], figure_count=len(pair))
+    return Verdict(headlines, details, name, order, [top.run], figure_count=len(pair), marks=marks)
 
 
 def at_their_best(first: Ranking, second: Ranking) -> Verdict:
@@ -133,14 +134,27 @@ def at_their_best(first: Ranking, second: Ranking) -> Verdict:
     winners = list(leading.winners)
     if not result.winner:
         winners += without([behind.best], winners)
+    marks = [
+        (ranking.best, Message("head_to_head.best_of", "best {name}", name=names[ranking.name]))
+        for ranking in (ahead, behind)
+    ]
     return Verdict(
         [sentence, *leading.headlines, *trailing.headlines[1:]],
         [trailing.headlines[0], test, *leading.details, *trailing.details],
         ahead.name,
         leading.order,
         winners,
+        figure_count=0,  # A run's figures would show the other metric away from its own best.
         is_optimistic=leading.is_optimistic,
+        marks=marks if ahead.best is not behind.best else (),
     )
+
+
+def _mark(result: Match, names: Mapping[str, str]) -> Message:
+    if not result.winner:
+        return TIE
+    lead = gap_in_words(abs(result.lead), metric_of(result.run, result.winner))
+    return Message("head_to_head.ahead", "{name} by {lead}", name=names[result.winner], lead=lead)
 
 
 def _measured(measure: str | None, value: str) -> str:

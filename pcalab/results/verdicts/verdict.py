@@ -7,6 +7,8 @@ from ...base.messages import Message
 from ..goal import End
 from ..record import Record
 
+TIE = Message("verdict.tie", "tie")
+
 
 @dataclass(frozen=True)
 class Verdict:
@@ -20,6 +22,7 @@ class Verdict:
         winners: The run that the first sentence names, followed by the runs that tie with it.
         figure_count: How many figures of the evaluator that owns `metric` explain the answer.
         is_optimistic: Whether the winner was chosen on the same folds that score it.
+        marks: Runs with the words that say in a table how each did, beyond "best" and "tie".
     """
 
     headlines: Sequence[str]
@@ -29,6 +32,7 @@ class Verdict:
     winners: Sequence[Record] = ()
     figure_count: int = 1
     is_optimistic: bool = False
+    marks: Sequence[tuple[Record, str]] = ()
 
     def within(self, scope: str) -> "Verdict":
         """Return the verdict with the name of its set of runs before each sentence."""
