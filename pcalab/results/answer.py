@@ -11,6 +11,7 @@ from .comparison import (
     declarations,
     deleted_runs,
     goal_of,
+    is_constant,
     judged_metrics,
     lines_of,
     main_metrics,
@@ -231,13 +232,16 @@ def _of_rivals(runs: Sequence[Record], goal: Goal) -> Iterator[Verdict]:
 
 
 def _descriptions(runs: Sequence[Record]) -> Iterator[Verdict]:
-    """Describe the first main metric. A time is left out, because a single reading is noisy."""
-    times = [name for name, metric in declarations(runs).items() if metric.unit == "s"]
-    names = [name for name in main_metrics(runs) if name not in times]
-    runs = [run for run in runs if names and names[0] in run.metrics]
+    """Describe the first main metric that varies. A time is left out, as one reading is noisy."""
+    declared = declarations(runs)
+    left_out = [
+        name for name, metric in declared.items() if metric.unit == "s" or not metric.column
+    ]
+    names = [name for name in main_metrics(runs) if name not in left_out]
+    name = min(names, key=lambda name: is_constant(runs, name), default="")
+    runs = [run for run in runs if name in run.metrics]
     if not runs[1:]:
         return
-    name = names[0]
     lines = [
         (data_name, line, same_data)
         for data_name, same_data in _scoped(runs)

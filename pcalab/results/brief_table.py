@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..base.messages import Message, join_messages
-from ..evaluation.metrics import Metric
 from ..registry.translations import translate
 from . import comparison, tabulation
 from .answer import Conclusion
@@ -15,7 +14,7 @@ from .record import Record
 from .verdicts.verdict import TIE
 from .wording import language_of, pair_names, telling_keys
 
-MOST_ROWS = 10
+MOST_ROWS = 8
 MOST_METRICS = 4
 BEST = Message("brief_table.best", "best")
 MISSED = Message("brief_table.missed", "misses the bound")
@@ -56,9 +55,9 @@ def brief_table(records: Sequence[Record], concluded: Conclusion) -> BriefTable:
     columns[""] = ["", *(translate(marks.get(repr(run.params), ""), language) for run in runs)]
     header, *rows = map(list, zip(*columns.values(), strict=True))
     note = ""
-    if (count := len(rows) - MOST_ROWS) > 0:
+    if (count := len(rows) - MOST_ROWS) > 1:  # The note takes a line itself.
         rows = [rows[place] for place in sorted(_best_first(runs, goal, concluded)[:MOST_ROWS])]
-        template = "The table leaves out {count:,} row{count:plural}; --verbose prints them all."
+        template = "The table leaves out {count:,} rows; --verbose prints them all."
         note = translate(Message("brief_table.left_out", template, count=count), language)
     return BriefTable(header, rows, len(keys), note)
 
@@ -73,10 +72,7 @@ def _metrics(runs: Sequence[Record], goal: Goal, concluded: Conclusion) -> list[
     needs_times = comparison.compares_solvers(runs)
     for name in comparison.main_metrics(runs):
         is_time = name in declared and declared[name].unit == "s"
-        values = {
-            comparison.rounded(x.metrics.get(name, 0), declared.get(name, Metric())) for x in runs
-        }
-        tells_apart = len(values) > 1 and len(alike(runs, name)) == 1
+        tells_apart = not comparison.is_constant(runs, name) and len(alike(runs, name)) == 1
         is_useful = tells_apart and (needs_times or not is_time)
         if is_useful and name not in names and len(names) < MOST_METRICS:
             names.append(name)

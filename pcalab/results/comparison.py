@@ -137,6 +137,12 @@ def is_tie(a: float, b: float) -> bool:
     return math.isclose(a, b, rel_tol=1e-7)
 
 
+def is_constant(runs: Sequence[Record], name: str) -> bool:
+    """Return whether all the runs that have a metric agree on its value."""
+    values = [run.metrics[name] for run in runs if name in run.metrics]
+    return all(is_tie(value, values[0]) for value in values)
+
+
 def k_of(run: Record, name: str) -> float:
     """The number of components with which this metric was measured."""
     k = run.metrics.get(metric_of(run, name).k_from, run.k)

@@ -137,6 +137,11 @@ def test_a_sweep_over_k_without_an_outcome_has_a_sentence_and_a_chart():
     assert curves(runs, only_telling=True).figures[0]["series"][0]["x"] == [1, 2, 3, 9]
 
 
+def test_two_shares_that_keep_the_same_k_are_no_tie():
+    runs = [replace(kept(2, 0.9, Goal("kept")), params={"k": share}) for share in (0.7, 0.8)]
+    assert answer(runs)[0].arguments["ending"] == ""
+
+
 def test_two_points_get_a_chart_only_against_k():
     over_k = [paired(k, 0.6, 0.5, None) for k in (1, 2)]
     assert len(curves(over_k, only_telling=True).figures) == 1

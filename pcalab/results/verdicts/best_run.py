@@ -52,7 +52,7 @@ def best_of_search(ranking: Ranking) -> Verdict:
     best = min(without(runs, without(runs, ranking.allowed)), key=ranking.loss)
     metric = metric_of(best, name)
     equal = [run for run in ranking.allowed if is_tie(ranking.loss(run), ranking.loss(best))]
-    tie = _tie([run for run in equal if run.params != best.params], ranking)
+    tie = _tie(best, equal, ranking)
     objections: list[str] = []
     if (sets := alike(runs, name))[1:]:
         template = "That trial is no winner, since {reason}."
@@ -105,7 +105,7 @@ def _headlines(ranking: Ranking) -> Iterator[str]:
             ending = Message("best_run.needs_k", ", and no smaller k is as good")
         yield _winner(ranking, ending)
         return
-    yield _winner(ranking, _tie(ranking.tied, ranking) or _runner_up(ranking))
+    yield _winner(ranking, _tie(ranking.best, ranking.tied, ranking) or _runner_up(ranking))
     if smallest and smallest is not ranking.best:
         yield Message(
             "best_run.smallest_k",
@@ -137,7 +137,9 @@ def _sentence(ranking: Ranking, best: Record, end: str, ending: str) -> Message:
     return Message("best_run.winner", "The {end} {title} is {value}, with {run}{ending}.", **words)
 
 
-def _tie(tied: Sequence[Record], ranking: Ranking) -> str:
+def _tie(best: Record, tied: Sequence[Record], ranking: Ranking) -> str:
+    # Two shares of the variance may keep the same k, which is then no rival of itself.
+    tied = [run for run in tied if _named([run], ranking) != _named([best], ranking)]
     if not tied:
         return ""
     return Message("best_run.tie", ", in a tie with {runs}", runs=_named(tied, ranking))
@@ -197,6 +199,8 @@ def _leads(ranking: Ranking) -> Iterator[str]:
             "best": _named([best], ranking),
             "run": _named([run], ranking),
         }
+        if words["run"] == words["best"]:
+            continue
         if is_tie(run.metrics[name], best.metrics[name]):
             yield Message("best_run.equal", "The {title} is the same with {run}.", **words)
         elif gap := difference(best, run, name):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...base.messages import Message
-from ..comparison import is_tie, k_of, metric_of
+from ..comparison import is_constant, is_tie, k_of, metric_of
 from ..likeness import alike, what_differs
 from ..record import Record
 from ..repeats import runs_of
@@ -68,7 +68,7 @@ def _range(
 ) -> Message:
     title = title_of(name, metric_of(first[0], name))
     start = value_of(first[0], name)
-    if all(is_tie(run.metrics[name], first[0].metrics[name]) for run in runs):
+    if is_constant(runs, name):
         template = "The {title} is {value} in every run."
         return Message("description.constant", template, title=title, value=start)
     return Message(

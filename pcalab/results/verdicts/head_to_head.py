@@ -66,8 +66,16 @@ def in_every_run(runs: Sequence[Record], pair: Sequence[str]) -> Verdict:
     order = _order_by_lead(every[0].run, pair)
     marks = [(x.run, _mark(x, names)) for x in every]
     if not wins:
-        template = "{first} and {second} tie in every run: no difference is clear."
-        sentence = Message("head_to_head.all_tie", template, **words)
+        widest = max(every, key=lambda x: abs(_size(x, pair)))
+        sentence = Message(
+            "head_to_head.all_tie",
+            "{first} and {second} tie in every run: the largest difference, {lead} for {leader} "
+            "with {run}, may be luck.",
+            lead=gap_in_words(abs(widest.lead), metric_of(widest.run, name)),
+            leader=names[name if widest.lead >= 0 else other],
+            run=settings_in_words([widest.run], runs, name),
+            **words,
+        )
         return Verdict([sentence], details, name, order, marks=marks)
 
     top = max(wins, key=lambda x: _size(x, pair))
@@ -89,7 +97,7 @@ def in_every_run(runs: Sequence[Record], pair: Sequence[str]) -> Verdict:
         lost = settings_in_words([x.run for x in losses], runs, name)
         headlines.append(Message("head_to_head.losses", template, runs=lost, **words))
     for section in top.run.sections:
-        if name in section.metrics and section.details:
+        if set(pair) <= set(section.metrics) and section.details:
             template = "{run}: {finding}"
             finding = section.details[0]
             headlines.append(Message("head_to_head.why", template, run=top_run, finding=finding))
@@ -165,7 +173,7 @@ def _size(result: Match, pair: Sequence[str]) -> float:
     """Return a lead in a form that can be compared across data sets with different units."""
     if metric_of(result.run, pair[0]).unit == "share":
         return result.lead
-    return result.lead / max(abs(result.run.metrics[name]) for name in pair)
+    return result.lead / (max(abs(result.run.metrics[name]) for name in pair) or 1)
 
 
 def _order_by_lead(run: Record, pair: Sequence[str]) -> tuple[str, End]:
