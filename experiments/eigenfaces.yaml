@@ -1,7 +1,7 @@
 sweep:
   question:
-    en: Do Fisherfaces (LDA) recognise people better than eigenfaces (PCA)?
-    zh: Fisher 脸（LDA）的识别效果是否优于特征脸（PCA）？
+    en: Do Fisherfaces (LDA, with fewer axes than people) recognise faces better than eigenfaces (PCA)?
+    zh: Fisher 脸（LDA，轴数少于人数）的识别效果是否优于特征脸（PCA）？
   compare: [accuracy/lda, accuracy/pca]
 data: olivetti
 evaluate: [variance, reconstruction, classifier]

@@ -1,9 +1,8 @@
 # For cosine or inner-product search, add retrieval.distance=cosine center=false.
 sweep:
   question:
-    en: How few bytes a vector still find the true nearest neighbours?
-    zh: 每个向量最少需要多少字节，才仍能找到真正的最近邻？
-  metric: retrieval/bytes
+    en: How few components still find the true nearest neighbours?
+    zh: 最少保留多少个成分，仍能找到真正的最近邻？
   require: retrieval/recall >= 90%
 evaluate: [variance, retrieval]
 hydra:

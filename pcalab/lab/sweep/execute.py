@@ -23,7 +23,7 @@ from ...data.dataset import Dataset
 from ...registry.host import Host, host_for
 from ...results.answer import goal_error
 from ...results.goal import Goal
-from ...results.record import Record
+from ...results.record import SOLVE_TIME, Record
 from ...results.result import Results
 from ...tracking.address import check_server, resolve_uri
 from ...tracking.run_context import active_run, without_autologging
@@ -84,11 +84,14 @@ def execute(
             if composer.multirun:  # until its report is written from its jobs' files
                 turn.enter_context(alone_in(composer.sweep_dir))
             try:
+                goal = runner.launch.goal
+                if not composer.is_local or (goal and SOLVE_TIME in goal.named):
+                    # Workers would race to create the store, and opening it beside the first job
+                    # would slow that job's timings.
+                    runner.store(first).now(Store.check)
                 if composer.is_local:
                     records = _run_here(runner, planned, on_job)
                 else:
-                    # The store is created once, before the workers race for it.
-                    runner.store(first).now(Store.check)
                     records = _run_by_launcher(
                         runner.launch, composer, len(planned), needless, on_job
                     )
