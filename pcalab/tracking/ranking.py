@@ -43,7 +43,8 @@ def ranks(records: Sequence[Record], metric: str, end: str) -> dict[Any, str]:
     def standing(setting: Record) -> tuple[float, ...]:
         misses_bound = bound is not None and not bound.is_met(setting.metrics)
         lacks_metric = metric not in setting.metrics
-        loss = float(f"{sign * setting.metrics.get(metric, 0):.7g}")  # rounding breaks no tie
+        # Values that differ only by rounding errors are a tie, which the smaller k wins.
+        loss = float(f"{sign * setting.metrics.get(metric, 0):.7g}")
         return won.get(setting.run_id, len(won)), misses_bound, lacks_metric, loss, setting.k
 
     rank_of = {record.run_id: len(records) for record in records}
@@ -81,19 +82,21 @@ def log_ranking(
 
     tag_key, tag_values = tag
     metric_key, metric_values = metric
+    now = int(time.time() * 1000)
     with suppress(Failure), store.talking():
         for run in runs:
             run_id = run.info.run_id
-            rank = tag_values.get(run_id)
+            tags = []
+            metrics = []
+            if run_id in tag_values and run.data.tags.get(tag_key) != tag_values[run_id]:
+                tags.append(RunTag(tag_key, tag_values[run_id]))
             value = metric_values.get(run_id)
-            has_rank = rank in (None, run.data.tags.get(tag_key))
-            has_value = value in (None, run.data.metrics.get(metric_key))
-            if has_rank and has_value:
-                continue
-            if not store.is_own(run):
-                return False
-            metrics = [] if has_value else [Metric(metric_key, value, int(time.time() * 1000), 0)]
-            store.client.log_batch(run_id, metrics, tags=[RunTag(tag_key, rank)])
+            if value is not None and run.data.metrics.get(metric_key) != value:
+                metrics.append(Metric(metric_key, value, now, 0))
+            if tags or metrics:
+                if not store.is_own(run):
+                    return False
+                store.client.log_batch(run_id, metrics, tags=tags)
         return True
     return False
 
