@@ -63,6 +63,8 @@ def with_test(main: Headlined, test: Headlined) -> Headlined:
     ]
     test = replace(test, figures=figures, findings=list(map(_on_test_rows, test.findings)))
     test_leads = bool(_headline_metrics(test) - _headline_metrics(main))
+    if test_leads:  # Under the test rows' headline, the other headline must name its rows too.
+        main = main.saying(list(map(_on_other_rows, main.headlines)), main.details)
     first, second = (test, main) if test_leads else (main, test)
     both = replace(
         main,
@@ -77,6 +79,10 @@ def with_test(main: Headlined, test: Headlined) -> Headlined:
 
 def _on_test_rows(text: str) -> Message:
     return Message("splits.test_rows", "Test rows: {text}", text=text)
+
+
+def _on_other_rows(text: str) -> Message:
+    return Message("splits.other_rows", "Other rows: {text}", text=text)
 
 
 def _headline_metrics(evaluation: Evaluation) -> set[str]:

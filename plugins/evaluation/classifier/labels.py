@@ -43,7 +43,8 @@ def has_rare_class(truth: Array) -> bool:
 
 def suggest_label(data: Dataset) -> str | None:
     """Return a sentence that suggests a column for data.label, if the data has such a column."""
-    if not (names := _possible_labels(data)):
+    # The user has already given the categorical columns their role.
+    if not (names := [name for name in _possible_labels(data) if name not in data.levels]):
         return None
     first = names[0]
     key = f"data.label={first}" if first.isidentifier() else f"\"data.label='{first}'\""
