@@ -102,7 +102,7 @@ def _show_briefly(terminal: Terminal, records: Sequence[Record], language: str) 
         if table.note:
             terminal.line(table.note)
     for line in sweep_summary.first_failures(records):
-        terminal.line(line, "red")
+        terminal.note(line, "red")
 
 
 def _show_cells(

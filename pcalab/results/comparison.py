@@ -154,12 +154,6 @@ def k_in_words(run: Record, name: str = "") -> str:
     return f"k={k_of(run, name)}" + ("" if type(asked) is int else f" (from k={asked})")
 
 
-def run_in_words(run: Record, among: Sequence[Record], name: str = "") -> str:
-    """What sets it apart from the others. `name` is the metric that is spoken of."""
-    keys = [key for key in varied_keys(among) if key != "k" and key in run.params]
-    return " ".join([k_in_words(run, name), *(f"{x}={as_override(run.params[x])}" for x in keys)])
-
-
 def main_metrics(records: Sequence[Record]) -> list[str]:
     """The declared columns, the first few metrics that nobody declared, the goal, and chance."""
     declared, every, goal = declarations(records), metric_names(records), goal_of(records)

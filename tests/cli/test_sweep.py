@@ -63,8 +63,8 @@ def test_a_goal_on_the_command_line_is_stored_and_can_be_changed_later(cli):
     swept = cli("run", "-m", *words, "sweep.require=variance/retained>=60%", status=1)
     first_line = swept.out.splitlines()[0]
     assert "k=3" in first_line
-    assert "Failed: k=20" in swept.out
-    assert swept.err == ""
+    (failure,) = swept.err.splitlines()  # and no line for a job that finished
+    assert "k=20" in failure
     assert cli("compare").out.splitlines()[0] == first_line
     assert "k=2" in cli("compare", "sweep.require=variance/retained>0.5").out.splitlines()[0]
     assert "cannot be swept" in cli("run", "-m", "sweep.question=This, or that?", status=2).err
