@@ -15,6 +15,8 @@ def template(path: Path) -> Any:
     environment = Environment(
         autoescape=True, trim_blocks=True, lstrip_blocks=True, finalize=_cleaned
     )
+    # The filter `tojson` must keep the order of the keys, such as that of a run's columns.
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return environment.from_string(path.read_text("utf-8"))
 
 

@@ -212,6 +212,7 @@ def test_a_second_column_gives_the_shapes_and_a_small_class_has_no_ellipse(repor
     frame = survey().assign(batch=np.resize(["early", "late"], 60))
     frame.loc[:2, "site"] = "tiny"
     page = visit(report(frame, **KEYS | {"supplementary": ["depth", "batch"]}))
+    assert page.locator("#shape option").all_inner_texts()[1:] == ["site", "batch"]
     page.select_option("#shape", "batch")
     drawn = traces(page)
     keys = {x["name"]: x["marker"]["symbol"] for x in drawn if x.get("legend") == "legend2"}
