@@ -26,7 +26,8 @@ def test_optuna_optimises_the_named_metric_past_a_failed_trial(cli, folder, faul
     assert "sweep.metric" in cli(*search, status=2).err
     options = ["sweep.metric=distance", "hydra.sweeper.n_trials=12", "hydra.sweeper.sampler.seed=0"]
     said = cli(*search, *options, status=1)
-    assert "lowest distance is 0, with k=3" in said.out and "planted" in said.out
+    assert "lowest distance is 0, with k=3" in said.out
+    assert "planted" in said.err
 
 
 def test_optuna_seeks_the_better_end_of_a_declared_metric(cli):
