@@ -10,6 +10,7 @@ from ..lab.run_folder import claim_in_run_folder
 from ..registry.translations import translate
 from ..results import comparison, tabulation, wording
 from ..results.answer import Conclusion, answer, conclusion, winners
+from ..results.brief_table import run_marks
 from ..results.goal import Bound, Goal
 from ..results.likeness import alike
 from ..results.record import Record, Section
@@ -53,6 +54,7 @@ __all__ = [
     "is_recovered",
     "named_apart",
     "printable",
+    "run_marks",
     "runs_of",
     "section_title",
     "share_notes",

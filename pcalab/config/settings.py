@@ -1,5 +1,6 @@
 """One job's config, checked and turned into plugins, before anything is computed."""
 
+from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -32,7 +33,6 @@ from .keys import (
     Sweeping,
     Tracking,
     check_k,
-    default_config,
     default_plugins,
     flatten,
     read_keys,
@@ -44,10 +44,6 @@ from .keys import (
 AUTO_SHARE = 0.95
 AUTO_MOST = 100
 MANY = 2000  # rows and features
-# MLflow gets these keys of every run, even at their defaults.
-ANALYSIS_KEYS = frozenset(
-    "data missing preprocess center ddof solver method k whiten evaluate seed".split()
-)
 
 
 @dataclass(frozen=True)
@@ -163,21 +159,18 @@ class Settings:
     def idle_defaults(self) -> set[str]:
         """Return the keys that say nothing about this job, which MLflow's params leave out.
 
-        Such a key has its default, and belongs neither to the analysis nor to a plugin that the
-        user chose by name.
+        Such a key has its default, and is the language, an option for reading files, or an option
+        of a plugin that is in the job only because another plugin uses it.
         """
-        config = flatten(default_config(self.host))
-        chosen: list[Any] = []
-        for key, value in values_of(self.keys).items():
-            if value not in (config.get(key), [config.get(key)]):
-                chosen += value if isinstance(value, list) else [value]
-        sections = {x.name: x for x in self.plugins if not x.is_adapter and x.name not in chosen}
+        helpers = Counter(name for plugin in self.plugins for name in plugin.uses)
+        built = Counter(plugin.name for plugin in self.plugins)
+        sections = {x.name: x for x in self.plugins if built[x.name] == helpers[x.name]}
         if isinstance(self.source, Reader):
             sections["data"] = self.source
+        unchanged = {"language": ENGLISH}
         for name, plugin in sections.items():
-            config |= flatten({name: defaults(type(plugin)) | {"seed": self.seed}})
-        unchanged = {key for key, value in self.params().items() if config.get(key) == value}
-        return unchanged - ANALYSIS_KEYS
+            unchanged |= flatten({name: defaults(type(plugin))})
+        return {key for key, value in self.params().items() if unchanged.get(key) == value}
 
 
 def read_settings(config: Mapping[str, Any], host: Host) -> Settings:

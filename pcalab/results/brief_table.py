@@ -51,8 +51,7 @@ def brief_table(records: Sequence[Record], concluded: Conclusion) -> BriefTable:
         short_names, measure = pair_names(goal.compare, comparison.declarations(runs))
         for name, short_name in short_names.items():
             columns[name][0] = translate(join_messages([short_name, measure or ""]), language)
-    marks = _marks(runs, goal, concluded)
-    columns[""] = ["", *(translate(marks.get(repr(run.params), ""), language) for run in runs)]
+    columns[""] = ["", *run_marks(runs, concluded)]
     header, *rows = map(list, zip(*columns.values(), strict=True))
     note = ""
     if (count := len(rows) - MOST_ROWS) > 1:  # The note takes a line itself.
@@ -79,16 +78,27 @@ def _metrics(runs: Sequence[Record], goal: Goal, concluded: Conclusion) -> list[
     return names
 
 
-def _marks(runs: Sequence[Record], goal: Goal, concluded: Conclusion) -> dict[str, str]:
-    """Return the words that say how a run did, by the text of the run's params."""
+def run_marks(runs: Sequence[Record], concluded: Conclusion) -> list[str]:
+    """Say in a few words how each setting of a sweep did.
+
+    Args:
+        runs: The settings, from `comparison.settings`.
+        concluded: The sweep's conclusion.
+
+    Returns:
+        Words such as "best" in the runs' language, or "", for each setting.
+    """
+    goal = comparison.goal_of(runs) or Goal()
     marks: dict[str, str] = {}
     for best, *tied in concluded.winners:
         marks |= {repr(run.params): TIE for run in tied} | {repr(best.params): BEST}
     for verdict in concluded.verdicts:
         marks |= {repr(run.params): words for run, words in verdict.marks}
     if bound := goal.bound:
-        marks |= {repr(run.params): MISSED for run in runs if not bound.is_met(run.metrics)}
-    return marks
+        marks |= {
+            repr(run.params): MISSED for run in runs if run.k and not bound.is_met(run.metrics)
+        }
+    return [translate(marks.get(repr(run.params), ""), language_of(runs)) for run in runs]
 
 
 def _best_first(runs: Sequence[Record], goal: Goal, concluded: Conclusion) -> list[int]:

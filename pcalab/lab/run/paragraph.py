@@ -43,7 +43,8 @@ def paragraph(outcome: Outcome, settings: Settings, total: str) -> str:
 def short_name(outcome: Outcome, settings: Settings) -> str:
     """Return the name of the analysis for a title, such as "PCA"."""
     if not settings.method.principal:
-        return settings.method.name
+        name = settings.method.name
+        return name.upper() if len(name) <= 3 else name  # as in PLS and ICA
     if not outcome.data.levels:
         return "PCA"
     return "FAMD" if _count_numeric(outcome.data) else "MCA"

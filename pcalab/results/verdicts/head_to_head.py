@@ -152,7 +152,6 @@ def at_their_best(first: Ranking, second: Ranking) -> Verdict:
         ahead.name,
         leading.order,
         winners,
-        figure_count=0,  # A run's figures would show the other metric away from its own best.
         is_optimistic=leading.is_optimistic,
         marks=marks if ahead.best is not behind.best else (),
     )

@@ -30,7 +30,7 @@ class Verdict:
     metric: str = ""
     order: tuple[str, End] | None = None
     winners: Sequence[Record] = ()
-    figure_count: int = 1
+    figure_count: int = 0
     is_optimistic: bool = False
     marks: Sequence[tuple[Record, str]] = ()
 

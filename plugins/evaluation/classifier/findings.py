@@ -13,6 +13,7 @@ from ...library.comparison.verdict import Wording
 from ...library.method_names import is_supervised
 from .projections import Projection
 
+CLEAR_LEAD = 0.1  # in the share of an axis's variance that the classes explain
 MEASURES = {
     "accuracy": Message("classifier.accuracy", "accuracy"),
     "balanced_accuracy": Message("classifier.balanced_accuracy", "balanced accuracy"),
@@ -59,7 +60,7 @@ def all_features_win(wording: Wording) -> str:
 def why_lda_wins(projections: Sequence[Projection]) -> list[str]:
     """Compare how well the first axes of PCA and of LDA separate the held-out classes."""
     pca, lda = (explained_by_classes(x.points[:, :1], x.labels)[0] for x in projections[:2])
-    if lda <= pca:
+    if lda < pca + CLEAR_LEAD:
         return []
     template = (
         "The direction of most variance is not the one that best separates the classes: the "

@@ -53,7 +53,11 @@ def dendrogram(tree: Tree, clusters: Array, data: Dataset) -> Plot:
         else:
             name = Message("clusters.between", "Between clusters")
             series.append(Series(name, x, y, "branches", tone="neutral"))
-    caption = [Message("clusters.joins", "The higher two branches join, the more they differ.")]
+    caption = [
+        Message(
+            "clusters.joins", "The further from their tips two branches join, the more they differ."
+        )
+    ]
     if len(tips) < len(data):
         text = "Only the top is drawn: a tip such as A +3 holds the row A and 3 more."
         caption.append(Message("clusters.only_top", text))

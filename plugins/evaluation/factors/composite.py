@@ -130,7 +130,7 @@ def ranking_figure(table: dict[str, Any]) -> Ranking:
     bars = Series(
         Message("factors.rank", "Rank"), table["composite"][shown], (), "bars", text=names
     )
-    template = "The figure shows {shown:,} of {rows:,} rows. composite.csv has the factors' scores."
-    caption = Message("factors.ranking_caption", template, shown=len(shown), rows=len(table["id"]))
+    template = "composite.csv has the scores and ranks of all {rows:,} rows."
+    caption = Message("factors.ranking_caption", template, rows=len(table["id"]))
     x_title = Message("factors.composite_axis", "Composite score")
     return Ranking(title, x_title, [bars], caption, id="composite_ranking")

@@ -34,7 +34,7 @@ class SweepOverview:
         headlines: The sentences for the first screen. The first sentence is the answer.
         details: The rest of the answer.
         main_figures: The one to three figures for the first screen, as plain data. The first is the
-            main figure. The others may be the very figures that `featured` has in its sections.
+            main figure. The others may repeat figures that `featured` has in its sections.
         other_charts: The sweep's other charts, without those that say no more than its table.
         featured: The run whose own figures the page shows, or None if no run finished.
         featured_title: A heading that names the featured run, and says why it was chosen.
@@ -63,7 +63,12 @@ def sweep_overview(results: Results) -> SweepOverview:
         chosen = concluded.winners[0][0] if concluded.winners else settings[-1]
         featured = _with_figures(results, chosen)
         title = translate(_title(chosen, settings, concluded), featured.language)
-        main_figures += _explaining_figures(featured, concluded)
+        run = wording.settings_in_words([chosen], settings)
+        run = translate(run, featured.language)
+        main_figures += [
+            figure | {"title": f"{figure['title']} ({run})"}
+            for figure in _explaining_figures(featured, concluded)
+        ]
         if not charts and len(settings) == 2:  # Two runs are best seen side by side.
             main_figures = _scores_of_each(results, settings) or main_figures
     return SweepOverview(

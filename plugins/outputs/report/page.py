@@ -9,6 +9,7 @@ from pcalab.api import Message
 from pcalab.api.outputs import (
     FEW,
     Record,
+    Section,
     all_variance_rows,
     comparison,
     findings_by_title,
@@ -77,8 +78,12 @@ def _parts_of(record: Record) -> Json:
     scree = next((section for section in drawn if section.figures[0]["id"] == "scree_plot"), None)
     choices = [section for section in drawn if section is not scree]
     leading = [section for section in choices if section.asked or section.has_verdict]
-    # Of the other evaluators, the last is the most specific to the data.
-    selected = leading[:1] or choices[-1:]
+    # An evaluator without metrics, such as a map of levels, describes this kind of data.
+    leading += [section for section in choices if not section.metrics]
+    if not leading:
+        leading = _components(record, overview.figures)
+        sections = [*leading, *sections]
+    selected = [*leading, *choices][:1]
     read_and_done = [*record.read[:1], *record.done]
     header = variance_header(record, as_eigenvalues=True)
     weights = record.space and record.space.weights
@@ -104,6 +109,16 @@ def _parts_of(record: Record) -> Json:
             Message("report.versions", "Versions"): record.versions,
         },
     }
+
+
+def _components(record: Record, figures: list[Json]) -> list[Section]:
+    """Move the loadings from `figures` to a section, for a run that has no other answer."""
+    loadings = next((figure for figure in figures if figure["id"] == "loadings"), None)
+    if not (loadings and record.meanings):
+        return []
+    figures.remove(loadings)
+    lines = [f"{record.prefix}{j}: {text}" for j, text in enumerate(record.meanings[:2], 1)]
+    return [Section("components", lines, [loadings], headline_count=len(lines))]
 
 
 def _as_texts(values: Mapping[str, Any]) -> dict[str, str]:

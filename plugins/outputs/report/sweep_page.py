@@ -3,15 +3,13 @@
 from collections.abc import Sequence
 
 from pcalab.api import Message, Results, listing
-from pcalab.api.outputs import Record, comparison, named_apart, tabulation, winners
+from pcalab.api.outputs import Record, comparison, conclusion, named_apart, run_marks, tabulation
 from pcalab.api.tracking import run_page, ui_address
 
 from ...library.figures.sweep_overview import sweep_overview
 from .page import Json, render
 
 MOST_WARNINGS = 3
-BEST = Message("report.best", "best")
-TIED = Message("report.tied", "tied for best")
 LINKS = Message(
     "report.links",
     "A run's id links to its page in MLflow. If that page does not open, run `pcalab ui ID` in "
@@ -59,11 +57,12 @@ def _warnings(records: Sequence[Record]) -> tuple[list[str], list[str]]:
 def _table_of_runs(records: Sequence[Record], address: str) -> Json:
     """Return the table, in which each run links to its page in the MLflow UI at `address`."""
     header, *body = tabulation.as_text(tabulation.table(records), records)
-    best = winners(records)
-    marks = {run.run_id: TIED if len(tied) > 1 else BEST for tied in best for run in tied}
+    settings = comparison.settings(records)
+    concluded = conclusion(records)
+    best = {run.run_id for tied in concluded.winners for run in tied}
     rows = [
-        (cells, record.run_id and run_page(address, record), marks.get(record.run_id, ""))
-        for record, cells in zip(comparison.settings(records), body, strict=True)
+        (cells, run.run_id and run_page(address, run), mark, run.run_id in best)
+        for run, cells, mark in zip(settings, body, run_marks(settings, concluded), strict=True)
     ]
     notes = [LINKS, *tabulation.unit_notes(records)]
     if any(cell.endswith("*") for cells in body for cell in cells):

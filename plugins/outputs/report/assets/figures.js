@@ -56,11 +56,10 @@ const views = {
   plot(figure) {
     const [xs, ys] = ["x", "y"].map((axis) => figure.series.flatMap((series) => series[axis]));
     const data = figure.series.map((series) => seriesTrace(series, dotSize(xs.length)));
-    const xaxis = titledAxis(figure.x_title, xs, figure.log_x);
+    const xaxis = figure.x_dates ? { ...titledAxis(figure.x_title), type: "date" } : titledAxis(figure.x_title, xs, figure.log_x);
     const yaxis = titledAxis(figure.y_title, ys, figure.log_y);
     const layout = { showlegend: data.length > 1, legend: legendTitled(figure.legend_title), height: figure.id === "scree_plot" ? 280 : 400 };
     if (figure.z_title) return { data, layout: { ...layout, scene: { xaxis, yaxis, zaxis: titledAxis(figure.z_title) } } };
-    if (figure.x_dates) xaxis.type = "date";
     if (figure.from_zero) yaxis.rangemode = "tozero";
     if (figure.equal) yaxis.scaleanchor = "x";
     const marks = Object.entries(figure.marks);

@@ -130,3 +130,18 @@ def test_a_chinese_page_has_no_english_words(show):
     assert (
         english_words(page) - {"frame", "index", "train", "test"} == set()
     )  # the data's own names
+
+
+def test_a_table_without_a_question_opens_on_its_loadings(show):
+    page = show(pcalab.analyze(WINE.data, k=3).record)
+    assert drawn(page) == ["Loadings", "Scree plot", "Scores"]
+    assert "PC1: high flavanoids" in page.inner_text(":checked + .headline")
+
+
+def test_a_chart_against_dates_spans_those_dates(show):
+    frame = pd.DataFrame(normal(60, 4), pd.date_range("2024-03-01", periods=60, name="date"))
+    page = show(pcalab.analyze(frame.add_prefix("v"), k=2, also=["outliers"]).record)
+    assert drawn(page)[0] == "Control chart"
+    low, high = page.locator(".panel .plot").first.evaluate("plot => plot.layout.xaxis.range")
+    assert "2024-02" < low <= "2024-03-01 24"
+    assert "2024-04-29" <= high < "2024-06"
