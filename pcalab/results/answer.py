@@ -20,7 +20,7 @@ from .comparison import (
     set_in_words,
     settings,
 )
-from .goal import End, Goal
+from .goal import TEST, End, Goal
 from .likeness import alike
 from .record import Record
 from .repeats import runs_of
@@ -79,24 +79,37 @@ def conclusion(records: Sequence[Record]) -> Conclusion:
     goal = goal_of(runs) or Goal()
     verdicts = list(_verdicts(runs, goal))
     # Each verdict gets its first sentence in before any verdict gets its second.
-    lines = [line for verdict in verdicts for line in verdict.headlines[:1]]
-    lines += [line for verdict in verdicts for line in verdict.headlines[1:]]
-    if lines and (deleted := deleted_runs(records)):
-        template = (
-            "This sweep has {count:,} deleted run{count:plural}, so the best of the rest may not "
-            "be its winner."
-        )
-        lines.insert(1, Message("answer.deleted", template, count=deleted))
+    first_sentences = [line for verdict in verdicts for line in verdict.headlines[:1]]
+    lines = first_sentences + [line for verdict in verdicts for line in verdict.headlines[1:]]
+    headlines = lines[:MOST_HEADLINES]
+    if (count := len(first_sentences) - MOST_HEADLINES) > 0:
+        template = "The details have {count:,} more answer{count:plural} (--verbose)."
+        headlines.append(Message("answer.more", template, count=count))
+    if lines:
+        headlines[1:1] = _missing_runs(records)
     details = lines[MOST_HEADLINES:] + [line for verdict in verdicts for line in verdict.details]
     if any(verdict.is_optimistic for verdict in verdicts):
         details.append(OPTIMISTIC)
     language = language_of(records)
     return Conclusion(
         goal.question,
-        [translate(line, language) for line in lines[:MOST_HEADLINES]],
+        [translate(line, language) for line in headlines],
         [translate(line, language) for line in dict.fromkeys(details)],
         verdicts,
     )
+
+
+def _missing_runs(records: Sequence[Record]) -> Iterator[str]:
+    """Count the runs that the answer cannot speak for."""
+    if deleted := deleted_runs(records):
+        template = (
+            "This sweep has {count:,} deleted run{count:plural}, so the best of the rest may not "
+            "be its winner."
+        )
+        yield Message("answer.deleted", template, count=deleted)
+    if failed := sum(record.failed for record in records):
+        template = "{count:,} of {total:,} jobs failed, and the answer covers only the others."
+        yield Message("answer.failed", template, count=failed, total=len(records))
 
 
 def answer(records: Sequence[Record]) -> list[str]:
@@ -153,7 +166,9 @@ def _are_comparable(runs: Sequence[Record], pair: Sequence[str]) -> bool:
     for run in runs:
         if set(pair) <= run.metrics.keys() & run.declared.keys():
             first, second = (run.declared[name] for name in pair)
-            return bool(first.better) and (first.better, first.unit) == (second.better, second.unit)
+            families = {name.removeprefix(TEST).rpartition("/")[0] for name in pair}
+            is_one_measure = first.unit == second.unit and (first.unit or len(families) == 1)
+            return bool(is_one_measure and first.better and first.better == second.better)
     return False
 
 
@@ -170,7 +185,7 @@ def _verdicts(runs: Sequence[Record], goal: Goal) -> Iterator[Verdict]:
             yield head_to_head.in_every_run(allowed, goal.compare)
     if bound and not goal.metric:
         k_varies = len({run.params.get("k") for run in runs}) > 1
-        for scope, group in _scoped(runs) if k_varies else [("", runs)]:
+        for scope, group in _comparable_sets(runs, bound.metric) if k_varies else [("", runs)]:
             yield meeting_bound(group, bound).within(scope)
     if not judged_metrics(runs):
         yield from _descriptions(runs)
@@ -180,6 +195,15 @@ def _scoped(runs: Sequence[Record]) -> list[tuple[str, list[Record]]]:
     """Group the runs by data set, each with its name if there are several."""
     groups = by_data(runs)
     return [(group[0].data_name if groups[1:] else "", group) for group in groups]
+
+
+def _comparable_sets(runs: Sequence[Record], name: str) -> Iterator[tuple[str, list[Record]]]:
+    """Yield the name and the runs of each set that has one data set and one measure."""
+    for data_name, same_data in _scoped(runs):
+        sets = alike(same_data, name) or [same_data]
+        for group in sets:
+            measure = set_in_words(group, sets, name) if sets[1:] else ""
+            yield join_messages([data_name, measure]), group
 
 
 def _of_metric(runs: Sequence[Record], name: str, goal: Goal) -> Iterator[Verdict]:
@@ -192,20 +216,16 @@ def _of_metric(runs: Sequence[Record], name: str, goal: Goal) -> Iterator[Verdic
         yield best_run.best_of_search(Ranking(runs, name, end, goal.bound))
         return
     ends: list[End] = [metric.better] if metric.better else ["higher", "lower"]
-    apart: list[list[Record]] = []
     is_answered = False
-    for data_name, same_data in _scoped(runs):
-        sets = alike(same_data, name)
-        apart = sets if sets[1:] else apart
-        for group in sets:
-            scope = join_messages([data_name, set_in_words(group, sets, name) if sets[1:] else ""])
-            if group[1:]:
-                is_answered = True
-                for end in ends:
-                    yield best_run.best_of_grid(Ranking(group, name, end, goal.bound)).within(scope)
-            elif runs_of(group[0])[1:]:
-                yield description.of_seeds(group[0], name).within(scope)
-    if apart:
+    for scope, group in _comparable_sets(runs, name):
+        if group[1:]:
+            is_answered = True
+            for end in ends:
+                yield best_run.best_of_grid(Ranking(group, name, end, goal.bound)).within(scope)
+        elif runs_of(group[0])[1:]:
+            yield description.of_seeds(group[0], name).within(scope)
+    sets_by_data = (alike(same_data, name) for same_data in by_data(runs))
+    if apart := next((sets for sets in sets_by_data if sets[1:]), None):
         template = "Some runs are not ranked together by {title}, since {reason}."
         reason = best_run.why_apart(apart, name)
         yield Verdict(
@@ -241,6 +261,7 @@ def _descriptions(runs: Sequence[Record]) -> Iterator[Verdict]:
     name = min(names, key=lambda name: is_constant(runs, name), default="")
     runs = [run for run in runs if name in run.metrics]
     if not runs[1:]:
+        yield from (description.of_one_setting(run, name) for run in runs)
         return
     lines = [
         (data_name, line, same_data)

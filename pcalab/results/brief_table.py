@@ -71,7 +71,8 @@ def _metrics(runs: Sequence[Record], goal: Goal, concluded: Conclusion) -> list[
     needs_times = comparison.compares_solvers(runs)
     for name in comparison.main_metrics(runs):
         is_time = name in declared and declared[name].unit == "s"
-        tells_apart = not comparison.is_constant(runs, name) and len(alike(runs, name)) == 1
+        varies = not runs[1:] or not comparison.is_constant(runs, name)
+        tells_apart = varies and len(alike(runs, name)) == 1
         is_useful = tells_apart and (needs_times or not is_time)
         if is_useful and name not in names and len(names) < MOST_METRICS:
             names.append(name)

@@ -33,8 +33,8 @@ def _p_value(run: Record, name: str) -> float:
 def _is_ahead(run: Record, name: str) -> bool:
     metric = run.declared.get(name, Metric())
     level = run.metrics.get(chance_metric(name))
-    is_a_score = metric.better and (metric.headline or metric.chance_p or metric.by_fold)
-    if level is None or not is_a_score:
+    is_a_score = metric.headline or metric.chance_p or metric.by_fold or metric.baseline_of
+    if level is None or not (metric.better and is_a_score):
         return True  # a difference between two scores, say, has no such level
     gain = run.metrics[name] - level
     return (gain if metric.better == "higher" else -gain) > 1e-9 * abs(level)

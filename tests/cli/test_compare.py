@@ -75,7 +75,7 @@ def test_a_sweep_starts_with_the_smallest_k_that_is_as_good(cli, folder):
     x = normal(400, 6) * [9, 7, 1, 0.5, 0.4, 0.3] + np.outer(y, [0, 0, 3, 0, 0, 0])
     np.savez("t.npz", x=x, y=y)
     out = cli("run", "-m", "t.npz", "data.label=y", "k=1,2,3,4,5,6", "outputs=[]").out
-    assert "with k=3, and no smaller k is as good" in out.splitlines()[0]
+    assert "with k=3, and every smaller k that was tried is worse" in out.splitlines()[0]
     assert "optimistic" not in out
     assert "optimistic" in cli("compare").out
 

@@ -90,8 +90,9 @@ def test_the_tutorial_s_package_installs_and_runs_in_a_sweep(folder):
     environment = installed_from(tutorial, "pcalab-nystrom", folder)
     command = re.findall(r"^pcalab (run -m .*nystrom.*)$", tutorial, re.M)[-1]
     process = start(*shlex.split(command), env=environment)
-    _, err = process.communicate()
-    assert process.returncode == 0 and err.count("solver=nystrom") == 2, err
+    out, err = process.communicate()
+    assert process.returncode == 0, err
+    assert len(re.findall("^[0-9a-f]{8} +nystrom", out, re.M)) == 2
     check = [sys.executable, "-c", "import test_nystrom; test_nystrom.test_contract()"]
     subprocess.run(check, cwd=folder / "pcalab-nystrom", check=True)
 

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from helpers import ids_in
 from pcalab.api import Metric
 from pcalab.results import tabulation
 from pcalab.results.answer import answer, winners
@@ -26,7 +27,7 @@ def test_a_run_that_fails_its_test_is_neither_winner_nor_smallest():
     runs = [scored(1, [1, 3], p=0.2), scored(2, [1, 5]), scored(3, [0, 2], p=0.06)]
     assert winners(runs) == [[runs[1]]]
     first, at_chance, optimistic = answer(runs)
-    assert first.arguments["ending"].id == "best_run.needs_k"
+    assert "best_run.as_good" not in ids_in(first)
     assert at_chance.arguments["count"] == 2
     assert optimistic.id == "answer.optimistic"
     assert tabulation.table(runs)[0]["loss/chance"] == 10
@@ -57,8 +58,7 @@ def test_a_run_s_own_spread_never_makes_it_good_enough(spread, errors):
     best = np.array([1.0, 2, 3, 2])
     mean = 2 + errors * best.std(ddof=1) / 2
     runs = [scored(1, mean + spread * np.array([1, -1, 1, -1])), scored(2, best)]
-    ending = answer(runs)[0].arguments["ending"]
-    assert ending.id == ("best_run.as_good" if errors < 1 else "best_run.needs_k")
+    assert ("best_run.as_good" in ids_in(answer(runs)[0])) == (errors < 1)
 
 
 @pytest.mark.parametrize(

@@ -194,3 +194,67 @@ def test_a_bound_takes_a_percentage():
 def test_a_faulty_key_is_named_in_its_error(keys):
     with pytest.raises(UserError, match=f"sweep.{next(iter(keys))}"):
         construct(Sweeping, keys, "sweep").goal().check()
+
+
+def scored(k, score, goal, chance=0.5, **fields):
+    metrics = {"score/a": score, "score/b": score - 0.2, "score/chance": chance}
+    declared = dict.fromkeys(PAIR, Metric("higher", "share", by_fold=score + HARD_FOLDS))
+    return Record({"k": k}, k=k, goal=goal, metrics=metrics, declared=declared, **fields)
+
+
+@pytest.mark.parametrize(
+    ("goal", "id"),
+    [
+        (Goal(require="score/a>=0.3"), "bound.at_chance"),
+        (Goal(compare=PAIR), "head_to_head.at_chance"),
+    ],
+)
+def test_no_goal_recommends_a_run_that_guessing_beats(goal, id):
+    runs = [scored(k, 0.45, goal) for k in (1, 2, 3)]
+    assert answer(runs)[0].id == id
+    assert winners(runs) == []
+
+
+def test_a_bound_keeps_runs_in_other_units_apart():
+    goal = Goal(require="error<=1")
+    runs = [
+        Record(
+            {"k": k, "step": unit},
+            k=k,
+            goal=goal,
+            metrics={"error": size / k},
+            declared={"error": Metric("lower", unit)},
+        )
+        for unit, size in [("mm", 3), ("m", 1)]
+        for k in (1, 2, 3)
+    ]
+    assert [(tied[0].params["step"], tied[0].k) for tied in winners(runs)] == [("mm", 3), ("m", 1)]
+
+
+def test_the_headlines_count_failed_jobs_and_give_the_score_on_the_test_rows():
+    goal = Goal("score/a")
+    runs = [scored(1, 0.7, goal), scored(2, 0.9, goal), Record({"k": 3}, error="too large")]
+    runs[1].metrics["test/score/a"] = 0.55
+    ids = [line.id for line in conclusion(runs).headlines]
+    assert ids == ["best_run.winner", "answer.failed", "best_run.on_test_rows"]
+
+
+def test_the_headlines_count_the_data_sets_that_they_leave_out():
+    names = "abcdef"
+    runs = [
+        scored(k, 0.6 + k / 10, Goal("score/a"), data_name=name, fingerprint=name)
+        for name in names
+        for k in (1, 2)
+    ]
+    *answers, more = conclusion(runs).headlines
+    assert len(answers) + more.arguments["count"] == len(names)
+
+
+def test_a_sweep_of_seeds_alone_gives_its_metrics():
+    declared = {"kept": Metric("higher", "share"), "loss": Metric("lower")}
+    runs = [
+        Record({"k": 2, "seed": seed}, k=2, metrics={"kept": 0.8, "loss": seed}, declared=declared)
+        for seed in (1, 2, 3)
+    ]
+    assert answer(runs)[0].id == "description.seeds"
+    assert "2 ± 1" in brief_table(runs, conclusion(runs)).rows[0]

@@ -24,6 +24,12 @@ MOST_NAMED = 30  # with more features than this, only the first few are named
 MOST_FURTHER = 50  # the number of eigenvalues past k that a record keeps
 _COMMA = Message("recording.comma", ", ")
 _SEMICOLON = Message("recording.semicolon", "; ")
+_SPLIT_NAMES = {
+    "train": Message("recording.train", "train"),
+    "validation": Message("recording.validation", "validation"),
+    "test": Message("recording.test", "test"),
+    "supplementary": Message("recording.supplementary", "supplementary"),
+}
 
 
 def record_data(record: Record, data: Dataset, settings: Settings) -> None:
@@ -186,7 +192,10 @@ def _roles(data: Dataset) -> Iterator[Message]:
     if data.targets is not None:
         yield _target(data.target_name, data.targets)
     if data.split is not None:
-        sizes = [f"{np.sum(data.split == split):,} {split}" for split in filter(data.has, SPLITS)]
+        sizes = [
+            join_messages([f"{np.sum(data.split == split):,}", _SPLIT_NAMES[split]])
+            for split in filter(data.has, SPLITS)
+        ]
         yield Message("recording.split", "split: {sizes}", sizes=listing(sizes))
 
 

@@ -9,6 +9,7 @@ from ...data.dataset import SPLITS, Dataset
 from ...evaluation.contracts import Evaluation
 from ...evaluation.figures import figure_id
 from ...evaluation.folds import Fold
+from ...evaluation.metrics import Metric
 from ...evaluation.study.leaks import describe_leak
 from ...results.goal import TEST
 from .headlines import Headlined
@@ -53,10 +54,7 @@ def with_test(main: Headlined, test: Headlined) -> Headlined:
     The test rows' metrics stay out of a sweep's table, and name no winner. Their findings and
     figures come first if they declare a headline metric that the other rows do not have.
     """
-    declared = {
-        TEST + name: replace(metric, headline=False, column=False, baseline_of="", stands_for="")
-        for name, metric in test.declared.items()
-    }
+    declared = {TEST + name: _as_test_metric(metric) for name, metric in test.declared.items()}
     figures = [
         replace(figure, title=_on_test_rows(figure.title), id=f"test_rows_{figure_id(figure)}")
         for figure in test.figures
@@ -75,6 +73,19 @@ def with_test(main: Headlined, test: Headlined) -> Headlined:
         flagged=list(dict.fromkeys([*first.flagged, *second.flagged])),
     )
     return both.saying([*first.headlines, *second.headlines], [*first.details, *second.details])
+
+
+def _as_test_metric(metric: Metric) -> Metric:
+    has_own_title = metric.title and not metric.baseline_of
+    return replace(
+        metric,
+        headline=False,
+        column=False,
+        heading=metric.heading and f"{metric.heading} (test)",
+        title=f"test {metric.title}" if has_own_title else "",
+        baseline_of="",
+        stands_for="",
+    )
 
 
 def _on_test_rows(text: str) -> Message:

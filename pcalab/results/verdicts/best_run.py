@@ -35,7 +35,7 @@ def best_of_grid(ranking: Ranking) -> Verdict:
     if not metric.better:
         return Verdict([_winner(ranking, "")], metric=name)
     return Verdict(
-        list(_headlines(ranking)),
+        [*_headlines(ranking), *_on_test_rows(ranking)],
         list(_details(ranking)),
         name,
         order,
@@ -101,8 +101,8 @@ def _headlines(ranking: Ranking) -> Iterator[str]:
             template = ", but {run} is as good ({value}, within one standard error)"
             run = _named([smallest], ranking)
             ending = Message("best_run.as_good", template, run=run, value=value_of(smallest, name))
-        elif any(k_of(run, name) < k_of(smallest, name) for run in ranking.runs):
-            ending = Message("best_run.needs_k", ", and no smaller k is as good")
+        elif _beats_every_smaller_k(ranking):
+            ending = Message("best_run.needs_k", ", and every smaller k that was tried is worse")
         yield _winner(ranking, ending)
         return
     yield _winner(ranking, _tie(ranking.best, ranking.tied, ranking) or _runner_up(ranking))
@@ -113,6 +113,25 @@ def _headlines(ranking: Ranking) -> Iterator[str]:
             title=title_of(name, metric_of(smallest, name)),
             run=_named([smallest], ranking),
             value=value_of(smallest, name),
+        )
+
+
+def _beats_every_smaller_k(ranking: Ranking) -> bool:
+    best, name = ranking.best, ranking.name
+    smaller = [run for run in ranking.runs if k_of(run, name) < k_of(best, name)]
+    gaps = [difference(best, run, name) for run in smaller]
+    return bool(gaps) and all(gap and gap.is_clear for gap in gaps)
+
+
+def _on_test_rows(ranking: Ranking) -> Iterator[str]:
+    best, name = ranking.best, ranking.name
+    if TEST + name in best.metrics:
+        yield Message(
+            "best_run.on_test_rows",
+            "On the test rows, the {title} with {run} is {value}.",
+            title=title_of(name, metric_of(best, name)),
+            run=_named([best], ranking),
+            value=value_of(best, TEST + name),
         )
 
 
@@ -174,10 +193,6 @@ def _details(ranking: Ranking) -> Iterator[str]:
         if metric.unit == "s" and seeds == 1:
             template = "Each time is a single reading, so a small difference may be noise."
             yield Message("best_run.single_timing", template)
-    if TEST + name in best.metrics:
-        template = "On the test rows, the {title} with {run} is {value}."
-        words = {"run": _named([best], ranking), "value": value_of(best, TEST + name)}
-        yield Message("best_run.on_test_rows", template, title=title, **words)
     if ranking.bound and (missing := without(ranking.runs, ranking.allowed)):
         template = "The bound rules out {runs}."
         yield Message("best_run.ruled_out", template, runs=_named(missing, ranking))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from ...base.messages import Message
 from ...evaluation.metrics import Metric
+from ..chance import beating_chance
 from ..comparison import declarations, k_of
 from ..goal import Bound
 from ..record import Record
@@ -15,18 +16,22 @@ def meeting_bound(runs: Sequence[Record], bound: Bound) -> Verdict:
     """Name the smallest k that meets the bound if more components help, and else the misses."""
     name = bound.metric
     order = name, bound.end
-    meeting = [run for run in runs if bound.is_met(run.metrics)]
     missing = [run for run in runs if not bound.is_met(run.metrics)]
-    if not meeting:
+    if len(missing) == len(runs):
         return Verdict([unmet_bound(runs, bound)], metric=name, order=order)
     words = {"bound": bound_of(runs, bound), "total": len(runs)}
+    meeting = [run for run in beating_chance(runs, name) if bound.is_met(run.metrics)]
+    if not meeting:
+        template = "No run with {bound} beats chance, so none is recommended."
+        return Verdict([Message("bound.at_chance", template, **words)], metric=name, order=order)
     k_varies = len({run.params.get("k") for run in runs}) > 1
     if k_varies and max(k_of(run, name) for run in meeting) == max(k_of(x, name) for x in runs):
         least = min(k_of(run, name) for run in meeting)
         smallest = in_natural_order([run for run in meeting if k_of(run, name) == least], name)
         sentence = Message(
             "bound.smallest_k",
-            "The smallest k with {bound} is {runs} ({value}), for {features:,} features.",
+            "Of those tried, the smallest k with {bound} is {runs} ({value}), for {features:,} "
+            "features.",
             runs=settings_in_words(smallest, runs, name),
             value=value_of(smallest[0], name),
             features=smallest[0].n_features,

@@ -59,6 +59,16 @@ def of_seeds(setting: Record, name: str) -> Verdict:
     return Verdict([sentence], metric=name)
 
 
+def of_one_setting(setting: Record, name: str) -> Verdict:
+    """Give a metric of a sweep's only setting."""
+    if runs_of(setting)[1:]:
+        return of_seeds(setting, name)
+    title = title_of(name, metric_of(setting, name))
+    template = "The {title} of the only run is {value}."
+    sentence = Message("description.only_run", template, title=title, value=value_of(setting, name))
+    return Verdict([sentence], metric=name)
+
+
 def _range(
     runs: Sequence[Record],
     first: Sequence[Record],

@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from ...base.messages import Message, join_messages
+from ..chance import beating_chance
 from ..comparison import declarations, is_tie, metric_of
 from ..goal import End
 from ..intervals import Difference, difference, logged_difference
-from ..record import Record
+from ..record import Record, Section
 from ..wording import gap_in_words, pair_names, settings_in_words, value_of
 from .best_run import best_of_grid, interval_in_words
 from .ranking import Ranking, without
@@ -26,7 +27,7 @@ class Match(NamedTuple):
         run: The run.
         lead: The first metric's lead over the second. A positive lead is a better value.
         interval: That lead with its interval, if the folds give an interval.
-        winner: The name of the metric that is clearly better, or "" for a tie.
+        winner: The name of the metric that is clearly better and beats chance, or "" for a tie.
     """
 
     run: Record
@@ -43,7 +44,8 @@ def match(first: Record, second: Record, pair: Sequence[str]) -> Match:
     lead = values[0] - values[1] if end == "higher" else values[1] - values[0]
     gap = difference(first, second, name, other)
     is_clear = not is_tie(*values) and (gap is None or gap.is_clear)
-    winner = (name if lead > 0 else other) if is_clear else ""
+    leader, run = (name, first) if lead > 0 else (other, second)
+    winner = leader if is_clear and beating_chance([run], leader) else ""
     return Match(first, lead, gap and gap.towards(end), winner)
 
 
@@ -65,6 +67,9 @@ def in_every_run(runs: Sequence[Record], pair: Sequence[str]) -> Verdict:
     details: list[str] = [] if all(x.interval for x in every) else [UNTESTED]
     order = _order_by_lead(every[0].run, pair)
     marks = [(x.run, _mark(x, names)) for x in every]
+    if not any(beating_chance([x.run for x in every], metric) for metric in pair):
+        template = "Neither {first} nor {second} beats chance in any run."
+        return Verdict([Message("head_to_head.at_chance", template, **words)], (), name, order)
     if not wins:
         widest = max(every, key=lambda x: abs(_size(x, pair)))
         sentence = Message(
@@ -96,11 +101,11 @@ def in_every_run(runs: Sequence[Record], pair: Sequence[str]) -> Verdict:
         template = "{second} beats {first} with {runs}."
         lost = settings_in_words([x.run for x in losses], runs, name)
         headlines.append(Message("head_to_head.losses", template, runs=lost, **words))
-    for section in top.run.sections:
-        if set(pair) <= set(section.metrics) and section.details:
-            template = "{run}: {finding}"
-            finding = section.details[0]
-            headlines.append(Message("head_to_head.why", template, run=top_run, finding=finding))
+    section = _section_about(top.run, pair)
+    if section and section.details:
+        finding = section.details[0]
+        why = Message("head_to_head.why", "{run}: {finding}", run=top_run, finding=finding)
+        headlines.append(why)
     if ties := len(every) - len(wins) - len(losses):
         template = "{first} and {second} tie in {count:,} run{count:plural}."
         details.append(Message("head_to_head.ties", template, count=ties, **words))
@@ -108,7 +113,18 @@ def in_every_run(runs: Sequence[Record], pair: Sequence[str]) -> Verdict:
         template = "The largest lead is {lead}, on the same held-out rows."
         lead = interval_in_words(top.interval, top.run, name)
         details.append(Message("head_to_head.largest_lead", template, lead=lead))
-    return Verdict(headlines, details, name, order, [top.run], figure_count=len(pair), marks=marks)
+    figures = len(pair) if section else 0
+    return Verdict(headlines, details, name, order, [top.run], figure_count=figures, marks=marks)
+
+
+def _section_about(run: Record, pair: Sequence[str]) -> Section | None:
+    """Return the section that has both metrics, unless its first comparison is of another pair."""
+    differences = logged_difference(run, *pair), logged_difference(run, *pair[::-1])
+    for section in run.sections:
+        compared = [name for name in section.metrics if "_minus_" in name]
+        if set(pair) <= set(section.metrics) and (not compared or compared[0] in differences):
+            return section
+    return None
 
 
 def at_their_best(first: Ranking, second: Ranking) -> Verdict:

@@ -21,7 +21,6 @@ from pcalab.api import (
     Message,
     Metric,
     Share,
-    join_messages,
     progress,
     warn,
 )
@@ -44,7 +43,7 @@ from ...library.estimators import check_model
 from ...library.threads import threads_for
 from .arms import ArmResult, Arms, Learner
 from .figures import accuracy_plot, confusion
-from .findings import all_features_win, scorer_findings, why_lda_wins, wording
+from .findings import scorer_findings, why_lda_wins, wording
 from .labels import class_numbers, has_rare_class, suggest_label
 from .projections import project
 from .rebalancing import spare_rows
@@ -194,9 +193,6 @@ class Classifier(Evaluator):
 
         words = wording(context, lead, comparisons[lead], self.model)
         findings = verdict(context, comparisons[lead], chance[lead], words)
-        loses = is_better(comparisons[lead].difference("raw", "pca"), "higher")
-        if loses and chance[lead].is_beaten():
-            findings[0] = join_messages([findings[0], all_features_win(words)])
         findings += scorer_findings(context, self.scores, metrics)
         final_arm, final_name = model_names(context).popitem()
         table, heatmaps = confusion(context.data, truth, results.predicted(final_arm), final_name)

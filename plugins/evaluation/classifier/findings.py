@@ -52,11 +52,6 @@ def _advice_at_chance(context: Context, model: str) -> str:
     return ""
 
 
-def all_features_win(wording: Wording) -> str:
-    template = "All the features give {score}."
-    return Message("classifier.all_features_win", template, score=wording.scores["raw"])
-
-
 def why_lda_wins(projections: Sequence[Projection]) -> list[str]:
     """Compare how well the first axes of PCA and of LDA separate the held-out classes."""
     pca, lda = (explained_by_classes(x.points[:, :1], x.labels)[0] for x in projections[:2])

@@ -112,7 +112,10 @@ class Permanova(Evaluator):
         if covariates:
             template = "Taken out as a straight line: {names}."
             findings.append(Message("permanova.covariates", template, names=listing(covariates)))
-        findings += unequal_spreads(names, dispersion.spreads, dispersion.p)
+        if spreads := unequal_spreads(names, dispersion.spreads, dispersion.p):
+            findings += spreads
+            text = "The groups' spreads differ, which can mislead this test."
+            findings[0] = join_messages([findings[0], Message("permanova.spread_caveat", text)])
         if incomplete := len(context.data) - len(data):
             template = "Left out for a gap in the design: {rows:,} row{rows:plural}."
             findings.append(Message("permanova.incomplete_rows", template, rows=incomplete))

@@ -235,6 +235,10 @@ def _declared(
     }
     declared = {name: by_measure[name.partition("/")[0]] for name in metrics}
     declared |= {name: Metric("lower", column=False) for name in metrics if "chance_p" in name}
+    for name in declared:
+        measure, _, arm = name.partition("/")
+        if measure in ("r2", "rpd") and f"rmse/chance_p_{arm}" in metrics:
+            declared[name] = replace(declared[name], chance_p=f"rmse/chance_p_{arm}")
     headline = replace(error, column=True, headline=True, pooled="root_mean_square")
     headlines = {
         "pca": replace(headline, heading=f"{pca_name(model)} RMSE"),

@@ -24,7 +24,7 @@ def wording(
     return Wording(
         measure=measure,
         better="lower",
-        scores=scores | {"chance": rounded(rmse.score("chance"))},
+        scores=scores | {arm: rounded(rmse.score(arm)) for arm in ("raw", "chance")},
         names=names,
         with_measure=with_measure,
         difference=_in_units,

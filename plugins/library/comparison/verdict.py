@@ -60,6 +60,10 @@ def verdict(
         findings += [outcome, join_messages(sentences)]
     if wording.baseline in wording.names:
         findings += _pair(comparison, "pca", wording.baseline, wording)
+    if chance.is_beaten() and is_better(comparison.difference("raw", "pca"), wording.better):
+        template = "All the features give {score}."
+        all_features = Message("comparison.all_features_win", template, score=wording.scores["raw"])
+        findings[0] = join_messages([findings[0], all_features])
     findings.append(_against_all_features(context, comparison, wording))
     if leak := context.leak():
         findings.append(leak)

@@ -12,6 +12,7 @@ from pcalab.api.outputs import (
     Section,
     all_variance_rows,
     comparison,
+    encodable,
     findings_by_title,
     section_title,
     translate,
@@ -55,7 +56,7 @@ def render(record: Record | None, language: str, **content: Any) -> str:
     from plotly.offline import get_plotlyjs
 
     space = record and record.space
-    return template(ASSETS / "page.html").render(
+    page = template(ASSETS / "page.html").render(
         run=record and _parts_of(record),
         space=space and mark_unkept(space, language).plain(),
         look=LOOK,
@@ -69,6 +70,7 @@ def render(record: Record | None, language: str, **content: Any) -> str:
         script="\n".join((ASSETS / f"{name}.js").read_text("utf-8") for name in SCRIPTS),
         **content,
     )
+    return encodable(page)
 
 
 def _parts_of(record: Record) -> Json:

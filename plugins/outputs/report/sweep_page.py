@@ -47,11 +47,11 @@ def _heading(records: Sequence[Record]) -> Message:
 def _warnings(records: Sequence[Record]) -> tuple[list[str], list[str]]:
     """Return the few failures and kinds of warning that stand above the answer, and the others."""
     errors = dict.fromkeys(record.error for record in records if record.failed)
-    texts: list[str] = [Message("report.failed", "Failed: {error}", error=x) for x in errors]
-    texts += dict.fromkeys(text for record in records for text in record.warnings)
-    one_of_each = {getattr(text, "id", text): text for text in texts}
-    shown = list(one_of_each.values())[:MOST_WARNINGS]
-    return shown, [text for text in texts if text not in shown]
+    failures = [Message("report.failed", "Failed: {error}", error=error) for error in errors]
+    warnings = dict.fromkeys(text for record in records for text in record.warnings)
+    one_of_each = {getattr(text, "id", text): text for text in warnings}
+    shown = [*failures, *one_of_each.values()][:MOST_WARNINGS]
+    return shown, [text for text in [*failures, *warnings] if text not in shown]
 
 
 def _table_of_runs(records: Sequence[Record], address: str) -> Json:

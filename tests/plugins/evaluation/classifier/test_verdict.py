@@ -52,7 +52,7 @@ def test_the_cost_of_k():
     cost = run.metrics["accuracy/pca"] - run.metrics["accuracy/raw"]
     against_all = message("comparison.all_features", run.evaluations["classifier"].findings)
     points = against_all.arguments["difference"]
-    assert "classifier.all_features_win" in ids_in(opening(run))
+    assert "comparison.all_features_win" in ids_in(opening(run))
     assert points.arguments["mean"] == f"{100 * cost:+.1f}"
     assert run.metrics["accuracy/pca_minus_raw_high"] < 0
 

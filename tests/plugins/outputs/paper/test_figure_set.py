@@ -52,7 +52,7 @@ def test_a_method_s_figures_do_not_pass_for_pca_s(analyze, report):
     assert result.plot("scores").axes[0].get_xlabel().startswith("IC1 (")
     for figure, name in (("scree", "ica, cumulative"), ("residuals", "ica")):
         assert any(text.get_text().startswith(name) for text in result.plot(figure).findobj(Text))
-    assert "<h1>ica of frame</h1>" in report(survey(), method="ica", **KEYS).read_text()
+    assert "<h1>ICA of frame</h1>" in report(survey(), method="ica", **KEYS).read_text()
 
 
 def test_loadings_take_the_data_s_own_shape(analyze):
