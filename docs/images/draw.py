@@ -21,7 +21,7 @@ HERE, FACES = Path(__file__).resolve().parent, str(Path(sys.argv[1]).resolve())
 # Each picture: the command, and the title of a figure in its report ("": the first figure, and
 # None: the first screen).
 PICTURES = {
-    "report": (["run", "data=wine", "k=3", "also=[outliers]"], None),
+    "report": (["run", "data=wine", "k=3"], None),
     "redundant_features": (["run", "data=cars", "k=all"], "Loadings"),
     "whitening": (["sweep", "whitening"], ""),
     "compression": (["sweep", "compression"], ""),
