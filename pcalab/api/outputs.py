@@ -16,7 +16,7 @@ from ..results.likeness import alike
 from ..results.record import Record, Section
 from ..results.rendering import Renderer
 from ..results.repeats import named_apart, runs_of, spread
-from ..results.shares import is_recovered, share_notes, total_in_words
+from ..results.shares import share_notes, total_in_words
 from ..results.summary import (
     all_variance_rows,
     findings_by_title,
@@ -51,7 +51,6 @@ __all__ = [
     "findings_by_title",
     "in_reading_order",
     "in_strips",
-    "is_recovered",
     "named_apart",
     "printable",
     "run_marks",

@@ -18,6 +18,7 @@ from pcalab.api import (
     Evaluator,
     Fitted,
     Fold,
+    Interval,
     Message,
     Metric,
     Share,
@@ -35,7 +36,6 @@ from ...library.comparison.scores import (
     compared_pairs,
     folds_with_outcome,
     held_rows,
-    is_better,
 )
 from ...library.comparison.unsaved import unsaved_first
 from ...library.comparison.verdict import verdict
@@ -214,22 +214,24 @@ class Classifier(Evaluator):
             return replace(evaluation, figures=[])
         if context.held_out == "test":
             return evaluation
-        lda_wins = is_better(comparisons[lead].difference("lda", "pca"), "higher")
-        return self._with_views(context, evaluation, chance[lead].is_beaten(), lda_wins)
+        lda_lead = comparisons[lead].difference("lda", "pca")
+        return self._with_views(context, evaluation, chance[lead].is_beaten(), lda_lead)
 
     def _with_views(
-        self, context: Context, evaluation: Evaluation, beats_chance: bool, lda_wins: bool
+        self, context: Context, evaluation: Evaluation, beats_chance: bool, lda_lead: Interval
     ) -> Evaluation:
-        """Add the projections, which come first if they show why LDA does better than PCA."""
+        """Add the projections, which come first if the headline says that PCA or LDA is better."""
         classes = _classes(context)
         projections = project(context, classes, self._learner)
         plots = [projection.plot(context.data.label_name) for projection in projections]
         if beats_chance:
             evaluation = replace(evaluation, axes=telling_axes(context, classes, classes >= 0))
-        if not (projections and beats_chance and lda_wins) or context.method:
+        is_tie = lda_lead.low <= 0 <= lda_lead.high
+        if context.method or is_tie or not (projections and beats_chance):
             return replace(evaluation, figures=[*evaluation.figures, *plots])
         headline, *details = evaluation.findings
-        findings = [headline, *why_lda_wins(projections), *details]
+        explanation = why_lda_wins(projections) if lda_lead.low > 0 else []
+        findings = [headline, *explanation, *details]
         return replace(evaluation, findings=findings, figures=[*plots, *evaluation.figures])
 
     def _cross_validate(self, context: Context) -> Results:
