@@ -18,6 +18,7 @@ from ..results.rendering import Renderer
 from ..results.repeats import named_apart, runs_of, spread
 from ..results.shares import share_notes, total_in_words
 from ..results.summary import (
+    NEXT,
     all_variance_rows,
     findings_by_title,
     in_reading_order,
@@ -28,6 +29,7 @@ from ..results.summary import (
 __all__ = [
     "FEW",
     "MOST_CURVES",
+    "NEXT",
     "Bound",
     "Conclusion",
     "Goal",

@@ -15,7 +15,6 @@ from ..tracking import links
 from .mlflow_links import link_line
 from .terminal import Terminal
 
-SEMICOLON = Message("terminal.semicolon", "; ")
 MORE = Message("terminal.more", "(--verbose says more)")
 
 
@@ -26,8 +25,8 @@ def show_answer(terminal: Terminal, record: Record, verbose: bool) -> None:
     done = record.done
     if not verbose:
         notes = set(map(say, share_notes(record)))  # The table's headings say as much.
-        read = _joined_phrases(read, say(SEMICOLON))
-        done = _joined_phrases([line for line in done if line not in notes], say(SEMICOLON))
+        read = _joined_phrases(read, say(summary.SEMICOLON))
+        done = _joined_phrases([line for line in done if line not in notes], say(summary.SEMICOLON))
     terminal.labelled([(say(summary.READ), read), (say(summary.DONE), done)], indent=0)
     terminal.line()
     table = [summary.variance_header(record), *summary.variance_rows(record)]

@@ -138,11 +138,6 @@ def winners(records: Sequence[Record]) -> list[list[Record]]:
     return conclusion(records).winners
 
 
-def judged_by(records: Sequence[Record]) -> tuple[str, End] | None:
-    """Return the metric that orders the runs as the answer does, and the end that comes first."""
-    return conclusion(records).order
-
-
 def goal_error(records: Sequence[Record], goal: Goal) -> UserError | None:
     """Return the error for a goal that these runs cannot answer, such as a misspelt metric."""
     if not (names := metric_names(records)):

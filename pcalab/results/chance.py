@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from ..evaluation.metrics import Metric
-from .record import Record
+from .record import Record, metric_of
 
 SIGNIFICANT = 0.05
 SMALLEST_P = 0.001  # that a permutation test gives, so it passes among any number of runs
@@ -27,11 +26,11 @@ def beating_chance(runs: Sequence[Record], name: str) -> list[Record]:
 
 def _p_value(run: Record, name: str) -> float:
     """Return the run's p-value against chance, or 0 if the metric has no such test."""
-    return run.metrics.get(run.declared.get(name, Metric()).chance_p, 0)
+    return run.metrics.get(metric_of(run, name).chance_p, 0)
 
 
 def _is_ahead(run: Record, name: str) -> bool:
-    metric = run.declared.get(name, Metric())
+    metric = metric_of(run, name)
     level = run.metrics.get(chance_metric(name))
     is_a_score = metric.headline or metric.chance_p or metric.by_fold or metric.baseline_of
     if level is None or not (metric.better and is_a_score):

@@ -11,11 +11,10 @@ from ..evaluation.metrics import Metric
 from .chance import chance_metric
 from .goal import TEST, Goal
 from .likeness import differing_keys, unit_of
-from .record import FIT_TIME, SOLVE_TIME, Record
+from .record import FIT_TIME, SOLVE_TIME, Record, metric_of
 from .repeats import named_apart, pooled, spread
 
 MOST_UNDECLARED = 4  # columns
-_UNDECLARED = Metric()
 
 
 def varied_keys(records: Sequence[Record]) -> list[str]:
@@ -40,11 +39,6 @@ def _differs(records: Sequence[Record], key: str, swept: bool) -> bool:
 def declarations(records: Sequence[Record]) -> dict[str, Metric]:
     """Of every metric that some run declares. The last run's word counts."""
     return {name: metric for record in records for name, metric in record.declared.items()}
-
-
-def metric_of(run: Record, name: str) -> Metric:
-    """Return a run's declaration of a metric, or an empty declaration if the run has none."""
-    return run.declared.get(name, _UNDECLARED)
 
 
 def by_data(runs: Sequence[Record]) -> list[list[Record]]:

@@ -9,7 +9,7 @@ from ..evaluation.metrics import Metric
 from .comparison import aligned, goal_of, is_tie, main_metrics, set_in_words
 from .goal import Goal
 from .likeness import alike, what_differs
-from .record import Record
+from .record import Record, metric_of
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ def _check(name: str, baseline: Record, new: Record, tolerance: float) -> Metric
         before, after = (set_in_words(runs, sets, name) for runs in sets)
         reason = f"has different {what_differs(sets, name)} in the baseline run ({before})"
         return MetricCheck("Cannot check", f"{name} {reason} and in the new run ({after}).")
-    metric = baseline.declared.get(name, Metric())
+    metric = metric_of(baseline, name)
     if metric.better is None:
         reason = "does not declare whether higher or lower values are better"
         return MetricCheck("Cannot check", f"{name} {reason}.")

@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from ..evaluation.metrics import Metric
 from .goal import End
-from .record import Record
+from .record import Record, metric_of
 from .repeats import runs_of, seeds_of
 
 TIMING_NOISE = 0.1  # Times that differ by less than this share are a tie.
@@ -32,7 +31,7 @@ class Difference(NamedTuple):
 
 def standard_error(setting: Record, name: str) -> float:
     """Of a score, from its folds. Repeats test no new rows, and so do not shrink it."""
-    metric = setting.declared.get(name, Metric())
+    metric = metric_of(setting, name)
     if len(metric.by_fold) < 2:
         return 0.0
     return metric.standard_error(setting.metrics[name], _separate_folds(runs_of(setting), name))
@@ -102,8 +101,8 @@ def _draw(run: Record) -> str:
 
 
 def _fold_gaps(first: Record, second: Record, name: str, other: str) -> tuple[float, ...]:
-    a = first.declared.get(name, Metric())
-    b = second.declared.get(other, Metric())
+    a = metric_of(first, name)
+    b = metric_of(second, other)
     if len(a.by_fold) != len(b.by_fold) or a.fold_rows != b.fold_rows:
         return ()
     if a.pooled == "root_mean_square":

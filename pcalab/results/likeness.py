@@ -4,9 +4,8 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from ..evaluation.metrics import Metric
 from ..registry.imports import class_name
-from .record import Record
+from .record import Record, metric_of
 
 
 def alike(records: Sequence[Record], name: str) -> list[list[Record]]:
@@ -28,12 +27,12 @@ def alike(records: Sequence[Record], name: str) -> list[list[Record]]:
 
 
 def unit_of(run: Record, name: str) -> str:
-    return run.declared.get(name, Metric()).unit
+    return metric_of(run, name).unit
 
 
 def heading_of(sets: Sequence[Sequence[Record]], name: str) -> str:
     """Return a column heading that suits every set of runs in the table."""
-    headings = (runs[0].declared.get(name, Metric()).heading or name for runs in sets)
+    headings = (metric_of(runs[0], name).heading or name for runs in sets)
     return " or ".join(dict.fromkeys(headings))
 
 
@@ -51,7 +50,7 @@ def differing_keys(sets: Sequence[Sequence[Record]], name: str) -> list[str]:
 
 def deciding_params(run: Record, name: str) -> dict[str, Any]:
     """Return the params that the metric depends on, and the options of the plugins they name."""
-    metric = run.declared.get(name, Metric())
+    metric = metric_of(run, name)
     owners = list(metric.depends_on)
     named: list[Any] = [run.params[key] for key in owners if key in run.params]
     for value in named:

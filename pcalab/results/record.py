@@ -25,6 +25,7 @@ _PRINTED = (
     "run_id output_dir params n_samples n_features features k solver explained_variance "
     "explained_variance_ratio metrics warnings cached resumed design scores_uri error"
 ).split()
+_UNDECLARED = Metric()
 _ALWAYS_PRINTED = ("run_id", "output_dir", "params", "metrics", "warnings")
 
 
@@ -223,6 +224,11 @@ class Record:
         """Return a copy without the figures, so that many records fit in memory."""
         sections = [replace(section, figures=[]) for section in self.sections]
         return replace(self, sections=sections, overview=[], space=None)
+
+
+def metric_of(run: Record, name: str) -> Metric:
+    """Return a run's declaration of a metric, or an empty declaration if the run has none."""
+    return run.declared.get(name, _UNDECLARED)
 
 
 def _from_keys(cls: Any, stored: dict[str, Any]) -> Any:

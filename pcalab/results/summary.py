@@ -13,6 +13,7 @@ FEWEST_ROWS = 4
 READ = Message("summary.read", "Read")
 DONE = Message("summary.done", "Done")
 NEXT = Message("summary.next", "Next")
+SEMICOLON = Message("summary.semicolon", "; ")
 
 
 def variance_header(record: Record, as_eigenvalues: bool = False) -> list[str]:

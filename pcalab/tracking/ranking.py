@@ -15,7 +15,6 @@ from typing import Any
 from ..base.errors import Failure
 from ..base.identity import digest
 from ..results import comparison
-from ..results.answer import winners
 from ..results.record import Record
 from ..results.repeats import runs_of
 from .store import Store
@@ -28,7 +27,9 @@ def rank_tag(records: Sequence[Record], token: str) -> str:
     return f"pcalab.rank.{token}.{digest(criteria)[:4]}"
 
 
-def ranks(records: Sequence[Record], metric: str, end: str) -> dict[Any, str]:
+def ranks(
+    records: Sequence[Record], winners: Sequence[Sequence[Record]], metric: str, end: str
+) -> dict[Any, str]:
     """Return by run id a rank that sorts correctly as text.
 
     The winners come first, then the runs that meet the sweep's bound, and then the other runs.
@@ -37,7 +38,7 @@ def ranks(records: Sequence[Record], metric: str, end: str) -> dict[Any, str]:
     settings = _settings(records)
     goal = comparison.goal_of(settings)
     bound = goal.bound if goal else None
-    won = {run.run_id: place for place, run in enumerate(chain(*winners(records)))}
+    won = {run.run_id: place for place, run in enumerate(chain(*winners))}
     sign = -1 if end == "higher" else 1
 
     def standing(setting: Record) -> tuple[float, ...]:

@@ -13,7 +13,7 @@ from ..base.errors import Failure, UserError, listing, redact, warn
 from ..base.identity import digest
 from ..evaluation.metrics import Metric
 from ..results import comparison
-from ..results.answer import judged_by
+from ..results.answer import Conclusion, conclusion
 from ..results.record import Record
 from . import history, links, ranking, run_context
 from .internals import VIEW_TAG, RunsView, unnamed_views
@@ -93,8 +93,10 @@ def _data_view(store: Store, experiment: Any, runs: Sequence[Any], own: bool) ->
     last = history.sweep_runs(store, tag) if tag else [run for run in finished if not _sweep(run)]
     records = history.readable(store, last, tag)
     view = RunsView("")
-    if records:
-        view = _sweep_view(store, records, tag) if tag else _with_columns(view, records)
+    if records and tag:
+        view = _sweep_view(store, records, tag, conclusion(records))
+    elif records:
+        view = _with_columns(view, records)
     view = replace(view, search=store.own_filter() if own else "", chart=None)
     return _saved(store, [experiment], _key(DATA_VIEW), "Runs", view)
 
@@ -107,9 +109,9 @@ def sweep_views(store: Store, records: Sequence[Record], tag: str) -> list[View]
         return []
     with store.talking():
         experiments = [store.client.get_experiment(place) for place in places]
-    judged = judged_by(records)
-    title = f"{tag} by {judged[0]}" if judged else tag
-    view = _sweep_view(store, records, tag)
+    concluded = conclusion(records)
+    title = f"{tag} by {concluded.order[0]}" if concluded.order else tag
+    view = _sweep_view(store, records, tag, concluded)
     # A running `pcalab ui` has printed links to its data sets, which now lead with this sweep.
     if linked := [x.name for x in experiments if VIEW_TAG + _key(DATA_VIEW) in x.tags]:
         data_views(store, linked)
@@ -121,16 +123,18 @@ def _sweep(run: Any) -> str:
     return run.data.tags.get("sweep", "")
 
 
-def _sweep_view(store: Store, records: Sequence[Record], tag: str) -> RunsView:
+def _sweep_view(
+    store: Store, records: Sequence[Record], tag: str, concluded: Conclusion
+) -> RunsView:
     """Log the order of the sweep's answer, and return a view of its runs in that order."""
     token = tag[-6:]
-    metric, end = judged_by(records) or ("", "")
+    metric, end = concluded.order or ("", "")
     ran_every_job = all(str(x.sweep or tag).endswith(token) and not x.resumed for x in records)
     # The values under the shorter key belong to the sweep that ran the job.
     pooled_key = as_key(f"sweep/{metric}" if ran_every_job else f"sweep/{token}/{metric}")
     pooled = ranking.pooled_values(records, metric)
     rank_tag = ranking.rank_tag(records, token)
-    ranks = ranking.ranks(records, metric, end)
+    ranks = ranking.ranks(records, concluded.winners, metric, end)
     runs = history.sweep_runs(store, tag)
     is_ranked = ranking.log_ranking(store, runs, (rank_tag, ranks), (pooled_key, pooled))
 

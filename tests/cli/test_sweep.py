@@ -52,8 +52,8 @@ def test_lda_wins_with_one_axis_and_both_projections_show_it(folder):
     assert [result["params"]["data"] for result in results] == ["stripes", "iris", "wine", "digits"]
     assert all(result["metrics"]["accuracy/pca_minus_lda"] < 0 for result in results)
     overview = sweep_overview(results)
-    assert overview.headlines[0].arguments["run"] == "data=stripes"
-    assert overview.headlines[1].id == "head_to_head.why"
+    assert overview.conclusion.headlines[0].arguments["run"] == "data=stripes"
+    assert overview.conclusion.headlines[1].id == "head_to_head.why"
     ids = [figure["id"] for figure in overview.main_figures]
     assert ids == ["comparison", "held_out_rows_under_pca", "held_out_rows_under_lda"]
 

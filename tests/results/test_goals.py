@@ -10,7 +10,7 @@ from pcalab import UserError
 from pcalab.api import Metric
 from pcalab.config.keys import Sweeping
 from pcalab.registry.options import construct
-from pcalab.results.answer import answer, conclusion, goal_error, judged_by, winners
+from pcalab.results.answer import answer, conclusion, goal_error, winners
 from pcalab.results.brief_table import MOST_ROWS, brief_table
 from pcalab.results.goal import Bound, Goal
 from pcalab.results.intervals import difference
@@ -85,7 +85,7 @@ def test_the_evaluator_s_own_interval_decides_a_comparison_and_its_order():
     run.metrics |= {"score/b_minus_a": -0.1, "score/b_minus_a_low": -0.3}
     run.metrics["score/b_minus_a_high"] = 0.1
     assert answer([run])[0].id == "head_to_head.all_tie"
-    assert judged_by([run]) == ("score/b_minus_a", "lower")
+    assert conclusion([run]).order == ("score/b_minus_a", "lower")
 
 
 @pytest.mark.parametrize(("best_b", "expected"), [(0.9, "best_wins"), (0.705, "best_tie")])
@@ -95,7 +95,7 @@ def test_two_metrics_meet_at_their_own_best_settings(best_b, expected):
     first = answer(runs)[0]
     assert first.id == f"head_to_head.{expected}"
     assert [first.arguments[key] for key in ("first", "run", "other_run")] == ["B", "k=2", "k=1"]
-    assert judged_by(runs) == ("score/b", "higher")
+    assert conclusion(runs).order == ("score/b", "higher")
     assert winners(runs)[0][0] is runs[1]
     assert [series["name"] for series in curves(runs).figures[0]["series"]] == ["A", "B"]
 
@@ -132,7 +132,7 @@ def test_a_bound_alone_names_the_smallest_k_or_else_the_misses():
 def test_a_sweep_over_k_without_an_outcome_has_a_sentence_and_a_chart():
     runs = [kept(k, share) for k, share in ((1, 0.4), (2, 0.6), (3, 0.9), (9, 1))]
     assert answer(runs)[0].arguments["ending"].arguments["k"] == 3
-    assert judged_by(runs) == ("kept", "higher")
+    assert conclusion(runs).order == ("kept", "higher")
     assert winners(runs) == []
     assert curves(runs, only_telling=True).figures[0]["series"][0]["x"] == [1, 2, 3, 9]
 

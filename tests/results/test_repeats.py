@@ -9,7 +9,7 @@ from scipy import stats
 import pcalab
 from pcalab.api import Metric, Result, Results
 from pcalab.results import comparison, tabulation
-from pcalab.results.answer import answer, judged_by
+from pcalab.results.answer import answer, conclusion
 from pcalab.results.intervals import difference
 from pcalab.results.record import Record
 from pcalab_plugins.library.figures.palette import look_of
@@ -38,7 +38,7 @@ def test_the_best_mean_wins_and_no_seed_is_named():
     assert line.arguments["run"] == "k=2"
     assert line.arguments["ending"].id == "best_run.tie"
     assert [detail.id for detail in details] == ["best_run.seeds", "best_run.lead"]
-    assert judged_by(runs) == ("score", "higher")
+    assert conclusion(runs).order == ("score", "higher")
     low, high = stats.ttest_rel(scores[2], scores[1]).confidence_interval()
     gap = difference(*comparison.settings(runs)[::-1], "score")
     assert (gap.low, gap.high) == pytest.approx((low, high))

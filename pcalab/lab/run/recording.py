@@ -16,6 +16,7 @@ from ...evaluation.points import OverviewInputs
 from ...registry.translations import translate
 from ...results.record import FIT_TIME, Record, Section
 from ...results.shares import share_notes, total_in_words
+from ...results.summary import SEMICOLON
 from .experiment import Outcome
 from .headlines import Headlined
 from .paragraph import paragraph, short_name
@@ -23,7 +24,6 @@ from .paragraph import paragraph, short_name
 MOST_NAMED = 30  # with more features than this, only the first few are named
 MOST_FURTHER = 50  # the number of eigenvalues past k that a record keeps
 _COMMA = Message("recording.comma", ", ")
-_SEMICOLON = Message("recording.semicolon", "; ")
 _SPLIT_NAMES = {
     "train": Message("recording.train", "train"),
     "validation": Message("recording.validation", "validation"),
@@ -166,7 +166,7 @@ def _what_was_read(data: Dataset) -> list[str]:
         size=join_messages(_size_and_storage(data), _COMMA),
         features=listing(data.features, most_named),
     )
-    roles = join_messages(_roles(data), _SEMICOLON)
+    roles = join_messages(_roles(data), SEMICOLON)
     return [line for line in (overall, roles, *data.notes, *data.conventions.decisions) if line]
 
 
@@ -218,7 +218,7 @@ def _target(name: str, targets: Array) -> Message:
 def _what_was_done(outcome: Outcome, settings: Settings) -> list[str]:
     preparation = [_steps(outcome, settings), *_centring_and_whitening(settings)]
     return [
-        join_messages(preparation, _SEMICOLON),
+        join_messages(preparation, SEMICOLON),
         _solver(outcome, settings),
         join_messages(_k_and_method(outcome, settings), _COMMA),
     ]
@@ -264,7 +264,7 @@ def _solver(outcome: Outcome, settings: Settings) -> Message:
     parts = [solution.note, Message("recording.seconds", "{time:.2g} s", time=solution.seconds)]
     if solution.cached:
         parts.append(Message("recording.cached", "from the cache"))
-    details = join_messages(parts, _SEMICOLON)
+    details = join_messages(parts, SEMICOLON)
     return Message("recording.solver", "solver: {name} ({details})", name=name, details=details)
 
 

@@ -6,11 +6,11 @@ import numpy as np
 
 from pcalab.api import Context, Message, join_messages, percent
 
-from ...library.comparison.associations import explained_by_classes
 from ...library.comparison.names import arm_names, baseline_name
 from ...library.comparison.scores import Comparison, in_points
 from ...library.comparison.verdict import Wording
 from ...library.method_names import is_supervised
+from ...library.r_squared import unweighted_r_squared
 from .projections import Projection
 
 CLEAR_LEAD = 0.1  # in the share of an axis's variance that the classes explain
@@ -54,7 +54,8 @@ def _advice_at_chance(context: Context, model: str) -> str:
 
 def why_lda_wins(projections: Sequence[Projection]) -> list[str]:
     """Compare how well the first axes of PCA and of LDA separate the held-out classes."""
-    pca, lda = (explained_by_classes(x.points[:, :1], x.labels)[0] for x in projections[:2])
+    classes = np.unique(projections[0].labels, return_inverse=True)[1]
+    pca, lda = (unweighted_r_squared(classes, x.points[:, :1])[0] for x in projections[:2])
     if lda < pca + CLEAR_LEAD:
         return []
     template = (

@@ -10,6 +10,7 @@ import scipy
 from pcalab.api import Array, Context, Design, Message, as_text, numbered, random_stream
 
 from ...library.continuous import is_continuous
+from ...library.r_squared import r_squared
 from ...library.randomization import randomization_in_words
 
 LEVEL = 0.05
@@ -122,12 +123,12 @@ class _Test:
         residual_df = weights.sum() - model_df - 1
         if residual_df <= 0:
             return None
-        r2 = _r_squared(x, weights, self.scores)
+        r2 = r_squared(x, weights, self.scores)
         if self.design.independent or self._names_the_units(codes, known):
             f = r2 / model_df / np.maximum((1 - r2) / residual_df, 1e-300)
             return Association(r2, scipy.special.fdtrc(model_df, residual_df, f))
         rows, copies = self._surrogates
-        drawn = _r_squared(x[rows], weights[rows], copies).reshape(SURROGATES + 1, -1)
+        drawn = r_squared(x[rows], weights[rows], copies).reshape(SURROGATES + 1, -1)
         return Association(r2, np.mean(drawn >= drawn[0] - 1e-9, axis=0))
 
     def _names_the_units(self, codes: Array, known: Array) -> bool:
@@ -146,18 +147,3 @@ class _Test:
         random = random_stream(self.seed, "associations")
         drawn = self.design.take(rows).surrogates(scores, SURROGATES, random)
         return rows, np.hstack([scores, *drawn])
-
-
-def _r_squared(x: Array, weights: Array, scores: Array) -> Array:
-    """Return the share of each score that a line in floats, or the means by code, explain."""
-    mass = max(weights.sum(), 1e-300)
-    sums = weights @ scores
-    total = np.einsum("i,ij,ij->j", weights, scores, scores) - sums**2 / mass
-    if x.dtype.kind == "f":
-        x = x - weights @ x / mass
-        explained = (weights * x @ scores) ** 2 / max(weights @ x**2, 1e-300)
-    else:
-        members = scipy.sparse.csr_array((weights, (x, np.arange(len(x)))))
-        sizes = np.maximum(np.bincount(x, weights), 1e-300)
-        explained = 1 / sizes @ np.square(members @ scores) - sums**2 / mass
-    return np.clip(explained / np.maximum(total, 1e-300), 0, 1)

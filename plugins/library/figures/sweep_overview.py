@@ -30,9 +30,7 @@ class SweepOverview:
     """The content of a sweep's page, in the language of its runs.
 
     Attributes:
-        question: The page's heading, or "" if the sweep states no question.
-        headlines: The sentences for the first screen. The first sentence is the answer.
-        details: The rest of the answer.
+        conclusion: The sweep's question and its answer.
         main_figures: The one to three figures for the first screen, as plain data. The first is the
             main figure. The others may repeat figures that `featured` has in its sections.
         other_charts: The sweep's other charts, without those that say no more than its table.
@@ -40,9 +38,7 @@ class SweepOverview:
         featured_title: A heading that names the featured run, and says why it was chosen.
     """
 
-    question: str
-    headlines: list[str]
-    details: list[str]
+    conclusion: Conclusion
     main_figures: list[Figure]
     other_charts: list[Figure]
     featured: Record | None
@@ -53,7 +49,7 @@ def sweep_overview(results: Results) -> SweepOverview:
     """Return the answer of a sweep, with the figures that show it."""
     records = results.records
     concluded = conclusion(records)
-    charts = curves(records, only_telling=True).figures
+    charts = curves(records, only_telling=True, concluded=concluded).figures
     fitted = [record for record in records if record.k and not record.failed]
     main_figures = charts[:1]
     featured = None
@@ -62,24 +58,15 @@ def sweep_overview(results: Results) -> SweepOverview:
         settings = comparison.settings(fitted)
         chosen = concluded.winners[0][0] if concluded.winners else settings[-1]
         featured = _with_figures(results, chosen)
-        title = translate(_title(chosen, settings, concluded), featured.language)
-        run = wording.settings_in_words([chosen], settings)
-        run = translate(run, featured.language)
+        run = translate(wording.settings_in_words([chosen], settings), featured.language)
+        title = translate(_title(run, settings, concluded), featured.language)
         main_figures += [
             figure | {"title": f"{figure['title']} ({run})"}
             for figure in _explaining_figures(featured, concluded)
         ]
         if not charts and len(settings) == 2:  # Two runs are best seen side by side.
             main_figures = _scores_of_each(results, settings) or main_figures
-    return SweepOverview(
-        concluded.question,
-        concluded.headlines,
-        concluded.details,
-        main_figures,
-        charts[1:],
-        featured,
-        title,
-    )
+    return SweepOverview(concluded, main_figures, charts[1:], featured, title)
 
 
 def _with_figures(results: Results, setting: Record) -> Record:
@@ -90,8 +77,7 @@ def _with_figures(results: Results, setting: Record) -> Record:
     return run
 
 
-def _title(chosen: Record, settings: Sequence[Record], concluded: Conclusion) -> Message:
-    run = wording.settings_in_words([chosen], settings)
+def _title(run: str, settings: Sequence[Record], concluded: Conclusion) -> Message:
     goal = comparison.goal_of(settings)
     if not concluded.winners:
         return Message("sweep_plots.last_run", "The last run: {run}", run=run)

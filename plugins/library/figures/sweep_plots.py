@@ -8,6 +8,7 @@ import numpy as np
 
 from pcalab.api import Message, Metric, Plot, Series, join_messages
 from pcalab.api.outputs import (
+    Conclusion,
     Goal,
     Ranking,
     Record,
@@ -102,19 +103,22 @@ class _Lines:
         return value if self.is_ordered else comparison.as_override(value)
 
 
-def curves(records: Sequence[Record], only_telling: bool = False) -> Section:
+def curves(
+    records: Sequence[Record], only_telling: bool = False, concluded: Conclusion | None = None
+) -> Section:
     """Draw a sweep's charts.
 
     Args:
         records: The runs.
         only_telling: Whether to leave out the charts that say no more than the table of runs.
+        concluded: The runs' conclusion, if the caller has already worked it out.
 
     Returns:
         A section with the charts as plain data in the runs' language. The chart that answers the
         sweep's question comes first.
     """
     settings = comparison.settings([record for record in records if not record.failed])
-    verdicts = conclusion(records).verdicts
+    verdicts = (concluded or conclusion(records)).verdicts
     winners: dict[str, list[Sequence[Record]]] = {}
     for verdict in verdicts:
         if verdict.winners:

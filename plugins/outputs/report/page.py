@@ -8,12 +8,12 @@ from typing import Any
 from pcalab.api import Message
 from pcalab.api.outputs import (
     FEW,
+    NEXT,
     Record,
     Section,
     all_variance_rows,
     comparison,
     encodable,
-    findings_by_title,
     section_title,
     translate,
     variance_header,
@@ -100,7 +100,7 @@ def _parts_of(record: Record) -> Json:
         "variances": record.explained_variance_ratio and all_variance_rows(record),
         "variance_header": header,
         "variances_title": Message("report.variances", "{size} by component", size=header[1]),
-        "next": findings_by_title(record)[-1],
+        "next": (NEXT, record.next_steps),
         "texts": {
             Message("report.read_and_done", "What was read and done"): read_and_done,
             Message("report.methods", "Methods"): [record.methods] if record.methods else [],

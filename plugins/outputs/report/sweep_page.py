@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from pcalab.api import Message, Results, listing
-from pcalab.api.outputs import Record, comparison, conclusion, named_apart, run_marks, tabulation
+from pcalab.api.outputs import Conclusion, Record, comparison, named_apart, run_marks, tabulation
 from pcalab.api.tracking import run_page, ui_address
 
 from ...library.figures.sweep_overview import sweep_overview
@@ -22,15 +22,16 @@ def sweep_page(results: Results) -> str:
     records = results.records
     overview = sweep_overview(results)
     warnings, more_warnings = _warnings(records)
+    address = ui_address(results[0].tracking_uri or "")
     return render(
         overview.featured,
         records[0].language,
-        heading=overview.question or _heading(records),
+        heading=overview.conclusion.question or _heading(records),
         warnings=warnings,
         more_warnings=more_warnings,
         footer=records[0].sweep or "",  # library/sweep_reports.py finds a report by this tag.
         sweep=overview,
-        table=_table_of_runs(records, ui_address(results[0].tracking_uri or "")),
+        table=_table_of_runs(records, overview.conclusion, address),
     )
 
 
@@ -54,11 +55,10 @@ def _warnings(records: Sequence[Record]) -> tuple[list[str], list[str]]:
     return shown, [text for text in [*failures, *warnings] if text not in shown]
 
 
-def _table_of_runs(records: Sequence[Record], address: str) -> Json:
+def _table_of_runs(records: Sequence[Record], concluded: Conclusion, address: str) -> Json:
     """Return the table, in which each run links to its page in the MLflow UI at `address`."""
     header, *body = tabulation.as_text(tabulation.table(records), records)
     settings = comparison.settings(records)
-    concluded = conclusion(records)
     best = {run.run_id for tied in concluded.winners for run in tied}
     rows = [
         (cells, run.run_id and run_page(address, run), mark, run.run_id in best)
